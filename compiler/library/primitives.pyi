@@ -1,0 +1,213 @@
+"""What the compiler itself provides to the library. Everything else is built from these.
+
+Library code is inlined and partly evaluated. Types, ranks, dtypes, tuple lengths, `None` and literals are known
+while compiling, a branch on them is decided then, and the other side is never compiled. A `for` over a tuple is
+unrolled, and `tuple(... for ... in a_tuple)` builds a tuple.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn, TypeVar
+
+# Annotations are for the reader. The compiler infers types afresh for every call.
+Value = Any
+Scalar = Any
+Array = Any
+DType = Any
+Buffer = Any
+Type = Any
+Function = Any
+
+_Entry = TypeVar("_Entry")
+
+# Declaring entries
+
+def implements(*names: str) -> Callable[[_Entry], _Entry]:
+    """Register a function, class or constant-valued property under qualified names, such as `numpy.sum`.
+
+    `ndarray.sum`, `number.conjugate`, `tuple.index`, `dtype.name` and `ufunc.reduce` name methods of the compiler's
+    own kinds of value. Put `@property` beneath for an attribute, as with `numpy.pi` or `ndarray.T`.
+    """
+
+def ufunc(*names: str) -> Callable[[_Entry], _Entry]:
+    """Register a function of scalars that also broadcasts over arrays and takes `out=`, `where=` and `dtype=`.
+
+    It receives scalars as they were given, Python's or NumPy's, so it starts with `promote` or `inexact`.
+    """
+
+def kernel_math(function: _Entry) -> _Entry:
+    """Mark a pure function of numbers that is compiled once per module and inlined only into hot loops.
+
+    It must not raise, allocate or store.
+    """
+
+def outlined(function: _Entry) -> _Entry:
+    """Compile a function once for each combination of argument types instead of inlining it."""
+
+# Questions answered while compiling
+
+def refuse(message: str, hint: str) -> NoReturn:
+    """Stop with a CompileError at the user's line. F-strings of constants and of `describe(value)` are constant."""
+
+def describe(value: Value) -> str:
+    """The value's type, in the user's terms."""
+
+def is_constant(value: Value) -> bool:
+    """Whether the value is known while compiling."""
+
+def is_number(value: Value) -> bool:
+    """Whether it is a Python or NumPy bool, integer, float or complex scalar."""
+
+def is_python(value: Value) -> bool:
+    """Whether it is Python's own bool, int, float or complex."""
+
+def is_array(value: Value) -> bool: ...
+def raises_errors(*values: Value) -> bool:
+    """Whether an operation on these raises as Python does: all are Python scalars, and the error model is Python's."""
+
+def kind(value: Value) -> str:
+    """`dtype.kind` of a scalar, an array or anything that names a dtype."""
+
+def dtype_of(value: Value) -> DType:
+    """The dtype, in native byte order, of a scalar, an array or anything that names a dtype."""
+
+def layout(array: Array) -> str:
+    """What is known of the strides: "C", "F", "rows" (the last axis is contiguous) or "any"."""
+
+def static_range(*bounds: int) -> tuple[int, ...]:
+    """`tuple(range(...))` of constants, for a loop that is unrolled."""
+
+# Numbers
+
+def promote(*values: Scalar) -> Any:
+    """The arguments as NumPy scalars of their common type by NEP 50: a tuple, or one value for one argument."""
+
+def inexact(*values: Scalar) -> Any:
+    """Like `promote`, but to the float or complex type in which NumPy computes `np.sin` or `np.hypot` of them."""
+
+def cast(value: Scalar, dtype: DType) -> Scalar:
+    """Convert as `astype` does, without checks, to a NumPy scalar. Floats out of an integer's range saturate."""
+
+def to_python(value: Scalar) -> Scalar:
+    """The Python scalar of the same value, like `.item()`."""
+
+def bitcast(value: Scalar, dtype: DType) -> Scalar:
+    """The same bits as another integer or float type of the same size. Not for float16."""
+
+def make_complex(real: Scalar, imaginary: Scalar) -> Scalar:
+    """A complex64 from float32 parts, or a complex128 from float64 parts."""
+
+def select(condition: Scalar, if_true: Value, if_false: Value) -> Value:
+    """A conditional expression that evaluates both sides and never branches."""
+
+def rarely(condition: Scalar) -> bool:
+    """The condition, marked as almost never true. Vector code leaves such a branch to scalar code."""
+
+def lookup(table: tuple[Scalar, ...], index: Scalar, dtype: DType) -> Scalar:
+    """`table[index]` of a constant tuple that is stored as `dtype`. The index must be in range in every lane."""
+
+# One instruction each, on float32 or float64. They keep their argument's type.
+
+def fma(a: Scalar, b: Scalar, c: Scalar) -> Scalar:
+    """`a * b + c`, rounded once."""
+
+def sqrt(x: Scalar) -> Scalar: ...
+def floor(x: Scalar) -> Scalar: ...
+def ceil(x: Scalar) -> Scalar: ...
+def trunc(x: Scalar) -> Scalar: ...
+def rint(x: Scalar) -> Scalar: ...
+def fabs(x: Scalar) -> Scalar: ...
+def copysign(magnitude: Scalar, sign: Scalar) -> Scalar: ...
+
+# One instruction each, on integers. They keep their argument's type.
+
+def quotient(a: Scalar, b: Scalar) -> Scalar:
+    """Division that rounds toward zero. `b` must not be 0, nor -1 with the most negative `a`."""
+
+def remainder(a: Scalar, b: Scalar) -> Scalar:
+    """The remainder of `quotient`. `b` must not be 0."""
+
+def count_ones(x: Scalar) -> Scalar: ...
+def leading_zeros(x: Scalar) -> Scalar: ...
+def trailing_zeros(x: Scalar) -> Scalar: ...
+
+# Loops
+
+def counted(start: int, stop: int, regroup: bool = False) -> Iterator[int]:
+    """The loop `range(start, stop)`. With `regroup`, its floating-point sums may be added in any order."""
+
+# Arrays
+
+def allocate(size: int, zeroed: bool) -> Buffer: ...
+def buffer_of(array: Array) -> Buffer: ...
+def offset_of(array: Array) -> int:
+    """Bytes from the start of the buffer to the array's first element."""
+
+def is_writable(array: Array) -> bool: ...
+def new_array(shape: tuple[int, ...], dtype: DType, zeroed: bool = False, order: str = "C") -> Array:
+    """A new contiguous array. It raises ValueError for a negative or overflowing size."""
+
+def make_view(
+    buffer: Buffer,
+    offset: int,
+    shape: tuple[int, ...],
+    strides: tuple[int, ...] | str,
+    dtype: DType,
+    writable: bool,
+) -> Array:
+    """An array over a buffer, with strides in bytes or contiguous in order "C" or "F". Nothing is checked."""
+
+def build(shape: tuple[int, ...], element: Function, order: str = "C") -> Array:
+    """A new array of `element(index_tuple)`, which must not store. It fuses into the loops that read it."""
+
+def elementwise(function: Function, *operands: Value) -> Array:
+    """`build` of a function of scalars over arrays and scalars, which are broadcast together."""
+
+def get(array: Array, index: int | tuple[int, ...]) -> Value:
+    """`array[index]` with no check and no negative indices. Fewer indices than axes give a view."""
+
+def put(array: Array, index: int | tuple[int, ...], value: Scalar) -> None:
+    """`array[index] = value` with no check of the index or of `writeable`, converting as `cast` does."""
+
+def expect(value: int, usual: int) -> int:
+    """The value, with a hint that loops are worth specialising for the constant `usual`."""
+
+# Containers. An item takes `word_size(item_type)` bytes: eight for each of its words.
+
+def type_of(value: Value) -> Type: ...
+def type_variable() -> Type:
+    """A type to be inferred from the calls of `widen`, distinct for each place in the user's code."""
+
+def widen(item_type: Type, value: Value) -> None:
+    """Make a type variable hold the value too. For a fixed type, refuse a value that it cannot hold."""
+
+def is_never(item_type: Type) -> bool:
+    """Whether the type has no values, as for the items of a list to which nothing is added."""
+
+def convert(value: Value, item_type: Type) -> Value:
+    """The value as a type that holds it."""
+
+def word_size(item_type: Type) -> int: ...
+def read(buffer: Buffer, offset: int, item_type: Type) -> Value:
+    """The item at a byte offset. Code after a read of a type that has no values is unreachable."""
+
+def write(buffer: Buffer, offset: int, item_type: Type, value: Value) -> None:
+    """Store an item. The buffer keeps alive any buffers within it, until `discard`."""
+
+def discard(buffer: Buffer, offset: int, item_type: Type) -> None:
+    """Let go of the buffers within an item that is about to be overwritten or dropped."""
+
+def read_raw(buffer: Buffer, offset: int, dtype: DType) -> Scalar:
+    """A number stored as an array element is."""
+
+def write_raw(buffer: Buffer, offset: int, value: Scalar) -> None: ...
+def resize(buffer: Buffer, size: int) -> None:
+    """Change an allocated buffer's size in place. New bytes are zero."""
+
+def constant_data(text: str | bytes) -> Array:
+    """A read-only array of a constant's code points (uint32) or bytes (uint8)."""
+
+def fields(value: Value) -> tuple[Value, ...]:
+    """The fields of an object or the items of a tuple."""
+
+def host(name: str, result_type: Type, *arguments: Value) -> Value:
+    """Call a host routine. `result_type` may be None."""

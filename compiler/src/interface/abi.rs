@@ -1,0 +1,109 @@
+//! The names and conventions that a compiled module shares with its runtime.
+//!
+//! The module exports one function, [`ENTRY`]. Its parameters are the words of the arguments and
+//! then of the hidden inputs, and its results are the words of the result; all are `i64`.
+//!
+//! All data lives in *buffers*, which the runtime owns or borrows and names by handle. Different
+//! handles never share a byte: the runtime merges overlapping arguments into one buffer. The module
+//! reaches a buffer through a memory *slot*, `(memory i64 0 (pagesize 1))`, exported under
+//! [`memory_name`]. Buffers are reference counted, and whatever is left when a call ends, however
+//! it ends, is the runtime's to free.
+
+pub const ENTRY: &str = "kernel";
+pub const IMPORT_MODULE: &str = "kernbox";
+
+/// The handle of an empty buffer, which stands in for a variable that has no value yet.
+pub const NULL_BUFFER: u64 = 0;
+/// The handle of [`crate::Compiled::constants`], which is read-only.
+pub const CONSTANTS_BUFFER: u64 = 1;
+
+/// Calls that are not inlined may nest this deep before the kernel raises `RecursionError`.
+pub const RECURSION_LIMIT: u64 = 10_000;
+
+/// The work between two calls of [`Import::Poll`], and before the first, in units of about one
+/// machine instruction.
+pub const POLL_INTERVAL: i64 = 1 << 20;
+
+pub fn memory_name(slot: usize) -> String {
+    format!("memory{slot}")
+}
+
+/// A function of the runtime. Parameters and results are all `i64`. Any of them may end the call
+/// by unwinding, which needs no signal handler and leaves the instance fit for another call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Import {
+    /// `()`: a chance to run signal handlers and to enforce the time limit.
+    Poll,
+    /// `(error, first, second)`: ends the call with an entry of [`crate::Compiled::errors`]. Details of up
+    /// to two words are passed here; longer ones were all pushed.
+    Fail,
+    /// `(bytes, zeroed) -> handle`: a new buffer with one reference. `bytes` is unsigned.
+    Allocate,
+    /// `(handle, bytes)`: resizes an allocated buffer, keeping its handle and zeroing new bytes.
+    /// Every slot that is bound to it follows.
+    Resize,
+    /// `(handle)`: adds a reference. Counting has no effect on a buffer that was not allocated.
+    Retain,
+    /// `(handle)`: drops a reference. The last one frees the buffer and releases its children.
+    Release,
+    /// `(parent, child)`: the parent takes a reference of its own to the child.
+    Adopt,
+    /// `(parent, child)`: the parent drops one such reference.
+    Disown,
+    /// `(slot, handle)`: points a slot at a buffer. A read-only buffer must look empty through a
+    /// slot that the module stores to.
+    Bind,
+    /// `(word)`: queues one word for `Fail` or `Routine`.
+    Push,
+    /// `(index)`: runs an entry of [`crate::Compiled::routines`] on the queued words, and queues the
+    /// words of its result, in which each buffer carries one reference.
+    Routine,
+    /// `() -> word`: takes the next word of a routine's result.
+    Pop,
+}
+
+impl Import {
+    pub const ALL: [Self; 12] = [
+        Self::Poll,
+        Self::Fail,
+        Self::Allocate,
+        Self::Resize,
+        Self::Retain,
+        Self::Release,
+        Self::Adopt,
+        Self::Disown,
+        Self::Bind,
+        Self::Push,
+        Self::Routine,
+        Self::Pop,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Poll => "poll",
+            Self::Fail => "fail",
+            Self::Allocate => "allocate",
+            Self::Resize => "resize",
+            Self::Retain => "retain",
+            Self::Release => "release",
+            Self::Adopt => "adopt",
+            Self::Disown => "disown",
+            Self::Bind => "bind",
+            Self::Push => "push",
+            Self::Routine => "routine",
+            Self::Pop => "pop",
+        }
+    }
+
+    /// The numbers of parameters and of results.
+    pub fn arity(self) -> (usize, usize) {
+        match self {
+            Self::Poll => (0, 0),
+            Self::Fail => (3, 0),
+            Self::Allocate => (2, 1),
+            Self::Resize | Self::Adopt | Self::Disown | Self::Bind => (2, 0),
+            Self::Retain | Self::Release | Self::Push | Self::Routine => (1, 0),
+            Self::Pop => (0, 1),
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Everything that crosses the compiler's boundary: what an embedder asks for, what it must
+//! answer, and what it gets back.
+
+pub mod abi;
+mod diagnostic;
+mod output;
+mod request;
+mod resolver;
+
+pub use diagnostic::{Diagnostic, Location};
+pub use output::{Compiled, ErrorSite, Inference, Memory, Remark, Routine, Stage, TypedSpan};
+pub use request::{Dialect, Entry, Options, Request, Settings, Signature};
+pub use resolver::{Binding, FunctionKind, FunctionSource, InputId, Refusal, Resolver};

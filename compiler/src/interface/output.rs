@@ -1,0 +1,91 @@
+//! What a compilation produces.
+
+use super::{Diagnostic, InputId, Location};
+use crate::types::{Constant, DType, Name, Type};
+
+/// A Wasm module and all that is needed to call it and to explain it. See [`crate::abi`].
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    pub wasm: Vec<u8>,
+    /// The hidden inputs, in the order in which their words follow the arguments'.
+    pub inputs: Vec<(InputId, Type)>,
+    pub result: Type,
+    /// One entry for each memory slot.
+    pub memories: Vec<Memory>,
+    /// The bytes of [`crate::abi::CONSTANTS_BUFFER`].
+    pub constants: Vec<u8>,
+    pub errors: Vec<ErrorSite>,
+    pub routines: Vec<Routine>,
+    /// Whether calls can nest up to [`crate::abi::RECURSION_LIMIT`], which needs a large stack.
+    pub recursive: bool,
+    /// Code that compiles but probably does not do what its author meant.
+    pub warnings: Vec<Diagnostic>,
+    pub remarks: Vec<Remark>,
+    /// The types of the parameters and assigned variables of the user's functions.
+    pub types: Vec<TypedSpan>,
+    /// The IR after each pass, if [`crate::Settings::keep_stages`] asked for it.
+    pub stages: Vec<Stage>,
+}
+
+/// Who points a memory slot at a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    /// The runtime, before the call, at the buffer whose handle is this word of the parameters.
+    Parameter(usize),
+    /// The runtime, at [`crate::abi::CONSTANTS_BUFFER`].
+    Constants,
+    /// The module, through [`crate::abi::Import::Bind`].
+    Dynamic,
+}
+
+/// A place where a kernel can raise an exception.
+#[derive(Clone, Debug)]
+pub struct ErrorSite {
+    /// `Constant::Library`, such as `builtins.IndexError`, or `Constant::Class`.
+    pub class: Constant,
+    /// The types of the values that the module passes when it fails here.
+    pub details: Vec<Type>,
+    /// A `str.format` template that makes the exception's one argument from the details. Without
+    /// it the details are the exception's arguments.
+    pub template: Option<String>,
+    /// The user's frames, outermost first.
+    pub trace: Vec<Location>,
+}
+
+/// A use of a host routine, such as a matrix product or printing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Routine {
+    pub name: Name,
+    pub arguments: Vec<Type>,
+    pub result: Type,
+    /// The user's frames, outermost first, for an exception that the routine raises.
+    pub trace: Vec<Location>,
+}
+
+/// What was done with a loop, or why it was not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    pub location: Location,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TypedSpan {
+    pub location: Location,
+    pub name: Name,
+    pub ty: Type,
+}
+
+#[derive(Clone, Debug)]
+pub struct Stage {
+    pub pass: &'static str,
+    pub text: String,
+}
+
+/// What type inference alone finds out.
+#[derive(Clone, Debug)]
+pub struct Inference {
+    pub result: Type,
+    /// For each argument that is an array, the dtype that holds all that the kernel stores in it.
+    pub stored: Vec<Option<DType>>,
+}

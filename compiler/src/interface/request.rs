@@ -1,0 +1,67 @@
+//! What to compile, and how.
+
+use crate::types::{Name, ObjectId, Type};
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub function: ObjectId,
+    pub entry: Entry,
+    /// The types of the values that the embedder will pass.
+    pub arguments: Vec<Type>,
+    pub settings: Settings,
+}
+
+/// How the module's entry point uses the function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Entry {
+    /// Calls it once, with one argument for each parameter in the order of the definition. A
+    /// `*args` parameter takes a tuple. With a signature, arguments and result are cast to it.
+    Call { signature: Option<Signature> },
+    /// The inner loop of a ufunc. The arguments are the inputs and then `outputs` more, all arrays of
+    /// rank 1 and of one length. An input that is the same for every element may be a scalar.
+    Elementwise { outputs: usize },
+    /// The inner loop of a gufunc. Each argument is an array whose first axis is the loop, and the
+    /// function receives `argument[i]`; so an output without core dimensions has shape `(n, 1)`.
+    Generalized,
+}
+
+/// Declared types. Array layouts are advisory: an array keeps the layout that it really has.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub arguments: Vec<Type>,
+    pub result: Option<Type>,
+}
+
+/// Options that change what one function means.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// Floating-point sums and products in loops may be regrouped, and multiplications fused.
+    pub fastmath: bool,
+    /// `error_model="numpy"`: Python scalars give inf and nan instead of raising.
+    pub numpy_errors: bool,
+    /// `overflow="raise"`: a Python `int` raises OverflowError instead of wrapping.
+    pub raise_on_overflow: bool,
+    pub parallel: bool,
+    pub dialect: Dialect,
+    /// Declared types of local variables.
+    pub locals: Vec<(Name, Type)>,
+}
+
+/// Whose rules decide promotion, division and math errors.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    #[default]
+    Python,
+    Numba,
+}
+
+/// Switches of the compiler itself. None of them may change a kernel's result.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Settings {
+    /// Optimisations to leave out, by their names in [`crate::optional_passes`].
+    pub disabled_passes: Vec<String>,
+    /// Check the IR after every pass.
+    pub verify: bool,
+    /// Keep the text of the IR after every pass.
+    pub keep_stages: bool,
+}

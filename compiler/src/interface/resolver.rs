@@ -1,0 +1,73 @@
+//! The questions that the compiler asks about the world outside a function's text.
+
+use super::{Options, Signature};
+use crate::types::{Class, Constant, Name, ObjectId, Scalar, Type};
+
+/// Answers must not change during one compilation, which may ask the same question many times.
+pub trait Resolver {
+    fn function(&mut self, function: ObjectId) -> Result<FunctionSource, Refusal>;
+
+    /// A closure cell, global or builtin that the function reads; `None` if it is not defined.
+    fn name(&mut self, function: ObjectId, name: &str) -> Result<Option<Binding>, Refusal>;
+
+    /// An attribute of a `Constant::Namespace` or `Constant::Class`; `None` if there is none.
+    fn attribute(&mut self, object: ObjectId, name: &str) -> Result<Option<Binding>, Refusal>;
+
+    /// The default of a function's parameter, or of a field of a named tuple or dataclass; `None` if
+    /// there is none. Default expressions in a function's text are never evaluated.
+    fn default(&mut self, owner: ObjectId, parameter: &str) -> Result<Option<Binding>, Refusal>;
+}
+
+/// Why a kernel cannot use something. The compiler adds the place.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    pub message: String,
+    pub hint: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct FunctionSource {
+    pub name: Name,
+    pub filename: Name,
+    /// The line of the file on which `text` starts, from 1.
+    pub first_line: u32,
+    /// One `def` or one lambda, with `\n` line ends. Columns are those of the file, so a `def` keeps
+    /// its indentation and a lambda is preceded by spaces. Decorators and annotations are ignored.
+    pub text: Name,
+    /// `None` for an undecorated function, which takes its caller's options.
+    pub options: Option<Options>,
+    pub kind: FunctionKind,
+    /// If there are any, a call from another kernel casts its arguments to the first that fits.
+    pub signatures: Vec<Signature>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FunctionKind {
+    Plain,
+    /// Made by `vectorize`: called from a kernel, it takes NumPy scalars and broadcasts over arrays.
+    Elementwise,
+    /// Made by `guvectorize`, with the core dimensions of each input and output.
+    Generalized { inputs: Vec<Vec<Name>>, outputs: Vec<Vec<Name>> },
+}
+
+/// The embedder's number for a value that it passes on every call, after the arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct InputId(pub u32);
+
+/// What a name stands for.
+#[derive(Clone, Debug)]
+pub enum Binding {
+    Constant(Constant),
+    /// A number that is compiled into the code, as its words.
+    Number(Scalar, [u64; 2]),
+    /// A value that is read afresh on every call.
+    Input(InputId, Type),
+    Tuple(Vec<Binding>),
+    Object(Class, Vec<(Name, Binding)>),
+    /// A `functools.partial` or a bound method.
+    Partial { function: Box<Binding>, arguments: Vec<Binding>, keywords: Vec<(Name, Binding)> },
+    /// A function found on a class, which an instance binds as `self`.
+    Method(ObjectId),
+    /// A property, by its getter. Found on a `Constant::Namespace`, it is called with that object.
+    Property(ObjectId),
+}

@@ -1,0 +1,78 @@
+//! Values that are known while compiling and take no room at run time.
+
+use std::fmt;
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+
+use super::{DType, Name, Type};
+
+/// The embedder's name for one of its objects. Equal ids must mean the same object for as long as
+/// any compiled module mentions them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ObjectId(pub u64);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    None,
+    Ellipsis,
+    /// A Python `int` that does not fit in 64 bits.
+    BigInt(Arc<BigInt>),
+    Str(Name),
+    Bytes(Arc<[u8]>),
+    /// A `np.dtype`.
+    DType(DType),
+    /// A module, function or class that the compiler provides, by its qualified name: `numpy`,
+    /// `numpy.linalg.norm`, `numpy.float32`, `builtins.ValueError`, `kernbox.prange`.
+    Library(Name),
+    /// A function or kernel, which [`crate::Resolver::function`] describes.
+    Function(ObjectId),
+    /// A module or instance, of which a kernel can only read attributes. The name is for messages.
+    Namespace(ObjectId, Name),
+    Class(Arc<HostClass>),
+    /// A type as a value, such as the item type of a list.
+    Type(Arc<Type>),
+    /// A type that the compiler is still inferring. It never reaches the embedder.
+    TypeVariable(u32),
+}
+
+/// A class of the user's program. Its methods, properties and members are found through
+/// [`crate::Resolver::attribute`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HostClass {
+    pub id: ObjectId,
+    pub name: Name,
+    pub kind: HostClassKind,
+    /// Every base class, as `Constant::Class` or `Constant::Library`.
+    pub ancestors: Vec<Constant>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum HostClassKind {
+    NamedTuple { fields: Vec<Name> },
+    Dataclass { fields: Vec<Name> },
+    /// A member is an object with the one field `value`. `integer` marks an `IntEnum` or `IntFlag`.
+    Enum { members: Vec<Name>, integer: bool },
+    Exception,
+    /// Any other class: a kernel can read its attributes but not make an instance.
+    Plain,
+}
+
+impl fmt::Display for Constant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::None => f.write_str("None"),
+            Self::Ellipsis => f.write_str("ellipsis"),
+            Self::BigInt(_) => f.write_str("int"),
+            Self::Str(_) => f.write_str("str"),
+            Self::Bytes(_) => f.write_str("bytes"),
+            Self::DType(dtype) => write!(f, "dtype({dtype})"),
+            Self::Library(name) => f.write_str(name.strip_prefix("builtins.").unwrap_or(name)),
+            Self::Function(_) => f.write_str("function"),
+            Self::Namespace(_, name) => f.write_str(name),
+            Self::Class(class) => write!(f, "type[{}]", class.name),
+            Self::Type(ty) => write!(f, "type[{ty}]"),
+            Self::TypeVariable(_) => f.write_str("type"),
+        }
+    }
+}

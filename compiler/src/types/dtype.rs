@@ -1,0 +1,113 @@
+//! The element types of arrays.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Name, Number};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum DType {
+    Number(Number),
+    DateTime(TimeUnit),
+    TimeDelta(TimeUnit),
+    /// `S`, with its length in bytes.
+    Bytes(usize),
+    /// `U`, with its length in code points.
+    Str(usize),
+    Record(Arc<Record>),
+    /// A number, time or `U` type stored in the opposite byte order.
+    Swapped(Arc<DType>),
+}
+
+/// What `np.datetime_data` returns: `("ms", 10)` for ten milliseconds, `("generic", 1)` for none.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TimeUnit {
+    pub base: Name,
+    pub count: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Record {
+    pub fields: Vec<Field>,
+    pub size: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    pub name: Name,
+    pub dtype: DType,
+    pub offset: usize,
+    /// Not empty for a field that is itself an array.
+    pub shape: Vec<usize>,
+}
+
+impl DType {
+    /// NumPy's `itemsize`.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Number(number) => number.size(),
+            Self::DateTime(_) | Self::TimeDelta(_) => 8,
+            Self::Bytes(length) => *length,
+            Self::Str(length) => 4 * length,
+            Self::Record(record) => record.size,
+            Self::Swapped(native) => native.size(),
+        }
+    }
+
+    /// NumPy's `kind`.
+    pub fn code(&self) -> char {
+        match self {
+            Self::Number(number) => number.code(),
+            Self::DateTime(_) => 'M',
+            Self::TimeDelta(_) => 'm',
+            Self::Bytes(_) => 'S',
+            Self::Str(_) => 'U',
+            Self::Record(_) => 'V',
+            Self::Swapped(native) => native.code(),
+        }
+    }
+
+    /// The same type in the machine's byte order.
+    pub fn native(&self) -> &Self {
+        match self {
+            Self::Swapped(native) => native,
+            other => other,
+        }
+    }
+
+    /// The number that an element holds, whatever its byte order.
+    pub fn number(&self) -> Option<Number> {
+        match self.native() {
+            Self::Number(number) => Some(*number),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for TimeUnit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&*self.base, self.count) {
+            ("generic", _) => Ok(()),
+            (base, 1) => write!(f, "[{base}]"),
+            (base, count) => write!(f, "[{count}{base}]"),
+        }
+    }
+}
+
+impl fmt::Display for DType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::DateTime(unit) => write!(f, "datetime64{unit}"),
+            Self::TimeDelta(unit) => write!(f, "timedelta64{unit}"),
+            Self::Bytes(length) => write!(f, "S{length}"),
+            Self::Str(length) => write!(f, "U{length}"),
+            Self::Record(record) => {
+                let fields: Vec<_> =
+                    record.fields.iter().map(|field| format!("{}: {}", field.name, field.dtype)).collect();
+                write!(f, "record({})", fields.join(", "))
+            }
+            Self::Swapped(native) => write!(f, ">{native}"),
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! The types of Python values, as the compiler and its embedder both see them.
+//!
+//! A value of any type is a fixed sequence of 64-bit *words*. Arguments, results, exception
+//! details and the items of containers all use that one encoding; [`Type`] documents it.
+
+mod constant;
+mod dtype;
+mod number;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use constant::{Constant, HostClass, HostClassKind, ObjectId};
+pub use dtype::{DType, Field, Record, TimeUnit};
+pub use number::{Kind, Number, Scalar};
+
+pub type Name = Arc<str>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// The type with no values: the result of a kernel that always raises, or the item type of a
+    /// list that stays empty. No words.
+    Never,
+    /// A value known while compiling, such as `None`, a dtype or a function. No words.
+    Constant(Constant),
+    /// One word, or two for a complex number (real part first). Integers are extended by their
+    /// signedness and a bool is 0 or 1. A float64 is its bits; a float32 is its bits in the low
+    /// half; a float16 travels as the float32 of the same value.
+    Scalar(Scalar),
+    /// Buffer handle, byte offset of the first element, the shape, the strides in bytes, and 1 if
+    /// the array may be written.
+    Array(ArrayType),
+    /// The words of each item in turn.
+    Tuple(Arc<[Type]>),
+    /// The words of each field in turn.
+    Object(Arc<ObjectType>),
+    /// 1 and the value's words, or 0 and as many zeros for `None`.
+    Optional(Arc<Type>),
+    /// The handle of a block of memory.
+    Buffer,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ArrayType {
+    pub dtype: DType,
+    pub rank: usize,
+    pub layout: Layout,
+    /// For an argument, `false` means read-only. Elsewhere it means that the last word decides.
+    pub writable: bool,
+}
+
+/// What is known of an array's strides while compiling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Layout {
+    /// C-contiguous. Contiguous arrays of rank 0 and 1 are always `C`, never `Fortran`.
+    C,
+    Fortran,
+    /// The last axis is contiguous and the other strides are arbitrary.
+    Rows,
+    Any,
+}
+
+/// An immutable group of named fields. Mutable objects keep their state in a buffer field.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ObjectType {
+    pub class: Class,
+    pub fields: Vec<(Name, Type)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Class {
+    /// A class of the kernel library, by the name that it implements, such as `builtins.list`.
+    Library(Name),
+    /// A class of the user's program.
+    Host(Arc<HostClass>),
+}
+
+impl Type {
+    pub const NONE: Self = Self::Constant(Constant::None);
+
+    /// How many words encode a value of this type.
+    pub fn word_count(&self) -> usize {
+        match self {
+            Self::Never | Self::Constant(_) => 0,
+            Self::Scalar(scalar) => 1 + usize::from(scalar.number.kind() == Kind::Complex),
+            Self::Array(array) => 3 + 2 * array.rank,
+            Self::Tuple(items) => items.iter().map(Self::word_count).sum(),
+            Self::Object(object) => object.fields.iter().map(|(_, ty)| ty.word_count()).sum(),
+            Self::Optional(inner) => 1 + inner.word_count(),
+            Self::Buffer => 1,
+        }
+    }
+}
+
+impl Class {
+    /// The name that Python shows for the class.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Library(name) => name.rsplit('.').next().unwrap_or(name),
+            Self::Host(class) => &class.name,
+        }
+    }
+}
+
+impl fmt::Display for ArrayType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let contiguous_axis = match self.layout {
+            Layout::C | Layout::Rows => self.rank.checked_sub(1),
+            Layout::Fortran => Some(0),
+            Layout::Any => None,
+        };
+        let axes: Vec<_> = (0..self.rank)
+            .map(|axis| if Some(axis) == contiguous_axis { "::1" } else { ":" })
+            .collect();
+        let axes = if axes.is_empty() { "()".to_owned() } else { axes.join(", ") };
+        write!(f, "{}[{axes}]", self.dtype)
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fn listed<'a>(types: impl Iterator<Item = &'a Type>) -> String {
+            types.map(Type::to_string).collect::<Vec<_>>().join(", ")
+        }
+        match self {
+            Self::Never => f.write_str("Never"),
+            Self::Constant(constant) => constant.fmt(f),
+            Self::Scalar(scalar) => scalar.fmt(f),
+            Self::Array(array) => array.fmt(f),
+            Self::Tuple(items) => write!(f, "tuple[{}]", listed(items.iter())),
+            Self::Object(object) => {
+                let parameters = listed(object.fields.iter().filter_map(|(_, ty)| match ty {
+                    Self::Constant(Constant::Type(parameter)) => Some(&**parameter),
+                    _ => None,
+                }));
+                f.write_str(object.class.name())?;
+                if parameters.is_empty() { Ok(()) } else { write!(f, "[{parameters}]") }
+            }
+            Self::Optional(inner) => write!(f, "{inner} | None"),
+            Self::Buffer => f.write_str("buffer"),
+        }
+    }
+}
