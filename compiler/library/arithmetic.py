@@ -1,0 +1,260 @@
+"""The operators that are more than an instruction: `//`, `%`, `**`, and complex `/` and `abs`.
+
+Operands have one type already, and the compiler converts each result back to it.
+"""
+
+import numpy as np
+
+from .elementary.complex_functions import complex_exp, complex_log, from_parts, has_finite_parts, has_infinity
+from .elementary.exact import floor_divmod
+from .elementary.exponential import exp
+from .elementary.floats import INFINITY, NAN, choose, is_finite, is_infinite, like, widened
+from .elementary.inverse_trigonometric import atan2
+from .elementary.logarithm import log
+from .elementary.power import power, whole_power
+from .elementary.roots import hypot
+from .elementary.trigonometric import cos, sin
+from .primitives import (
+    Scalar,
+    Value,
+    cast,
+    dtype_of,
+    fabs,
+    implements,
+    is_constant,
+    is_python,
+    kernel_math,
+    kind,
+    make_complex,
+    promote,
+    quotient,
+    raises_errors,
+    rarely,
+    remainder,
+    rint,
+    select,
+    sqrt,
+    static_range,
+    trailing_zeros,
+)
+
+
+def _is_positive_constant(b: Scalar) -> Value:
+    return is_constant(b) and b > 0
+
+
+def _is_constant_power_of_two(b: Scalar) -> Value:
+    return _is_positive_constant(b) and b & (b - 1) == 0
+
+
+def _sign_mask(a: Scalar) -> Scalar:
+    """-1 for a negative signed integer, and otherwise 0."""
+    return a >> (8 * dtype_of(a).itemsize - 1)
+
+
+@implements("hook.floor_divide")
+def floor_divide(a: Scalar, b: Scalar) -> Scalar:
+    if kind(a) == "f":
+        if raises_errors(a, b) and b == 0.0:
+            raise ZeroDivisionError("float floor division by zero")
+        return floor_divmod(widened(promote(a)), widened(promote(b)))[0]
+    if _is_constant_power_of_two(b):
+        return a >> trailing_zeros(b)
+    if b == 0:
+        if raises_errors(a, b):
+            raise ZeroDivisionError("integer division or modulo by zero")
+        return b
+    if kind(a) == "u":
+        return quotient(a, b)
+    if _is_positive_constant(b):
+        # For a negative a, a // b is ~(~a // b), and ~a is not negative.
+        return quotient(a ^ _sign_mask(a), b) ^ _sign_mask(a)
+    if rarely(b == -1):
+        return -a
+    whole = quotient(a, b)
+    return whole - like(a, (whole * b != a) & ((a ^ b) < 0))
+
+
+@implements("hook.remainder")
+def floor_remainder(a: Scalar, b: Scalar) -> Scalar:
+    if kind(a) == "f":
+        if raises_errors(a, b) and b == 0.0:
+            raise ZeroDivisionError("float modulo by zero")
+        return floor_divmod(widened(promote(a)), widened(promote(b)))[1]
+    if _is_constant_power_of_two(b):
+        return a & (b - 1)
+    if b == 0:
+        if raises_errors(a, b):
+            raise ZeroDivisionError("integer modulo by zero")
+        return b
+    rest = remainder(a, b)
+    if kind(a) == "u":
+        return rest
+    if _is_positive_constant(b):
+        return rest + (b & _sign_mask(rest))
+    return rest + select((rest != 0) & ((rest ^ b) < 0), b, b ^ b)
+
+
+@implements("hook.power")
+def any_power(a: Scalar, b: Scalar) -> Scalar:
+    if kind(a) == "c":
+        if is_python(a):
+            return _python_complex_power(promote(a), promote(b), raises_errors(a, b))
+        return _numpy_complex_power(a, b)
+    if kind(a) != "f":
+        return _integer_power(a, b)
+    x, y = widened(promote(a)), widened(promote(b))
+    result = float_power(x, y)
+    if raises_errors(a, b) and rarely(~is_finite(result)) and is_finite(x) and is_finite(y):
+        if x == 0.0:
+            raise ZeroDivisionError("0.0 cannot be raised to a negative power")
+        if is_infinite(result):
+            raise OverflowError("the result of ** is too large for a float")
+        raise ValueError("a negative float to a fractional power is complex: convert the base with complex()")
+    return result
+
+
+def _integer_power(a: Scalar, b: Scalar) -> Scalar:
+    """Every product is part of the result, so none overflows unless the result does."""
+    if b < 0:
+        raise ValueError("Integers to negative integer powers are not allowed.")
+    result = (a & 0) | 1
+    if is_constant(b) and b < 64:
+        for bit in static_range(5, -1, -1):
+            if b >> bit > 1:
+                result = result * result
+            if (b >> bit) & 1 == 1:
+                result = a if b >> bit == 1 else result * a
+        return result
+    while b != 0:
+        if b & 1 == 1:
+            result = result * a
+        b = b >> 1
+        if b != 0:
+            a = a * a
+    return result
+
+
+def float_power(x: Scalar, y: Scalar) -> Scalar:
+    """C's pow, for NumPy's float32 or float64, with short forms for constant exponents."""
+    if is_constant(y):
+        if y == 0.0:
+            return like(x, 1.0)
+        if y == 1.0:
+            return x
+        if y == 2.0:
+            return x * x
+        if y == -1.0:
+            return 1.0 / x
+        if y == 0.5:
+            return choose(x, x == -INFINITY, INFINITY, sqrt(x) + 0.0)
+        if -16.0 <= y <= 16.0 and y == int(y):
+            return whole_power(x, int(y))
+    return power(x, y)
+
+
+def _is_small_whole(b: Scalar, limit: float) -> Scalar:
+    return b.imag == 0.0 and fabs(b.real) <= limit and b.real == rint(b.real)
+
+
+def _by_squaring(a: Scalar, count: int) -> Scalar:
+    """a**count for a count below 128, by the products that both CPython and NumPy form."""
+    result = like(a, 1.0)
+    for bit in static_range(7):
+        if (count >> bit) & 1 == 1:
+            result = result * a
+        if count >> bit > 1:
+            a = a * a
+    return result
+
+
+def _python_complex_power(a: Scalar, b: Scalar, raises: bool) -> Scalar:
+    if _is_small_whole(b, 100.0):
+        result = _by_squaring(a, int(fabs(b.real)))
+        if b.real < 0.0:
+            if raises and result == 0:
+                raise ZeroDivisionError("0.0 to a negative or complex power")
+            result = _python_complex_divide(like(a, 1.0), result)
+    elif a == 0:
+        undefined = b.imag != 0.0 or b.real < 0.0
+        if raises and undefined:
+            raise ZeroDivisionError("0.0 to a negative or complex power")
+        result = from_parts(NAN, NAN) if undefined else from_parts(0.0, 0.0)
+    else:
+        size, phase = _polar_power(a, b)
+        # CPython reports every domain error of its C routines under this class.
+        if raises and is_infinite(phase):
+            raise ZeroDivisionError("the phase of a complex power is infinite")
+        result = make_complex(size * cos(phase), size * sin(phase))
+    if raises and has_infinity(result):
+        raise OverflowError("complex exponentiation")
+    return result
+
+
+@kernel_math
+def _polar_power(a: Scalar, b: Scalar) -> tuple[Scalar, Scalar]:
+    modulus, angle = hypot(a.real, a.imag), atan2(a.imag, a.real)
+    size, phase = power(modulus, b.real), angle * b.real
+    if b.imag != 0.0:
+        size = size / exp(angle * b.imag)
+        phase = phase + b.imag * log(modulus)
+    return size, phase
+
+
+def _numpy_complex_power(a: Scalar, b: Scalar) -> Scalar:
+    if b == 0:
+        return like(a, 1.0)
+    if a == 0:
+        return like(a, from_parts(0.0, 0.0) if b.real > 0.0 else from_parts(NAN, NAN))
+    if b == 1:
+        return a
+    if b == 2:
+        return a * a
+    if b == 3:
+        return a * (a * a)
+    if _is_small_whole(b, 99.0):
+        result = _by_squaring(a, int(fabs(b.real)))
+        return _numpy_complex_divide(like(a, 1.0), result) if b.real < 0.0 else result
+    return like(a, complex_exp(cast(b, np.complex128) * complex_log(cast(a, np.complex128))))
+
+
+@implements("hook.complex_divide")
+def complex_divide(a: Scalar, b: Scalar) -> Scalar:
+    if not raises_errors(a, b):
+        return _numpy_complex_divide(promote(a), promote(b))
+    if b == 0:
+        raise ZeroDivisionError("complex division by zero")
+    return _python_complex_divide(promote(a), promote(b))
+
+
+def _smith_terms(a: Scalar, b: Scalar) -> tuple[Scalar, Scalar, Scalar]:
+    """The parts of a / b over a real divisor, by Smith's method, which avoids squaring the parts of b."""
+    flat = fabs(b.real) >= fabs(b.imag)
+    larger, smaller = select(flat, b.real, b.imag), select(flat, b.imag, b.real)
+    ratio = smaller / larger
+    return (
+        select(flat, a.real + a.imag * ratio, a.real * ratio + a.imag),
+        select(flat, a.imag - a.real * ratio, a.imag * ratio - a.real),
+        larger + smaller * ratio,
+    )
+
+
+def _python_complex_divide(a: Scalar, b: Scalar) -> Scalar:
+    real, imaginary, divisor = _smith_terms(a, b)
+    return make_complex(real / divisor, imaginary / divisor)
+
+
+def _numpy_complex_divide(a: Scalar, b: Scalar) -> Scalar:
+    if rarely(b == 0):
+        return make_complex(a.real * INFINITY, a.imag * INFINITY)
+    real, imaginary, divisor = _smith_terms(a, b)
+    scale = 1.0 / divisor
+    return make_complex(real * scale, imaginary * scale)
+
+
+@implements("hook.complex_absolute")
+def complex_absolute(z: Scalar) -> Scalar:
+    result = hypot(promote(z.real), promote(z.imag))
+    if raises_errors(z) and rarely(result == INFINITY) and has_finite_parts(promote(z)):
+        raise OverflowError("absolute value too large")
+    return result

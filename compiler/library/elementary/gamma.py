@@ -1,0 +1,117 @@
+"""gamma and lgamma, by Stirling's series in pairs of float64.
+
+An argument below 8 is first raised by the recurrence, and one below -18 is reflected.
+"""
+
+import numpy as np
+
+from ..primitives import Scalar, cast, copysign, fabs, floor, fma, kernel_math, lookup, rarely, rint, static_range
+from .extended import exp_times, log_pair
+from .floats import INFINITY, NAN, at_least, at_most, double, is_finite, like, polynomial, scaled
+from .logarithm import log
+from .pairs import Pair, add, divide, exact_sum, multiply, ordered_sum, subtract, times
+from .tables.gamma import HALF_LOG_TAU, STIRLING, ZEROS
+from .tables.trigonometric import HALF_PI
+from .trigonometric import sine_and_cosine
+
+_REFLECT_BELOW = -18.0
+# Below this magnitude gamma(x) rounds to 1 / x.
+_TINY = 1e-20
+
+
+def _pair(high: Scalar, low: Scalar = 0.0) -> Pair:
+    return double(high), double(low)
+
+
+def _log_of_pair(x: Pair) -> Pair:
+    high, low = log_pair(fabs(x[0]))
+    return high, low + x[1] / x[0]
+
+
+def _stirling(x: Pair) -> Pair:
+    """lgamma(x) for x of at least 8, as (x - 1/2) (log x - 1) - 1/2 + log(2 pi) / 2 + the series."""
+    inverse = divide(_pair(1.0), x)
+    w = inverse[0]
+    first = divide(inverse, _pair(12.0))
+    series = add(
+        _pair(HALF_LOG_TAU[0] - 0.5, HALF_LOG_TAU[1]),
+        (first[0], fma(w * w * w, polynomial(w * w, STIRLING), first[1])),
+    )
+    return add(multiply(add(x, _pair(-0.5)), add(_log_of_pair(x), _pair(-1.0))), series)
+
+
+def _sine_over_pi(x: Scalar) -> Pair:
+    """sin(pi x) / pi"""
+    half_pi = _pair(HALF_PI[1][0], HALF_PI[1][1])
+    quarters = rint(x + x)
+    high, low = times(half_pi, x + x - quarters)
+    sine, cosine = sine_and_cosine(high, low)
+    quadrant = cast(quarters, np.int64)
+    head, tail = sine if quadrant & 1 == 0 else cosine
+    return times(divide(ordered_sum(head, tail), half_pi), double(0.5 if quadrant & 2 == 0 else -0.5))
+
+
+def _decompose(x: Scalar) -> tuple[Pair, Pair]:
+    """`exponent` and `divisor` of gamma(x) = exp(exponent) / divisor."""
+    divisor = _pair(1.0)
+    argument = _pair(fabs(x))
+    if x < _REFLECT_BELOW:
+        divisor = times(_sine_over_pi(x), -x)
+    elif x < 8.0:
+        argument = _pair(x)
+        steps = double(0.0)
+        while argument[0] < 8.0:
+            divisor = multiply(divisor, argument)
+            steps += 1.0
+            argument = exact_sum(x, steps)
+    high, low = _stirling(argument)
+    return ((-high, -low) if x < _REFLECT_BELOW else (high, low)), divisor
+
+
+@kernel_math
+def gamma(x: Scalar) -> Scalar:
+    return like(x, _gamma(double(x)))
+
+
+def _gamma(x: Scalar) -> Scalar:
+    if fabs(x) < _TINY:
+        return 1.0 / x
+    if not x < 172.0:
+        return x * INFINITY
+    if x < 0.0 and x == floor(x):
+        return double(NAN)
+    if x < -200.0:
+        return copysign(double(0.0), _sine_over_pi(x)[0])
+    exponent, divisor = _decompose(x)
+    value, k = exp_times(exponent, divide(_pair(1.0), divisor))
+    return scaled(value, k)
+
+
+@kernel_math
+def lgamma(x: Scalar) -> Scalar:
+    return like(x, _lgamma(double(x)))
+
+
+def _lgamma(x: Scalar) -> Scalar:
+    if not is_finite(x):
+        return fabs(x)
+    if fabs(x) < _TINY:
+        return -log(fabs(x))
+    if x < 0.0 and x == floor(x):
+        return double(INFINITY)
+    if x > 1e300:
+        high, low = log_pair(x)
+        return fma(x, high - 1.0, x * low)
+    exponent, divisor = _decompose(x)
+    result = subtract(exponent, _log_of_pair(divisor))[0]
+    if rarely(fabs(result) < 0.015625):
+        return _lgamma_near_zero(x)
+    return result
+
+
+def _lgamma_near_zero(x: Scalar) -> Scalar:
+    """Where the terms cancel, Taylor's series about the zero. Below -2 there is one in each half of a unit."""
+    row = 14 * cast(2.0 - rint(x) if x > 0.0 else at_most(at_least(floor(-2.0 * x) - 2.0, 2.0), 30.0), np.int64)
+    entries = tuple(lookup(ZEROS, row + i, np.float64) for i in static_range(14))
+    step = x - entries[0]
+    return fma(step, entries[2], fma(step, fma(step, polynomial(step, entries[4:]), entries[3]), entries[1]))

@@ -1,0 +1,102 @@
+"""Real powers, as exp(y log x) with enough extra precision that a representable result is exact."""
+
+import numpy as np
+
+from ..primitives import Scalar, cast, fabs, fma, kernel_math, rarely, rint, select, static_range
+from .extended import exp_parts, log_pair
+from .floats import (
+    EXPONENT_ROUNDER,
+    INFINITY,
+    NAN,
+    SMALLEST_NORMAL,
+    at_least,
+    at_most,
+    choose,
+    double,
+    has_sign_bit,
+    is_finite,
+    is_nan,
+    is_single,
+    like,
+    polynomial,
+    scaled,
+    to_bits,
+    two_to,
+    two_to_rounded,
+)
+from .logarithm import bring_within_split, split_exponent
+from .pairs import exact_product, multiply, times
+from .tables.exponential import EXP2_SHORT
+from .tables.logarithm import LOG2_SHORT
+
+
+@kernel_math
+def power(x: Scalar, y: Scalar) -> Scalar:
+    # A zero base is as common as black in an image, so it stays on the main path.
+    vanishes = (to_bits(x) == 0) & (y > 0.0)
+    if is_single(x):
+        if rarely(~(((x > 0.0) & (x < INFINITY) & is_finite(y)) | vanishes)):
+            return cast(_power_extreme(double(x), double(y)), np.float32)
+        return choose(x, vanishes, 0.0, _power_short(double(x), double(y)))
+    high, low = times(log_pair(x), y)
+    if rarely(~(((x >= SMALLEST_NORMAL[1]) & (x < INFINITY) & (fabs(high) < 708.0)) | vanishes)):
+        return _power_extreme(x, y)
+    head, tail, k = exp_parts(high, low)
+    return choose(x, vanishes, 0.0, fma(head, tail, head) * two_to(k))
+
+
+def _power_short(x: Scalar, y: Scalar) -> Scalar:
+    """For float32 values held in float64, whose own precision and range are all that is needed."""
+    k, scale = split_exponent(x)
+    s = fma(x, scale, -1.0) / fma(x, scale, 1.0)
+    exponent = at_least(at_most(y * fma(s, polynomial(s * s, LOG2_SHORT), k), 200.0), -200.0)
+    rounded = exponent + EXPONENT_ROUNDER[1]
+    r = exponent - (rounded - EXPONENT_ROUNDER[1])
+    return fma(r, polynomial(r, EXP2_SHORT), 1.0) * two_to_rounded(rounded)
+
+
+@kernel_math
+def _power_extreme(x: Scalar, y: Scalar) -> Scalar:
+    if y == 0.0 or x == 1.0:
+        return double(1.0)
+    if is_nan(x) or is_nan(y):
+        return x + y
+    whole = rint(y) == y
+    if x < 0.0 and is_finite(x) and not whole:
+        return double(NAN)
+    magnitude = _power_of_magnitude(fabs(x), y)
+    return select(has_sign_bit(x) & whole & (rint(0.5 * y) != 0.5 * y), -magnitude, magnitude)
+
+
+def _power_of_magnitude(x: Scalar, y: Scalar) -> Scalar:
+    if x == 1.0:
+        return x
+    limit = choose(x, (x > 1.0) == (y > 0.0), INFINITY, 0.0)
+    if x == 0.0 or x == INFINITY:
+        return limit
+    shift = double(0.0)
+    if x < SMALLEST_NORMAL[1]:
+        x, shift = bring_within_split(x)
+    high, low = times(log_pair(x, shift), y)
+    if fabs(high) > 750.0:
+        return limit
+    head, tail, k = exp_parts(high, low)
+    return scaled(fma(head, tail, head), k)
+
+
+def whole_power(x: Scalar, n: int) -> Scalar:
+    """x**n for a constant `n` of magnitude 2 to 31. The products' rounding errors are carried along and put back."""
+    base = (x, like(x, 0.0))
+    if n < 0:
+        inverse = 1.0 / x
+        base = (inverse, inverse * fma(-inverse, x, 1.0))
+    count = -n if n < 0 else n
+    result = base
+    for bit in static_range(3, -1, -1):
+        if count >> bit > 1:
+            result = exact_product(x, x) if n > 0 and count >> bit < 4 else multiply(result, result)
+            if (count >> bit) & 1 == 1:
+                result = times(result, x) if n > 0 else multiply(result, base)
+    high, low = result
+    # The low part means nothing beside a zero or an infinity.
+    return select(fabs(low) < fabs(high), high + low, high)

@@ -1,0 +1,1 @@
+"""Constants, polynomials and tables, one generated file for each topic."""

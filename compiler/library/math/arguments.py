@@ -1,0 +1,71 @@
+"""Converting arguments and raising errors as the `math` module does."""
+
+import numpy as np
+
+from ..elementary.floats import double, is_finite, is_infinite
+from ..primitives import (
+    Scalar,
+    Value,
+    cast,
+    describe,
+    is_array,
+    is_number,
+    kind,
+    raises_errors,
+    rarely,
+    refuse,
+    to_python,
+)
+
+
+def _require_number(x: Value) -> None:
+    if is_array(x):
+        refuse(f"math and cmath take single numbers, not {describe(x)}", "use the NumPy function of the same name")
+    if not is_number(x):
+        refuse(f"a number is required, not {describe(x)}", "pass an int or a float")
+
+
+def real(x: Value) -> Scalar:
+    """The argument as a NumPy float64."""
+    _require_number(x)
+    if kind(x) == "c":
+        refuse(f"a real number is required, not {describe(x)}", "use cmath, or pass `.real` or `abs(...)`")
+    return double(x)
+
+
+def complex_number(z: Value) -> Scalar:
+    _require_number(z)
+    return cast(z, np.complex128)
+
+
+def is_integer(x: Value) -> Value:
+    return is_number(x) and kind(x) != "f" and kind(x) != "c"
+
+
+def integer(n: Value) -> Scalar:
+    """The argument as a Python int."""
+    if not is_integer(n):
+        refuse(f"an integer is required, not {describe(n)}", "convert it with int(...)")
+    return int(n)
+
+
+def is_strict() -> bool:
+    """Whether the error model is Python's."""
+    return raises_errors(0.0)
+
+
+def reject(outside: Scalar) -> None:
+    if is_strict() and outside:
+        raise ValueError("math domain error")
+
+
+def reject_overflow(overflows: Scalar) -> None:
+    if is_strict() and overflows:
+        raise OverflowError("math range error")
+
+
+def in_range(result: Scalar, x: Scalar) -> Scalar:
+    """The result as a Python float, unless a finite argument made it infinite."""
+    if is_strict() and rarely(is_infinite(result)):
+        reject_overflow(is_finite(x))
+    return to_python(result)

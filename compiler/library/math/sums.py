@@ -1,0 +1,137 @@
+"""The functions of `math` that combine many numbers."""
+
+import numpy as np
+
+from ..elementary import roots
+from ..elementary.exact import frexp
+from ..elementary.floats import INFINITY, at_least, at_most, double, is_finite, is_infinite, is_nan, two_to
+from ..elementary.pairs import add, exact_product, exact_sum, ordered_sum
+from ..primitives import (
+    Array,
+    Scalar,
+    Value,
+    fabs,
+    fma,
+    get,
+    implements,
+    is_python,
+    kind,
+    new_array,
+    put,
+    sqrt,
+    to_python,
+)
+from .arguments import is_integer, real
+from .integers import checked_product, checked_sum
+
+# Partial sums share no bit position, and a float64 has 2098 of them.
+_MOST_PARTIALS = 2100
+
+
+@implements("math.fsum")
+def fsum(seq: Value) -> Scalar:
+    """Shewchuk's method: the exact sum is kept as partial sums of growing magnitude."""
+    partials = new_array((_MOST_PARTIALS,), np.float64)
+    count = 0
+    special = infinities = double(0.0)
+    for item in seq:
+        x = real(item)
+        if is_finite(x):
+            count = _absorb(partials, count, x)
+        else:
+            count = 0
+            special += x
+            if is_infinite(x):
+                infinities += x
+    if is_nan(infinities):
+        raise ValueError("-inf + inf in fsum")
+    return to_python(_rounded_total(partials, count) if special == 0.0 else special)
+
+
+def _absorb(partials: Array, count: int, x: Scalar) -> int:
+    kept = 0
+    for i in range(count):
+        other = get(partials, i)
+        x, low = ordered_sum(x, other) if fabs(x) > fabs(other) else ordered_sum(other, x)
+        if low != 0.0:
+            put(partials, kept, low)
+            kept += 1
+    if not is_finite(x):
+        raise OverflowError("intermediate overflow in fsum")
+    if x == 0.0:
+        return kept
+    put(partials, kept, x)
+    return kept + 1
+
+
+def _rounded_total(partials: Array, count: int) -> Scalar:
+    total = low = double(0.0)
+    while count > 0 and low == 0.0:
+        count -= 1
+        total, low = ordered_sum(total, get(partials, count))
+    # What looked like a tie is none if more of the same sign lies below it.
+    if count > 0 and (low < 0.0) == (get(partials, count - 1) < 0.0):
+        away = total + 2.0 * low
+        if away - total == 2.0 * low:
+            return away
+    return total
+
+
+def _are_python_integers(a: Value, b: Value) -> Value:
+    return is_integer(a) and is_integer(b) and is_python(a) and is_python(b)
+
+
+@implements("math.prod")
+def prod(iterable: Value, *, start: Value = 1) -> Value:
+    result = start
+    for item in iterable:
+        result = checked_product(result, item) if _are_python_integers(result, item) else result * item
+    return result
+
+
+@implements("math.sumprod")
+def sumprod(p: Value, q: Value) -> Value:
+    """Like CPython, this keeps extra precision only for Python's own floats."""
+    if len(p) != len(q):
+        raise ValueError("Inputs are not the same length")
+    total = 0
+    low = 0
+    for a, b in zip(p, q):
+        if _are_python_integers(a, b):
+            term = checked_product(a, b)
+            total = checked_sum(total, term) if _are_python_integers(total, term) else total + term
+        elif is_python(total + a * b) and kind(total + a * b) == "f":
+            term, term_low = exact_product(double(a), double(b))
+            high, sum_low = exact_sum(double(total), term)
+            total = to_python(high)
+            low = to_python(low + term_low + sum_low) if is_finite(high) else 0.0
+        else:
+            total = total + a * b
+    return total + low
+
+
+@implements("math.hypot")
+def hypot(*coordinates: Scalar) -> Scalar:
+    if len(coordinates) == 2:
+        return to_python(roots.hypot(real(coordinates[0]), real(coordinates[1])))
+    return dist(coordinates, tuple(0.0 for _ in coordinates))
+
+
+@implements("math.dist")
+def dist(p: Value, q: Value) -> Scalar:
+    if len(p) != len(q):
+        raise ValueError("both points must have the same number of dimensions")
+    largest = double(0.0)
+    for a, b in zip(p, q):
+        largest = at_least(largest, fabs(real(a) - real(b)))
+    if largest == INFINITY:
+        return INFINITY
+    scale = two_to(at_least(at_most(-double(frexp(largest)[1]), 1000.0), -1000.0))
+    total = (double(0.0), double(0.0))
+    for a, b in zip(p, q):
+        side = (real(a) - real(b)) * scale
+        total = add(total, exact_product(side, side))
+    root = sqrt(total[0])
+    if root == 0.0:
+        return 0.0
+    return to_python((root + (fma(-root, root, total[0]) + total[1]) / (root + root)) / scale)

@@ -1,0 +1,1 @@
+"""NumPy's elementwise functions, each defined on scalars with the result type that NumPy gives."""

@@ -1,0 +1,195 @@
+"""Elementwise functions that NumPy builds from ufuncs. Each takes scalars or arrays."""
+
+import numpy as np
+
+from ..elementary.floats import INFINITY, PI, double, is_nan, like
+from ..primitives import (
+    Function,
+    Scalar,
+    Value,
+    dtype_of,
+    elementwise,
+    implements,
+    is_array,
+    is_python,
+    kind,
+    make_complex,
+    promote,
+    refuse,
+    select,
+    ufunc,
+)
+from .operands import is_whole, operand, require_integer, require_number, require_real
+
+
+def _each(function: Function, *operands: Value) -> Value:
+    for value in operands:
+        if is_array(value):
+            return elementwise(function, *operands)
+    return function(*operands)
+
+
+def _delivered(result: Value, out: Value) -> Value:
+    return result if out is None else np.positive(result, out=out)
+
+
+@implements("numpy.real")
+def real(val: Value) -> Value:
+    return val.real
+
+
+@implements("numpy.imag")
+def imag(val: Value) -> Value:
+    return val.imag
+
+
+@implements("numpy.angle")
+def angle(z: Value, deg: bool = False) -> Value:
+    return _each(_angle, z, deg)
+
+
+def _angle(z: Scalar, in_degrees: Scalar) -> Scalar:
+    z = operand(z)
+    radians = np.arctan2(z.imag, z.real) if kind(z) == "c" else np.arctan2(0, z)
+    return radians * (180.0 / PI) if in_degrees else radians
+
+
+@ufunc("numpy.sinc")
+def sinc(x: Scalar) -> Scalar:
+    y = PI * operand(x)
+    return select(y == 0, like(y, 1.0), np.sin(y) / y)
+
+
+@ufunc("numpy.isposinf")
+def isposinf(x: Scalar) -> Scalar:
+    require_real(x)
+    return double(x) == INFINITY
+
+
+@ufunc("numpy.isneginf")
+def isneginf(x: Scalar) -> Scalar:
+    require_real(x)
+    return double(x) == -INFINITY
+
+
+@ufunc("numpy.isreal")
+def isreal(x: Scalar) -> Scalar:
+    require_number(x)
+    return x.imag == 0
+
+
+@ufunc("numpy.iscomplex")
+def iscomplex(x: Scalar) -> Scalar:
+    require_number(x)
+    return promote(x).imag != 0
+
+
+@implements("numpy.round", "numpy.around")
+def around(a: Value, decimals: int = 0, out: Value = None) -> Value:
+    require_integer(decimals)
+    # NumPy forms the power of ten by repeated multiplication, which rounds from 10**23 on.
+    scale = 1.0
+    for _ in range(min(abs(int(decimals)), 309)):
+        scale *= 10.0
+    return _delivered(_each(_round, a, scale, decimals < 0), out)
+
+
+def _round(x: Scalar, scale: float, to_tens: Scalar) -> Scalar:
+    require_number(x)
+    x = promote(x)
+    if kind(x) == "c":
+        return make_complex(_round_float(x.real, scale, to_tens), _round_float(x.imag, scale, to_tens))
+    if kind(x) == "b":
+        return np.rint(x)
+    if is_whole(x):
+        return like(x, _wrapped(_round_float(double(x), scale, True))) if to_tens else x
+    return _round_float(x, scale, to_tens)
+
+
+def _wrapped(x: Scalar) -> Scalar:
+    """A whole float as 64 bits, so that a narrower type wraps as it does in NumPy."""
+    return select(x < 0.0, like(np.uint64(0), like(np.int64(0), x)), like(np.uint64(0), x))
+
+
+def _round_float(x: Scalar, scale: float, to_tens: Scalar) -> Scalar:
+    factor = like(x, scale)
+    return np.rint(x / factor) * factor if to_tens else np.rint(x * factor) / factor
+
+
+@implements("numpy.isclose")
+def isclose(a: Value, b: Value, rtol: Value = 1e-5, atol: Value = 1e-8, equal_nan: bool = False) -> Value:
+    return _each(_isclose, a, b, rtol, atol, equal_nan)
+
+
+def _isclose(a: Scalar, b: Scalar, rtol: Scalar, atol: Scalar, equal_nan: Scalar) -> Scalar:
+    b = b * 1.0 if is_whole(b) else b
+    near = np.less_equal(np.abs(np.subtract(a, b)), atol + rtol * abs(b))
+    return (near & np.isfinite(b)) | np.equal(a, b) | (np.isnan(a) & np.isnan(b) & bool(equal_nan))
+
+
+@implements("numpy.nan_to_num")
+def nan_to_num(x: Value, copy: bool = True, nan: Value = 0.0, posinf: Value = None, neginf: Value = None) -> Value:
+    largest = _largest_float(x)
+    result = _each(_replace, x, nan, largest if posinf is None else posinf, -largest if neginf is None else neginf)
+    if is_array(x) and not is_whole(x) and not copy:
+        return _delivered(result, x)
+    return result
+
+
+def _largest_float(x: Value) -> float:
+    if dtype_of(x) == np.float16:
+        return 65504.0
+    if dtype_of(x) == np.float32 or dtype_of(x) == np.complex64:
+        return 3.4028234663852886e38
+    return 1.7976931348623157e308
+
+
+def _replace(x: Scalar, nan: Scalar, posinf: Scalar, neginf: Scalar) -> Scalar:
+    x = promote(x)
+    if kind(x) == "c":
+        return make_complex(_replace_float(x.real, nan, posinf, neginf), _replace_float(x.imag, nan, posinf, neginf))
+    return x if is_whole(x) else _replace_float(x, nan, posinf, neginf)
+
+
+def _replace_float(x: Scalar, nan: Scalar, posinf: Scalar, neginf: Scalar) -> Scalar:
+    finite = select(x == INFINITY, like(x, posinf), select(x == -INFINITY, like(x, neginf), x))
+    return select(is_nan(x), like(x, nan), finite)
+
+
+@implements("numpy.clip")
+def clip(
+    a: Value, a_min: Value = None, a_max: Value = None, out: Value = None, *, min: Value = None, max: Value = None
+) -> Value:
+    if (a_min is not None or a_max is not None) and (min is not None or max is not None):
+        refuse("np.clip got its bounds twice", "pass either a_min and a_max, or min and max")
+    lower = a_min if min is None else min
+    upper = a_max if max is None else max
+    if lower is None and upper is None:
+        return np.positive(a) if out is None else _delivered(a, out)
+    if upper is None:
+        return _delivered(_each(_raise_to, a, lower), out)
+    if lower is None:
+        return _delivered(_each(_lower_to, a, upper), out)
+    return _delivered(_each(_clip, a, lower, upper), out)
+
+
+def _has_loose_bound(x: Scalar, bound: Scalar) -> Value:
+    """Whether the bound is a Python int that may lie beyond the integer type, where NumPy ignores it."""
+    narrow = kind(x) == "u" or (kind(x) == "i" and dtype_of(x).itemsize < 8)
+    return narrow and is_python(bound) and kind(bound) == "i"
+
+
+def _raise_to(x: Scalar, bound: Scalar) -> Scalar:
+    if _has_loose_bound(x, bound):
+        bound = max(bound, 0 if kind(x) == "u" else -(1 << (8 * dtype_of(x).itemsize - 1)))
+    return np.maximum(bound, operand(x))
+
+
+def _lower_to(x: Scalar, bound: Scalar) -> Scalar:
+    if _has_loose_bound(x, bound) and dtype_of(x).itemsize < 8:
+        bound = min(bound, (1 << (8 * dtype_of(x).itemsize - (0 if kind(x) == "u" else 1))) - 1)
+    return np.minimum(bound, operand(x))
+
+
+def _clip(x: Scalar, lower: Scalar, upper: Scalar) -> Scalar:
+    return _lower_to(_raise_to(x, lower), upper)
