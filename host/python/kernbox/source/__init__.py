@@ -1,60 +1,61 @@
-"""The text of a Python function, in the form that the compiler reads."""
+"""The text of a Python function, in the form that the compiler reads.
+
+The text is cut from the function's file if it is there, and rebuilt from the bytecode if not. Either way it is checked
+against the code object, so the wrong function is never compiled. Whatever only a rare case needs is imported then.
+"""
 
 from __future__ import annotations
 
-import linecache
-import types
-from dataclasses import dataclass
+import sys
+import weakref
+from types import CodeType, FunctionType
+
+from .model import Source, SourceError, UnreadableError
+from .portable import is_portable, rewritten
+from .written import file_lines, find
 
 __all__ = ["Source", "SourceError", "capture", "remember"]
 
-
-class SourceError(Exception):
-    """No text could be found or rebuilt for a function. `hint` gives the way out."""
-
-    def __init__(self, message: str, hint: str) -> None:
-        super().__init__(message, hint)
-        self.message = message
-        self.hint = hint
-
-    def __str__(self) -> str:
-        return self.message
+_remembered: weakref.WeakKeyDictionary[FunctionType, list[str]] = weakref.WeakKeyDictionary()
+_captured: weakref.WeakKeyDictionary[FunctionType, tuple[CodeType, Source]] = weakref.WeakKeyDictionary()
 
 
-@dataclass(frozen=True)
-class Source:
-    """One `def` or one lambda, with the columns that it has in its file."""
-
-    name: str
-    filename: str
-    first_line: int
-    text: str
-    rebuilt: bool = False
+def remember(function: FunctionType) -> None:
+    """Keeps the lines that the function's file has now, so that a later edit does not matter."""
+    if function not in _remembered:
+        _remembered[function] = file_lines(function)
 
 
-def remember(function: types.FunctionType) -> None:
-    """Keep the lines of the function's file, so that a later edit does not matter."""
-    linecache.getlines(function.__code__.co_filename, function.__globals__)
-
-
-def capture(function: types.FunctionType) -> Source:
-    """Return the text of `function`."""
-    import ast
-
+def capture(function: FunctionType) -> Source:
+    """The text of `function` itself, not of one that it wraps. Raises `SourceError` if there is none to be had."""
     code = function.__code__
-    lines = linecache.getlines(code.co_filename, function.__globals__)
-    spots = [(line, column) for line, _, column, end in code.co_positions() if line and column is not None and end]
-    found = None
-    for node in ast.walk(ast.parse("".join(lines))):
-        if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-            first = min(part.lineno for part in [node, *node.decorator_list])
-            if first == code.co_firstlineno:
-                return Source(code.co_name, code.co_filename, first, "".join(lines[first - 1 : node.end_lineno]))
-        elif isinstance(node, ast.Lambda) and code.co_name == "<lambda>" and node.lineno == code.co_firstlineno:
-            span = (node.lineno, node.col_offset), (node.end_lineno or 0, node.end_col_offset or 0)
-            if all(span[0] <= spot <= span[1] for spot in spots):
-                found = node
-    if found is None:
-        raise SourceError(f"the source of `{code.co_name}` was not found", "define the function in a file")
-    text = " " * found.col_offset + (ast.get_source_segment("".join(lines), found) or "")
-    return Source(code.co_name, code.co_filename, found.lineno, text)
+    known = _captured.get(function)
+    # A reloader may have given the function new code.
+    if known is None or known[0] is not code:
+        try:
+            text, rebuilt = _text(function)
+        except UnreadableError as error:
+            raise SourceError(
+                f"the source of `{code.co_name}` is not available from {code.co_filename}, and {error}",
+                "define the function in a file or a notebook cell; if its file has changed, import it again",
+            ) from None
+        except (RecursionError, MemoryError):  # CPython's parser reports a full stack as a MemoryError.
+            raise SourceError(
+                f"`{code.co_name}` is nested too deeply for Python's recursion limit of {sys.getrecursionlimit()}",
+                "split long expressions and `elif` chains into several statements or functions",
+            ) from None
+        known = _captured[function] = code, Source(code.co_name, code.co_filename, code.co_firstlineno, text, rebuilt)
+    return known[1]
+
+
+def _text(function: FunctionType) -> tuple[str, bool]:
+    code = function.__code__
+    earlier = _remembered.get(function, [])
+    text = find(function, earlier)
+    if text is None and (lines := file_lines(function)) is not earlier:
+        text = find(function, lines)
+    if text is None:
+        from .rebuild import rebuild
+
+        return rebuild(function), True
+    return (text, False) if is_portable(text, code) else (rewritten(text, code), True)
