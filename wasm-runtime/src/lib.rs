@@ -1,0 +1,27 @@
+//! Runs compiled kernels in Wasmtime on borrowed buffers.
+//!
+//! This crate knows nothing of CPython or of Python's syntax. It trusts no module: every handle,
+//! slot and extent that a module names is checked, so a miscompiled kernel can give a wrong answer
+//! but cannot touch memory that was not lent to it.
+//!
+//! An embedder makes a [`Program`] from what the compiler produced, writes the arguments into a
+//! [`Frame`], and calls [`Program::run`].
+
+mod engine;
+mod failure;
+mod frame;
+mod imports;
+mod inspect;
+mod instance;
+mod limits;
+mod memory;
+mod program;
+mod routines;
+mod scan;
+
+pub use failure::Failure;
+pub use frame::{Frame, Geometry};
+pub use limits::Limits;
+pub use memory::{Block, Buffers, Origin};
+pub use program::{Outcome, Program};
+pub use routines::{Embedder, RoutineCall};

@@ -1,0 +1,107 @@
+//! The arguments of a call: their words, and the memory that they lend.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use crate::memory::Buffers;
+
+/// Where an array's elements lie, relative to its first one. Strides are in bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Geometry<'a> {
+    pub shape: &'a [usize],
+    pub strides: &'a [isize],
+    pub item_size: usize,
+}
+
+impl Geometry<'_> {
+    /// The bytes that the elements span if the first is at `first`; `None` if they leave the address space.
+    pub fn extent(&self, first: usize) -> Option<Range<usize>> {
+        if self.shape.contains(&0) {
+            return Some(first..first);
+        }
+        let mut extent = first..first.checked_add(self.item_size)?;
+        for (&length, &stride) in self.shape.iter().zip(self.strides) {
+            let reach = (length - 1).checked_mul(stride.unsigned_abs())?;
+            if stride < 0 {
+                extent.start = extent.start.checked_sub(reach)?;
+            } else {
+                extent.end = extent.end.checked_add(reach)?;
+            }
+        }
+        Some(extent)
+    }
+}
+
+/// Needs nothing of the embedder once it is written, so it can be reused and sent to other threads.
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    words: SmallVec<[u64; 24]>,
+    /// In the order of their addresses once [`Frame::lend`] has run.
+    loans: SmallVec<[Loan; 4]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Loan {
+    start: usize,
+    end: usize,
+    writable: bool,
+    /// The word that takes the handle. The next holds an address, which becomes an offset.
+    word: usize,
+}
+
+impl Frame {
+    pub fn push(&mut self, word: u64) {
+        self.words.push(word);
+    }
+
+    /// Appends the words of an array, whose bytes the call borrows. An array that leaves the address
+    /// space lends nothing.
+    ///
+    /// # Safety
+    ///
+    /// Until this frame, its copies and the outcomes of their calls are dropped, all of the array's
+    /// extent must stay readable, and writable if `writable` says so. So must the whole extent of any
+    /// other array of the call that overlaps a writable one.
+    pub unsafe fn push_array(&mut self, first: *mut u8, geometry: Geometry, writable: bool) {
+        let first = first.expose_provenance();
+        let Range { start, end } = geometry.extent(first).unwrap_or(first..first);
+        self.loans.push(Loan { start, end, writable, word: self.words.len() });
+        self.push(0);
+        self.push(first as u64);
+        geometry.shape.iter().for_each(|&length| self.push(length as u64));
+        geometry.strides.iter().for_each(|&stride| self.push(stride as u64));
+        self.push(writable.into());
+    }
+
+    /// Appends everything in another frame.
+    pub fn append(&mut self, other: &Self) {
+        let shift = self.words.len();
+        self.words.extend_from_slice(&other.words);
+        self.loans.extend(other.loans.iter().map(|loan| Loan { word: loan.word + shift, ..*loan }));
+    }
+
+    /// Makes one buffer of each group of overlapping loans, and writes the finished words.
+    pub(crate) fn lend(&mut self, buffers: &mut Buffers, words: &mut Vec<u64>) {
+        words.clear();
+        words.extend_from_slice(&self.words);
+        // Empty loans go first, so that each stays alone and can be told from the others.
+        self.loans.sort_unstable_by_key(|loan| (loan.start != loan.end, loan.start));
+        let mut rest = &self.loans[..];
+        while let Some(&Loan { start, mut end, mut writable, .. }) = rest.first() {
+            let mut count = 1;
+            while let Some(next) = rest.get(count).filter(|next| (start..end).contains(&next.start)) {
+                end = end.max(next.end);
+                writable |= next.writable;
+                count += 1;
+            }
+            // SAFETY: `push_array` was promised these bytes, which the loans cover without a gap.
+            let handle = unsafe { buffers.borrow(std::ptr::with_exposed_provenance_mut(start), end - start, writable) };
+            for loan in &rest[..count] {
+                words[loan.word] = handle;
+                words[loan.word + 1] -= start as u64;
+            }
+            rest = &rest[count..];
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The functions that a module may import, as `kernbox_compiler::abi` defines them.
+
+use kernbox_compiler::abi::{IMPORT_MODULE, Import};
+use kernbox_compiler::types::Type;
+use wasmtime::{AsContextMut, Caller, Engine, Linker};
+
+use crate::instance::{State, bind, refresh_stale_slots};
+use crate::{Failure, routines};
+
+/// More words than any type has.
+const MAX_PUSHED: usize = 1 << 20;
+
+pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
+    let mut linker = Linker::new(engine);
+    for import in Import::ALL {
+        macro_rules! define {
+            (|$caller:ident $(, $word:ident)*| $body:expr) => {
+                linker.func_wrap(IMPORT_MODULE, import.name(), |mut $caller: Caller<State> $(, $word: u64)*| {
+                    let result = $body;
+                    conclude($caller, result)
+                })?
+            };
+        }
+        match import {
+            Import::Poll => define!(|caller| poll(caller.data_mut())),
+            Import::Fail => define!(|caller, site, first, second| fail(caller.data_mut(), site, [first, second])),
+            Import::Allocate => define!(|caller, bytes, zeroed| caller.data_mut().buffers.allocate(bytes, zeroed != 0)),
+            Import::Resize => define!(|caller, handle, bytes| caller.data_mut().buffers.resize(handle, bytes)),
+            Import::Retain => define!(|caller, handle| caller.data_mut().buffers.retain(handle)),
+            Import::Release => define!(|caller, handle| caller.data_mut().buffers.release(handle)),
+            Import::Adopt => define!(|caller, parent, child| caller.data_mut().buffers.adopt(parent, child)),
+            Import::Disown => define!(|caller, parent, child| caller.data_mut().buffers.disown(parent, child)),
+            Import::Bind => define!(|caller, slot, handle| bind(caller.as_context_mut(), slot, handle)),
+            Import::Push => define!(|caller, word| push(caller.data_mut(), word)),
+            Import::Routine => define!(|caller, index| routines::run(caller.data_mut(), index as usize)),
+            Import::Pop => define!(|caller| pop(caller.data_mut())),
+        };
+    }
+    Ok(linker)
+}
+
+/// Returns to the module with every slot up to date, or unwinds it.
+#[inline]
+fn conclude<T>(mut caller: Caller<State>, result: Result<T, Failure>) -> wasmtime::Result<T> {
+    refresh_stale_slots(caller.as_context_mut());
+    result.map_err(|failure| {
+        caller.data_mut().failure = Some(failure);
+        wasmtime::Error::msg("the call was ended")
+    })
+}
+
+fn poll(state: &mut State) -> Result<(), Failure> {
+    state.limits.check_time()?;
+    state.with_embedder(|_, embedder| embedder.poll())
+}
+
+fn fail(state: &mut State, site: u64, direct: [u64; 2]) -> Result<(), Failure> {
+    let site = site as usize;
+    let error =
+        state.compiled.errors.get(site).ok_or_else(|| Failure::fault(format_args!("there is no error {site}")))?;
+    let count = error.details.iter().map(Type::word_count).sum();
+    let details = direct.get(..count).unwrap_or(&state.pushed).to_vec();
+    if details.len() != count {
+        return Err(Failure::fault(format_args!("error {site} needs {count} words but has {}", details.len())));
+    }
+    Err(Failure::Raised { site, details })
+}
+
+fn push(state: &mut State, word: u64) -> Result<(), Failure> {
+    if state.pushed.len() == MAX_PUSHED {
+        return Err(Failure::fault("too many words were pushed"));
+    }
+    state.pushed.push(word);
+    Ok(())
+}
+
+fn pop(state: &mut State) -> Result<u64, Failure> {
+    state.answered.pop_front().ok_or_else(|| Failure::fault("there is no word to pop"))
+}

@@ -1,0 +1,43 @@
+//! What Cranelift made of a module, as text.
+
+use std::fmt::Write;
+use std::fs;
+
+use anyhow::{Result, bail};
+use capstone::Capstone;
+use capstone::arch::{BuildsCapstone, arm64, x86};
+use wasmtime::{Engine, Module};
+
+use crate::engine;
+
+/// Wasmtime offers Cranelift's IR only as files written while compiling, so this compiles again.
+pub fn clif(wasm: &[u8]) -> Result<String> {
+    let folder = tempfile::tempdir()?;
+    Engine::new(engine::config().emit_clif(folder.path()))?.precompile_module(wasm)?;
+    let mut paths = fs::read_dir(&folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    // The other files are trampolines.
+    paths.retain(|path| path.file_name().is_some_and(|name| name.to_string_lossy().contains("--function[")));
+    paths.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+    Ok(paths.iter().map(fs::read_to_string).collect::<Result<Vec<_>, _>>()?.join("\n"))
+}
+
+pub fn assembly(module: &Module) -> Result<String> {
+    let mut disassembler = match std::env::consts::ARCH {
+        "x86_64" => Capstone::new().x86().mode(x86::ArchMode::Mode64).build()?,
+        "aarch64" => Capstone::new().arm64().mode(arm64::ArchMode::Arm).build()?,
+        other => bail!("there is no disassembler for {other}"),
+    };
+    // A function's constants follow its instructions.
+    disassembler.set_skipdata(true)?;
+    let mut text = String::new();
+    for function in module.functions() {
+        let name = function.name.unwrap_or_else(|| format!("function{}", function.index.as_u32()));
+        writeln!(text, "{name}:")?;
+        let code = &module.text()[function.offset..][..function.len];
+        for instruction in disassembler.disasm_all(code, function.offset as u64)?.iter() {
+            let (mnemonic, operands) = (instruction.mnemonic().unwrap_or(""), instruction.op_str().unwrap_or(""));
+            writeln!(text, "{:>8x}  {}", instruction.address(), format!("{mnemonic:<10} {operands}").trim_end())?;
+        }
+    }
+    Ok(text)
+}

@@ -1,0 +1,185 @@
+//! One instance of a program, and the state of the call that it is running.
+
+use std::collections::VecDeque;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use kernbox_compiler::{Compiled, Memory, abi};
+use wasmtime::{AsContextMut, Func, InstancePre, Store, StoreContextMut, Trap, ValRaw};
+
+use crate::memory::{Buffers, Window, collecting_windows};
+use crate::{Embedder, Failure, Frame, Limits};
+
+struct Slot {
+    memory: wasmtime::Memory,
+    window: Window,
+    stores: bool,
+    handle: u64,
+}
+
+/// The embedder of the running call, with its lifetime erased because a store's data is `'static`.
+struct EmbedderPointer(NonNull<dyn Embedder>);
+
+// SAFETY: the pointer exists only during `Instance::call`, when the instance cannot change threads.
+unsafe impl Send for EmbedderPointer {}
+
+/// What the imports work on.
+pub struct State {
+    pub compiled: Arc<Compiled>,
+    pub buffers: Buffers,
+    pub limits: Limits,
+    /// Words on their way to `Fail` or `Routine`.
+    pub pushed: Vec<u64>,
+    /// The words of a routine's result that have not been popped.
+    pub answered: VecDeque<u64>,
+    /// Why an import is unwinding.
+    pub failure: Option<Failure>,
+    slots: Vec<Slot>,
+    embedder: Option<EmbedderPointer>,
+}
+
+impl State {
+    pub fn with_embedder<T>(
+        &mut self,
+        action: impl FnOnce(&mut Self, &mut dyn Embedder) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let mut embedder = self.embedder.take().ok_or_else(|| Failure::fault("no call is running"))?;
+        // SAFETY: `Instance::call` holds the embedder's unique borrow for as long as the pointer is set,
+        // and taking the pointer keeps `action` from making a second reference.
+        let result = action(self, unsafe { embedder.0.as_mut() });
+        self.embedder = Some(embedder);
+        result
+    }
+}
+
+/// Points a slot at a buffer.
+pub fn bind(mut store: StoreContextMut<State>, slot: u64, handle: u64) -> Result<(), Failure> {
+    let State { slots, buffers, .. } = store.data_mut();
+    let index = slot as usize;
+    let bound = slots.get_mut(index).ok_or_else(|| Failure::fault(format_args!("there is no slot {slot}")))?;
+    buffers.move_slot(index, bound.handle, handle)?;
+    bound.handle = handle;
+    refresh(store, index);
+    Ok(())
+}
+
+/// Brings up to date the slots whose buffers have moved or died.
+pub fn refresh_stale_slots(mut store: StoreContextMut<State>) {
+    let mut stale = store.data_mut().buffers.take_stale_slots();
+    while stale != 0 {
+        refresh(store.as_context_mut(), stale.trailing_zeros() as usize);
+        stale &= stale - 1;
+    }
+}
+
+fn refresh(store: StoreContextMut<State>, index: usize) {
+    let State { slots, buffers, .. } = store.data();
+    let slot = &slots[index];
+    // SAFETY: the table vouches for the span until it marks the slot stale or is cleared. Imports
+    // refresh stale slots before they return, and a call binds every slot before it starts.
+    if unsafe { slot.window.show(buffers.seen_through(index, slot.handle, slot.stores)) } {
+        let memory = slot.memory;
+        memory.grow(store, 0).expect("growing by nothing always succeeds");
+    }
+}
+
+pub struct Instance {
+    store: Store<State>,
+    entry: Func,
+    /// The parameters before a call and the results after it.
+    words: Vec<u64>,
+    raw: Vec<ValRaw>,
+}
+
+impl Instance {
+    pub fn new(linked: &InstancePre<State>, compiled: &Arc<Compiled>, stored: &[bool]) -> Result<Self> {
+        let state = State {
+            compiled: compiled.clone(),
+            buffers: Buffers::default(),
+            limits: Limits::default(),
+            pushed: Vec::new(),
+            answered: VecDeque::new(),
+            failure: None,
+            slots: Vec::new(),
+            embedder: None,
+        };
+        let mut store = Store::new(linked.module().engine(), state);
+        let (instance, windows) = collecting_windows(|| linked.instantiate(&mut store));
+        let instance = instance?;
+        for (index, (window, &stores)) in windows.into_iter().zip(stored).enumerate() {
+            let name = abi::memory_name(index);
+            let memory = instance.get_memory(&mut store, &name).with_context(|| format!("no export `{name}`"))?;
+            store.data_mut().slots.push(Slot { memory, window, stores, handle: abi::NULL_BUFFER });
+        }
+        let entry = instance.get_func(&mut store, abi::ENTRY).context("no entry point")?;
+        Ok(Self { store, entry, words: Vec::new(), raw: Vec::new() })
+    }
+
+    /// Runs the entry point. [`Self::finish`] must follow before the next call.
+    ///
+    /// # Safety
+    ///
+    /// The entry point must take `parameters` and return `results` values, all `i64`.
+    pub unsafe fn call(
+        &mut self,
+        compiled: &Compiled,
+        (parameters, results): (usize, usize),
+        frame: &mut Frame,
+        limits: Limits,
+        embedder: &mut dyn Embedder,
+    ) -> Result<(), Failure> {
+        let state = self.store.data_mut();
+        state.limits = limits;
+        // SAFETY: the state itself keeps the constants alive.
+        unsafe { state.buffers.begin(&state.compiled.constants, limits.memory()) };
+        frame.lend(&mut state.buffers, &mut self.words);
+        if self.words.len() != parameters {
+            return Err(Failure::fault(format_args!("{} words for {parameters} parameters", self.words.len())));
+        }
+        for (slot, memory) in compiled.memories.iter().enumerate() {
+            let handle = match *memory {
+                Memory::Parameter(word) => self.words[word],
+                Memory::Constants => abi::CONSTANTS_BUFFER,
+                Memory::Dynamic => abi::NULL_BUFFER,
+            };
+            bind(self.store.as_context_mut(), slot as u64, handle)?;
+        }
+        self.raw.clear();
+        self.raw.extend(self.words.iter().map(|&word| ValRaw::u64(word)));
+        self.raw.resize(parameters.max(results), ValRaw::u64(0));
+
+        // SAFETY: only the lifetime changes, and the pointer is cleared before the borrow ends. After a
+        // panic nothing reads it, since the instance is dropped.
+        let erased =
+            unsafe { std::mem::transmute::<NonNull<dyn Embedder + '_>, NonNull<dyn Embedder>>(embedder.into()) };
+        self.store.data_mut().embedder = Some(EmbedderPointer(erased));
+        // SAFETY: the caller vouches for the signature, and `raw` has room for parameters and results.
+        let ended = unsafe { self.entry.call_unchecked(&mut self.store, self.raw.as_mut_slice()) };
+        let state = self.store.data_mut();
+        state.embedder = None;
+
+        if let Err(error) = ended {
+            return Err(state.failure.take().unwrap_or_else(|| match error.downcast_ref::<Trap>() {
+                Some(Trap::StackOverflow) => Failure::StackOverflow,
+                _ => Failure::fault(format_args!("{error:#}")),
+            }));
+        }
+        self.words.clear();
+        self.words.extend(self.raw[..results].iter().map(ValRaw::get_u64));
+        Ok(())
+    }
+
+    pub fn results(&mut self) -> (&[u64], &mut Buffers) {
+        (&self.words, &mut self.store.data_mut().buffers)
+    }
+
+    /// Frees what the call left. The windows keep their old addresses, which saves rebinding them when
+    /// the next call has the same arrays.
+    pub fn finish(&mut self) {
+        let state = self.store.data_mut();
+        state.buffers.clear();
+        state.pushed.clear();
+        state.answered.clear();
+    }
+}

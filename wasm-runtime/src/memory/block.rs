@@ -1,0 +1,121 @@
+//! Aligned allocations that fail softly.
+
+use std::alloc::{self, Layout};
+use std::ptr::NonNull;
+
+/// A cache line, which is also the widest vector that NumPy loads.
+const ALIGNMENT: usize = 64;
+/// Asking the allocator for more than this would forgo `calloc` and `realloc`, which leave the pages
+/// of a large block untouched. So blocks are padded and aligned here.
+const ALLOCATOR_ALIGNMENT: usize = 16;
+
+/// Bytes on the heap, aligned to 64.
+#[derive(Debug)]
+pub struct Block {
+    allocation: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: a block owns its allocation, and hands out only a raw pointer to it.
+unsafe impl Send for Block {}
+// SAFETY: as above.
+unsafe impl Sync for Block {}
+
+impl Block {
+    pub(super) fn new(capacity: usize, zeroed: bool) -> Option<Self> {
+        let layout = padded(capacity)?;
+        // SAFETY: the padding makes the size non-zero.
+        let allocation = unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } };
+        let block = Self { allocation: NonNull::new(allocation)?, layout };
+        block.prefer_huge_pages();
+        Some(block)
+    }
+
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.allocation.as_ptr().wrapping_add(self.padding())
+    }
+
+    pub(super) fn capacity(&self) -> usize {
+        self.layout.size() - ALIGNMENT
+    }
+
+    /// Changes the capacity and keeps the first `kept` bytes. On failure nothing changes.
+    pub(super) fn reallocate(&mut self, capacity: usize, kept: usize) -> Option<()> {
+        let kept = kept.min(capacity).min(self.capacity());
+        let layout = padded(capacity)?;
+        let old_padding = self.padding();
+        // SAFETY: the allocation was made with `self.layout`, and `padded` has checked the new size.
+        let moved = unsafe { alloc::realloc(self.allocation.as_ptr(), self.layout, layout.size()) };
+        self.allocation = NonNull::new(moved)?;
+        self.layout = layout;
+        if old_padding != self.padding() {
+            // SAFETY: either padding is below `ALIGNMENT`, so `kept` bytes after it are inside the allocation.
+            unsafe { std::ptr::copy(moved.add(old_padding), self.as_ptr(), kept) };
+        }
+        Some(())
+    }
+
+    fn padding(&self) -> usize {
+        self.allocation.addr().get().wrapping_neg() % ALIGNMENT
+    }
+
+    /// Page faults are most of the cost of filling a new large array. NumPy gives the same advice from 4 MiB.
+    fn prefer_huge_pages(&self) {
+        #[cfg(target_os = "linux")]
+        if self.layout.size() >= 4 << 20 {
+            let skipped = self.allocation.addr().get().wrapping_neg() % 4096;
+            // SAFETY: the range lies within the allocation, and the advice does not change its contents.
+            unsafe {
+                let start = self.allocation.as_ptr().add(skipped);
+                libc::madvise(start.cast(), self.layout.size() - skipped, libc::MADV_HUGEPAGE);
+            }
+        }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // SAFETY: the allocation was made with this layout and has no other owner.
+        unsafe { alloc::dealloc(self.allocation.as_ptr(), self.layout) };
+    }
+}
+
+fn padded(capacity: usize) -> Option<Layout> {
+    Layout::from_size_align(capacity.checked_add(ALIGNMENT)?, ALLOCATOR_ALIGNMENT).ok()
+}
+
+/// Small blocks that were freed during a call, kept for the loop that will ask for them again.
+#[derive(Debug, Default)]
+pub(super) struct Spares(Vec<Block>);
+
+impl Spares {
+    const LARGEST: usize = 256 << 10;
+    const COUNT: usize = 16;
+
+    /// A block of at least `size` bytes, which wastes at most an eighth or one cache line.
+    pub fn take(&mut self, size: usize, zeroed: bool) -> Option<Block> {
+        let fitting = size..=size.saturating_add((size / 8).max(ALIGNMENT));
+        let Some(index) = self.0.iter().rposition(|block| fitting.contains(&block.capacity())) else {
+            return Block::new(size.checked_next_multiple_of(ALIGNMENT)?, zeroed);
+        };
+        let block = self.0.swap_remove(index);
+        if zeroed {
+            // SAFETY: the block holds at least `size` bytes.
+            unsafe { block.as_ptr().write_bytes(0, size) };
+        }
+        Some(block)
+    }
+
+    pub fn give(&mut self, block: Block) {
+        if block.capacity() <= Self::LARGEST {
+            if self.0.len() == Self::COUNT {
+                self.0.remove(0);
+            }
+            self.0.push(block);
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}

@@ -1,0 +1,303 @@
+//! The table of one call's buffers.
+//!
+//! Every method checks its handles, so a module cannot reach freed memory through this table. When
+//! a buffer moves or dies its slots are marked stale, and the instance refreshes them before any
+//! more Wasm runs.
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::block::{Block, Spares};
+use crate::Failure;
+
+/// A set of slots is the bits of a `u128`. Wasm itself allows 100 memories.
+pub(crate) const MAX_SLOTS: usize = 128;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub base: NonNull<u8>,
+    pub length: usize,
+}
+
+impl Span {
+    pub const EMPTY: Self = Self { base: NonNull::dangling(), length: 0 };
+
+    fn new(base: *mut u8, length: usize) -> Self {
+        NonNull::new(base).map_or(Self::EMPTY, |base| Self { base, length })
+    }
+}
+
+// SAFETY: a span is only an address and a length; whoever dereferences it answers for the bytes.
+unsafe impl Send for Span {}
+
+/// Who keeps a buffer's bytes alive after the call.
+#[derive(Clone, Debug)]
+pub enum Origin {
+    /// The embedder, who lent them.
+    Lent,
+    /// Nobody: they belong to the program and must be copied.
+    Program,
+    /// Whoever holds this block.
+    Allocated(Arc<Block>),
+}
+
+#[derive(Debug)]
+enum Storage {
+    Free,
+    Lent { writable: bool },
+    Program,
+    Owned(Block),
+    Shared(Arc<Block>),
+}
+
+#[derive(Debug)]
+struct Buffer {
+    span: Span,
+    storage: Storage,
+    /// Zero unless the buffer was allocated.
+    references: u64,
+    slots: u128,
+    /// How many references this buffer holds to each child.
+    children: Option<Box<FxHashMap<u64, u64>>>,
+}
+
+impl Buffer {
+    fn new(span: Span, storage: Storage, references: u64) -> Self {
+        Self { span, storage, references, slots: 0, children: None }
+    }
+
+    fn is_writable(&self) -> bool {
+        matches!(self.storage, Storage::Lent { writable: true } | Storage::Owned(_) | Storage::Shared(_))
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Buffers {
+    table: Vec<Buffer>,
+    free_handles: Vec<u64>,
+    spares: Spares,
+    allocated_bytes: u64,
+    limit: u64,
+    stale_slots: u128,
+}
+
+impl Buffers {
+    /// What each allocation counts against the limit beyond its size, so that empty ones are not free.
+    pub const OVERHEAD: u64 = 128;
+
+    /// Starts a call with the null buffer and the constants.
+    ///
+    /// # Safety
+    ///
+    /// `constants` must outlive the call, which lasts until [`Self::clear`].
+    pub(crate) unsafe fn begin(&mut self, constants: &[u8], limit: u64) {
+        self.limit = limit;
+        self.table.push(Buffer::new(Span::EMPTY, Storage::Program, 0));
+        self.table.push(Buffer::new(Span::new(constants.as_ptr().cast_mut(), constants.len()), Storage::Program, 0));
+    }
+
+    /// Frees everything that was not shared with the embedder.
+    pub(crate) fn clear(&mut self) {
+        const KEPT_ENTRIES: usize = 64;
+        self.table.clear();
+        self.table.shrink_to(KEPT_ENTRIES);
+        self.free_handles.clear();
+        self.free_handles.shrink_to(KEPT_ENTRIES);
+        self.spares.clear();
+        self.allocated_bytes = 0;
+        self.stale_slots = 0;
+    }
+
+    /// # Safety
+    ///
+    /// The bytes must be valid until [`Self::clear`], for writing too if `writable`, and in no other buffer.
+    pub(crate) unsafe fn borrow(&mut self, base: *mut u8, length: usize, writable: bool) -> u64 {
+        self.insert(Buffer::new(Span::new(base, length), Storage::Lent { writable }, 0))
+    }
+
+    /// A new buffer with one reference.
+    pub fn allocate(&mut self, bytes: u64, zeroed: bool) -> Result<u64, Failure> {
+        let charge = bytes.saturating_add(Self::OVERHEAD);
+        self.check_limit(charge)?;
+        let block = self.table.try_reserve(1).ok().and_then(|()| self.spares.take(bytes as usize, zeroed));
+        let block = block.ok_or(Failure::OutOfMemory(bytes))?;
+        self.allocated_bytes += charge;
+        Ok(self.insert(Buffer::new(Span::new(block.as_ptr(), bytes as usize), Storage::Owned(block), 1)))
+    }
+
+    /// Keeps the handle and the contents, and zeroes the new bytes.
+    pub fn resize(&mut self, handle: u64, bytes: u64) -> Result<(), Failure> {
+        let old = self.get(handle)?.span;
+        self.check_limit(bytes.saturating_sub(old.length as u64))?;
+        let length = bytes as usize;
+        let buffer = self.get_mut(handle)?;
+        let base = match &mut buffer.storage {
+            Storage::Owned(block) => {
+                if !(block.capacity() / 2..=block.capacity()).contains(&length) {
+                    block.reallocate(length, old.length).ok_or(Failure::OutOfMemory(bytes))?;
+                }
+                block.as_ptr()
+            }
+            Storage::Shared(_) => {
+                let block = Block::new(length, false).ok_or(Failure::OutOfMemory(bytes))?;
+                let base = block.as_ptr();
+                // SAFETY: the blocks are distinct, and each holds at least this many bytes.
+                unsafe { base.copy_from_nonoverlapping(old.base.as_ptr(), length.min(old.length)) };
+                buffer.storage = Storage::Owned(block);
+                base
+            }
+            _ => {
+                return Err(Failure::fault(format_args!("buffer {handle} was not allocated, so it cannot be resized")));
+            }
+        };
+        if length > old.length {
+            // SAFETY: the block now holds `length` bytes.
+            unsafe { base.add(old.length).write_bytes(0, length - old.length) };
+        }
+        buffer.span = Span::new(base, length);
+        self.stale_slots |= buffer.slots;
+        self.allocated_bytes = self.allocated_bytes - old.length as u64 + bytes;
+        Ok(())
+    }
+
+    pub fn retain(&mut self, handle: u64) -> Result<(), Failure> {
+        let buffer = self.get_mut(handle)?;
+        buffer.references += u64::from(buffer.references > 0);
+        Ok(())
+    }
+
+    pub fn release(&mut self, handle: u64) -> Result<(), Failure> {
+        // A work list, because a chain of containers can be longer than any stack.
+        let mut orphans = Vec::new();
+        self.drop_references(handle, 1, &mut orphans)?;
+        while let Some((child, count)) = orphans.pop() {
+            self.drop_references(child, count, &mut orphans)?;
+        }
+        Ok(())
+    }
+
+    /// Makes the parent hold a reference to the child.
+    pub fn adopt(&mut self, parent: u64, child: u64) -> Result<(), Failure> {
+        self.get(parent)?;
+        if self.get(child)?.references > 0 {
+            *self.get_mut(parent)?.children.get_or_insert_default().entry(child).or_default() += 1;
+        }
+        self.retain(child)
+    }
+
+    pub fn disown(&mut self, parent: u64, child: u64) -> Result<(), Failure> {
+        self.get(parent)?;
+        if self.get(child)?.references == 0 {
+            return Ok(());
+        }
+        let children = self.get_mut(parent)?.children.get_or_insert_default();
+        match children.remove(&child) {
+            None => return Err(Failure::fault(format_args!("buffer {parent} does not hold buffer {child}"))),
+            Some(1) => {}
+            Some(count) => drop(children.insert(child, count - 1)),
+        }
+        self.release(child)
+    }
+
+    pub fn bytes(&self, handle: u64) -> Result<&[u8], Failure> {
+        let span = self.get(handle)?.span;
+        // SAFETY: the span of a live buffer is readable, and nothing frees it while `self` is borrowed.
+        Ok(unsafe { std::slice::from_raw_parts(span.base.as_ptr(), span.length) })
+    }
+
+    pub fn bytes_mut(&mut self, handle: u64) -> Result<&mut [u8], Failure> {
+        let buffer = self.get(handle)?;
+        if !buffer.is_writable() && buffer.span.length > 0 {
+            return Err(Failure::fault(format_args!("buffer {handle} is read-only")));
+        }
+        // SAFETY: as in `bytes`; the span is writable or empty, and no other handle shares a byte with it.
+        Ok(unsafe { std::slice::from_raw_parts_mut(buffer.span.base.as_ptr(), buffer.span.length) })
+    }
+
+    /// Lets the bytes of a buffer outlive the call. Returns them with their owner.
+    pub fn share(&mut self, handle: u64) -> Result<(NonNull<[u8]>, Origin), Failure> {
+        let buffer = self.get_mut(handle)?;
+        buffer.storage = match std::mem::replace(&mut buffer.storage, Storage::Free) {
+            Storage::Owned(block) => Storage::Shared(Arc::new(block)),
+            other => other,
+        };
+        let origin = match &buffer.storage {
+            Storage::Shared(block) => Origin::Allocated(block.clone()),
+            Storage::Lent { .. } => Origin::Lent,
+            _ => Origin::Program,
+        };
+        Ok((NonNull::slice_from_raw_parts(buffer.span.base, buffer.span.length), origin))
+    }
+
+    /// Records that a slot has left one buffer for another.
+    pub(crate) fn move_slot(&mut self, slot: usize, from: u64, to: u64) -> Result<(), Failure> {
+        self.get(to)?;
+        if let Some(buffer) = self.table.get_mut(from as usize) {
+            buffer.slots &= !(1 << slot);
+        }
+        self.table[to as usize].slots |= 1 << slot;
+        Ok(())
+    }
+
+    /// What a slot that was bound to the handle should show: nothing if that buffer has died, or if it
+    /// is read-only and the module stores through the slot.
+    pub(crate) fn seen_through(&self, slot: usize, handle: u64, stores: bool) -> Span {
+        match self.table.get(handle as usize) {
+            Some(buffer) if buffer.slots & (1 << slot) != 0 && (!stores || buffer.is_writable()) => buffer.span,
+            _ => Span::EMPTY,
+        }
+    }
+
+    pub(crate) fn take_stale_slots(&mut self) -> u128 {
+        std::mem::take(&mut self.stale_slots)
+    }
+
+    fn drop_references(&mut self, handle: u64, count: u64, orphans: &mut Vec<(u64, u64)>) -> Result<(), Failure> {
+        let buffer = self.get_mut(handle)?;
+        if buffer.references == 0 {
+            return Ok(());
+        }
+        buffer.references = buffer.references.saturating_sub(count);
+        if buffer.references == 0 {
+            let dead = std::mem::replace(buffer, Buffer::new(Span::EMPTY, Storage::Free, 0));
+            self.stale_slots |= dead.slots;
+            self.allocated_bytes -= dead.span.length as u64 + Self::OVERHEAD;
+            self.free_handles.push(handle);
+            if let Some(children) = dead.children {
+                orphans.extend(*children);
+            }
+            if let Storage::Owned(block) = dead.storage {
+                self.spares.give(block);
+            }
+        }
+        Ok(())
+    }
+
+    fn check_limit(&self, requested: u64) -> Result<(), Failure> {
+        if self.allocated_bytes.saturating_add(requested) > self.limit {
+            return Err(Failure::MemoryLimit { requested, limit: self.limit });
+        }
+        Ok(())
+    }
+
+    fn insert(&mut self, buffer: Buffer) -> u64 {
+        if let Some(handle) = self.free_handles.pop() {
+            self.table[handle as usize] = buffer;
+            return handle;
+        }
+        self.table.push(buffer);
+        self.table.len() as u64 - 1
+    }
+
+    fn get(&self, handle: u64) -> Result<&Buffer, Failure> {
+        let live = self.table.get(handle as usize).filter(|buffer| !matches!(buffer.storage, Storage::Free));
+        live.ok_or_else(|| Failure::fault(format_args!("there is no buffer {handle}")))
+    }
+
+    fn get_mut(&mut self, handle: u64) -> Result<&mut Buffer, Failure> {
+        self.get(handle)?;
+        Ok(&mut self.table[handle as usize])
+    }
+}

@@ -1,0 +1,10 @@
+//! Blocks that the runtime owns, the table of buffers, and the windows through which Wasm sees them.
+
+mod block;
+mod buffers;
+mod window;
+
+pub use block::Block;
+pub use buffers::{Buffers, Origin};
+pub(crate) use buffers::{MAX_SLOTS, Span};
+pub(crate) use window::{Window, WindowCreator, collecting_windows};

@@ -1,0 +1,90 @@
+//! Wasm memories that own nothing and can be pointed at any bytes.
+//!
+//! Compiled code reads a memory's base and length from its instance. Wasmtime copies them there from
+//! the [`LinearMemory`] whenever the memory grows, even by nothing. That is behaviour and not a
+//! promise, so a test pins it.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
+
+use wasmtime::{LinearMemory, MemoryCreator, MemoryType};
+
+use super::Span;
+
+/// Atomic only because Wasmtime asks for `Sync`: one thread at a time uses an instance.
+#[derive(Debug)]
+struct Shown {
+    base: AtomicPtr<u8>,
+    length: AtomicUsize,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Window(Arc<Shown>);
+
+impl Window {
+    /// Returns whether anything changed, in which case the memory must then grow by zero.
+    ///
+    /// # Safety
+    ///
+    /// The span must be valid for whatever the module does to this memory, whenever the module runs
+    /// before the next call of this function.
+    pub unsafe fn show(&self, span: Span) -> bool {
+        let changed = self.as_ptr() != span.base.as_ptr() || self.byte_size() != span.length;
+        self.0.base.store(span.base.as_ptr(), Relaxed);
+        self.0.length.store(span.length, Relaxed);
+        changed
+    }
+}
+
+// SAFETY: the caller of `show` answers for the bytes. The engine has no guard regions or reservations
+// and lets memories move, so compiled code checks every access against this length.
+unsafe impl LinearMemory for Window {
+    fn byte_size(&self) -> usize {
+        self.0.length.load(Relaxed)
+    }
+
+    fn byte_capacity(&self) -> usize {
+        self.byte_size()
+    }
+
+    fn grow_to(&mut self, _size: usize) -> wasmtime::Result<()> {
+        wasmtime::bail!("a window cannot grow")
+    }
+
+    fn as_ptr(&self) -> *mut u8 {
+        self.0.base.load(Relaxed)
+    }
+}
+
+thread_local! {
+    /// The creator belongs to the engine, so this is its only way back to the instance being made.
+    static CREATED: RefCell<Vec<Window>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Runs an instantiation, and returns the windows of the memories that it defined, in their order.
+pub(crate) fn collecting_windows<T>(instantiate: impl FnOnce() -> T) -> (T, Vec<Window>) {
+    (instantiate(), CREATED.take())
+}
+
+pub(crate) struct WindowCreator;
+
+// SAFETY: each memory is empty, and is refused unless Wasmtime expects no bytes and no guard.
+unsafe impl MemoryCreator for WindowCreator {
+    fn new_memory(
+        &self,
+        _ty: MemoryType,
+        minimum: usize,
+        _maximum: Option<usize>,
+        reserved: Option<usize>,
+        guard: usize,
+    ) -> Result<Box<dyn LinearMemory>, String> {
+        if minimum != 0 || guard != 0 || reserved.is_some_and(|bytes| bytes != 0) {
+            return Err("a memory slot starts empty and has no guard".to_owned());
+        }
+        let window = Window(Arc::new(Shown { base: Span::EMPTY.base.as_ptr().into(), length: 0.into() }));
+        CREATED.with_borrow_mut(|created| created.push(window.clone()));
+        Ok(Box::new(window))
+    }
+}
