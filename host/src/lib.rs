@@ -1,0 +1,66 @@
+//! Binds kernbox to CPython and NumPy, as the module `kernbox._native`.
+//!
+//! What happens on every call is here: typing and encoding arguments, checking captured values,
+//! decoding results. What happens once, or is easier said in Python, is in the package beside it.
+//! Neither knows how a kernel is compiled.
+
+mod dispatch;
+mod errors;
+mod interpreter;
+mod package;
+mod resolve;
+mod ufunc;
+mod values;
+
+// A kernel's tables are guarded by the GIL between their short locks.
+#[pyo3::pymodule(gil_used = true)]
+mod _native {
+    use kernbox_compiler::library;
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::dispatch::{Dispatcher, Inference, Specialization};
+    #[pymodule_export]
+    use crate::ufunc::{add_loop, new_ufunc};
+    #[pymodule_export]
+    use crate::values::type_of;
+
+    /// The names of the optimisations that can be switched off.
+    #[pyfunction]
+    fn optional_passes() -> Vec<&'static str> {
+        kernbox_compiler::optional_passes()
+    }
+
+    /// Every qualified name that kernels can use, with the first line of its documentation.
+    #[pyfunction]
+    fn library_entries() -> Vec<(String, String)> {
+        crate::dispatch::on_compiler_stack(library::entries)
+    }
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        #[cfg(feature = "library-from-disk")]
+        if let Some(folder) = std::env::var_os("KERNBOX_LIBRARY_DIR") {
+            library::replace_sources(python_files(folder.as_ref(), "")?);
+        }
+        module.add("LIBRARY_MODULES", library::MODULES)?;
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+
+    /// Every `*.py` below a folder, as its relative path and its text.
+    #[cfg(feature = "library-from-disk")]
+    fn python_files(folder: &std::path::Path, prefix: &str) -> std::io::Result<Vec<(String, String)>> {
+        let mut files = Vec::new();
+        for entry in std::fs::read_dir(folder)? {
+            let entry = entry?;
+            let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
+            if entry.path().is_dir() {
+                files.extend(python_files(&entry.path(), &format!("{name}/"))?);
+            } else if name.ends_with(".py") {
+                files.push((name, std::fs::read_to_string(entry.path())?));
+            }
+        }
+        files.sort();
+        Ok(files)
+    }
+}

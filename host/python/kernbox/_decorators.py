@@ -1,0 +1,98 @@
+"""The decorators, spelled as in Numba."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, overload
+
+from kernbox._kernel import FunctionKernel, Kernel
+from kernbox._options import Options
+from kernbox._ufuncs import GufuncKernel, UfuncKernel
+from kernbox.types import Signature, Type, as_signature
+
+Function = Callable[..., Any]
+Signatures = str | Signature | Sequence[Any]
+_Kernel = TypeVar("_Kernel", bound=Kernel)
+
+
+@overload
+def jit(signature_or_function: Function, **options: Any) -> FunctionKernel: ...
+@overload
+def jit(signature_or_function: Signatures | None = None, **options: Any) -> Callable[[Function], FunctionKernel]: ...
+def jit(signature_or_function: Any = None, **options: Any) -> Any:
+    """Compile a function, once for each combination of argument types that it is called with.
+
+    Given a signature or a list of them, the kernel accepts only those, and casts its arguments and result.
+
+    Options:
+        fastmath: Allow floating-point sums and products in loops to be regrouped.
+        error_model: "numpy" makes Python scalars give inf and nan where they would raise.
+        overflow: "raise" makes a Python int raise OverflowError where it would wrap at 64 bits.
+        locals: Types of local variables, by name.
+        timeout: The seconds after which a call raises TimeLimitExceeded.
+        memory: The bytes that a call may have allocated at one time, as a number or as in "256MiB".
+        dialect: "numba" selects Numba's rules for promotion, division and math errors.
+
+    `boundscheck`, `inline`, `nogil` and `nopython` are accepted and change nothing.
+    """
+    return _decorate(FunctionKernel, signature_or_function, Options("jit", options))
+
+
+njit = jit
+
+
+@overload
+def vectorize(ftylist_or_function: Function, **options: Any) -> UfuncKernel: ...
+@overload
+def vectorize(ftylist_or_function: Signatures | None = None, **options: Any) -> Callable[[Function], UfuncKernel]: ...
+def vectorize(ftylist_or_function: Any = None, **options: Any) -> Any:
+    """Make a NumPy ufunc from a function of scalars. A function that returns a tuple has several outputs.
+
+    Without signatures it takes any dtypes that the function can handle. It has the options of `jit`, and `identity`:
+    the value with which `reduce` starts, or "reorderable" to allow several axes without one.
+    """
+    return _decorate(UfuncKernel, ftylist_or_function, Options("vectorize", options, ["identity"]))
+
+
+def guvectorize(
+    ftylist: Signatures | None = None, signature: str | None = None, **options: Any
+) -> Callable[[Function], GufuncKernel]:
+    """Make a generalized ufunc from a function that fills its last parameters, given a layout such as "(n),()->(n)".
+
+    The list of signatures may be left out; an output's dtype is then that of what the function stores in it. It has the
+    options of `jit`, and:
+        sizes: Takes the inputs' core dimensions by name, and returns a dict of those that only outputs have.
+        writable_args: The names or positions of the inputs that the function changes.
+    """
+    if signature is None:
+        ftylist, signature = None, ftylist if isinstance(ftylist, str) else None
+    if not isinstance(signature, str):
+        raise TypeError("guvectorize() needs a layout, as in `@guvectorize('(n),()->(n)')`")
+    checked = Options("guvectorize", options, ["identity", "sizes", "writable_args"])
+    checked.given["signature"] = signature
+    return _decorator(GufuncKernel, ftylist, checked)
+
+
+def prange(*bounds: int, independent: bool = False) -> range:
+    """A `range` whose iterations may run in parallel. `independent=True` promises that they do not collide."""
+    return range(*bounds)
+
+
+def _decorate(kind: type[Kernel], first: Any, options: Options) -> Any:
+    if first is None or isinstance(first, str | Signature | Type | list | tuple):
+        return _decorator(kind, first, options)
+    return _decorator(kind, None, options)(first)
+
+
+def _decorator(kind: type[_Kernel], declared: Any, options: Options) -> Callable[[Function], _Kernel]:
+    is_list = isinstance(declared, list) or (
+        isinstance(declared, tuple) and any(isinstance(item, str | Signature | tuple) for item in declared)
+    )
+    signatures = tuple(map(as_signature, declared if is_list else [] if declared is None else [declared]))
+
+    def decorate(function: Function) -> _Kernel:
+        kernel = kind(function, signatures, options)
+        kernel._check_signatures()
+        return kernel
+
+    return decorate

@@ -1,0 +1,182 @@
+"""Brings every kind of callable down to a plain function with source text."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import weakref
+from collections.abc import Callable, Sequence
+from types import FunctionType, MethodType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from kernbox import _native
+from kernbox.errors import CompileError
+
+if TYPE_CHECKING:
+    from kernbox._options import Options
+    from kernbox.source import Source
+    from kernbox.types import Signature
+
+# The file name of the functions that `forwarder` writes. Tracebacks leave them out.
+FORWARDER_FILE = "<kernbox>"
+
+# Functions that kernbox made from text, with that text.
+_MADE: weakref.WeakKeyDictionary[FunctionType, Source] = weakref.WeakKeyDictionary()
+
+Dimensions = list[list[str]]
+
+
+class Description(NamedTuple):
+    """What the compiler is told about a function."""
+
+    function: FunctionType
+    source: Source
+    options: Options | None = None
+    signatures: Sequence[Signature] = ()
+    elementwise: bool = False
+    core_dimensions: tuple[Dimensions, Dimensions] | None = None
+
+
+def describe(function: Any) -> Description:
+    if isinstance(function, _native.Dispatcher):
+        return function._describe()
+    function = as_function(function)
+    return Description(function, source_of(function))
+
+
+def source_of(function: FunctionType) -> Source:
+    from kernbox import source
+
+    return _MADE.get(function) or source.capture(function)
+
+
+def remember(function: Any) -> None:
+    from kernbox import source
+
+    if (function := innermost(function)) not in _MADE:
+        source.remember(function)
+
+
+def undecorated(function: Any) -> Any:
+    while isinstance(function, _native.Dispatcher | staticmethod):
+        function = function.__wrapped__
+    return function
+
+
+def split_partial(value: object) -> tuple[Any, tuple[Any, ...], dict[str, Any]] | None:
+    """The function, arguments and keywords of a partial application or a bound method."""
+    from kernbox._objects import library_name
+
+    if isinstance(value, functools.partial):
+        return value.func, value.args, value.keywords
+    if isinstance(value, MethodType) and library_name(value) is None:
+        return value.__func__, (value.__self__,), {}
+    return None
+
+
+def innermost(function: Any) -> FunctionType:
+    """The function whose text the user wrote."""
+    function = undecorated(function)
+    if isinstance(function, FunctionType):
+        return function
+    if parts := split_partial(function):
+        return innermost(parts[0])
+    if isinstance(call := inspect.getattr_static(type(function), "__call__", None), FunctionType):
+        return call
+    hint = "use a `def` or a lambda, a method or a `functools.partial`; a lambda can call a built-in function"
+    raise CompileError(f"{function!r} is not a Python function, so it cannot be compiled", hint)
+
+
+def as_function(function: Any) -> FunctionType:
+    function = undecorated(function)
+    return function if isinstance(function, FunctionType) else forwarder(function)
+
+
+def forwarder(target: Any, count: int | None = None) -> FunctionType:
+    """A plain function that calls `target`, with all of its parameters or only the first `count`."""
+    from kernbox.source import Source
+
+    inner = innermost(target)
+    if not isinstance(target, FunctionType | MethodType | functools.partial):
+        target = target.__call__
+    parameters = list(_signature(target).parameters.values())[:count]
+    forms = {"VAR_POSITIONAL": "*{0}", "KEYWORD_ONLY": "{0}={0}", "VAR_KEYWORD": "**{0}"}
+    passed = ", ".join(forms.get(one.kind.name, "{0}").format(one.name) for one in parameters)
+    text = f"lambda {_spelled(parameters)}: _kernbox_target({passed})"
+    function = from_source(Source(inner.__name__, FORWARDER_FILE, 1, text))
+    function.__globals__["_kernbox_target"] = target
+    _copy_defaults(parameters, function)
+    for name in ("__module__", "__name__", "__qualname__", "__doc__"):
+        setattr(function, name, getattr(inner, name))
+    return function
+
+
+def binder(function: FunctionType) -> Callable[..., tuple[Any, ...]]:
+    """A function with the same parameters that returns their values, so that CPython binds them and reports misuse."""
+    parameters = list(_signature(function).parameters.values())
+    bind: FunctionType = eval(f"lambda {_spelled(parameters)}: ({''.join(f'{one.name},' for one in parameters)})", {})
+    bind.__qualname__ = function.__qualname__
+    _copy_defaults(parameters, bind)
+    return bind
+
+
+def from_source(source: Source) -> FunctionType:
+    """A function with this text and empty globals. Its decorators, defaults and annotations are not evaluated."""
+    import ast
+
+    # The `if` and the brackets let the text keep its indentation.
+    is_lambda = source.text.lstrip().startswith("lambda")
+    tree = ast.parse(
+        f"if 1:(\n{source.text}\n)"
+        if is_lambda
+        else f"if 1:\n{source.text}\n"
+        if source.text[0].isspace()
+        else f"\n{source.text}"
+    )
+    node = next(node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.Lambda))
+    node.args.defaults, node.args.kw_defaults = [], [None] * len(node.args.kwonlyargs)
+    if isinstance(node, ast.FunctionDef):
+        node.decorator_list, node.returns = [], None
+        vars(node)["type_params"] = []
+    for argument in ast.walk(node.args):
+        vars(argument)["annotation"] = None
+    module = compile(ast.increment_lineno(tree, source.first_line - 2), source.filename, "exec", dont_inherit=True)
+    function = FunctionType(next(constant for constant in module.co_consts if inspect.iscode(constant)), {})
+    _MADE[function] = source
+    return function
+
+
+def parameter_names(function: FunctionType) -> list[str]:
+    return list(_signature(function).parameters)
+
+
+def defaults_of(owner: Any) -> dict[str, Any]:
+    """The defaults of a function's parameters, or of the fields of a named tuple or dataclass."""
+    if hasattr(owner, "_field_defaults"):
+        return dict(owner._field_defaults)
+    if hasattr(owner, "__dataclass_fields__"):
+        import dataclasses
+
+        return {
+            field.name: field.default for field in dataclasses.fields(owner) if field.default is not dataclasses.MISSING
+        }
+    return {one.name: one.default for one in _signature(owner).parameters.values() if one.default is not one.empty}
+
+
+def _signature(function: Any) -> inspect.Signature:
+    """The parameters that the code really has, whatever `functools.wraps` claims."""
+    if isinstance(function, FunctionType):
+        bare = FunctionType(function.__code__, {}, None, function.__defaults__, function.__closure__)
+        bare.__kwdefaults__ = function.__kwdefaults__
+        return inspect.signature(bare)
+    return inspect.signature(function)
+
+
+def _spelled(parameters: list[inspect.Parameter]) -> str:
+    return str(inspect.Signature([inspect.Parameter(one.name, one.kind) for one in parameters]))[1:-1]
+
+
+def _copy_defaults(parameters: list[inspect.Parameter], function: FunctionType) -> None:
+    optional = [one for one in parameters if one.default is not one.empty]
+    function.__defaults__ = tuple(one.default for one in optional if one.kind != one.KEYWORD_ONLY)
+    function.__kwdefaults__ = {one.name: one.default for one in optional if one.kind == one.KEYWORD_ONLY}

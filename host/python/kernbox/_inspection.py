@@ -1,0 +1,109 @@
+"""Shows what a kernel was compiled to."""
+
+from __future__ import annotations
+
+import html
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from kernbox import _functions, _native
+from kernbox._tracebacks import Location
+from kernbox.errors import CompileError
+from kernbox.source import SourceError
+from kernbox.types import Type
+
+if TYPE_CHECKING:
+    from kernbox._kernel import Kernel, Types
+
+
+class Overload:
+    """A kernel's compiled form for one signature.
+
+    A signature that fixes no memory layout may have been compiled for several, and this is the latest.
+    """
+
+    def __init__(self, kernel: Kernel, signature: Types, compiled: _native.Specialization | None) -> None:
+        self.kernel = kernel
+        self.signature = signature
+        self._known = compiled
+
+    @property
+    def _compiled(self) -> _native.Specialization:
+        self._known = self._known or self.kernel._specialize(self.kernel._arguments_for(self.signature))
+        return self._known
+
+    @property
+    def title(self) -> str:
+        return f"{self.kernel.__name__}({', '.join(map(repr, self.signature))})"
+
+    @property
+    def return_type(self) -> Type:
+        """The type of the result. A ufunc's loop stores its results and returns none."""
+        return self._compiled.result
+
+    def __repr__(self) -> str:
+        return f"<overload {self.title}>"
+
+    def inspect_types(self) -> str:
+        return "".join(f"{line}  # {note}\n" if note else f"{line}\n" for line, note, _ in self.annotated_source())
+
+    def inspect_ir(self) -> str:
+        return self.stages()[-1][1]
+
+    def stages(self) -> list[tuple[str, str]]:
+        """The name of each of the compiler's passes, with the intermediate representation after it."""
+        return self.kernel._stages(self._compiled)
+
+    def inspect_wat(self) -> str:
+        return self._compiled.wat()
+
+    def inspect_wasm(self) -> bytes:
+        return self._compiled.wasm
+
+    def inspect_clif(self) -> str:
+        return self._compiled.clif()
+
+    def inspect_asm(self) -> str:
+        return self._compiled.assembly()
+
+    def explain(self) -> str:
+        remarks = sorted(dict.fromkeys(self._remarks()), key=lambda remark: (remark[0].filename, remark[0].line))
+        lines = [f"{at.filename}:{at.line}: {at.line_text.strip()}\n    {text}\n" for at, text in remarks]
+        return "".join(lines) or f"{self.title} has no loops\n"
+
+    def annotated_source(self) -> list[tuple[str, str, list[str]]]:
+        """Each line of the kernel, the types of the variables that it sets, and the remarks on its loops."""
+        source = _functions.source_of(_functions.innermost(self.kernel.py_func))
+        variables: defaultdict[tuple[str, int], dict[str, None]] = defaultdict(dict)
+        for place, name, ty in sorted(self._compiled.variables):
+            variables[place[0], place[2]][f"{name}: {ty}"] = None
+        remarks: defaultdict[tuple[str, int], dict[str, None]] = defaultdict(dict)
+        for at, text in self._remarks():
+            remarks[at.filename, at.line][text] = None
+        return [
+            (line, ", ".join(variables[source.filename, number]), list(remarks[source.filename, number]))
+            for number, line in enumerate(source.text.rstrip("\n").split("\n"), source.first_line)
+        ]
+
+    def _remarks(self) -> list[tuple[Location, str]]:
+        return [(Location(*place), text) for place, text in self._compiled.remarks]
+
+
+def as_html(kernel: Kernel) -> str:
+    """The source for each signature, with types and remarks beside their lines."""
+    try:
+        blocks = [_block(one.title, one.annotated_source()) for one in kernel.overloads.values()]
+        blocks = blocks or [_block("not compiled yet", [(line, "", []) for line in kernel.source.splitlines()])]
+    except (CompileError, SourceError) as error:
+        blocks = [f"<pre>{html.escape(str(error))}</pre>"]
+    return f"<div><strong>{html.escape(kernel._heading())}</strong>{''.join(blocks)}</div>"
+
+
+def _block(title: str, lines: list[tuple[str, str, list[str]]]) -> str:
+    def shown(line: str, types: str, remarks: list[str]) -> str:
+        notes = [f'  <span style="opacity: 0.6"># {html.escape(types)}</span>'] if types else []
+        notes += [f'  <em style="color: #2e8b57"># {html.escape(remark)}</em>' for remark in remarks]
+        return html.escape(line) + "".join(notes)
+
+    body = "\n".join(shown(*line) for line in lines)
+    return f"<details open><summary><code>{html.escape(title)}</code></summary><pre>{body}</pre></details>"

@@ -1,0 +1,301 @@
+"""What all kernels share, and the kind that `jit` makes. Calls are dispatched by the native base class."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import warnings
+from collections.abc import Callable, Sequence
+from types import FunctionType, MethodType
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from kernbox import _functions, _native
+from kernbox._options import Options
+from kernbox.errors import CompileError, KernelWarning
+from kernbox.types import Array, Optional, Scalar, Signature, Tuple, Type, as_declared, as_signature, none
+
+if TYPE_CHECKING:
+    from kernbox._inspection import Overload
+
+Types = tuple[Type, ...]
+
+
+class Configuration(NamedTuple):
+    """What the native dispatcher needs to know."""
+
+    arity: int | None
+    outputs: int | None
+    generalized: bool
+    timeout: float | None
+    memory: int | None
+    disabled_passes: list[str]
+    verify: bool
+
+
+class Kernel(_native.Dispatcher):
+    """A compiled function. It keeps its name, documentation and source, and can show each stage of its compilation.
+
+    The methods that take a signature compile it if need be. Without one they cover all that has been compiled.
+    """
+
+    __name__: str
+    __qualname__: str
+    py_func: Callable[..., Any]
+    _function: FunctionType
+    _declared: tuple[Signature, ...]
+    _options: Options
+    _warned: set[str]
+
+    @classmethod
+    def _create(
+        cls,
+        original: Any,
+        function: FunctionType,
+        declared: tuple[Signature, ...],
+        options: Options,
+        *,
+        arity: int | None = None,
+        outputs: int | None = None,
+        generalized: bool = False,
+    ) -> Self:
+        settings = options.timeout, options.memory, options.disabled_passes, options.verify
+        self = _native.Dispatcher.__new__(cls, Configuration(arity, outputs, generalized, *settings))
+        self.py_func = _functions.undecorated(original)
+        functools.update_wrapper(self, function, updated=())
+        vars(self)["__wrapped__"] = self.py_func
+        self._function, self._declared, self._options, self._warned = function, declared, options, set()
+        _functions.remember(self.py_func)
+        return self
+
+    # Inspection
+
+    @property
+    def source(self) -> str:
+        """The text that is compiled."""
+        return _functions.source_of(_functions.innermost(self.py_func)).text
+
+    @property
+    def source_file(self) -> str:
+        return _functions.innermost(self.py_func).__code__.co_filename
+
+    @property
+    def signatures(self) -> list[Types]:
+        """The argument types that were declared, or else those that have been compiled."""
+        return list(self.overloads)
+
+    @property
+    def overloads(self) -> dict[Types, Overload]:
+        """The compiled form for each signature."""
+        from kernbox._inspection import Overload
+
+        found = {signature.args: Overload(self, signature.args, None) for signature in self._declared}
+        for compiled in self._specializations():
+            signature = self._signature_of(compiled.arguments)
+            found[signature] = Overload(self, signature, compiled)
+        return found
+
+    def inspect_types(self, signature: object = None) -> str:
+        """The source, with the inferred type of each variable."""
+        return self._report(signature, lambda overload: overload.inspect_types())
+
+    def inspect_ir(self, signature: object = None) -> str:
+        """The compiler's intermediate representation after its last pass."""
+        return self._report(signature, lambda overload: overload.inspect_ir())
+
+    def inspect_wat(self, signature: object = None) -> str:
+        """The WebAssembly module as text."""
+        return self._report(signature, lambda overload: overload.inspect_wat())
+
+    def inspect_wasm(self, signature: object = None) -> bytes:
+        """The WebAssembly module; without a signature, that of the last of `signatures`."""
+        return self._chosen(signature)[-1].inspect_wasm()
+
+    def inspect_clif(self, signature: object = None) -> str:
+        """Cranelift's intermediate representation."""
+        return self._report(signature, lambda overload: overload.inspect_clif())
+
+    def inspect_asm(self, signature: object = None) -> str:
+        """The machine code."""
+        return self._report(signature, lambda overload: overload.inspect_asm())
+
+    def explain(self, signature: object = None) -> str:
+        """For each loop, what was done to make it fast, or why that was not possible."""
+        return self._report(signature, lambda overload: overload.explain())
+
+    def _chosen(self, signature: object) -> list[Overload]:
+        from kernbox._inspection import Overload
+
+        overloads = self.overloads
+        if signature is None:
+            if not overloads:
+                raise ValueError(f"`{self.__name__}` has not been compiled yet: call it first, or pass a signature")
+            return list(overloads.values())
+        wanted = as_signature(signature).args
+        alike = [overload for types, overload in overloads.items() if tuple(map(as_declared, types)) == wanted]
+        return [overloads[wanted]] if wanted in overloads else alike[-1:] or [Overload(self, wanted, None)]
+
+    def _report(self, signature: object, show: Callable[[Overload], str]) -> str:
+        chosen = self._chosen(signature)
+        return show(chosen[0]) if len(chosen) == 1 else "\n".join(f";; {one.title}\n{show(one)}" for one in chosen)
+
+    def __repr__(self) -> str:
+        code = _functions.innermost(self.py_func).__code__
+        compiled = "; ".join(f"({', '.join(map(repr, types))})" for types in self.signatures) or "not compiled yet"
+        return f"<{self._heading()} at {code.co_filename}:{code.co_firstlineno}: {compiled}>"
+
+    def _repr_html_(self) -> str:
+        from kernbox._inspection import as_html
+
+        return as_html(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from kernbox._pickling import reduce_kernel
+
+        return reduce_kernel(self)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    # What each kind of kernel defines
+
+    def _heading(self) -> str:
+        return f"kernel {self.__qualname__}"
+
+    def _signature_of(self, arguments: Types) -> Types:
+        """The signature under which code compiled for these types is listed."""
+        raise NotImplementedError
+
+    def _arguments_for(self, signature: Types) -> Types:
+        """The types to compile for when there is only a signature to go by."""
+        raise NotImplementedError
+
+    def _describe(self) -> _functions.Description:
+        source = _functions.source_of(self._function)
+        return _functions.Description(self._function, source, self._options, self._declared)
+
+    # Errors and warnings
+
+    def _check_signatures(self) -> None:
+        """Report a mistake at the decorator, unless it may be due to a name that is defined further down."""
+        count = len(self._parameters())
+        for signature in self._declared:
+            if len(signature.args) != count:
+                message = f"`{self.__name__}` has {count} parameters, but the signature {signature} does not"
+                raise self._refusal(message, "give one type for each parameter")
+            try:
+                self._infer(self._arguments_for(signature.args))
+            except CompileError as error:
+                if not error._met_undefined_name:
+                    raise
+
+    def _parameters(self) -> list[str]:
+        return _functions.parameter_names(self._function)
+
+    def _refusal(self, message: str, hint: str) -> CompileError:
+        code = _functions.innermost(self.py_func).__code__
+        report = f'{message}\n  File "{code.co_filename}", line {code.co_firstlineno}, in {self.__name__}\nhint: {hint}'
+        return CompileError(message, hint, "argument", (code.co_filename, code.co_firstlineno, 1), report)
+
+    def _name_argument(self, index: int, error: BaseException) -> BaseException:
+        """The error of an argument that could not be passed, with the argument's name."""
+        subject = f"{self.__name__}() argument `{self._parameters()[index]}`"
+        if isinstance(error, CompileError):
+            return self._refusal(f"{subject}: {error.message}", error.hint)
+        return OverflowError(f"{subject}: {error}") if type(error) is OverflowError else error
+
+    def _refuse_types(self, given: Sequence[Type], fits: Callable[[Type, Type], bool]) -> CompileError:
+        """Says which argument keeps a call from the nearest of the declared signatures."""
+
+        def misfits(signature: Signature) -> list[int]:
+            return [index for index, ty in enumerate(given) if not fits(ty, signature.args[index])]
+
+        nearest = min(reversed(self._declared), key=lambda signature: len(misfits(signature)))
+        index = (misfits(nearest) or [0])[0]
+        name, found, wanted = self._parameters()[index], given[index], nearest.args[index]
+        fix = f"pass `{name}` as {wanted}"
+        if isinstance(element := wanted.dtype if isinstance(wanted, Array) else wanted, Scalar):
+            if getattr(found, "ndim", 0) == getattr(wanted, "ndim", 0):
+                spelled = f"np.{element}" if element.dtype.kind in "biufc" else repr(str(element))
+                fix = f"convert it with `np.asarray({name}).astype({spelled})`"
+        offered = ", ".join(map(repr, self._declared))
+        message = f"{self.__name__}() argument `{name}` is {found}, which does not safely become {wanted}"
+        return self._refusal(f"{message}\n  signatures: {offered}", f"{fix}, or add a signature, or remove them all")
+
+    def _warn(self, text: str, place: tuple[Any, ...] | None) -> None:
+        if text not in self._warned:
+            filename, _, line, *_ = place or (self.source_file, "", self._function.__code__.co_firstlineno)
+            warnings.warn_explicit(text, KernelWarning, filename, line, self.__module__)
+            self._warned.add(text)
+
+
+class FunctionKernel(Kernel):
+    """A function compiled by `jit` or `njit`."""
+
+    def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
+        function = _functions.as_function(original)
+        code = function.__code__
+        is_simple = not code.co_kwonlyargcount and not code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+        return cls._create(original, function, declared, options, arity=code.co_argcount if is_simple else None)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def compile(self, signature: object) -> None:
+        """Compile for a signature now, instead of at the first call."""
+        self._specialize(as_signature(signature).args)
+
+    @functools.cached_property
+    def _bind(self) -> Callable[..., tuple[Any, ...]]:
+        """Turns a call's arguments into one value for each parameter."""
+        if self._function.__code__.co_flags & inspect.CO_VARKEYWORDS:
+            raise self._refusal(f"`{self.__name__}` takes `**` keywords, and a kernel cannot", "name each parameter")
+        return _functions.binder(self._function)
+
+    def _declared_signature(self, given: Types) -> Signature | None:
+        """The declared signature that needs the mildest conversions."""
+        if not self._declared:
+            return None
+        costs = [sum(map(_conversion_cost, given, signature.args)) for signature in self._declared]
+        if min(costs) == _REFUSED:
+            raise self._refuse_types(given, lambda found, wanted: _conversion_cost(found, wanted) < _REFUSED)
+        return self._declared[costs.index(min(costs))]
+
+    def _signature_of(self, arguments: Types) -> Types:
+        declared = self._declared_signature(arguments)
+        return declared.args if declared else arguments
+
+    def _arguments_for(self, signature: Types) -> Types:
+        if len(signature) != len(self._parameters()):
+            raise TypeError(f"`{self.__name__}` has {len(self._parameters())} parameters, not {len(signature)}")
+        return signature
+
+
+_REFUSED = float("inf")
+_KINDS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
+
+
+def kind_rank(dtype: np.dtype[Any]) -> int:
+    """Orders bool, integer, float and complex, with all other dtypes above them."""
+    return _KINDS.get(dtype.kind, 4)
+
+
+def _conversion_cost(given: Type, wanted: Type) -> float:
+    """A number is converted within its kind or to a higher one. An array is never converted."""
+    match given, wanted:
+        case _ if given == wanted:
+            return 0
+        case Scalar(dtype=source), Scalar(dtype=target) if kind_rank(source) <= kind_rank(target) < 4:
+            widening = (kind_rank(target) - kind_rank(source)) * 32 + target.itemsize
+            return 0 if source == target else widening if np.can_cast(source, target) else 1000 + widening
+        case Array() as array, Array() as declared if array.ndim == declared.ndim:
+            return 0 if np.can_cast(array.dtype.dtype, declared.dtype.dtype, "equiv") else _REFUSED
+        case Tuple(types=items), Tuple(types=declared_items) if len(items) == len(declared_items):
+            return sum(map(_conversion_cost, items, declared_items))
+        case _, Optional(type=inner):
+            return 1 if given == none else 1 + _conversion_cost(given, inner)
+    return _REFUSED

@@ -1,0 +1,251 @@
+"""Answers NumPy's questions about one ufunc: which dtypes a call computes in, its identity, and its output sizes."""
+
+from __future__ import annotations
+
+import copyreg
+import inspect
+import operator
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kernbox import _native
+from kernbox._kernel import kind_rank
+from kernbox._ufuncs import BroadcastKernel, DType, GufuncKernel, Requested, element_dtypes
+from kernbox.errors import CompileError
+from kernbox.types import Scalar, Type, from_dtype
+
+# NumPy does not tell a loop's resolver which ufunc it serves, only the address of the loop.
+BY_METHOD: weakref.WeakValueDictionary[int, Loops] = weakref.WeakValueDictionary()
+_BY_UFUNC: weakref.WeakValueDictionary[int, Loops] = weakref.WeakValueDictionary()
+
+# The DType classes of Python's own numbers, which adapt to the other operands (NEP 50).
+_WEAK = {"_PyLongDType": 0, "_PyFloatDType": 0.0, "_PyComplexDType": 0j}
+_OBJECT = np.dtypes.ObjectDType
+
+DTypeClass = Any
+
+
+class Definition(NamedTuple):
+    """What NumPy needs to make a ufunc."""
+
+    name: str
+    doc: str
+    inputs: int
+    outputs: int
+    signature: str | None
+    identity: object
+    reorderable: bool
+    writable_inputs: list[int]
+    sizes_outputs: bool
+
+
+class Loops:
+    """A ufunc of a kernel. `requested` fixes the dtypes of its outputs, and a `reducing` one feeds them back in."""
+
+    def __init__(self, kernel: BroadcastKernel, requested: Requested, reducing: bool) -> None:
+        self.kernel = kernel
+        self.boxed = list(kernel._boxed)
+        self.variant = requested, reducing
+        self._requested = requested or (None,) * kernel.nout
+        self._reducing = reducing
+        self._added: set[tuple[DTypeClass, ...]] = set()
+        self._adding = threading.RLock()
+        self._resolved: dict[tuple[DType, ...], list[DType]] = {}
+
+        name, given = kernel.__name__, kernel._options.given
+        # pandas replaces a ufunc with its own operation if it knows the name.
+        if name in vars(np) or f"__{name}__" in vars(operator) or name == "div":
+            name += "_kernel"
+        reorderable = given.get("identity") is not None
+        definition = Definition(
+            name.strip("<>"),
+            (kernel.__doc__ or "").replace("\0", ""),
+            kernel.nin,
+            kernel.nout,
+            kernel.signature,
+            kernel.identity,
+            reorderable,
+            kernel._writable(),
+            given.get("sizes") is not None,
+        )
+        self.ufunc = _native.new_ufunc(self, definition)
+        _BY_UFUNC[id(self.ufunc)] = self
+
+    def promote(self, given: Sequence[DTypeClass | None], fixed: Sequence[DTypeClass | None]) -> list[DTypeClass]:
+        """Add the loop for a call with these DType classes, and return its own. The caller has `fixed` some."""
+        nin = self.kernel.nin
+        classes = [cls or given[1] for cls in given[:nin]]
+        reducing = self._reducing or given[0] is None
+        if reducing and (accumulator := fixed[0] or fixed[-1]):
+            classes = [accumulator] * nin
+
+        if any(cls._parametric and cls.__name__ not in _WEAK for cls in classes) or self._has_parametric_outputs():
+            # The outputs depend on lengths, units and fields, which only `resolve_descriptors` sees.
+            inputs = [type(np.dtype(cls.type)) if cls.__name__ in _WEAK else cls for cls in classes]
+            outputs = [cls or (inputs[0] if reducing else _OBJECT) for cls in fixed[nin:]]
+            loop, parametric = (*inputs, *outputs), True
+        else:
+            types = [Scalar(cls.type, python=cls.__name__ in _WEAK) for cls in classes]
+            pinned = [cls and not cls._parametric and np.dtype(cls.type) for cls in fixed]
+            dtypes = self._choose(types, [dtype if isinstance(dtype, np.dtype) else None for dtype in pinned], reducing)
+            loop = tuple(cls or type(dtype) for cls, dtype in zip(fixed, dtypes, strict=True))
+            parametric = any(cls._parametric for cls in loop)
+
+        with self._adding:
+            if loop not in self._added:
+                table = _native.add_loop(self.ufunc, loop, parametric)
+                self._added.add(loop)
+                entries = table.values() if isinstance(table, dict) else table
+                BY_METHOD.update({id(method): self for dtypes, method in entries if dtypes == loop})
+        # NumPy gives up if the answer is the question.
+        return [*loop[:nin], *[None] * self.kernel.nout] if loop == tuple(given) else list(loop)
+
+    def resolve_descriptors(self, given: Sequence[DType | None]) -> list[DType]:
+        """The dtypes of a loop whose DType classes leave them open."""
+        inputs = tuple(np.result_type(dtype) for dtype in given[: self.kernel.nin] if dtype is not None)
+        if inputs not in self._resolved:
+            types = [Scalar(dtype) for dtype in inputs]
+            self._resolved[inputs] = self._choose(types, [None] * self.kernel.nargs, self._reducing)
+        return self._resolved[inputs]
+
+    def identity_as(self, dtype: DType) -> object:
+        identity = self.kernel.identity
+        return None if identity is None else np.array(identity).astype(dtype)
+
+    def size_outputs(self, sizes: list[int]) -> list[int]:
+        """Fill in the core dimensions that are still -1, by the kernel's `sizes` option."""
+        kernel = self.kernel
+        assert isinstance(kernel, GufuncKernel)
+        known = dict(zip(dict.fromkeys(name for core in kernel._core for name in core), sizes, strict=True))
+        inputs = {name: known[name] for core in kernel._core[: kernel.nin] for name in core if not name.isdigit()}
+        function = kernel._options.given["sizes"]
+        parameters = inspect.signature(function).parameters
+        takes_all = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values())
+        answer = function(**{name: size for name, size in inputs.items() if takes_all or name in parameters})
+        subject = f"the `sizes` of {kernel.__name__}()"
+        if not isinstance(answer, dict) or not answer.keys() <= known.keys():
+            raise ValueError(f"{subject} must return a dict of some of the dimensions {list(known)}, not {answer!r}")
+        for name, size in answer.items():
+            if operator.index(size) < 0 or known[name] not in (-1, size):
+                problem = "which is negative" if size < 0 else f"but the arrays have {known[name]}"
+                raise ValueError(f"{subject} gives size {size} to core dimension `{name}`, {problem}")
+        return list((known | answer).values())
+
+    def _has_parametric_outputs(self) -> bool:
+        return any(dtype is not None and kind_rank(dtype) == 4 for dtype in self._requested)
+
+    def _choose(self, given: list[Scalar], fixed: list[DType | None], reducing: bool) -> list[DType]:
+        """The dtype of each operand."""
+        kernel = self.kernel
+        for index, scalar in enumerate(given):
+            try:
+                given[index] = Scalar(from_dtype(scalar.dtype).dtype.newbyteorder("="), scalar.python)
+            except CompileError as error:
+                raise kernel._name_argument(index, error) from None
+        if all(scalar.python for scalar in given):
+            given = [Scalar(scalar.dtype) for scalar in given]
+        outputs = [b if a is None else a for a, b in zip(self._requested, fixed[kernel.nin :], strict=True)]
+        fixed = [*fixed[: kernel.nin], *outputs]
+        return (
+            self._choose_declared(given, fixed, reducing) if kernel._declared else self._infer(given, fixed, reducing)
+        )
+
+    def _choose_declared(self, given: list[Scalar], fixed: list[DType | None], reducing: bool) -> list[DType]:
+        """An exact match, or else NumPy's choice: the first signature to which every input casts safely."""
+        kernel = self.kernel
+        offered = [kernel._declared_dtypes(signature) for signature in kernel._declared]
+        allowed = [
+            loop
+            for loop in offered
+            if all(wanted is None or wanted == dtype for wanted, dtype in zip(fixed, loop, strict=True))
+            and (not reducing or loop[0] == loop[-1])
+        ]
+        if not allowed:
+            need = "returns the type of its first argument" if reducing else "has the dtypes that were asked for"
+            listed = ", ".join(map(repr, kernel._declared))
+            raise kernel._refusal(
+                f"no signature of `{kernel.__name__}` {need}\n  signatures: {listed}", "add one that does"
+            )
+        highest = max(kind_rank(scalar.dtype) for scalar in given if not scalar.python)
+
+        def fits(found: Type, wanted: Type) -> bool:
+            source, target = element_dtypes([found, wanted])
+            is_weak = isinstance(found, Scalar) and found.python and kind_rank(source) <= highest
+            return (is_weak and kind_rank(source) <= kind_rank(target) < 4) or np.can_cast(source, target)
+
+        exact = [loop for loop in allowed if loop[: kernel.nin] == element_dtypes(given)]
+        safe = [loop for loop in allowed if all(map(fits, given, map(Scalar, loop)))]
+        # Given a dtype, NumPy judges the casts of the inputs by `casting=`.
+        forced = allowed if any(dtype is not None for dtype in fixed) else []
+        if choices := exact + safe + forced:
+            return choices[0]
+        raise kernel._refuse_types(given, fits)
+
+    def _infer(self, given: list[Scalar], fixed: list[DType | None], reducing: bool) -> list[DType]:
+        kernel = self.kernel
+        wanted = fixed[kernel.nin :]
+        if isinstance(kernel, GufuncKernel) and all(dtype is not None for dtype in wanted):
+            return self._first_that_compiles(given, fixed)
+        refusal = None
+        for inputs in self._candidates(given, fixed, reducing):
+            try:
+                natural = kernel._natural_outputs(inputs)
+                while reducing and wanted[0] is None and (wider := np.result_type(inputs[0], natural[0])) != inputs[0]:
+                    inputs = [wider] * kernel.nin
+                    natural = kernel._natural_outputs(inputs)
+            except CompileError as error:
+                refusal = refusal or error
+                continue
+            outputs = [found if dtype is None else dtype for found, dtype in zip(natural, wanted, strict=True)]
+            outputs = [inputs[0]] if self._reducing else outputs
+            # Only a ufunc that was made for these outputs may hold a loop that converts to them.
+            converts = self._reducing or any(dtype is not None for dtype in self._requested)
+            if all(np.can_cast(a, b, "same_kind" if converts else "no") for a, b in zip(natural, outputs, strict=True)):
+                return inputs + outputs
+            message = f"`{kernel.__name__}` returns {', '.join(map(str, natural))}, not {', '.join(map(str, outputs))}"
+            refusal = refusal or kernel._refusal(message, "leave out `dtype=`, and convert the result with `.astype`")
+        assert refusal
+        raise refusal
+
+    def _first_that_compiles(self, given: list[Scalar], fixed: list[DType | None]) -> list[DType]:
+        """For a gufunc whose outputs are all given, since it stores into them whatever they are."""
+        outputs = [dtype for dtype in fixed[self.kernel.nin :] if dtype is not None]
+        *others, last = self._candidates(given, fixed[: self.kernel.nin], False)
+        for inputs in others:
+            try:
+                self.kernel._watch(self.kernel._infer(self.kernel._loop_types(inputs + outputs)))
+            except CompileError:
+                continue
+            return inputs + outputs
+        return last + outputs
+
+    def _candidates(self, given: list[Scalar], fixed: list[DType | None], reducing: bool) -> Iterator[list[DType]]:
+        """Dtypes for the inputs, best first and without repeats."""
+        own = element_dtypes(given)
+        numbers = [scalar.dtype for scalar in given if not scalar.python and kind_rank(scalar.dtype) < 4]
+        zeros = [dtype.type(0).item() if scalar.python else None for scalar, dtype in zip(given, own, strict=True)]
+        adapted = [
+            dtype if zero is None else np.result_type(*numbers, zero) for dtype, zero in zip(own, zeros, strict=True)
+        ]
+        # A Python int becomes a float beside floats, as in NumPy, unless the kernel counts or indexes with it.
+        choices = [[np.result_type(*own)] * len(own)] if reducing else [adapted, own]
+        if (target := next((dtype for dtype in fixed[len(given) :] if dtype is not None), None)) is not None:
+            # `dtype=` is the type in which NumPy computes.
+            is_natural = all(np.can_cast(dtype, target, "same_kind") for dtype in adapted)
+            choices.insert(0 if is_natural or reducing else len(choices), [target] * len(own))
+        pinned = (tuple(a if b is None else b for a, b in zip(choice, fixed, strict=False)) for choice in choices)
+        return map(list, dict.fromkeys(pinned))
+
+
+def _reduce_ufunc(ufunc: np.ufunc) -> Any:
+    loops = _BY_UFUNC.get(id(ufunc))
+    return (BroadcastKernel._variant, (loops.kernel, *loops.variant)) if loops else _reduce_other_ufunc(ufunc)
+
+
+# Dask puts the ufunc itself in its graph, and NumPy would pickle it as a bare name. Other ufuncs are passed on.
+_reduce_other_ufunc: Any = copyreg.dispatch_table[np.ufunc]
+copyreg.pickle(np.ufunc, _reduce_ufunc)

@@ -1,0 +1,161 @@
+"""What Python's classes and objects mean to a kernel. The native module asks, and keeps the answers that it can."""
+
+from __future__ import annotations
+
+import enum
+import functools
+import importlib
+import inspect
+import sys
+from types import BuiltinFunctionType, EllipsisType, FunctionType, MethodType, ModuleType, NoneType
+from typing import Any
+
+import numpy as np
+
+from kernbox import _native, types
+from kernbox.errors import CompileError
+
+_FUNCTIONS = (FunctionType, MethodType, functools.partial, _native.Dispatcher)
+_CONSTANTS = (
+    *_FUNCTIONS,
+    BuiltinFunctionType,
+    EllipsisType,
+    ModuleType,
+    NoneType,
+    type,
+    np.dtype,
+    np.ufunc,
+    types.Type,
+)
+_HEAP_TYPE = 1 << 9
+
+
+def category_of(cls: type) -> str:
+    """How instances of a class are passed to a kernel."""
+    if issubclass(cls, np.ndarray):
+        _check_array_class(cls)
+        return "array"
+    if issubclass(cls, np.generic):
+        return "number" if np.dtype(cls).kind in "biufc" else "other"
+    if describe_class(cls)[0] not in ("exception", "plain"):
+        return "fields"
+    for builtin in (int, float, complex, tuple):
+        if issubclass(cls, builtin):
+            return builtin.__name__
+    if issubclass(cls, _CONSTANTS) or cls is type(np.sum) or cls.__module__.startswith("numpy.lib."):
+        return "constant"
+    # Of a plain instance a kernel reads only attributes, which is of no use with a container.
+    is_container = any(hasattr(cls, name) for name in ("__array__", "__iter__", "__len__"))
+    is_plain = cls.__flags__ & _HEAP_TYPE and cls.__module__.partition(".")[0] not in {
+        "numpy",
+        *sys.stdlib_module_names,
+    }
+    return (
+        "constant" if (is_plain and not is_container) or cls.__name__ in ("SimpleNamespace", "Namespace") else "other"
+    )
+
+
+def _check_array_class(cls: type[np.ndarray[Any, Any]]) -> None:
+    masked = sys.modules.get("numpy.ma")
+    if masked and issubclass(cls, masked.MaskedArray):
+        hint = "pass `.filled(value)` or `.compressed()`, or pass `.data` and `np.ma.getmaskarray(...)` separately"
+        raise CompileError("a kernel would ignore the mask of a masked array", hint)
+    if issubclass(cls, np.matrix) or cls.__array_ufunc__ is not np.ndarray.__array_ufunc__:
+        message = f"a {cls.__name__} has arithmetic of its own, which a kernel would ignore"
+        raise CompileError(message, "pass `np.asarray(...)` of it")
+
+
+def describe_class(cls: Any) -> tuple[str, list[str]]:
+    """The kind of a user's class, and the names of its fields or members."""
+    if issubclass(cls, enum.Enum):
+        return "intenum" if issubclass(cls, int) else "enum", list(cls.__members__)
+    if issubclass(cls, BaseException):
+        return "exception", []
+    if issubclass(cls, tuple) and hasattr(cls, "_fields"):
+        return "namedtuple", list(cls._fields)
+    if hasattr(cls, "__dataclass_fields__"):
+        import dataclasses
+
+        return "dataclass", [field.name for field in dataclasses.fields(cls)]
+    return "plain", []
+
+
+def instantiate(cls: Any, values: tuple[Any, ...]) -> object:
+    """The named tuple, dataclass or enum member with these fields."""
+    if issubclass(cls, enum.Enum):
+        return cls(*values)
+    if issubclass(cls, tuple):
+        return tuple.__new__(cls, values)
+    # The fields are final, so `__post_init__` must not run on them again.
+    instance = object.__new__(cls)
+    for name, value in zip(describe_class(cls)[1], values, strict=True):
+        object.__setattr__(instance, name, value)
+    return instance
+
+
+def describe_constant(value: Any) -> tuple[str, str]:
+    """The kind of a value that is known while compiling, and its name."""
+    if isinstance(value, types.Scalar):
+        return ("library", f"numpy.{value.dtype.name}") if value.dtype.kind in "biufc" else ("dtype", "")
+    if isinstance(value, types.Type):
+        return "type", ""
+    if name := library_name(value):
+        return "library", name
+    if isinstance(value, _FUNCTIONS):
+        return "function", ""
+    if isinstance(value, type):
+        return "class", ""
+    if isinstance(value, BuiltinFunctionType | np.ufunc):
+        message = f"`{value.__name__}` is compiled code from outside NumPy and the standard math modules"
+        raise CompileError(message, "write it in Python, or call it outside the kernel and pass the result")
+    return "namespace", value.__name__ if isinstance(value, ModuleType) else type(value).__name__
+
+
+def library_name(value: Any) -> str | None:
+    """The qualified name of a library module or of a member of one, whether or not kernels support it."""
+    if isinstance(value, ModuleType):
+        # kernbox is read as a namespace, since many of its members are NumPy's types by another name.
+        return value.__name__ if value.__name__ in _native.LIBRARY_MODULES and value.__name__ != "kernbox" else None
+    if isinstance(value, type) and value.__module__ == "numpy" and issubclass(value, np.integer):
+        # `np.longlong` is a class of its own, and the same type.
+        if not value.__subclasses__() and np.dtype(value).kind in "iu":
+            return f"numpy.{np.dtype(value).name}"
+    name = getattr(value, "__name__", None) if callable(value) else None
+    is_numpy_object = name is None and type(value).__module__.startswith("numpy.")
+    for module in _native.LIBRARY_MODULES:
+        members = getattr(sys.modules.get(module), "__dict__", {})
+        if isinstance(name, str) and members.get(name) is value:
+            return f"{module}.{name}"
+        if is_numpy_object and (found := next((key for key, member in members.items() if member is value), None)):
+            return f"{module}.{found}"
+    return None
+
+
+def library_member(name: str) -> object:
+    if name in _native.LIBRARY_MODULES:
+        return importlib.import_module(name)
+    module, _, member = name.rpartition(".")
+    return getattr(library_member(module), member)
+
+
+def find_accessor(owner: object, name: str) -> tuple[bool, type, object] | None:
+    """For a property, or a method looked up on its class: whether it is a property, the class and the function."""
+    cls = owner if isinstance(owner, type) else type(owner)
+    found = inspect.getattr_static(cls, name, None)
+    if isinstance(found, property) and isinstance(found.fget, _FUNCTIONS):
+        return True, cls, found.fget
+    if cls is owner and isinstance(found, FunctionType | _native.Dispatcher):
+        return False, cls, found
+    return None
+
+
+def is_same_value(now: Any, then: Any) -> bool:
+    """Whether two captured objects compile to the same code."""
+    if type(now) is not type(then):
+        return False
+    if isinstance(now, tuple):
+        return len(now) == len(then) and all(a is b or is_same_value(a, b) for a, b in zip(now, then, strict=True))
+    if isinstance(now, np.number | complex):
+        # Unlike `==`, this tells the zeros apart and finds NaN equal to itself.
+        return np.array(now).dtype == np.array(then).dtype and np.array(now).tobytes() == np.array(then).tobytes()
+    return isinstance(now, str | bytes | MethodType | np.dtype) and bool(now == then)

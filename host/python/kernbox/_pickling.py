@@ -1,0 +1,130 @@
+"""Pickles a kernel by value: its text, its options, and the values and functions that it reads. Never its machine code.
+
+An object is first rebuilt from its text alone and is given its captured values afterwards, so recursion pickles.
+"""
+
+from __future__ import annotations
+
+import dis
+import functools
+import importlib
+import inspect
+import pickle
+import sys
+from collections.abc import Iterator
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from kernbox import _functions
+from kernbox._kernel import Kernel
+from kernbox._objects import library_name
+from kernbox._options import Options
+from kernbox.source import Source
+from kernbox.types import Signature
+
+FORMAT = 1
+
+_NAMES = ("__module__", "__name__", "__qualname__", "__doc__")
+
+
+class _Recipe:
+    """Stands in a pickle for whatever its reduction builds."""
+
+    def __init__(self, *reduction: Any) -> None:
+        self.reduction = reduction
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.reduction
+
+
+def reduce_kernel(kernel: Kernel) -> tuple[Any, ...]:
+    seen: dict[FunctionType, _Recipe] = {}
+    options = {name: _by_value(value, seen) for name, value in kernel._options.given.items()}
+    function = _functions.as_function(kernel.py_func)
+    arguments = (FORMAT, type(kernel), _text_of(function), kernel._declared, options, getattr(kernel, "nout", None))
+    return rebuild_kernel, arguments, _captured(function, seen), None, None, fill_kernel
+
+
+def rebuild_kernel(version: int, *arguments: Any) -> Kernel:
+    if version != FORMAT:
+        message = f"this kernel was pickled in format {version}, and this version of kernbox reads format {FORMAT}"
+        raise pickle.UnpicklingError(f"{message}; install the same version on both sides")
+    return _rebuild_kernel(*arguments)
+
+
+def _rebuild_kernel(
+    kind: Any, text: dict[str, Any], declared: tuple[Signature, ...], options: dict[str, Any], outputs: int | None
+) -> Kernel:
+    kernel: Kernel = kind(rebuild_function(text), declared, Options("jit", options, extra=options))
+    return kernel
+
+
+def fill_kernel(kernel: Kernel, captured: dict[str, Any]) -> None:
+    fill_function(_functions.as_function(kernel.py_func), captured)
+
+
+def rebuild_function(text: dict[str, Any]) -> FunctionType:
+    function = _functions.from_source(Source(*text["source"]))
+    for name, value in text["attributes"].items():
+        setattr(function, name, value)
+    return function
+
+
+def fill_function(function: FunctionType, captured: dict[str, Any]) -> None:
+    function.__globals__.update(captured)
+
+
+def _text_of(function: FunctionType) -> dict[str, Any]:
+    source = _functions.source_of(function)
+    attributes = {name: getattr(function, name) for name in _NAMES}
+    attributes["__defaults__"] = _by_value(function.__defaults__, {})
+    attributes["__kwdefaults__"] = {name: _by_value(item, {}) for name, item in (function.__kwdefaults__ or {}).items()}
+    return {"source": (source.name, source.filename, source.first_line, source.text), "attributes": attributes}
+
+
+def _captured(function: FunctionType, seen: dict[FunctionType, _Recipe]) -> dict[str, Any]:
+    """The closure and the globals that the function reads. All of them become globals of the rebuilt function."""
+    values = {
+        name: function.__globals__[name] for name in _globals_read(function.__code__) if name in function.__globals__
+    }
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        try:
+            values[name] = cell.cell_contents
+        except ValueError:
+            continue
+    return {name: _by_value(value, seen) for name, value in sorted(values.items())}
+
+
+def _globals_read(code: CodeType) -> Iterator[str]:
+    yield from (one.argval for one in dis.get_instructions(code) if one.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+    for inner in filter(inspect.iscode, code.co_consts):
+        yield from _globals_read(inner)
+
+
+def _by_value(value: Any, seen: dict[FunctionType, _Recipe]) -> Any:
+    """Replaces what pickle would refuse or store as a bare name. Classes are left to the pickler."""
+    if isinstance(value, ModuleType) and sys.modules.get(value.__name__) is value:
+        return _Recipe(importlib.import_module, (value.__name__,))
+    if type(value) is tuple:
+        return tuple(_by_value(item, seen) for item in value)
+    if parts := _functions.split_partial(value):
+        function, arguments = _by_value(parts[:2], seen)
+        if isinstance(value, MethodType):
+            return _Recipe(bind_method, (function, *arguments))
+        return _Recipe(
+            bind_partial, (function, arguments, {name: _by_value(item, seen) for name, item in parts[2].items()})
+        )
+    if isinstance(value, FunctionType) and library_name(value) is None:
+        if value not in seen:
+            recipe = seen[value] = _Recipe()
+            recipe.reduction = rebuild_function, (_text_of(value),), _captured(value, seen), None, None, fill_function
+        return seen[value]
+    return value
+
+
+def bind_method(function: Any, instance: object) -> MethodType:
+    return MethodType(function, instance)
+
+
+def bind_partial(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> functools.partial[Any]:
+    return functools.partial(function, *arguments, **keywords)

@@ -1,0 +1,48 @@
+"""Gives an exception from compiled code the frames that it would have had under CPython."""
+
+from __future__ import annotations
+
+import ast
+import functools
+from collections.abc import Iterable
+from types import CodeType, TracebackType
+from typing import Any, NamedTuple
+
+from kernbox._functions import FORWARDER_FILE
+
+
+class Location(NamedTuple):
+    """A stretch of one line of a kernel. `line` and `column` count from 1, and `column` and `width` in characters."""
+
+    filename: str
+    function: str
+    line: int
+    column: int
+    width: int
+    line_text: str
+
+
+def with_frames(exception: BaseException, trace: Iterable[tuple[Any, ...]]) -> BaseException:
+    """Attach a frame for each location, outermost first."""
+    traceback = None
+    for place in reversed([Location(*place) for place in trace]):
+        if place.filename != FORWARDER_FILE:
+            try:
+                eval(_failing_code(place), {"__builtins__": {}})
+            except NameError as error:
+                failed = error.__traceback__ and error.__traceback__.tb_next
+                assert failed
+                traceback = TracebackType(traceback, failed.tb_frame, failed.tb_lasti, place.line)
+    return exception.with_traceback(traceback)
+
+
+@functools.lru_cache(maxsize=256)
+def _failing_code(place: Location) -> CodeType:
+    """Code that raises NameError at exactly this place. Running it is the only way to a frame that has columns."""
+    start, end = (len(place.line_text[: place.column - 1 + width].encode()) for width in (0, place.width))
+    tree = ast.parse("lambda: undefined", mode="eval")
+    for node in ast.walk(tree):
+        vars(node).update(lineno=place.line, end_lineno=place.line, col_offset=start, end_col_offset=end)
+    constants = compile(tree, place.filename, "eval").co_consts
+    code = next(constant for constant in constants if isinstance(constant, CodeType))
+    return code.replace(co_name=place.function, co_qualname=place.function)

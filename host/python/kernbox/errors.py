@@ -1,0 +1,52 @@
+"""The exceptions and the warning that kernbox defines. An error in a running kernel has its ordinary Python class."""
+
+from __future__ import annotations
+
+
+class KernelError(Exception):
+    """The base of kernbox's own exceptions."""
+
+
+class CompileError(KernelError, TypeError):
+    """A kernel, or a call of it, was refused.
+
+    `filename`, `line` and `column` give the place, counted from 1, and `hint` gives a way out. `code` is a stable name
+    for the kind of mistake.
+    """
+
+    # Whether the kernel read a name that may yet be defined.
+    _met_undefined_name = False
+
+    def __init__(
+        self,
+        message: str,
+        hint: str = "",
+        code: str = "unsupported",
+        place: tuple[str, int, int] | None = None,
+        report: str | None = None,
+    ) -> None:
+        super().__init__(report or (f"{message}\nhint: {hint}" if hint else message))
+        self.message = message
+        self.hint = hint
+        self.code = code
+        self.filename, self.line, self.column = place or (None, None, None)
+
+
+class TimeLimitExceeded(KernelError, TimeoutError):
+    """A call ran past its `timeout`."""
+
+
+class MemoryLimitExceeded(KernelError, MemoryError):
+    """A call tried to allocate more than its `memory` limit."""
+
+
+class ServiceError(KernelError):
+    """The service refused a request. `status` is the HTTP status."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class KernelWarning(UserWarning):
+    """A kernel compiles, but probably does not do what its author meant."""

@@ -1,0 +1,105 @@
+//! A kernel as it was compiled for one list of argument types.
+
+use kernbox_compiler::Request;
+use kernbox_runtime::{Frame, Limits, Outcome, Program};
+use numpy::PyUntypedArray;
+use pyo3::prelude::*;
+use pyo3::{PyTraverseError, PyVisit};
+
+use super::compile::contained;
+use crate::errors::{self, LocationTuple, compiler_fault, location_tuple};
+use crate::interpreter::Interpreter;
+use crate::resolve::Captures;
+use crate::values::{Decoder, Encoder, type_objects};
+
+#[pyclass(frozen, module = "kernbox._native")]
+pub struct Specialization {
+    pub(super) request: Request,
+    pub(super) program: Program,
+    pub(super) captures: Captures,
+}
+
+impl Specialization {
+    /// The hidden inputs as they are now, unless one has changed its type.
+    pub fn encode_inputs<'py>(&self, py: Python<'py>) -> PyResult<Option<Encoder<'py>>> {
+        self.captures.encode(py, self.program.compiled().inputs.iter().map(|(id, _)| id.0 as usize))
+    }
+
+    pub fn has_inputs(&self) -> bool {
+        !self.program.compiled().inputs.is_empty()
+    }
+
+    /// Leaves the GIL as it found it, held or not.
+    pub fn run(&self, frame: &mut Frame, limits: Limits, interpreter: &mut Interpreter) -> anyhow::Result<Outcome<'_>> {
+        let outcome = self.program.run(frame, limits, interpreter);
+        interpreter.reacquire();
+        outcome
+    }
+
+    /// The result of a call, or its exception. `lent` are the arrays that it borrowed.
+    pub fn conclude<'py>(
+        &self,
+        py: Python<'py>,
+        outcome: anyhow::Result<Outcome>,
+        interpreter: &mut Interpreter,
+        lent: &[Bound<'py, PyUntypedArray>],
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let mut outcome = outcome.map_err(|error| errors::runtime_fault(py, format_args!("{error:#}")))?;
+        let (ended, buffers) = outcome.parts();
+        let compiled = self.program.compiled();
+        let mut decoder = Decoder::new(py, buffers, &self.captures.objects, lent);
+        match ended {
+            Ok(mut words) => decoder.value(&compiled.result, &mut words),
+            Err(failure) => {
+                Err(interpreter.take_interruption().unwrap_or_else(|| errors::failed(failure, compiled, &mut decoder)))
+            }
+        }
+    }
+}
+
+#[pymethods]
+impl Specialization {
+    #[getter]
+    fn arguments<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, pyo3::types::PyTuple>> {
+        type_objects::from_types(py, &self.request.arguments)
+    }
+
+    #[getter]
+    fn result<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        type_objects::from_type(py, &self.program.compiled().result)
+    }
+
+    #[getter]
+    fn wasm(&self) -> &[u8] {
+        &self.program.compiled().wasm
+    }
+
+    /// What was done with each loop.
+    #[getter]
+    fn remarks(&self) -> Vec<(LocationTuple<'_>, &str)> {
+        self.program.compiled().remarks.iter().map(|remark| (location_tuple(&remark.location), &*remark.text)).collect()
+    }
+
+    /// The name and type of each parameter and assigned variable.
+    #[getter]
+    fn variables(&self) -> Vec<(LocationTuple<'_>, &str, String)> {
+        let spans = self.program.compiled().types.iter();
+        spans.map(|span| (location_tuple(&span.location), &*span.name, span.ty.to_string())).collect()
+    }
+
+    fn wat(&self, py: Python) -> PyResult<String> {
+        contained(py, || kernbox_compiler::wat(self.wasm()))
+    }
+
+    fn clif(&self, py: Python) -> PyResult<String> {
+        contained(py, || self.program.clif())?.map_err(|error| compiler_fault(py, &format!("{error:#}")))
+    }
+
+    fn assembly(&self, py: Python) -> PyResult<String> {
+        self.program.assembly().map_err(|error| compiler_fault(py, &format!("{error:#}")))
+    }
+
+    fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
+        self.captures.traverse(&visit)
+    }
+}

@@ -1,0 +1,89 @@
+//! The one place where diagnostics and failed calls become Python exceptions.
+
+use kernbox_compiler::{Compiled, Diagnostic, Location};
+use kernbox_runtime::Failure;
+use pyo3::exceptions::{PyMemoryError, PyRecursionError};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use crate::package::imported;
+use crate::values::{Decoder, library_member};
+
+/// The fields of `kernbox._tracebacks.Location`.
+pub type LocationTuple<'a> = (&'a str, &'a str, u32, u32, u32, &'a str);
+
+pub fn location_tuple(place: &Location) -> LocationTuple<'_> {
+    (&place.filename, &place.function, place.line, place.column, place.width, &place.line_text)
+}
+
+fn raised(exception: PyResult<Bound<PyAny>>) -> PyErr {
+    exception.map_or_else(|error| error, PyErr::from_value)
+}
+
+/// A `CompileError` that has no place yet.
+pub fn refusal(py: Python, message: &str, hint: &str) -> PyErr {
+    raised(imported!(py, "kernbox.errors", "CompileError").and_then(|class| class.call1((message, hint))))
+}
+
+pub fn compile_error(py: Python, diagnostic: &Diagnostic) -> PyErr {
+    let place = diagnostic.location().map(|place| (&*place.filename, place.line, place.column));
+    let arguments = (&diagnostic.message, &diagnostic.hint, diagnostic.code, place, diagnostic.to_string());
+    raised(imported!(py, "kernbox.errors", "CompileError").and_then(|class| class.call1(arguments)))
+}
+
+/// A fault of kernbox itself that came to light while compiling.
+pub fn compiler_fault(py: Python, cause: &str) -> PyErr {
+    let hint = "this is a fault in kernbox and not in the kernel; please report it, with the kernel's source";
+    refusal(py, &format!("the compiler failed: {cause}"), hint)
+}
+
+/// A fault of kernbox itself that came to light in a call.
+pub fn runtime_fault(py: Python, cause: impl std::fmt::Display) -> PyErr {
+    let message = format!("the kernel was stopped by a fault in kernbox, which we ask you to report: {cause}");
+    raised(imported!(py, "kernbox.errors", "KernelError").and_then(|class| class.call1((message,))))
+}
+
+/// For a failure whose exception needs nothing from the call.
+pub fn stopped(py: Python, failure: &Failure) -> PyErr {
+    match failure {
+        Failure::TimeLimit(limit) => {
+            let message = format!("the call ran past its time limit of {} s", limit.as_secs_f64());
+            raised(imported!(py, "kernbox.errors", "TimeLimitExceeded").and_then(|class| class.call1((message,))))
+        }
+        Failure::MemoryLimit { requested, limit } => {
+            let message = format!("allocating {requested} more bytes would pass the memory limit of {limit} bytes");
+            raised(imported!(py, "kernbox.errors", "MemoryLimitExceeded").and_then(|class| class.call1((message,))))
+        }
+        Failure::OutOfMemory(bytes) => PyMemoryError::new_err(format!("unable to allocate {bytes} bytes")),
+        Failure::StackOverflow => PyRecursionError::new_err("maximum recursion depth exceeded"),
+        Failure::Fault(cause) => runtime_fault(py, cause),
+        other => runtime_fault(py, format_args!("{other:?}")),
+    }
+}
+
+/// The exception of a failed call, with a frame at each of the kernel's lines.
+pub fn failed(failure: &Failure, compiled: &Compiled, decoder: &mut Decoder) -> PyErr {
+    let py = decoder.py();
+    let mut build = || match failure {
+        Failure::Raised { site, details } => {
+            let site = &compiled.errors[*site];
+            let details = PyTuple::new(py, decoder.values(&site.details, &mut &details[..])?)?;
+            let class = decoder.constant(&site.class)?;
+            let exception = match &site.template {
+                Some(template) => class.call1((template.into_pyobject(py)?.call_method1("format", details)?,))?,
+                None => class.call1(details)?,
+            };
+            with_frames(exception, &site.trace)
+        }
+        Failure::Routine { index, class, message } => {
+            with_frames(library_member(py, class)?.call1((message,))?, &compiled.routines[*index].trace)
+        }
+        other => Err(stopped(py, other)),
+    };
+    raised(build())
+}
+
+fn with_frames<'py>(exception: Bound<'py, PyAny>, trace: &[Location]) -> PyResult<Bound<'py, PyAny>> {
+    let trace: Vec<_> = trace.iter().map(location_tuple).collect();
+    imported!(exception.py(), "kernbox._tracebacks", "with_frames")?.call1((exception, trace))
+}

@@ -1,0 +1,131 @@
+//! What compiled code took from outside its arguments, and whether that still holds.
+
+use kernbox_compiler::types::Type;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyFloat, PyInt, PyString};
+use pyo3::{PyTraverseError, PyVisit, intern};
+
+use crate::package::imported;
+use crate::values::{Encoder, Objects};
+
+/// Where a captured value is read from.
+pub enum Place {
+    Global {
+        globals: Py<PyDict>,
+        builtins: Py<PyDict>,
+        name: Py<PyString>,
+    },
+    /// A closure cell is its attribute `cell_contents`.
+    Attribute {
+        object: Py<PyAny>,
+        name: Py<PyString>,
+    },
+    /// Part of something that is guarded as a whole, such as an item of a tuple.
+    Fixed(Py<PyAny>),
+}
+
+/// Identifies a place across compilations. A reused address at worst makes a number a hidden input.
+pub type PlaceKey = (usize, String);
+
+impl Place {
+    pub fn attribute(object: &Bound<PyAny>, name: &str) -> Self {
+        Self::Attribute { object: object.clone().unbind(), name: PyString::intern(object.py(), name).unbind() }
+    }
+
+    /// The value now; `None` if it is not defined.
+    #[inline]
+    pub fn read<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        match self {
+            Self::Global { globals, builtins, name } => match globals.bind(py).get_item(name)? {
+                None => builtins.bind(py).get_item(name),
+                found => Ok(found),
+            },
+            Self::Attribute { object, name } => match object.bind(py).getattr_opt(name) {
+                // An empty cell raises ValueError.
+                Err(_) if name.is(intern!(py, "cell_contents")) => Ok(None),
+                found => found,
+            },
+            Self::Fixed(value) => Ok(Some(value.bind(py).clone())),
+        }
+    }
+
+    pub fn key(&self) -> Option<PlaceKey> {
+        match self {
+            Self::Global { globals, name, .. } => Some((globals.as_ptr().addr(), name.to_string())),
+            Self::Attribute { object, name } => Some((object.as_ptr().addr(), name.to_string())),
+            Self::Fixed(_) => None,
+        }
+    }
+
+    fn traverse(&self, visit: &PyVisit) -> Result<(), PyTraverseError> {
+        match self {
+            Self::Global { globals, builtins, .. } => visit.call(globals).and_then(|()| visit.call(builtins)),
+            Self::Attribute { object, .. } | Self::Fixed(object) => visit.call(object),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Captures {
+    /// Places that must still hold these values, or still be undefined.
+    pub(super) guards: Vec<(Place, Option<Py<PyAny>>)>,
+    /// Places that are read on every call and must still have these types, by `InputId`.
+    pub(super) inputs: Vec<(Place, Type)>,
+    pub objects: Objects,
+}
+
+impl Captures {
+    /// The places whose compiled-in values have changed.
+    #[inline]
+    pub fn changed(&self, py: Python) -> PyResult<Vec<PlaceKey>> {
+        let mut changed = Vec::new();
+        for (place, expected) in &self.guards {
+            let holds = match (place.read(py)?, expected) {
+                (Some(now), Some(then)) => now.is(then) || is_same_value(&now, then.bind(py))?,
+                (now, then) => now.is_none() && then.is_none(),
+            };
+            if !holds {
+                changed.extend(place.key());
+            }
+        }
+        Ok(changed)
+    }
+
+    /// Encodes the inputs with these ids, unless one no longer has its type.
+    pub fn encode<'py>(&self, py: Python<'py>, ids: impl Iterator<Item = usize>) -> PyResult<Option<Encoder<'py>>> {
+        let mut encoder = Encoder::default();
+        for id in ids {
+            let (place, ty) = &self.inputs[id];
+            // A value that is now refused is reported by the next compilation, which knows the line.
+            if place.read(py)?.and_then(|value| encoder.push(&value).ok()).as_ref() != Some(ty) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(encoder))
+    }
+
+    pub fn inputs_keep_their_types(&self, py: Python) -> PyResult<bool> {
+        Ok(self.encode(py, 0..self.inputs.len())?.is_some())
+    }
+
+    pub fn traverse(&self, visit: &PyVisit) -> Result<(), PyTraverseError> {
+        for (place, expected) in &self.guards {
+            place.traverse(visit)?;
+            visit.call(expected)?;
+        }
+        self.inputs.iter().try_for_each(|(place, _)| place.traverse(visit))?;
+        self.objects.traverse(visit)
+    }
+}
+
+/// Whether two objects compile to the same thing, as an equal number or a method bound again does.
+#[cold]
+fn is_same_value(now: &Bound<PyAny>, then: &Bound<PyAny>) -> PyResult<bool> {
+    if let (Ok(now), Ok(then)) = (now.cast_exact::<PyFloat>(), then.cast_exact::<PyFloat>()) {
+        Ok(now.value().to_bits() == then.value().to_bits())
+    } else if now.is_exact_instance_of::<PyInt>() && then.is_exact_instance_of::<PyInt>() {
+        now.eq(then)
+    } else {
+        imported!(now.py(), "kernbox._objects", "is_same_value")?.call1((now, then))?.extract()
+    }
+}

@@ -1,0 +1,246 @@
+//! Answers the compiler's questions from live Python objects, and records what the answers depend on.
+//!
+//! A number is compiled in until it first changes, and is a hidden input from then on. An array is
+//! always a hidden input. Everything else is guarded by identity.
+
+mod captures;
+mod functions;
+
+use kernbox_compiler::types::{Class, HostClassKind, ObjectId, Scalar};
+use kernbox_compiler::{Binding, FunctionSource, InputId, Refusal, Resolver};
+use pyo3::exceptions::PyException;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString, PyTuple};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use captures::Place;
+pub use captures::{Captures, PlaceKey};
+
+use crate::errors::refusal;
+use crate::package::imported;
+use crate::values::{Category, Encoder, category_of, constant_of, id_of, is_mutable, number_of};
+
+const MAX_DEPTH: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Question {
+    Name,
+    Attribute,
+    Default,
+}
+
+pub struct LiveResolver<'a, 'py> {
+    py: Python<'py>,
+    changed: &'a FxHashSet<PlaceKey>,
+    pub captures: Captures,
+    /// Whether a value that could have been compiled in was made a hidden input.
+    pub hid_a_constant: bool,
+    pub met_undefined_name: bool,
+    /// An exception such as `KeyboardInterrupt`, which must not turn into a diagnostic.
+    pub interruption: Option<PyErr>,
+    functions: FxHashMap<ObjectId, (Bound<'py, PyAny>, FunctionSource)>,
+    answers: FxHashMap<(Question, ObjectId, String), Option<Binding>>,
+    depth: usize,
+}
+
+impl<'a, 'py> LiveResolver<'a, 'py> {
+    /// `mentioned` are the objects whose ids are in the request.
+    pub fn new(py: Python<'py>, mentioned: &[Bound<'py, PyAny>], changed: &'a FxHashSet<PlaceKey>) -> Self {
+        let mut captures = Captures::default();
+        mentioned.iter().for_each(|object| captures.objects.keep(object));
+        Self {
+            py,
+            changed,
+            captures,
+            hid_a_constant: false,
+            met_undefined_name: false,
+            interruption: None,
+            functions: FxHashMap::default(),
+            answers: FxHashMap::default(),
+            depth: 0,
+        }
+    }
+
+    fn described(&mut self, id: ObjectId) -> PyResult<&(Bound<'py, PyAny>, FunctionSource)> {
+        if !self.functions.contains_key(&id) {
+            let described = functions::describe(&self.captures.objects.get(self.py, id)?)?;
+            // Reloading tools replace the code of a function in place.
+            self.guard(Place::attribute(&described.0, "__code__"))?;
+            self.functions.insert(id, described);
+        }
+        Ok(&self.functions[&id])
+    }
+
+    fn find_name(&mut self, function: ObjectId, name: &str) -> PyResult<Option<Binding>> {
+        let function = self.described(function)?.0.clone();
+        let free: Vec<String> = function.getattr("__code__")?.getattr("co_freevars")?.extract()?;
+        let place = match free.iter().position(|variable| variable == name) {
+            Some(index) => Place::attribute(&function.getattr("__closure__")?.get_item(index)?, "cell_contents"),
+            None => Place::Global {
+                globals: function.getattr("__globals__")?.cast_into::<PyDict>()?.unbind(),
+                builtins: function.getattr("__builtins__")?.cast_into::<PyDict>()?.unbind(),
+                name: PyString::intern(self.py, name).unbind(),
+            },
+        };
+        let binding = self.bind_place(place)?;
+        self.met_undefined_name |= binding.is_none();
+        Ok(binding)
+    }
+
+    fn find_attribute(&mut self, object: ObjectId, name: &str) -> PyResult<Option<Binding>> {
+        let object = self.captures.objects.get(self.py, object)?;
+        let found = imported!(self.py, "kernbox._objects", "find_accessor")?.call1((&object, name))?;
+        let Some((is_property, class, function)) = found.extract::<Option<(bool, Bound<PyAny>, Bound<PyAny>)>>()?
+        else {
+            return self.bind_place(Place::attribute(&object, name));
+        };
+        self.guard(Place::attribute(&class, name))?;
+        self.captures.objects.keep(&function);
+        Ok(Some(if is_property { Binding::Property(id_of(&function)) } else { Binding::Method(id_of(&function)) }))
+    }
+
+    fn find_default(&mut self, owner: ObjectId, parameter: &str) -> PyResult<Option<Binding>> {
+        let mut object = self.captures.objects.get(self.py, owner)?;
+        if !object.is_instance_of::<pyo3::types::PyType>() {
+            object = self.described(owner)?.0.clone();
+            self.guard(Place::attribute(&object, "__defaults__"))?;
+            self.guard(Place::attribute(&object, "__kwdefaults__"))?;
+        }
+        let defaults = imported!(self.py, "kernbox._functions", "defaults_of")?.call1((object,))?;
+        defaults.cast::<PyDict>()?.get_item(parameter)?.map(|value| self.bind_fixed(value)).transpose()
+    }
+
+    fn guard(&mut self, place: Place) -> PyResult<()> {
+        let value = place.read(self.py)?.map(Bound::unbind);
+        self.captures.guards.push((place, value));
+        Ok(())
+    }
+
+    fn bind_place(&mut self, place: Place) -> PyResult<Option<Binding>> {
+        match place.read(self.py)? {
+            Some(value) => self.bind(place, value).map(Some),
+            None => self.guard(place).map(|()| None),
+        }
+    }
+
+    fn bind_fixed(&mut self, value: Bound<'py, PyAny>) -> PyResult<Binding> {
+        self.bind(Place::Fixed(value.clone().unbind()), value)
+    }
+
+    fn bind(&mut self, place: Place, value: Bound<'py, PyAny>) -> PyResult<Binding> {
+        let category = category_of(&value)?;
+        let must_hide = match category {
+            Category::Array => true,
+            Category::Other => is_mutable(&value),
+            _ => false,
+        };
+        let has_changed = || place.key().is_some_and(|key| self.changed.contains(&key));
+        if must_hide || (!matches!(category, Category::Constant) && has_changed()) {
+            let mut encoder = Encoder::default();
+            match encoder.push(&value) {
+                Ok(ty) => {
+                    self.hid_a_constant |= !must_hide;
+                    encoder.mentioned.iter().for_each(|object| self.captures.objects.keep(object));
+                    self.captures.inputs.push((place, ty.clone()));
+                    return Ok(Binding::Input(InputId(self.captures.inputs.len() as u32 - 1), ty));
+                }
+                Err(error) if must_hide => return Err(error),
+                // Some values, such as a very large int, exist only as constants.
+                Err(_) => {}
+            }
+        }
+        if !matches!(place, Place::Fixed(_)) {
+            self.captures.guards.push((place, Some(value.clone().unbind())));
+        }
+        if self.depth == MAX_DEPTH {
+            let message = format!("this value is nested more than {MAX_DEPTH} deep");
+            return Err(refusal(self.py, &message, "give the part that the kernel needs a name of its own"));
+        }
+        self.depth += 1;
+        let binding = self.compile_in(&value, &category);
+        self.depth -= 1;
+        binding
+    }
+
+    fn compile_in(&mut self, value: &Bound<'py, PyAny>, category: &Category) -> PyResult<Binding> {
+        let is_big_int = matches!(category, Category::Number(Scalar::INT)) && value.extract::<i64>().is_err();
+        if !is_big_int && let Some((scalar, words)) = number_of(value, category)? {
+            return Ok(Binding::Number(scalar, words));
+        }
+        if let Category::Tuple = category {
+            return Ok(Binding::Tuple(self.bind_items(value.cast()?)?));
+        }
+        if let Category::Fields(class, names) = category {
+            self.captures.objects.keep(&value.get_type());
+            let mut fields = Vec::new();
+            for (name, attribute) in names.iter() {
+                let field = value.getattr(attribute)?;
+                let binding = match class.kind {
+                    HostClassKind::Dataclass { .. } => self.bind(Place::attribute(value, name), field)?,
+                    _ => self.bind_fixed(field)?,
+                };
+                fields.push((name.clone(), binding));
+            }
+            return Ok(Binding::Object(Class::Host(class.clone()), fields));
+        }
+        let parts = imported!(self.py, "kernbox._functions", "split_partial")?.call1((value,))?;
+        if let Some((function, arguments, keywords)) = parts.extract::<Option<(_, Bound<PyTuple>, Bound<PyDict>)>>()? {
+            let (function, arguments) = (Box::new(self.bind_fixed(function)?), self.bind_items(&arguments)?);
+            let keywords =
+                keywords.iter().map(|(name, item)| Ok((name.extract::<&str>()?.into(), self.bind_fixed(item)?)));
+            return Ok(Binding::Partial { function, arguments, keywords: keywords.collect::<PyResult<_>>()? });
+        }
+        self.captures.objects.keep(value);
+        Ok(Binding::Constant(constant_of(value)?))
+    }
+
+    fn bind_items(&mut self, items: &Bound<'py, PyTuple>) -> PyResult<Vec<Binding>> {
+        items.iter().map(|item| self.bind_fixed(item)).collect()
+    }
+
+    /// Each question is put to Python once, so that its answer cannot change during a compilation.
+    fn answer(&mut self, question: Question, subject: ObjectId, name: &str) -> Result<Option<Binding>, Refusal> {
+        let key = (question, subject, name.to_owned());
+        if let Some(answer) = self.answers.get(&key) {
+            return Ok(answer.clone());
+        }
+        let found = match question {
+            Question::Name => self.find_name(subject, name),
+            Question::Attribute => self.find_attribute(subject, name),
+            Question::Default => self.find_default(subject, name),
+        };
+        let answer = found.map_err(|error| self.refusal(error))?;
+        self.answers.insert(key, answer.clone());
+        Ok(answer)
+    }
+
+    fn refusal(&mut self, error: PyErr) -> Refusal {
+        let text = |name| error.value(self.py).getattr(name)?.extract::<String>();
+        if let (Ok(message), Ok(hint)) = (text("message"), text("hint")) {
+            return Refusal { message, hint };
+        }
+        let message = format!("looking this up raised {error}");
+        if !error.is_instance_of::<PyException>(self.py) {
+            self.interruption = Some(error);
+        }
+        Refusal { message, hint: "compute the value outside the kernel and pass it as an argument".to_owned() }
+    }
+}
+
+impl Resolver for LiveResolver<'_, '_> {
+    fn function(&mut self, function: ObjectId) -> Result<FunctionSource, Refusal> {
+        self.described(function).map(|(_, source)| source.clone()).map_err(|error| self.refusal(error))
+    }
+
+    fn name(&mut self, function: ObjectId, name: &str) -> Result<Option<Binding>, Refusal> {
+        self.answer(Question::Name, function, name)
+    }
+
+    fn attribute(&mut self, object: ObjectId, name: &str) -> Result<Option<Binding>, Refusal> {
+        self.answer(Question::Attribute, object, name)
+    }
+
+    fn default(&mut self, owner: ObjectId, parameter: &str) -> Result<Option<Binding>, Refusal> {
+        self.answer(Question::Default, owner, parameter)
+    }
+}

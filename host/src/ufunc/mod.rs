@@ -1,0 +1,269 @@
+//! Kernels as the loops of real `numpy.ufunc` objects.
+//!
+//! A ufunc starts with no loops. NumPy's questions about dtypes, identities and core dimensions are
+//! passed to its `kernbox._loops.Loops`, which adds loops as they are needed.
+
+mod api;
+mod operation;
+
+use std::ffi::{CString, c_int, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::{NonNull, null, null_mut};
+use std::slice;
+
+use numpy::npyffi::{
+    NPY_ITER_ALIGNED, NPY_ITER_ALLOCATE, NPY_ITER_NO_BROADCAST, NPY_ITER_NO_SUBTYPE, NPY_ITER_READWRITE,
+    NPY_ITER_UPDATEIFCOPY, NPY_ITER_WRITEONLY, PyUFuncObject_fields,
+};
+use numpy::{PyArrayDescr, PyArrayDescrMethods};
+use pyo3::exceptions::PyTypeError;
+use pyo3::ffi::{self, PyObject};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyCapsule, PyTuple, PyType};
+
+use crate::errors::runtime_fault;
+use crate::interpreter::with_gil;
+use crate::package::imported;
+use crate::values::exact_bytes;
+
+/// `kernbox._loops.Definition`.
+#[derive(FromPyObject)]
+pub struct Definition<'py> {
+    name: CString,
+    doc: CString,
+    inputs: u8,
+    outputs: u8,
+    signature: Option<CString>,
+    identity: Option<Bound<'py, PyAny>>,
+    reorderable: bool,
+    writable_inputs: Vec<usize>,
+    sizes_outputs: bool,
+}
+
+/// A ufunc whose questions go to `loops`.
+#[pyfunction]
+pub fn new_ufunc<'py>(loops: &Bound<'py, PyAny>, definition: Definition<'py>) -> PyResult<Bound<'py, PyAny>> {
+    let py = loops.py();
+    let functions = api::functions(py)?;
+    let (inputs, operands) =
+        (usize::from(definition.inputs), usize::from(definition.inputs) + usize::from(definition.outputs));
+    // NumPy keeps pointers to these.
+    let [name, doc] = [&definition.name, &definition.doc].map(|text| PyBytes::new(py, text.as_bytes_with_nul()));
+    let kept = (loops, &name, &doc).into_pyobject(py)?;
+    let identity = match definition.identity {
+        Some(_) => api::IDENTITY_VALUE,
+        None if definition.reorderable => api::IDENTITY_REORDERABLE_NONE,
+        None => api::IDENTITY_NONE,
+    };
+    let any_dtypes = PyTuple::new(py, (0..operands).map(|_| py.None()))?;
+
+    // SAFETY: the calls follow NumPy's C API. The ufunc owns `obj`, which keeps its strings alive, and
+    // has one entry of `op_flags` for each operand.
+    unsafe {
+        let ufunc = (functions.new_ufunc)(
+            null(),
+            null(),
+            null(),
+            0,
+            definition.inputs.into(),
+            definition.outputs.into(),
+            identity,
+            name.as_bytes().as_ptr().cast(),
+            doc.as_bytes().as_ptr().cast(),
+            0,
+            definition.signature.as_ref().map_or(null(), |signature| signature.as_ptr()),
+            definition.identity.as_ref().map_or(null_mut(), Bound::as_ptr),
+        );
+        let ufunc = Bound::from_owned_ptr_or_err(py, ufunc)?;
+        let raw = &mut *ufunc.as_ptr().cast::<api::Ufunc>();
+        raw.head.fields.obj = kept.into_ptr();
+        if definition.sizes_outputs {
+            raw.process_core_dims = Some(process_core_dims);
+        }
+        if definition.signature.is_some() {
+            // NumPy's default assumes that an output may be an input, which holds only element by element.
+            let copied_back = NPY_ITER_ALIGNED | NPY_ITER_UPDATEIFCOPY | NPY_ITER_NO_BROADCAST;
+            for (index, flags) in slice::from_raw_parts_mut(raw.head.fields.op_flags, operands).iter_mut().enumerate() {
+                if index >= inputs {
+                    *flags = NPY_ITER_WRITEONLY | NPY_ITER_ALLOCATE | NPY_ITER_NO_SUBTYPE | copied_back;
+                } else if definition.writable_inputs.contains(&index) {
+                    *flags = NPY_ITER_READWRITE | copied_back;
+                }
+            }
+        }
+        if ffi::PyObject_GC_IsTracked(ufunc.as_ptr()) == 0 {
+            ffi::PyObject_GC_Track(ufunc.as_ptr().cast());
+        }
+        let promoter = NonNull::new_unchecked(promote as *mut c_void);
+        let promoter = PyCapsule::new_with_pointer(py, promoter, api::PROMOTER_CAPSULE)?;
+        succeeded(py, (functions.add_promoter)(ufunc.as_ptr(), any_dtypes.as_ptr(), promoter.as_ptr()))?;
+        Ok(ufunc)
+    }
+}
+
+/// Adds a loop for these DType classes to a ufunc from `new_ufunc`, and returns NumPy's table of its
+/// loops. A `parametric` loop asks `kernbox._loops.resolve_descriptors` for its dtypes.
+#[pyfunction]
+pub fn add_loop<'py>(
+    ufunc: &Bound<'py, PyAny>,
+    dtypes: Vec<Bound<'py, PyType>>,
+    parametric: bool,
+) -> PyResult<Bound<'py, PyAny>> {
+    let py = ufunc.py();
+    if !ufunc.is_exact_instance(imported!(py, "numpy", "ufunc")?) {
+        return Err(PyTypeError::new_err("expected a ufunc"));
+    }
+    // SAFETY: it was just checked to be a ufunc.
+    let raw = unsafe { &*ufunc.as_ptr().cast::<api::Ufunc>() };
+    let fields = &raw.head.fields;
+    if dtypes.len() != fields.nargs as usize || fields.ntypes != 0 {
+        return Err(PyTypeError::new_err("expected a kernel's ufunc and one DType for each operand"));
+    }
+    let slot = |slot, pfunc| ffi::PyType_Slot { slot, pfunc };
+    let mut slots = vec![
+        slot(api::SLOT_GET_LOOP, operation::get_loop as *mut c_void),
+        slot(api::SLOT_GET_REDUCTION_INITIAL, reduction_initial as *mut c_void),
+    ];
+    slots.extend(parametric.then_some(slot(api::SLOT_RESOLVE_DESCRIPTORS, resolve_descriptors as *mut c_void)));
+    slots.push(slot(0, null_mut()));
+    let dtypes: Vec<_> = dtypes.iter().map(Bound::as_ptr).collect();
+    let spec = api::MethodSpec {
+        name: fields.name,
+        inputs: fields.nin,
+        outputs: fields.nout,
+        casting: api::NO_CASTING,
+        flags: api::NO_FLOATINGPOINT_ERRORS
+            | if fields.identity == api::IDENTITY_NONE { 0 } else { api::IS_REORDERABLE },
+        dtypes: dtypes.as_ptr(),
+        slots: slots.as_ptr(),
+    };
+    // SAFETY: NumPy checks the DTypes and copies the spec. The table lives as long as the ufunc.
+    unsafe {
+        succeeded(py, (api::functions(py)?.add_loop_from_spec)(ufunc.as_ptr(), &spec))?;
+        Ok(Bound::from_borrowed_ptr(py, raw.loops))
+    }
+}
+
+fn succeeded(py: Python, status: c_int) -> PyResult<()> {
+    if status < 0 { Err(PyErr::fetch(py)) } else { Ok(()) }
+}
+
+/// The body of a function that NumPy calls: it holds the GIL, and reports failure as -1.
+fn callback(body: impl FnOnce(Python) -> PyResult<c_int>) -> c_int {
+    with_gil(|py| {
+        let result = catch_unwind(AssertUnwindSafe(|| body(py))).unwrap_or_else(|_| Err(runtime_fault(py, "a panic")));
+        result.unwrap_or_else(|error| {
+            error.restore(py);
+            -1
+        })
+    })
+}
+
+/// # Safety
+///
+/// `ufunc` must come from [`new_ufunc`] and outlive the result.
+unsafe fn parts<'a>(py: Python<'_>, ufunc: *mut PyObject) -> PyResult<(&'a PyUFuncObject_fields, Bound<'_, PyAny>)> {
+    if ufunc.is_null() {
+        return Err(runtime_fault(py, "a loop was called without its ufunc"));
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        let fields = &(*ufunc.cast::<api::Ufunc>()).head.fields;
+        Ok((fields, Bound::from_borrowed_ptr(py, fields.obj).get_item(0)?))
+    }
+}
+
+/// # Safety
+///
+/// `items` must point at `count` objects or nulls.
+unsafe fn borrow_all(py: Python<'_>, items: *const *mut PyObject, count: usize) -> PyResult<Bound<'_, PyTuple>> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        PyTuple::new(
+            py,
+            slice::from_raw_parts(items, count).iter().map(|&item| Bound::from_borrowed_ptr_or_opt(py, item)),
+        )
+    }
+}
+
+/// Stores new references to the items of an answer, with null for `None`.
+///
+/// # Safety
+///
+/// `target` must have room for `count` pointers.
+unsafe fn store_all<T>(
+    py: Python,
+    items: Vec<Option<Bound<T>>>,
+    target: *mut *mut PyObject,
+    count: usize,
+) -> PyResult<()> {
+    if items.len() != count {
+        return Err(runtime_fault(py, "the wrong number of dtypes was chosen"));
+    }
+    for (index, item) in items.into_iter().enumerate() {
+        // SAFETY: `index < count`.
+        unsafe { target.add(index).write(item.map_or(null_mut(), Bound::into_ptr)) };
+    }
+    Ok(())
+}
+
+unsafe extern "C" fn promote(
+    ufunc: *mut PyObject,
+    given: *const *mut PyObject,
+    fixed: *const *mut PyObject,
+    chosen: *mut *mut PyObject,
+) -> c_int {
+    // SAFETY: NumPy passes our ufunc and three arrays with an entry for each operand.
+    callback(|py| unsafe {
+        let (fields, loops) = parts(py, ufunc)?;
+        let count = fields.nargs as usize;
+        let answer = loops.call_method1("promote", (borrow_all(py, given, count)?, borrow_all(py, fixed, count)?))?;
+        store_all::<PyType>(py, answer.extract()?, chosen, count).map(|()| 0)
+    })
+}
+
+unsafe extern "C" fn resolve_descriptors(
+    method: *mut PyObject,
+    _dtypes: *const *mut PyObject,
+    given: *const *mut PyObject,
+    chosen: *mut *mut PyObject,
+    _view_offset: *mut isize,
+) -> c_int {
+    // SAFETY: NumPy passes a method of the ufunc that is found here, and arrays with an entry for each operand.
+    callback(|py| unsafe {
+        let loops = imported!(py, "kernbox._loops", "BY_METHOD")?.get_item(method.addr())?;
+        let count = loops.getattr("ufunc")?.getattr("nargs")?.extract()?;
+        let answer = loops.call_method1("resolve_descriptors", (borrow_all(py, given, count)?,))?;
+        store_all::<PyArrayDescr>(py, answer.extract()?, chosen, count).map(|()| api::NO_CASTING)
+    })
+}
+
+/// Returns 1 if it has written the value with which a reduction starts, and 0 if there is none.
+unsafe extern "C" fn reduction_initial(context: *mut api::Context, _is_empty: u8, initial: *mut u8) -> c_int {
+    // SAFETY: NumPy passes the context of our ufunc, and room for one element of the first operand.
+    callback(|py| unsafe {
+        let (_, loops) = parts(py, (*context).caller)?;
+        let descriptor = Bound::from_borrowed_ptr(py, *(*context).descriptors).cast_into::<PyArrayDescr>()?;
+        let identity = loops.call_method1("identity_as", (&descriptor,))?;
+        if identity.is_none() {
+            return Ok(0);
+        }
+        let bytes = exact_bytes(&identity, descriptor.itemsize())?;
+        initial.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+        Ok(1)
+    })
+}
+
+unsafe extern "C" fn process_core_dims(ufunc: *mut PyObject, sizes: *mut isize) -> c_int {
+    // SAFETY: NumPy passes our ufunc and one size for each of its distinct core dimensions.
+    callback(|py| unsafe {
+        let (fields, loops) = parts(py, ufunc)?;
+        let sizes = slice::from_raw_parts_mut(sizes, fields.core_num_dim_ix as usize);
+        let answer: Vec<isize> = loops.call_method1("size_outputs", (sizes.to_vec(),))?.extract()?;
+        // The other sizes are those of real arrays.
+        for (size, answer) in sizes.iter_mut().zip(answer).filter(|(size, _)| **size == -1) {
+            *size = answer;
+        }
+        Ok(0)
+    })
+}

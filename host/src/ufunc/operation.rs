@@ -1,0 +1,280 @@
+//! One use of a ufunc, during which NumPy calls the inner loop any number of times, with or without the GIL.
+
+use std::ffi::c_int;
+use std::slice;
+
+use kernbox_compiler::types::{ArrayType, DType, Layout, Scalar, Type};
+use kernbox_runtime::{Failure, Frame, Geometry, Limits};
+use numpy::PyUntypedArray;
+use pyo3::prelude::*;
+use smallvec::SmallVec;
+
+use super::{api, borrow_all, callback, parts};
+use crate::dispatch::{Dispatcher, Specialization};
+use crate::errors::stopped;
+use crate::interpreter::{Interpreter, with_gil};
+use crate::values::{dtype_of, push_number, stored_words};
+
+/// After this many stride patterns for the same dtypes, new ones share the most general loop.
+const MAX_PATTERNS: usize = 8;
+/// An inner loop that never polls takes under a millisecond, so the clock is read once in this many.
+const LOOPS_PER_CHECK: u32 = 16;
+
+struct Operand {
+    dtype: DType,
+    writable: bool,
+    /// For each core axis, its index in NumPy's `dimensions` and in its `strides`.
+    core: SmallVec<[(usize, usize); 2]>,
+    /// A gufunc receives this scalar as an array of one element.
+    boxed: bool,
+}
+
+/// An operand as one call of the inner loop sees it. The first axis is the loop's.
+struct View {
+    first: *mut u8,
+    shape: SmallVec<[usize; 4]>,
+    strides: SmallVec<[isize; 4]>,
+    item_size: usize,
+}
+
+impl View {
+    fn geometry(&self) -> Geometry<'_> {
+        Geometry { shape: &self.shape, strides: &self.strides, item_size: self.item_size }
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        let extents = self.geometry().extent(self.first.addr()).zip(other.geometry().extent(other.first.addr()));
+        extents.is_none_or(|(own, other)| own.start < other.end && other.start < own.end)
+    }
+}
+
+/// How an operand is passed: as an array of some layout, or by value if it is the same number throughout.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Array(Layout),
+    Scalar(Scalar),
+}
+
+type Pattern = SmallVec<[Form; 8]>;
+
+/// The code for one pattern.
+struct Prepared {
+    pattern: Pattern,
+    /// What the code was compiled for, which may be more general than `pattern`.
+    forms: Pattern,
+    specialization: Py<Specialization>,
+    inputs: Frame,
+    /// The captured arrays that `inputs` borrows.
+    arrays: Vec<Py<PyUntypedArray>>,
+}
+
+#[repr(C)]
+struct Operation {
+    header: api::AuxData,
+    kernel: Py<Dispatcher>,
+    operands: SmallVec<[Operand; 4]>,
+    generalized: bool,
+    limits: Limits,
+    interpreter: Interpreter,
+    prepared: Vec<Prepared>,
+    loops_run: u32,
+}
+
+impl Operation {
+    /// # Safety
+    ///
+    /// The arguments must be what NumPy passes to a strided loop.
+    unsafe fn run(&mut self, data: *const *mut u8, dimensions: *const isize, steps: *const isize) -> c_int {
+        // SAFETY: NumPy's arrays have an entry for each operand, then for each core axis.
+        let (length, views) = unsafe {
+            let length = *dimensions as usize;
+            let views = self.operands.iter().enumerate().map(|(index, operand)| {
+                let item_size = operand.dtype.size();
+                let mut view =
+                    View { first: *data.add(index), shape: SmallVec::new(), strides: SmallVec::new(), item_size };
+                let core = operand.core.iter().map(|&(size, step)| (*dimensions.add(size) as usize, *steps.add(step)));
+                for (size, stride) in
+                    [(length, *steps.add(index))].into_iter().chain(core).chain(operand.boxed.then_some((1, 0)))
+                {
+                    view.shape.push(size);
+                    // The stride of an axis with one element is arbitrary, and must not make a new pattern.
+                    view.strides.push(if size > 1 { stride } else { item_size as isize });
+                }
+                view
+            });
+            (length, views.collect::<SmallVec<[View; 4]>>())
+        };
+        if length == 0 {
+            return 0;
+        }
+        self.loops_run = self.loops_run.wrapping_add(1);
+        if self.loops_run.is_multiple_of(LOOPS_PER_CHECK)
+            && let Err(failure) = self.limits.check_time().and_then(|()| self.interpreter.check_signals())
+        {
+            return self.stop(&failure);
+        }
+
+        let pattern: Pattern = (0..views.len()).map(|index| self.form(index, &views)).collect();
+        let known = self.prepared.iter().position(|prepared| prepared.pattern == pattern);
+        if known.is_none() && callback(|py| self.prepare(py, pattern, &views).map(|()| 0)) < 0 {
+            return -1;
+        }
+        let prepared = &self.prepared[known.unwrap_or(self.prepared.len() - 1)];
+
+        let mut frame = Frame::default();
+        for ((view, form), operand) in views.iter().zip(&prepared.forms).zip(&self.operands) {
+            // SAFETY: NumPy keeps its operands alive during the loop, and lets it write to those marked writable.
+            unsafe {
+                match *form {
+                    Form::Array(_) => frame.push_array(view.first, view.geometry(), operand.writable),
+                    Form::Scalar(scalar) => {
+                        let words = stored_words(scalar.number, slice::from_raw_parts(view.first, view.item_size));
+                        push_number(&mut frame, scalar, words);
+                    }
+                }
+            }
+        }
+        frame.append(&prepared.inputs);
+        let specialization = prepared.specialization.get();
+        let outcome = specialization.run(&mut frame, self.limits, &mut self.interpreter);
+        if outcome.as_ref().is_ok_and(|outcome| !outcome.failed()) {
+            return 0;
+        }
+        callback(|py| {
+            let lent: Vec<_> = prepared.arrays.iter().map(|array| array.bind(py).clone()).collect();
+            specialization.conclude(py, outcome, &mut self.interpreter, &lent).map(|_| 0)
+        })
+    }
+
+    fn form(&self, index: usize, views: &[View]) -> Form {
+        let (operand, view) = (&self.operands[index], &views[index]);
+        if view.strides.last() == Some(&(view.item_size as isize)) {
+            return Form::Array(if view.shape.len() == 1 { Layout::C } else { Layout::Rows });
+        }
+        // In a reduction the first input stands still too, but the loop keeps storing to it.
+        let is_stored_to = || views.iter().zip(&self.operands).any(|(other, its)| its.writable && view.overlaps(other));
+        match operand.dtype {
+            DType::Number(number) if !self.generalized && view.strides[0] == 0 && !is_stored_to() => {
+                Form::Scalar(Scalar::numpy(number))
+            }
+            _ => Form::Array(Layout::Any),
+        }
+    }
+
+    fn prepare(&mut self, py: Python, pattern: Pattern, views: &[View]) -> PyResult<()> {
+        let kernel = self.kernel.bind(py);
+        let types = |forms: &Pattern| -> Vec<Type> {
+            let operands = forms.iter().zip(&self.operands).zip(views);
+            let typed = operands.map(|((form, Operand { dtype, writable, .. }), view)| match *form {
+                Form::Scalar(scalar) => Type::Scalar(scalar),
+                Form::Array(layout) => {
+                    Type::Array(ArrayType { dtype: dtype.clone(), rank: view.shape.len(), layout, writable: *writable })
+                }
+            });
+            typed.collect()
+        };
+        let has_these_dtypes = |types: &[Type]| {
+            types.iter().zip(&self.operands).all(|(ty, operand)| match ty {
+                Type::Array(array) => array.dtype == operand.dtype,
+                _ => matches!(ty, Type::Scalar(scalar) if operand.dtype == DType::Number(scalar.number)),
+            })
+        };
+        let mut forms = pattern.clone();
+        let (specialization, inputs) = match kernel.get().find(py, &types(&forms))? {
+            Some(ready) => ready,
+            None => {
+                if kernel.get().count(has_these_dtypes) >= MAX_PATTERNS {
+                    forms.fill(Form::Array(Layout::Any));
+                }
+                // The time limit is for running, as it is for other kernels.
+                let started = std::time::Instant::now();
+                let ready = Dispatcher::find_or_compile(kernel, &types(&forms), &[])?;
+                self.limits.postpone(started.elapsed());
+                ready
+            }
+        };
+        let inputs = inputs.unwrap_or_default();
+        let arrays = inputs.arrays.into_iter().map(Bound::unbind).collect();
+        self.prepared.push(Prepared {
+            pattern,
+            forms,
+            specialization: specialization.unbind(),
+            inputs: inputs.frame,
+            arrays,
+        });
+        Ok(())
+    }
+
+    fn stop(&mut self, failure: &Failure) -> c_int {
+        callback(|py| Err(self.interpreter.take_interruption().unwrap_or_else(|| stopped(py, failure))))
+    }
+}
+
+pub(super) unsafe extern "C" fn get_loop(
+    context: *mut api::Context,
+    _aligned: c_int,
+    _move_references: c_int,
+    _strides: *const isize,
+    inner_loop: *mut api::StridedLoop,
+    state: *mut *mut api::AuxData,
+    flags: *mut c_int,
+) -> c_int {
+    // SAFETY: NumPy passes the context of our ufunc, whose tables of core dimensions have an entry for
+    // each operand and axis, and three places to write to.
+    callback(|py| unsafe {
+        let (fields, loops) = parts(py, (*context).caller)?;
+        let (count, generalized) = (fields.nargs as usize, fields.core_enabled != 0);
+        let kernel = loops.getattr(pyo3::intern!(py, "kernel"))?.cast_into::<Dispatcher>()?;
+        let boxed: Vec<usize> =
+            if generalized { loops.getattr(pyo3::intern!(py, "boxed"))?.extract()? } else { Vec::new() };
+        let mut operands = SmallVec::new();
+        for (index, descriptor) in borrow_all(py, (*context).descriptors, count)?.iter().enumerate() {
+            let mut core = SmallVec::new();
+            if generalized {
+                let (start, rank) =
+                    (*fields.core_offsets.add(index) as usize, *fields.core_num_dims.add(index) as usize);
+                core.extend(
+                    (start..start + rank).map(|axis| (1 + *fields.core_dim_ixs.add(axis) as usize, count + axis)),
+                );
+            }
+            let writable = index >= fields.nin as usize || *fields.op_flags.add(index) & super::NPY_ITER_READWRITE != 0;
+            operands.push(Operand {
+                dtype: dtype_of(descriptor.cast()?)?,
+                writable,
+                core,
+                boxed: boxed.contains(&index),
+            });
+        }
+        let operation = Operation {
+            header: api::AuxData { free, clone: None, reserved: [0; 2] },
+            limits: kernel.get().limits(),
+            kernel: kernel.unbind(),
+            operands,
+            generalized,
+            interpreter: Interpreter::default(),
+            prepared: Vec::new(),
+            loops_run: 0,
+        };
+        *state = Box::into_raw(Box::new(operation)).cast();
+        *inner_loop = run;
+        // Lanes that are computed and thrown away would raise false warnings.
+        *flags = api::NO_FLOATINGPOINT_ERRORS;
+        Ok(0)
+    })
+}
+
+unsafe extern "C" fn run(
+    _context: *mut api::Context,
+    data: *const *mut u8,
+    dimensions: *const isize,
+    steps: *const isize,
+    state: *mut api::AuxData,
+) -> c_int {
+    // SAFETY: `state` is the operation that `get_loop` made, which one thread uses at a time.
+    unsafe { (*state.cast::<Operation>()).run(data, dimensions, steps) }
+}
+
+unsafe extern "C" fn free(state: *mut api::AuxData) {
+    // SAFETY: NumPy frees once what `get_loop` boxed.
+    with_gil(|_| drop(unsafe { Box::from_raw(state.cast::<Operation>()) }));
+}

@@ -1,0 +1,175 @@
+//! NumPy arrays to and from words. All use of an array's raw memory is here.
+
+use std::ffi::c_int;
+use std::ops::Range;
+use std::sync::Arc;
+
+use kernbox_compiler::types::{ArrayType, Layout};
+use kernbox_runtime::{Block, Buffers, Frame, Geometry, Origin};
+use numpy::npyffi::{self, NPY_ARRAY_WRITEABLE, NpyTypes};
+use numpy::{PY_ARRAY_API, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::ffi;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use smallvec::SmallVec;
+
+use super::dtypes::{descriptor_of, dtype_of};
+use crate::errors::{runtime_fault, stopped};
+
+pub type Array<'py> = Bound<'py, PyUntypedArray>;
+
+#[inline]
+pub fn is_exact_array(value: &Bound<PyAny>) -> bool {
+    // SAFETY: the value is a live object.
+    unsafe { npyffi::PyArray_CheckExact(value.py(), value.as_ptr()) != 0 }
+}
+
+/// What the array's own header says.
+struct Header<'a> {
+    first: *mut u8,
+    geometry: Geometry<'a>,
+    writable: bool,
+}
+
+impl<'a> Header<'a> {
+    #[inline]
+    fn of(array: &'a Array) -> Self {
+        // SAFETY: the array is alive and the GIL is held.
+        let fields = unsafe { &*npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr()) };
+        let geometry = Geometry { shape: array.shape(), strides: array.strides(), item_size: array.dtype().itemsize() };
+        Self { first: fields.data.cast(), geometry, writable: fields.flags & NPY_ARRAY_WRITEABLE != 0 }
+    }
+
+    fn covers(&self, bytes: &Range<usize>) -> bool {
+        self.geometry.extent(self.first.addr()).is_some_and(|own| own.start <= bytes.start && bytes.end <= own.end)
+    }
+}
+
+/// Lends an array to a call, and returns its type.
+///
+/// # Safety
+///
+/// The caller must hold a reference to the array for as long as the frame is used. That keeps its
+/// memory alive, and makes `ndarray.resize` refuse.
+#[inline]
+pub unsafe fn lend(array: &Array, frame: &mut Frame) -> PyResult<ArrayType> {
+    let dtype = dtype_of(&array.dtype())?;
+    let Header { first, geometry, writable } = Header::of(array);
+    let layout = match geometry.strides.last() {
+        _ if array.is_c_contiguous() => Layout::C,
+        _ if array.is_fortran_contiguous() => Layout::Fortran,
+        Some(&stride) if stride == geometry.item_size as isize => Layout::Rows,
+        _ => Layout::Any,
+    };
+    // SAFETY: NumPy vouches for the extent, the caller for its lifetime. Arrays that overlap are views
+    // of one allocation, which is writable as a whole if any view is.
+    unsafe { frame.push_array(first, geometry, writable) };
+    Ok(ArrayType { dtype, rank: geometry.shape.len(), layout, writable })
+}
+
+/// The bytes of an array of one element, if it has `size` of them.
+pub fn exact_bytes(array: &Bound<PyAny>, size: usize) -> PyResult<Vec<u8>> {
+    let bytes: Vec<u8> = array.call_method0("tobytes")?.extract()?;
+    if bytes.len() == size { Ok(bytes) } else { Err(runtime_fault(array.py(), "an element has the wrong size")) }
+}
+
+/// The base of an array that a kernel allocated.
+#[pyclass(frozen, module = "kernbox._native")]
+struct Allocation {
+    block: Arc<Block>,
+    length: usize,
+}
+
+#[pymethods]
+impl Allocation {
+    /// NumPy asks for a writable buffer before it lets `flags.writeable` be set.
+    unsafe fn __getbuffer__(this: Bound<Self>, view: *mut ffi::Py_buffer, flags: c_int) -> PyResult<()> {
+        let Self { block, length } = this.get();
+        // SAFETY: the view takes a reference to `this`, which keeps the block's bytes alive.
+        match unsafe { ffi::PyBuffer_FillInfo(view, this.as_ptr(), block.as_ptr().cast(), *length as isize, 0, flags) }
+        {
+            0 => Ok(()),
+            _ => Err(PyErr::fetch(this.py())),
+        }
+    }
+}
+
+/// The array that these words describe, after checking that it lies within its buffer.
+///
+/// If it is exactly one of the `lent` arrays, or of those `made` before it, it is that object. Otherwise
+/// it shares the memory of a lent array or of an allocation.
+pub fn from_words<'py>(
+    py: Python<'py>,
+    ty: &ArrayType,
+    words: &[u64],
+    buffers: &mut Buffers,
+    lent: &[Array<'py>],
+    made: &mut SmallVec<[Array<'py>; 4]>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (handle, offset, axes) = (words[0], words[1] as usize, &words[2..]);
+    let shape: SmallVec<[usize; 4]> = axes[..ty.rank].iter().map(|&length| length as usize).collect();
+    let strides: SmallVec<[isize; 4]> = axes[ty.rank..2 * ty.rank].iter().map(|&stride| stride as isize).collect();
+    let writable = axes[2 * ty.rank] != 0;
+    let (bytes, origin) = buffers.share(handle).map_err(|failure| stopped(py, &failure))?;
+    let base = bytes.cast::<u8>().as_ptr();
+
+    // An empty view may start anywhere, such as past the end.
+    let offset = if shape.contains(&0) { offset.min(bytes.len()) } else { offset };
+    let extent = Geometry { shape: &shape, strides: &strides, item_size: ty.dtype.size() }.extent(offset);
+    let extent = extent.filter(|extent| extent.end <= bytes.len());
+    let extent = extent.ok_or_else(|| runtime_fault(py, "an array leaves its buffer"))?;
+    let extent = base.addr() + extent.start..base.addr() + extent.end;
+    let first = base.wrapping_add(offset);
+
+    for array in if matches!(origin, Origin::Lent) { lent } else { &made[..] } {
+        let header = Header::of(array);
+        let same_view =
+            header.first == first && *header.geometry.shape == *shape && *header.geometry.strides == *strides;
+        if same_view && header.writable == writable && dtype_of(&array.dtype())? == ty.dtype {
+            return Ok(array.clone().into_any());
+        }
+    }
+
+    let (owner, writable) = match origin {
+        Origin::Allocated(block) => {
+            (Some(Bound::new(py, Allocation { block, length: bytes.len() })?.into_any()), writable)
+        }
+        Origin::Program => (None, false),
+        Origin::Lent => {
+            let fits = |array: &&Array| Header::of(array).covers(&extent) && (Header::of(array).writable || !writable);
+            match lent.iter().find(fits) {
+                Some(array) => (Some(array.clone().into_any()), writable),
+                // The view spans several arguments that overlap.
+                None => (Some(PyTuple::new(py, lent)?.into_any()), writable && buffers.bytes_mut(handle).is_ok()),
+            }
+        }
+    };
+    let descriptor = descriptor_of(py, &ty.dtype)?;
+    // SAFETY: the elements were checked to lie in the buffer, which the owner keeps alive. Without an
+    // owner the array is copied before the buffer goes. NumPy steals both references, and checks the shape.
+    let array = unsafe {
+        let array = PY_ARRAY_API.PyArray_NewFromDescr(
+            py,
+            npyffi::get_type_object(py, NpyTypes::PyArray_Type),
+            descriptor.into_dtype_ptr(),
+            ty.rank as c_int,
+            shape.as_ptr().cast_mut().cast(),
+            strides.as_ptr().cast_mut(),
+            first.cast(),
+            if writable { NPY_ARRAY_WRITEABLE } else { 0 },
+            std::ptr::null_mut(),
+        );
+        let array: Array = Bound::from_owned_ptr_or_err(py, array)?.cast_into_unchecked();
+        let Some(owner) = owner else { return array.call_method0("copy") };
+        if PY_ARRAY_API.PyArray_SetBaseObject(py, array.as_array_ptr(), owner.into_ptr()) != 0 {
+            return Err(PyErr::fetch(py));
+        }
+        array
+    };
+    // Only the latest few, or a result with many arrays would take quadratic time.
+    if made.len() == 16 {
+        made.remove(0);
+    }
+    made.push(array.clone());
+    Ok(array.into_any())
+}

@@ -1,0 +1,67 @@
+//! Makes Python values from the words that a kernel hands back.
+
+use kernbox_compiler::types::{Class, Constant, Type};
+use kernbox_runtime::Buffers;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use smallvec::SmallVec;
+
+use super::arrays::{self, Array};
+use super::{Objects, constants, library_objects, numbers};
+use crate::errors::runtime_fault;
+use crate::package::imported;
+
+pub struct Decoder<'a, 'py> {
+    py: Python<'py>,
+    pub buffers: &'a mut Buffers,
+    objects: &'a Objects,
+    lent: &'a [Array<'py>],
+    made: SmallVec<[Array<'py>; 4]>,
+}
+
+impl<'a, 'py> Decoder<'a, 'py> {
+    /// `lent` are the arrays that the call borrowed. A view of memory that none of them holds keeps nothing alive.
+    pub fn new(py: Python<'py>, buffers: &'a mut Buffers, objects: &'a Objects, lent: &'a [Array<'py>]) -> Self {
+        Self { py, buffers, objects, lent, made: SmallVec::new() }
+    }
+
+    pub fn py(&self) -> Python<'py> {
+        self.py
+    }
+
+    /// Takes one value from the front of `words`.
+    pub fn value(&mut self, ty: &Type, words: &mut &[u64]) -> PyResult<Bound<'py, PyAny>> {
+        let py = self.py;
+        let own = words.split_off(..ty.word_count());
+        let mut own = own.ok_or_else(|| runtime_fault(py, "a value has too few words"))?;
+        match ty {
+            Type::Constant(constant) => self.constant(constant),
+            Type::Scalar(scalar) => numbers::to_object(py, *scalar, [own[0], own.get(1).copied().unwrap_or(0)]),
+            Type::Array(array) => arrays::from_words(py, array, own, self.buffers, self.lent, &mut self.made),
+            Type::Tuple(items) => Ok(PyTuple::new(py, self.values(items.iter(), &mut own)?)?.into_any()),
+            Type::Optional(_) if own[0] == 0 => self.constant(&Constant::None),
+            Type::Optional(inner) => self.value(inner, &mut &own[1..]),
+            Type::Object(object) => match &object.class {
+                Class::Host(class) => {
+                    let fields = self.values(object.fields.iter().map(|(_, ty)| ty), &mut own)?;
+                    let class = self.objects.get(py, class.id)?;
+                    imported!(py, "kernbox._objects", "instantiate")?.call1((class, PyTuple::new(py, fields)?))
+                }
+                Class::Library(name) => library_objects::decode(self, name, object, own),
+            },
+            Type::Never | Type::Buffer => Err(runtime_fault(py, format_args!("a {ty} was returned"))),
+        }
+    }
+
+    pub fn values<'t>(
+        &mut self,
+        types: impl IntoIterator<Item = &'t Type>,
+        words: &mut &[u64],
+    ) -> PyResult<SmallVec<[Bound<'py, PyAny>; 4]>> {
+        types.into_iter().map(|ty| self.value(ty, words)).collect()
+    }
+
+    pub fn constant(&self, constant: &Constant) -> PyResult<Bound<'py, PyAny>> {
+        constants::to_object(self.py, constant, self.objects)
+    }
+}

@@ -1,0 +1,98 @@
+//! Finds the types of Python values and writes their words, in one pass.
+
+use std::sync::Arc;
+
+use kernbox_compiler::types::{Class, Constant, HostClassKind, Kind, ObjectType, Scalar, Type};
+use kernbox_runtime::Frame;
+use pyo3::prelude::*;
+use pyo3::types::{PyString, PyTuple};
+use smallvec::SmallVec;
+
+use super::arrays::{self, Array};
+use super::{Category, category_of, constant_of, library_objects, number_of, type_objects};
+use crate::errors::refusal;
+
+/// Also what ends a dataclass that contains itself.
+const MAX_DEPTH: usize = 32;
+
+#[derive(Default)]
+pub struct Encoder<'py> {
+    pub frame: Frame,
+    /// The arrays that `frame` borrows, which must be kept for as long as it is used.
+    pub arrays: SmallVec<[Array<'py>; 4]>,
+    /// The objects whose ids the types mention.
+    pub mentioned: Vec<Bound<'py, PyAny>>,
+    depth: usize,
+}
+
+impl<'py> Encoder<'py> {
+    /// Appends a value's words, and returns its type.
+    #[inline]
+    pub fn push(&mut self, value: &Bound<'py, PyAny>) -> PyResult<Type> {
+        let category = category_of(value)?;
+        if let Some((scalar, words)) = number_of(value, &category)? {
+            return Ok(push_number(&mut self.frame, scalar, words));
+        }
+        if let Category::Array = category {
+            let array = value.cast()?;
+            self.arrays.push(array.clone());
+            // SAFETY: `self.arrays` stays with the frame.
+            return Ok(Type::Array(unsafe { arrays::lend(array, &mut self.frame)? }));
+        }
+        if self.depth == MAX_DEPTH {
+            let message = format!("this value is nested more than {MAX_DEPTH} deep");
+            return Err(refusal(value.py(), &message, "pass its parts as separate arguments"));
+        }
+        self.depth += 1;
+        let ty = self.push_compound(value, category);
+        self.depth -= 1;
+        ty
+    }
+
+    /// Appends all that another encoder has written.
+    pub fn append(&mut self, other: Self) {
+        self.frame.append(&other.frame);
+        self.arrays.extend(other.arrays);
+    }
+
+    fn push_compound(&mut self, value: &Bound<'py, PyAny>, category: Category) -> PyResult<Type> {
+        match category {
+            Category::Tuple => {
+                Ok(Type::Tuple(value.cast::<PyTuple>()?.iter().map(|item| self.push(&item)).collect::<PyResult<_>>()?))
+            }
+            Category::Fields(class, names) => {
+                self.mentioned.push(value.get_type().into_any());
+                let is_enum = matches!(class.kind, HostClassKind::Enum { .. });
+                let fields = names.iter().map(|(name, attribute)| {
+                    let field = value.getattr(attribute)?;
+                    let is_label = is_enum && field.is_instance_of::<PyString>();
+                    Ok((name.clone(), if is_label { Type::Constant(constant_of(&field)?) } else { self.push(&field)? }))
+                });
+                let fields = fields.collect::<PyResult<_>>()?;
+                Ok(Type::Object(Arc::new(ObjectType { class: Class::Host(class), fields })))
+            }
+            Category::Constant => {
+                let constant = constant_of(value)?;
+                if matches!(constant, Constant::Function(_) | Constant::Namespace(..) | Constant::Class(_)) {
+                    self.mentioned.push(value.clone());
+                }
+                Ok(Type::Constant(constant))
+            }
+            _ => library_objects::encode(self, value),
+        }
+    }
+}
+
+pub fn push_number(frame: &mut Frame, scalar: Scalar, [first, second]: [u64; 2]) -> Type {
+    frame.push(first);
+    if scalar.kind() == Kind::Complex {
+        frame.push(second);
+    }
+    Type::Scalar(scalar)
+}
+
+/// The type that a value has in a kernel.
+#[pyfunction]
+pub fn type_of<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    type_objects::from_type(value.py(), &Encoder::default().push(value)?)
+}

@@ -1,0 +1,34 @@
+//! Values whose class the kernel library implements, as they cross the boundary.
+//!
+//! A class that can be passed has an arm in [`encode`], and one that can be returned has an arm in
+//! [`decode`]. Each must agree with the fields that the library gives to that class.
+
+use kernbox_compiler::types::{ObjectType, Type};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyString};
+
+use super::{Decoder, Encoder};
+use crate::errors::refusal;
+
+/// Whether a captured value can change while it stays the same object, and so must be read on every call.
+pub fn is_mutable(value: &Bound<PyAny>) -> bool {
+    !value.is_instance_of::<PyString>() && !value.is_instance_of::<PyBytes>()
+}
+
+pub fn encode<'py>(_encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyResult<Type> {
+    let hint = match value.hasattr("__array__")? || value.hasattr("__len__")? {
+        true => "convert it with `np.asarray(...)` first",
+        false => "pass numbers, arrays, or tuples and dataclasses of them",
+    };
+    Err(refusal(value.py(), &format!("kernels cannot use a value of type {}", value.get_type().name()?), hint))
+}
+
+pub fn decode<'py>(
+    decoder: &mut Decoder<'_, 'py>,
+    class: &str,
+    _ty: &ObjectType,
+    _words: &[u64],
+) -> PyResult<Bound<'py, PyAny>> {
+    let message = format!("a kernel cannot hand a {} back to Python", class.trim_start_matches("builtins."));
+    Err(refusal(decoder.py(), &message, "return numbers, arrays or tuples of them"))
+}

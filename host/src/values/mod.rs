@@ -1,0 +1,23 @@
+//! Python values to and from the compiler's types and words.
+//!
+//! Lists, dicts, text and the other objects of the kernel library enter and leave through
+//! [`library_objects`].
+
+mod arrays;
+mod classes;
+mod constants;
+mod decode;
+mod dtypes;
+mod encode;
+mod library_objects;
+mod numbers;
+pub mod type_objects;
+
+pub use arrays::exact_bytes;
+pub use classes::{Category, category_of};
+pub use constants::{Objects, constant_of, id_of, library_member};
+pub use decode::Decoder;
+pub use dtypes::{descriptor_of, dtype_of};
+pub use encode::{Encoder, push_number, type_of};
+pub use library_objects::is_mutable;
+pub use numbers::{number_of, stored_words};

@@ -1,0 +1,76 @@
+//! The objects of `kernbox.types` to and from [`Type`].
+
+use std::sync::Arc;
+
+use kernbox_compiler::Signature;
+use kernbox_compiler::types::{ArrayType, Constant, DType, Layout, Scalar, Type};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use super::{descriptor_of, dtype_of};
+use crate::errors::refusal;
+use crate::package::imported;
+
+const LAYOUTS: [(Layout, &str); 4] =
+    [(Layout::C, "C"), (Layout::Fortran, "F"), (Layout::Rows, "R"), (Layout::Any, "A")];
+
+pub fn from_type<'py>(py: Python<'py>, ty: &Type) -> PyResult<Bound<'py, PyAny>> {
+    let scalar = |dtype: &DType, python: bool| {
+        imported!(py, "kernbox.types", "Scalar")?.call1((descriptor_of(py, dtype)?, python))
+    };
+    match ty {
+        Type::Constant(Constant::None) => imported!(py, "kernbox.types", "none").cloned(),
+        Type::Scalar(Scalar { number, python }) => scalar(&DType::Number(*number), *python),
+        Type::Array(array) => {
+            let layout = LAYOUTS.iter().find(|(layout, _)| *layout == array.layout).map(|(_, letter)| *letter);
+            let arguments = (scalar(&array.dtype, false)?, array.rank, layout, !array.writable);
+            imported!(py, "kernbox.types", "Array")?.call1(arguments)
+        }
+        Type::Tuple(items) => imported!(py, "kernbox.types", "Tuple")?.call1((from_types(py, items)?,)),
+        Type::Optional(inner) => imported!(py, "kernbox.types", "Optional")?.call1((from_type(py, inner)?,)),
+        _ => imported!(py, "kernbox.types", "Opaque")?.call1((ty.to_string(),)),
+    }
+}
+
+pub fn from_types<'py>(py: Python<'py>, types: &[Type]) -> PyResult<Bound<'py, PyTuple>> {
+    PyTuple::new(py, types.iter().map(|ty| from_type(py, ty)).collect::<PyResult<Vec<_>>>()?)
+}
+
+pub fn to_type(object: &Bound<PyAny>) -> PyResult<Type> {
+    let element = |scalar: &Bound<PyAny>| dtype_of(scalar.getattr("dtype")?.cast()?);
+    let undeclarable = || {
+        refusal(
+            object.py(),
+            &format!("the type {object} cannot be declared"),
+            "leave the types out, and they are inferred",
+        )
+    };
+    Ok(match object.get_type().name()?.to_str()? {
+        "NoneType" => Type::NONE,
+        "Scalar" => {
+            let number = element(object)?.number().ok_or_else(undeclarable)?;
+            Type::Scalar(Scalar { number, python: object.getattr("python")?.extract()? })
+        }
+        "Array" => {
+            let (letter, rank) = (object.getattr("layout")?.extract::<String>()?, object.getattr("ndim")?.extract()?);
+            let layout = LAYOUTS.iter().find(|(_, known)| *known == letter).ok_or_else(undeclarable)?.0;
+            let writable = !object.getattr("readonly")?.extract::<bool>()?;
+            Type::Array(ArrayType { dtype: element(&object.getattr("dtype")?)?, rank, layout, writable })
+        }
+        "Tuple" => Type::Tuple(to_types(&object.getattr("types")?)?.into()),
+        "Optional" => Type::Optional(Arc::new(to_type(&object.getattr("type")?)?)),
+        _ => return Err(undeclarable()),
+    })
+}
+
+pub fn to_types(objects: &Bound<PyAny>) -> PyResult<Vec<Type>> {
+    objects.try_iter()?.map(|object| to_type(&object?)).collect()
+}
+
+pub fn to_signature(signature: &Bound<PyAny>) -> PyResult<Signature> {
+    let result = Some(signature.getattr("return_type")?).filter(|result| !result.is_none());
+    Ok(Signature {
+        arguments: to_types(&signature.getattr("args")?)?,
+        result: result.as_ref().map(to_type).transpose()?,
+    })
+}
