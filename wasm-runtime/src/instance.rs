@@ -64,7 +64,8 @@ pub fn bind(mut store: StoreContextMut<State>, slot: u64, handle: u64) -> Result
     Ok(())
 }
 
-/// Brings up to date the slots whose buffers have moved or died.
+/// Brings up to date the slots whose buffers have moved or been freed.
+#[inline]
 pub fn refresh_stale_slots(mut store: StoreContextMut<State>) {
     let mut stale = store.data_mut().buffers.take_stale_slots();
     while stale != 0 {

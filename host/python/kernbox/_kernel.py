@@ -43,10 +43,14 @@ class Kernel(_native.Dispatcher):
     __name__: str
     __qualname__: str
     py_func: Callable[..., Any]
-    _function: FunctionType
+    # A plain function. Declared as one, a type checker would take it for a method.
+    _function: Any
     _declared: tuple[Signature, ...]
     _options: Options
     _warned: set[str]
+
+    def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
+        raise TypeError("a kernel is made by `jit`, `vectorize` or `guvectorize`")
 
     @classmethod
     def _create(

@@ -26,6 +26,7 @@ _BY_UFUNC: weakref.WeakValueDictionary[int, Loops] = weakref.WeakValueDictionary
 _WEAK = {"_PyLongDType": 0, "_PyFloatDType": 0.0, "_PyComplexDType": 0j}
 _OBJECT = np.dtypes.ObjectDType
 
+# Or None, where NumPy leaves an operand open.
 DTypeClass = Any
 
 
@@ -75,7 +76,7 @@ class Loops:
         self.ufunc = _native.new_ufunc(self, definition)
         _BY_UFUNC[id(self.ufunc)] = self
 
-    def promote(self, given: Sequence[DTypeClass | None], fixed: Sequence[DTypeClass | None]) -> list[DTypeClass]:
+    def promote(self, given: Sequence[DTypeClass], fixed: Sequence[DTypeClass]) -> list[DTypeClass]:
         """Add the loop for a call with these DType classes, and return its own. The caller has `fixed` some."""
         nin = self.kernel.nin
         classes = [cls or given[1] for cls in given[:nin]]

@@ -20,7 +20,6 @@ from kernbox._kernel import Kernel
 from kernbox._objects import library_name
 from kernbox._options import Options
 from kernbox.source import Source
-from kernbox.types import Signature
 
 FORMAT = 1
 
@@ -41,7 +40,7 @@ def reduce_kernel(kernel: Kernel) -> tuple[Any, ...]:
     seen: dict[FunctionType, _Recipe] = {}
     options = {name: _by_value(value, seen) for name, value in kernel._options.given.items()}
     function = _functions.as_function(kernel.py_func)
-    arguments = (FORMAT, type(kernel), _text_of(function), kernel._declared, options, getattr(kernel, "nout", None))
+    arguments = (FORMAT, type(kernel), _text_of(function), kernel._declared, options)
     return rebuild_kernel, arguments, _captured(function, seen), None, None, fill_kernel
 
 
@@ -52,11 +51,8 @@ def rebuild_kernel(version: int, *arguments: Any) -> Kernel:
     return _rebuild_kernel(*arguments)
 
 
-def _rebuild_kernel(
-    kind: Any, text: dict[str, Any], declared: tuple[Signature, ...], options: dict[str, Any], outputs: int | None
-) -> Kernel:
-    kernel: Kernel = kind(rebuild_function(text), declared, Options("jit", options, extra=options))
-    return kernel
+def _rebuild_kernel(kind: type[Kernel], text: dict[str, Any], declared: Any, options: dict[str, Any]) -> Kernel:
+    return kind(rebuild_function(text), declared, Options("jit", options, extra=options))
 
 
 def fill_kernel(kernel: Kernel, captured: dict[str, Any]) -> None:

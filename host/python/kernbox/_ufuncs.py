@@ -51,7 +51,8 @@ class BroadcastKernel(Kernel):
     @property
     def ufunc(self) -> np.ufunc:
         """The real ufunc."""
-        return self._variant()
+        ufunc: np.ufunc = self._variant()
+        return ufunc
 
     @property
     def nargs(self) -> int:

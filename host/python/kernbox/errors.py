@@ -29,7 +29,9 @@ class CompileError(KernelError, TypeError):
         self.message = message
         self.hint = hint
         self.code = code
-        self.filename, self.line, self.column = place or (None, None, None)
+        self.filename = place[0] if place else None
+        self.line = place[1] if place else None
+        self.column = place[2] if place else None
 
 
 class TimeLimitExceeded(KernelError, TimeoutError):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ class Type:
     def __call__(self, *arguments: Any) -> Any:
         return Signature(self, arguments)
 
-    def _key(self) -> Hashable:
+    def _key(self) -> tuple[object, ...]:
         return type(self), *vars(self).values()
 
     def __eq__(self, other: object) -> bool:

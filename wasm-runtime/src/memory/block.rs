@@ -4,7 +4,7 @@ use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
 /// A cache line, which is also the widest vector that NumPy loads.
-const ALIGNMENT: usize = 64;
+pub(super) const ALIGNMENT: usize = 64;
 /// Asking the allocator for more than this would forgo `calloc` and `realloc`, which leave the pages
 /// of a large block untouched. So blocks are padded and aligned here.
 const ALLOCATOR_ALIGNMENT: usize = 16;
@@ -82,40 +82,4 @@ impl Drop for Block {
 
 fn padded(capacity: usize) -> Option<Layout> {
     Layout::from_size_align(capacity.checked_add(ALIGNMENT)?, ALLOCATOR_ALIGNMENT).ok()
-}
-
-/// Small blocks that were freed during a call, kept for the loop that will ask for them again.
-#[derive(Debug, Default)]
-pub(super) struct Spares(Vec<Block>);
-
-impl Spares {
-    const LARGEST: usize = 256 << 10;
-    const COUNT: usize = 16;
-
-    /// A block of at least `size` bytes, which wastes at most an eighth or one cache line.
-    pub fn take(&mut self, size: usize, zeroed: bool) -> Option<Block> {
-        let fitting = size..=size.saturating_add((size / 8).max(ALIGNMENT));
-        let Some(index) = self.0.iter().rposition(|block| fitting.contains(&block.capacity())) else {
-            return Block::new(size.checked_next_multiple_of(ALIGNMENT)?, zeroed);
-        };
-        let block = self.0.swap_remove(index);
-        if zeroed {
-            // SAFETY: the block holds at least `size` bytes.
-            unsafe { block.as_ptr().write_bytes(0, size) };
-        }
-        Some(block)
-    }
-
-    pub fn give(&mut self, block: Block) {
-        if block.capacity() <= Self::LARGEST {
-            if self.0.len() == Self::COUNT {
-                self.0.remove(0);
-            }
-            self.0.push(block);
-        }
-    }
-
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
 }

@@ -1,19 +1,25 @@
 //! The table of one call's buffers.
 //!
 //! Every method checks its handles, so a module cannot reach freed memory through this table. When
-//! a buffer moves or dies its slots are marked stale, and the instance refreshes them before any
-//! more Wasm runs.
+//! a buffer's bytes move or go back to the system its slots are marked stale, and the instance
+//! refreshes them before any more Wasm runs.
+//!
+//! A small buffer that dies is first *parked*: its handle is dead, but it keeps its block and its
+//! slots. A loop that allocates, binds and releases then gets the same bytes again with no rebinding.
 
 use std::ptr::NonNull;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::block::{Block, Spares};
+use super::block::{ALIGNMENT, Block};
 use crate::Failure;
 
 /// A set of slots is the bits of a `u128`. Wasm itself allows 100 memories.
 pub(crate) const MAX_SLOTS: usize = 128;
+
+const MAX_PARKED: usize = 16;
+const MAX_PARKED_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Span {
@@ -56,7 +62,7 @@ enum Storage {
 struct Buffer {
     span: Span,
     storage: Storage,
-    /// Zero unless the buffer was allocated.
+    /// Zero if the buffer was not allocated, or is parked.
     references: u64,
     slots: u128,
     /// How many references this buffer holds to each child.
@@ -68,6 +74,10 @@ impl Buffer {
         Self { span, storage, references, slots: 0, children: None }
     }
 
+    fn is_live(&self) -> bool {
+        self.references > 0 || matches!(self.storage, Storage::Lent { .. } | Storage::Program)
+    }
+
     fn is_writable(&self) -> bool {
         matches!(self.storage, Storage::Lent { writable: true } | Storage::Owned(_) | Storage::Shared(_))
     }
@@ -77,7 +87,8 @@ impl Buffer {
 pub struct Buffers {
     table: Vec<Buffer>,
     free_handles: Vec<u64>,
-    spares: Spares,
+    /// Roughly oldest first.
+    parked: Vec<u64>,
     allocated_bytes: u64,
     limit: u64,
     stale_slots: u128,
@@ -105,7 +116,7 @@ impl Buffers {
         self.table.shrink_to(KEPT_ENTRIES);
         self.free_handles.clear();
         self.free_handles.shrink_to(KEPT_ENTRIES);
-        self.spares.clear();
+        self.parked.clear();
         self.allocated_bytes = 0;
         self.stale_slots = 0;
     }
@@ -121,10 +132,18 @@ impl Buffers {
     pub fn allocate(&mut self, bytes: u64, zeroed: bool) -> Result<u64, Failure> {
         let charge = bytes.saturating_add(Self::OVERHEAD);
         self.check_limit(charge)?;
-        let block = self.table.try_reserve(1).ok().and_then(|()| self.spares.take(bytes as usize, zeroed));
-        let block = block.ok_or(Failure::OutOfMemory(bytes))?;
+        let length = bytes as usize;
+        let handle = match self.unpark(length, zeroed) {
+            Some(handle) => handle,
+            None => {
+                let capacity = self.table.try_reserve(1).ok().and(length.checked_next_multiple_of(ALIGNMENT));
+                let block = capacity.and_then(|capacity| Block::new(capacity, zeroed));
+                let block = block.ok_or(Failure::OutOfMemory(bytes))?;
+                self.insert(Buffer::new(Span::new(block.as_ptr(), length), Storage::Owned(block), 1))
+            }
+        };
         self.allocated_bytes += charge;
-        Ok(self.insert(Buffer::new(Span::new(block.as_ptr(), bytes as usize), Storage::Owned(block), 1)))
+        Ok(handle)
     }
 
     /// Keeps the handle and the contents, and zeroes the new bytes.
@@ -232,6 +251,7 @@ impl Buffers {
     }
 
     /// Records that a slot has left one buffer for another.
+    #[inline]
     pub(crate) fn move_slot(&mut self, slot: usize, from: u64, to: u64) -> Result<(), Failure> {
         self.get(to)?;
         if let Some(buffer) = self.table.get_mut(from as usize) {
@@ -241,8 +261,9 @@ impl Buffers {
         Ok(())
     }
 
-    /// What a slot that was bound to the handle should show: nothing if that buffer has died, or if it
+    /// What a slot that was bound to the handle should show: nothing if that buffer has been freed, or if it
     /// is read-only and the module stores through the slot.
+    #[inline]
     pub(crate) fn seen_through(&self, slot: usize, handle: u64, stores: bool) -> Span {
         match self.table.get(handle as usize) {
             Some(buffer) if buffer.slots & (1 << slot) != 0 && (!stores || buffer.is_writable()) => buffer.span,
@@ -250,31 +271,65 @@ impl Buffers {
         }
     }
 
+    #[inline]
     pub(crate) fn take_stale_slots(&mut self) -> u128 {
         std::mem::take(&mut self.stale_slots)
     }
 
+    #[inline]
     fn drop_references(&mut self, handle: u64, count: u64, orphans: &mut Vec<(u64, u64)>) -> Result<(), Failure> {
         let buffer = self.get_mut(handle)?;
         if buffer.references == 0 {
             return Ok(());
         }
         buffer.references = buffer.references.saturating_sub(count);
-        if buffer.references == 0 {
-            let dead = std::mem::replace(buffer, Buffer::new(Span::EMPTY, Storage::Free, 0));
-            self.stale_slots |= dead.slots;
-            self.allocated_bytes -= dead.span.length as u64 + Self::OVERHEAD;
-            self.free_handles.push(handle);
-            if let Some(children) = dead.children {
-                orphans.extend(*children);
-            }
-            if let Storage::Owned(block) = dead.storage {
-                self.spares.give(block);
-            }
+        if buffer.references > 0 {
+            return Ok(());
         }
+        if let Some(children) = buffer.children.take() {
+            orphans.extend(*children);
+        }
+        let is_small = matches!(&buffer.storage, Storage::Owned(block) if block.capacity() <= MAX_PARKED_BYTES);
+        self.allocated_bytes -= buffer.span.length as u64 + Self::OVERHEAD;
+        if !is_small {
+            self.free(handle);
+            return Ok(());
+        }
+        if self.parked.len() == MAX_PARKED {
+            let oldest = self.parked.remove(0);
+            self.free(oldest);
+        }
+        self.parked.push(handle);
         Ok(())
     }
 
+    fn free(&mut self, handle: u64) {
+        let dead = std::mem::replace(&mut self.table[handle as usize], Buffer::new(Span::EMPTY, Storage::Free, 0));
+        self.stale_slots |= dead.slots;
+        self.free_handles.push(handle);
+    }
+
+    /// Revives the latest parked buffer that would waste at most an eighth or one cache line.
+    #[inline]
+    fn unpark(&mut self, length: usize, zeroed: bool) -> Option<u64> {
+        let fitting = length..=length.saturating_add((length / 8).max(ALIGNMENT));
+        let fits = |&handle: &u64| matches!(&self.table[handle as usize].storage, Storage::Owned(block) if fitting.contains(&block.capacity()));
+        let index = self.parked.iter().rposition(fits)?;
+        let handle = self.parked.swap_remove(index);
+        let buffer = &mut self.table[handle as usize];
+        if buffer.span.length != length {
+            buffer.span.length = length;
+            self.stale_slots |= buffer.slots;
+        }
+        if zeroed {
+            // SAFETY: the buffer's block holds at least `length` bytes.
+            unsafe { buffer.span.base.write_bytes(0, length) };
+        }
+        buffer.references = 1;
+        Some(handle)
+    }
+
+    #[inline]
     fn check_limit(&self, requested: u64) -> Result<(), Failure> {
         if self.allocated_bytes.saturating_add(requested) > self.limit {
             return Err(Failure::MemoryLimit { requested, limit: self.limit });
@@ -291,11 +346,13 @@ impl Buffers {
         self.table.len() as u64 - 1
     }
 
+    #[inline]
     fn get(&self, handle: u64) -> Result<&Buffer, Failure> {
-        let live = self.table.get(handle as usize).filter(|buffer| !matches!(buffer.storage, Storage::Free));
+        let live = self.table.get(handle as usize).filter(|buffer| buffer.is_live());
         live.ok_or_else(|| Failure::fault(format_args!("there is no buffer {handle}")))
     }
 
+    #[inline]
     fn get_mut(&mut self, handle: u64) -> Result<&mut Buffer, Failure> {
         self.get(handle)?;
         Ok(&mut self.table[handle as usize])

@@ -30,6 +30,7 @@ impl Window {
     ///
     /// The span must be valid for whatever the module does to this memory, whenever the module runs
     /// before the next call of this function.
+    #[inline]
     pub unsafe fn show(&self, span: Span) -> bool {
         let changed = self.as_ptr() != span.base.as_ptr() || self.byte_size() != span.length;
         self.0.base.store(span.base.as_ptr(), Relaxed);
