@@ -14,6 +14,7 @@ class Generator:
         self.pick = self.random.choice
         self.yields = self.chance(0.1)
         self.in_comprehension = False
+        self.may_jump = True
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -149,13 +150,20 @@ class Generator:
         jumps = ["return", "return 1", f"return {self.value(2)}", "raise E", f"raise E({self.value(1)}) from None"]
         return self.pick(jumps + ["break", "continue"] * 4 * in_loop)
 
-    def block(self, depth, *, in_loop, longest=2, jumps=True):
+    def block(self, depth, *, in_loop, longest=2):
         lines = []
         for _ in range(self.random.randint(1, longest)):
             lines += self.compound(depth - 1, in_loop) if depth > 0 and self.chance(0.5) else [self.simple()]
-        if jumps and self.chance(0.25):
+        if self.may_jump and self.chance(0.25):
             lines = [*lines[: 0 if self.chance(0.5) else None], self.jump(in_loop)]
         return ["    " + line for line in lines]
+
+    def cleanup(self, depth):
+        """The body of a `finally`. It has no jump, which would swallow what stops a function that runs for ever."""
+        outer, self.may_jump = self.may_jump, False
+        lines = self.block(min(depth, 1), in_loop=False)
+        self.may_jump = outer
+        return lines
 
     def compound(self, depth, in_loop):
         def suite(header, in_loop=in_loop):
@@ -174,9 +182,9 @@ class Generator:
             case 4:
                 lines = ["try:", f"    {self.call(1)}", *self.block(depth, in_loop=in_loop)]
                 if self.chance(0.3):
-                    return [*lines, "finally:", f"    {self.simple()}", f"    if {self.test(1)}: {self.simple()}"]
+                    return [*lines, "finally:", *self.cleanup(depth)]
                 lines += maybe(0.3, "except (E, KeyError) as error") + suite(self.pick(["except", "except E"]))
-                return lines + maybe(0.3, "else") + (["finally:", f"    {self.simple()}"] if self.chance(0.2) else [])
+                return lines + maybe(0.3, "else") + (["finally:", *self.cleanup(depth)] if self.chance(0.2) else [])
             case 5 if self.chance(0.5):
                 header = f"def inner(x, y={self.value(1)}, *, i={self.value(0)}):"
                 return [header, "    nonlocal a, b, c", *self.block(depth, in_loop=False), "g(inner)"]

@@ -70,8 +70,8 @@ def check_random(seeds):
                 compared += 1
                 assert actual == expected, f"seed {seed}:\n{text}\nbecame\n{result}"
     assert compared > len(seeds)
-    # Oddities such as `x if c else x`, or a `while` that never repeats, can be refused.
-    assert len(refused) <= len(seeds) // 40, refused
+    # An oddity, such as a `while` that never repeats and has a `break` inside `with`, can be refused.
+    assert len(refused) <= len(seeds) // 80, refused
 
 
 def mutant(text, generator):

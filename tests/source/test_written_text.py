@@ -96,6 +96,12 @@ def test_a_method_call_on_something_imported(load):
     assert written(load(f"import math\nfrom fractions import Fraction\n{text}").f) == text
 
 
+def test_an_indented_function_that_uses_its_own_name(load):
+    text = "    def sum(x):\n        return sum(x)\n"
+    assert written(load(f"class C:\n{text}").C.sum) == text
+    assert written(load(f"def make():\n{text}    return sum\n").make()) == text
+
+
 def test_a_wrapper_gives_its_own_text():
     def inner(x):
         return x + 1
@@ -191,6 +197,13 @@ def test_an_edit_before_remember_is_noticed(load, tmp_path, edited):
     remember(function)
     source = capture(function)
     assert (source.text, source.rebuilt) == ("def f(x):\n    return x + 1\n", True)
+
+
+def test_a_function_that_an_edit_moved_down_is_not_mixed_with_the_one_above(load, tmp_path):
+    text = "def f(x):\n    y = x + 1\n    return y\n"
+    function = load(text).f
+    (tmp_path / "module.py").write_text("def g(x): return 0\n" + text)
+    assert capture(function).text == text
 
 
 def test_new_code_in_an_old_function(load):

@@ -15,8 +15,10 @@ from .model import UnreadableError
 def compiles_to(text: str, code: CodeType, namespace: dict[str, Any]) -> bool:
     """The quick check: whether `text` gives the very bytes of `code`, whose globals are `namespace`."""
     # `np.sin(x)` compiles differently if the same file imports `np`, which a notebook's cell need not.
-    names = {name for part in nested(code) for name in part.co_names if isinstance(namespace.get(name), ModuleType)}
-    for imported in ([name for name in names if name.isidentifier()], []) if names else ([],):
+    used = {name for part in nested(code) for name in part.co_names}
+    names = tuple(name for name in used if name in namespace and name.isidentifier())
+    modules = tuple(name for name in names if isinstance(namespace[name], ModuleType))
+    for imported in dict.fromkeys((modules, (), names)):
         compiled = _compile(text, code, imported, namespace)
         if compiled is None:
             return False
@@ -71,8 +73,13 @@ def _compile(text: str, code: CodeType, imported: Iterable[str], namespace: dict
     header = f"def enclosing({', '.join(code.co_freevars)}):"
     if code.co_name == "<lambda>":
         unit = f"{header} return (\n{text}\n)\n"
+    elif _is_indented(text):
+        # Otherwise a method `sum` that calls the builtin `sum` would find itself in the enclosing function.
+        margin = text[: len(text) - len(text.lstrip())]
+        is_global = code.co_name.isidentifier() and code.co_name not in code.co_freevars
+        unit = f"{header}\n{margin}{'global ' + code.co_name if is_global else 'pass'}\n{text}\n"
     else:
-        unit = f"{header}\n{text}\n" if _is_indented(text) else text + "\n"
+        unit = text + "\n"
     enclosed = unit.startswith(header)
     unit += "".join(f"import {name}\n" for name in imported)
     flags = code.co_flags & __future__.annotations.compiler_flag
@@ -86,8 +93,10 @@ def _compile(text: str, code: CodeType, imported: Iterable[str], namespace: dict
         outer = _last_function(outer) or outer
     function = _last_function(outer)
     if function is not None and function.co_name.startswith("<generic parameters"):
-        return _last_function(function)
-    return function
+        function = _last_function(function)
+    # An edit may have put another function above it.
+    first_line = 2 if code.co_name == "<lambda>" else 3 if enclosed else 1
+    return function if function is not None and function.co_firstlineno == first_line else None
 
 
 def _last_function(code: CodeType) -> CodeType | None:

@@ -62,7 +62,7 @@ class _Outline:
             self.suite(header, 0, body, depth)
 
     def statement(self, node: ast.stmt, depth: int) -> None:
-        line = max(getattr(node, "lineno", 0), 0)
+        line = getattr(node, "lineno", 0)
         spell = self.speller.expression
         match node:
             case ast.If():

@@ -62,19 +62,22 @@ def decode(code: CodeType) -> list[Opcode]:
         for opcode in opcodes[index_at[entry.start // 2] : index_at[entry.end // 2]]:
             opcode.handler = index_at[entry.target // 2]
             opcode.unwind = (entry.depth, entry.lasti)
-    if VERSION >= (3, 14):
+    if VERSION >= (3, 13):
         _cover_tests(opcodes)
     _trace_stack(opcodes)
     return opcodes
 
 
 def _cover_tests(opcodes: list[Opcode]) -> None:
-    """CPython 3.14 can leave the first test of `(a or b) or c` out of the `try` round it. This puts it back."""
-    for index, opcode in enumerate(opcodes):
-        if opcode.name == "COPY" and opcode.handler is None and opcodes[index + 1].name == "TO_BOOL":
-            operand = opcodes[index - 1]
-            for part in opcodes[index : index + 3]:
-                part.handler, part.unwind = operand.handler, operand.unwind
+    """Gives each test the handler of its operand.
+
+    From 3.13, CPython leaves some tests out of the `try` round them: those that jump back to the top of a loop, and
+    the first of `(a or b) or c`.
+    """
+    for operand, opcode, following in zip(opcodes, opcodes[1:], opcodes[2:], strict=False):
+        name = following.name if opcode.name in ("COPY", "EXTENDED_ARG") else opcode.name
+        if opcode.handler is None and name.startswith(("TO_BOOL", "POP_JUMP")):
+            opcode.handler, opcode.unwind = operand.handler, operand.unwind
 
 
 def _trace_stack(opcodes: list[Opcode]) -> None:

@@ -57,7 +57,7 @@ def _same_operation(one: Instruction, two: Instruction) -> bool:
         return False
     if one.operation == "function":
         return equivalent(one.argument, two.argument)
-    return bool(one.argument == two.argument)
+    return constant_key(one.argument) == constant_key(two.argument)
 
 
 def _top(effect: Effect) -> Symbol:

@@ -195,7 +195,11 @@ class _Lowering:
             case "LOAD_ATTR":
                 return [("attribute", names[number >> (VERSION >= (3, 12))])]
             case "LOAD_SUPER_ATTR":
-                return [("super_attribute", (names[number >> 2], bool(number & 2)))]
+                # For a bare `super()`, CPython supplies the class and the instance.
+                explicit = number & 2
+                for _ in range(0 if explicit else 2):
+                    self.take_back("load")
+                return [("call", (2 if explicit else 0, ())), ("attribute", names[number >> 2])]
             case "BINARY_OP" if number == 2 * len(_OPERATORS):
                 return _FIXED["BINARY_SUBSCR"]
             case "BINARY_OP":

@@ -5,7 +5,7 @@ Like CPython's optimiser, this assumes that testing one value twice in a row giv
 
 from __future__ import annotations
 
-from .graph import NOWHERE, Instruction
+from .graph import Instruction
 
 
 def simplify(instructions: list[Instruction], *, canonical: bool) -> Instruction:
@@ -54,6 +54,4 @@ def _kept(branch: Instruction, target: Instruction, *, truth: bool) -> Instructi
         return target.next
     if target.operation == "branch":
         return target.next if truth else target.other
-    keep = branch.beside("keep", target)
-    keep.handler = NOWHERE
-    return keep
+    return branch.beside("keep", target)

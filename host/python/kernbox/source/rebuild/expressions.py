@@ -124,7 +124,7 @@ class _Region:
                 at = after
             elif joined:
                 step.value = machine.pop()
-                self.meet(at, start)
+                self.meet(at)
                 break
             else:
                 if at.handler is not self.branch.handler and at.operation not in SILENT:
@@ -150,9 +150,10 @@ class _Region:
         own |= region.visited
         return after
 
-    def meet(self, at: Instruction, arm: Instruction | None = None) -> None:
+    def meet(self, at: Instruction) -> None:
         # `if c: return x` and a later `return y` have the bytecode of `return x if c else y`. Lines tell them apart.
-        separate_returns = self.may_be_statement and at.operation == "return" and arm and arm.line != self.branch.line
+        on_one_line = self.branch.next.line == self.branch.other.line == self.branch.line
+        separate_returns = self.may_be_statement and at.operation == "return" and not on_one_line
         if self.end not in (None, at) or separate_returns:
             raise self.failure()
         self.end = at

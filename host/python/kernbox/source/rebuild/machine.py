@@ -123,11 +123,6 @@ class Machine:
     def do_attribute(self, name: str) -> None:
         self.push(ast.Attribute(self.pop(), name))
 
-    def do_super_attribute(self, argument: tuple[str, bool]) -> None:
-        name, explicit = argument
-        function, *arguments = self.pop_many(3)
-        self.push(ast.Attribute(ast.Call(function, arguments if explicit else [], []), name))
-
     def do_item(self, _: None) -> None:
         container, index = self.pop_many(2)
         self.push(ast.Subscript(container, index))

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from ..bytecode.graph import NOWHERE, Instruction, reachable
 from ..constants import constant_key
+from ..model import UnreadableError
 
 # The positions of these differ between copies of one block.
 _PLACELESS = frozenset({"branch", "keep", "return", "reraise", "leave_handler", "swap"})
@@ -18,6 +19,9 @@ def prepare(entry: Instruction, *, trust_positions: bool) -> Instruction:
     for at in reachable(entry):
         _fuse(at)
     for at in reachable(entry):
+        if at.operation in ("enter_handler", "reraise"):
+            # The two ends of a `finally` body are paired by the handler that tidies up after it.
+            at.argument = at.handler
         at.handler = _statement_handler(at.handler)
     entry = _merge_copies(entry, trust_positions)
     _remove_cleanup_copies(entry)
@@ -71,8 +75,10 @@ def _merge_copies(entry: Instruction, trust_positions: bool) -> Instruction:
     instructions = reachable(entry)
     groups: dict[object, list[Instruction]] = {}
     without_columns = {(at.operation, at.argument, at.line) for at in instructions if _lacks_columns(at)}
+    # The arms of `x if c else x` are alike, but are not copies.
+    second_arms = {at.other for at in instructions if _has_twin_arms(at)}
     for at in instructions:
-        groups.setdefault(_identity(at, trust_positions, without_columns), []).append(at)
+        groups.setdefault((_identity(at, trust_positions, without_columns), at in second_arms), []).append(at)
     leader = {at: group[0] for group in groups.values() for at in group}
     leader[NOWHERE] = NOWHERE
     undecided = [group for group in groups.values() if len(group) > 1]
@@ -98,6 +104,11 @@ def _merge_copies(entry: Instruction, trust_positions: bool) -> Instruction:
 
 def _returns(at: Instruction) -> bool:
     return at.operation == "return" or (at.starts("constant", "return") and at.argument is None)
+
+
+def _has_twin_arms(at: Instruction) -> bool:
+    one, two = at.next, at.other
+    return one.operation == two.operation == "load" and (one.argument, one.line) == (two.argument, two.line)
 
 
 def _lacks_columns(at: Instruction) -> bool:
@@ -134,11 +145,15 @@ def _remove_cleanup_copies(entry: Instruction) -> None:
 
     def redirect(source: Instruction, target: Instruction) -> Instruction:
         for handler in scopes(source):
-            if target is NOWHERE or target.operation == "keep" or handler in scopes(target):
+            if target is NOWHERE or handler in scopes(target):
                 break
             if kinds[handler] != "except":
                 if (handler, target) not in leaves:
-                    after = _after_exit_call(target) if kinds[handler] == "with" else _after_copy(handler.next, target)
+                    after = (
+                        _after_exit_call(target)
+                        if kinds[handler] == "with"
+                        else _after_copy(handler, target, source.line)
+                    )
                     leave = leaves[handler, target] = source.beside("leave", NOWHERE)
                     leave.handler = handler.handler
                     leave.next = redirect(leave, after)
@@ -157,14 +172,19 @@ def _after_exit_call(at: Instruction) -> Instruction:
     return at.after(5) if at.starts("constant", "constant", "constant", "call", "pop") else at
 
 
-def _after_copy(original: Instruction, copy: Instruction) -> Instruction:
+def _after_copy(handler: Instruction, copy: Instruction, line: int) -> Instruction:
     """Where a copy of a `finally` body ends: at the point where the body that handles exceptions raises again."""
-    pending = [(original, copy)]
+    pending = [(handler.next, copy)]
     seen = {NOWHERE}
     for one, two in pending:
-        if one.operation == "reraise" and one.handler is original.handler:
+        if one.operation == "reraise" and one.argument is handler.argument:
+            # A `return 1` that runs the cleanup first is given the cleanup's line. It belongs near `line`.
+            if two.starts("constant", "return") and two.line <= max(at.line for at in seen):
+                two.line = line
             return two
         if one not in seen and one.operation == two.operation:
             seen.add(one)
             pending += [(one.next, two.next), (one.other, two.other), (one.handler, two.handler)]
-    return NOWHERE
+    raise UnreadableError(
+        f"line {handler.next.line} has a `finally` that never reaches its end, which cannot be rebuilt"
+    )

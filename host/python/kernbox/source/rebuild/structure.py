@@ -7,41 +7,20 @@ chosen step is written out to its end, which only repeats statements.
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
-from typing import NamedTuple
 
 from ..model import UnreadableError
+from .meeting import Origin, Place, Search
 from .order import Order
 from .steps import END, NO_STEP, Step
 from .syntax import negation
 from .tidy import conditional, guarded
 
-# Which of a statement's parts a path started in. A path from `_BODY` cannot continue or break an outer loop.
-_FIRST, _SECOND, _BODY = 1, 2, 4
-
-
-class _Place(NamedTuple):
-    follow: Step
-    """Where control goes when the block runs off its end."""
-    head: Step = NO_STEP
-    """Where `continue` goes."""
-    exit: Step = NO_STEP
-    """Where `break` goes."""
-    scopes: tuple[Step, ...] = ()
-    depth: int = 0
-    """How many markers the block's statements have under them."""
-
-
-class _Meeting(NamedTuple):
-    step: Step
-    origins: int
-    jumps: set[Step]
-    """The targets of `continue`, `break` and `return` that paths took instead."""
-    unique: bool = True
+# Deeper than this, a jump is written as a jump. Python allows 100 levels of indentation.
+_MOST_CONDITIONS = 12
 
 
 def structure(entry: Step) -> list[ast.stmt]:
-    return _Writer(entry).block(entry, _Place(END))
+    return _Writer(entry).block(entry, Place(END))
 
 
 class _Writer:
@@ -49,7 +28,7 @@ class _Writer:
         self.order = Order(entry)
         self.budget = 200 + 8 * len(self.order.rank)
 
-    def block(self, step: Step, place: _Place, *, starts_loop: bool = False) -> list[ast.stmt]:
+    def block(self, step: Step, place: Place, *, starts_loop: bool = False) -> list[ast.stmt]:
         """With `starts_loop`, `step` is the head of the `while` loop that `place` is in, at the top of its body."""
         statements: list[ast.stmt] = []
         while starts_loop or step is not place.follow:
@@ -62,14 +41,15 @@ class _Writer:
             line = step.line
             made, step = self.statement(step, place, starts_loop)
             for statement in made:
-                statement.lineno = getattr(statement, "lineno", 0) or (0 if isinstance(statement, ast.Try) else line)
+                # `try:` and `while True:` have no instruction to give their line, and say so with a 0.
+                statement.lineno = getattr(statement, "lineno", line)
             statements += made
             starts_loop = False
             if step is NO_STEP:
                 break
         return statements
 
-    def statement(self, step: Step, place: _Place, starts_loop: bool) -> tuple[list[ast.stmt], Step]:
+    def statement(self, step: Step, place: Place, starts_loop: bool) -> tuple[list[ast.stmt], Step]:
         """The statements that start at `step`, and the step after them."""
         handler = next((scope for scope in step.scopes if scope not in place.scopes), None)
         loop = None if starts_loop else self.order.loops.get(step)
@@ -86,41 +66,40 @@ class _Writer:
                 return self.with_statement(step, place)
         return step.statements, step.next
 
-    def if_statement(self, step: Step, place: _Place) -> tuple[list[ast.stmt], Step]:
-        meeting = self.meet([(step.next, _FIRST), (step.other, _SECOND)], place)
+    def if_statement(self, step: Step, place: Place) -> tuple[list[ast.stmt], Step]:
+        meeting = Search(self.order, place).between(step.next, step.other)
         after = meeting.step
         # An arm that ends by going where the block ends anyway reads better with an `else` than with a jump.
-        if after is NO_STEP or (meeting.origins != _FIRST | _SECOND and place.follow in meeting.jumps):
+        prefer_else = meeting.origins != Origin.FIRST | Origin.SECOND and place.follow in meeting.jumps
+        if after is NO_STEP or (prefer_else and place.conditions < _MOST_CONDITIONS):
             after = place.follow
         arms = sorted((step.next, step.other), key=lambda arm: (arm is after, *self.rank_of_arm(arm, place)))
         test = step.value if arms[0] is step.next else negation(step.value)
-        inside = place._replace(follow=after)
+        inside = place._replace(follow=after, conditions=place.conditions + 1)
         return [conditional(test, self.block(arms[0], inside), self.block(arms[1], inside), step.line)], after
 
-    def rank_of_arm(self, arm: Step, place: _Place) -> tuple[bool, int]:
+    def rank_of_arm(self, arm: Step, place: Place) -> tuple[bool, int]:
         return arm not in (place.head, place.exit, END), self.order.rank[arm]
 
-    def for_loop(self, step: Step, place: _Place) -> tuple[list[ast.stmt], Step]:
+    def for_loop(self, step: Step, place: Place) -> tuple[list[ast.stmt], Step]:
         head = step.next
         iterator = head.markers[-1]
         body = {member for member in self.order.rank if iterator in member.markers}
         edges = [head.next, *(target for member in body - {head} for target in (member.next, member.other))]
-        targets = [target for target in edges if target not in body]
-        # `return 1` drops the iterator first, just as `break` does.
+
+        def is_break(target: Step) -> bool:
+            # `return 1` drops the iterator first, just as `break` does, but nothing outside the loop leads to it.
+            return not target.returns_constant() or not body.issuperset(self.order.predecessors[target])
+
         breaks = [
-            target
-            for target in targets
-            if target is not NO_STEP
-            and (
-                not target.returns_constant() or (target is not END and not body >= {*self.order.predecessors[target]})
-            )
+            target for target in edges if target not in body and target not in (NO_STEP, END) and is_break(target)
         ]
         after = min(breaks, key=lambda target: (target.returns_constant(), self.order.rank[target]), default=head.other)
-        statements = self.block(head.next, _Place(head, head, after, place.scopes, place.depth + 1))
+        statements = self.block(head.next, Place(head, head, after, place.scopes, place.depth + 1))
         otherwise = self.block(head.other, place._replace(follow=after))
         return [ast.For(head.target or ast.Name(""), step.value, statements, otherwise, lineno=step.line)], after
 
-    def while_loop(self, head: Step, place: _Place) -> tuple[list[ast.stmt], Step]:
+    def while_loop(self, head: Step, place: Place) -> tuple[list[ast.stmt], Step]:
         loop, rank = self.order.loops[head], self.order.rank
         last = max(rank[member] for member in loop)
         done = NO_STEP
@@ -130,25 +109,25 @@ class _Writer:
                 done = NO_STEP
 
         def is_inside(step: Step) -> bool:
-            # A `return` right below its test leaves no line for a `break`.
             source, *others = self.order.predecessors[step]
-            return rank[step] <= last or (
-                step.kind == "exit" and not others and 0 <= step.line - source.line <= 1 and done is NO_STEP
-            )
+            # A `return` right below its test leaves no line for a `break`.
+            below_test = step.kind == "exit" and not others and 0 <= step.line - source.line <= 1
+            return rank[step] <= last or (below_test and done is NO_STEP)
 
-        first = head if done is NO_STEP else head.other if done is head.next else head.next
-        opened = head if done is NO_STEP else NO_STEP
-        meeting = self.meet([(first, _BODY), (done, _BODY | _SECOND)], place, is_inside, head, opened)
+        # It is best if the loop needs no `else`. If its body leads somewhere else, the `else` has to jump.
+        meeting = Search(self.order, place, is_inside).out_of_loop(head, done, Origin.ENDING)
         if not meeting.unique:
-            meeting = self.meet([(first, _BODY), (done, _FIRST)], place, is_inside, head, opened)
+            meeting = Search(self.order, place, is_inside).out_of_loop(head, done, Origin.FIRST)
         after = meeting.step
-        inside = _Place(head, head, after, place.scopes, place.depth)
+        inside = Place(head, head, after, place.scopes, place.depth)
         if done is NO_STEP:
-            return [ast.While(ast.Constant(True), self.block(head, inside, starts_loop=True), [], lineno=-1)], after
+            return [ast.While(ast.Constant(True), self.block(head, inside, starts_loop=True), [], lineno=0)], after
+        first = head.other if done is head.next else head.next
         test = head.value if first is head.next else negation(head.value)
-        return [ast.While(test, self.block(first, inside), self.block(done, place._replace(follow=after)))], after
+        body, otherwise = self.block(first, inside), self.block(done, place._replace(follow=after))
+        return [ast.While(test, body, otherwise)], after
 
-    def try_statement(self, step: Step, handler: Step, place: _Place, starts_loop: bool) -> tuple[list[ast.stmt], Step]:
+    def try_statement(self, step: Step, handler: Step, place: Place, starts_loop: bool) -> tuple[list[ast.stmt], Step]:
         rank = self.order.rank
         inside = place._replace(scopes=(*place.scopes, handler))
 
@@ -158,10 +137,10 @@ class _Writer:
             own_leave = member.kind == "leave" and any(handler in at.scopes for at in self.order.predecessors[member])
             return handler in member.scopes or early_return or (own_leave and handler.kind == "finally")
 
-        completed = self.meet([(step, _FIRST)], inside, is_inside, opened=step).step
+        completed = Search(self.order, inside, is_inside).after(step).step
         after = completed
         if handler.kind == "except":
-            after = self.meet([(completed, _FIRST), (handler, _SECOND)], place).step
+            after = Search(self.order, place).between(completed, handler).step
         after = place.follow if after is NO_STEP else after
         completed = after if completed is NO_STEP else completed
         body = self.block(step, inside._replace(follow=completed), starts_loop=starts_loop)
@@ -174,67 +153,9 @@ class _Writer:
             caught = handler.value if handler.has_value() else None
             clauses.append(ast.ExceptHandler(caught, handler.name, statements, lineno=handler.line))
             handler = handler.other
-        return [ast.Try(body, clauses, self.block(completed, place._replace(follow=after)), [])], after
+        return [ast.Try(body, clauses, self.block(completed, place._replace(follow=after)), [], lineno=0)], after
 
-    def with_statement(self, step: Step, place: _Place) -> tuple[list[ast.stmt], Step]:
+    def with_statement(self, step: Step, place: Place) -> tuple[list[ast.stmt], Step]:
         after = step.other.next
         body = self.block(step.next, place._replace(follow=after, scopes=(*place.scopes, step.other)))
         return [ast.With([ast.withitem(step.value, step.target)], body, lineno=step.line)], after
-
-    def meet(
-        self,
-        starts: list[tuple[Step, int]],
-        place: _Place,
-        is_inside: Callable[[Step], bool] = lambda _: False,
-        loop: Step = NO_STEP,
-        opened: Step = NO_STEP,
-    ) -> _Meeting:
-        """The first step through which all paths from `starts` go, but for those that leave the block by a jump.
-
-        Paths are followed in the order of the source until one is left. `loop` is the head of the loop that they start
-        in, and `opened` is a start that counts as an ordinary step even if it is the head of the enclosing loop.
-        """
-        frontier: dict[Step, int] = {}
-        jumps: set[Step] = set()
-        passed: set[Step] = set()
-        # The loops and handlers that the paths have gone into. A statement cannot end in the middle of one.
-        entered: set[Step] = set()
-        ends = (place.follow, place.head, place.exit, END)
-
-        def reach(step: Step, origins: int) -> None:
-            is_jump = origins != _BODY | _SECOND if step is END else step in ends[1:] and not origins & _BODY
-            if step is NO_STEP or (step in passed and step not in ends):
-                return
-            if is_jump:
-                jumps.add(step)
-            else:
-                frontier[step] = frontier.get(step, 0) | origins
-
-        def go_through(step: Step, origins: int) -> None:
-            passed.add(step)
-            entered.update(scope for scope in step.scopes if scope not in place.scopes)
-            if step in self.order.loops and step not in (loop, place.head):
-                entered.add(step)
-            for successor in step.successors():
-                if successor not in place.scopes and successor is not loop:
-                    reach(successor, origins)
-
-        def is_nested(step: Step) -> bool:
-            if len(step.markers) > place.depth or not entered.isdisjoint(step.scopes) or step.kind == "suppress":
-                return True
-            leaves_entered = any(entered.intersection(at.scopes) for at in self.order.predecessors[step])
-            return (step.kind == "leave" and leaves_entered) or any(
-                step in self.order.loops.get(at, ()) for at in entered
-            )
-
-        for start, origins in starts:
-            if start is opened and start is not NO_STEP:
-                go_through(start, origins)
-            elif start is not loop:
-                reach(start, origins)
-        while frontier:
-            step = min(frontier, key=lambda step: (step in ends, self.order.rank[step]))
-            if step in ends or (len(frontier) == 1 and not is_inside(step) and not is_nested(step)):
-                return _Meeting(step, frontier[step], jumps, len(frontier) == 1)
-            go_through(step, frontier.pop(step))
-        return _Meeting(NO_STEP, 0, jumps)

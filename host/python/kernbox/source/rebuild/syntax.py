@@ -165,13 +165,13 @@ def assignment(parts: list[tuple[ast.expr, ast.expr]]) -> ast.stmt:
         for later, earlier in itertools.pairwise(reversed(targets)):
             if isinstance(earlier, ast.Name) and isinstance(later, ast.Name) and not earlier.id:
                 earlier.id = later.id
-        return ast.Assign([ast.Tuple(list(targets))], ast.Tuple(list(values)), lineno=0)
+        return ast.Assign([ast.Tuple(list(targets))], ast.Tuple(list(values)))
     target, value = parts[0]
     chain = [target]
     while isinstance(value, ast.NamedExpr):
         chain.insert(0, value.target)
         value = value.value
-    return ast.Assign(chain, value, lineno=0)
+    return ast.Assign(chain, value)
 
 
 def unpacked_call(function: ast.expr, arguments: ast.expr, keywords: ast.Dict | None) -> ast.expr:

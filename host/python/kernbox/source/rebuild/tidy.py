@@ -29,8 +29,8 @@ def guarded(body: list[ast.stmt], cleanup: list[ast.stmt]) -> ast.stmt:
     cleanup = cleanup or [ast.Pass()]
     match body:
         case [ast.Try(finalbody=[]) as inner]:
-            return ast.Try(inner.body, inner.handlers, inner.orelse, cleanup)
-    return ast.Try(body, [], [], cleanup)
+            return ast.Try(inner.body, inner.handlers, inner.orelse, cleanup, lineno=0)
+    return ast.Try(body, [], [], cleanup, lineno=0)
 
 
 def _all(values: list[ast.expr]) -> ast.expr:
