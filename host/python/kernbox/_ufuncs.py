@@ -207,8 +207,8 @@ class UfuncKernel(BroadcastKernel):
         return inputs + element_dtypes(_items(signature.return_type))
 
     def _natural_outputs(self, inputs: Sequence[DType]) -> list[DType]:
-        # Only the inputs are passed, so that the result is the function's own.
-        result = self._watch(self._infer(tuple(map(Scalar, inputs)), as_call=True)).result
+        # Inference does not look at the outputs.
+        result = self._watch(self._infer(self._loop_types([*inputs, *[np.dtype(bool)] * self.nout]))).result
         results = _items(result)
         if len(results) != self.nout or not all(isinstance(ty, Scalar) for ty in results):
             count = "a scalar" if self.nout == 1 else f"a tuple of {self.nout} scalars"

@@ -226,14 +226,10 @@ impl Dispatcher {
         self.table().specializations.iter().map(|known| known.bind(py).clone()).collect()
     }
 
-    /// Infers types without compiling. With `as_call`, a ufunc's function is given the types as they are.
-    #[pyo3(signature = (types, as_call = false))]
-    fn _infer(this: &Bound<Self>, types: &Bound<PyAny>, as_call: bool) -> PyResult<Inference> {
+    /// Infers types without compiling. For an elementwise ufunc the result is that of its function.
+    fn _infer(this: &Bound<Self>, types: &Bound<PyAny>) -> PyResult<Inference> {
         let py = this.py();
-        let mut request = Self::request(this, &type_objects::to_types(types)?)?;
-        if as_call {
-            request.entry = Entry::Call { signature: None };
-        }
+        let request = Self::request(this, &type_objects::to_types(types)?)?;
         let (inference, captures) = Self::run(this, kernbox_compiler::infer, &request, &[])?;
         let stored = inference.stored.iter().map(|dtype| dtype.as_ref().map(|dtype| descriptor_of(py, dtype)));
         let stored =

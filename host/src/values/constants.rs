@@ -93,6 +93,6 @@ pub fn to_object<'py>(py: Python<'py>, constant: &Constant, objects: &Objects) -
         Constant::Function(id) | Constant::Namespace(id, _) => objects.get(py, *id),
         Constant::Class(class) => objects.get(py, class.id),
         Constant::Type(ty) => type_objects::from_type(py, ty),
-        Constant::TypeVariable(_) => Err(runtime_fault(py, "a type was left uninferred")),
+        _ => Err(runtime_fault(py, format_args!("a {constant} that only the compiler knows was returned"))),
     }
 }
