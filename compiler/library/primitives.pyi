@@ -43,6 +43,15 @@ def kernel_math(function: _Entry) -> _Entry:
 def outlined(function: _Entry) -> _Entry:
     """Compile a function once for each combination of argument types instead of inlining it."""
 
+def instance(cls: Type, **fields: Value) -> Value:
+    """An object of a library class, for its `__new__` to return. Fields never change; keep state in a buffer.
+
+    Classes may inherit, and have methods, properties, static methods and Python's special methods. Three are
+    particular to the library: `__item__(position)` is `__getitem__` for a position that is known to be in range, which
+    `zip`, `reversed` and unpacking use; `__cast__(dtype)` converts to a number that is stored in an array; and
+    `__getattr__` and `__setattr__` get the name as a constant. `__iter__` returns a generator or `counted`.
+    """
+
 # Questions answered while compiling
 
 def refuse(message: str, hint: str) -> NoReturn:
@@ -61,6 +70,12 @@ def is_python(value: Value) -> bool:
     """Whether it is Python's own bool, int, float or complex."""
 
 def is_array(value: Value) -> bool: ...
+def is_optional(value: Value) -> bool:
+    """Whether it may or may not be None, which only running will tell."""
+
+def unwrap(value: Value) -> Value:
+    """The value as arithmetic sees it: what an optional holds, raising TypeError for None, or an IntEnum's number."""
+
 def raises_errors(*values: Value) -> bool:
     """Whether an operation on these raises as Python does: all are Python scalars, and the error model is Python's."""
 
@@ -69,6 +84,9 @@ def kind(value: Value) -> str:
 
 def dtype_of(value: Value) -> DType:
     """The dtype, in native byte order, of a scalar, an array or anything that names a dtype."""
+
+def dtype_details(dtype: DType) -> Value:
+    """`(unit, count)` of a datetime or timedelta, or a `(name, dtype, offset, shape)` for each field of a record."""
 
 def layout(array: Array) -> str:
     """What is known of the strides: "C", "F", "rows" (the last axis is contiguous) or "any"."""
@@ -86,6 +104,9 @@ def inexact(*values: Scalar) -> Any:
 
 def cast(value: Scalar, dtype: DType) -> Scalar:
     """Convert as `astype` does, without checks, to a NumPy scalar. Floats out of an integer's range saturate."""
+
+def coerce(value: Scalar, dtype: DType) -> Scalar:
+    """Convert as storing to an array's element does, raising if an integer does not fit."""
 
 def to_python(value: Scalar) -> Scalar:
     """The Python scalar of the same value, like `.item()`."""
@@ -135,10 +156,16 @@ def trailing_zeros(x: Scalar) -> Scalar: ...
 def counted(start: int, stop: int, regroup: bool = False) -> Iterator[int]:
     """The loop `range(start, stop)`. With `regroup`, its floating-point sums may be added in any order."""
 
+def call_body(kernel: Function, *arguments: Value) -> Value:
+    """Call a ufunc's or gufunc's own function, without broadcasting."""
+
 # Arrays
 
 def allocate(size: int, zeroed: bool) -> Buffer: ...
 def buffer_of(array: Array) -> Buffer: ...
+def same_buffer(first: Buffer, second: Buffer) -> bool:
+    """Different buffers share no byte. For one that was just made, the answer is known while compiling."""
+
 def offset_of(array: Array) -> int:
     """Bytes from the start of the buffer to the array's first element."""
 
@@ -161,6 +188,21 @@ def build(shape: tuple[int, ...], element: Function, order: str = "C") -> Array:
 
 def elementwise(function: Function, *operands: Value) -> Array:
     """`build` of a function of scalars over arrays and scalars, which are broadcast together."""
+
+def broadcast_shape(*operands: Value) -> tuple[int, ...]:
+    """The shape to which arrays and scalars broadcast; ValueError if there is none."""
+
+def broadcast_step(length: int, full: int, is_fastest: bool) -> int:
+    """What to multiply an index by: 0 if an axis of `length` is stretched to `full`, and otherwise 1."""
+
+def position(index: Value, length: int, message: str) -> int:
+    """An index counted from the start. Out of range it raises IndexError with `message.format(index, length)`.
+
+    Loops can be versioned to drop this check, unlike one that is written with `if`.
+    """
+
+def slice_bounds(bounds: slice, length: int) -> tuple[int, int, int]:
+    """The start, step and number of items of a slice of a sequence of this length."""
 
 def get(array: Array, index: int | tuple[int, ...]) -> Value:
     """`array[index]` with no check and no negative indices. Fewer indices than axes give a view."""
@@ -185,6 +227,9 @@ def is_never(item_type: Type) -> bool:
 
 def convert(value: Value, item_type: Type) -> Value:
     """The value as a type that holds it."""
+
+def example(item_type: Type) -> Value:
+    """A value of the type with all its words zero, good for asking about the type."""
 
 def word_size(item_type: Type) -> int: ...
 def read(buffer: Buffer, offset: int, item_type: Type) -> Value:
@@ -211,3 +256,20 @@ def fields(value: Value) -> tuple[Value, ...]:
 
 def host(name: str, result_type: Type, *arguments: Value) -> Value:
     """Call a host routine. `result_type` may be None."""
+
+# Hooks. The compiler calls the entry named `hook.NAME` for syntax that the library implements:
+#
+# text(constant)                      the `str` or `bytes` object for a literal
+# format(template, values)            an f-string, as a template for `str.format`
+# parse_int(text, base)               `int` with two arguments
+# contains(iterable, item)            `in`, without `__contains__`
+# unpack(sequence, count)             the tuple of items for `a, b = sequence`
+# assign(view, value)                 `view[...] = value`
+# update_array(array, result, symbol) the store that ends `array += x`
+# advanced_get(array, index)          indexing by masks, arrays, lists or field names
+# advanced_set(array, index, value)
+# load_element(view)                  the element of a 0-d view whose dtype is not a number
+# store_element(view, value)
+# call_ufunc(ufunc, input_count, arguments, **keywords)             a call with keywords, outputs or lists
+# call_generalized(gufunc, cores, input_count, arguments, **keywords)
+# and the operators of `arithmetic.py` and the loops of `core/`.

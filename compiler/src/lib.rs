@@ -1,49 +1,45 @@
 //! Compiles numeric Python to WebAssembly SIMD.
 //!
 //! Text and types go in; a module, its calling layout and remarks come out. This crate knows
-//! nothing of Wasmtime, CPython, files or threads.
+//! nothing of Wasmtime, CPython, files or threads. A kernel passes through `syntax`, `lower`,
+//! `passes` and `emit`, in that order.
 
 #![forbid(unsafe_code)]
 
+mod analysis;
+mod emit;
 mod interface;
+mod ir;
+pub mod library;
+mod lower;
+mod passes;
+mod source;
+mod syntax;
 pub mod types;
 
 pub use interface::*;
+pub use lower::infer;
 pub use num_bigint::BigInt;
+pub use passes::optional_passes;
 
 /// The stack that [`compile`] and [`infer`] need for the deepest source within the limits.
 pub const STACK_BYTES: usize = 256 << 20;
 
-pub fn compile(_request: &Request, _resolver: &mut dyn Resolver) -> Result<Compiled, Diagnostic> {
-    unimplemented!()
-}
-
-/// Runs type inference alone.
-pub fn infer(_request: &Request, _resolver: &mut dyn Resolver) -> Result<Inference, Diagnostic> {
-    unimplemented!()
-}
-
-/// The names of the passes that [`Settings::disabled_passes`] accepts.
-pub fn optional_passes() -> Vec<&'static str> {
-    unimplemented!()
+pub fn compile(request: &Request, resolver: &mut dyn Resolver) -> Result<Compiled, Diagnostic> {
+    let lower::Lowered { mut module, mut compiled, .. } = lower::lower(request, resolver)?;
+    passes::run(&mut module, &request.settings, &mut compiled).map_err(|complaint| Diagnostic {
+        code: "internal",
+        message: format!("internal error: {complaint}"),
+        hint: "this is a fault in kernbox; please report it with the kernel's source".into(),
+        trace: Vec::new(),
+    })?;
+    let mut passed = request.arguments.iter().chain(compiled.inputs.iter().map(|(_, ty)| ty));
+    let has_read_only_data = passed.any(types::Type::may_be_read_only) || module.uses_constants_buffer();
+    emit::emit(&module, has_read_only_data, &mut compiled);
+    Ok(compiled)
 }
 
 /// The text form of a module.
-pub fn wat(_wasm: &[u8]) -> String {
-    unimplemented!()
-}
-
-pub mod library {
-    /// The modules whose members a resolver answers with `Constant::Library`.
-    pub const MODULES: &[&str] = &["builtins", "math", "cmath", "operator", "numpy", "numpy.linalg", "numpy.fft", "numpy.random", "numpy.lib", "numpy.lib.stride_tricks", "kernbox"];
-
-    /// Every qualified name that the library implements, with the first line of its docstring.
-    pub fn entries() -> Vec<(String, String)> {
-        unimplemented!()
-    }
-
-    /// Replaces the built-in library's files, as (path below `library/`, text), before its first use.
-    pub fn replace_sources(_files: Vec<(String, String)>) {
-        unimplemented!()
-    }
+pub fn wat(wasm: &[u8]) -> String {
+    wasmprinter::print_bytes(wasm).unwrap_or_else(|error| format!(";; not a valid module: {error}"))
 }

@@ -47,7 +47,10 @@ pub enum FunctionKind {
     /// Made by `vectorize`: called from a kernel, it takes NumPy scalars and broadcasts over arrays.
     Elementwise,
     /// Made by `guvectorize`, with the core dimensions of each input and output.
-    Generalized { inputs: Vec<Vec<Name>>, outputs: Vec<Vec<Name>> },
+    Generalized {
+        inputs: Vec<Vec<Name>>,
+        outputs: Vec<Vec<Name>>,
+    },
 }
 
 /// The embedder's number for a value that it passes on every call, after the arguments.
@@ -65,7 +68,11 @@ pub enum Binding {
     Tuple(Vec<Binding>),
     Object(Class, Vec<(Name, Binding)>),
     /// A `functools.partial` or a bound method.
-    Partial { function: Box<Binding>, arguments: Vec<Binding>, keywords: Vec<(Name, Binding)> },
+    Partial {
+        function: Box<Binding>,
+        arguments: Vec<Binding>,
+        keywords: Vec<(Name, Binding)>,
+    },
     /// A function found on a class, which an instance binds as `self`.
     Method(ObjectId),
     /// A property, by its getter. Found on a `Constant::Namespace`, it is called with that object.

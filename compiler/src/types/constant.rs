@@ -34,6 +34,8 @@ pub enum Constant {
     Type(Arc<Type>),
     /// A type that the compiler is still inferring. It never reaches the embedder.
     TypeVariable(u32),
+    /// A function defined inside a kernel. It never reaches the embedder.
+    Closure(u32),
 }
 
 /// A class of the user's program. Its methods, properties and members are found through
@@ -49,10 +51,17 @@ pub struct HostClass {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum HostClassKind {
-    NamedTuple { fields: Vec<Name> },
-    Dataclass { fields: Vec<Name> },
+    NamedTuple {
+        fields: Vec<Name>,
+    },
+    Dataclass {
+        fields: Vec<Name>,
+    },
     /// A member is an object with the one field `value`. `integer` marks an `IntEnum` or `IntFlag`.
-    Enum { members: Vec<Name>, integer: bool },
+    Enum {
+        members: Vec<Name>,
+        integer: bool,
+    },
     Exception,
     /// Any other class: a kernel can read its attributes but not make an instance.
     Plain,
@@ -68,7 +77,7 @@ impl fmt::Display for Constant {
             Self::Bytes(_) => f.write_str("bytes"),
             Self::DType(dtype) => write!(f, "dtype({dtype})"),
             Self::Library(name) => f.write_str(name.strip_prefix("builtins.").unwrap_or(name)),
-            Self::Function(_) => f.write_str("function"),
+            Self::Function(_) | Self::Closure(_) => f.write_str("function"),
             Self::Namespace(_, name) => f.write_str(name),
             Self::Class(class) => write!(f, "type[{}]", class.name),
             Self::Type(ty) => write!(f, "type[{ty}]"),

@@ -42,6 +42,33 @@ pub struct Field {
 }
 
 impl DType {
+    /// Reads a name such as `float32`, `<i8`, `U5` or `datetime64[ms]`.
+    pub fn parse(text: &str) -> Option<Self> {
+        if let Some(native) = text.strip_prefix('>') {
+            return Self::parse(native).map(|dtype| {
+                if dtype.size() > 1 && dtype.code() != 'S' { Self::Swapped(dtype.into()) } else { dtype }
+            });
+        }
+        let text = text.trim_start_matches(['<', '=', '|']);
+        let (stem, unit) = text.strip_suffix(']').and_then(|text| text.split_once('[')).unwrap_or((text, "generic"));
+        let base = unit.trim_start_matches(|c: char| c.is_ascii_digit());
+        let unit = TimeUnit { base: base.into(), count: unit[..unit.len() - base.len()].parse().unwrap_or(1) };
+        Some(match (stem, stem.chars().next()?, stem.get(1..).and_then(|size| size.parse::<u32>().ok())) {
+            ("datetime64" | "M8", ..) => Self::DateTime(unit),
+            ("timedelta64" | "m8", ..) => Self::TimeDelta(unit),
+            ("int" | "intp" | "l" | "q", ..) => Self::Number(Number::Int64),
+            ("float" | "double" | "d", ..) => Self::Number(Number::Float64),
+            ("complex" | "D", ..) => Self::Number(Number::Complex128),
+            ("?", ..) => Self::Number(Number::Bool),
+            ("i", ..) => Self::Number(Number::Int32),
+            ("f", ..) => Self::Number(Number::Float32),
+            (_, 'S', Some(length)) => Self::Bytes(length as usize),
+            (_, 'U', Some(length)) => Self::Str(length as usize),
+            (_, code, Some(size)) => Self::Number(Number::from_code(code, size as usize)?),
+            (name, ..) => Self::Number(Number::from_name(name)?),
+        })
+    }
+
     /// NumPy's `itemsize`.
     pub fn size(&self) -> usize {
         match self {

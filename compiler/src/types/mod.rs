@@ -90,6 +90,18 @@ impl Type {
             Self::Buffer => 1,
         }
     }
+
+    /// Whether a value that the embedder passes might hold a buffer that cannot be written.
+    pub(crate) fn may_be_read_only(&self) -> bool {
+        match self {
+            Self::Array(array) => !array.writable,
+            Self::Tuple(items) => items.iter().any(Self::may_be_read_only),
+            Self::Object(object) => object.fields.iter().any(|(_, ty)| ty.may_be_read_only()),
+            Self::Optional(inner) => inner.may_be_read_only(),
+            Self::Buffer => true,
+            Self::Never | Self::Constant(_) | Self::Scalar(_) => false,
+        }
+    }
 }
 
 impl Class {
@@ -109,9 +121,7 @@ impl fmt::Display for ArrayType {
             Layout::Fortran => Some(0),
             Layout::Any => None,
         };
-        let axes: Vec<_> = (0..self.rank)
-            .map(|axis| if Some(axis) == contiguous_axis { "::1" } else { ":" })
-            .collect();
+        let axes: Vec<_> = (0..self.rank).map(|axis| if Some(axis) == contiguous_axis { "::1" } else { ":" }).collect();
         let axes = if axes.is_empty() { "()".to_owned() } else { axes.join(", ") };
         write!(f, "{}[{axes}]", self.dtype)
     }

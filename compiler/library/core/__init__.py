@@ -1,0 +1,1 @@
+"""What the language itself needs: iteration, tuples, numeric builtins, array assignment and the loops of ufuncs."""

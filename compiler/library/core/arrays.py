@@ -1,0 +1,175 @@
+"""What every array needs: its size, its items, and assignment to a view."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..primitives import (
+    Array,
+    Value,
+    broadcast_step,
+    buffer_of,
+    coerce,
+    counted,
+    describe,
+    elementwise,
+    get,
+    implements,
+    instance,
+    is_array,
+    is_number,
+    is_writable,
+    kind,
+    layout,
+    offset_of,
+    put,
+    refuse,
+    same_buffer,
+    static_range,
+)
+
+
+@implements("ndarray.size")
+@property
+def size(array: Array) -> int:
+    """The number of elements."""
+    count = 1
+    for length in array.shape:
+        count *= length
+    return max(count, 0)
+
+
+@implements("ndarray.itemsize")
+@property
+def itemsize(array: Array) -> Value:
+    """The bytes of one element."""
+    return array.dtype.itemsize
+
+
+@implements("ndarray.nbytes")
+@property
+def nbytes(array: Array) -> Value:
+    """The bytes of all the elements."""
+    return array.size * array.itemsize
+
+
+@implements("ndarray.__item__")
+def item(array: Array, index: int) -> Value:
+    return get(array, index)
+
+
+def only_element(array: Array) -> Value:
+    if array.ndim > 0:
+        refuse(f"cannot convert {describe(array)} to a Python scalar", "pick one element, or use `.item()`")
+    return get(array, ())
+
+
+@implements("ndarray.__int__", "ndarray.__float__")
+def as_number(array: Array) -> Value:
+    return only_element(array)
+
+
+@implements("ndarray.__bool__")
+def is_true(array: Array) -> bool:
+    if array.size != 1:
+        raise ValueError("The truth value of an array that has not exactly one element is ambiguous. Use any or all")
+    return bool(get(array, (0,) * array.ndim))
+
+
+def each_index(shape: tuple[int, ...], order: str = "C") -> Iterator[tuple[int, ...]]:
+    """Every index of a shape, as a nest of loops with the last axis innermost, or for order "F" the first."""
+    if len(shape) == 0:
+        yield ()
+    elif order == "F":
+        for last in counted(0, shape[-1]):
+            for rest in each_index(shape[:-1], order):
+                yield (*rest, last)
+    else:
+        for first in counted(0, shape[0]):
+            for rest in each_index(shape[1:], order):
+                yield (first, *rest)
+
+
+def extent(array: Array) -> tuple[int, int]:
+    """The offsets of the first byte of a non-empty array, and of the byte after its last."""
+    low = high = offset_of(array)
+    for axis in static_range(array.ndim):
+        reach = (array.shape[axis] - 1) * array.strides[axis]
+        low, high = low + min(reach, 0), high + max(reach, 0)
+    return low, high + array.itemsize
+
+
+def may_overlap(first: Array, second: Array) -> bool:
+    if not same_buffer(buffer_of(first), buffer_of(second)):
+        return False
+    (first_low, first_high), (second_low, second_high) = extent(first), extent(second)
+    return bool((first_low < second_high) & (second_low < first_high))
+
+
+def copy_elements(target: Array, source: Array) -> None:
+    """Broadcast and copy, for arrays that do not overlap."""
+    extra = source.ndim - target.ndim
+    fits = True
+    for axis in static_range(source.ndim):
+        fits &= (source.shape[axis] == 1) | (axis >= extra and source.shape[axis] == target.shape[axis - extra])
+    if not fits:
+        raise ValueError(f"could not broadcast input array from shape {source.shape} into shape {target.shape}")
+    fastest = 0 if layout(target) == "F" else target.ndim - 1
+    for index in each_index(target.shape, layout(target)):
+        source_index = tuple(
+            0
+            if axis < 0
+            else index[axis] * broadcast_step(source.shape[axis + extra], target.shape[axis], axis == fastest)
+            for axis in static_range(-extra, target.ndim)
+        )
+        put(target, index, get(source, source_index))
+
+
+@implements("hook.assign")
+def assign(target: Array, value: Value) -> None:
+    """`target[...] = value`, for a target that is known to be writable."""
+    if isinstance(value, (list, range)) or (isinstance(value, tuple) and kind(target) != "V"):
+        value = np.asarray(value, target.dtype)
+    if not is_array(value):
+        if is_number(value) and kind(target) in "biufc":
+            value = coerce(value, target.dtype)
+        for index in each_index(target.shape, layout(target)):
+            put(target, index, value)
+    elif may_overlap(target, value):
+        copy_elements(target, elementwise(lambda element: element, value))
+    else:
+        copy_elements(target, value)
+
+
+def kind_rank(code: str) -> int:
+    """NumPy's `same_kind` rule lets a number be cast to any kind of the same or a higher rank."""
+    return ("b", "u", "i", "f", "c").index(code) if code in "buifc" else 5
+
+
+def require_same_kind(result: Value, target: Array, operation: str) -> None:
+    if kind_rank(kind(result)) > kind_rank(kind(target)):
+        refuse(
+            f"the result of `{operation}` is {result.dtype}, which cannot be stored in {describe(target)}",
+            "make a new array instead, or convert with `astype`",
+        )
+
+
+@implements("hook.update_array")
+def update_array(target: Array, result: Value, symbol: str) -> None:
+    """The store that ends `target += operand`."""
+    require_same_kind(result, target, symbol + "=")
+    if not is_writable(target):
+        raise ValueError("output array is read-only")
+    if result.shape != target.shape:
+        raise ValueError(f"non-broadcastable output with shape {target.shape} doesn't match the shape {result.shape}")
+    assign(target, result)
+
+
+@implements("numpy.errstate")
+class ErrorState:
+    """Accepted in `with`; kernels never raise floating-point warnings."""
+
+    def __new__(
+        cls, *, all: Value = None, divide: Value = None, over: Value = None, under: Value = None, invalid: Value = None
+    ) -> Value:
+        return instance(cls)

@@ -1,0 +1,136 @@
+"""New arrays."""
+
+import numpy as np
+
+from ..primitives import (
+    Array,
+    DType,
+    Scalar,
+    Value,
+    build,
+    cast,
+    ceil,
+    coerce,
+    dtype_of,
+    implements,
+    is_array,
+    is_number,
+    kind,
+    layout,
+    new_array,
+    refuse,
+    select,
+)
+from .arrays import assign
+
+
+def as_shape(shape: Value) -> Value:
+    return tuple(shape) if isinstance(shape, list) or (is_array(shape) and shape.ndim > 0) else shape
+
+
+def checked_order(order: Value) -> Value:
+    if order is not None and order not in ("C", "F"):
+        refuse("the order of a new array must be the literal 'C' or 'F'", "leave it out for C order")
+    return order
+
+
+@implements("numpy.empty")
+def empty(shape: Value, dtype: DType = None, order: str = "C") -> Array:
+    """An array whose elements are not yet set."""
+    return new_array(as_shape(shape), np.float64 if dtype is None else dtype, False, checked_order(order))
+
+
+@implements("numpy.zeros")
+def zeros(shape: Value, dtype: DType = None, order: str = "C") -> Array:
+    """An array of zeros."""
+    return new_array(as_shape(shape), np.float64 if dtype is None else dtype, True, checked_order(order))
+
+
+@implements("numpy.ones")
+def ones(shape: Value, dtype: DType = None, order: str = "C") -> Array:
+    """An array of ones."""
+    return full(shape, 1, np.float64 if dtype is None else dtype, order)
+
+
+def filled(array: Array, value: Value) -> Array:
+    # Unlike an assignment, this checks nothing but that a Python int fits.
+    is_cast = is_number(value) and not isinstance(value, int) and kind(array) in "biufc"
+    assign(array, cast(value, array.dtype) if is_cast else value)
+    return array
+
+
+@implements("numpy.full")
+def full(shape: Value, fill_value: Value, dtype: DType = None, order: str = "C") -> Array:
+    """An array with one value throughout."""
+    if dtype is None:
+        dtype = dtype_of(fill_value if is_number(fill_value) else np.asarray(fill_value))
+    return filled(empty(shape, dtype, order), fill_value)
+
+
+def new_like(model: Value, dtype: DType, order: str, shape: Value, zeroed: bool) -> Array:
+    if not is_array(model) and not is_number(model):
+        model = np.asarray(model)
+    if order in ("K", "A"):
+        order = "F" if is_array(model) and layout(model) == "F" else "C"
+    if dtype is None:
+        dtype = model.dtype if is_array(model) else dtype_of(model)
+    return new_array(model.shape if shape is None else as_shape(shape), dtype, zeroed, checked_order(order))
+
+
+@implements("numpy.empty_like")
+def empty_like(
+    prototype: Value, dtype: DType = None, order: str = "K", subok: bool = True, shape: Value = None
+) -> Array:
+    """An array with the shape and dtype of another, whose elements are not yet set."""
+    return new_like(prototype, dtype, order, shape, False)
+
+
+@implements("numpy.zeros_like")
+def zeros_like(a: Value, dtype: DType = None, order: str = "K", subok: bool = True, shape: Value = None) -> Array:
+    """Zeros with the shape and dtype of another array."""
+    return new_like(a, dtype, order, shape, True)
+
+
+@implements("numpy.ones_like")
+def ones_like(a: Value, dtype: DType = None, order: str = "K", subok: bool = True, shape: Value = None) -> Array:
+    """Ones with the shape and dtype of another array."""
+    return full_like(a, 1, dtype, order, subok, shape)
+
+
+@implements("numpy.full_like")
+def full_like(
+    a: Value, fill_value: Value, dtype: DType = None, order: str = "K", subok: bool = True, shape: Value = None
+) -> Array:
+    """One value with the shape and dtype of another array."""
+    return filled(new_like(a, dtype, order, shape, False), fill_value)
+
+
+@implements("numpy.arange")
+def arange(start: Scalar = None, stop: Scalar = None, step: Scalar = None, dtype: DType = None) -> Array:
+    """Evenly spaced values from `start` up to, but not including, `stop`."""
+    if stop is None:
+        start, stop = None, start
+    start, step = 0 if start is None else start, 1 if step is None else step
+    if any(kind(bound) not in "biuf" for bound in (start, stop, step)):
+        refuse("np.arange needs real numbers", "scale a real range afterwards")
+    is_exact = all(kind(bound) != "f" for bound in (start, stop, step))
+    if dtype is None:
+        dtype = (
+            np.int64 if is_exact and all(dtype_of(bound) != np.uint64 for bound in (start, stop, step)) else np.float64
+        )
+    if step == 0:
+        raise ZeroDivisionError("division by zero")
+    if is_exact:
+        length = len(range(int(start), int(stop), int(step)))
+    else:
+        steps = ceil(np.float64((stop - start) / step))
+        if not abs(steps) < 2.0**63:
+            raise ValueError("arange: cannot compute length")
+        length = int(steps)
+    if length > 2**59 or (is_exact and length < 0):
+        raise ValueError("Maximum allowed size exceeded")
+    # NumPy fills in the rest from the first two elements, in the array's own type.
+    first, second = coerce(start, dtype), cast(start + step, dtype)
+    if kind(dtype) in "iu":
+        return build(length, lambda index: first + cast(index[0], dtype) * (second - first))
+    return build(length, lambda index: select(index[0] == 1, second, first + cast(index[0], dtype) * (second - first)))

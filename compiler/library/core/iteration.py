@@ -1,0 +1,170 @@
+"""Iterators. Each is a generator around `counted`, so that any combination of them is one counted loop.
+
+A sequence has `__len__` and `__item__`, which gets an item by a position that is known to be in range.
+"""
+
+import operator
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..primitives import Value, cast, counted, describe, implements, instance, is_constant, position, quotient, refuse
+
+
+@implements("builtins.range")
+class Range:
+    """An arithmetic sequence of integers."""
+
+    start: int
+    stop: int
+    step: int
+
+    def __new__(cls, first: Value, second: Value = None, step: Value = 1, /) -> Value:
+        step = operator.index(step)
+        if step == 0:
+            raise ValueError("range() arg 3 must not be zero")
+        if second is None:
+            return instance(cls, start=0, stop=operator.index(first), step=step)
+        return instance(cls, start=operator.index(first), stop=operator.index(second), step=step)
+
+    def __len__(self) -> int:
+        if is_constant(self.step) and self.step == 1:
+            return max(self.stop, self.start) - self.start
+        low, high = (self.start, self.stop) if self.step > 0 else (self.stop, self.start)
+        # Unsigned, because the distance between two int64 may not be one.
+        steps = quotient(cast(high - low - 1, np.uint64), cast(abs(self.step), np.uint64))
+        return int(cast(steps, np.int64)) + 1 if low < high else 0
+
+    def __item__(self, index: int) -> int:
+        return self.start + index * self.step
+
+    def __getitem__(self, index: Value) -> Value:
+        if isinstance(index, slice):
+            start, stop, step = index.indices(len(self))
+            return range(self.__item__(start), self.__item__(stop), self.step * step)
+        return self.__item__(position(index, len(self), "range object index out of range"))
+
+    def __iter__(self) -> Iterator[int]:
+        if is_constant(self.step) and self.step == 1:
+            return counted(self.start, self.stop)
+        return items_of(self)
+
+    def __contains__(self, value: Value) -> Value:
+        is_between = self.start <= value < self.stop if self.step > 0 else self.stop < value <= self.start
+        return is_between and (value - self.start) % self.step == 0
+
+
+@implements("kernbox.prange")
+def prange(first: Value, second: Value = None, step: Value = 1, /, *, independent: bool = False) -> Value:
+    """A `range` whose iterations may run in any order."""
+    return Range(first, second, step)
+
+
+@implements("ndarray.__iter__", "hook.iterate_long_tuple")
+def items_of(sequence: Value) -> Iterator[Value]:
+    for index in counted(0, len(sequence)):
+        yield sequence.__item__(index)
+
+
+def as_sequence(iterable: Value) -> Value:
+    return iterable if hasattr(iterable, "__item__") else list(iterable)
+
+
+@implements("hook.unpack")
+def unpack(sequence: Value, count: int) -> Value:
+    if len(sequence) < count:
+        raise ValueError(f"not enough values to unpack (expected {count}, got {len(sequence)})")
+    if len(sequence) > count:
+        raise ValueError(f"too many values to unpack (expected {count})")
+    return tuple(sequence.__item__(index) for index in range(count))
+
+
+@implements("hook.contains")
+def contains(iterable: Value, wanted: Value) -> bool:
+    for item in iterable:  # noqa: SIM110
+        if item == wanted:
+            return True
+    return False
+
+
+@implements("builtins.enumerate")
+def enumerate_(iterable: Value, start: Value = 0) -> Iterator[Value]:
+    """Each item with its count."""
+    count = operator.index(start)
+    for item in iterable:
+        yield count, item
+        count += 1  # noqa: SIM113
+
+
+@implements("builtins.zip")
+def zip_(*iterables: Value, strict: bool = False) -> Iterator[Value]:
+    """Tuples of corresponding items, up to the shortest iterable."""
+    if len(iterables) == 0:
+        return
+    sequences = tuple(as_sequence(iterable) for iterable in iterables)
+    lengths = tuple(len(sequence) for sequence in sequences)
+    # The items of a tuple may differ in type, so each position needs its own copy of the loop's body.
+    is_unrolled = is_constant(lengths) and min(lengths) <= 16 and any(isinstance(each, tuple) for each in sequences)
+    for index in tuple(range(min(lengths))) if is_unrolled else counted(0, min(lengths)):
+        yield tuple(sequence.__item__(index) for sequence in sequences)
+    if strict and min(lengths) != max(lengths):
+        raise ValueError("zip() arguments differ in length")
+
+
+@implements("builtins.reversed")
+class Reversed:
+    """The items of a sequence from last to first."""
+
+    sequence: Value
+    length: int
+
+    def __new__(cls, sequence: Value, /) -> Value:
+        if isinstance(sequence, tuple):
+            return sequence[::-1]
+        if not hasattr(sequence, "__item__"):
+            refuse(f"{describe(sequence)} is not reversible", "make a list of it first")
+        return instance(cls, sequence=sequence, length=len(sequence))
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __item__(self, index: int) -> Value:
+        # A list may have shrunk since.
+        if isinstance(self.sequence, list):
+            return self.sequence[self.length - 1 - index]
+        return self.sequence.__item__(self.length - 1 - index)
+
+    def __iter__(self) -> Iterator[Value]:
+        return items_of(self)
+
+
+@implements("builtins.map")
+def map_(function: Value, *iterables: Value) -> Iterator[Value]:
+    """A function of the corresponding items of each iterable."""
+    if len(iterables) == 1:
+        return (function(item) for item in iterables[0])
+    return (function(*items) for items in zip(*iterables, strict=False))
+
+
+@implements("builtins.filter")
+def filter_(function: Value, iterable: Value) -> Iterator[Value]:
+    """The items for which a function is true."""
+    return (item for item in iterable if (item if function is None else function(item)))
+
+
+@implements("builtins.any")
+def any_(iterable: Value) -> bool:
+    """Whether some item is true."""
+    for item in iterable:  # noqa: SIM110
+        if item:
+            return True
+    return False
+
+
+@implements("builtins.all")
+def all_(iterable: Value) -> bool:
+    """Whether every item is true."""
+    for item in iterable:  # noqa: SIM110
+        if not item:
+            return False
+    return True

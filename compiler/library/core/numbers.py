@@ -1,0 +1,242 @@
+"""Python's numeric builtins, and the methods of scalars."""
+
+import numpy as np
+
+from ..arithmetic import complex_absolute
+from ..primitives import (
+    Scalar,
+    Value,
+    cast,
+    count_ones,
+    describe,
+    dtype_of,
+    fabs,
+    fma,
+    implements,
+    is_array,
+    is_number,
+    is_python,
+    kind,
+    leading_zeros,
+    make_complex,
+    refuse,
+    rint,
+    select,
+    to_python,
+    trunc,
+    unwrap,
+)
+
+
+@implements("builtins.abs")
+def absolute(x: Value, /) -> Value:
+    """The magnitude of a number, or of each element of an array."""
+    x = unwrap(x)
+    if is_array(x):
+        return np.absolute(x)
+    if not is_number(x):
+        return x.__abs__()
+    if kind(x) == "c":
+        magnitude = complex_absolute(x)
+        return to_python(magnitude) if is_python(x) else magnitude
+    if kind(x) == "f":
+        return fabs(x)
+    if kind(x) == "b":
+        return int(x) if is_python(x) else x
+    return x if kind(x) == "u" else select(x < 0, -x, x)
+
+
+def extreme(arguments: Value, key: Value, default: Value, is_better: Value, name: str) -> Value:
+    """The first item than which no later one is better, so that NaN behaves as it does in Python."""
+    items = arguments[0] if len(arguments) == 1 else arguments
+    if isinstance(items, tuple) and len(items) > 0 and key is None:
+        best = items[0]
+        for item in items[1:]:
+            best = select(is_better(item, best), item, best)
+        return best
+    if is_array(items) and items.ndim == 1 and key is None and default is ...:
+        if len(items) == 0:
+            raise ValueError(f"{name}() iterable argument is empty")
+        best = items.__item__(0)
+        for item in items:
+            best = select(is_better(item, best), item, best)
+        return best
+    found = None
+    for item in items:
+        rank = item if key is None else key(item)
+        if found is None or is_better(rank, found[1]):
+            found = item, rank
+    if found is not None:
+        return found[0]
+    if default is ...:
+        raise ValueError(f"{name}() iterable argument is empty")
+    return default
+
+
+@implements("builtins.min")
+def minimum(*arguments: Value, key: Value = None, default: Value = ...) -> Value:
+    """The least of several arguments, or of an iterable's items."""
+    return extreme(arguments, key, default, lambda item, best: item < best, "min")
+
+
+@implements("builtins.max")
+def maximum(*arguments: Value, key: Value = None, default: Value = ...) -> Value:
+    """The greatest of several arguments, or of an iterable's items."""
+    return extreme(arguments, key, default, lambda item, best: item > best, "max")
+
+
+@implements("builtins.sum")
+def sum_(iterable: Value, /, start: Value = 0) -> Value:
+    """The items added in order."""
+    total = start
+    for item in iterable:
+        total = total + item
+    return total
+
+
+@implements("builtins.divmod")
+def divide_with_remainder(a: Value, b: Value, /) -> Value:
+    """`(a // b, a % b)`."""
+    return a // b, a % b
+
+
+def multiply_modulo(a: int, b: int, modulus: int) -> int:
+    """`a * b % modulus` for `a` and `b` below the modulus, without overflow."""
+    if modulus <= 1 << 31:
+        return a * b % modulus
+    product = 0
+    while b > 0:
+        if b & 1:
+            product = product - (modulus - a) if product >= modulus - a else product + a
+        a = a - (modulus - a) if a >= modulus - a else a + a
+        b >>= 1
+    return product
+
+
+def invert_modulo(value: int, modulus: int) -> int:
+    low, high, factor, other_factor = value, modulus, 1, 0
+    while low != 0:
+        times = high // low
+        low, high, factor, other_factor = high - times * low, low, other_factor - times * factor, factor
+    if high != 1:
+        raise ValueError("base is not invertible for the given modulus")
+    return other_factor % modulus
+
+
+@implements("builtins.pow")
+def power(base: Value, exp: Value, mod: Value = None) -> Value:
+    """`base ** exp`, or for integers that modulo `mod`."""
+    if mod is None:
+        return base**exp
+    if any(kind(each) not in "biu" for each in (base, exp, mod)):
+        refuse("pow() with three arguments needs integers", "write `base ** exp % mod`")
+    if mod == 0:
+        raise ValueError("pow() 3rd argument cannot be 0")
+    modulus, remaining = abs(int(np.int64(int(mod)))), int(exp)
+    square = int(base) % modulus
+    if remaining < 0:
+        square, remaining = invert_modulo(square, modulus), -remaining
+    result = 1 % modulus
+    while remaining != 0:
+        if remaining & 1:
+            result = multiply_modulo(result, square, modulus)
+        square = multiply_modulo(square, square, modulus)
+        remaining >>= 1
+    return result - modulus if mod < 0 and result != 0 else result
+
+
+def round_decimal(x: float, digits: int) -> float:
+    """Rounds the exact value of `x`, as Python does, and not its rounded product with a power of ten."""
+    if digits < -308:
+        return x * 0.0 if x - x == 0.0 else x
+    scale = 10.0 ** min(abs(digits), 308)
+    scaled = x * scale if digits >= 0 else x / scale
+    if not fabs(scaled) < 2.0**53:
+        return x
+    error = fma(x, scale, -scaled) if digits >= 0 else fma(-scaled, scale, x)
+    nearest = rint(scaled)
+    if fabs(nearest - scaled) == 0.5 and error != 0.0:
+        nearest = fabs(scaled + (0.5 if error > 0.0 else -0.5)) * (1.0 if x > 0.0 else -1.0)
+    return float(nearest / scale if digits >= 0 else nearest * scale)
+
+
+@implements("builtins.round")
+def round_(number: Scalar, ndigits: Value = None) -> Value:
+    """The nearest integer, or the nearest number with so many decimals; halves go to the even neighbour."""
+    if not is_number(unwrap(number)) or kind(number) == "c":
+        refuse(f"round() cannot take {describe(number)}", "use `np.round`")
+    if ndigits is None:
+        return int(rint(number) if kind(number) == "f" else number)
+    if not is_python(number):
+        return np.round(number, ndigits)
+    if kind(number) == "f":
+        return round_decimal(number, int(ndigits))
+    if ndigits < -18:
+        return 0
+    unit = 10 ** max(-int(ndigits), 0)
+    units, rest = divmod(number, unit)
+    return (units + (2 * rest > unit or (2 * rest == unit and units & 1 == 1))) * unit
+
+
+@implements("number.conjugate", "number.conj")
+def conjugate(x: Scalar) -> Scalar:
+    """The complex conjugate."""
+    return make_complex(x.real, -x.imag) if kind(x) == "c" else x.real
+
+
+@implements("number.is_integer")
+def is_integer(x: Scalar) -> bool:
+    """Whether a real number is whole."""
+    return bool(x - trunc(x) == 0) if kind(x) == "f" else True
+
+
+@implements("number.bit_length")
+def bit_length(x: Scalar) -> int:
+    """The number of binary digits of an integer's magnitude."""
+    return 64 - int(cast(leading_zeros(abs(int(x))), np.int8))
+
+
+@implements("number.bit_count")
+def bit_count(x: Scalar) -> int:
+    """The number of ones among the binary digits of an integer's magnitude."""
+    return int(cast(count_ones(abs(int(x))), np.int8))
+
+
+@implements("number.item")
+def item(x: Scalar) -> Scalar:
+    """The Python scalar of the same value."""
+    return to_python(x)
+
+
+@implements("number.astype")
+def astype(x: Scalar, dtype: Value) -> Scalar:
+    """The value converted to a dtype."""
+    return cast(x, dtype)
+
+
+@implements("number.itemsize", "number.nbytes")
+@property
+def itemsize(x: Scalar) -> Value:
+    """The bytes that the value takes in an array."""
+    return dtype_of(x).itemsize
+
+
+@implements("number.ndim")
+@property
+def ndim(x: Scalar) -> int:
+    """0."""
+    return 0
+
+
+@implements("number.size")
+@property
+def size(x: Scalar) -> int:
+    """1."""
+    return 1
+
+
+@implements("number.shape")
+@property
+def shape(x: Scalar) -> tuple[()]:
+    """The empty tuple."""
+    return ()

@@ -1,0 +1,45 @@
+//! Which values stay the same throughout a construct.
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Instruction, Mark, Value, Values, walk};
+
+pub struct Invariance {
+    /// Nothing before this was defined within the construct.
+    mark: Mark,
+    known: FxHashMap<Value, bool>,
+}
+
+impl Invariance {
+    pub fn of(values: &Values, construct: &Instruction) -> Self {
+        let mut defined: Vec<_> = construct.bound_values().collect();
+        for body in construct.bodies() {
+            walk(body, &mut |inner| defined.extend(inner.bound_values().chain(inner.results.iter().copied())));
+        }
+        Self::apart_from(values, defined)
+    }
+
+    /// Takes everything as invariant that does not depend on these anchored values.
+    pub fn apart_from(values: &Values, varying: impl IntoIterator<Item = Value>) -> Self {
+        let known: FxHashMap<_, _> = varying.into_iter().map(|value| (value, false)).collect();
+        Self { mark: known.keys().min().map_or(values.mark(), |first| first.mark()), known }
+    }
+
+    pub fn holds(&mut self, values: &Values, value: Value) -> bool {
+        if !values.depends_on_anchor_since(value, self.mark) {
+            return true;
+        }
+        if let Some(&known) = self.known.get(&value) {
+            return known;
+        }
+        let holds = values
+            .operation(value)
+            .is_none_or(|(_, operands)| operands.iter().all(|&operand| self.holds(values, operand)));
+        self.known.insert(value, holds);
+        holds
+    }
+
+    pub fn holds_for_all(&mut self, values: &Values, list: &[Value]) -> bool {
+        list.iter().all(|&value| self.holds(values, value))
+    }
+}

@@ -1,0 +1,248 @@
+//! One function: its locals, and how values get onto the stack.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use wasm_encoder::{BlockType, BranchHint, InstructionSink, ValType};
+
+use super::control::Nesting;
+use super::{Linkage, value_type};
+use crate::abi::Import;
+use crate::analysis::schedule::Schedule;
+use crate::ir::{Definition, Function, FunctionId, Instruction, Module, Op, Primitive, Value, Values};
+
+/// One for each register of a value.
+pub type Locals = SmallVec<[u32; 4]>;
+
+pub struct Emitter<'a> {
+    pub module: &'a Module,
+    pub values: &'a Values,
+    pub function: &'a Function,
+    pub is_entry: bool,
+    pub linkage: &'a mut Linkage,
+    pub schedule: &'a Schedule,
+    pub nesting: Vec<Nesting>,
+    /// The work left before the next poll.
+    pub fuel: u32,
+    bytes: Vec<u8>,
+    /// Byte offsets of the `if`s that are almost never entered.
+    cold_branches: Vec<u32>,
+    local_types: Vec<ValType>,
+    /// Locals of the open bodies, in order. Cranelift's work grows with their number, so they are reused.
+    taken: Vec<u32>,
+    free: FxHashMap<ValType, Vec<u32>>,
+    locals: FxHashMap<Value, Locals>,
+    /// Values that are computed on the stack by their one user.
+    deferred: rustc_hash::FxHashSet<Value>,
+}
+
+pub fn emit(
+    module: &Module,
+    id: FunctionId,
+    linkage: &mut Linkage,
+    failure_type: u32,
+) -> (wasm_encoder::Function, Vec<BranchHint>) {
+    let (values, function) = (&module.values, &module.functions[id.0]);
+    let mut emitter = Emitter {
+        module,
+        values,
+        function,
+        is_entry: id.0 == 0,
+        linkage,
+        schedule: &Schedule::new(values, function),
+        nesting: Vec::new(),
+        fuel: 0,
+        bytes: Vec::new(),
+        cold_branches: Vec::new(),
+        local_types: function.parameters.iter().map(|&parameter| value_type(values.ty(parameter))).collect(),
+        taken: Vec::new(),
+        free: FxHashMap::default(),
+        locals: function
+            .parameters
+            .iter()
+            .zip(0..)
+            .map(|(&parameter, local)| (parameter, [local].into_iter().collect()))
+            .collect(),
+        deferred: Default::default(),
+    };
+    emitter.fuel = emitter.new_local(ValType::I64);
+    // Every failure leaves through one call at the end, which keeps calls out of the loops.
+    let can_fail = !function.pure && emitter.linkage.imports.contains(&Import::Fail);
+    if can_fail {
+        emitter.code().block(BlockType::FunctionType(failure_type));
+        emitter.nesting.push(Nesting::Failure);
+    }
+    emitter.begin_fuel();
+    emitter.bind_slots(&function.parameters);
+    emitter.body(&function.body);
+    if can_fail {
+        emitter.code().unreachable().end();
+        emitter.call_import(Import::Fail);
+    }
+    emitter.code().unreachable().end();
+    let mut body =
+        wasm_encoder::Function::new_with_locals_types(emitter.local_types[function.parameters.len()..].iter().copied());
+    let start = body.byte_len() as u32;
+    body.raw(emitter.bytes);
+    (
+        body,
+        emitter
+            .cold_branches
+            .into_iter()
+            .map(|offset| BranchHint { branch_func_offset: start + offset, branch_hint_value: 0 })
+            .collect(),
+    )
+}
+
+impl Emitter<'_> {
+    pub fn code(&mut self) -> InstructionSink<'_> {
+        InstructionSink::new(&mut self.bytes)
+    }
+
+    pub fn call_import(&mut self, import: Import) {
+        let index = self.linkage.import_index(import);
+        self.code().call(index);
+    }
+
+    /// Tells Cranelift that the `if` which comes next is almost never entered.
+    pub fn mark_cold(&mut self) {
+        self.cold_branches.push(self.bytes.len() as u32);
+    }
+
+    /// A local that lasts to the end of the current scope.
+    pub fn new_local(&mut self, ty: ValType) -> u32 {
+        let local = self.free.entry(ty).or_default().pop().unwrap_or_else(|| {
+            self.local_types.push(ty);
+            self.local_types.len() as u32 - 1
+        });
+        self.taken.push(local);
+        local
+    }
+
+    pub fn local_type(&self, local: u32) -> ValType {
+        self.local_types[local as usize]
+    }
+
+    pub fn scope(&mut self, write: impl FnOnce(&mut Self)) {
+        let depth = self.taken.len();
+        write(self);
+        for local in self.taken.drain(depth..) {
+            self.free.entry(self.local_types[local as usize]).or_default().push(local);
+        }
+    }
+
+    /// Gives each value its locals, and returns them all.
+    pub fn declare(&mut self, list: &[Value]) -> Vec<u32> {
+        let mut all = Vec::new();
+        for &value in list {
+            let ty = self.values.ty(value);
+            let local_type = if self.is_held_in_vector(value) { ValType::V128 } else { value_type(ty) };
+            let locals: Locals = (0..ty.registers()).map(|_| self.new_local(local_type)).collect();
+            all.extend(&locals);
+            self.locals.insert(value, locals);
+        }
+        all
+    }
+
+    /// Lets a value use the locals of another.
+    pub fn share_locals(&mut self, value: Value, owner: Value) {
+        self.locals.insert(value, self.locals[&owner].clone());
+    }
+
+    /// Pops the stack into locals.
+    pub fn set(&mut self, locals: &[u32]) {
+        locals.iter().rev().for_each(|&local| _ = self.code().local_set(local));
+    }
+
+    /// Wasm fuses multiplication and addition only in vectors, so a chain of them stays in one.
+    fn is_held_in_vector(&self, value: Value) -> bool {
+        !self.values.ty(value).is_vector() && matches!(self.values.operation(value), Some((Op::Fma, _)))
+    }
+
+    /// Computes the pure values that belong just before an instruction.
+    pub fn compute_before(&mut self, instruction: &Instruction) {
+        let scheduled = self.schedule.before(instruction);
+        for &value in scheduled {
+            if self.schedule.is_used_at_once(value) && !self.values.ty(value).is_vector() {
+                self.deferred.insert(value);
+                continue;
+            }
+            for (register, local) in self.declare(&[value]).into_iter().enumerate() {
+                self.compute(value, register);
+                self.code().local_set(local);
+            }
+        }
+    }
+
+    /// Makes a value safe to push more than once.
+    pub fn keep(&mut self, value: Value) {
+        if self.deferred.remove(&value) {
+            self.compute(value, 0);
+            let locals = self.declare(&[value]);
+            self.set(&locals);
+        }
+    }
+
+    fn compute(&mut self, value: Value, register: usize) {
+        let Some((op, operands)) = self.values.operation(value) else { unreachable!("only pure values are scheduled") };
+        let ty = self.values.ty(value);
+        if ty.is_vector() || matches!(op, Op::Fma | Op::Extract(_) | Op::Any) {
+            self.vector_operation(op, ty, operands, register);
+        } else {
+            self.scalar_operation(op, ty.primitive, operands);
+        }
+    }
+
+    fn push_as_stored(&mut self, value: Value, register: usize) {
+        if self.deferred.contains(&value) {
+            self.compute(value, register);
+        } else {
+            let local = self.locals[&value][register];
+            self.code().local_get(local);
+        }
+    }
+
+    /// Pushes a scalar.
+    pub fn push(&mut self, value: Value) {
+        let primitive = self.values.primitive(value);
+        if let Definition::Constant(bits) = *self.values.definition(value) {
+            return self.push_constant(primitive, bits);
+        }
+        self.push_as_stored(value, 0);
+        if self.is_held_in_vector(value) {
+            self.extract_lane(primitive, 0);
+        }
+    }
+
+    pub fn push_constant(&mut self, primitive: Primitive, bits: u64) {
+        match value_type(primitive.into()) {
+            ValType::F32 => self.code().f32_const(f32::from_bits(bits as u32).into()),
+            ValType::F64 => self.code().f64_const(f64::from_bits(bits).into()),
+            ValType::I64 => self.code().i64_const(bits as i64),
+            _ => self.code().i32_const(bits as i32),
+        };
+    }
+
+    /// Pushes one register of a vector, or a register whose first lane holds a scalar.
+    pub fn push_register(&mut self, value: Value, register: usize) {
+        let ty = self.values.ty(value);
+        if let Definition::Constant(bits) = *self.values.definition(value) {
+            let lane = &bits.to_le_bytes()[..ty.primitive.size()];
+            self.code().v128_const(i128::from_le_bytes(std::array::from_fn(|byte| lane[byte % lane.len()])));
+        } else if ty.is_vector() || self.is_held_in_vector(value) {
+            self.push_as_stored(value, register);
+        } else {
+            self.push(value);
+            self.splat(ty.primitive);
+        }
+    }
+
+    /// Pushes every register of each value.
+    pub fn push_all(&mut self, list: &[Value]) {
+        for &value in list {
+            match self.values.ty(value) {
+                ty if ty.is_vector() => (0..ty.registers()).for_each(|register| self.push_register(value, register)),
+                _ => self.push(value),
+            }
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Loads, stores, and the binding of slots.
+
+use wasm_encoder::MemArg;
+
+use super::function::Emitter;
+use super::slots::Slot;
+use crate::abi::Import;
+use crate::ir::{Primitive, Value};
+
+impl Emitter<'_> {
+    pub fn bind(&mut self, slot: u32, buffer: Value) {
+        self.code().i64_const(slot.into());
+        self.push(buffer);
+        self.call_import(Import::Bind);
+    }
+
+    /// Binds the slots of those among these newly defined values that are buffers.
+    pub fn bind_slots(&mut self, defined: &[Value]) {
+        for &buffer in defined.iter().filter(|&&value| self.values.primitive(value) == Primitive::Buffer) {
+            self.linkage.slots.held_by(buffer).into_iter().for_each(|slot| self.bind(slot, buffer));
+        }
+    }
+
+    /// The memory through which a buffer can be reached now.
+    fn memory(&mut self, buffer: Value, is_store: bool) -> u32 {
+        match self.linkage.slots.of(buffer, is_store) {
+            Slot::Fixed(slot) | Slot::Held(slot) => slot,
+            Slot::Shared(slot) => {
+                self.bind(slot, buffer);
+                slot
+            }
+        }
+    }
+
+    pub fn load(&mut self, buffer: Value, offset: Value, result: Value) {
+        let (ty, memory_index) = (self.values.ty(result), self.memory(buffer, false));
+        if ty.registers() > 1 {
+            self.keep(offset);
+        }
+        for (register, local) in self.declare(&[result]).into_iter().enumerate() {
+            let place = MemArg { offset: 16 * register as u64, align: 0, memory_index };
+            self.push(offset);
+            match ty.size() {
+                _ if !ty.is_vector() => self.load_scalar(ty.primitive, place),
+                2 => _ = self.code().v128_load16_splat(place),
+                4 => _ = self.code().v128_load32_zero(place),
+                8 => _ = self.code().v128_load64_zero(place),
+                _ => _ = self.code().v128_load(place),
+            }
+            self.code().local_set(local);
+        }
+    }
+
+    pub fn load_scalar(&mut self, primitive: Primitive, place: MemArg) {
+        let mut code = self.code();
+        match primitive {
+            // NumPy takes any byte but 0 as true.
+            Primitive::Bool => code.i32_load8_u(place).i32_const(0).i32_ne(),
+            Primitive::I8 => code.i32_load8_s(place),
+            Primitive::U8 => code.i32_load8_u(place),
+            Primitive::I16 => code.i32_load16_s(place),
+            Primitive::U16 => code.i32_load16_u(place),
+            Primitive::I32 | Primitive::U32 => code.i32_load(place),
+            Primitive::I64 | Primitive::U64 | Primitive::Buffer => code.i64_load(place),
+            Primitive::F32 => code.f32_load(place),
+            Primitive::F64 => code.f64_load(place),
+        };
+    }
+
+    pub fn store(&mut self, buffer: Value, offset: Value, value: Value) {
+        let (ty, memory_index) = (self.values.ty(value), self.memory(buffer, true));
+        if ty.registers() > 1 {
+            self.keep(offset);
+        }
+        for register in 0..ty.registers() {
+            let place = MemArg { offset: 16 * register as u64, align: 0, memory_index };
+            self.push(offset);
+            if ty.is_vector() {
+                self.push_register(value, register)
+            } else {
+                self.push(value)
+            }
+            let mut code = self.code();
+            match (ty.is_vector(), ty.size()) {
+                (true, 2) => code.v128_store16_lane(place, 0),
+                (true, 4) => code.v128_store32_lane(place, 0),
+                (true, 8) => code.v128_store64_lane(place, 0),
+                (true, _) => code.v128_store(place),
+                _ if ty.primitive == Primitive::F32 => code.f32_store(place),
+                _ if ty.primitive == Primitive::F64 => code.f64_store(place),
+                (_, 1) => code.i32_store8(place),
+                (_, 2) => code.i32_store16(place),
+                (_, 4) => code.i32_store(place),
+                _ => code.i64_store(place),
+            };
+        }
+    }
+}

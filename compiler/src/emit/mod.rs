@@ -1,0 +1,161 @@
+//! Writes the IR as a Wasm module. Only this folder sees wasm-encoder.
+
+mod control;
+mod function;
+mod memory;
+mod polling;
+mod scalar;
+mod slots;
+mod vector;
+
+use std::collections::BTreeMap;
+
+use wasm_encoder::{
+    BranchHints, CodeSection, ConstExpr, EntityType, ExportKind, ExportSection, FunctionSection, GlobalSection,
+    GlobalType, ImportSection, MemorySection, MemoryType, NameMap, NameSection, TypeSection, ValType,
+};
+
+use self::slots::Slots;
+pub use self::vector::has_vector_form;
+use crate::abi::{self, Import};
+use crate::ir::{FunctionId, Instruction, Kind, Module, Primitive, Ty, walk};
+use crate::{Compiled, Memory};
+
+/// What a Wasm global is for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Global {
+    Fuel,
+    Input(u32),
+    /// Holds a local of this type during a poll.
+    Parking(ValType, usize),
+}
+
+/// What the functions of one module share.
+struct Linkage {
+    imports: Vec<Import>,
+    functions: Vec<FunctionId>,
+    globals: BTreeMap<Global, (u32, ValType)>,
+    slots: Slots,
+}
+
+fn value_type(ty: Ty) -> ValType {
+    match ty.primitive {
+        _ if ty.is_vector() => ValType::V128,
+        Primitive::F32 => ValType::F32,
+        Primitive::F64 => ValType::F64,
+        Primitive::I64 | Primitive::U64 | Primitive::Buffer => ValType::I64,
+        _ => ValType::I32,
+    }
+}
+
+impl Linkage {
+    fn new(module: &Module, has_read_only_data: bool) -> Self {
+        let mut functions = vec![FunctionId(0)];
+        let mut needed = Vec::new();
+        let mut next = 0;
+        while let Some(function) = functions.get(next).map(|id| &module.functions[id.0]) {
+            next += 1;
+            walk(&function.body, &mut |instruction: &Instruction| match &instruction.kind {
+                Kind::Call(callee) => {
+                    needed.extend((!module.functions[callee.0].pure).then_some(Import::Poll));
+                    functions.extend((!functions.contains(callee)).then_some(*callee));
+                }
+                Kind::Loop(_) if !function.pure => needed.push(Import::Poll),
+                Kind::Runtime(import) => needed.push(*import),
+                Kind::Routine(_) => needed.extend([Import::Push, Import::Routine, Import::Pop]),
+                Kind::Index(_) | Kind::Check(_) | Kind::Raise(_) => {
+                    needed.extend(
+                        [Import::Fail].into_iter().chain((instruction.arguments.len() > 2).then_some(Import::Push)),
+                    );
+                }
+                _ => {}
+            });
+        }
+        let slots = Slots::new(module, &functions, has_read_only_data);
+        needed.extend(slots.memories.contains(&Memory::Dynamic).then_some(Import::Bind));
+        let imports = Import::ALL.into_iter().filter(|import| needed.contains(import)).collect();
+        Self { imports, functions, globals: BTreeMap::new(), slots }
+    }
+
+    fn import_index(&self, import: Import) -> u32 {
+        self.imports.iter().position(|&known| known == import).expect("every import in use was listed") as u32
+    }
+
+    fn function_index(&self, function: FunctionId) -> u32 {
+        (self.imports.len()
+            + self.functions.iter().position(|&known| known == function).expect("every callee was listed"))
+            as u32
+    }
+
+    fn global(&mut self, global: Global, ty: ValType) -> u32 {
+        let next = self.globals.len() as u32;
+        self.globals.entry(global).or_insert((next, ty)).0
+    }
+}
+
+/// Fills in `wasm` and `memories`.
+pub fn emit(module: &Module, has_read_only_data: bool, compiled: &mut Compiled) {
+    let mut linkage = Linkage::new(module, has_read_only_data);
+    let (mut types, mut imports, mut names) = (TypeSection::new(), ImportSection::new(), NameMap::new());
+    let mut signatures = Vec::new();
+    let mut type_index = |parameters: Vec<ValType>, results: Vec<ValType>| {
+        let signature = (parameters, results);
+        signatures.iter().position(|known| *known == signature).unwrap_or_else(|| {
+            types.ty().function(signature.0.iter().copied(), signature.1.iter().copied());
+            signatures.push(signature);
+            signatures.len() - 1
+        }) as u32
+    };
+    for (&import, index) in linkage.imports.iter().zip(0..) {
+        let (parameters, results) = import.arity();
+        let ty = type_index(vec![ValType::I64; parameters], vec![ValType::I64; results]);
+        imports.import(abi::IMPORT_MODULE, import.name(), EntityType::Function(ty));
+        names.append(index, import.name());
+    }
+    let failure_type = type_index(Vec::new(), vec![ValType::I64; 3]);
+    let (mut functions, mut code, mut hints) = (FunctionSection::new(), CodeSection::new(), BranchHints::new());
+    for id in linkage.functions.clone() {
+        let (function, index) = (&module.functions[id.0], linkage.function_index(id));
+        let parameters = function.parameters.iter().map(|&parameter| value_type(module.values.ty(parameter))).collect();
+        functions.function(type_index(parameters, function.results.iter().map(|&ty| value_type(ty)).collect()));
+        let (body, cold_branches) = function::emit(module, id, &mut linkage, failure_type);
+        code.function(&body);
+        if !cold_branches.is_empty() {
+            hints.function_hints(index, cold_branches);
+        }
+        names.append(index, &function.name);
+    }
+
+    let (mut memories, mut exports, mut globals) = (MemorySection::new(), ExportSection::new(), GlobalSection::new());
+    exports.export(abi::ENTRY, ExportKind::Func, linkage.function_index(FunctionId(0)));
+    // Cranelift assumes that memories which are not exported never overlap.
+    for slot in 0..linkage.slots.memories.len() {
+        memories.memory(MemoryType {
+            minimum: 0,
+            maximum: None,
+            memory64: true,
+            shared: false,
+            page_size_log2: Some(0),
+        });
+        exports.export(&abi::memory_name(slot), ExportKind::Memory, slot as u32);
+    }
+    let mut numbered: Vec<_> = linkage.globals.into_values().collect();
+    numbered.sort_by_key(|(index, _)| *index);
+    for (_, val_type) in numbered {
+        let zero = match val_type {
+            ValType::I32 => ConstExpr::i32_const(0),
+            ValType::F32 => ConstExpr::f32_const(0.0.into()),
+            ValType::F64 => ConstExpr::f64_const(0.0.into()),
+            ValType::V128 => ConstExpr::v128_const(0),
+            _ => ConstExpr::i64_const(0),
+        };
+        globals.global(GlobalType { val_type, mutable: true, shared: false }, &zero);
+    }
+    let mut name_section = NameSection::new();
+    name_section.functions(&names);
+    let mut wasm = wasm_encoder::Module::new();
+    wasm.section(&types).section(&imports).section(&functions).section(&memories).section(&globals).section(&exports);
+    wasm.section(&hints).section(&code).section(&name_section);
+    compiled.wasm = wasm.finish();
+    compiled.memories = linkage.slots.memories;
+}

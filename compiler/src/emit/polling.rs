@@ -1,0 +1,157 @@
+//! Makes every loop and every chain of calls poll the runtime, by counting down the work that it does.
+//!
+//! A call, however rare, makes Cranelift keep what lives across it on the stack throughout the loop.
+//! So an innermost loop runs in strips with the poll between them, and the values that loops carry
+//! are parked in globals during the call, which ends their lives and starts new ones.
+
+use wasm_encoder::{BlockType, ValType};
+
+use super::Global;
+use super::control::Nesting;
+use super::function::Emitter;
+use crate::abi::{Import, POLL_INTERVAL};
+use crate::ir::{Instruction, Kind, Loop, walk};
+
+/// Iterations in a strip of a short body.
+const STRIP: i64 = 1 << 14;
+const CALL_WEIGHT: i64 = 100;
+/// A loop of at most this many iterations counts as part of the code around it.
+const BRIEF_TRIPS: i128 = 64;
+
+impl Emitter<'_> {
+    pub fn begin_fuel(&mut self) {
+        let fuel = self.fuel;
+        if self.is_entry {
+            self.code().i64_const(POLL_INTERVAL).local_set(fuel);
+        } else if !self.function.pure {
+            let (global, weight) = (self.linkage.global(Global::Fuel, ValType::I64), self.weight(&self.function.body));
+            self.code().global_get(global).i64_const(weight).i64_sub().local_set(fuel);
+            self.poll_if_due();
+        }
+    }
+
+    /// Hands the countdown back to the caller.
+    pub fn end_fuel(&mut self) {
+        if !self.is_entry && !self.function.pure {
+            let (fuel, global) = (self.fuel, self.linkage.global(Global::Fuel, ValType::I64));
+            self.code().local_get(fuel).global_set(global);
+        }
+    }
+
+    /// Writes a call, lending the countdown to the callee if it polls.
+    pub fn sharing_fuel(&mut self, polls: bool, call: impl FnOnce(&mut Self)) {
+        if !polls {
+            return call(self);
+        }
+        let (fuel, global) = (self.fuel, self.linkage.global(Global::Fuel, ValType::I64));
+        self.code().local_get(fuel).global_set(global);
+        call(self);
+        self.code().global_get(global).local_set(fuel);
+    }
+
+    fn charge(&mut self, weight: i64) {
+        let fuel = self.fuel;
+        self.code().local_get(fuel).i64_const(weight).i64_sub().local_set(fuel);
+    }
+
+    pub fn charge_for_routine(&mut self) {
+        self.charge(POLL_INTERVAL / 64);
+    }
+
+    fn is_brief(&self, instruction: &Instruction) -> bool {
+        let (Some(inner), Some((_, start, end))) = (instruction.as_loop(), instruction.bounds()) else { return false };
+        let most_trips = (self.values.range(end).high - self.values.range(start).low) / i128::from(inner.step);
+        (inner.hints.brief || most_trips <= BRIEF_TRIPS) && self.is_innermost(inner)
+    }
+
+    /// Whether nothing in the body can take long.
+    fn is_innermost(&self, inner: &Loop) -> bool {
+        !inner.body.iter().any(|instruction| {
+            instruction.any(&mut |each| match each.kind {
+                Kind::Loop(_) | Kind::Routine(_) | Kind::Runtime(Import::Allocate | Import::Resize) => true,
+                Kind::Call(callee) => !self.module.functions[callee.0].pure,
+                _ => false,
+            })
+        })
+    }
+
+    /// About how many machine instructions one run of the body takes.
+    fn weight(&self, body: &[Instruction]) -> i64 {
+        let mut weight = 0;
+        walk(body, &mut |instruction| {
+            let is_call = matches!(instruction.kind, Kind::Call(_) | Kind::Runtime(_)) || self.is_brief(instruction);
+            weight += self.schedule.before(instruction).len() as i64 + if is_call { CALL_WEIGHT } else { 3 };
+        });
+        weight
+    }
+
+    pub fn charge_and_poll(&mut self, inner: &Loop) {
+        if !self.function.pure {
+            self.charge(self.weight(&inner.body));
+            self.poll_if_due();
+        }
+    }
+
+    fn poll_if_due(&mut self) {
+        let fuel = self.fuel;
+        let mut parked = Vec::new();
+        for nesting in self.nesting.iter().rev() {
+            if let Nesting::Head { carried, .. } = nesting {
+                // Integers of outer loops are left alone, or what is computed from them would no longer look invariant.
+                let is_innermost = parked.is_empty();
+                let is_worth_parking =
+                    |local: &&u32| is_innermost || !matches!(self.local_type(**local), ValType::I32 | ValType::I64);
+                parked.extend(carried.iter().filter(is_worth_parking));
+                parked.push(fuel);
+            }
+        }
+        parked.retain(|&local| local != fuel);
+        let park = |(position, local): (usize, u32)| {
+            let ty = self.local_type(local);
+            (local, self.linkage.global(Global::Parking(ty, position), ty))
+        };
+        let parked: Vec<_> = parked.into_iter().enumerate().map(park).collect();
+        self.code().local_get(fuel).i64_const(0).i64_lt_s();
+        self.rarely(|this| {
+            parked.iter().for_each(|&(local, global)| _ = this.code().local_get(local).global_set(global));
+            this.call_import(Import::Poll);
+            parked.iter().for_each(|&(local, global)| _ = this.code().global_get(global).local_set(local));
+            this.code().i64_const(POLL_INTERVAL).local_set(fuel);
+        });
+    }
+
+    /// Writes a counted loop that is known to run. `run_to` writes it up to a limit, polling in each iteration or not.
+    pub fn polled_loop(
+        &mut self,
+        instruction: &Instruction,
+        [counter, end]: [u32; 2],
+        head: Nesting,
+        run_to: &dyn Fn(&mut Self, u32, bool),
+    ) {
+        let Some(inner) = instruction.as_loop() else { return };
+        if self.function.pure || self.is_brief(instruction) {
+            return run_to(self, end, false);
+        }
+        if !self.is_innermost(inner) {
+            return run_to(self, end, true);
+        }
+        let (fuel, limit, weight) = (self.fuel, self.new_local(ValType::I64), self.weight(&inner.body));
+        let strip = (POLL_INTERVAL / weight).clamp(1, STRIP) * inner.step;
+        let weight_per_step = ((weight / inner.step).max(1) as u64).next_power_of_two() as i64;
+        self.code().loop_(BlockType::Empty);
+        self.inside(head, |this| {
+            let mut code = this.code();
+            code.local_get(end).local_get(counter).i64_sub().local_tee(limit).i64_const(strip);
+            code.local_get(limit).i64_const(strip).i64_lt_u().select().local_set(limit);
+            code.local_get(fuel).local_get(limit).i64_const(weight_per_step).i64_mul().i64_sub().local_set(fuel);
+            code.local_get(counter).local_get(limit).i64_add().local_set(limit);
+            run_to(this, limit, false);
+            // A loop that has ended leaves the poll to whatever loop is around it.
+            this.code().local_get(counter).local_get(end).i64_lt_s();
+            this.rarely(|this| {
+                this.poll_if_due();
+                this.code().br(1);
+            });
+        });
+    }
+}

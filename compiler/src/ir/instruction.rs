@@ -1,0 +1,201 @@
+//! Effects and control flow.
+
+use smallvec::SmallVec;
+
+use super::{Primitive, Value};
+use crate::abi::Import;
+use crate::source::Site;
+
+pub type Body = Vec<Instruction>;
+pub type Operands = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Label(pub u32);
+
+/// An index into [`crate::Compiled::errors`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ErrorId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionId(pub usize);
+
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    pub kind: Kind,
+    pub arguments: Operands,
+    pub results: Operands,
+    pub site: Site,
+}
+
+/// Each variant's comment starts with its arguments and results.
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// `(buffer, offset) -> value`. A `speculable` load has an offset made of checked indices, so it
+    /// is in bounds even where the program would not have reached it.
+    Load { speculable: bool },
+    /// `(buffer, offset, value)`
+    Store,
+    /// `(index, length) -> position`: counts a negative index from the end, and raises if it is out of
+    /// range, with the two arguments as details.
+    Index(ErrorId),
+    /// `(condition, details...)`: raises unless the condition holds.
+    Check(ErrorId),
+    /// One of the runtime's operations on buffers, with the import's own arguments and results.
+    Runtime(Import),
+    /// `(arguments...) -> results...` of an entry of [`crate::Compiled::routines`].
+    Routine(u32),
+    /// `(arguments...) -> results...`
+    Call(FunctionId),
+    /// `(value)`: keeps a word of a hidden input where other functions can get it.
+    SetGlobal(u32),
+    /// `() -> value`
+    GetGlobal(u32),
+    /// `() -> results...`, which come from the jumps to the label.
+    Block(Label, Body),
+    /// `(condition) -> results...`, which come from the jumps to the label.
+    If(Label, [Body; 2]),
+    /// `([start, end,] initial values...) -> the parameters once the counter reaches the end`
+    Loop(Box<Loop>),
+    /// `(shape...) -> (buffer, strides...)`
+    Map(Box<Map>),
+    /// `(values...)`: leaves a block, an `if`, a map's element or the function, or continues a loop.
+    Jump(Label),
+    /// `(details...)`: ends the whole call with an exception.
+    Raise(ErrorId),
+    /// A jump that lowering has yet to fill in, since the types at its target are still open.
+    Pending(usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct Loop {
+    pub label: Label,
+    /// Without a counter the loop has no bounds and no results, and only a jump outward ends it.
+    pub counter: Option<Value>,
+    /// What is added to the counter after each iteration.
+    pub step: i64,
+    pub parameters: Operands,
+    pub body: Body,
+    pub hints: LoopHints,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LoopHints {
+    /// Floating-point sums and products across iterations may be regrouped.
+    pub regroup: bool,
+    /// The fallback or remainder of a faster loop, which is not worth optimising.
+    pub cold: bool,
+    /// It is known to end within a few iterations, so it needs no poll of its own.
+    pub brief: bool,
+}
+
+/// A new contiguous array, kept as the rule for its elements until fusion has had its chance. Its
+/// strides are results, so that the indices can be read back from the offset of any load.
+#[derive(Clone, Debug)]
+pub struct Map {
+    pub label: Label,
+    pub indices: Operands,
+    /// An element is `parts` of these: two for a complex number.
+    pub element: Primitive,
+    pub parts: usize,
+    pub fortran: bool,
+    /// The fallback of a fused version, which is not worth optimising.
+    pub cold: bool,
+    pub body: Body,
+}
+
+impl Map {
+    pub fn item_size(&self) -> usize {
+        self.element.size() * self.parts
+    }
+}
+
+impl Instruction {
+    pub fn bodies(&self) -> &[Body] {
+        match &self.kind {
+            Kind::Block(_, body) => std::slice::from_ref(body),
+            Kind::If(_, arms) => arms,
+            Kind::Loop(inner) => std::slice::from_ref(&inner.body),
+            Kind::Map(map) => std::slice::from_ref(&map.body),
+            _ => &[],
+        }
+    }
+
+    pub fn bodies_mut(&mut self) -> &mut [Body] {
+        match &mut self.kind {
+            Kind::Block(_, body) => std::slice::from_mut(body),
+            Kind::If(_, arms) => arms,
+            Kind::Loop(inner) => std::slice::from_mut(&mut inner.body),
+            Kind::Map(map) => std::slice::from_mut(&mut map.body),
+            _ => &mut [],
+        }
+    }
+
+    /// The label that this construct defines.
+    pub fn label(&self) -> Option<Label> {
+        match &self.kind {
+            Kind::Block(label, _) | Kind::If(label, _) => Some(*label),
+            Kind::Loop(inner) => Some(inner.label),
+            Kind::Map(map) => Some(map.label),
+            _ => None,
+        }
+    }
+
+    /// The values that this construct defines for its body.
+    pub fn bound_values(&self) -> impl Iterator<Item = Value> {
+        let (counter, rest) = match &self.kind {
+            Kind::Loop(inner) => (inner.counter, &inner.parameters[..]),
+            Kind::Map(map) => (None, &map.indices[..]),
+            _ => (None, &[][..]),
+        };
+        counter.into_iter().chain(rest.iter().copied())
+    }
+
+    pub fn as_loop(&self) -> Option<&Loop> {
+        match &self.kind {
+            Kind::Loop(inner) => Some(inner),
+            _ => None,
+        }
+    }
+
+    /// The counter, start and end of a counted loop.
+    pub fn bounds(&self) -> Option<(Value, Value, Value)> {
+        Some((self.as_loop()?.counter?, self.arguments[0], self.arguments[1]))
+    }
+
+    /// The initial values of a loop's parameters.
+    pub fn initial_values(&self) -> &[Value] {
+        &self.arguments[if self.bounds().is_some() { 2 } else { 0 }..]
+    }
+
+    /// Whether control can reach the next instruction.
+    pub fn falls_through(&self) -> bool {
+        match &self.kind {
+            Kind::Jump(_) | Kind::Raise(_) | Kind::Pending(_) => false,
+            Kind::Loop(inner) => inner.counter.is_some(),
+            Kind::Block(label, _) | Kind::If(label, _) => {
+                self.any(&mut |inner| matches!(inner.kind, Kind::Jump(target) if target == *label))
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether this or any instruction within it passes the test.
+    pub fn any(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
+        test(self) || self.bodies().iter().flatten().any(|inner| inner.any(test))
+    }
+
+    /// Whether this or any instruction within it is a loop.
+    pub fn has_loop(&self) -> bool {
+        self.any(&mut |inner| matches!(inner.kind, Kind::Loop(_) | Kind::Map(_)))
+    }
+}
+
+/// Visits every instruction, each before those within it.
+pub fn walk<'a>(body: &'a [Instruction], visit: &mut impl FnMut(&'a Instruction)) {
+    for instruction in body {
+        visit(instruction);
+        for inner in instruction.bodies() {
+            walk(inner, visit);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The intermediate representation: structured control flow over floating, hash-consed values.
+//!
+//! Arithmetic is *pure*: it cannot fail, lives in [`Values`] rather than in a body, and is computed
+//! wherever [`crate::analysis::schedule`] finds best. So equal expressions are the same value, unused
+//! ones cost nothing, and invariant ones leave loops, all without a pass. Only what reads or writes
+//! memory, can fail, or transfers control is an [`Instruction`]; its results are *anchored*.
+//!
+//! An anchored value is visible to the end of the body that defines it. Values leave a construct
+//! only as the arguments of a jump to its label. Every body ends in an instruction that does not
+//! fall through. Python's types do not appear here.
+
+mod builder;
+mod fold;
+mod instruction;
+mod print;
+mod range;
+mod rewrite;
+mod simplify;
+mod values;
+mod verify;
+
+pub use builder::Builder;
+pub use instruction::{Body, ErrorId, FunctionId, Instruction, Kind, Label, Loop, LoopHints, Map, Operands, walk};
+pub use range::Range;
+pub use rewrite::Substitution;
+pub use values::{Definition, Mark, Op, Primitive, Ty, Value, Values};
+
+use crate::abi::CONSTANTS_BUFFER;
+use crate::source::Sites;
+use crate::types::Name;
+
+pub struct Module {
+    pub values: Values,
+    /// The entry point comes first.
+    pub functions: Vec<Function>,
+    pub sites: Sites,
+}
+
+#[derive(Clone)]
+pub struct Function {
+    pub name: Name,
+    pub parameters: Vec<Value>,
+    pub results: Vec<Ty>,
+    /// A jump to this label returns.
+    pub label: Label,
+    pub body: Body,
+    /// It touches no memory and cannot fail, so a call may be moved, shared or dropped.
+    pub pure: bool,
+}
+
+impl Module {
+    /// Whether the constants are handled as a buffer, rather than only through lookups.
+    pub fn uses_constants_buffer(&self) -> bool {
+        let is_constants = |&value: &Value| {
+            self.values.primitive(value) == Primitive::Buffer && self.values.bits(value) == Some(CONSTANTS_BUFFER)
+        };
+        let mut instructions = self.functions.iter().flat_map(|function| &function.body);
+        instructions.any(|instruction| instruction.any(&mut |inner| inner.arguments.iter().any(is_constants)))
+    }
+}

@@ -1,0 +1,120 @@
+//! The names that the compiler itself provides: scalar types, exceptions and a few builtins.
+
+use crate::types::Number;
+
+/// Functions and classes that are implemented in `lower::builtins`.
+pub const BUILTINS: &[&str] = &[
+    "builtins.bool",
+    "builtins.callable",
+    "builtins.complex",
+    "builtins.float",
+    "builtins.getattr",
+    "builtins.hasattr",
+    "builtins.int",
+    "builtins.isinstance",
+    "builtins.issubclass",
+    "builtins.len",
+    "builtins.slice",
+    "builtins.tuple",
+    "builtins.type",
+    "numpy.dtype",
+    "operator.index",
+];
+
+/// Classes and values that can be named but not called.
+const MARKERS: &[&str] = &[
+    "builtins.NotImplemented",
+    "builtins.list",
+    "builtins.object",
+    "numpy.complexfloating",
+    "numpy.floating",
+    "numpy.generic",
+    "numpy.inexact",
+    "numpy.integer",
+    "numpy.ndarray",
+    "numpy.number",
+    "numpy.signedinteger",
+    "numpy.unsignedinteger",
+];
+
+/// NumPy's other names for its scalar types, on a 64-bit machine.
+const SCALAR_ALIASES: &[(&str, Number)] = &[
+    ("bool_", Number::Bool),
+    ("byte", Number::Int8),
+    ("ubyte", Number::UInt8),
+    ("short", Number::Int16),
+    ("ushort", Number::UInt16),
+    ("intc", Number::Int32),
+    ("uintc", Number::UInt32),
+    ("int_", Number::Int64),
+    ("intp", Number::Int64),
+    ("long", Number::Int64),
+    ("longlong", Number::Int64),
+    ("uint", Number::UInt64),
+    ("uintp", Number::UInt64),
+    ("ulong", Number::UInt64),
+    ("ulonglong", Number::UInt64),
+    ("half", Number::Float16),
+    ("single", Number::Float32),
+    ("double", Number::Float64),
+    ("csingle", Number::Complex64),
+    ("cdouble", Number::Complex128),
+];
+
+/// Each exception class with its base.
+const EXCEPTIONS: &[(&str, &str)] = &[
+    ("builtins.BaseException", ""),
+    ("builtins.Exception", "builtins.BaseException"),
+    ("builtins.KeyboardInterrupt", "builtins.BaseException"),
+    ("builtins.SystemExit", "builtins.BaseException"),
+    ("builtins.ArithmeticError", "builtins.Exception"),
+    ("builtins.FloatingPointError", "builtins.ArithmeticError"),
+    ("builtins.OverflowError", "builtins.ArithmeticError"),
+    ("builtins.ZeroDivisionError", "builtins.ArithmeticError"),
+    ("builtins.AssertionError", "builtins.Exception"),
+    ("builtins.AttributeError", "builtins.Exception"),
+    ("builtins.BufferError", "builtins.Exception"),
+    ("builtins.EOFError", "builtins.Exception"),
+    ("builtins.LookupError", "builtins.Exception"),
+    ("builtins.IndexError", "builtins.LookupError"),
+    ("builtins.KeyError", "builtins.LookupError"),
+    ("builtins.MemoryError", "builtins.Exception"),
+    ("builtins.NameError", "builtins.Exception"),
+    ("builtins.UnboundLocalError", "builtins.NameError"),
+    ("builtins.OSError", "builtins.Exception"),
+    ("builtins.TimeoutError", "builtins.OSError"),
+    ("builtins.RuntimeError", "builtins.Exception"),
+    ("builtins.NotImplementedError", "builtins.RuntimeError"),
+    ("builtins.RecursionError", "builtins.RuntimeError"),
+    ("builtins.StopIteration", "builtins.Exception"),
+    ("builtins.TypeError", "builtins.Exception"),
+    ("builtins.ValueError", "builtins.Exception"),
+    ("builtins.UnicodeError", "builtins.ValueError"),
+    ("builtins.Warning", "builtins.Exception"),
+    ("builtins.RuntimeWarning", "builtins.Warning"),
+    ("builtins.UserWarning", "builtins.Warning"),
+    ("numpy.linalg.LinAlgError", "builtins.ValueError"),
+];
+
+/// The number that a name such as `numpy.float32` or `numpy.intp` makes.
+pub fn scalar_type(name: &str) -> Option<Number> {
+    let name = name.strip_prefix("numpy.")?;
+    Number::from_name(name)
+        .or_else(|| SCALAR_ALIASES.iter().find(|(alias, _)| *alias == name).map(|(_, number)| *number))
+}
+
+/// An exception class and then its bases; empty for any other name.
+pub fn exception_lineage(name: &str) -> impl Iterator<Item = &'static str> {
+    let entry = |name: &str| EXCEPTIONS.iter().find(|(class, _)| *class == name);
+    std::iter::successors(entry(name), move |(_, base)| entry(base)).map(|(class, _)| *class)
+}
+
+pub fn is_built_in(name: &str) -> bool {
+    BUILTINS.contains(&name) || MARKERS.contains(&name) || exception_lineage(name).next().is_some()
+}
+
+pub fn built_in() -> impl Iterator<Item = String> {
+    let scalars = Number::ALL.into_iter().map(Number::name).chain(SCALAR_ALIASES.iter().map(|(alias, _)| *alias));
+    let others = BUILTINS.iter().chain(MARKERS).chain(EXCEPTIONS.iter().map(|(class, _)| class));
+    scalars.map(|name| format!("numpy.{name}")).chain(others.map(|name| (*name).to_owned()))
+}

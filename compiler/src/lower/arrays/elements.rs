@@ -1,0 +1,87 @@
+//! Loads and stores of single elements. The library handles those that are not numbers.
+
+use super::Array;
+use crate::ir::{self, Builder, Kind, Op, Primitive};
+use crate::lower::value::{Value, Words, primitive_of};
+use crate::lower::{Flow, Lowering};
+use crate::types::{Constant, DType, Number, Scalar};
+
+/// The type of each part of a number in memory.
+fn stored_primitive(number: Number) -> Primitive {
+    if number == Number::Float16 { Primitive::U16 } else { primitive_of(number) }
+}
+
+impl Lowering<'_> {
+    fn swap_bytes(&mut self, word: ir::Value) -> ir::Value {
+        let values = &mut self.values;
+        let (primitive, size) = (values.primitive(word), values.ty(word).size() as i64);
+        let bits = values.bitcast(word, Primitive::integer(size as usize, false));
+        let mut swapped = values.zero(values.ty(bits));
+        for byte in 0..size {
+            let low = values.with_constant(Op::ShiftRight, bits, 8 * byte);
+            let low = values.with_constant(Op::And, low, 0xff);
+            let moved = values.with_constant(Op::ShiftLeft, low, 8 * (size - 1 - byte));
+            swapped = values.or(swapped, moved);
+        }
+        values.bitcast(swapped, primitive)
+    }
+
+    /// The element of `array` at a byte offset of its buffer.
+    pub(in crate::lower) fn load_element(&mut self, array: &Array, offset: ir::Value, speculable: bool) -> Flow<Value> {
+        let Some(number) = array.dtype.number() else {
+            let view = self.element_view(array, offset)?;
+            return self.call_hook("load_element", vec![view]);
+        };
+        let (stored, mut words) = (stored_primitive(number), Words::new());
+        for start in (0..number.size()).step_by(stored.size()) {
+            let offset = self.values.with_constant(Op::Add, offset, start as i64);
+            let word = self.produce(Kind::Load { speculable }, &[array.buffer, offset], stored);
+            let word = if matches!(array.dtype, DType::Swapped(_)) { self.swap_bytes(word) } else { word };
+            words.push(if number == Number::Float16 { self.half_from_bits(word) } else { word });
+        }
+        Ok(Value::scalar(Scalar::numpy(number), &words))
+    }
+
+    fn element_view(&mut self, array: &Array, offset: ir::Value) -> Flow<Value> {
+        self.array_value(Array { offset, shape: Vec::new(), strides: Vec::new(), ..array.clone() })
+    }
+
+    /// The parts of a number as they lie in memory.
+    pub(super) fn stored_words(&mut self, number: &Value) -> Words {
+        match number.as_scalar() {
+            Some(scalar) if scalar.number == Number::Float16 => {
+                [self.half_to_bits(number.words[0])].into_iter().collect()
+            }
+            _ => number.words.clone(),
+        }
+    }
+
+    /// Stores a value, converted as by an assignment if `is_checked`, and else as by `astype`.
+    pub(in crate::lower) fn store_element(
+        &mut self,
+        array: &Array,
+        offset: ir::Value,
+        value: &Value,
+        is_checked: bool,
+    ) -> Flow<()> {
+        let value = self.operand(value)?;
+        let Some(number) = array.dtype.number() else {
+            let view = self.element_view(array, offset)?;
+            return self.call_hook("store_element", vec![view, value]).map(drop);
+        };
+        if let (Some(stored), Some(scalar)) = (self.findings.stored.get_mut(&array.buffer), value.as_scalar()) {
+            *stored = Some(stored.map_or(scalar, |earlier| earlier.promote(scalar)));
+        }
+        let value = match self.call_special(&value, "__cast__", vec![Constant::DType(DType::Number(number)).into()])? {
+            Some(converted) => converted,
+            None if is_checked => self.construct(&value, number, true)?,
+            None => self.cast(&value, Scalar::numpy(number))?,
+        };
+        for (position, word) in self.stored_words(&value).into_iter().enumerate() {
+            let offset = self.values.with_constant(Op::Add, offset, (position * self.values.ty(word).size()) as i64);
+            let word = if matches!(array.dtype, DType::Swapped(_)) { self.swap_bytes(word) } else { word };
+            self.append(Kind::Store, &[array.buffer, offset, word], &[]);
+        }
+        Ok(())
+    }
+}

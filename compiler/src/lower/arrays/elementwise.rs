@@ -1,0 +1,195 @@
+//! Arrays that are defined element by element: broadcasting, and maps.
+
+use super::Array;
+use crate::ir::{self, Builder, Kind, Map, Op, Operands, Primitive};
+use crate::lower::value::Value;
+use crate::lower::{Flow, Lowering, Stop};
+use crate::types::{DType, Layout, Type};
+
+type ElementRule<'r, 'a, T> = &'r mut dyn FnMut(&mut Lowering<'a>, T) -> Flow<Value>;
+
+impl<'a> Lowering<'a> {
+    /// Applies a function of scalars to operands that are broadcast together.
+    pub(in crate::lower) fn map_operands(
+        &mut self,
+        operands: &[Value],
+        apply: ElementRule<'_, 'a, Vec<Value>>,
+    ) -> Flow<Value> {
+        if !operands.iter().any(Value::is_array) {
+            return apply(self, operands.to_vec());
+        }
+        let as_array = |operand: &Value| {
+            if operand.is_sequence() {
+                self.call_named("numpy.asarray", vec![operand.clone()])
+            } else {
+                Ok(operand.clone())
+            }
+        };
+        let operands = operands.iter().map(as_array).collect::<Flow<Vec<_>>>()?;
+        let arrays: Vec<_> = operands.iter().map(Array::of).collect();
+        let shape = self.broadcast_shape(&operands)?;
+        let layouts = operands.iter().filter_map(|operand| match &operand.ty {
+            Type::Array(array) if array.rank > 1 => Some(array.layout),
+            _ => None,
+        });
+        let fortran = layouts.clone().next().is_some() && layouts.into_iter().all(|layout| layout == Layout::Fortran);
+        let fastest_axis = if fortran { 0 } else { shape.len().saturating_sub(1) };
+        let mut element = |this: &mut Self, indices: &[ir::Value]| {
+            let mut elements = operands.clone();
+            for (element, array) in elements.iter_mut().zip(&arrays) {
+                let Some(array) = array else { continue };
+                let skipped = shape.len() - array.shape.len();
+                let index = |(axis, &length)| {
+                    let step = this.broadcast_step(length, shape[axis], axis == fastest_axis);
+                    this.values.multiply(indices[axis], step)
+                };
+                let indices: Vec<_> = (skipped..).zip(&array.shape).map(index).collect();
+                let offset = this.values.address(array.offset, &indices, &array.strides);
+                *element = this.load_element(array, offset, true)?;
+            }
+            apply(this, elements)
+        };
+        if shape.is_empty() {
+            element(self, &[])
+        } else {
+            self.build_array(&shape, fortran, &mut |this, indices| element(this, &indices))
+        }
+    }
+
+    /// 0 if an axis of this length is stretched to `full`, and otherwise 1.
+    pub(in crate::lower) fn broadcast_step(
+        &mut self,
+        length: ir::Value,
+        full: ir::Value,
+        is_fastest: bool,
+    ) -> ir::Value {
+        let one = self.values.int(1);
+        let advances =
+            if length == full { self.values.bool(true) } else { self.values.binary(Op::NotEqual, length, one) };
+        let step = self.values.convert(advances, Primitive::I64);
+        if is_fastest { self.values.binary(Op::Expect, step, one) } else { step }
+    }
+
+    pub(in crate::lower) fn broadcast_shape(&mut self, operands: &[Value]) -> Flow<Vec<ir::Value>> {
+        let shapes: Vec<_> = operands.iter().filter_map(Array::of).map(|array| array.shape).collect();
+        let one = self.values.int(1);
+        let mut common = vec![one; shapes.iter().map(Vec::len).max().unwrap_or(0)];
+        let mut agreements = Vec::new();
+        for shape in &shapes {
+            for (full, &length) in common.iter_mut().rev().zip(shape.iter().rev()) {
+                let [is_stretched, was_stretched, are_equal] =
+                    [(length, one), (*full, one), (length, *full)].map(|(a, b)| self.values.equal(a, b));
+                let stretches = self.values.or(is_stretched, was_stretched);
+                agreements.push(self.values.or(are_equal, stretches));
+                *full = if length == one { *full } else { self.values.select(was_stretched, length, *full) };
+            }
+        }
+        let agree = self.values.all(agreements);
+        let template = format!("operands could not be broadcast together with shapes{}", " {}".repeat(shapes.len()));
+        self.check(agree, "ValueError", &template, &shapes.iter().map(|shape| Value::ints(shape)).collect::<Vec<_>>())?;
+        Ok(common)
+    }
+
+    /// A new array with the elements that a rule gives, or a tuple of arrays if it gives tuples.
+    pub(in crate::lower) fn build_array(
+        &mut self,
+        shape: &[ir::Value],
+        fortran: bool,
+        rule: ElementRule<'_, 'a, Operands>,
+    ) -> Flow<Value> {
+        let (label, zero) = (self.values.new_label(), self.values.int(0));
+        let indices: Operands = shape.iter().map(|&length| self.values.counter(zero, length)).collect();
+        // An exception that leaves a map cannot be caught, so inside `try` the library's loops do the work.
+        let (variables, is_protected) = (self.function.variables.clone(), !self.function.protections.is_empty());
+        let protections = std::mem::take(&mut self.function.protections);
+        self.function.branch_depth += 1;
+        let (mut body, element) = self.nested(|this| rule(this, indices.clone()));
+        self.function.branch_depth -= 1;
+        self.function.protections = protections;
+        self.function.variables = variables;
+        let element = match element {
+            Err(Stop::Diverged) => return self.raise_from_first_element(shape, rule),
+            other => other?,
+        };
+        if let Some(items) = element.items() {
+            let item = |position: usize| {
+                self.build_array(shape, fortran, &mut |this, indices| Ok(rule(this, indices)?.parts().remove(position)))
+            };
+            return Ok(Value::tuple((0..items.len()).map(item).collect::<Flow<Vec<_>>>()?));
+        }
+        let dtype = self.dtype_of(&element)?;
+        let can_fail = body.iter().any(|instruction| {
+            instruction.any(&mut |inner| matches!(inner.kind, Kind::Check(_) | Kind::Index(_) | Kind::Raise(_)))
+        });
+        let is_word = dtype.number().is_some()
+            || (dtype.size() == 8
+                && element.words.len() == 1
+                && self.values.primitive(element.words[0]) == Primitive::I64);
+        if !is_word || (is_protected && can_fail) {
+            return self.build_with_loops(shape, dtype, fortran, rule);
+        }
+        let (tail, parts) = self.nested(|this| {
+            let parts = this.stored_words(&element);
+            this.jump(label, &parts);
+            parts
+        });
+        body.extend(tail);
+        let map = Map {
+            label,
+            indices,
+            element: self.values.primitive(parts[0]),
+            parts: parts.len(),
+            fortran,
+            cold: false,
+            body,
+        };
+        let buffer = self.values.new_buffer();
+        let strides: Vec<_> = shape.iter().map(|_| self.values.anchored(Primitive::I64)).collect();
+        self.map_strides.extend(strides.iter().copied().zip(self.values.contiguous_strides(
+            shape,
+            dtype.size(),
+            fortran,
+        )));
+        self.append(Kind::Map(Box::new(map)), shape, &[&[buffer], &strides[..]].concat());
+        let writable = self.values.bool(true);
+        self.array_value(Array { dtype, buffer, offset: zero, shape: shape.into(), strides, writable })
+    }
+
+    /// For a rule that always raises. An empty array of its results would have no dtype, so that raises too.
+    fn raise_from_first_element(&mut self, shape: &[ir::Value], rule: ElementRule<'_, 'a, Operands>) -> Flow<Value> {
+        let zero = self.values.int(0);
+        let lengths: Vec<_> = shape.iter().map(|&length| self.values.less(zero, length)).collect();
+        let has_elements = self.values.all(lengths);
+        self.check(has_elements, "OverflowError", "this operation fails for every element of such an array", &[])?;
+        rule(self, shape.iter().map(|_| zero).collect())
+    }
+
+    fn build_with_loops(
+        &mut self,
+        shape: &[ir::Value],
+        dtype: DType,
+        fortran: bool,
+        rule: ElementRule<'_, 'a, Operands>,
+    ) -> Flow<Value> {
+        let zeroed = self.values.bool(false);
+        let result = self.new_array(shape, dtype, zeroed, fortran)?;
+        let array = self.require_array(&result)?;
+        self.fill_axes(&array, &mut Operands::new(), rule)?;
+        Ok(result)
+    }
+
+    fn fill_axes(&mut self, array: &Array, indices: &mut Operands, rule: ElementRule<'_, 'a, Operands>) -> Flow<()> {
+        let Some(&length) = array.shape.get(indices.len()) else {
+            let element = rule(self, indices.clone())?;
+            let offset = self.values.address(array.offset, indices, &array.strides);
+            return self.store_element(array, offset, &element, false);
+        };
+        let zero = self.values.int(0);
+        self.counted_iteration([zero, length], false, &[], |this, index| {
+            indices.push(index);
+            let outcome = this.fill_axes(array, indices, rule);
+            indices.pop();
+            outcome
+        })
+    }
+}

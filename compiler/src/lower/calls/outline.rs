@@ -1,0 +1,163 @@
+//! Calls that stay calls: recursion, the library's math functions, and what is too large to copy again.
+
+use super::Callee;
+use crate::abi::RECURSION_LIMIT;
+use crate::ir::{self, Builder, FunctionId, Instruction, Kind, Primitive};
+use crate::lower::flow::Exception;
+use crate::lower::frame::hash_of;
+use crate::lower::join::Shape;
+use crate::lower::value::{Value, Words, mentions, word_types};
+use crate::lower::{Flow, FunctionState, Lowering, Stop, reached};
+use crate::types::{Constant, Type};
+
+/// Steps of lowering after which further calls of a user's function share one copy.
+const INLINING_BUDGET: usize = 50_000;
+
+/// A function compiled for one combination of argument types.
+#[derive(Clone)]
+pub struct Instance {
+    function: FunctionId,
+    /// `None` while its body is being lowered; recursive calls then rely on the type variable.
+    result: Option<Type>,
+    result_variable: u32,
+    /// A mistake in it, which every call repeats.
+    error: Option<Box<crate::Diagnostic>>,
+}
+
+impl Lowering<'_> {
+    pub(super) fn should_outline(&mut self, callee: &Callee, arguments: &[Value]) -> Flow<bool> {
+        let is_closure = |constant: &Constant| matches!(constant, Constant::Closure(_));
+        let needs_frames = is_closure(&callee.identity)
+            || arguments.iter().any(|argument| mentions(&argument.ty, &mut { is_closure }));
+        let is_protected = !self.function.protections.is_empty();
+        if callee.has_decorator("kernel_math") {
+            return Ok(!arguments.iter().all(|argument| self.is_known(argument)));
+        }
+        let is_recursive = (!callee.source.is_library || callee.has_decorator("outlined"))
+            && self.function.active_calls.iter().any(|(identity, types)| {
+                *identity == callee.identity && types.iter().eq(arguments.iter().map(|argument| &argument.ty))
+            });
+        if is_recursive && (needs_frames || is_protected) {
+            let (problem, hint) = match needs_frames {
+                true => ("be an inner function or take one", "define the functions at the top of the module"),
+                false => ("be called inside `try`", "catch the exception outside the kernel, or return a status"),
+            };
+            return Err(self.error(
+                "unsupported",
+                format!("the recursive function `{}` cannot {problem}", callee.name),
+                hint,
+            ));
+        }
+        self.findings.is_recursive |= is_recursive;
+        let is_large = callee.has_decorator("outlined")
+            || self.inlined_steps.get(&callee.identity).is_some_and(|&steps| steps > INLINING_BUDGET);
+        Ok(is_recursive || (is_large && !needs_frames && !is_protected))
+    }
+
+    pub(super) fn call_outlined(&mut self, callee: Callee, arguments: Vec<Value>) -> Flow<Value> {
+        let is_pure = callee.has_decorator("kernel_math");
+        let arguments = Value::tuple(arguments);
+        let options = callee.options.clone().unwrap_or_else(|| self.frame().options.clone());
+        let key = hash_of((&callee.identity, &arguments.ty, &callee.result, (!is_pure).then_some(&*options)));
+        if !self.instances.contains_key(&key) {
+            self.compile_instance(key, callee, &arguments.ty, is_pure)?;
+        }
+        let instance = self.instances[&key].clone();
+        if let Some(error) = instance.error {
+            return Err(Stop::Error(error));
+        }
+        let ty = instance.result.unwrap_or_else(|| self.persistent.type_variables.read(instance.result_variable));
+        let mut words = arguments.words;
+        if !is_pure {
+            let depth = self.function.call_depth.unwrap_or_else(|| self.values.int(0));
+            let limit = self.values.int(RECURSION_LIMIT as i64);
+            let has_room = self.values.less(depth, limit);
+            self.check(has_room, "RecursionError", "maximum recursion depth exceeded", &[])?;
+            words.push(self.values.with_constant(ir::Op::Add, depth, 1));
+        }
+        let results = self.fresh_words(&ty);
+        self.append(Kind::Call(instance.function), &words, &results);
+        if ty == Type::Never {
+            return Err(self.raise(Exception::builtin(
+                "RuntimeError",
+                "a function that cannot return has returned",
+                &[],
+            )));
+        }
+        Ok(self.assemble(&ty, &results))
+    }
+
+    fn compile_instance(&mut self, key: u64, callee: Callee, argument_types: &Type, is_pure: bool) -> Flow<()> {
+        let (function, label) = (FunctionId(self.functions.len()), self.values.new_label());
+        let result_variable = self.persistent.type_variables.at_path(key);
+        self.instances.insert(key, Instance { function, result: None, result_variable, error: None });
+        let words = self.fresh_words(argument_types);
+        let call_depth = self.values.anchored(Primitive::I64);
+        let parameters = words.iter().copied().chain((!is_pure).then_some(call_depth)).collect();
+        self.functions.push(ir::Function {
+            name: callee.name.clone(),
+            parameters,
+            results: Vec::new(),
+            label,
+            body: Vec::new(),
+            pure: is_pure,
+        });
+        let arguments = self.assemble(argument_types, &words).parts();
+
+        let caller = std::mem::replace(
+            &mut self.function,
+            FunctionState { call_depth: Some(call_depth), ..FunctionState::default() },
+        );
+        let earlier_error = self.deferred_error.take();
+        let path = std::mem::replace(&mut self.frame_mut().path, key);
+        let outcome = self
+            .inline(callee, arguments, None)
+            .and_then(|value| self.return_from_instance(&value, result_variable, label));
+        self.frame_mut().path = path;
+        let mut body = std::mem::replace(&mut self.function, caller).body;
+        let mut error = std::mem::replace(&mut self.deferred_error, earlier_error);
+        let result = reached(outcome).unwrap_or_else(|stop| {
+            if let Stop::Error(found) = stop {
+                error.get_or_insert(found);
+            }
+            None
+        });
+        let result = result.unwrap_or_else(|| self.persistent.type_variables.read(result_variable));
+        self.apply_patches(&mut body);
+        if is_pure
+            && error.is_none()
+            && body.iter().any(|instruction| instruction.any(&mut |inner| self.has_effect(inner)))
+        {
+            return Err(self.library_error(format!(
+                "`{}` is marked as pure, but can raise or uses memory",
+                self.functions[function.0].name
+            )));
+        }
+        self.functions[function.0].results =
+            word_types(&result).into_iter().map(|(primitive, _)| primitive.into()).collect();
+        self.functions[function.0].body = body;
+        self.instances.insert(key, Instance { function, result: Some(result), result_variable, error });
+        Ok(())
+    }
+
+    fn return_from_instance(&mut self, value: &Value, result_variable: u32, label: ir::Label) -> Flow<Type> {
+        self.require_exportable(&value.ty, "the result of a recursive function")?;
+        let shape: Shape = self.shape(value);
+        let is_held = self.widen_variable(result_variable, &shape).is_some();
+        let ty = self.persistent.type_variables.read(result_variable);
+        if !is_held {
+            return Err(self.mismatch("the result", &[ty, shape.ty]));
+        }
+        let words: Words = self.convert(value, &ty)?.words;
+        self.jump(label, &words);
+        Ok(ty)
+    }
+
+    fn has_effect(&self, instruction: &Instruction) -> bool {
+        match instruction.kind {
+            Kind::Call(callee) => !self.functions[callee.0].pure,
+            Kind::Jump(_) | Kind::Block(..) | Kind::If(..) | Kind::Loop(_) => false,
+            _ => true,
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! The entry point of a module, and the rounds in which it is lowered.
+
+use rustc_hash::FxHashMap;
+
+use super::arrays::Array;
+use super::frame::FrameId;
+use super::value::{Value, Words, mentions, parts};
+use super::{Findings, Flow, FunctionState, Lowering, Persistent, Stop, reached};
+use crate::ir::{self, Body, Builder, Kind, Module, Values};
+use crate::source::{Sites, Span};
+use crate::types::{Class, Constant, DType, Type};
+use crate::{Compiled, Diagnostic, Entry, ErrorSite, Inference, Request, Resolver, Routine, TypedSpan};
+
+/// Each round widens some type variable, and real kernels need two or three.
+const ROUND_LIMIT: usize = 50;
+/// Wasm allows a function this many parameters, and as many results.
+const WORD_LIMIT: usize = 1000;
+
+pub struct Lowered {
+    pub module: Module,
+    /// Complete but for what the passes and the emitter add.
+    pub compiled: Compiled,
+    pub stored: Vec<Option<DType>>,
+}
+
+pub fn lower(request: &Request, resolver: &mut dyn Resolver) -> Result<Lowered, Diagnostic> {
+    let mut persistent = Persistent::default();
+    for round in 1.. {
+        let mut lowering = Lowering::new(resolver, &mut persistent);
+        let outcome = lowering.entry_point(request);
+        if lowering.persistent.type_variables.finish_round() && round < ROUND_LIMIT {
+            continue;
+        }
+        return match (lowering.deferred_error.take(), outcome) {
+            (Some(error), _) | (None, Err(Stop::Error(error))) => Err(*error),
+            (None, Ok(signature)) if round < ROUND_LIMIT => Ok(lowering.finish(signature)),
+            (None, _) => Err(Diagnostic {
+                code: "limit",
+                message: "the types of this kernel's containers or recursive calls do not settle".into(),
+                hint: "keep each container and each function's result to one type".into(),
+                trace: Vec::new(),
+            }),
+        };
+    }
+    unreachable!("the last round returns")
+}
+
+pub fn infer(request: &Request, resolver: &mut dyn Resolver) -> Result<Inference, Diagnostic> {
+    let mut request = request.clone();
+    // Without its outputs, the loop of a ufunc gives the result for one element.
+    if let Entry::Elementwise { outputs } = &mut request.entry {
+        request.arguments.truncate(request.arguments.len() - std::mem::take(outputs));
+    }
+    lower(&request, resolver).map(|lowered| Inference { result: lowered.compiled.result, stored: lowered.stored })
+}
+
+impl<'a> Lowering<'a> {
+    fn new(resolver: &'a mut dyn Resolver, persistent: &'a mut Persistent) -> Self {
+        Self {
+            resolver,
+            persistent,
+            values: Values::default(),
+            sites: Sites::default(),
+            functions: Vec::new(),
+            function: FunctionState::default(),
+            findings: Findings::default(),
+            frames: Vec::new(),
+            frame: FrameId::default(),
+            span: Span::default(),
+            nesting: 0,
+            patches: Vec::new(),
+            closures: FxHashMap::default(),
+            generators: Vec::new(),
+            instances: FxHashMap::default(),
+            inlined_steps: FxHashMap::default(),
+            library_constants: FxHashMap::default(),
+            fits: FxHashMap::default(),
+            narrowings: 0,
+            map_strides: FxHashMap::default(),
+            deferred_error: None,
+        }
+    }
+
+    /// Returns the arguments and the type of the result.
+    fn entry_point(&mut self, request: &Request) -> Flow<(Vec<Value>, Type)> {
+        let kernel = Value::from(Constant::Function(request.function));
+        let mut callee = self.callee(&kernel)?;
+        let label = self.values.new_label();
+        self.functions.push(ir::Function {
+            name: callee.name.clone(),
+            parameters: Vec::new(),
+            results: Vec::new(),
+            label,
+            body: Body::new(),
+            pure: false,
+        });
+        let arguments: Vec<_> = request.arguments.iter().map(|ty| self.entry_parameter(ty)).collect();
+        self.findings.stored = arguments.iter().filter_map(Array::of).map(|array| (array.buffer, None)).collect();
+        let heading = Span { end: callee.function.span.start + 3, ..callee.function.span };
+        let outcome = self.evaluate_outside(&callee.clone(), |this| {
+            // What wraps the kernel is blamed on its `def`, but is no frame of a traceback.
+            this.at(heading);
+            this.sites.mark_as_wrapper(this.frame().scope);
+            let result = match &request.entry {
+                Entry::Call { signature } => {
+                    let arguments = match signature {
+                        Some(signature) => this.apply_signature(&mut callee, signature, arguments.clone())?,
+                        None => arguments.clone(),
+                    };
+                    this.invoke(callee, arguments)?
+                }
+                Entry::Elementwise { outputs: 0 } => {
+                    let first = this.int(0);
+                    this.call_hook("elementwise_result", vec![kernel, Value::tuple(arguments.clone()), first])?
+                }
+                Entry::Elementwise { outputs } => {
+                    let (inputs, outputs) = arguments.split_at(arguments.len() - outputs);
+                    this.call_hook(
+                        "elementwise_loop",
+                        vec![kernel, Value::tuple(inputs.to_vec()), Value::tuple(outputs.to_vec())],
+                    )?
+                }
+                Entry::Generalized => {
+                    this.call_hook("generalized_loop", vec![kernel, Value::tuple(arguments.clone())])?
+                }
+            };
+            this.require_exportable(&result.ty, "a kernel's result")?;
+            let words = this.encode(&result.words);
+            if words.len().max(this.functions[0].parameters.len()) > WORD_LIMIT {
+                let message = format!("the arguments or the result exceed the limit of {WORD_LIMIT} separate numbers");
+                return Err(this.error("limit", message, "use an array instead of a long tuple"));
+            }
+            this.functions[0].results = words.iter().map(|&word| this.values.ty(word)).collect();
+            this.jump(label, &words);
+            Ok(result.ty)
+        });
+        Ok((arguments, reached(outcome)?.unwrap_or(Type::Never)))
+    }
+
+    /// Adds parameters to the entry point for a value of this type.
+    pub(super) fn entry_parameter(&mut self, ty: &Type) -> Value {
+        let (encoded, mut value) = self.fresh_encoded(ty, ir::Range::GIVEN);
+        self.functions[0].parameters.extend(encoded);
+        self.mark_read_only(ty, &mut value.words);
+        value
+    }
+
+    fn mark_read_only(&mut self, ty: &Type, words: &mut [ir::Value]) {
+        match ty {
+            Type::Array(array) => words[ty.word_count() - 1] = self.values.bool(array.writable),
+            _ => parts(ty).into_iter().for_each(|(start, part)| self.mark_read_only(part, &mut words[start..])),
+        }
+    }
+
+    /// Refuses a value that has no meaning outside the code that made it.
+    pub(super) fn require_exportable(&self, ty: &Type, role: &str) -> Flow<()> {
+        fn is_internal(ty: &Type) -> bool {
+            let names = ["builtins.generator", "functools.partial"];
+            matches!(ty, Type::Object(object) if matches!(&object.class, Class::Library(name) if names.contains(&&**name)))
+                || parts(ty).into_iter().any(|(_, part)| is_internal(part))
+        }
+        if is_internal(ty) || mentions(ty, &mut |constant| matches!(constant, Constant::Closure(_))) {
+            let hint = "call the function, or make a list of the generator, inside the kernel";
+            return Err(self.error(
+                "unsupported",
+                format!("{role} cannot hold an inner function, a method or a generator"),
+                hint,
+            ));
+        }
+        Ok(())
+    }
+
+    /// Replaces each pending jump with its code.
+    pub(super) fn apply_patches(&mut self, body: &mut Body) {
+        while let Some(&ir::Instruction { kind: Kind::Pending(patch), .. }) = body.last() {
+            body.pop();
+            body.append(&mut self.patches[patch]);
+        }
+        body.iter_mut().flat_map(ir::Instruction::bodies_mut).for_each(|inner| self.apply_patches(inner));
+    }
+
+    fn finish(mut self, (arguments, result): (Vec<Value>, Type)) -> Lowered {
+        let mut body = std::mem::take(&mut self.function.body);
+        self.apply_patches(&mut body);
+        if self.functions.iter().skip(1).any(|function| !function.pure) {
+            let words: Words = self.findings.inputs.iter().flat_map(|(_, input)| input.words.clone()).collect();
+            words.into_iter().zip(0..).for_each(|(word, global)| self.append(Kind::SetGlobal(global), &[word], &[]));
+        }
+        self.function.body.append(&mut body);
+        self.functions[0].body = self.function.body;
+
+        let (variables, sites, findings) = (&self.persistent.type_variables, &self.sites, self.findings);
+        let resolve_all = |types: &[Type]| types.iter().map(|ty| variables.resolve(ty)).collect();
+        let stored_in =
+            |argument: &Value| Some(DType::Number((*findings.stored.get(&Array::of(argument)?.buffer)?)?.number));
+        let stored = arguments.iter().map(stored_in).collect();
+        let mut types: Vec<TypedSpan> = Vec::new();
+        let mut seen = rustc_hash::FxHashSet::default();
+        for (site, name, ty) in findings.typed_names {
+            let Some(location) = sites.user_location(site) else { continue };
+            if seen.insert((location.filename.clone(), location.line, location.column, ty.clone())) {
+                types.push(TypedSpan { location, name, ty: variables.resolve(&ty) });
+            }
+        }
+        let compiled = Compiled {
+            wasm: Vec::new(),
+            inputs: findings.inputs.into_iter().map(|(id, input)| (id, input.ty)).collect(),
+            result: variables.resolve(&result),
+            memories: Vec::new(),
+            constants: findings.constants,
+            errors: (findings.failures.into_iter())
+                .map(|failure| ErrorSite {
+                    class: failure.class,
+                    details: resolve_all(&failure.details),
+                    template: failure.template,
+                    trace: sites.trace(failure.site),
+                })
+                .collect(),
+            routines: (findings.routines.into_iter())
+                .map(|routine| Routine {
+                    name: routine.name,
+                    arguments: resolve_all(&routine.arguments),
+                    result: variables.resolve(&routine.result),
+                    trace: sites.trace(routine.site),
+                })
+                .collect(),
+            recursive: findings.is_recursive,
+            warnings: findings.warnings,
+            remarks: Vec::new(),
+            types,
+            stages: Vec::new(),
+        };
+        Lowered {
+            module: Module { values: self.values, functions: self.functions, sites: self.sites },
+            compiled,
+            stored,
+        }
+    }
+}

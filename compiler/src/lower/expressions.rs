@@ -1,0 +1,234 @@
+//! Expressions, in Python's order of evaluation.
+
+use super::calls::Arguments;
+use super::flow::Exception;
+use super::value::Value;
+use super::{Flow, Lowering};
+use crate::ir::{self, Primitive};
+use crate::syntax::{CompareOp, Expr, ExprKind, TextPart, UnaryOp};
+use crate::types::{Name, Scalar};
+
+impl Lowering<'_> {
+    pub(super) fn expression(&mut self, expr: &Expr) -> Flow<Value> {
+        self.step(|this| this.evaluate(expr))
+    }
+
+    fn evaluate(&mut self, expr: &Expr) -> Flow<Value> {
+        let span = expr.span;
+        match &expr.kind {
+            ExprKind::Bool(value) => Ok(self.bool(*value)),
+            ExprKind::Int(value) => Ok(self.exact_int(value)),
+            ExprKind::Float(value) => Ok(self.float(*value)),
+            ExprKind::Imaginary(value) => {
+                Ok(Value::scalar(Scalar::COMPLEX, &[0.0, *value].map(|part| self.values.float(Primitive::F64, part))))
+            }
+            ExprKind::Constant(constant) => Ok(constant.clone().into()),
+            ExprKind::Name(name) => {
+                self.at(span);
+                self.name(name)
+            }
+            ExprKind::Import(module) => self.import(module),
+            ExprKind::Attribute(owner, name) => {
+                let owner = self.expression(owner)?;
+                self.at(span);
+                self.attribute(&owner, name)
+            }
+            ExprKind::Subscript(pair) => {
+                let (container, index) = self.subscript_parts(pair)?;
+                self.at(span);
+                self.get_item(&container, &index)
+            }
+            ExprKind::Slice(parts) => {
+                let [start, stop, step] = &**parts;
+                Ok(Value::slice(self.expression(start)?, self.expression(stop)?, self.expression(step)?))
+            }
+            ExprKind::Tuple(items) => Ok(Value::tuple(self.expressions(items)?)),
+            ExprKind::List(items) => {
+                let items = Value::tuple(self.expressions(items)?);
+                self.at(span);
+                self.call_named("builtins.list", vec![items])
+            }
+            ExprKind::Call { function, arguments, keywords } => {
+                self.call_expression(expr, function, arguments, keywords)
+            }
+            ExprKind::Unary(UnaryOp::Not, _) => Ok(Value::bool(self.condition(expr)?)),
+            ExprKind::Unary(op, operand) => {
+                let operand = self.expression(operand)?;
+                self.at(span);
+                self.unary(*op, &operand)
+            }
+            ExprKind::Binary(op, pair) => {
+                let (left, right) = (self.expression(&pair[0])?, self.expression(&pair[1])?);
+                self.at(span);
+                self.binary(*op, &left, &right)
+            }
+            ExprKind::Compare(first, rest) => {
+                let first = self.expression(first)?;
+                self.comparisons(expr, &first, rest)
+            }
+            ExprKind::Logical(is_and, operands) => self.logical(*is_and, operands, &mut Self::expression),
+            ExprKind::Conditional(parts) => {
+                let condition = self.condition(&parts[0])?;
+                self.at(span);
+                self.conditional(condition, |this, side| this.expression(&parts[if side { 1 } else { 2 }]))
+            }
+            ExprKind::Named(pair) => {
+                let value = self.expression(&pair[1])?;
+                self.assign(&pair[0], value.clone()).map(|()| value)
+            }
+            ExprKind::Function(function) => self.closure(function),
+            ExprKind::Yield(value) => {
+                let value = self.expression(value)?;
+                self.at(span);
+                self.yield_value(value).map(|()| Value::none())
+            }
+            ExprKind::Formatted(parts) => {
+                let (template, fields) = self.template(parts)?;
+                self.at(span);
+                if fields.is_empty() {
+                    return Ok(Value::text(&template.replace("{{", "{").replace("}}", "}")));
+                }
+                self.call_hook("format", vec![Value::text(&template), Value::tuple(fields)])
+            }
+            ExprKind::Starred(_) => {
+                self.at(span);
+                Err(self.error("syntax", "`*` cannot be used here", "use it in a call, a tuple or a list"))
+            }
+            ExprKind::Unsupported(what, hint) => {
+                self.at(span);
+                Err(self.error("unsupported", format!("a kernel cannot use {what}"), *hint))
+            }
+        }
+    }
+
+    /// The values of a list of expressions, with starred ones spread out.
+    fn expressions(&mut self, exprs: &[Expr]) -> Flow<Vec<Value>> {
+        let mut values = Vec::with_capacity(exprs.len());
+        for expr in exprs {
+            if let ExprKind::Starred(inner) = &expr.kind {
+                let iterable = self.expression(inner)?;
+                self.at(expr.span);
+                values.extend(self.collect(&iterable)?);
+            } else {
+                values.push(self.expression(expr)?);
+            }
+        }
+        Ok(values)
+    }
+
+    pub(super) fn subscript_parts(&mut self, [container, index]: &[Expr; 2]) -> Flow<(Value, Value)> {
+        Ok((self.expression(container)?, self.expression(index)?))
+    }
+
+    /// The truth of an expression. Its parts need no common type, unlike those of its value.
+    pub(super) fn condition(&mut self, expr: &Expr) -> Flow<ir::Value> {
+        self.step(|this| match &expr.kind {
+            ExprKind::Unary(UnaryOp::Not, operand) => {
+                let holds = this.condition(operand)?;
+                Ok(this.values.not(holds))
+            }
+            ExprKind::Logical(is_and, operands) => Ok(this
+                .logical(*is_and, operands, &mut |this, operand| this.condition(operand).map(Value::bool))?
+                .words[0]),
+            _ => {
+                let value = this.expression(expr)?;
+                this.at(expr.span);
+                this.truth(&value)
+            }
+        })
+    }
+
+    fn logical(
+        &mut self,
+        is_and: bool,
+        operands: &[Expr],
+        evaluate: &mut dyn FnMut(&mut Self, &Expr) -> Flow<Value>,
+    ) -> Flow<Value> {
+        let mut value = evaluate(self, &operands[0])?;
+        for operand in &operands[1..] {
+            let holds = self.truth(&value)?;
+            value = self.conditional(holds, |this, side| match () {
+                () if side == is_and => evaluate(this, operand),
+                () if value.as_scalar() == Some(Scalar::BOOL) => Ok(this.bool(side)),
+                // What is true is not None.
+                () if side => this.present(&value),
+                () => Ok(value.clone()),
+            })?;
+        }
+        Ok(value)
+    }
+
+    fn comparisons(&mut self, whole: &Expr, left: &Value, rest: &[(CompareOp, Expr)]) -> Flow<Value> {
+        let ((op, right), later) = (&rest[0], &rest[1..]);
+        let right = self.expression(right)?;
+        self.at(whole.span);
+        let result = self.compare(*op, left, &right)?;
+        if later.is_empty() {
+            return Ok(result);
+        }
+        let holds = self.truth(&result)?;
+        self.conditional(holds, |this, side| {
+            if side { this.step(|this| this.comparisons(whole, &right, later)) } else { Ok(result.clone()) }
+        })
+    }
+
+    fn call_expression(
+        &mut self,
+        whole: &Expr,
+        function: &Expr,
+        positional: &[Expr],
+        keywords: &[(Name, Expr)],
+    ) -> Flow<Value> {
+        let function = self.expression(function)?;
+        // The message of an exception is formatted only if it is raised, and by the host.
+        if let (Some(class), [Expr { kind: ExprKind::Formatted(parts), .. }]) = (function.as_constant(), positional)
+            && Exception::is_class(class)
+        {
+            let (template, details) = self.template(parts)?;
+            return Ok(Exception { class: class.clone(), template: Some(template), details }.into_value());
+        }
+        let positional = self.expressions(positional)?;
+        let keywords =
+            keywords.iter().map(|(name, value)| Ok((name.clone(), self.expression(value)?))).collect::<Flow<_>>()?;
+        self.at(whole.span);
+        self.call(&function, Arguments { positional, keywords })
+    }
+
+    /// An f-string as a template for `str.format`, and the values of its fields.
+    fn template(&mut self, parts: &[TextPart]) -> Flow<(String, Vec<Value>)> {
+        let escaped = |text: &str| text.replace('{', "{{").replace('}', "}}");
+        let (mut template, mut fields) = (String::new(), Vec::new());
+        for part in parts {
+            let (expr, conversion, specification) = match part {
+                TextPart::Literal(text) => {
+                    template += &escaped(text);
+                    continue;
+                }
+                TextPart::Field(expr, conversion, specification) => (expr, conversion, specification),
+            };
+            let value = self.expression(expr)?;
+            if let Some(text) = self.constant_text(&value).filter(|_| conversion.is_none() && specification.is_empty())
+            {
+                template += &escaped(&text);
+                continue;
+            }
+            let (specification, inner_fields) = self.template(specification)?;
+            template +=
+                &format!("{{{}:{specification}}}", conversion.map(|letter| format!("!{letter}")).unwrap_or_default());
+            fields.extend([value].into_iter().chain(inner_fields));
+        }
+        Ok((template, fields))
+    }
+
+    /// `str(value)`, for the constants that the library's messages are made of.
+    fn constant_text(&self, value: &Value) -> Option<String> {
+        match value.as_constant() {
+            Some(crate::types::Constant::Str(text)) => Some(text.to_string()),
+            Some(crate::types::Constant::DType(dtype)) if self.in_library() || dtype.number().is_some() => {
+                Some(dtype.to_string())
+            }
+            _ if value.as_scalar()?.number == crate::types::Number::Bool => None,
+            _ => self.known_integer(value).map(|integer| integer.to_string()),
+        }
+    }
+}

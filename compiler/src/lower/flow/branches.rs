@@ -1,0 +1,325 @@
+//! Paths that part and meet again.
+
+use std::rc::Rc;
+
+use crate::ir::{self, Body, Builder, Instruction, Kind, Label, Mark, Operands, Primitive};
+use crate::lower::frame::{Slot, Storage};
+use crate::lower::value::{Value, Words, mentions};
+use crate::lower::{Flow, Lowering, Stop, reached};
+use crate::source::Site;
+use crate::types::{Constant, Type};
+
+/// One way of arriving at a target.
+struct Edge {
+    patch: usize,
+    variables: Vec<Slot>,
+    value: Value,
+    site: Site,
+}
+
+/// A point further on, to which several paths may jump.
+pub struct Target {
+    label: Label,
+    /// The variables that outlive the jump: this many of the open ones.
+    variable_count: usize,
+    edges: Vec<Edge>,
+    mark: Mark,
+    /// A tuple is being built from values made since the target was opened.
+    pub holds_tuple_items: bool,
+}
+
+impl Target {
+    pub fn edge_count(&self) -> usize {
+        self.edges.len()
+    }
+
+    pub fn forget_edges_after(&mut self, count: usize) {
+        self.edges.truncate(count);
+    }
+}
+
+/// The jumps to one target while their arguments are gathered.
+struct Meeting {
+    mark: Mark,
+    patches: Vec<usize>,
+    arguments: Vec<Operands>,
+    results: Operands,
+}
+
+impl Lowering<'_> {
+    fn open_target(&mut self, variable_count: usize) -> usize {
+        let (label, mark) = (self.values.new_label(), self.values.mark());
+        self.function.targets.push(Target { label, variable_count, edges: Vec::new(), mark, holds_tuple_items: false });
+        self.function.targets.len() - 1
+    }
+
+    fn close_target(&mut self) -> Target {
+        self.function.targets.pop().expect("targets are opened and closed in pairs")
+    }
+
+    /// Jumps to a target, with a value.
+    pub(in crate::lower) fn leave(&mut self, target: usize, value: Value) -> Stop {
+        let patch = self.patches.len();
+        self.patches.push(Body::new());
+        self.append(Kind::Pending(patch), &[], &[]);
+        let target = &mut self.function.targets[target];
+        let variables = self.function.variables[..target.variable_count].to_vec();
+        target.edges.push(Edge { patch, variables, value, site: self.values.site });
+        Stop::Diverged
+    }
+
+    /// Runs code that may jump to its own end, where the first `variable_count` variables survive.
+    pub(in crate::lower) fn with_exit(
+        &mut self,
+        variable_count: usize,
+        subject: &str,
+        run: impl FnOnce(&mut Self, usize) -> Flow<Value>,
+    ) -> Flow<Value> {
+        let (start, open_variables) = (self.function.body.len(), self.function.variables.len());
+        let index = self.open_target(variable_count);
+        let outcome = run(self, index);
+        self.function.variables.resize(open_variables, Slot::Unbound);
+        if self.function.targets[index].edges.is_empty() {
+            self.close_target();
+            return outcome;
+        }
+        let outcome = outcome.and_then(|value| Err::<(), _>(self.leave(index, value)));
+        let mut target = self.close_target();
+        reached(outcome)?;
+        // A lone jump at the very end, such as a final `return`, needs no block.
+        if let [edge] = target.edges.as_mut_slice()
+            && self
+                .function
+                .body
+                .last()
+                .is_some_and(|last| matches!(last.kind, Kind::Pending(patch) if patch == edge.patch))
+        {
+            self.function.body.pop();
+            self.function.variables[..variable_count].swap_with_slice(&mut edge.variables);
+            return Ok(std::mem::replace(&mut edge.value, Value::none()));
+        }
+        if target.holds_tuple_items {
+            return Err(self.unknown_tuple_length());
+        }
+        let body = self.function.body.split_off(start);
+        let label = target.label;
+        let (value, results) = self.merge(target, subject)?;
+        self.append(Kind::Block(label, body), &[], &results);
+        Ok(value)
+    }
+
+    /// Lowers code that runs only sometimes. While types are provisional a mistake in it may vanish, as when a
+    /// variable is `None` only in a loop's first iteration, so the error waits until they have settled.
+    pub(in crate::lower) fn sometimes<T>(&mut self, run: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<(Body, Option<T>)> {
+        self.function.branch_depth += 1;
+        let (body, outcome) = self.nested(run);
+        self.function.branch_depth -= 1;
+        match outcome {
+            Err(Stop::Error(error)) if error.code != "limit" => {
+                self.deferred_error.get_or_insert(error);
+                Ok((body, None))
+            }
+            outcome => Ok((body, reached(outcome)?)),
+        }
+    }
+
+    /// Runs one of two arms, which `run` tells apart by its second argument.
+    pub(in crate::lower) fn conditional(
+        &mut self,
+        condition: ir::Value,
+        mut run: impl FnMut(&mut Self, bool) -> Flow<Value>,
+    ) -> Flow<Value> {
+        if let Some(known) = self.values.as_bool(condition) {
+            return run(self, known);
+        }
+        let before = self.function.variables.clone();
+        let index = self.open_target(before.len());
+        let arms = [true, false].map(|side| {
+            self.function.variables.clone_from(&before);
+            self.sometimes(|this| run(this, side).map(|value| this.leave(index, value)))
+        });
+        self.function.variables = before;
+        let mut target = self.close_target();
+        let label = target.label;
+        let [(taken, taken_end), (skipped, skipped_end)] = match arms {
+            [Ok(taken), Ok(skipped)] => [taken, skipped],
+            [Err(error), _] | [_, Err(error)] => return Err(error),
+        };
+        let (leaves, leaving, mut staying) = match (taken_end, skipped_end) {
+            (Some(_), Some(_)) => {
+                let (value, results) = self.merge(target, "this value")?;
+                self.append(Kind::If(label, [taken, skipped]), &[condition], &results);
+                return Ok(value);
+            }
+            (None, None) => {
+                self.append(Kind::If(label, [taken, skipped]), &[condition], &[]);
+                return Err(Stop::Diverged);
+            }
+            (None, Some(_)) => (condition, taken, skipped),
+            (Some(_), None) => (self.values.not(condition), skipped, taken),
+        };
+        // With one way on, that arm follows the `if`, and its values stay in view.
+        if let [Instruction { kind: Kind::Raise(error), arguments, site, .. }] = leaving.as_slice() {
+            let arguments = [self.values.not(leaves)].into_iter().chain(arguments.iter().copied()).collect();
+            self.function.body.push(Instruction {
+                kind: Kind::Check(*error),
+                arguments,
+                results: Operands::new(),
+                site: *site,
+            });
+        } else {
+            self.when(leaves, |this, _| this.function.body = leaving);
+        }
+        staying.pop();
+        self.function.body.append(&mut staying);
+        let edge = target.edges.remove(0);
+        self.function.variables = edge.variables;
+        Ok(edge.value)
+    }
+
+    /// Joins the edges of a target, fills in their jumps, and returns the value and the construct's results.
+    fn merge(&mut self, target: Target, subject: &str) -> Flow<(Value, Operands)> {
+        let Target { label, variable_count, edges, mark, .. } = target;
+        let patches = edges.iter().map(|edge| edge.patch).collect();
+        let mut meeting =
+            Meeting { mark, patches, arguments: vec![Operands::new(); edges.len()], results: Operands::new() };
+        let values: Vec<_> = edges.iter().map(|edge| Some(&edge.value)).collect();
+        let value = self.meet(&mut meeting, &values)?.map_err(|types| {
+            // A path that falls off the end has no line of its own to point at.
+            let last_explicit = edges.iter().rev().find(|edge| edge.value.ty == types[1]);
+            self.values.site = last_explicit.map_or(self.values.site, |edge| edge.site);
+            self.mismatch(subject, &types)
+        })?;
+        for position in 0..variable_count {
+            let slots: Vec<_> = edges.iter().map(|edge| &edge.variables[position]).collect();
+            self.function.variables[position] = self.meet_slots(&mut meeting, &slots)?;
+        }
+        for (&patch, arguments) in meeting.patches.iter().zip(meeting.arguments) {
+            let jump =
+                Instruction { kind: Kind::Jump(label), arguments, results: Operands::new(), site: self.values.site };
+            self.patches[patch].push(jump);
+        }
+        Ok((value, meeting.results))
+    }
+
+    fn meet_slots(&mut self, meeting: &mut Meeting, slots: &[&Slot]) -> Flow<Slot> {
+        if let Some(&conflict) = slots.iter().find(|slot| matches!(slot, Slot::Conflict(_))) {
+            return Ok(conflict.clone());
+        }
+        if slots.iter().all(|slot| *slot == slots[0]) && !self.slot_is_newer_than(slots[0], meeting.mark) {
+            return Ok(slots[0].clone());
+        }
+        let unbound = self.values.bool(false);
+        let (values, flags): (Vec<_>, Vec<_>) = (slots.iter())
+            .map(|slot| match slot {
+                Slot::Bound(value, is_bound) => (Some(&**value), *is_bound),
+                _ => (None, unbound),
+            })
+            .unzip();
+        Ok(match self.meet(meeting, &values)? {
+            Ok(value) => Slot::Bound(Rc::new(value), self.meet_words(meeting, &flags)),
+            Err(types) => Slot::Conflict(Rc::new(types)),
+        })
+    }
+
+    /// One value for the values on each edge, of which some may be missing.
+    fn meet(&mut self, meeting: &mut Meeting, values: &[Option<&Value>]) -> Flow<Result<Value, [Type; 2]>> {
+        let shape = match self.join_all(values.iter().copied().flatten()) {
+            Ok(shape) if self.closes_over_newer(&shape.ty, meeting.mark) => {
+                return Ok(Err([shape.ty.clone(), shape.ty]));
+            }
+            Ok(shape) => shape,
+            Err(types) => return Ok(Err(types)),
+        };
+        let mut converted = Vec::new();
+        for (value, &patch) in values.iter().zip(&meeting.patches) {
+            let (code, value) = self.nested(|this| match value {
+                Some(value) => this.convert(value, &shape.ty),
+                None => Ok(this.zeros(&shape.ty)),
+            });
+            self.patches[patch].extend(code);
+            match reached(value)? {
+                Some(value) => converted.push(value),
+                None => return Err(self.mismatch("this value", &[Type::Scalar(crate::types::Scalar::INT), shape.ty])),
+            }
+        }
+        let words: Words = (0..shape.fits.len())
+            .map(|position| {
+                self.meet_words(meeting, &converted.iter().map(|value| value.words[position]).collect::<Vec<_>>())
+            })
+            .collect();
+        self.remember_fits(&shape, &words);
+        Ok(Ok(if converted.iter().all(|value| value.words == words) {
+            converted.remove(0)
+        } else {
+            self.assemble(&shape.ty, &words)
+        }))
+    }
+
+    fn meet_words(&mut self, meeting: &mut Meeting, words: &[ir::Value]) -> ir::Value {
+        if words.iter().all(|&word| word == words[0]) && !self.values.depends_on_anchor_since(words[0], meeting.mark) {
+            return words[0];
+        }
+        let primitive = self.values.primitive(words[0]);
+        let range = words.iter().map(|&word| self.values.range(word)).reduce(ir::Range::union);
+        let result = self.values.anchored_within(
+            primitive,
+            range.filter(|_| primitive != Primitive::Buffer).unwrap_or(ir::Range::of(primitive)),
+        );
+        words.iter().for_each(|&word| self.values.inherit_name(result, word));
+        meeting.arguments.iter_mut().zip(words).for_each(|(arguments, &word)| arguments.push(word));
+        meeting.results.push(result);
+        result
+    }
+
+    fn value_is_newer_than(&self, value: &Value, mark: Mark) -> bool {
+        value.words.iter().any(|&word| self.values.depends_on_anchor_since(word, mark))
+            || self.closes_over_newer(&value.ty, mark)
+    }
+
+    fn slot_is_newer_than(&self, slot: &Slot, mark: Mark) -> bool {
+        matches!(slot, Slot::Bound(value, is_bound)
+            if self.value_is_newer_than(value, mark) || self.values.depends_on_anchor_since(*is_bound, mark))
+    }
+
+    /// Whether the type has a closure that holds values which do not outlive the construct begun at `mark`.
+    pub(super) fn closes_over_newer(&self, ty: &Type, mark: Mark) -> bool {
+        let is_newer = |value: &Value| value.words.iter().any(|&word| self.values.depends_on_anchor_since(word, mark));
+        mentions(ty, &mut |constant| {
+            let Constant::Closure(number) = constant else { return false };
+            let Some(closure) = self.closures.get(number) else { return true };
+            let mut frames = std::iter::successors(closure.callee.parent, |frame| self.frames[frame.0].callee.parent);
+            closure.defaults.iter().flatten().any(is_newer)
+                || frames.any(|frame| match &self.frames[frame.0].storage {
+                    Storage::Closed(slots) => {
+                        slots.iter().any(|slot| matches!(slot, Slot::Bound(value, _) if is_newer(value)))
+                    }
+                    Storage::Open(_) => false,
+                })
+        })
+    }
+
+    /// `if_true if condition else if_false`, of values that are already computed.
+    pub(in crate::lower) fn choose(&mut self, condition: ir::Value, if_true: &Value, if_false: &Value) -> Flow<Value> {
+        let pick = |side: bool| if side { if_true.clone() } else { if_false.clone() };
+        let Some((shape, Type::Scalar(scalar))) = (self.join_all([if_true, if_false]).ok())
+            .filter(|_| self.values.as_bool(condition).is_none())
+            .map(|shape| (shape.clone(), shape.ty))
+        else {
+            return self.conditional(condition, |_, side| Ok(pick(side)));
+        };
+        // Converting a Python int to this type can raise, which the side not chosen must not do.
+        if scalar.number == crate::types::Number::UInt64
+            && if_true.ty != if_false.ty
+            && !self.is_known(if_true)
+            && !self.is_known(if_false)
+        {
+            return self.conditional(condition, |_, side| Ok(pick(side)));
+        }
+        let (if_true, if_false) = (self.convert(if_true, &shape.ty)?, self.convert(if_false, &shape.ty)?);
+        let words: Words =
+            if_true.words.iter().zip(&if_false.words).map(|(&a, &b)| self.values.select(condition, a, b)).collect();
+        self.remember_fits(&shape, &words);
+        Ok(Value::scalar(scalar, &words))
+    }
+}

@@ -1,0 +1,218 @@
+//! Iteration from the inside: an iterable runs its own loop and feeds each item to a consumer.
+//!
+//! A generator is inlined, with the consumer's code in place of each `yield`. Every iterable but a
+//! tuple comes down to a generator of the library around `counted`, so `enumerate(zip(a, b))` is
+//! one plain counted loop.
+
+use std::sync::Arc;
+
+use super::loops::Seed;
+use crate::lower::frame::{FrameId, hash_of};
+use crate::lower::value::Value;
+use crate::lower::{Flow, Lowering, Stop};
+use crate::syntax;
+use crate::types::Type;
+
+pub const COUNTED: &str = "hook.counted";
+const GENERATOR: &str = "builtins.generator";
+
+/// A longer tuple of one type is walked by a loop instead of being unrolled.
+const UNROLLED_ITEMS: usize = 16;
+
+pub enum Consumer {
+    Loop {
+        frame: FrameId,
+        statement: Arc<syntax::Loop>,
+        after: usize,
+        protections: usize,
+        seeds: Vec<Seed>,
+    },
+    /// Builds a tuple, so every item must be yielded unconditionally.
+    Tuple {
+        items: Vec<Value>,
+        branch_depth: usize,
+        open_targets: usize,
+    },
+}
+
+pub struct GeneratorState {
+    loop_depth: usize,
+    is_consumed: bool,
+}
+
+impl Consumer {
+    pub(super) fn for_loop(lowering: &Lowering, statement: &Arc<syntax::Loop>, after: usize, seeds: Vec<Seed>) -> Self {
+        Self::Loop {
+            frame: lowering.frame,
+            statement: statement.clone(),
+            after,
+            protections: lowering.function.protections.len(),
+            seeds,
+        }
+    }
+
+    pub(super) fn seeds(&self) -> &[Seed] {
+        match self {
+            Self::Loop { seeds, .. } => seeds,
+            Self::Tuple { .. } => &[],
+        }
+    }
+}
+
+impl Lowering<'_> {
+    /// The result of calling a generator function, whose body runs when the result is iterated.
+    pub(in crate::lower) fn generator(&mut self, function: Value, arguments: Vec<Value>) -> Value {
+        let number = self.int(self.generators.len() as i64);
+        self.generators.push(GeneratorState { loop_depth: self.function.loop_depth, is_consumed: false });
+        Value::library_object(
+            GENERATOR,
+            [("function", function), ("arguments", Value::tuple(arguments)), ("number", number)],
+        )
+    }
+
+    pub(super) fn iterate(&mut self, iterable: &Value, consumer: Consumer) -> Flow<()> {
+        self.consume(iterable, consumer).map(drop)
+    }
+
+    fn consume(&mut self, iterable: &Value, consumer: Consumer) -> Flow<Option<Consumer>> {
+        self.function.consumers.push(consumer);
+        let outcome = self.feed_all(iterable, self.function.consumers.len() - 1);
+        let consumer = self.function.consumers.pop();
+        outcome.map(|()| consumer)
+    }
+
+    /// The items of an iterable whose length is known while compiling.
+    pub(in crate::lower) fn collect(&mut self, iterable: &Value) -> Flow<Vec<Value>> {
+        if let Some(items) = iterable.items() {
+            return Ok(items);
+        }
+        let (branch_depth, open_targets) = (self.function.branch_depth, self.function.targets.len());
+        match self.consume(iterable, Consumer::Tuple { items: Vec::new(), branch_depth, open_targets })? {
+            Some(Consumer::Tuple { items, .. }) => Ok(items),
+            _ => Err(self.unknown_tuple_length()),
+        }
+    }
+
+    pub(super) fn unknown_tuple_length(&self) -> Stop {
+        self.error(
+            "tuple-length",
+            "the length of this tuple is not known while compiling",
+            "use a list or an array instead",
+        )
+    }
+
+    fn feed_all(&mut self, iterable: &Value, consumer: usize) -> Flow<()> {
+        let iterable = self.present(iterable)?;
+        let is_loop = matches!(self.function.consumers[consumer], Consumer::Loop { .. });
+        if let Some(items) = iterable.items() {
+            if is_loop
+                && items.len() > UNROLLED_ITEMS
+                && items.iter().all(|item| item.as_scalar().is_some() && item.ty == items[0].ty)
+            {
+                let generator = self.call_hook("iterate_long_tuple", vec![iterable])?;
+                return self.feed_all(&generator, consumer);
+            }
+            return self.feed_each(items, consumer);
+        }
+        if iterable.is_instance_of(COUNTED) {
+            let (start, end, regroup) =
+                (iterable.words[0], iterable.words[1], self.values.as_bool(iterable.words[2]) == Some(true));
+            if let [Some(start), Some(end)] = [start, end].map(|bound| self.values.as_integer(bound))
+                && self.is_building_tuple()
+            {
+                let items =
+                    (start..end).map(|item| self.step(|this| Ok(this.int(item as i64)))).collect::<Flow<_>>()?;
+                return self.feed_each(items, consumer);
+            }
+            let seeds = self.function.consumers[consumer].seeds().to_vec();
+            return self.counted_iteration([start, end], regroup, &seeds, |this, counter| {
+                this.feed(consumer, Value::int(counter))
+            });
+        }
+        if iterable.is_instance_of(GENERATOR) {
+            return self.run_generator(&iterable, consumer);
+        }
+        let Some(iterator) = self.call_special(&iterable, "__iter__", Vec::new())? else {
+            let hint = if matches!(iterable.ty, Type::Scalar(_)) {
+                "to count, write `range(n)`"
+            } else {
+                "loop over a range, an array, a tuple or a list"
+            };
+            return Err(self.error(
+                "not-iterable",
+                format!("cannot iterate over {}", self.describe(&iterable.ty)),
+                hint,
+            ));
+        };
+        self.feed_all(&iterator, consumer)
+    }
+
+    /// Whether the innermost consumers only pass items along, from generator to generator, to make a tuple.
+    fn is_building_tuple(&self) -> bool {
+        let mut consumer = self.function.consumers.last();
+        while let Some(Consumer::Loop { frame, statement, .. }) = consumer {
+            let yields = statement.variables.get().is_some_and(|variables| variables.yields);
+            consumer = self.frames[frame.0].consumer.filter(|_| yields).map(|index| &self.function.consumers[index]);
+        }
+        consumer.is_some()
+    }
+
+    fn feed_each(&mut self, items: Vec<Value>, consumer: usize) -> Flow<()> {
+        // Each copy of the body is a different place, for the lists and closures that it makes.
+        let frames: Vec<_> = (self.function.consumers.iter())
+            .filter_map(|consumer| match consumer {
+                Consumer::Loop { frame, .. } => Some((*frame, self.frames[frame.0].path)),
+                Consumer::Tuple { .. } => None,
+            })
+            .collect();
+        let outcome = items.into_iter().enumerate().try_for_each(|(position, item)| {
+            frames.iter().for_each(|&(frame, path)| self.frames[frame.0].path = hash_of((path, position)));
+            self.feed(consumer, item)
+        });
+        frames.into_iter().for_each(|(frame, path)| self.frames[frame.0].path = path);
+        outcome
+    }
+
+    fn run_generator(&mut self, generator: &Value, consumer: usize) -> Flow<()> {
+        let parts = generator.parts();
+        let state = self.known_integer(&parts[2]).and_then(|number| self.generators.get_mut(number as usize));
+        let Some(state) = state.filter(|state| !state.is_consumed && state.loop_depth == self.function.loop_depth)
+        else {
+            let hint = "make it where it is used, or turn it into a list first";
+            return Err(self.error("unsupported", "a generator or iterator can be used by only one loop, once", hint));
+        };
+        state.is_consumed = true;
+        let callee = self.callee(&parts[0])?;
+        self.inline(callee, parts[1].parts(), Some(consumer)).map(drop)
+    }
+
+    pub(in crate::lower) fn yield_value(&mut self, value: Value) -> Flow<()> {
+        match self.frame().consumer {
+            Some(consumer) => self.feed(consumer, value),
+            None => Err(self.error("syntax", "`yield` is outside a generator", "use `return`")),
+        }
+    }
+
+    fn feed(&mut self, consumer: usize, item: Value) -> Flow<()> {
+        let function = &mut self.function;
+        match &mut function.consumers[consumer] {
+            Consumer::Tuple { items, branch_depth, open_targets } if *branch_depth == function.branch_depth => {
+                function.targets[*open_targets..].iter_mut().for_each(|target| target.holds_tuple_items = true);
+                items.push(item);
+                Ok(())
+            }
+            Consumer::Tuple { .. } => Err(self.unknown_tuple_length()),
+            Consumer::Loop { frame, statement, after, protections, .. } => {
+                let (frame, statement, after) = (*frame, statement.clone(), *after);
+                // The generator's own `try` does not cover the code that consumes it.
+                let suspended = function.protections.split_off(*protections);
+                let outcome = self.within(frame, |this| {
+                    statement.target.iter().try_for_each(|target| this.assign(target, item.clone()))?;
+                    this.iteration(&statement, after)
+                });
+                self.function.protections.extend(suspended);
+                outcome
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! The builtins and NumPy constructors that the library could not write itself.
+
+use crate::library::names;
+use crate::lower::calls::Arguments;
+use crate::lower::value::Value;
+use crate::lower::{Flow, Lowering};
+use crate::syntax::BinaryOp;
+use crate::types::{Constant, DType, Kind, Number, Scalar, Type};
+
+impl Lowering<'_> {
+    pub(super) fn call_builtin(&mut self, name: &str, arguments: Arguments) -> Flow<Value> {
+        let short = name.rsplit('.').next().unwrap_or(name);
+        if name == "builtins.complex" {
+            let [real, imaginary] = self.with_keywords(short, ["real", "imag"], 0, arguments)?;
+            return self.complex(&real, &imaginary);
+        }
+        if name == "builtins.int" && arguments.positional.len() + arguments.keywords.len() == 2 {
+            return self.call_hook_with("parse_int", arguments);
+        }
+        if let Some((keyword, _)) = arguments.keywords.first() {
+            return Err(self.error(
+                "call-arguments",
+                format!("{short}() has no keyword argument `{keyword}`"),
+                "pass it by position",
+            ));
+        }
+        let given = &arguments.positional[..];
+        let zero = self.int(0);
+        if let (Some(number), [] | [_]) = (names::scalar_type(name), given) {
+            return self.numpy_scalar(number, given.first().unwrap_or(&zero));
+        }
+        match (name, given) {
+            ("builtins.bool", [] | [_]) => self.truth(given.first().unwrap_or(&zero)).map(Value::bool),
+            ("builtins.int", [] | [_]) => self.python_number(given.first().unwrap_or(&zero), Kind::Integer),
+            ("builtins.float", [] | [_]) => self.python_number(given.first().unwrap_or(&zero), Kind::Float),
+            ("operator.index", [value]) => self.index_word(value, "this argument").map(Value::int),
+            ("builtins.len", [value]) => self.length(value),
+            ("builtins.tuple", []) => Ok(Value::tuple([])),
+            ("builtins.tuple", [iterable]) => self.collect(iterable).map(Value::tuple),
+            ("builtins.slice", [stop]) => Ok(Value::slice(Value::none(), stop.clone(), Value::none())),
+            ("builtins.slice", [start, stop, step @ ..]) if step.len() <= 1 => {
+                Ok(Value::slice(start.clone(), stop.clone(), step.first().cloned().unwrap_or(Value::none())))
+            }
+            ("builtins.type", [value]) => {
+                let value = self.present(value)?;
+                Ok(self.class_of(&value.ty).into())
+            }
+            ("builtins.isinstance", [value, class]) => {
+                let (is_present, ty) = match &value.ty {
+                    Type::Optional(inner) => (value.words[0], &**inner),
+                    ty => (self.values.bool(true), ty),
+                };
+                let [if_present, if_none] = [ty, &Type::NONE]
+                    .map(|ty| self.is_subclass(&self.class_of(ty), class))
+                    .map(|holds| self.values.bool(holds));
+                Ok(Value::bool(self.values.select(is_present, if_present, if_none)))
+            }
+            ("builtins.issubclass", [class, base]) => {
+                Ok(self.bool(class.as_constant().is_some_and(|class| self.is_subclass(class, base))))
+            }
+            ("builtins.callable", [value]) => {
+                let is_function = matches!(
+                    value.as_constant(),
+                    Some(Constant::Function(_) | Constant::Closure(_) | Constant::Library(_) | Constant::Class(_))
+                );
+                Ok(self.bool(is_function || value.is_instance_of("functools.partial")))
+            }
+            ("builtins.hasattr", [value, attribute]) => {
+                let exists = self.has_attribute(value, self.require_text(attribute)?)?;
+                Ok(self.bool(exists))
+            }
+            ("builtins.getattr", [value, attribute]) => self.attribute(value, self.require_text(attribute)?),
+            ("builtins.getattr", [value, attribute, default]) => {
+                Ok(self.find_attribute(value, self.require_text(attribute)?)?.unwrap_or_else(|| default.clone()))
+            }
+            ("numpy.dtype", [name]) => Ok(Constant::DType(self.require_dtype(name)?).into()),
+            _ if names::BUILTINS.contains(&name) || names::scalar_type(name).is_some() => Err(self.error(
+                "call-arguments",
+                format!("{short}() cannot take these arguments"),
+                "check how many it needs",
+            )),
+            _ => Err(self.error(
+                "not-callable",
+                format!("a kernel cannot call `{short}`"),
+                "it can be used only with `isinstance`",
+            )),
+        }
+    }
+
+    pub(in crate::lower) fn require_dtype(&self, value: &Value) -> Flow<DType> {
+        self.named_dtype(value).ok_or_else(|| {
+            let message = format!("{} is not a dtype that is known while compiling", self.describe(&value.ty));
+            self.error(
+                "dtype-expected",
+                message,
+                "write it as `np.float32` or `a.dtype`; a shape of several lengths needs its own parentheses",
+            )
+        })
+    }
+
+    /// The dtype, in native byte order, of a scalar or an array, or the one that a value names.
+    pub(in crate::lower) fn dtype_of(&mut self, value: &Value) -> Flow<DType> {
+        let value = self.operand(value)?;
+        Ok(match &value.ty {
+            Type::Scalar(scalar) => DType::Number(scalar.number),
+            Type::Array(array) => array.dtype.native().clone(),
+            Type::Constant(Constant::BigInt(_)) => DType::Number(Number::Int64),
+            Type::Object(_) if let Some(dtype) = self.find_attribute(&value, "dtype")? => self.require_dtype(&dtype)?,
+            _ => self.require_dtype(&value)?.native().clone(),
+        })
+    }
+
+    fn length(&mut self, value: &Value) -> Flow<Value> {
+        let value = self.present(value)?;
+        let known = match &value.ty {
+            Type::Array(array) if array.rank > 0 => return Ok(Value::int(value.words[2])),
+            Type::Constant(Constant::Str(text)) => text.chars().count(),
+            Type::Constant(Constant::Bytes(bytes)) => bytes.len(),
+            _ if let Some(items) = value.items() => items.len(),
+            _ => {
+                return self.call_special(&value, "__len__", Vec::new())?.ok_or_else(|| {
+                    self.error(
+                        "no-length",
+                        format!("{} has no length", self.describe(&value.ty)),
+                        "`len` needs a container, or an array with dimensions",
+                    )
+                });
+            }
+        };
+        Ok(self.int(known as i64))
+    }
+
+    /// `int(value)` or `float(value)`.
+    fn python_number(&mut self, value: &Value, kind: Kind) -> Flow<Value> {
+        let value = self.operand(value)?;
+        if let (Kind::Float, Some(Ok(float))) = (kind, value.as_text().map(|text| text.trim().parse::<f64>())) {
+            return Ok(self.float(float));
+        }
+        if !value.is_number()
+            && let Some(number) =
+                self.call_special(&value, if kind == Kind::Float { "__float__" } else { "__int__" }, Vec::new())?
+        {
+            return self.python_number(&number, kind);
+        }
+        match value.as_scalar() {
+            Some(Scalar::COMPLEX) => self.construct(&value, Scalar::of_kind(kind).number, false),
+            _ if kind == Kind::Float => self.cast(&value, Scalar::FLOAT),
+            None if value.is_number() => Ok(value),
+            Some(scalar) if scalar.number == Number::UInt64 => self.cast(&value, Scalar::UNSIGNED_INT),
+            _ if self.is_numba_dialect() => self.cast(&value, Scalar::INT),
+            _ => self.through_python_int(&value, Scalar::INT),
+        }
+    }
+
+    fn complex(&mut self, real: &Value, imaginary: &Value) -> Flow<Value> {
+        let zero = self.int(0);
+        let (real, imaginary) = (
+            self.operand(if real.is_none() { &zero } else { real })?,
+            self.operand(if imaginary.is_none() { &zero } else { imaginary })?,
+        );
+        let (a, b) = (self.cast(&real, Scalar::COMPLEX)?, self.cast(&imaginary, Scalar::COMPLEX)?);
+        let is_complex = |value: &Value| value.words.len() == 2;
+        let part = |word| Value::scalar(Scalar::FLOAT, &[word]);
+        // Parts that are absent are left out, not added as zeros, which would lose the sign of -0.0.
+        let x = if is_complex(&imaginary) {
+            self.binary(BinaryOp::Subtract, &part(a.words[0]), &part(b.words[1]))?.words[0]
+        } else {
+            a.words[0]
+        };
+        let y = match (is_complex(&real), imaginary == zero) {
+            (true, true) => a.words[1],
+            (true, false) => self.values.add(b.words[0], a.words[1]),
+            (false, _) => b.words[0],
+        };
+        Ok(Value::scalar(Scalar::COMPLEX, &[x, y]))
+    }
+
+    fn numpy_scalar(&mut self, number: Number, value: &Value) -> Flow<Value> {
+        let (value, dtype) = (self.operand(value)?, Value::from(Constant::DType(DType::Number(number))));
+        if value.is_array() || value.is_sequence() {
+            return self.call_named("numpy.asarray", vec![value, dtype]);
+        }
+        if value.as_text().is_some() {
+            let parsed = self.python_number(&value, number.kind().clamp(Kind::Integer, Kind::Float))?;
+            return self.construct(&parsed, number, false);
+        }
+        match self.call_special(&value, "__cast__", vec![dtype])? {
+            Some(converted) => Ok(converted),
+            None => self.construct(&value, number, false),
+        }
+    }
+}

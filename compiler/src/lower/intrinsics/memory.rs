@@ -1,0 +1,159 @@
+//! Primitives on buffers and types, from which the library builds its containers.
+
+use crate::abi::Import;
+use crate::ir::{self, Builder, Kind, Op, Primitive};
+use crate::lower::arrays::Array;
+use crate::lower::flow::Exception;
+use crate::lower::join::Shape;
+use crate::lower::value::{Value, word_types};
+use crate::lower::{Flow, Lowering, RoutineUse};
+use crate::types::{Constant, DType, Type};
+
+const WORD_BYTES: usize = 8;
+
+impl Lowering<'_> {
+    pub(super) fn memory_primitive(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
+        Ok(Some(match (name, arguments) {
+            ("allocate", [size, zeroed]) => {
+                let (size, zeroed) = (self.index_word(size, "a size")?, self.truth(zeroed)?);
+                Value::buffer(self.allocate(size, zeroed))
+            }
+            ("same_buffer", [first @ Value { ty: Type::Buffer, .. }, second @ Value { ty: Type::Buffer, .. }]) => {
+                Value::bool(self.values.equal(first.words[0], second.words[0]))
+            }
+            ("type_of", [value]) => Constant::Type(value.ty.clone().into()).into(),
+            ("type_variable", []) => {
+                let path = self.path();
+                Constant::TypeVariable(self.persistent.type_variables.at_path(path)).into()
+            }
+            ("widen", [item_type, value]) => self.widen(item_type, value).map(|()| Value::none())?,
+            ("is_never", [item_type]) => {
+                let is_never = self.denoted_type(item_type)? == Type::Never;
+                self.bool(is_never)
+            }
+            ("convert", [value, item_type]) => {
+                let ty = self.denoted_type(item_type)?;
+                self.convert(value, &ty)?
+            }
+            ("example", [item_type]) => {
+                let ty = self.inhabited_type(item_type)?;
+                self.zeros(&ty)
+            }
+            ("word_size", [item_type]) => {
+                let size = self.denoted_type(item_type)?.word_count() * WORD_BYTES;
+                self.int(size as i64)
+            }
+            ("host", [name, result_type, arguments @ ..]) => {
+                let result = self.denoted_type(result_type)?;
+                self.call_routine(self.require_text(name)?, result, Value::tuple(arguments.to_vec()))?
+            }
+            (_, [buffer @ Value { ty: Type::Buffer, .. }, offset, rest @ ..]) => {
+                let offset = self.index_word(offset, "an offset")?;
+                return self.buffer_primitive(name, buffer.words[0], offset, rest);
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn buffer_primitive(
+        &mut self,
+        name: &str,
+        buffer: ir::Value,
+        offset: ir::Value,
+        rest: &[Value],
+    ) -> Flow<Option<Value>> {
+        let writable = self.values.bool(true);
+        let scalar_view =
+            |dtype: DType| Array { dtype, buffer, offset, shape: Vec::new(), strides: Vec::new(), writable };
+        match (name, rest) {
+            ("read", [item_type]) => {
+                let ty = self.inhabited_type(item_type)?;
+                let (encoded, value) = self.fresh_encoded(&ty, ir::Range::of(Primitive::Buffer));
+                for (position, word) in encoded.into_iter().enumerate() {
+                    let offset = self.word_offset(offset, position);
+                    self.append(Kind::Load { speculable: false }, &[buffer, offset], &[word]);
+                }
+                return Ok(Some(value));
+            }
+            ("read_raw", [dtype]) => {
+                return self.load_element(&scalar_view(self.require_dtype(dtype)?), offset, false).map(Some);
+            }
+            ("write_raw", [value]) => {
+                let view = scalar_view(self.dtype_of(value)?);
+                self.store_element(&view, offset, value, false)?;
+            }
+            ("write", [item_type, value]) => {
+                self.widen(item_type, value)?;
+                let ty = self.denoted_type(item_type)?;
+                let value = self.convert(value, &ty)?;
+                for (position, word) in self.encode(&value.words).into_iter().enumerate() {
+                    let offset = self.word_offset(offset, position);
+                    self.append(Kind::Store, &[buffer, offset, word], &[]);
+                    if self.values.primitive(word) == Primitive::Buffer {
+                        self.append(Kind::Runtime(Import::Adopt), &[buffer, word], &[]);
+                    }
+                }
+            }
+            ("discard", [item_type]) => {
+                let words = word_types(&self.denoted_type(item_type)?);
+                for (position, _) in
+                    words.into_iter().enumerate().filter(|(_, (primitive, _))| *primitive == Primitive::Buffer)
+                {
+                    let offset = self.word_offset(offset, position);
+                    let child = self.produce(Kind::Load { speculable: false }, &[buffer, offset], Primitive::Buffer);
+                    self.append(Kind::Runtime(Import::Disown), &[buffer, child], &[]);
+                }
+            }
+            ("resize", []) => self.append(Kind::Runtime(Import::Resize), &[buffer, offset], &[]),
+            _ => return Ok(None),
+        }
+        Ok(Some(Value::none()))
+    }
+
+    fn word_offset(&mut self, offset: ir::Value, position: usize) -> ir::Value {
+        self.values.with_constant(Op::Add, offset, (position * WORD_BYTES) as i64)
+    }
+
+    /// The type that a value stands for. If nothing has that type, nothing can get here.
+    fn inhabited_type(&mut self, item_type: &Value) -> Flow<Type> {
+        match self.denoted_type(item_type)? {
+            Type::Never => Err(self.raise(Exception::builtin("IndexError", "the container is empty", &[]))),
+            ty => Ok(ty),
+        }
+    }
+
+    fn widen(&mut self, item_type: &Value, value: &Value) -> Flow<()> {
+        self.require_exportable(&value.ty, "a container")?;
+        let mut shape = self.shape(value);
+        let is_held = match item_type.as_constant() {
+            Some(Constant::TypeVariable(variable)) => self.widen_variable(*variable, &shape).is_some(),
+            _ => {
+                let fixed = Shape::of_type(self.denoted_type(item_type)?);
+                // Python's and NumPy's numbers of one width have the same words.
+                if let (Type::Scalar(given), Type::Scalar(wanted)) = (&mut shape.ty, &fixed.ty)
+                    && given.number.casts_safely_to(wanted.number)
+                    && given.kind() == wanted.kind()
+                {
+                    return Ok(());
+                }
+                self.join(&fixed, &shape).is_some_and(|joined| joined.ty == fixed.ty)
+            }
+        };
+        if is_held {
+            return Ok(());
+        }
+        let held = self.denoted_type(item_type)?;
+        let message = format!("a container of {} cannot also hold {}", self.describe(&held), self.describe(&value.ty));
+        Err(self.error("type-conflict", message, "give all its items one type, or use a tuple"))
+    }
+
+    fn call_routine(&mut self, name: &str, result: Type, arguments: Value) -> Flow<Value> {
+        self.require_exportable(&arguments.ty, "this argument")?;
+        let words = self.encode(&arguments.words);
+        let (encoded, value) = self.fresh_encoded(&result, ir::Range::of(Primitive::Buffer));
+        self.append(Kind::Routine(self.findings.routines.len() as u32), &words, &encoded);
+        let arguments = arguments.parts().into_iter().map(|argument| argument.ty).collect();
+        self.findings.routines.push(RoutineUse { name: name.into(), arguments, result, site: self.values.site });
+        Ok(value)
+    }
+}

@@ -1,0 +1,68 @@
+//! Functions that are written in Rust: a few builtins, and the primitives of `library/primitives.pyi`.
+
+mod arrays;
+mod builtins;
+mod memory;
+mod numbers;
+mod questions;
+
+use super::calls::Arguments;
+use super::value::Value;
+use super::{Flow, Lowering};
+use crate::syntax::ParameterKind;
+
+/// The prefix of the primitives' qualified names.
+pub const PRIMITIVES: &str = "library.primitives.";
+
+impl Lowering<'_> {
+    pub(super) fn call_intrinsic(&mut self, name: &str, arguments: Arguments) -> Flow<Value> {
+        let Some(primitive) = name.strip_prefix(PRIMITIVES) else { return self.call_builtin(name, arguments) };
+        let arguments = match primitive {
+            "instance" => return self.instance(arguments),
+            "counted" => self.with_keywords(primitive, ["start", "stop", "regroup"], 2, arguments)?.into(),
+            "new_array" => self.with_keywords(primitive, ["shape", "dtype", "zeroed", "order"], 2, arguments)?.into(),
+            "build" => self.with_keywords(primitive, ["shape", "element", "order"], 2, arguments)?.into(),
+            "allocate" => self.with_keywords(primitive, ["size", "zeroed"], 2, arguments)?.into(),
+            _ if arguments.keywords.is_empty() => arguments.positional,
+            _ => return Err(self.library_error(format!("`{primitive}` takes no keywords"))),
+        };
+        for family in [Self::question, Self::number_primitive, Self::array_primitive, Self::memory_primitive] {
+            if let Some(result) = family(self, primitive, &arguments)? {
+                return Ok(result);
+            }
+        }
+        let types: Vec<_> = arguments.iter().map(|argument| self.describe(&argument.ty)).collect();
+        Err(self.library_error(format!("there is no primitive `{primitive}({})`", types.join(", "))))
+    }
+
+    /// Binds arguments to named parameters. Those after the first `required` default to None.
+    fn with_keywords<const N: usize>(
+        &mut self,
+        function: &str,
+        names: [&str; N],
+        required: usize,
+        arguments: Arguments,
+    ) -> Flow<[Value; N]> {
+        let parameters = names.map(|name| (name, ParameterKind::Ordinary));
+        let default = |_: &mut Self, position| Ok((position >= required).then_some(Value::none()));
+        let mut bound = self.match_arguments(function, &parameters, arguments, default)?.into_iter();
+        Ok(names.map(|_| bound.next().unwrap_or(Value::none())))
+    }
+
+    fn instance(&mut self, arguments: Arguments) -> Flow<Value> {
+        match arguments.positional.first().and_then(Value::as_library_name) {
+            Some(class) => Ok(Value::object(crate::types::Class::Library(class.into()), arguments.keywords)),
+            None => Err(self.library_error("`instance` needs a class of the library")),
+        }
+    }
+
+    fn require_text<'v>(&self, value: &'v Value) -> Flow<&'v str> {
+        value.as_text().ok_or_else(|| {
+            self.error(
+                "constant-expected",
+                format!("expected a constant string, not {}", self.describe(&value.ty)),
+                "write it as a literal",
+            )
+        })
+    }
+}

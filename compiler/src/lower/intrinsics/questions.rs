@@ -1,0 +1,94 @@
+//! Primitives that are answered while compiling.
+
+use crate::lower::flow::COUNTED;
+use crate::lower::value::Value;
+use crate::lower::{Flow, Lowering};
+use crate::types::{Constant, DType, Layout, Type};
+
+impl Lowering<'_> {
+    pub(super) fn question(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
+        Ok(Some(match (name, arguments) {
+            ("refuse", [message, hint]) => {
+                return Err(self.error("unsupported", self.require_text(message)?, self.require_text(hint)?));
+            }
+            ("describe", [value]) => Value::text(&self.describe(&value.ty)),
+            ("is_constant", [value]) => self.bool(self.is_known(value)),
+            ("is_number", [value]) => self.bool(value.is_number()),
+            ("is_python", [value]) => {
+                self.bool(value.is_number() && value.as_scalar().is_none_or(|scalar| scalar.python))
+            }
+            ("is_array", [value]) => self.bool(value.is_array()),
+            ("is_optional", [value]) => self.bool(matches!(value.ty, Type::Optional(_))),
+            ("unwrap", [value]) => self.operand(value)?,
+            ("raises_errors", operands) => self.bool(self.raises_errors(&operands.iter().collect::<Vec<_>>())),
+            ("kind", [value]) => Value::text(&self.dtype_of(value)?.code().to_string()),
+            ("dtype_of", [value]) => Constant::DType(self.dtype_of(value)?).into(),
+            ("dtype_details", [value]) => {
+                let dtype = self.require_dtype(value)?;
+                self.dtype_details(dtype.native())
+            }
+            ("layout", [Value { ty: Type::Array(array), .. }]) => Value::text(match array.layout {
+                Layout::C => "C",
+                Layout::Fortran => "F",
+                Layout::Rows => "rows",
+                Layout::Any => "any",
+            }),
+            ("static_range", bounds) => {
+                let known = bounds
+                    .iter()
+                    .map(|bound| self.known_integer(bound).map(|bound| bound as i64))
+                    .collect::<Option<Vec<_>>>();
+                let (start, stop, step) = match known.as_deref() {
+                    Some(&[stop]) => (0, stop, 1),
+                    Some(&[start, stop]) => (start, stop, 1),
+                    Some(&[start, stop, step]) if step != 0 => (start, stop, step),
+                    _ => {
+                        return Err(self.error(
+                            "constant-expected",
+                            "this number must be known while compiling",
+                            "write it as a literal",
+                        ));
+                    }
+                };
+                let numbers = std::iter::successors(Some(start), |number| number.checked_add(step));
+                let numbers = numbers.take_while(|&number| if step > 0 { number < stop } else { number > stop });
+                Value::tuple(numbers.map(|number| self.step(|this| Ok(this.int(number)))).collect::<Flow<Vec<_>>>()?)
+            }
+            ("counted", [start, stop, regroup]) => {
+                let (start, stop, regroup) = (
+                    self.index_word(start, "a loop's bound")?,
+                    self.index_word(stop, "a loop's bound")?,
+                    self.truth(regroup)?,
+                );
+                Value::library_object(
+                    COUNTED,
+                    [("start", Value::int(start)), ("stop", Value::int(stop)), ("regroup", Value::bool(regroup))],
+                )
+            }
+            ("fields", [value]) => Value::tuple(value.parts()),
+            ("call_body", [kernel, arguments @ ..]) => {
+                let callee = self.callee(kernel)?;
+                self.invoke(callee, arguments.to_vec())?
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn dtype_details(&mut self, dtype: &DType) -> Value {
+        match dtype {
+            DType::DateTime(unit) | DType::TimeDelta(unit) => {
+                Value::tuple([Value::text(&unit.base), self.int(unit.count.into())])
+            }
+            DType::Record(record) => Value::tuple(record.fields.iter().map(|field| {
+                let shape = Value::tuple(field.shape.iter().map(|&length| self.int(length as i64)));
+                Value::tuple([
+                    Value::text(&field.name),
+                    Constant::DType(field.dtype.clone()).into(),
+                    self.int(field.offset as i64),
+                    shape,
+                ])
+            })),
+            _ => Value::tuple([]),
+        }
+    }
+}

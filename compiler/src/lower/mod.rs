@@ -1,0 +1,194 @@
+//! Infers types and builds the IR in one walk, by running the program on symbolic values.
+//!
+//! Calls are inlined, and whatever is known while compiling is evaluated on the spot, so a branch
+//! that types decide costs nothing and its other side is never compiled. That is what lets the
+//! library be ordinary Python. Where paths meet, [`join`] finds one type for each variable; a loop
+//! is lowered again until the types at its head settle, and the whole kernel until its type
+//! variables do.
+
+mod arrays;
+mod attributes;
+mod calls;
+mod entry;
+mod expressions;
+mod flow;
+mod frame;
+mod intrinsics;
+mod join;
+mod names;
+mod operators;
+mod statements;
+mod type_variables;
+mod value;
+
+use rustc_hash::FxHashMap;
+
+pub use entry::{Lowered, infer, lower};
+
+use self::calls::{Callee, Closure, Instance};
+use self::flow::{Consumer, GeneratorState, Protection, Target};
+use self::frame::{Frame, FrameId, Slot};
+use self::join::Fit;
+use self::type_variables::TypeVariables;
+use self::value::Value;
+use crate::ir::{self, Body, Builder, Values};
+use crate::source::{Site, Sites, Span};
+use crate::types::{Constant, Name, ObjectId, Scalar, Type};
+use crate::{Diagnostic, InputId, Resolver};
+
+/// Expressions evaluated in one compilation, counting every inlined call and every retry.
+const STEP_LIMIT: usize = 4_000_000;
+const VALUE_LIMIT: usize = 400_000;
+/// Expressions, statements and calls that are open at once.
+const NESTING_LIMIT: usize = 6_000;
+
+/// Why lowering cannot go on along the current path.
+enum Stop {
+    /// The path raised or jumped away. The body being written is complete.
+    Diverged,
+    Error(Box<Diagnostic>),
+}
+
+type Flow<T> = Result<T, Stop>;
+
+/// A place where the kernel can raise, or a use of a host routine, before types have settled.
+struct Failure {
+    class: Constant,
+    template: Option<String>,
+    details: Vec<Type>,
+    site: Site,
+}
+
+struct RoutineUse {
+    name: Name,
+    arguments: Vec<Type>,
+    result: Type,
+    site: Site,
+}
+
+/// What survives from one round of lowering to the next.
+#[derive(Default)]
+struct Persistent {
+    type_variables: TypeVariables,
+    host_functions: FxHashMap<ObjectId, Callee>,
+    /// Numbered by where they are made, so that a type which mentions one is the same in each retry.
+    closure_numbers: FxHashMap<u64, u32>,
+    steps: usize,
+}
+
+/// What lowering adds to the module besides code. A retry discards the tail of the last two.
+#[derive(Default)]
+struct Findings {
+    failures: Vec<Failure>,
+    routines: Vec<RoutineUse>,
+    constants: Vec<u8>,
+    constant_offsets: FxHashMap<Vec<u8>, u32>,
+    inputs: Vec<(InputId, Value)>,
+    /// For the buffer of each array argument, the common type of what is stored in it.
+    stored: FxHashMap<ir::Value, Option<Scalar>>,
+    is_recursive: bool,
+    warnings: Vec<Diagnostic>,
+    typed_names: Vec<(Site, Name, Type)>,
+}
+
+/// The state of the IR function that is being written.
+#[derive(Default)]
+struct FunctionState {
+    body: Body,
+    /// The variables of every open frame.
+    variables: Vec<Slot>,
+    targets: Vec<Target>,
+    consumers: Vec<Consumer>,
+    protections: Vec<Protection>,
+    /// The calls being inlined, outermost first.
+    active_calls: Vec<(Constant, Vec<Type>)>,
+    /// How many calls that were not inlined are beneath this function; `None` in the entry point.
+    call_depth: Option<ir::Value>,
+    /// How many run-time branches and loops enclose the current point, and how many of them are loops.
+    branch_depth: usize,
+    loop_depth: usize,
+}
+
+struct Lowering<'a> {
+    resolver: &'a mut dyn Resolver,
+    persistent: &'a mut Persistent,
+    values: Values,
+    sites: Sites,
+    functions: Vec<ir::Function>,
+    function: FunctionState,
+    findings: Findings,
+    frames: Vec<Frame>,
+    frame: FrameId,
+    span: Span,
+    nesting: usize,
+    /// The code of each `Kind::Pending`.
+    patches: Vec<Body>,
+    closures: FxHashMap<u32, Closure>,
+    generators: Vec<GeneratorState>,
+    instances: FxHashMap<u64, Instance>,
+    inlined_steps: FxHashMap<Constant, usize>,
+    library_constants: FxHashMap<Name, Value>,
+    /// For a Python number that is one of several literals, the NumPy types that hold them all.
+    fits: FxHashMap<ir::Value, Fit>,
+    /// How often such knowledge has decided a type.
+    narrowings: usize,
+    /// The real strides behind the placeholders that a map returns.
+    map_strides: FxHashMap<ir::Value, ir::Value>,
+    /// A mistake found in a branch while types were provisional. It stands unless they change.
+    deferred_error: Option<Box<Diagnostic>>,
+}
+
+impl Builder for Lowering<'_> {
+    fn values(&mut self) -> &mut Values {
+        &mut self.values
+    }
+
+    fn body(&mut self) -> &mut Body {
+        &mut self.function.body
+    }
+}
+
+impl Lowering<'_> {
+    /// Attributes what follows to a span of the current frame.
+    fn at(&mut self, span: Span) {
+        self.span = span;
+        self.values.site = self.sites.site(self.frame().scope, span);
+    }
+
+    fn diagnostic(&self, site: Site, code: &'static str, message: String, hint: String) -> Diagnostic {
+        Diagnostic { code, message, hint, trace: self.sites.trace(site) }
+    }
+
+    fn error(&self, code: &'static str, message: impl Into<String>, hint: impl Into<String>) -> Stop {
+        Stop::Error(Box::new(self.diagnostic(self.values.site, code, message.into(), hint.into())))
+    }
+
+    /// A mistake that no user's code should be able to cause.
+    fn library_error(&self, message: impl Into<String>) -> Stop {
+        let place = self.sites.library_location(self.values.site);
+        let place = place.map(|place| format!(" ({}, line {})", place.filename, place.line)).unwrap_or_default();
+        self.error("library", message.into() + &place, "these arguments are not supported here; check their types")
+    }
+
+    /// Runs one step of the walk, within the budgets.
+    fn step<T>(&mut self, run: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        self.persistent.steps += 1;
+        if self.persistent.steps > STEP_LIMIT || self.values.len() > VALUE_LIMIT || self.nesting > NESTING_LIMIT {
+            let hint = "split the kernel, or nest its loops and calls less deeply";
+            return Err(self.error("limit", "this kernel exceeds the limit on the work of compiling it", hint));
+        }
+        self.nesting += 1;
+        let result = run(self);
+        self.nesting -= 1;
+        result
+    }
+}
+
+/// Turns divergence into `None`, and passes errors on.
+fn reached<T>(flow: Flow<T>) -> Flow<Option<T>> {
+    match flow {
+        Ok(value) => Ok(Some(value)),
+        Err(Stop::Diverged) => Ok(None),
+        Err(error) => Err(error),
+    }
+}

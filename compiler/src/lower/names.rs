@@ -1,0 +1,175 @@
+//! Names that are not local variables: those of the user's program, and those of the library.
+
+use super::calls::{Arguments, Callee, Owner};
+use super::frame::Storage;
+use super::value::{Value, Words, primitive_of};
+use super::{Flow, Lowering, Stop, intrinsics};
+use crate::ir::{Builder, Kind, Primitive};
+use crate::library::{self, ItemKind, names};
+use crate::types::{Constant, Name, Type};
+use crate::{Binding, InputId, Refusal};
+
+pub fn is_module(name: &str) -> bool {
+    library::MODULES.contains(&name) || (name.starts_with("library.") && library::index().is_module(name))
+}
+
+impl Lowering<'_> {
+    pub(super) fn name(&mut self, name: &Name) -> Flow<Value> {
+        if let Some(variable) = self.find_variable(name) {
+            return self.read_variable(name, variable);
+        }
+        match self.frame().callee.owner {
+            Owner::Host(function) => {
+                let answer = self.resolver.name(function, name);
+                let binding = answer.map_err(|refusal| self.refused(refusal))?.ok_or_else(|| {
+                    let hint = match library::closest(name, self.frame().callee.function.locals.keys()) {
+                        Some(nearest) => format!("did you mean `{nearest}`?"),
+                        None => "define or import it before the kernel is first called".into(),
+                    };
+                    self.error("undefined-name", format!("name '{name}' is not defined"), hint)
+                })?;
+                self.bind(binding, None)
+            }
+            Owner::Library(file) => {
+                let qualified = library::index().resolve(file, name).unwrap_or_else(|| format!("builtins.{name}"));
+                self.library_value(&qualified)?
+                    .ok_or_else(|| self.library_error(format!("`{qualified}` is not supported")))
+            }
+        }
+    }
+
+    pub(super) fn import(&mut self, module: &str) -> Flow<Value> {
+        if !library::MODULES.contains(&module) {
+            return Err(self.error(
+                "unsupported",
+                format!("a kernel cannot import `{module}`"),
+                "import it outside the function",
+            ));
+        }
+        Ok(Value::library(module))
+    }
+
+    pub(super) fn refused(&self, refusal: Refusal) -> Stop {
+        self.error("unsupported", refusal.message, refusal.hint)
+    }
+
+    /// What a qualified name stands for, under its one proper name; `None` if the library lacks it.
+    pub(super) fn library_value(&mut self, name: &str) -> Flow<Option<Value>> {
+        let Some(item) = library::index().named(name) else {
+            if let Some(number) = names::scalar_type(name) {
+                return Ok(Some(Value::library(&format!("numpy.{number}"))));
+            }
+            let exists = is_module(name) || names::is_built_in(name) || name.starts_with(intrinsics::PRIMITIVES);
+            return Ok(exists.then(|| Value::library(name)));
+        };
+        let entry = Value::from(Constant::Library(item.name.clone()));
+        if item.kind != ItemKind::Constant {
+            return if item.has_decorator("property") {
+                self.call(&entry, Arguments::default()).map(Some)
+            } else {
+                Ok(Some(entry))
+            };
+        }
+        if let Some(known) = self.library_constants.get(name) {
+            return Ok(Some(known.clone()));
+        }
+        let callee = Callee { keeps_variables: true, ..self.callee(&entry)? };
+        let local = name.rsplit('.').next().and_then(|name| callee.function.locals.get(name).copied());
+        let frame = self.frames.len();
+        self.inline(callee, Vec::new(), None)?;
+        let (Some(local), Storage::Closed(_)) = (local, &self.frames[frame].storage) else { return Ok(None) };
+        let value = self.read_variable(name, (super::frame::FrameId(frame), local))?;
+        if self.is_known(&value) {
+            self.library_constants.insert(name.into(), value.clone());
+        }
+        Ok(Some(value))
+    }
+
+    /// The member of a library module, or an error that suggests the nearest.
+    pub(super) fn module_member(&mut self, module: &str, member: &str) -> Flow<Value> {
+        self.library_value(&format!("{module}.{member}"))?.ok_or_else(|| {
+            let shown = |member: &str| match module {
+                "builtins" => member.to_owned(),
+                _ => format!("{}.{member}", module.replacen("numpy", "np", 1)),
+            };
+            let hint = match library::nearest(module, member) {
+                Some(nearest) => format!(
+                    "the nearest supported name is `{}`; otherwise compute it outside the kernel",
+                    shown(&nearest)
+                ),
+                None => "compute it outside the kernel and pass the result in".into(),
+            };
+            self.error("unsupported", format!("`{}` is not supported in a kernel", shown(member)), hint)
+        })
+    }
+
+    /// The value of what the resolver answered, found on `owner` if it is an attribute.
+    pub(super) fn bind(&mut self, binding: Binding, owner: Option<&Value>) -> Flow<Value> {
+        let bind_named = |this: &mut Self, list: Vec<(Name, Binding)>| {
+            list.into_iter().map(|(name, binding)| Ok((name, this.bind(binding, None)?))).collect::<Flow<Vec<_>>>()
+        };
+        Ok(match binding {
+            Binding::Constant(Constant::Library(name)) => match name.rsplit_once('.') {
+                Some((module, member)) => self.module_member(module, member)?,
+                None => self.import(&name)?,
+            },
+            Binding::Constant(Constant::BigInt(value)) => self.exact_int(&value),
+            Binding::Constant(constant) => constant.into(),
+            Binding::Number(scalar, bits) => {
+                let ty = Type::Scalar(scalar);
+                let words = bits[..ty.word_count()]
+                    .iter()
+                    .map(|&bits| self.values.constant(primitive_of(scalar.number), bits))
+                    .collect();
+                Value { ty, words }
+            }
+            Binding::Input(id, ty) => self.input(id, &ty),
+            Binding::Tuple(items) => {
+                Value::tuple(items.into_iter().map(|item| self.bind(item, None)).collect::<Flow<Vec<_>>>()?)
+            }
+            Binding::Object(class, fields) => Value::object(class, bind_named(self, fields)?),
+            Binding::Partial { function, arguments, keywords } => {
+                let positional = self.bind(Binding::Tuple(arguments), None)?.parts();
+                Value::partial(
+                    self.bind(*function, None)?,
+                    Arguments { positional, keywords: bind_named(self, keywords)? },
+                )
+            }
+            Binding::Method(function) | Binding::Property(function) => {
+                let function = Constant::Function(function).into();
+                match owner.filter(|owner| !matches!(owner.as_constant(), Some(Constant::Class(_)))) {
+                    Some(owner) if matches!(binding, Binding::Property(_)) => {
+                        self.call(&function, vec![owner.clone()].into())?
+                    }
+                    Some(owner) => Value::partial(function, vec![owner.clone()].into()),
+                    None => function,
+                }
+            }
+        })
+    }
+
+    /// A value that the host passes on every call. The entry point takes it as parameters, and other
+    /// functions read the copy that the entry point leaves in globals.
+    fn input(&mut self, id: InputId, ty: &Type) -> Value {
+        let position = self.findings.inputs.iter().position(|(known, _)| *known == id).unwrap_or_else(|| {
+            let parameter = self.entry_parameter(ty);
+            self.findings.inputs.push((id, parameter));
+            self.findings.inputs.len() - 1
+        });
+        let input = self.findings.inputs[position].1.clone();
+        if self.function.call_depth.is_none() {
+            return input;
+        }
+        let first: usize = self.findings.inputs[..position].iter().map(|(_, earlier)| earlier.words.len()).sum();
+        let words: Words = (input.words.iter().zip(first as u32..))
+            .map(|(&word, global)| match self.values.bits(word) {
+                Some(_) => word,
+                None => {
+                    let primitive: Primitive = self.values.primitive(word);
+                    self.produce(Kind::GetGlobal(global), &[], primitive)
+                }
+            })
+            .collect();
+        self.assemble(ty, &words)
+    }
+}

@@ -1,0 +1,215 @@
+//! Comparisons, `is` and `in`.
+
+use crate::ir::{self, Op, Primitive, Range};
+use crate::lower::value::{Value, primitive_of};
+use crate::lower::{Flow, Lowering};
+use crate::syntax::CompareOp;
+use crate::types::{Class, Constant, HostClassKind, Kind, Scalar, Type};
+
+/// Every integer up to this size is a float64.
+const EXACT_IN_FLOAT: i128 = 1 << 53;
+
+impl Lowering<'_> {
+    pub(in crate::lower) fn compare(&mut self, op: CompareOp, left: &Value, right: &Value) -> Flow<Value> {
+        let holds = match op {
+            CompareOp::Is | CompareOp::IsNot => self.identical(left, right)?,
+            CompareOp::In | CompareOp::NotIn => self.contains(right, left)?,
+            _ => return self.compare_values(op, left, right),
+        };
+        Ok(Value::bool(if matches!(op, CompareOp::IsNot | CompareOp::NotIn) { self.values.not(holds) } else { holds }))
+    }
+
+    /// Splits on whether an optional operand is None, and compares what it then is.
+    fn compare_optional(&mut self, op: CompareOp, optional: &Value, other: &Value) -> Flow<Value> {
+        let (inner, none) = (optional.parts().remove(0), Value::none());
+        self.conditional(optional.words[0], |this, is_present| {
+            this.compare(op, if is_present { &inner } else { &none }, other)
+        })
+    }
+
+    fn identical(&mut self, left: &Value, right: &Value) -> Flow<ir::Value> {
+        let is_singleton = |value: &Value| match &value.ty {
+            Type::Object(object) => {
+                matches!(&object.class, Class::Host(class) if matches!(class.kind, HostClassKind::Enum { .. }))
+            }
+            ty => *ty == Type::Scalar(Scalar::BOOL),
+        };
+        let is_same_kind = self.class_of(&left.ty) == self.class_of(&right.ty);
+        match (&left.ty, &right.ty) {
+            (Type::Optional(_), _) => Ok(self.compare_optional(CompareOp::Is, left, right)?.words[0]),
+            (_, Type::Optional(_)) => self.identical(right, left),
+            (Type::Constant(a), Type::Constant(b)) => Ok(self.values.bool(a == b)),
+            _ if !is_same_kind => Ok(self.values.bool(false)),
+            _ if is_singleton(left) => {
+                let equal = self.compare_values(CompareOp::Equal, left, right)?;
+                self.truth(&equal)
+            }
+            // Two arrays or containers are taken to be one object if they are the same view of the same memory.
+            _ if left.words.iter().any(|&word| self.values.primitive(word) == Primitive::Buffer) => {
+                let is_comparable = left
+                    .words
+                    .iter()
+                    .map(|&word| self.values.ty(word))
+                    .eq(right.words.iter().map(|&word| self.values.ty(word)));
+                if !is_comparable {
+                    return Ok(self.values.bool(false));
+                }
+                let equalities: Vec<_> =
+                    left.words.iter().zip(&right.words).map(|(&a, &b)| self.values.equal(a, b)).collect();
+                Ok(self.values.all(equalities))
+            }
+            _ => Err(self.error(
+                "unsupported",
+                format!("`is` cannot compare two values of {}", self.describe(&left.ty)),
+                "use `==`",
+            )),
+        }
+    }
+
+    fn contains(&mut self, container: &Value, item: &Value) -> Flow<ir::Value> {
+        let container = self.present(container)?;
+        if let (Some(text), Some(part)) = (container.as_text(), item.as_text()) {
+            return Ok(self.values.bool(text.contains(part)));
+        }
+        let found = match self.call_special(&container, "__contains__", vec![item.clone()])? {
+            Some(found) => found,
+            None => self.call_hook("contains", vec![container, item.clone()])?,
+        };
+        self.truth(&found)
+    }
+
+    fn compare_values(&mut self, op: CompareOp, left: &Value, right: &Value) -> Flow<Value> {
+        let is_equality = matches!(op, CompareOp::Equal | CompareOp::NotEqual);
+        match (&left.ty, &right.ty) {
+            (Type::Optional(_), _) if is_equality => return self.compare_optional(op, left, right),
+            (_, Type::Optional(_)) if is_equality => return self.compare_optional(op, right, left),
+            _ => {}
+        }
+        let (left, right) = (self.operand(left)?, self.operand(right)?);
+        if left.is_number() && right.is_number() {
+            return self.compare_numbers(op, &left, &right);
+        }
+        if left.is_array() || right.is_array() {
+            return self.map_operands(&[left, right], &mut |this, elements| {
+                let result = this.compare_values(op, &elements[0], &elements[1])?;
+                this.cast(&result, Scalar::numpy(crate::types::Number::Bool))
+            });
+        }
+        if let (Some(a), Some(b), true) = (left.as_constant(), right.as_constant(), is_equality) {
+            let is_dtype = |constant: &Constant| matches!(constant, Constant::DType(_));
+            let are_equal =
+                if is_dtype(a) || is_dtype(b) { self.named_dtype(&left) == self.named_dtype(&right) } else { a == b };
+            return Ok(self.bool(are_equal == (op == CompareOp::Equal)));
+        }
+        for (owner, op, other) in [(&left, op, &right), (&right, op.reflected(), &left)] {
+            if let Some(result) = self.call_special(owner, op.spelling().1, vec![other.clone()])? {
+                return Ok(result);
+            }
+        }
+        if !is_equality {
+            return Err(self.bad_operands(op.spelling().0, &[&left, &right]));
+        }
+        let are_equal = match (left.as_object(), right.as_object()) {
+            _ if op == CompareOp::NotEqual => {
+                let are_equal = self.compare_values(CompareOp::Equal, &left, &right)?;
+                let are_equal = self.truth(&are_equal)?;
+                self.values.not(are_equal)
+            }
+            (Some(a), Some(b)) if a.class == b.class => {
+                return self.compare_values(op, &Value::tuple(left.parts()), &Value::tuple(right.parts()));
+            }
+            _ => self.values.bool(false),
+        };
+        Ok(Value::bool(are_equal))
+    }
+
+    fn compare_numbers(&mut self, op: CompareOp, left: &Value, right: &Value) -> Flow<Value> {
+        let (primitive_op, left, right) = match op {
+            CompareOp::Equal => (Op::Equal, left, right),
+            CompareOp::NotEqual => (Op::NotEqual, left, right),
+            CompareOp::Less => (Op::Less, left, right),
+            CompareOp::Greater => (Op::Less, right, left),
+            CompareOp::LessEqual => (Op::LessEqual, left, right),
+            _ => (Op::LessEqual, right, left),
+        };
+        let [a, b] = [left, right].map(|operand| operand.as_scalar().unwrap_or(Scalar::INT));
+        let mut common = a.promote(b);
+        let result = Scalar { number: crate::types::Number::Bool, python: common.python };
+        if let (Some(x), Some(y)) = (self.exact_value(left), self.exact_value(right)) {
+            let [order, zero] = [x.cmp(&y) as i64, 0].map(|value| self.values.int(value));
+            return Ok(Value::scalar(result, &[self.values.binary(primitive_op, order, zero)]));
+        }
+        if left.words.is_empty() || right.words.is_empty() {
+            common = common.promote(Scalar::FLOAT);
+        } else if a.kind().max(b.kind()) <= Kind::Integer {
+            return Ok(Value::scalar(
+                result,
+                &[self.compare_integers(primitive_op, left.words[0], right.words[0], primitive_of(common.number))],
+            ));
+        }
+        if common == Scalar::COMPLEX && !matches!(op, CompareOp::Equal | CompareOp::NotEqual) {
+            return Err(self.bad_operands(op.spelling().0, &[left, right]));
+        }
+        let (x, y) = (self.adapt(left, common)?, self.adapt(right, common)?);
+        let mut holds = self.values.binary(primitive_op, x.words[0], y.words[0]);
+        let are_level = self.values.equal(x.words[0], y.words[0]);
+        if common.kind() == Kind::Complex {
+            let by_imaginary = self.values.binary(primitive_op, x.words[1], y.words[1]);
+            if matches!(primitive_op, Op::Less | Op::LessEqual) {
+                let are_ordered = [x.words[1], y.words[1]].map(|part| self.values.equal(part, part));
+                holds = self.values.all([holds].into_iter().chain(are_ordered));
+            }
+            holds = self.values.select(are_level, by_imaginary, holds);
+        } else if common.python
+            && let Some(exactly) = self.compare_int_with_equal_float(primitive_op, left, right)
+        {
+            holds = self.values.select(are_level, exactly, holds);
+        }
+        Ok(Value::scalar(result, &[holds]))
+    }
+
+    /// Python compares an int with a float exactly, which matters only if the int rounds to that float.
+    fn compare_int_with_equal_float(&mut self, op: Op, left: &Value, right: &Value) -> Option<ir::Value> {
+        let mut words = [*left.words.first()?, *right.words.first()?];
+        let side = words.iter().position(|&word| self.values.primitive(word).is_integer())?;
+        let (integer, float) = (words[side], words[1 - side]);
+        let is_small_float =
+            self.values.as_float(float).is_some_and(|float| float.abs() < EXACT_IN_FLOAT as f64 || float.is_infinite());
+        if self.values.range(integer).magnitude() <= EXACT_IN_FLOAT || is_small_float {
+            return None;
+        }
+        let primitive = self.values.primitive(integer);
+        words[1 - side] = self.values.convert(float, primitive);
+        let exactly = self.values.binary(op, words[0], words[1]);
+        // The one float that an int can round to but not reach.
+        let beyond = self.values.float(Primitive::F64, (Range::of(primitive).high + 1) as f64);
+        let is_beyond = self.values.equal(float, beyond);
+        let [smaller, larger] = [0, 1].map(|value| self.values.int(value));
+        let if_beyond =
+            if side == 0 { self.values.binary(op, smaller, larger) } else { self.values.binary(op, larger, smaller) };
+        Some(self.values.select(is_beyond, if_beyond, exactly))
+    }
+
+    /// Compares exactly, in the `preferred` type if that holds both.
+    fn compare_integers(&mut self, op: Op, a: ir::Value, b: ir::Value, preferred: Primitive) -> ir::Value {
+        let both = self.values.range(a).union(self.values.range(b));
+        let preferred = if preferred == Primitive::Bool && matches!(op, Op::Less | Op::LessEqual) {
+            Primitive::U8
+        } else {
+            preferred
+        };
+        let holds_both = |primitive: &Primitive| !primitive.is_float() && Range::of(*primitive).contains(both);
+        let common = [preferred, Primitive::I64, Primitive::U64].into_iter().find(holds_both);
+        let [x, y] = [a, b].map(|word| self.values.convert(word, common.unwrap_or(Primitive::U64)));
+        let holds = self.values.binary(op, x, y);
+        if common.is_some() {
+            return holds;
+        }
+        // One is a uint64 and the other may be negative, in which case it is the smaller.
+        let is_first_signed = self.values.range(a).low < 0;
+        let is_negative = self.values.with_constant(Op::Less, if is_first_signed { a } else { b }, 0);
+        let [x, y] = [!is_first_signed, is_first_signed].map(|is_larger| self.values.int(is_larger.into()));
+        let if_negative = self.values.binary(op, x, y);
+        self.values.select(is_negative, if_negative, holds)
+    }
+}

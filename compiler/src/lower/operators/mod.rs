@@ -1,0 +1,181 @@
+//! Operators: which code a pair of operands goes to.
+
+mod arithmetic;
+mod casts;
+mod comparisons;
+mod half;
+mod python_ints;
+
+use super::value::Value;
+use super::{Flow, Lowering, Stop};
+use crate::ir::{self, Op};
+use crate::syntax::{BinaryOp, UnaryOp};
+use crate::types::{Class, Constant, HostClassKind, Type};
+
+/// Items in a tuple that `*` makes.
+const REPEATED_ITEMS_LIMIT: i128 = 10_000;
+
+impl Value {
+    /// Whether NumPy would make an array of it.
+    pub fn is_sequence(&self) -> bool {
+        self.items().is_some() || self.is_instance_of("builtins.list") || self.is_instance_of("builtins.range")
+    }
+}
+
+impl Lowering<'_> {
+    /// The value within an optional, raising TypeError if there is none.
+    pub(super) fn present(&mut self, value: &Value) -> Flow<Value> {
+        let Type::Optional(inner) = &value.ty else { return Ok(value.clone()) };
+        self.check(value.words[0], "TypeError", "expected {}, not None", &[Value::text(&self.describe(inner))])?;
+        Ok(value.parts().remove(0))
+    }
+
+    /// A value as arithmetic sees it.
+    pub(super) fn operand(&mut self, value: &Value) -> Flow<Value> {
+        let value = self.present(value)?;
+        Ok(match value.as_object().map(|object| &object.class) {
+            Some(Class::Host(class)) if matches!(class.kind, HostClassKind::Enum { integer: true, .. }) => {
+                value.parts().remove(0)
+            }
+            _ => value,
+        })
+    }
+
+    pub(super) fn truth(&mut self, value: &Value) -> Flow<ir::Value> {
+        let known = match &value.ty {
+            Type::Scalar(_) => {
+                let parts: Vec<_> =
+                    value.words.iter().map(|&word| self.values.convert(word, ir::Primitive::Bool)).collect();
+                return Ok(self.values.or(parts[0], parts[parts.len() - 1]));
+            }
+            Type::Optional(_) => {
+                let inner = value.parts().remove(0);
+                let holds = |this: &mut Self, side| {
+                    if side { this.truth(&inner).map(Value::bool) } else { Ok(this.bool(false)) }
+                };
+                return Ok(self.conditional(value.words[0], holds)?.words[0]);
+            }
+            Type::Constant(Constant::None) => false,
+            Type::Constant(Constant::Str(text)) => !text.is_empty(),
+            Type::Constant(Constant::Bytes(bytes)) => !bytes.is_empty(),
+            Type::Tuple(items) => !items.is_empty(),
+            Type::Object(_) | Type::Array(_) => {
+                let value = self.operand(value)?;
+                if value.is_number() {
+                    return self.truth(&value);
+                }
+                for method in ["__bool__", "__len__"] {
+                    if let Some(result) = self.call_special(&value, method, Vec::new())? {
+                        return self.truth(&result);
+                    }
+                }
+                true
+            }
+            _ => true,
+        };
+        Ok(self.values.bool(known))
+    }
+
+    pub(super) fn unary(&mut self, op: UnaryOp, operand: &Value) -> Flow<Value> {
+        let operand = self.operand(operand)?;
+        if operand.is_number() {
+            return self.unary_number(op, &operand);
+        }
+        if operand.is_array() {
+            return self.map_operands(&[operand], &mut |this, elements| this.unary(op, &elements[0]));
+        }
+        let (symbol, method) = match op {
+            UnaryOp::Plus => ("+", "__pos__"),
+            UnaryOp::Minus => ("-", "__neg__"),
+            UnaryOp::Invert | UnaryOp::Not => ("~", "__invert__"),
+        };
+        self.call_special(&operand, method, Vec::new())?.ok_or_else(|| self.bad_operands(symbol, &[&operand]))
+    }
+
+    pub(super) fn bad_operands(&self, symbol: &str, operands: &[&Value]) -> Stop {
+        let types: Vec<_> = operands.iter().map(|operand| self.describe(&operand.ty)).collect();
+        let hint = match () {
+            () if operands.iter().any(|operand| operand.is_none()) => "test for None first, with `is None`",
+            () if !operands.iter().all(|operand| operand.is_number()) => {
+                "check the operands' types with `inspect_types`"
+            }
+            () if ["&", "|", "^", "<<", ">>", "~"].contains(&symbol) => {
+                "it needs integers of one signedness; convert with `int(x)` or `np.uint64(x)`, or use `and`, `or` and `not`"
+            }
+            () if types.iter().all(|ty| ty.starts_with("bool")) => {
+                "use `^` or `not` for bools, or convert with `int(x)`"
+            }
+            () => "use `abs(z)`, `z.real` or `z.imag` of a complex number",
+        };
+        self.error("operand-types", format!("`{symbol}` cannot be applied to {}", types.join(" and ")), hint)
+    }
+
+    pub(super) fn binary(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Flow<Value> {
+        let (left, right) = (self.operand(left)?, self.operand(right)?);
+        let (symbol, stem) = op.spelling();
+        if op == BinaryOp::MatrixMultiply && (left.is_array() || right.is_array()) {
+            return self.call_named("numpy.matmul", vec![left, right]);
+        }
+        if left.is_number() && right.is_number() {
+            return self.binary_numbers(op, &left, &right);
+        }
+        if left.is_array() || right.is_array() {
+            return self
+                .map_operands(&[left, right], &mut |this, elements| this.binary(op, &elements[0], &elements[1]));
+        }
+        if let Some(result) = self.binary_constants(op, &left, &right) {
+            return Ok(result);
+        }
+        if let Some(result) = self.call_special(&left, &format!("__{stem}__"), vec![right.clone()])? {
+            return Ok(result);
+        }
+        self.call_special(&right, &format!("__r{stem}__"), vec![left.clone()])?
+            .ok_or_else(|| self.bad_operands(symbol, &[&left, &right]))
+    }
+
+    /// Joins and repeats tuples and literal text.
+    fn binary_constants(&self, op: BinaryOp, left: &Value, right: &Value) -> Option<Value> {
+        match op {
+            BinaryOp::Add if let (Some(left), Some(right)) = (left.as_text(), right.as_text()) => {
+                Some(Value::text(&[left, right].concat()))
+            }
+            BinaryOp::Add => Some(Value::tuple([left.items()?, right.items()?].concat())),
+            BinaryOp::Multiply => {
+                let (items, count) = left
+                    .items()
+                    .zip(self.known_integer(right))
+                    .or_else(|| right.items().zip(self.known_integer(left)))?;
+                let length = count.max(0) * items.len() as i128;
+                (length <= REPEATED_ITEMS_LIMIT)
+                    .then(|| Value::tuple(items.iter().cycle().take(length as usize).cloned()))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn binary_in_place(&mut self, op: BinaryOp, target: &Value, operand: &Value) -> Flow<Value> {
+        let target = self.present(target)?;
+        if target.as_object().is_some()
+            && let Some(result) =
+                self.call_special(&target, &format!("__i{}__", op.spelling().1), vec![operand.clone()])?
+        {
+            return Ok(result);
+        }
+        let result = self.binary(op, &target, operand)?;
+        if !target.is_array() {
+            return Ok(result);
+        }
+        self.call_hook("update_array", vec![target.clone(), result, Value::text(op.spelling().0)])?;
+        Ok(target)
+    }
+
+    /// `-1` for a negative integer and 0 otherwise.
+    fn sign_fill(&mut self, word: ir::Value) -> ir::Value {
+        let primitive = self.values.primitive(word);
+        if primitive.is_signed() {
+            self.values.with_constant(Op::ShiftRight, word, 8 * primitive.size() as i64 - 1)
+        } else {
+            self.values.zero(primitive)
+        }
+    }
+}

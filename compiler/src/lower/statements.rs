@@ -1,0 +1,168 @@
+//! Statements, apart from loops and `try`.
+
+use super::frame::Slot;
+use super::value::Value;
+use super::{Flow, Lowering};
+use crate::syntax::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
+
+impl Lowering<'_> {
+    pub(super) fn block(&mut self, block: &[Stmt]) -> Flow<()> {
+        block.iter().try_for_each(|statement| self.step(|this| this.statement(statement)))
+    }
+
+    fn statement(&mut self, statement: &Stmt) -> Flow<()> {
+        self.at(statement.span);
+        match &statement.kind {
+            StmtKind::Expr(value) => self.expression(value).map(drop),
+            StmtKind::Assign { targets, value } => {
+                let value = self.expression(value)?;
+                targets.iter().try_for_each(|target| self.assign(target, value.clone()))
+            }
+            StmtKind::Update { target, op, value } => self.update(target, *op, value),
+            StmtKind::Delete(targets) => targets.iter().try_for_each(|target| self.delete(target)),
+            StmtKind::If { test, then, otherwise } => {
+                let condition = self.condition(test)?;
+                self.conditional(condition, |this, side| {
+                    this.block(if side { then } else { otherwise }).map(|()| Value::none())
+                })
+                .map(drop)
+            }
+            StmtKind::Loop(inner) => self.loop_statement(inner),
+            StmtKind::Break => self.break_or_continue(true),
+            StmtKind::Continue => self.break_or_continue(false),
+            StmtKind::Return(value) => {
+                let value = value.as_ref().map_or(Ok(Value::none()), |value| self.expression(value))?;
+                self.at(statement.span);
+                self.run_finalizers(self.frame().outer_protections)?;
+                let value = self.declared_result(value)?;
+                Err(self.leave(self.frame().exit, value))
+            }
+            StmtKind::Raise(exception) => self.raise_statement(exception.as_ref()),
+            StmtKind::Try(inner) => self.try_statement(inner),
+            StmtKind::With { context, body } => {
+                if !self.expression(context)?.is_instance_of("numpy.errstate") {
+                    self.at(context.span);
+                    return Err(self.error(
+                        "unsupported",
+                        "`with` works only for `np.errstate`",
+                        "open the context outside the kernel",
+                    ));
+                }
+                self.block(body)
+            }
+        }
+    }
+
+    pub(super) fn assign(&mut self, target: &Expr, value: Value) -> Flow<()> {
+        match &target.kind {
+            ExprKind::Name(name) => {
+                self.at(target.span);
+                self.write_variable(name, value)
+            }
+            ExprKind::Tuple(targets) => {
+                self.at(target.span);
+                let items = self.unpack(&value, targets)?;
+                targets.iter().zip(items).try_for_each(|(target, item)| self.assign(target, item))
+            }
+            ExprKind::Starred(inner) => self.assign(inner, value),
+            ExprKind::Subscript(pair) => {
+                let (container, index) = self.subscript_parts(pair)?;
+                self.at(target.span);
+                self.set_item(&container, &index, value)
+            }
+            ExprKind::Attribute(owner, name) => {
+                let owner = self.expression(owner)?;
+                self.at(target.span);
+                self.set_attribute(&owner, name, value)
+            }
+            _ => unreachable!("the reader accepts no other target"),
+        }
+    }
+
+    /// One value for each target.
+    fn unpack(&mut self, value: &Value, targets: &[Expr]) -> Flow<Vec<Value>> {
+        let value = self.present(value)?;
+        let star = targets.iter().position(|target| matches!(target.kind, ExprKind::Starred(_)));
+        let mut items = match value.items() {
+            Some(items) => items,
+            None if star.is_none() && self.has_attribute(&value, "__item__")? => {
+                let count = self.int(targets.len() as i64);
+                self.call_hook("unpack", vec![value, count])?.parts()
+            }
+            None => self.collect(&value)?,
+        };
+        let needed = targets.len() - usize::from(star.is_some());
+        if items.len() < needed || (star.is_none() && items.len() > needed) {
+            let problem = if items.len() < needed { "not enough" } else { "too many" };
+            let never = self.values.bool(false);
+            self.check(
+                never,
+                "ValueError",
+                &format!("{problem} values to unpack (expected {needed}, got {})", items.len()),
+                &[],
+            )?;
+        }
+        if let Some(star) = star {
+            let rest = Value::tuple(items.drain(star..star + items.len() - needed));
+            // The library keeps the tuple, whose items may differ in type; users get Python's list.
+            items.insert(star, if self.in_library() { rest } else { self.call_named("builtins.list", vec![rest])? });
+        }
+        Ok(items)
+    }
+
+    fn update(&mut self, target: &Expr, op: BinaryOp, operand: &Expr) -> Flow<()> {
+        let span = self.span;
+        let combine = |this: &mut Self, current: Value| {
+            let operand = this.expression(operand)?;
+            this.at(span);
+            this.binary_in_place(op, &current, &operand)
+        };
+        match &target.kind {
+            ExprKind::Subscript(pair) => {
+                let (container, index) = self.subscript_parts(pair)?;
+                self.at(target.span);
+                let current = self.get_item(&container, &index)?;
+                let is_view = container.is_array() && current.is_array() && current.words[0] == container.words[0];
+                let result = combine(self, current)?;
+                self.at(target.span);
+                if is_view { Ok(()) } else { self.set_item(&container, &index, result) }
+            }
+            ExprKind::Attribute(owner, name) => {
+                let owner = self.expression(owner)?;
+                self.at(target.span);
+                let current = self.attribute(&owner, name)?;
+                let result = combine(self, current.clone())?;
+                if result.is_array() && result == current { Ok(()) } else { self.set_attribute(&owner, name, result) }
+            }
+            _ => {
+                let current = self.expression(target)?;
+                let result = combine(self, current)?;
+                self.assign(target, result)
+            }
+        }
+    }
+
+    fn delete(&mut self, target: &Expr) -> Flow<()> {
+        match &target.kind {
+            ExprKind::Name(name) => {
+                self.expression(target)?;
+                self.set_slot(name, Slot::Unbound)
+            }
+            ExprKind::Tuple(targets) => targets.iter().try_for_each(|target| self.delete(target)),
+            ExprKind::Subscript(pair) => {
+                let (container, index) = self.subscript_parts(pair)?;
+                self.at(target.span);
+                self.call_special(&container, "__delitem__", vec![index])?.map(drop).ok_or_else(|| {
+                    self.error(
+                        "unsupported",
+                        format!("cannot delete an item of {}", self.describe(&container.ty)),
+                        "use a list or a dict",
+                    )
+                })
+            }
+            _ => {
+                Err(self.error("unsupported", "cannot delete this", "delete a variable, or an item of a list or dict"))
+            }
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Types that are learnt from later code: the items of a list that starts empty, and the result of
+//! a recursive function. Each starts as `Never` and only widens. Lowering starts again whenever one
+//! widens after it was relied on.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::join::Shape;
+use super::value::Value;
+use super::{Flow, Lowering};
+use crate::types::{Constant, ObjectType, Type};
+
+/// Deeper types than this come from a container that is made to hold itself.
+const DEPTH_LIMIT: usize = 32;
+
+struct Variable {
+    /// The variable that this one was merged into, or itself.
+    parent: u32,
+    shape: Shape,
+    /// It must equal the item type of a container that the caller passed in.
+    is_fixed: bool,
+    was_read: bool,
+}
+
+#[derive(Default)]
+pub struct TypeVariables {
+    variables: Vec<Variable>,
+    by_path: FxHashMap<u64, u32>,
+    is_stale: bool,
+}
+
+impl TypeVariables {
+    pub fn at_path(&mut self, path: u64) -> u32 {
+        let next = self.variables.len() as u32;
+        let variable = *self.by_path.entry(path).or_insert(next);
+        if variable == next {
+            self.variables.push(Variable {
+                parent: next,
+                shape: Shape::of_type(Type::Never),
+                is_fixed: false,
+                was_read: false,
+            });
+        }
+        variable
+    }
+
+    fn root(&self, mut variable: u32) -> usize {
+        while self.variables[variable as usize].parent != variable {
+            variable = self.variables[variable as usize].parent;
+        }
+        variable as usize
+    }
+
+    pub fn read(&mut self, variable: u32) -> Type {
+        let root = self.root(variable);
+        self.variables[root].was_read = true;
+        self.variables[root].shape.ty.clone()
+    }
+
+    /// Whether the round that just ended relied on a type that has since changed.
+    pub fn finish_round(&mut self) -> bool {
+        self.variables.iter_mut().for_each(|variable| variable.was_read = false);
+        std::mem::take(&mut self.is_stale)
+    }
+
+    fn set(&mut self, root: usize, shape: Shape) {
+        let variable = &mut self.variables[root];
+        self.is_stale |= variable.was_read && variable.shape.ty != shape.ty;
+        variable.shape = shape;
+    }
+
+    /// The type with each variable replaced by what is known of it.
+    pub fn resolve(&self, ty: &Type) -> Type {
+        self.resolve_within(ty, DEPTH_LIMIT).unwrap_or(Type::Never)
+    }
+
+    fn resolve_within(&self, ty: &Type, depth: usize) -> Option<Type> {
+        let inner = |ty| self.resolve_within(ty, depth.checked_sub(1)?);
+        Some(match ty {
+            Type::Constant(Constant::TypeVariable(variable)) => {
+                Type::Constant(Constant::Type(inner(&self.variables[self.root(*variable)].shape.ty)?.into()))
+            }
+            Type::Constant(Constant::Type(known)) => Type::Constant(Constant::Type(inner(known)?.into())),
+            Type::Tuple(items) => Type::Tuple(items.iter().map(inner).collect::<Option<_>>()?),
+            Type::Object(object) => {
+                let fields =
+                    object.fields.iter().map(|(name, ty)| Some((name.clone(), inner(ty)?))).collect::<Option<_>>()?;
+                Type::Object(Arc::new(ObjectType { class: object.class.clone(), fields }))
+            }
+            Type::Optional(value) => Type::Optional(inner(value)?.into()),
+            other => other.clone(),
+        })
+    }
+
+    pub fn is_finite(&self, ty: &Type) -> bool {
+        self.resolve_within(ty, DEPTH_LIMIT).is_some()
+    }
+}
+
+impl Lowering<'_> {
+    /// The type that a value stands for, such as a list's item type.
+    pub(super) fn denoted_type(&mut self, value: &Value) -> Flow<Type> {
+        match value.as_constant() {
+            Some(Constant::Type(ty)) => Ok((**ty).clone()),
+            Some(Constant::TypeVariable(variable)) => Ok(self.persistent.type_variables.read(*variable)),
+            Some(Constant::None) => Ok(Type::NONE),
+            _ => Err(self.library_error(format!("expected a type, not {}", self.describe(&value.ty)))),
+        }
+    }
+
+    /// Makes a variable hold the shape too. It fails if no type can, and then changes nothing.
+    pub(super) fn widen_variable(&mut self, variable: u32, shape: &Shape) -> Option<()> {
+        let root = self.persistent.type_variables.root(variable);
+        let Variable { shape: known, is_fixed, .. } = &self.persistent.type_variables.variables[root];
+        let (known, is_fixed) = (known.clone(), *is_fixed);
+        let joined = self.join(&known, shape).filter(|joined| !is_fixed || joined.ty == known.ty)?;
+        let variables = &mut self.persistent.type_variables;
+        variables.set(root, joined.clone());
+        if !variables.is_finite(&joined.ty) {
+            variables.variables[root].shape = known;
+            return None;
+        }
+        Some(())
+    }
+
+    /// Makes two containers' item types one, as when both are assigned to one variable.
+    pub(super) fn unify(&mut self, first: &Constant, second: &Constant) -> Option<Constant> {
+        match (first, second) {
+            (Constant::TypeVariable(a), Constant::TypeVariable(b)) => {
+                let variables = &self.persistent.type_variables;
+                let (kept, merged) =
+                    (variables.root(*a).min(variables.root(*b)), variables.root(*a).max(variables.root(*b)));
+                if kept != merged {
+                    for (from, to) in [(merged, kept), (kept, merged)] {
+                        let shape = self.persistent.type_variables.variables[from].shape.clone();
+                        self.widen_variable(to as u32, &shape)?;
+                    }
+                    let variables = &mut self.persistent.type_variables.variables;
+                    variables[kept].was_read |= variables[merged].was_read;
+                    variables[kept].is_fixed |= variables[merged].is_fixed;
+                    variables[merged].parent = kept as u32;
+                }
+                Some(Constant::TypeVariable(kept as u32))
+            }
+            (Constant::TypeVariable(variable), fixed @ Constant::Type(ty))
+            | (fixed @ Constant::Type(ty), Constant::TypeVariable(variable)) => {
+                self.widen_variable(*variable, &Shape::of_type((**ty).clone()))?;
+                let variables = &mut self.persistent.type_variables;
+                let root = variables.root(*variable);
+                variables.variables[root].is_fixed = true;
+                (variables.resolve(&variables.variables[root].shape.ty) == variables.resolve(ty)).then(|| fixed.clone())
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Frees each buffer right after its last use, by inserting `retain` and `release`.
+//!
+//! A buffer value owns one reference, unless it is a constant, a parameter or a hidden input. A jump
+//! hands its arguments' references to the target, so swapping two arrays costs nothing. A raise
+//! releases nothing, because the runtime frees whatever is left when the call ends. It must be the
+//! last pass: the others do not keep these counts right.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::abi::Import;
+use crate::ir::{Body, Instruction, Kind, Label, Module, Operands, Primitive, Value, Values, walk};
+use crate::source::Site;
+
+type Live = BTreeSet<Value>;
+
+struct Counter<'a> {
+    values: &'a Values,
+    borrowed: FxHashSet<Value>,
+    /// What is live where each label's jumps land, apart from what they define.
+    landings: FxHashMap<Label, Live>,
+}
+
+pub fn run(module: &mut Module) {
+    let is_buffer = |value: &Value| module.values.primitive(*value) == Primitive::Buffer;
+    let makes_buffer = &mut |instruction: &Instruction| {
+        matches!(instruction.kind, Kind::Runtime(_) | Kind::Routine(_) | Kind::Load { .. })
+            && instruction.results.iter().any(is_buffer)
+    };
+    if !module.functions.iter().flat_map(|function| &function.body).any(|instruction| instruction.any(makes_buffer)) {
+        return;
+    }
+    for function in &mut module.functions {
+        let mut borrowed: FxHashSet<_> = function.parameters.iter().copied().collect();
+        walk(&function.body, &mut |instruction| {
+            borrowed.extend(instruction.results.iter().filter(|_| matches!(instruction.kind, Kind::GetGlobal(_))));
+        });
+        let landings = [(function.label, Live::new())].into_iter().collect();
+        Counter { values: &module.values, borrowed, landings }.body(&mut function.body);
+    }
+}
+
+fn count(import: Import, buffer: Value, site: Site) -> Instruction {
+    Instruction {
+        kind: Kind::Runtime(import),
+        arguments: [buffer].into_iter().collect(),
+        results: Operands::new(),
+        site,
+    }
+}
+
+impl Counter<'_> {
+    fn is_counted(&self, value: Value) -> bool {
+        self.values.primitive(value) == Primitive::Buffer && self.values.bits(value).is_none()
+    }
+
+    fn owned(&self, list: &[Value]) -> Live {
+        list.iter().copied().filter(|&value| self.is_counted(value) && !self.borrowed.contains(&value)).collect()
+    }
+
+    /// The retains that let a jump give away one reference for each of its arguments.
+    fn hand_over(&self, arguments: &[Value], landing: &Live, site: Site) -> Vec<Instruction> {
+        let mut movable = &self.owned(arguments) - landing;
+        let shared = arguments.iter().filter(|&&argument| self.is_counted(argument) && !movable.remove(&argument));
+        shared.map(|&argument| count(Import::Retain, argument, site)).collect()
+    }
+
+    /// Releases, at the start of a body, what is held on entry but not needed in it.
+    fn release_on_entry(body: &mut Body, held: &Live, needed: &Live) {
+        if !matches!(body[..], [Instruction { kind: Kind::Raise(_), .. }]) {
+            let site = body[0].site;
+            body.splice(..0, held.difference(needed).map(|&buffer| count(Import::Release, buffer, site)));
+        }
+    }
+
+    /// Rewrites a body, from its end, and returns what is live at its start.
+    fn body(&mut self, body: &mut Body) -> Live {
+        let (mut live, mut reversed) = (Live::new(), Body::new());
+        for mut instruction in std::mem::take(body).into_iter().rev() {
+            let (site, results) = (instruction.site, self.owned(&instruction.results));
+            let (mut before, mut dying) = (Vec::new(), &results - &live);
+            let after = &live - &results;
+            live = match &mut instruction.kind {
+                Kind::Jump(label) => {
+                    before = self.hand_over(&instruction.arguments, &self.landings[label], site);
+                    &self.landings[label] | &self.owned(&instruction.arguments)
+                }
+                Kind::Block(label, _) | Kind::If(label, _) => {
+                    self.landings.insert(*label, after);
+                    let needed: Vec<_> = instruction.bodies_mut().iter_mut().map(|arm| self.body(arm)).collect();
+                    let held = needed.iter().flatten().copied().collect();
+                    instruction
+                        .bodies_mut()
+                        .iter_mut()
+                        .zip(&needed)
+                        .for_each(|(arm, needed)| Self::release_on_entry(arm, &held, needed));
+                    held
+                }
+                Kind::Loop(inner) => {
+                    let head = &self.free_in(&inner.body, &inner.parameters) | &after;
+                    self.landings.insert(inner.label, head.clone());
+                    let needed = self.body(&mut inner.body);
+                    Self::release_on_entry(&mut inner.body, &(&head | &self.owned(&inner.parameters)), &needed);
+                    dying.extend(head.difference(&after).filter(|_| inner.counter.is_some()));
+                    before = self.hand_over(instruction.initial_values(), &head, site);
+                    &head | &self.owned(instruction.initial_values())
+                }
+                Kind::Raise(_) => self.owned(&instruction.arguments),
+                _ => {
+                    let arguments = self.owned(&instruction.arguments);
+                    dying.extend(arguments.difference(&after));
+                    &after | &arguments
+                }
+            };
+            reversed.extend(dying.into_iter().map(|buffer| count(Import::Release, buffer, site)));
+            // A handle that is read from a container is not yet ours.
+            if matches!(instruction.kind, Kind::Load { .. }) {
+                reversed.extend(results.into_iter().map(|buffer| count(Import::Retain, buffer, site)));
+            }
+            reversed.push(instruction);
+            reversed.extend(before);
+        }
+        body.extend(reversed.into_iter().rev());
+        live
+    }
+
+    /// The buffers from outside a loop that its body, or whatever it jumps out to, needs.
+    fn free_in(&self, body: &Body, parameters: &[Value]) -> Live {
+        let (mut used, mut defined) = (Live::new(), self.owned(parameters));
+        walk(body, &mut |instruction| {
+            used.extend(self.owned(&instruction.arguments));
+            defined.extend(
+                instruction
+                    .bound_values()
+                    .chain(instruction.results.iter().copied())
+                    .filter(|&value| self.is_counted(value)),
+            );
+            if let Kind::Jump(label) = instruction.kind {
+                used.extend(self.landings.get(&label).into_iter().flatten());
+            }
+        });
+        &used - &defined
+    }
+}

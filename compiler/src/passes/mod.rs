@@ -1,0 +1,61 @@
+//! The passes over the IR, in order. Each leaves the IR valid and the kernel's behaviour unchanged.
+
+mod count_references;
+mod dead_code;
+mod expand_maps;
+mod remarks;
+mod simplify;
+mod writer;
+
+use self::remarks::Remarks;
+use self::writer::Writer;
+use crate::ir::Module;
+use crate::{Compiled, Settings, Stage};
+
+struct Pass {
+    name: &'static str,
+    is_optional: bool,
+    run: fn(&mut Module, &mut Remarks),
+}
+
+const fn optional(name: &'static str, run: fn(&mut Module, &mut Remarks)) -> Pass {
+    Pass { name, is_optional: true, run }
+}
+
+const fn required(name: &'static str, run: fn(&mut Module, &mut Remarks)) -> Pass {
+    Pass { name, is_optional: false, run }
+}
+
+const PASSES: &[Pass] = &[
+    required("lower", |_, _| {}),
+    optional("simplify", |module, _| simplify::run(module)),
+    required("expand-maps", |module, _| expand_maps::run(module)),
+    optional("simplify", |module, _| simplify::run(module)),
+    required("count-references", |module, _| count_references::run(module)),
+];
+
+/// The names of the passes that [`Settings::disabled_passes`] accepts.
+pub fn optional_passes() -> Vec<&'static str> {
+    let mut names: Vec<_> = PASSES.iter().filter(|pass| pass.is_optional).map(|pass| pass.name).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+/// Runs the passes. It fails only if the verifier finds that one of them is wrong.
+pub fn run(module: &mut Module, settings: &Settings, compiled: &mut Compiled) -> Result<(), String> {
+    let mut remarks = Remarks::default();
+    for pass in
+        PASSES.iter().filter(|pass| !pass.is_optional || !settings.disabled_passes.iter().any(|name| name == pass.name))
+    {
+        (pass.run)(module, &mut remarks);
+        if settings.verify {
+            module.verify().map_err(|complaint| format!("the pass `{}` left invalid IR {complaint}", pass.name))?;
+        }
+        if settings.keep_stages {
+            compiled.stages.push(Stage { pass: pass.name, text: module.to_string() });
+        }
+    }
+    compiled.remarks = remarks.finish(&module.sites);
+    Ok(())
+}

@@ -1,0 +1,32 @@
+//! Collects what the passes have to say about loops, for the user's lines.
+
+use crate::Remark;
+use crate::source::{Site, Sites};
+
+#[derive(Default)]
+pub struct Remarks {
+    notes: Vec<(Site, String)>,
+}
+
+impl Remarks {
+    pub fn note(&mut self, site: Site, text: impl Into<String>) {
+        self.notes.push((site, text.into()));
+    }
+
+    /// One remark for each place, in the order of the source.
+    pub fn finish(self, sites: &Sites) -> Vec<Remark> {
+        let mut located: Vec<_> =
+            self.notes.into_iter().filter_map(|(site, text)| Some((sites.user_location(site)?, text))).collect();
+        located.sort_by(|(a, _), (b, _)| (&a.filename, a.line, a.column).cmp(&(&b.filename, b.line, b.column)));
+        let merge = |group: &[(crate::Location, String)]| {
+            let mut texts: Vec<&str> = Vec::new();
+            for (_, text) in group {
+                if !texts.contains(&text.as_str()) {
+                    texts.push(text);
+                }
+            }
+            Remark { location: group[0].0.clone(), text: texts.join("; ") }
+        };
+        located.chunk_by(|(a, _), (b, _)| a == b).map(merge).collect()
+    }
+}
