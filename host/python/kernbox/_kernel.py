@@ -223,7 +223,7 @@ class Kernel(_native.Dispatcher):
         name, found, wanted = self._parameters()[index], given[index], nearest.args[index]
         fix = f"pass `{name}` as {wanted}"
         if isinstance(element := wanted.dtype if isinstance(wanted, Array) else wanted, Scalar):
-            if getattr(found, "ndim", 0) == getattr(wanted, "ndim", 0):
+            if fits(Array(element, found.ndim, "A") if isinstance(found, Array) else element, wanted):
                 spelled = f"np.{element}" if element.dtype.kind in "biufc" else repr(str(element))
                 fix = f"convert it with `np.asarray({name}).astype({spelled})`"
         offered = ", ".join(map(repr, self._declared))

@@ -218,7 +218,7 @@ class Loops:
         *others, last = self._candidates(given, fixed[: self.kernel.nin], False)
         for inputs in others:
             try:
-                self.kernel._watch(self.kernel._infer(self.kernel._loop_types(inputs + outputs)))
+                self.kernel._infer_loop(*inputs, *outputs)
             except CompileError:
                 continue
             return inputs + outputs

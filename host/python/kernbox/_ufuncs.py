@@ -40,9 +40,11 @@ class BroadcastKernel(Kernel):
     _boxed: Sequence[int] = ()
     _variants: dict[tuple[Requested, bool], Loops]
     _inferences: list[_native.Inference]
+    _inferred: dict[tuple[DType, ...], _native.Inference]
 
     def _start(self, inputs: int, outputs: int) -> Self:
-        self.nin, self.nout, self._variants, self._inferences = inputs, outputs, {}, []
+        self.nin, self.nout = inputs, outputs
+        self._forget()
         if not inputs or not outputs or inputs + outputs > 64:
             message = f"`{self.__name__}` would be a ufunc with {inputs} inputs and {outputs} outputs"
             raise self._refusal(message, "a ufunc has at least one of each, and at most 64 in all; or use `njit`")
@@ -121,7 +123,7 @@ class BroadcastKernel(Kernel):
 
     def _variant(self, requested: Requested = (), reducing: bool = False) -> Any:
         if self._is_outdated(self._inferences):
-            self._variants, self._inferences = {}, []
+            self._forget()
         try:
             return self._variants[requested, reducing].ufunc
         except KeyError:
@@ -129,8 +131,15 @@ class BroadcastKernel(Kernel):
 
             return self._variants.setdefault((requested, reducing), Loops(self, requested, reducing)).ufunc
 
-    def _watch(self, inference: _native.Inference) -> _native.Inference:
-        self._inferences.append(inference)
+    def _forget(self) -> None:
+        self._variants, self._inferences, self._inferred = {}, [], {}
+
+    def _infer_loop(self, *dtypes: DType) -> _native.Inference:
+        """Infer types for operands of these dtypes, and watch the captured values on which the answer rests."""
+        inference = self._inferred.get(dtypes)
+        if inference is None:
+            inference = self._inferred[dtypes] = self._infer(self._loop_types(dtypes))
+            self._inferences.append(inference)
         return inference
 
     def _declared_dtypes(self, signature: Signature) -> list[DType]:
@@ -208,7 +217,7 @@ class UfuncKernel(BroadcastKernel):
 
     def _natural_outputs(self, inputs: Sequence[DType]) -> list[DType]:
         # Inference does not look at the outputs.
-        result = self._watch(self._infer(self._loop_types([*inputs, *[np.dtype(bool)] * self.nout]))).result
+        result = self._infer_loop(*inputs, *[np.dtype(bool)] * self.nout).result
         results = _items(result)
         if len(results) != self.nout or not all(isinstance(ty, Scalar) for ty in results):
             count = "a scalar" if self.nout == 1 else f"a tuple of {self.nout} scalars"
@@ -344,7 +353,7 @@ class GufuncKernel(BroadcastKernel):
         outputs, tried = [start] * self.nout, []
         while outputs not in tried:
             tried.append(outputs)
-            stored = self._watch(self._infer(self._loop_types([*inputs, *outputs]))).stored[self.nin :]
+            stored = self._infer_loop(*inputs, *outputs).stored[self.nin :]
             outputs = [inputs[0] if dtype is None else dtype for dtype in stored]
         return outputs
 

@@ -67,6 +67,10 @@ impl Dispatcher {
         Limits::starting_now(self.timeout, self.configuration.memory)
     }
 
+    pub fn is_generalized(&self) -> bool {
+        self.configuration.generalized
+    }
+
     /// How many specializations have argument types that pass a test.
     pub fn count(&self, test: impl Fn(&[Type]) -> bool) -> usize {
         self.table().specializations.iter().filter(|known| test(&known.get().request.arguments)).count()

@@ -223,14 +223,16 @@ pub(super) unsafe extern "C" fn get_loop(
     // each operand and axis, and three places to write to.
     callback(|py| unsafe {
         let (fields, loops) = parts(py, (*context).caller)?;
-        let (count, generalized) = (fields.nargs as usize, fields.core_enabled != 0);
+        let count = fields.nargs as usize;
         let kernel = loops.getattr(pyo3::intern!(py, "kernel"))?.cast_into::<Dispatcher>()?;
+        let generalized = kernel.get().is_generalized();
         let boxed: Vec<usize> =
             if generalized { loops.getattr(pyo3::intern!(py, "boxed"))?.extract()? } else { Vec::new() };
         let mut operands = SmallVec::new();
         for (index, descriptor) in borrow_all(py, (*context).descriptors, count)?.iter().enumerate() {
             let mut core = SmallVec::new();
-            if generalized {
+            // NumPy runs a layout that has only scalars as an ordinary ufunc.
+            if fields.core_enabled != 0 {
                 let (start, rank) =
                     (*fields.core_offsets.add(index) as usize, *fields.core_num_dims.add(index) as usize);
                 core.extend(
@@ -257,7 +259,6 @@ pub(super) unsafe extern "C" fn get_loop(
         };
         *state = Box::into_raw(Box::new(operation)).cast();
         *inner_loop = run;
-        // Lanes that are computed and thrown away would raise false warnings.
         *flags = api::NO_FLOATINGPOINT_ERRORS;
         Ok(0)
     })
@@ -270,8 +271,25 @@ unsafe extern "C" fn run(
     steps: *const isize,
     state: *mut api::AuxData,
 ) -> c_int {
+    // Lanes that are computed and thrown away set the CPU's floating-point flags. NumPy would warn of
+    // them despite `NO_FLOATINGPOINT_ERRORS` whenever it also looks for those of its own casts.
+    let before = fetestexcept(ALL_FLAGS);
     // SAFETY: `state` is the operation that `get_loop` made, which one thread uses at a time.
-    unsafe { (*state.cast::<Operation>()).run(data, dimensions, steps) }
+    let status = unsafe { (*state.cast::<Operation>()).run(data, dimensions, steps) };
+    let raised = fetestexcept(ALL_FLAGS) & !before;
+    if raised != 0 {
+        feclearexcept(raised);
+    }
+    status
+}
+
+/// The C library ignores the bits that are not flags.
+const ALL_FLAGS: c_int = 0x3f;
+
+// SAFETY: these are the declarations of `<fenv.h>`, and the functions touch only the status register.
+unsafe extern "C" {
+    safe fn fetestexcept(flags: c_int) -> c_int;
+    safe fn feclearexcept(flags: c_int) -> c_int;
 }
 
 unsafe extern "C" fn free(state: *mut api::AuxData) {

@@ -1,0 +1,173 @@
+"""`guvectorize`: layouts, output dtypes and sizes, keywords and errors."""
+
+import numpy as np
+import pytest
+
+import kernbox as kb
+
+GRID = np.arange(24.0).reshape(4, 6)
+
+
+def assert_same(actual, expected):
+    np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+def inner(left, right, out):
+    out[0] = 0
+    for i in range(left.shape[0]):
+        out[0] += left[i] * right[i]
+
+
+def differences(x, out):
+    for i in range(out.shape[0]):
+        out[i] = x[i + 1] - x[i]
+
+
+LAZY = kb.guvectorize("(n),(n)->()")(inner)
+DECLARED = kb.guvectorize(["void(i8[::1], i8[::1], i8[:])", (kb.f8[:], kb.f8[:], kb.f8[:])], "(n), (n) -> ()")(inner)
+
+USES = {
+    "rows": lambda dot: dot(GRID, GRID),
+    "one row": lambda dot: dot(GRID[0], GRID[1]),
+    "broadcast": lambda dot: dot(GRID[:, None], GRID),
+    "strided": lambda dot: dot(GRID[:, ::2], GRID[::-1, ::-2]),
+    "integers": lambda dot: dot([[1, 2]], [3, 4]),
+    "mixed": lambda dot: dot(GRID.astype(">i2"), GRID),
+    "empty core": lambda dot: dot(GRID[:, :0], GRID[:, :0]),
+    "no rows": lambda dot: dot(GRID[:0], GRID[0]),
+    "axis": lambda dot: dot(GRID, GRID, axis=0),
+    "axes": lambda dot: dot(GRID, GRID.T, axes=[0, 1]),
+    "keepdims": lambda dot: dot(GRID, GRID, keepdims=True),
+    "dtype": lambda dot: dot([1, 2], [3, 4], dtype=float),
+    "out": lambda dot: dot(GRID, GRID, out=np.zeros(8)[::2]),
+    "positional out": lambda dot: dot(GRID, GRID, np.zeros(4, "f4")),
+}
+
+
+@pytest.mark.parametrize("use", USES.values(), ids=USES)
+@pytest.mark.parametrize("kernel", [LAZY, DECLARED], ids=["lazy", "declared"])
+def test_every_keyword_matches_numpy(kernel, use):
+    assert_same(use(kernel), use(np.vecdot))
+
+
+def test_an_output_takes_the_dtype_of_what_is_stored():
+    @kb.guvectorize("(n),()->(n),(),()")
+    def describe(x, level, scaled, is_above, count):
+        for i in range(x.size):
+            scaled[i] = x[i] / level
+        is_above[0] = x[0] > level
+        count[0] = x.size
+
+    for dtype in ("f4", "i2", "f8"):
+        x = GRID.astype(dtype)
+        for actual, expected in zip(describe(x, 2), (x / 2, x[:, 0] > 2, np.full(4, 6)), strict=True):
+            assert_same(actual, expected)
+        assert LAZY(x, x).dtype == dtype
+
+
+def test_a_layout_of_scalars_alone():
+    @kb.guvectorize("(),()->(),()")
+    def split(a, b, quotient, remainder):
+        quotient[0], remainder[0] = a // b, a % b
+
+    assert_same(split(GRID.astype(">f8"), 5), np.divmod(GRID, 5))
+
+
+def test_two_core_dimensions():
+    @kb.guvectorize("(m,n),(n,p)->(m,p)")
+    def product(a, b, out):
+        for i in range(a.shape[0]):
+            for j in range(b.shape[1]):
+                total = 0.0
+                for k in range(a.shape[1]):
+                    total += a[i, k] * b[k, j]
+                out[i, j] = total
+
+    stack = GRID.reshape(2, 2, 6)
+    assert_same(product(stack, GRID.T), stack @ GRID.T)
+
+
+def test_sizes_of_outputs_come_from_the_layout_the_out_array_or_a_function():
+    assert_same(kb.guvectorize("(n)->(2)")(differences)(GRID), np.ones((4, 2)))
+    unsized = kb.guvectorize("(n)->(m)")(differences)
+    assert_same(unsized(GRID, np.zeros((4, 3))), np.ones((4, 3)))
+    with pytest.raises(ValueError, match="`m`.*`out=`.*`sizes="):
+        unsized(GRID)
+    sized = kb.guvectorize("(n)->(m)", sizes=lambda n: {"m": n - 1})(differences)
+    assert_same(sized(GRID**2), np.diff(GRID**2))
+    with pytest.raises(ValueError, match="size 5.*`m`.*have 3"):
+        sized(GRID, np.zeros((4, 3)))
+    with pytest.raises(ValueError, match="negative"):
+        sized(GRID[:, :0])
+
+
+def test_floating_point_errors_give_no_warning():
+    with np.errstate(all="raise"):
+        assert np.isinf(LAZY([1e300], [1e300]))
+
+
+def test_an_output_may_be_an_input():
+    @kb.guvectorize("(n)->(n)")
+    def mirror(x, out):
+        for i in range(x.size):
+            out[i] = x[-1 - i]
+
+    grid = GRID.copy()
+    assert mirror(grid, out=grid) is grid
+    assert_same(grid, GRID[:, ::-1])
+
+
+def test_inputs_are_read_only_unless_declared_writable():
+    def take_first(x, out):
+        out[0] = x[0]
+        x[0] = -1
+
+    grid = GRID.copy()
+    with pytest.raises((kb.CompileError, ValueError), match="read-only"):
+        kb.guvectorize("(n)->()")(take_first)(grid)
+    assert_same(grid, GRID)
+    for names, dtype in [(("x",), "f8"), ((0,), ">f8")]:
+        grid = GRID.astype(dtype)
+        assert_same(kb.guvectorize("(n)->()", writable_args=names)(take_first)(grid), GRID[:, 0])
+        assert grid[:, 0].tolist() == [-1] * 4
+
+
+def test_a_scalar_input_may_be_declared_as_an_array():
+    @kb.guvectorize("void(f8[:], f8[:], f8[:])", "(n),()->()")
+    def scaled_first(x, factor, out):
+        out[0] = x[0] * factor[0]
+
+    assert_same(scaled_first(GRID, [1, 2, 3, 4]), GRID[:, 0] * [1, 2, 3, 4])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        (
+            (GRID, GRID.T),
+            ValueError,
+            r"inner\(\) argument `right` has size 4 in core dimension `n`, but `left` has size 6",
+        ),
+        ((1.0, GRID), ValueError, "`left` has 0 dimensions"),
+        ((GRID, GRID * 1j), TypeError, r"(?s)inner\(\) argument `right` is complex128.*void\(int64\[::1\].*astype"),
+        ((np.ma.masked_equal(GRID, 1), GRID), TypeError, "`left`.*mask"),
+    ],
+)
+def test_a_refused_call_speaks_of_the_kernel(arguments, error, message):
+    with pytest.raises(error, match=message):
+        DECLARED(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((), "needs a layout"),
+        (("(n),(n)",), "not a layout"),
+        (("(n)->()",), "3 parameters"),
+        (("void(f8[:], f8[:, :], f8[:])", "(n),(n)->()"), "`right` is declared"),
+        (("f8(f8[:], f8[:], f8[:])", "(n),(n)->()"), "void"),
+    ],
+)
+def test_a_bad_definition_is_refused_at_the_decorator(arguments, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        kb.guvectorize(*arguments)(inner)
