@@ -1,0 +1,12 @@
+"""Settings shared by every test: `support` is importable, and the compiler verifies its IR after each pass."""
+
+import os
+import sys
+from pathlib import Path
+
+os.environ["KERNBOX_VERIFY"] = "1"
+sys.path.insert(0, str(Path(__file__).parent))
+
+import pytest  # noqa: E402
+
+pytest.register_assert_rewrite("support")
