@@ -4,11 +4,11 @@ Run it with no arguments to rewrite the files. It prints each polynomial's weigh
 """
 
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import mpmath as mp
+import mpmath as mp  # type: ignore[import-untyped]
 
 Real = Any
 Curve = Callable[[Real], Real]
@@ -17,7 +17,6 @@ Entries = Iterator[tuple[str, str, Any]]
 DESTINATION = Path(__file__).resolve().parent.parent / "compiler/library/elementary/tables"
 SINGLE, DOUBLE = 24, 53
 NODES = 96
-mp.mp.prec = 400
 
 
 def rounded(value: Real, precision: int = DOUBLE) -> float:
@@ -177,19 +176,31 @@ def gamma() -> Entries:
             near, far = (middle, far) if log_gamma(middle) > 0 else (near, middle)
         return rounded(near)
 
-    def expansion(x: float) -> tuple[float, ...]:
-        rest = (rounded(mp.psi(n - 1, x) / mp.factorial(n)) for n in range(2, 12))
-        return (x, rounded(log_gamma(x)), *split(mp.psi(0, x), DOUBLE, DOUBLE), *rest)
+    def row(x: float, rest: Iterable[float]) -> tuple[float, ...]:
+        return (x, *split(log_gamma(x), DOUBLE, DOUBLE), *split(mp.psi(0, x), DOUBLE, DOUBLE), *rest)
+
+    def taylor_row(x: float) -> tuple[float, ...]:
+        return row(x, (rounded(mp.psi(n - 1, x) / mp.factorial(n)) for n in range(2, 12)))
+
+    def fitted_row(cell: int) -> tuple[float, ...]:
+        octave = 2.0 ** (cell // 8 - 1)
+        x = octave * (1 + cell % 8 / 8)
+        value, slope = log_gamma(x), mp.psi(0, x)
+        below = octave / (16 if cell % 8 else 32)
+        curve = (lambda t: (log_gamma(x + t) - value - slope * t) / t**2, lambda t: t * t / log_gamma(x + t))
+        return row(x, fit(*curve, -below, octave / 16, 10))
 
     yield "HALF_LOG_TAU", "log(2 pi) / 2 as a high and a low part.", split(mp.log(2 * mp.pi) / 2, DOUBLE, DOUBLE)
     series = fit(of_square(stirling), lambda z: z**1.5, 0, mp.mpf(1) / 64, 7)
     yield "STIRLING", "Stirling's series is w / 12 + w**3 P(w**2), where w = 1 / x and x >= 8.", series
     negative = [zero_beside(-((half + 1) // 2), 1 if half % 2 else -1) for half in range(4, 33)]
     layout = (
-        "A row of 14 for each zero of lgamma, from 2 down to -16: the nearest float, lgamma there, "
-        "its derivative as a high and a low part, and ten more Taylor coefficients."
+        "Rows of 15 that expand lgamma: a point, the value and the slope there as high and low parts, and ten more "
+        "coefficients. The first 33 points have four significant bits and run from 1/2 to 8. The others are the "
+        "zeros from -2 down to -16."
     )
-    yield "ZEROS", layout, tuple(value for zero in (2.0, 1.0, *negative) for value in expansion(zero))
+    rows = [*map(fitted_row, range(33)), *map(taylor_row, negative)]
+    yield "EXPANSIONS", layout, tuple(value for entries in rows for value in entries)
 
 
 def render(value: Any, indent: str = "") -> str:
@@ -205,7 +216,9 @@ def render(value: Any, indent: str = "") -> str:
 
 def module_text(topic: Callable[[], Entries]) -> str:
     text = '"""Written by tools/generate_math_tables.py. Polynomials start with their constant term."""\n\n# fmt: off\n'
-    for name, meaning, value in topic():
+    with mp.workprec(400):
+        entries = list(topic())
+    for name, meaning, value in entries:
         comment = textwrap.fill(meaning, 120, initial_indent="# ", subsequent_indent="# ")
         text += f"\n{comment}\n{name} = {render(value)}\n"
     return text

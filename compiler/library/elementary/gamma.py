@@ -1,16 +1,30 @@
 """gamma and lgamma, by Stirling's series in pairs of float64.
 
-An argument below 8 is first raised by the recurrence, and one below -18 is reflected.
+An argument below 8 is first raised by the recurrence, and one below -18 is reflected. The logarithm at a
+positive argument is common and needs less precision, so it has a shorter path.
 """
 
 import numpy as np
 
-from ..primitives import Scalar, cast, copysign, fabs, floor, fma, kernel_math, lookup, rarely, rint, static_range
+from ..primitives import (
+    Scalar,
+    cast,
+    copysign,
+    fabs,
+    floor,
+    fma,
+    kernel_math,
+    lookup,
+    rarely,
+    rint,
+    select,
+    static_range,
+)
 from .extended import exp_times, log_pair
-from .floats import INFINITY, NAN, at_least, at_most, double, is_finite, like, polynomial, scaled
+from .floats import INFINITY, NAN, double, is_finite, like, polynomial, scaled, to_bits
 from .logarithm import log
 from .pairs import Pair, add, divide, exact_sum, multiply, ordered_sum, subtract, times
-from .tables.gamma import HALF_LOG_TAU, STIRLING, ZEROS
+from .tables.gamma import EXPANSIONS, HALF_LOG_TAU, STIRLING
 from .tables.trigonometric import HALF_PI
 from .trigonometric import sine_and_cosine
 
@@ -93,25 +107,41 @@ def lgamma(x: Scalar) -> Scalar:
 
 
 def _lgamma(x: Scalar) -> Scalar:
-    if not is_finite(x):
-        return fabs(x)
+    if rarely((x < _TINY) | (x == INFINITY)):
+        return _lgamma_extreme(x)
+    if x < 0.5 or not x < 8.0:
+        high, low = log_pair(x)
+        if x < 0.5:
+            return (_lgamma_from_table(x + 1.0) - low) - high
+        w = 1.0 / x
+        series = fma(w, fma(w * w, polynomial(w * w, STIRLING), 1 / 12), HALF_LOG_TAU[0] - 0.5)
+        return fma(x - 0.5, high - 1.0, fma(x - 0.5, low, series))
+    return _lgamma_from_table(x)
+
+
+def _lgamma_from_table(x: Scalar) -> Scalar:
+    """For x from 1/2 to 8. Rounding it to four bits gives the row."""
+    return _expansion(x, ((to_bits(x) + (1 << 48)) >> 49) - 1022 * 8)
+
+
+def _expansion(x: Scalar, row: Scalar) -> Scalar:
+    # Masked lanes of a vector hold anything.
+    start = select(row < 62, row, np.uint64(0)) * 15
+    entries = tuple(lookup(EXPANSIONS, start + i, np.float64) for i in static_range(15))
+    point, value, value_low, slope, slope_low = entries[:5]
+    step = x - point
+    return fma(step, slope, value) + fma(step, fma(step, polynomial(step, entries[5:]), slope_low), value_low)
+
+
+@kernel_math
+def _lgamma_extreme(x: Scalar) -> Scalar:
+    if not is_finite(x) or x == floor(x):
+        return double(INFINITY)
     if fabs(x) < _TINY:
         return -log(fabs(x))
-    if x < 0.0 and x == floor(x):
-        return double(INFINITY)
-    if x > 1e300:
-        high, low = log_pair(x)
-        return fma(x, high - 1.0, x * low)
     exponent, divisor = _decompose(x)
     result = subtract(exponent, _log_of_pair(divisor))[0]
-    if rarely(fabs(result) < 0.015625):
-        return _lgamma_near_zero(x)
+    if fabs(result) < 0.015625:
+        # The terms cancel beside a zero. Below -2 there is one in each half of a unit.
+        return _expansion(x, cast(floor(-2.0 * x) + 29.0, np.uint64))
     return result
-
-
-def _lgamma_near_zero(x: Scalar) -> Scalar:
-    """Where the terms cancel, Taylor's series about the zero. Below -2 there is one in each half of a unit."""
-    row = 14 * cast(2.0 - rint(x) if x > 0.0 else at_most(at_least(floor(-2.0 * x) - 2.0, 2.0), 30.0), np.int64)
-    entries = tuple(lookup(ZEROS, row + i, np.float64) for i in static_range(14))
-    step = x - entries[0]
-    return fma(step, entries[2], fma(step, fma(step, polynomial(step, entries[4:]), entries[3]), entries[1]))

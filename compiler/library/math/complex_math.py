@@ -1,5 +1,7 @@
 """The `cmath` module."""
 
+# mypy: disable-error-code="misc, prop-decorator"
+
 from ..elementary import complex_functions as functions
 from ..elementary.complex_functions import from_parts, has_finite_parts, has_infinity, has_nan
 from ..elementary.floats import INFINITY, NAN, double, is_finite, is_infinite, is_nan

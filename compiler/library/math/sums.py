@@ -94,8 +94,8 @@ def sumprod(p: Value, q: Value) -> Value:
     """Like CPython, this keeps extra precision only for Python's own floats."""
     if len(p) != len(q):
         raise ValueError("Inputs are not the same length")
-    total = 0
-    low = 0
+    total: Scalar = 0
+    low: Scalar = 0
     for a, b in zip(p, q):
         if _are_python_integers(a, b):
             term = checked_product(a, b)

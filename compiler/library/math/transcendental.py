@@ -1,5 +1,7 @@
 """The transcendental functions of `math`, and its constants."""
 
+# mypy: disable-error-code="misc, prop-decorator"
+
 from ..arithmetic import float_power
 from ..elementary import (
     error_function,

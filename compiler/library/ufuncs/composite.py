@@ -1,19 +1,28 @@
 """Elementwise functions that NumPy builds from ufuncs. Each takes scalars or arrays."""
 
+# mypy: disable-error-code="misc, prop-decorator"
+
 import numpy as np
 
 from ..elementary.floats import INFINITY, PI, double, is_nan, like
 from ..primitives import (
+    Array,
     Function,
     Scalar,
     Value,
+    buffer_of,
+    describe,
     dtype_of,
     elementwise,
     implements,
     is_array,
     is_python,
+    is_writable,
     kind,
     make_complex,
+    make_view,
+    new_array,
+    offset_of,
     promote,
     refuse,
     select,
@@ -29,8 +38,42 @@ def _each(function: Function, *operands: Value) -> Value:
     return function(*operands)
 
 
+def _breadth(x: Value) -> int:
+    """NumPy's `same_kind` casting never goes down this order."""
+    return 0 if kind(x) == "b" else 1 if kind(x) == "u" else 2 if kind(x) == "i" else 3 if kind(x) == "f" else 4
+
+
 def _delivered(result: Value, out: Value) -> Value:
-    return result if out is None else np.positive(result, out=out)
+    if out is None:
+        return result
+    if not is_array(out):
+        refuse(f"`out` must be an array, not {describe(out)}", "leave it out and use the result")
+    if _breadth(result) > _breadth(out):
+        refuse(f"{describe(result)} cannot be stored in `out`, a {describe(out)}", "give `out` the result's dtype")
+    out[...] = result
+    return out
+
+
+def _part(array: Array, position: int) -> Array:
+    """A view of the real or the imaginary parts of a complex array."""
+    part = np.dtype(np.float32) if dtype_of(array) == np.complex64 else np.dtype(np.float64)
+    offset = offset_of(array) + position * part.itemsize
+    return make_view(buffer_of(array), offset, array.shape, array.strides, part, is_writable(array))
+
+
+@implements("ndarray.real")
+@property
+def real_parts(array: Array) -> Array:
+    return _part(array, 0) if kind(array) == "c" else array
+
+
+@implements("ndarray.imag")
+@property
+def imaginary_parts(array: Array) -> Array:
+    if kind(array) == "c":
+        return _part(array, 1)
+    zeros = new_array(array.shape, dtype_of(array), zeroed=True)
+    return make_view(buffer_of(zeros), offset_of(zeros), zeros.shape, "C", dtype_of(array), False)
 
 
 @implements("numpy.real")
