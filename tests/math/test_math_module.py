@@ -51,6 +51,16 @@ def test_any_real_argument_gives_a_python_result(function):
     check(function, [(True,), (4,), (-4,), (np.float32(4),), (np.float32(-4),), (np.uint8(16),), (np.int64(64),)])
 
 
+def test_argument_that_may_be_none():
+    def rounded_root(x):
+        positive = x if x > 0 else None
+        return math.sqrt(positive), math.floor(positive), math.factorial(positive), cmath.sqrt(positive)
+
+    assert_same(rounded_root, [(4,)])
+    with pytest.raises(TypeError):
+        kb.njit(rounded_root)(-4)
+
+
 def test_ldexp():
     check(math.ldexp, list(itertools.product(FLOATS, [*INTEGERS, -1074, -1075, 2000, -2000, 2**62])))
 
@@ -64,6 +74,8 @@ def test_integer_functions_at_the_end_of_the_range():
     check(math.factorial, combinations(range(-1, 23), 1))
     roots = [1, 2, 94906267, 2**31, 3037000499]
     check(math.isqrt, [(-1,), (2**63 - 1,)] + [(root * root + step,) for root in roots for step in (-1, 0, 1)])
+    check(math.isqrt, [(np.uint64(2**64 - 1),), (np.uint64((2**32 - 1) ** 2 - 1),)])
+    check(math.floor, [(2**53 + 1,), (np.int64(2**53 + 1),)])
     check(math.gcd, combinations([-(2**63), 2**63 - 1, 0, 6], 3))
     check(math.lcm, combinations([-(2**63), 2**63 - 1, 0, 6], 3))
 

@@ -15,27 +15,29 @@ from ..primitives import (
     rarely,
     refuse,
     to_python,
+    unwrap,
 )
 
 
-def _require_number(x: Value) -> None:
+def _number(x: Value) -> Scalar:
+    x = unwrap(x)
     if is_array(x):
         refuse(f"math and cmath take single numbers, not {describe(x)}", "use the NumPy function of the same name")
     if not is_number(x):
         refuse(f"a number is required, not {describe(x)}", "pass an int or a float")
+    return x
 
 
 def real(x: Value) -> Scalar:
     """The argument as a NumPy float64."""
-    _require_number(x)
+    x = _number(x)
     if kind(x) == "c":
         refuse(f"a real number is required, not {describe(x)}", "use cmath, or pass `.real` or `abs(...)`")
     return double(x)
 
 
 def complex_number(z: Value) -> Scalar:
-    _require_number(z)
-    return cast(z, np.complex128)
+    return cast(_number(z), np.complex128)
 
 
 def is_integer(x: Value) -> Value:
@@ -44,6 +46,7 @@ def is_integer(x: Value) -> Value:
 
 def integer(n: Value) -> Scalar:
     """The argument as a Python int."""
+    n = unwrap(n)
     if not is_integer(n):
         refuse(f"an integer is required, not {describe(n)}", "convert it with int(...)")
     return int(n)

@@ -5,23 +5,28 @@ import numpy as np
 from .. import primitives
 from ..elementary import exact
 from ..elementary.floats import INFINITY, double, from_bits, is_finite, is_infinite, is_nan, to_bits
-from ..primitives import Scalar, bitcast, cast, implements, rarely, select, to_python
+from ..primitives import Scalar, bitcast, cast, implements, is_python, rarely, select, to_python, unwrap
 from .arguments import in_range, integer, is_integer, is_strict, real, reject, reject_overflow
+
+
+def _is_python_integer(x: Scalar) -> bool:
+    """CPython rounds any other number, even a NumPy integer, as a float."""
+    return is_python(unwrap(x)) and is_integer(unwrap(x))
 
 
 @implements("math.floor")
 def floor(x: Scalar) -> Scalar:
-    return int(x) if is_integer(x) else int(primitives.floor(real(x)))
+    return int(x) if _is_python_integer(x) else int(primitives.floor(real(x)))
 
 
 @implements("math.ceil")
 def ceil(x: Scalar) -> Scalar:
-    return int(x) if is_integer(x) else int(primitives.ceil(real(x)))
+    return int(x) if _is_python_integer(x) else int(primitives.ceil(real(x)))
 
 
 @implements("math.trunc")
 def trunc(x: Scalar) -> Scalar:
-    return int(x) if is_integer(x) else int(real(x))
+    return int(x) if _is_python_integer(x) else int(real(x))
 
 
 @implements("math.fabs")

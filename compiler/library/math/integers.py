@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..elementary.floats import double
+from ..elementary.floats import at_most, double
 from ..elementary.integers import common_divisor, magnitude
 from ..primitives import Scalar, cast, fabs, implements, quotient, sqrt, to_python
 from .arguments import integer
@@ -60,8 +60,9 @@ def lcm(*integers: Scalar) -> Scalar:
 @implements("math.isqrt")
 def isqrt(n: Scalar) -> Scalar:
     # Rounding n to a float can only carry the root up to the next integer.
-    root = cast(sqrt(double(_count(n))), np.int64)
-    return to_python(root - cast(root * root > integer(n), np.int64))
+    square = cast(_count(n), np.uint64)
+    root = cast(at_most(sqrt(double(square)), 4294967295.0), np.uint64)
+    return _signed(root - cast(root * root > square, np.uint64))
 
 
 @implements("math.factorial")
