@@ -6,6 +6,7 @@ import numpy as np
 
 from ..primitives import (
     Array,
+    DType,
     Value,
     broadcast_step,
     buffer_of,
@@ -74,6 +75,11 @@ def is_true(array: Array) -> bool:
     if array.size != 1:
         raise ValueError("The truth value of an array that has not exactly one element is ambiguous. Use any or all")
     return bool(get(array, (0,) * array.ndim))
+
+
+def is_plain(dtype: DType) -> bool:
+    """Whether the elements are numbers in the machine's byte order."""
+    return kind(dtype) in "biufc" and np.dtype(dtype).isnative
 
 
 def each_index(shape: tuple[int, ...], order: str = "C") -> Iterator[tuple[int, ...]]:

@@ -1,0 +1,227 @@
+"""Arrays from other values, and copies of arrays."""
+
+import numpy as np
+
+from ..core.arrays import copy_elements, each_index, is_plain
+from ..primitives import (
+    Array,
+    DType,
+    Function,
+    Value,
+    build,
+    cast,
+    counted,
+    describe,
+    dtype_of,
+    example,
+    get,
+    implements,
+    is_array,
+    is_constant,
+    is_never,
+    is_number,
+    is_optional,
+    kind,
+    layout,
+    new_array,
+    put,
+    refuse,
+    static_range,
+    unwrap,
+)
+from .axes import Integers, restrided
+from .dtypes import common_dtype, require_cast
+from .layout import is_contiguous
+
+
+def tabulate(shape: Integers, dtype: DType, element: Function, order: str = "C") -> Array:
+    """`build` for any rank and dtype."""
+    if is_plain(dtype) and len(shape) > 0:
+        return build(shape, lambda index: stored_as(element(index), dtype), order)
+    result = new_array(shape, dtype, kind(dtype) == "V", order)
+    for index in each_index(shape, order):
+        put(result, index, element(index))
+    return result
+
+
+def stored_as(value: Value, dtype: DType) -> Value:
+    return cast(value, dtype) if is_number(value) else value.__cast__(dtype)
+
+
+def is_nested(value: Value, dtype: DType = None) -> bool:
+    """Whether NumPy takes it as a sequence of elements. A tuple is one element of a record array."""
+    if isinstance(value, tuple):
+        return dtype is None or kind(dtype) != "V"
+    return isinstance(value, (list, range))
+
+
+def samples(sequence: Value) -> Value:
+    """A value of each type that the items have, good only for asking about the type."""
+    if isinstance(sequence, tuple):
+        return sequence
+    if isinstance(sequence, range):
+        return (0,)
+    return () if is_never(sequence.item_type) else (example(sequence.item_type),)
+
+
+def nested_dtype(value: Value) -> DType:
+    if is_nested(value):
+        dtypes = tuple(nested_dtype(item) for item in samples(value))
+        return common_dtype(dtypes) if len(dtypes) > 0 else dtype_of(float)
+    if is_optional(value) or not (is_number(value) or hasattr(value, "dtype")):
+        refuse(f"cannot make an array of {describe(value)}", "use numbers, or give a `dtype` that holds it")
+    return dtype_of(value)
+
+
+def nested_rank(value: Value, dtype: DType) -> int:
+    if not is_nested(value, dtype):
+        return int(value.ndim) if is_array(value) else 0
+    ranks = tuple(nested_rank(item, dtype) for item in samples(value))
+    if len(ranks) == 0:
+        return 1
+    if min(ranks) != max(ranks):
+        refuse("the items of this sequence differ in their number of dimensions", "give them all one shape")
+    return 1 + ranks[0]
+
+
+def nested_shape(value: Value, dtype: DType) -> Value:
+    """The shape that the first item at each depth implies."""
+    rank = nested_rank(value, dtype)
+    if not is_nested(value, dtype):
+        return value.shape if is_array(value) else ()
+    if rank == 1:
+        return (len(value),)
+    if len(value) == 0:
+        return (0,) * rank
+    return (len(value), *nested_shape(value.__item__(0), dtype))
+
+
+def fill_from(target: Array, value: Value) -> None:
+    """Copy a nested sequence to a new array of its rank."""
+    if is_array(value):
+        if value.shape != target.shape:
+            raise ValueError("setting an array element with a sequence. The requested array has an inhomogeneous shape")
+        copy_elements(target, value)
+        return
+    if len(value) != len(target):
+        raise ValueError("setting an array element with a sequence. The requested array has an inhomogeneous shape")
+    for place in static_range(len(value)) if isinstance(value, tuple) else counted(0, len(target)):
+        if target.ndim == 1:
+            store_item(target, (place,), value.__item__(place))
+        else:
+            fill_from(get(target, place), value.__item__(place))
+
+
+def store_item(target: Array, index: Integers, item: Value) -> None:
+    """A Python number must fit. A NumPy scalar is cast."""
+    if is_array(item):
+        put(target, index, get(item, ()))
+    elif is_number(item) and hasattr(item, "dtype") and (target.ndim == 0 or kind(target) != "i"):
+        put(target, index, item)
+    else:
+        target[index] = item
+
+
+def from_values(value: Value, dtype: DType, order: str) -> Array:
+    dtype = nested_dtype(value) if dtype is None else np.dtype(dtype)
+    result = new_array(nested_shape(value, dtype), dtype, kind(dtype) == "V", order)
+    if is_nested(value, dtype):
+        fill_from(result, value)
+    else:
+        store_item(result, (), value)
+    return result
+
+
+def checked_order(order: Value) -> Value:
+    if order is not None and not (is_constant(order) and order in ("C", "F", "A", "K")):
+        refuse("the order must be the literal 'C', 'F', 'A' or 'K'", "leave it out for the usual order")
+    return order
+
+
+def order_like(model: Value, order: Value) -> Value:
+    """The order of a copy, which is "C" or "F"."""
+    if checked_order(order) in ("C", "F"):
+        return order
+    return "F" if is_array(model) and layout(model) == "F" else "C"
+
+
+def converted(source: Array, dtype: DType, order: Value) -> Array:
+    return tabulate(source.shape, dtype, lambda index: get(source, index), order_like(source, order))
+
+
+@implements("numpy.array")
+def array(
+    object: Value, dtype: DType = None, *, copy: Value = True, order: Value = "K", subok: bool = False, ndmin: int = 0
+) -> Array:
+    """An array with the elements of a scalar, an array, a range, or nested tuples and lists."""
+    source = unwrap(object)
+    if not is_array(source):
+        require_copying(copy)
+        result = from_values(source, dtype, order_like(source, order))
+    elif dtype is not None and np.dtype(dtype) != source.dtype:
+        require_copying(copy)
+        result = converted(source, dtype, order)
+    elif copy:
+        result = converted(source, source.dtype, order)
+    elif checked_order(order) not in ("C", "F"):
+        result = source
+    elif is_contiguous(source, order):
+        result = restrided(source, source.shape, order)
+    else:
+        require_copying(copy)
+        result = converted(source, source.dtype, order)
+    return result if ndmin <= result.ndim else result[(None,) * len(static_range(result.ndim, ndmin))]
+
+
+def require_copying(copy: Value) -> None:
+    if copy is not None and not copy:
+        raise ValueError("Unable to avoid copy while creating an array as requested.")
+
+
+@implements("numpy.asarray", "numpy.asanyarray")
+def asarray(a: Value, dtype: DType = None, order: Value = None, *, copy: Value = None) -> Array:
+    """The value as an array, copied only if it has to be."""
+    if is_array(a) and dtype is None and order is None and copy is None:
+        return a
+    return array(a, dtype, copy=copy, order=order)
+
+
+@implements("numpy.ascontiguousarray")
+def ascontiguousarray(a: Value, dtype: DType = None) -> Array:
+    """The value as an array in C order, with at least one dimension."""
+    return array(a, dtype, copy=None, order="C", ndmin=1)
+
+
+@implements("numpy.asfortranarray")
+def asfortranarray(a: Value, dtype: DType = None) -> Array:
+    """The value as an array in Fortran order, with at least one dimension."""
+    return array(a, dtype, copy=None, order="F", ndmin=1)
+
+
+@implements("numpy.copy")
+def copy_of(a: Value, order: Value = "K", subok: bool = False) -> Array:
+    """A new array with the same elements."""
+    return array(a, order=order)
+
+
+@implements("ndarray.copy")
+def copy_method(a: Array, order: Value = "C") -> Array:
+    """A new array with the same elements."""
+    return converted(a, a.dtype, order)
+
+
+@implements("ndarray.astype")
+def astype_method(
+    a: Array, dtype: DType, order: Value = "K", casting: str = "unsafe", subok: bool = True, copy: bool = True
+) -> Array:
+    """The elements converted to a dtype."""
+    require_cast(a.dtype, dtype, casting)
+    if copy:
+        return converted(a, np.dtype(dtype), order)
+    return array(a, dtype, copy=None, order=order)
+
+
+@implements("numpy.astype")
+def astype(x: Value, dtype: DType, /, *, copy: bool = True) -> Value:
+    """The elements converted to a dtype."""
+    return astype_method(x, dtype, copy=copy) if is_array(x) else x.astype(dtype)

@@ -1,0 +1,90 @@
+"""Questions about dtypes. All are answered while compiling."""
+
+import numpy as np
+
+from ..primitives import (
+    DType,
+    Value,
+    cast,
+    dtype_of,
+    implements,
+    is_array,
+    is_constant,
+    is_number,
+    is_python,
+    kind,
+    promote,
+    refuse,
+)
+
+
+@implements("numpy.promote_types")
+def promote_types(type1: DType, type2: DType, /) -> DType:
+    """The smallest dtype to which both can be cast safely."""
+    first, second = dtype_of(type1), dtype_of(type2)
+    if first == second:
+        return first
+    if kind(first) in "biufc" and kind(second) in "biufc":
+        return dtype_of(promote(cast(0, first), cast(0, second))[0])
+    if kind(first) == kind(second) and kind(first) in "SU":
+        return first if first.itemsize >= second.itemsize else second
+    refuse(f"a kernel finds no common dtype for {first} and {second}", "convert one of them with `astype`")
+
+
+def common_dtype(dtypes: tuple[DType, ...]) -> DType:
+    # Promotion is not associative: int8, uint8 and float16 give float16 only if the float is met first.
+    common = dtypes[0]
+    for dtype in dtypes:
+        if kind(dtype) in "fc":
+            common = dtype
+    for dtype in dtypes:
+        common = promote_types(common, dtype)
+    return common
+
+
+@implements("numpy.result_type")
+def result_type(*arrays_and_dtypes: Value) -> DType:
+    """The dtype that an operation on these gives. Python's numbers adapt to the others."""
+    strong = tuple(dtype_of(each) for each in arrays_and_dtypes if not is_python(each))
+    if len(strong) == 0:
+        return common_dtype(tuple(dtype_of(each) for each in arrays_and_dtypes))
+    common = common_dtype(strong)
+    for each in arrays_and_dtypes:
+        if is_python(each) and kind(common) in "biufc":
+            common = dtype_of(promote(cast(0, common), type(each)(0))[0])
+    return common
+
+
+def kind_rank(code: str) -> int:
+    """NumPy's `same_kind` rule lets a number be cast to any kind of the same or a higher rank."""
+    return ("b", "u", "i", "f", "c").index(code)
+
+
+@implements("numpy.can_cast")
+def can_cast(from_: Value, to: DType, casting: str = "safe") -> bool:
+    """Whether a rule allows the cast from one dtype to another."""
+    if not (is_constant(casting) and casting in ("no", "equiv", "safe", "same_kind", "unsafe")):
+        refuse("casting must be the literal 'no', 'equiv', 'safe', 'same_kind' or 'unsafe'", "write one of those")
+    if is_python(from_):
+        refuse("np.can_cast does not take a Python number", "pass a dtype")
+    source, target = from_.dtype if is_array(from_) or is_number(from_) else np.dtype(from_), np.dtype(to)
+    if casting == "unsafe" or source == target:
+        return True
+    if casting == "no" or casting == "equiv":
+        return casting == "equiv" and dtype_of(source) == dtype_of(target)
+    if kind(source) in "biufc" and kind(target) in "biufc":
+        if casting == "same_kind":
+            return kind_rank(kind(source)) <= kind_rank(kind(target))
+    elif kind(source) != kind(target) or kind(source) == "V":
+        return kind(source) in "bi" and kind(target) == "m"
+    elif casting == "same_kind":
+        return True
+    return bool(promote_types(source, target) == dtype_of(target))
+
+
+def require_cast(source: DType, target: DType, casting: str) -> None:
+    if casting != "unsafe" and not can_cast(source, target, casting):
+        refuse(
+            f"cannot cast from {np.dtype(source)} to {np.dtype(target)} by the rule '{casting}'",
+            "convert with `astype`, or pass `casting='unsafe'`",
+        )
