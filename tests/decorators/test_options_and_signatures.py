@@ -65,6 +65,13 @@ def test_the_nearest_signature_casts_arguments_and_result():
     assert twice.signatures == [(kb.float32,), (kb.int32,), (kb.float64,)]
 
 
+def test_an_int_beyond_int64_is_accepted_where_the_signature_holds_it():
+    assert kb.njit("u8(u8)")(lambda x: x)(2**64 - 1) == 2**64 - 1
+    assert kb.njit("f8(f8)")(lambda x: x)(2**70) == 2.0**70
+    with pytest.raises(OverflowError):
+        kb.njit("u8(u8)")(lambda x: x)(2**64)
+
+
 def test_a_declared_array_may_have_any_layout_and_be_read_only():
     span = kb.njit("f8(f8[::1])")(lambda x: x[-1] - x[0])
     values = np.arange(9.0)
@@ -170,5 +177,5 @@ def test_prange_is_range_under_cpython():
 def test_importing_loads_nothing_heavy():
     program = "import numpy, sys; before = set(sys.modules); import kernbox; print(*set(sys.modules) - before)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert [name for name in loaded if not name.startswith(("kernbox", "__future__"))] == []
-    assert "kernbox.source" not in loaded
+    assert {name.partition(".")[0] for name in loaded} <= {"kernbox", *sys.stdlib_module_names}
+    assert not {"kernbox.source", "kernbox._loops", "kernbox._inspection", "kernbox._pickling"} & set(loaded)

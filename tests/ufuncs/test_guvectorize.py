@@ -73,6 +73,17 @@ def test_a_layout_of_scalars_alone():
     assert_same(split(GRID.astype(">f8"), 5), np.divmod(GRID, 5))
 
 
+def test_dtypes_with_lengths_units_and_fields_are_told_apart():
+    @kb.guvectorize("(n)->()")
+    def byte_count(x, out):
+        out[0] = x.size * x.itemsize
+
+    for dtype in ["S2", "S9", "U3", ">M8[D]", "m8[s]", [("a", "f8"), ("b", "i1")], [("c", "i2")]]:
+        x = np.zeros((2, 3), dtype)
+        assert_same(byte_count(x), np.full(2, x[0].nbytes))
+        assert_same(byte_count(x, np.zeros(2, "f4")), byte_count(x, dtype="f4"))
+
+
 def test_two_core_dimensions():
     @kb.guvectorize("(m,n),(n,p)->(m,p)")
     def product(a, b, out):

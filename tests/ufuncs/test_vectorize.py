@@ -117,6 +117,12 @@ def test_results_do_not_depend_on_earlier_calls():
     assert_same(add.reduce(small), np.int8(44))
 
 
+def test_signatures_that_differ_only_in_their_result_are_chosen_by_dtype():
+    half = kb.vectorize(["f8(f8)", "f4(f8)"])(lambda x: x / 2)
+    assert_same(half([3.0], dtype="f4"), np.float32([1.5]))
+    assert_same(half([3.0]), np.float64([1.5]))
+
+
 def test_a_python_int_must_fit_and_stays_an_int_where_the_kernel_needs_one():
     with pytest.raises(OverflowError):
         LAZY(np.ones(2, "u1"), 300)
@@ -134,7 +140,8 @@ def test_several_outputs():
     def split(a, b):
         return a // b, a % b > 0
 
-    for kernel in (kb.vectorize(split), kb.vectorize("Tuple((i8, b1))(i8, i8)")(split)):
+    indirect = kb.vectorize(lambda a, b: split(a, b))
+    for kernel in (indirect, kb.vectorize(split), kb.vectorize("Tuple((i8, b1))(i8, i8)")(split)):
         for actual, expected in zip(kernel(ROW, 5), split(ROW, 5), strict=True):
             assert_same(actual, expected)
 

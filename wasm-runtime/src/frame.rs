@@ -16,6 +16,7 @@ pub struct Geometry<'a> {
 
 impl Geometry<'_> {
     /// The bytes that the elements span if the first is at `first`; `None` if they leave the address space.
+    #[inline]
     pub fn extent(&self, first: usize) -> Option<Range<usize>> {
         if self.shape.contains(&0) {
             return Some(first..first);
@@ -51,6 +52,7 @@ struct Loan {
 }
 
 impl Frame {
+    #[inline]
     pub fn push(&mut self, word: u64) {
         self.words.push(word);
     }
@@ -63,15 +65,20 @@ impl Frame {
     /// Until this frame, its copies and the outcomes of their calls are dropped, all of the array's
     /// extent must stay readable, and writable if `writable` says so. So must the whole extent of any
     /// other array of the call that overlaps a writable one.
+    #[inline]
     pub unsafe fn push_array(&mut self, first: *mut u8, geometry: Geometry, writable: bool) {
         let first = first.expose_provenance();
         let Range { start, end } = geometry.extent(first).unwrap_or(first..first);
         self.loans.push(Loan { start, end, writable, word: self.words.len() });
-        self.push(0);
-        self.push(first as u64);
-        geometry.shape.iter().for_each(|&length| self.push(length as u64));
-        geometry.strides.iter().for_each(|&stride| self.push(stride as u64));
-        self.push(writable.into());
+        let (word, rank) = (self.words.len(), geometry.shape.len());
+        self.words.resize(word + 3 + 2 * rank, 0);
+        let words = &mut self.words[word..];
+        words[1] = first as u64;
+        for (axis, (&length, &stride)) in geometry.shape.iter().zip(geometry.strides).enumerate() {
+            words[2 + axis] = length as u64;
+            words[2 + rank + axis] = stride as u64;
+        }
+        words[2 + 2 * rank] = writable.into();
     }
 
     /// Appends everything in another frame.
@@ -82,6 +89,7 @@ impl Frame {
     }
 
     /// Makes one buffer of each group of overlapping loans, and writes the finished words.
+    #[inline]
     pub(crate) fn lend(&mut self, buffers: &mut Buffers, words: &mut Vec<u64>) {
         words.clear();
         words.extend_from_slice(&self.words);

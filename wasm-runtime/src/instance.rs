@@ -54,6 +54,7 @@ impl State {
 }
 
 /// Points a slot at a buffer.
+#[inline]
 pub fn bind(mut store: StoreContextMut<State>, slot: u64, handle: u64) -> Result<(), Failure> {
     let State { slots, buffers, .. } = store.data_mut();
     let index = slot as usize;
@@ -74,6 +75,7 @@ pub fn refresh_stale_slots(mut store: StoreContextMut<State>) {
     }
 }
 
+#[inline]
 fn refresh(store: StoreContextMut<State>, index: usize) {
     let State { slots, buffers, .. } = store.data();
     let slot = &slots[index];
@@ -171,12 +173,14 @@ impl Instance {
         Ok(())
     }
 
+    #[inline]
     pub fn results(&mut self) -> (&[u64], &mut Buffers) {
         (&self.words, &mut self.store.data_mut().buffers)
     }
 
     /// Frees what the call left. The windows keep their old addresses, which saves rebinding them when
     /// the next call has the same arrays.
+    #[inline]
     pub fn finish(&mut self) {
         let state = self.store.data_mut();
         state.buffers.clear();

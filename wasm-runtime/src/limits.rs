@@ -13,6 +13,7 @@ pub struct Limits {
 
 impl Limits {
     /// Starts the clock. `memory` bounds the bytes that are allocated at one time; borrowed ones are free.
+    #[inline]
     pub fn starting_now(timeout: Option<Duration>, memory: Option<u64>) -> Self {
         Self { time: timeout.map(|timeout| (Instant::now(), timeout)), memory }
     }

@@ -47,11 +47,13 @@ impl Program {
         Ok(Self { compiled, linked, stored, arity, idle: Mutex::new(vec![first]) })
     }
 
+    #[inline]
     pub fn compiled(&self) -> &Compiled {
         &self.compiled
     }
 
     /// Calls the entry point. Any number of calls may run at once, on other threads or from within a poll.
+    #[inline]
     pub fn run(&self, frame: &mut Frame, limits: Limits, embedder: &mut dyn Embedder) -> Result<Outcome<'_>> {
         let mut instance = match self.idle.try_lock().ok().and_then(|mut idle| idle.pop()) {
             Some(instance) => instance,
@@ -86,11 +88,13 @@ pub struct Outcome<'a> {
 
 impl Outcome<'_> {
     /// The words of the result, or why there is none, and the buffers that either may name.
+    #[inline]
     pub fn parts(&mut self) -> (Result<&[u64], &Failure>, &mut Buffers) {
         let (words, buffers) = self.instance.as_mut().expect("only `drop` takes the instance").results();
         (self.failure.as_ref().map_or(Ok(words), Err), buffers)
     }
 
+    #[inline]
     pub fn failed(&self) -> bool {
         self.failure.is_some()
     }

@@ -7,12 +7,13 @@ import inspect
 import weakref
 from collections.abc import Callable, Sequence
 from types import FunctionType, MethodType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from kernbox import _native
 from kernbox.errors import CompileError
 
 if TYPE_CHECKING:
+    from kernbox._kernel import Kernel
     from kernbox._options import Options
     from kernbox.source import Source
     from kernbox.types import Signature
@@ -39,7 +40,7 @@ class Description(NamedTuple):
 
 def describe(function: Any) -> Description:
     if isinstance(function, _native.Dispatcher):
-        return function._describe()
+        return cast("Kernel", function)._describe()
     function = as_function(function)
     return Description(function, source_of(function))
 
@@ -59,7 +60,7 @@ def remember(function: Any) -> None:
 
 def undecorated(function: Any) -> Any:
     while isinstance(function, _native.Dispatcher | staticmethod):
-        function = function.__wrapped__
+        function = cast(Any, function).__wrapped__
     return function
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from kernbox import _functions, _native
 from kernbox._options import Options
 from kernbox.errors import CompileError, KernelWarning
-from kernbox.types import Array, Optional, Scalar, Signature, Tuple, Type, as_declared, as_signature, none
+from kernbox.types import Array, Optional, Scalar, Signature, Tuple, Type, as_declared, as_signature, none, uint64
 
 if TYPE_CHECKING:
     from kernbox._inspection import Overload
@@ -26,7 +26,7 @@ class Configuration(NamedTuple):
     """What the native dispatcher needs to know."""
 
     arity: int | None
-    outputs: int | None
+    inputs: int | None
     generalized: bool
     timeout: float | None
     memory: int | None
@@ -61,11 +61,11 @@ class Kernel(_native.Dispatcher):
         options: Options,
         *,
         arity: int | None = None,
-        outputs: int | None = None,
+        inputs: int | None = None,
         generalized: bool = False,
     ) -> Self:
         settings = options.timeout, options.memory, options.disabled_passes, options.verify
-        self = _native.Dispatcher.__new__(cls, Configuration(arity, outputs, generalized, *settings))
+        self = _native.Dispatcher.__new__(cls, Configuration(arity, inputs, generalized, *settings))
         self.py_func = _functions.undecorated(original)
         functools.update_wrapper(self, function, updated=())
         vars(self)["__wrapped__"] = self.py_func
@@ -259,6 +259,15 @@ class FunctionKernel(Kernel):
         if self._function.__code__.co_flags & inspect.CO_VARKEYWORDS:
             raise self._refusal(f"`{self.__name__}` takes `**` keywords, and a kernel cannot", "name each parameter")
         return _functions.binder(self._function)
+
+    def _convert_argument(self, index: int, value: object, error: BaseException) -> object:
+        """A stand-in for an argument that could not be passed. Only an int beyond int64 may have one, if declared."""
+        declared = [signature.args[index] for signature in self._declared]
+        if isinstance(value, int) and uint64 in declared and 0 <= value < 2**64:
+            return np.uint64(value)
+        if isinstance(value, int) and any(isinstance(ty, Scalar) and ty.dtype.kind in "fc" for ty in declared):
+            return float(value)
+        raise self._name_argument(index, error)
 
     def _declared_signature(self, given: Types) -> Signature | None:
         """The declared signature that needs the mildest conversions."""

@@ -87,7 +87,12 @@ class Loops:
         if any(cls._parametric and cls.__name__ not in _WEAK for cls in classes) or self._has_parametric_outputs():
             # The outputs depend on lengths, units and fields, which only `resolve_descriptors` sees.
             inputs = [type(np.dtype(cls.type)) if cls.__name__ in _WEAK else cls for cls in classes]
-            outputs = [cls or (inputs[0] if reducing else _OBJECT) for cls in fixed[nin:]]
+            open_output = inputs[0] if self._reducing else _OBJECT
+            outputs = [open_output if dtype is None else type(dtype) for dtype in self._requested]
+            # A second loop for the same inputs would make later calls ambiguous.
+            if reducing != self._reducing or any(cls not in (None, own) for cls, own in zip(fixed[nin:], outputs)):
+                message = f"`{self.kernel.__name__}.ufunc` cannot reduce these dtypes or choose their outputs"
+                raise self.kernel._refusal(message, "call the kernel itself instead of its `.ufunc`")
             loop, parametric = (*inputs, *outputs), True
         else:
             types = [Scalar(cls.type, python=cls.__name__ in _WEAK) for cls in classes]
@@ -158,13 +163,12 @@ class Loops:
     def _choose_declared(self, given: list[Scalar], fixed: list[DType | None], reducing: bool) -> list[DType]:
         """An exact match, or else NumPy's choice: the first signature to which every input casts safely."""
         kernel = self.kernel
-        offered = [kernel._declared_dtypes(signature) for signature in kernel._declared]
-        allowed = [
-            loop
-            for loop in offered
-            if all(wanted is None or wanted == dtype for wanted, dtype in zip(fixed, loop, strict=True))
-            and (not reducing or loop[0] == loop[-1])
-        ]
+        # Of the signatures with the same inputs, a ufunc can hold only one.
+        offered: dict[tuple[DType, ...], list[DType]] = {}
+        for loop in map(kernel._declared_dtypes, kernel._declared):
+            if _agrees(self._requested, loop[kernel.nin :]):
+                offered.setdefault(tuple(loop[: kernel.nin]), loop)
+        allowed = [loop for loop in offered.values() if _agrees(fixed, loop) and (not reducing or loop[0] == loop[-1])]
         if not allowed:
             need = "returns the type of its first argument" if reducing else "has the dtypes that were asked for"
             listed = ", ".join(map(repr, kernel._declared))
@@ -240,6 +244,10 @@ class Loops:
             choices.insert(0 if is_natural or reducing else len(choices), [target] * len(own))
         pinned = (tuple(a if b is None else b for a, b in zip(choice, fixed, strict=False)) for choice in choices)
         return map(list, dict.fromkeys(pinned))
+
+
+def _agrees(wanted: Sequence[DType | None], dtypes: Sequence[DType]) -> bool:
+    return all(one is None or one == dtype for one, dtype in zip(wanted, dtypes, strict=True))
 
 
 def _reduce_ufunc(ufunc: np.ufunc) -> Any:

@@ -1,24 +1,33 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self, final
 
 import numpy as np
 from typing_extensions import disjoint_base
 
-from kernbox._functions import Description
 from kernbox._kernel import Configuration
 from kernbox._loops import Definition, Loops
 from kernbox.types import Type
 
 _Location = tuple[str, str, int, int, int, str]
 
+__all__ = [
+    "Dispatcher",
+    "Inference",
+    "LIBRARY_MODULES",
+    "Specialization",
+    "__version__",
+    "add_loop",
+    "library_entries",
+    "new_ufunc",
+    "optional_passes",
+    "type_of",
+]
+
 __version__: str
 LIBRARY_MODULES: list[str]
 
 @disjoint_base
 class Dispatcher:
-    # A subclass supplies these two.
-    __wrapped__: Callable[..., Any]
-    def _describe(self) -> Description: ...
     def __new__(cls, configuration: Configuration) -> Self: ...
     def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
     def _specialize(self, types: Sequence[Type]) -> Specialization: ...

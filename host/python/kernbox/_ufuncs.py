@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import dis
+import functools
 import inspect
+import itertools
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -24,6 +28,9 @@ DType = np.dtype[Any]
 # For each output, the dtype that a call asks for, or None.
 Requested = tuple[DType | None, ...]
 
+# Inputs, and also outputs. NumPy allows 64 in all.
+_MAX_OPERANDS = 32
+
 
 class BroadcastKernel(Kernel):
     """What ufuncs and generalized ufuncs share.
@@ -34,7 +41,6 @@ class BroadcastKernel(Kernel):
     """
 
     nin: int
-    nout: int
     signature: str | None = None
     # The operands that the function receives as arrays of one element.
     _boxed: Sequence[int] = ()
@@ -42,13 +48,23 @@ class BroadcastKernel(Kernel):
     _inferences: list[_native.Inference]
     _inferred: dict[tuple[DType, ...], _native.Inference]
 
-    def _start(self, inputs: int, outputs: int) -> Self:
-        self.nin, self.nout = inputs, outputs
+    def _start(self, inputs: int) -> Self:
+        if not 0 < inputs <= _MAX_OPERANDS:
+            message = f"`{self.__name__}` would be a ufunc with {inputs} inputs"
+            raise self._refusal(
+                message, f"a ufunc has from 1 to {_MAX_OPERANDS}, each a named parameter; or use `njit`"
+            )
+        self.nin = inputs
         self._forget()
-        if not inputs or not outputs or inputs + outputs > 64:
-            message = f"`{self.__name__}` would be a ufunc with {inputs} inputs and {outputs} outputs"
-            raise self._refusal(message, "a ufunc has at least one of each, and at most 64 in all; or use `njit`")
         return self
+
+    @functools.cached_property
+    def nout(self) -> int:
+        outputs = self._count_outputs()
+        if not 0 < outputs <= _MAX_OPERANDS:
+            message = f"`{self.__name__}` would be a ufunc with {outputs} outputs"
+            raise self._refusal(message, f"a ufunc has from 1 to {_MAX_OPERANDS}; or use `njit`")
+        return outputs
 
     @property
     def ufunc(self) -> np.ufunc:
@@ -142,6 +158,9 @@ class BroadcastKernel(Kernel):
             self._inferences.append(inference)
         return inference
 
+    def _count_outputs(self) -> int:
+        raise NotImplementedError
+
     def _declared_dtypes(self, signature: Signature) -> list[DType]:
         """The dtype of each operand."""
         raise NotImplementedError
@@ -152,14 +171,16 @@ class BroadcastKernel(Kernel):
 
     def _loop_types(self, dtypes: Sequence[DType]) -> Types:
         """The types of the inner loop's arguments when all are contiguous."""
-        ranks = [1 + rank + (index in self._boxed) for index, rank in enumerate(self._core_ranks())]
         return tuple(
-            Array(Scalar(dtype), rank, "R", readonly=index < self.nin and index not in self._writable())
-            for index, (dtype, rank) in enumerate(zip(dtypes, ranks, strict=False))
+            Array(
+                Scalar(dtype), 1 + self._rank(index), "R", readonly=index < self.nin and index not in self._writable()
+            )
+            for index, dtype in enumerate(dtypes)
         )
 
-    def _core_ranks(self) -> list[int]:
-        return [0] * self.nargs
+    def _rank(self, operand: int) -> int:
+        """The dimensions of an operand as the function receives it."""
+        return 0
 
     def _writable(self) -> list[int]:
         return []
@@ -183,11 +204,26 @@ class UfuncKernel(BroadcastKernel):
         inputs = len(declared[0].args) if declared else code.co_argcount - len(function.__defaults__ or ())
         if 0 < inputs < len(_functions.parameter_names(function)) and not code.co_flags & inspect.CO_VARARGS:
             function = _functions.forwarder(function, inputs)
-        results = [signature.return_type for signature in declared if signature.return_type is not None]
-        outputs = len(_items(results[0])) if results else _count_results(original)
         if isinstance(identity := options.given.get("identity"), str) and identity != "reorderable":
             raise ValueError(f"`identity` must be a number, None or 'reorderable', not {identity!r}")
-        return cls._create(original, function, declared, options, outputs=outputs)._start(inputs, outputs)
+        return cls._create(original, function, declared, options, inputs=inputs)._start(inputs)
+
+    def _count_outputs(self) -> int:
+        """NumPy needs the number before any dtypes are known, so the commonest are tried if it is not spelled out."""
+        for signature in self._declared:
+            if signature.return_type is not None:
+                return len(_items(signature.return_type))
+        if spelled := _length_of_returned_tuple(_functions.innermost(self.py_func)):
+            return spelled
+        guesses = [element_dtypes(signature.args) for signature in self._declared]
+        for inputs in guesses or [[np.dtype(float)] * self.nin, [np.dtype(int)] * self.nin]:
+            with contextlib.suppress(CompileError):
+                return len(_items(self._result(inputs)))
+        return 1
+
+    def _result(self, inputs: Sequence[DType]) -> Type:
+        # Inference does not look at the outputs, so one stands for all.
+        return self._infer_loop(*inputs, np.dtype(bool)).result
 
     def _heading(self) -> str:
         return f"ufunc kernel {self.__qualname__}"
@@ -216,14 +252,11 @@ class UfuncKernel(BroadcastKernel):
         return inputs + element_dtypes(_items(signature.return_type))
 
     def _natural_outputs(self, inputs: Sequence[DType]) -> list[DType]:
-        # Inference does not look at the outputs.
-        result = self._infer_loop(*inputs, *[np.dtype(bool)] * self.nout).result
+        result = self._result(inputs)
         results = _items(result)
         if len(results) != self.nout or not all(isinstance(ty, Scalar) for ty in results):
             count = "a scalar" if self.nout == 1 else f"a tuple of {self.nout} scalars"
-            hint = (
-                "write several results as `return a, b`, or declare them in a signature; for arrays use `guvectorize`"
-            )
+            hint = "return the same number of scalars everywhere, as in `return a, b`; for arrays use `guvectorize`"
             raise self._refusal(f"`{self.__name__}` must return {count} on every path, but returns {result}", hint)
         return element_dtypes(results)
 
@@ -245,7 +278,7 @@ class GufuncKernel(BroadcastKernel):
         self.signature = layout
         self._core = [re.findall(r"\w+", operand) for operand in re.findall(r"\(.*?\)", layout)]
         inputs = layout.partition("->")[0].count("(")
-        self._start(inputs, len(self._core) - inputs)
+        self._start(inputs)
         if len(self._parameters()) != self.nargs:
             message = f"`{self.__name__}` has {len(self._parameters())} parameters, but {layout} has {self.nargs}"
             raise self._refusal(message, "give the function one parameter for each input and each output")
@@ -310,7 +343,7 @@ class GufuncKernel(BroadcastKernel):
             if signature.return_type not in (None, none):
                 raise self._refusal(f"the signature {signature} has a result", "a gufunc fills its outputs; use `void`")
             for index, (name, ty) in enumerate(zip(self._parameters(), signature.args, strict=False)):
-                rank = len(self._core[index]) + (index in self._boxed)
+                rank = self._rank(index)
                 if not isinstance(ty, Scalar | Array) or (ty.ndim if isinstance(ty, Array) else 0) != rank:
                     message = (
                         f"`{name}` is declared as {ty}, but the layout {self.signature} gives it {rank} dimensions"
@@ -320,8 +353,11 @@ class GufuncKernel(BroadcastKernel):
                     )
         super()._check_signatures()
 
-    def _core_ranks(self) -> list[int]:
-        return [len(core) for core in self._core]
+    def _count_outputs(self) -> int:
+        return len(self._core) - self.nin
+
+    def _rank(self, operand: int) -> int:
+        return len(self._core[operand]) + (operand in self._boxed)
 
     def _writable(self) -> list[int]:
         given = self._options.given.get("writable_args", ())
@@ -369,22 +405,11 @@ def _items(result: Type) -> tuple[Type, ...]:
     return result.types if isinstance(result, Tuple) else (result,)
 
 
-def _count_results(function: Any) -> int:
-    """The length of the tuple that the function's `return` spells out. NumPy needs it before any types are known."""
-    import dis
-
-    inner: FunctionType = _functions.innermost(function)
-    instructions = list(dis.get_instructions(inner))
-    for before, instruction in zip(instructions, instructions[1:], strict=False):
-        last = (
-            before
-            if instruction.opname == "RETURN_VALUE"
-            else instruction
-            if instruction.opname == "RETURN_CONST"
-            else None
-        )
-        if last and last.opname == "BUILD_TUPLE":
-            return int(last.argval)
-        if last and last.opname.endswith("_CONST") and isinstance(last.argval, tuple):
-            return len(last.argval)
-    return 1
+def _length_of_returned_tuple(function: FunctionType) -> int | None:
+    for before, instruction in itertools.pairwise(dis.get_instructions(function)):
+        value = {"RETURN_VALUE": before, "RETURN_CONST": instruction}.get(instruction.opname)
+        if value and value.opname == "BUILD_TUPLE":
+            return int(value.argval)
+        if value and value.opname.endswith("_CONST") and isinstance(value.argval, tuple):
+            return len(value.argval)
+    return None

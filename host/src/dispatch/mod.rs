@@ -33,8 +33,8 @@ const MAX_SPECIALIZATIONS: usize = 256;
 struct Configuration {
     /// How many positional arguments need no binding to parameters; `None` if a call always needs it.
     arity: Option<usize>,
-    /// The number of outputs of an elementwise ufunc.
-    outputs: Option<usize>,
+    /// The number of inputs of an elementwise ufunc.
+    inputs: Option<usize>,
     generalized: bool,
     timeout: Option<f64>,
     memory: Option<u64>,
@@ -50,7 +50,7 @@ struct Table {
 }
 
 /// The native half of a kernel. It calls these methods of its Python subclass: `_bind`,
-/// `_name_argument`, `_declared_signature` and `_warn`.
+/// `_convert_argument`, `_declared_signature` and `_warn`.
 #[pyclass(frozen, subclass, module = "kernbox._native")]
 pub struct Dispatcher {
     configuration: Configuration,
@@ -147,9 +147,9 @@ impl Dispatcher {
     }
 
     fn request(this: &Bound<Self>, arguments: &[Type]) -> PyResult<Request> {
-        let Configuration { outputs, generalized, ref disabled_passes, verify, .. } = this.get().configuration;
-        let entry = match outputs {
-            Some(outputs) => Entry::Elementwise { outputs },
+        let Configuration { inputs, generalized, ref disabled_passes, verify, .. } = this.get().configuration;
+        let entry = match inputs {
+            Some(inputs) => Entry::Elementwise { outputs: arguments.len().saturating_sub(inputs) },
             None if generalized => Entry::Generalized,
             None => {
                 let types = type_objects::from_types(this.py(), arguments)?;
@@ -204,12 +204,10 @@ impl Dispatcher {
         let mut encoder = Encoder::default();
         let mut types = SmallVec::<[Type; 6]>::new();
         for argument in arguments.as_slice() {
-            match encoder.push(argument) {
-                Ok(ty) => types.push(ty),
-                Err(error) => {
-                    return Err(PyErr::from_value(this.call_method1("_name_argument", (types.len(), error))?));
-                }
-            }
+            let ty = encoder.push(argument).or_else(|error| {
+                encoder.push(&this.call_method1("_convert_argument", (types.len(), argument, error))?)
+            })?;
+            types.push(ty);
         }
         let (specialization, inputs) = Self::find_or_compile(this, &types, &encoder.mentioned)?;
         if let Some(inputs) = inputs {

@@ -7,7 +7,7 @@ use kernbox_compiler::types::{ArrayType, DType, Layout, Scalar, Type};
 use kernbox_runtime::{Failure, Frame, Geometry, Limits};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{api, borrow_all, callback, parts};
 use crate::dispatch::{Dispatcher, Specialization};
@@ -22,22 +22,32 @@ const LOOPS_PER_CHECK: u32 = 16;
 
 struct Operand {
     dtype: DType,
+    item_size: usize,
     writable: bool,
-    /// For each core axis, its index in NumPy's `dimensions` and in its `strides`.
-    core: SmallVec<[(usize, usize); 2]>,
-    /// A gufunc receives this scalar as an array of one element.
-    boxed: bool,
-}
-
-/// An operand as one call of the inner loop sees it. The first axis is the loop's.
-struct View {
+    /// For the loop's axis and then each core axis, its index in NumPy's `dimensions` and in its `steps`.
+    axes: SmallVec<[(usize, usize); 3]>,
+    /// What the current call of the inner loop sees. A scalar that a gufunc receives as an array has one more axis.
     first: *mut u8,
     shape: SmallVec<[usize; 4]>,
     strides: SmallVec<[isize; 4]>,
-    item_size: usize,
 }
 
-impl View {
+impl Operand {
+    /// # Safety
+    ///
+    /// `dimensions` and `steps` must have entries at the indices in `self.axes`.
+    unsafe fn look_at(&mut self, first: *mut u8, dimensions: *const isize, steps: *const isize) {
+        self.first = first;
+        for ((length, stride), &(dimension, step)) in self.shape.iter_mut().zip(&mut self.strides).zip(&self.axes) {
+            // SAFETY: the caller's promise.
+            (*length, *stride) = unsafe { (*dimensions.add(dimension) as usize, *steps.add(step)) };
+            // The stride of an axis with one element is arbitrary, and must not make a new pattern.
+            if *length <= 1 {
+                *stride = self.item_size as isize;
+            }
+        }
+    }
+
     fn geometry(&self) -> Geometry<'_> {
         Geometry { shape: &self.shape, strides: &self.strides, item_size: self.item_size }
     }
@@ -72,7 +82,7 @@ struct Prepared {
 struct Operation {
     header: api::AuxData,
     kernel: Py<Dispatcher>,
-    operands: SmallVec<[Operand; 4]>,
+    operands: Vec<Operand>,
     generalized: bool,
     limits: Limits,
     interpreter: Interpreter,
@@ -85,27 +95,13 @@ impl Operation {
     ///
     /// The arguments must be what NumPy passes to a strided loop.
     unsafe fn run(&mut self, data: *const *mut u8, dimensions: *const isize, steps: *const isize) -> c_int {
-        // SAFETY: NumPy's arrays have an entry for each operand, then for each core axis.
-        let (length, views) = unsafe {
-            let length = *dimensions as usize;
-            let views = self.operands.iter().enumerate().map(|(index, operand)| {
-                let item_size = operand.dtype.size();
-                let mut view =
-                    View { first: *data.add(index), shape: SmallVec::new(), strides: SmallVec::new(), item_size };
-                let core = operand.core.iter().map(|&(size, step)| (*dimensions.add(size) as usize, *steps.add(step)));
-                for (size, stride) in
-                    [(length, *steps.add(index))].into_iter().chain(core).chain(operand.boxed.then_some((1, 0)))
-                {
-                    view.shape.push(size);
-                    // The stride of an axis with one element is arbitrary, and must not make a new pattern.
-                    view.strides.push(if size > 1 { stride } else { item_size as isize });
-                }
-                view
-            });
-            (length, views.collect::<SmallVec<[View; 4]>>())
-        };
-        if length == 0 {
+        // SAFETY: the first of NumPy's dimensions is the loop's.
+        if unsafe { *dimensions } == 0 {
             return 0;
+        }
+        for (index, operand) in self.operands.iter_mut().enumerate() {
+            // SAFETY: NumPy's arrays have an entry for each operand, and at the indices in `axes`.
+            unsafe { operand.look_at(*data.add(index), dimensions, steps) };
         }
         self.loops_run = self.loops_run.wrapping_add(1);
         if self.loops_run.is_multiple_of(LOOPS_PER_CHECK)
@@ -114,21 +110,22 @@ impl Operation {
             return self.stop(&failure);
         }
 
-        let pattern: Pattern = (0..views.len()).map(|index| self.form(index, &views)).collect();
+        let pattern: Pattern = self.operands.iter().map(|operand| self.form(operand)).collect();
         let known = self.prepared.iter().position(|prepared| prepared.pattern == pattern);
-        if known.is_none() && callback(|py| self.prepare(py, pattern, &views).map(|()| 0)) < 0 {
+        if known.is_none() && callback(|py| self.prepare(py, pattern).map(|()| 0)) < 0 {
             return -1;
         }
         let prepared = &self.prepared[known.unwrap_or(self.prepared.len() - 1)];
 
         let mut frame = Frame::default();
-        for ((view, form), operand) in views.iter().zip(&prepared.forms).zip(&self.operands) {
+        for (operand, form) in self.operands.iter().zip(&prepared.forms) {
             // SAFETY: NumPy keeps its operands alive during the loop, and lets it write to those marked writable.
             unsafe {
                 match *form {
-                    Form::Array(_) => frame.push_array(view.first, view.geometry(), operand.writable),
+                    Form::Array(_) => frame.push_array(operand.first, operand.geometry(), operand.writable),
                     Form::Scalar(scalar) => {
-                        let words = stored_words(scalar.number, slice::from_raw_parts(view.first, view.item_size));
+                        let words =
+                            stored_words(scalar.number, slice::from_raw_parts(operand.first, operand.item_size));
                         push_number(&mut frame, scalar, words);
                     }
                 }
@@ -146,31 +143,30 @@ impl Operation {
         })
     }
 
-    fn form(&self, index: usize, views: &[View]) -> Form {
-        let (operand, view) = (&self.operands[index], &views[index]);
-        if view.strides.last() == Some(&(view.item_size as isize)) {
-            return Form::Array(if view.shape.len() == 1 { Layout::C } else { Layout::Rows });
+    fn form(&self, operand: &Operand) -> Form {
+        if operand.strides.last() == Some(&(operand.item_size as isize)) {
+            return Form::Array(if operand.shape.len() == 1 { Layout::C } else { Layout::Rows });
         }
         // In a reduction the first input stands still too, but the loop keeps storing to it.
-        let is_stored_to = || views.iter().zip(&self.operands).any(|(other, its)| its.writable && view.overlaps(other));
+        let is_stored_to = || self.operands.iter().any(|other| other.writable && operand.overlaps(other));
         match operand.dtype {
-            DType::Number(number) if !self.generalized && view.strides[0] == 0 && !is_stored_to() => {
+            DType::Number(number) if !self.generalized && operand.strides[0] == 0 && !is_stored_to() => {
                 Form::Scalar(Scalar::numpy(number))
             }
             _ => Form::Array(Layout::Any),
         }
     }
 
-    fn prepare(&mut self, py: Python, pattern: Pattern, views: &[View]) -> PyResult<()> {
+    fn prepare(&mut self, py: Python, pattern: Pattern) -> PyResult<()> {
         let kernel = self.kernel.bind(py);
         let types = |forms: &Pattern| -> Vec<Type> {
-            let operands = forms.iter().zip(&self.operands).zip(views);
-            let typed = operands.map(|((form, Operand { dtype, writable, .. }), view)| match *form {
-                Form::Scalar(scalar) => Type::Scalar(scalar),
-                Form::Array(layout) => {
-                    Type::Array(ArrayType { dtype: dtype.clone(), rank: view.shape.len(), layout, writable: *writable })
-                }
-            });
+            let typed =
+                forms.iter().zip(&self.operands).map(|(form, Operand { dtype, writable, shape, .. })| match *form {
+                    Form::Scalar(scalar) => Type::Scalar(scalar),
+                    Form::Array(layout) => {
+                        Type::Array(ArrayType { dtype: dtype.clone(), rank: shape.len(), layout, writable: *writable })
+                    }
+                });
             typed.collect()
         };
         let has_these_dtypes = |types: &[Type]| {
@@ -228,24 +224,22 @@ pub(super) unsafe extern "C" fn get_loop(
         let generalized = kernel.get().is_generalized();
         let boxed: Vec<usize> =
             if generalized { loops.getattr(pyo3::intern!(py, "boxed"))?.extract()? } else { Vec::new() };
-        let mut operands = SmallVec::new();
+        let mut operands = Vec::with_capacity(count);
         for (index, descriptor) in borrow_all(py, (*context).descriptors, count)?.iter().enumerate() {
-            let mut core = SmallVec::new();
+            let mut axes: SmallVec<_> = smallvec![(0, index)];
             // NumPy runs a layout that has only scalars as an ordinary ufunc.
             if fields.core_enabled != 0 {
                 let (start, rank) =
                     (*fields.core_offsets.add(index) as usize, *fields.core_num_dims.add(index) as usize);
-                core.extend(
+                axes.extend(
                     (start..start + rank).map(|axis| (1 + *fields.core_dim_ixs.add(axis) as usize, count + axis)),
                 );
             }
             let writable = index >= fields.nin as usize || *fields.op_flags.add(index) & super::NPY_ITER_READWRITE != 0;
-            operands.push(Operand {
-                dtype: dtype_of(descriptor.cast()?)?,
-                writable,
-                core,
-                boxed: boxed.contains(&index),
-            });
+            let dtype = dtype_of(descriptor.cast()?)?;
+            let (item_size, rank) = (dtype.size(), axes.len() + usize::from(boxed.contains(&index)));
+            let (shape, strides) = (smallvec![1; rank], smallvec![item_size as isize; rank]);
+            operands.push(Operand { dtype, item_size, writable, axes, first: std::ptr::null_mut(), shape, strides });
         }
         let operation = Operation {
             header: api::AuxData { free, clone: None, reserved: [0; 2] },

@@ -1,7 +1,9 @@
 //! Values whose class the kernel library implements, as they cross the boundary.
 //!
 //! A class that can be passed has an arm in [`encode`], and one that can be returned has an arm in
-//! [`decode`]. Each must agree with the fields that the library gives to that class.
+//! [`decode`]. Each must agree with the fields that the library gives to that class. One that is
+//! an array's element, such as `np.bytes_`, can be a ufunc's result once `type_objects::from_type`
+//! gives it as a `Scalar` of its dtype.
 
 use kernbox_compiler::types::{ObjectType, Type};
 use pyo3::prelude::*;

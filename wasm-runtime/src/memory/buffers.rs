@@ -103,10 +103,11 @@ impl Buffers {
     /// # Safety
     ///
     /// `constants` must outlive the call, which lasts until [`Self::clear`].
+    #[inline]
     pub(crate) unsafe fn begin(&mut self, constants: &[u8], limit: u64) {
         self.limit = limit;
-        self.table.push(Buffer::new(Span::EMPTY, Storage::Program, 0));
-        self.table.push(Buffer::new(Span::new(constants.as_ptr().cast_mut(), constants.len()), Storage::Program, 0));
+        let spans = [Span::EMPTY, Span::new(constants.as_ptr().cast_mut(), constants.len())];
+        self.table.extend(spans.into_iter().map(|span| Buffer::new(span, Storage::Program, 0)));
     }
 
     /// Frees everything that was not shared with the embedder.
@@ -124,6 +125,7 @@ impl Buffers {
     /// # Safety
     ///
     /// The bytes must be valid until [`Self::clear`], for writing too if `writable`, and in no other buffer.
+    #[inline]
     pub(crate) unsafe fn borrow(&mut self, base: *mut u8, length: usize, writable: bool) -> u64 {
         self.insert(Buffer::new(Span::new(base, length), Storage::Lent { writable }, 0))
     }
@@ -337,6 +339,7 @@ impl Buffers {
         Ok(())
     }
 
+    #[inline(always)]
     fn insert(&mut self, buffer: Buffer) -> u64 {
         if let Some(handle) = self.free_handles.pop() {
             self.table[handle as usize] = buffer;
