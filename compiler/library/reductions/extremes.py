@@ -1,0 +1,153 @@
+"""The least and greatest elements, and their positions."""
+
+import numpy as np
+
+from ..core.arrays import each_index
+from ..elementary.floats import INFINITY, NAN, is_nan, like, widened
+from ..primitives import (
+    Array,
+    DType,
+    Function,
+    Scalar,
+    Value,
+    cast,
+    coerce,
+    dtype_of,
+    get,
+    implements,
+    kind,
+    rarely,
+    refuse,
+    select,
+)
+from .lanes import (
+    as_array,
+    deliver,
+    in_memory_order,
+    is_numeric,
+    lane_size,
+    masked,
+    reduce_lanes,
+    require_kinds,
+    selects_all,
+)
+from .summation import each_index_regrouped
+
+
+def beats(x: Value, best: Value, greatest: bool) -> Value:
+    return best < x if greatest else x < best
+
+
+def worst_value(dtype: DType, greatest: bool) -> Scalar:
+    """The real number that beats no other."""
+    if kind(dtype) == "f":
+        return cast(-INFINITY if greatest else INFINITY, dtype)
+    lowest = cast(1, dtype) << cast(8 * dtype.itemsize - 1, dtype) if kind(dtype) == "i" else cast(0, dtype)
+    return lowest if greatest else ~lowest
+
+
+def real_extreme(lane: Array, start: Scalar, greatest: bool) -> Scalar:
+    lane, best, has_nan = in_memory_order(lane), widened(start), np.bool_(False)
+    for index in each_index_regrouped(lane.shape):
+        x = widened(get(lane, index))
+        best = select(beats(x, best, greatest), x, best)
+        if kind(x) == "f":
+            has_nan |= is_nan(x)
+    return like(start, select(has_nan, like(best, NAN), best)) if kind(start) == "f" else best
+
+
+def idempotent_fold(function: Function, lane: Array, start: Value) -> Value:
+    """For a function to which seeing the first element twice makes no difference."""
+    best = get(lane, (0,) * lane.ndim) if start is None else start
+    for index in each_index(lane.shape):
+        best = function(best, get(lane, index))
+    return best
+
+
+def starting_value(a: Array, axis: Value, initial: Value, where: Value, name: str) -> Value:
+    """`initial` as an element. Without one, there must be an element to start from."""
+    if initial is not None:
+        return coerce(initial, dtype_of(a)) if is_numeric(a) else get(np.full(1, initial, dtype_of(a)), 0)
+    if not selects_all(where):
+        raise ValueError(f"reduction operation '{name}' has no identity, so a where mask needs 'initial'")
+    if lane_size(a, axis) == 0:
+        raise ValueError(f"zero-size array to reduction operation {name} which has no identity")
+    return None
+
+
+def extreme(a: Array, axis: Value, keepdims: bool, initial: Value, where: Value, greatest: bool) -> Value:
+    require_kinds(a, "biufcmM", "max" if greatest else "min")
+    start = starting_value(a, axis, initial, where, "maximum" if greatest else "minimum")
+    a = masked(a, where, start)
+    if kind(a) not in "biuf":
+        function = np.maximum if greatest else np.minimum
+        return reduce_lanes(lambda lane: idempotent_fold(function, lane, start), axis, keepdims, a)
+    first = worst_value(dtype_of(a), greatest) if start is None else start
+    return reduce_lanes(lambda lane: real_extreme(lane, first, greatest), axis, keepdims, a)
+
+
+@implements("numpy.min", "numpy.amin", "ndarray.min")
+def min_(
+    a: Value, axis: Value = None, out: Value = None, keepdims: bool = False, initial: Value = None, where: Value = True
+) -> Value:
+    """The least element, or NaN if there is one."""
+    return deliver(extreme(as_array(a), axis, keepdims, initial, where, False), out)
+
+
+@implements("numpy.max", "numpy.amax", "ndarray.max")
+def max_(
+    a: Value, axis: Value = None, out: Value = None, keepdims: bool = False, initial: Value = None, where: Value = True
+) -> Value:
+    """The greatest element, or NaN if there is one."""
+    return deliver(extreme(as_array(a), axis, keepdims, initial, where, True), out)
+
+
+@implements("numpy.ptp")
+def ptp(a: Value, axis: Value = None, out: Value = None, keepdims: bool = False) -> Value:
+    """The greatest element minus the least."""
+    a = as_array(a)
+    return deliver(np.subtract(max_(a, axis, None, keepdims), min_(a, axis, None, keepdims)), out)
+
+
+def lane_position(lane: Array, greatest: bool) -> Scalar:
+    """The flat position of the first extreme, or of the first NaN, in a lane that is not empty."""
+    is_real = kind(lane) in "biuf"
+    best = worst_value(dtype_of(lane), greatest) if is_real else get(lane, (0,) * lane.ndim)
+    found = place = 0
+    for index in each_index(lane.shape):
+        x = get(lane, index)
+        if lane.ndim == 1:
+            place = index[0]
+        if kind(lane) == "b":
+            if x == greatest:
+                return np.int64(place)
+        elif kind(lane) in "fcmM" and rarely(is_nan(x)):
+            return np.int64(place)
+        elif is_real:
+            is_better = beats(x, best, greatest)
+            best, found = select(is_better, x, best), select(is_better, place, found)
+        elif beats(x, best, greatest):
+            best, found = x, place
+        place += 1
+    return np.int64(found)
+
+
+def extreme_position(a: Array, axis: Value, keepdims: bool, greatest: bool) -> Value:
+    name = "argmax" if greatest else "argmin"
+    if isinstance(axis, tuple):
+        refuse(f"np.{name} takes one axis, not a tuple", "reshape so that those axes are one")
+    if lane_size(a, axis) == 0:
+        raise ValueError(f"attempt to get {name} of an empty sequence")
+    return reduce_lanes(lambda lane: lane_position(lane, greatest), axis, keepdims, a)
+
+
+@implements("numpy.argmin", "ndarray.argmin")
+def argmin(a: Value, axis: Value = None, out: Value = None, *, keepdims: bool = False) -> Value:
+    """The position of the first least element, or of the first NaN."""
+    return deliver(extreme_position(as_array(a), axis, keepdims, False), out)
+
+
+@implements("numpy.argmax", "ndarray.argmax")
+def argmax(a: Value, axis: Value = None, out: Value = None, *, keepdims: bool = False) -> Value:
+    """The position of the first greatest element, or of the first NaN."""
+    return deliver(extreme_position(as_array(a), axis, keepdims, True), out)

@@ -1,0 +1,120 @@
+"""The engine of every reduction.
+
+A lane is the view of all the elements that make one element of the result. A reduction is a function from lanes to a
+scalar. If it reads its lane in one place, an array expression fuses into it.
+"""
+
+import numpy as np
+
+from ..arrays.axes import at, is_among, normalize_axes, normalize_axis, other_axes, permuted, product, restrided
+from ..core.arrays import assign
+from ..primitives import (
+    Array,
+    Function,
+    Value,
+    build,
+    cast,
+    describe,
+    elementwise,
+    get,
+    is_array,
+    is_constant,
+    is_number,
+    is_writable,
+    kind,
+    layout,
+    refuse,
+    select,
+    static_range,
+)
+
+
+def as_array(a: Value) -> Array:
+    return a if is_array(a) else np.asarray(a)
+
+
+def is_numeric(a: Value) -> Value:
+    return kind(a) in "biufc"
+
+
+def require_kinds(a: Value, kinds: str, name: str) -> None:
+    if kind(a) not in kinds:
+        refuse(f"np.{name} cannot take {describe(a)}", "convert it with `astype` first")
+
+
+def flag(value: Value, name: str) -> Value:
+    """An option that decides the type of a result."""
+    if not is_constant(value):
+        refuse(f"`{name}` must be known while compiling", "write it as True or False")
+    return bool(value)
+
+
+def in_memory_order(lane: Array) -> Array:
+    """For a reduction to which the order of the elements does not matter."""
+    return permuted(lane, static_range(lane.ndim)[::-1]) if lane.ndim > 1 and layout(lane) == "F" else lane
+
+
+def reduced_axes(axis: Value, rank: int) -> tuple[int, ...]:
+    if rank == 0 and axis is not None and not isinstance(axis, tuple):
+        # NumPy lets a scalar be reduced along its one imaginary axis.
+        normalize_axis(axis, 1)
+        return ()
+    return normalize_axes(axis, rank)
+
+
+def lane_size(a: Array, axis: Value) -> int:
+    return product(tuple(at(a.shape, each) for each in reduced_axes(axis, a.ndim)))
+
+
+def kept_shape(a: Array, axes: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape of a result with `keepdims`."""
+    return tuple(select(is_among(axis, axes), 1, a.shape[axis]) for axis in static_range(a.ndim))
+
+
+def reduce_lanes(reduction: Function, axis: Value, keepdims: Value, a: Array, *others: Array) -> Value:
+    """`reduction` of each lane of `a`, and of the matching lanes of other arrays of its shape."""
+    axes = reduced_axes(axis, a.ndim)
+    kept = a.ndim - len(axes)
+    if kept <= 0:
+        value = reduction(a, *others)
+        return build((1,) * a.ndim, lambda _: value) if flag(keepdims, "keepdims") and a.ndim > 0 else value
+    order = other_axes(axes, a.ndim) + axes
+    views = tuple(permuted(each, order) for each in (a, *others))
+    result = build(views[0].shape[:kept], lambda index: reduction(*(lane_at(view, index) for view in views)))
+    return restrided(result, kept_shape(a, axes), "C") if flag(keepdims, "keepdims") else result
+
+
+def lane_at(view: Array, index: tuple[int, ...]) -> Array:
+    return view[(*index, ...)] if len(index) == view.ndim else get(view, index)
+
+
+def selects_all(where: Value) -> Value:
+    return is_number(where) and is_constant(where) and bool(where)
+
+
+def mask_for(a: Array, where: Value) -> Array:
+    if kind(as_array(where)) != "b":
+        refuse(f"`where` must be boolean, not {describe(where)}", "write a comparison, such as `mask != 0`")
+    return np.broadcast_to(where, a.shape)
+
+
+def masked(a: Array, where: Value, neutral: Value) -> Array:
+    """The array with a value that changes nothing in the places that `where` leaves out."""
+    if selects_all(where):
+        return a
+    return elementwise(lambda x, is_kept: select(is_kept, x, neutral), a, mask_for(a, where))
+
+
+def deliver(result: Value, out: Value) -> Value:
+    """The result, or `out` after the result has been stored in it."""
+    if out is None:
+        return result
+    if not is_array(out):
+        refuse(f"`out` must be an array, not {describe(out)}", "leave it out, and use the result")
+    shape = result.shape if is_array(result) else ()
+    if out.shape != shape:
+        raise ValueError(f"the output has shape {out.shape}, but the result has shape {shape}")
+    if not is_writable(out):
+        raise ValueError("output array is read-only")
+    assign(out, cast(result, out.dtype) if is_number(result) and is_numeric(out) else result)
+    return out

@@ -1,0 +1,141 @@
+"""Sums, products and means."""
+
+import numpy as np
+
+from ..core.arrays import each_index
+from ..elementary.floats import widened
+from ..primitives import Array, DType, Scalar, Value, cast, coerce, dtype_of, elementwise, get, implements, kind, select
+from .lanes import (
+    as_array,
+    deliver,
+    in_memory_order,
+    is_numeric,
+    lane_size,
+    mask_for,
+    masked,
+    reduce_lanes,
+    require_kinds,
+    selects_all,
+)
+from .summation import add_up
+
+
+def total_dtype(a: Array, dtype: DType, out: Value) -> DType:
+    """The dtype of a sum or product: narrow integers widen."""
+    if dtype is not None:
+        return dtype_of(dtype)
+    if out is not None and is_numeric(a):
+        return np.result_type(a, out)
+    return dtype_of(np.int64 if kind(a) in "bi" else np.uint64 if kind(a) == "u" else a)
+
+
+def mean_dtype(a: Array, dtype: DType) -> DType:
+    return dtype_of(dtype if dtype is not None else np.float64 if kind(a) in "biu" else a)
+
+
+def lane_sum(lane: Array, dtype: DType) -> Scalar:
+    lane = in_memory_order(lane)
+    return add_up(lane.shape, lambda index: get(lane, index), dtype)
+
+
+def sum_durations(a: Array, axis: Value, keepdims: Value, initial: Value, where: Value) -> Value:
+    zero = get(np.zeros(1, dtype_of(a)), 0)
+
+    def reduction(lane: Array) -> Value:
+        total = zero if initial is None else zero + initial
+        for index in each_index(lane.shape):
+            total = total + get(lane, index)
+        return total
+
+    return reduce_lanes(reduction, axis, keepdims, masked(a, where, zero))
+
+
+@implements("numpy.sum", "ndarray.sum")
+def sum_(
+    a: Value,
+    axis: Value = None,
+    dtype: DType = None,
+    out: Value = None,
+    keepdims: bool = False,
+    initial: Value = None,
+    where: Value = True,
+) -> Value:
+    """The sum of the elements."""
+    a = as_array(a)
+    if not is_numeric(a):
+        require_kinds(a, "m", "sum")
+        return deliver(sum_durations(a, axis, keepdims, initial, where), out)
+    dtype = total_dtype(a, dtype, out)
+    start = None if initial is None else coerce(initial, dtype)
+
+    def reduction(lane: Array) -> Scalar:
+        total = lane_sum(lane, dtype)
+        return cast(total if start is None else total + start, dtype)
+
+    return deliver(reduce_lanes(reduction, axis, keepdims, masked(a, where, cast(0, dtype_of(a)))), out)
+
+
+@implements("numpy.prod", "ndarray.prod")
+def prod(
+    a: Value,
+    axis: Value = None,
+    dtype: DType = None,
+    out: Value = None,
+    keepdims: bool = False,
+    initial: Value = None,
+    where: Value = True,
+) -> Value:
+    """The product of the elements."""
+    a = as_array(a)
+    require_kinds(a, "biufc", "prod")
+    dtype = total_dtype(a, dtype, out)
+    start = widened(coerce(1 if initial is None else initial, dtype))
+
+    def reduction(lane: Array) -> Scalar:
+        lane, product = in_memory_order(lane), start
+        for index in each_index(lane.shape):
+            product *= widened(cast(get(lane, index), dtype))
+        return cast(product, dtype)
+
+    return deliver(reduce_lanes(reduction, axis, keepdims, masked(a, where, cast(1, dtype_of(a)))), out)
+
+
+def lane_count(mask: Array) -> Scalar:
+    return lane_sum(mask, np.int64)
+
+
+def masked_mean(lane: Array, mask: Array, dtype: DType) -> Scalar:
+    zero = cast(0, dtype_of(lane))
+    return add_up(lane.shape, lambda index: select(get(mask, index), get(lane, index), zero), dtype) / lane_count(mask)
+
+
+@implements("numpy.mean", "ndarray.mean")
+def mean(
+    a: Value, axis: Value = None, dtype: DType = None, out: Value = None, keepdims: bool = False, *, where: Value = True
+) -> Value:
+    """The arithmetic mean of the elements."""
+    a = as_array(a)
+    if not is_numeric(a):
+        count = lane_size(a, axis) if selects_all(where) else sum_(mask_for(a, where), axis, keepdims=keepdims)
+        return deliver(sum_(a, axis, keepdims=keepdims, where=where) / count, out)
+    dtype = mean_dtype(a, dtype)
+    if selects_all(where):
+        means = reduce_lanes(lambda lane: cast(lane_sum(lane, dtype) / np.int64(lane.size), dtype), axis, keepdims, a)
+    else:
+        means = reduce_lanes(
+            lambda lane, mask: cast(masked_mean(lane, mask, dtype), dtype), axis, keepdims, a, mask_for(a, where)
+        )
+    return deliver(means, out)
+
+
+@implements("numpy.count_nonzero")
+def count_nonzero(a: Value, axis: Value = None, *, keepdims: bool = False) -> Value:
+    """How many elements are true."""
+    a = as_array(a)
+    return sum_(a if kind(a) == "b" else elementwise(lambda x: np.bool_(bool(x)), a), axis, keepdims=keepdims)
+
+
+@implements("numpy.trace", "ndarray.trace")
+def trace(a: Value, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DType = None, out: Value = None) -> Value:
+    """The sum along a diagonal."""
+    return sum_(np.diagonal(a, offset, axis1, axis2), -1, dtype, out)

@@ -1,0 +1,53 @@
+"""Whether something holds of some or all elements."""
+
+import numpy as np
+
+from ..core.arrays import each_index
+from ..primitives import Array, Scalar, Value, elementwise, get, implements, is_array, kind
+from .lanes import as_array, deliver, in_memory_order, masked, reduce_lanes
+
+
+def has_value(lane: Array, wanted: bool) -> Scalar:
+    lane = in_memory_order(lane)
+    for index in each_index(lane.shape):
+        if bool(get(lane, index)) if wanted else not get(lane, index):
+            return np.bool_(True)
+    return np.bool_(False)
+
+
+def truths(a: Value) -> Array:
+    a = as_array(a)
+    return a if kind(a) == "b" or a.ndim == 0 else elementwise(lambda x: np.bool_(bool(x)), a)
+
+
+@implements("numpy.any", "ndarray.any", "number.any")
+def any_(a: Value, axis: Value = None, out: Value = None, keepdims: bool = False, *, where: Value = True) -> Value:
+    """Whether some element is true."""
+    a = masked(truths(a), where, np.bool_(False))
+    return deliver(reduce_lanes(lambda lane: has_value(lane, True), axis, keepdims, a), out)
+
+
+@implements("numpy.all", "ndarray.all", "number.all")
+def all_(a: Value, axis: Value = None, out: Value = None, keepdims: bool = False, *, where: Value = True) -> Value:
+    """Whether every element is true."""
+    a = masked(truths(a), where, np.bool_(True))
+    return deliver(reduce_lanes(lambda lane: ~has_value(lane, False), axis, keepdims, a), out)
+
+
+def holds_throughout(truth: Value) -> bool:
+    return bool(all_(truth) if is_array(truth) else truth)
+
+
+@implements("numpy.allclose")
+def allclose(a: Value, b: Value, rtol: Value = 1e-05, atol: Value = 1e-08, equal_nan: bool = False) -> bool:
+    """Whether all corresponding elements are equal within a tolerance."""
+    return holds_throughout(np.isclose(a, b, rtol, atol, equal_nan))
+
+
+@implements("numpy.array_equal")
+def array_equal(a1: Value, a2: Value, equal_nan: bool = False) -> bool:
+    """Whether two arrays have the same shape and elements."""
+    a1, a2 = as_array(a1), as_array(a2)
+    if a1.ndim != a2.ndim or a1.shape != a2.shape:
+        return False
+    return holds_throughout(elementwise(lambda x, y: (x == y) | (bool(equal_nan) & (x != x) & (y != y)), a1, a2))

@@ -1,0 +1,125 @@
+"""Sums, extremes and truth tests against NumPy."""
+
+import math
+
+import numpy as np
+import pytest
+
+import kernbox as kb
+from support.arrays import DTYPES, sample
+from support.compare import check_kernel, compiled
+from support.tables import check_close, each_function, spread
+
+
+@each_function(
+    lambda a: (a.sum(), a.prod(), a.mean(), a.any(), a.all(), np.count_nonzero(a)),
+    lambda a: (a.min(), a.max(), a.argmin(), a.argmax()),
+)
+def test_whole_arrays_of_every_dtype(function):
+    for array in (*spread((11,), (*DTYPES, "float16")), *spread((3, 4), ("float64",)), sample("int8", ())):
+        check_close(function, array)
+
+
+@each_function(
+    lambda a: (np.sum(a, 0), np.prod(a, -1), np.mean(a, axis=1), np.any(a, 1), np.all(a, axis=0)),
+    lambda a: (np.amin(a, 0), np.argmax(a, 0)),
+    lambda a: (np.amax(a, axis=-1, keepdims=True), np.argmin(a, axis=2, keepdims=True)),
+    lambda a: (a.sum((0, 2)), a.mean((-1, 0), keepdims=True), a.sum(()), a.sum(keepdims=True), a.any((0, 1, 2))),
+    lambda a: (a.max((2, 1)), np.count_nonzero(a, axis=1)),
+)
+def test_constant_axes(function):
+    for array in spread((3, 4, 5)):
+        check_close(function, array)
+
+
+@each_function(
+    lambda a, axis: (a.sum(axis), a.mean(axis, keepdims=True), a.all(axis)),
+    lambda a, axis: (a.max(axis), np.ptp(a, axis)),
+)
+def test_axes_known_only_at_run_time(function):
+    for axis in (None, 0, 1, -1, (0, 2), (2, -2), (1, 1), (1, -2), (2, 0, 1)):
+        for shape in ((3, 4, 5), (2, 0, 3)):
+            check_close(function, sample("float64", shape), axis)
+    for axis in (3, -4, (0, 5)):
+        with pytest.raises(ValueError, match="out of bounds"):
+            compiled(function)(np.ones((3, 4, 5)), axis)
+
+
+@each_function(
+    lambda a: (a.sum(dtype=np.int8), a.sum(0, np.complex128), a.prod(dtype=np.float64), a.sum(dtype=bool)),
+    lambda a: (a.mean(dtype=np.float64), a.mean(1, np.int64)),
+    lambda a: (a.sum(initial=5), a.prod(0, initial=2), a.min(initial=3), a.max(1, initial=7)),
+    lambda a: (a.sum(where=a > 1), a.prod(0, where=a > 1), a.mean(1, where=a > 1), a.sum(where=False)),
+    lambda a: (a.max(0, initial=0, where=a < 3), a.any(where=a > 5), a.all(1, where=a > 0)),
+    lambda a: a.max(where=a > 0),
+    lambda a: a.sum(0, where=np.arange(4) > 1),
+    lambda a: a.sum(0, where=np.arange(5) > 1),
+    lambda a: (a.sum(0, out=np.zeros(4)), a.max(1, np.zeros(3)), a.argmin(0, np.zeros(4, np.int64))),
+    lambda a: a.sum(out=np.zeros(())),
+    lambda a: a.sum(0, out=np.zeros(5)),
+    lambda a: a.max(0, out=a[0]),
+    lambda a: (np.ptp(a), np.ptp(a, 0, keepdims=True)),
+)
+def test_keywords(function):
+    for dtype in ("int16", "float64"):
+        check_close(function, sample(dtype, (3, 4)).clip(-20, 20))
+
+
+@each_function(
+    lambda: (np.sum(3), np.max(2.5), np.mean([1, 2, 4]), np.prod((2, 3)), np.argmax([[1, 5], [7, 2]]), np.any(0.0)),
+    lambda: (np.float64(1.0) > 0).all(),
+)
+def test_operands_that_are_not_arrays(function):
+    check_kernel(function)
+
+
+def test_nan_wins_from_any_position():
+    def extremes(x):
+        return x.max(), x.min(), x.argmax(), np.argmin(x)
+
+    for dtype in ("float32", "float64", "complex128"):
+        for position in range(19):
+            x = sample(dtype, 19)
+            x[position] = x[-1] = np.nan
+            check_kernel(extremes, x)
+    check_kernel(extremes, np.full(9, np.inf))
+    check_kernel(extremes, np.full(9, -np.inf))
+
+
+def test_long_sums_do_not_drift():
+    total = kb.njit(lambda x: x.sum())
+    for x in (np.full(500_000, 0.3, np.float32), np.full(500_001, 0.1), np.full((200_000, 3), 0.1)[:, :2]):
+        exact = math.fsum(x.ravel().tolist())
+        assert abs(float(total(x)) - exact) <= 16 * np.finfo(x.dtype).eps * exact
+
+
+def test_compensation_leaves_infinities_alone():
+    for first, second in ((np.inf, 1.0), (np.inf, -np.inf), (1e308, 1e308), (np.nan, 0.0), (-np.inf, -np.inf)):
+        x = np.ones(1000)
+        x[3], x[700] = first, second
+        check_kernel(lambda x: (x.sum(), x.mean()), x)
+
+
+@each_function(
+    lambda a, b: (np.allclose(a, b), np.allclose(a, b, 0.0, 10.0), np.allclose(a, b, equal_nan=True)),
+    lambda a, b: (np.array_equal(a, b), np.array_equal(a, b, equal_nan=True), np.array_equal(a, b[1:])),
+    lambda a, b: (np.array_equal(a, b[0]), np.allclose(1.0, 1.0 + 1e-9)),
+)
+def test_comparing_arrays(function):
+    for array in spread((3, 4), ("int64", "float64", "complex128")):
+        check_kernel(function, array, array.copy())
+        check_kernel(function, array, array + 1)
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (lambda a, option: a.sum(keepdims=option), "keepdims"),
+        (lambda a, option: a.argmax((0, 1)), "one axis"),
+        (lambda a, option: a.sum(where=a), "boolean"),
+        (lambda a, option: a.sum(out=option), "must be an array"),
+    ],
+)
+def test_refusals_name_their_cause(function, cause):
+    with pytest.raises(kb.CompileError, match=cause):
+        kb.njit(function)(np.ones((2, 2)), True)
