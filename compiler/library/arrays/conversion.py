@@ -29,6 +29,7 @@ from ..primitives import (
     static_range,
     unwrap,
 )
+from ..times.scalars import as_time
 from .axes import Integers, restrided
 from .dtypes import common_dtype, require_cast
 from .layout import is_contiguous
@@ -36,7 +37,7 @@ from .layout import is_contiguous
 
 def tabulate(shape: Integers, dtype: DType, element: Function, order: str = "C") -> Array:
     """`build` for any rank and dtype."""
-    if is_plain(dtype) and len(shape) > 0:
+    if (is_plain(dtype) or (kind(dtype) in "mM" and np.dtype(dtype).isnative)) and len(shape) > 0:
         return build(shape, lambda index: stored_as(element(index), dtype), order)
     result = new_array(shape, dtype, kind(dtype) == "V", order)
     for index in each_index(shape, order):
@@ -45,6 +46,8 @@ def tabulate(shape: Integers, dtype: DType, element: Function, order: str = "C")
 
 
 def stored_as(value: Value, dtype: DType) -> Value:
+    if kind(dtype) in "mM":
+        return as_time(value, dtype)
     return cast(value, dtype) if is_number(value) else value.__cast__(dtype)
 
 

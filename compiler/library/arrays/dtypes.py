@@ -16,6 +16,7 @@ from ..primitives import (
     promote,
     refuse,
 )
+from ..times import units as time_units
 
 
 @implements("numpy.promote_types")
@@ -28,6 +29,10 @@ def promote_types(type1: DType, type2: DType, /) -> DType:
         return dtype_of(promote(cast(0, first), cast(0, second))[0])
     if kind(first) == kind(second) and kind(first) in "SU":
         return first if first.itemsize >= second.itemsize else second
+    if kind(first) in "mM" and kind(second) in "mM":
+        return time_units.common_dtype(kind(first) if kind(second) == "m" else "M", first, second)
+    if kind(first) + kind(second) in ("mb", "mi", "mu", "bm", "im", "um"):
+        return first if kind(first) == "m" else second
     refuse(f"a kernel finds no common dtype for {first} and {second}", "convert one of them with `astype`")
 
 

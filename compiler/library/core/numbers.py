@@ -26,6 +26,7 @@ from ..primitives import (
     trunc,
     unwrap,
 )
+from ..times.scalars import as_time
 
 
 @implements("builtins.abs")
@@ -211,7 +212,7 @@ def item(x: Scalar) -> Scalar:
 @implements("number.astype")
 def astype(x: Scalar, dtype: Value) -> Scalar:
     """The value converted to a dtype."""
-    return cast(x, dtype)
+    return as_time(x, dtype) if kind(dtype) in "mM" else cast(x, dtype)
 
 
 @implements("number.itemsize", "number.nbytes")

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..elementary.floats import is_nan
 from ..primitives import Scalar, Value, is_number, is_python, kind, promote, select, ufunc
+from ..times.scalars import is_time, promoted
 from .operands import operands
 
 
@@ -81,6 +82,9 @@ def logical_not(x: Scalar) -> Scalar:
 
 def _extreme(a: Value, b: Value, first_wins: Scalar, keep_nan: bool) -> Value:
     decided_by_nan = is_nan(a if keep_nan else b)
+    if is_time(a) or is_time(b):
+        a, b = promoted(a, b)
+        return select(first_wins | decided_by_nan, a, b)
     if not is_number(a):
         return a if first_wins or decided_by_nan else b
     if kind(a) == "c":

@@ -20,6 +20,7 @@ from ..elementary.floats import (
     widened,
 )
 from ..primitives import Function, Scalar, Value, dtype_of, kind, make_complex, promote, select, ufunc
+from ..times.scalars import is_time
 from .operands import (
     is_whole,
     on_real,
@@ -83,6 +84,8 @@ def isnan(x: Value) -> Scalar:
 
 @ufunc("numpy.isinf")
 def isinf(x: Scalar) -> Scalar:
+    if is_time(x):
+        return np.bool_(False)
     require_number(x)
     if is_whole(x):
         return np.bool_(False)
@@ -91,6 +94,8 @@ def isinf(x: Scalar) -> Scalar:
 
 @ufunc("numpy.isfinite")
 def isfinite(x: Scalar) -> Scalar:
+    if is_time(x):
+        return ~np.isnat(x)
     require_number(x)
     if is_whole(x):
         return np.bool_(True)

@@ -176,6 +176,8 @@ def conjugate(x: Scalar) -> Scalar:
 
 @ufunc("numpy.sign")
 def sign(x: Scalar) -> Scalar:
+    if isinstance(x, np.timedelta64):
+        return sign(x.astype(np.int64)).astype(x.dtype)
     require_number(x)
     x = promote(x)
     if kind(x) == "b":

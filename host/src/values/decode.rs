@@ -7,7 +7,7 @@ use pyo3::types::PyTuple;
 use smallvec::SmallVec;
 
 use super::arrays::{self, Array};
-use super::{Objects, constants, library_objects, numbers};
+use super::{Objects, constants, elements, library_objects, numbers};
 use crate::errors::runtime_fault;
 use crate::package::imported;
 
@@ -46,6 +46,9 @@ impl<'a, 'py> Decoder<'a, 'py> {
                     let fields = self.values(object.fields.iter().map(|(_, ty)| ty), &mut own)?;
                     let class = self.objects.get(py, class.id)?;
                     imported!(py, "kernbox._objects", "instantiate")?.call1((class, PyTuple::new(py, fields)?))
+                }
+                Class::Library(_) if let Some(dtype) = elements::element_dtype(object) => {
+                    elements::decode(self, dtype, &object.fields[0].1, own)
                 }
                 Class::Library(name) => library_objects::decode(self, name, object, own),
             },

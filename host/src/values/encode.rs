@@ -9,7 +9,7 @@ use pyo3::types::{PyString, PyTuple};
 use smallvec::SmallVec;
 
 use super::arrays::{self, Array};
-use super::{Category, category_of, constant_of, library_objects, number_of, type_objects};
+use super::{Category, category_of, constant_of, elements, library_objects, number_of, type_objects};
 use crate::errors::refusal;
 
 /// Also what ends a dataclass that contains itself.
@@ -78,7 +78,7 @@ impl<'py> Encoder<'py> {
                 }
                 Ok(Type::Constant(constant))
             }
-            _ => library_objects::encode(self, value),
+            _ => elements::encode(self, value)?.map_or_else(|| library_objects::encode(self, value), Ok),
         }
     }
 }

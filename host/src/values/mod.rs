@@ -8,6 +8,7 @@ mod classes;
 mod constants;
 mod decode;
 mod dtypes;
+mod elements;
 mod encode;
 mod library_objects;
 mod numbers;

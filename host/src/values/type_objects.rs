@@ -7,6 +7,7 @@ use kernbox_compiler::types::{ArrayType, Constant, DType, Layout, Scalar, Type};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
+use super::elements::{element_dtype, element_type};
 use super::{descriptor_of, dtype_of};
 use crate::errors::refusal;
 use crate::package::imported;
@@ -28,6 +29,7 @@ pub fn from_type<'py>(py: Python<'py>, ty: &Type) -> PyResult<Bound<'py, PyAny>>
         }
         Type::Tuple(items) => imported!(py, "kernbox.types", "Tuple")?.call1((from_types(py, items)?,)),
         Type::Optional(inner) => imported!(py, "kernbox.types", "Optional")?.call1((from_type(py, inner)?,)),
+        Type::Object(object) if let Some(dtype) = element_dtype(object) => scalar(dtype, false),
         _ => imported!(py, "kernbox.types", "Opaque")?.call1((ty.to_string(),)),
     }
 }
@@ -48,8 +50,11 @@ pub fn to_type(object: &Bound<PyAny>) -> PyResult<Type> {
     Ok(match object.get_type().name()?.to_str()? {
         "NoneType" => Type::NONE,
         "Scalar" => {
-            let number = element(object)?.number().ok_or_else(undeclarable)?;
-            Type::Scalar(Scalar { number, python: object.getattr("python")?.extract()? })
+            let dtype = element(object)?;
+            match dtype.number() {
+                Some(number) => Type::Scalar(Scalar { number, python: object.getattr("python")?.extract()? }),
+                None => element_type(&dtype).ok_or_else(undeclarable)?,
+            }
         }
         "Array" => {
             let (letter, rank) = (object.getattr("layout")?.extract::<String>()?, object.getattr("ndim")?.extract()?);

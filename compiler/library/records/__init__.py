@@ -1,0 +1,1 @@
+"""Elements of structured arrays."""

@@ -1,0 +1,1 @@
+"""`datetime64` and `timedelta64`."""

@@ -1,0 +1,83 @@
+//! NumPy's scalars that are not numbers or text: `datetime64`, `timedelta64` and `void`.
+//!
+//! A time is its count and its constant dtype. A record is a 0-d view of its element, so a store writes through.
+
+use std::sync::Arc;
+
+use kernbox_compiler::types::{ArrayType, Class, Constant, DType, Layout, Number, ObjectType, Scalar, Type};
+use numpy::PyArrayDescr;
+use pyo3::intern;
+use pyo3::prelude::*;
+
+use super::{Decoder, Encoder, descriptor_of, dtype_of, numbers};
+use crate::package::imported;
+
+const COUNT: Scalar = Scalar::numpy(Number::Int64);
+const DATETIME: &str = "numpy.datetime64";
+const TIMEDELTA: &str = "numpy.timedelta64";
+const RECORD: &str = "numpy.void";
+
+fn object<const N: usize>(class: &str, fields: [(&str, Type); N]) -> Type {
+    let fields = fields.into_iter().map(|(name, ty)| (name.into(), ty)).collect();
+    Type::Object(Arc::new(ObjectType { class: Class::Library(class.into()), fields }))
+}
+
+/// The type of an element of a writable array, if that is a time or a record.
+pub fn element_type(dtype: &DType) -> Option<Type> {
+    let dtype = dtype.native().clone();
+    let class = match dtype {
+        DType::DateTime(_) => DATETIME,
+        DType::TimeDelta(_) => TIMEDELTA,
+        DType::Record(_) => {
+            let view = ArrayType { dtype, rank: 0, layout: Layout::C, writable: true };
+            return Some(object(RECORD, [("_view", Type::Array(view))]));
+        }
+        _ => return None,
+    };
+    Some(object(class, [("_count", Type::Scalar(COUNT)), ("dtype", Type::Constant(Constant::DType(dtype)))]))
+}
+
+/// The dtype of a time or a record.
+pub fn element_dtype(ty: &ObjectType) -> Option<&DType> {
+    let Class::Library(class) = &ty.class else { return None };
+    match (&**class, &ty.fields[..]) {
+        (DATETIME | TIMEDELTA, [_, (_, Type::Constant(Constant::DType(dtype)))]) => Some(dtype),
+        (RECORD, [(_, Type::Array(view))]) => Some(&view.dtype),
+        _ => None,
+    }
+}
+
+/// Appends the words of a time or a record and returns its type; `None` for any other value.
+pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyResult<Option<Type>> {
+    let py = value.py();
+    if !value.is_instance(imported!(py, "numpy", "generic")?)? {
+        return Ok(None);
+    }
+    let dtype = dtype_of(&value.getattr(intern!(py, "dtype"))?.cast_into::<PyArrayDescr>()?)?;
+    Ok(match dtype {
+        DType::DateTime(_) | DType::TimeDelta(_) => {
+            let bytes = super::exact_bytes(value, dtype.size())?;
+            encoder.frame.push(numbers::stored_words(COUNT.number, &bytes)[0]);
+            element_type(&dtype)
+        }
+        // The array shares the record's memory, and is read-only if the record is.
+        DType::Record(_) => {
+            Some(object(RECORD, [("_view", encoder.push(&imported!(py, "numpy", "asarray")?.call1((value,))?)?)]))
+        }
+        _ => None,
+    })
+}
+
+/// The time or record of this dtype whose first field has these words.
+pub fn decode<'py>(
+    decoder: &mut Decoder<'_, 'py>,
+    dtype: &DType,
+    field: &Type,
+    mut words: &[u64],
+) -> PyResult<Bound<'py, PyAny>> {
+    let stored = decoder.value(field, &mut words)?;
+    match dtype {
+        DType::Record(_) => stored.get_item(()),
+        _ => stored.call_method1(intern!(decoder.py(), "view"), (descriptor_of(decoder.py(), dtype)?,)),
+    }
+}
