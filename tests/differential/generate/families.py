@@ -1,0 +1,126 @@
+"""The shapes of whole programs. Each leads the compiler down other paths."""
+
+from ..tree import INT, Program, Type, block, statement
+from .arrays import ArrayStatements
+from .containers import ContainerStatements
+from .statements import Statements
+
+
+def function(writer, body, *, prologue=(), extra_results=()):
+    """Starts a few variables, runs the body, and returns them."""
+    parameters = (*writer.arrays.items(), *writer.variables.items())
+    helpers = writer.helper_definitions()
+    types = [writer.any_type(), Type(writer.pick(writer.dtypes)), INT]
+    start = [*prologue, *(writer.define(writer.literal(ty)) for ty in types)]
+    results = (*writer.assignable, *extra_results)
+    return Program("njit", parameters, helpers, block([*start, *body(), statement("return RESULTS")]), results)
+
+
+def with_arrays(writer, matrices):
+    writer.take("abc"[: writer.pick((2, 3))], rank=1)
+    writer.take("uz"[:matrices], rank=2)
+    writer.take("nmkpx")
+    return writer
+
+
+def scalars(choices):
+    """Any control flow, on scalars alone."""
+    writer = Statements(choices)
+    writer.allow_everything()
+    writer.take("xyz")
+    return function(writer, lambda: writer.statements(3, 6))
+
+
+def streams(choices):
+    """One short loop over arrays, of the kind that is vectorised."""
+    writer = with_arrays(Statements(choices), matrices=0)
+    writer.weights[writer.early_return] = 0.3
+    return function(writer, lambda: [writer.for_loop(2, lambda: writer.statements(choices.choice((0, 1, 2))))])
+
+
+def nests(choices):
+    """An inner loop that builds a value for each iteration of the outer one."""
+    writer = with_arrays(Statements(choices), matrices=choices.choice((0, 1, 2)))
+    weights = writer.weights
+    private = {writer.assignment: 1, writer.accumulation: 6, writer.definition: 2, writer.branch: 1, writer.jump: 1}
+
+    def outer_body():
+        if writer.chance(0.7):
+            writer.assignable = []
+        start = [writer.define(writer.expression(writer.any_type(), 0)) for _ in range(choices.randint(1, 2))]
+        writer.weights = private if writer.chance(0.7) else weights
+        inner = (writer.chance(0.3) and writer.while_loop(2)) or writer.for_loop(2, lambda: writer.statements(1))
+        writer.weights = weights
+        name = writer.pick(writer.assignable)
+        target = writer.target()
+        subscript, indices = writer.subscript(target)
+        value = writer.convert(writer.variable(name), writer.arrays[target].element)
+        return [*start, inner, statement(f"{subscript} = {{{len(indices)}}}", *indices, value)]
+
+    def two_outer_loops():
+        return [writer.for_loop(3, outer_body)]
+
+    return function(writer, lambda: [writer.for_loop(3, two_outer_loops if writer.chance(0.2) else outer_body)])
+
+
+def loops(choices):
+    """Any control flow, over arguments and new arrays."""
+    writer = with_arrays(Statements(choices), matrices=choices.choice((0, 1)))
+    writer.allow_everything()
+
+    def allocation(depth):
+        name, source = writer.fresh("t"), writer.pick(name for name in writer.arrays if name != "p")
+        writer.arrays[name] = writer.arrays[source]
+        makers = ("np.zeros_like({0})", "np.ones({0}.shape, {0}.dtype)", "{0}.copy()", "{0}[::-1]", "{0}[1:]")
+        return statement(f"{name} = {writer.pick(makers).format(source)}")
+
+    def body():
+        return [*writer.statements(1, 2), writer.for_loop(3, lambda: writer.statements(2)), *writer.statements(2, 2)]
+
+    writer.weights[allocation] = 1
+    return function(writer, body, extra_results=("a",))
+
+
+def arrays(choices):
+    writer = ArrayStatements(choices)
+    writer.take("abc", rank=1)
+    writer.take("uz"[: choices.choice((0, 0, 1, 2))], rank=2)
+    writer.take("nmkx")
+    return function(writer, lambda: [writer.array_definition(0, "t"), *writer.statements(2, 4)], extra_results=("t",))
+
+
+def containers(choices):
+    writer = with_arrays(ContainerStatements(choices), matrices=0)
+
+    def body():
+        return [writer.for_loop(3, lambda: writer.statements(2, 4)), *writer.statements(1, 2)]
+
+    return function(writer, body, prologue=writer.prologue(), extra_results=("items", "other", "table", "seen"))
+
+
+def ufunc(choices):
+    writer = Statements(choices)
+    writer.weights |= {writer.for_loop: 1, writer.while_loop: 2, writer.early_return: 1.5, writer.failure: 0.1}
+    writer.variables = {name: Type(writer.pick(writer.dtypes)) for name in "ab"}
+    parameters = tuple((name, ty._replace(rank=1)) for name, ty in writer.variables.items())
+    helpers, start = writer.helper_definitions(), writer.define(writer.expression(writer.any_type()))
+    (result,) = writer.assignable
+    body = block([start, *writer.statements(2, 4), statement("return RESULTS")])
+    return Program("vectorize", parameters, helpers, body, (result,))
+
+
+def gufunc(choices):
+    """Reads the rows `a` and `b`, and fills the row `c`."""
+    writer = Statements(choices)
+    writer.take("abc", rank=1)
+    parameters = tuple((name, ty._replace(rank=2)) for name, ty in writer.arrays.items())
+    helpers = writer.helper_definitions()
+    writer.take("nmk")
+    writer.target = lambda: "c"
+    start = [statement(f"n, m, k = len(a) - {writer.pick((0, 2, 4, 4))}, len(a) % 4, 1")]
+    start += [writer.define(writer.expression(writer.any_type(), 0)) for _ in range(2)]
+    loop = writer.for_loop(2, lambda: [*writer.statements(1, 2), writer.store(0)])
+    return Program("guvectorize", parameters, helpers, block([*start, loop]))
+
+
+FAMILIES = {family.__name__: family for family in (scalars, streams, nests, loops, arrays, containers, ufunc, gufunc)}

@@ -1,0 +1,86 @@
+"""Arguments for generated programs, as text, so that a failure can be pasted into a test."""
+
+import dataclasses
+import random
+
+from support.arrays import special_values
+
+SIZES = (0, 1, 2, 3, 5, 8, 9, 16, 17, 31, 33, 37, 47, 64, 67, 70, 101)
+INNER_SIZES = (0, 1, 2, 3, 4, 5, 9, 19)
+LAYOUTS = ("C", "C", "F", "stepped", "reversed")
+RARE_LAYOUTS = ("read-only", "broadcast", "swapped", "unaligned")
+
+
+@dataclasses.dataclass(frozen=True)
+class Inputs:
+    """A recipe for arguments. `n` and `m` bound loops, `k` is a small offset and `p` holds indices."""
+
+    seed: int
+    n: int
+    m: int
+    # How much longer than `n` an array may be.
+    slack: int
+    special: bool
+    layouts: bool
+    overlap: bool
+    stray_index: bool
+
+    @classmethod
+    def draw(cls, choices, same_sizes):
+        n = choices.choice(SIZES)
+        slack = 0 if same_sizes else choices.choice((0, 1, 3, n + 24, n + 24, n + 24))
+        flags = (choices.random() < chance for chance in (0.35, 0.3, 0.25, 0.15))
+        return cls(choices.randrange(1000), n, min(n, choices.choice(INNER_SIZES)), slack, *flags)
+
+    def simpler(self):
+        for flag in ("special", "layouts", "overlap", "stray_index"):
+            if getattr(self, flag):
+                yield dataclasses.replace(self, **{flag: False})
+        for size in ("n", "m", "slack"):
+            yield from (dataclasses.replace(self, **{size: less}) for less in SIZES if less < getattr(self, size))
+
+    def text(self, parameters):
+        """Statements that give each parameter a value."""
+        lines, arrays = [], {}
+        for name, ty in parameters:
+            choices = random.Random(f"{self.seed} {name}")
+            if not ty.rank:
+                lines.append(f"{name} = {self._scalar(name, ty, choices)}")
+            elif name == "p":
+                lines.append(f"p = {self._indices(ty, choices)}")
+            elif self.overlap and ty in arrays and choices.random() < 0.7:
+                lines.append(self._overlapping(name, arrays[ty], ty, choices))
+            else:
+                arrays[ty] = name
+                lines.append(f"{name} = {self._array(ty, choices)}")
+        return "".join(f"{line}\n" for line in lines)
+
+    def _scalar(self, name, ty, choices):
+        if name in ("n", "m", "k"):
+            return {"n": self.n, "m": self.m, "k": choices.choice((0, 1, 1, 2, 3, 5, -1, -2))}[name]
+        if self.special and choices.random() < 0.5:
+            return ty.literal(choices.choice(special_values(ty.dtype))).template
+        ordinary = {"b": choices.random() < 0.5, "u": choices.randint(0, 20), "i": choices.randint(-20, 20)}
+        real = round(choices.uniform(-4, 4), 2)
+        return ty.literal(ordinary.get(ty.kind, complex(real, 1.25) if ty.kind == "c" else real)).template
+
+    def _array(self, ty, choices):
+        shape = (self.n + choices.choice((self.slack, self.slack, self.slack * 3 // 4)),) * ty.rank
+        layout = choices.choice(RARE_LAYOUTS if choices.random() < 0.15 else LAYOUTS) if self.layouts else "C"
+        special = ", special=True" if self.special else ""
+        return f"sample({ty.dtype!r}, {shape}, {layout!r}, seed={choices.randrange(100)}{special})"
+
+    def _overlapping(self, name, other, ty, choices):
+        shift = choices.choice((1, 1, 2, 3, 7))
+        early, late = (", ".join([part] * ty.rank) for part in (f":-{shift}", f"{shift}:"))
+        views = [f"{name} = {other}", f"{name} = {other}[::-1]", f"{name} = {other}.T"]
+        longer = f"np.pad({other}, (0, {shift}))"
+        for targets in (f"{name}, {other}", f"{other}, {name}"):
+            views.append(f"{name} = {longer}; {targets} = {name}[{early}], {name}[{late}]")
+        return choices.choice(views)
+
+    def _indices(self, ty, choices):
+        length, top = self.n + self.slack, max(1, min(self.n, choices.choice((3, 100))))
+        low = -top if ty.kind == "i" and choices.random() < 0.3 else 0
+        text = f"np.random.default_rng({choices.randrange(100)}).integers({low}, {top}, {length}, {ty.dtype!r})"
+        return f"{text}; p[{choices.randrange(length)}] = 127" if self.stray_index and length else text

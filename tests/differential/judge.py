@@ -1,0 +1,96 @@
+"""Runs a program three ways and says how they disagree."""
+
+import collections
+import dataclasses
+import math
+import re
+
+import numpy as np
+
+import kernbox as kb
+from kernbox._native import optional_passes
+from support.arrays import sample
+from support.compare import outcome_difference, run
+from support.source import define
+
+from .reference import Inaccurate, Unspecified, reference, with_own_output
+
+# Generated programs end within milliseconds, so this catches a loop that was compiled wrongly.
+TIME_LIMIT = 20
+# A constant beyond 64 bits, two byte orders in one variable, and a ufunc that always raises, so has no dtype.
+RIGHTFUL_REFUSALS = r"does not fit in 64 bits|array of >.* (one path|another)|must return a scalar"
+
+
+@dataclasses.dataclass(frozen=True)
+class Failure:
+    # The same for every size of the same fault, so that shrinking does not wander to another.
+    kind: str
+    description: str
+
+
+class Judge:
+    """Compiles one program, and tries inputs on it. `tally` counts how the runs ended."""
+
+    def __init__(self, program, tally=None, disabled_passes=()):
+        self.program = program
+        self.tally = collections.Counter() if tally is None else tally
+        self.reference = reference(program)
+        self.unoptimised = self._compile(optional_passes())
+        self.optimised = self._compile(disabled_passes)
+
+    def _compile(self, disabled_passes):
+        function = define(self.program.text())
+        options = {"timeout": TIME_LIMIT, "_settings": {"disabled_passes": disabled_passes, "verify": True}}
+        if self.program.decorator != "guvectorize":
+            return getattr(kb, self.program.decorator)(**options)(function)
+        return with_own_output(kb.guvectorize("(n),(n)->(n)", **options)(function))
+
+    def arguments(self, inputs):
+        names = {"np": np, "math": math, "sample": sample}
+        exec(inputs.text(self.program.parameters), names)
+        return [names[name] for name, _ in self.program.parameters]
+
+    def failure(self, inputs):
+        """The way in which the three runs disagree, or None."""
+        arguments = self.arguments(inputs)
+        plain, fast = run(self.unoptimised, arguments), run(self.optimised, arguments)
+        try:
+            expected = run(self.reference, arguments)
+        except Unspecified:
+            expected = None
+        except Inaccurate as error:
+            return Failure("inaccurate", str(error))
+        if expected and type(expected.error) is NameError:
+            return Failure("invalid program", str(expected.error))
+        self.tally["unspecified" if not expected else "raised" if expected.error else "returned"] += 1
+        for outcome in (plain, fast):
+            if isinstance(outcome.error, kb.CompileError):
+                return _refusal(outcome.error)
+        return _compare("optimised against unoptimised", fast, plain) or (
+            expected and _compare("unoptimised against CPython", plain, expected)
+        )
+
+
+def _refusal(error):
+    if re.search(RIGHTFUL_REFUSALS, error.message):
+        return None
+    return Failure(f"refused: {re.sub(r'[0-9]+|`[a-z][0-9]*`', '_', error.message)[:60]}", str(error))
+
+
+def _compare(title, actual, expected):
+    errors = " for ".join(
+        type(outcome.error).__name__ if outcome.error else "a value" for outcome in (actual, expected)
+    )
+    description = outcome_difference(actual, expected)
+    return description and Failure(f"{title}: {errors}", description)
+
+
+def first_failure(program, all_inputs, tally=None):
+    """The first inputs on which the program fails, with the failure; or None."""
+    judge = Judge(program, tally)
+    return next(((inputs, failure) for inputs in all_inputs if (failure := judge.failure(inputs))), None)
+
+
+def curing_passes(program, inputs):
+    """The passes without which the failure goes away."""
+    return [name for name in optional_passes() if not Judge(program, disabled_passes=[name]).failure(inputs)]

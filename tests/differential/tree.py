@@ -1,0 +1,115 @@
+"""Generated programs. They are typed trees of text templates, so that shrinking one keeps it well typed."""
+
+import ast
+import dataclasses
+import functools
+import math
+import textwrap
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Type(NamedTuple):
+    """A Python scalar, a NumPy scalar, or, if it has a rank, an array."""
+
+    dtype: str
+    python: bool = False
+    rank: int = 0
+
+    @property
+    def kind(self):
+        return np.dtype(self.dtype).kind
+
+    @property
+    def element(self):
+        return Type(self.dtype)
+
+    @property
+    def constructor(self):
+        return type(self.example()).__name__ if self.python else f"np.{np.dtype(self.dtype).type.__name__}"
+
+    def example(self):
+        value = np.ones((3,) * self.rank, self.dtype)[()]
+        return value.item() if self.python else value
+
+    def literal(self, value):
+        value = np.dtype(self.dtype).type(value).item()
+        text = f"complex({_spell(value.real)}, {_spell(value.imag)})" if self.kind == "c" else _spell(value)
+        return Node(text if self.python else f"{self.constructor}({text})", type=self)
+
+    @staticmethod
+    def of(value):
+        array = np.asarray(value)
+        return Type(array.dtype.name, not isinstance(value, np.generic | np.ndarray), array.ndim)
+
+
+BOOL, INT, FLOAT, COMPLEX = (Type(dtype, python=True) for dtype in ("bool", "int64", "float64", "complex128"))
+
+
+def _spell(number):
+    return repr(number).replace("inf", "math.inf").replace("nan", "math.nan")
+
+
+@dataclasses.dataclass(frozen=True)
+class Node:
+    """An expression if it has a type, a block if it has no template, and otherwise a statement.
+
+    `watched` replaces the template in the copy that CPython runs, to call the functions of `reference.py`.
+    """
+
+    template: str | None
+    children: tuple["Node", ...] = ()
+    type: Type | None = None
+    watched: str | None = None
+
+    def text(self, watch=False):
+        parts = [child.text(watch) for child in self.children]
+        if self.template is None:
+            return textwrap.indent("\n".join(parts) or "pass", "    ")
+        text = ((watch and self.watched) or self.template).format(*parts)
+        if watch and self.type == INT and self.children:
+            return f"fits({text})"
+        return f"({text})" if self.type else text
+
+
+def block(statements):
+    return Node(None, tuple(statements))
+
+
+def statement(template, *children, watched=None):
+    return Node(template, children, watched=watched)
+
+
+def apply(template, *operands, watched=None):
+    """The expression with the type that CPython gives it; or None if CPython rejects such operands."""
+    result = result_type(template, *(operand.type for operand in operands))
+    return result and Node(template, operands, result, watched)
+
+
+@functools.cache
+def result_type(template, *types):
+    names = {f"x{position}": ty.example() for position, ty in enumerate(types)}
+    try:
+        with np.errstate(all="ignore"):
+            return Type.of(eval(template.format(*names), {"np": np, "math": math, **names}))
+    except (TypeError, AttributeError, OverflowError):
+        return None
+
+
+@dataclasses.dataclass(frozen=True)
+class Program:
+    """A function named `kernel` and its helpers. `RESULTS` in its body stands for the tuple of `results`."""
+
+    decorator: str
+    parameters: tuple[tuple[str, Type], ...]
+    helpers: Node
+    body: Node
+    results: tuple[str, ...] = ()
+
+    def text(self, watch=False):
+        names = ", ".join(name for name, _ in self.parameters)
+        results = f"({', '.join(self.results)})" if self.results else "None"
+        body = self.body.text(watch).replace("RESULTS", results)
+        helpers = textwrap.dedent(self.helpers.text(watch)) if self.helpers.children else ""
+        return ast.unparse(ast.parse(f"{helpers}\ndef kernel({names}):\n{body}")) + "\n"
