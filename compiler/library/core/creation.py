@@ -21,6 +21,7 @@ from ..primitives import (
     refuse,
     select,
 )
+from ..times.ranges import is_time_range, time_range
 from .arrays import assign
 
 
@@ -110,6 +111,8 @@ def arange(start: Scalar = None, stop: Scalar = None, step: Scalar = None, dtype
     """Evenly spaced values from `start` up to, but not including, `stop`."""
     if stop is None:
         start, stop = None, start
+    if is_time_range((start, stop, step), dtype):
+        return time_range(start, stop, step, dtype)
     start, step = 0 if start is None else start, 1 if step is None else step
     if any(kind(bound) not in "biuf" for bound in (start, stop, step)):
         refuse("np.arange needs real numbers", "scale a real range afterwards")

@@ -115,6 +115,7 @@ class Time:
 
     _count: Scalar
     dtype: DType
+    shape, ndim, size, itemsize = (), 0, 1, 8
 
     def _compare(self, other: Value, holds: Value) -> Value:
         """The test may assume that its first count is not NaT."""
