@@ -1,0 +1,86 @@
+"""`reduce` and `accumulate` of any ufunc with two inputs."""
+
+import numpy as np
+
+from ..core.arrays import each_index
+from ..elementary.floats import INFINITY
+from ..primitives import Array, DType, Function, Value, build, cast, coerce, dtype_of, get, implements, is_number
+from .lanes import as_array, deliver, is_numeric, lane_size, mask_for, reduce_lanes, reduced_axes, selects_all
+from .scans import as_element, scan
+from .sums import total_dtype
+
+
+def is_one_of(function: Function, candidates: tuple[Function, ...]) -> bool:
+    return any(function is each for each in candidates)
+
+
+def identity_of(function: Function) -> Value:
+    if is_one_of(function, (np.bitwise_or, np.bitwise_xor, np.logical_xor, np.hypot, np.gcd)):
+        return 0
+    if function is np.bitwise_and:
+        return -1
+    if is_one_of(function, (np.logaddexp, np.logaddexp2)):
+        return -INFINITY
+    identity = getattr(function, "identity", None)
+    return identity if is_number(identity) else None
+
+
+def working_dtype(function: Function, a: Array, dtype: DType, out: Value) -> DType:
+    if dtype is not None or not is_numeric(a) or is_one_of(function, (np.add, np.multiply)):
+        return total_dtype(a, dtype, out)
+    # An empty array of results has their type, and the function never runs.
+    return build((0,), lambda _: function(cast(1, dtype_of(a)), cast(1, dtype_of(a)))).dtype
+
+
+def fold(function: Function, lane: Array, mask: Value, start: Value, dtype: DType) -> Value:
+    """Combine the elements in order. Without a start, the lane is not empty and has no mask."""
+    total = as_element(get(lane, (0,) * lane.ndim), dtype) if start is None else start
+    is_used = start is None
+    for index in each_index(lane.shape):
+        if not is_used and (mask is None or get(mask, index)):
+            total = as_element(function(total, as_element(get(lane, index), dtype)), dtype)
+        is_used = False
+    return total
+
+
+@implements("ufunc.reduce")
+def reduce(
+    function: Function,
+    array: Value,
+    axis: Value = 0,
+    dtype: DType = None,
+    out: Value = None,
+    keepdims: bool = False,
+    initial: Value = None,
+    where: Value = True,
+) -> Value:
+    """The ufunc applied between all the elements along an axis."""
+    a = as_array(array)
+    if is_one_of(function, (np.add, np.multiply)):
+        return (np.sum if function is np.add else np.prod)(a, axis, dtype, out, keepdims, initial, where)
+    if is_one_of(function, (np.minimum, np.maximum)):
+        a = a if dtype is None else a.astype(dtype)
+        return (np.min if function is np.minimum else np.max)(a, axis, out, keepdims, initial, where)
+    if is_one_of(function, (np.logical_and, np.logical_or)) and initial is None:
+        return (np.all if function is np.logical_and else np.any)(a, axis, out, keepdims, where=where)
+    if len(reduced_axes(axis, a.ndim)) > 1 and is_one_of(
+        function, (np.subtract, np.divide, np.floor_divide, np.remainder, np.power)
+    ):
+        raise ValueError("this reduction operation is not reorderable, so at most one axis may be specified")
+    dtype, identity = working_dtype(function, a, dtype, out), identity_of(function)
+    start = coerce(initial, dtype) if initial is not None else None if identity is None else cast(identity, dtype)
+    if start is None and not selects_all(where):
+        raise ValueError("this reduction operation has no identity, so a where mask needs 'initial'")
+    if start is None and lane_size(a, axis) == 0:
+        raise ValueError("zero-size array to a reduction operation which has no identity")
+    masks = () if selects_all(where) else (mask_for(a, where),)
+    return deliver(
+        reduce_lanes(lambda lane, mask=None: fold(function, lane, mask, start, dtype), axis, keepdims, a, *masks), out
+    )
+
+
+@implements("ufunc.accumulate")
+def accumulate(function: Function, array: Value, axis: int = 0, dtype: DType = None, out: Value = None) -> Array:
+    """The running results of the ufunc along an axis."""
+    a = as_array(array)
+    return deliver(scan(function, a, axis, working_dtype(function, a, dtype, out)), out)

@@ -1,0 +1,144 @@
+"""Arrays as sets of their elements."""
+
+import numpy as np
+
+from ..arrays.axes import move_to_front, product
+from ..arrays.broadcasting import mapped
+from ..arrays.reshaping import flattened
+from ..elementary.floats import is_nan
+from ..primitives import Array, Value, build, counted, get, implements, kind, new_array, put
+from ..reductions.lanes import as_array, flag
+from .searching import insertion_point
+from .sorts import refine_order, unsorted_order
+
+
+def differ(x: Value, y: Value, equal_nan: Value) -> bool:
+    if kind(x) in "fcmM":
+        return bool((x != y) & ~(np.bool_(equal_nan) & is_nan(x) & is_nan(y)))
+    return bool(x != y)
+
+
+def run_starts(count: int, differs_from_previous: Value) -> Array:
+    """The positions at which a run of equal items begins."""
+    starts, found = new_array((count + 1,), np.int64, True), min(count, 1)
+    for place in counted(1, count):
+        put(starts, found, place)
+        found += differs_from_previous(place)
+    return starts[:found]
+
+
+def value_runs(ordered: Array, equal_nan: Value) -> Array:
+    return run_starts(len(ordered), lambda place: differ(get(ordered, place), get(ordered, place - 1), equal_nan))
+
+
+def sorted_slices(a: Array, axis: Value) -> tuple[Array, Array]:
+    """The order of the slices along an axis, and the runs of equal ones."""
+    slices = move_to_front(a, axis)
+    rows = slices.reshape(len(slices), product(slices.shape[1:]))
+    order = unsorted_order((len(rows),))
+    for column in rows.T[::-1]:
+        refine_order(order, column, 0, len(rows))
+    return order, run_starts(len(rows), lambda place: bool(np.any(rows[order[place]] != rows[order[place - 1]])))
+
+
+def run_lengths(starts: Array, count: int) -> Array:
+    return build(starts.shape, lambda index: run_end(starts, index[0], count) - get(starts, index))
+
+
+def run_end(starts: Array, run: int, count: int) -> int:
+    return int(get(starts, run + 1)) if run + 1 < len(starts) else count
+
+
+def run_numbers(order: Array, starts: Array) -> Array:
+    """The run to which each item of the unsorted input belongs."""
+    numbers = new_array(order.shape, np.int64)
+    for run in counted(0, len(starts)):
+        for place in counted(get(starts, run), run_end(starts, run, len(order))):
+            put(numbers, get(order, place), run)
+    return numbers
+
+
+@implements("numpy.unique")
+def unique(
+    ar: Value,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: Value = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> Value:
+    """The distinct elements or slices in order; on request, their first positions, the inverse and their counts."""
+    ar = as_array(ar)
+    return_index, return_inverse = flag(return_index, "return_index"), flag(return_inverse, "return_inverse")
+    is_flat = axis is None or ar.ndim == 1
+    if is_flat:
+        values = flattened(ar if axis is None else move_to_front(ar, axis))
+        order = np.argsort(values) if return_index or return_inverse else None
+        ordered = np.sort(values) if order is None else values[order]
+        starts = value_runs(ordered, equal_nan)
+        results, count = (ordered[starts],), len(ordered)
+    else:
+        order, starts = sorted_slices(ar, axis)
+        results, count = (np.take(ar, order[starts], axis),), len(order)
+    if return_index:
+        results = (*results, order[starts])
+    if return_inverse:
+        numbers = run_numbers(order, starts)
+        results = (*results, numbers.reshape(ar.shape) if is_flat else numbers)
+    if flag(return_counts, "return_counts"):
+        results = (*results, run_lengths(starts, count))
+    return results if len(results) > 1 else results[0]
+
+
+@implements("numpy.isin")
+def isin(
+    element: Value, test_elements: Value, assume_unique: bool = False, invert: bool = False, *, kind: Value = None
+) -> Array:
+    """Whether each element is among the test elements."""
+    members = np.sort(test_elements, None)
+
+    def is_member(value: Value) -> Value:
+        place = insertion_point(members, value, False)
+        return np.bool_(place < len(members) and bool(get(members, place) == value)) != bool(invert)
+
+    return mapped(is_member, np.bool_, as_array(element))
+
+
+def joined(first: Value, second: Value) -> Array:
+    return np.concatenate((flattened(first), flattened(second)))
+
+
+@implements("numpy.union1d")
+def union1d(ar1: Value, ar2: Value) -> Array:
+    """The distinct elements that are in either array, in order."""
+    return unique(joined(ar1, ar2))
+
+
+@implements("numpy.intersect1d")
+def intersect1d(ar1: Value, ar2: Value, assume_unique: bool = False, return_indices: bool = False) -> Value:
+    """The distinct elements that are in both arrays, in order; on request, their first positions in each."""
+    if not flag(return_indices, "return_indices"):
+        ordered = np.sort(joined(unique(ar1), unique(ar2)))
+        return ordered[:-1][ordered[1:] == ordered[:-1]]
+    (first, first_places), (second, second_places) = unique(ar1, True), unique(ar2, True)
+    both = joined(first, second)
+    order = np.argsort(both)
+    ordered = both[order]
+    pairs = np.nonzero(ordered[1:] == ordered[:-1])[0]
+    return ordered[pairs], first_places[order[pairs]], second_places[order[pairs + 1] - len(first)]
+
+
+@implements("numpy.setdiff1d")
+def setdiff1d(ar1: Value, ar2: Value, assume_unique: bool = False) -> Array:
+    """The distinct elements of the first array that are not in the second."""
+    candidates = flattened(ar1) if assume_unique else unique(ar1)
+    return candidates[isin(candidates, ar2, invert=True)]
+
+
+@implements("numpy.setxor1d")
+def setxor1d(ar1: Value, ar2: Value, assume_unique: bool = False) -> Array:
+    """The distinct elements that are in just one of the arrays, in order."""
+    values, counts = unique(joined(unique(ar1), unique(ar2)), return_counts=True, equal_nan=False)
+    return values[counts == 1]

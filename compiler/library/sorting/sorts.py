@@ -1,0 +1,199 @@
+"""Sorting and partitioning along an axis."""
+
+import numpy as np
+
+from ..arrays.axes import move_from_end, move_to_end
+from ..arrays.reshaping import flattened
+from ..core.arrays import each_index
+from ..primitives import (
+    Array,
+    Value,
+    counted,
+    describe,
+    dtype_of,
+    get,
+    implements,
+    is_array,
+    is_constant,
+    is_writable,
+    kind,
+    new_array,
+    put,
+    refuse,
+)
+from ..reductions.lanes import as_array
+from .keys import from_key, has_keys, key_dtype, to_key, to_rank
+from .merging import merge_sort
+from .radix import radix_sort
+
+
+def require_sortable(a: Array, order: Value) -> None:
+    if order is not None or kind(a) == "V":
+        refuse("a kernel cannot sort records by their fields", "use `np.lexsort` on the fields")
+
+
+def rows_of(a: Array, axis: Value) -> Array:
+    """The view whose rows are to be sorted."""
+    return flattened(a) if axis is None else move_to_end(a, axis)
+
+
+def row_at(rows: Array, index: tuple[int, ...]) -> Array:
+    return rows if len(index) == 0 else get(rows, index)
+
+
+def with_axis_restored(rows: Array, axis: Value) -> Array:
+    return rows if rows.ndim == 1 else np.ascontiguousarray(move_from_end(rows, axis))
+
+
+def unsorted_order(shape: tuple[int, ...]) -> Array:
+    order = new_array(shape, np.int64)
+    for index in each_index(shape):
+        put(order, index, index[-1])
+    return order
+
+
+def refine_order(order: Array, rows: Array, first: int, stop: int) -> None:
+    """Stably sort each row of positions by the values there, at least from `first` up to `stop`."""
+    keys = new_array(rows.shape[-1:], key_dtype(rows)) if has_keys(rows) else None
+    for index in each_index(rows.shape[:-1]):
+        row, positions = row_at(rows, index), row_at(order, index)
+        if keys is None:
+            merge_sort(row, positions)
+        else:
+            for place in counted(0, len(row)):
+                put(keys, place, to_rank(get(row, get(positions, place))))
+            radix_sort(keys, positions, first, stop)
+
+
+def order_of(rows: Array, first: int, stop: int) -> Array:
+    order = unsorted_order(rows.shape)
+    refine_order(order, rows, first, stop)
+    return order
+
+
+def sort_rows(target: Array, rows: Array, first: int, stop: int, is_stable: Value) -> None:
+    """`target` may be `rows` itself. Stability shows only in the signs of zeros."""
+    if has_keys(rows) and not (kind(rows) == "f" and is_stable):
+        keys = new_array(rows.shape[-1:], key_dtype(rows))
+        for index in each_index(rows.shape[:-1]):
+            for place in counted(0, len(keys)):
+                put(keys, place, to_key(get(rows, (*index, place))))
+            radix_sort(keys, None, first, stop)
+            for place in counted(0, len(keys)):
+                put(target, (*index, place), from_key(get(keys, place), dtype_of(rows)))
+    else:
+        source = rows.copy()
+        order = order_of(source, first, stop)
+        for index in each_index(rows.shape):
+            put(target, index, get(source, (*index[:-1], get(order, index))))
+
+
+def sorted_copy(a: Array, axis: Value, kth: Value, is_stable: Value) -> Array:
+    rows = rows_of(a, axis)
+    first, stop = wanted_places(kth, rows)
+    result = new_array(rows.shape, a.dtype)
+    sort_rows(result, rows, first, stop, is_stable)
+    return with_axis_restored(result, axis)
+
+
+def sort_in_place(a: Array, axis: Value, kth: Value, is_stable: Value) -> None:
+    if axis is None:
+        refuse("sorting in place needs an integer `axis`", "use `np.sort(a, axis=None)`")
+    if not is_writable(a):
+        raise ValueError("sort array is read-only")
+    rows = rows_of(a, axis)
+    first, stop = wanted_places(kth, rows)
+    sort_rows(rows, rows, first, stop, is_stable)
+
+
+def sorting_order(a: Array, axis: Value, kth: Value) -> Array:
+    rows = rows_of(np.atleast_1d(a), axis)
+    first, stop = wanted_places(kth, rows)
+    return with_axis_restored(order_of(rows, first, stop), axis)
+
+
+def wanted_places(kth: Value, rows: Array) -> tuple[int, int]:
+    """The stretch of each row that must be in its final order: all of it, or enough to cover `kth`."""
+    length = rows.shape[-1]
+    if kth is None:
+        return 0, length
+    places = kth if isinstance(kth, (int, np.integer)) else np.asarray(kth)
+    if kind(places) not in "iu" or (is_array(places) and places.ndim > 1):
+        refuse(f"`kth` must be an integer or a sequence of integers, not {describe(kth)}", "convert it with `int`")
+    first, stop = length, 0
+    for each in flattened(places) if is_array(places) else (places,):
+        if (each < -length or each >= length) and rows.size > 0:
+            raise ValueError(f"kth(={each}) out of bounds ({length})")
+        place = int(np.int64(each)) + (length if each < 0 else 0)
+        first, stop = min(first, place), max(stop, place + 1)
+    return (first, stop) if rows.size > 0 else (0, 0)
+
+
+def wants_stable(method: Value, stable: Value) -> Value:
+    if method is None:
+        return stable is not None and bool(stable)
+    if stable is not None:
+        raise ValueError("`kind` and `stable` can't be provided at the same time")
+    if not is_constant(method):
+        refuse("the kind of sort must be known while compiling", "write it as a literal, or leave it out")
+    if method not in ("quicksort", "heapsort", "mergesort", "stable"):
+        raise ValueError("sort kind must be one of 'quicksort', 'heapsort', 'mergesort' or 'stable'")
+    return method in ("mergesort", "stable")
+
+
+def sortable(a: Value, order: Value) -> Array:
+    a = as_array(a)
+    require_sortable(a, order)
+    return a
+
+
+@implements("numpy.sort")
+def sort(a: Value, axis: Value = -1, kind: Value = None, order: Value = None, *, stable: Value = None) -> Array:
+    """A sorted copy, with NaN last."""
+    return sorted_copy(sortable(a, order), axis, None, wants_stable(kind, stable))
+
+
+@implements("ndarray.sort")
+def sort_method(a: Array, axis: Value = -1, kind: Value = None, order: Value = None, *, stable: Value = None) -> None:
+    """Sort in place, with NaN last."""
+    sort_in_place(sortable(a, order), axis, None, wants_stable(kind, stable))
+
+
+@implements("numpy.argsort", "ndarray.argsort")
+def argsort(a: Value, axis: Value = -1, kind: Value = None, order: Value = None, *, stable: Value = None) -> Array:
+    """The positions that would sort the array. Equal elements keep their order, whatever `kind` is."""
+    wants_stable(kind, stable)
+    return sorting_order(sortable(a, order), axis, None)
+
+
+@implements("numpy.partition")
+def partition(a: Value, kth: Value, axis: Value = -1, kind: str = "introselect", order: Value = None) -> Array:
+    """A copy with the `kth` elements in their sorted places, no greater ones before them and no lesser ones after."""
+    return sorted_copy(sortable(a, order), axis, kth, False)
+
+
+@implements("ndarray.partition")
+def partition_method(a: Array, kth: Value, axis: Value = -1, kind: str = "introselect", order: Value = None) -> None:
+    """Partition in place."""
+    sort_in_place(sortable(a, order), axis, kth, False)
+
+
+@implements("numpy.argpartition", "ndarray.argpartition")
+def argpartition(a: Value, kth: Value, axis: Value = -1, kind: str = "introselect", order: Value = None) -> Array:
+    """The positions that would partition the array."""
+    return sorting_order(sortable(a, order), axis, kth)
+
+
+@implements("numpy.lexsort")
+def lexsort(keys: Value, axis: int = -1) -> Array:
+    """The positions that sort by the last key, then by the one before it, and so on."""
+    if len(keys) == 0:
+        raise TypeError("need sequence of keys with len > 0 in lexsort")
+    shape = as_array(keys[0]).shape
+    order = unsorted_order(move_to_end(as_array(keys[0]), axis).shape)
+    for each in keys:
+        key = sortable(each, None)
+        if key.ndim != len(shape) or key.shape != shape:
+            raise ValueError("all keys need to be the same shape")
+        refine_order(order, move_to_end(key, axis), 0, order.shape[-1])
+    return with_axis_restored(order, axis)

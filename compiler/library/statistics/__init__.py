@@ -1,0 +1,1 @@
+"""Statistics, histograms, and calculus on sampled data."""

@@ -1,0 +1,77 @@
+"""Evaluating interpolants and polynomials."""
+
+import numpy as np
+
+from ..elementary.floats import is_nan
+from ..primitives import Array, Scalar, Value, cast, counted, dtype_of, get, implements, is_number, kind, make_complex
+from ..reductions.lanes import as_array, require_kinds
+from ..sorting.searching import count_leading, for_each, one_dimensional
+
+
+def on_line(x: Scalar, xs: tuple[Scalar, Scalar], ys: tuple[Scalar, Scalar]) -> Scalar:
+    if kind(ys[0]) == "c":
+        return make_complex(on_line(x, xs, (ys[0].real, ys[1].real)), on_line(x, xs, (ys[0].imag, ys[1].imag)))
+    slope = (ys[1] - ys[0]) / (xs[1] - xs[0])
+    y = slope * (x - xs[0]) + ys[0]
+    if is_nan(y):
+        # An infinity at one end may still leave an answer from the other.
+        y = slope * (x - xs[1]) + ys[1]
+        return ys[0] if is_nan(y) and ys[0] == ys[1] else y
+    return y
+
+
+def one_period(xp: Array, fp: Array, period: Scalar) -> tuple[Array, Array]:
+    """The samples within one period in order, with a neighbour from the next period at each end."""
+    if period == 0:
+        raise ValueError("period must be a non-zero value")
+    xp = xp % period
+    order = np.argsort(xp)
+    xp, fp = xp[order], fp[order]
+    return np.concatenate((xp[-1:] - period, xp, xp[:1] + period)), np.concatenate((fp[-1:], fp, fp[:1]))
+
+
+@implements("numpy.interp")
+def interp(x: Value, xp: Value, fp: Value, left: Scalar = None, right: Scalar = None, period: Scalar = None) -> Value:
+    """The piecewise linear function through points whose `xp` ascend."""
+    xp, fp = one_dimensional(xp, "xp"), one_dimensional(fp, "fp")
+    require_kinds(xp, "biuf", "interp")
+    require_kinds(x if is_number(x) else as_array(x), "biuf", "interp")
+    dtype = np.complex128 if kind(fp) == "c" else np.float64
+    if len(xp) != len(fp):
+        raise ValueError("fp and xp are not of the same length.")
+    if len(xp) == 0:
+        raise ValueError("array of sample points is empty")
+    if period is not None:
+        (xp, fp), left, right = one_period(np.asarray(xp, np.float64), fp, abs(period)), None, None
+
+    def point(place: int) -> tuple[Scalar, Scalar]:
+        return np.float64(get(xp, place)), cast(get(fp, place), dtype)
+
+    def value_at(given: Scalar) -> Scalar:
+        x = np.float64(given) if period is None else np.float64(given) % abs(period)
+        if is_nan(x) and len(xp) > 1:
+            return cast(x, dtype)
+        passed = count_leading(len(xp), lambda place: not x < np.float64(get(xp, place)))
+        x0, y0 = point(max(passed - 1, 0))
+        if passed == 0:
+            return y0 if left is None else cast(left, dtype)
+        if passed == len(xp):
+            return y0 if right is None or not x > x0 else cast(right, dtype)
+        x1, y1 = point(passed)
+        return y0 if x == x0 else on_line(x, (x0, x1), (y0, y1))
+
+    return for_each(value_at, x)
+
+
+@implements("numpy.polyval")
+def polyval(p: Value, x: Value) -> Value:
+    """The polynomial whose coefficients are `p`, highest power first."""
+    p = one_dimensional(p, "p")
+
+    def value_at(x: Scalar) -> Scalar:
+        total = cast(0, np.result_type(p, dtype_of(x)))
+        for place in counted(0, len(p)):
+            total = total * cast(x, dtype_of(x)) + get(p, place)
+        return total
+
+    return for_each(value_at, x)

@@ -1,0 +1,195 @@
+"""Counting values in bins."""
+
+import operator
+
+import numpy as np
+
+from ..arrays.reshaping import flattened
+from ..elementary.floats import is_finite
+from ..primitives import (
+    Array,
+    DType,
+    Scalar,
+    Value,
+    cast,
+    counted,
+    get,
+    implements,
+    is_number,
+    kind,
+    put,
+    rarely,
+    refuse,
+)
+from ..reductions.lanes import as_array, flag, require_kinds
+from ..reductions.summation import widest
+from ..sorting.searching import insertion_point, one_dimensional
+
+
+@implements("numpy.bincount")
+def bincount(x: Value, /, weights: Value = None, minlength: int = 0) -> Array:
+    """How often each integer from 0 up occurs, or the sum of its weights."""
+    x = one_dimensional(x, "x")
+    require_kinds(x, "biu", "bincount")
+    if minlength < 0:
+        raise ValueError("'minlength' must not be negative")
+    if kind(x) == "i" and np.min(x, initial=0) < 0:
+        raise ValueError("'list' argument must have no negative elements")
+    if weights is not None:
+        weights = one_dimensional(weights, "weights")
+        require_kinds(weights, "biuf", "bincount")
+        if len(weights) != len(x):
+            raise ValueError("The weights and list don't have the same length.")
+    length = int(cast(np.max(x), np.int64)) + 1 if len(x) > 0 else 0
+    if len(x) > 0 and length <= 0:
+        raise ValueError("Maximum allowed dimension exceeded")
+    counts = np.zeros(max(length, operator.index(minlength)), np.int64 if weights is None else np.float64)
+    for index in counted(0, len(x)):
+        # Checked, because another thread may have changed `x` since its maximum was found.
+        counts[cast(get(x, index), np.int64)] += 1 if weights is None else get(weights, index)
+    return counts
+
+
+def as_bound(x: Scalar) -> Scalar:
+    return x if kind(x) == "f" else float(x)
+
+
+def outer_edges(values: Array, bounds: Value) -> tuple[Scalar, Scalar]:
+    if bounds is not None:
+        first, last = bounds
+        first, last = as_bound(first), as_bound(last)
+        if first > last:
+            raise ValueError("max must be larger than min in range parameter.")
+    elif len(values) == 0:
+        first, last = as_bound(cast(0, values.dtype)), as_bound(cast(1, values.dtype))
+    else:
+        first, last = as_bound(values.min()), as_bound(values.max())
+    if not (is_finite(np.float64(first)) and is_finite(np.float64(last))):
+        raise ValueError(f"range of [{first}, {last}] is not finite")
+    return (first - 0.5, last + 0.5) if first == last else (first, last)
+
+
+def even_edges(first: Scalar, last: Scalar, bins: Scalar, dtype: DType) -> Array:
+    if operator.index(bins) < 1:
+        raise ValueError("`bins` must be positive, when an integer")
+    return np.linspace(first, last, operator.index(bins) + 1, dtype=dtype)
+
+
+def given_edges(bins: Value) -> Array:
+    if isinstance(bins, str):
+        refuse("a kernel cannot choose the number of bins by a named rule", "pass the number of bins, or their edges")
+    edges = one_dimensional(bins, "bins")
+    if np.any(edges[:-1] > edges[1:]):
+        raise ValueError("`bins` must increase monotonically, when an array")
+    return edges
+
+
+def histogram_edges(values: Array, bins: Value, bounds: Value) -> Array:
+    require_kinds(values, "biuf", "histogram")
+    if not is_number(bins):
+        return given_edges(bins)
+    first, last = outer_edges(values, bounds)
+    edges = even_edges(first, last, bins, np.result_type(first, last, values))
+    if np.any(edges[:-1] >= edges[1:]):
+        raise ValueError(f"Too many bins for data range. Cannot create {bins} finite-sized bins.")
+    return edges
+
+
+def searched_bin(edges: Array, x: Scalar) -> int:
+    """The bin of a value, or -1 if it has none. The last bin includes its upper edge."""
+    count = len(edges) - 1
+    if count < 1 or not x <= get(edges, count):
+        return -1
+    return min(insertion_point(edges, x, True), count) - 1
+
+
+def computed_bin(edges: Array, scale: Scalar, x: Scalar) -> int:
+    """`searched_bin` for even edges: a guess, which the edges themselves confirm."""
+    count, first = len(edges) - 1, get(edges, 0)
+    if not (x >= first) & (x <= get(edges, count)):
+        return -1
+    guess = max(min(int(cast((np.float64(x) - first) * scale, np.int64)), count - 1), 0)
+    if rarely((x < get(edges, guess)) | (x >= get(edges, guess + 1))):
+        return searched_bin(edges, x)
+    return guess
+
+
+def flat_weights(weights: Value, a: Array) -> Value:
+    if weights is None:
+        return None
+    weights = as_array(weights)
+    if weights.ndim != a.ndim or weights.shape != a.shape:
+        raise ValueError("weights should have the same shape as a.")
+    return flattened(weights)
+
+
+@implements("numpy.histogram_bin_edges")
+def histogram_bin_edges(a: Value, bins: Value = 10, range: Value = None, weights: Value = None) -> Array:
+    """The edges that `histogram` would use."""
+    flat_weights(weights, as_array(a))
+    return histogram_edges(flattened(a), bins, range)
+
+
+@implements("numpy.histogram")
+def histogram(
+    a: Value, bins: Value = 10, range: Value = None, density: Value = None, weights: Value = None
+) -> tuple[Array, Array]:
+    """How many values are in each bin, and the edges. `bins` is their number or their edges."""
+    a = as_array(a)
+    values, weights = flattened(a), flat_weights(weights, a)
+    edges = histogram_edges(values, bins, range)
+    dtype = np.int64 if weights is None else weights.dtype
+    totals = np.zeros(max(len(edges) - 1, 0), widest(dtype))
+    if is_number(bins):
+        scale = len(totals) / (np.float64(edges[-1]) - edges[0])
+    for index in counted(0, len(values)):
+        x = get(values, index)
+        place = computed_bin(edges, scale, x) if is_number(bins) else searched_bin(edges, x)
+        if place >= 0:
+            put(totals, place, get(totals, place) + (1 if weights is None else get(weights, index)))
+    counts = np.asarray(totals, dtype)
+    if density is not None and flag(density, "density"):
+        return counts / np.diff(edges).astype(np.float64) / counts.sum(), edges
+    return counts, edges
+
+
+def bins_for_each_axis(bins: Value) -> tuple[Value, Value]:
+    """NumPy reads two items as one for each axis. Where only running tells the length, the type has to decide."""
+    if is_number(bins):
+        return bins, bins
+    if isinstance(bins, tuple):
+        return bins if len(bins) == 2 else (bins, bins)
+    is_pair = not is_number(bins[0]) or (isinstance(bins, list) and kind(bins[0]) != "f")
+    if is_pair != (len(bins) == 2):
+        raise ValueError("give `bins` as a tuple with an item for each axis, or as an array of three or more edges")
+    return (bins[0], bins[1]) if is_pair else (bins, bins)
+
+
+def axis_edges(values: Array, bins: Value, bounds: Value) -> Array:
+    if not is_number(bins):
+        return given_edges(bins)
+    first, last = outer_edges(values, bounds)
+    return even_edges(first, last, bins, None)
+
+
+@implements("numpy.histogram2d")
+def histogram2d(
+    x: Value, y: Value, bins: Value = 10, range: Value = None, density: Value = None, weights: Value = None
+) -> tuple[Array, Array, Array]:
+    """How many points are in each cell of a grid, and the edges along both axes."""
+    x, y = one_dimensional(x, "x"), one_dimensional(y, "y")
+    if len(x) != len(y):
+        raise ValueError("x and y must have the same length.")
+    dtype, weights = np.result_type(x, y), flat_weights(weights, x)
+    require_kinds(dtype, "biuf", "histogram2d")
+    x, y = np.asarray(x, dtype), np.asarray(y, dtype)
+    (x_bins, y_bins), (x_bounds, y_bounds) = bins_for_each_axis(bins), (None, None) if range is None else range
+    x_edges, y_edges = axis_edges(x, x_bins, x_bounds), axis_edges(y, y_bins, y_bounds)
+    counts = np.zeros((len(x_edges) - 1, len(y_edges) - 1))
+    for index in counted(0, len(x)):
+        cell = searched_bin(x_edges, get(x, index)), searched_bin(y_edges, get(y, index))
+        if min(cell) >= 0:
+            put(counts, cell, get(counts, cell) + (1 if weights is None else get(weights, index)))
+    if density:
+        counts = counts / np.diff(x_edges)[:, None] / np.diff(y_edges) / counts.sum()
+    return counts, x_edges, y_edges

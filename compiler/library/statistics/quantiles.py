@@ -1,0 +1,198 @@
+"""Medians, quantiles and percentiles."""
+
+import numpy as np
+
+from ..arrays.axes import other_axes, permuted, product, restrided
+from ..core.arrays import each_index
+from ..elementary.floats import NAN, widened
+from ..primitives import (
+    Array,
+    DType,
+    Function,
+    Scalar,
+    Value,
+    cast,
+    ceil,
+    dtype_of,
+    floor,
+    get,
+    implements,
+    is_constant,
+    is_number,
+    is_python,
+    kind,
+    new_array,
+    put,
+    refuse,
+    rint,
+    select,
+)
+from ..reductions.lanes import as_array, deliver, flag, kept_shape, lane_at, lane_size, reduced_axes, require_kinds
+from ..reductions.sums import mean_dtype
+from ..sorting.keys import from_key, key_dtype, to_key
+from ..sorting.radix import radix_sort
+
+
+def rank_lane(keys: Array, lane: Array, fractions: tuple[Scalar, Scalar], skips_nan: bool) -> int:
+    """Put the lane's keys in order between two fractions of the way along. Gives their count, or 0 if NaN results."""
+    count = 0
+    for index in each_index(lane.shape):
+        x = get(lane, index)
+        put(keys, count, to_key(x))
+        count += bool(x == x)
+    if count == 0 or (count < len(keys) and not skips_nan):
+        return 0
+    # The margins cover the neighbours between which a quantile lies, and the rounding of its position.
+    first, last = int(fractions[0] * (count - 1)), int(fractions[1] * (count - 1))
+    radix_sort(keys[:count], None, first - 1, last + 3)
+    return count
+
+
+def order_statistics(
+    a: Array, q: Value, axis: Value, keepdims: bool, skips_nan: bool, statistic: Function, dtype: DType
+) -> Value:
+    """`statistic(item, count, fraction)` for each fraction in `q` and each lane, where `item(k)` is the k-th least."""
+    axes = reduced_axes(axis, a.ndim)
+    view, kept = permuted(a, other_axes(axes, a.ndim) + axes), a.ndim - len(axes)
+    keys = new_array((product(view.shape[kept:]),), key_dtype(a))
+    wide = np.float64(q)
+    fractions = (wide, wide) if is_number(q) else (np.min(wide, initial=1.0), np.max(wide, initial=0.0))
+
+    def item(place: int) -> Scalar:
+        return from_key(get(keys, place), dtype_of(a))
+
+    def value(count: int, fraction: Scalar) -> Scalar:
+        return cast(statistic(item, count, fraction), dtype) if count > 0 else cast(NAN, dtype)
+
+    if kept == 0 and is_number(q) and not flag(keepdims, "keepdims"):
+        return value(rank_lane(keys, a, fractions, skips_nan), q)
+    result = new_array(q.shape + view.shape[:kept], dtype)
+    for index in each_index(view.shape[:kept]):
+        count = rank_lane(keys, lane_at(view, index), fractions, skips_nan)
+        for which in each_index(q.shape):
+            put(result, which + index, value(count, q if is_number(q) else get(q, which)))
+    return restrided(result, q.shape + kept_shape(a, axes), "C") if flag(keepdims, "keepdims") else result
+
+
+def middle(a: Array, axis: Value, keepdims: bool, skips_nan: bool) -> Value:
+    require_kinds(a, "biuf", "median")
+    dtype = mean_dtype(a, None)
+
+    def statistic(item: Function, count: int, _: Scalar) -> Scalar:
+        low, high = widened(cast(item((count - 1) >> 1), dtype)), widened(cast(item(count >> 1), dtype))
+        return select(count & 1 == 1, low, (low + high) / 2)
+
+    return order_statistics(a, 0.5, axis, keepdims, skips_nan, statistic, dtype)
+
+
+@implements("numpy.median")
+def median(
+    a: Value, axis: Value = None, out: Value = None, overwrite_input: bool = False, keepdims: bool = False
+) -> Value:
+    """The middle element, or the mean of the two middle ones."""
+    return deliver(middle(as_array(a), axis, keepdims, False), out)
+
+
+@implements("numpy.nanmedian")
+def nanmedian(
+    a: Value, axis: Value = None, out: Value = None, overwrite_input: bool = False, keepdims: bool = False
+) -> Value:
+    """The median of the elements that are not NaN."""
+    return deliver(middle(as_array(a), axis, keepdims, True), out)
+
+
+def interpolated(low: Scalar, high: Scalar, weight: Scalar) -> Scalar:
+    """Measured from the nearer end, so that both ends are exact."""
+    gap = high - low
+    return select(weight >= 0.5, high - gap * (1 - weight), low + gap * weight)
+
+
+def quantiles(a: Array, q: Value, axis: Value, method: str, keepdims: bool, skips_nan: bool) -> Value:
+    if not is_constant(method) or method not in ("linear", "lower", "higher", "nearest", "midpoint"):
+        refuse(
+            "the method of a quantile must be the literal 'linear', 'lower', 'higher', 'nearest' or 'midpoint'",
+            "write one of those",
+        )
+    if not np.all((q >= 0) & (q <= 1)):
+        raise ValueError("Quantiles must be in the range [0, 1], and percentiles in the range [0, 100]")
+    picks = method in ("lower", "higher", "nearest") or (method == "linear" and kind(q) != "f")
+    require_kinds(a, "biuf" if picks else "iuf", "quantile")
+    if (not skips_nan or (picks and kind(a) != "f")) and lane_size(a, axis) == 0:
+        raise IndexError("cannot take a quantile of an empty array")
+    weight_type = float if is_python(q) else dtype_of(q).type if kind(q) == "f" else np.float64
+
+    def statistic(item: Function, count: int, fraction: Scalar) -> Scalar:
+        exact = np.float64(fraction * (count - 1) if kind(fraction) == "f" else int(fraction) * (count - 1))
+        place = ceil(exact) if method == "higher" else rint(exact) if method == "nearest" else floor(exact)
+        below = min(int(place), count - 1)
+        if picks:
+            return item(below)
+        weight = select(exact > place, np.float64(0.5), np.float64(0)) if method == "midpoint" else exact - place
+        return interpolated(item(below), item(min(below + 1, count - 1)), weight_type(weight))
+
+    dtype = dtype_of(a) if picks else dtype_of(cast(0, dtype_of(a)) * weight_type(0))
+    return order_statistics(a, q, axis, keepdims, skips_nan, statistic, dtype)
+
+
+def as_fractions(q: Value) -> Value:
+    """A number, or an array with dimensions that nothing else can change."""
+    if not is_number(q):
+        q = np.array(q)
+        require_kinds(q, "biuf", "quantile")
+    return q if is_number(q) or q.ndim > 0 else get(q, ())
+
+
+@implements("numpy.quantile")
+def quantile(
+    a: Value,
+    q: Value,
+    axis: Value = None,
+    out: Value = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Value:
+    """The value below which a fraction of the elements lie."""
+    return deliver(quantiles(as_array(a), as_fractions(q), axis, method, keepdims, False), out)
+
+
+@implements("numpy.percentile")
+def percentile(
+    a: Value,
+    q: Value,
+    axis: Value = None,
+    out: Value = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Value:
+    """The value below which a percentage of the elements lie."""
+    return deliver(quantiles(as_array(a), as_fractions(q) / 100, axis, method, keepdims, False), out)
+
+
+@implements("numpy.nanquantile")
+def nanquantile(
+    a: Value,
+    q: Value,
+    axis: Value = None,
+    out: Value = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Value:
+    """The value below which a fraction of the elements that are not NaN lie."""
+    return deliver(quantiles(as_array(a), as_fractions(q), axis, method, keepdims, True), out)
+
+
+@implements("numpy.nanpercentile")
+def nanpercentile(
+    a: Value,
+    q: Value,
+    axis: Value = None,
+    out: Value = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Value:
+    """The value below which a percentage of the elements that are not NaN lie."""
+    return deliver(quantiles(as_array(a), as_fractions(q) / 100, axis, method, keepdims, True), out)
