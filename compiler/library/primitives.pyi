@@ -91,6 +91,12 @@ def dtype_details(dtype: DType) -> Value:
 def layout(array: Array) -> str:
     """What is known of the strides: "C", "F", "rows" (the last axis is contiguous) or "any"."""
 
+def code_points(text: str) -> tuple[int, ...]:
+    """The characters of a constant string, as constants."""
+
+def embedder_value(name: str) -> Value:
+    """What the embedder's resolver gives for a name that no Python code can spell; refused if it has none."""
+
 def static_range(*bounds: int) -> tuple[int, ...]:
     """`tuple(range(...))` of constants, for a loop that is unrolled."""
 

@@ -1,11 +1,16 @@
 //! Rough costs, in cycles of a processor that runs about four simple instructions in each.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Mark, Op, Primitive, Value, Values};
+use crate::ir::{Function, Instruction, Kind, Label, Mark, Op, Primitive, Value, Values};
 
 const SIMPLE: f64 = 0.3;
 const FLOAT: f64 = 0.45;
+/// A load or store of one register, with Wasm's own bounds check.
+const ACCESS: f64 = 1.0;
+const CALL: f64 = 8.0;
+const UNPREDICTABLE_BRANCH: f64 = 3.0;
+const USUAL_TRIPS: f64 = 64.0;
 
 /// The share of a cycle that computing one pure value takes when nothing waits for it.
 pub fn of_value(values: &Values, value: Value) -> f64 {
@@ -42,4 +47,133 @@ pub fn is_within(values: &Values, roots: &[Value], mark: Mark, mut budget: f64) 
         }
     }
     budget >= 0.0
+}
+
+/// The cycles from a value's operands to the value.
+fn latency(values: &Values, value: Value) -> f64 {
+    match (values.operation(value), values.primitive(value).is_float()) {
+        (Some((Op::Divide | Op::Remainder | Op::Sqrt, _)), _) => 14.0,
+        (Some((Op::Select | Op::Negate | Op::Absolute, _)), _) => 1.0,
+        (Some((Op::Multiply, _)), _) | (Some(_), true) => 3.0,
+        _ => 1.0,
+    }
+}
+
+/// Estimates the time that code takes. A pure value counts in the innermost loop in which it changes.
+struct Estimator<'a> {
+    values: &'a Values,
+    functions: &'a [Function],
+    /// The cost so far of one iteration of each open loop, after that of the code outside them.
+    totals: Vec<f64>,
+    levels: FxHashMap<Value, usize>,
+    /// What a loop passes to its next iteration.
+    continuations: FxHashMap<Label, &'a [Value]>,
+}
+
+/// The cycles that a body takes, assuming ordinary lengths for loops whose bounds are not known.
+pub fn of_body(values: &Values, functions: &[Function], body: &[Instruction], parameters: &[Value]) -> f64 {
+    let levels = parameters.iter().map(|&parameter| (parameter, 0)).collect();
+    let mut estimator = Estimator { values, functions, totals: vec![0.0], levels, continuations: FxHashMap::default() };
+    estimator.body(body, 1.0);
+    estimator.totals[0]
+}
+
+/// The cycles that one iteration of a loop takes.
+pub fn of_iteration(values: &Values, functions: &[Function], construct: &Instruction) -> f64 {
+    let (levels, continuations) = (FxHashMap::default(), FxHashMap::default());
+    Estimator { values, functions, totals: vec![0.0], levels, continuations }.iteration(construct)
+}
+
+impl<'a> Estimator<'a> {
+    fn level(&mut self, value: Value, share: f64) -> usize {
+        if let Some(&level) = self.levels.get(&value) {
+            return level;
+        }
+        let operands = self.values.operation(value).map_or(&[][..], |(_, operands)| operands);
+        let level =
+            operands.iter().map(|&operand| self.level(operand, share)).max().unwrap_or(0).min(self.totals.len() - 1);
+        self.totals[level] += share * of_value(self.values, value);
+        self.levels.insert(value, level);
+        level
+    }
+
+    /// `share` is the fraction of the innermost loop's iterations that run this body.
+    fn body(&mut self, body: &'a [Instruction], share: f64) {
+        for instruction in body {
+            let counted = if matches!(instruction.kind, Kind::Check(_) | Kind::Raise(_)) {
+                instruction.arguments.len().min(1)
+            } else {
+                usize::MAX
+            };
+            let varies = instruction.arguments.iter().take(counted).map(|&argument| self.level(argument, share)).max()
+                == Some(self.totals.len() - 1);
+            let own = match &instruction.kind {
+                Kind::Load { .. } => ACCESS * self.values.ty(instruction.results[0]).registers() as f64,
+                Kind::Store => ACCESS * self.values.ty(instruction.arguments[2]).registers() as f64,
+                Kind::Index(_) | Kind::Check(_) => 0.5,
+                Kind::Call(callee) if self.functions[callee.0].pure => {
+                    let callee = &self.functions[callee.0];
+                    CALL + of_body(self.values, self.functions, &callee.body, &callee.parameters)
+                }
+                Kind::Call(_) | Kind::Runtime(_) | Kind::Routine(_) => 100.0,
+                Kind::If(_, arms) => {
+                    let rare_arm = self.values.rare_arm(instruction.arguments[0]);
+                    for (position, arm) in arms.iter().enumerate().filter(|(position, _)| Some(*position) != rare_arm) {
+                        self.body(arm, share * if rare_arm.is_some() { 1.0 } else { [0.6, 0.4][position] });
+                    }
+                    if varies && rare_arm.is_none() { UNPREDICTABLE_BRANCH } else { 0.5 }
+                }
+                Kind::Block(_, inner) => {
+                    self.body(inner, share);
+                    0.0
+                }
+                Kind::Loop(_) | Kind::Map(_) => self.trips(instruction) * self.iteration(instruction) + 3.0,
+                Kind::Jump(label) => {
+                    self.continuations.insert(*label, &instruction.arguments);
+                    0.0
+                }
+                _ => 0.0,
+            };
+            let level = self.totals.len() - 1;
+            self.totals[level] += share * own;
+            self.levels.extend(instruction.results.iter().map(|&result| (result, level)));
+        }
+    }
+
+    fn trips(&self, construct: &Instruction) -> f64 {
+        let Some(inner) = construct.as_loop() else { return USUAL_TRIPS };
+        let known = construct
+            .bounds()
+            .map(|(_, start, end)| (self.values.range(end).high - self.values.range(start).low).max(0) as f64);
+        let trips = known.filter(|&trips| trips <= 4.0 * USUAL_TRIPS).unwrap_or(USUAL_TRIPS) / inner.step as f64;
+        // The loop that resumes a vector loop usually runs once.
+        if inner.hints.cold { trips.min(1.0) } else { trips }
+    }
+
+    fn iteration(&mut self, construct: &'a Instruction) -> f64 {
+        self.totals.push(0.5);
+        self.levels.extend(construct.bound_values().map(|value| (value, self.totals.len() - 1)));
+        construct.bodies().iter().for_each(|body| self.body(body, 1.0));
+        let busy = self.totals.pop().unwrap_or_default();
+        let Some((inner, next)) =
+            construct.as_loop().and_then(|inner| Some((inner, self.continuations.get(&inner.label)?)))
+        else {
+            return busy;
+        };
+        let mut delays: FxHashMap<_, _> = inner.parameters.iter().map(|&parameter| (parameter, Some(0.0))).collect();
+        next.iter().filter_map(|&value| self.delay(value, inner.parameters[0].mark(), &mut delays)).fold(busy, f64::max)
+    }
+
+    /// The longest chain of operations from a loop's parameters to a value, if there is one.
+    fn delay(&self, value: Value, mark: Mark, delays: &mut FxHashMap<Value, Option<f64>>) -> Option<f64> {
+        if let Some(&known) = delays.get(&value) {
+            return known;
+        }
+        let (_, operands) =
+            self.values.operation(value).filter(|_| self.values.depends_on_anchor_since(value, mark))?;
+        let delay = operands.iter().filter_map(|&operand| self.delay(operand, mark, delays)).reduce(f64::max);
+        let delay = delay.map(|delay| delay + latency(self.values, value));
+        delays.insert(value, delay);
+        delay
+    }
 }

@@ -25,6 +25,11 @@ impl Invariance {
         Self { mark: known.keys().min().map_or(values.mark(), |first| first.mark()), known }
     }
 
+    /// Takes these anchored values as invariant from now on, before anything was asked about their users.
+    pub fn include(&mut self, anchored: &[Value]) {
+        self.known.extend(anchored.iter().map(|&value| (value, true)));
+    }
+
     pub fn holds(&mut self, values: &Values, value: Value) -> bool {
         if !values.depends_on_anchor_since(value, self.mark) {
             return true;

@@ -1,5 +1,7 @@
 //! Facts about the IR, which never change it.
 
+pub mod affine;
 pub mod cost;
+pub mod effects;
 pub mod invariance;
 pub mod schedule;

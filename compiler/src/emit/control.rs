@@ -5,7 +5,7 @@ use wasm_encoder::{BlockType, ValType};
 use super::function::Emitter;
 use super::{Global, value_type};
 use crate::abi::Import;
-use crate::ir::{Body, ErrorId, Instruction, Kind, Label, Loop, Op, Value};
+use crate::ir::{Body, ErrorId, Instruction, Kind, Label, Loop, Value};
 
 /// One open Wasm `block`, `loop` or `if`.
 pub enum Nesting {
@@ -27,6 +27,7 @@ impl Emitter<'_> {
             for instruction in body {
                 this.compute_before(instruction);
                 this.instruction(instruction);
+                this.follow_moved_buffers(instruction);
                 this.bind_slots(&instruction.results);
             }
         });
@@ -195,15 +196,14 @@ impl Emitter<'_> {
 
     fn conditional(&mut self, label: Label, arms: &[Body; 2], condition: Value, results: &[Value]) {
         let locals = self.declare(results);
-        let is_rare = |value| self.values.matching::<1>(Op::Rarely, value).is_some();
-        let is_usual = self.values.matching(Op::Not, condition).is_some_and(|[opposite]| is_rare(opposite));
-        let is_hinted = is_usual || is_rare(condition);
+        let rare_arm = self.values.rare_arm(condition);
+        let is_usual = rare_arm == Some(1);
         self.push(condition);
         let [first, second] = if is_usual { [&arms[1], &arms[0]] } else { [&arms[0], &arms[1]] };
         if is_usual {
             self.code().i32_eqz();
         }
-        if is_hinted {
+        if rare_arm.is_some() {
             self.mark_cold();
         }
         self.code().if_(BlockType::Empty);

@@ -23,6 +23,8 @@ pub struct Emitter<'a> {
     pub nesting: Vec<Nesting>,
     /// The work left before the next poll.
     pub fuel: u32,
+    /// In a resident module, a copy of the address of each slot's buffer.
+    pub bases: Vec<u32>,
     bytes: Vec<u8>,
     /// Byte offsets of the `if`s that are almost never entered.
     cold_branches: Vec<u32>,
@@ -51,6 +53,7 @@ pub fn emit(
         schedule: &Schedule::new(values, function),
         nesting: Vec::new(),
         fuel: 0,
+        bases: Vec::new(),
         bytes: Vec::new(),
         cold_branches: Vec::new(),
         local_types: function.parameters.iter().map(|&parameter| value_type(values.ty(parameter))).collect(),
@@ -72,6 +75,7 @@ pub fn emit(
         emitter.nesting.push(Nesting::Failure);
     }
     emitter.begin_fuel();
+    emitter.declare_bases();
     emitter.bind_slots(&function.parameters);
     emitter.body(&function.body);
     if can_fail {

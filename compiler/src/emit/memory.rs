@@ -1,17 +1,50 @@
 //! Loads, stores, and the binding of slots.
 
-use wasm_encoder::MemArg;
+use wasm_encoder::{MemArg, ValType};
+
+use super::Global;
 
 use super::function::Emitter;
 use super::slots::Slot;
 use crate::abi::Import;
-use crate::ir::{Primitive, Value};
+use crate::ir::{Instruction, Kind, Primitive, Value};
 
 impl Emitter<'_> {
     pub fn bind(&mut self, slot: u32, buffer: Value) {
         self.code().i64_const(slot.into());
         self.push(buffer);
         self.call_import(Import::Bind);
+        self.read_base(slot);
+    }
+
+    pub fn declare_bases(&mut self) {
+        let count = if self.linkage.is_resident { self.linkage.slots.memories.len() } else { 0 };
+        self.bases = (0..count).map(|_| self.new_local(ValType::I32)).collect();
+        (0..count as u32).for_each(|slot| self.read_base(slot));
+    }
+
+    fn read_base(&mut self, slot: u32) {
+        if let Some(&local) = self.bases.get(slot as usize) {
+            let global = self.linkage.global(Global::Base(slot), ValType::I32);
+            self.code().global_get(global).local_set(local);
+        }
+    }
+
+    pub fn follow_moved_buffers(&mut self, instruction: &Instruction) {
+        let may_have_moved = match instruction.kind {
+            Kind::Call(callee) => !self.module.functions[callee.0].pure,
+            _ => matches!(instruction.kind, Kind::Runtime(Import::Resize) | Kind::Routine(_)),
+        };
+        if may_have_moved {
+            (0..self.bases.len() as u32).for_each(|slot| self.read_base(slot));
+        }
+    }
+
+    /// Turns the offset on the stack into an address, and says how to reach `displacement` bytes past it.
+    pub fn place(&mut self, slot: u32, displacement: u64) -> MemArg {
+        let base = self.bases.get(slot as usize).copied();
+        base.into_iter().for_each(|base| _ = self.code().i32_wrap_i64().local_get(base).i32_add());
+        MemArg { offset: displacement, align: 0, memory_index: if base.is_some() { 0 } else { slot } }
     }
 
     /// Binds the slots of those among these newly defined values that are buffers.
@@ -21,8 +54,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// The memory through which a buffer can be reached now.
-    fn memory(&mut self, buffer: Value, is_store: bool) -> u32 {
+    /// The slot through which a buffer can be reached now.
+    fn slot(&mut self, buffer: Value, is_store: bool) -> u32 {
         match self.linkage.slots.of(buffer, is_store) {
             Slot::Fixed(slot) | Slot::Held(slot) => slot,
             Slot::Shared(slot) => {
@@ -33,13 +66,13 @@ impl Emitter<'_> {
     }
 
     pub fn load(&mut self, buffer: Value, offset: Value, result: Value) {
-        let (ty, memory_index) = (self.values.ty(result), self.memory(buffer, false));
+        let (ty, slot) = (self.values.ty(result), self.slot(buffer, false));
         if ty.registers() > 1 {
             self.keep(offset);
         }
         for (register, local) in self.declare(&[result]).into_iter().enumerate() {
-            let place = MemArg { offset: 16 * register as u64, align: 0, memory_index };
             self.push(offset);
+            let place = self.place(slot, 16 * register as u64);
             match ty.size() {
                 _ if !ty.is_vector() => self.load_scalar(ty.primitive, place),
                 2 => _ = self.code().v128_load16_splat(place),
@@ -68,13 +101,13 @@ impl Emitter<'_> {
     }
 
     pub fn store(&mut self, buffer: Value, offset: Value, value: Value) {
-        let (ty, memory_index) = (self.values.ty(value), self.memory(buffer, true));
+        let (ty, slot) = (self.values.ty(value), self.slot(buffer, true));
         if ty.registers() > 1 {
             self.keep(offset);
         }
         for register in 0..ty.registers() {
-            let place = MemArg { offset: 16 * register as u64, align: 0, memory_index };
             self.push(offset);
+            let place = self.place(slot, 16 * register as u64);
             if ty.is_vector() {
                 self.push_register(value, register)
             } else {

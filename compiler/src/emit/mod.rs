@@ -19,19 +19,22 @@ use self::slots::Slots;
 pub use self::vector::has_vector_form;
 use crate::abi::{self, Import};
 use crate::ir::{FunctionId, Instruction, Kind, Module, Primitive, Ty, walk};
-use crate::{Compiled, Memory};
+use crate::{Compiled, Memory, MemoryModel};
 
 /// What a Wasm global is for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Global {
     Fuel,
     Input(u32),
+    /// The address of a slot's buffer, in a resident module.
+    Base(u32),
     /// Holds a local of this type during a poll.
     Parking(ValType, usize),
 }
 
 /// What the functions of one module share.
 struct Linkage {
+    is_resident: bool,
     imports: Vec<Import>,
     functions: Vec<FunctionId>,
     globals: BTreeMap<Global, (u32, ValType)>,
@@ -49,7 +52,8 @@ fn value_type(ty: Ty) -> ValType {
 }
 
 impl Linkage {
-    fn new(module: &Module, has_read_only_data: bool) -> Self {
+    fn new(module: &Module, model: MemoryModel, has_read_only_data: bool) -> Self {
+        let is_resident = model == MemoryModel::Resident;
         let mut functions = vec![FunctionId(0)];
         let mut needed = Vec::new();
         let mut next = 0;
@@ -71,10 +75,11 @@ impl Linkage {
                 _ => {}
             });
         }
-        let slots = Slots::new(module, &functions, has_read_only_data);
+        needed.retain(|&import| !is_resident || import != Import::Poll);
+        let slots = Slots::new(module, &functions, has_read_only_data && !is_resident);
         needed.extend(slots.memories.contains(&Memory::Dynamic).then_some(Import::Bind));
         let imports = Import::ALL.into_iter().filter(|import| needed.contains(import)).collect();
-        Self { imports, functions, globals: BTreeMap::new(), slots }
+        Self { is_resident, imports, functions, globals: BTreeMap::new(), slots }
     }
 
     fn import_index(&self, import: Import) -> u32 {
@@ -94,8 +99,8 @@ impl Linkage {
 }
 
 /// Fills in `wasm` and `memories`.
-pub fn emit(module: &Module, has_read_only_data: bool, compiled: &mut Compiled) {
-    let mut linkage = Linkage::new(module, has_read_only_data);
+pub fn emit(module: &Module, model: MemoryModel, has_read_only_data: bool, compiled: &mut Compiled) {
+    let mut linkage = Linkage::new(module, model, has_read_only_data);
     let (mut types, mut imports, mut names) = (TypeSection::new(), ImportSection::new(), NameMap::new());
     let mut signatures = Vec::new();
     let mut type_index = |parameters: Vec<ValType>, results: Vec<ValType>| {
@@ -128,8 +133,20 @@ pub fn emit(module: &Module, has_read_only_data: bool, compiled: &mut Compiled) 
 
     let (mut memories, mut exports, mut globals) = (MemorySection::new(), ExportSection::new(), GlobalSection::new());
     exports.export(abi::ENTRY, ExportKind::Func, linkage.function_index(FunctionId(0)));
-    // Cranelift assumes that memories which are not exported never overlap.
+    if linkage.is_resident {
+        memories.memory(MemoryType { minimum: 0, maximum: None, memory64: false, shared: false, page_size_log2: None });
+        exports.export(abi::HEAP, ExportKind::Memory, 0);
+    }
     for slot in 0..linkage.slots.memories.len() {
+        if linkage.is_resident {
+            exports.export(
+                &abi::base_name(slot),
+                ExportKind::Global,
+                linkage.global(Global::Base(slot as u32), ValType::I32),
+            );
+            continue;
+        }
+        // Cranelift assumes that memories which are not exported never overlap.
         memories.memory(MemoryType {
             minimum: 0,
             maximum: None,

@@ -19,11 +19,15 @@ const CALL_WEIGHT: i64 = 100;
 const BRIEF_TRIPS: i128 = 64;
 
 impl Emitter<'_> {
+    fn polls(&self) -> bool {
+        !self.function.pure && !self.linkage.is_resident
+    }
+
     pub fn begin_fuel(&mut self) {
         let fuel = self.fuel;
         if self.is_entry {
             self.code().i64_const(POLL_INTERVAL).local_set(fuel);
-        } else if !self.function.pure {
+        } else if self.polls() {
             let (global, weight) = (self.linkage.global(Global::Fuel, ValType::I64), self.weight(&self.function.body));
             self.code().global_get(global).i64_const(weight).i64_sub().local_set(fuel);
             self.poll_if_due();
@@ -32,7 +36,7 @@ impl Emitter<'_> {
 
     /// Hands the countdown back to the caller.
     pub fn end_fuel(&mut self) {
-        if !self.is_entry && !self.function.pure {
+        if !self.is_entry && self.polls() {
             let (fuel, global) = (self.fuel, self.linkage.global(Global::Fuel, ValType::I64));
             self.code().local_get(fuel).global_set(global);
         }
@@ -40,7 +44,7 @@ impl Emitter<'_> {
 
     /// Writes a call, lending the countdown to the callee if it polls.
     pub fn sharing_fuel(&mut self, polls: bool, call: impl FnOnce(&mut Self)) {
-        if !polls {
+        if !polls || !self.polls() {
             return call(self);
         }
         let (fuel, global) = (self.fuel, self.linkage.global(Global::Fuel, ValType::I64));
@@ -86,7 +90,7 @@ impl Emitter<'_> {
     }
 
     pub fn charge_and_poll(&mut self, inner: &Loop) {
-        if !self.function.pure {
+        if self.polls() {
             self.charge(self.weight(&inner.body));
             self.poll_if_due();
         }
@@ -129,7 +133,7 @@ impl Emitter<'_> {
         run_to: &dyn Fn(&mut Self, u32, bool),
     ) {
         let Some(inner) = instruction.as_loop() else { return };
-        if self.function.pure || self.is_brief(instruction) {
+        if !self.polls() || self.is_brief(instruction) {
             return run_to(self, end, false);
         }
         if !self.is_innermost(inner) {

@@ -1,6 +1,6 @@
 //! Operations on scalars. An integer narrower than 32 bits is kept extended by its signedness.
 
-use wasm_encoder::{InstructionSink, MemArg, ValType};
+use wasm_encoder::{InstructionSink, ValType};
 
 use super::function::Emitter;
 use super::value_type;
@@ -77,10 +77,8 @@ impl Emitter<'_> {
             Op::Lookup(offset) => {
                 self.push(first);
                 self.code().i64_const(result.size() as i64).i64_mul();
-                return self.load_scalar(
-                    result,
-                    MemArg { offset: offset.into(), align: 0, memory_index: self.linkage.slots.constants() },
-                );
+                let place = self.place(self.linkage.slots.constants(), offset.into());
+                return self.load_scalar(result, place);
             }
             Op::Not if primitive == Primitive::Bool => {
                 self.push(first);

@@ -8,7 +8,12 @@
 //! reaches a buffer through a memory *slot*, `(memory i64 0 (pagesize 1))`, exported under
 //! [`memory_name`]. Buffers are reference counted, and whatever is left when a call ends, however
 //! it ends, is the runtime's to free.
+//!
+//! A resident module has instead one 32-bit memory, exported as [`HEAP`], in which the runtime places
+//! every buffer. A slot is then a mutable `i32` global, exported under [`base_name`], that holds its
+//! buffer's address. It never polls, and uses only features that are standard in browsers.
 
+pub const HEAP: &str = "heap";
 pub const ENTRY: &str = "kernel";
 pub const IMPORT_MODULE: &str = "kernbox";
 
@@ -26,6 +31,10 @@ pub const POLL_INTERVAL: i64 = 1 << 20;
 
 pub fn memory_name(slot: usize) -> String {
     format!("memory{slot}")
+}
+
+pub fn base_name(slot: usize) -> String {
+    format!("base{slot}")
 }
 
 /// A function of the runtime. Parameters and results are all `i64`. Any of them may end the call

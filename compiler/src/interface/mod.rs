@@ -9,5 +9,5 @@ mod resolver;
 
 pub use diagnostic::{Diagnostic, Location};
 pub use output::{Compiled, ErrorSite, Inference, Memory, Remark, Routine, Stage, TypedSpan};
-pub use request::{Dialect, Entry, Options, Request, Settings, Signature};
+pub use request::{Dialect, Entry, MemoryModel, Options, Request, Settings, Signature};
 pub use resolver::{Binding, FunctionKind, FunctionSource, InputId, Refusal, Resolver};

@@ -10,6 +10,8 @@ pub struct Compiled {
     /// The hidden inputs, in the order in which their words follow the arguments'.
     pub inputs: Vec<(InputId, Type)>,
     pub result: Type,
+    /// What the kernel puts in the empty containers whose item types were given as `Constant::TypeVariable`.
+    pub given_variables: Vec<(u32, Type)>,
     /// One entry for each memory slot.
     pub memories: Vec<Memory>,
     /// The bytes of [`crate::abi::CONSTANTS_BUFFER`].

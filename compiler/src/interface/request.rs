@@ -55,11 +55,22 @@ pub enum Dialect {
     Numba,
 }
 
+/// How a module reaches its buffers. See [`crate::abi`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum MemoryModel {
+    /// Each slot is a memory that the runtime points at a buffer, wherever that lies.
+    #[default]
+    Borrowed,
+    /// All buffers lie in one ordinary memory, and the runtime stops the module by its own means.
+    Resident,
+}
+
 /// Switches of the compiler itself. None of them may change a kernel's result.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Settings {
     /// Optimisations to leave out, by their names in [`crate::optional_passes`].
     pub disabled_passes: Vec<String>,
+    pub memory_model: MemoryModel,
     /// Check the IR after every pass.
     pub verify: bool,
     /// Keep the text of the IR after every pass.

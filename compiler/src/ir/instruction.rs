@@ -184,10 +184,27 @@ impl Instruction {
         test(self) || self.bodies().iter().flatten().any(|inner| inner.any(test))
     }
 
+    /// The labels outside this instruction that it jumps to.
+    pub fn exits(&self) -> Vec<Label> {
+        let (mut defined, mut exits) = (Vec::new(), Vec::new());
+        walk(std::slice::from_ref(self), &mut |inner| match inner.kind {
+            Kind::Jump(label) if !defined.contains(&label) && !exits.contains(&label) => exits.push(label),
+            _ => defined.extend(inner.label()),
+        });
+        exits
+    }
+
     /// Whether this or any instruction within it is a loop.
     pub fn has_loop(&self) -> bool {
         self.any(&mut |inner| matches!(inner.kind, Kind::Loop(_) | Kind::Map(_)))
     }
+}
+
+/// The number of instructions, counting those within others.
+pub fn size(body: &[Instruction]) -> usize {
+    let mut count = 0;
+    walk(body, &mut |_| count += 1);
+    count
 }
 
 /// Visits every instruction, each before those within it.

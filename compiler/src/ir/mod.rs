@@ -20,7 +20,9 @@ mod values;
 mod verify;
 
 pub use builder::Builder;
-pub use instruction::{Body, ErrorId, FunctionId, Instruction, Kind, Label, Loop, LoopHints, Map, Operands, walk};
+pub use instruction::{
+    Body, ErrorId, FunctionId, Instruction, Kind, Label, Loop, LoopHints, Map, Operands, size, walk,
+};
 pub use range::Range;
 pub use rewrite::Substitution;
 pub use values::{Definition, Mark, Op, Primitive, Ty, Value, Values};

@@ -30,6 +30,28 @@ impl Values {
         self.operation(value).filter(|(actual, _)| *actual == op)?.1.try_into().ok()
     }
 
+    /// Each `Expect` that these values are computed from, with its usual value.
+    pub fn expectations(&self, roots: &[Value]) -> Vec<(Value, Value)> {
+        let (mut pending, mut seen, mut found) = (roots.to_vec(), rustc_hash::FxHashSet::default(), Vec::new());
+        while let Some(value) = pending.pop() {
+            match self.operation(value).filter(|_| seen.insert(value)) {
+                Some((Op::Expect, &[_, usual])) => found.push((value, usual)),
+                Some((_, operands)) => pending.extend(operands),
+                None => {}
+            }
+        }
+        found
+    }
+
+    /// Which arm of an `if` on this condition is almost never taken, if either.
+    pub fn rare_arm(&self, condition: Value) -> Option<usize> {
+        match self.operation(condition)? {
+            (Op::Rarely, _) => Some(0),
+            (Op::Not, &[opposite]) => self.rare_arm(opposite).map(|arm| 1 - arm),
+            _ => None,
+        }
+    }
+
     /// An integer as a sum of something and a constant.
     pub fn split_constant(&self, value: Value) -> (Value, i64) {
         match self.matching(Op::Add, value).map(|[rest, constant]| (rest, self.bits(constant))) {
@@ -89,7 +111,7 @@ impl Values {
                 _ => None,
             };
         }
-        match self.operation(condition).filter(|_| primitive.is_integer())? {
+        match self.operation(condition).filter(|_| primitive.is_integer() && !self.ty(if_true).is_vector())? {
             (Op::Less | Op::LessEqual, &[a, b]) if (a, b) == (if_true, if_false) => {
                 Some(self.binary(Op::Minimum, a, b))
             }

@@ -13,14 +13,17 @@ pub const MODULES: &[&str] = &[
     "builtins",
     "math",
     "cmath",
+    "heapq",
     "operator",
     "numpy",
+    "numpy.exceptions",
     "numpy.linalg",
     "numpy.fft",
     "numpy.random",
     "numpy.lib",
     "numpy.lib.stride_tricks",
     "kernbox",
+    "kernbox.typed",
 ];
 
 const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/library_files.rs"));

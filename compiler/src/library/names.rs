@@ -24,7 +24,6 @@ pub const BUILTINS: &[&str] = &[
 /// Classes and values that can be named but not called.
 const MARKERS: &[&str] = &[
     "builtins.NotImplemented",
-    "builtins.list",
     "builtins.object",
     "numpy.complexfloating",
     "numpy.floating",
@@ -90,9 +89,12 @@ const EXCEPTIONS: &[(&str, &str)] = &[
     ("builtins.TypeError", "builtins.Exception"),
     ("builtins.ValueError", "builtins.Exception"),
     ("builtins.UnicodeError", "builtins.ValueError"),
+    ("builtins.UnicodeDecodeError", "builtins.UnicodeError"),
+    ("builtins.UnicodeEncodeError", "builtins.UnicodeError"),
     ("builtins.Warning", "builtins.Exception"),
     ("builtins.RuntimeWarning", "builtins.Warning"),
     ("builtins.UserWarning", "builtins.Warning"),
+    ("numpy.exceptions.AxisError", "builtins.ValueError"),
     ("numpy.linalg.LinAlgError", "builtins.ValueError"),
 ];
 
@@ -106,7 +108,11 @@ pub fn scalar_type(name: &str) -> Option<Number> {
 /// An exception class and then its bases; empty for any other name.
 pub fn exception_lineage(name: &str) -> impl Iterator<Item = &'static str> {
     let entry = |name: &str| EXCEPTIONS.iter().find(|(class, _)| *class == name);
-    std::iter::successors(entry(name), move |(_, base)| entry(base)).map(|(class, _)| *class)
+    let second_bases =
+        if name == "numpy.exceptions.AxisError" { &["builtins.IndexError", "builtins.LookupError"][..] } else { &[] };
+    std::iter::successors(entry(name), move |(_, base)| entry(base))
+        .map(|(class, _)| *class)
+        .chain(second_bases.iter().copied())
 }
 
 pub fn is_built_in(name: &str) -> bool {

@@ -205,6 +205,7 @@ impl Lowering<'_> {
                 "builtins.int" => Number::Int64,
                 "builtins.float" => Number::Float64,
                 "builtins.complex" => Number::Complex128,
+                "numpy.datetime64" | "numpy.timedelta64" => return DType::parse(name.strip_prefix("numpy.")?),
                 other => names::scalar_type(other)?,
             })),
             _ => None,

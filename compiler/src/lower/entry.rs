@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::arrays::Array;
-use super::frame::FrameId;
+use super::frame::{FrameId, hash_of};
 use super::value::{Value, Words, mentions, parts};
-use super::{Findings, Flow, FunctionState, Lowering, Persistent, Stop, reached};
+use super::{Findings, Flow, FunctionState, Lowering, Persistent, Stop, Stored, reached};
 use crate::ir::{self, Body, Builder, Kind, Module, Values};
 use crate::source::{Sites, Span};
-use crate::types::{Class, Constant, DType, Type};
+use crate::types::{Class, Constant, DType, ObjectId, Type};
 use crate::{Compiled, Diagnostic, Entry, ErrorSite, Inference, Request, Resolver, Routine, TypedSpan};
 
 /// Each round widens some type variable, and real kernels need two or three.
@@ -26,7 +26,7 @@ pub struct Lowered {
 pub fn lower(request: &Request, resolver: &mut dyn Resolver) -> Result<Lowered, Diagnostic> {
     let mut persistent = Persistent::default();
     for round in 1.. {
-        let mut lowering = Lowering::new(resolver, &mut persistent);
+        let mut lowering = Lowering::new(resolver, request.function, &mut persistent);
         let outcome = lowering.entry_point(request);
         if lowering.persistent.type_variables.finish_round() && round < ROUND_LIMIT {
             continue;
@@ -55,9 +55,10 @@ pub fn infer(request: &Request, resolver: &mut dyn Resolver) -> Result<Inference
 }
 
 impl<'a> Lowering<'a> {
-    fn new(resolver: &'a mut dyn Resolver, persistent: &'a mut Persistent) -> Self {
+    fn new(resolver: &'a mut dyn Resolver, kernel: ObjectId, persistent: &'a mut Persistent) -> Self {
         Self {
             resolver,
+            kernel,
             persistent,
             values: Values::default(),
             sites: Sites::default(),
@@ -139,6 +140,12 @@ impl<'a> Lowering<'a> {
 
     /// Adds parameters to the entry point for a value of this type.
     pub(super) fn entry_parameter(&mut self, ty: &Type) -> Value {
+        let ty = &ty.map_constants(&mut |constant| {
+            let Constant::TypeVariable(given) = *constant else { return constant.clone() };
+            let variable = self.persistent.type_variables.at_path(hash_of(("given", given)));
+            self.findings.given_variables.push((given, variable));
+            Constant::TypeVariable(variable)
+        });
         let (encoded, mut value) = self.fresh_encoded(ty, ir::Range::GIVEN);
         self.functions[0].parameters.extend(encoded);
         self.mark_read_only(ty, &mut value.words);
@@ -183,7 +190,7 @@ impl<'a> Lowering<'a> {
         let mut body = std::mem::take(&mut self.function.body);
         self.apply_patches(&mut body);
         if self.functions.iter().skip(1).any(|function| !function.pure) {
-            let words: Words = self.findings.inputs.iter().flat_map(|(_, input)| input.words.clone()).collect();
+            let words: Words = self.findings.inputs.iter().flat_map(|(.., input)| input.words.clone()).collect();
             words.into_iter().zip(0..).for_each(|(word, global)| self.append(Kind::SetGlobal(global), &[word], &[]));
         }
         self.function.body.append(&mut body);
@@ -191,8 +198,10 @@ impl<'a> Lowering<'a> {
 
         let (variables, sites, findings) = (&self.persistent.type_variables, &self.sites, self.findings);
         let resolve_all = |types: &[Type]| types.iter().map(|ty| variables.resolve(ty)).collect();
-        let stored_in =
-            |argument: &Value| Some(DType::Number((*findings.stored.get(&Array::of(argument)?.buffer)?)?.number));
+        let stored_in = |argument: &Value| match findings.stored.get(&Array::of(argument)?.buffer)?.clone()? {
+            Stored::Number(scalar) => Some(DType::Number(scalar.number)),
+            Stored::Other(dtype) => Some(dtype),
+        };
         let stored = arguments.iter().map(stored_in).collect();
         let mut types: Vec<TypedSpan> = Vec::new();
         let mut seen = rustc_hash::FxHashSet::default();
@@ -204,8 +213,13 @@ impl<'a> Lowering<'a> {
         }
         let compiled = Compiled {
             wasm: Vec::new(),
-            inputs: findings.inputs.into_iter().map(|(id, input)| (id, input.ty)).collect(),
+            inputs: findings.inputs.into_iter().map(|(id, ty, _)| (id, ty)).collect(),
             result: variables.resolve(&result),
+            given_variables: findings
+                .given_variables
+                .iter()
+                .map(|&(given, variable)| (given, variables.resolved(variable)))
+                .collect(),
             memories: Vec::new(),
             constants: findings.constants,
             errors: (findings.failures.into_iter())

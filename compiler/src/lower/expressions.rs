@@ -42,9 +42,9 @@ impl Lowering<'_> {
                 let [start, stop, step] = &**parts;
                 Ok(Value::slice(self.expression(start)?, self.expression(stop)?, self.expression(step)?))
             }
-            ExprKind::Tuple(items) => Ok(Value::tuple(self.expressions(items)?)),
+            ExprKind::Tuple(items) => Ok(Value::tuple(self.expressions(items, Self::expression)?)),
             ExprKind::List(items) => {
-                let items = Value::tuple(self.expressions(items)?);
+                let items = Value::tuple(self.expressions(items, Self::expression)?);
                 self.at(span);
                 self.call_named("builtins.list", vec![items])
             }
@@ -102,7 +102,7 @@ impl Lowering<'_> {
     }
 
     /// The values of a list of expressions, with starred ones spread out.
-    fn expressions(&mut self, exprs: &[Expr]) -> Flow<Vec<Value>> {
+    fn expressions(&mut self, exprs: &[Expr], evaluate: fn(&mut Self, &Expr) -> Flow<Value>) -> Flow<Vec<Value>> {
         let mut values = Vec::with_capacity(exprs.len());
         for expr in exprs {
             if let ExprKind::Starred(inner) = &expr.kind {
@@ -110,7 +110,7 @@ impl Lowering<'_> {
                 self.at(expr.span);
                 values.extend(self.collect(&iterable)?);
             } else {
-                values.push(self.expression(expr)?);
+                values.push(evaluate(self, expr)?);
             }
         }
         Ok(values)
@@ -187,11 +187,29 @@ impl Lowering<'_> {
             let (template, details) = self.template(parts)?;
             return Ok(Exception { class: class.clone(), template: Some(template), details }.into_value());
         }
-        let positional = self.expressions(positional)?;
+        let entry = function.field(".function").unwrap_or_else(|| function.clone());
+        let is_numpy = entry.as_library_name().is_some_and(|name| {
+            // `shuffle` changes its argument.
+            (name.starts_with("numpy.") || name.starts_with("ndarray.")) && !name.starts_with("numpy.random.")
+        });
+        let evaluate = if is_numpy { Self::numpy_argument } else { Self::expression };
+        let positional = self.expressions(positional, evaluate)?;
         let keywords =
-            keywords.iter().map(|(name, value)| Ok((name.clone(), self.expression(value)?))).collect::<Flow<_>>()?;
+            keywords.iter().map(|(name, value)| Ok((name.clone(), evaluate(self, value)?))).collect::<Flow<_>>()?;
         self.at(whole.span);
         self.call(&function, Arguments { positional, keywords })
+    }
+
+    /// NumPy takes a list as it does a tuple, whose length is known and whose items may differ in type.
+    fn numpy_argument(&mut self, expr: &Expr) -> Flow<Value> {
+        match &expr.kind {
+            ExprKind::List(items)
+                if !items.iter().any(|item| matches!(item.kind, ExprKind::Starred(_))) && !items.is_empty() =>
+            {
+                self.step(|this| this.expressions(items, Self::numpy_argument)).map(Value::tuple)
+            }
+            _ => self.expression(expr),
+        }
     }
 
     /// An f-string as a template for `str.format`, and the values of its fields.

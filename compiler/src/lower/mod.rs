@@ -33,7 +33,7 @@ use self::type_variables::TypeVariables;
 use self::value::Value;
 use crate::ir::{self, Body, Builder, Values};
 use crate::source::{Site, Sites, Span};
-use crate::types::{Constant, Name, ObjectId, Scalar, Type};
+use crate::types::{Constant, DType, Name, ObjectId, Scalar, Type};
 use crate::{Diagnostic, InputId, Resolver};
 
 /// Expressions evaluated in one compilation, counting every inlined call and every retry.
@@ -57,6 +57,12 @@ struct Failure {
     template: Option<String>,
     details: Vec<Type>,
     site: Site,
+}
+
+#[derive(Clone)]
+enum Stored {
+    Number(Scalar),
+    Other(DType),
 }
 
 struct RoutineUse {
@@ -83,10 +89,15 @@ struct Findings {
     routines: Vec<RoutineUse>,
     constants: Vec<u8>,
     constant_offsets: FxHashMap<Vec<u8>, u32>,
-    inputs: Vec<(InputId, Value)>,
+    /// Each with its type as the embedder gave it.
+    inputs: Vec<(InputId, Type, Value)>,
     /// For the buffer of each array argument, the common type of what is stored in it.
-    stored: FxHashMap<ir::Value, Option<Scalar>>,
+    stored: FxHashMap<ir::Value, Option<Stored>>,
     is_recursive: bool,
+    /// The embedder's numbers for the item types of empty containers, with their type variables.
+    given_variables: Vec<(u32, u32)>,
+    /// The longest text dtype that was loaded within the map being built.
+    longest_text: Option<DType>,
     warnings: Vec<Diagnostic>,
     typed_names: Vec<(Site, Name, Type)>,
 }
@@ -111,6 +122,7 @@ struct FunctionState {
 
 struct Lowering<'a> {
     resolver: &'a mut dyn Resolver,
+    kernel: ObjectId,
     persistent: &'a mut Persistent,
     values: Values,
     sites: Sites,

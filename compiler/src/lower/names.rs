@@ -151,16 +151,16 @@ impl Lowering<'_> {
     /// A value that the host passes on every call. The entry point takes it as parameters, and other
     /// functions read the copy that the entry point leaves in globals.
     fn input(&mut self, id: InputId, ty: &Type) -> Value {
-        let position = self.findings.inputs.iter().position(|(known, _)| *known == id).unwrap_or_else(|| {
+        let position = self.findings.inputs.iter().position(|(known, ..)| *known == id).unwrap_or_else(|| {
             let parameter = self.entry_parameter(ty);
-            self.findings.inputs.push((id, parameter));
+            self.findings.inputs.push((id, ty.clone(), parameter));
             self.findings.inputs.len() - 1
         });
-        let input = self.findings.inputs[position].1.clone();
+        let input = self.findings.inputs[position].2.clone();
         if self.function.call_depth.is_none() {
             return input;
         }
-        let first: usize = self.findings.inputs[..position].iter().map(|(_, earlier)| earlier.words.len()).sum();
+        let first: usize = self.findings.inputs[..position].iter().map(|(.., earlier)| earlier.words.len()).sum();
         let words: Words = (input.words.iter().zip(first as u32..))
             .map(|(&word, global)| match self.values.bits(word) {
                 Some(_) => word,
@@ -170,6 +170,6 @@ impl Lowering<'_> {
                 }
             })
             .collect();
-        self.assemble(ty, &words)
+        self.assemble(&input.ty, &words)
     }
 }

@@ -75,6 +75,10 @@ impl TypeVariables {
         self.resolve_within(ty, DEPTH_LIMIT).unwrap_or(Type::Never)
     }
 
+    pub fn resolved(&self, variable: u32) -> Type {
+        self.resolve(&self.variables[self.root(variable)].shape.ty)
+    }
+
     fn resolve_within(&self, ty: &Type, depth: usize) -> Option<Type> {
         let inner = |ty| self.resolve_within(ty, depth.checked_sub(1)?);
         Some(match ty {

@@ -3,8 +3,14 @@
 mod count_references;
 mod dead_code;
 mod expand_maps;
+mod fuse;
+mod hoist_checks;
+mod hoist_loads;
 mod remarks;
+mod reuse_loads;
 mod simplify;
+mod unroll;
+mod vectorise;
 mod writer;
 
 use self::remarks::Remarks;
@@ -29,7 +35,16 @@ const fn required(name: &'static str, run: fn(&mut Module, &mut Remarks)) -> Pas
 const PASSES: &[Pass] = &[
     required("lower", |_, _| {}),
     optional("simplify", |module, _| simplify::run(module)),
+    optional("fuse", fuse::run),
     required("expand-maps", |module, _| expand_maps::run(module)),
+    optional("unroll", unroll::run),
+    optional("reuse-loads", |module, _| reuse_loads::run(module)),
+    optional("simplify", |module, _| simplify::run(module)),
+    optional("hoist-checks", hoist_checks::run),
+    optional("reuse-loads", |module, _| reuse_loads::run(module)),
+    optional("hoist-loads", |module, _| hoist_loads::run(module)),
+    optional("simplify", |module, _| simplify::run(module)),
+    optional("vectorise", vectorise::run),
     optional("simplify", |module, _| simplify::run(module)),
     required("count-references", |module, _| count_references::run(module)),
 ];

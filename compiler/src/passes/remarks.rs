@@ -13,6 +13,10 @@ impl Remarks {
         self.notes.push((site, text.into()));
     }
 
+    pub fn append(&mut self, other: Self) {
+        self.notes.extend(other.notes);
+    }
+
     /// One remark for each place, in the order of the source.
     pub fn finish(self, sites: &Sites) -> Vec<Remark> {
         let mut located: Vec<_> =

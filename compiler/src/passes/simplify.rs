@@ -185,10 +185,8 @@ impl Simplifier<'_> {
     }
 
     fn can_select(&self, condition: Value, [a, b]: [&[Value]; 2], mark: Mark) -> bool {
-        let is_rare = |value| self.values.matching::<1>(Op::Rarely, value).is_some();
         let differing: Vec<_> = a.iter().zip(b).filter(|(a, b)| a != b).flat_map(|(&a, &b)| [a, b]).collect();
-        !is_rare(condition)
-            && !self.values.matching(Op::Not, condition).is_some_and(|[inner]| is_rare(inner))
+        self.values.rare_arm(condition).is_none()
             && differing.len() <= 8
             && differing.iter().all(|&value| self.values.primitive(value) != Primitive::Buffer)
             && cost::is_within(self.values, &differing, mark, SPECULATION_BUDGET)

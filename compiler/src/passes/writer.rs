@@ -1,6 +1,6 @@
 //! The plain [`Builder`] that most passes write with.
 
-use crate::ir::{Body, Builder, Instruction, Kind, Label, Map, Operands, Substitution, Ty, Value, Values, walk};
+use crate::ir::{Body, Builder, Instruction, Kind, Label, Map, Op, Operands, Substitution, Ty, Value, Values, walk};
 
 pub struct Writer<'a> {
     values: &'a mut Values,
@@ -53,11 +53,37 @@ impl<'a> Writer<'a> {
         self.splice(&map.body, map.label, &vec![map.element.into(); map.parts], Substitution::of(&map.indices, indices))
     }
 
-    /// Appends a copy of an instruction, and returns its results.
-    pub fn copy(&mut self, instruction: &Instruction, substitution: &mut Substitution) -> Operands {
-        let copy = substitution.instruction(self.values, instruction);
-        let results = copy.results.clone();
-        self.body.push(copy);
-        results
+    /// Appends a choice between two versions of a construct, with the results of `original`. Each version is one
+    /// or more instructions, of which the last stands for the construct. The fallback is marked as cold.
+    pub fn versions(&mut self, guard: Value, original: &Instruction, fast: Body, mut fallback: Body) {
+        self.values.site = original.site;
+        mark_cold(&mut fallback);
+        let label = self.values.new_label();
+        let arms = [fallback, fast].map(|mut arm| {
+            if let Some(last) = arm.last().filter(|last| last.falls_through()) {
+                let jump = Instruction {
+                    kind: Kind::Jump(label),
+                    arguments: last.results.clone(),
+                    results: Operands::new(),
+                    site: last.site,
+                };
+                arm.push(jump);
+            }
+            arm
+        });
+        let fails = self.values.not(guard);
+        let fails = self.values.unary(Op::Rarely, fails);
+        self.append(Kind::If(label, arms), &[fails], &original.results);
+    }
+}
+
+pub fn mark_cold(code: &mut [Instruction]) {
+    for instruction in code {
+        match &mut instruction.kind {
+            Kind::Loop(inner) => inner.hints.cold = true,
+            Kind::Map(map) => map.cold = true,
+            _ => {}
+        }
+        instruction.bodies_mut().iter_mut().for_each(|inner| mark_cold(inner));
     }
 }

@@ -32,7 +32,8 @@ pub enum Constant {
     Class(Arc<HostClass>),
     /// A type as a value, such as the item type of a list.
     Type(Arc<Type>),
-    /// A type that the compiler is still inferring. It never reaches the embedder.
+    /// A type that the compiler is still inferring. It never reaches the embedder, which may however
+    /// give one, with a number of its own, as the item type of an empty container.
     TypeVariable(u32),
     /// A function defined inside a kernel. It never reaches the embedder.
     Closure(u32),

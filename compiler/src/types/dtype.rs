@@ -53,6 +53,10 @@ impl DType {
         let (stem, unit) = text.strip_suffix(']').and_then(|text| text.split_once('[')).unwrap_or((text, "generic"));
         let base = unit.trim_start_matches(|c: char| c.is_ascii_digit());
         let unit = TimeUnit { base: base.into(), count: unit[..unit.len() - base.len()].parse().unwrap_or(1) };
+        let bases = ["generic", "Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns", "ps", "fs", "as"];
+        if unit.count == 0 || !bases.contains(&base) {
+            return None;
+        }
         Some(match (stem, stem.chars().next()?, stem.get(1..).and_then(|size| size.parse::<u32>().ok())) {
             ("datetime64" | "M8", ..) => Self::DateTime(unit),
             ("timedelta64" | "m8", ..) => Self::TimeDelta(unit),

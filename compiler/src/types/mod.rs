@@ -91,6 +91,23 @@ impl Type {
         }
     }
 
+    /// The type with each constant in it replaced, also within the types that constants stand for.
+    pub(crate) fn map_constants(&self, replace: &mut dyn FnMut(&Constant) -> Constant) -> Self {
+        match self {
+            Self::Constant(Constant::Type(inner)) => {
+                Self::Constant(Constant::Type(inner.map_constants(replace).into()))
+            }
+            Self::Constant(constant) => Self::Constant(replace(constant)),
+            Self::Tuple(items) => Self::Tuple(items.iter().map(|item| item.map_constants(replace)).collect()),
+            Self::Object(object) => {
+                let fields = object.fields.iter().map(|(name, ty)| (name.clone(), ty.map_constants(replace))).collect();
+                Self::Object(Arc::new(ObjectType { class: object.class.clone(), fields }))
+            }
+            Self::Optional(inner) => Self::Optional(inner.map_constants(replace).into()),
+            other => other.clone(),
+        }
+    }
+
     /// Whether a value that the embedder passes might hold a buffer that cannot be written.
     pub(crate) fn may_be_read_only(&self) -> bool {
         match self {
@@ -101,6 +118,17 @@ impl Type {
             Self::Buffer => true,
             Self::Never | Self::Constant(_) | Self::Scalar(_) => false,
         }
+    }
+}
+
+impl ObjectType {
+    /// The dtype of a NumPy scalar that the library implements, such as a datetime or a record.
+    fn dtype(&self) -> Option<&DType> {
+        let is_numpy = matches!(&self.class, Class::Library(name) if name.starts_with("numpy."));
+        self.fields.iter().filter(|_| is_numpy).find_map(|(_, ty)| match ty {
+            Type::Constant(Constant::DType(dtype)) | Type::Array(ArrayType { dtype, rank: 0, .. }) => Some(dtype),
+            _ => None,
+        })
     }
 }
 
@@ -138,6 +166,7 @@ impl fmt::Display for Type {
             Self::Scalar(scalar) => scalar.fmt(f),
             Self::Array(array) => array.fmt(f),
             Self::Tuple(items) => write!(f, "tuple[{}]", listed(items.iter())),
+            Self::Object(object) if let Some(dtype) = object.dtype() => dtype.fmt(f),
             Self::Object(object) => {
                 let parameters = listed(object.fields.iter().filter_map(|(_, ty)| match ty {
                     Self::Constant(Constant::Type(parameter)) => Some(&**parameter),

@@ -3,7 +3,7 @@
 use super::Array;
 use crate::ir::{self, Builder, Kind, Op, Primitive};
 use crate::lower::value::{Value, Words, primitive_of};
-use crate::lower::{Flow, Lowering};
+use crate::lower::{Flow, Lowering, Stored};
 use crate::types::{Constant, DType, Number, Scalar};
 
 /// The type of each part of a number in memory.
@@ -29,6 +29,12 @@ impl Lowering<'_> {
     /// The element of `array` at a byte offset of its buffer.
     pub(in crate::lower) fn load_element(&mut self, array: &Array, offset: ir::Value, speculable: bool) -> Flow<Value> {
         let Some(number) = array.dtype.number() else {
+            let (dtype, longest) = (array.dtype.native(), &mut self.findings.longest_text);
+            if matches!(dtype, DType::Bytes(_) | DType::Str(_))
+                && longest.as_ref().is_none_or(|known| known.size() < dtype.size())
+            {
+                *longest = Some(dtype.clone());
+            }
             let view = self.element_view(array, offset)?;
             return self.call_hook("load_element", vec![view]);
         };
@@ -56,6 +62,20 @@ impl Lowering<'_> {
         }
     }
 
+    /// Keeps track of what goes into each argument, from which a gufunc infers the dtypes of its outputs.
+    fn note_stored(&mut self, buffer: ir::Value, value: &Value) -> Flow<()> {
+        let stored = match (self.findings.stored.get(&buffer).cloned(), value.as_scalar()) {
+            (Some(Some(Stored::Number(earlier))), Some(scalar)) => Stored::Number(earlier.promote(scalar)),
+            (Some(None), Some(scalar)) => Stored::Number(scalar),
+            (Some(_), None) if value.as_object().is_some() && self.has_attribute(value, "dtype")? => {
+                Stored::Other(self.dtype_of(value)?)
+            }
+            _ => return Ok(()),
+        };
+        self.findings.stored.insert(buffer, Some(stored));
+        Ok(())
+    }
+
     /// Stores a value, converted as by an assignment if `is_checked`, and else as by `astype`.
     pub(in crate::lower) fn store_element(
         &mut self,
@@ -65,13 +85,12 @@ impl Lowering<'_> {
         is_checked: bool,
     ) -> Flow<()> {
         let value = self.operand(value)?;
+        self.note_stored(array.buffer, &value)?;
         let Some(number) = array.dtype.number() else {
             let view = self.element_view(array, offset)?;
             return self.call_hook("store_element", vec![view, value]).map(drop);
         };
-        if let (Some(stored), Some(scalar)) = (self.findings.stored.get_mut(&array.buffer), value.as_scalar()) {
-            *stored = Some(stored.map_or(scalar, |earlier| earlier.promote(scalar)));
-        }
+
         let value = match self.call_special(&value, "__cast__", vec![Constant::DType(DType::Number(number)).into()])? {
             Some(converted) => converted,
             None if is_checked => self.construct(&value, number, true)?,

@@ -103,8 +103,11 @@ impl<'a> Lowering<'a> {
         let (variables, is_protected) = (self.function.variables.clone(), !self.function.protections.is_empty());
         let protections = std::mem::take(&mut self.function.protections);
         self.function.branch_depth += 1;
+        let outer_text = self.findings.longest_text.take();
         let (mut body, element) = self.nested(|this| rule(this, indices.clone()));
         self.function.branch_depth -= 1;
+        let longest_text = self.findings.longest_text.clone();
+        self.findings.longest_text = outer_text.or(longest_text.clone());
         self.function.protections = protections;
         self.function.variables = variables;
         let element = match element {
@@ -117,7 +120,9 @@ impl<'a> Lowering<'a> {
             };
             return Ok(Value::tuple((0..items.len()).map(item).collect::<Flow<Vec<_>>>()?));
         }
-        let dtype = self.dtype_of(&element)?;
+        // Text has no dtype of its own. Elements that are copied or chosen fit in the longest that they came from.
+        let is_text = element.is_instance_of("builtins.bytes") || element.is_instance_of("builtins.str");
+        let dtype = longest_text.filter(|_| is_text).map_or_else(|| self.dtype_of(&element), Ok)?;
         let can_fail = body.iter().any(|instruction| {
             instruction.any(&mut |inner| matches!(inner.kind, Kind::Check(_) | Kind::Index(_) | Kind::Raise(_)))
         });

@@ -16,7 +16,7 @@ use crate::types::Type;
 pub const COUNTED: &str = "hook.counted";
 const GENERATOR: &str = "builtins.generator";
 
-/// A longer tuple of one type is walked by a loop instead of being unrolled.
+/// In the user's code, a longer tuple of one type is walked by a loop instead of being unrolled.
 const UNROLLED_ITEMS: usize = 16;
 
 pub enum Consumer {
@@ -103,9 +103,10 @@ impl Lowering<'_> {
 
     fn feed_all(&mut self, iterable: &Value, consumer: usize) -> Flow<()> {
         let iterable = self.present(iterable)?;
-        let is_loop = matches!(self.function.consumers[consumer], Consumer::Loop { .. });
+        let is_users_loop = matches!(self.function.consumers[consumer], Consumer::Loop { frame, .. } if !self.frames[frame.0].callee.source.is_library);
         if let Some(items) = iterable.items() {
-            if is_loop
+            if is_users_loop
+                && !self.is_building_tuple()
                 && items.len() > UNROLLED_ITEMS
                 && items.iter().all(|item| item.as_scalar().is_some() && item.ty == items[0].ty)
             {

@@ -45,6 +45,21 @@ impl Lowering<'_> {
                 let value = self.present(value)?;
                 Ok(self.class_of(&value.ty).into())
             }
+            ("builtins.isinstance", [value, classes]) if let Some(classes) = classes.items() => {
+                let mut holds = self.values.bool(false);
+                for class in classes {
+                    let is_instance = self.call_builtin(name, vec![value.clone(), class].into())?;
+                    holds = self.values.or(holds, is_instance.words[0]);
+                }
+                Ok(Value::bool(holds))
+            }
+            ("builtins.isinstance", [value, class])
+                if class.as_library_name().is_some()
+                    && let Some(check) = self.find_attribute(class, "__instancecheck__")? =>
+            {
+                let is_instance = self.call(&check, vec![class.clone(), value.clone()].into())?;
+                self.truth(&is_instance).map(Value::bool)
+            }
             ("builtins.isinstance", [value, class]) => {
                 let (is_present, ty) = match &value.ty {
                     Type::Optional(inner) => (value.words[0], &**inner),

@@ -65,6 +65,22 @@ impl Lowering<'_> {
                     [("start", Value::int(start)), ("stop", Value::int(stop)), ("regroup", Value::bool(regroup))],
                 )
             }
+            ("code_points", [text]) => {
+                Value::tuple(self.require_text(text)?.chars().map(|character| self.int(u32::from(character).into())))
+            }
+            ("embedder_value", [name]) => {
+                let (name, kernel) = (self.require_text(name)?, self.kernel);
+                let answer = self.resolver.name(kernel, name);
+                let binding = answer.map_err(|refusal| self.refused(refusal))?;
+                let unavailable = || {
+                    self.error(
+                        "unsupported",
+                        format!("`{name}` is not available here"),
+                        "pass what the kernel needs as an argument",
+                    )
+                };
+                self.bind(binding.ok_or_else(unavailable)?, None)?
+            }
             ("fields", [value]) => Value::tuple(value.parts()),
             ("call_body", [kernel, arguments @ ..]) => {
                 let callee = self.callee(kernel)?;

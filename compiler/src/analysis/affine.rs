@@ -1,0 +1,75 @@
+//! Integers as an invariant base plus invariant multiples of whatever varies.
+
+use smallvec::SmallVec;
+
+use super::invariance::Invariance;
+use crate::ir::{Op, Value, Values};
+
+/// Operations that are looked through for one value; the rest is taken as it is.
+const BUDGET: usize = 200;
+
+/// Equal to the value that it was made from, in wrapping arithmetic.
+#[derive(Clone)]
+pub struct Affine {
+    pub base: Value,
+    /// Each varying value with its coefficient, which is not the constant 0.
+    pub terms: SmallVec<[(Value, Value); 3]>,
+}
+
+impl Affine {
+    pub fn of(values: &mut Values, invariance: &mut Invariance, value: Value) -> Self {
+        let mut affine = Self { base: values.int(0), terms: SmallVec::new() };
+        let mut pending = vec![(value, values.int(1))];
+        let mut steps = 0;
+        while let Some((value, factor)) = pending.pop() {
+            steps += 1;
+            if invariance.holds(values, value) {
+                affine.base = values.address(affine.base, &[value], &[factor]);
+                continue;
+            }
+            match values.operation(value).filter(|_| steps < BUDGET) {
+                Some((Op::Add, &[a, b])) => pending.extend([(b, factor), (a, factor)]),
+                Some((Op::Subtract, &[a, b])) => pending.extend([(b, values.unary(Op::Negate, factor)), (a, factor)]),
+                Some((Op::Negate, &[a])) => pending.push((a, values.unary(Op::Negate, factor))),
+                Some((Op::Multiply, &[a, b])) if invariance.holds(values, b) => {
+                    pending.push((a, values.multiply(factor, b)))
+                }
+                Some((Op::Multiply, &[a, b])) if invariance.holds(values, a) => {
+                    pending.push((b, values.multiply(factor, a)))
+                }
+                Some((Op::ShiftLeft, &[a, count])) if let Some(count @ 0..63) = values.bits(count) => {
+                    pending.push((a, values.with_constant(Op::Multiply, factor, 1 << count)));
+                }
+                _ => match affine.terms.iter_mut().find(|(known, _)| *known == value) {
+                    Some((_, coefficient)) => *coefficient = values.add(*coefficient, factor),
+                    None => affine.terms.push((value, factor)),
+                },
+            }
+        }
+        affine.terms.retain(|(_, coefficient)| values.bits(*coefficient) != Some(0));
+        affine
+    }
+
+    pub fn coefficient(&self, values: &mut Values, variable: Value) -> Value {
+        self.terms
+            .iter()
+            .find(|(known, _)| *known == variable)
+            .map_or_else(|| values.int(0), |(_, coefficient)| *coefficient)
+    }
+
+    /// The least and greatest value, given those of each variable, provided that nothing overflows.
+    pub fn extremes(
+        &self,
+        values: &mut Values,
+        mut of_variable: impl FnMut(&mut Values, Value) -> Option<[Value; 2]>,
+    ) -> Option<[Value; 2]> {
+        let [mut low, mut high] = [self.base; 2];
+        for &(variable, coefficient) in &self.terms {
+            let [first, last] = of_variable(values, variable)?.map(|bound| values.multiply(bound, coefficient));
+            let descends = values.with_constant(Op::Less, coefficient, 0);
+            let (least, greatest) = (values.select(descends, last, first), values.select(descends, first, last));
+            (low, high) = (values.add(low, least), values.add(high, greatest));
+        }
+        Some([low, high])
+    }
+}

@@ -1,0 +1,370 @@
+//! Computes the elements of a map where they are read, so that the array is never made.
+//!
+//! ```text
+//! t = map i { a[i] * b[i] }
+//! loop i { total += t[i] }      =>      loop i { total += a[i] * b[i] }
+//! ```
+//!
+//! That needs a map which cannot fail, an array that is only ever loaded from, about one load for
+//! each element, and inputs that do not change meanwhile. If only the reading loop might change
+//! them, as in `a[:] = b + c`, it gets two versions and a test of whether the buffers differ.
+
+use rustc_hash::FxHashMap;
+
+use super::{Remarks, Writer};
+use crate::abi::NULL_BUFFER;
+use crate::analysis::affine::Affine;
+use crate::analysis::cost;
+use crate::analysis::effects::Writes;
+use crate::analysis::invariance::Invariance;
+use crate::ir::{
+    Body, Builder, Function, Instruction, Kind, Label, Map, Module, Op, Operands, Primitive, Substitution, Value,
+    Values, walk,
+};
+use crate::source::Sites;
+
+/// An element that costs no more cycles than this is cheaper to compute again than to store and load.
+const CHEAP: f64 = 6.0;
+/// Each load gets a copy of the map's code.
+const LOAD_LIMIT: usize = 8;
+
+struct Fuser<'a> {
+    values: &'a mut Values,
+    functions: &'a [Function],
+    sites: &'a Sites,
+    remarks: &'a mut Remarks,
+    /// What stands for the results of the maps that are gone, where pure values still mention them.
+    leftovers: Substitution,
+}
+
+/// One load from a map.
+struct Read {
+    /// The position, in the map's own body, of the instruction that has the load within it.
+    consumer: usize,
+    indices: Operands,
+    part: usize,
+    /// The body that has the load, by the label of its construct.
+    place: Option<Label>,
+}
+
+pub fn run(module: &mut Module, remarks: &mut Remarks) {
+    for index in 0..module.functions.len() {
+        let mut body = std::mem::take(&mut module.functions[index].body);
+        let Module { values, functions, sites } = module;
+        let mut fuser = Fuser { values, functions, sites, remarks, leftovers: Substitution::default() };
+        if body.iter().any(|instruction| instruction.any(&mut |inner| matches!(inner.kind, Kind::Map(_)))) {
+            fuser.body(&mut body);
+            fuser.leftovers.apply(fuser.values, &mut body);
+        }
+        module.functions[index].body = body;
+    }
+}
+
+fn loaded_buffers(code: &[Instruction]) -> Vec<Value> {
+    let mut buffers = Vec::new();
+    walk(code, &mut |inner| buffers.extend(matches!(inner.kind, Kind::Load { .. }).then(|| inner.arguments[0])));
+    buffers
+}
+
+impl Fuser<'_> {
+    fn body(&mut self, body: &mut Body) {
+        body.iter_mut().flat_map(Instruction::bodies_mut).for_each(|inner| self.body(inner));
+        if !body.iter().any(|instruction| matches!(instruction.kind, Kind::Map(_))) {
+            return;
+        }
+        // Chains of maps become one first, so that a reading loop is given two versions only once.
+        for only_into_maps in [true, false] {
+            // Positions count from the end, where taking out a map does not disturb them.
+            let mut last_uses: FxHashMap<Value, usize> = FxHashMap::default();
+            let mut later = Body::new();
+            while let Some(instruction) = body.pop() {
+                let last_use = instruction
+                    .results
+                    .first()
+                    .and_then(|buffer| last_uses.get(buffer))
+                    .copied()
+                    .unwrap_or(later.len());
+                let is_fused = matches!(&instruction.kind, Kind::Map(map) if self.fuse(&instruction, map, &mut later, last_use, only_into_maps));
+                let position = if is_fused { last_use.min(later.len().saturating_sub(1)) } else { later.len() };
+                walk(std::slice::from_ref(&instruction), &mut |inner| {
+                    for &buffer in
+                        inner.arguments.iter().filter(|&&value| self.values.primitive(value) == Primitive::Buffer)
+                    {
+                        last_uses.entry(buffer).and_modify(|known| *known = position.min(*known)).or_insert(position);
+                    }
+                });
+                if !is_fused {
+                    later.push(instruction);
+                }
+            }
+            body.extend(later.into_iter().rev());
+        }
+    }
+
+    /// Tries to fuse a map into the code after it, which is `later` backwards and uses it from `last_use` on.
+    fn fuse(
+        &mut self,
+        producer: &Instruction,
+        map: &Map,
+        later: &mut Body,
+        last_use: usize,
+        only_into_maps: bool,
+    ) -> bool {
+        let is_harmless = |inner: &Instruction| match &inner.kind {
+            Kind::Load { .. } | Kind::Block(..) | Kind::If(..) | Kind::Jump(_) | Kind::Loop(_) => true,
+            Kind::Call(callee) => self.functions[callee.0].pure,
+            _ => false,
+        };
+        if map.cold || map.body.iter().any(|inner| inner.any(&mut |each| !is_harmless(each))) {
+            return false;
+        }
+        let mut reads = FxHashMap::default();
+        for consumer in last_use..later.len() {
+            let mut search = Search {
+                producer,
+                map,
+                consumer,
+                reads: &mut reads,
+                counters: Vec::new(),
+                positions: Substitution::default(),
+            };
+            if search.instruction(self.values, &later[consumer], None).is_none() {
+                return false;
+            }
+        }
+        let mut consumers: Vec<_> = reads.values().map(|read| read.consumer).collect();
+        consumers.sort_unstable();
+        consumers.dedup();
+        if (only_into_maps && consumers.iter().any(|&consumer| !matches!(later[consumer].kind, Kind::Map(_))))
+            || !self.is_worthwhile(producer, &reads)
+        {
+            return false;
+        }
+        let inputs = loaded_buffers(&map.body);
+        let are_changed_by = |values: &Values, code: &[Instruction]| {
+            let writes = Writes::of(code, self.functions);
+            inputs.iter().any(|&input| writes.may_change(values, input))
+        };
+        let guarded = usize::from(consumers.len() == 1);
+        if are_changed_by(self.values, &later[(last_use + guarded).min(later.len())..]) {
+            return false;
+        }
+        if guarded == 1 && are_changed_by(self.values, &later[last_use..=last_use]) {
+            if !self.fuse_with_guard(producer, map, &reads, &mut later[last_use]) {
+                return false;
+            }
+        } else {
+            self.fuse_in_place(map, &reads, later, &consumers);
+        }
+        let strides = self.values.contiguous_strides(&producer.arguments, map.item_size(), map.fortran);
+        let strides = self.leftovers.list(self.values, &strides);
+        self.leftovers.bind_all(&producer.results[1..], &strides);
+        self.leftovers.bind(producer.results[0], self.values.constant(Primitive::Buffer, NULL_BUFFER));
+        self.remarks.note(producer.site, "fused into the loop that reads it, with no temporary array");
+        true
+    }
+
+    fn is_worthwhile(&mut self, producer: &Instruction, reads: &FxHashMap<Value, Read>) -> bool {
+        let mut places = Vec::new();
+        for read in reads.values() {
+            // Loads that agree when no operand is broadcast become one in the version of the loop that matters.
+            let (hints, usual): (Vec<_>, Vec<_>) = self.values.expectations(&read.indices).into_iter().unzip();
+            let place = (read.place, Substitution::of(&hints, &usual).list(self.values, &read.indices));
+            if !places.contains(&place) {
+                places.push(place);
+            }
+        }
+        reads.len() <= LOAD_LIMIT
+            && (places.len() <= 1 || cost::of_iteration(self.values, self.functions, producer) <= CHEAP)
+    }
+
+    fn fuse_in_place(&mut self, map: &Map, reads: &FxHashMap<Value, Read>, later: &mut Body, consumers: &[usize]) {
+        let mut elements = Substitution::default();
+        for &consumer in consumers.iter().rev() {
+            let original = later[consumer].clone();
+            let mut writer = Writer::new(self.values);
+            if matches!(original.kind, Kind::Load { .. }) {
+                // A lone load becomes a block with the same result, so that nothing else needs to change.
+                let label = writer.values().new_label();
+                let (code, ()) = writer.nested(|writer| {
+                    replace_loads(writer, vec![original.clone()], map, reads, &mut elements);
+                    let element = elements.list(writer.values(), &original.results);
+                    writer.jump(label, &element);
+                });
+                elements = Substitution::default();
+                later[consumer] =
+                    Instruction { kind: Kind::Block(label, code), arguments: Operands::new(), ..original };
+            } else {
+                replace_loads(&mut writer, vec![original], map, reads, &mut elements);
+                later[consumer] = writer.finish().remove(0);
+            }
+        }
+    }
+
+    fn fuse_with_guard(
+        &mut self,
+        producer: &Instruction,
+        map: &Map,
+        reads: &FxHashMap<Value, Read>,
+        consumer: &mut Instruction,
+    ) -> bool {
+        if consumer.as_loop().is_none() {
+            return false;
+        }
+        let mut writer = Writer::new(self.values);
+        replace_loads(&mut writer, vec![consumer.clone()], map, reads, &mut Substitution::default());
+        let fused = writer.finish().remove(0);
+        let Some(guard) = self.independence(&fused, &loaded_buffers(&map.body)) else { return false };
+        let fast = Substitution::default().body(self.values, &[fused]);
+        let fallback = Substitution::default().body(self.values, &[producer.clone(), consumer.clone()]);
+        let mut writer = Writer::new(self.values);
+        writer.versions(guard, consumer, fast, fallback);
+        *consumer = writer.finish().remove(0);
+        true
+    }
+
+    /// A condition under which no store of a fused loop changes an input that is still to be read.
+    fn independence(&mut self, fused: &Instruction, inputs: &[Value]) -> Option<Value> {
+        let (mut loads, mut stores) = (Vec::new(), Vec::new());
+        walk(std::slice::from_ref(fused), &mut |inner| match inner.kind {
+            Kind::Load { .. } if inputs.contains(&inner.arguments[0]) => loads.push(inner),
+            Kind::Store => stores.push(inner),
+            _ => {}
+        });
+        if Writes::of(std::slice::from_ref(fused), self.functions).is_unknown
+            || fused.any(&mut |inner| matches!(inner.kind, Kind::Runtime(_)))
+        {
+            return None;
+        }
+        // The library's assignment stores each element once, after reading it, so `a += b` may read what it overwrites.
+        let is_assignment =
+            self.sites.library_location(stores[0].site).is_some_and(|place| &*place.function == "copy_elements")
+                && stores.len() == 1;
+        let (values, mut conditions) = (&mut *self.values, Vec::new());
+        let mut invariance = Invariance::of(values, fused);
+        for (store, load) in stores.iter().flat_map(|store| loads.iter().map(move |load| (store, load))) {
+            let (target, source) = (store.arguments[0], load.arguments[0]);
+            if !values.may_alias(target, source) {
+                continue;
+            }
+            if !invariance.holds_for_all(values, &[target, source]) {
+                return None;
+            }
+            let mut is_safe = values.binary(Op::NotEqual, target, source);
+            if target == source && is_assignment && values.ty(store.arguments[2]) == values.ty(load.results[0]) {
+                let distance = values.subtract(store.arguments[1], load.arguments[1]);
+                let distance = Affine::of(values, &mut invariance, distance);
+                let slopes: Vec<_> =
+                    distance.terms.iter().map(|&(_, slope)| values.with_constant(Op::Equal, slope, 0)).collect();
+                is_safe = if values.bits(distance.base) == Some(0) { values.all(slopes) } else { is_safe };
+            }
+            conditions.push(is_safe);
+        }
+        let guard = values.all(conditions);
+        Some(guard).filter(|&guard| values.as_bool(guard) != Some(false))
+    }
+}
+
+/// Appends code with each of the loads in `reads` replaced by the map's element.
+fn replace_loads(
+    writer: &mut Writer,
+    code: Body,
+    map: &Map,
+    reads: &FxHashMap<Value, Read>,
+    elements: &mut Substitution,
+) {
+    let mut computed: Vec<(Operands, Operands)> = Vec::new();
+    for mut instruction in code {
+        instruction.arguments = elements.list(writer.values(), &instruction.arguments);
+        let (&Kind::Load { speculable }, Some(read)) =
+            (&instruction.kind, instruction.results.first().and_then(|result| reads.get(result)))
+        else {
+            for inner in instruction.bodies_mut() {
+                *inner = writer.nested(|writer| replace_loads(writer, std::mem::take(inner), map, reads, elements)).0;
+            }
+            writer.body().push(instruction);
+            continue;
+        };
+        let indices = elements.list(writer.values(), &read.indices);
+        let position = computed.iter().position(|(known, _)| *known == indices).unwrap_or_else(|| {
+            let (mut code, parts) = writer.nested(|writer| writer.map_element(map, &indices));
+            if !speculable {
+                forbid_speculation(&mut code);
+            }
+            writer.body().append(&mut code);
+            computed.push((indices, parts));
+            computed.len() - 1
+        });
+        elements.bind(instruction.results[0], computed[position].1[read.part]);
+    }
+}
+
+fn forbid_speculation(code: &mut [Instruction]) {
+    for instruction in code {
+        if let Kind::Load { speculable } = &mut instruction.kind {
+            *speculable = false;
+        }
+        instruction.bodies_mut().iter_mut().for_each(|inner| forbid_speculation(inner));
+    }
+}
+
+/// Finds the loads from a map within one instruction.
+struct Search<'a> {
+    producer: &'a Instruction,
+    map: &'a Map,
+    consumer: usize,
+    reads: &'a mut FxHashMap<Value, Read>,
+    /// The counters of the loops around the current point; `None` for a loop that has none.
+    counters: Vec<Option<Value>>,
+    /// Sees through checked positions to their indices.
+    positions: Substitution,
+}
+
+impl Search<'_> {
+    /// `None` if the array is used in a way that rules out fusion.
+    fn instruction(&mut self, values: &mut Values, instruction: &Instruction, place: Option<Label>) -> Option<()> {
+        let buffer = self.producer.results[0];
+        match instruction.kind {
+            Kind::Load { .. } if instruction.arguments[0] == buffer => return self.load(values, instruction, place),
+            _ if instruction.arguments.contains(&buffer) => return None,
+            Kind::Index(_) => {
+                let index = self.positions.value(values, instruction.arguments[0]);
+                self.positions.bind(instruction.results[0], index);
+            }
+            _ => {}
+        }
+        let depth = self.counters.len();
+        match &instruction.kind {
+            Kind::Loop(inner) => self.counters.push(inner.counter),
+            Kind::Map(map) => self.counters.extend(map.indices.iter().map(|&index| Some(index))),
+            _ => {}
+        }
+        let place = if self.counters.len() > depth { instruction.label() } else { place };
+        instruction.bodies().iter().flatten().try_for_each(|inner| self.instruction(values, inner, place))?;
+        self.counters.truncate(depth);
+        Some(())
+    }
+
+    fn load(&mut self, values: &mut Values, load: &Instruction, place: Option<Label>) -> Option<()> {
+        let strides = &self.producer.results[1..];
+        let offset =
+            Affine::of(values, &mut Invariance::apart_from(values, strides.iter().copied()), load.arguments[1]);
+        let (start, size) = (values.bits(offset.base)? as usize, self.map.element.size());
+        let is_element =
+            start % size == 0 && start < self.map.item_size() && values.ty(load.results[0]) == self.map.element.into();
+        if !is_element || offset.terms.iter().any(|(variable, _)| !strides.contains(variable)) {
+            return None;
+        }
+        // A loop that does not move the load would compute the same element again and again.
+        let moved = self.positions.value(values, load.arguments[1]);
+        let is_moved_by = |counter: &Option<Value>| {
+            counter.is_some_and(|counter| !Invariance::apart_from(values, [counter]).holds(values, moved))
+        };
+        if !self.counters.iter().all(is_moved_by) {
+            return None;
+        }
+        let indices = strides.iter().map(|&stride| offset.coefficient(values, stride)).collect();
+        self.reads.insert(load.results[0], Read { consumer: self.consumer, indices, part: start / size, place });
+        Some(())
+    }
+}

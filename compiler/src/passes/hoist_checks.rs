@@ -1,0 +1,261 @@
+//! Gives a loop nest a version without checks, and a guard before it that proves them needless.
+//!
+//! ```text
+//! loop i in 0..n { a[i + 1] }   =>   if n < len(a) { loop i { unchecked a[i + 1] } } else { the original }
+//! ```
+//!
+//! If the guard fails the original runs, so an exception comes at the same iteration as in Python.
+//! The guard also assumes what the library expects, such as that no operand is broadcast. A check
+//! stays if the code around it seems to be there to protect it, as in `if i > 0: a[i - 1]`, since
+//! the guard would then always fail.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Remarks, Writer};
+use crate::analysis::affine::Affine;
+use crate::analysis::invariance::Invariance;
+use crate::ir::{Body, Builder, Instruction, Kind, Module, Op, Primitive, Substitution, Value, Values, size, walk};
+
+/// A larger nest is not copied; its inner loops still may be.
+const SIZE_LIMIT: usize = 1500;
+/// With counters that span less than this, small multiples of them cannot overflow.
+const SPAN_LIMIT: i64 = 1 << 44;
+const SMALL_COEFFICIENT: i128 = 1 << 12;
+
+struct Plan<'a> {
+    values: &'a mut Values,
+    invariance: Invariance,
+    /// The start and end of each counter in the nest.
+    counters: FxHashMap<Value, [Value; 2]>,
+    /// Results of loads and calls, on which a branch says nothing about indices.
+    data: FxHashSet<Value>,
+    conditions: Vec<Value>,
+    /// The results of the `Index` instructions to drop, with the position that is then known if it is not the index.
+    positions: FxHashMap<Value, Option<Value>>,
+    /// The conditions of the checks to drop, and the hinted values, with what they then are.
+    assumptions: Vec<(Value, Value)>,
+    kept: usize,
+}
+
+pub fn run(module: &mut Module, remarks: &mut Remarks) {
+    for function in module.functions.iter_mut().filter(|function| !function.pure) {
+        let mut writer = Writer::new(&mut module.values);
+        rewrite(&mut writer, std::mem::take(&mut function.body), remarks);
+        function.body = writer.finish();
+    }
+}
+
+fn rewrite_within(writer: &mut Writer, instruction: &mut Instruction, remarks: &mut Remarks) {
+    for inner in instruction.bodies_mut() {
+        *inner = writer.nested(|writer| rewrite(writer, std::mem::take(inner), remarks)).0;
+    }
+}
+
+fn rewrite(writer: &mut Writer, body: Body, remarks: &mut Remarks) {
+    for mut instruction in body {
+        let versioned = match instruction.as_loop() {
+            Some(inner) if inner.hints.cold => None,
+            Some(inner) if size(&inner.body) <= SIZE_LIMIT => unchecked_version(writer.values(), &instruction, remarks),
+            _ => None,
+        };
+        if let Some((guard, mut fast)) = versioned {
+            rewrite_within(writer, &mut fast, remarks);
+            let fallback = Substitution::default().instruction(writer.values(), &instruction);
+            writer.versions(guard, &instruction, vec![fast], vec![fallback]);
+        } else {
+            rewrite_within(writer, &mut instruction, remarks);
+            writer.body().push(instruction);
+        }
+    }
+}
+
+/// The guard and the fast version, if any check can be dropped.
+fn unchecked_version(
+    values: &mut Values,
+    construct: &Instruction,
+    remarks: &mut Remarks,
+) -> Option<(Value, Instruction)> {
+    values.site = construct.site;
+    let mut plan = Plan {
+        invariance: Invariance::of(values, construct),
+        values,
+        counters: FxHashMap::default(),
+        data: FxHashSet::default(),
+        conditions: Vec::new(),
+        positions: FxHashMap::default(),
+        assumptions: Vec::new(),
+        kept: 0,
+    };
+    plan.instruction(construct, false);
+    plan.expect(construct);
+    let Plan { conditions, positions, assumptions, kept, .. } = plan;
+    if positions.is_empty() && assumptions.is_empty() {
+        return None;
+    }
+    if !positions.is_empty() {
+        remarks.note(
+            construct.site,
+            if kept == 0 {
+                "indices checked once, before the loop"
+            } else {
+                "some indices checked once, before the loop"
+            },
+        );
+    }
+    fn copy(
+        substitution: &mut Substitution,
+        values: &mut Values,
+        body: &[Instruction],
+        positions: &FxHashMap<Value, Option<Value>>,
+    ) -> Body {
+        let mut copied = Body::new();
+        for instruction in body {
+            if let Some(known) = instruction.results.first().and_then(|result| positions.get(result)) {
+                let position = substitution.value(values, known.unwrap_or(instruction.arguments[0]));
+                substitution.bind(instruction.results[0], position);
+                continue;
+            }
+            let inner = substitution.instruction_with(values, instruction, &mut |substitution, values, inner| {
+                copy(substitution, values, inner, positions)
+            });
+            if !matches!(inner.kind, Kind::Check(_)) || values.as_bool(inner.arguments[0]) != Some(true) {
+                copied.push(inner);
+            }
+        }
+        copied
+    }
+    let (assumed, known): (Vec<_>, Vec<_>) = assumptions.into_iter().unzip();
+    let fast =
+        copy(&mut Substitution::of(&assumed, &known), values, std::slice::from_ref(construct), &positions).remove(0);
+    let mut seen = FxHashSet::default();
+    Some((values.all(conditions.into_iter().filter(|&condition| seen.insert(condition))), fast))
+}
+
+impl Plan<'_> {
+    /// Returns whether what follows is protected too.
+    fn instruction(&mut self, instruction: &Instruction, is_protected: bool) -> bool {
+        let arguments = &instruction.arguments;
+        match instruction.kind {
+            Kind::Load { .. } | Kind::Call(_) => self.data.extend(&instruction.results),
+            Kind::Index(_) => {
+                let is_dropped = !is_protected
+                    && self.attempt(|this| this.index(arguments[0], arguments[1], instruction.results[0]));
+                self.kept += usize::from(!is_dropped);
+            }
+            Kind::Check(_)
+                if !is_protected
+                    && self.invariance.holds(self.values, arguments[0])
+                    && self.values.bits(arguments[0]).is_none() =>
+            {
+                self.conditions.push(arguments[0]);
+                self.assumptions.push((arguments[0], self.values.bool(true)));
+            }
+            _ => self.counters.extend(instruction.bounds().map(|(counter, start, end)| (counter, [start, end]))),
+        }
+        let protects = matches!(instruction.kind, Kind::If(..))
+            && self.values.rare_arm(arguments[0]).is_none()
+            && !self.is_about_data(arguments[0]);
+        let is_cold = instruction.as_loop().is_some_and(|inner| inner.hints.cold);
+        let mut has_protected = protects;
+        for body in instruction.bodies().iter().filter(|_| !is_cold) {
+            has_protected |=
+                body.iter().fold(is_protected || protects, |is_protected, inner| self.instruction(inner, is_protected));
+        }
+        is_protected || (has_protected && !instruction.exits().is_empty())
+    }
+
+    /// Whether a condition varies, and only with floats and with values from memory.
+    fn is_about_data(&mut self, condition: Value) -> bool {
+        let (mut pending, mut seen) = (vec![condition], FxHashSet::default());
+        while let Some(value) = pending.pop() {
+            if seen.insert(value)
+                && !self.data.contains(&value)
+                && !self.values.primitive(value).is_float()
+                && !self.invariance.holds(self.values, value)
+            {
+                let Some((_, operands)) = self.values.operation(value) else { return false };
+                pending.extend(operands);
+            }
+        }
+        !self.invariance.holds(self.values, condition)
+    }
+
+    /// Keeps the conditions that `try_to` adds only if it succeeds and they can hold.
+    fn attempt(&mut self, try_to: impl FnOnce(&mut Self) -> Option<(Value, Option<Value>)>) -> bool {
+        let count = self.conditions.len();
+        let outcome = try_to(self).filter(|_| {
+            self.conditions[count..].iter().all(|&condition| self.values.as_bool(condition) != Some(false))
+        });
+        if outcome.is_none() {
+            self.conditions.truncate(count);
+        }
+        self.positions.extend(outcome);
+        outcome.is_some()
+    }
+
+    fn index(&mut self, index: Value, length: Value, result: Value) -> Option<(Value, Option<Value>)> {
+        if !self.invariance.holds(self.values, length) {
+            return None;
+        }
+        if self.invariance.holds(self.values, index) {
+            let (is_negative, from_end) =
+                (self.values.with_constant(Op::Less, index, 0), self.values.add(index, length));
+            let position = self.values.select(is_negative, from_end, index);
+            self.conditions.push(self.values.is_within(position, length));
+            return Some((result, Some(position)));
+        }
+        let [low, high] = self.extremes(index)?;
+        if self.values.range(low).high < 0 {
+            return None;
+        }
+        let bounds = [low, high].map(|bound| self.values.is_within(bound, length));
+        self.conditions.extend(bounds);
+        Some((result, None))
+    }
+
+    /// Invariant bounds of a value throughout the nest. The conditions that it adds keep their distance below 2**62.
+    fn extremes(&mut self, value: Value) -> Option<[Value; 2]> {
+        let affine = Affine::of(self.values, &mut self.invariance, value);
+        let mut of_counters = FxHashMap::default();
+        for &(counter, coefficient) in &affine.terms {
+            let bounds = *self.counters.get(&counter)?;
+            // The bounds of `j - i` for `j` in `range(i, n)` would be far too wide; the inner loop can do better.
+            if affine.terms.len() > 16
+                || (affine.terms.len() > 1 && !self.invariance.holds_for_all(self.values, &bounds))
+            {
+                return None;
+            }
+            let (starts, ends) = (self.extremes(bounds[0])?, self.extremes(bounds[1])?);
+            let (first, last) = (starts[0], self.values.with_constant(Op::Add, ends[1], -1));
+            let (span, limit) = (self.values.subtract(last, first), self.values.int(SPAN_LIMIT));
+            let values = &mut *self.values;
+            self.conditions.extend([
+                values.less_equal(starts[0], starts[1]),
+                values.less_equal(ends[0], ends[1]),
+                values.is_within(span, limit),
+            ]);
+            if values.range(coefficient).magnitude() > SMALL_COEFFICIENT {
+                let [span, coefficient] = [span, coefficient].map(|word| values.convert(word, Primitive::F64));
+                let reach = values.multiply(span, coefficient);
+                let (reach, limit) =
+                    (values.unary(Op::Absolute, reach), values.float(Primitive::F64, SPAN_LIMIT as f64));
+                self.conditions.push(values.less(reach, limit));
+            }
+            of_counters.insert(counter, [first, last]);
+        }
+        affine.extremes(self.values, |_, counter| of_counters.get(&counter).copied())
+    }
+
+    fn expect(&mut self, construct: &Instruction) {
+        let mut offsets = Vec::new();
+        walk(std::slice::from_ref(construct), &mut |inner| {
+            offsets.extend(matches!(inner.kind, Kind::Load { .. } | Kind::Store).then(|| inner.arguments[1]))
+        });
+        for (hinted, usual) in self.values.expectations(&offsets) {
+            if self.invariance.holds(self.values, hinted) {
+                self.conditions.push(self.values.equal(hinted, usual));
+                self.assumptions.push((hinted, usual));
+            }
+        }
+    }
+}

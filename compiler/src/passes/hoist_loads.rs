@@ -1,0 +1,47 @@
+//! Moves loads and pure calls that are the same in every iteration to just before their loop.
+
+use crate::analysis::effects::Writes;
+use crate::analysis::invariance::Invariance;
+use crate::ir::{Body, Function, Instruction, Kind, Module, Values};
+
+pub fn run(module: &mut Module) {
+    for index in 0..module.functions.len() {
+        let mut body = std::mem::take(&mut module.functions[index].body);
+        rewrite(&mut module.values, &module.functions, &mut body);
+        module.functions[index].body = body;
+    }
+}
+
+fn rewrite(values: &mut Values, functions: &[Function], body: &mut Body) {
+    for mut instruction in std::mem::take(body) {
+        instruction.bodies_mut().iter_mut().for_each(|inner| rewrite(values, functions, inner));
+        if instruction.as_loop().is_some_and(|inner| !inner.hints.cold) {
+            hoist(values, functions, &mut instruction, body);
+        }
+        body.push(instruction);
+    }
+}
+
+fn hoist(values: &Values, functions: &[Function], construct: &mut Instruction, before: &mut Body) {
+    let writes = Writes::of(&construct.bodies()[0], functions);
+    let mut invariance = Invariance::of(values, construct);
+    // A check may be what makes a view valid, so no load may pass one.
+    let mut has_checked = false;
+    let is_movable = |inner: &mut Instruction| {
+        has_checked |= matches!(inner.kind, Kind::Check(_))
+            || !inner.bodies().is_empty() && inner.any(&mut |each| matches!(each.kind, Kind::Raise(_)));
+        let is_safe = match inner.kind {
+            Kind::Load { speculable } => speculable && !has_checked && !writes.may_change(values, inner.arguments[0]),
+            Kind::Call(callee) => functions[callee.0].pure,
+            _ => false,
+        };
+        let is_movable = is_safe
+            && values.primitive(inner.results[0]) != crate::ir::Primitive::Buffer
+            && invariance.holds_for_all(values, &inner.arguments);
+        if is_movable {
+            invariance.include(&inner.results);
+        }
+        is_movable
+    };
+    before.extend(construct.bodies_mut()[0].extract_if(.., is_movable));
+}

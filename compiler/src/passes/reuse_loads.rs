@@ -1,0 +1,106 @@
+//! Replaces a load with the value that was last loaded from or stored to the same place, and a pure
+//! call with the results of an earlier one.
+
+use crate::analysis::effects::Writes;
+use crate::ir::{
+    Body, Function, FunctionId, Instruction, Kind, Module, Operands, Primitive, Substitution, Value, Values,
+};
+
+/// How many places and calls are remembered, which keeps the pass linear.
+const MEMORY: usize = 64;
+
+struct Known {
+    /// `None` for a place in memory, whose arguments are a buffer and an offset.
+    callee: Option<FunctionId>,
+    arguments: Operands,
+    results: Operands,
+    depth: usize,
+}
+
+struct Reuser<'a> {
+    values: &'a mut Values,
+    functions: &'a [Function],
+    known: Vec<Known>,
+    substitution: Substitution,
+}
+
+pub fn run(module: &mut Module) {
+    for index in 0..module.functions.len() {
+        let mut body = std::mem::take(&mut module.functions[index].body);
+        Reuser {
+            values: &mut module.values,
+            functions: &module.functions,
+            known: Vec::new(),
+            substitution: Substitution::default(),
+        }
+        .body(&mut body, 0);
+        module.functions[index].body = body;
+    }
+}
+
+impl Reuser<'_> {
+    fn body(&mut self, body: &mut Body, depth: usize) {
+        body.retain_mut(|instruction| self.instruction(instruction, depth));
+        self.known.retain(|known| known.depth < depth);
+    }
+
+    fn remember(&mut self, callee: Option<FunctionId>, arguments: &[Value], results: &[Value], depth: usize) {
+        if self.known.len() == MEMORY {
+            self.known.remove(0);
+        }
+        self.known.push(Known { callee, arguments: arguments.into(), results: results.into(), depth });
+    }
+
+    /// Returns whether the instruction is still needed.
+    fn instruction(&mut self, instruction: &mut Instruction, depth: usize) -> bool {
+        instruction.arguments = self.substitution.list(self.values, &instruction.arguments);
+        let (arguments, results) = (&instruction.arguments, &instruction.results);
+        let callee = match instruction.kind {
+            // Holding on to a handle would keep its buffer alive for longer.
+            Kind::Load { .. } if self.values.primitive(results[0]) != Primitive::Buffer => None,
+            Kind::Call(callee) if self.functions[callee.0].pure => Some(callee),
+            Kind::Store => {
+                self.forget_overwritten(arguments[0], arguments[1], self.values.ty(arguments[2]).size());
+                self.remember(None, &arguments[..2], &arguments[2..], depth);
+                return true;
+            }
+            _ => {
+                // What a loop writes late in one iteration, it has written before the start of the next.
+                if !matches!(instruction.kind, Kind::If(..) | Kind::Block(..)) {
+                    let writes = Writes::of(std::slice::from_ref(instruction), self.functions);
+                    self.known
+                        .retain(|known| known.callee.is_some() || !writes.may_change(self.values, known.arguments[0]));
+                }
+                instruction.bodies_mut().iter_mut().for_each(|inner| self.body(inner, depth + 1));
+                return true;
+            }
+        };
+        let is_same = |known: &&Known| {
+            known.callee == callee
+                && known.arguments == *arguments
+                && (callee.is_some() || self.values.ty(known.results[0]) == self.values.ty(results[0]))
+        };
+        let Some(known) = self.known.iter().find(is_same) else {
+            self.remember(callee, arguments, results, depth);
+            return true;
+        };
+        self.substitution.bind_all(results, &known.results);
+        false
+    }
+
+    fn forget_overwritten(&mut self, buffer: Value, offset: Value, size: usize) {
+        let values = &*self.values;
+        let position = |offset: Value| match values.bits(offset) {
+            Some(bits) => (None, bits as i64),
+            None => (Some(values.split_constant(offset).0), values.split_constant(offset).1),
+        };
+        let (base, start) = position(offset);
+        self.known.retain(|known| {
+            known.callee.is_some() || !values.may_alias(buffer, known.arguments[0]) || {
+                let (known_base, known_start) = position(known.arguments[1]);
+                let (distance, known_size) = (known_start.wrapping_sub(start), values.ty(known.results[0]).size());
+                known_base == base && (distance >= size as i64 || distance <= -(known_size as i64))
+            }
+        });
+    }
+}
