@@ -58,10 +58,11 @@ def test_every_stage_can_be_read(make, arguments, signature, called):
     chosen = () if called else (signature,)
     assert any("result = " in line and "result: float" in line for line in kernel.inspect_types(*chosen).splitlines())
     assert "sqrt" in kernel.inspect_ir(*chosen)
-    assert ".sqrt" in kernel.inspect_wat(*chosen)
+    assert "f64x2.sqrt" in kernel.inspect_wat(*chosen)
     assert kernel.inspect_wasm(*chosen).startswith(b"\0asm")
-    assert "sqrt" in kernel.inspect_clif(*chosen)
+    assert "f64x2" in kernel.inspect_clif(*chosen)
     assert "sqrt" in kernel.inspect_asm(*chosen)
+    assert "vectori" in kernel.explain(*chosen)
     assert len(kernel.signatures) == 1 and list(kernel.overloads) == kernel.signatures
 
 
@@ -77,6 +78,17 @@ def test_a_signature_picks_one_of_several():
     assert len(twice.signatures) == 2 and "no loops" in twice.explain("f4")
 
 
+def test_explain_gives_the_line_of_each_loop():
+    @kb.njit
+    def running(values):
+        for i in range(1, values.size):
+            values[i] += values[i - 1]
+
+    report = running.explain("f8[::1]")
+    assert f"{__file__}:{running.py_func.__code__.co_firstlineno + 2}: for i in" in report
+    assert "not vectori" in report
+
+
 def test_a_notebook_shows_source_types_and_remarks():
     from IPython.core.formatters import DisplayFormatter
 
@@ -85,5 +97,5 @@ def test_a_notebook_shows_source_types_and_remarks():
     kernel(np.ones(4), np.ones(4))
     shown = DisplayFormatter().format(kernel)[0]
     assert shown["text/plain"] == repr(kernel)
-    for part in ("result &lt; 1e9", "result: float64"):
+    for part in ("result &lt; 1e9", "result: float64", "vectori"):
         assert part in shown["text/html"]
