@@ -1,0 +1,216 @@
+//! Turns the decompositions of one matrix into the results that NumPy would give.
+
+use std::ops::{Mul, MulAssign};
+
+use kernbox_numerics::{Decompose, Mat, MatRef, c64};
+
+/// A result's elements, row by row.
+pub enum Output {
+    Real(Vec<f64>),
+    Complex(Vec<c64>),
+}
+
+pub trait Element: Decompose + From<f64> + Into<c64> + Mul<Output = Self> + MulAssign<f64> + PartialEq {
+    fn output(elements: Vec<Self>) -> Output;
+    /// For a real type, the real part.
+    fn narrow(value: c64) -> Self;
+
+    fn conjugate(self) -> Self {
+        Self::narrow(self.into().conj())
+    }
+}
+
+impl Element for f64 {
+    fn output(elements: Vec<Self>) -> Output {
+        Output::Real(elements)
+    }
+
+    fn narrow(value: c64) -> Self {
+        value.re
+    }
+}
+
+impl Element for c64 {
+    fn output(elements: Vec<Self>) -> Output {
+        Output::Complex(elements)
+    }
+
+    fn narrow(value: c64) -> Self {
+        value
+    }
+}
+
+/// A matrix that is stored row by row.
+pub struct Owned<T> {
+    pub rows: usize,
+    pub columns: usize,
+    pub elements: Vec<T>,
+}
+
+impl<T: Element> Owned<T> {
+    fn view(&self) -> MatRef<'_, T> {
+        MatRef::from_row_major_slice(&self.elements, self.rows, self.columns)
+    }
+
+    fn parts(&self) -> &[f64] {
+        bytemuck::cast_slice(&self.elements)
+    }
+
+    /// Forgets what a Hermitian matrix's lower triangle implies.
+    fn keep_lower_triangle(&mut self) {
+        for (index, row) in self.elements.chunks_mut(self.columns).enumerate() {
+            row[index] = T::from(row[index].into().re);
+            row[index + 1..].fill(T::zeroed());
+        }
+    }
+
+    /// Divides by a power of two near the largest element, and returns it. The iterations square elements and
+    /// compare them with fixed tolerances. A matrix that is not finite might keep them from ending: it
+    /// becomes zero, and the factor is NaN.
+    fn normalize(&mut self) -> f64 {
+        if !self.parts().iter().all(|part| part.is_finite()) {
+            self.elements.fill(T::zeroed());
+            return f64::NAN;
+        }
+        let largest = self.parts().iter().fold(f64::MIN_POSITIVE, |largest, part| largest.max(part.abs()));
+        let scale = f64::from_bits(largest.to_bits() & f64::INFINITY.to_bits());
+        self.elements.iter_mut().for_each(|element| *element *= scale.recip());
+        scale
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Method {
+    Determinant,
+    Solve,
+    Cholesky,
+    /// The `R` of `QR`.
+    Triangle,
+    Qr,
+    HermitianValues,
+    HermitianVectors,
+    Eigenvalues,
+    Eigenvectors,
+    SingularValues,
+    SingularVectors,
+}
+
+impl Method {
+    /// `None` where NumPy raises `LinAlgError`.
+    pub fn apply<T: Element>(self, mut matrix: Owned<T>, sides: Option<Owned<T>>, complete: bool) -> Option<Vec<Output>> {
+        use Method::*;
+        if matches!(self, Cholesky | HermitianValues | HermitianVectors) {
+            matrix.keep_lower_triangle();
+        }
+        if matches!(self, SingularValues | SingularVectors) && matrix.parts().iter().any(|part| part.is_nan()) {
+            return None;
+        }
+        let scale = if matches!(self, Determinant | Solve | Cholesky) { 1.0 } else { matrix.normalize() };
+        // Vectors do not scale, but the NaN of a matrix that is not finite must reach them.
+        let unit = if scale.is_nan() { scale } else { 1.0 };
+        let view = matrix.view();
+        Some(match self {
+            Determinant => determinant(view),
+            Solve => {
+                let factored = T::eliminate(view, sides.as_ref().map(Owned::view));
+                let solution = factored.solution.filter(|_| !factored.pivots.contains(&T::zeroed()))?;
+                vec![scaled(by_rows(&solution), 1.0)]
+            }
+            Cholesky => vec![scaled(by_rows(&T::cholesky(view)?), 1.0)],
+            Triangle | Qr => {
+                let (q, r) = qr(view, self == Qr, complete);
+                q.map(|q| scaled(q, unit)).into_iter().chain([scaled(r, scale)]).collect()
+            }
+            HermitianValues => vec![scaled(T::hermitian_values(view)?, scale)],
+            HermitianVectors => {
+                let (values, vectors) = T::hermitian_vectors(view)?;
+                vec![scaled(values, scale), scaled(by_rows(&vectors), unit)]
+            }
+            Eigenvalues => vec![scaled(T::eigenvalues(view)?, scale)],
+            Eigenvectors => {
+                let (values, vectors) = T::eigenvectors(view)?;
+                vec![scaled(values, scale), scaled(unit_columns(&vectors), unit)]
+            }
+            SingularValues => vec![scaled(T::singular_values(view)?, scale)],
+            SingularVectors => {
+                let (u, values, v) = T::singular_vectors(view, complete)?;
+                let adjoint = tabulate(v.ncols(), v.nrows(), |row, column| v[(column, row)].conjugate());
+                vec![scaled(by_rows(&u), unit), scaled(values, scale), scaled(adjoint, unit)]
+            }
+        })
+    }
+}
+
+fn tabulate<T>(rows: usize, columns: usize, element: impl Fn(usize, usize) -> T) -> Vec<T> {
+    let mut elements = Vec::with_capacity(rows * columns);
+    for row in 0..rows {
+        elements.extend((0..columns).map(|column| element(row, column)));
+    }
+    elements
+}
+
+fn by_rows<T: Element>(matrix: &Mat<T>) -> Vec<T> {
+    tabulate(matrix.nrows(), matrix.ncols(), |row, column| matrix[(row, column)])
+}
+
+fn scaled<T: Element>(mut elements: Vec<T>, scale: f64) -> Output {
+    if scale != 1.0 {
+        elements.iter_mut().for_each(|element| *element *= scale);
+    }
+    T::output(elements)
+}
+
+/// The sign and the logarithm of the magnitude.
+fn determinant<T: Element>(matrix: MatRef<T>) -> Vec<Output> {
+    let factored = T::eliminate(matrix, None);
+    let (mut rows, mut sign, mut logarithm) = (factored.rows, c64::ONE, 0.0);
+    for row in 0..rows.len() {
+        while rows[row] != row {
+            let home = rows[row];
+            rows.swap(row, home);
+            sign = -sign;
+        }
+    }
+    for pivot in factored.pivots.into_iter().map(Into::<c64>::into) {
+        let magnitude = pivot.norm();
+        if magnitude == 0.0 {
+            (sign, logarithm) = (c64::ZERO, f64::NEG_INFINITY);
+            break;
+        }
+        sign *= if pivot.im == 0.0 { if pivot.re < 0.0 { -c64::ONE } else { c64::ONE } } else { pivot / magnitude };
+        logarithm += magnitude.ln();
+    }
+    vec![T::output(vec![T::narrow(sign)]), Output::Real(vec![logarithm])]
+}
+
+/// The factors, with a real diagonal in `R`.
+fn qr<T: Element>(matrix: MatRef<T>, with_q: bool, complete: bool) -> (Option<Vec<T>>, Vec<T>) {
+    let (q, r) = T::qr(matrix, with_q, complete);
+    let phases = tabulate(r.nrows(), 1, |index, _| match r[(index, index)].into() {
+        diagonal if diagonal.im == 0.0 => T::from(1.0),
+        diagonal => T::narrow(diagonal / diagonal.norm().copysign(diagonal.re)),
+    });
+    let q = q.map(|q| {
+        tabulate(q.nrows(), q.ncols(), |row, column| q[(row, column)] * phases.get(column).copied().unwrap_or(1.0.into()))
+    });
+    let r = tabulate(if complete { matrix.nrows() } else { r.nrows() }, r.ncols(), |row, column| {
+        if row > column {
+            return T::zeroed();
+        }
+        let element = r[(row, column)] * phases[row].conjugate();
+        if row == column { T::from(element.into().re) } else { element }
+    });
+    (q, r)
+}
+
+/// Gives each column a length of one, and turns a complex one so that its largest element is real.
+fn unit_columns(vectors: &Mat<c64>) -> Vec<c64> {
+    let factors = tabulate(vectors.ncols(), 1, |column, _| {
+        let column = vectors.col_as_slice(column);
+        let largest = column.iter().copied().max_by(|a, b| a.norm().total_cmp(&b.norm())).unwrap_or(c64::ONE);
+        let size = largest.norm();
+        let length = size * column.iter().map(|element| (element / size).norm_sqr()).sum::<f64>().sqrt();
+        (if largest.im == 0.0 { c64::ONE } else { largest.conj() / size }) / length
+    });
+    tabulate(vectors.nrows(), vectors.ncols(), |row, column| vectors[(row, column)] * factors[column])
+}
