@@ -26,8 +26,13 @@ impl Limits {
     }
 
     pub fn check_time(&self) -> Result<(), Failure> {
+        self.check_time_after(Duration::ZERO)
+    }
+
+    /// Fails if the limit will have passed by then.
+    pub(crate) fn check_time_after(&self, delay: Duration) -> Result<(), Failure> {
         match self.time {
-            Some((start, timeout)) if start.elapsed() > timeout => Err(Failure::TimeLimit(timeout)),
+            Some((start, timeout)) if start.elapsed() + delay > timeout => Err(Failure::TimeLimit(timeout)),
             _ => Ok(()),
         }
     }

@@ -32,9 +32,7 @@ impl RoutineCall<'_> {
 
     /// Refuses work that cannot be stopped once it starts, if it is expected to pass the time limit.
     pub fn require_time_for(&self, work: u64) -> Result<(), Failure> {
-        let mut limits = self.limits;
-        limits.hasten(Duration::from_secs_f64(work as f64 / WORK_PER_SECOND));
-        limits.check_time()
+        self.limits.check_time_after(Duration::from_secs_f64(work as f64 / WORK_PER_SECOND))
     }
 
     /// Counts against the memory limit what an action allocates for itself. This also shows that the

@@ -97,7 +97,12 @@ pub enum Method {
 
 impl Method {
     /// `None` where NumPy raises `LinAlgError`.
-    pub fn apply<T: Element>(self, mut matrix: Owned<T>, sides: Option<Owned<T>>, complete: bool) -> Option<Vec<Output>> {
+    pub fn apply<T: Element>(
+        self,
+        mut matrix: Owned<T>,
+        sides: Option<Owned<T>>,
+        complete: bool,
+    ) -> Option<Vec<Output>> {
         use Method::*;
         if matches!(self, Cholesky | HermitianValues | HermitianVectors) {
             matrix.keep_lower_triangle();
@@ -191,7 +196,9 @@ fn qr<T: Element>(matrix: MatRef<T>, with_q: bool, complete: bool) -> (Option<Ve
         diagonal => T::narrow(diagonal / diagonal.norm().copysign(diagonal.re)),
     });
     let q = q.map(|q| {
-        tabulate(q.nrows(), q.ncols(), |row, column| q[(row, column)] * phases.get(column).copied().unwrap_or(1.0.into()))
+        tabulate(q.nrows(), q.ncols(), |row, column| {
+            q[(row, column)] * phases.get(column).copied().unwrap_or(1.0.into())
+        })
     });
     let r = tabulate(if complete { matrix.nrows() } else { r.nrows() }, r.ncols(), |row, column| {
         if row > column {

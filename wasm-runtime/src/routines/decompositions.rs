@@ -48,14 +48,15 @@ pub fn decompose(call: &mut RoutineCall, embedder: &mut dyn Embedder) -> Result<
     let outputs = outputs.collect::<Result<Vec<_>, _>>()?;
 
     let Matrix { rows, columns, .. } = matrices.first;
-    let may_be_oblong = matches!(method, Method::Triangle | Method::Qr | Method::SingularValues | Method::SingularVectors);
+    let may_be_oblong =
+        matches!(method, Method::Triangle | Method::Qr | Method::SingularValues | Method::SingularVectors);
     let sides_fit = sides.as_ref().is_none_or(|sides| sides.first.rows == rows);
     if !arguments.is_empty() || rows.min(columns) == 0 || !(may_be_oblong || rows == columns) || !sides_fit {
         return Err(mismatch());
     }
-    let (run, item_size, effort) = match matrices.number {
-        Number::Float64 => (Job::run::<f64> as fn(&Job, &mut RoutineCall, &mut dyn Embedder) -> _, size_of::<f64>(), 1),
-        Number::Complex128 => (Job::run::<c64> as _, size_of::<c64>(), 4),
+    let (run, item_size, effort): (Run, _, _) = match matrices.number {
+        Number::Float64 => (Job::run::<f64>, size_of::<f64>(), 1),
+        Number::Complex128 => (Job::run::<c64>, size_of::<c64>(), 4),
         _ => return Err(mismatch()),
     };
     // Only square factors on both sides tell a complete decomposition from a reduced one.
@@ -75,6 +76,8 @@ pub fn decompose(call: &mut RoutineCall, embedder: &mut dyn Embedder) -> Result<
 /// What even the smallest matrix costs.
 const FIXED_WORK: u64 = 2000;
 
+type Run = fn(&Job, &mut RoutineCall, &mut dyn Embedder) -> Result<bool, Failure>;
+
 struct Job {
     method: Method,
     complete: bool,
@@ -93,7 +96,8 @@ impl Job {
                 Ok(Owned::<T> { rows: matrix.rows, columns: matrix.columns, elements: matrix.to_vec(call, embedder)? })
             };
             let (matrix, sides) = (copy(&self.matrices)?, self.sides.as_ref().map(copy).transpose()?);
-            let Some(results) = call.run_unsliced(embedder, work, move || method.apply(matrix, sides, complete))? else {
+            let Some(results) = call.run_unsliced(embedder, work, move || method.apply(matrix, sides, complete))?
+            else {
                 return Ok(false);
             };
             for (result, output) in results.iter().zip(&self.outputs) {

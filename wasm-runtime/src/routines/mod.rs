@@ -3,6 +3,13 @@
 //! A routine that needs only buffers is a function in this folder with a line in [`ROUTINES`]. One
 //! that needs the embedder, as printing does, goes to [`Embedder::routine`].
 
+mod budget;
+mod conventions;
+mod decompositions;
+mod fourier;
+mod operands;
+mod products;
+
 use std::collections::VecDeque;
 
 use kernbox_compiler::Routine;
@@ -11,11 +18,15 @@ use kernbox_compiler::types::Type;
 use crate::instance::State;
 use crate::{Buffers, Failure, Limits};
 
-/// A long routine works in slices and calls [`RoutineCall::poll`] between them.
+/// A long routine works in slices and calls [`RoutineCall::spend`] between them.
 type Implementation = fn(&mut RoutineCall, &mut dyn Embedder) -> Result<(), Failure>;
 
 /// The runtime's own routines, by the name that the library gives to `host(...)`.
-const ROUTINES: &[(&str, Implementation)] = &[];
+const ROUTINES: &[(&str, Implementation)] = &[
+    ("fft.transform", fourier::transform),
+    ("linalg.decompose", decompositions::decompose),
+    ("linalg.multiply", products::multiply),
+];
 
 /// The program that is running a kernel.
 pub trait Embedder {

@@ -47,7 +47,8 @@ fn multiply_tiles<T: Multiply>(
             let tile = product.tile((row, column), (rows, columns));
             let sums = &mut sums[..tile.size()];
             for inner in (0..left.columns).step_by(depth) {
-                let (left, right) = (left.tile((row, inner), (rows, depth)), right.tile((inner, column), (depth, columns)));
+                let (left, right) =
+                    (left.tile((row, inner), (rows, depth)), right.tile((inner, column), (depth, columns)));
                 call.spend(embedder, (tile.size() * left.columns) as u64)?;
                 let left = view(call, embedder, left, &mut left_copy)?;
                 let right = view(call, embedder, right, &mut right_copy)?;
