@@ -1,0 +1,52 @@
+"""The frequencies of a transform's results, and their order."""
+
+import numpy as np
+
+from ..arrays.axes import as_integers, at, normalize_axis, section
+from ..core.arrays import copy_elements
+from ..primitives import Array, Value, build, implements, is_number, kind, new_array, select, static_range
+
+
+def frequency_step(n: int, d: Value) -> Value:
+    if not is_number(n) or kind(n) not in "iu":
+        raise ValueError("n should be an integer")
+    return 1.0 / (n * d)
+
+
+@implements("numpy.fft.fftfreq")
+def fftfreq(n: int, d: Value = 1.0) -> Array:
+    """The frequency of each result of `fft`, for samples that are `d` apart."""
+    step, count = frequency_step(n, d), int(n)
+    return build(count, lambda index: np.int64(select(2 * index[0] < count, index[0], index[0] - count)) * step)
+
+
+@implements("numpy.fft.rfftfreq")
+def rfftfreq(n: int, d: Value = 1.0) -> Array:
+    """The frequency of each result of `rfft`, for samples that are `d` apart."""
+    step = frequency_step(n, d)
+    return np.arange(int(n) // 2 + 1) * step
+
+
+def with_halves_swapped(x: Value, axes: Value, rounding: int) -> Array:
+    array = np.asarray(x)
+    for each in static_range(array.ndim) if axes is None else as_integers(axes):
+        axis = normalize_axis(each, array.ndim)
+        length = at(array.shape, axis)
+        early = (length + rounding) // 2
+        swapped, late = new_array(array.shape, array.dtype), length - early
+        copy_elements(section(swapped, axis, late, early), section(array, axis, 0, early))
+        copy_elements(section(swapped, axis, 0, late), section(array, axis, early, late))
+        array = swapped
+    return array
+
+
+@implements("numpy.fft.fftshift")
+def fftshift(x: Value, axes: Value = None) -> Array:
+    """A spectrum with its zero frequency moved to the middle."""
+    return with_halves_swapped(x, axes, 1)
+
+
+@implements("numpy.fft.ifftshift")
+def ifftshift(x: Value, axes: Value = None) -> Array:
+    """The inverse of `fftshift`."""
+    return with_halves_swapped(x, axes, 0)

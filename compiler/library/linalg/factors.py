@@ -1,0 +1,122 @@
+"""Linear systems, determinants, and the factorisations that need no iteration."""
+
+import operator
+
+import numpy as np
+
+from ..arrays.axes import restrided
+from ..primitives import Array, Value, dtype_of, implements, instance, is_constant, kind, new_array, quotient, refuse
+from .matmul import repeated, require_aligned, stack_shape
+from .matrices import (
+    NamedResult,
+    as_matrices,
+    as_square,
+    decompose,
+    identities,
+    in_double,
+    narrowed,
+    result_dtype,
+)
+
+
+@implements("numpy.linalg._linalg.SlogdetResult")
+class SlogdetResult(NamedResult):
+    """`sign` and `logabsdet`."""
+
+
+@implements("numpy.linalg._linalg.QRResult")
+class QRResult(NamedResult):
+    """`Q` and `R`."""
+
+
+@implements("numpy.linalg.solve")
+def solve(a: Value, b: Value) -> Array:
+    """The `x` for which `a @ x` is `b`."""
+    matrices, given = as_square(a), np.asarray(b)
+    if given.ndim == 0:
+        raise ValueError("solve: the right-hand side does not have enough dimensions")
+    sides, dtype = given[:, None] if given.ndim == 1 else given, result_dtype(matrices, given)
+    require_aligned(matrices.shape[-1], sides.shape[-2])
+    stack, double = stack_shape(matrices, sides), np.promote_types(dtype, np.float64)
+    solution = new_array(stack + sides.shape[-2:], double)
+    left, right = repeated(np.asarray(matrices, double), stack), repeated(np.asarray(sides, double), stack)
+    decompose("solve", "Singular matrix", left, right, solution)
+    return narrowed(restrided(solution, solution.shape[:-1], "C") if given.ndim == 1 else solution, dtype)
+
+
+@implements("numpy.linalg.inv")
+def inv(a: Value) -> Array:
+    """The inverse of each matrix."""
+    matrices = as_square(a)
+    double = in_double(matrices)
+    return narrowed(solve(double, identities((), double.shape[-1], double.dtype)), result_dtype(matrices))
+
+
+def signs_and_logarithms(matrices: Array) -> tuple[Array, Array]:
+    double = in_double(matrices)
+    signs, logarithms = np.ones(double.shape[:-2], double.dtype), np.zeros(double.shape[:-2])
+    decompose("slogdet", "", double, signs, logarithms)
+    return signs, logarithms
+
+
+@implements("numpy.linalg.slogdet")
+def slogdet(a: Value) -> Value:
+    """The sign of each determinant, and the logarithm of its magnitude."""
+    matrices = as_square(a)
+    (signs, logarithms), dtype = signs_and_logarithms(matrices), result_dtype(matrices)
+    return instance(SlogdetResult, sign=narrowed(signs, dtype), logabsdet=narrowed(logarithms, dtype))
+
+
+@implements("numpy.linalg.det")
+def det(a: Value) -> Value:
+    """The determinant of each matrix."""
+    matrices = as_square(a)
+    signs, logarithms = signs_and_logarithms(matrices)
+    return (signs * np.exp(logarithms)).astype(result_dtype(matrices), copy=False)
+
+
+@implements("numpy.linalg.cholesky")
+def cholesky(a: Value, /, *, upper: bool = False) -> Array:
+    """The triangular factor of each positive definite matrix."""
+    matrices = as_square(a)
+    double = in_double(matrices)
+    factor = new_array(double.shape, double.dtype)
+    # The transpose of a Hermitian matrix is its conjugate, so the transposed factor needs no conjugating.
+    decompose("cholesky", "Matrix is not positive definite", *((double.mT, factor.mT) if upper else (double, factor)))
+    return narrowed(factor, result_dtype(matrices))
+
+
+@implements("numpy.linalg.qr")
+def qr(a: Value, mode: str = "reduced") -> Value:
+    """Each matrix as an orthonormal one times an upper triangular one."""
+    if not is_constant(mode) or mode not in ("reduced", "complete", "r"):
+        refuse("the mode of np.linalg.qr must be the literal 'reduced', 'complete' or 'r'", "write one of those")
+    matrices = as_matrices(a)
+    double, dtype = in_double(matrices), result_dtype(matrices)
+    stack, (rows, columns) = double.shape[:-2], double.shape[-2:]
+    inner = rows if mode == "complete" else min(rows, columns)
+    r = new_array((*stack, inner, columns), double.dtype)
+    if mode == "r":
+        decompose("r", "", double, r)
+        return narrowed(r, dtype)
+    q = identities(stack, rows, double.dtype) if mode == "complete" else new_array((*stack, rows, inner), double.dtype)
+    decompose("qr", "", double, q, r)
+    return instance(QRResult, Q=narrowed(q, dtype), R=narrowed(r, dtype))
+
+
+@implements("numpy.linalg.matrix_power")
+def matrix_power(a: Value, n: int) -> Array:
+    """Each matrix multiplied by itself `n` times. A negative power of integers needs a constant `n`."""
+    square, exponent = as_square(a), operator.index(n)
+    if exponent < 0:
+        if not is_constant(exponent) and kind(square) not in "fc":
+            raise ValueError("a negative power of an integer matrix is a float; convert it with `astype` first")
+        square = inv(square)
+    result, remaining, is_started = identities(square.shape[:-2], square.shape[-1], dtype_of(square)), exponent, False
+    while remaining != 0:
+        if remaining & 1:
+            result, is_started = result @ square if is_started else square.astype(result.dtype), True
+        remaining = quotient(remaining, 2)
+        if remaining != 0:
+            square = square @ square
+    return result

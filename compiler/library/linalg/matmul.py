@@ -1,0 +1,116 @@
+"""Matrix products: loops for small matrices and for integers, and a host routine for the rest."""
+
+import numpy as np
+
+from ..arrays.axes import restrided
+from ..arrays.broadcasting import stretched
+from ..core.arrays import each_index
+from ..primitives import (
+    Array,
+    DType,
+    Scalar,
+    Value,
+    broadcast_shape,
+    cast,
+    counted,
+    describe,
+    get,
+    host,
+    implements,
+    kind,
+    new_array,
+    put,
+    refuse,
+)
+from ..reductions.lanes import deliver
+
+# The multiplications in one product above which the host routine repays the cost of calling it.
+LARGE_PRODUCT = 400.0
+
+
+def product_dtype(a: Array, b: Array) -> DType:
+    if kind(a) not in "biufc" or kind(b) not in "biufc":
+        refuse(f"cannot multiply {describe(a)} by {describe(b)} as matrices", "convert them to numbers with `astype`")
+    return np.promote_types(a.dtype, b.dtype)
+
+
+def summing_dtype(dtype: DType) -> DType:
+    return np.dtype(np.float32) if dtype == np.float16 else dtype
+
+
+def require_aligned(first: int, second: int) -> None:
+    if first != second:
+        raise ValueError(f"shapes are not aligned for a product: the summed axes have lengths {first} and {second}")
+
+
+def sum_of_products(a: Array, b: Array, dtype: DType) -> Scalar:
+    """Of two vectors of one length."""
+    wide = summing_dtype(dtype)
+    total = cast(0, wide)
+    for index in counted(0, a.shape[0], regroup=True):
+        total += cast(get(a, index), wide) * cast(get(b, index), wide)
+    return cast(total, dtype)
+
+
+def multiply_by_sums(a: Array, b: Array, product: Array) -> None:
+    for row, column in each_index(product.shape):
+        total = cast(0, product.dtype)
+        for inner in counted(0, a.shape[1]):
+            total += get(a, (row, inner)) * get(b, (inner, column))
+        put(product, (row, column), total)
+
+
+def multiply_by_rows(a: Array, b: Array, product: Array) -> None:
+    """Adds to the product. This order walks along rows, which suits large matrices."""
+    for row, inner in each_index(a.shape):
+        factor = get(a, (row, inner))
+        for column in counted(0, product.shape[1]):
+            put(product, (row, column), get(product, (row, column)) + factor * get(b, (inner, column)))
+
+
+def stack_shape(a: Array, b: Array) -> Value:
+    """What all but the last two axes broadcast to."""
+    if a.ndim == 2 or b.ndim == 2:
+        return a.shape[:-2] + b.shape[:-2]
+    return broadcast_shape(*(restrided(each, each.shape[:-2], each.strides[:-2]) for each in (a, b)))
+
+
+def repeated(matrices: Array, stack: Value) -> Array:
+    return matrices if len(stack) == 0 else stretched(matrices, stack + matrices.shape[-2:])
+
+
+def multiply_stacks(a: Array, b: Array, dtype: DType, is_column: bool) -> Array:
+    """Both have at least two axes. `is_column` says that `b` is known to have one column."""
+    require_aligned(a.shape[-1], b.shape[-2])
+    wide, stack = summing_dtype(dtype), stack_shape(a, b)
+    left, right = repeated(np.asarray(a, wide), stack), repeated(np.asarray(b, wide), stack)
+    rows, depth, columns = a.shape[-2], a.shape[-1], b.shape[-1]
+    by_rows = kind(wide) not in "fc" and not is_column
+    product = new_array((*stack, rows, columns), wide, by_rows)
+    if kind(wide) in "fc" and float(rows) * depth * columns > LARGE_PRODUCT:
+        host("linalg.multiply", None, left, right, product)
+    elif len(stack) == 0:
+        (multiply_by_rows if by_rows else multiply_by_sums)(left, right, product)
+    else:
+        for index in each_index(stack):
+            (multiply_by_rows if by_rows else multiply_by_sums)(get(left, index), get(right, index), get(product, index))
+    return np.asarray(product, dtype)
+
+
+def multiply(a: Array, b: Array) -> Value:
+    dtype = product_dtype(a, b)
+    if a.ndim == 0 or b.ndim == 0:
+        raise ValueError("matmul: an operand does not have enough dimensions")
+    if a.ndim == 1 and b.ndim == 1:
+        require_aligned(a.shape[0], b.shape[0])
+        return sum_of_products(a, b, dtype)
+    product = multiply_stacks(a[None] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b, dtype, b.ndim == 1)
+    if b.ndim == 1:
+        return restrided(product, product.shape[:-1], "C")
+    return restrided(product, product.shape[:-2] + product.shape[-1:], "C") if a.ndim == 1 else product
+
+
+@implements("numpy.matmul", "numpy.linalg.matmul")
+def matmul(x1: Value, x2: Value, /, out: Value = None) -> Value:
+    """The matrix product, broadcast over all but the last two axes."""
+    return deliver(multiply(np.asarray(x1), np.asarray(x2)), out)
