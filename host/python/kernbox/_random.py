@@ -1,0 +1,157 @@
+"""Lends NumPy's random generators to kernels, and draws what kernels do not draw themselves.
+
+Where a generator keeps its state is private to NumPy. So each view of it lies inside the object that owns it, and
+is compared with what the public interface reports; a generator that does not match draws only through its methods.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import itertools
+import threading
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.random import MT19937, PCG64, Generator, RandomState
+
+from kernbox import _native
+
+Array = np.ndarray[Any, Any]
+# The key of a lent generator, or the state of one that the kernel made.
+Source = int | tuple[Array, Array]
+
+_STEP_ELEMENTS = 1 << 14
+_GLOBAL_KEY = 0
+_keys = itertools.count(1)
+# Each generator with its bit generator, for as long as a call holds the array of its key.
+_lent: dict[int, tuple[Any, object]] = {_GLOBAL_KEY: (np.random.mtrand._rand, None)}
+_spare_generators = threading.local()
+
+
+def address_of(method: str) -> int | None:
+    """Of the C function behind a method of `Generator`."""
+    return ctypes.cast(_generator_module()[f"random_{method}"], ctypes.c_void_p).value
+
+
+@functools.cache
+def _generator_module() -> ctypes.CDLL:
+    return ctypes.CDLL(np.random._generator.__file__)
+
+
+@functools.cache
+def _layers() -> Array:
+    layers = np.array(_native.ziggurat_layers())
+    layers.flags.writeable = False
+    return layers
+
+
+def _inside(owner: object, address: int, dtype: type, count: int) -> Array:
+    """A view of part of an object, which is empty if the part is not in it."""
+    size = count * np.dtype(dtype).itemsize
+    if not id(owner) <= address <= id(owner) + type(owner).__basicsize__ - size:
+        return np.empty(0, dtype)
+    return np.frombuffer((ctypes.c_byte * size).from_address(address), dtype)
+
+
+def _pcg64_state(bits: Any) -> tuple[Array, Array] | None:
+    """The words of the state and the increment, and whether there is a spare half word and which."""
+    if type(bits) is not PCG64:
+        return None
+    header: Any = bits.ctypes.state_address
+    state = _inside(bits, int(_inside(bits, header, np.uint64, 1).sum()), np.uint64, 4)
+    spare, public = _inside(bits, header + 8, np.uint32, 2), bits.state
+    words = [number >> shift & (2**64 - 1) for number in map(public["state"].get, ("state", "inc")) for shift in (0, 64)]
+    matches = state.tolist() == words and spare.tolist() == [public["has_uint32"], public["uinteger"]]
+    return (state, spare) if matches else None
+
+
+def _mt19937_state(legacy: Any, bits: Any) -> tuple[Array, Array, Array] | None:
+    """The 624 words and the position, and whether there is a spare normal number and which."""
+    if type(bits) is not MT19937:
+        return None
+    address: Any = bits.ctypes.state_address
+    state, public = _inside(bits, address, np.uint32, 625), legacy.get_state(legacy=False)
+    # A `bitgen_t` of five words starts with the state's address. A pointer to it follows, and then the spare.
+    words = _inside(legacy, id(legacy), np.uint64, type(legacy).__basicsize__ // 8).tolist()
+    start = next((at for at, word in enumerate(words[:-7]) if (word, words[at + 5]) == (address, id(legacy) + 8 * at)), -9)
+    has_spare = _inside(legacy, id(legacy) + 8 * (start + 6), np.int32, 1)
+    spare = _inside(legacy, id(legacy) + 8 * (start + 7), np.float64, 1)
+    expected = [*public["state"]["key"].tolist(), public["state"]["pos"], public["has_gauss"], public["gauss"]]
+    return (state, has_spare, spare) if [*state.tolist(), *has_spare, *spare] == expected else None
+
+
+def lend(generator: Any) -> tuple[str, dict[str, Array | None]]:
+    """The library's class for a generator, and its fields."""
+    return _loan(generator, generator._bit_generator)
+
+
+@functools.lru_cache(maxsize=32)
+def _loan(generator: Any, bits: object) -> tuple[str, dict[str, Array | None]]:
+    key = np.array([next(_keys)])
+    key.flags.writeable = False
+    _lent[key.item()] = generator, bits
+    weakref.finalize(key, _lent.pop, key.item()).atexit = False
+    if isinstance(generator, RandomState):
+        state, has_spare, spare = _mt19937_state(generator, bits) or (None, None, None)
+        return "numpy.random.RandomState", {"_key": key, "_state": state, "_spare": spare, "_has_spare": has_spare}
+    state, spare = _pcg64_state(bits) or (None, None)
+    return "numpy.random.Generator", {"_key": key, "_state": state, "_spare": spare, "_layers": _layers()}
+
+
+def restore(key: Array | None, state: Array, spare: Array, _other: object) -> object:
+    """The generator that a kernel returns."""
+    if key is not None:
+        return _lent[key.item()][0]
+    generator, own_state, own_spare = _new_generator(0)
+    own_state[:], own_spare[:] = state, spare
+    return generator
+
+
+def _new_generator(seed: Any) -> tuple[Generator, Array, Array]:
+    generator = np.random.default_rng(seed)
+    views = _pcg64_state(generator.bit_generator)
+    if views is None:
+        raise NotImplementedError("with this build of NumPy, make the generator outside the kernel and pass it in")
+    return generator, *views
+
+
+def _seed(seed: Any, state: Array, spare: Array, layers: Array) -> None:
+    """Starts a generator that lives in the kernel's memory."""
+    _generator, state[:], spare[:] = _new_generator(seed)
+    layers[:] = _layers()
+
+
+def _draw(source: Source, method: str, *arguments: object) -> Any:
+    if isinstance(source, int):
+        return getattr(_lent[source][0], method)(*arguments)
+    # A signal handler that runs a kernel meanwhile finds none, and makes its own.
+    generator, state, spare = taken = vars(_spare_generators).pop("one", None) or _new_generator(0)
+    state[:], spare[:] = source
+    drawn = getattr(generator, method)(*arguments)
+    source[0][:], source[1][:] = state, spare
+    _spare_generators.one = taken
+    return drawn
+
+
+def _fill_at_once(source: Source, method: str, out: Array, scratch: int, *arguments: object) -> Iterator[int]:
+    yield out.nbytes + scratch
+    out[...] = _draw(source, method, *arguments)
+
+
+def _fill(source: Source, method: str, out: Array, parameters: tuple[Any, ...], *options: object) -> Iterator[int]:
+    """Draws each element from its own parameters."""
+    # Narrow integers share a word within one call, so steps would change the stream.
+    if out.size <= _STEP_ELEMENTS or out.itemsize < 4:
+        yield from _fill_at_once(source, method, out, 0, *parameters, out.shape, *options)
+        return
+    for start in range(0, out.size, _STEP_ELEMENTS):
+        step = slice(start, start + _STEP_ELEMENTS)
+        part = out.reshape(-1)[step]
+        own = (np.broadcast_to(each, out.shape).flat[step] if np.ndim(each) else each for each in parameters)
+        yield from _fill_at_once(source, method, part, 0, *own, part.size, *options)
+
+
+ROUTINES = {"seed": _seed, "draw": _draw, "fill": _fill, "fill_at_once": _fill_at_once}

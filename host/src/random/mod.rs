@@ -1,0 +1,104 @@
+//! NumPy's random generators in kernels.
+//!
+//! A kernel borrows the state of a PCG64 or MT19937 generator and steps it for the commonest draws. Most other
+//! single draws from PCG64 go to NumPy's C functions, in [`native`]. For everything else, the routine
+//! `random.NAME` has the function `NAME` of `kernbox._random` call the generator's own method.
+
+mod native;
+
+use std::sync::Arc;
+
+use kernbox_compiler::types::{Class, ObjectType, Type};
+use kernbox_runtime::{Failure, RoutineCall};
+use pyo3::exceptions::{PyIndexError, PyOverflowError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyIterator, PyTuple};
+
+pub use native::ziggurat_layers;
+
+use crate::errors::runtime_fault;
+use crate::interpreter::Interpreter;
+use crate::package::imported;
+use crate::values::{Decoder, Encoder, Objects, category_of, number_of};
+
+/// Drawing takes as long as about this many arithmetic operations for each byte.
+const WORK_PER_BYTE: u64 = 50;
+
+pub fn is_generator(value: &Bound<PyAny>) -> PyResult<bool> {
+    let class = value.get_type();
+    Ok(class.module()?.to_str()?.starts_with("numpy.random.")
+        && matches!(class.name()?.to_str()?, "Generator" | "RandomState"))
+}
+
+pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyResult<Type> {
+    let (class, fields): (String, Bound<PyDict>) =
+        imported!(value.py(), "kernbox._random", "lend")?.call1((value,))?.extract()?;
+    let fields = fields.iter().map(|(name, field)| Ok((name.extract::<&str>()?.into(), encoder.push(&field)?)));
+    let fields = fields.collect::<PyResult<_>>()?;
+    Ok(Type::Object(Arc::new(ObjectType { class: Class::Library(class.into()), fields })))
+}
+
+pub fn decode<'py>(decoder: &mut Decoder<'_, 'py>, ty: &ObjectType, mut words: &[u64]) -> PyResult<Bound<'py, PyAny>> {
+    let fields = decoder.values(ty.fields.iter().map(|(_, ty)| ty), &mut words)?;
+    imported!(decoder.py(), "kernbox._random", "restore")?.call1(PyTuple::new(decoder.py(), fields)?)
+}
+
+/// Runs the routine `random.NAME`.
+pub fn routine(name: &str, call: &mut RoutineCall, interpreter: &mut Interpreter) -> Result<(), Failure> {
+    call.spend(interpreter, 100)?;
+    match name {
+        "native" => native::draw(call),
+        // The legacy streams depend on every bit of the C library's logarithm.
+        "log" => {
+            call.answer(f64::from_bits(call.arguments.first().copied().unwrap_or(0)).ln().to_bits());
+            Ok(())
+        }
+        _ => crate::interpreter::with_gil(|py| in_python(py, name, call, interpreter)),
+    }
+}
+
+/// A function that fills an array is a generator, which yields before each step the bytes that it will need.
+fn in_python(py: Python, name: &str, call: &mut RoutineCall, interpreter: &mut Interpreter) -> Result<(), Failure> {
+    let result = start(py, name, call).map_err(|error| failure(py, error, call, interpreter))?;
+    let Ok(steps) = result.cast::<PyIterator>() else { return Ok(()) };
+    let mut steps = steps.clone();
+    let mut bytes = 0;
+    loop {
+        let next = call.with_scratch(bytes, |call| {
+            let next = steps.next().map(|step| step?.extract::<usize>()).transpose();
+            next.map_err(|error| failure(py, error, call, interpreter))
+        })?;
+        let Some(next) = next else { return Ok(()) };
+        // Python itself runs signal handlers and other threads between the steps.
+        call.require_time_for((next as u64).saturating_mul(WORK_PER_BYTE))?;
+        bytes = next;
+    }
+}
+
+/// Calls the function, and answers with its result if the routine has one.
+fn start<'py>(py: Python<'py>, name: &str, call: &mut RoutineCall) -> PyResult<Bound<'py, PyAny>> {
+    let (objects, mut words) = (Objects::default(), call.arguments);
+    let arguments = Decoder::new(py, call.buffers, &objects, &[]).values(&call.routine.arguments, &mut words)?;
+    let function = imported!(py, "kernbox._random", "ROUTINES")?.get_item(name)?;
+    let result = function.call1(PyTuple::new(py, arguments)?)?;
+    if let Type::Scalar(expected) = call.routine.result {
+        match number_of(&result, &category_of(&result)?)? {
+            Some((scalar, [word, _])) if scalar.number == expected.number => call.answer(word),
+            _ => return Err(runtime_fault(py, format_args!("NumPy drew {result:?} and not a {expected}"))),
+        }
+    }
+    Ok(result)
+}
+
+fn failure(py: Python, error: PyErr, call: &RoutineCall, interpreter: &mut Interpreter) -> Failure {
+    // Its frames hold views of memory that is only borrowed.
+    error.set_traceback(py, None);
+    let class = match () {
+        () if error.is_instance_of::<PyValueError>(py) => "builtins.ValueError",
+        () if error.is_instance_of::<PyTypeError>(py) => "builtins.TypeError",
+        () if error.is_instance_of::<PyIndexError>(py) => "builtins.IndexError",
+        () if error.is_instance_of::<PyOverflowError>(py) => "builtins.OverflowError",
+        () => return interpreter.enter(|_| Err::<(), _>(error)).expect_err("the action fails"),
+    };
+    call.raise(class, error.value(py).to_string())
+}
