@@ -7,7 +7,7 @@
 
 use std::time::{Duration, Instant};
 
-use kernbox_runtime::{Embedder, Failure};
+use kernbox_runtime::{Embedder, Failure, RoutineCall};
 use pyo3::ffi;
 use pyo3::prelude::*;
 
@@ -107,6 +107,13 @@ impl Embedder for Interpreter {
     fn poll(&mut self) -> Result<(), Failure> {
         self.release();
         self.check_signals()
+    }
+
+    fn routine(&mut self, call: &mut RoutineCall) -> Result<(), Failure> {
+        match call.routine.name.split_once('.') {
+            Some(("random", name)) => crate::random::routine(name, call, self),
+            _ => Err(Failure::Fault(format!("there is no routine `{}`", call.routine.name))),
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod dispatch;
 mod errors;
 mod interpreter;
 mod package;
+mod random;
 mod resolve;
 mod ufunc;
 mod values;
@@ -20,6 +21,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::dispatch::{Dispatcher, Inference, Specialization};
+    #[pymodule_export]
+    use crate::random::ziggurat_layers;
     #[pymodule_export]
     use crate::ufunc::{add_loop, new_ufunc};
     #[pymodule_export]

@@ -17,6 +17,8 @@ def frequency_step(n: int, d: Value) -> Value:
 def fftfreq(n: int, d: Value = 1.0) -> Array:
     """The frequency of each result of `fft`, for samples that are `d` apart."""
     step, count = frequency_step(n, d), int(n)
+    if count < 0:
+        raise ValueError("negative dimensions are not allowed")
     return build(count, lambda index: np.int64(select(2 * index[0] < count, index[0], index[0] - count)) * step)
 
 

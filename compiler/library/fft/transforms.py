@@ -33,18 +33,26 @@ def scale_for(norm: Value, direction: str, points: int) -> float:
     return 1 / math.sqrt(points) if name == "ortho" else 1 / points if name == direction else 1.0
 
 
-def transform(a: Value, n: Value, axis: int, norm: Value, direction: str, domains: str, scaled_as: Value = None) -> Array:
+def require_points(points: int) -> None:
+    if points < 1:
+        raise ValueError(f"Invalid number of FFT data points ({points}) specified.")
+
+
+def transform(
+    a: Value, n: Value, axis: int, norm: Value, direction: str, domains: str, scaled_as: Value = None
+) -> Array:
     """`domains` has the kinds of the input and of the result, such as "fc" from real to complex."""
     array = np.asarray(a)
     if kind(array) not in ("biuf" if domains == "fc" else "biufc"):
         refuse(f"this Fourier transform cannot take {describe(array)}", "use np.fft.fft for complex numbers")
-    if (axis < -array.ndim) | (axis >= array.ndim):
+    if n is not None:
+        require_points(n)
+    elif (axis < -array.ndim) | (axis >= array.ndim):
         raise IndexError("the axis of a Fourier transform is out of range")
     place = normalize_axis(axis, array.ndim)
     length = at(array.shape, place)
     points = operator.index(n) if n is not None else 2 * (length - 1) if domains == "cf" else length
-    if points < 1:
-        raise ValueError(f"Invalid number of FFT data points ({points}) specified.")
+    require_points(points)
     scale = scale_for(norm, direction if scaled_as is None else scaled_as, points)
     source = np.asarray(array, np.float64 if domains == "fc" else np.complex128)
     shape = replaced(array.shape, place, points // 2 + 1 if domains == "fc" else points)

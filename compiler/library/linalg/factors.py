@@ -17,6 +17,7 @@ from .matrices import (
     narrowed,
     result_dtype,
 )
+from .products import unwrapped
 
 
 @implements("numpy.linalg._linalg.SlogdetResult")
@@ -72,7 +73,7 @@ def det(a: Value) -> Value:
     """The determinant of each matrix."""
     matrices = as_square(a)
     signs, logarithms = signs_and_logarithms(matrices)
-    return (signs * np.exp(logarithms)).astype(result_dtype(matrices), copy=False)
+    return (unwrapped(signs) * np.exp(unwrapped(logarithms))).astype(result_dtype(matrices))
 
 
 @implements("numpy.linalg.cholesky")

@@ -93,7 +93,9 @@ def multiply_stacks(a: Array, b: Array, dtype: DType, is_column: bool) -> Array:
         (multiply_by_rows if by_rows else multiply_by_sums)(left, right, product)
     else:
         for index in each_index(stack):
-            (multiply_by_rows if by_rows else multiply_by_sums)(get(left, index), get(right, index), get(product, index))
+            (multiply_by_rows if by_rows else multiply_by_sums)(
+                get(left, index), get(right, index), get(product, index)
+            )
     return np.asarray(product, dtype)
 
 

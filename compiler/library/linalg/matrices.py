@@ -5,7 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.arrays import each_index
-from ..primitives import Array, DType, Value, describe, dtype_of, elementwise, fields, host, kind, new_array, put, refuse, type_of
+from ..primitives import (
+    Array,
+    DType,
+    Value,
+    describe,
+    dtype_of,
+    elementwise,
+    fields,
+    host,
+    kind,
+    new_array,
+    put,
+    refuse,
+    type_of,
+)
 from .products import unwrapped
 
 

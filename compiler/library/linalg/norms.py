@@ -4,13 +4,17 @@ import numpy as np
 
 from ..arrays.axes import as_integers, move_to_end, normalize_axes
 from ..core.arrays import each_index
-from ..primitives import Array, Value, implements, kind, static_range
+from ..primitives import Array, Value, implements, is_number, kind, static_range
 from .matrices import as_matrices, as_square, in_double, real_dtype, result_dtype, squared_magnitudes
 from .singular_values import svdvals
 
 
+def is_name(ord: Value) -> bool:
+    return ord is not None and not is_number(ord)
+
+
 def of_vectors(x: Array, ord: Value, axis: Value) -> Value:
-    if isinstance(ord, str):
+    if is_name(ord):
         raise ValueError("Invalid norm order for vectors")
     if ord is None or ord == 2:
         return np.sqrt(np.sum(squared_magnitudes(x), axis))
@@ -29,9 +33,9 @@ def of_vectors(x: Array, ord: Value, axis: Value) -> Value:
 
 def of_matrices(x: Array, ord: Value) -> Value:
     """Of the last two axes."""
-    if ord is None or (isinstance(ord, str) and ord in ("fro", "f")):
+    if ord is None or (is_name(ord) and ord in ("fro", "f")):
         return of_vectors(x, None, (-2, -1))
-    if isinstance(ord, str):
+    if is_name(ord):
         if ord != "nuc":
             raise ValueError("Invalid norm order for matrices.")
         return np.sum(svdvals(x), -1)
@@ -98,7 +102,7 @@ def cond(x: Value, p: Value = None) -> Value:
     matrices = as_matrices(x)
     if matrices.shape[-2] * matrices.shape[-1] == 0:
         raise np.linalg.LinAlgError("cond is not defined on empty arrays")
-    if p is None or (not isinstance(p, str) and abs(p) == 2):
+    if p is None or (is_number(p) and abs(p) == 2):
         values = svdvals(matrices)
         first, last = values[..., 0], values[..., -1]
         ratios = last / first if p is not None and p < 0 else first / last

@@ -63,7 +63,9 @@ def _pcg64_state(bits: Any) -> tuple[Array, Array] | None:
     header: Any = bits.ctypes.state_address
     state = _inside(bits, int(_inside(bits, header, np.uint64, 1).sum()), np.uint64, 4)
     spare, public = _inside(bits, header + 8, np.uint32, 2), bits.state
-    words = [number >> shift & (2**64 - 1) for number in map(public["state"].get, ("state", "inc")) for shift in (0, 64)]
+    words = [
+        number >> shift & (2**64 - 1) for number in map(public["state"].get, ("state", "inc")) for shift in (0, 64)
+    ]
     matches = state.tolist() == words and spare.tolist() == [public["has_uint32"], public["uinteger"]]
     return (state, spare) if matches else None
 
@@ -76,7 +78,9 @@ def _mt19937_state(legacy: Any, bits: Any) -> tuple[Array, Array, Array] | None:
     state, public = _inside(bits, address, np.uint32, 625), legacy.get_state(legacy=False)
     # A `bitgen_t` of five words starts with the state's address. A pointer to it follows, and then the spare.
     words = _inside(legacy, id(legacy), np.uint64, type(legacy).__basicsize__ // 8).tolist()
-    start = next((at for at, word in enumerate(words[:-7]) if (word, words[at + 5]) == (address, id(legacy) + 8 * at)), -9)
+    start = next(
+        (at for at, word in enumerate(words[:-7]) if (word, words[at + 5]) == (address, id(legacy) + 8 * at)), -9
+    )
     has_spare = _inside(legacy, id(legacy) + 8 * (start + 6), np.int32, 1)
     spare = _inside(legacy, id(legacy) + 8 * (start + 7), np.float64, 1)
     expected = [*public["state"]["key"].tolist(), public["state"]["pos"], public["has_gauss"], public["gauss"]]

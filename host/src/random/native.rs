@@ -151,7 +151,8 @@ pub fn ziggurat_layers(py: Python) -> PyResult<Vec<Vec<f64>>> {
             };
             let width = quick_draw(1)?;
             let is_linear = |magnitude: u64| quick_draw(magnitude) == Some(magnitude as f64 * width);
-            let limit = (0..magnitude_bits).rev().fold(0, |limit, bit| limit | u64::from(is_linear(limit | 1 << bit)) << bit);
+            let limit =
+                (0..magnitude_bits).rev().fold(0, |limit, bit| limit | u64::from(is_linear(limit | 1 << bit)) << bit);
             Some((width, limit as f64))
         };
         let (widths, limits) = (0..256).map(|layer| measure(layer).unwrap_or_default()).unzip();

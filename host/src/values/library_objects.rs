@@ -7,17 +7,21 @@
 
 use kernbox_compiler::types::{ObjectType, Type};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyString};
+use pyo3::types::{PyBytes, PyString, PyTuple};
 
-use super::{Decoder, Encoder};
+use super::{Decoder, Encoder, library_member};
 use crate::errors::refusal;
+use crate::random;
 
 /// Whether a captured value can change while it stays the same object, and so must be read on every call.
 pub fn is_mutable(value: &Bound<PyAny>) -> bool {
     !value.is_instance_of::<PyString>() && !value.is_instance_of::<PyBytes>()
 }
 
-pub fn encode<'py>(_encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyResult<Type> {
+pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyResult<Type> {
+    if random::is_generator(value)? {
+        return random::encode(encoder, value);
+    }
     let hint = match value.hasattr("__array__")? || value.hasattr("__len__")? {
         true => "convert it with `np.asarray(...)` first",
         false => "pass numbers, arrays, or tuples and dataclasses of them",
@@ -28,9 +32,16 @@ pub fn encode<'py>(_encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> Py
 pub fn decode<'py>(
     decoder: &mut Decoder<'_, 'py>,
     class: &str,
-    _ty: &ObjectType,
-    _words: &[u64],
+    ty: &ObjectType,
+    mut words: &[u64],
 ) -> PyResult<Bound<'py, PyAny>> {
+    if class.starts_with("numpy.random.") {
+        return random::decode(decoder, ty, words);
+    } else if class.starts_with("numpy.linalg.") {
+        // One of its named tuples.
+        let fields = decoder.values(ty.fields.iter().map(|(_, ty)| ty), &mut words)?;
+        return library_member(decoder.py(), class)?.call1(PyTuple::new(decoder.py(), fields)?);
+    }
     let message = format!("a kernel cannot hand a {} back to Python", class.trim_start_matches("builtins."));
     Err(refusal(decoder.py(), &message, "return numbers, arrays or tuples of them"))
 }

@@ -134,7 +134,8 @@ impl Method {
             Eigenvalues => vec![scaled(T::eigenvalues(view)?, scale)],
             Eigenvectors => {
                 let (values, vectors) = T::eigenvectors(view)?;
-                vec![scaled(values, scale), scaled(unit_columns(&vectors), unit)]
+                let vectors = unit_columns(&values, &vectors)?;
+                vec![scaled(values, scale), scaled(vectors, unit)]
             }
             SingularValues => vec![scaled(T::singular_values(view)?, scale)],
             SingularVectors => {
@@ -210,14 +211,23 @@ fn qr<T: Element>(matrix: MatRef<T>, with_q: bool, complete: bool) -> (Option<Ve
     (q, r)
 }
 
-/// Gives each column a length of one, and turns a complex one so that its largest element is real.
-fn unit_columns(vectors: &Mat<c64>) -> Vec<c64> {
-    let factors = tabulate(vectors.ncols(), 1, |column, _| {
+/// Gives each eigenvector a length of one, and turns a complex one so that its largest element is real.
+fn unit_columns(values: &[c64], vectors: &Mat<c64>) -> Option<Vec<c64>> {
+    const SAME_VALUE: f64 = 1e-14;
+    let factors = tabulate(values.len(), 1, |column, _| {
         let column = vectors.col_as_slice(column);
         let largest = column.iter().copied().max_by(|a, b| a.norm().total_cmp(&b.norm())).unwrap_or(c64::ONE);
         let size = largest.norm();
         let length = size * column.iter().map(|element| (element / size).norm_sqr()).sum::<f64>().sqrt();
         (if largest.im == 0.0 { c64::ONE } else { largest.conj() / size }) / length
     });
-    tabulate(vectors.nrows(), vectors.ncols(), |row, column| vectors[(row, column)] * factors[column])
+    // The later vectors of an eigenvalue that is repeated many times, and has fewer vectors than that,
+    // overflow. They tend to an earlier one, which stands in for them.
+    let is_sound = |column: usize| factors[column].norm().is_normal();
+    let source = |column: usize| match is_sound(column) {
+        true => Some(column),
+        false => (0..column).rfind(|&other| is_sound(other) && (values[other] - values[column]).norm() < SAME_VALUE),
+    };
+    let sources = (0..values.len()).map(source).collect::<Option<Vec<_>>>()?;
+    Some(tabulate(values.len(), values.len(), |row, column| vectors[(row, sources[column])] * factors[sources[column]]))
 }

@@ -1,0 +1,1 @@
+"""`numpy.random`, with the streams that NumPy itself gives."""

@@ -1,0 +1,105 @@
+"""The steps of PCG64 and MT19937 on a generator's state, and bounded integers from their words."""
+
+import numpy as np
+
+from ..primitives import Array, Function, Scalar, cast, counted, get, leading_zeros, outlined, put, rarely
+
+LOW_HALF = 0xFFFFFFFF
+PCG_MULTIPLIER_HIGH, PCG_MULTIPLIER_LOW = 0x2360ED051FC65DA4, 0x4385DF649FCCF645
+TWISTER_WORDS, TWISTER_LAG = 624, 397
+
+
+def high_product(a: Scalar, b: Scalar) -> Scalar:
+    """The upper 64 bits of a product of two uint64."""
+    a_low, a_high, b_low, b_high = a & LOW_HALF, a >> 32, b & LOW_HALF, b >> 32
+    middle = a_high * b_low + ((a_low * b_low) >> 32)
+    return a_high * b_high + (middle >> 32) + ((a_low * b_high + (middle & LOW_HALF)) >> 32)
+
+
+def pcg_ahead(state: Array) -> tuple[Scalar, Scalar, Scalar]:
+    """The next word, and the low and high words of the state after it. `state` is not changed."""
+    low, high, added = get(state, 0), get(state, 1), get(state, 2)
+    carried = high_product(low, np.uint64(PCG_MULTIPLIER_LOW)) + low * PCG_MULTIPLIER_HIGH + get(state, 3)
+    low = low * PCG_MULTIPLIER_LOW + added
+    high = high * PCG_MULTIPLIER_LOW + carried + cast(low < added, np.uint64)
+    mixed, turn = high ^ low, high >> 58
+    return (mixed >> turn) | (mixed << (-turn & 63)), low, high
+
+
+def pcg_move(state: Array, low: Scalar, high: Scalar) -> None:
+    put(state, 0, low)
+    put(state, 1, high)
+
+
+def pcg_word(state: Array) -> Scalar:
+    word, low, high = pcg_ahead(state)
+    pcg_move(state, low, high)
+    return word
+
+
+def pcg_half_word(state: Array, spare: Array) -> Scalar:
+    """32 bits in a uint64."""
+    if get(spare, 0) != 0:
+        put(spare, 0, 0)
+        return cast(get(spare, 1), np.uint64)
+    word = pcg_word(state)
+    put(spare, 0, 1)
+    put(spare, 1, word >> 32)
+    return word & LOW_HALF
+
+
+def twist_words(state: Array, start: int, stop: int, following: int, lagged: int) -> None:
+    for place in counted(start, stop):
+        joined = (get(state, place) & 0x80000000) | (get(state, place + following) & 0x7FFFFFFF)
+        put(state, place, get(state, place + lagged) ^ (joined >> 1) ^ (-(joined & 1) & 0x9908B0DF))
+
+
+def twist(state: Array) -> None:
+    wrap, last = TWISTER_WORDS - TWISTER_LAG, TWISTER_WORDS - 1
+    twist_words(state, 0, wrap, 1, TWISTER_LAG)
+    twist_words(state, wrap, last, 1, -wrap)
+    twist_words(state, last, TWISTER_WORDS, -last, -wrap)
+
+
+@outlined
+def twister_last_word(state: Array, position: int) -> Scalar:
+    """Takes the last word of a block, or after NumPy has taken that, the first of the next.
+
+    The position that is stored is never the block's end. NumPy, on another thread, could read past it.
+    """
+    last = get(state, TWISTER_WORDS - 1)
+    twist(state)
+    put(state, TWISTER_WORDS, position >= TWISTER_WORDS)
+    return get(state, 0) if position >= TWISTER_WORDS else last
+
+
+def twister_half_word(state: Array) -> Scalar:
+    """32 bits in a uint64."""
+    position = int(get(state, TWISTER_WORDS))
+    if rarely(position >= TWISTER_WORDS - 1):
+        word = twister_last_word(state, position)
+    else:
+        word = get(state, position)
+        put(state, TWISTER_WORDS, position + 1)
+    word ^= word >> 11
+    word ^= (word << 7) & 0x9D2C5680
+    word ^= (word << 15) & 0xEFC60000
+    return cast(word ^ (word >> 18), np.uint64)
+
+
+def up_to_by_masking(half_word: Function, greatest: Scalar) -> Scalar:
+    """For a uint64 from 1 to 2**32 - 1."""
+    mask = ~np.uint64(0) >> leading_zeros(greatest)
+    while True:
+        drawn = half_word() & mask
+        if drawn <= greatest:
+            return drawn
+
+
+def up_to_by_scaling(half_word: Function, greatest: Scalar) -> Scalar:
+    """Lemire's method, for a uint64 from 1 to 2**32 - 1."""
+    count = greatest + 1
+    while True:
+        scaled = half_word() * count
+        if not rarely((scaled & LOW_HALF) < count) or (scaled & LOW_HALF) >= (LOW_HALF - greatest) % count:
+            return scaled >> 32

@@ -1,0 +1,166 @@
+"""`numpy.random.Generator`."""
+
+import numpy as np
+
+from ..primitives import (
+    Array,
+    DType,
+    Scalar,
+    Value,
+    cast,
+    describe,
+    get,
+    host,
+    implements,
+    instance,
+    is_number,
+    layout,
+    new_array,
+    rarely,
+    refuse,
+    type_of,
+)
+from ..reductions.lanes import deliver
+from . import sequences
+from .bits import pcg_ahead, pcg_half_word, pcg_move, pcg_word, up_to_by_scaling
+from .distributions import Distributions, sizes
+from .source import all_positive
+
+
+@implements("numpy.random.Generator")
+class Generator(Distributions):
+    """A stream of random numbers, which a kernel advances as NumPy would."""
+
+    def _half_word(self: Value) -> Scalar:
+        if self._state is None:
+            return cast(self._ask(np.uint32(0), "integers", 0, 2**32, None, np.uint32), np.uint64)
+        return pcg_half_word(self._state, self._spare)
+
+    def _unit(self: Value) -> float:
+        return float(cast(pcg_word(self._state) >> 11, np.int64)) * 2.0**-53
+
+    def _up_to(self: Value, greatest: Scalar) -> Scalar:
+        return up_to_by_scaling(self._half_word, greatest)
+
+    def _below(self: Value, count: int, size: Value) -> Value:
+        return self.integers(count, None, size)
+
+    def _items_shuffled(self: Value, count: int, chosen: int) -> int:
+        """At most this many, in a choice without replacement."""
+        return min(count, 50 * chosen)
+
+    def _has_functions(self: Value) -> bool:
+        return True
+
+    def _native(self: Value, example: Scalar, method: str, *parameters: Scalar) -> Scalar:
+        state = tuple(get(self._state, place) for place in (0, 1, 2, 3))
+        result = type_of((example, state[0], state[1]))
+        drawn, low, high = host("random.native", result, method, *state, *(float(each) for each in parameters))
+        pcg_move(self._state, low, high)
+        return drawn
+
+    def _ziggurat(
+        self: Value, method: str, row: int, layer: Scalar, magnitude: Scalar, sign: float, *after: Scalar
+    ) -> float:
+        """Takes a word that falls in its layer's rectangle, as nearly all do, and leaves any other to NumPy."""
+        size = float(cast(magnitude, np.int64))
+        if rarely(size >= get(self._layers, (row + 1, int(layer)))):
+            return float(self._native(0.0, method))
+        pcg_move(self._state, *after)
+        return float(sign * size * get(self._layers, (row, int(layer))))
+
+    def _normal(self: Value) -> float:
+        word, low, high = pcg_ahead(self._state)
+        sign = float(1 - cast((word >> 7) & 2, np.int64))
+        return float(self._ziggurat("standard_normal", 0, word & 255, (word >> 9) & (2**52 - 1), sign, low, high))
+
+    def _exponential(self: Value) -> float:
+        word, low, high = pcg_ahead(self._state)
+        return float(self._ziggurat("standard_exponential", 2, (word >> 3) & 255, word >> 11, 1.0, low, high))
+
+    def _floats(
+        self: Value, method: str, size: Value, dtype: DType, out: Value, given: Value, draw: Value, *options: Value
+    ) -> Value:
+        """For the methods that take `dtype` and `out`. `draw` is for float64 with no options."""
+        if np.dtype(dtype) not in (np.float32, np.float64):
+            refuse(f"{method} cannot draw {np.dtype(dtype)}", "ask for np.float32 or np.float64")
+        if out is not None:
+            if out.dtype != dtype:
+                refuse(f"{method} cannot store {np.dtype(dtype)} in {describe(out)}", "pass the array's `dtype`")
+            if layout(out) not in ("C", "F"):
+                raise ValueError(
+                    "Supplied output array must be contiguous, writable, aligned, and in machine byte-order."
+                )
+            if size is not None and sizes(size) != out.shape:
+                raise ValueError("size must match out.shape when used together")
+            in_order = out.T if layout(out) == "F" and len(given) == 0 else out
+            deliver(self._floats_sized(method, in_order.shape, dtype, given, draw, options), in_order)
+            return out
+        return self._floats_sized(method, size, dtype, given, draw, options)
+
+    def _floats_sized(
+        self: Value, method: str, size: Value, dtype: DType, given: Value, draw: Value, options: Value
+    ) -> Value:
+        is_usual = all_positive if np.dtype(dtype) == np.float64 and len(options) == 0 else None
+        # A single float32 is returned as a Python float.
+        is_single = size is None and all(is_number(each) for each in given)
+        return self._sample(
+            method, 0.0 if is_single else cast(0, dtype), size, given, is_usual, draw, (dtype, *options)
+        )
+
+    def random(self: Value, size: Value = None, dtype: DType = np.float64, out: Value = None) -> Value:
+        """Draws from 0 up to 1."""
+        return self._floats("random", size, dtype, out, (), self._unit)
+
+    def standard_normal(self: Value, size: Value = None, dtype: DType = np.float64, out: Value = None) -> Value:
+        """Draws from the standard normal distribution."""
+        return self._floats("standard_normal", size, dtype, out, (), self._normal)
+
+    def standard_exponential(
+        self: Value, size: Value = None, dtype: DType = np.float64, method: str = "zig", out: Value = None
+    ) -> Value:
+        """Draws from the standard exponential distribution."""
+        options = () if method == "zig" else (method,)
+        return self._floats("standard_exponential", size, dtype, out, (), self._exponential, *options)
+
+    def standard_gamma(
+        self: Value, shape: Value, size: Value = None, dtype: DType = np.float64, out: Value = None
+    ) -> Value:
+        """Draws from the gamma distribution with a scale of one."""
+        return self._floats("standard_gamma", size, dtype, out, (shape,), None)
+
+    def integers(
+        self: Value, low: Value, high: Value = None, size: Value = None, dtype: DType = np.int64, endpoint: bool = False
+    ) -> Value:
+        """Draws integers from `low` up to `high`, which `endpoint` includes."""
+        return self._integers("integers", low, high, size, dtype, endpoint)
+
+    def choice(
+        self: Value,
+        a: Value,
+        size: Value = None,
+        replace: bool = True,
+        p: Value = None,
+        axis: int = 0,
+        shuffle: bool = True,
+    ) -> Value:
+        """Draws items of an array, or integers below a number."""
+        return sequences.choice(self, a, size, replace, p, axis, 0, shuffle)
+
+    def shuffle(self: Value, x: Value, axis: int = 0) -> None:
+        """Puts the items in a random order, in place."""
+        sequences.shuffle(self, x, axis)
+
+    def permutation(self: Value, x: Value, axis: int = 0) -> Array:
+        """A copy in a random order, or the integers below a number."""
+        return sequences.permutation(self, x, axis)
+
+
+@implements("numpy.random.default_rng")
+def default_rng(seed: Value = None) -> Value:
+    """A new generator."""
+    if isinstance(seed, Generator):
+        return seed
+    state, spare, layers = new_array(4, np.uint64), new_array(2, np.uint32), new_array((4, 256), np.float64)
+    host("random.seed", None, seed if seed is None or is_number(seed) else np.asarray(seed), state, spare, layers)
+    return instance(Generator, _key=None, _state=state, _spare=spare, _layers=layers)

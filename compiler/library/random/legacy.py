@@ -1,0 +1,128 @@
+"""`numpy.random.RandomState`, whose streams NumPy has frozen."""
+
+import numpy as np
+
+from ..primitives import (
+    Array,
+    DType,
+    Scalar,
+    Value,
+    cast,
+    get,
+    host,
+    implements,
+    instance,
+    is_number,
+    put,
+    sqrt,
+    type_of,
+)
+from . import sequences
+from .bits import twister_half_word, up_to_by_masking
+from .distributions import Distributions
+from .source import all_positive
+
+
+def logarithm(x: float) -> float:
+    """The C library's, which may differ from ours in the last bit."""
+    return float(host("random.log", type_of(x), x))
+
+
+@implements("numpy.random.RandomState")
+class RandomState(Distributions):
+    """A legacy stream of random numbers, which a kernel advances as NumPy would."""
+
+    def _half_word(self: Value) -> Scalar:
+        if self._state is None:
+            return cast(self._ask(np.uint32(0), "randint", 0, 2**32, None, np.uint32), np.uint64)
+        return twister_half_word(self._state)
+
+    def _unit(self: Value) -> float:
+        high = self._half_word() >> 5
+        return float(cast((high << 26) | (self._half_word() >> 6), np.int64)) * 2.0**-53
+
+    def _up_to(self: Value, greatest: Scalar) -> Scalar:
+        return up_to_by_masking(self._half_word, greatest)
+
+    def _below(self: Value, count: int, size: Value) -> Value:
+        return self.randint(count, None, size)
+
+    def _items_shuffled(self: Value, count: int, chosen: int) -> int:
+        return count
+
+    def _has_functions(self: Value) -> bool:
+        return False
+
+    def _normal(self: Value) -> float:
+        """Marsaglia's polar method, which draws two at a time."""
+        if get(self._has_spare, 0) != 0:
+            spare = float(get(self._spare, 0))
+            put(self._has_spare, 0, 0)
+            put(self._spare, 0, 0.0)
+            return spare
+        while True:
+            x = 2.0 * self._unit() - 1.0
+            y = 2.0 * self._unit() - 1.0
+            square = x * x + y * y
+            if 0.0 < square < 1.0:
+                factor = sqrt(-2.0 * logarithm(square) / square)
+                put(self._has_spare, 0, 1)
+                put(self._spare, 0, factor * x)
+                return float(factor * y)
+
+    def _exponential(self: Value) -> float:
+        return -logarithm(1.0 - self._unit())
+
+    def seed(self: Value, seed: Value = None) -> None:
+        """Restarts the stream."""
+        host("random.draw", None, self._source(), "seed", seed if seed is None or is_number(seed) else np.asarray(seed))
+
+    def random(self: Value, size: Value = None) -> Value:
+        """Draws from 0 up to 1."""
+        return self._sample("random", 0.0, size, (), all_positive, self._unit)
+
+    def random_sample(self: Value, size: Value = None) -> Value:
+        """Draws from 0 up to 1."""
+        return self.random(size)
+
+    def rand(self: Value, *shape: int) -> Value:
+        """Draws from 0 up to 1, with the shape as arguments."""
+        return self.random(shape if len(shape) > 0 else None)
+
+    def standard_normal(self: Value, size: Value = None) -> Value:
+        """Draws from the standard normal distribution."""
+        return self._sample("standard_normal", 0.0, size, (), all_positive, self._normal)
+
+    def randn(self: Value, *shape: int) -> Value:
+        """Draws from the standard normal distribution, with the shape as arguments."""
+        return self.standard_normal(shape if len(shape) > 0 else None)
+
+    def standard_exponential(self: Value, size: Value = None) -> Value:
+        """Draws from the standard exponential distribution."""
+        return self._sample("standard_exponential", 0.0, size, (), all_positive, self._exponential)
+
+    def standard_gamma(self: Value, shape: Value, size: Value = None) -> Value:
+        """Draws from the gamma distribution with a scale of one."""
+        return self._sample("standard_gamma", 0.0, size, (shape,))
+
+    def randint(self: Value, low: Value, high: Value = None, size: Value = None, dtype: DType = int) -> Value:
+        """Draws integers from `low` up to, but not including, `high`."""
+        return self._integers("randint", low, high, size, dtype)
+
+    def choice(self: Value, a: Value, size: Value = None, replace: bool = True, p: Value = None) -> Value:
+        """Draws elements of an array, or integers below a number."""
+        if not is_number(a) and np.asarray(a).ndim != 1:
+            raise ValueError("a must be 1-dimensional")
+        return sequences.choice(self, a, size, replace, p, 0)
+
+    def shuffle(self: Value, x: Value) -> None:
+        """Puts the items in a random order, in place."""
+        sequences.shuffle(self, x, 0)
+
+    def permutation(self: Value, x: Value) -> Array:
+        """A copy in a random order, or the integers below a number."""
+        return sequences.permutation(self, x, 0)
+
+
+def global_state() -> Value:
+    return instance(RandomState, _key=np.zeros(1, np.int64), _state=None)

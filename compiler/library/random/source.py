@@ -1,0 +1,129 @@
+"""What `Generator` and `RandomState` share beneath their distributions.
+
+A subclass has the fields `_key` and `_state`. If the state is not None the kernel can step it, with the subclass's
+`_half_word`, `_unit`, `_normal`, `_exponential` and `_up_to`. All else is drawn by NumPy, as are the draws with
+unusual parameters, so that NumPy decides what is an error.
+"""
+
+import numpy as np
+
+from ..arrays.axes import restrided
+from ..arrays.broadcasting import as_operand
+from ..core.creation import as_shape
+from ..linalg.products import unwrapped
+from ..primitives import (
+    Array,
+    DType,
+    Function,
+    Scalar,
+    Value,
+    broadcast_shape,
+    cast,
+    counted,
+    describe,
+    dtype_of,
+    get,
+    host,
+    is_array,
+    is_number,
+    kind,
+    new_array,
+    put,
+    refuse,
+    type_of,
+)
+from .bits import LOW_HALF
+
+
+def as_parameter(value: Value) -> Value:
+    operand = as_operand(value)
+    if kind(operand) not in "biuf":
+        refuse(f"a distribution cannot have {describe(value)} as a parameter", "pass real numbers")
+    return unwrapped(operand) if is_array(operand) else operand
+
+
+def is_finite(x: Scalar) -> bool:
+    return abs(float(x)) < np.inf
+
+
+def is_positive(x: Scalar) -> bool:
+    """Whether it is positive, and far from every limit that a distribution sets."""
+    return (float(x) > 1e-15) & (float(x) < 1e15)
+
+
+def all_positive(*parameters: Scalar) -> bool:
+    return all(is_positive(each) for each in parameters)
+
+
+def has_spread(location: Scalar, scale: Scalar) -> bool:
+    return is_finite(location) & is_positive(scale)
+
+
+def is_signed_or_narrow(x: Scalar) -> bool:
+    return kind(x) == "i" or (kind(x) == "u" and dtype_of(x).itemsize < 8)
+
+
+class Source:
+    def _source(self: Value) -> Value:
+        return (self._state, self._spare) if self._key is None else int(get(self._key, 0))
+
+    def _ask(self: Value, example: Scalar, method: str, *arguments: Value) -> Scalar:
+        return host("random.draw", type_of(example), self._source(), method, *arguments)
+
+    def _ask_for_array(self: Value, shape: Value, dtype: DType, scratch: int, method: str, *arguments: Value) -> Array:
+        """One call that cannot be split, and needs `scratch` bytes beside its result."""
+        out = new_array(shape, dtype)
+        host("random.fill_at_once", None, self._source(), method, out, scratch, *arguments)
+        return out
+
+    def _sample(
+        self: Value,
+        method: str,
+        example: Scalar,
+        size: Value,
+        given: Value,
+        is_usual: Function = None,
+        draw: Function = None,
+        options: Value = (),
+    ) -> Value:
+        """`method(*given, size, *options)`, whose single draws are like `example`.
+
+        For numbers of which `is_usual` holds, `draw` gives one. Without `draw`, NumPy's C function does.
+        """
+        parameters = tuple(as_parameter(each) for each in given)
+        are_numbers = all(is_number(each) for each in parameters)
+        is_quick = are_numbers and self._state is not None and is_usual is not None
+        if size is None and are_numbers:
+            if is_quick and (draw is not None or self._has_functions()) and is_usual(*parameters):
+                return self._native(example, method, *parameters) if draw is None else draw(*parameters)
+            return self._ask(example, method, *parameters, None, *options)
+        out = new_array(broadcast_shape(*parameters) if size is None else as_shape(size), dtype_of(example))
+        if is_quick and draw is not None and is_usual(*parameters):
+            flat = restrided(out, (out.size,), "C")
+            for place in counted(0, len(flat)):
+                put(flat, place, draw(*parameters))
+        else:
+            host("random.fill", None, self._source(), method, out, parameters, *options)
+        return out
+
+    def _integers(
+        self: Value, method: str, low: Value, high: Value, size: Value, dtype: DType, *endpoint: bool
+    ) -> Value:
+        if kind(dtype) not in "biu":
+            refuse(f"{method} cannot draw {np.dtype(dtype)}", "ask for an integer dtype")
+        example = 0 if dtype is int else False if dtype is bool else cast(0, dtype)
+        excess = 0 if len(endpoint) > 0 and endpoint[0] else 1
+
+        def is_usual(least: Scalar, bound: Scalar) -> bool:
+            if np.dtype(dtype) != np.int64 or not (is_signed_or_narrow(least) and is_signed_or_narrow(bound)):
+                return False
+            span = cast(bound, np.uint64) - cast(least, np.uint64) - cast(excess, np.uint64)
+            return bool((bound >= least) & (span <= LOW_HALF))
+
+        def draw(least: Scalar, bound: Scalar) -> Scalar:
+            span = cast(bound, np.uint64) - cast(least, np.uint64) - cast(excess, np.uint64)
+            drawn = cast(least, np.int64) + (cast(self._up_to(span), np.int64) if span != 0 else 0)
+            return int(drawn) if dtype is int else drawn
+
+        bounds = (0, low) if high is None else (low, high)
+        return self._sample(method, example, size, bounds, is_usual, draw, (dtype, *endpoint))
