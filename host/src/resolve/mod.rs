@@ -72,6 +72,10 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
     }
 
     fn find_name(&mut self, function: ObjectId, name: &str) -> PyResult<Option<Binding>> {
+        // Only the library's `embedder_value` asks for a qualified name.
+        if let Some((module, member)) = name.rsplit_once('.') {
+            return self.bind_place(Place::attribute(self.py.import(module)?.as_any(), member));
+        }
         let function = self.described(function)?.0.clone();
         let free: Vec<String> = function.getattr("__code__")?.getattr("co_freevars")?.extract()?;
         let place = match free.iter().position(|variable| variable == name) {
