@@ -1,0 +1,55 @@
+"""The `kernbox` command.
+
+Each subcommand is a module of this package, listed in `COMMANDS`. Its docstring is its help, `add_arguments(parser)`
+declares its options, and `run(arguments)` does the work and returns the exit status. Every module is imported to build
+the help, so optional dependencies are imported inside `run`.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import importlib.util
+import sys
+from collections.abc import Sequence
+
+from kernbox import __version__
+
+COMMANDS: list[str] = []
+
+
+class CommandError(Exception):
+    """A failure that the user can mend: printed as a message, with no traceback."""
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Says which extra to install if one of `modules` is missing."""
+    missing = [module for module in modules if importlib.util.find_spec(module) is None]
+    if missing:
+        raise CommandError(f"this command needs {', '.join(missing)}; install kernbox with its `{extra}` extra")
+
+
+def port_number(text: str) -> int:
+    """The type of a `--port` option."""
+    if not (text.isascii() and text.isdigit() and int(text) <= 65535):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port number from 0 to 65535")
+    return int(text)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="kernbox", description="Compile, inspect and serve numeric Python kernels.")
+    parser.add_argument("--version", action="version", version=f"kernbox {__version__}")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    modules = {name: importlib.import_module(f"{__name__}.{name}") for name in COMMANDS}
+    for name, module in modules.items():
+        description = module.__doc__ or ""
+        module.add_arguments(subparsers.add_parser(name, help=description.partition("\n")[0], description=description))
+    arguments = parser.parse_args(argv)
+    try:
+        status: int = modules[arguments.command].run(arguments)
+    except CommandError as error:
+        print(f"kernbox {arguments.command}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status
