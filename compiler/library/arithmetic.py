@@ -8,7 +8,8 @@ import numpy as np
 from .elementary.complex_functions import complex_exp, complex_log, from_parts, has_finite_parts, has_infinity
 from .elementary.exact import floor_divmod
 from .elementary.exponential import exp
-from .elementary.floats import INFINITY, NAN, choose, is_finite, is_infinite, like, widened
+from .elementary.floats import INFINITY, NAN, choose, is_finite, is_infinite, like, two_to, widened
+from .elementary.integers import magnitude
 from .elementary.inverse_trigonometric import atan2
 from .elementary.logarithm import log
 from .elementary.power import power, whole_power
@@ -18,6 +19,7 @@ from .primitives import (
     Scalar,
     Value,
     cast,
+    copysign,
     dtype_of,
     fabs,
     implements,
@@ -25,6 +27,7 @@ from .primitives import (
     is_python,
     kernel_math,
     kind,
+    leading_zeros,
     make_complex,
     promote,
     quotient,
@@ -35,6 +38,7 @@ from .primitives import (
     select,
     sqrt,
     static_range,
+    to_python,
     trailing_zeros,
 )
 
@@ -50,6 +54,29 @@ def _is_constant_power_of_two(b: Scalar) -> Value:
 def _sign_mask(a: Scalar) -> Scalar:
     """-1 for a negative signed integer, and otherwise 0."""
     return a >> (8 * dtype_of(a).itemsize - 1)
+
+
+@implements("hook.divide_ints")
+def divide_ints(a: Scalar, b: Scalar) -> Scalar:
+    """`a / b` of Python ints, which is rounded once even where they do not fit in a float."""
+    x, y = float(a), float(b)
+    result = x / y
+    if rarely((fabs(x) >= 2.0**53) | (fabs(y) >= 2.0**53)) and a != 0 and b != 0:
+        return to_python(copysign(_rounded_ratio(magnitude(a), magnitude(b)), result))
+    return result
+
+
+@kernel_math
+def _rounded_ratio(a: Scalar, b: Scalar) -> Scalar:
+    """Long division of positive uint64s to 61 bits or more, the last of which is set if anything remains."""
+    rest, divisor = a << leading_zeros(a), b << leading_zeros(b)
+    bits, has_carry = np.uint64(0), np.False_
+    for _ in range(62):
+        goes_in = has_carry | (rest >= divisor)
+        rest = select(goes_in, rest - divisor, rest)
+        bits, has_carry, rest = bits + bits + goes_in, rest >> 63 != 0, rest + rest
+    exponent = np.int64(leading_zeros(b)) - np.int64(leading_zeros(a)) - 61
+    return np.float64(bits | (has_carry | (rest != 0))) * two_to(np.float64(exponent))
 
 
 @implements("hook.floor_divide")

@@ -38,8 +38,11 @@ class Judge:
         self.unoptimised = self._compile(optional_passes())
         self.optimised = self._compile(disabled_passes)
 
+    def kernel_text(self):
+        return self.program.text()
+
     def _compile(self, disabled_passes):
-        function = define(self.program.text())
+        function = define(self.kernel_text())
         options = {"timeout": TIME_LIMIT, "_settings": {"disabled_passes": disabled_passes, "verify": True}}
         if self.program.decorator != "guvectorize":
             return getattr(kb, self.program.decorator)(**options)(function)

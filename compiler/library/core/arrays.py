@@ -59,6 +59,18 @@ def item(array: Array, index: int) -> Value:
     return get(array, index)
 
 
+@implements("ndarray.__contains__")
+def contains(array: Array, wanted: Value) -> bool:
+    return bool(np.any(array == wanted))
+
+
+@implements("ndarray.ctypes", "ndarray.data", "ndarray.__array_interface__")
+@property
+def address(array: Array) -> Value:
+    """Refused."""
+    refuse("a kernel cannot use raw pointers, since WebAssembly sees only its own arrays", "pass and index the array")
+
+
 def only_element(array: Array) -> Value:
     if array.ndim > 0:
         refuse(f"cannot convert {describe(array)} to a Python scalar", "pick one element, or use `.item()`")

@@ -32,6 +32,7 @@ _HEAP_TYPE = 1 << 9
 
 def category_of(cls: type) -> str:
     """How instances of a class are passed to a kernel."""
+    _check_not_foreign(cls)
     if issubclass(cls, np.ndarray):
         _check_array_class(cls)
         return "array"
@@ -53,6 +54,12 @@ def category_of(cls: type) -> str:
     return (
         "constant" if (is_plain and not is_container) or cls.__name__ in ("SimpleNamespace", "Namespace") else "other"
     )
+
+
+def _check_not_foreign(cls: type) -> None:
+    if any(base.__module__ in ("_ctypes", "_cffi_backend") for base in cls.__mro__):
+        message = "a kernel cannot use C values or raw pointers, since WebAssembly sees only its own arrays"
+        raise CompileError(message, "pass NumPy arrays and numbers, and call C functions outside the kernel")
 
 
 def _check_array_class(cls: type[np.ndarray[Any, Any]]) -> None:
@@ -104,6 +111,7 @@ def describe_constant(value: Any) -> tuple[str, str]:
     if isinstance(value, _FUNCTIONS):
         return "function", ""
     if isinstance(value, type):
+        _check_not_foreign(value)
         return "class", ""
     if isinstance(value, BuiltinFunctionType | np.ufunc):
         message = f"`{value.__name__}` is compiled code from outside NumPy and the standard math modules"

@@ -34,10 +34,11 @@ class Options:
 
     def __init__(self, decorator: str, given: Mapping[str, Any], extra: Collection[str] = ()) -> None:
         self.given = dict(given)
-        for name in given.keys() - {*_COMMON, *extra, "_settings"}:
+        for name in given.keys() - {*_COMMON, *extra, "forceobj", "_settings"}:
             raise TypeError(f"{decorator}() has no option `{name}`; {suggestion(name, [*_COMMON, *extra])}")
-        if not given.get("nopython", True):
-            raise ValueError("kernbox has no object mode: remove `nopython=False`, and call Python outside the kernel")
+        if given.get("forceobj") or not given.get("nopython", True):
+            option = "forceobj=True" if given.get("forceobj") else "nopython=False"
+            raise ValueError(f"kernbox has no object mode: remove `{option}`, and call Python outside the kernel")
         self._choice("inline")
 
         # A set of LLVM's flags, as Numba takes, counts if it allows regrouping.

@@ -1,0 +1,153 @@
+"""Loops are vectorised where that is promised, say why where they are not, and give one result with any pass off."""
+
+import math
+import re
+
+import numpy as np
+import pytest
+from switches import check_with_each_pass_off, compiled_for
+
+from support.arrays import sample
+
+
+def scale_and_add(x, y):
+    for i in range(len(x)):
+        y[i] = 3 * x[i] + y[i]
+
+
+def clip_in_branches(x, y):
+    for i in range(len(x)):
+        if x[i] < 0:
+            y[i] = 0
+        elif x[i] > 2:
+            y[i] = 2
+        else:
+            y[i] = x[i]
+
+
+def skip_negatives(x, y):
+    for i in range(len(x)):
+        if x[i] < 0:
+            continue
+        y[i] += x[i]
+
+
+def count_greater(x, y):
+    count = 0
+    for a, b in zip(x, y):
+        if a > b:
+            count += 1
+    return count
+
+
+def first_large(x, y):
+    for i in range(len(x)):
+        if x[i] * y[i] > 14:
+            return i
+    return -1
+
+
+def three_point_stencil(x, y):
+    for i in range(1, len(x) - 1):
+        y[i] = x[i - 1] - 2 * x[i] + x[i + 1]
+
+
+def signs_of_waves(x, y):
+    for i in range(len(x)):
+        y[i] = math.exp(x[i]) * math.sin(y[i]) > math.log(abs(x[i]) + 2)
+
+
+def moving_filter(x, y):
+    for i in range(len(x) - len(x) // 4):
+        total = 0.0
+        for j in range(len(x) // 4):
+            total += x[i + j] * x[j]
+        y[i] = total
+
+
+def escape_times(x, y):
+    for i in range(len(x)):
+        z, steps = 0.0, 0
+        while steps < 50 and abs(z) < 2:
+            z = z * z + x[i]
+            steps += 1
+        y[i] = steps
+
+
+def running_total(x, y):
+    for i in range(1, len(x)):
+        y[i] = y[i - 1] + x[i]
+
+
+def smooth(x, y):
+    level = 0.0
+    for i in range(len(x)):
+        level = 0.9 * level + x[i]
+        y[i] = level
+
+
+def dot(x, y):
+    total = 0.0
+    for i in range(len(x)):
+        total += x[i] * y[i]
+    return total
+
+
+VECTORISED = [
+    *(scale_and_add, clip_in_branches, skip_negatives, count_greater, first_large),
+    *(three_point_stencil, signs_of_waves, moving_filter, escape_times),
+]
+
+
+def pair(dtype="float64", size=203):
+    return sample(dtype, size), sample(dtype, size, seed=1)
+
+
+def is_vectorised(kernel):
+    return re.search(r"vectorised, \d+ iterations at a time", kernel.explain()) is not None
+
+
+@pytest.mark.parametrize("function", VECTORISED)
+def test_a_loop_is_vectorised(function):
+    kernel = compiled_for(function, *pair())
+    assert is_vectorised(kernel) and "f64x2" in kernel.inspect_wat(), kernel.explain()
+
+
+@pytest.mark.parametrize("function", [*VECTORISED, running_total, smooth, dot])
+def test_no_pass_changes_a_result(function):
+    x, y = pair()
+    check_with_each_pass_off(function, [(x, y), (x[:3], y[:3]), (x, y[:150]), (x, x), (x[:-1], x[1:]), (x[1:], x[:-1])])
+
+
+@pytest.mark.parametrize(
+    ("dtype", "lanes"),
+    [("uint8", "i8x16"), ("int16", "i16x8"), ("int32", "i32x4"), ("int64", "i64x2"), ("float32", "f32x4")],
+)
+def test_each_dtype_fills_the_lanes_of_its_width(dtype, lanes):
+    assert f"{lanes}.add" in compiled_for(scale_and_add, *pair(dtype)).inspect_wat()
+
+
+def test_the_loop_around_a_float_sum_is_the_one_vectorised():
+    assert "around its inner loops" in compiled_for(moving_filter, *pair()).explain()
+
+
+def test_indices_are_checked_before_the_loop():
+    assert "indices checked once" in compiled_for(three_point_stencil, *pair()).explain()
+
+
+@pytest.mark.parametrize(("function", "culprit"), [(running_total, "`y[i"), (smooth, "`level`")])
+def test_a_dependence_is_named(function, culprit):
+    remarks = compiled_for(function, *pair()).explain()
+    assert "not vectorised" in remarks and culprit in remarks
+
+
+def test_a_float_sum_keeps_its_order_unless_fastmath_frees_it():
+    assert "order" in compiled_for(dot, *pair()).explain()
+    free = compiled_for(dot, *pair(), fastmath=True)
+    assert is_vectorised(free) and "order" not in free.explain()
+    assert free(*pair()) == pytest.approx(np.dot(*pair()), rel=1e-12)
+
+
+def test_the_switch_for_a_pass_turns_it_off():
+    kernel = compiled_for(scale_and_add, *pair(), _settings={"disabled_passes": ["vectorise"]})
+    assert not is_vectorised(kernel) and "f64x2" not in kernel.inspect_wat()

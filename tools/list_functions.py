@@ -1,0 +1,52 @@
+"""Prints the manual's list of supported functions: `python tools/list_functions.py > docs/functions.md`."""
+
+import builtins
+import collections
+import textwrap
+
+from kernbox._native import LIBRARY_MODULES, library_entries
+
+INTRODUCTION = """\
+# Supported functions
+
+These are the names that a kernel can use. They take the arguments and keywords of their originals. A form that is not
+supported is refused when the kernel is compiled, and so is any other name, with the nearest one that is listed here.
+
+`tools/list_functions.py` writes this page from the compiler's library."""
+
+# The compiler answers these itself, so the library has no entry for them.
+BUILT_IN_MEMBERS = {
+    "dtype": ("isnative", "itemsize", "kind", "name", "names", "type"),
+    "ndarray": ("dtype", "ndim", "shape", "strides"),
+    "number": ("dtype", "imag", "real"),
+}
+
+
+def is_exception(name: str) -> bool:
+    found = getattr(builtins, name, None)
+    return isinstance(found, type) and issubclass(found, BaseException)
+
+
+def heading(owner: str, name: str) -> tuple[int, str]:
+    """The place and the title of the section that lists a name."""
+    if owner == "builtins":
+        return 0, "Built-in exceptions" if is_exception(name) else "Built-in functions"
+    if owner in LIBRARY_MODULES:
+        return 1, f"`{owner}`"
+    return 2, "Members of numbers" if owner == "number" else f"Members of `{owner.removeprefix('builtins.')}`"
+
+
+def main() -> None:
+    entries = [name.rpartition(".")[::2] for name, summary in library_entries() if summary != "Refused."]
+    entries += [(owner, name) for owner, names in BUILT_IN_MEMBERS.items() for name in names]
+    sections = collections.defaultdict(set)
+    for owner, name in entries:
+        sections[heading(owner, name)].add(name)
+    print(INTRODUCTION)
+    for (_, title), names in sorted(sections.items()):
+        listed = ", ".join(f"`{name}`" for name in sorted(names, key=lambda name: (name.lower(), name)))
+        print(f"\n## {title}\n\n{textwrap.fill(listed, 120)}")
+
+
+if __name__ == "__main__":
+    main()
