@@ -67,10 +67,13 @@ pub fn failed(failure: &Failure, compiled: &Compiled, decoder: &mut Decoder) -> 
     let mut build = || match failure {
         Failure::Raised { site, details } => {
             let site = &compiled.errors[*site];
+            decoder.allowance.start_formatting();
             let details = PyTuple::new(py, decoder.values(&site.details, &mut &details[..])?)?;
             let class = decoder.constant(&site.class)?;
             let exception = match &site.template {
-                Some(template) => class.call1((template.into_pyobject(py)?.call_method1("format", details)?,))?,
+                Some(template) => {
+                    class.call1((imported!(py, "kernbox._text", "format_template")?.call1((template, details))?,))?
+                }
                 None => class.call1(details)?,
             };
             with_frames(exception, &site.trace)
@@ -83,7 +86,7 @@ pub fn failed(failure: &Failure, compiled: &Compiled, decoder: &mut Decoder) -> 
     raised(build())
 }
 
-fn with_frames<'py>(exception: Bound<'py, PyAny>, trace: &[Location]) -> PyResult<Bound<'py, PyAny>> {
+pub fn with_frames<'py>(exception: Bound<'py, PyAny>, trace: &[Location]) -> PyResult<Bound<'py, PyAny>> {
     let trace: Vec<_> = trace.iter().map(location_tuple).collect();
     imported!(exception.py(), "kernbox._tracebacks", "with_frames")?.call1((exception, trace))
 }

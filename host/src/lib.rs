@@ -10,6 +10,7 @@ mod interpreter;
 mod package;
 mod random;
 mod resolve;
+mod routines;
 mod ufunc;
 mod values;
 

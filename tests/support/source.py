@@ -4,6 +4,7 @@ import cmath
 import itertools
 import linecache
 import math
+import textwrap
 
 import numpy as np
 
@@ -24,3 +25,9 @@ def define(text, name="kernel", **names):
 def returning(expression, parameters="a, b"):
     """A function that returns the expression."""
     return define(f"def kernel({parameters}):\n    return {expression}\n")
+
+
+def doing(statements, parameters="a, b", **names):
+    """A function of these statements. They may be indented as a whole, and ` ;; ` starts a new line."""
+    body = textwrap.dedent(statements).strip("\n").replace(" ;; ", "\n")
+    return define(f"def kernel({parameters}):\n{textwrap.indent(body, '    ')}\n", **names)

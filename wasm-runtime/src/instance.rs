@@ -136,7 +136,7 @@ impl Instance {
         state.limits = limits;
         // SAFETY: the state itself keeps the constants alive.
         unsafe { state.buffers.begin(&state.compiled.constants, limits.memory()) };
-        frame.lend(&mut state.buffers, &mut self.words);
+        frame.lend(&mut state.buffers, &mut self.words)?;
         if self.words.len() != parameters {
             return Err(Failure::fault(format_args!("{} words for {parameters} parameters", self.words.len())));
         }

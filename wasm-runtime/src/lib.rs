@@ -24,4 +24,4 @@ pub use frame::{Frame, Geometry};
 pub use limits::Limits;
 pub use memory::{Block, Buffers, Origin};
 pub use program::{Outcome, Program};
-pub use routines::{Embedder, RoutineCall};
+pub use routines::{Embedder, RoutineCall, Table};

@@ -37,6 +37,11 @@ impl Limits {
         }
     }
 
+    /// The memory limit of a call that has a limit of either kind.
+    pub fn memory_if_limited(&self) -> Option<u64> {
+        self.memory.or(self.time.map(|_| u64::MAX))
+    }
+
     pub(crate) fn memory(&self) -> u64 {
         self.memory.unwrap_or(u64::MAX)
     }

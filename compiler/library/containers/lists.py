@@ -24,17 +24,22 @@ from ..primitives import (
     write,
 )
 from .sorting import sort_items
-from .words import WORD, copy_item, copy_words, is_same, load, store
+from .words import WORD, admitted, copy_item, copy_words, is_same, load, store
 
 LENGTH, CAPACITY, ITEMS = 0, 8, 16
 # So that a size in bytes cannot overflow.
 LONGEST = 1 << 48
 
 
+def size_for(capacity: int, item_type: Type) -> int:
+    """An item with no words, such as None, still takes one, so that the memory limit bounds a list's length."""
+    return ITEMS + capacity * max(word_size(item_type), WORD)
+
+
 def new_list(item_type: Type, capacity: int) -> Value:
     if capacity > LONGEST:
         raise MemoryError("the list would be too long")
-    buffer = allocate(ITEMS + capacity * word_size(item_type), False)
+    buffer = allocate(size_for(capacity, item_type), False)
     store(buffer, LENGTH, 0)
     store(buffer, CAPACITY, capacity)
     return instance(List, buffer=buffer, item_type=item_type)
@@ -75,18 +80,16 @@ class List:
     def _reserve(self, length: int) -> None:
         if rarely(length > load(self.buffer, CAPACITY)):
             capacity = length + (length >> 1) + 4
-            resize(self.buffer, self._offset(capacity))
+            resize(self.buffer, size_for(capacity, self.item_type))
             store(self.buffer, CAPACITY, capacity)
 
     def _push(self, item: Value) -> None:
         """Append to a list that has room."""
-        widen(self.item_type, item)
         length = len(self)
         write(self.buffer, self._offset(length), self.item_type, item)
         store(self.buffer, LENGTH, length + 1)
 
     def _replace(self, index: int, item: Value) -> None:
-        widen(self.item_type, item)
         discard(self.buffer, self._offset(index), self.item_type)
         write(self.buffer, self._offset(index), self.item_type, item)
 
@@ -135,7 +138,7 @@ class List:
 
     def __setitem__(self, index: Value, value: Value) -> None:
         if not isinstance(index, slice):
-            widen(self.item_type, value)
+            value = admitted(value, self.item_type)
             self._replace(position(index, len(self), "list assignment index out of range"), value)
             return
         items = new_list(self.item_type, 0)
@@ -241,7 +244,7 @@ class List:
 
     def append(self, item: Value, /) -> None:
         """Add an item at the end."""
-        widen(self.item_type, item)
+        item = admitted(item, self.item_type)
         self._reserve(len(self) + 1)
         self._push(item)
 
@@ -259,7 +262,7 @@ class List:
 
     def insert(self, index: Value, item: Value, /) -> None:
         """Add an item before a position."""
-        widen(self.item_type, item)
+        item = admitted(item, self.item_type)
         place = clamped(index, len(self))
         self._open(place, 1)
         write(self.buffer, self._offset(place), self.item_type, item)

@@ -1,8 +1,24 @@
-"""Buffers as rows of 64-bit words, and the equality that containers use."""
+"""Buffers as rows of 64-bit words, and how containers take in and compare their items."""
 
 import numpy as np
 
-from ..primitives import Buffer, Value, cast, counted, is_array, is_number, read_raw, write_raw
+from ..primitives import (
+    Buffer,
+    Type,
+    Value,
+    cast,
+    coerce,
+    counted,
+    example,
+    is_array,
+    is_never,
+    is_number,
+    kind,
+    read_raw,
+    type_of,
+    widen,
+    write_raw,
+)
 
 WORD = 8
 
@@ -32,3 +48,13 @@ def is_same(item: Value, wanted: Value) -> bool:
     if is_array(item) and not is_number(wanted) and item is wanted:
         return True
     return bool(item == wanted)
+
+
+def admitted(item: Value, item_type: Type) -> Value:
+    """The item, with the type widened to hold it. A fixed type of NumPy integer takes any integer that fits."""
+    if is_number(item) and kind(item) in "iu" and not is_never(item_type):
+        model = example(item_type)
+        if isinstance(model, np.integer) and is_number(model) and type_of(model) == item_type:
+            return coerce(int(item), model.dtype)
+    widen(item_type, item)
+    return item

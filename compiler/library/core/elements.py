@@ -1,7 +1,8 @@
 """Elements that are not numbers. Each is given as a 0-d view."""
 
-from ..primitives import Array, Value, describe, implements, kind, refuse
+from ..primitives import Array, Value, implements, kind
 from ..records.scalars import load_record, store_record
+from ..text.arrays import load_text, store_text
 from ..times.elements import load_time, store_time
 
 
@@ -11,7 +12,7 @@ def load_element(view: Array) -> Value:
         return load_time(view)
     if kind(view) == "V":
         return load_record(view)
-    refuse(f"a kernel cannot read an element of {describe(view)}", "convert it with `astype`")
+    return load_text(view)
 
 
 @implements("hook.store_element")
@@ -21,4 +22,4 @@ def store_element(view: Array, value: Value) -> None:
     elif kind(view) == "V":
         store_record(view, value)
     else:
-        refuse(f"a kernel cannot store an element of {describe(view)}", "convert it with `astype`")
+        store_text(view, value)

@@ -121,6 +121,8 @@ class Reversed:
     def __new__(cls, sequence: Value, /) -> Value:
         if isinstance(sequence, tuple):
             return sequence[::-1]
+        if hasattr(sequence, "__reversed__"):
+            return sequence.__reversed__()
         if not hasattr(sequence, "__item__"):
             refuse(f"{describe(sequence)} is not reversible", "make a list of it first")
         return instance(cls, sequence=sequence, length=len(sequence))

@@ -13,6 +13,7 @@ pub const MODULES: &[&str] = &[
     "builtins",
     "math",
     "cmath",
+    "bisect",
     "heapq",
     "operator",
     "numpy",

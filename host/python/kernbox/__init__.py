@@ -3,7 +3,7 @@
 A kernel gives what the undecorated function gives under CPython and NumPy 2, or is refused with the line and the cause.
 """
 
-from kernbox import types
+from kernbox import typed, types
 from kernbox._decorators import guvectorize, jit, njit, prange, vectorize
 from kernbox._kernel import FunctionKernel, Kernel
 from kernbox._native import __version__
@@ -34,6 +34,7 @@ __all__ = [
     "jit",
     "njit",
     "prange",
+    "typed",
     "types",
     "vectorize",
 ]

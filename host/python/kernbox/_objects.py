@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from kernbox import _native, types
+from kernbox import _native, typed, types
 from kernbox.errors import CompileError
 
 _FUNCTIONS = (FunctionType, MethodType, functools.partial, _native.Dispatcher)
@@ -124,6 +124,8 @@ def library_name(value: Any) -> str | None:
     if isinstance(value, ModuleType):
         # kernbox is read as a namespace, since many of its members are NumPy's types by another name.
         return value.__name__ if value.__name__ in _native.LIBRARY_MODULES and value.__name__ != "kernbox" else None
+    if value is typed.List or value is typed.Dict:
+        return f"kernbox.typed.{value.__name__}"
     if isinstance(value, type) and value.__module__ == "numpy" and issubclass(value, np.integer):
         # `np.longlong` is a class of its own, and the same type.
         if not value.__subclasses__() and np.dtype(value).kind in "iu":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -100,6 +100,50 @@ class Optional(Type):
         return f"{self.type} | None"
 
 
+class Text(Type):
+    def __init__(self, unicode: bool) -> None:
+        self.unicode = unicode
+
+    def __repr__(self) -> str:
+        return "str" if self.unicode else "bytes"
+
+
+class Container(Type):
+    """The base of the types of lists, dicts and sets."""
+
+    _class_name: ClassVar[str]
+
+    def __init__(self, *types: Type) -> None:
+        self.types = tuple(as_declared(as_type(ty)) for ty in types)
+
+    def _item_types(self) -> Iterable[Type]:
+        return map(as_item, self.types)
+
+    def __repr__(self) -> str:
+        return f"{self._class_name}[{', '.join(map(repr, self.types))}]"
+
+
+class ListType(Container):
+    _class_name = "list"
+
+    def __init__(self, item_type: Type) -> None:
+        super().__init__(item_type)
+
+
+class DictType(Container):
+    _class_name = "dict"
+
+    def __init__(self, key_type: Type, value_type: Type) -> None:
+        super().__init__(key_type, value_type)
+
+
+class Set(Container):
+    _class_name = "set"
+
+    def __init__(self, item_type: Type) -> None:
+        super().__init__(item_type)
+
+
 class NoneType(Type):
     def __repr__(self) -> str:
         return "none"
@@ -172,6 +216,13 @@ def as_declared(ty: Type) -> Type:
     return Scalar(ty.dtype) if isinstance(ty, Scalar) else ty
 
 
+def as_item(ty: Type) -> Type:
+    """The type that a container of this declared type holds. Numbers as wide as Python's own are Python's."""
+    if isinstance(ty, Tuple):
+        return Tuple(map(as_item, ty.types))
+    return Scalar(ty.dtype, python=True) if ty in (bool_, int64, float64, complex128) and isinstance(ty, Scalar) else ty
+
+
 def as_type(value: object) -> Type:
     """A type object, given one or a NumPy dtype or scalar class."""
     if isinstance(value, Type):
@@ -214,3 +265,6 @@ complex64 = c8 = Scalar("complex64")
 complex128 = c16 = Scalar("complex128")
 none = void = NoneType()
 optional = Optional
+List = ListType
+unicode_type = string = Text(unicode=True)
+bytes_type = Text(unicode=False)

@@ -211,11 +211,11 @@ impl Dispatcher {
         }
         let (specialization, inputs) = Self::find_or_compile(this, &types, &encoder.mentioned)?;
         if let Some(inputs) = inputs {
-            encoder.append(*inputs);
+            encoder.append(py, *inputs)?;
         }
         let mut interpreter = Interpreter::default();
         let outcome = specialization.get().run(&mut encoder.frame, this.get().limits(), &mut interpreter);
-        specialization.get().conclude(py, outcome, &mut interpreter, &encoder.arrays)
+        specialization.get().conclude(py, outcome, &mut interpreter, &encoder.arrays, (&encoder.passed, &encoder.frame))
     }
 
     /// The code for these type objects, compiled now if need be.

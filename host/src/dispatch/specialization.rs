@@ -1,8 +1,9 @@
 //! A kernel as it was compiled for one list of argument types.
 
 use kernbox_compiler::Request;
-use kernbox_runtime::{Frame, Limits, Outcome, Program};
+use kernbox_runtime::{Failure, Frame, Limits, Outcome, Program};
 use numpy::PyUntypedArray;
+use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
 
@@ -10,7 +11,8 @@ use super::compile::contained;
 use crate::errors::{self, LocationTuple, compiler_fault, location_tuple};
 use crate::interpreter::Interpreter;
 use crate::resolve::Captures;
-use crate::values::{Decoder, Encoder, type_objects};
+use crate::routines::Host;
+use crate::values::{Decoder, Encoder, PassedContainers, type_objects, write_back};
 
 #[pyclass(frozen, module = "kernbox._native")]
 pub struct Specialization {
@@ -31,28 +33,37 @@ impl Specialization {
 
     /// Leaves the GIL as it found it, held or not.
     pub fn run(&self, frame: &mut Frame, limits: Limits, interpreter: &mut Interpreter) -> anyhow::Result<Outcome<'_>> {
-        let outcome = self.program.run(frame, limits, interpreter);
+        let outcome = self.program.run(frame, limits, &mut Host { interpreter, objects: &self.captures.objects });
         interpreter.reacquire();
         outcome
     }
 
-    /// The result of a call, or its exception. `lent` are the arrays that it borrowed.
+    /// The result of a call, or its exception. `lent` are the arrays that it borrowed, and `passed` the
+    /// containers that it got copies of.
     pub fn conclude<'py>(
         &self,
         py: Python<'py>,
         outcome: anyhow::Result<Outcome>,
         interpreter: &mut Interpreter,
         lent: &[Bound<'py, PyUntypedArray>],
+        (passed, frame): (&PassedContainers, &Frame),
     ) -> PyResult<Bound<'py, PyAny>> {
         let mut outcome = outcome.map_err(|error| errors::runtime_fault(py, format_args!("{error:#}")))?;
         let (ended, buffers) = outcome.parts();
         let compiled = self.program.compiled();
         let mut decoder = Decoder::new(py, buffers, &self.captures.objects, lent);
+        let interruption = interpreter.take_interruption();
+        // A call that was stopped from outside may have been halfway through moving a container's items.
+        let was_stopped = || {
+            matches!(ended, Err(Failure::TimeLimit(_) | Failure::Fault(_)))
+                || interruption.as_ref().is_some_and(|error| !error.is_instance_of::<PyException>(py))
+        };
+        if !passed.is_empty() && !was_stopped() {
+            write_back(passed, frame, compiled, &mut decoder)?;
+        }
         match ended {
             Ok(mut words) => decoder.value(&compiled.result, &mut words),
-            Err(failure) => {
-                Err(interpreter.take_interruption().unwrap_or_else(|| errors::failed(failure, compiled, &mut decoder)))
-            }
+            Err(failure) => Err(interruption.unwrap_or_else(|| errors::failed(failure, compiled, &mut decoder))),
         }
     }
 }

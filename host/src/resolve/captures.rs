@@ -97,7 +97,7 @@ impl Captures {
         for id in ids {
             let (place, ty) = &self.inputs[id];
             // A value that is now refused is reported by the next compilation, which knows the line.
-            if place.read(py)?.and_then(|value| encoder.push(&value).ok()).as_ref() != Some(ty) {
+            if place.read(py)?.and_then(|value| encoder.push_input(id, &value).ok()).as_ref() != Some(ty) {
                 return Ok(None);
             }
         }

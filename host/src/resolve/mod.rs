@@ -141,7 +141,7 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
         let has_changed = || place.key().is_some_and(|key| self.changed.contains(&key));
         if must_hide || (!matches!(category, Category::Constant) && has_changed()) {
             let mut encoder = Encoder::default();
-            match encoder.push(&value) {
+            match encoder.push_input(self.captures.inputs.len(), &value) {
                 Ok(ty) => {
                     self.hid_a_constant |= !must_hide;
                     encoder.mentioned.iter().for_each(|object| self.captures.objects.keep(object));

@@ -13,7 +13,7 @@ use super::{api, borrow_all, callback, parts};
 use crate::dispatch::{Dispatcher, Specialization};
 use crate::errors::stopped;
 use crate::interpreter::{Interpreter, with_gil};
-use crate::values::{dtype_of, push_number, stored_words};
+use crate::values::{PassedContainers, any_changed, dtype_of, push_number, stored_words};
 
 /// After this many stride patterns for the same dtypes, new ones share the most general loop.
 const MAX_PATTERNS: usize = 8;
@@ -76,6 +76,8 @@ struct Prepared {
     inputs: Frame,
     /// The captured arrays that `inputs` borrows.
     arrays: Vec<Py<PyUntypedArray>>,
+    /// The captured containers that `inputs` has copies of.
+    passed: PassedContainers,
 }
 
 #[repr(C)]
@@ -133,14 +135,20 @@ impl Operation {
         }
         frame.append(&prepared.inputs);
         let specialization = prepared.specialization.get();
-        let outcome = specialization.run(&mut frame, self.limits, &mut self.interpreter);
-        if outcome.as_ref().is_ok_and(|outcome| !outcome.failed()) {
+        let mut outcome = specialization.run(&mut frame, self.limits, &mut self.interpreter);
+        if let Ok(outcome) = &mut outcome
+            && !outcome.failed()
+            && !any_changed(&prepared.passed, &frame, outcome.parts().1)
+        {
             return 0;
         }
-        callback(|py| {
+        let status = callback(|py| {
             let lent: Vec<_> = prepared.arrays.iter().map(|array| array.bind(py).clone()).collect();
-            specialization.conclude(py, outcome, &mut self.interpreter, &lent).map(|_| 0)
-        })
+            specialization.conclude(py, outcome, &mut self.interpreter, &lent, (&prepared.passed, &frame)).map(|_| 0)
+        });
+        // The next inner loop must see what this one did to a captured container.
+        with_gil(|_| self.prepared.clear());
+        status
     }
 
     fn form(&self, operand: &Operand) -> Form {
@@ -197,6 +205,7 @@ impl Operation {
             specialization: specialization.unbind(),
             inputs: inputs.frame,
             arrays,
+            passed: inputs.passed,
         });
         Ok(())
     }

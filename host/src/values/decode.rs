@@ -1,13 +1,15 @@
 //! Makes Python values from the words that a kernel hands back.
 
+use kernbox_compiler::abi::CONSTANTS_BUFFER;
 use kernbox_compiler::types::{Class, Constant, Type};
 use kernbox_runtime::Buffers;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::arrays::{self, Array};
-use super::{Objects, constants, elements, library_objects, numbers};
+use super::{Allowance, Objects, constants, elements, library_objects, numbers};
 use crate::errors::runtime_fault;
 use crate::package::imported;
 
@@ -17,12 +19,24 @@ pub struct Decoder<'a, 'py> {
     objects: &'a Objects,
     lent: &'a [Array<'py>],
     made: SmallVec<[Array<'py>; 4]>,
+    /// The lists, dicts and sets that are known so far, by handle.
+    pub(super) containers: FxHashMap<u64, Bound<'py, PyAny>>,
+    /// Unlimited at first.
+    pub allowance: Allowance,
 }
 
 impl<'a, 'py> Decoder<'a, 'py> {
     /// `lent` are the arrays that the call borrowed. A view of memory that none of them holds keeps nothing alive.
     pub fn new(py: Python<'py>, buffers: &'a mut Buffers, objects: &'a Objects, lent: &'a [Array<'py>]) -> Self {
-        Self { py, buffers, objects, lent, made: SmallVec::new() }
+        Self {
+            py,
+            buffers,
+            objects,
+            lent,
+            made: SmallVec::new(),
+            containers: FxHashMap::default(),
+            allowance: Allowance::default(),
+        }
     }
 
     pub fn py(&self) -> Python<'py> {
@@ -34,10 +48,26 @@ impl<'a, 'py> Decoder<'a, 'py> {
         let py = self.py;
         let own = words.split_off(..ty.word_count());
         let mut own = own.ok_or_else(|| runtime_fault(py, "a value has too few words"))?;
+        self.allowance.charge_object(py)?;
         match ty {
-            Type::Constant(constant) => self.constant(constant),
+            Type::Constant(constant) => {
+                if let Constant::Str(text) = constant {
+                    self.allowance.charge_text(py, text.len())?;
+                } else if let Constant::Bytes(bytes) = constant {
+                    self.allowance.charge_text(py, bytes.len())?;
+                }
+                self.constant(constant)
+            }
             Type::Scalar(scalar) => numbers::to_object(py, *scalar, [own[0], own.get(1).copied().unwrap_or(0)]),
-            Type::Array(array) => arrays::from_words(py, array, own, self.buffers, self.lent, &mut self.made),
+            Type::Array(array) => {
+                self.allowance.charge_array(
+                    py,
+                    &own[2..2 + array.rank],
+                    array.dtype.size(),
+                    own[0] == CONSTANTS_BUFFER,
+                )?;
+                arrays::from_words(py, array, own, self.buffers, self.lent, &mut self.made)
+            }
             Type::Tuple(items) => Ok(PyTuple::new(py, self.values(items.iter(), &mut own)?)?.into_any()),
             Type::Optional(_) if own[0] == 0 => self.constant(&Constant::None),
             Type::Optional(inner) => self.value(inner, &mut &own[1..]),

@@ -2,13 +2,12 @@
 //!
 //! A time is its count and its constant dtype. A record is a 0-d view of its element, so a store writes through.
 
-use std::sync::Arc;
-
 use kernbox_compiler::types::{ArrayType, Class, Constant, DType, Layout, Number, ObjectType, Scalar, Type};
 use numpy::PyArrayDescr;
 use pyo3::intern;
 use pyo3::prelude::*;
 
+use super::library_objects::object_type;
 use super::{Decoder, Encoder, descriptor_of, dtype_of, numbers};
 use crate::package::imported;
 
@@ -16,11 +15,6 @@ const COUNT: Scalar = Scalar::numpy(Number::Int64);
 const DATETIME: &str = "numpy.datetime64";
 const TIMEDELTA: &str = "numpy.timedelta64";
 const RECORD: &str = "numpy.void";
-
-fn object<const N: usize>(class: &str, fields: [(&str, Type); N]) -> Type {
-    let fields = fields.into_iter().map(|(name, ty)| (name.into(), ty)).collect();
-    Type::Object(Arc::new(ObjectType { class: Class::Library(class.into()), fields }))
-}
 
 /// The type of an element of a writable array, if that is a time or a record.
 pub fn element_type(dtype: &DType) -> Option<Type> {
@@ -30,11 +24,11 @@ pub fn element_type(dtype: &DType) -> Option<Type> {
         DType::TimeDelta(_) => TIMEDELTA,
         DType::Record(_) => {
             let view = ArrayType { dtype, rank: 0, layout: Layout::C, writable: true };
-            return Some(object(RECORD, [("_view", Type::Array(view))]));
+            return Some(object_type(RECORD, [("_view", Type::Array(view))]));
         }
         _ => return None,
     };
-    Some(object(class, [("_count", Type::Scalar(COUNT)), ("dtype", Type::Constant(Constant::DType(dtype)))]))
+    Some(object_type(class, [("_count", Type::Scalar(COUNT)), ("dtype", Type::Constant(Constant::DType(dtype)))]))
 }
 
 /// The dtype of a time or a record.
@@ -62,7 +56,7 @@ pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyR
         }
         // The array shares the record's memory, and is read-only if the record is.
         DType::Record(_) => {
-            Some(object(RECORD, [("_view", encoder.push(&imported!(py, "numpy", "asarray")?.call1((value,))?)?)]))
+            Some(object_type(RECORD, [("_view", encoder.push(&imported!(py, "numpy", "asarray")?.call1((value,))?)?)]))
         }
         _ => None,
     })

@@ -9,11 +9,11 @@ use pyo3::types::{PyString, PyTuple};
 use smallvec::SmallVec;
 
 use super::arrays::{self, Array};
-use super::{Category, category_of, constant_of, elements, library_objects, number_of, type_objects};
+use super::{Category, PassedContainers, category_of, constant_of, elements, library_objects, number_of, type_objects};
 use crate::errors::refusal;
 
 /// Also what ends a dataclass that contains itself.
-const MAX_DEPTH: usize = 32;
+pub const MAX_DEPTH: usize = 32;
 
 #[derive(Default)]
 pub struct Encoder<'py> {
@@ -22,7 +22,13 @@ pub struct Encoder<'py> {
     pub arrays: SmallVec<[Array<'py>; 4]>,
     /// The objects whose ids the types mention.
     pub mentioned: Vec<Bound<'py, PyAny>>,
-    depth: usize,
+    /// The containers that `frame` has copies of.
+    pub passed: PassedContainers,
+    /// The copy in `frame` that holds text.
+    pub(super) text_pool: Option<usize>,
+    pub(super) depth: usize,
+    /// The last number that was given to the item type of an empty container.
+    pub(super) last_variable: u32,
 }
 
 impl<'py> Encoder<'py> {
@@ -40,8 +46,7 @@ impl<'py> Encoder<'py> {
             return Ok(Type::Array(unsafe { arrays::lend(array, &mut self.frame)? }));
         }
         if self.depth == MAX_DEPTH {
-            let message = format!("this value is nested more than {MAX_DEPTH} deep");
-            return Err(refusal(value.py(), &message, "pass its parts as separate arguments"));
+            return Err(too_deep(value.py()));
         }
         self.depth += 1;
         let ty = self.push_compound(value, category);
@@ -49,10 +54,21 @@ impl<'py> Encoder<'py> {
         ty
     }
 
+    /// Like `push` for a hidden input, whose type must not depend on what was pushed before it.
+    pub fn push_input(&mut self, id: usize, value: &Bound<'py, PyAny>) -> PyResult<Type> {
+        self.last_variable = (id as u32 + 1) << 16;
+        self.push(value)
+    }
+
     /// Appends all that another encoder has written.
-    pub fn append(&mut self, other: Self) {
+    pub fn append(&mut self, py: Python, other: Self) -> PyResult<()> {
+        for (identity, passed) in other.passed {
+            let ty = passed.ty().clone();
+            self.passed.entry(identity).or_insert(passed).require_type(py, &ty)?;
+        }
         self.frame.append(&other.frame);
         self.arrays.extend(other.arrays);
+        Ok(())
     }
 
     fn push_compound(&mut self, value: &Bound<'py, PyAny>, category: Category) -> PyResult<Type> {
@@ -81,6 +97,11 @@ impl<'py> Encoder<'py> {
             _ => elements::encode(self, value)?.map_or_else(|| library_objects::encode(self, value), Ok),
         }
     }
+}
+
+pub fn too_deep(py: Python) -> PyErr {
+    let message = format!("this value is nested more than {MAX_DEPTH} deep");
+    refusal(py, &message, "pass its parts as separate arguments")
 }
 
 pub fn push_number(frame: &mut Frame, scalar: Scalar, [first, second]: [u64; 2]) -> Type {

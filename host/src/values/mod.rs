@@ -3,6 +3,7 @@
 //! Lists, dicts, text and the other objects of the kernel library enter and leave through
 //! [`library_objects`].
 
+mod allowance;
 mod arrays;
 mod classes;
 mod constants;
@@ -14,11 +15,12 @@ mod library_objects;
 mod numbers;
 pub mod type_objects;
 
+pub use allowance::Allowance;
 pub use arrays::exact_bytes;
 pub use classes::{Category, category_of};
 pub use constants::{Objects, constant_of, id_of, library_member};
 pub use decode::Decoder;
 pub use dtypes::{descriptor_of, dtype_of};
 pub use encode::{Encoder, push_number, type_of};
-pub use library_objects::is_mutable;
+pub use library_objects::{PassedContainers, Text, any_changed, is_mutable, write_back};
 pub use numbers::{number_of, stored_words};

@@ -3,17 +3,21 @@
 use std::sync::Arc;
 
 use kernbox_compiler::Signature;
-use kernbox_compiler::types::{ArrayType, Constant, DType, Layout, Scalar, Type};
+use kernbox_compiler::types::{ArrayType, Class, Constant, DType, Layout, Scalar, Type};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use super::elements::{element_dtype, element_type};
+use super::library_objects::{Container, Text, item_types};
 use super::{descriptor_of, dtype_of};
 use crate::errors::refusal;
 use crate::package::imported;
 
 const LAYOUTS: [(Layout, &str); 4] =
     [(Layout::C, "C"), (Layout::Fortran, "F"), (Layout::Rows, "R"), (Layout::Any, "A")];
+
+const CONTAINERS: [(Container, &str); 3] =
+    [(Container::List, "ListType"), (Container::Dict, "DictType"), (Container::Set, "Set")];
 
 pub fn from_type<'py>(py: Python<'py>, ty: &Type) -> PyResult<Bound<'py, PyAny>> {
     let scalar = |dtype: &DType, python: bool| {
@@ -30,6 +34,15 @@ pub fn from_type<'py>(py: Python<'py>, ty: &Type) -> PyResult<Bound<'py, PyAny>>
         Type::Tuple(items) => imported!(py, "kernbox.types", "Tuple")?.call1((from_types(py, items)?,)),
         Type::Optional(inner) => imported!(py, "kernbox.types", "Optional")?.call1((from_type(py, inner)?,)),
         Type::Object(object) if let Some(dtype) = element_dtype(object) => scalar(dtype, false),
+        _ if ty == Text::Str.ty() => imported!(py, "kernbox.types", "unicode_type").cloned(),
+        _ if ty == Text::Bytes.ty() => imported!(py, "kernbox.types", "bytes_type").cloned(),
+        Type::Object(object)
+            if let Class::Library(class) = &object.class
+                && let Some((_, name)) = CONTAINERS.iter().find(|(container, _)| container.class() == &**class) =>
+        {
+            let items: Vec<_> = item_types(object).cloned().collect();
+            py.import("kernbox.types")?.call_method1(*name, from_types(py, &items)?)
+        }
         _ => imported!(py, "kernbox.types", "Opaque")?.call1((ty.to_string(),)),
     }
 }
@@ -64,6 +77,10 @@ pub fn to_type(object: &Bound<PyAny>) -> PyResult<Type> {
         }
         "Tuple" => Type::Tuple(to_types(&object.getattr("types")?)?.into()),
         "Optional" => Type::Optional(Arc::new(to_type(&object.getattr("type")?)?)),
+        "Text" => if object.getattr("unicode")?.is_truthy()? { Text::Str } else { Text::Bytes }.ty().clone(),
+        name if let Some((container, _)) = CONTAINERS.iter().find(|(_, known)| *known == name) => {
+            container.ty(&to_types(&object.call_method0("_item_types")?)?)
+        }
         _ => return Err(undeclarable()),
     })
 }

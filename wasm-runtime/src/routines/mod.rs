@@ -9,11 +9,14 @@ mod decompositions;
 mod fourier;
 mod operands;
 mod products;
+mod tables;
 
 use std::collections::VecDeque;
 
 use kernbox_compiler::Routine;
 use kernbox_compiler::types::Type;
+
+pub use tables::Table;
 
 use crate::instance::State;
 use crate::{Buffers, Failure, Limits};
@@ -26,6 +29,7 @@ const ROUTINES: &[(&str, Implementation)] = &[
     ("fft.transform", fourier::transform),
     ("linalg.decompose", decompositions::decompose),
     ("linalg.multiply", products::multiply),
+    ("table.make_room", tables::make_room),
 ];
 
 /// The program that is running a kernel.
@@ -54,6 +58,10 @@ impl RoutineCall<'_> {
     /// Appends a word to the result. A buffer in the result carries one reference.
     pub fn answer(&mut self, word: u64) {
         self.results.push_back(word);
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.limits
     }
 
     /// Enforces the time limit and lets signal handlers run.

@@ -1,10 +1,14 @@
 //! The arguments of a call: their words, and the memory that they lend.
 
+mod copies;
+
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use crate::Failure;
 use crate::memory::Buffers;
+use copies::Copies;
 
 /// Where an array's elements lie, relative to its first one. Strides are in bytes.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +44,14 @@ pub struct Frame {
     words: SmallVec<[u64; 24]>,
     /// In the order of their addresses once [`Frame::lend`] has run.
     loans: SmallVec<[Loan; 4]>,
+    copies: Option<Box<Copies>>,
+}
+
+/// A word of the frame itself, or of one of its copies.
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    copy: Option<usize>,
+    word: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,14 +59,27 @@ struct Loan {
     start: usize,
     end: usize,
     writable: bool,
-    /// The word that takes the handle. The next holds an address, which becomes an offset.
-    word: usize,
+    first: usize,
+    /// The word that takes the handle. The next takes the offset of `first`.
+    place: Place,
 }
 
 impl Frame {
     #[inline]
     pub fn push(&mut self, word: u64) {
         self.words.push(word);
+    }
+
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+
+    pub fn set(&mut self, index: usize, word: u64) {
+        self.words[index] = word;
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        self.words.truncate(length);
     }
 
     /// Appends the words of an array, whose bytes the call borrows. An array that leaves the address
@@ -69,11 +94,10 @@ impl Frame {
     pub unsafe fn push_array(&mut self, first: *mut u8, geometry: Geometry, writable: bool) {
         let first = first.expose_provenance();
         let Range { start, end } = geometry.extent(first).unwrap_or(first..first);
-        self.loans.push(Loan { start, end, writable, word: self.words.len() });
+        self.loans.push(Loan { start, end, writable, first, place: Place { copy: None, word: self.words.len() } });
         let (word, rank) = (self.words.len(), geometry.shape.len());
         self.words.resize(word + 3 + 2 * rank, 0);
         let words = &mut self.words[word..];
-        words[1] = first as u64;
         for (axis, (&length, &stride)) in geometry.shape.iter().zip(geometry.strides).enumerate() {
             words[2 + axis] = length as u64;
             words[2 + rank + axis] = stride as u64;
@@ -85,12 +109,16 @@ impl Frame {
     pub fn append(&mut self, other: &Self) {
         let shift = self.words.len();
         self.words.extend_from_slice(&other.words);
-        self.loans.extend(other.loans.iter().map(|loan| Loan { word: loan.word + shift, ..*loan }));
+        if let Some(copies) = &other.copies {
+            return self.append_copies(other, copies, shift);
+        }
+        let moved = |loan: &Loan| Loan { place: Place { copy: None, word: loan.place.word + shift }, ..*loan };
+        self.loans.extend(other.loans.iter().map(moved));
     }
 
-    /// Makes one buffer of each group of overlapping loans, and writes the finished words.
+    /// Makes one buffer of each group of overlapping loans and of each copy, and writes the finished words.
     #[inline]
-    pub(crate) fn lend(&mut self, buffers: &mut Buffers, words: &mut Vec<u64>) {
+    pub(crate) fn lend(&mut self, buffers: &mut Buffers, words: &mut Vec<u64>) -> Result<(), Failure> {
         words.clear();
         words.extend_from_slice(&self.words);
         // Empty loans go first, so that each stays alone and can be told from the others.
@@ -105,11 +133,16 @@ impl Frame {
             }
             // SAFETY: `push_array` was promised these bytes, which the loans cover without a gap.
             let handle = unsafe { buffers.borrow(std::ptr::with_exposed_provenance_mut(start), end - start, writable) };
-            for loan in &rest[..count] {
-                words[loan.word] = handle;
-                words[loan.word + 1] -= start as u64;
+            for &Loan { first, place: Place { copy, word }, .. } in &rest[..count] {
+                for (word, value) in [(word, handle), (word + 1, (first - start) as u64)] {
+                    match copy.zip(self.copies.as_mut()) {
+                        Some((copy, copies)) => copies.set(copy, word, value),
+                        None => words[word] = value,
+                    }
+                }
             }
             rest = &rest[count..];
         }
+        self.copies.as_mut().map_or(Ok(()), |copies| copies.allocate(buffers, words))
     }
 }

@@ -1,0 +1,62 @@
+"""`iter` and `next`. An iterator over a container keeps its place in a buffer, so it can be advanced anywhere."""
+
+from collections.abc import Iterator
+
+from ..primitives import Buffer, Value, allocate, describe, implements, instance, refuse
+from .dicts import View
+from .tables import Table
+from .words import WORD, load, store
+
+# Beyond any position, so that an iterator that has ended stays so even if its list grows.
+ENDED = 1 << 62
+
+
+@implements("builtins._iterator")
+class Cursor:
+    source: Value
+    length: int
+    state: Buffer
+
+    def _advance(self) -> int:
+        """The next position, counted from 1, or 0 at the end."""
+        place = load(self.state, 0)
+        if place == ENDED:
+            return 0
+        if isinstance(self.source, View):
+            self.source.table._require_length(self.length)
+            place = self.source.table._after(place)
+        else:
+            place = place + 1 if place < len(self.source) else 0
+        store(self.state, 0, ENDED if place == 0 else place)
+        return int(place)
+
+    def __iter__(self) -> Iterator[Value]:
+        while (place := self._advance()) != 0:
+            yield self.source._at(place) if isinstance(self.source, View) else self.source.__item__(place - 1)
+
+
+def is_iterator(value: Value) -> bool:
+    return isinstance(value, Cursor) or type(value) is type(item for item in ())
+
+
+@implements("builtins.iter")
+def iter_(iterable: Value, /) -> Value:
+    """An iterator, for `next` and for loops that go on where others stopped."""
+    if is_iterator(iterable):
+        return iterable
+    source = instance(View, table=iterable) if isinstance(iterable, Table) else iterable
+    if not isinstance(source, View) and not hasattr(source, "__item__"):
+        return (item for item in iterable)
+    return instance(Cursor, source=source, length=len(source), state=allocate(WORD, True))
+
+
+@implements("builtins.next")
+def next_(iterator: Value, default: Value = ..., /) -> Value:
+    """The next item of an iterator, or the first of a generator; or else the default."""
+    if not is_iterator(iterator):
+        refuse(f"`next` cannot advance {describe(iterator)}", "call `iter` on it first")
+    for item in iterator:
+        return item
+    if default is ...:
+        raise StopIteration
+    return default

@@ -1,0 +1,1 @@
+"""`str`, `bytes` and `bytearray`, NumPy's text scalars, formatting and printing."""

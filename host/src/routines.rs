@@ -1,0 +1,90 @@
+//! The routines that need Python: printing, formatting, parsing and Unicode.
+//!
+//! The routine `text.NAME` is the entry `NAME` of `kernbox._text.ROUTINES`.
+
+use kernbox_compiler::types::{Class, Type};
+use kernbox_runtime::{Embedder, Failure, RoutineCall};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use crate::errors::{runtime_fault, with_frames};
+use crate::interpreter::Interpreter;
+use crate::package::imported;
+use crate::values::{Allowance, Decoder, Objects, Text, category_of, number_of};
+
+/// The interpreter, with the objects that one kernel's types mention.
+pub struct Host<'a> {
+    pub interpreter: &'a mut Interpreter,
+    pub objects: &'a Objects,
+}
+
+/// Part of a routine's result.
+enum Answer {
+    Word(u64),
+    Text(Text, Vec<u8>),
+}
+
+impl Embedder for Host<'_> {
+    fn poll(&mut self) -> Result<(), Failure> {
+        self.interpreter.poll()
+    }
+
+    fn routine(&mut self, call: &mut RoutineCall) -> Result<(), Failure> {
+        let routine = call.routine;
+        let Some(name) = routine.name.strip_prefix("text.") else { return self.interpreter.routine(call) };
+        let limits = call.limits();
+        let mut answers = Vec::new();
+        self.interpreter.enter(|py| {
+            let mut decoder = Decoder::new(py, call.buffers, self.objects, &[]);
+            decoder.allowance = Allowance::of(limits.memory_if_limited());
+            decoder.allowance.start_formatting();
+            let arguments = PyTuple::new(py, decoder.values(&routine.arguments, &mut &call.arguments[..])?)?;
+            match imported!(py, "kernbox._text", "ROUTINES")?.get_item(name)?.call1(arguments) {
+                Ok(result) => split(&result, &routine.result, &mut answers),
+                Err(error) => {
+                    // Frames would keep the arguments, and an array among them is valid only during the call.
+                    let exception = error.into_value(py).into_bound(py).into_any();
+                    exception.setattr("__cause__", py.None())?;
+                    exception.setattr("__context__", py.None())?;
+                    Err(PyErr::from_value(with_frames(exception, &routine.trace)?))
+                }
+            }
+        })?;
+        for answer in answers {
+            match answer {
+                Answer::Word(word) => call.answer(word),
+                Answer::Text(text, units) => {
+                    let handle = call.buffers.allocate(units.len() as u64, false)?;
+                    call.buffers.bytes_mut(handle)?.copy_from_slice(&units);
+                    [handle, 0, (units.len() / text.unit_size()) as u64, 0]
+                        .into_iter()
+                        .for_each(|word| call.answer(word));
+                }
+            }
+        }
+        // The module counts a routine as little work, so its own polls may be far apart.
+        limits.check_time()
+    }
+}
+
+fn split(value: &Bound<PyAny>, ty: &Type, answers: &mut Vec<Answer>) -> PyResult<()> {
+    match ty {
+        Type::Constant(_) => {}
+        Type::Tuple(items) => {
+            value.cast::<PyTuple>()?.iter().zip(items.iter()).try_for_each(|(item, ty)| split(&item, ty, answers))?;
+        }
+        Type::Scalar(_) if let Some((_, words)) = number_of(value, &category_of(value)?)? => {
+            answers.extend(words.into_iter().take(ty.word_count()).map(Answer::Word));
+        }
+        Type::Object(object)
+            if let Class::Library(class) = &object.class
+                && let Some(text) = Text::named(class) =>
+        {
+            let mut units = Vec::new();
+            text.write_units(value, &mut units)?;
+            answers.push(Answer::Text(text, units));
+        }
+        _ => return Err(runtime_fault(value.py(), format_args!("a routine cannot answer with a {ty}"))),
+    }
+    Ok(())
+}

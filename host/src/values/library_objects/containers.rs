@@ -1,0 +1,267 @@
+//! Lists, dicts, sets and bytearrays. A call gets a copy of each, laid out as the library's classes expect.
+
+use std::sync::Arc;
+
+use kernbox_compiler::types::{Constant, ObjectType, Type};
+use kernbox_runtime::Table;
+use pyo3::exceptions::PyMemoryError;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyByteArray, PyDict, PyFrozenSet, PyList, PySet};
+
+use super::hashing::table_hash;
+use super::items::{Inference, push_as};
+use super::write_back::Passed;
+use super::{object_type, words_of};
+use crate::errors::{refusal, runtime_fault, stopped};
+use crate::package::imported;
+use crate::values::{Decoder, Encoder, type_objects};
+
+/// A list or bytearray starts with its length and its capacity.
+const LIST_HEADER: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Container {
+    List,
+    Dict,
+    Set,
+    FrozenSet,
+    ByteArray,
+}
+
+/// The item type of a list or set, or the key and value types of a dict.
+pub fn item_types(object: &ObjectType) -> impl Iterator<Item = &Type> + Clone {
+    static NEVER: Type = Type::Never;
+    object.fields.iter().filter_map(|(_, field)| match field {
+        Type::Constant(Constant::Type(ty)) => Some(&**ty),
+        Type::Constant(Constant::TypeVariable(_)) => Some(&NEVER),
+        _ => None,
+    })
+}
+
+impl Container {
+    const ALL: [Self; 5] = [Self::List, Self::Dict, Self::Set, Self::FrozenSet, Self::ByteArray];
+
+    /// Subclasses other than our own are not containers, since a kernel would ignore what they override.
+    pub fn of(value: &Bound<PyAny>) -> PyResult<Option<Self>> {
+        let py = value.py();
+        Ok(Some(match () {
+            () if value.is_exact_instance_of::<PyList>() => Self::List,
+            () if value.is_exact_instance_of::<PyDict>() => Self::Dict,
+            () if value.is_exact_instance_of::<PySet>() => Self::Set,
+            () if value.is_exact_instance_of::<PyFrozenSet>() => Self::FrozenSet,
+            () if value.is_exact_instance_of::<PyByteArray>() => Self::ByteArray,
+            () if value.get_type().is(imported!(py, "kernbox.typed", "List")?) => Self::List,
+            () if value.get_type().is(imported!(py, "kernbox.typed", "Dict")?) => Self::Dict,
+            () => return Ok(None),
+        }))
+    }
+
+    pub fn named(class: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|container| container.class() == class)
+    }
+
+    pub fn class(self) -> &'static str {
+        match self {
+            Self::List => "builtins.list",
+            Self::Dict => "builtins.dict",
+            Self::Set => "builtins.set",
+            Self::FrozenSet => "builtins.frozenset",
+            Self::ByteArray => "builtins.bytearray",
+        }
+    }
+
+    /// The type of such a container, given its [`item_types`].
+    pub fn ty(self, items: &[Type]) -> Type {
+        let item =
+            |index: usize| items.get(index).map_or(Type::NONE, |ty| Type::Constant(Constant::Type(ty.clone().into())));
+        let buffer = ("buffer", Type::Buffer);
+        match self {
+            Self::ByteArray => object_type(self.class(), [buffer]),
+            Self::List => object_type(self.class(), [buffer, ("item_type", item(0))]),
+            _ => object_type(self.class(), [buffer, ("key_type", item(0)), ("value_type", item(1))]),
+        }
+    }
+
+    /// The items; for a dict, each key and then its value.
+    fn contents<'py>(self, value: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        match self {
+            Self::List => Ok(value.cast::<PyList>()?.iter().collect()),
+            Self::Dict => Ok(value.cast::<PyDict>()?.iter().flat_map(<[_; 2]>::from).collect()),
+            Self::Set | Self::FrozenSet => value.try_iter()?.collect(),
+            Self::ByteArray => Ok(Vec::new()),
+        }
+    }
+
+    pub fn infer<'py>(self, inference: &mut Inference<'py>, value: &Bound<'py, PyAny>, depth: usize) -> PyResult<Type> {
+        let subjects: &[&str] = match self {
+            Self::List => &["the items of this list"],
+            Self::Dict => &["the keys of this dict", "the values of this dict"],
+            Self::Set | Self::FrozenSet => &["the items of this set"],
+            Self::ByteArray => &[],
+        };
+        let is_typed = matches!(self, Self::List | Self::Dict)
+            && !value.is_exact_instance_of::<PyList>()
+            && !value.is_exact_instance_of::<PyDict>();
+        if is_typed
+            && let Some(declared) = Some(value.getattr(intern!(value.py(), "_type"))?).filter(|ty| !ty.is_none())
+        {
+            return type_objects::to_type(&declared);
+        }
+        let contents = self.contents(value)?;
+        let types = subjects.iter().enumerate().map(|(first, subject)| {
+            inference.common_type(contents.iter().skip(first).step_by(subjects.len()), subject, depth)
+        });
+        Ok(self.ty(&types.collect::<PyResult<Vec<_>>>()?))
+    }
+
+    /// Appends the handle of the value's copy, which is made the first time.
+    pub fn encode_as<'py>(
+        self,
+        encoder: &mut Encoder<'py>,
+        value: &Bound<'py, PyAny>,
+        ty: &Arc<ObjectType>,
+    ) -> PyResult<()> {
+        let identity = value.as_ptr().addr();
+        let copy = match encoder.frame.find_copy(identity) {
+            Some(copy) => {
+                encoder.passed[&identity].require_type(value.py(), ty)?;
+                copy
+            }
+            None => {
+                let contents = self.contents(value)?;
+                let copy = self.copy(encoder, value, &contents, ty)?;
+                encoder.passed.insert(identity, Passed::new(self, value, contents, ty));
+                copy
+            }
+        };
+        encoder.frame.push_copy(copy);
+        Ok(())
+    }
+
+    fn copy<'py>(
+        self,
+        encoder: &mut Encoder<'py>,
+        value: &Bound<'py, PyAny>,
+        contents: &[Bound<'py, PyAny>],
+        ty: &ObjectType,
+    ) -> PyResult<usize> {
+        let (identity, mark) = (value.as_ptr().addr(), encoder.frame.mark());
+        let types: Vec<_> = item_types(ty).collect();
+        if self == Self::ByteArray {
+            let bytes = value.cast::<PyByteArray>()?.to_vec();
+            let length = (bytes.len() as u64).to_le_bytes();
+            return Ok(encoder.frame.add_copy(Some(identity), [&length[..], &length, &bytes].concat()));
+        }
+        if self == Self::List {
+            (0..2).for_each(|_| encoder.frame.push(contents.len() as u64));
+            for item in contents {
+                push_as(encoder, item, types[0])?;
+                if types[0].word_count() == 0 {
+                    encoder.frame.push(0);
+                }
+            }
+            return Ok(encoder.frame.copy_since(mark, identity));
+        }
+        let count = contents.len() / types.len();
+        let table = Table::holding(count, 8 + row_size(ty));
+        let table = table.ok_or_else(|| PyMemoryError::new_err("a dict or set has too many keys"))?;
+        (0..Table::HEADER_WORDS).for_each(|_| encoder.frame.push(0));
+        for row in contents.chunks_exact(types.len()) {
+            let start = encoder.frame.words().len();
+            encoder.frame.push(0);
+            row.iter().zip(&types).try_for_each(|(part, ty)| push_as(encoder, part, ty))?;
+            let hash = table_hash(&encoder.frame, types[0], &encoder.frame.words()[start + 1..]);
+            encoder.frame.set(start, hash);
+        }
+        let copy = encoder.frame.copy_since(mark, identity);
+        table.complete(encoder.frame.copy_mut(copy), count);
+        Ok(copy)
+    }
+
+    /// The number of rows in a buffer, and their words. A row is an item, or a key and its value.
+    pub fn rows(self, bytes: &[u8], ty: &ObjectType) -> Option<(usize, Vec<u64>)> {
+        let size = row_size(ty);
+        if self == Self::List {
+            // An item with no words still takes one, so that the memory limit bounds the length.
+            let items = listed(bytes, size.max(8))?;
+            let count = items.len() / size.max(8);
+            return Some((count, words_of(&items[..count * size]).collect()));
+        }
+        let count = Table::entries(bytes, 8 + size)?.count();
+        Some((count, Table::entries(bytes, 8 + size)?.flat_map(words_of).collect()))
+    }
+
+    /// A new container. `decode` makes each part of each row from its type and words.
+    pub fn build<'a, 'py>(
+        self,
+        decoder: &mut Decoder<'a, 'py>,
+        ty: &ObjectType,
+        handle: u64,
+        mut decode: impl FnMut(&mut Decoder<'a, 'py>, &Type, &[u64]) -> PyResult<Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let py = decoder.py();
+        let malformed = || runtime_fault(py, "a container leaves its buffer");
+        let bytes = decoder.buffers.bytes(handle).map_err(|failure| stopped(py, &failure))?;
+        if self == Self::ByteArray {
+            let bytes = listed(bytes, 1).ok_or_else(malformed)?;
+            decoder.allowance.charge_text(py, bytes.len())?;
+            return Ok(PyByteArray::new(py, bytes).into_any());
+        }
+        let (count, words) = self.rows(bytes, ty).ok_or_else(malformed)?;
+        let types: Vec<_> = item_types(ty).map(|ty| (ty, ty.word_count())).collect();
+        let (mut rest, mut parts) = (&words[..], Vec::new());
+        for &(ty, size) in types.iter().cycle().take(count * types.len()) {
+            parts.push(decode(decoder, ty, rest.split_off(..size).ok_or_else(malformed)?)?);
+        }
+        if self != Self::List {
+            decoder.allowance.charge_table(py, parts.iter().step_by(types.len()))?;
+        }
+        Ok(match self {
+            Self::Dict => {
+                let dict = PyDict::new(py);
+                parts.chunks_exact(2).try_for_each(|pair| dict.set_item(&pair[0], &pair[1]))?;
+                dict.into_any()
+            }
+            Self::Set => PySet::new(py, parts)?.into_any(),
+            Self::FrozenSet => PyFrozenSet::new(py, parts)?.into_any(),
+            _ => PyList::new(py, parts)?.into_any(),
+        })
+    }
+
+    /// One buffer is one object, which for an argument is the caller's own.
+    pub fn decode<'py>(
+        self,
+        decoder: &mut Decoder<'_, 'py>,
+        ty: &ObjectType,
+        handle: u64,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        if let Some(known) = decoder.containers.get(&handle).filter(|_| !decoder.allowance.counts_repeats()) {
+            return Ok(known.clone());
+        }
+        let value = self.build(decoder, ty, handle, |decoder, ty, mut words| decoder.value(ty, &mut words))?;
+        decoder.containers.insert(handle, value.clone());
+        Ok(value)
+    }
+}
+
+/// The refusal of a subclass such as `defaultdict`, if the value is of one.
+pub fn subclass_refusal(value: &Bound<PyAny>) -> PyResult<Option<PyErr>> {
+    let base = match () {
+        () if value.is_instance_of::<PyList>() => "list",
+        () if value.is_instance_of::<PyDict>() => "dict",
+        () if value.is_instance_of::<PySet>() => "set",
+        () => return Ok(None),
+    };
+    let message = format!("a kernel would ignore what a {} adds to a {base}", value.get_type().name()?);
+    Ok(Some(refusal(value.py(), &message, &format!("pass `{base}(...)` of it"))))
+}
+
+fn row_size(ty: &ObjectType) -> usize {
+    8 * item_types(ty).map(Type::word_count).sum::<usize>()
+}
+
+/// The bytes of the items of a list or bytearray.
+fn listed(bytes: &[u8], item_size: usize) -> Option<&[u8]> {
+    bytes.get(LIST_HEADER..)?.get(..(words_of(bytes).next()? as usize).checked_mul(item_size)?)
+}

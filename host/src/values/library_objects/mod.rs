@@ -1,0 +1,102 @@
+//! Values whose class the kernel library implements, as they cross the boundary.
+//!
+//! A class that can be passed has an arm in [`encode`], and one that can be returned has an arm in
+//! [`decode`]. Each must agree with the fields that the library gives to that class.
+
+mod containers;
+mod hashing;
+mod items;
+mod open_types;
+mod text;
+mod write_back;
+
+use std::sync::Arc;
+
+pub use containers::{Container, item_types};
+use kernbox_compiler::types::{Class, ObjectType, Type};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyRange, PyString, PyTuple};
+pub use text::Text;
+pub use write_back::{PassedContainers, any_changed, write_back};
+
+use super::{Decoder, Encoder, library_member};
+use crate::errors::refusal;
+use crate::random;
+
+/// The type of an object of a library class.
+pub fn object_type<const N: usize>(class: &str, fields: [(&str, Type); N]) -> Type {
+    let fields = fields.into_iter().map(|(name, ty)| (name.into(), ty)).collect();
+    Type::Object(Arc::new(ObjectType { class: Class::Library(class.into()), fields }))
+}
+
+fn words_of(bytes: &[u8]) -> impl Iterator<Item = u64> {
+    bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word))
+}
+
+/// Whether a captured value must be read on every call: it can change while it stays the same object, or no
+/// constant has its class.
+pub fn is_mutable(value: &Bound<PyAny>) -> bool {
+    !value.is_exact_instance_of::<PyString>() && !value.is_exact_instance_of::<PyBytes>()
+}
+
+pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyResult<Type> {
+    if let Some(text) = Text::of(value) {
+        return text.encode(encoder, value).map(|()| text.ty().clone());
+    }
+    if Container::of(value)?.is_some() {
+        let ty = match encoder.passed.get(&value.as_ptr().addr()) {
+            Some(passed) => Type::Object(passed.ty().clone()),
+            None => {
+                let inferred = items::Inference::default().type_of(value, encoder.depth)?;
+                open_types::open(&inferred, &mut encoder.last_variable)
+            }
+        };
+        return items::push_as(encoder, value, &ty).map(|()| ty);
+    }
+    if random::is_generator(value)? {
+        return random::encode(encoder, value);
+    }
+    if value.is_instance_of::<PyRange>() {
+        let mut bound = |name| PyResult::Ok((name, encoder.push(&value.getattr(name)?)?));
+        return Ok(object_type("builtins.range", [bound("start")?, bound("stop")?, bound("step")?]));
+    }
+    if let Some(refusal) = containers::subclass_refusal(value)? {
+        return Err(refusal);
+    }
+    let hint = match value.hasattr("__array__")? || value.hasattr("__len__")? {
+        true => "convert it with `np.asarray(...)` first",
+        false => "pass numbers, arrays, text, or tuples, lists, dicts and dataclasses of them",
+    };
+    Err(refusal(value.py(), &format!("kernels cannot use a value of type {}", value.get_type().name()?), hint))
+}
+
+pub fn decode<'py>(
+    decoder: &mut Decoder<'_, 'py>,
+    class: &str,
+    ty: &ObjectType,
+    mut words: &[u64],
+) -> PyResult<Bound<'py, PyAny>> {
+    if let Some(text) = Text::named(class) {
+        return text.decode(decoder, words);
+    }
+    if let Some(container) = Container::named(class) {
+        return container.decode(decoder, ty, words[0]);
+    }
+    if class.starts_with("numpy.random.") {
+        return random::decode(decoder, ty, words);
+    }
+    if class.starts_with("numpy.linalg.") {
+        // One of its named tuples.
+        let fields = decoder.values(ty.fields.iter().map(|(_, ty)| ty), &mut words)?;
+        return library_member(decoder.py(), class)?.call1(PyTuple::new(decoder.py(), fields)?);
+    }
+    if matches!(class, "builtins.range" | "builtins.slice") {
+        let bounds = decoder.values(ty.fields.iter().map(|(_, ty)| ty), &mut words)?;
+        return library_member(decoder.py(), class)?.call1(PyTuple::new(decoder.py(), bounds)?);
+    }
+    if let Some(view) = class.strip_prefix("builtins._dict_") {
+        return decoder.value(&ty.fields[0].1, &mut words)?.call_method0(view);
+    }
+    let message = format!("a kernel cannot hand a {} back to Python", class.trim_start_matches("builtins."));
+    Err(refusal(decoder.py(), &message, "return numbers, arrays, text, or containers of them"))
+}
