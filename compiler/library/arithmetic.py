@@ -70,7 +70,7 @@ def divide_ints(a: Scalar, b: Scalar) -> Scalar:
 def _rounded_ratio(a: Scalar, b: Scalar) -> Scalar:
     """Long division of positive uint64s to 61 bits or more, the last of which is set if anything remains."""
     rest, divisor = a << leading_zeros(a), b << leading_zeros(b)
-    bits, has_carry = np.uint64(0), np.False_
+    bits, has_carry = np.uint64(0), np.bool_(False)
     for _ in range(62):
         goes_in = has_carry | (rest >= divisor)
         rest = select(goes_in, rest - divisor, rest)

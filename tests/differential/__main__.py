@@ -40,7 +40,7 @@ def main():
             break
         program, all_inputs = generate(family, seed)
         if options.verbose:
-            print(f"# {family} {seed}\n{program.text()}", flush=True)
+            print(f"# {family} {seed}\n{program.text()}", file=sys.stderr, flush=True)
         tallies[family]["programs"] += 1
         if found := first_failure(program, all_inputs, tallies[family]):
             alike = failures[found[1].kind]

@@ -19,6 +19,8 @@ from .reference import Inaccurate, Unspecified, reference, with_own_output
 TIME_LIMIT = 20
 # A constant beyond 64 bits, two byte orders in one variable, and a ufunc that always raises, so has no dtype.
 RIGHTFUL_REFUSALS = r"does not fit in 64 bits|array of >.* (one path|another)|must return a scalar"
+# Counted, to show that programs reach the passes that they are shaped for.
+OPTIMISATIONS = {"vectorised": "at a time", "outer-vectorised": "around its inner loops", "fused": "fused into"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -91,7 +93,11 @@ def _compare(title, actual, expected):
 def first_failure(program, all_inputs, tally=None):
     """The first inputs on which the program fails, with the failure; or None."""
     judge = Judge(program, tally)
-    return next(((inputs, failure) for inputs in all_inputs if (failure := judge.failure(inputs))), None)
+    found = next(((inputs, failure) for inputs in all_inputs if (failure := judge.failure(inputs))), None)
+    if program.decorator == "njit" and not found and judge.optimised.signatures:
+        remarks = judge.optimised.explain()
+        judge.tally.update(name for name, words in OPTIMISATIONS.items() if words in remarks)
+    return found
 
 
 def curing_passes(program, inputs):
