@@ -26,7 +26,7 @@ def normalize_axis(axis: Value, ndim: int) -> int:
     """The axis counted from the first."""
     number = operator.index(axis)
     if (number < -ndim) | (number >= ndim):
-        raise ValueError(f"axis {number} is out of bounds for array of dimension {ndim}")
+        raise np.exceptions.AxisError(number, ndim)
     return int(select(number < 0, number + ndim, number))
 
 
@@ -142,6 +142,11 @@ def move_from_end(array: Array, axis: Value) -> Array:
     """Undoes `move_to_end` of one axis."""
     last = array.ndim - 1
     return permuted(array, inserted(static_range(last), normalize_axis(axis, array.ndim), last))
+
+
+def item_view(array: Array, place: int) -> Array:
+    """`array[place, ...]` for a place that is known to be in range."""
+    return restrided(array, array.shape[1:], array.strides[1:], place * array.strides[0])
 
 
 def section(array: Array, axis: int, start: int, length: int) -> Array:

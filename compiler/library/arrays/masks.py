@@ -32,8 +32,8 @@ def true_indices(mask: Array) -> Array:
     table, found = new_array((mask.ndim, count + 1), np.int64), 0
     for index in each_index(mask.shape):
         for axis in static_range(mask.ndim):
-            put(table, (axis, found), index[axis])
-        found = min(found + bool(get(mask, index)), count)
+            put(table, (axis, min(found, count)), index[axis])
+        found += bool(get(mask, index))
     return restrided(table, (mask.ndim, count), table.strides)
 
 

@@ -52,7 +52,12 @@ def get_attribute(array: Array, name: str) -> Value:
 
 @implements("ndarray.__setattr__")
 def set_attribute(array: Array, name: str, value: Value) -> Value:
-    if not has_field(array, name):
+    if has_field(array, name):
+        write_field(attribute_view(array, name), value)
+    elif name == "flat":
+        array.flat[:] = value
+    elif name == "real" or (name == "imag" and kind(array) == "c"):
+        write_field(getattr(array, name), value)
+    else:
         return NotImplemented
-    write_field(attribute_view(array, name), value)
     return None

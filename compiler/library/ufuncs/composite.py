@@ -57,6 +57,7 @@ def _delivered(result: Value, out: Value) -> Value:
 def _part(array: Array, position: int) -> Array:
     """A view of the real or the imaginary parts of a complex array."""
     part = np.dtype(np.float32) if dtype_of(array) == np.complex64 else np.dtype(np.float64)
+    part = part if array.dtype.isnative else np.dtype(f">f{part.itemsize}")
     offset = offset_of(array) + position * part.itemsize
     return make_view(buffer_of(array), offset, array.shape, array.strides, part, is_writable(array))
 

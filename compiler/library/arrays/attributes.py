@@ -1,0 +1,198 @@
+"""What can be asked of an array or of anything that could become one, and its elements as other types."""
+
+import numpy as np
+
+from ..core.arrays import may_overlap
+from ..primitives import (
+    Array,
+    DType,
+    Value,
+    bitcast,
+    buffer_of,
+    describe,
+    get,
+    implements,
+    instance,
+    is_array,
+    is_number,
+    is_writable,
+    kind,
+    make_view,
+    offset_of,
+    refuse,
+    to_python,
+)
+from .axes import Integers, at, normalize_axes, product
+from .conversion import is_nested, nested_rank
+from .layout import is_contiguous
+
+
+@implements("numpy.newaxis")
+@property
+def newaxis() -> None:
+    """None, which adds an axis in a subscript."""
+    return None
+
+
+@implements("numpy.True_")
+@property
+def true() -> Value:
+    """NumPy's true."""
+    return np.bool_(True)
+
+
+@implements("numpy.False_")
+@property
+def false() -> Value:
+    """NumPy's false."""
+    return np.bool_(False)
+
+
+@implements("numpy.ndim")
+def ndim(a: Value) -> int:
+    """The number of dimensions."""
+    return nested_rank(a, None)
+
+
+@implements("numpy.shape")
+def shape(a: Value) -> Integers:
+    """The length of each axis."""
+    return tuple(np.asarray(a).shape) if is_array(a) or is_nested(a) else ()
+
+
+@implements("numpy.size")
+def size(a: Value, axis: Value = None) -> int:
+    """The number of elements, in all or along some axes."""
+    lengths = shape(a)
+    return product(tuple(at(lengths, each) for each in normalize_axes(axis, len(lengths))))
+
+
+@implements("numpy.isscalar")
+def isscalar(element: Value) -> bool:
+    """Whether it is a number, text, a time or a record."""
+    return is_number(element) or isinstance(element, (str, bytes, np.datetime64, np.timedelta64, np.void))
+
+
+@implements("numpy.iscomplexobj")
+def iscomplexobj(x: Value) -> bool:
+    """Whether the type is complex, whatever the values."""
+    return kind(np.asarray(x) if is_nested(x) else x) == "c"
+
+
+@implements("numpy.isrealobj")
+def isrealobj(x: Value) -> bool:
+    """Whether the type is not complex, whatever the values."""
+    return not iscomplexobj(x)
+
+
+@implements("numpy.may_share_memory")
+def may_share_memory(a: Value, b: Value, /) -> bool:
+    """Whether the stretches of memory that two arrays span overlap."""
+    return is_array(a) and is_array(b) and a.size > 0 and b.size > 0 and may_overlap(a, b)
+
+
+class Flags:
+    """What `ndarray.flags` gives."""
+
+    c_contiguous: bool
+    contiguous: bool
+    f_contiguous: bool
+    writeable: bool
+
+    def __getitem__(self, key: str) -> bool:
+        if key in ("C", "C_CONTIGUOUS", "CONTIGUOUS"):
+            return self.c_contiguous
+        if key in ("F", "F_CONTIGUOUS", "FORTRAN"):
+            return self.f_contiguous
+        if key not in ("W", "WRITEABLE"):
+            refuse("a kernel does not know this flag", "use 'C_CONTIGUOUS', 'F_CONTIGUOUS' or 'WRITEABLE'")
+        return self.writeable
+
+
+@implements("ndarray.flags")
+@property
+def flags(a: Array) -> Value:
+    """Its `c_contiguous`, `f_contiguous` and `writeable`."""
+    in_c, in_fortran = is_contiguous(a, "C"), is_contiguous(a, "F")
+    return instance(Flags, c_contiguous=in_c, contiguous=in_c, f_contiguous=in_fortran, writeable=is_writable(a))
+
+
+@implements("numpy.isfortran")
+def isfortran(a: Array) -> bool:
+    """Whether it is contiguous in Fortran order and not in C order."""
+    return is_contiguous(a, "F") and not is_contiguous(a, "C")
+
+
+@implements("ndarray.view")
+def view(a: Array, dtype: DType = None) -> Array:
+    """The same memory as another dtype. If its size differs, the length of the last axis changes."""
+    target = a.dtype if dtype is None else np.dtype(dtype)
+    lengths, strides = a.shape, a.strides
+    if target.itemsize != a.itemsize:
+        if a.ndim == 0 or target.itemsize == 0:
+            raise ValueError("Changing the dtype of a 0d array is only supported if the itemsize is unchanged")
+        if (lengths[-1] != 1) & (a.size != 0) & (strides[-1] != a.itemsize):
+            raise ValueError("To change to a dtype of a different size, the last axis must be contiguous")
+        if (a.itemsize if target.itemsize < a.itemsize else lengths[-1] * a.itemsize) % target.itemsize != 0:
+            raise ValueError(f"the bytes of the last axis cannot be divided into elements of {target.itemsize}")
+        lengths = (*lengths[:-1], lengths[-1] * a.itemsize // target.itemsize)
+        strides = (*strides[:-1], target.itemsize)
+    return make_view(buffer_of(a), offset_of(a), lengths, strides, target, is_writable(a))
+
+
+@implements("number.view")
+def number_view(x: Value, dtype: DType) -> Value:
+    """The same bits as another dtype of the same size."""
+    if kind(x) in "iuf" and kind(dtype) in "iuf" and x.itemsize == np.dtype(dtype).itemsize > 2:
+        if np.dtype(dtype).isnative:
+            return bitcast(x, dtype)
+    return get(view(np.asarray(x), dtype), ())
+
+
+def python_value(element: Value) -> Value:
+    if is_number(element):
+        return to_python(element)
+    if isinstance(element, np.void):
+        return tuple(python_value(field) for field in tuple(element))
+    if isinstance(element, (np.datetime64, np.timedelta64)):
+        refuse(f"a kernel has no Python value for {describe(element)}", "index the array, or use `list`")
+    return element
+
+
+@implements("ndarray.item")
+def item(a: Array, *args: Value) -> Value:
+    """The only element, or the one at a flat position or an index, as a Python value."""
+    index = args[0] if len(args) == 1 and isinstance(args[0], tuple) else args
+    if len(index) == 0:
+        if a.size != 1:
+            raise ValueError("can only convert an array of size 1 to a Python scalar")
+        return python_value(get(a, (0,) * a.ndim))
+    if len(index) not in (1, a.ndim):
+        raise ValueError("incorrect number of indices for array")
+    return python_value(a.flat[index[0]] if len(index) == 1 else a[index])
+
+
+@implements("ndarray.tolist")
+def tolist(a: Array) -> Value:
+    """The elements as Python values in nested lists."""
+    if a.ndim == 0:
+        return python_value(get(a, ()))
+    return [python_value(each) if a.ndim == 1 else tolist(each) for each in a]
+
+
+@implements("ndarray.clip")
+def clip(a: Array, min: Value = None, max: Value = None, out: Value = None) -> Value:
+    """The elements limited to an interval."""
+    return np.clip(a, min, max, out)
+
+
+@implements("ndarray.round", "number.round")
+def round_method(a: Value, decimals: int = 0, out: Value = None) -> Value:
+    """The elements rounded to so many decimals."""
+    return np.round(a, decimals, out)
+
+
+@implements("ndarray.conjugate", "ndarray.conj")
+def conjugate(a: Array) -> Value:
+    """The complex conjugates. A real array is itself."""
+    return np.conjugate(a) if kind(a) == "c" else a

@@ -1,0 +1,223 @@
+"""Going through the elements of an array of any rank."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..core.arrays import each_index
+from ..primitives import (
+    Array,
+    DType,
+    Function,
+    Value,
+    broadcast_shape,
+    counted,
+    get,
+    implements,
+    instance,
+    is_array,
+    kind,
+    layout,
+    position,
+    put,
+    refuse,
+    select,
+    slice_bounds,
+    static_range,
+)
+from .axes import (
+    Integers,
+    at,
+    checked_shape,
+    inserted,
+    move_to_end,
+    normalize_axis,
+    permuted,
+    read_only,
+    restrided,
+)
+from .broadcasting import stretched
+from .conversion import checked_order, is_nested, tabulate
+from .indexing import as_positions
+from .reshaping import one_or_all
+from .storing import require_writable
+from .taking import put_method, take, unravelled, values_in_turn
+
+
+@implements("numpy.ndindex")
+def ndindex(*shape: Value) -> Iterator[Integers]:
+    """Every index of a shape, in C order."""
+    return each_index(checked_shape(shape[0] if len(shape) == 1 else shape))
+
+
+@implements("numpy.ndenumerate")
+def ndenumerate(arr: Value) -> Iterator[tuple[Integers, Value]]:
+    """Every index of an array with its element, in C order."""
+    array = np.asarray(arr)
+    return ((index, get(array, index)) for index in each_index(array.shape))
+
+
+@implements("numpy.flatiter")
+class Flat:
+    """The elements of an array in C order, as a sequence."""
+
+    base: Array
+
+    def __len__(self) -> int:
+        return int(self.base.size)
+
+    def __iter__(self) -> Iterator[Value]:
+        for index in each_index(self.base.shape):
+            yield get(self.base, index)
+
+    def _view(self, place: int) -> Array:
+        if layout(self.base) == "C":
+            return restrided(self.base, (), (), place * self.base.itemsize)
+        index = unravelled(place, self.base.shape)
+        return restrided(
+            self.base, (), (), sum(index[axis] * self.base.strides[axis] for axis in static_range(len(index)))
+        )
+
+    def _checked(self, index: Value) -> int:
+        return position(index, len(self), "index {} is out of bounds for size {}")
+
+    def _positions(self, key: Value) -> Array:
+        positions = as_positions(key, "biu")
+        if kind(positions) != "b":
+            return positions
+        if positions.shape != (len(self),):
+            raise IndexError(f"a mask of shape {positions.shape} does not match {len(self)} elements")
+        return np.flatnonzero(positions)
+
+    def __item__(self, place: int) -> Value:
+        return get(self._view(place), ())
+
+    def __getitem__(self, key: Value) -> Value:
+        if key is ... or isinstance(key, slice):
+            start, step, count = slice_bounds(slice(None) if key is ... else key, len(self))
+            return tabulate((count,), self.base.dtype, lambda index: self.__item__(start + index[0] * step))
+        if is_array(key) or is_nested(key):
+            return take(self.base, self._positions(key))
+        return self.__item__(self._checked(key))
+
+    def __setitem__(self, key: Value, value: Value) -> None:
+        require_writable(self.base)
+        if key is ... or isinstance(key, slice):
+            start, step, count = slice_bounds(slice(None) if key is ... else key, len(self))
+            values, used = values_in_turn(value, self.base), 0
+            for each in counted(0, count if len(values) > 0 else 0):
+                put(self._view(start + each * step), (), get(values, used))
+                used = select(used + 1 < len(values), used + 1, 0)
+        elif is_array(key) or is_nested(key):
+            put_method(self.base, self._positions(key), value)
+        else:
+            self._view(self._checked(key))[()] = value
+
+    def copy(self) -> Array:
+        """The elements as a new array."""
+        return self.base.flatten()
+
+
+@implements("ndarray.flat")
+@property
+def flat(a: Array) -> Value:
+    """The elements in C order, as a sequence that can be indexed and assigned to."""
+    return instance(Flat, base=a)
+
+
+def moving_stride(array: Array, axis: int) -> int:
+    return int(select(at(array.shape, axis) == 1, 0, at(array.strides, axis)))
+
+
+def memory_order(arrays: tuple[Array, ...]) -> Integers:
+    """The axes from the slowest to the fastest. As in NumPy, C order stands wherever the arrays disagree."""
+    rank = arrays[0].ndim
+    order = static_range(rank)[-1:]
+    for axis in static_range(rank - 1)[::-1]:
+        place, is_settled = 0, False
+        for later in static_range(len(order)):
+            is_faster = is_slower = False
+            for array in arrays:
+                own, other = abs(moving_stride(array, axis)), abs(moving_stride(array, order[later]))
+                is_faster |= (own != 0) & (own < other)
+                is_slower |= (other != 0) & (own >= other)
+            is_settled |= is_slower
+            place = select(is_faster & (not is_settled), later + 1, place)
+        order = inserted(order, place, axis)
+    return order
+
+
+def as_in_memory(arrays: tuple[Array, ...]) -> tuple[Array, ...]:
+    """Views of arrays of one shape, whose C order goes forward through memory."""
+    if arrays[0].ndim == 0 or all(layout(array) == "C" for array in arrays):
+        return arrays
+    directions = tuple(
+        slice(None, None, select(max(strides) <= 0 and min(strides) < 0, -1, 1))
+        for strides in (tuple(moving_stride(array, axis) for array in arrays) for axis in static_range(arrays[0].ndim))
+    )
+    order = memory_order(arrays)
+    return tuple(permuted(array[directions], order) for array in arrays)
+
+
+def is_written(op_flags: Value, operand: int) -> bool:
+    if op_flags is None:
+        return False
+    flags = op_flags if isinstance(op_flags[0], str) else op_flags[operand]
+    return "readwrite" in flags or "writeonly" in flags
+
+
+@implements("numpy.nditer")
+def nditer(op: Value, flags: Value = None, op_flags: Value = None, *, order: str = "K") -> Iterator[Value]:
+    """A view of each element of an array, or of several that are broadcast together."""
+    if flags is not None:
+        refuse("np.nditer takes no flags in a kernel", "use `np.ndenumerate` or `np.ndindex` for the indices")
+    if isinstance(op, list):
+        refuse("the operands of np.nditer must be in a tuple", "use parentheses instead of square brackets")
+    operands = tuple(np.asarray(each) for each in op) if isinstance(op, tuple) else (np.asarray(op),)
+    shape, views = broadcast_shape(*operands), ()
+    for place in static_range(len(operands)):
+        view, writes = stretched(operands[place], shape), is_written(op_flags, place)
+        if writes:
+            require_writable(view)
+            if operands[place].size != view.size:
+                raise ValueError("an operand that is written to cannot be broadcast")
+        views = (*views, view if writes else read_only(view))
+    if 0 in shape:
+        raise ValueError("Iteration of zero-sized operands is not enabled")
+    if checked_order(order) == "K":
+        views = as_in_memory(views)
+    elif order == "F" or (order == "A" and all(each.flags.f_contiguous for each in operands)):
+        views = tuple(view.T for view in views)
+    return (one_or_all(tuple(view[(*index, ...)] for view in views)) for index in each_index(views[0].shape))
+
+
+@implements("numpy.fromiter")
+def fromiter(iter: Value, dtype: DType, count: int = -1) -> Array:
+    """An array of the items of an iterable, or of its first `count`."""
+    items = []
+    if count != 0:
+        for item in iter:
+            items.append(item)
+            if len(items) == count:
+                break
+    if len(items) < count:
+        raise ValueError(f"iterator too short: Expected {count} but iterator had only {len(items)} items.")
+    return np.array(items, dtype)
+
+
+@implements("numpy.apply_along_axis")
+def apply_along_axis(func1d: Function, axis: int, arr: Value, *args: Value) -> Array:
+    """The results of a function of each lane along an axis, whose axes take that one's place."""
+    lanes = move_to_end(np.asarray(arr), axis)
+    outer = lanes.shape[:-1]
+    if 0 in outer:
+        raise ValueError("Cannot apply_along_axis when any iteration dimensions are 0")
+    first = np.asarray(func1d(get(lanes, (0,) * len(outer)), *args))
+    result, is_first = np.zeros(outer + first.shape, first.dtype), True
+    result[(0,) * len(outer)] = first
+    for index in each_index(outer):
+        if not is_first:
+            result[index] = func1d(get(lanes, index), *args)
+        is_first = False
+    along, added = normalize_axis(axis, lanes.ndim), static_range(first.ndim)
+    return np.moveaxis(result, tuple(len(outer) + each for each in added), tuple(along + each for each in added))
