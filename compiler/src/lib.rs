@@ -35,7 +35,7 @@ pub fn compile(request: &Request, resolver: &mut dyn Resolver) -> Result<Compile
     })?;
     let mut passed = request.arguments.iter().chain(compiled.inputs.iter().map(|(_, ty)| ty));
     let has_read_only_data = passed.any(types::Type::may_be_read_only) || module.uses_constants_buffer();
-    emit::emit(&module, request.settings.memory_model, has_read_only_data, &mut compiled);
+    emit::emit(&module, &request.settings, has_read_only_data, &mut compiled);
     Ok(compiled)
 }
 

@@ -61,6 +61,13 @@ impl SourceText {
         self.text.get(span.start as usize..span.end as usize).unwrap_or_default()
     }
 
+    /// The line and the column in characters of a byte offset, both from 1.
+    fn position(&self, offset: u32) -> (u32, u32) {
+        let index = self.line_index(Span { start: offset, end: offset });
+        let before = self.snippet(Span { start: self.line_starts[index], end: offset });
+        (self.first_line + index as u32, before.chars().count() as u32 + 1)
+    }
+
     /// The part of the span that is on its first line.
     pub fn locate(&self, function: &Name, span: Span) -> Location {
         let index = self.line_index(span);
@@ -129,6 +136,12 @@ impl Sites {
     pub fn user_line(&self, site: Site) -> Option<u32> {
         let (scope, span) = self.user_frames(site).next()?;
         Some(scope.source.first_line + scope.source.line_index(span) as u32)
+    }
+
+    /// The start and end of the innermost of the user's frames.
+    pub fn user_extent(&self, site: Site) -> Option<[(u32, u32); 2]> {
+        let (scope, span) = self.user_frames(site).next()?;
+        Some([span.start, span.end].map(|offset| scope.source.position(offset)))
     }
 
     /// The user's text at a site, for quoting in a message, if it is short.

@@ -5,6 +5,7 @@
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, anyhow};
+use kernbox_compiler::abi;
 use wasmtime::{Config, Engine, Linker};
 
 use crate::imports;
@@ -25,13 +26,13 @@ pub fn config() -> Config {
         .relaxed_simd_deterministic(true)
         .wasm_branch_hinting(true)
         .wasm_wide_arithmetic(true);
-    // A memory is a window on someone else's bytes: it has no guard, and it moves on rebinding.
+    // A memory is a window on someone else's bytes, and moves on rebinding. Its guard is the end of those bytes.
     config
         .with_host_memory(Arc::new(WindowCreator))
         .memory_may_move(true)
         .memory_reservation(0)
         .memory_reservation_for_growth(0)
-        .memory_guard_size(0)
+        .memory_guard_size(abi::REACH_LIMIT.into())
         .guard_before_linear_memory(false)
         .memory_init_cow(false);
     // Errors carry their own source positions, so nothing reads these tables.

@@ -8,14 +8,18 @@ use anyhow::{Context, Result};
 use kernbox_compiler::{Compiled, Memory, abi};
 use wasmtime::{AsContextMut, Func, InstancePre, Store, StoreContextMut, Trap, ValRaw};
 
-use crate::memory::{Buffers, Window, collecting_windows};
+use crate::memory::{Buffers, Margin, Window, collecting_windows};
+use crate::scan::SlotUse;
 use crate::{Embedder, Failure, Frame, Limits};
 
 struct Slot {
     memory: wasmtime::Memory,
     window: Window,
+    margin: Margin,
     stores: bool,
     handle: u64,
+    /// The next of the slots that are bound along with this one.
+    follower: Option<usize>,
 }
 
 /// The embedder of the running call, with its lifetime erased because a store's data is `'static`.
@@ -56,12 +60,14 @@ impl State {
 /// Points a slot at a buffer.
 #[inline]
 pub fn bind(mut store: StoreContextMut<State>, slot: u64, handle: u64) -> Result<(), Failure> {
-    let State { slots, buffers, .. } = store.data_mut();
-    let index = slot as usize;
-    let bound = slots.get_mut(index).ok_or_else(|| Failure::fault(format_args!("there is no slot {slot}")))?;
-    buffers.move_slot(index, bound.handle, handle)?;
-    bound.handle = handle;
-    refresh(store, index);
+    let mut next = Some(slot as usize);
+    while let Some(index) = next {
+        let State { slots, buffers, .. } = store.data_mut();
+        let bound = slots.get_mut(index).ok_or_else(|| Failure::fault(format_args!("there is no slot {slot}")))?;
+        buffers.move_slot(index, bound.handle, handle)?;
+        (bound.handle, next) = (handle, bound.follower);
+        refresh(store.as_context_mut(), index);
+    }
     Ok(())
 }
 
@@ -76,12 +82,13 @@ pub fn refresh_stale_slots(mut store: StoreContextMut<State>) {
 }
 
 #[inline]
-fn refresh(store: StoreContextMut<State>, index: usize) {
-    let State { slots, buffers, .. } = store.data();
-    let slot = &slots[index];
+fn refresh(mut store: StoreContextMut<State>, index: usize) {
+    let State { slots, buffers, .. } = store.data_mut();
+    let slot = &mut slots[index];
+    let span = slot.margin.shorten(buffers.seen_through(index, slot.handle, slot.stores));
     // SAFETY: the table vouches for the span until it marks the slot stale or is cleared. Imports
     // refresh stale slots before they return, and a call binds every slot before it starts.
-    if unsafe { slot.window.show(buffers.seen_through(index, slot.handle, slot.stores)) } {
+    if unsafe { slot.window.show(span) } {
         let memory = slot.memory;
         memory.grow(store, 0).expect("growing by nothing always succeeds");
     }
@@ -96,7 +103,7 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn new(linked: &InstancePre<State>, compiled: &Arc<Compiled>, stored: &[bool]) -> Result<Self> {
+    pub fn new(linked: &InstancePre<State>, compiled: &Arc<Compiled>, uses: &[SlotUse]) -> Result<Self> {
         let state = State {
             compiled: compiled.clone(),
             buffers: Buffers::default(),
@@ -110,10 +117,19 @@ impl Instance {
         let mut store = Store::new(linked.module().engine(), state);
         let (instance, windows) = collecting_windows(|| linked.instantiate(&mut store));
         let instance = instance?;
-        for (index, (window, &stores)) in windows.into_iter().zip(stored).enumerate() {
+        for (index, (window, &SlotUse { stores, reach })) in windows.into_iter().zip(uses).enumerate() {
             let name = abi::memory_name(index);
             let memory = instance.get_memory(&mut store, &name).with_context(|| format!("no export `{name}`"))?;
-            store.data_mut().slots.push(Slot { memory, window, stores, handle: abi::NULL_BUFFER });
+            let slots = &mut store.data_mut().slots;
+            let follower = match compiled.memories[index] {
+                Memory::Follower(leader) => {
+                    slots.get_mut(leader).context("a slot follows a later one")?.follower.replace(index)
+                }
+                _ => None,
+            };
+            let margin = Margin::new(reach.unwrap_or(0));
+            slots.push(Slot { memory, window, margin, stores, handle: abi::NULL_BUFFER, follower });
+            refresh(store.as_context_mut(), index);
         }
         let entry = instance.get_func(&mut store, abi::ENTRY).context("no entry point")?;
         Ok(Self { store, entry, words: Vec::new(), raw: Vec::new() })
@@ -145,6 +161,7 @@ impl Instance {
                 Memory::Parameter(word) => self.words[word],
                 Memory::Constants => abi::CONSTANTS_BUFFER,
                 Memory::Dynamic => abi::NULL_BUFFER,
+                Memory::Follower(_) => continue,
             };
             bind(self.store.as_context_mut(), slot as u64, handle)?;
         }

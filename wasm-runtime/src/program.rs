@@ -17,7 +17,7 @@ const DEEP_STACK_BYTES: usize = engine::WASM_STACK_BYTES + SHALLOW_STACK_BYTES;
 pub struct Program {
     compiled: Arc<Compiled>,
     linked: InstancePre<State>,
-    stored: Vec<bool>,
+    slot_uses: Vec<scan::SlotUse>,
     /// The numbers of parameters and of results.
     arity: (usize, usize),
     /// Only ever tried, never waited for: after a fork its holder may not exist.
@@ -30,8 +30,8 @@ impl Program {
     pub fn new(compiled: Compiled) -> Result<Self> {
         let linker = engine::linker()?;
         let module = Module::from_binary(linker.engine(), &compiled.wasm)?;
-        let stored = scan::stored_slots(&compiled.wasm)?;
-        ensure!(stored.len() == compiled.memories.len() && stored.len() <= MAX_SLOTS, "wrong number of memories");
+        let slot_uses = scan::slot_uses(&compiled.wasm)?;
+        ensure!(slot_uses.len() == compiled.memories.len() && slot_uses.len() <= MAX_SLOTS, "wrong number of memories");
 
         let entry =
             module.get_export(abi::ENTRY).and_then(|export| export.func().cloned()).context("no entry point")?;
@@ -43,8 +43,8 @@ impl Program {
         }
 
         let (linked, compiled) = (linker.instantiate_pre(&module)?, Arc::new(compiled));
-        let first = Box::new(Instance::new(&linked, &compiled, &stored)?);
-        Ok(Self { compiled, linked, stored, arity, idle: Mutex::new(vec![first]) })
+        let first = Box::new(Instance::new(&linked, &compiled, &slot_uses)?);
+        Ok(Self { compiled, linked, slot_uses, arity, idle: Mutex::new(vec![first]) })
     }
 
     #[inline]
@@ -57,7 +57,7 @@ impl Program {
     pub fn run(&self, frame: &mut Frame, limits: Limits, embedder: &mut dyn Embedder) -> Result<Outcome<'_>> {
         let mut instance = match self.idle.try_lock().ok().and_then(|mut idle| idle.pop()) {
             Some(instance) => instance,
-            None => Box::new(Instance::new(&self.linked, &self.compiled, &self.stored)?),
+            None => Box::new(Instance::new(&self.linked, &self.compiled, &self.slot_uses)?),
         };
         // Wasmtime's own limit knows nothing of the real stack, which on a thread may be tiny.
         let needed = if self.compiled.recursive { DEEP_STACK_BYTES } else { SHALLOW_STACK_BYTES / 4 };

@@ -1,22 +1,31 @@
 //! Reads from a finished module what the runtime may not take on trust.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use kernbox_compiler::abi;
-use wasmparser::{Export, ExternalKind, MemoryType, Operator, Parser, Payload};
+use wasmparser::{Export, ExternalKind, MemArg, MemoryType, Operator, Parser, Payload};
 
-/// For each memory slot of a valid module, whether any instruction stores to it.
-///
-/// Wasm has no read-only memory, so this is what protects a read-only array.
-pub fn stored_slots(wasm: &[u8]) -> Result<Vec<bool>> {
+/// What a module does with one memory slot.
+#[derive(Clone, Copy, Debug)]
+pub struct SlotUse {
+    /// Wasm has no read-only memory, so knowing this is what protects a read-only array.
+    pub stores: bool,
+    /// How far an access can go past an address that Wasmtime accepts; `None` if it checks every byte.
+    pub reach: Option<usize>,
+}
+
+/// How a valid module uses each of its memories.
+pub fn slot_uses(wasm: &[u8]) -> Result<Vec<SlotUse>> {
     const SLOT: MemoryType =
-        MemoryType { memory64: true, shared: false, initial: 0, maximum: None, page_size_log2: Some(0) };
-    let mut stored = Vec::new();
+        MemoryType { memory64: true, shared: false, initial: 0, maximum: None, page_size_log2: None };
+    let mut uses = Vec::new();
     for payload in Parser::new(0).parse_all(wasm) {
         match payload? {
             Payload::MemorySection(memories) => {
                 for memory in memories {
-                    ensure!(memory? == SLOT, "memory {} is not `(memory i64 0 (pagesize 1))`", stored.len());
-                    stored.push(false);
+                    let memory = memory?;
+                    let is_exact = memory == MemoryType { page_size_log2: Some(0), ..SLOT };
+                    ensure!(is_exact || memory == SLOT, "memory {} is not `(memory i64 0)`", uses.len());
+                    uses.push(SlotUse { stores: false, reach: (!is_exact).then_some(0) });
                 }
             }
             // Slots are refreshed by name, so a wrong name would leave one on freed memory.
@@ -30,16 +39,46 @@ pub fn stored_slots(wasm: &[u8]) -> Result<Vec<bool>> {
             Payload::StartSection { .. } => bail!("a module may not have a start function"),
             Payload::CodeSectionEntry(body) => {
                 for operator in body.get_operators_reader()? {
-                    if let Some(slot) = slot_written(&operator?) {
-                        let Some(flag) = stored.get_mut(slot as usize) else { bail!("memory {slot} is imported") };
-                        *flag = true;
+                    let operator = operator?;
+                    if let Some(slot) = slot_written(&operator) {
+                        uses.get_mut(slot as usize).context("a memory is imported")?.stores = true;
+                    }
+                    if let Some(MemArg { memory, offset, max_align, .. }) = memory_argument(&operator)
+                        && let Some(reach) = &mut uses.get_mut(memory as usize).context("a memory is imported")?.reach
+                    {
+                        // The natural alignment of every load and store is its size.
+                        let end = offset.saturating_add(1 << max_align);
+                        ensure!(end <= abi::REACH_LIMIT.into(), "an access to memory {memory} reaches too far");
+                        *reach = (*reach).max(end as usize);
                     }
                 }
             }
             _ => {}
         }
     }
-    Ok(stored)
+    Ok(uses)
+}
+
+fn memory_argument(operator: &Operator) -> Option<MemArg> {
+    macro_rules! field {
+        (memarg $value:ident) => {
+            return Some(*$value)
+        };
+        ($other:ident $value:ident) => {
+            _ = $value
+        };
+    }
+    macro_rules! search {
+        ($(@$proposal:ident $name:ident $({ $($field:ident: $ty:ty),* })? => $visit:ident ($($notes:tt)*))*) => {
+            #[allow(unreachable_code, unused_variables, reason = "some operators have fields after the one that is sought")]
+            match operator {
+                $(Operator::$name $({ $($field),* })? => { $($(field!($field $field);)*)? })*
+                _ => {}
+            }
+        };
+    }
+    wasmparser::for_each_operator!(search);
+    None
 }
 
 /// The engine refuses atomic instructions and `memory.discard`, so these are all that write.

@@ -23,14 +23,17 @@ pub enum Nesting {
 
 impl Emitter<'_> {
     pub fn body(&mut self, body: &[Instruction]) {
+        let owner = self.at(body[0].site);
         self.scope(|this| {
             for instruction in body {
+                this.at(instruction.site);
                 this.compute_before(instruction);
                 this.instruction(instruction);
                 this.follow_moved_buffers(instruction);
                 this.bind_slots(&instruction.results);
             }
         });
+        self.at(owner);
     }
 
     /// Writes the inside of a Wasm construct that was just opened, and ends it.

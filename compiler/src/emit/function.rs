@@ -9,6 +9,14 @@ use super::{Linkage, value_type};
 use crate::abi::Import;
 use crate::analysis::schedule::Schedule;
 use crate::ir::{Definition, Function, FunctionId, Instruction, Module, Op, Primitive, Value, Values};
+use crate::source::Site;
+
+pub struct Emitted {
+    pub body: wasm_encoder::Function,
+    pub cold_branches: Vec<BranchHint>,
+    /// Offsets count from the start of the body.
+    pub sites: Vec<(u32, Site)>,
+}
 
 /// One for each register of a value.
 pub type Locals = SmallVec<[u32; 4]>;
@@ -28,6 +36,8 @@ pub struct Emitter<'a> {
     bytes: Vec<u8>,
     /// Byte offsets of the `if`s that are almost never entered.
     cold_branches: Vec<u32>,
+    /// Byte offsets at which the code of another place in the source begins.
+    sites: Vec<(u32, Site)>,
     local_types: Vec<ValType>,
     /// Locals of the open bodies, in order. Cranelift's work grows with their number, so they are reused.
     taken: Vec<u32>,
@@ -37,12 +47,7 @@ pub struct Emitter<'a> {
     deferred: rustc_hash::FxHashSet<Value>,
 }
 
-pub fn emit(
-    module: &Module,
-    id: FunctionId,
-    linkage: &mut Linkage,
-    failure_type: u32,
-) -> (wasm_encoder::Function, Vec<BranchHint>) {
+pub fn emit(module: &Module, id: FunctionId, linkage: &mut Linkage, failure_type: u32) -> Emitted {
     let (values, function) = (&module.values, &module.functions[id.0]);
     let mut emitter = Emitter {
         module,
@@ -56,6 +61,7 @@ pub fn emit(
         bases: Vec::new(),
         bytes: Vec::new(),
         cold_branches: Vec::new(),
+        sites: Vec::new(),
         local_types: function.parameters.iter().map(|&parameter| value_type(values.ty(parameter))).collect(),
         taken: Vec::new(),
         free: FxHashMap::default(),
@@ -78,6 +84,7 @@ pub fn emit(
     emitter.declare_bases();
     emitter.bind_slots(&function.parameters);
     emitter.body(&function.body);
+    emitter.at(Site::default());
     if can_fail {
         emitter.code().unreachable().end();
         emitter.call_import(Import::Fail);
@@ -87,14 +94,12 @@ pub fn emit(
         wasm_encoder::Function::new_with_locals_types(emitter.local_types[function.parameters.len()..].iter().copied());
     let start = body.byte_len() as u32;
     body.raw(emitter.bytes);
-    (
+    let hint = |offset| BranchHint { branch_func_offset: start + offset, branch_hint_value: 0 };
+    Emitted {
         body,
-        emitter
-            .cold_branches
-            .into_iter()
-            .map(|offset| BranchHint { branch_func_offset: start + offset, branch_hint_value: 0 })
-            .collect(),
-    )
+        cold_branches: emitter.cold_branches.into_iter().map(hint).collect(),
+        sites: emitter.sites.into_iter().map(|(offset, site)| (start + offset, site)).collect(),
+    }
 }
 
 impl Emitter<'_> {
@@ -105,6 +110,15 @@ impl Emitter<'_> {
     pub fn call_import(&mut self, import: Import) {
         let index = self.linkage.import_index(import);
         self.code().call(index);
+    }
+
+    /// Attributes the code that follows to a place in the source, and returns the place before.
+    pub fn at(&mut self, site: Site) -> Site {
+        let before = self.sites.last().map_or(Site::default(), |&(_, before)| before);
+        if site != before {
+            self.sites.push((self.bytes.len() as u32, site));
+        }
+        before
     }
 
     /// Tells Cranelift that the `if` which comes next is almost never entered.
@@ -188,12 +202,13 @@ impl Emitter<'_> {
 
     fn compute(&mut self, value: Value, register: usize) {
         let Some((op, operands)) = self.values.operation(value) else { unreachable!("only pure values are scheduled") };
-        let ty = self.values.ty(value);
+        let (ty, user) = (self.values.ty(value), self.at(self.values.site_of(value)));
         if ty.is_vector() || matches!(op, Op::Fma | Op::Extract(_) | Op::Any) {
             self.vector_operation(op, ty, operands, register);
         } else {
             self.scalar_operation(op, ty.primitive, operands);
         }
+        self.at(user);
     }
 
     fn push_as_stored(&mut self, value: Value, register: usize) {

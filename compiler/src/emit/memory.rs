@@ -1,13 +1,14 @@
 //! Loads, stores, and the binding of slots.
 
+use std::ops::Range;
+
 use wasm_encoder::{MemArg, ValType};
 
 use super::Global;
-
 use super::function::Emitter;
 use super::slots::Slot;
 use crate::abi::Import;
-use crate::ir::{Instruction, Kind, Primitive, Value};
+use crate::ir::{Instruction, Kind, Op, Primitive, Ty, Value};
 
 impl Emitter<'_> {
     pub fn bind(&mut self, slot: u32, buffer: Value) {
@@ -40,11 +41,30 @@ impl Emitter<'_> {
         }
     }
 
-    /// Turns the offset on the stack into an address, and says how to reach `displacement` bytes past it.
-    pub fn place(&mut self, slot: u32, displacement: u64) -> MemArg {
-        let base = self.bases.get(slot as usize).copied();
-        base.into_iter().for_each(|base| _ = self.code().i32_wrap_i64().local_get(base).i32_add());
-        MemArg { offset: displacement, align: 0, memory_index: if base.is_some() { 0 } else { slot } }
+    /// Turns the offset on the stack into an address, and says how to get at these of the `reach` bytes from there.
+    pub fn place(&mut self, slot: u32, bytes: Range<usize>, reach: u16) -> MemArg {
+        let memory_index = match self.bases.get(slot as usize).copied() {
+            Some(base) => {
+                self.code().i32_wrap_i64().local_get(base).i32_add();
+                0
+            }
+            None => self.linkage.windows.memory(slot, reach, bytes.end),
+        };
+        MemArg { offset: bytes.start as u64, align: 0, memory_index }
+    }
+
+    /// Pushes the address of one register of a value in memory.
+    fn register_place(&mut self, slot: u32, offset: Value, ty: Ty, register: usize) -> MemArg {
+        let (start, reach) = match self.values.operation(offset) {
+            Some((Op::Within { start, reach }, _)) => (usize::from(start), reach),
+            _ => (0, ty.size() as u16),
+        };
+        if ty.registers() > 1 {
+            self.keep(offset);
+        }
+        self.push(offset);
+        let start = start + 16 * register;
+        self.place(slot, start..start + ty.size().min(16), reach)
     }
 
     /// Binds the slots of those among these newly defined values that are buffers.
@@ -67,12 +87,8 @@ impl Emitter<'_> {
 
     pub fn load(&mut self, buffer: Value, offset: Value, result: Value) {
         let (ty, slot) = (self.values.ty(result), self.slot(buffer, false));
-        if ty.registers() > 1 {
-            self.keep(offset);
-        }
         for (register, local) in self.declare(&[result]).into_iter().enumerate() {
-            self.push(offset);
-            let place = self.place(slot, 16 * register as u64);
+            let place = self.register_place(slot, offset, ty, register);
             match ty.size() {
                 _ if !ty.is_vector() => self.load_scalar(ty.primitive, place),
                 2 => _ = self.code().v128_load16_splat(place),
@@ -102,12 +118,8 @@ impl Emitter<'_> {
 
     pub fn store(&mut self, buffer: Value, offset: Value, value: Value) {
         let (ty, slot) = (self.values.ty(value), self.slot(buffer, true));
-        if ty.registers() > 1 {
-            self.keep(offset);
-        }
         for register in 0..ty.registers() {
-            self.push(offset);
-            let place = self.place(slot, 16 * register as u64);
+            let place = self.register_place(slot, offset, ty, register);
             if ty.is_vector() {
                 self.push_register(value, register)
             } else {

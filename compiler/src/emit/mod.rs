@@ -7,6 +7,7 @@ mod polling;
 mod scalar;
 mod slots;
 mod vector;
+mod windows;
 
 use std::collections::BTreeMap;
 
@@ -15,11 +16,13 @@ use wasm_encoder::{
     GlobalType, ImportSection, MemorySection, MemoryType, NameMap, NameSection, TypeSection, ValType,
 };
 
+use self::function::Emitted;
 use self::slots::Slots;
 pub use self::vector::has_vector_form;
+use self::windows::Windows;
 use crate::abi::{self, Import};
 use crate::ir::{FunctionId, Instruction, Kind, Module, Primitive, Ty, walk};
-use crate::{Compiled, Memory, MemoryModel};
+use crate::{Compiled, Memory, MemoryModel, Settings};
 
 /// What a Wasm global is for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,6 +42,7 @@ struct Linkage {
     functions: Vec<FunctionId>,
     globals: BTreeMap<Global, (u32, ValType)>,
     slots: Slots,
+    windows: Windows,
 }
 
 fn value_type(ty: Ty) -> ValType {
@@ -79,7 +83,14 @@ impl Linkage {
         let slots = Slots::new(module, &functions, has_read_only_data && !is_resident);
         needed.extend(slots.memories.contains(&Memory::Dynamic).then_some(Import::Bind));
         let imports = Import::ALL.into_iter().filter(|import| needed.contains(import)).collect();
-        Self { is_resident, imports, functions, globals: BTreeMap::new(), slots }
+        Self {
+            is_resident,
+            imports,
+            functions,
+            globals: BTreeMap::new(),
+            windows: Windows::new(slots.memories.len()),
+            slots,
+        }
     }
 
     fn import_index(&self, import: Import) -> u32 {
@@ -98,9 +109,9 @@ impl Linkage {
     }
 }
 
-/// Fills in `wasm` and `memories`.
-pub fn emit(module: &Module, model: MemoryModel, has_read_only_data: bool, compiled: &mut Compiled) {
-    let mut linkage = Linkage::new(module, model, has_read_only_data);
+/// Fills in `wasm`, `memories` and `source_map`.
+pub fn emit(module: &Module, settings: &Settings, has_read_only_data: bool, compiled: &mut Compiled) {
+    let mut linkage = Linkage::new(module, settings.memory_model, has_read_only_data);
     let (mut types, mut imports, mut names) = (TypeSection::new(), ImportSection::new(), NameMap::new());
     let mut signatures = Vec::new();
     let mut type_index = |parameters: Vec<ValType>, results: Vec<ValType>| {
@@ -123,8 +134,11 @@ pub fn emit(module: &Module, model: MemoryModel, has_read_only_data: bool, compi
         let (function, index) = (&module.functions[id.0], linkage.function_index(id));
         let parameters = function.parameters.iter().map(|&parameter| value_type(module.values.ty(parameter))).collect();
         functions.function(type_index(parameters, function.results.iter().map(|&ty| value_type(ty)).collect()));
-        let (body, cold_branches) = function::emit(module, id, &mut linkage, failure_type);
+        let Emitted { body, cold_branches, sites } = function::emit(module, id, &mut linkage, failure_type);
         code.function(&body);
+        let start = (code.byte_len() - body.byte_len()) as u32;
+        let lines = sites.into_iter().map(|(offset, site)| (start + offset, module.sites.user_line(site)));
+        compiled.source_map.extend(settings.keep_stages.then_some(lines).into_iter().flatten());
         if !cold_branches.is_empty() {
             hints.function_hints(index, cold_branches);
         }
@@ -136,25 +150,16 @@ pub fn emit(module: &Module, model: MemoryModel, has_read_only_data: bool, compi
     if linkage.is_resident {
         memories.memory(MemoryType { minimum: 0, maximum: None, memory64: false, shared: false, page_size_log2: None });
         exports.export(abi::HEAP, ExportKind::Memory, 0);
-    }
-    for slot in 0..linkage.slots.memories.len() {
-        if linkage.is_resident {
-            exports.export(
-                &abi::base_name(slot),
-                ExportKind::Global,
-                linkage.global(Global::Base(slot as u32), ValType::I32),
-            );
-            continue;
+        for slot in 0..linkage.slots.memories.len() {
+            let base = linkage.global(Global::Base(slot as u32), ValType::I32);
+            exports.export(&abi::base_name(slot), ExportKind::Global, base);
         }
-        // Cranelift assumes that memories which are not exported never overlap.
-        memories.memory(MemoryType {
-            minimum: 0,
-            maximum: None,
-            memory64: true,
-            shared: false,
-            page_size_log2: Some(0),
-        });
-        exports.export(&abi::memory_name(slot), ExportKind::Memory, slot as u32);
+    } else {
+        for (index, ty) in linkage.windows.types().enumerate() {
+            memories.memory(ty);
+            // Cranelift assumes that memories which are not exported never overlap.
+            exports.export(&abi::memory_name(index), ExportKind::Memory, index as u32);
+        }
     }
     let mut numbered: Vec<_> = linkage.globals.into_values().collect();
     numbered.sort_by_key(|(index, _)| *index);
@@ -172,7 +177,11 @@ pub fn emit(module: &Module, model: MemoryModel, has_read_only_data: bool, compi
     name_section.functions(&names);
     let mut wasm = wasm_encoder::Module::new();
     wasm.section(&types).section(&imports).section(&functions).section(&memories).section(&globals).section(&exports);
-    wasm.section(&hints).section(&code).section(&name_section);
+    wasm.section(&hints).section(&code);
+    let code_start = (wasm.as_slice().len() - code.byte_len()) as u32;
+    compiled.source_map.iter_mut().for_each(|(offset, _)| *offset += code_start);
+    compiled.source_map.dedup_by_key(|(_, line)| *line);
+    wasm.section(&name_section);
     compiled.wasm = wasm.finish();
-    compiled.memories = linkage.slots.memories;
+    compiled.memories = linkage.slots.memories.into_iter().chain(linkage.windows.followers()).collect();
 }

@@ -66,7 +66,7 @@ impl Emitter<'_> {
         let (first, last) = (operands[0], operands[operands.len() - 1]);
         let primitive = self.values.primitive(first);
         match op {
-            Op::Expect | Op::Rarely => return self.push(first),
+            Op::Expect | Op::Rarely | Op::Within { .. } => return self.push(first),
             Op::Convert => return self.convert(first, result),
             Op::Bitcast => return self.bitcast(first, result),
             Op::Select => {
@@ -76,8 +76,8 @@ impl Emitter<'_> {
             }
             Op::Lookup(offset) => {
                 self.push(first);
-                self.code().i64_const(result.size() as i64).i64_mul();
-                let place = self.place(self.linkage.slots.constants(), offset.into());
+                self.code().i64_const(result.size() as i64).i64_mul().i64_const(offset.into()).i64_add();
+                let place = self.place(self.linkage.slots.constants(), 0..result.size(), result.size() as u16);
                 return self.load_scalar(result, place);
             }
             Op::Not if primitive == Primitive::Bool => {

@@ -9,6 +9,11 @@
 //! [`memory_name`]. Buffers are reference counted, and whatever is left when a call ends, however
 //! it ends, is the runtime's to free.
 //!
+//! A slot may instead have pages of the ordinary size. Its *reach* is then the greatest offset plus size
+//! of the instructions that use it, at most [`REACH_LIMIT`], and the runtime refuses an address
+//! unless that many bytes from it are in the buffer. That takes one comparison, which accesses with
+//! the same address share.
+//!
 //! A resident module has instead one 32-bit memory, exported as [`HEAP`], in which the runtime places
 //! every buffer. A slot is then a mutable `i32` global, exported under [`base_name`], that holds its
 //! buffer's address. It never polls, and uses only features that are standard in browsers.
@@ -21,6 +26,8 @@ pub const IMPORT_MODULE: &str = "kernbox";
 pub const NULL_BUFFER: u64 = 0;
 /// The handle of [`crate::Compiled::constants`], which is read-only.
 pub const CONSTANTS_BUFFER: u64 = 1;
+
+pub const REACH_LIMIT: u16 = 4096;
 
 /// Calls that are not inlined may nest this deep before the kernel raises `RecursionError`.
 pub const RECURSION_LIMIT: u64 = 10_000;

@@ -8,6 +8,8 @@ mod request;
 mod resolver;
 
 pub use diagnostic::{Diagnostic, Location};
-pub use output::{Compiled, ErrorSite, Inference, Memory, Remark, Routine, Stage, TypedSpan};
+pub use output::{
+    Compiled, ErrorSite, GraphBlock, Inference, Memory, Remark, Routine, Stage, TypedExpression, TypedSpan,
+};
 pub use request::{Dialect, Entry, MemoryModel, Options, Request, Settings, Signature};
 pub use resolver::{Binding, FunctionKind, FunctionSource, InputId, Refusal, Resolver};

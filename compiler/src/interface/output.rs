@@ -4,7 +4,7 @@ use super::{Diagnostic, InputId, Location};
 use crate::types::{Constant, DType, Name, Type};
 
 /// A Wasm module and all that is needed to call it and to explain it. See [`crate::abi`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Compiled {
     pub wasm: Vec<u8>,
     /// The hidden inputs, in the order in which their words follow the arguments'.
@@ -25,8 +25,14 @@ pub struct Compiled {
     pub remarks: Vec<Remark>,
     /// The types of the parameters and assigned variables of the user's functions.
     pub types: Vec<TypedSpan>,
-    /// The IR after each pass, if [`crate::Settings::keep_stages`] asked for it.
+    /// The IR after each pass. This and the fields below are empty unless [`crate::Settings::keep_stages`] is on.
     pub stages: Vec<Stage>,
+    /// The control flow of the last stage.
+    pub graph: Vec<GraphBlock>,
+    /// Rising byte offsets into `wasm`, each with the user's line that the code from there on comes from.
+    pub source_map: Vec<(u32, Option<u32>)>,
+    /// One entry for each type that each of the user's expressions takes.
+    pub expression_types: Vec<TypedExpression>,
 }
 
 /// Who points a memory slot at a buffer.
@@ -38,6 +44,8 @@ pub enum Memory {
     Constants,
     /// The module, through [`crate::abi::Import::Bind`].
     Dynamic,
+    /// The runtime, whenever it points this earlier slot at one.
+    Follower(usize),
 }
 
 /// A place where a kernel can raise an exception.
@@ -82,6 +90,25 @@ pub struct TypedSpan {
 pub struct Stage {
     pub pass: &'static str,
     pub text: String,
+    /// For each line of the text, the user's line that it comes from.
+    pub source_lines: Vec<Option<u32>>,
+}
+
+/// A stretch of the IR that runs from top to bottom, unless it raises.
+#[derive(Clone, Debug, Default)]
+pub struct GraphBlock {
+    /// Lines of the last stage's text, from 0.
+    pub lines: Vec<usize>,
+    /// The blocks that can come next, each with a word for when, or none.
+    pub edges: Vec<(usize, &'static str)>,
+}
+
+/// Positions are a line and a column in characters, both from 1. The end is just past the expression.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TypedExpression {
+    pub start: (u32, u32),
+    pub end: (u32, u32),
+    pub ty: Type,
 }
 
 /// What type inference alone finds out.

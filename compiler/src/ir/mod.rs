@@ -11,6 +11,7 @@
 
 mod builder;
 mod fold;
+mod graph;
 mod instruction;
 mod print;
 mod range;

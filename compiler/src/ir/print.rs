@@ -1,6 +1,7 @@
 //! The one text form of the IR. It keeps the user's names and numbers values in order of appearance.
 
 use std::fmt::{self, Write};
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -15,7 +16,17 @@ struct Printer<'a> {
     name_counts: FxHashMap<&'a str, usize>,
     labels: FxHashMap<Label, usize>,
     last_line: Option<u32>,
-    text: String,
+    listing: &'a mut Listing,
+}
+
+/// The text of a module, line by line.
+#[derive(Default)]
+pub struct Listing {
+    pub text: String,
+    /// For each line, the user's line that it comes from.
+    pub source_lines: Vec<Option<u32>>,
+    /// The line of each instruction's heading, after those of the values computed for it.
+    pub(super) places: FxHashMap<*const Instruction, Range<usize>>,
 }
 
 impl fmt::Display for Ty {
@@ -27,6 +38,9 @@ impl fmt::Display for Ty {
 
 impl fmt::Display for Op {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Self::Within { start, reach } = self {
+            return write!(f, "within({start}, {reach})");
+        }
         for (position, character) in format!("{self:?}").char_indices() {
             if position > 0 && character.is_uppercase() {
                 f.write_char('_')?;
@@ -60,8 +74,9 @@ impl Instruction {
     }
 }
 
-impl fmt::Display for Module {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Module {
+    pub fn listing(&self) -> Listing {
+        let mut listing = Listing::default();
         for function in self.functions.iter().filter(|function| !function.body.is_empty()) {
             let mut printer = Printer {
                 module: self,
@@ -70,12 +85,11 @@ impl fmt::Display for Module {
                 name_counts: FxHashMap::default(),
                 labels: FxHashMap::default(),
                 last_line: None,
-                text: String::new(),
+                listing: &mut listing,
             };
             printer.function(function);
-            f.write_str(&printer.text)?;
         }
-        Ok(())
+        listing
     }
 }
 
@@ -115,14 +129,15 @@ impl Printer<'_> {
     }
 
     fn line(&mut self, depth: usize, text: &str, site: Site) {
-        self.text += &"  ".repeat(depth);
-        self.text += text.trim_end();
+        self.listing.text += &"  ".repeat(depth);
+        self.listing.text += text.trim_end();
         let line = self.module.sites.user_line(site);
         if let Some(number) = line.filter(|_| line != self.last_line) {
-            self.text += &format!("  ; line {number}");
+            self.listing.text += &format!("  ; line {number}");
             self.last_line = line;
         }
-        self.text.push('\n');
+        self.listing.text.push('\n');
+        self.listing.source_lines.push(line);
     }
 
     fn function(&mut self, function: &Function) {
@@ -134,6 +149,7 @@ impl Printer<'_> {
 
     fn body(&mut self, body: &[Instruction], depth: usize) {
         for instruction in body {
+            let first = self.listing.source_lines.len();
             for value in self.schedule.before(instruction).to_vec() {
                 if let Some((op, operands)) = self.module.values.operation(value) {
                     let text = format!("{} = {op} {}", self.definitions(&[value]), self.uses(operands));
@@ -142,6 +158,7 @@ impl Printer<'_> {
             }
             let text = self.heading(instruction);
             self.line(depth, &text, instruction.site);
+            self.listing.places.insert(instruction, first..self.listing.source_lines.len());
             let bodies = instruction.bodies();
             for (position, inner) in bodies.iter().enumerate() {
                 self.body(inner, depth + 1);

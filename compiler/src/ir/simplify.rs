@@ -25,6 +25,11 @@ impl Values {
         self.intern(ty, Definition::Pure(op, operands.into()), range)
     }
 
+    /// An operation that stays as it is, even on a constant.
+    pub fn intact(&mut self, op: Op, ty: Ty, operand: Value) -> Value {
+        self.intern(ty, Definition::Pure(op, [operand].into_iter().collect()), Range::of(ty.primitive))
+    }
+
     /// The operands of a value that is this operation.
     pub fn matching<const N: usize>(&self, op: Op, value: Value) -> Option<[Value; N]> {
         self.operation(value).filter(|(actual, _)| *actual == op)?.1.try_into().ok()

@@ -83,7 +83,13 @@ pub enum Op {
     Expect,
     /// Its operand, which is almost never true.
     Rarely,
+    /// Only as the offset of a load or store: `start` bytes past its operand, from which `reach` bytes are in the buffer.
+    Within {
+        start: u16,
+        reach: u16,
+    },
     Splat,
+
     /// A vector of one scalar operand for each lane.
     Pack,
     Extract(u8),

@@ -8,8 +8,10 @@ use super::value::{Value, Words, mentions, parts};
 use super::{Findings, Flow, FunctionState, Lowering, Persistent, Stop, Stored, reached};
 use crate::ir::{self, Body, Builder, Kind, Module, Values};
 use crate::source::{Sites, Span};
-use crate::types::{Class, Constant, DType, ObjectId, Type};
-use crate::{Compiled, Diagnostic, Entry, ErrorSite, Inference, Request, Resolver, Routine, TypedSpan};
+use crate::types::{Class, Constant, DType, Type};
+use crate::{
+    Compiled, Diagnostic, Entry, ErrorSite, Inference, Request, Resolver, Routine, TypedExpression, TypedSpan,
+};
 
 /// Each round widens some type variable, and real kernels need two or three.
 const ROUND_LIMIT: usize = 50;
@@ -26,7 +28,7 @@ pub struct Lowered {
 pub fn lower(request: &Request, resolver: &mut dyn Resolver) -> Result<Lowered, Diagnostic> {
     let mut persistent = Persistent::default();
     for round in 1.. {
-        let mut lowering = Lowering::new(resolver, request.function, &mut persistent);
+        let mut lowering = Lowering::new(resolver, request, &mut persistent);
         let outcome = lowering.entry_point(request);
         if lowering.persistent.type_variables.finish_round() && round < ROUND_LIMIT {
             continue;
@@ -55,10 +57,11 @@ pub fn infer(request: &Request, resolver: &mut dyn Resolver) -> Result<Inference
 }
 
 impl<'a> Lowering<'a> {
-    fn new(resolver: &'a mut dyn Resolver, kernel: ObjectId, persistent: &'a mut Persistent) -> Self {
+    fn new(resolver: &'a mut dyn Resolver, request: &Request, persistent: &'a mut Persistent) -> Self {
         Self {
             resolver,
-            kernel,
+            kernel: request.function,
+            keeps_expression_types: request.settings.keep_stages,
             persistent,
             values: Values::default(),
             sites: Sites::default(),
@@ -203,16 +206,21 @@ impl<'a> Lowering<'a> {
             Stored::Other(dtype) => Some(dtype),
         };
         let stored = arguments.iter().map(stored_in).collect();
-        let mut types: Vec<TypedSpan> = Vec::new();
+        let (mut types, mut expression_types) = (Vec::new(), Vec::new());
         let mut seen = rustc_hash::FxHashSet::default();
-        for (site, name, ty) in findings.typed_names {
-            let Some(location) = sites.user_location(site) else { continue };
-            if seen.insert((location.filename.clone(), location.line, location.column, ty.clone())) {
-                types.push(TypedSpan { location, name, ty: variables.resolve(&ty) });
+        for (site, name, ty) in findings.typed_places {
+            let (Some(location), Some([start, end])) = (sites.user_location(site), sites.user_extent(site)) else {
+                continue;
+            };
+            let ty = variables.resolve(&ty);
+            if seen.insert((location.filename.clone(), start, end, name.is_some(), ty.clone())) {
+                match name {
+                    Some(name) => types.push(TypedSpan { location, name, ty }),
+                    None => expression_types.push(TypedExpression { start, end, ty }),
+                }
             }
         }
         let compiled = Compiled {
-            wasm: Vec::new(),
             inputs: findings.inputs.into_iter().map(|(id, ty, _)| (id, ty)).collect(),
             result: variables.resolve(&result),
             given_variables: findings
@@ -220,7 +228,7 @@ impl<'a> Lowering<'a> {
                 .iter()
                 .map(|&(given, variable)| (given, variables.resolved(variable)))
                 .collect(),
-            memories: Vec::new(),
+
             constants: findings.constants,
             errors: (findings.failures.into_iter())
                 .map(|failure| ErrorSite {
@@ -240,9 +248,9 @@ impl<'a> Lowering<'a> {
                 .collect(),
             recursive: findings.is_recursive,
             warnings: findings.warnings,
-            remarks: Vec::new(),
             types,
-            stages: Vec::new(),
+            expression_types,
+            ..Compiled::default()
         };
         Lowered {
             module: Module { values: self.values, functions: self.functions, sites: self.sites },

@@ -10,7 +10,12 @@ use crate::types::{Name, Scalar};
 
 impl Lowering<'_> {
     pub(super) fn expression(&mut self, expr: &Expr) -> Flow<Value> {
-        self.step(|this| this.evaluate(expr))
+        let value = self.step(|this| this.evaluate(expr))?;
+        if self.keeps_expression_types && !self.in_library() {
+            let site = self.sites.site(self.frame().scope, expr.span);
+            self.findings.typed_places.push((site, None, value.ty.clone()));
+        }
+        Ok(value)
     }
 
     fn evaluate(&mut self, expr: &Expr) -> Flow<Value> {

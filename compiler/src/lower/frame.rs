@@ -156,7 +156,7 @@ impl Lowering<'_> {
         if name.starts_with('.') {
             return;
         }
-        self.findings.typed_names.push((self.values.site, name.clone(), value.ty.clone()));
+        self.findings.typed_places.push((self.values.site, Some(name.clone()), value.ty.clone()));
         let named = if value.as_scalar().is_some() { value.words.len() } else { usize::from(value.is_array()) };
         value.words[..named].iter().for_each(|&word| self.values.suggest_name(word, name));
     }

@@ -99,7 +99,8 @@ struct Findings {
     /// The longest text dtype that was loaded within the map being built.
     longest_text: Option<DType>,
     warnings: Vec<Diagnostic>,
-    typed_names: Vec<(Site, Name, Type)>,
+    /// The user's variables where they are assigned and, if they are to be shown, the expressions, which have no name.
+    typed_places: Vec<(Site, Option<Name>, Type)>,
 }
 
 /// The state of the IR function that is being written.
@@ -123,6 +124,7 @@ struct FunctionState {
 struct Lowering<'a> {
     resolver: &'a mut dyn Resolver,
     kernel: ObjectId,
+    keeps_expression_types: bool,
     persistent: &'a mut Persistent,
     values: Values,
     sites: Sites,

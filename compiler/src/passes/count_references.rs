@@ -2,8 +2,8 @@
 //!
 //! A buffer value owns one reference, unless it is a constant, a parameter or a hidden input. A jump
 //! hands its arguments' references to the target, so swapping two arrays costs nothing. A raise
-//! releases nothing, because the runtime frees whatever is left when the call ends. It must be the
-//! last pass: the others do not keep these counts right.
+//! releases nothing, because the runtime frees whatever is left when the call ends. It must follow
+//! every pass that copies or drops code, since those do not keep these counts right.
 
 use std::collections::BTreeSet;
 

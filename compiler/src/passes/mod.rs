@@ -8,6 +8,7 @@ mod hoist_checks;
 mod hoist_loads;
 mod remarks;
 mod reuse_loads;
+mod share_checks;
 mod simplify;
 mod unroll;
 mod vectorise;
@@ -47,6 +48,7 @@ const PASSES: &[Pass] = &[
     optional("vectorise", vectorise::run),
     optional("simplify", |module, _| simplify::run(module)),
     required("count-references", |module, _| count_references::run(module)),
+    optional("share-checks", |module, _| share_checks::run(module)),
 ];
 
 /// The names of the passes that [`Settings::disabled_passes`] accepts.
@@ -68,7 +70,9 @@ pub fn run(module: &mut Module, settings: &Settings, compiled: &mut Compiled) ->
             module.verify().map_err(|complaint| format!("the pass `{}` left invalid IR {complaint}", pass.name))?;
         }
         if settings.keep_stages {
-            compiled.stages.push(Stage { pass: pass.name, text: module.to_string() });
+            let listing = module.listing();
+            compiled.graph = module.graph(&listing);
+            compiled.stages.push(Stage { pass: pass.name, text: listing.text, source_lines: listing.source_lines });
         }
     }
     compiled.remarks = remarks.finish(&module.sites);

@@ -16,10 +16,11 @@ pub use number::{Kind, Number, Scalar};
 
 pub type Name = Arc<str>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Type {
     /// The type with no values: the result of a kernel that always raises, or the item type of a
     /// list that stays empty. No words.
+    #[default]
     Never,
     /// A value known while compiling, such as `None`, a dtype or a function. No words.
     Constant(Constant),

@@ -7,4 +7,4 @@ mod window;
 pub use block::Block;
 pub use buffers::{Buffers, Origin};
 pub(crate) use buffers::{MAX_SLOTS, Span};
-pub(crate) use window::{Window, WindowCreator, collecting_windows};
+pub(crate) use window::{Margin, Window, WindowCreator, collecting_windows};

@@ -3,8 +3,13 @@
 //! Compiled code reads a memory's base and length from its instance. Wasmtime copies them there from
 //! the [`LinearMemory`] whenever the memory grows, even by nothing. That is behaviour and not a
 //! promise, so a test pins it.
+//!
+//! For ordinary pages Wasmtime checks only an access's address, and leaves the bytes after it to a
+//! guard region. Such a window reports a length that is short by the module's reach, so that the
+//! bytes which Wasmtime takes for the guard are still the buffer's own.
 
 use std::cell::RefCell;
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
@@ -23,6 +28,28 @@ struct Shown {
 #[derive(Clone, Debug)]
 pub(crate) struct Window(Arc<Shown>);
 
+/// Holds back the end of each span from a window.
+#[derive(Debug)]
+pub(crate) struct Margin {
+    /// As long as the reach. It stands in for a span that is shorter, since an address of 0 is never refused.
+    stand_in: Vec<u8>,
+}
+
+impl Margin {
+    pub fn new(reach: usize) -> Self {
+        Self { stand_in: vec![0; reach] }
+    }
+
+    /// A span from every address of which, up to and including its length, the reach is accessible.
+    #[inline]
+    pub fn shorten(&mut self, span: Span) -> Span {
+        match span.length.checked_sub(self.stand_in.len()) {
+            Some(length) => Span { length, ..span },
+            None => Span { base: NonNull::from(&mut self.stand_in[..]).cast(), length: 0 },
+        }
+    }
+}
+
 impl Window {
     /// Returns whether anything changed, in which case the memory must then grow by zero.
     ///
@@ -39,8 +66,8 @@ impl Window {
     }
 }
 
-// SAFETY: the caller of `show` answers for the bytes. The engine has no guard regions or reservations
-// and lets memories move, so compiled code checks every access against this length.
+// SAFETY: the caller of `show` answers for the bytes. The engine has no reservations and lets
+// memories move, so compiled code checks every address against this length.
 unsafe impl LinearMemory for Window {
     fn byte_size(&self) -> usize {
         self.0.length.load(Relaxed)
@@ -71,7 +98,8 @@ pub(crate) fn collecting_windows<T>(instantiate: impl FnOnce() -> T) -> (T, Vec<
 
 pub(crate) struct WindowCreator;
 
-// SAFETY: each memory is empty, and is refused unless Wasmtime expects no bytes and no guard.
+// SAFETY: each memory is empty, and is refused unless Wasmtime expects no bytes. Before any code runs it is
+// shown a span with a [`Margin`], which does the work of the guard.
 unsafe impl MemoryCreator for WindowCreator {
     fn new_memory(
         &self,
@@ -79,10 +107,10 @@ unsafe impl MemoryCreator for WindowCreator {
         minimum: usize,
         _maximum: Option<usize>,
         reserved: Option<usize>,
-        guard: usize,
+        _guard: usize,
     ) -> Result<Box<dyn LinearMemory>, String> {
-        if minimum != 0 || guard != 0 || reserved.is_some_and(|bytes| bytes != 0) {
-            return Err("a memory slot starts empty and has no guard".to_owned());
+        if minimum != 0 || reserved.is_some_and(|bytes| bytes != 0) {
+            return Err("a memory slot starts empty".to_owned());
         }
         let window = Window(Arc::new(Shown { base: Span::EMPTY.base.as_ptr().into(), length: 0.into() }));
         CREATED.with_borrow_mut(|created| created.push(window.clone()));

@@ -24,6 +24,26 @@ fn a_pooled_instance_sees_the_address_and_length_of_each_new_array() {
     assert_eq!(run(&program, array_and_index(&mut long, false, 0)), Ok(1001));
 }
 
+/// Wasmtime does not promise to check only the address when the rest of an access falls in the guard.
+#[test]
+fn a_slot_with_a_reach_stays_within_its_buffer() {
+    let with_offset = |offset: u32| {
+        let body = format!("(i64.store 1 offset={offset} (local.get 5) (i64.const -1)) (i64.const 0)");
+        let compiled = module(&[Memory::Parameter(0)], 6, &body, r#"(memory (export "memory1") i64 0)"#);
+        Program::new(Compiled { memories: vec![Memory::Parameter(0), Memory::Follower(0)], ..compiled })
+    };
+    let (program, mut bytes) = (with_offset(8).unwrap(), [0; 32]);
+    assert_fault(run(&program, array_and_index(&mut bytes[..20], true, 5)), "out of bounds");
+    assert_fault(run(&program, array_and_index(&mut bytes[..20], true, u64::MAX)), "out of bounds");
+    assert_fault(run(&program, array_and_index(&mut bytes[..20], false, 4)), "out of bounds");
+    assert_eq!(run(&program, array_and_index(&mut bytes[..15], true, 0)), Ok(0));
+    assert_eq!(run(&program, array_and_index(&mut bytes[..20], false, 0)), Ok(0));
+    assert_eq!(bytes, [0; 32]);
+    assert_eq!(run(&program, array_and_index(&mut bytes[..20], true, 4)), Ok(0));
+    assert_eq!(bytes, std::array::from_fn(|index| if (12..20).contains(&index) { 255 } else { 0 }));
+    assert!(with_offset(4089).is_err_and(|error| error.to_string().contains("reaches too far")));
+}
+
 #[test]
 fn a_slot_can_be_rebound_inside_a_loop() {
     let body = "(local.set $a (local.get 0)) (local.set $b (i64.const 2))
@@ -117,7 +137,7 @@ fn an_extent_covers_negative_strides_and_refuses_to_wrap() {
 fn modules_that_break_the_abi_are_refused() {
     let refusal = |compiled| Program::new(compiled).err().map(|error| format!("{error:#}")).unwrap_or_default();
     let with = |fields| module(&[Memory::Dynamic], 0, "(i64.const 0)", fields);
-    assert!(refusal(with("(memory 1)")).contains("pagesize"));
+    assert!(refusal(with("(memory 1)")).contains("is not `(memory i64 0)`"));
     assert!(refusal(with(r#"(export "memory1" (memory 0))"#)).contains("exported as"));
     assert!(refusal(with("(func $first) (start $first)")).contains("start"));
     assert!(refusal(Compiled { memories: vec![], ..with("") }).contains("number of memories"));

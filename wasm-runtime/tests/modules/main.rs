@@ -28,20 +28,7 @@ fn module(memories: &[Memory], parameters: usize, body: &str, other_fields: &str
         r#"{other_fields} (func $kernel (export "kernel") (param{parameters}) (result i64)
            (local $a i64) (local $b i64) (local $c i64) {body}))"#
     );
-    Compiled {
-        wasm: wat::parse_str(text).unwrap(),
-        inputs: Vec::new(),
-        result: INT,
-        memories: memories.to_vec(),
-        constants: Vec::new(),
-        errors: Vec::new(),
-        routines: Vec::new(),
-        recursive: false,
-        warnings: Vec::new(),
-        remarks: Vec::new(),
-        types: Vec::new(),
-        stages: Vec::new(),
-    }
+    Compiled { wasm: wat::parse_str(text).unwrap(), result: INT, memories: memories.to_vec(), ..Compiled::default() }
 }
 
 fn program(memories: &[Memory], parameters: usize, body: &str) -> Program {

@@ -145,7 +145,7 @@ impl Lowering<'_> {
         }
         let edge_counts: Vec<_> = self.function.targets.iter().map(super::Target::edge_count).collect();
         let (code_length, deferred_error) = (self.function.body.len(), self.deferred_error.clone());
-        let (warning_count, name_count) = (self.findings.warnings.len(), self.findings.typed_names.len());
+        let (warning_count, name_count) = (self.findings.warnings.len(), self.findings.typed_places.len());
         for _ in 0..ATTEMPT_LIMIT {
             if self.attempt_loop(bounds, hints, &entry, &mut assumptions, body)? {
                 self.warn_of_narrow_accumulators(seeds, &entry, &assumptions);
@@ -159,7 +159,7 @@ impl Lowering<'_> {
             self.function.body.truncate(code_length);
             self.deferred_error.clone_from(&deferred_error);
             self.findings.warnings.truncate(warning_count);
-            self.findings.typed_names.truncate(name_count);
+            self.findings.typed_places.truncate(name_count);
         }
         Err(self.error(
             "type-conflict",
