@@ -11,6 +11,7 @@ mod package;
 mod random;
 mod resolve;
 mod routines;
+mod threads;
 mod ufunc;
 mod values;
 
@@ -24,6 +25,8 @@ mod _native {
     use crate::dispatch::{Dispatcher, Inference, Specialization};
     #[pymodule_export]
     use crate::random::ziggurat_layers;
+    #[pymodule_export]
+    use crate::threads::{set_thread_count, thread_count, thread_count_problem};
     #[pymodule_export]
     use crate::ufunc::{add_loop, new_ufunc};
     #[pymodule_export]

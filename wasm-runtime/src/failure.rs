@@ -31,6 +31,11 @@ pub enum Failure {
 }
 
 impl Failure {
+    /// A trap may have left the instance's globals in any state.
+    pub(crate) fn spoils_instance(&self) -> bool {
+        matches!(self, Self::Fault(_) | Self::StackOverflow)
+    }
+
     #[cold]
     pub(crate) fn fault(message: impl std::fmt::Display) -> Self {
         Self::Fault(message.to_string())

@@ -5,6 +5,7 @@ use kernbox_compiler::types::Type;
 use wasmtime::{AsContextMut, Caller, Engine, Linker};
 
 use crate::instance::{State, bind, refresh_stale_slots};
+use crate::threads::tasks;
 use crate::{Failure, routines};
 
 /// More words than any type has.
@@ -34,6 +35,9 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
             Import::Push => define!(|caller, word| push(caller.data_mut(), word)),
             Import::Routine => define!(|caller, index| routines::run(caller.data_mut(), index as usize)),
             Import::Pop => define!(|caller| pop(caller.data_mut())),
+            Import::Parallel => define!(|caller, number, start, end, work| {
+                tasks::run(caller.data_mut(), number, start as i64, end as i64, work)
+            }),
         };
     }
     Ok(linker)

@@ -8,8 +8,9 @@ use anyhow::{Context, Result};
 use kernbox_compiler::{Compiled, Memory, abi};
 use wasmtime::{AsContextMut, Func, InstancePre, Store, StoreContextMut, Trap, ValRaw};
 
-use crate::memory::{Buffers, Margin, Window, collecting_windows};
+use crate::memory::{Buffers, Ledger, Margin, Window, collecting_windows};
 use crate::scan::SlotUse;
+use crate::threads::tasks::Team;
 use crate::{Embedder, Failure, Frame, Limits};
 
 struct Slot {
@@ -39,6 +40,8 @@ pub struct State {
     pub answered: VecDeque<u64>,
     /// Why an import is unwinding.
     pub failure: Option<Failure>,
+    /// Present if the module has parallel loops.
+    pub team: Option<Team>,
     slots: Vec<Slot>,
     embedder: Option<EmbedderPointer>,
 }
@@ -97,6 +100,7 @@ fn refresh(mut store: StoreContextMut<State>, index: usize) {
 pub struct Instance {
     store: Store<State>,
     entry: Func,
+    task: Option<Func>,
     /// The parameters before a call and the results after it.
     words: Vec<u64>,
     raw: Vec<ValRaw>,
@@ -111,6 +115,7 @@ impl Instance {
             pushed: Vec::new(),
             answered: VecDeque::new(),
             failure: None,
+            team: None,
             slots: Vec::new(),
             embedder: None,
         };
@@ -132,7 +137,12 @@ impl Instance {
             refresh(store.as_context_mut(), index);
         }
         let entry = instance.get_func(&mut store, abi::ENTRY).context("no entry point")?;
-        Ok(Self { store, entry, words: Vec::new(), raw: Vec::new() })
+        let task = instance.get_func(&mut store, abi::TASK);
+        if let Some(task) = task {
+            task.typed::<(u64, u64, u64), ()>(&store)?;
+            store.data_mut().team = Some(Team::new(linked, uses));
+        }
+        Ok(Self { store, entry, task, words: Vec::new(), raw: Vec::new() })
     }
 
     /// Runs the entry point. [`Self::finish`] must follow before the next call.
@@ -146,12 +156,13 @@ impl Instance {
         (parameters, results): (usize, usize),
         frame: &mut Frame,
         limits: Limits,
+        ledger: Ledger,
         embedder: &mut dyn Embedder,
     ) -> Result<(), Failure> {
         let state = self.store.data_mut();
         state.limits = limits;
         // SAFETY: the state itself keeps the constants alive.
-        unsafe { state.buffers.begin(&state.compiled.constants, limits.memory()) };
+        unsafe { state.buffers.begin(&state.compiled.constants, ledger) };
         frame.lend(&mut state.buffers, &mut self.words)?;
         if self.words.len() != parameters {
             return Err(Failure::fault(format_args!("{} words for {parameters} parameters", self.words.len())));
@@ -168,14 +179,54 @@ impl Instance {
         self.raw.clear();
         self.raw.extend(self.words.iter().map(|&word| ValRaw::u64(word)));
         self.raw.resize(parameters.max(results), ValRaw::u64(0));
+        // SAFETY: the caller vouches for the signature, `raw` has room for the results, and every slot was bound.
+        unsafe { self.enter(self.entry, embedder)? };
+        self.words.clear();
+        self.words.extend(self.raw[..results].iter().map(ValRaw::get_u64));
+        Ok(())
+    }
 
+    /// Runs one chunk of a parallel loop on the buffers that are there, and returns the words that it pushed.
+    pub fn call_task(
+        &mut self,
+        compiled: &Compiled,
+        parameters: [u64; 3],
+        captured: &[u64],
+        limits: Limits,
+        embedder: &mut dyn Embedder,
+    ) -> Result<std::vec::Drain<'_, u64>, Failure> {
+        let task = self.task.ok_or_else(|| Failure::fault("there is no task"))?;
+        let state = self.store.data_mut();
+        state.limits = limits;
+        state.answered.clear();
+        state.answered.extend(captured);
+        for (slot, memory) in compiled.memories.iter().enumerate() {
+            let handle = match *memory {
+                Memory::Constants => abi::CONSTANTS_BUFFER,
+                Memory::Parameter(_) | Memory::Dynamic => abi::NULL_BUFFER,
+                Memory::Follower(_) => continue,
+            };
+            bind(self.store.as_context_mut(), slot as u64, handle)?;
+        }
+        self.raw.clear();
+        self.raw.extend(parameters.map(ValRaw::u64));
+        // SAFETY: `new` checked the signature, and every slot was bound.
+        unsafe { self.enter(task, embedder)? };
+        Ok(self.store.data_mut().pushed.drain(..))
+    }
+
+    /// # Safety
+    ///
+    /// `self.raw` must hold the function's parameters and have room for its results, and no slot may be stale.
+    #[inline]
+    unsafe fn enter(&mut self, function: Func, embedder: &mut dyn Embedder) -> Result<(), Failure> {
         // SAFETY: only the lifetime changes, and the pointer is cleared before the borrow ends. After a
         // panic nothing reads it, since the instance is dropped.
         let erased =
             unsafe { std::mem::transmute::<NonNull<dyn Embedder + '_>, NonNull<dyn Embedder>>(embedder.into()) };
         self.store.data_mut().embedder = Some(EmbedderPointer(erased));
-        // SAFETY: the caller vouches for the signature, and `raw` has room for parameters and results.
-        let ended = unsafe { self.entry.call_unchecked(&mut self.store, self.raw.as_mut_slice()) };
+        // SAFETY: the caller's promise.
+        let ended = unsafe { function.call_unchecked(&mut self.store, self.raw.as_mut_slice()) };
         let state = self.store.data_mut();
         state.embedder = None;
 
@@ -185,8 +236,6 @@ impl Instance {
                 _ => Failure::fault(format_args!("{error:#}")),
             }));
         }
-        self.words.clear();
-        self.words.extend(self.raw[..results].iter().map(ValRaw::get_u64));
         Ok(())
     }
 

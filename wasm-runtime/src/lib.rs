@@ -18,6 +18,7 @@ mod memory;
 mod program;
 mod routines;
 mod scan;
+pub mod threads;
 
 pub use failure::Failure;
 pub use frame::{Frame, Geometry};

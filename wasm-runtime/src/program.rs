@@ -7,12 +7,19 @@ use kernbox_compiler::{Compiled, Memory, abi};
 use wasmtime::{InstancePre, Module};
 
 use crate::instance::{Instance, State};
-use crate::memory::MAX_SLOTS;
-use crate::{Buffers, Embedder, Failure, Frame, Limits, engine, inspect, scan};
+use crate::memory::{Ledger, MAX_SLOTS};
+use crate::{Buffers, Embedder, Failure, Frame, Limits, engine, inspect, routines, scan};
 
 /// The stack for a module that does not recurse, together with the routines and signal handlers that it calls.
 const SHALLOW_STACK_BYTES: usize = 1 << 20;
 const DEEP_STACK_BYTES: usize = engine::WASM_STACK_BYTES + SHALLOW_STACK_BYTES;
+
+/// Wasmtime's own limit knows nothing of the real stack, which on a thread may be tiny.
+#[inline]
+pub(crate) fn with_stack_for<T>(compiled: &Compiled, action: impl FnOnce() -> T) -> T {
+    let needed = if compiled.recursive { DEEP_STACK_BYTES } else { SHALLOW_STACK_BYTES / 4 };
+    stacker::maybe_grow(needed, DEEP_STACK_BYTES, action)
+}
 
 pub struct Program {
     compiled: Arc<Compiled>,
@@ -55,17 +62,33 @@ impl Program {
     /// Calls the entry point. Any number of calls may run at once, on other threads or from within a poll.
     #[inline]
     pub fn run(&self, frame: &mut Frame, limits: Limits, embedder: &mut dyn Embedder) -> Result<Outcome<'_>> {
-        let mut instance = match self.idle.try_lock().ok().and_then(|mut idle| idle.pop()) {
+        let mut outcome = self.take_instance()?;
+        outcome.run(frame, limits, Ledger::new(limits.memory()), embedder);
+        Ok(outcome)
+    }
+
+    /// Whether a routine goes to the embedder, which only the calling thread can reach.
+    pub fn needs_embedder(&self) -> bool {
+        self.compiled.routines.iter().any(|routine| !routines::is_built_in(&routine.name))
+    }
+
+    /// The memory slots that the module stores to.
+    pub fn stored_memories(&self) -> impl Iterator<Item = Memory> {
+        let memories = &self.compiled.memories;
+        memories.iter().zip(&self.slot_uses).filter(|(_, used)| used.stores).map(|(&memory, _)| match memory {
+            Memory::Follower(leader) => memories[leader],
+            other => other,
+        })
+    }
+
+    /// An instance to oneself, in the form of a call that has done nothing.
+    #[inline]
+    pub(crate) fn take_instance(&self) -> Result<Outcome<'_>> {
+        let instance = match self.idle.try_lock().ok().and_then(|mut idle| idle.pop()) {
             Some(instance) => instance,
             None => Box::new(Instance::new(&self.linked, &self.compiled, &self.slot_uses)?),
         };
-        // Wasmtime's own limit knows nothing of the real stack, which on a thread may be tiny.
-        let needed = if self.compiled.recursive { DEEP_STACK_BYTES } else { SHALLOW_STACK_BYTES / 4 };
-        let ended = stacker::maybe_grow(needed, DEEP_STACK_BYTES, || {
-            // SAFETY: `new` took the arity from the module and checked the types.
-            unsafe { instance.call(&self.compiled, self.arity, frame, limits, embedder) }
-        });
-        Ok(Outcome { program: self, instance: Some(instance), failure: ended.err() })
+        Ok(Outcome { program: self, instance: Some(instance), failure: None })
     }
 
     /// Cranelift's IR for each function, after its optimisations.
@@ -98,12 +121,34 @@ impl Outcome<'_> {
     pub fn failed(&self) -> bool {
         self.failure.is_some()
     }
+
+    /// Frees what the last call left, and makes another on the same instance. That call must not have failed.
+    #[inline]
+    pub(crate) fn run_again(&mut self, frame: &mut Frame, limits: Limits, ledger: Ledger, embedder: &mut dyn Embedder) {
+        self.instance.iter_mut().for_each(|instance| instance.finish());
+        self.run(frame, limits, ledger, embedder);
+    }
+
+    pub(crate) fn ending_with(mut self, failure: Failure) -> Self {
+        self.failure = self.failure.take().filter(Failure::spoils_instance).or(Some(failure));
+        self
+    }
+
+    #[inline]
+    fn run(&mut self, frame: &mut Frame, limits: Limits, ledger: Ledger, embedder: &mut dyn Embedder) {
+        let Program { compiled, arity, .. } = self.program;
+        // A panic drops the instance, whose state is then unknown.
+        let mut instance = self.instance.take().expect("only `drop` takes the instance");
+        // SAFETY: `Program::new` took the arity from the module and checked the types.
+        let call = || unsafe { instance.call(compiled, *arity, frame, limits, ledger, embedder) };
+        self.failure = with_stack_for(compiled, call).err();
+        self.instance = Some(instance);
+    }
 }
 
 impl Drop for Outcome<'_> {
     fn drop(&mut self) {
-        // A trap may have left the instance's globals in any state.
-        let trapped = matches!(self.failure, Some(Failure::Fault(_) | Failure::StackOverflow));
+        let trapped = self.failure.as_ref().is_some_and(Failure::spoils_instance);
         if let Some(mut instance) = self.instance.take().filter(|_| !trapped) {
             instance.finish();
             if let Ok(mut idle) = self.program.idle.try_lock() {

@@ -14,12 +14,21 @@
 //! unless that many bytes from it are in the buffer. That takes one comparison, which accesses with
 //! the same address share.
 //!
+//! A module that imports [`Import::Parallel`] also exports [`TASK`].
+//!
 //! A resident module has instead one 32-bit memory, exported as [`HEAP`], in which the runtime places
 //! every buffer. A slot is then a mutable `i32` global, exported under [`base_name`], that holds its
 //! buffer's address. It never polls, and uses only features that are standard in browsers.
 
 pub const HEAP: &str = "heap";
 pub const ENTRY: &str = "kernel";
+/// `(number, start, end)`: runs those iterations of the module's parallel loop with that number, in an instance of
+/// its own. It pops the captured words and pushes its partial results, which name no buffers. It binds every slot
+/// that it uses, except [`crate::Memory::Constants`].
+///
+/// The caller's buffers keep their handles. Counting has no effect on them, and they can neither be resized nor be
+/// the parent in `Adopt` or `Disown`. What a task allocates is freed when it ends. Its `Fail` ends the whole call.
+pub const TASK: &str = "task";
 pub const IMPORT_MODULE: &str = "kernbox";
 
 /// The handle of an empty buffer, which stands in for a variable that has no value yet.
@@ -69,17 +78,22 @@ pub enum Import {
     /// `(slot, handle)`: points a slot at a buffer. A read-only buffer must look empty through a
     /// slot that the module stores to.
     Bind,
-    /// `(word)`: queues one word for `Fail` or `Routine`.
+    /// `(word)`: queues one word for `Fail`, `Routine` or `Parallel`, or as a result of a task.
     Push,
     /// `(index)`: runs an entry of [`crate::Compiled::routines`] on the queued words, and queues the
     /// words of its result, in which each buffer carries one reference.
     Routine,
-    /// `() -> word`: takes the next word of a routine's result.
+    /// `() -> word`: takes the next word of what a routine or the tasks gave, or of what a task has captured.
+    /// `Routine` drops the words that are left.
     Pop,
+    /// `(number, start, end, work) -> chunks`: cuts the signed range into consecutive chunks, runs [`TASK`] for each
+    /// on the queued words, and queues their results in order. `work` is about the machine instructions of one
+    /// iteration, or 0 if unknown. On 0 chunks the words are dropped, and the module must run the loop itself.
+    Parallel,
 }
 
 impl Import {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::Poll,
         Self::Fail,
         Self::Allocate,
@@ -92,6 +106,7 @@ impl Import {
         Self::Push,
         Self::Routine,
         Self::Pop,
+        Self::Parallel,
     ];
 
     pub fn name(self) -> &'static str {
@@ -108,6 +123,7 @@ impl Import {
             Self::Push => "push",
             Self::Routine => "routine",
             Self::Pop => "pop",
+            Self::Parallel => "parallel",
         }
     }
 
@@ -120,6 +136,7 @@ impl Import {
             Self::Resize | Self::Adopt | Self::Disown | Self::Bind => (2, 0),
             Self::Retain | Self::Release | Self::Push | Self::Routine => (1, 0),
             Self::Pop => (0, 1),
+            Self::Parallel => (4, 1),
         }
     }
 }

@@ -7,6 +7,7 @@ from kernbox import typed, types
 from kernbox._decorators import guvectorize, jit, njit, prange, vectorize
 from kernbox._kernel import FunctionKernel, Kernel
 from kernbox._native import __version__
+from kernbox._threads import get_num_threads, get_thread_id, set_num_threads
 from kernbox._ufuncs import GufuncKernel, UfuncKernel
 from kernbox.errors import (
     CompileError,
@@ -30,10 +31,13 @@ __all__ = [
     "TimeLimitExceeded",
     "UfuncKernel",
     "__version__",
+    "get_num_threads",
+    "get_thread_id",
     "guvectorize",
     "jit",
     "njit",
     "prange",
+    "set_num_threads",
     "typed",
     "types",
     "vectorize",

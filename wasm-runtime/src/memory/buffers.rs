@@ -7,11 +7,14 @@
 //! A small buffer that dies is first *parked*: its handle is dead, but it keeps its block and its
 //! slots. A loop that allocates, binds and releases then gets the same bytes again with no rebinding.
 
+mod tasks;
+
 use std::ptr::NonNull;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::Ledger;
 use super::block::{ALIGNMENT, Block};
 use crate::Failure;
 
@@ -89,8 +92,9 @@ pub struct Buffers {
     free_handles: Vec<u64>,
     /// Roughly oldest first.
     parked: Vec<u64>,
-    allocated_bytes: u64,
-    limit: u64,
+    ledger: Ledger,
+    /// In a task, how many entries of the table stand for the caller's buffers.
+    inherited: usize,
     stale_slots: u128,
 }
 
@@ -104,8 +108,8 @@ impl Buffers {
     ///
     /// `constants` must outlive the call, which lasts until [`Self::clear`].
     #[inline]
-    pub(crate) unsafe fn begin(&mut self, constants: &[u8], limit: u64) {
-        self.limit = limit;
+    pub(crate) unsafe fn begin(&mut self, constants: &[u8], ledger: Ledger) {
+        self.ledger = ledger;
         let spans = [Span::EMPTY, Span::new(constants.as_ptr().cast_mut(), constants.len())];
         self.table.extend(spans.into_iter().map(|span| Buffer::new(span, Storage::Program, 0)));
     }
@@ -118,7 +122,8 @@ impl Buffers {
         self.free_handles.clear();
         self.free_handles.shrink_to(KEPT_ENTRIES);
         self.parked.clear();
-        self.allocated_bytes = 0;
+        self.ledger.refund_all();
+        self.inherited = 0;
         self.stale_slots = 0;
     }
 
@@ -132,8 +137,7 @@ impl Buffers {
 
     /// A new buffer with one reference.
     pub fn allocate(&mut self, bytes: u64, zeroed: bool) -> Result<u64, Failure> {
-        let charge = bytes.saturating_add(Self::OVERHEAD);
-        self.check_limit(charge)?;
+        self.ledger.charge(bytes.saturating_add(Self::OVERHEAD))?;
         let length = bytes as usize;
         let handle = match self.unpark(length, zeroed) {
             Some(handle) => handle,
@@ -144,14 +148,13 @@ impl Buffers {
                 self.insert(Buffer::new(Span::new(block.as_ptr(), length), Storage::Owned(block), 1))
             }
         };
-        self.allocated_bytes += charge;
         Ok(handle)
     }
 
     /// Keeps the handle and the contents, and zeroes the new bytes.
     pub fn resize(&mut self, handle: u64, bytes: u64) -> Result<(), Failure> {
         let old = self.get(handle)?.span;
-        self.check_limit(bytes.saturating_sub(old.length as u64))?;
+        self.ledger.charge(bytes.saturating_sub(old.length as u64))?;
         let length = bytes as usize;
         let buffer = self.get_mut(handle)?;
         let base = match &mut buffer.storage {
@@ -179,7 +182,7 @@ impl Buffers {
         }
         buffer.span = Span::new(base, length);
         self.stale_slots |= buffer.slots;
-        self.allocated_bytes = self.allocated_bytes - old.length as u64 + bytes;
+        self.ledger.refund((old.length as u64).saturating_sub(bytes));
         Ok(())
     }
 
@@ -201,7 +204,7 @@ impl Buffers {
 
     /// Makes the parent hold a reference to the child.
     pub fn adopt(&mut self, parent: u64, child: u64) -> Result<(), Failure> {
-        self.get(parent)?;
+        self.check_parent(parent)?;
         if self.get(child)?.references > 0 {
             *self.get_mut(parent)?.children.get_or_insert_default().entry(child).or_default() += 1;
         }
@@ -209,7 +212,7 @@ impl Buffers {
     }
 
     pub fn disown(&mut self, parent: u64, child: u64) -> Result<(), Failure> {
-        self.get(parent)?;
+        self.check_parent(parent)?;
         if self.get(child)?.references == 0 {
             return Ok(());
         }
@@ -292,7 +295,8 @@ impl Buffers {
             orphans.extend(*children);
         }
         let is_small = matches!(&buffer.storage, Storage::Owned(block) if block.capacity() <= MAX_PARKED_BYTES);
-        self.allocated_bytes -= buffer.span.length as u64 + Self::OVERHEAD;
+        let length = buffer.span.length;
+        self.ledger.refund(length as u64 + Self::OVERHEAD);
         if !is_small {
             self.free(handle);
             return Ok(());
@@ -329,14 +333,6 @@ impl Buffers {
         }
         buffer.references = 1;
         Some(handle)
-    }
-
-    #[inline]
-    fn check_limit(&self, requested: u64) -> Result<(), Failure> {
-        if self.allocated_bytes.saturating_add(requested) > self.limit {
-            return Err(Failure::MemoryLimit { requested, limit: self.limit });
-        }
-        Ok(())
     }
 
     #[inline(always)]

@@ -2,9 +2,11 @@
 
 mod block;
 mod buffers;
+mod ledger;
 mod window;
 
 pub use block::Block;
 pub use buffers::{Buffers, Origin};
 pub(crate) use buffers::{MAX_SLOTS, Span};
+pub(crate) use ledger::Ledger;
 pub(crate) use window::{Margin, Window, WindowCreator, collecting_windows};

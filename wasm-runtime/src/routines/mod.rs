@@ -10,6 +10,7 @@ mod fourier;
 mod operands;
 mod products;
 mod tables;
+mod threads;
 
 use std::collections::VecDeque;
 
@@ -30,6 +31,9 @@ const ROUTINES: &[(&str, Implementation)] = &[
     ("linalg.decompose", decompositions::decompose),
     ("linalg.multiply", products::multiply),
     ("table.make_room", tables::make_room),
+    ("threads.count", threads::count),
+    ("threads.number", threads::number),
+    ("threads.set_count", threads::set_count),
 ];
 
 /// The program that is running a kernel.
@@ -74,6 +78,10 @@ impl RoutineCall<'_> {
     pub fn raise(&self, class: &'static str, message: impl Into<String>) -> Failure {
         Failure::Routine { index: self.index, class, message: message.into() }
     }
+}
+
+pub(crate) fn is_built_in(name: &str) -> bool {
+    ROUTINES.iter().any(|(known, _)| *known == name)
 }
 
 pub(crate) fn run(state: &mut State, index: usize) -> Result<(), Failure> {

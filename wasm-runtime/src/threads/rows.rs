@@ -1,0 +1,28 @@
+//! An embedder's loop, such as a ufunc's, with one call of the entry point for each chunk.
+
+use std::ops::Range;
+
+use super::Split;
+use super::share::{Stop, run_chunks};
+use crate::memory::Ledger;
+use crate::{Embedder, Frame, Limits, Outcome, Program};
+
+impl Program {
+    /// Calls the entry point on the frame of each chunk, and drops the results. The calls share the limits.
+    /// Returns the outcome of the first chunk that failed, if any did. Routines must not need the embedder.
+    pub fn run_chunks(
+        &self,
+        split: &Split,
+        frame_of: impl Fn(Range<u64>) -> Frame + Sync,
+        limits: Limits,
+        embedder: &mut dyn Embedder,
+    ) -> anyhow::Result<Option<Outcome<'_>>> {
+        let mut seats = (0..split.seats()).map(|_| self.take_instance()).collect::<anyhow::Result<Vec<_>>>()?;
+        let ledger = Ledger::new(limits.memory()).shared();
+        let ended = run_chunks(split, &mut seats, limits, embedder, |outcome, chunk, embedder| {
+            outcome.run_again(&mut frame_of(split.chunk(chunk)), limits, ledger.shared(), embedder);
+            outcome.parts().0.map(|_| ()).map_err(Clone::clone)
+        });
+        Ok(ended.err().map(|Stop { failure, seat }| seats.swap_remove(seat.unwrap_or(0)).ending_with(failure)))
+    }
+}

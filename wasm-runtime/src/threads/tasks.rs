@@ -1,0 +1,93 @@
+//! `Import::Parallel`: a module's own loop, run by further instances of it that borrow the caller's buffers.
+
+use std::sync::OnceLock;
+
+use smallvec::SmallVec;
+use wasmtime::InstancePre;
+
+use super::Split;
+use super::share::{Stop, run_chunks};
+use crate::Failure;
+use crate::instance::{Instance, State};
+use crate::program::with_stack_for;
+use crate::scan::SlotUse;
+
+/// The instances that run the tasks of one calling instance, one for each seat.
+pub(crate) struct Team {
+    linked: InstancePre<State>,
+    slot_uses: Vec<SlotUse>,
+    members: Vec<Member>,
+}
+
+#[derive(Default)]
+struct Member {
+    /// Made by the first thread that needs it.
+    instance: Option<Box<Instance>>,
+    /// Whether it has borrowed the buffers for the current loop.
+    has_joined: bool,
+}
+
+impl Team {
+    pub fn new(linked: &InstancePre<State>, slot_uses: &[SlotUse]) -> Self {
+        Self { linked: linked.clone(), slot_uses: slot_uses.into(), members: Vec::new() }
+    }
+}
+
+/// Returns the number of chunks, whose results are then queued, or 0 if the module is to run the loop itself.
+pub(crate) fn run(state: &mut State, number: u64, start: i64, end: i64, work: u64) -> Result<u64, Failure> {
+    state.answered.clear();
+    let split = if start < end { Split::new(end.abs_diff(start), work) } else { None };
+    let ended = split.map_or(Ok(0), |split| run_split(state, number, start, &split));
+    state.pushed.clear();
+    ended
+}
+
+fn run_split(state: &mut State, number: u64, start: i64, split: &Split) -> Result<u64, Failure> {
+    state.with_embedder(|State { compiled, buffers, limits, pushed, answered, team, .. }, embedder| {
+        let Team { linked, slot_uses, members } = team.as_mut().ok_or_else(|| Failure::fault("there is no task"))?;
+        members.resize_with(members.len().max(split.seats()), Member::default);
+        let results: Vec<OnceLock<SmallVec<[u64; 4]>>> = vec![OnceLock::new(); split.chunk_count()];
+        let loan = buffers.lend_to_tasks();
+
+        let ended = run_chunks(split, members, *limits, embedder, |member, chunk, embedder| {
+            let instance = match &mut member.instance {
+                Some(instance) => instance,
+                none => none.insert(Box::new(Instance::new(linked, compiled, slot_uses).map_err(Failure::fault)?)),
+            };
+            if !std::mem::replace(&mut member.has_joined, true) {
+                // SAFETY: the caller's table does not change until every member has finished, below.
+                unsafe { instance.results().1.begin_tasks(&loan) };
+            }
+            let chunk_range = split.chunk(chunk);
+            let [first, end] = [chunk_range.start, chunk_range.end].map(|offset| start.wrapping_add_unsigned(offset));
+            let parameters = [number, first as u64, end as u64];
+            let call = || instance.call_task(compiled, parameters, pushed, *limits, embedder).map(SmallVec::from_iter);
+            match with_stack_for(compiled, call) {
+                Ok(words) => {
+                    results[chunk].get_or_init(|| words);
+                    instance.results().1.end_task();
+                    Ok(())
+                }
+                Err(failure) => {
+                    member.instance.take_if(|_| failure.spoils_instance());
+                    Err(failure)
+                }
+            }
+        });
+
+        for (seat, Member { instance, has_joined }) in members.iter_mut().enumerate() {
+            if std::mem::take(has_joined)
+                && let Some(instance) = instance
+            {
+                if matches!(ended, Err(Stop { failure: Failure::Raised { .. }, seat: failed }) if failed == Some(seat))
+                {
+                    buffers.take_over(instance.results().1);
+                }
+                instance.finish();
+            }
+        }
+        ended.map_err(|stop| stop.failure)?;
+        answered.extend(results.into_iter().filter_map(OnceLock::into_inner).flatten());
+        Ok(split.chunk_count() as u64)
+    })
+}
