@@ -4,6 +4,7 @@
 //! decoding results. What happens once, or is easier said in Python, is in the package beside it.
 //! Neither knows how a kernel is compiled.
 
+mod cache;
 mod dispatch;
 mod errors;
 mod interpreter;
@@ -21,6 +22,8 @@ mod _native {
     use kernbox_compiler::library;
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::cache::Cache;
     #[pymodule_export]
     use crate::dispatch::{Dispatcher, Inference, Specialization};
     #[pymodule_export]

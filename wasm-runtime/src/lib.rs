@@ -7,6 +7,7 @@
 //! An embedder makes a [`Program`] from what the compiler produced, writes the arguments into a
 //! [`Frame`], and calls [`Program::run`].
 
+mod cache;
 mod engine;
 mod failure;
 mod frame;
@@ -20,6 +21,7 @@ mod routines;
 mod scan;
 pub mod threads;
 
+pub use cache::{Cache, Contents};
 pub use failure::Failure;
 pub use frame::{Frame, Geometry};
 pub use limits::Limits;

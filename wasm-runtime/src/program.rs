@@ -8,7 +8,7 @@ use wasmtime::{InstancePre, Module};
 
 use crate::instance::{Instance, State};
 use crate::memory::{Ledger, MAX_SLOTS};
-use crate::{Buffers, Embedder, Failure, Frame, Limits, engine, inspect, routines, scan};
+use crate::{Buffers, Cache, Embedder, Failure, Frame, Limits, engine, inspect, routines, scan};
 
 /// The stack for a module that does not recurse, together with the routines and signal handlers that it calls.
 const SHALLOW_STACK_BYTES: usize = 1 << 20;
@@ -25,6 +25,7 @@ pub struct Program {
     compiled: Arc<Compiled>,
     linked: InstancePre<State>,
     slot_uses: Vec<scan::SlotUse>,
+    was_cached: bool,
     /// The numbers of parameters and of results.
     arity: (usize, usize),
     /// Only ever tried, never waited for: after a fork its holder may not exist.
@@ -35,8 +36,16 @@ pub struct Program {
 impl Program {
     /// Checks a module against the ABI and compiles it with Cranelift.
     pub fn new(compiled: Compiled) -> Result<Self> {
+        Self::with_cache(compiled, None)
+    }
+
+    /// As [`Self::new`], but takes the machine code from a cache, or puts it there.
+    pub fn with_cache(compiled: Compiled, cache: Option<&Cache>) -> Result<Self> {
         let linker = engine::linker()?;
-        let module = Module::from_binary(linker.engine(), &compiled.wasm)?;
+        let (module, was_cached) = match cache {
+            Some(cache) => cache.module(linker.engine(), &compiled.wasm)?,
+            None => (Module::from_binary(linker.engine(), &compiled.wasm)?, false),
+        };
         let slot_uses = scan::slot_uses(&compiled.wasm)?;
         ensure!(slot_uses.len() == compiled.memories.len() && slot_uses.len() <= MAX_SLOTS, "wrong number of memories");
 
@@ -51,12 +60,16 @@ impl Program {
 
         let (linked, compiled) = (linker.instantiate_pre(&module)?, Arc::new(compiled));
         let first = Box::new(Instance::new(&linked, &compiled, &slot_uses)?);
-        Ok(Self { compiled, linked, slot_uses, arity, idle: Mutex::new(vec![first]) })
+        Ok(Self { compiled, linked, slot_uses, was_cached, arity, idle: Mutex::new(vec![first]) })
     }
 
     #[inline]
     pub fn compiled(&self) -> &Compiled {
         &self.compiled
+    }
+
+    pub fn was_cached(&self) -> bool {
+        self.was_cached
     }
 
     /// Calls the entry point. Any number of calls may run at once, on other threads or from within a poll.

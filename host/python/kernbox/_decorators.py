@@ -29,6 +29,8 @@ def jit(signature_or_function: Any = None, **options: Any) -> Any:
         error_model: "numpy" makes Python scalars give inf and nan where they would raise.
         overflow: "raise" makes a Python int raise OverflowError where it would wrap at 64 bits.
         locals: Types of local variables, by name.
+        parallel: Run `prange` loops and large array expressions on several threads.
+        cache: Keep the machine code on disk, for later processes.
         timeout: The seconds after which a call raises TimeLimitExceeded.
         memory: The bytes that a call may have allocated at one time, as a number or as in "256MiB".
         dialect: "numba" selects Numba's rules for promotion, division and math errors.

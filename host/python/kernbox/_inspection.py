@@ -41,6 +41,11 @@ class Overload:
         """The type of the result. A ufunc's loop stores its results and returns none."""
         return self._compiled.result
 
+    @property
+    def was_cached(self) -> bool:
+        """Whether the machine code was read from the cache that `cache=True` keeps."""
+        return self._compiled.was_cached
+
     def __repr__(self) -> str:
         return f"<overload {self.title}>"
 

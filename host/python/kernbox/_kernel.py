@@ -32,6 +32,8 @@ class Configuration(NamedTuple):
     memory: int | None
     disabled_passes: list[str]
     verify: bool
+    cache: bool
+    parallel: bool
 
 
 class Kernel(_native.Dispatcher):
@@ -65,7 +67,8 @@ class Kernel(_native.Dispatcher):
         generalized: bool = False,
     ) -> Self:
         settings = options.timeout, options.memory, options.disabled_passes, options.verify
-        self = _native.Dispatcher.__new__(cls, Configuration(arity, inputs, generalized, *settings))
+        configuration = Configuration(arity, inputs, generalized, *settings, options.cache, options.parallel)
+        self = _native.Dispatcher.__new__(cls, configuration)
         self.py_func = _functions.undecorated(original)
         functools.update_wrapper(self, function, updated=())
         vars(self)["__wrapped__"] = self.py_func

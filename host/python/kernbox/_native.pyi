@@ -11,6 +11,7 @@ from kernbox.types import Type
 _Location = tuple[str, str, int, int, int, str]
 
 __all__ = [
+    "Cache",
     "Dispatcher",
     "Inference",
     "LIBRARY_MODULES",
@@ -28,6 +29,13 @@ __all__ = [
 
 __version__: str
 LIBRARY_MODULES: list[str]
+
+@final
+class Cache:
+    def __new__(cls, path: str, limit: int) -> Self: ...
+    def distrust(self) -> str | None: ...
+    def contents(self) -> tuple[int, int]: ...
+    def clear(self) -> tuple[int, int]: ...
 
 @disjoint_base
 class Dispatcher:
@@ -47,6 +55,8 @@ class Specialization:
     def result(self) -> Type: ...
     @property
     def wasm(self) -> bytes: ...
+    @property
+    def was_cached(self) -> bool: ...
     @property
     def remarks(self) -> list[tuple[_Location, str]]: ...
     @property

@@ -20,6 +20,7 @@ pub use compile::on_compiler_stack;
 use compile::{Stage, contained, run_stage};
 pub use specialization::Specialization;
 
+use crate::cache::Cache;
 use crate::errors::{compiler_fault, location_tuple, refusal};
 use crate::interpreter::Interpreter;
 use crate::resolve::{Captures, PlaceKey};
@@ -40,6 +41,8 @@ struct Configuration {
     memory: Option<u64>,
     disabled_passes: Vec<String>,
     verify: bool,
+    cache: bool,
+    parallel: bool,
 }
 
 #[derive(Default)]
@@ -69,6 +72,10 @@ impl Dispatcher {
 
     pub fn is_generalized(&self) -> bool {
         self.configuration.generalized
+    }
+
+    pub fn is_parallel(&self) -> bool {
+        self.configuration.parallel
     }
 
     /// How many specializations have argument types that pass a test.
@@ -132,7 +139,9 @@ impl Dispatcher {
         for warning in &compiled.warnings {
             this.call_method1("_warn", (warning.to_string(), warning.location().map(location_tuple)))?;
         }
-        let program = contained(py, || Program::new(compiled))?;
+        let cache = if this.get().configuration.cache { Cache::current(py)? } else { None };
+        let cache = cache.as_ref().map(|cache| &cache.get().0);
+        let program = contained(py, || Program::with_cache(compiled, cache))?;
         let program = program.map_err(|error| compiler_fault(py, &format!("{error:#}")))?;
         let specialization = Bound::new(py, Specialization { request, program, captures })?;
         let inputs = specialization.get().encode_inputs(py)?.ok_or_else(|| {

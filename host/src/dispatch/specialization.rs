@@ -85,6 +85,11 @@ impl Specialization {
         &self.program.compiled().wasm
     }
 
+    #[getter]
+    fn was_cached(&self) -> bool {
+        self.program.was_cached()
+    }
+
     /// What was done with each loop.
     #[getter]
     fn remarks(&self) -> Vec<(LocationTuple<'_>, &str)> {

@@ -190,7 +190,7 @@ fn callers_on_several_threads_share_the_pool() {
 #[test]
 fn an_embedder_can_split_its_own_loop() {
     set_thread_count(3).unwrap();
-    let body = "(if (i64.load8_u 0 (i64.const 0)) (then unreachable)) (memory.fill 0 (i64.const 0) (i32.const 1) (local.get 2))
+    let body = "(if (i32.load8_u 0 (i64.const 0)) (then unreachable)) (memory.fill 0 (i64.const 0) (i32.const 1) (local.get 2))
         (i64.const 0)";
     let program = program(&[Memory::Parameter(0)], 5, body);
     let bytes: Vec<_> = (0..1000).map(|_| AtomicU8::new(0)).collect();

@@ -15,7 +15,7 @@ from collections.abc import Sequence
 
 from kernbox import __version__
 
-COMMANDS: list[str] = []
+COMMANDS: list[str] = ["cache"]
 
 
 class CommandError(Exception):
