@@ -12,6 +12,7 @@ from ..primitives import (
     cast,
     counted,
     describe,
+    dtype_details,
     dtype_of,
     example,
     get,
@@ -51,10 +52,27 @@ def stored_as(value: Value, dtype: DType) -> Value:
     return cast(value, dtype) if is_number(value) else value.__cast__(dtype)
 
 
+def record_depth(dtype: DType) -> int:
+    """How many tuples enclose the first number of a record that is written out."""
+    if kind(dtype) != "V":
+        return 0
+    _, first, _, shape = dtype_details(dtype)[0]
+    return 1 + len(shape) + record_depth(first)
+
+
+def written_depth(value: Value) -> int:
+    if isinstance(value, (tuple, list, range)):
+        return 1 + written_depth(samples(value)[0]) if len(samples(value)) > 0 else 1
+    return (value.ndim if is_array(value) else 0) + (record_depth(value.dtype) if hasattr(value, "dtype") else 0)
+
+
 def is_nested(value: Value, dtype: DType = None) -> bool:
-    """Whether NumPy takes it as a sequence of elements. A tuple is one element of a record array."""
+    """Whether NumPy takes it as a sequence of elements.
+
+    A tuple is one element of a record array, unless it is too deep for that: a list literal arrives as a tuple.
+    """
     if isinstance(value, tuple):
-        return dtype is None or kind(dtype) != "V"
+        return dtype is None or kind(dtype) != "V" or written_depth(value) > record_depth(dtype)
     return isinstance(value, (list, range))
 
 

@@ -87,6 +87,11 @@ def can_cast(from_: Value, to: DType, casting: str = "safe") -> bool:
     return bool(promote_types(source, target) == dtype_of(target))
 
 
+def source_dtype(value: Value, target: DType) -> DType:
+    """The dtype from which a value is cast. A Python number adapts to the target."""
+    return result_type(value, target) if is_python(value) else dtype_of(value)
+
+
 def require_cast(source: DType, target: DType, casting: str) -> None:
     if casting != "unsafe" and not can_cast(source, target, casting):
         refuse(

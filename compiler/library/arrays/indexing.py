@@ -26,7 +26,7 @@ from ..primitives import (
     static_range,
 )
 from ..records.fields import field_view, write_field
-from .axes import Integers, other_axes, permuted, restrided
+from .axes import Integers, other_axes, permuted, product, restrided
 from .broadcasting import common_shape, element_at, spread
 from .conversion import is_nested, tabulate
 from .masks import count_true, nonzero
@@ -51,11 +51,14 @@ def from_start(place: int, length: int) -> int:
     return int(select(place < 0, place + length, place))
 
 
-def require_within(positions: Array, length: int, axis: Value = None) -> None:
+def out_of_bounds(axis: int) -> str:
+    return "index {} is out of bounds for " + (f"axis {axis} with " if is_constant(axis) else "") + "size {}"
+
+
+def require_within(positions: Array, length: int, axis: int) -> None:
     """Checking beforehand leaves a target unchanged on failure, and lets a gather fuse into what reads it."""
-    subject = f"axis {axis} with size" if axis is not None and is_constant(axis) else "size"
     for index in each_index(positions.shape):
-        position(position_at(positions, index), length, "index {} is out of bounds for " + subject + " {}")
+        position(position_at(positions, index), length, out_of_bounds(axis))
 
 
 def require_mask_fits(mask: Array, shape: Integers, first_axis: int) -> None:
@@ -132,6 +135,7 @@ class Selection:
 
     # A view of the array in which the axes that are picked by position come first.
     source: Array
+    given: tuple[Value, ...]
     positions: tuple[Value, ...]
     # The axes of the result that the positions span.
     first: int
@@ -143,11 +147,6 @@ class Selection:
         axes = tuple(each[1] for each in advanced)
         source = permuted(view, axes + other_axes(axes, view.ndim))
         common = common_shape(tuple(each[0].shape for each in advanced if is_array(each[0])), IndexError)
-        for positions, view_axis, axis in advanced:
-            if axis is not None and not is_array(positions):
-                require_within(np.asarray(positions), view.shape[view_axis], axis)
-            elif axis is not None and 0 not in common:
-                require_within(positions, view.shape[view_axis], axis)
         # Their axes stay in place if the advanced parts are neighbours, and otherwise come first.
         places = tuple(place for place in static_range(len(parts)) if not is_basic(parts[place]))
         first = axes[0] if len(places) > 0 and places[-1] - places[0] == len(places) - 1 else 0
@@ -155,11 +154,20 @@ class Selection:
         return instance(
             cls,
             source=source,
+            given=advanced,
             positions=tuple(spread(each[0], common) for each in advanced),
             first=first,
             last=first + len(common),
             shape=rest[:first] + common + rest[first:],
         )
+
+    def require_in_range(self) -> None:
+        for place in static_range(len(self.given)):
+            positions, _, axis = self.given[place]
+            if axis is not None and not is_array(positions):
+                position(positions, self.source.shape[place], out_of_bounds(axis))
+            elif axis is not None and product(self.shape[self.first : self.last]) > 0:
+                require_within(positions, self.source.shape[place], axis)
 
     def locate(self, index: Integers) -> Integers:
         picked = tuple(
@@ -219,6 +227,7 @@ def advanced_get(array: Array, index: Value) -> Array:
         require_mask_fits(parts[0], array.shape, 0)
         return masked_elements(array, parts[0])
     selection = Selection(array, parts)
+    selection.require_in_range()
     return tabulate(selection.shape, array.dtype, lambda place: get(selection.source, selection.locate(place)))
 
 
@@ -234,5 +243,6 @@ def advanced_set(array: Array, index: Value, value: Value) -> None:
         return
     selection = writable_selection(array, parts)
     values = fitted(values, selection.shape)
+    selection.require_in_range()
     for place in each_index(selection.shape):
         put(selection.source, selection.locate(place), element_at(values, place))

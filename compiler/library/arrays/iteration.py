@@ -195,7 +195,7 @@ def nditer(op: Value, flags: Value = None, op_flags: Value = None, *, order: str
 def fromiter(iter: Value, dtype: DType, count: int = -1) -> Array:
     """An array of the items of an iterable, or of its first `count`."""
     items = []
-    if count != 0:
+    if count > 0 or count == -1:
         for item in iter:
             items.append(item)
             if len(items) == count:

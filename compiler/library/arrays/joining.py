@@ -13,6 +13,7 @@ from ..primitives import (
     counted,
     describe,
     implements,
+    is_python,
     kind,
     new_array,
     position,
@@ -20,6 +21,7 @@ from ..primitives import (
     slice_bounds,
 )
 from .axes import at, normalize_axis, replaced, restrided, section, without
+from .broadcasting import as_operand
 from .conversion import is_nested
 from .dtypes import common_dtype, require_cast
 from .indexing import as_positions, position_at
@@ -74,6 +76,9 @@ def concatenate(
 ) -> Array:
     """Arrays joined along an axis that they have, or flattened and joined if it is None."""
     if axis is None:
+        if isinstance(arrays, tuple) and any(is_python(each) for each in arrays):
+            common = np.result_type(*(as_operand(each) for each in arrays))
+            arrays = tuple(np.asarray(each, common) if is_python(each) else each for each in arrays)
         return joined(arrays, flattened, 0, dtype, casting, out)
     return joined(arrays, np.asarray, axis, dtype, casting, out)
 
@@ -111,32 +116,33 @@ def column_stack(tup: Value) -> Array:
 @implements("numpy.append")
 def append(arr: Value, values: Value, axis: Value = None) -> Array:
     """A copy with values added at the end."""
-    return concatenate((arr, values), axis)
+    return concatenate((np.asarray(arr), np.asarray(values)), axis)
 
 
-def list_depth(value: Value) -> int:
-    return 1 + list_depth(first_of(value)) if isinstance(value, list) else 0
+def depth_and_rank(blocks: Value) -> tuple[int, int]:
+    """How deep the blocks are nested, and the highest rank among them."""
+    if not isinstance(blocks, (list, tuple)):
+        return 0, np.ndim(blocks)
+    first = depth_and_rank(first_of(blocks))
+    others = tuple(depth_and_rank(each) for each in blocks[1:]) if isinstance(blocks, tuple) else ()
+    if any(depth != first[0] for depth, _ in others):
+        raise ValueError("List depths are mismatched.")
+    return first[0] + 1, max(tuple(rank for _, rank in (first, *others)))
 
 
 def blocks_joined(blocks: Value, depth: int, rank: int) -> Array:
     if depth == 0:
         return np.array(blocks, copy=None, ndmin=rank)
+    if isinstance(blocks, tuple):
+        return concatenate(tuple(blocks_joined(each, depth - 1, rank) for each in blocks), -depth)
     return concatenate([blocks_joined(each, depth - 1, rank) for each in blocks], -depth)
-
-
-def first_block(blocks: Value) -> Value:
-    return first_block(first_of(blocks)) if isinstance(blocks, list) else blocks
 
 
 @implements("numpy.block")
 def block(arrays: Value) -> Array:
     """An array assembled from nested lists of blocks."""
-    if isinstance(first_block(arrays), tuple):
-        refuse("np.block arranges its blocks by lists, not tuples", "use square brackets")
-    depth = list_depth(arrays)
-    if depth == 0:
-        return np.array(arrays)
-    return blocks_joined(arrays, depth, max(depth, np.ndim(first_block(arrays))))
+    depth, rank = depth_and_rank(arrays)
+    return np.array(arrays) if depth == 0 else blocks_joined(arrays, depth, max(depth, rank))
 
 
 def is_count(indices_or_sections: Value) -> bool:

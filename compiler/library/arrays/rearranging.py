@@ -54,6 +54,10 @@ def resized_along(array: Array, axis: int, length: int) -> Array:
     return new_array(replaced(array.shape, axis, length), array.dtype, kind(array) == "V")
 
 
+def spliced(axis: int, *pieces: Array) -> Array:
+    return np.concatenate(pieces, axis, dtype=pieces[0].dtype)
+
+
 @implements("numpy.repeat", "ndarray.repeat")
 def repeat(a: Value, repeats: Value, axis: Value = None) -> Array:
     """Each item along an axis, or each element, repeated a number of times that may differ for each."""
@@ -69,12 +73,16 @@ def repeat(a: Value, repeats: Value, axis: Value = None) -> Array:
         total += position_at(counts, (place,))
         if (position_at(counts, (place,)) < 0) | (total < 0):
             raise ValueError("repeats may not be negative, nor add up to more than an array can hold")
-    result, filled = resized_along(array, along, total), 0
+    result = resized_along(array, along, total)
+    # Runs are mostly short, so their ends are marked and counted, which takes no branch.
+    ends, end, place = np.zeros(total + 1 if result.size > 0 else 1, np.int64), 0, 0
+    for each in counted(0, length - 1):
+        end += position_at(counts, (each,))
+        put(ends, max(min(end, len(ends) - 1), 0), each + 1)
     source, target = move_to_front(array, along), move_to_front(result, along)
-    for place in counted(0, length if result.size > 0 else 0):
-        count = min(position_at(counts, (place,)), total - filled)
-        copy_elements(section(target, 0, filled, count), item_view(source, place))
-        filled += max(count, 0)
+    for filled in counted(0, len(ends) - 1):
+        place = max(place, int(get(ends, filled)))
+        copy_elements(item_view(target, filled), item_view(source, place))
     return result
 
 
@@ -112,6 +120,10 @@ def roll(a: Value, shift: Value, axis: Value = None) -> Array:
         along = normalize_axis(axes[each % len(axes)], array.ndim)
         length = max(at(array.shape, along), 1)
         totals = replaced(totals, along, (at(totals, along) + shifts[each % len(shifts)] % length) % length)
+
+    if array.ndim == 1:
+        cut = len(array) - totals[0]
+        return spliced(0, section(array, 0, cut, totals[0]), section(array, 0, 0, cut))
 
     def source(index: Integers, along: int) -> int:
         is_still = is_constant(totals[along]) and totals[along] == 0
@@ -173,7 +185,7 @@ def delete(arr: Value, obj: Value, axis: Value = None) -> Array:
     length = at(array.shape, along)
     if is_number(obj) and kind(obj) != "b":
         gone = position(obj, length, "index {} is out of bounds for size {}")
-        return gathered(array, along, (length - 1,), lambda index: index[0] + (index[0] >= gone))
+        return spliced(along, section(array, along, 0, gone), section(array, along, gone + 1, length - gone - 1))
     positions = listed_positions(obj, length)
     if kind(positions) != "b":
         is_kept = np.ones(length, bool)
@@ -186,6 +198,12 @@ def delete(arr: Value, obj: Value, axis: Value = None) -> Array:
     return gathered(array, along, kept.shape, lambda index: position_at(kept, index))
 
 
+def insertion_point(place: int, length: int) -> int:
+    if not -length <= place <= length:
+        raise IndexError(f"index {place} is out of bounds for size {length}")
+    return from_start(place, length)
+
+
 @implements("numpy.insert")
 def insert(arr: Value, obj: Value, values: Value, axis: Value = None) -> Array:
     """A copy with values put before an index, or before each of several."""
@@ -193,19 +211,18 @@ def insert(arr: Value, obj: Value, values: Value, axis: Value = None) -> Array:
     length, given = at(array.shape, along), listed_positions(obj, at(array.shape, along))
     if given.ndim > 1 or (given.ndim == 0 and kind(given) == "b"):
         raise ValueError("the index of an insertion must be an integer or have one dimension")
-    positions = flatnonzero(given) if kind(given) == "b" else flattened(given)
     added = np.array(values, array.dtype, copy=None, ndmin=array.ndim)
     if given.ndim == 0:
-        added = np.moveaxis(added, 0, along)
+        added, cut = np.moveaxis(added, 0, along), insertion_point(operator.index(obj), length)
+        middle = fitted(added, replaced(array.shape, along, at(added.shape, along)))
+        return spliced(along, section(array, along, 0, cut), middle, section(array, along, cut, length - cut))
+    positions = flatnonzero(given) if kind(given) == "b" else given
     is_single = len(positions) == 1
     count = at(added.shape, along) if is_single else len(positions)
     # How many values go before each of the array's items, and then the next free place for them.
     places = np.zeros(length + 1, np.int64)
     for each in counted(0, len(positions)):
-        place = position_at(positions, (each,))
-        if not -length <= place <= length:
-            raise IndexError(f"index {place} is out of bounds for axis {along} with size {length}")
-        places[from_start(place, length)] += count if is_single else 1
+        places[insertion_point(position_at(positions, (each,)), length)] += count if is_single else 1
     result, filled = resized_along(array, along, length + count), 0
     source, target = move_to_front(array, along), move_to_front(result, along)
     inserted_items = move_to_front(fitted(added, replaced(array.shape, along, count)), along)

@@ -23,7 +23,7 @@ from ..primitives import (
 )
 from .axes import Integers, restrided
 from .broadcasting import element_at, spread, stretched
-from .dtypes import require_cast
+from .dtypes import require_cast, source_dtype
 
 
 def require_writable(target: Value) -> None:
@@ -95,7 +95,7 @@ def copyto(dst: Array, src: Value, casting: str = "same_kind", where: Value = Tr
     """Broadcast values into an array, everywhere or where a mask is true."""
     require_writable(dst)
     source = src if is_number(src) else np.asarray(src)
-    require_cast(np.result_type(source, dst) if is_python(source) else source.dtype, dst.dtype, casting)
+    require_cast(source_dtype(source, dst.dtype), dst.dtype, casting)
     if selects_all(where):
         assign(dst, source if is_array(source) else as_stored(source, dst))
     else:

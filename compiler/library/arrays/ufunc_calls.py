@@ -29,7 +29,7 @@ from ..primitives import (
 from .axes import Integers, move_to_end, restrided
 from .broadcasting import common_shape, element_at, spread, stretched
 from .conversion import checked_order, is_nested
-from .dtypes import require_cast
+from .dtypes import can_cast, require_cast, source_dtype
 from .indexing import as_parts, writable_selection
 from .reshaping import one_or_all
 from .storing import as_mask, detached, require_writable, selects_all
@@ -59,7 +59,7 @@ def result_dtypes(function: Function, inputs: tuple[Value, ...]) -> tuple[DType,
 
 
 def converted_input(value: Value, dtype: DType, casting: str) -> Value:
-    require_cast(np.result_type(value, dtype) if is_python(value) else dtype_of(value), dtype, casting)
+    require_cast(source_dtype(value, dtype), dtype, casting)
     if is_python(value):
         return coerce(value, dtype)
     return value if dtype_of(value) == dtype else value.astype(dtype)
@@ -122,11 +122,15 @@ def call_ufunc(
         refuse(f"this ufunc takes {input_count} input(s), but {len(arguments)} were given", "pass them by position")
     inputs = tuple(np.asarray(each) if is_nested(each) else each for each in arguments[:input_count])
     apply = function
-    # Only NumPy's own ufuncs have names here. For a user's, `dtype` is that of the results alone.
+    # Only NumPy's own ufuncs have names here. A user's has a loop for any result, which is converted.
     if dtype is not None and hasattr(function, "__name__"):
         inputs = loop_inputs(function, inputs, dtype_of(dtype), casting)
     elif dtype is not None:
-        apply = lambda *operands: one_or_all(tuple(each.astype(dtype) for each in as_tuple(function(*operands))))
+        if all(can_cast(source_dtype(each, dtype), dtype, "same_kind") for each in inputs):
+            inputs = tuple(converted_input(each, dtype, casting) for each in inputs)
+        apply = lambda *operands: one_or_all(
+            tuple(converted_input(each, dtype, casting) for each in as_tuple(function(*operands)))
+        )
     dtypes = result_dtypes(apply, inputs)
     outputs = given_outputs(arguments[input_count:], out, len(dtypes))
     places, mask = static_range(len(dtypes)), None if selects_all(where) else as_mask(where)
@@ -167,6 +171,7 @@ def apply_at(function: Function, a: Array, indices: Value, b: Value = None, /) -
     """Apply the ufunc in place to the elements that a subscript picks, as often as each is picked."""
     require_writable(a)
     selection = writable_selection(a, as_parts(indices))
+    selection.require_in_range()
     others = () if b is None else (stretched(detached(np.asarray(b), a), selection.shape),)
     for index in each_index(selection.shape):
         place = selection.locate(index)

@@ -165,7 +165,8 @@ def kind_rank(code: str) -> int:
 
 
 def require_same_kind(result: Value, target: Array, operation: str) -> None:
-    if kind_rank(kind(result)) > kind_rank(kind(target)):
+    is_other_time = kind(target) in "mM" and kind(result) != kind(target) and kind(result) not in "biu"
+    if is_other_time or kind_rank(kind(result)) > kind_rank(kind(target)):
         refuse(
             f"the result of `{operation}` is {result.dtype}, which cannot be stored in {describe(target)}",
             "make a new array instead, or convert with `astype`",
