@@ -46,8 +46,7 @@ def main():
             alike = failures[found[1].kind]
             alike.append(f"{family} {seed}")
             if len(alike) <= options.reports and re.search(options.only, found[1].kind):
-                # A refusal names its own line.
-                describe = report if options.no_shrink or "refused" in found[1].kind else minimal_report
+                describe = report if options.no_shrink else minimal_report
                 print(f"# {family} {seed}\n{describe(program, *found)}", flush=True)
     for family, tally in tallies.items():
         print(f"{family}: {', '.join(f'{count} {name}' for name, count in tally.items())}")

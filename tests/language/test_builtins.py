@@ -142,3 +142,8 @@ def test_isinstance_decides_which_branch_is_compiled():
 
     for value in (None, np.ones(2), (1, 2), 1, True, 1.5, 2j, np.float64(1), np.float32(1), np.int64(1), np.True_):
         check_kernel(function, value)
+
+
+def test_next():
+    for array in (sample(), np.zeros(3)):
+        check_kernel(lambda a: next(v for v in a if v > 3), array)

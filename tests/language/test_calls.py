@@ -178,3 +178,21 @@ def test_a_name_means_what_it_is_bound_to():
         return x - 1
 
     assert check_kernel(lambda x: root(len(x)), 10.0) == 3
+
+
+def test_zip_takes_from_a_generator_only_what_python_does():
+    def endless(taken):
+        while True:
+            taken[0] += 1
+            yield taken[0]
+
+    def function(a, taken):
+        total = np.float64(0)
+        for x, count in zip(a, endless(taken)):
+            total += x * count
+        for i, count, x, y in zip(range(9), endless(taken), a, (v + 1 for v in a)):
+            total += i * count - x * y
+        return total
+
+    for length in (0, 3, 20):
+        check_kernel(function, sample(shape=length), np.zeros(1))

@@ -59,3 +59,15 @@ def test_a_gufunc_declared_contiguous_honours_strides():
     table = sample(shape=(5, 8))
     for view in (table[:, ::3], table.T, table[::-1, ::-1]):
         np.testing.assert_array_equal(ends(view), view[:, [0, -1]], strict=True)
+
+
+def test_records_are_selected_by_a_bytes_field():
+    def rainfall_at(readings, station):
+        total = np.float32(0)
+        for reading in readings:
+            if reading["station"] == station:
+                total += reading["rain"]
+        return total
+
+    readings = np.array([(b"OSL", 1), (b"OSLO", 2), (b"", 4), (b"OSL", 8)], [("station", "S4"), ("rain", "f4")])
+    assert [check_kernel(rainfall_at, readings, name) for name in (b"OSL", b"OSLO", b"", b"O")] == [9, 2, 4, 0]

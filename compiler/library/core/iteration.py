@@ -8,7 +8,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..primitives import Value, cast, counted, describe, implements, instance, is_constant, position, quotient, refuse
+from ..primitives import (
+    Value,
+    cast,
+    counted,
+    describe,
+    implements,
+    instance,
+    is_constant,
+    position,
+    quotient,
+    refuse,
+    static_range,
+)
 
 
 @implements("builtins.range")
@@ -101,14 +113,38 @@ def zip_(*iterables: Value, strict: bool = False) -> Iterator[Value]:
     """Tuples of corresponding items, up to the shortest iterable."""
     if len(iterables) == 0:
         return
+    if is_constant(strict) and not strict:
+        for place in static_range(len(iterables)):
+            if not hasattr(iterables[place], "__item__"):
+                yield from zip_with_stream(iterables[:place], iterables[place], iterables[place + 1 :])
+                return
     sequences = tuple(as_sequence(iterable) for iterable in iterables)
     lengths = tuple(len(sequence) for sequence in sequences)
     # The items of a tuple may differ in type, so each position needs its own copy of the loop's body.
     is_unrolled = is_constant(lengths) and min(lengths) <= 16 and any(isinstance(each, tuple) for each in sequences)
     for index in tuple(range(min(lengths))) if is_unrolled else counted(0, min(lengths)):
-        yield tuple(sequence.__item__(index) for sequence in sequences)
+        yield items_at(sequences, index)
     if strict and min(lengths) != max(lengths):
         raise ValueError("zip() arguments differ in length")
+
+
+def zip_with_stream(before: Value, stream: Value, rest: Value) -> Iterator[Value]:
+    """Takes no more from the stream than Python does, so it may be endless. Only one can be, since loops nest."""
+    after = tuple(as_sequence(iterable) for iterable in rest)
+    index = 0
+    if any(len(sequence) == 0 for sequence in before):
+        return
+    for item in stream:
+        if any(len(sequence) <= index for sequence in after):
+            return
+        yield items_at(before, index) + (item,) + items_at(after, index)
+        index += 1
+        if any(len(sequence) <= index for sequence in before):
+            return
+
+
+def items_at(sequences: Value, index: int) -> Value:
+    return tuple(sequence.__item__(index) for sequence in sequences)
 
 
 @implements("builtins.reversed")

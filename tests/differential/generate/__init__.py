@@ -1,15 +1,21 @@
 """Turns a seed into a program and the inputs to try it on."""
 
+import dataclasses
 import random
 
 from .families import FAMILIES
 from .inputs import Inputs
 
 INPUTS_PER_PROGRAM = 8
+# Past what a narrow lane can count, and now and then past the stretch between two polls for signals.
+LONG_SIZES = (300,) * 80 + (4500,) * 4 + (70_000,)
 
 
 def generate(family, seed):
     choices = random.Random(f"{family} {seed}")
     program = FAMILIES[family](choices)
-    same_sizes = family in ("arrays", "ufunc", "gufunc")
-    return program, [Inputs.draw(choices, same_sizes) for _ in range(INPUTS_PER_PROGRAM)]
+    same_sizes = family in ("arrays", "rows", "ufunc", "gufunc")
+    all_inputs = [Inputs.draw(choices, same_sizes) for _ in range(INPUTS_PER_PROGRAM)]
+    if family in ("streams", "idioms"):
+        all_inputs[-1] = dataclasses.replace(all_inputs[-1], n=choices.choice(LONG_SIZES))
+    return program, all_inputs

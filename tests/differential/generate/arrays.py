@@ -12,6 +12,11 @@ WINDOWS = (
     ("2:", "1:-1", ":-2"),
     ("1::2", ":n // 2", "n - n // 2:", ":n // 2 * 2:2"),
 )
+SAME_SHAPE = (
+    *("np.concatenate(({0}[2:], {0}[:2]))", "{0}.ravel().reshape({0}.shape)", "np.repeat({0}, 2, axis=0)[1::2]"),
+    *("{0}[np.arange(len({0})) // 2]", "np.stack(({0}, {0}[::-1]))[1]", "np.ascontiguousarray({0})", "{0}[None][0]"),
+    *("np.asfortranarray({0})", "np.take({0}, -np.arange(len({0})), axis=0)", "np.array({0})", "{0}[...]"),
+)
 EXACT_REDUCTIONS = ("{0}.sum(AXIS)", "{0}.prod(AXIS)", "np.sum({0}, AXIS)")
 REDUCTIONS = ("{0}.any(AXIS)", "{0}.all(AXIS)", "np.count_nonzero({0} > 1, AXIS) + np.int64(0)")
 # Adding zero settles which zero is the extreme.
@@ -72,7 +77,7 @@ class ArrayStatements(Statements):
         return apply("np.where({0}, {1}, {2})", self.mask(ty, 0), *branches)
 
     def rearrangement(self, ty, depth):
-        templates = ["{0}[::-1]", "{0}.copy()", "{0}.T", "np.roll({0}, 2)", "np.flip({0})"]
+        templates = ["{0}[::-1]", "{0}.copy()", "{0}.T", "np.roll({0}, 2)", "np.flip({0})", *SAME_SHAPE]
         templates += ["np.cumsum({0}, axis=0)"] * (ty.kind != "c") + ["np.sort({0})"] * (ty.kind in "biu")
         if ty.rank == 2 and self.chance(0.4):
             return apply("{0}[:, None] + {1}", *(self.expression(ty._replace(rank=1), depth) for _ in range(2)))

@@ -3,6 +3,8 @@
 from ..tree import INT, Program, Type, block, statement
 from .arrays import ArrayStatements
 from .containers import ContainerStatements
+from .functions import FunctionStatements
+from .idioms import IdiomStatements
 from .statements import Statements
 
 
@@ -36,6 +38,19 @@ def streams(choices):
     writer = with_arrays(Statements(choices), matrices=0)
     writer.weights[writer.early_return] = 0.3
     return function(writer, lambda: [writer.for_loop(2, lambda: writer.statements(choices.choice((0, 1, 2))))])
+
+
+def idioms(choices):
+    writer = with_arrays(IdiomStatements(choices), matrices=0)
+
+    def statements():
+        return writer.statements(choices.choice((0, 0, 1)), 2)
+
+    def body():
+        writer.variables["cursor"] = INT
+        return [writer.counting_while(statements) if writer.chance(0.15) else writer.for_loop(1, statements)]
+
+    return function(writer, body, prologue=[statement("cursor = 0")], extra_results=("cursor",))
 
 
 def nests(choices):
@@ -89,6 +104,27 @@ def arrays(choices):
     return function(writer, lambda: [writer.array_definition(0, "t"), *writer.statements(2, 4)], extra_results=("t",))
 
 
+def rows(choices):
+    """Array expressions on the rows and columns of matrices, in a loop over them."""
+    writer = ArrayStatements(choices)
+    writer.take("a", rank=1)
+    writer.take("uz", rank=2)
+    writer.take("nmkx")
+    writer.array_type = lambda: Type(writer.pick(writer.dtypes), rank=1)
+    writer.for_head = lambda: (f"for row in range({writer.pick(('n', 'm', '1, n'))}):", "row")
+    return function(writer, lambda: [writer.for_loop(1, lambda: writer.statements(choices.choice((0, 1)), 2))])
+
+
+def functions(choices):
+    writer = with_arrays(FunctionStatements(choices), matrices=0)
+    writer.helper_definitions = lambda: block([])
+
+    def body():
+        return [*writer.statements(2, 2), writer.for_loop(2, lambda: writer.statements(1, 2))]
+
+    return function(writer, body, prologue=writer.prologue(), extra_results=("maybe", "pair"))
+
+
 def containers(choices):
     writer = with_arrays(ContainerStatements(choices), matrices=0)
 
@@ -123,4 +159,7 @@ def gufunc(choices):
     return Program("guvectorize", parameters, helpers, block([*start, loop]))
 
 
-FAMILIES = {family.__name__: family for family in (scalars, streams, nests, loops, arrays, containers, ufunc, gufunc)}
+FAMILIES = {
+    family.__name__: family
+    for family in (scalars, streams, idioms, nests, loops, arrays, rows, functions, containers, ufunc, gufunc)
+}

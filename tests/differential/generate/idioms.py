@@ -1,0 +1,72 @@
+"""Short loops of the shapes that people write, which the vectoriser treats specially and chance seldom makes."""
+
+from ..tree import INT, Node, block, statement
+from .statements import Statements
+
+
+class IdiomStatements(Statements):
+    """Expressions are shallow, so that one odd operation does not keep a whole loop scalar."""
+
+    def __init__(self, choices):
+        super().__init__(choices)
+        self.dtypes = self.dtypes[: self.pick((1, 1, 2))]
+        self.weights |= {self.lag: 3, self.advance: 3, self.compaction: 1, self.last_match: 2, self.scatter: 1}
+        self.weights |= {self.running_best: 2, self.early_return: 0.7, self.search: 0.7}
+
+    def expression(self, ty, depth=2):
+        return super().expression(ty, min(depth, self.pick((0, 1, 1))))
+
+    def condition(self, depth=1):
+        return super().condition(min(depth, self.pick((0, 0, 0, 1))))
+
+    def index(self, variable=None):
+        if "cursor" in self.variables and not self.left_out.setdefault("cursor", self.chance(0.5)) and self.chance(0.3):
+            return self.variable("cursor")
+        return super().index(variable)
+
+    def innermost(self):
+        return self.indices[-1] if self.indices else "0"
+
+    def lag(self, depth):
+        """Uses a variable, then gives it an element for the next iteration to use."""
+        name = self.pick(self.assignable)
+        ty, target = self.variables[name], self.target()
+        subscript, indices = self.subscript(target)
+        used = self.convert(self.variable(name), self.arrays[target].element)
+        use = statement(f"{subscript} = {{{len(indices)}}}", *indices, used)
+        if self.chance(0.5):
+            use = statement("if {0} != {1}:\n{2}", self.variable(name), self.expression(ty), self.suite(0, 1))
+        element = self.convert(self.load(self.preferring(ty, self.arrays)), ty)
+        return statement("if True:\n{0}", block([use, statement(f"{name} = {{0}}", element)]))
+
+    def advance(self, depth):
+        return statement(f"cursor {self.pick(('+= 1', '+= 1', '+= 2', '-= 1', '+= k'))}")
+
+    def compaction(self, depth):
+        name = self.target()
+        template = f"if {{0}}:\n    {name}[cursor] = {{1}}\n    cursor += 1"
+        return statement(template, self.condition(), self.expression(self.arrays[name].element))
+
+    def last_match(self, depth):
+        name = self.pick(self.assignable)
+        ty = self.variables[name]
+        value = self.pick((self.expression(ty), self.literal(ty), self.convert(Node(self.innermost(), type=INT), ty)))
+        return statement(f"if {{0}}:\n    {name} = {{1}}", self.condition(), value)
+
+    def search(self, depth):
+        found = self.last_match(depth)
+        return statement(f"{found.template}\n    break", *found.children)
+
+    def scatter(self, depth):
+        name = self.target()
+        ty = self.arrays[name].element
+        return statement(f"{name}[p[{self.innermost()}]] {self.operator_for(ty)}= {{0}}", self.expression(ty))
+
+    def counting_while(self, body):
+        """The index moves first, so that `continue` cannot skip it."""
+        index = self.fresh("i")
+        start, test, step = self.pick((("-1", "+ 1 < n", "+= 1"), ("n", "> 0", "-= 1"), ("-2", "< n - 2", "+= 2")))
+        with self.scope():
+            self.variables[index] = INT
+            self.indices.append(index)
+            return self.loop(f"{index} = {start}\nwhile {index} {test}:\n    {index} {step}", (), body, 2)

@@ -1,0 +1,72 @@
+"""Corners of Python's meaning: aliasing, the order of evaluation, late binding, and when an error is raised."""
+
+import textwrap
+
+import pytest
+
+from support.arrays import sample
+from support.compare import check_kernel
+from support.source import define
+
+# `a` is a vector of floats, `k` one of ints, `m` a matrix, `n` an int and `x` a float.
+BODIES = [
+    "fs = (lambda: n, lambda: n + 1)\nn = 7\nreturn fs[0]() + fs[1]()",
+    "i = 100\nt = [i for i in range(3)]\nreturn i, t",
+    "g = (v * n for v in a)\nn = 0\nreturn sum(g)",
+    "g = (v for v in a)\na = a * 2\nreturn sum(g)",
+    "t = (a, a)\nt[0][0] = 9\nreturn t[1][0]",
+    "b = a\nb += 1\nreturn a[0]",
+    "b = a\nb = b + 1\nreturn a[0], b[0]",
+    "v = a[0]\na[0] = 99\nreturn v",
+    "r = m[0]\nm[0] = 5\nreturn r",
+    "m[0], m[1] = m[1], m[0]\nreturn m",
+    "for v in a:\n  a[-1] = v + 1\nreturn v",
+    "for i, v in enumerate(a):\n  a[(i + 1) % 12] += v\nreturn a",
+    "l = [1]\nfor v in l:\n  if len(l) < 5: l.append(v + 1)\nreturn l",
+    "l = [1, 2]\nj = l\nj += [3]\nreturn l",
+    "l = [[0] * 2] * 2\nl[0][0] = 1\nreturn l",
+    "d = {1: 2}\nfor q in d: d[q + 1] = 0\nreturn d",
+    "try:\n  return 1\nfinally:\n  return 2",
+    "for i in range(3):\n  try:\n    raise ValueError\n  finally:\n    continue\nreturn i",
+    "try:\n  raise ValueError(n, x)\nexcept ValueError as e:\n  return e.args",
+    "try:\n  a[99]\nexcept LookupError:\n  return 1\nreturn 0",
+    "try:\n  a[99]\nexcept:\n  raise KeyError(3) from None",
+    "try:\n  b = a + k[1:]\nexcept ValueError:\n  return 1\nreturn 0",
+    "try:\n  b = k ** (k - 50)\nexcept ValueError:\n  return 1\nreturn 0",
+    "b = k ** (k - 50)\na[0] = 1\nreturn b",
+    "b = a[k]\na[0] = 1\nreturn 0",
+    "return n is True, (n == 5) is True, (a[0] > 0) is True",
+    "return True + True, True & False, ~True, -True, True * 2.5, True // True, True << 2",
+    "return np.True_ + np.True_, (a[0] > 0) + (a[0] > 0), sum(a > 0), (a > 0).sum()",
+    "return n >> 100, -n >> 100, n << 0, n % -3, -n // 2, divmod(-x, 2), x % -1, -0.0 % 5",
+    "return a[::0]",
+    "s = slice(1, n)\nreturn a[s], s.start, s.stop, s.step",
+    "k[0] = 2.9\nk[1] = -2.9\nk[2] = True\nreturn k",
+    "k[0] = np.nan\nreturn k",
+    "k[0] = 1e30\nreturn k",
+    "k[0] += 0.5\nreturn k",
+    "k += 0.5\nreturn k",
+    "a[:3] = [1, 2, 3]\na[3:5] = (n, x)\nreturn a",
+    "a[:3] = [1, 2]\nreturn a",
+    "p = q = []\np.append(1)\nreturn q",
+    "def f(p, q=[]):\n  q.append(p)\n  return len(q)\nf(1)\nreturn f(2)",
+    "def dec(f): return lambda v: f(v) + 1\n@dec\ndef g(v): return v * 2\nreturn g(n)",
+    "it = iter(a)\nreturn next(it) + next(it)",
+    "while (n := n - 1) > 0: x += n\nreturn x",
+    'mode = "x" if n > 3 else "y"\nreturn 1 if mode == "x" else 2',
+    "b = a if n > 3 else m[:, 0]\nb[0] = 1\nreturn b",
+    "b = None\nfor i in range(n):\n  b = a.copy() if b is None else b + a\nreturn b",
+    "i = 0\ni += (i := 5)\nreturn i",
+    "def f():\n  a[0] = 100\n  return 1\na[0] += f()\nreturn a[0]",
+    "def f():\n  a[0] = 100\n  return 1\nreturn a * 2 + f() + a",
+    "def f():\n  a[0] = 100\n  return 1\nreturn a + f()",
+    "b = a * 2\nc = b[1:]\nc[0] = 0\nreturn b + 1",
+    "b = a * 2\nreturn b, b",
+]
+
+
+@pytest.mark.parametrize("body", BODIES)
+def test_a_corner(body):
+    function = define(f"def kernel(a, k, m, n, x):\n{textwrap.indent(body, '    ')}\n")
+    arguments = sample(shape=12), sample("int64", 12, seed=3), sample(shape=(3, 4)), 5, 2.5
+    check_kernel(function, *arguments, exact_types=False)
