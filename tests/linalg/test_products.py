@@ -96,6 +96,10 @@ def in_place(a, b):
         (lambda a, b: np.tensordot(a, b, 0), [((2, 3), (4,))]),
         (lambda a, b: np.tensordot(a, b, ((1, 0), (0, 2))), [((2, 3, 4), (3, 5, 2))]),
         (lambda a, b: np.vecdot(a, b), [((4,), (4,)), ((3, 4), (4,)), ((2, 1, 4), (3, 4)), ((3, 4), (3,))]),
+        (lambda a, b: np.linalg.multi_dot((a, b, b.T)), [((3,), (3, 4)), ((2, 3), (3, 4)), ((5, 3), (3, 4))]),
+        (lambda a, b: np.linalg.multi_dot([a, a.T, a, b]), [((2, 3), (3,)), ((2, 3), (4,))]),
+        (lambda a, b: (np.linalg.trace(a, offset=1), np.linalg.diagonal(a)), [((2, 3, 4), ())]),
+        (lambda a, b: np.linalg.matrix_transpose(a), [((2, 3, 4), ())]),
         (lambda a, b: np.vecdot(a, b, axis=0), [((3, 4), (3, 4))]),
     ],
 )
@@ -108,3 +112,47 @@ def test_other_products(function, shapes):
 def test_cross_of_plane_vectors_names_the_way_out():
     with pytest.raises(ValueError, match=r"a\[0\]\*b\[1\]"):
         kb.njit(lambda a: np.cross(a, a))(np.ones(2))
+
+
+def test_matvec_and_vecmat():
+    for matrices, vectors in (((4, 4), (4,)), ((2, 1, 4, 4), (3, 4)), ((4, 4), (3,)), ((4,), (4,))):
+        check(lambda a, v: (np.matvec(a, v), np.vecmat(v, a)), sample("complex128", matrices), sample("int8", vectors))
+
+
+@pytest.mark.parametrize(
+    ("subscripts", "shapes"),
+    [
+        ("ij,jk->ik", [(3, 40), (40, 5)]),
+        ("ij,jk", [(3, 4), (5, 5)]),
+        ("ij, ij -> i", [(3, 4), (1, 4)]),
+        ("i,i", [(0,), (0,)]),
+        ("bA,C", [(2, 3), (4,)]),
+        ("ii", [(4, 4)]),
+        ("ii->i", [(4, 4)]),
+        ("ii->i", [(4, 1)]),
+        ("ji", [(2, 3)]),
+        ("ij->", [(2, 3)]),
+        (",i", [(), (3,)]),
+        ("...ij,...j->...i", [(2, 1, 3, 4), (5, 4)]),
+        ("i...,i", [(3, 2), (3,)]),
+        ("i,ij,j", [(3,), (3, 4), (4,)]),
+        ("...i->i", [(2, 3)]),
+        ("i->j", [(3,)]),
+        ("i->ii", [(3,)]),
+        ("i-", [(3,)]),
+        ("i.", [(3,)]),
+        ("i1", [(3, 3)]),
+        ("ij", [(3,)]),
+        ("i,i", [(3,)]),
+    ],
+)
+def test_einsum(subscripts, shapes):
+    function = lambda *arrays: np.einsum(subscripts, *arrays)
+    for dtype, layout in (("int8", "C"), ("float64", "reversed")):
+        check(function, *(sample(dtype, shape, layout, seed=seed) for seed, shape in enumerate(shapes)))
+
+
+def test_einsum_keywords():
+    check(lambda a: np.einsum("i,i->i", a, a, dtype=np.int64, optimize=True), sample("int8"))
+    check(lambda a: np.einsum("i,i", a, a, dtype=np.int64), sample("float32"))
+    check(lambda a: np.einsum("ij,ij->j", a, a, out=a[0]), sample("complex128", (3, 4)))

@@ -103,6 +103,7 @@ def test_compensation_leaves_infinities_alone():
 @each_function(
     lambda a, b: (np.allclose(a, b), np.allclose(a, b, 0.0, 10.0), np.allclose(a, b, equal_nan=True)),
     lambda a, b: (np.array_equal(a, b), np.array_equal(a, b, equal_nan=True), np.array_equal(a, b[1:])),
+    lambda a, b: (np.array_equiv(a, b), np.array_equiv(a[:1], b[:1, None]), np.array_equiv(a, b.T)),
     lambda a, b: (np.array_equal(a, b[0]), np.allclose(1.0, 1.0 + 1e-9)),
 )
 def test_comparing_arrays(function):
@@ -123,3 +124,8 @@ def test_comparing_arrays(function):
 def test_refusals_name_their_cause(function, cause):
     with pytest.raises(kb.CompileError, match=cause):
         kb.njit(function)(np.ones((2, 2)), True)
+
+
+def test_trace():
+    for array in (*spread((3, 4)), sample("int8", (3, 4, 2))):
+        check_close(lambda a: (np.trace(a), a.trace(1), np.trace(a, -1, 1, 0, np.complex128)), array)

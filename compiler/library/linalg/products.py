@@ -160,3 +160,64 @@ def cross_in_space(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
     if move_to_end(x1, axis).shape[-1] != move_to_end(x2, axis).shape[-1]:
         raise ValueError("Both input arrays must be (arrays of) 3-dimensional vectors")
     return cross(x1, x2, axis=axis)
+
+
+@implements("numpy.matvec")
+def matvec(x1: Value, x2: Value, /, out: Value = None) -> Array:
+    """The products of matrices and vectors, broadcast over the other axes."""
+    a, b = np.asarray(x1), np.asarray(x2)
+    if a.ndim < 2 or b.ndim < 1:
+        raise ValueError("matvec: an operand does not have enough dimensions")
+    return deliver(multiply(a, b[..., None])[..., 0], out)
+
+
+@implements("numpy.vecmat")
+def vecmat(x1: Value, x2: Value, /, out: Value = None) -> Array:
+    """The products of conjugated vectors and matrices, broadcast over the other axes."""
+    a, b = np.asarray(x1), np.asarray(x2)
+    if a.ndim < 1 or b.ndim < 2:
+        raise ValueError("vecmat: an operand does not have enough dimensions")
+    return deliver(multiply(conjugated(a)[..., None, :], b)[..., 0, :], out)
+
+
+def chained(arrays: tuple[Array, ...]) -> Value:
+    """Works from the end whose outer axis is shorter, which keeps the intermediate products small."""
+    first, last = arrays[0], arrays[-1]
+    if last.ndim == 1 or (first.ndim == 2 and last.shape[1] < first.shape[0]):
+        for array in arrays[:-1][::-1]:
+            last = multiply(array, last)
+        return last
+    for array in arrays[1:]:
+        first = multiply(first, array)
+    return first
+
+
+@implements("numpy.linalg.multi_dot")
+def multi_dot(arrays: Value, *, out: Value = None) -> Value:
+    """The product of several matrices, of which the first and the last may be vectors."""
+    factors = tuple(np.asarray(each) for each in tuple(arrays))
+    if len(factors) < 2:
+        raise ValueError("Expecting at least two arrays.")
+    if len(factors) == 2:
+        return dot(*factors, out)
+    if any(each.ndim != 2 for each in factors[1:-1]) or factors[0].ndim > 2 or factors[-1].ndim > 2:
+        raise np.linalg.LinAlgError("Array must be two-dimensional")
+    return deliver(chained(factors), out)
+
+
+@implements("numpy.linalg.diagonal")
+def diagonal(x: Value, /, *, offset: int = 0) -> Array:
+    """A diagonal of each matrix."""
+    return np.diagonal(x, offset, -2, -1)
+
+
+@implements("numpy.linalg.trace")
+def trace(x: Value, /, *, offset: int = 0, dtype: Value = None) -> Value:
+    """The sum along a diagonal of each matrix."""
+    return np.trace(x, offset, -2, -1, dtype)
+
+
+@implements("numpy.linalg.matrix_transpose")
+def matrix_transpose(x: Value, /) -> Array:
+    """The view with the last two axes swapped."""
+    return np.matrix_transpose(x)

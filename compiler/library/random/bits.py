@@ -62,29 +62,35 @@ def twist(state: Array) -> None:
 
 
 @outlined
-def twister_last_word(state: Array, position: int) -> Scalar:
+def twister_last_word(state: Array, cursor: Array, position: int) -> Scalar:
     """Takes the last word of a block, or after NumPy has taken that, the first of the next.
 
     The position that is stored is never the block's end. NumPy, on another thread, could read past it.
     """
     last = get(state, TWISTER_WORDS - 1)
     twist(state)
-    put(state, TWISTER_WORDS, position >= TWISTER_WORDS)
+    put(cursor, 0, position >= TWISTER_WORDS)
     return get(state, 0) if position >= TWISTER_WORDS else last
 
 
-def twister_half_word(state: Array) -> Scalar:
-    """32 bits in a uint64."""
-    position = int(get(state, TWISTER_WORDS))
+def twister_half_word(state: Array, cursor: Array) -> Scalar:
+    """32 bits in a uint64. `cursor` holds the position of the next word."""
+    position = int(get(cursor, 0))
     if rarely(position >= TWISTER_WORDS - 1):
-        word = twister_last_word(state, position)
+        word = twister_last_word(state, cursor, position)
     else:
         word = get(state, position)
-        put(state, TWISTER_WORDS, position + 1)
+        put(cursor, 0, position + 1)
     word ^= word >> 11
     word ^= (word << 7) & 0x9D2C5680
     word ^= (word << 15) & 0xEFC60000
     return cast(word ^ (word >> 18), np.uint64)
+
+
+def unit_from_halves(half_word: Function) -> float:
+    """A float from 0 up to 1, from 27 bits of one draw and 26 of the next."""
+    high = half_word() >> 5
+    return float(cast((high << 26) | (half_word() >> 6), np.int64)) * 2.0**-53
 
 
 def up_to_by_masking(half_word: Function, greatest: Scalar) -> Scalar:

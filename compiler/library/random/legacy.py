@@ -8,17 +8,17 @@ from ..primitives import (
     Scalar,
     Value,
     cast,
+    embedder_value,
     get,
     host,
     implements,
-    instance,
     is_number,
     put,
     sqrt,
     type_of,
 )
 from . import sequences
-from .bits import twister_half_word, up_to_by_masking
+from .bits import TWISTER_WORDS, twister_half_word, unit_from_halves, up_to_by_masking
 from .distributions import Distributions
 from .source import all_positive
 
@@ -35,11 +35,10 @@ class RandomState(Distributions):
     def _half_word(self: Value) -> Scalar:
         if self._state is None:
             return cast(self._ask(np.uint32(0), "randint", 0, 2**32, None, np.uint32), np.uint64)
-        return twister_half_word(self._state)
+        return twister_half_word(self._state, self._state[TWISTER_WORDS:])
 
     def _unit(self: Value) -> float:
-        high = self._half_word() >> 5
-        return float(cast((high << 26) | (self._half_word() >> 6), np.int64)) * 2.0**-53
+        return unit_from_halves(self._half_word)
 
     def _up_to(self: Value, greatest: Scalar) -> Scalar:
         return up_to_by_masking(self._half_word, greatest)
@@ -125,4 +124,4 @@ class RandomState(Distributions):
 
 
 def global_state() -> Value:
-    return instance(RandomState, _key=np.zeros(1, np.int64), _state=None)
+    return embedder_value("numpy.random.mtrand._rand")

@@ -51,3 +51,13 @@ def array_equal(a1: Value, a2: Value, equal_nan: bool = False) -> bool:
     if a1.ndim != a2.ndim or a1.shape != a2.shape:
         return False
     return holds_throughout(elementwise(lambda x, y: (x == y) | (bool(equal_nan) & (x != x) & (y != y)), a1, a2))
+
+
+@implements("numpy.array_equiv")
+def array_equiv(a1: Value, a2: Value) -> bool:
+    """Whether two arrays broadcast together and then have the same elements."""
+    a1, a2 = as_array(a1), as_array(a2)
+    for first, second in zip(a1.shape[::-1], a2.shape[::-1]):
+        if (first != second) & (first != 1) & (second != 1):
+            return False
+    return holds_throughout(a1 == a2)

@@ -1,13 +1,41 @@
-"""`reduce` and `accumulate` of any ufunc with two inputs."""
+"""`reduce`, `accumulate` and `reduceat` of any ufunc with two inputs."""
 
 import numpy as np
 
+from ..arrays.axes import move_from_end, move_to_end
 from ..core.arrays import each_index
 from ..elementary.floats import INFINITY
-from ..primitives import Array, DType, Function, Value, build, cast, coerce, dtype_of, get, implements, is_number
-from .lanes import as_array, deliver, is_numeric, lane_size, mask_for, reduce_lanes, reduced_axes, selects_all
+from ..primitives import (
+    Array,
+    DType,
+    Function,
+    Value,
+    build,
+    cast,
+    coerce,
+    counted,
+    dtype_of,
+    get,
+    implements,
+    is_number,
+    kind,
+    new_array,
+    put,
+)
+from ..sorting.searching import one_dimensional
+from .lanes import (
+    as_array,
+    deliver,
+    is_numeric,
+    lane_size,
+    mask_for,
+    reduce_lanes,
+    reduced_axes,
+    require_kinds,
+    selects_all,
+)
 from .scans import as_element, scan
-from .sums import total_dtype
+from .sums import lane_sum, total_dtype
 
 
 def is_one_of(function: Function, candidates: tuple[Function, ...]) -> bool:
@@ -84,3 +112,23 @@ def accumulate(function: Function, array: Value, axis: int = 0, dtype: DType = N
     """The running results of the ufunc along an axis."""
     a = as_array(array)
     return deliver(scan(function, a, axis, working_dtype(function, a, dtype, out)), out)
+
+
+@implements("ufunc.reduceat")
+def reduceat(
+    function: Function, array: Value, indices: Value, axis: int = 0, dtype: DType = None, out: Value = None
+) -> Array:
+    """The reductions of the stretches of an axis that start at the indices."""
+    rows, starts = move_to_end(as_array(array), axis), one_dimensional(indices, "indices")
+    require_kinds(starts, "iu", "ufunc.reduceat")
+    starts, length, dtype = starts.astype(np.int64), rows.shape[-1], working_dtype(function, rows, dtype, out)
+    if np.any((starts < 0) | (starts >= length)):
+        raise IndexError(f"an index of reduceat is out of bounds for an axis with size {length}")
+    result = new_array((*rows.shape[:-1], len(starts)), dtype)
+    for index in each_index(rows.shape[:-1]):
+        for place in counted(0, len(starts)):
+            start, stop = get(starts, place), get(starts, place + 1) if place + 1 < len(starts) else length
+            lane = rows[(*index, slice(start, max(stop, start + 1)))]
+            is_sum = function is np.add and kind(dtype) in "fc"
+            put(result, (*index, place), lane_sum(lane, dtype) if is_sum else fold(function, lane, None, None, dtype))
+    return deliver(result if result.ndim == 1 else np.ascontiguousarray(move_from_end(result, axis)), out)

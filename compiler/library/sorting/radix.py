@@ -11,8 +11,10 @@ from ..primitives import Array, Scalar, Value, cast, counted, get, leading_zeros
 
 # A bucket of up to this many keys is not split again.
 SMALL = 24
-# The counters of one round should stay in the fastest cache.
-MOST_BITS = 11
+# Up to this many keys, comparing every pair costs less than the wrong guesses of branches.
+TINY = 16
+# The counters of one round should stay in the cache.
+MOST_BITS = 16
 
 
 @outlined
@@ -23,6 +25,9 @@ def radix_sort(keys: Array, order: Value, first: int, stop: int) -> None:
     """
     if len(keys) > SMALL:
         split_into_buckets(keys, order, first, stop)
+    elif order is None and len(keys) <= TINY:
+        sort_without_branches(keys)
+        return
     insertion_sort(keys, order, max(first - SMALL, 0), min(stop + SMALL, len(keys)))
 
 
@@ -100,3 +105,13 @@ def insertion_sort(keys: Array, order: Value, start: int, end: int) -> None:
             put(keys, place, key)
             if order is not None:
                 put(order, place, owner)
+
+
+def sort_without_branches(keys: Array) -> None:
+    for index in counted(1, len(keys)):
+        carried = get(keys, index)
+        for place in counted(0, index):
+            key = get(keys, place)
+            put(keys, place, select(key < carried, key, carried))
+            carried = select(key < carried, carried, key)
+        put(keys, index, carried)

@@ -2,24 +2,30 @@
 
 import numpy as np
 
+from ..arrays.axes import restrided
+from ..arrays.reshaping import flattened
 from ..primitives import (
     Array,
-    DType,
     Function,
     Value,
     cast,
+    counted,
     describe,
     dtype_of,
-    elementwise,
     get,
     implements,
     is_number,
     kind,
+    new_array,
+    promote,
+    put,
     refuse,
     select,
 )
 from ..reductions.lanes import as_array, require_kinds
 from .keys import precedes
+
+BATCH = 64
 
 
 def count_leading(length: int, holds: Function) -> int:
@@ -32,20 +38,34 @@ def count_leading(length: int, holds: Function) -> int:
     return low
 
 
-def comparable(x: Value, dtype: DType) -> Value:
-    return cast(x, dtype) if is_number(x) else x
+def goes_before(item: Value, value: Value, is_right: Value) -> bool:
+    """Whether a value belongs after an item of a sorted array. With `is_right` it does if they are equal."""
+    if is_number(value):
+        item, value = promote(item, cast(value, dtype_of(value)))
+    return not precedes(value, item) if is_right else bool(precedes(item, value))
 
 
 def insertion_point(a: Array, value: Value, is_right: Value) -> int:
-    """Where a value belongs in a sorted 1-D array: before its equals, or after them."""
-    dtype = np.result_type(a, dtype_of(value)) if is_number(value) else None
-    value = comparable(value, dtype)
+    return count_leading(len(a), lambda place: goes_before(get(a, place), value, is_right))
 
-    def goes_before(position: int) -> bool:
-        item = comparable(get(a, position), dtype)
-        return not precedes(value, item) if is_right else bool(precedes(item, value))
 
-    return count_leading(len(a), goes_before)
+def insertion_points(a: Array, values: Value, is_right: Value) -> Value:
+    """Every search takes the same steps, so a batch takes each step together and their waits for memory overlap."""
+    given = values if is_number(values) else as_array(values)
+    if given.ndim == 0:
+        return np.int64(insertion_point(a, given if is_number(given) else get(given, ()), is_right))
+    values = flattened(given)
+    lows = new_array(values.shape, np.int64, True)
+    for start in range(0, len(values), BATCH):
+        length = len(a)
+        while length > 0:
+            half = length >> 1
+            for index in counted(start, min(start + BATCH, len(values))):
+                low = int(get(lows, index))
+                is_past = goes_before(get(a, low + half), get(values, index), is_right)
+                put(lows, index, low + select(is_past, length - half, 0))
+            length = half
+    return restrided(lows, given.shape, "C")
 
 
 def one_dimensional(a: Value, name: str) -> Array:
@@ -53,11 +73,6 @@ def one_dimensional(a: Value, name: str) -> Array:
     if a.ndim != 1:
         refuse(f"`{name}` must have one dimension, but is {describe(a)}", "use `ravel`, or take one row")
     return a
-
-
-def for_each(function: Function, values: Value) -> Value:
-    """A function of a number, or of each element of anything else."""
-    return function(values) if is_number(values) else elementwise(function, as_array(values))
 
 
 def rearranged(a: Array, sorter: Array) -> Array:
@@ -77,7 +92,7 @@ def searchsorted(a: Value, v: Value, side: str = "left", sorter: Value = None) -
     is_right, a = side == "right", one_dimensional(a, "a")
     if sorter is not None:
         a = rearranged(a, one_dimensional(sorter, "sorter"))
-    return for_each(lambda value: np.int64(insertion_point(a, value, is_right)), v)
+    return insertion_points(a, v, is_right)
 
 
 @implements("numpy.digitize")
@@ -89,10 +104,5 @@ def digitize(x: Value, bins: Value, right: bool = False) -> Value:
     descends = np.any(bins[1:] < bins[:-1])
     if descends and np.any(bins[1:] > bins[:-1]):
         raise ValueError("bins must be monotonically increasing or decreasing")
-    edges = bins[:: -1 if descends else 1]
-
-    def bin_of(value: Value) -> Value:
-        place = insertion_point(edges, value, not right)
-        return np.int64(select(descends, len(edges) - place, place))
-
-    return for_each(bin_of, x)
+    places = insertion_points(bins[:: -1 if descends else 1], x, not right)
+    return len(bins) - places if descends else places

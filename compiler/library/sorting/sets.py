@@ -6,7 +6,8 @@ from ..arrays.axes import move_to_front, product
 from ..arrays.broadcasting import mapped
 from ..arrays.reshaping import flattened
 from ..elementary.floats import is_nan
-from ..primitives import Array, Value, build, counted, get, implements, kind, new_array, put
+from ..linalg.matrices import NamedResult
+from ..primitives import Array, Value, build, counted, get, implements, instance, kind, new_array, put
 from ..reductions.lanes import as_array, flag
 from .searching import insertion_point
 from .sorts import refine_order, unsorted_order
@@ -90,6 +91,48 @@ def unique(
     if flag(return_counts, "return_counts"):
         results = (*results, run_lengths(starts, count))
     return results if len(results) > 1 else results[0]
+
+
+@implements("numpy.lib._arraysetops_impl.UniqueAllResult")
+class UniqueAllResult(NamedResult):
+    """`values`, `indices`, `inverse_indices` and `counts`."""
+
+
+@implements("numpy.lib._arraysetops_impl.UniqueCountsResult")
+class UniqueCountsResult(NamedResult):
+    """`values` and `counts`."""
+
+
+@implements("numpy.lib._arraysetops_impl.UniqueInverseResult")
+class UniqueInverseResult(NamedResult):
+    """`values` and `inverse_indices`."""
+
+
+@implements("numpy.unique_values")
+def unique_values(x: Value) -> Array:
+    """The distinct elements in order. Every NaN is distinct."""
+    return unique(x, equal_nan=False)
+
+
+@implements("numpy.unique_counts")
+def unique_counts(x: Value) -> Value:
+    """The distinct elements, and how often each occurs."""
+    values, counts = unique(x, return_counts=True, equal_nan=False)
+    return instance(UniqueCountsResult, values=values, counts=counts)
+
+
+@implements("numpy.unique_inverse")
+def unique_inverse(x: Value) -> Value:
+    """The distinct elements, and the place among them of each element."""
+    values, inverse = unique(x, return_inverse=True, equal_nan=False)
+    return instance(UniqueInverseResult, values=values, inverse_indices=inverse)
+
+
+@implements("numpy.unique_all")
+def unique_all(x: Value) -> Value:
+    """The distinct elements, their first positions, the inverse and their counts."""
+    values, indices, inverse, counts = unique(x, True, True, True, equal_nan=False)
+    return instance(UniqueAllResult, values=values, indices=indices, inverse_indices=inverse, counts=counts)
 
 
 @implements("numpy.isin")

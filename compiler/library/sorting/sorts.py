@@ -8,6 +8,7 @@ from ..core.arrays import each_index
 from ..primitives import (
     Array,
     Value,
+    buffer_of,
     counted,
     describe,
     dtype_of,
@@ -17,7 +18,9 @@ from ..primitives import (
     is_constant,
     is_writable,
     kind,
+    make_view,
     new_array,
+    offset_of,
     put,
     refuse,
 )
@@ -71,16 +74,21 @@ def order_of(rows: Array, first: int, stop: int) -> Array:
     return order
 
 
-def sort_rows(target: Array, rows: Array, first: int, stop: int, is_stable: Value) -> None:
-    """`target` may be `rows` itself. Stability shows only in the signs of zeros."""
+def sort_rows(target: Array, rows: Array, first: int, stop: int, is_stable: Value, is_new: bool) -> None:
+    """`target` is a new array, or `rows` itself. Stability shows only in the signs of zeros."""
     if has_keys(rows) and not (kind(rows) == "f" and is_stable):
-        keys = new_array(rows.shape[-1:], key_dtype(rows))
+        dtype = key_dtype(rows)
+        scratch = None if is_new and dtype.itemsize == target.itemsize else new_array(rows.shape[-1:], dtype)
         for index in each_index(rows.shape[:-1]):
+            row = row_at(target, index)
+            keys = (
+                make_view(buffer_of(row), offset_of(row), row.shape, "C", dtype, True) if scratch is None else scratch
+            )
             for place in counted(0, len(keys)):
                 put(keys, place, to_key(get(rows, (*index, place))))
             radix_sort(keys, None, first, stop)
             for place in counted(0, len(keys)):
-                put(target, (*index, place), from_key(get(keys, place), dtype_of(rows)))
+                put(row, place, from_key(get(keys, place), dtype_of(rows)))
     else:
         source = rows.copy()
         order = order_of(source, first, stop)
@@ -92,7 +100,7 @@ def sorted_copy(a: Array, axis: Value, kth: Value, is_stable: Value) -> Array:
     rows = rows_of(a, axis)
     first, stop = wanted_places(kth, rows)
     result = new_array(rows.shape, a.dtype)
-    sort_rows(result, rows, first, stop, is_stable)
+    sort_rows(result, rows, first, stop, is_stable, True)
     return with_axis_restored(result, axis)
 
 
@@ -103,7 +111,7 @@ def sort_in_place(a: Array, axis: Value, kth: Value, is_stable: Value) -> None:
         raise ValueError("sort array is read-only")
     rows = rows_of(a, axis)
     first, stop = wanted_places(kth, rows)
-    sort_rows(rows, rows, first, stop, is_stable)
+    sort_rows(rows, rows, first, stop, is_stable, False)
 
 
 def sorting_order(a: Array, axis: Value, kth: Value) -> Array:
@@ -157,6 +165,14 @@ def sort(a: Value, axis: Value = -1, kind: Value = None, order: Value = None, *,
 def sort_method(a: Array, axis: Value = -1, kind: Value = None, order: Value = None, *, stable: Value = None) -> None:
     """Sort in place, with NaN last."""
     sort_in_place(sortable(a, order), axis, None, wants_stable(kind, stable))
+
+
+@implements("numpy.sort_complex")
+def sort_complex(a: Value) -> Array:
+    """A sorted copy as complex numbers."""
+    ordered = sort(a)
+    is_short = kind(ordered) in "iu" and ordered.itemsize <= 2
+    return ordered if kind(ordered) == "c" else ordered.astype(np.complex64 if is_short else np.complex128)
 
 
 @implements("numpy.argsort", "ndarray.argsort")

@@ -3,9 +3,28 @@
 import numpy as np
 
 from ..elementary.floats import is_nan
-from ..primitives import Array, Scalar, Value, cast, counted, dtype_of, get, implements, is_number, kind, make_complex
+from ..primitives import (
+    Array,
+    Function,
+    Scalar,
+    Value,
+    cast,
+    counted,
+    dtype_of,
+    elementwise,
+    get,
+    implements,
+    is_number,
+    kind,
+    make_complex,
+)
 from ..reductions.lanes import as_array, require_kinds
-from ..sorting.searching import count_leading, for_each, one_dimensional
+from ..sorting.searching import count_leading, one_dimensional
+
+
+def for_each(function: Function, values: Value) -> Value:
+    """A function of a number, or of each element of anything else."""
+    return function(values) if is_number(values) else elementwise(function, as_array(values))
 
 
 def on_line(x: Scalar, xs: tuple[Scalar, Scalar], ys: tuple[Scalar, Scalar]) -> Scalar:

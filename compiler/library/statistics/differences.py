@@ -94,23 +94,30 @@ def parabola_slope(f: Array, before: Value, after: Value, side: int) -> Value:
     return weights[0] * f[..., :-2] + weights[1] * f[..., 1:-1] + weights[2] * f[..., 2:]
 
 
+def as_steps(spacing: Value, length: int) -> Value:
+    """A spacing that is a number, or else the distances between the coordinates."""
+    if is_number(spacing):
+        return spacing
+    coordinates = one_dimensional(spacing, "the coordinates")
+    if len(coordinates) != length:
+        raise ValueError("when 1d, distances must match the length of the corresponding dimension")
+    if length < 2:
+        raise IndexError("np.gradient needs at least two coordinates")
+    return np.diff(np.asarray(coordinates, mean_dtype(coordinates, None)))
+
+
 def derivative(samples: Array, spacing: Value, axis: int, edge_order: int) -> Array:
     result = np.empty(samples.shape, dtype_of(samples))
     f, slopes = move_to_end(samples, axis), move_to_end(result, axis)
     if f.shape[-1] < edge_order + 1:
         raise ValueError("Shape of array too small to calculate a numerical gradient")
+    steps = np.broadcast_to(np.float64(spacing), (f.shape[-1] - 1,)) if is_number(spacing) else spacing
     if is_number(spacing):
         slopes[..., 1:-1] = (f[..., 2:] - f[..., :-2]) / (2.0 * spacing)
-        steps = np.broadcast_to(np.float64(spacing), (f.shape[-1] - 1,))
+    elif np.all(steps == steps[0]):
+        slopes[..., 1:-1] = (f[..., 2:] - f[..., :-2]) / (2.0 * steps[0])
     else:
-        coordinates = one_dimensional(spacing, "the coordinates")
-        if len(coordinates) != f.shape[-1]:
-            raise ValueError("when 1d, distances must match the length of the corresponding dimension")
-        steps = np.diff(np.asarray(coordinates, mean_dtype(coordinates, None)))
-        if np.all(steps == steps[0]):
-            slopes[..., 1:-1] = (f[..., 2:] - f[..., :-2]) / (2.0 * steps[0])
-        else:
-            slopes[..., 1:-1] = parabola_slope(f, steps[:-1], steps[1:], 0)
+        slopes[..., 1:-1] = parabola_slope(f, steps[:-1], steps[1:], 0)
     if edge_order == 1:
         slopes[..., :1] = (f[..., 1:2] - f[..., :1]) / steps[0]
         slopes[..., -1:] = (f[..., -1:] - f[..., -2:-1]) / steps[-1]
@@ -132,7 +139,8 @@ def gradient(f: Value, *varargs: Value, axis: Value = None, edge_order: int = 1)
         varargs = (varargs[0] if len(varargs) == 1 else 1.0,) * len(axes)
     if len(varargs) != len(axes):
         refuse("np.gradient needs one spacing for all axes, or one for each", "check the number of arguments")
-    results = tuple(derivative(f, varargs[place], axes[place], edge_order) for place in static_range(len(axes)))
+    steps = tuple(as_steps(varargs[place], at(f.shape, axes[place])) for place in static_range(len(axes)))
+    results = tuple(derivative(f, steps[place], axes[place], edge_order) for place in static_range(len(axes)))
     return results[0] if len(results) == 1 else results
 
 

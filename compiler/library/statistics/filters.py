@@ -26,7 +26,7 @@ from ..sorting.searching import one_dimensional
 
 def overlap_sum(signal: Array, taps: Array, shift: int, first: int, stop: int) -> Scalar:
     total = widened(cast(0, signal.dtype))
-    for tap in counted(first, stop, regroup=True):
+    for tap in counted(first, stop):
         total += widened(get(signal, shift + tap)) * widened(get(taps, tap))
     return total
 

@@ -13,6 +13,7 @@ from ..primitives import (
     Value,
     cast,
     counted,
+    elementwise,
     get,
     implements,
     is_number,
@@ -33,16 +34,16 @@ def bincount(x: Value, /, weights: Value = None, minlength: int = 0) -> Array:
     require_kinds(x, "biu", "bincount")
     if minlength < 0:
         raise ValueError("'minlength' must not be negative")
-    if kind(x) == "i" and np.min(x, initial=0) < 0:
-        raise ValueError("'list' argument must have no negative elements")
     if weights is not None:
         weights = one_dimensional(weights, "weights")
         require_kinds(weights, "biuf", "bincount")
-        if len(weights) != len(x):
+        if len(x) > 0 and len(weights) != len(x):
             raise ValueError("The weights and list don't have the same length.")
-    length = int(cast(np.max(x), np.int64)) + 1 if len(x) > 0 else 0
-    if len(x) > 0 and length <= 0:
-        raise ValueError("Maximum allowed dimension exceeded")
+    # As unsigned, a negative number is greater than any other, so one pass finds both.
+    greatest = np.max(elementwise(lambda each: cast(each, np.uint64), x), initial=0)
+    if greatest >= 2**63 - 1:
+        raise ValueError("np.bincount needs integers that are not negative, and that an array's length can hold")
+    length = int(cast(greatest, np.int64)) + (len(x) > 0)
     counts = np.zeros(max(length, operator.index(minlength)), np.int64 if weights is None else np.float64)
     for index in counted(0, len(x)):
         # Checked, because another thread may have changed `x` since its maximum was found.

@@ -30,7 +30,11 @@ from ..primitives import (
 from ..reductions.lanes import as_array, deliver, flag, kept_shape, lane_at, lane_size, reduced_axes, require_kinds
 from ..reductions.sums import mean_dtype
 from ..sorting.keys import from_key, key_dtype, to_key
-from ..sorting.radix import radix_sort
+from ..sorting.selection import select_ranks
+
+PICKING_METHODS = ("lower", "higher", "nearest", "inverted_cdf", "closest_observation")
+AVERAGING_METHODS = ("midpoint", "averaged_inverted_cdf")
+SMOOTH_METHODS = ("linear", "interpolated_inverted_cdf", "hazen", "weibull", "median_unbiased", "normal_unbiased")
 
 
 def rank_lane(keys: Array, lane: Array, fractions: tuple[Scalar, Scalar], skips_nan: bool) -> int:
@@ -44,7 +48,7 @@ def rank_lane(keys: Array, lane: Array, fractions: tuple[Scalar, Scalar], skips_
         return 0
     # The margins cover the neighbours between which a quantile lies, and the rounding of its position.
     first, last = int(fractions[0] * (count - 1)), int(fractions[1] * (count - 1))
-    radix_sort(keys[:count], None, first - 1, last + 3)
+    select_ranks(keys[:count], max(first - 2, 0), min(last + 4, count))
     return count
 
 
@@ -107,28 +111,50 @@ def interpolated(low: Scalar, high: Scalar, weight: Scalar) -> Scalar:
     return select(weight >= 0.5, high - gap * (1 - weight), low + gap * weight)
 
 
+def exact_rank(method: str, fraction: Scalar, count: int) -> Scalar:
+    """Where a quantile lies among the sorted elements, by the definitions that Hyndman and Fan surveyed."""
+    if method in ("inverted_cdf", "averaged_inverted_cdf"):
+        return count * fraction - 1
+    if method == "closest_observation":
+        return count * fraction - 1 - 0.5
+    if method not in SMOOTH_METHODS[1:]:
+        return fraction * (count - 1)
+    alpha = 0.5 if method == "hazen" else 1 / 3 if method == "median_unbiased" else 0.0
+    alpha = 3 / 8 if method == "normal_unbiased" else alpha
+    beta = 1.0 if method == "interpolated_inverted_cdf" else alpha
+    return count * fraction + (alpha + fraction * (1 - alpha - beta)) - 1
+
+
+def whole_rank(method: str, exact: Scalar) -> Scalar:
+    if method == "closest_observation":
+        # A tie goes to the even rank, counted from one.
+        return select((exact == floor(exact)) & (int(exact) & 1 == 1), exact, floor(exact) + 1)
+    return ceil(exact) if method in ("higher", "inverted_cdf") else rint(exact) if method == "nearest" else floor(exact)
+
+
 def quantiles(a: Array, q: Value, axis: Value, method: str, keepdims: bool, skips_nan: bool) -> Value:
-    if not is_constant(method) or method not in ("linear", "lower", "higher", "nearest", "midpoint"):
-        refuse(
-            "the method of a quantile must be the literal 'linear', 'lower', 'higher', 'nearest' or 'midpoint'",
-            "write one of those",
-        )
+    if not is_constant(method):
+        refuse("the method of a quantile must be known while compiling", "write it as a literal, such as 'linear'")
+    if method not in PICKING_METHODS + AVERAGING_METHODS + SMOOTH_METHODS:
+        raise ValueError(f"'{method}' is not a method of finding quantiles")
     if not np.all((q >= 0) & (q <= 1)):
         raise ValueError("Quantiles must be in the range [0, 1], and percentiles in the range [0, 100]")
-    picks = method in ("lower", "higher", "nearest") or (method == "linear" and kind(q) != "f")
+    picks = method in PICKING_METHODS or (method == "linear" and kind(q) != "f")
     require_kinds(a, "biuf" if picks else "iuf", "quantile")
     if (not skips_nan or (picks and kind(a) != "f")) and lane_size(a, axis) == 0:
         raise IndexError("cannot take a quantile of an empty array")
     weight_type = float if is_python(q) else dtype_of(q).type if kind(q) == "f" else np.float64
 
     def statistic(item: Function, count: int, fraction: Scalar) -> Scalar:
-        exact = np.float64(fraction * (count - 1) if kind(fraction) == "f" else int(fraction) * (count - 1))
-        place = ceil(exact) if method == "higher" else rint(exact) if method == "nearest" else floor(exact)
-        below = min(int(place), count - 1)
+        exact = np.float64(exact_rank(method, fraction if kind(fraction) == "f" else int(fraction), count))
+        place = whole_rank(method, exact)
+        low, high = (item(max(min(int(place) + step, count - 1), 0)) for step in (0, 1))
         if picks:
-            return item(below)
-        weight = select(exact > place, np.float64(0.5), np.float64(0)) if method == "midpoint" else exact - place
-        return interpolated(item(below), item(min(below + 1, count - 1)), weight_type(weight))
+            return low
+        weight = exact - place
+        if method in AVERAGING_METHODS:
+            weight = select(weight > 0, *((0.5, 0.0) if method == "midpoint" else (1.0, 0.5)))
+        return interpolated(low, high, weight_type(weight))
 
     dtype = dtype_of(a) if picks else dtype_of(cast(0, dtype_of(a)) * weight_type(0))
     return order_statistics(a, q, axis, keepdims, skips_nan, statistic, dtype)

@@ -16,6 +16,7 @@ pub const MODULES: &[&str] = &[
     "bisect",
     "heapq",
     "operator",
+    "random",
     "numpy",
     "numpy.exceptions",
     "numpy.linalg",

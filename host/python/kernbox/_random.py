@@ -1,6 +1,6 @@
-"""Lends NumPy's random generators to kernels, and draws what kernels do not draw themselves.
+"""Lends NumPy's and Python's random generators to kernels, and draws what kernels do not draw themselves.
 
-Where a generator keeps its state is private to NumPy. So each view of it lies inside the object that owns it, and
+Where a generator keeps its state is private to it. So each view of it lies inside the object that owns it, and
 is compared with what the public interface reports; a generator that does not match draws only through its methods.
 """
 
@@ -9,6 +9,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import itertools
+import random
 import threading
 import weakref
 from collections.abc import Iterator
@@ -24,10 +25,9 @@ Array = np.ndarray[Any, Any]
 Source = int | tuple[Array, Array]
 
 _STEP_ELEMENTS = 1 << 14
-_GLOBAL_KEY = 0
-_keys = itertools.count(1)
+_keys = itertools.count()
 # Each generator with its bit generator, for as long as a call holds the array of its key.
-_lent: dict[int, tuple[Any, object]] = {_GLOBAL_KEY: (np.random.mtrand._rand, None)}
+_lent: dict[int, tuple[Any, object]] = {}
 _spare_generators = threading.local()
 
 
@@ -87,9 +87,16 @@ def _mt19937_state(legacy: Any, bits: Any) -> tuple[Array, Array, Array] | None:
     return (state, has_spare, spare) if [*state.tolist(), *has_spare, *spare] == expected else None
 
 
+def _python_state(generator: random.Random) -> Array | None:
+    """The position and the 624 words, which follow the header of the object."""
+    state = _inside(generator, id(generator) + object.__basicsize__, np.uint32, 625)
+    *words, position = generator.getstate()[1]
+    return state if state.tolist() == [position, *words] else None
+
+
 def lend(generator: Any) -> tuple[str, dict[str, Array | None]]:
     """The library's class for a generator, and its fields."""
-    return _loan(generator, generator._bit_generator)
+    return _loan(generator, getattr(generator, "_bit_generator", None))
 
 
 @functools.lru_cache(maxsize=32)
@@ -98,6 +105,8 @@ def _loan(generator: Any, bits: object) -> tuple[str, dict[str, Array | None]]:
     key.flags.writeable = False
     _lent[key.item()] = generator, bits
     weakref.finalize(key, _lent.pop, key.item()).atexit = False
+    if isinstance(generator, random.Random):
+        return "random.Random", {"_key": key, "_state": _python_state(generator)}
     if isinstance(generator, RandomState):
         state, has_spare, spare = _mt19937_state(generator, bits) or (None, None, None)
         return "numpy.random.RandomState", {"_key": key, "_state": state, "_spare": spare, "_has_spare": has_spare}
@@ -105,12 +114,12 @@ def _loan(generator: Any, bits: object) -> tuple[str, dict[str, Array | None]]:
     return "numpy.random.Generator", {"_key": key, "_state": state, "_spare": spare, "_layers": _layers()}
 
 
-def restore(key: Array | None, state: Array, spare: Array, _other: object) -> object:
+def restore(key: Array | None, *fields: Array) -> object:
     """The generator that a kernel returns."""
     if key is not None:
         return _lent[key.item()][0]
     generator, own_state, own_spare = _new_generator(0)
-    own_state[:], own_spare[:] = state, spare
+    own_state[:], own_spare[:] = fields[:2]
     return generator
 
 
@@ -129,6 +138,8 @@ def _seed(seed: Any, state: Array, spare: Array, layers: Array) -> None:
 
 
 def _draw(source: Source, method: str, *arguments: object) -> Any:
+    if method.startswith("_"):
+        raise TypeError(f"`{method}` is not a distribution")
     if isinstance(source, int):
         return getattr(_lent[source][0], method)(*arguments)
     # A signal handler that runs a kernel meanwhile finds none, and makes its own.

@@ -1,4 +1,4 @@
-//! NumPy's random generators in kernels.
+//! NumPy's and Python's random generators in kernels.
 //!
 //! A kernel borrows the state of a PCG64 or MT19937 generator and steps it for the commonest draws. Most other
 //! single draws from PCG64 go to NumPy's C functions, in [`native`]. For everything else, the routine
@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use kernbox_compiler::types::{Class, ObjectType, Type};
 use kernbox_runtime::{Failure, RoutineCall};
-use pyo3::exceptions::{PyIndexError, PyOverflowError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyIndexError, PyOverflowError, PyTypeError, PyValueError, PyZeroDivisionError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyIterator, PyTuple};
 
@@ -26,8 +26,12 @@ const WORK_PER_BYTE: u64 = 50;
 
 pub fn is_generator(value: &Bound<PyAny>) -> PyResult<bool> {
     let class = value.get_type();
-    Ok(class.module()?.to_str()?.starts_with("numpy.random.")
-        && matches!(class.name()?.to_str()?, "Generator" | "RandomState"))
+    Ok(matches!(
+        (class.module()?.to_str()?, class.name()?.to_str()?),
+        ("numpy.random" | "numpy.random._generator", "Generator")
+            | ("numpy.random" | "numpy.random.mtrand", "RandomState")
+            | ("random", "Random")
+    ))
 }
 
 pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyResult<Type> {
@@ -98,6 +102,7 @@ fn failure(py: Python, error: PyErr, call: &RoutineCall, interpreter: &mut Inter
         () if error.is_instance_of::<PyTypeError>(py) => "builtins.TypeError",
         () if error.is_instance_of::<PyIndexError>(py) => "builtins.IndexError",
         () if error.is_instance_of::<PyOverflowError>(py) => "builtins.OverflowError",
+        () if error.is_instance_of::<PyZeroDivisionError>(py) => "builtins.ZeroDivisionError",
         () => return interpreter.enter(|_| Err::<(), _>(error)).expect_err("the action fails"),
     };
     call.raise(class, error.value(py).to_string())

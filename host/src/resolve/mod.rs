@@ -21,6 +21,8 @@ use crate::package::imported;
 use crate::values::{Category, Encoder, category_of, constant_of, id_of, is_mutable, number_of};
 
 const MAX_DEPTH: usize = 32;
+/// All that the library's `embedder_value` can ask for. No identifier has a dot, so a kernel cannot name these.
+const EMBEDDER_VALUES: [&str; 2] = ["numpy.random.mtrand._rand", "random._inst"];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Question {
@@ -72,8 +74,7 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
     }
 
     fn find_name(&mut self, function: ObjectId, name: &str) -> PyResult<Option<Binding>> {
-        // Only the library's `embedder_value` asks for a qualified name.
-        if let Some((module, member)) = name.rsplit_once('.') {
+        if let Some((module, member)) = name.rsplit_once('.').filter(|_| EMBEDDER_VALUES.contains(&name)) {
             return self.bind_place(Place::attribute(self.py.import(module)?.as_any(), member));
         }
         let function = self.described(function)?.0.clone();

@@ -82,10 +82,10 @@ pub fn decode<'py>(
     if let Some(container) = Container::named(class) {
         return container.decode(decoder, ty, words[0]);
     }
-    if class.starts_with("numpy.random.") {
+    if class.starts_with("numpy.random.") || class == "random.Random" {
         return random::decode(decoder, ty, words);
     }
-    if class.starts_with("numpy.linalg.") {
+    if class.starts_with("numpy.linalg.") || class.starts_with("numpy.lib.") {
         // One of its named tuples.
         let fields = decoder.values(ty.fields.iter().map(|(_, ty)| ty), &mut words)?;
         return library_member(decoder.py(), class)?.call1(PyTuple::new(decoder.py(), fields)?);

@@ -1,0 +1,273 @@
+"""Python's `random` module, whose functions are the methods of one global `Random`."""
+
+import operator
+
+import numpy as np
+
+from ..primitives import Scalar, Value, cast, counted, embedder_value, get, host, implements, leading_zeros, type_of
+from .bits import twister_half_word, unit_from_halves
+from .legacy import logarithm
+
+# 4 * exp(-1/2) / sqrt(2), the width of the region in Kinderman and Monahan's ratio of uniforms.
+RATIO_WIDTH = 1.7155277699214135
+
+
+def distance(low: int, high: int) -> Scalar:
+    return cast(high, np.uint64) - cast(low, np.uint64)
+
+
+@implements("random.Random")
+class Random:
+    """A stream of random numbers, which a kernel advances as Python would."""
+
+    def _ask(self: Value, example: Scalar, method: str, *arguments: Value) -> Scalar:
+        return host("random.draw", type_of(example), int(get(self._key, 0)), method, *arguments)
+
+    def _half_word(self: Value) -> Scalar:
+        if self._state is None:
+            return cast(self._ask(0, "getrandbits", 32), np.uint64)
+        return twister_half_word(self._state[1:], self._state)
+
+    def _bits(self: Value, count: int) -> Scalar:
+        """From 1 to 64 bits in a uint64."""
+        low = self._half_word()
+        if count <= 32:
+            return low >> cast(32 - count, np.uint64)
+        return low | (self._half_word() >> cast(64 - count, np.uint64) << 32)
+
+    def _below(self: Value, count: Scalar) -> int:
+        """For a positive count. One of 2**63 or more, and so the result, may have wrapped."""
+        bound = cast(count, np.uint64)
+        width = 64 - int(cast(leading_zeros(bound), np.int64))
+        while True:
+            drawn = self._bits(width)
+            if drawn < bound:
+                return int(cast(drawn, np.int64))
+
+    def seed(self: Value, a: Value = None) -> None:
+        """Restarts the stream."""
+        host("random.draw", None, int(get(self._key, 0)), "seed", a)
+
+    def random(self: Value) -> float:
+        """Draws from 0 up to 1."""
+        return unit_from_halves(self._half_word)
+
+    def uniform(self: Value, a: Scalar, b: Scalar) -> Scalar:
+        """Draws from `a` to `b`."""
+        return a + (b - a) * self.random()
+
+    def getrandbits(self: Value, k: int) -> int:
+        """Draws an integer of up to 63 bits."""
+        if k < 0:
+            raise ValueError("number of bits must be non-negative")
+        if k > 63:
+            raise OverflowError("a kernel's int holds at most 63 random bits")
+        return int(cast(self._bits(operator.index(k)), np.int64)) if k > 0 else 0
+
+    def randrange(self: Value, start: int, stop: Value = None, step: int = 1) -> int:
+        """Draws an item of a range."""
+        if stop is None and step != 1:
+            raise TypeError("Missing a non-None stop argument")
+        first, end = (0, operator.index(start)) if stop is None else (operator.index(start), operator.index(stop))
+        stride = operator.index(step)
+        if stride == 0:
+            raise ValueError("zero step for randrange()")
+        if first >= end if stride > 0 else first <= end:
+            raise ValueError(f"empty range in randrange({first}, {end}, {stride})")
+        span = distance(first, end) if stride > 0 else distance(end, first)
+        return first + stride * self._below((span - 1) // cast(abs(stride), np.uint64) + 1)
+
+    def randint(self: Value, a: int, b: int) -> int:
+        """Draws an integer from `a` to `b`, which is included."""
+        first, last = operator.index(a), operator.index(b)
+        if first > last:
+            raise ValueError(f"empty range in randint({first}, {last})")
+        count = distance(first, last) + 1
+        return first + self._below(count) if count != 0 else int(self._ask(0, "randint", first, last))
+
+    def choice(self: Value, seq: Value) -> Value:
+        """Draws an item of a sequence."""
+        if len(seq) == 0:
+            raise IndexError("Cannot choose from an empty sequence")
+        return seq[self._below(len(seq))]
+
+    def shuffle(self: Value, x: Value) -> None:
+        """Puts the items in a random order, in place."""
+        for step in counted(1, len(x)):
+            last = len(x) - step
+            other = self._below(last + 1)
+            x[last], x[other] = x[other], x[last]
+
+    def expovariate(self: Value, lambd: Scalar = 1.0) -> Scalar:
+        """Draws from the exponential distribution."""
+        return -logarithm(1.0 - self.random()) / lambd
+
+    def normalvariate(self: Value, mu: Scalar = 0.0, sigma: Scalar = 1.0) -> Scalar:
+        """Draws from the normal distribution."""
+        while True:
+            across, up = self.random() - 0.5, 1.0 - self.random()
+            ratio = RATIO_WIDTH * across / up
+            if ratio * ratio / 4.0 <= -logarithm(up):
+                return mu + ratio * sigma
+
+    def gauss(self: Value, mu: Scalar = 0.0, sigma: Scalar = 1.0) -> Scalar:
+        """Draws from the normal distribution."""
+        return self._ask(0.0, "gauss", float(mu), float(sigma))
+
+    def lognormvariate(self: Value, mu: Scalar, sigma: Scalar) -> Scalar:
+        """Draws from the log-normal distribution."""
+        return self._ask(0.0, "lognormvariate", float(mu), float(sigma))
+
+    def gammavariate(self: Value, alpha: Scalar, beta: Scalar) -> Scalar:
+        """Draws from the gamma distribution."""
+        return self._ask(0.0, "gammavariate", float(alpha), float(beta))
+
+    def betavariate(self: Value, alpha: Scalar, beta: Scalar) -> Scalar:
+        """Draws from the beta distribution."""
+        return self._ask(0.0, "betavariate", float(alpha), float(beta))
+
+    def paretovariate(self: Value, alpha: Scalar) -> Scalar:
+        """Draws from the Pareto distribution."""
+        return self._ask(0.0, "paretovariate", float(alpha))
+
+    def weibullvariate(self: Value, alpha: Scalar, beta: Scalar) -> Scalar:
+        """Draws from the Weibull distribution."""
+        return self._ask(0.0, "weibullvariate", float(alpha), float(beta))
+
+    def vonmisesvariate(self: Value, mu: Scalar, kappa: Scalar) -> Scalar:
+        """Draws from the von Mises distribution."""
+        return self._ask(0.0, "vonmisesvariate", float(mu), float(kappa))
+
+    def triangular(self: Value, low: Scalar = 0.0, high: Scalar = 1.0, mode: Value = None) -> Scalar:
+        """Draws from the triangular distribution."""
+        return self._ask(0.0, "triangular", float(low), float(high), None if mode is None else float(mode))
+
+
+def global_stream() -> Value:
+    return embedder_value("random._inst")
+
+
+@implements("random.betavariate")
+@property
+def betavariate() -> Value:
+    """Draws from the beta distribution."""
+    return global_stream().betavariate
+
+
+@implements("random.choice")
+@property
+def choice() -> Value:
+    """Draws an item of a sequence."""
+    return global_stream().choice
+
+
+@implements("random.expovariate")
+@property
+def expovariate() -> Value:
+    """Draws from the exponential distribution."""
+    return global_stream().expovariate
+
+
+@implements("random.gammavariate")
+@property
+def gammavariate() -> Value:
+    """Draws from the gamma distribution."""
+    return global_stream().gammavariate
+
+
+@implements("random.gauss")
+@property
+def gauss() -> Value:
+    """Draws from the normal distribution."""
+    return global_stream().gauss
+
+
+@implements("random.getrandbits")
+@property
+def getrandbits() -> Value:
+    """Draws an integer of up to 63 bits."""
+    return global_stream().getrandbits
+
+
+@implements("random.lognormvariate")
+@property
+def lognormvariate() -> Value:
+    """Draws from the log-normal distribution."""
+    return global_stream().lognormvariate
+
+
+@implements("random.normalvariate")
+@property
+def normalvariate() -> Value:
+    """Draws from the normal distribution."""
+    return global_stream().normalvariate
+
+
+@implements("random.paretovariate")
+@property
+def paretovariate() -> Value:
+    """Draws from the Pareto distribution."""
+    return global_stream().paretovariate
+
+
+@implements("random.randint")
+@property
+def randint() -> Value:
+    """Draws an integer from `a` to `b`, which is included."""
+    return global_stream().randint
+
+
+@implements("random.random")
+@property
+def random() -> Value:
+    """Draws from 0 up to 1."""
+    return global_stream().random
+
+
+@implements("random.randrange")
+@property
+def randrange() -> Value:
+    """Draws an item of a range."""
+    return global_stream().randrange
+
+
+@implements("random.seed")
+@property
+def seed() -> Value:
+    """Restarts the stream."""
+    return global_stream().seed
+
+
+@implements("random.shuffle")
+@property
+def shuffle() -> Value:
+    """Puts the items in a random order, in place."""
+    return global_stream().shuffle
+
+
+@implements("random.triangular")
+@property
+def triangular() -> Value:
+    """Draws from the triangular distribution."""
+    return global_stream().triangular
+
+
+@implements("random.uniform")
+@property
+def uniform() -> Value:
+    """Draws from `a` to `b`."""
+    return global_stream().uniform
+
+
+@implements("random.vonmisesvariate")
+@property
+def vonmisesvariate() -> Value:
+    """Draws from the von Mises distribution."""
+    return global_stream().vonmisesvariate
+
+
+@implements("random.weibullvariate")
+@property
+def weibullvariate() -> Value:
+    """Draws from the Weibull distribution."""
+    return global_stream().weibullvariate

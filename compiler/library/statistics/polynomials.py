@@ -1,0 +1,110 @@
+"""Polynomials as arrays of coefficients, highest power first."""
+
+import operator
+
+import numpy as np
+
+from ..linalg.singular_values import precision
+from ..primitives import Array, Scalar, Value, counted, get, implements, kind, new_array, put, refuse
+from ..reductions.lanes import as_array, flag
+from ..sorting.searching import one_dimensional
+
+
+def coefficients(p: Value) -> Array:
+    return one_dimensional(np.atleast_1d(p), "a polynomial")
+
+
+def padded(p: Array, length: int) -> Array:
+    result = new_array((length,), p.dtype, True)
+    result[length - len(p) :] = p
+    return result
+
+
+def aligned(a1: Value, a2: Value) -> tuple[Array, Array]:
+    first, second = coefficients(a1), coefficients(a2)
+    length = max(len(first), len(second))
+    return padded(first, length), padded(second, length)
+
+
+def without_leading_zeros(p: Array) -> Array:
+    start = 0
+    while start < len(p) and get(p, start) == 0:
+        start += 1
+    return p[start:]
+
+
+@implements("numpy.polyadd")
+def polyadd(a1: Value, a2: Value) -> Array:
+    """The sum of two polynomials."""
+    return np.add(*aligned(a1, a2))
+
+
+@implements("numpy.polysub")
+def polysub(a1: Value, a2: Value) -> Array:
+    """The difference of two polynomials."""
+    return np.subtract(*aligned(a1, a2))
+
+
+@implements("numpy.polymul")
+def polymul(a1: Value, a2: Value) -> Array:
+    """The product of two polynomials."""
+    factors = (without_leading_zeros(coefficients(each)) for each in (a1, a2))
+    return np.convolve(*(padded(each, max(len(each), 1)) for each in tuple(factors)))
+
+
+@implements("numpy.polyder")
+def polyder(p: Value, m: int = 1) -> Array:
+    """The derivative of a polynomial, taken `m` times."""
+    if m < 0:
+        raise ValueError("Order of derivative must be positive (see polyint)")
+    result = coefficients(p)
+    if m == 0:
+        return result
+    result = result.astype(np.result_type(result, np.int64))
+    for _ in counted(0, min(operator.index(m), len(result))):
+        result = result[:-1] * np.arange(len(result) - 1, 0, -1)
+    return result
+
+
+@implements("numpy.roots")
+def roots(p: Value) -> Array:
+    """The roots of a polynomial. Those of a real one must be real."""
+    given = without_leading_zeros(coefficients(p))
+    inner = without_leading_zeros(given[::-1])[::-1]
+    inner, degree = inner if kind(inner) in "fc" else inner * 1.0, max(len(inner) - 1, 0)
+    result, companion = np.zeros(max(len(given) - 1, 0), inner.dtype), np.zeros((degree, degree), inner.dtype)
+    for column in counted(0, degree):
+        put(companion, (0, column), -get(inner, column + 1) / get(inner, 0))
+        if column > 0:
+            put(companion, (column, column - 1), 1)
+    result[:degree] = np.linalg.eigvals(companion)
+    return result
+
+
+@implements("numpy.polyfit")
+def polyfit(
+    x: Value, y: Value, deg: int, rcond: Scalar = None, full: bool = False, w: Value = None, cov: bool = False
+) -> Value:
+    """The polynomial of a degree that fits points best by least squares."""
+    if flag(cov, "cov"):
+        refuse("np.polyfit cannot give a covariance in a kernel", "use `full=True`, which gives the residuals")
+    x, y, degree = one_dimensional(x, "x") + 0.0, as_array(y) + 0.0, int(deg)
+    if degree < 0:
+        raise ValueError("expected deg >= 0")
+    if len(x) == 0 or y.ndim not in (1, 2) or len(x) != len(y):
+        raise TypeError("expected a non-empty x, and a y of the same length with one or two dimensions")
+    powers = np.ones((len(x), degree + 1), np.result_type(x, np.int64))
+    for step in counted(0, degree):
+        powers[:, degree - step - 1] = powers[:, degree - step] * x
+    if w is not None:
+        weights = one_dimensional(w, "w") + 0.0
+        if len(weights) != len(y):
+            raise TypeError("expected w and y to have the same length")
+        powers *= weights[:, None]
+        y *= weights if y.ndim == 1 else weights[:, None]
+    ratio = len(x) * x.real.dtype.type(precision(x.dtype)) if rcond is None else rcond
+    # Columns of equal length make the problem better conditioned.
+    scale = np.sqrt((powers * powers).sum(0))
+    scaled, residuals, rank, values = np.linalg.lstsq(powers / scale, y, ratio)
+    fitted = scaled / (scale if y.ndim == 1 else scale[:, None])
+    return (fitted, residuals, rank, values, ratio) if flag(full, "full") else fitted
