@@ -25,6 +25,11 @@ from support.arrays import COMPLEXES, FLOATS, INTEGERS
     a.view(np.complex128)
     z.view(np.int16), w.view(np.int32), w.view(">f4"), w[0].view(np.uint32), w[0].view("f4"), np.float16(1).view("i2")
     w.view(np.uint8)[0] = 1
+    a.byteswap(), v.byteswap(), (w > 1).byteswap(), w.byteswap(True), w[0].copy()
+    np.packbits(a.real > 3), np.packbits(b % 3, k, "little"), np.packbits([1, 0, 1])
+    x = b.view(np.uint8); np.unpackbits(x), np.unpackbits(x, k, 5 * n), np.unpackbits(x, bitorder="little")
+    np.array_equiv(a, w), np.array_equiv(w, [w, w]), np.array_equiv(v, v), np.asarray_chkfinite(v)
+    np.asarray_chkfinite(w / (w - 0.5))  # raises
     a.item(n), b.item(1, 2), b.item((1, 2)), z.item()
     v.item()
     a.tolist(), z.tolist(), (w > 1).tolist()

@@ -18,6 +18,8 @@ from array_tables import check, table
     np.indices((2, n)), np.indices((n, 3), float, sparse=True), np.indices(b.shape)[1]
     np.fromfunction(lambda i, j: i * 10 + j, (2, n)), np.fromfunction(lambda i: i, (3,), dtype=int)
     np.mgrid[0:3, 1:6:2], np.mgrid[:n], np.mgrid[0:1:5j], np.ogrid[:2, 0:1:3j], np.mgrid[0:1:0.3, :2]
+    np.r_[w, 1, [2, 3]], np.r_[0:n, 7], np.r_[0:1:3j], np.r_[b, b], np.c_[w, w], np.c_[b, [1, 2, 3]], np.c_[1, 2]
+    x = np.ndarray((2, n), dtype=np.int8); x[...] = 1; x, isinstance(x, np.ndarray), type(x) is np.ndarray
     np.vander(v), np.vander(w, 3, True), np.vander([1, 2], 0)
     np.fromiter((x * x for x in range(5)), float, n), np.fromiter(w, int)
 """)

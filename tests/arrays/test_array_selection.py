@@ -47,6 +47,9 @@ from array_tables import check, table
     np.unravel_index(n, (2, 2)), np.unravel_index(b, b.shape)
     np.ravel_multi_index((p, 1), (3, 4))
     np.ravel_multi_index((p, p), (3, 4), mode=("wrap", "clip"), order="F"), np.ravel_multi_index([1, 2], b.shape)
+    b[np.s_[1:, ::2]], w[np.s_[1]], b[np.index_exp[1] + np.index_exp[:2]], np.mask_indices(3, np.triu, n)
+    np.piecewise(b, [b < 3, b > 8], [-1, lambda x: x * 2, 5]), np.piecewise(w, w > 9, [np.max])
+    np.piecewise(w, [w > 1], [1, 2, 3])  # raises
     b[np.ix_([0, 2], w > 1)], np.ix_(p, [])
 """)
 def test_selection(code):

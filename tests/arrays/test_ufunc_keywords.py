@@ -26,6 +26,8 @@ from support.compare import assert_same, check_kernel
     np.add([1, 2], (3, n)), np.sqrt([4.0, 9.0]), np.maximum(w, range(4)), np.add(b, 1, order="F").flags.f_contiguous
     np.divmod(b, 3, out=(b, None)), np.modf(w, w, np.empty(4)), np.divmod([7], 2)
     np.add.outer(v, w), np.multiply.outer(b, [1, 2]), np.subtract.outer(1, z), np.add.outer(w, w, dtype=float)
+    np.add.reduceat(v, p)
+    np.add.reduceat(b, [0, 2, 1], k), np.maximum.reduceat(w, [1, 3]), np.subtract.reduceat(b, [1], dtype=float)
     np.add.at(v, p, 1)
     np.add.at(b, (p, p), p); np.negative.at(w, [0, 0, 1]); np.maximum.at(b, (slice(None), [1, 1]), w[:2])
     np.add.at(b, n, w); np.multiply.at(w, w > 1, 2); np.add.at(w, [3, 2, 1, 0], w); np.add.at(w, slice(2), 1)

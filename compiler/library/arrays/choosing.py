@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.arrays import each_index
-from ..primitives import Array, Value, counted, implements, kind, refuse, static_range
+from ..primitives import Array, Value, counted, implements, is_array, kind, refuse, static_range
 from .axes import Integers
 from .broadcasting import as_operand, common_shape, element_at, mapped, spread
 from .conversion import stored_as, tabulate
@@ -37,7 +37,7 @@ def shape_with(shape: Integers, operands: Value) -> Integers:
 def choose(a: Value, choices: Value, out: Value = None, mode: str = "raise") -> Value:
     """For each element of `a`, the corresponding element of the choice that it names."""
     numbers, operands = as_positions(a, "biu"), operands_of(choices)
-    dtype, count = np.result_type(*models_of(operands)), len(operands)
+    dtype, count = operands.dtype if is_array(operands) else np.result_type(*models_of(operands)), len(operands)
     shape = shape_with(numbers.shape, operands)
     if checked_mode(mode) == "raise" and 0 not in shape:
         for index in each_index(numbers.shape):
@@ -71,4 +71,25 @@ def select_first(condlist: Value, choicelist: Value, default: Value = 0) -> Arra
     for case in static_range(len(sequences[0])) if len(sequences) > 0 else counted(0, len(conditions)):
         # The last is stored first, so that earlier ones take its place.
         store_where(result, spread(np.asarray(conditions[-1 - case]), shape), spread(choices[-1 - case], shape))
+    return result
+
+
+@implements("numpy.piecewise")
+def piecewise(x: Value, condlist: Value, funclist: Value, *args: Value) -> Array:
+    """Where each condition is true, a number or a function of those elements. One more is for all the others."""
+    array = np.asarray(x)
+    conditions = (condlist,) if np.ndim(condlist) == array.ndim else condlist
+    if not isinstance(conditions, tuple) or not isinstance(funclist, tuple):
+        refuse("np.piecewise must know its cases while compiling", "write them out in the call")
+    masks = tuple(np.asarray(each, bool) for each in conditions)
+    if len(funclist) == len(masks) + 1:
+        masks = (*masks, ~np.stack(masks).any(axis=0))
+    if len(funclist) != len(masks):
+        raise ValueError(f"with {len(masks)} condition(s), either that many functions or one more are expected")
+    result = np.zeros_like(array)
+    for case in static_range(len(masks)):
+        if not callable(funclist[case]):
+            result[masks[case]] = funclist[case]
+        elif np.any(masks[case]):
+            result[masks[case]] = funclist[case](array[masks[case]], *args)
     return result

@@ -219,6 +219,15 @@ def asfortranarray(a: Value, dtype: DType = None) -> Array:
     return array(a, dtype, copy=None, order="F", ndmin=1)
 
 
+@implements("numpy.asarray_chkfinite")
+def asarray_chkfinite(a: Value, dtype: DType = None, order: Value = None) -> Array:
+    """`asarray` that raises ValueError for an infinity or NaN."""
+    result = asarray(a, dtype, order)
+    if kind(result) in "fc" and not np.all(np.isfinite(result)):
+        raise ValueError("array must not contain infs or NaNs")
+    return result
+
+
 @implements("numpy.copy")
 def copy_of(a: Value, order: Value = "K", subok: bool = False) -> Array:
     """A new array with the same elements."""

@@ -5,7 +5,20 @@ import operator
 import numpy as np
 
 from ..core.arrays import assign, is_plain
-from ..primitives import Array, DType, Value, cast, describe, dtype_of, get, implements, refuse, select, static_range
+from ..primitives import (
+    Array,
+    DType,
+    Function,
+    Value,
+    cast,
+    describe,
+    dtype_of,
+    get,
+    implements,
+    refuse,
+    select,
+    static_range,
+)
 from .axes import Integers, checked_shape, move_to_end, read_only, restrided
 from .conversion import tabulate
 from .joining import require_rank
@@ -156,3 +169,9 @@ def diag_indices_from(arr: Array) -> tuple[Array, ...]:
     if any(length != len(arr) for length in arr.shape):
         raise ValueError("All dimensions of input must be of equal length")
     return diag_indices(len(arr), arr.ndim)
+
+
+@implements("numpy.mask_indices")
+def mask_indices(n: int, mask_func: Function, k: int = 0) -> tuple[Array, ...]:
+    """The indices of the elements of a square matrix that a function such as `np.triu` keeps."""
+    return nonzero(mask_func(np.ones((n, n), int), k))

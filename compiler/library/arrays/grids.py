@@ -12,12 +12,10 @@ from ..primitives import (
     Value,
     broadcast_shape,
     cast,
-    ceil,
     counted,
     elementwise,
     get,
     implements,
-    instance,
     is_array,
     is_constant,
     kind,
@@ -157,46 +155,6 @@ def open_mesh(*args: Value) -> tuple[Array, ...]:
         along(flatnonzero(rows[axis]) if kind(rows[axis]) == "b" else rows[axis], axis, len(rows))
         for axis in static_range(len(rows))
     )
-
-
-def grid_row(bounds: slice, dtype: DType) -> Array:
-    """A step such as `5j` is a number of points, of which the last is `stop`."""
-    start, step = 0 if bounds.start is None else bounds.start, 1 if bounds.step is None else bounds.step
-    if kind(step) == "c":
-        count = int(abs(step))
-        return np.arange(count, dtype=dtype) * ((bounds.stop - start) / max(count - 1, 1)) + start
-    return np.arange(int(ceil(np.float64((bounds.stop - start) / step))), dtype=dtype) * step + start
-
-
-class Grid:
-    """What `np.mgrid` and `np.ogrid` are."""
-
-    is_sparse: bool
-
-    def __getitem__(self, key: Value) -> Value:
-        slices = key if isinstance(key, tuple) else (key,)
-        if not all(isinstance(each, slice) and each.stop is not None for each in slices):
-            refuse("a grid takes slices that have an end", "write it as in `np.mgrid[0:3, 0:1:5j]`")
-        numbers = tuple(part for each in slices for part in (each.start, each.stop, each.step) if part is not None)
-        dtype = np.result_type(0, *(abs(number) for number in numbers))
-        if not isinstance(key, tuple):
-            return grid_row(key, dtype) if kind(numbers[-1]) == "c" else np.arange(key.start or 0, key.stop, key.step)
-        grids = meshgrid(*(grid_row(each, dtype) for each in slices), copy=False, sparse=self.is_sparse, indexing="ij")
-        return grids if self.is_sparse else np.stack(grids)
-
-
-@implements("numpy.mgrid")
-@property
-def mgrid() -> Value:
-    """Indexed with slices, it gives the coordinates of every point of their grid."""
-    return instance(Grid, is_sparse=False)
-
-
-@implements("numpy.ogrid")
-@property
-def ogrid() -> Value:
-    """Indexed with slices, it gives coordinates that broadcast to their grid."""
-    return instance(Grid, is_sparse=True)
 
 
 @implements("numpy.vander")

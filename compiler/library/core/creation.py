@@ -137,3 +137,9 @@ def arange(start: Scalar = None, stop: Scalar = None, step: Scalar = None, dtype
     if kind(dtype) in "iu":
         return build(length, lambda index: first + cast(index[0], dtype) * (second - first))
     return build(length, lambda index: select(index[0] == 1, second, first + cast(index[0], dtype) * (second - first)))
+
+
+@implements("numpy.ndarray")
+def ndarray(shape: Value, dtype: DType = None, *, order: Value = None) -> Array:
+    """An array whose elements are not yet set."""
+    return empty(shape, dtype, order)

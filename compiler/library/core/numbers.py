@@ -209,6 +209,12 @@ def item(x: Scalar) -> Scalar:
     return to_python(x)
 
 
+@implements("number.copy")
+def copy(x: Scalar) -> Scalar:
+    """The same value."""
+    return x
+
+
 @implements("number.astype")
 def astype(x: Scalar, dtype: Value) -> Scalar:
     """The value converted to a dtype."""
