@@ -32,6 +32,8 @@ from support.arrays import COMPLEXES, FLOATS, INTEGERS
     np.asarray_chkfinite(w / (w - 0.5))  # raises
     a.item(n), b.item(1, 2), b.item((1, 2)), z.item()
     v.item()
+    np.array(["a", "bc"]).tolist(), np.array([b"a"]).item(), np.ones(2, d.dtype if d.dtype.names else int).tolist()
+    x = np.broadcast(a, w); x.shape, x.ndim, x.size, list(x)
     a.tolist(), z.tolist(), (w > 1).tolist()
     a.clip(2, 5), a.round(), a.conj(), w.clip(max=2), w[0].round(), 3 in a, w in b
     a.flags.c_contiguous, a.flags["F"], a.flags.writeable, a.diagonal().flags.writeable, np.isfortran(a)

@@ -39,6 +39,10 @@ from array_tables import check, check_refused, numbered, table
     a.astype(np.float32), v.astype(bool), z.astype("i1"), v.astype(">f4"), np.astype(a, complex)
     a.astype(np.float64, copy=False)[...] = 7
     b.astype(np.int16, casting="safe"), w.astype(np.float16, casting="same_kind")
+    np.array(["a", "bc"]), np.array(b"a"), np.full(2, "ab"), np.array([str(n)], "U3"), np.where(w > 1, "yes", "no")
+    np.array(a.flat), np.shape(a.flat), np.sort(b.flat)
+    np.clip([1, 5], 2, 3), np.round([1.5, 2.5]), np.isclose([1], [n]), np.real([1j]), np.nan_to_num([np.nan])
+    x = b[0, 0]; x.T, x.sum(), x.prod(), x.min(), x.max(), x.mean(), x.reshape(1, 1), x.ravel(), x.tolist()
     np.float32(a), np.int8((1, 2))
 """)
 def test_conversion(code):
@@ -56,6 +60,7 @@ def test_every_cast():
         ("np.array(((1, 2), 3))", "differ in their number of dimensions"),
         ("np.array((1, None))", "cannot make an array of None"),
         ("w.astype(np.int32, casting='safe')", "cannot cast from float32 to int32"),
+        ("np.array([str(n)])", "length of this text is not known"),
         ("a.copy('Z')", "the order must be"),
     ],
 )

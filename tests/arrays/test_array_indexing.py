@@ -82,10 +82,11 @@ def test_a_gather_makes_no_temporary():
     ("code", "message"),
     [
         ("w[w]", "indices must be integers"),
+        ("r[['x']]", "several fields at once"),
         ("w[p, p]", "too many indices"),
         ("w[b > 1]", "too many indices"),
         ("b[b > 1] = b", "takes a row of values"),
     ],
 )
 def test_refused(code, message):
-    check_refused(code, message)
+    check_refused(code, message, r=[numbered(2, [("x", "i2")])])

@@ -15,8 +15,8 @@ ARRAYS = {
 }
 LINES = [
     "x[q], x[q, 1:], x[x == x], x.take(q, 0), x.compress([0, 1], 0), np.take_along_axis(x, q[:, None], 0)",
-    "np.concatenate((x, x)), np.stack([x, x], 2), np.array_split(x, 2), np.append(x, x), np.array([x, x]), np.delete(x, q, 0)",
-    "x.repeat(2), x.repeat(q, 0), np.tile(x, 2), np.roll(x, 1), np.rot90(x), np.insert(x, q, x, 0)",
+    "np.concatenate((x, x)), np.stack([x, x], 2), np.array_split(x, 2), np.append(x, x), np.delete(x, q, 0)",
+    "x.repeat(2), x.repeat(q, 0), np.tile(x, 2), np.roll(x, 1), np.rot90(x), np.array([x, x]), np.insert(x, q, x, 0)",
     "np.triu(x), np.diag(x), np.diagflat(x[0]), np.pad(x, ((1, 1), (0, 0)), 'wrap'), np.meshgrid(x[0], x[1])",
     "x.flat[1::2], x.T.ravel(), np.where(q[:, None] > 0, x, x[0]), np.choose(q[:, None], x), x.view(x.dtype)",
     "x[q] = x; x[x.shape[1] > 0, 0] = x[2]; x[np.eye(*x.shape, dtype=bool)] = x.diagonal(); x.flat[::3] = x[1]",

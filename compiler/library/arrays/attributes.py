@@ -52,13 +52,13 @@ def false() -> Value:
 @implements("numpy.ndim")
 def ndim(a: Value) -> int:
     """The number of dimensions."""
-    return nested_rank(a, None)
+    return nested_rank(a, None) + hasattr(a, "__array__")
 
 
 @implements("numpy.shape")
 def shape(a: Value) -> Integers:
     """The length of each axis."""
-    return tuple(np.asarray(a).shape) if is_array(a) or is_nested(a) else ()
+    return tuple(np.asarray(a).shape) if ndim(a) > 0 else ()
 
 
 @implements("numpy.size")
@@ -163,11 +163,13 @@ def number_view(x: Value, dtype: DType) -> Value:
 def python_value(element: Value) -> Value:
     if is_number(element):
         return to_python(element)
+    if is_array(element):
+        return element
     if isinstance(element, np.void):
         return tuple(python_value(field) for field in tuple(element))
     if isinstance(element, (np.datetime64, np.timedelta64)):
         refuse(f"a kernel has no Python value for {describe(element)}", "index the array, or use `list`")
-    return element
+    return str(element) if isinstance(element, str) else bytes(element)
 
 
 @implements("ndarray.item")

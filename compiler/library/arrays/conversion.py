@@ -89,6 +89,10 @@ def nested_dtype(value: Value) -> DType:
     if is_nested(value):
         dtypes = tuple(nested_dtype(item) for item in samples(value))
         return common_dtype(dtypes) if len(dtypes) > 0 else dtype_of(float)
+    if isinstance(value, (str, bytes)) and not is_optional(value):
+        if not is_constant(value):
+            refuse("the length of this text is not known while compiling", "give a `dtype` such as 'U20'")
+        return np.dtype(f"{'U' if isinstance(value, str) else 'S'}{max(len(value), 1)}")
     if is_optional(value) or not (is_number(value) or hasattr(value, "dtype")):
         refuse(f"cannot make an array of {describe(value)}", "use numbers, or give a `dtype` that holds it")
     return dtype_of(value)
@@ -175,7 +179,7 @@ def array(
     object: Value, dtype: DType = None, *, copy: Value = True, order: Value = "K", subok: bool = False, ndmin: int = 0
 ) -> Array:
     """An array with the elements of a scalar, an array, a range, or nested tuples and lists."""
-    source = unwrap(object)
+    source = object.__array__() if hasattr(object, "__array__") else unwrap(object)
     if not is_array(source):
         require_copying(copy)
         result = from_values(source, dtype, order_like(source, order))

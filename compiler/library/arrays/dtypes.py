@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..core.arrays import kind_rank
 from ..primitives import (
     DType,
     Value,
@@ -58,11 +59,6 @@ def result_type(*arrays_and_dtypes: Value) -> DType:
         if is_python(each) and kind(common) in "biufc":
             common = dtype_of(promote(cast(0, common), type(each)(0))[0])
     return common
-
-
-def kind_rank(code: str) -> int:
-    """NumPy's `same_kind` rule lets a number be cast to any kind of the same or a higher rank."""
-    return ("b", "u", "i", "f", "c").index(code)
 
 
 @implements("numpy.can_cast")

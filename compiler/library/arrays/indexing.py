@@ -28,7 +28,7 @@ from ..primitives import (
 from ..records.fields import field_view, write_field
 from .axes import Integers, other_axes, permuted, product, restrided
 from .broadcasting import common_shape, element_at, spread
-from .conversion import is_nested, tabulate
+from .conversion import is_nested, samples, tabulate
 from .masks import count_true, nonzero
 from .storing import as_stored, detached, fitted, store_where
 
@@ -222,6 +222,8 @@ def store_masked(array: Array, mask: Array, values: Value) -> None:
 def advanced_get(array: Array, index: Value) -> Array:
     if isinstance(index, str):
         return field_view(array, index)
+    if isinstance(index, list) and kind(array) == "V" and any(isinstance(each, str) for each in samples(index)):
+        refuse("a kernel cannot view several fields at once", "take them one at a time")
     parts = as_parts(index)
     if is_whole_mask(array, parts):
         require_mask_fits(parts[0], array.shape, 0)

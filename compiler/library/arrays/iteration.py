@@ -33,6 +33,7 @@ from .axes import (
     move_to_end,
     normalize_axis,
     permuted,
+    product,
     read_only,
     restrided,
 )
@@ -113,6 +114,9 @@ class Flat:
         else:
             self._view(self._checked(key))[()] = value
 
+    def __array__(self) -> Array:
+        return self.base.ravel()
+
     def copy(self) -> Array:
         """The elements as a new array."""
         return self.base.flatten()
@@ -123,6 +127,23 @@ class Flat:
 def flat(a: Array) -> Value:
     """The elements in C order, as a sequence that can be indexed and assigned to."""
     return instance(Flat, base=a)
+
+
+@implements("numpy.broadcast")
+class Broadcast:
+    """The `shape`, `ndim` and `size` to which arrays broadcast, and tuples of their corresponding elements."""
+
+    _views: tuple[Array, ...]
+    shape: Integers
+
+    def __new__(cls, *arrays: Value) -> Value:
+        views = np.broadcast_arrays(*arrays)
+        shape = broadcast_shape(*views)
+        return instance(cls, _views=views, shape=shape, ndim=len(shape), size=product(shape), numiter=len(views))
+
+    def __iter__(self) -> Iterator[tuple[Value, ...]]:
+        for index in each_index(self.shape):
+            yield tuple(get(view, index) for view in self._views)
 
 
 def moving_stride(array: Array, axis: int) -> int:

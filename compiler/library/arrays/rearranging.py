@@ -10,6 +10,7 @@ from ..primitives import (
     Value,
     counted,
     describe,
+    dtype_of,
     get,
     implements,
     is_array,
@@ -101,8 +102,9 @@ def resize(a: Value, new_shape: Value) -> Array:
     """A new array of a shape, filled with as many copies of the elements as it takes."""
     elements, shape = flattened(a), checked_shape(new_shape)
     if len(elements) == 0:
-        return np.zeros(shape, elements.dtype)
-    return restrided(gathered(elements, 0, (product(shape),), lambda index: index[0] % len(elements)), shape, "C")
+        return np.zeros(shape, dtype_of(elements))
+    copies = tabulate((product(shape),), dtype_of(elements), lambda index: get(elements, index[0] % len(elements)))
+    return restrided(copies, shape, "C")
 
 
 @implements("numpy.roll")

@@ -203,13 +203,13 @@ def bit_count(x: Scalar) -> int:
     return int(cast(count_ones(abs(int(x))), np.int8))
 
 
-@implements("number.item")
+@implements("number.item", "number.tolist")
 def item(x: Scalar) -> Scalar:
     """The Python scalar of the same value."""
     return to_python(x)
 
 
-@implements("number.copy")
+@implements("number.copy", "number.min", "number.max", "number.squeeze")
 def copy(x: Scalar) -> Scalar:
     """The same value."""
     return x
@@ -247,3 +247,35 @@ def size(x: Scalar) -> int:
 def shape(x: Scalar) -> tuple[()]:
     """The empty tuple."""
     return ()
+
+
+@implements("number.T")
+@property
+def transposed(x: Scalar) -> Scalar:
+    """The same value."""
+    return x
+
+
+@implements("number.sum", "number.prod")
+def total(x: Scalar) -> Scalar:
+    """The value in the dtype that a sum would have."""
+    return np.sum(x)
+
+
+@implements("number.mean")
+def mean(x: Scalar) -> Scalar:
+    """The value in the dtype that a mean would have."""
+    return np.mean(x)
+
+
+@implements("number.reshape")
+def reshape(x: Scalar, *shape: Value) -> Value:
+    """An array of this one element."""
+    array = np.asarray(x).reshape(*shape)
+    return array[()] if array.ndim == 0 else array
+
+
+@implements("number.ravel", "number.flatten")
+def ravel(x: Scalar) -> Value:
+    """A row of this one element."""
+    return np.ravel(x)

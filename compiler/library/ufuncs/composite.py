@@ -31,7 +31,12 @@ from ..primitives import (
 from .operands import is_whole, operand, require_integer, require_number, require_real
 
 
+def _unlisted(value: Value) -> Value:
+    return np.asarray(value) if isinstance(value, (tuple, list, range)) else value
+
+
 def _each(function: Function, *operands: Value) -> Value:
+    operands = tuple(_unlisted(value) for value in operands)
     for value in operands:
         if is_array(value):
             return elementwise(function, *operands)
@@ -79,12 +84,12 @@ def imaginary_parts(array: Array) -> Array:
 
 @implements("numpy.real")
 def real(val: Value) -> Value:
-    return val.real
+    return _unlisted(val).real
 
 
 @implements("numpy.imag")
 def imag(val: Value) -> Value:
-    return val.imag
+    return _unlisted(val).imag
 
 
 @implements("numpy.angle")
@@ -173,7 +178,7 @@ def _isclose(a: Scalar, b: Scalar, rtol: Scalar, atol: Scalar, equal_nan: Scalar
 
 @implements("numpy.nan_to_num")
 def nan_to_num(x: Value, copy: bool = True, nan: Value = 0.0, posinf: Value = None, neginf: Value = None) -> Value:
-    largest = _largest_float(x)
+    largest = _largest_float(_unlisted(x))
     result = _each(_replace, x, nan, largest if posinf is None else posinf, -largest if neginf is None else neginf)
     if is_array(x) and not is_whole(x) and not copy:
         return _delivered(result, x)
