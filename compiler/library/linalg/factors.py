@@ -5,7 +5,21 @@ import operator
 import numpy as np
 
 from ..arrays.axes import restrided
-from ..primitives import Array, Value, dtype_of, implements, instance, is_constant, kind, new_array, quotient, refuse
+from ..core.arrays import each_index
+from ..primitives import (
+    Array,
+    Value,
+    dtype_of,
+    get,
+    implements,
+    instance,
+    is_constant,
+    kind,
+    new_array,
+    quotient,
+    refuse,
+)
+from .elimination import cholesky_small, is_small, one_of, slogdet_small, solve_small
 from .matmul import repeated, require_aligned, stack_shape
 from .matrices import (
     NamedResult,
@@ -15,6 +29,7 @@ from .matrices import (
     identities,
     in_double,
     narrowed,
+    real_dtype,
     result_dtype,
 )
 from .products import unwrapped
@@ -41,7 +56,12 @@ def solve(a: Value, b: Value) -> Array:
     stack, double = stack_shape(matrices, sides), np.promote_types(dtype, np.float64)
     solution = new_array(stack + sides.shape[-2:], double)
     left, right = repeated(np.asarray(matrices, double), stack), repeated(np.asarray(sides, double), stack)
-    decompose("solve", "Singular matrix", left, right, solution)
+    if is_small(left, right):
+        for index in each_index(stack):
+            if not solve_small(one_of(left, index), one_of(right, index), one_of(solution, index)):
+                raise np.linalg.LinAlgError("Singular matrix")
+    else:
+        decompose("solve", "Singular matrix", left, right, solution)
     return narrowed(restrided(solution, solution.shape[:-1], "C") if given.ndim == 1 else solution, dtype)
 
 
@@ -53,11 +73,18 @@ def inv(a: Value) -> Array:
     return narrowed(solve(double, identities((), double.shape[-1], double.dtype)), result_dtype(matrices))
 
 
-def signs_and_logarithms(matrices: Array) -> tuple[Array, Array]:
+def signs_and_logarithms(matrices: Array) -> tuple[Value, Value]:
+    """Scalars for a single matrix."""
     double = in_double(matrices)
-    signs, logarithms = np.ones(double.shape[:-2], double.dtype), np.zeros(double.shape[:-2])
-    decompose("slogdet", "", double, signs, logarithms)
-    return signs, logarithms
+    if double.ndim == 2 and is_small(double):
+        return slogdet_small(double)
+    signs, logarithms = new_array(double.shape[:-2], double.dtype), new_array(double.shape[:-2], np.float64)
+    if double.ndim > 2 and is_small(double):
+        for index in each_index(signs.shape):
+            signs[index], logarithms[index] = slogdet_small(get(double, index))
+    else:
+        decompose("slogdet", "", double, signs, logarithms)
+    return unwrapped(signs), unwrapped(logarithms)
 
 
 @implements("numpy.linalg.slogdet")
@@ -65,7 +92,7 @@ def slogdet(a: Value) -> Value:
     """The sign of each determinant, and the logarithm of its magnitude."""
     matrices = as_square(a)
     (signs, logarithms), dtype = signs_and_logarithms(matrices), result_dtype(matrices)
-    return instance(SlogdetResult, sign=narrowed(signs, dtype), logabsdet=narrowed(logarithms, dtype))
+    return instance(SlogdetResult, sign=signs.astype(dtype), logabsdet=logarithms.astype(real_dtype(dtype)))
 
 
 @implements("numpy.linalg.det")
@@ -73,7 +100,7 @@ def det(a: Value) -> Value:
     """The determinant of each matrix."""
     matrices = as_square(a)
     signs, logarithms = signs_and_logarithms(matrices)
-    return (unwrapped(signs) * np.exp(unwrapped(logarithms))).astype(result_dtype(matrices))
+    return (signs * np.exp(logarithms)).astype(result_dtype(matrices))
 
 
 @implements("numpy.linalg.cholesky")
@@ -81,9 +108,15 @@ def cholesky(a: Value, /, *, upper: bool = False) -> Array:
     """The triangular factor of each positive definite matrix."""
     matrices = as_square(a)
     double = in_double(matrices)
-    factor = new_array(double.shape, double.dtype)
+    factor, failure = new_array(double.shape, double.dtype, True), "Matrix is not positive definite"
     # The transpose of a Hermitian matrix is its conjugate, so the transposed factor needs no conjugating.
-    decompose("cholesky", "Matrix is not positive definite", *((double.mT, factor.mT) if upper else (double, factor)))
+    source, target = (double.mT, factor.mT) if upper else (double, factor)
+    if is_small(double):
+        for index in each_index(double.shape[:-2]):
+            if not cholesky_small(one_of(source, index), one_of(target, index)):
+                raise np.linalg.LinAlgError(failure)
+    else:
+        decompose("cholesky", failure, source, target)
     return narrowed(factor, result_dtype(matrices))
 
 

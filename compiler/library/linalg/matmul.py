@@ -17,15 +17,18 @@ from ..primitives import (
     get,
     host,
     implements,
+    is_constant,
     kind,
     new_array,
     put,
     refuse,
+    static_range,
 )
 from ..reductions.lanes import deliver
+from .elimination import one_of
 
 # The multiplications in one product above which the host routine repays the cost of calling it.
-LARGE_PRODUCT = 400.0
+LARGE_PRODUCT = 2000.0
 
 
 def product_dtype(a: Array, b: Array) -> DType:
@@ -52,12 +55,18 @@ def sum_of_products(a: Array, b: Array, dtype: DType) -> Scalar:
     return cast(total, dtype)
 
 
-def multiply_by_sums(a: Array, b: Array, product: Array) -> None:
-    for row, column in each_index(product.shape):
-        total = cast(0, product.dtype)
-        for inner in counted(0, a.shape[1]):
-            total += get(a, (row, inner)) * get(b, (inner, column))
-        put(product, (row, column), total)
+def multiply_by_sums(a: Array, b: Array, product: Array, height: int) -> None:
+    """A constant number of rows at a time, so that they share each load from `b`."""
+    for first in range(0, len(a), height):
+        rows = tuple(min(first + step, len(a) - 1) for step in static_range(height))
+        for column in counted(0, product.shape[1]):
+            totals = (cast(0, product.dtype),) * height
+            for inner in counted(0, a.shape[1]):
+                factor = get(b, (inner, column))
+                totals = tuple(totals[step] + get(a, (rows[step], inner)) * factor for step in static_range(height))
+            for step in static_range(height):
+                if step == 0 or first + step < len(a):
+                    put(product, (first + step, column), totals[step])
 
 
 def multiply_by_rows(a: Array, b: Array, product: Array) -> None:
@@ -87,15 +96,15 @@ def multiply_stacks(a: Array, b: Array, dtype: DType, is_column: bool) -> Array:
     rows, depth, columns = a.shape[-2], a.shape[-1], b.shape[-1]
     by_rows = kind(wide) not in "fc" and not is_column
     product = new_array((*stack, rows, columns), wide, by_rows)
-    if kind(wide) in "fc" and float(rows) * depth * columns > LARGE_PRODUCT:
+    if kind(wide) in "fc" and float(rows) * depth * columns * (4 if kind(wide) == "c" else 1) > LARGE_PRODUCT:
         host("linalg.multiply", None, left, right, product)
-    elif len(stack) == 0:
-        (multiply_by_rows if by_rows else multiply_by_sums)(left, right, product)
     else:
         for index in each_index(stack):
-            (multiply_by_rows if by_rows else multiply_by_sums)(
-                get(left, index), get(right, index), get(product, index)
-            )
+            operands = tuple(one_of(each, index) for each in (left, right, product))
+            if by_rows:
+                multiply_by_rows(*operands)
+            else:
+                multiply_by_sums(*operands, 1 if is_constant(rows) and rows == 1 else 2 if kind(wide) == "c" else 4)
     return np.asarray(product, dtype)
 
 

@@ -37,7 +37,8 @@ class Distributions(Source):
 
     def beta(self: Value, a: Value, b: Value, size: Value = None) -> Value:
         """Draws from the beta distribution."""
-        return self._sample("beta", 0.0, size, (a, b), all_positive)
+        shortcut = lambda a, b: a > 1 and b > 1, self._beta
+        return self._sample("beta", 0.0, size, (a, b), all_positive, shortcut=shortcut)
 
     def binomial(self: Value, n: Value, p: Value, size: Value = None) -> Value:
         """Draws from the binomial distribution."""
@@ -45,7 +46,8 @@ class Distributions(Source):
 
     def chisquare(self: Value, df: Value, size: Value = None) -> Value:
         """Draws from the chi-square distribution."""
-        return self._sample("chisquare", 0.0, size, (df,), all_positive)
+        shortcut = lambda df: df > 2, lambda df: 2.0 * self._gamma(df / 2.0)
+        return self._sample("chisquare", 0.0, size, (df,), all_positive, shortcut=shortcut)
 
     def f(self: Value, dfnum: Value, dfden: Value, size: Value = None) -> Value:
         """Draws from the F distribution."""
@@ -53,7 +55,8 @@ class Distributions(Source):
 
     def gamma(self: Value, shape: Value, scale: Value = 1.0, size: Value = None) -> Value:
         """Draws from the gamma distribution."""
-        return self._sample("gamma", 0.0, size, (shape, scale), all_positive)
+        shortcut = lambda shape, _: shape > 1, lambda shape, scale: scale * self._gamma(shape)
+        return self._sample("gamma", 0.0, size, (shape, scale), all_positive, shortcut=shortcut)
 
     def geometric(self: Value, p: Value, size: Value = None) -> Value:
         """Draws from the geometric distribution."""
@@ -101,7 +104,7 @@ class Distributions(Source):
 
     def poisson(self: Value, lam: Value = 1.0, size: Value = None) -> Value:
         """Draws from the Poisson distribution."""
-        return self._sample("poisson", 0, size, (lam,), all_positive)
+        return self._sample("poisson", 0, size, (lam,), all_positive, shortcut=(lambda lam: lam < 10, self._poisson))
 
     def power(self: Value, a: Value, size: Value = None) -> Value:
         """Draws from the power distribution."""

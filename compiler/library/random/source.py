@@ -30,6 +30,7 @@ from ..primitives import (
     new_array,
     put,
     refuse,
+    sqrt,
     type_of,
 )
 from .bits import LOW_HALF
@@ -85,15 +86,19 @@ class Source:
         is_usual: Function = None,
         draw: Function = None,
         options: Value = (),
+        shortcut: Value = None,
     ) -> Value:
         """`method(*given, size, *options)`, whose single draws are like `example`.
 
         For numbers of which `is_usual` holds, `draw` gives one. Without `draw`, NumPy's C function does.
+        `shortcut` is a narrower test, and a function that gives a single draw sooner for numbers that pass it.
         """
         parameters = tuple(as_parameter(each) for each in given)
         are_numbers = all(is_number(each) for each in parameters)
         is_quick = are_numbers and self._state is not None and is_usual is not None
         if size is None and are_numbers:
+            if is_quick and shortcut is not None and is_usual(*parameters) and shortcut[0](*parameters):
+                return shortcut[1](*(float(each) for each in parameters))
             if is_quick and (draw is not None or self._has_functions()) and is_usual(*parameters):
                 return self._native(example, method, *parameters) if draw is None else draw(*parameters)
             return self._ask(example, method, *parameters, None, *options)
@@ -105,6 +110,31 @@ class Source:
         else:
             host("random.fill", None, self._source(), method, out, parameters, *options)
         return out
+
+    def _gamma(self: Value, shape: float) -> float:
+        """Marsaglia and Tsang's method, for a shape above one."""
+        centre = shape - 1.0 / 3.0
+        spread = 1.0 / sqrt(9.0 * centre)
+        while True:
+            normal = self._normal()
+            root = 1.0 + spread * normal
+            if root > 0.0:
+                cube, unit, square = root * root * root, self._unit(), normal * normal
+                if unit < 1.0 - 0.0331 * square * square:
+                    return float(centre * cube)
+                if np.log(unit) < 0.5 * normal * normal + centre * (1.0 - cube + np.log(cube)):
+                    return float(centre * cube)
+
+    def _beta(self: Value, a: float, b: float) -> float:
+        first = self._gamma(a)
+        return float(first / (first + self._gamma(b)))
+
+    def _poisson(self: Value, mean: float) -> int:
+        """Counts the uniform draws whose product stays above a limit. NumPy does so for a mean below ten."""
+        limit, product, count = np.exp(-mean), 1.0, -1
+        while product > limit or count < 0:
+            product, count = product * self._unit(), count + 1
+        return count
 
     def _integers(
         self: Value, method: str, low: Value, high: Value, size: Value, dtype: DType, *endpoint: bool

@@ -32,6 +32,7 @@ from .lanes import (
     selects_all,
 )
 from .summation import each_index_regrouped
+from .tiles import reduce_tiles, runs_across
 
 
 def beats(x: Value, best: Value, greatest: bool) -> Value:
@@ -83,6 +84,10 @@ def extreme(a: Array, axis: Value, keepdims: bool, initial: Value, where: Value,
         function = np.maximum if greatest else np.minimum
         return reduce_lanes(lambda lane: idempotent_fold(function, lane, start), axis, keepdims, a)
     first = worst_value(dtype_of(a), greatest) if start is None else start
+    if runs_across(a, axis):
+        # A NaN in the state stays, since nothing beats it.
+        absorb = lambda state, elements: (real_extreme(elements, state[0], greatest),)
+        return reduce_tiles(absorb, (first,), lambda best: best, axis, keepdims, a)
     return reduce_lanes(lambda lane: real_extreme(lane, first, greatest), axis, keepdims, a)
 
 

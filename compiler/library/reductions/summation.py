@@ -33,6 +33,12 @@ def finite_or_zero(x: Scalar) -> Scalar:
     return select(is_finite(x), x, np.float64(0))
 
 
+def compensated(total: Scalar, lost: Scalar, term: Scalar) -> tuple[Scalar, Scalar]:
+    """One step of Kahan's summation: the new total, and what rounding has dropped from it."""
+    corrected = term + lost
+    return total + corrected, finite_or_zero(corrected - (total + corrected - total))
+
+
 def add_up(shape: tuple[int, ...], term: Function, dtype: DType) -> Scalar:
     """The sum of `term(index)` as `dtype` over a shape. The result is of the widest dtype of that kind."""
     wide = widest(dtype)
@@ -48,7 +54,5 @@ def add_up(shape: tuple[int, ...], term: Function, dtype: DType) -> Scalar:
             partial = cast(0, wide)
             for last in counted(block * BLOCK, min(block * BLOCK + BLOCK, shape[-1]), regroup=True):
                 partial += cast(term((*outer, last)), wide)
-            partial += lost
-            total, before = total + partial, total
-            lost = finite_or_zero(partial - (total - before))
+            total, lost = compensated(total, lost, partial)
     return total

@@ -4,7 +4,21 @@ import numpy as np
 
 from ..core.arrays import each_index
 from ..elementary.floats import widened
-from ..primitives import Array, DType, Scalar, Value, cast, coerce, dtype_of, elementwise, get, implements, kind, select
+from ..primitives import (
+    Array,
+    DType,
+    Function,
+    Scalar,
+    Value,
+    cast,
+    coerce,
+    dtype_of,
+    elementwise,
+    get,
+    implements,
+    kind,
+    select,
+)
 from .lanes import (
     as_array,
     deliver,
@@ -17,7 +31,8 @@ from .lanes import (
     require_kinds,
     selects_all,
 )
-from .summation import add_up
+from .summation import add_up, compensated, widest
+from .tiles import reduce_tiles, runs_across
 
 
 def total_dtype(a: Array, dtype: DType, out: Value) -> DType:
@@ -36,6 +51,22 @@ def mean_dtype(a: Array, dtype: DType) -> DType:
 def lane_sum(lane: Array, dtype: DType) -> Scalar:
     lane = in_memory_order(lane)
     return add_up(lane.shape, lambda index: get(lane, index), dtype)
+
+
+def reduce_sums(finish: Function, dtype: DType, axis: Value, keepdims: Value, a: Array) -> Value:
+    """`finish` of the sum of each lane, which it gets in the widest dtype of its kind."""
+    if not runs_across(a, axis):
+        return reduce_lanes(lambda lane: finish(lane_sum(lane, dtype)), axis, keepdims, a)
+    zero = cast(0, widest(dtype))
+
+    def absorb(state: tuple[Scalar, ...], elements: Array) -> tuple[Scalar, ...]:
+        partial = zero
+        for index in each_index(elements.shape):
+            partial += cast(cast(get(elements, index), dtype), zero.dtype)
+        return compensated(*state, partial) if len(state) == 2 else (state[0] + partial,)
+
+    is_compensated = kind(dtype) in "fc" and zero.dtype == dtype
+    return reduce_tiles(absorb, (zero, zero) if is_compensated else (zero,), finish, axis, keepdims, a)
 
 
 def sum_durations(a: Array, axis: Value, keepdims: Value, initial: Value, where: Value) -> Value:
@@ -67,12 +98,8 @@ def sum_(
         return deliver(sum_durations(a, axis, keepdims, initial, where), out)
     dtype = total_dtype(a, dtype, out)
     start = None if initial is None else coerce(initial, dtype)
-
-    def reduction(lane: Array) -> Scalar:
-        total = lane_sum(lane, dtype)
-        return cast(total if start is None else total + start, dtype)
-
-    return deliver(reduce_lanes(reduction, axis, keepdims, masked(a, where, cast(0, dtype_of(a)))), out)
+    finish = lambda total: cast(total if start is None else total + start, dtype)
+    return deliver(reduce_sums(finish, dtype, axis, keepdims, masked(a, where, cast(0, dtype_of(a)))), out)
 
 
 @implements("numpy.prod", "ndarray.prod")
@@ -120,7 +147,8 @@ def mean(
         return deliver(sum_(a, axis, keepdims=keepdims, where=where) / count, out)
     dtype = mean_dtype(a, dtype)
     if selects_all(where):
-        means = reduce_lanes(lambda lane: cast(lane_sum(lane, dtype) / np.int64(lane.size), dtype), axis, keepdims, a)
+        count = np.int64(lane_size(a, axis))
+        means = reduce_sums(lambda total: cast(total / count, dtype), dtype, axis, keepdims, a)
     else:
         means = reduce_lanes(
             lambda lane, mask: cast(masked_mean(lane, mask, dtype), dtype), axis, keepdims, a, mask_for(a, where)

@@ -12,6 +12,7 @@ from ..primitives import (
     Value,
     cast,
     dtype_of,
+    elementwise,
     get,
     implements,
     is_array,
@@ -33,7 +34,8 @@ from ..reductions.lanes import (
 )
 from ..reductions.skipping_nan import without_nan
 from ..reductions.summation import add_up, widest
-from ..reductions.sums import lane_count, lane_sum, masked_mean, mean_dtype
+from ..reductions.sums import lane_count, lane_sum, masked_mean, mean_dtype, reduce_sums
+from ..reductions.tiles import runs_across
 
 
 def squared_magnitude(x: Scalar) -> Scalar:
@@ -56,6 +58,15 @@ def lane_variance(lane: Array, mask: Value, centres: Value, ddof: Scalar, is_nan
     return total / select(freedom > 0, freedom, np.float64(0))
 
 
+def spread_across(a: Array, axis: Value, dtype: DType, keepdims: bool, ddof: Scalar, is_root: bool) -> Array:
+    """Two passes over the whole array, in place of two over each lane."""
+    wide, freedom = widest(mean_dtype(a, None)), np.maximum(np.float64(lane_size(a, axis)) - ddof, 0.0)
+    centres = np.mean(a, axis, wide, keepdims=True)
+    squares = elementwise(lambda x, centre: squared_magnitude(cast(x, wide) - centre), a, centres)
+    finish = lambda total: cast(sqrt(total / freedom) if is_root else total / freedom, dtype)
+    return reduce_sums(finish, dtype_of(np.float64), axis, keepdims, squares)
+
+
 def spread(
     a: Array, axis: Value, dtype: DType, keepdims: bool, options: tuple[Value, ...], is_root: bool, skips_nan: bool
 ) -> Value:
@@ -71,6 +82,8 @@ def spread(
         ddof = correction
     if skips_nan:
         where = without_nan(a, where)
+    if selects_all(where) and mean is None and runs_across(a, axis):
+        return spread_across(a, axis, dtype, keepdims, ddof, is_root)
     masks = () if selects_all(where) else (mask_for(a, where),)
     centres = () if mean is None else (np.broadcast_to(mean, a.shape),)
 
