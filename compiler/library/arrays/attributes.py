@@ -20,7 +20,6 @@ from ..primitives import (
     make_view,
     offset_of,
     refuse,
-    static_range,
     to_python,
 )
 from .axes import Integers, at, normalize_axes, product
@@ -90,16 +89,6 @@ def isrealobj(x: Value) -> bool:
 def may_share_memory(a: Value, b: Value, /) -> bool:
     """Whether the stretches of memory that two arrays span overlap."""
     return is_array(a) and is_array(b) and a.size > 0 and b.size > 0 and may_overlap(a, b)
-
-
-@implements("numpy.array_equiv")
-def array_equiv(a1: Value, a2: Value) -> bool:
-    """Whether two arrays broadcast together and are then equal."""
-    first, second = np.asarray(a1), np.asarray(a2)
-    for axis in static_range(-min(first.ndim, second.ndim), 0):
-        if first.shape[axis] != second.shape[axis] and 1 not in (first.shape[axis], second.shape[axis]):
-            return False
-    return bool(np.all(first == second))
 
 
 class Flags:

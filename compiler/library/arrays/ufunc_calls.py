@@ -14,7 +14,6 @@ from ..primitives import (
     cast,
     code_points,
     coerce,
-    counted,
     dtype_of,
     get,
     implements,
@@ -27,13 +26,13 @@ from ..primitives import (
     refuse,
     static_range,
 )
-from .axes import Integers, move_to_end, move_to_front, restrided
+from .axes import Integers, move_to_end, restrided
 from .broadcasting import common_shape, element_at, spread, stretched
 from .conversion import checked_order, is_nested
 from .dtypes import can_cast, require_cast, source_dtype
-from .indexing import as_parts, as_positions, position_at, writable_selection
+from .indexing import as_parts, writable_selection
 from .reshaping import one_or_all
-from .storing import as_mask, detached, require_writable, returned, selects_all
+from .storing import as_mask, detached, require_writable, selects_all
 
 
 def as_tuple(value: Value) -> tuple[Value, ...]:
@@ -177,30 +176,6 @@ def apply_at(function: Function, a: Array, indices: Value, b: Value = None, /) -
     for index in each_index(selection.shape):
         place = selection.locate(index)
         put(selection.source, place, function(get(selection.source, place), *(get(each, index) for each in others)))
-
-
-@implements("ufunc.reduceat")
-def reduceat(
-    function: Function, array: Value, indices: Value, axis: int = 0, dtype: DType = None, out: Value = None
-) -> Array:
-    """`reduce` of the stretch along an axis from each index to the next."""
-    source, starts = move_to_front(np.asarray(array), axis), as_positions(indices)
-    if starts.ndim != 1:
-        raise ValueError("the indices of reduceat must have one dimension")
-    for each in counted(0, len(starts)):
-        if not 0 <= position_at(starts, (each,)) < len(source):
-            raise IndexError(f"index {position_at(starts, (each,))} out-of-bounds in reduceat [0, {len(source)})")
-
-    def reduced(each: int) -> Value:
-        start = position_at(starts, (each,))
-        stop = position_at(starts, (each + 1,)) if each + 1 < len(starts) else len(source)
-        return function.reduce(source[start : max(stop, start + 1)], 0, dtype)
-
-    model = build((0,), lambda _: function.reduce(restrided(source, (1,), (0,)), 0, dtype))
-    result = new_array((len(starts), *source.shape[1:]), model.dtype)
-    for each in counted(0, len(starts)):
-        result[each] = reduced(each)
-    return returned(np.moveaxis(result, 0, axis), out)
 
 
 def fixed_length(name: str) -> Value:
