@@ -1,7 +1,7 @@
 """`heapq`. Items move as they do in CPython, so a heap's list has the same order after every step."""
 
-from ..primitives import Value, counted, describe, discard, implements, rarely, refuse, word_size, write
-from .words import admitted, copy_item
+from ..primitives import Value, counted, describe, implements, rarely, refuse
+from .words import admitted
 
 
 def require_list(heap: Value) -> None:
@@ -9,28 +9,23 @@ def require_list(heap: Value) -> None:
         refuse(f"a heap must be a list, not {describe(heap)}", "make one with `list(...)` and `heapq.heapify`")
 
 
-def move(heap: Value, to: int, source: int) -> None:
-    copy_item(heap.buffer, heap._offset(to), heap.buffer, heap._offset(source), word_size(heap.item_type))
+def rise(heap: Value, place: int, top: int) -> None:
+    """Items are swapped, so that the list still has each of them if a comparison raises."""
+    item = heap._get(place)
+    while place > top and item < heap._get((place - 1) >> 1):
+        heap._swap(place, (place - 1) >> 1)
+        place = (place - 1) >> 1
 
 
-def rise(heap: Value, item: Value, hole: int, top: int) -> None:
-    """Put an item in the place of a hole, or of the nearest of its ancestors up to `top` that keeps the order."""
-    while hole > top and item < heap._get((hole - 1) >> 1):
-        move(heap, hole, (hole - 1) >> 1)
-        hole = (hole - 1) >> 1
-    write(heap.buffer, heap._offset(hole), heap.item_type, item)
-
-
-def replace_at(heap: Value, top: int, item: Value) -> None:
-    """The hole sinks to a leaf first, since the item most likely belongs near one."""
-    discard(heap.buffer, heap._offset(top), heap.item_type)
-    length, hole = len(heap), top
-    while (child := 2 * hole + 1) < length:
+def sink(heap: Value, top: int) -> None:
+    """The item goes down to a leaf first, since it most likely belongs near one."""
+    length, place = len(heap), top
+    while (child := 2 * place + 1) < length:
         if child + 1 < length:
             child += int(not heap._get(child) < heap._get(child + 1))
-        move(heap, hole, child)
-        hole = child
-    rise(heap, item, hole, top)
+        heap._swap(place, child)
+        place = child
+    rise(heap, place, top)
 
 
 @implements("heapq.heappush")
@@ -38,10 +33,7 @@ def heappush(heap: Value, item: Value, /) -> None:
     """Add an item to a heap."""
     require_list(heap)
     heap.append(item)
-    last = len(heap) - 1
-    item = heap._get(last)
-    discard(heap.buffer, heap._offset(last), heap.item_type)
-    rise(heap, item, last, 0)
+    rise(heap, len(heap) - 1, 0)
 
 
 @implements("heapq.heappop")
@@ -50,9 +42,10 @@ def heappop(heap: Value, /) -> Value:
     require_list(heap)
     if rarely(len(heap) == 0):
         raise IndexError("index out of range")
-    smallest, last = heap._get(0), heap.pop()
+    heap._swap(0, len(heap) - 1)
+    smallest = heap.pop()
     if len(heap) > 0:
-        replace_at(heap, 0, last)
+        sink(heap, 0)
     return smallest
 
 
@@ -64,7 +57,8 @@ def heapreplace(heap: Value, item: Value, /) -> Value:
     if rarely(len(heap) == 0):
         raise IndexError("index out of range")
     smallest = heap._get(0)
-    replace_at(heap, 0, item)
+    heap._replace(0, item)
+    sink(heap, 0)
     return smallest
 
 
@@ -81,7 +75,7 @@ def heapify(heap: Value, /) -> None:
     require_list(heap)
     parents = len(heap) >> 1
     for done in counted(0, parents):
-        replace_at(heap, parents - 1 - done, heap._get(parents - 1 - done))
+        sink(heap, parents - 1 - done)
 
 
 @implements("heapq.nsmallest")

@@ -24,7 +24,7 @@ from ..primitives import (
     write,
 )
 from .sorting import sort_items
-from .words import WORD, admitted, copy_item, copy_words, is_same, load, store
+from .words import WORD, admitted, copy_item, copy_words, is_same, load, store, type_for_copy
 
 LENGTH, CAPACITY, ITEMS = 0, 8, 16
 # So that a size in bytes cannot overflow.
@@ -93,6 +93,13 @@ class List:
         discard(self.buffer, self._offset(index), self.item_type)
         write(self.buffer, self._offset(index), self.item_type, item)
 
+    def _swap(self, first: int, second: int) -> None:
+        for word in tuple(range(0, word_size(self.item_type), WORD)):
+            one, other = self._offset(first) + word, self._offset(second) + word
+            kept = load(self.buffer, one)
+            store(self.buffer, one, load(self.buffer, other))
+            store(self.buffer, other, kept)
+
     def _remove(self, start: int, count: int) -> None:
         length = len(self)
         for index in counted(start, start + count):
@@ -130,9 +137,9 @@ class List:
         if not isinstance(index, slice):
             return self._get(position(index, len(self), "list index out of range"))
         start, step, count = slice_bounds(index, len(self))
-        part = new_list(self.item_type, count)
+        part = new_list(type_for_copy(self.item_type), count)
         for taken in counted(0, count):
-            write(part.buffer, part._offset(taken), self.item_type, self._get(start + taken * step))
+            write(part.buffer, part._offset(taken), part.item_type, self._get(start + taken * step))
         store(part.buffer, LENGTH, count)
         return part
 
@@ -227,11 +234,11 @@ class List:
         length = len(self)
         times = max(operator.index(times), 0) if length > 0 else 0
         total = length * times if times <= LONGEST // max(length, 1) else LONGEST + 1
-        repeated = new_list(self.item_type, total)
+        repeated = new_list(type_for_copy(self.item_type), total)
         for index in counted(0, length):
             item = self._get(index)
             for copy in counted(0, times):
-                write(repeated.buffer, self._offset(copy * length + index), self.item_type, item)
+                write(repeated.buffer, repeated._offset(copy * length + index), repeated.item_type, item)
         store(repeated.buffer, LENGTH, total)
         return repeated
 
@@ -255,7 +262,7 @@ class List:
             count = len(iterable)
             self._reserve(len(self) + count)
             for index in counted(0, count):
-                self._push(iterable._get(index))
+                self._push(admitted(iterable._get(index), self.item_type))
         else:
             for item in iterable:
                 self.append(item)
@@ -311,11 +318,7 @@ class List:
         """Reverse the items in place."""
         length = len(self)
         for index in counted(0, length >> 1):
-            for word in tuple(range(0, word_size(self.item_type), WORD)):
-                low, high = self._offset(index) + word, self._offset(length - 1 - index) + word
-                kept = load(self.buffer, low)
-                store(self.buffer, low, load(self.buffer, high))
-                store(self.buffer, high, kept)
+            self._swap(index, length - 1 - index)
 
     def sort(self, *, key: Value = None, reverse: Value = False) -> None:
         """Sort in place, keeping equal items in their order."""

@@ -13,11 +13,14 @@ from ..primitives import (
     cast,
     counted,
     discard,
+    dtype_of,
     example,
     host,
     instance,
     is_never,
     is_number,
+    is_python,
+    kind,
     rarely,
     read,
     read_raw,
@@ -28,7 +31,7 @@ from ..primitives import (
 )
 from ..times.scalars import as_time, is_time
 from .hashing import table_hash
-from .words import WORD, admitted, load, store
+from .words import WORD, admitted, load, store, type_for_copy
 
 COUNT, USED, CAPACITY, SHIFT, SLOTS, ENTRIES = 0, 8, 16, 24, 32, 40
 SLOT = 4
@@ -98,7 +101,16 @@ class Table:
                 return slot, entry
             slot = self._wrapped(slot + 1)
 
+    def _rounded(self, key: Value) -> Value:
+        """A Python float as a table of narrower floats would store it."""
+        if is_number(key) and is_python(key) and kind(key) == "f" and not is_never(self.key_type):
+            model = example(self.key_type)
+            if is_number(model) and kind(model) == "f":
+                return cast(key, dtype_of(model))
+        return key
+
     def _find(self, key: Value) -> int:
+        key = self._rounded(key)
         # Equal times have the same count only in the same unit.
         is_converted = is_time(key) and not is_never(self.key_type) and isinstance(example(self.key_type), type(key))
         hashed = table_hash(as_time(key, example(self.key_type).dtype) if is_converted else key)
@@ -110,7 +122,7 @@ class Table:
     def _insert(self, key: Value, value: Value, replaces: bool) -> int:
         """The key's entry, which is added if there is none."""
         key, value = admitted(key, self.key_type), admitted(value, self.value_type)
-        hashed = table_hash(key)
+        hashed = table_hash(self._rounded(key))
         slot, entry = self._probe(key, hashed)
         if entry == 0:
             if rarely(load(self.buffer, USED) == load(self.buffer, CAPACITY)):
@@ -202,7 +214,7 @@ class Table:
         host("table.make_room", type_of(0), self.buffer, self._entry_size, np.uint64(0))
 
     def _copy(self, cls: Type) -> Value:
-        copy = new_table(cls, self.key_type, self.value_type)
+        copy = new_table(cls, type_for_copy(self.key_type), type_for_copy(self.value_type))
         for entry in self._entries():
             copy._insert(self._key(entry), self._value(entry), False)
         return copy

@@ -1,17 +1,36 @@
 """Numba's `typed.List` and `typed.Dict`, which in a kernel make an ordinary list and dict."""
 
-from ..primitives import Type, Value, cast, dtype_of, implements, to_python, type_of
+import numpy as np
+
+from ..primitives import (
+    Type,
+    Value,
+    dtype_of,
+    example,
+    get,
+    implements,
+    is_number,
+    new_array,
+    to_python,
+    type_of,
+)
 from .dicts import Dict
 from .lists import new_list
 from .tables import new_table
 
 
+def as_item(model: Value) -> Value:
+    """Numbers that are as wide as Python's own are Python's."""
+    if isinstance(model, tuple):
+        return tuple(as_item(part) for part in model)
+    return to_python(model) if is_number(model) and dtype_of(to_python(model)) == dtype_of(model) else model
+
+
 def declared(name: Value) -> Type:
-    """The item type that a type object stands for. Numbers that are as wide as Python's own are Python's."""
-    if not callable(name):
-        return name
-    zero = cast(0, name)
-    return type_of(to_python(zero) if dtype_of(to_python(zero)) == zero.dtype else zero)
+    """The item type that a type object, a scalar class or a dtype stands for."""
+    if callable(name) or isinstance(name, np.dtype):
+        return type_of(as_item(get(new_array((1,), dtype_of(name), True), 0)))
+    return type_of(as_item(example(name))) if isinstance(example(name), tuple) else name
 
 
 @implements("kernbox.typed.List")

@@ -9,13 +9,23 @@ from ..primitives import (
     cast,
     coerce,
     counted,
+    describe,
+    dtype_of,
     example,
+    fields,
     is_array,
     is_never,
     is_number,
+    is_optional,
+    is_python,
     kind,
+    layout,
     read_raw,
+    refuse,
+    static_range,
+    to_python,
     type_of,
+    type_variable,
     widen,
     write_raw,
 )
@@ -50,11 +60,41 @@ def is_same(item: Value, wanted: Value) -> bool:
     return bool(item == wanted)
 
 
+def is_fixed(item_type: Type) -> bool:
+    """Whether the type was declared or came from the caller, so that it cannot widen."""
+    return not is_never(item_type) and bool(type_of(example(item_type)) == item_type)
+
+
+def type_for_copy(item_type: Type) -> Type:
+    """A copy is the kernel's own, and so can widen even if the original cannot."""
+    return type_variable() if is_fixed(item_type) else item_type
+
+
+def rank_of(number: Value) -> int:
+    return 0 if kind(number) == "b" else 1 if kind(number) in "iu" else 2 if kind(number) == "f" else 3
+
+
+def conformed(item: Value, model: Value) -> Value:
+    """The item with each number as the model's type of number, unless that is of a lower kind."""
+    if is_optional(model) and not is_optional(item):
+        return conformed(item, fields(model)[0])
+    if is_optional(item):
+        return item
+    if is_number(item) and is_number(model) and rank_of(item) <= rank_of(model):
+        number = coerce(item, dtype_of(model))
+        if kind(model) in "iu" and number != item:
+            raise OverflowError(f"{item} does not fit a container of {describe(model)}")
+        return to_python(number) if is_python(model) else number
+    if type(item) is tuple and type(model) is tuple and len(item) == len(model):
+        return tuple(conformed(item[part], model[part]) for part in static_range(len(item)))
+    if is_array(item) and is_array(model) and layout(model) in ("C", "F") and layout(item) in ("rows", "any"):
+        refuse("this container holds contiguous arrays, and this one may not be", "store a `.copy()` of it")
+    return item
+
+
 def admitted(item: Value, item_type: Type) -> Value:
-    """The item, with the type widened to hold it. A fixed type of NumPy integer takes any integer that fits."""
-    if is_number(item) and kind(item) in "iu" and not is_never(item_type):
-        model = example(item_type)
-        if isinstance(model, np.integer) and is_number(model) and type_of(model) == item_type:
-            return coerce(int(item), model.dtype)
+    """The item, converted to a fixed type, or with any other type widened to hold it."""
+    if is_fixed(item_type):
+        item = conformed(item, example(item_type))
     widen(item_type, item)
     return item

@@ -82,6 +82,11 @@ def as_sequence(iterable: Value) -> Value:
     return iterable if hasattr(iterable, "__item__") else list(iterable)
 
 
+def can_change(sequence: Value) -> bool:
+    """Whether a loop over it may change its length."""
+    return isinstance(sequence, (list, bytearray))
+
+
 @implements("hook.unpack")
 def unpack(sequence: Value, count: int) -> Value:
     if len(sequence) < count:
@@ -122,8 +127,15 @@ def zip_(*iterables: Value, strict: bool = False) -> Iterator[Value]:
     lengths = tuple(len(sequence) for sequence in sequences)
     # The items of a tuple may differ in type, so each position needs its own copy of the loop's body.
     is_unrolled = is_constant(lengths) and min(lengths) <= 16 and any(isinstance(each, tuple) for each in sequences)
-    for index in tuple(range(min(lengths))) if is_unrolled else counted(0, min(lengths)):
-        yield items_at(sequences, index)
+    if not is_unrolled and any(can_change(iterable) for iterable in iterables):
+        index = 0
+        while index < min(tuple(len(sequence) for sequence in sequences)):
+            index += 1
+            yield items_at(sequences, index - 1)
+        lengths = tuple(len(sequence) for sequence in sequences)
+    else:
+        for index in tuple(range(min(lengths))) if is_unrolled else counted(0, min(lengths)):
+            yield items_at(sequences, index)
     if strict and min(lengths) != max(lengths):
         raise ValueError("zip() arguments differ in length")
 
@@ -167,13 +179,13 @@ class Reversed:
         return self.length
 
     def __item__(self, index: int) -> Value:
-        # A list may have shrunk since.
-        if isinstance(self.sequence, list):
-            return self.sequence[self.length - 1 - index]
         return self.sequence.__item__(self.length - 1 - index)
 
     def __iter__(self) -> Iterator[Value]:
-        return items_of(self)
+        for index in counted(0, self.length):
+            if can_change(self.sequence) and self.length - index > len(self.sequence):
+                return
+            yield self.__item__(index)
 
 
 @implements("builtins.map")

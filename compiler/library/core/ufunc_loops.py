@@ -10,10 +10,12 @@ from ..primitives import (
     get,
     implements,
     is_array,
+    kind,
     put,
     refuse,
     static_range,
 )
+from ..text.arrays import borrow_text
 
 
 @implements("hook.elementwise_result")
@@ -21,10 +23,20 @@ def elementwise_result(kernel: Function, inputs: tuple[Value, ...], index: int) 
     return call_body(kernel, *(get(each, index) if is_array(each) else each for each in inputs))
 
 
+def input_element(operand: Value, index: int) -> Value:
+    if not is_array(operand):
+        return operand
+    return borrow_text(operand[index, ...]) if kind(operand) in "SU" else get(operand, index)
+
+
 @implements("hook.elementwise_loop")
 def elementwise_loop(kernel: Function, inputs: tuple[Value, ...], outputs: tuple[Array, ...]) -> None:
     for index in counted(0, len(outputs[0])):
-        result = elementwise_result(kernel, inputs, index)
+        # Text needs no copy, unless a store to one output could change what is about to be stored to another.
+        if len(outputs) == 1:
+            result = call_body(kernel, *(input_element(each, index) for each in inputs))
+        else:
+            result = elementwise_result(kernel, inputs, index)
         results = result if len(outputs) > 1 else (result,)
         if result is None or not isinstance(results, tuple) or len(results) != len(outputs):
             refuse(

@@ -23,7 +23,7 @@ from ..primitives import (
     put,
     refuse,
 )
-from .strings import NUMPY, text_of
+from .strings import NUMPY, collect_bytes, finished, text_of
 from .units import between
 
 
@@ -66,9 +66,19 @@ def cells_of(view: Array) -> Array:
 def load_text(view: Array) -> Value:
     """A copy, because the array may change while the element is still in use."""
     cells = cells_of(view)
-    units, length = new_array(cells.shape, dtype_of(cells)), len(cells)
-    for index in counted(0, length):
+    units = new_array(cells.shape, dtype_of(cells))
+    for index in counted(0, len(cells)):
         put(units, index, get(cells, index))
+    return without_padding(units)
+
+
+def borrow_text(view: Array) -> Value:
+    """The element in its place, for a caller that knows that it will not be stored to."""
+    return without_padding(cells_of(view)) if view.dtype.isnative else load_text(view)
+
+
+def without_padding(units: Array) -> Value:
+    length = len(units)
     while length > 0 and get(units, length - 1) == 0:
         length -= 1
     return text_of(between(units, 0, length), NUMPY)
@@ -103,6 +113,12 @@ def frombuffer(buffer: Value, dtype: DType = float, count: int = -1, offset: int
         raise ValueError("buffer is smaller than requested size")
     shape = (fitting if count < 0 else count,)
     return make_view(buffer_of(source), offset_of(source) + offset, shape, "C", dtype, is_writable(source))
+
+
+@implements("ndarray.tobytes")
+def tobytes(a: Array) -> Value:
+    """A copy of the elements' bytes, in C order."""
+    return finished(collect_bytes(a, None, None))
 
 
 def is_contiguous(array: Array) -> bool:

@@ -18,6 +18,8 @@ class Text(Editing):
         return isinstance(self, str) and not is_ascii(self._units)
 
     def _by_host(self, method: str) -> Value:
+        if isinstance(self, bytearray):
+            return bytearray(bytes(self)._by_host(method))
         return host("text.call_method", type_of(self._part(0, 0)), self, method)
 
     def _asking_host(self, method: str) -> bool:

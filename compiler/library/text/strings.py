@@ -179,6 +179,28 @@ class Str(Immutable):
     def __mod__(self, values: Value) -> Value:
         return attempted("interpolate", self, values)
 
+    def translate(self, table: Value, /) -> Value:
+        """With each character that is a key of the table, by its code, replaced by a code, a str or nothing."""
+        builder = new_builder(np.uint32, len(self))
+        for unit in self._units:
+            if int(unit) not in table:
+                builder._fill(unit, 1)
+            elif table[int(unit)] is not None:
+                replacement = unwrap(table[int(unit)])
+                builder._add((replacement if isinstance(replacement, str) else chr(replacement))._units)
+        return finished(builder)
+
+    @staticmethod
+    def maketrans(x: Value, y: Value, z: Value = None, /) -> Value:
+        """A table for `translate` that maps the characters of one str to those of another, and drops a third's."""
+        if len(x) != len(y):
+            raise ValueError("the first two maketrans arguments must have equal length")
+        table = {ord(old): ord(new) for old, new in zip(x, y)}
+        if z is not None:
+            for dropped in z:
+                table[ord(dropped)] = None
+        return table
+
     def casefold(self) -> Value:
         """In a form for comparing without regard to case."""
         return self._by_host("casefold")

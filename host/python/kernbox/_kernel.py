@@ -14,7 +14,21 @@ import numpy as np
 from kernbox import _functions, _native
 from kernbox._options import Options
 from kernbox.errors import CompileError, KernelWarning
-from kernbox.types import Array, Optional, Scalar, Signature, Tuple, Type, as_declared, as_signature, none, uint64
+from kernbox.types import (
+    Array,
+    Container,
+    Opaque,
+    Optional,
+    Scalar,
+    Signature,
+    Text,
+    Tuple,
+    Type,
+    as_declared,
+    as_signature,
+    none,
+    uint64,
+)
 
 if TYPE_CHECKING:
     from kernbox._inspection import Overload
@@ -292,12 +306,18 @@ class FunctionKernel(Kernel):
 
 
 _REFUSED = float("inf")
+_NO_ITEMS = Opaque("Never")
 _KINDS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 
 
 def kind_rank(dtype: np.dtype[Any]) -> int:
     """Orders bool, integer, float and complex, with all other dtypes above them."""
     return _KINDS.get(dtype.kind, 4)
+
+
+def _holds_items(given: Type, wanted: Type) -> bool:
+    """The items of a container are never converted. An empty one can have any."""
+    return given == _NO_ITEMS or _conversion_cost(given, wanted) == 0
 
 
 def _conversion_cost(given: Type, wanted: Type) -> float:
@@ -312,6 +332,11 @@ def _conversion_cost(given: Type, wanted: Type) -> float:
             return 0 if np.can_cast(array.dtype.dtype, declared.dtype.dtype, "equiv") else _REFUSED
         case Tuple(types=items), Tuple(types=declared_items) if len(items) == len(declared_items):
             return sum(map(_conversion_cost, items, declared_items))
+        case Container(types=items), Container(types=declared_items) if type(given) is type(wanted):
+            pairs = zip(items, declared_items, strict=True)
+            return 0 if all(_holds_items(*pair) for pair in pairs) else _REFUSED
+        case Text(unicode=unicode), Scalar(dtype=target) if target.kind == ("U" if unicode else "S"):
+            return 1
         case _, Optional(type=inner):
             return 1 if given == none else 1 + _conversion_cost(given, inner)
     return _REFUSED

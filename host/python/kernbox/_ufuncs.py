@@ -254,6 +254,11 @@ class UfuncKernel(BroadcastKernel):
     def _natural_outputs(self, inputs: Sequence[DType]) -> list[DType]:
         result = self._result(inputs)
         results = _items(result)
+        if any(str(ty) in ("str", "bytes") for ty in results):
+            hint = (
+                "declare one in a signature, with `types.UnicodeCharSeq(20)` for str or `types.CharSeq(20)` for bytes"
+            )
+            raise self._refusal(f"`{self.__name__}` returns text, and an array of text needs a length", hint)
         if len(results) != self.nout or not all(isinstance(ty, Scalar) for ty in results):
             count = "a scalar" if self.nout == 1 else f"a tuple of {self.nout} scalars"
             hint = "return the same number of scalars everywhere, as in `return a, b`; for arrays use `guvectorize`"

@@ -7,7 +7,7 @@ use numpy::PyArrayDescr;
 use pyo3::intern;
 use pyo3::prelude::*;
 
-use super::library_objects::object_type;
+use super::library_objects::{Text, object_type};
 use super::{Decoder, Encoder, descriptor_of, dtype_of, numbers};
 use crate::package::imported;
 
@@ -16,7 +16,7 @@ const DATETIME: &str = "numpy.datetime64";
 const TIMEDELTA: &str = "numpy.timedelta64";
 const RECORD: &str = "numpy.void";
 
-/// The type of an element of a writable array, if that is a time or a record.
+/// The type of an element of a writable array, unless that is a number.
 pub fn element_type(dtype: &DType) -> Option<Type> {
     let dtype = dtype.native().clone();
     let class = match dtype {
@@ -26,6 +26,8 @@ pub fn element_type(dtype: &DType) -> Option<Type> {
             let view = ArrayType { dtype, rank: 0, layout: Layout::C, writable: true };
             return Some(object_type(RECORD, [("_view", Type::Array(view))]));
         }
+        DType::Bytes(_) => return Some(Text::Bytes.ty().clone()),
+        DType::Str(_) => return Some(Text::Str.ty().clone()),
         _ => return None,
     };
     Some(object_type(class, [("_count", Type::Scalar(COUNT)), ("dtype", Type::Constant(Constant::DType(dtype)))]))
