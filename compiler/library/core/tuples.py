@@ -20,7 +20,7 @@ def precedes(items: Value, other: Value, if_equal: bool) -> Value:
         return NotImplemented
     for index in static_range(min(len(items), len(other))):
         if items[index] != other[index]:
-            return bool(items[index] < other[index] or (if_equal and items[index] <= other[index]))
+            return bool(items[index] <= other[index] if if_equal else items[index] < other[index])
     return len(items) < len(other) + if_equal
 
 
