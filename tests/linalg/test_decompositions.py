@@ -9,7 +9,7 @@ from support.arrays import sample
 from support.compare import assert_same, check_kernel, compiled, run
 
 KINDS = [("float64", "C"), ("float32", "F"), ("complex128", "stepped"), ("complex64", "C"), ("int32", "reversed")]
-SQUARE = [(0, 0), (1, 1), (2, 2), (5, 5), (70, 70)]
+SQUARE = [(0, 0), (1, 1), (2, 2), (5, 5), (24, 24), (70, 70)]
 OBLONG = [(6, 3), (3, 6), (0, 3), (3, 0), (90, 20), (1, 4)]
 
 
@@ -28,6 +28,7 @@ def matrices(shapes):
         yield from (sample(dtype, shape, layout) for shape in shapes if all(shape) or dtype != "int32")
     yield sample("float64", (2, 3, 4, 4))
     yield sample("float64", (0, 1, 4, 4))
+    yield sample("float64", (2, 1, 25, 25))
 
 
 def adjoint(a):
@@ -157,8 +158,9 @@ def test_cholesky():
         positive = a @ adjoint(a) + np.eye(a.shape[-1], dtype=a.dtype)
         check(cholesky, np.tril(positive))
         check(upper, np.triu(positive))
-    check(cholesky, -np.eye(3))
-    check(cholesky, np.zeros((3, 3)))
+    for n in (3, 30):
+        check(cholesky, -np.eye(n))
+        check(cholesky, np.zeros((n, n)))
 
 
 @pytest.mark.parametrize("function", [qr, lambda a: linalg.qr(a, "complete")])

@@ -22,11 +22,12 @@ SHAPES = [
     ((0,), (0,)),
     ((5,), (4,)),
     ((3, 4), (4,)),
-    ((40, 50), (50,)),
+    ((60, 50), (50,)),
     ((4,), (4, 3)),
-    ((50,), (50, 40)),
+    ((50,), (50, 60)),
     ((3, 4), (4, 2)),
     ((17, 23), (23, 19)),
+    ((9, 7), (7, 13)),
     ((3, 4), (3, 4)),
     ((0, 4), (4, 2)),
     ((3, 0), (0, 2)),
@@ -43,7 +44,7 @@ SHAPES = [
 
 @pytest.mark.parametrize("dtype", [*DTYPES, "float16"])
 def test_matmul_of_each_dtype(dtype):
-    for left, right in SHAPES if dtype in ("float64", "int32") else SHAPES[:12]:
+    for left, right in SHAPES if dtype in ("float64", "int32") else SHAPES[:13]:
         check(operator, sample(dtype, left), sample(dtype, right, seed=1))
 
 
@@ -67,9 +68,10 @@ def test_products_of_several_tiles(shapes):
 
 
 def test_special_values_spread():
-    a, b = sample("float64", (12, 12)), sample("float64", (12, 12))
-    a[2, 3], b[4, 5] = np.nan, np.inf
-    check(operator, a, b)
+    for size in (7, 20):
+        a, b = sample("float64", (size, size)), sample("float64", (size, size))
+        a[2, 3], b[4, 5] = np.nan, np.inf
+        check(operator, a, b)
 
 
 def in_place(a, b):

@@ -129,3 +129,34 @@ def test_refusals_name_their_cause(function, cause):
 def test_trace():
     for array in (*spread((3, 4)), sample("int8", (3, 4, 2))):
         check_close(lambda a: (np.trace(a), a.trace(1), np.trace(a, -1, 1, 0, np.complex128)), array)
+
+
+@each_function(
+    lambda a: (a.sum(0), a.mean(0, keepdims=True), a.sum((1, 0), np.complex128), a.sum(1, initial=2), a.T.sum(-1)),
+    lambda a: (a.max(0), a.min((0, 1), keepdims=True), a.max(1, initial=2), a[:, 0].T.min(1)),
+    lambda a: (a.var(0), a.std((0, 1), ddof=1, keepdims=True), a[:, 0].T.std(1)),
+)
+def test_lanes_that_run_across_memory(function):
+    for array in (*spread((37, 2, 19)), sample("float16", (33, 1, 3)) / 8, sample("int8", (16, 32, 1))):
+        check_close(function, array)
+
+
+def test_long_column_sums_do_not_drift():
+    for x in (np.full((300_000, 1), 0.1), np.full((300_000, 2), 0.3, np.float32)):
+        exact = math.fsum(x[:, 0].tolist())
+        assert abs(float(compiled(column_sums)(x)[0]) - exact) <= 16 * np.finfo(x.dtype).eps * exact
+
+
+def column_sums(x):
+    return x.sum(0)
+
+
+@each_function(
+    lambda x, v: (((v - 1) ** 2).sum(), np.exp(v).mean(), np.exp(x).sum(), np.sum(v * v, where=v > 0)),
+    lambda x, v: (((x - x[0]) ** 2).sum(axis=1), np.exp(x).sum(0), np.abs(x).max(0), x.std(0)),
+    lambda x, v: (np.abs(v).argmin(), (v > 0).any(), np.count_nonzero(v > 1), np.allclose(v, v)),
+    lambda x, v: (np.dot(v - 1, v + 1), np.linalg.norm(v - 1), np.nanmean(v), np.nanstd(v), np.average(v, None, v * v)),
+)
+def test_expressions_are_reduced_without_temporaries(function):
+    x = sample("float64", (300, 300))
+    check_kernel(function, x, x.ravel(), rtol=1e-11, options={"memory": x.size // 2})

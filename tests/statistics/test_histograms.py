@@ -56,3 +56,11 @@ def test_bincount_with_weights():
         check_kernel(function, sample("uint8", 5), sample("float32", count))
     # NumPy gives integers here, but a dtype cannot depend on a length.
     assert_same(compiled(function)(np.zeros(0, int), np.zeros(0)), np.zeros(2))
+
+
+def test_many_values_and_coarse_edges():
+    function = lambda a, bins: np.histogram(a, bins, weights=np.arange(len(a)))
+    spread_out = sample("float64", 3000)
+    for values in (spread_out, (spread_out + 1e5).astype(np.float32), spread_out * 1e-300, sample("int64", 3000)):
+        for bins in (8, 40, 333):
+            check_kernel(function, values, bins)

@@ -52,7 +52,7 @@ def add_up(shape: tuple[int, ...], term: Function, dtype: DType) -> Scalar:
     for outer in each_index(shape[:-1]):
         for block in counted(0, (shape[-1] + BLOCK - 1) >> BLOCK_BITS):
             partial = cast(0, wide)
-            for last in counted(block * BLOCK, min(block * BLOCK + BLOCK, shape[-1]), regroup=True):
-                partial += cast(term((*outer, last)), wide)
+            for step in counted(0, min(BLOCK, shape[-1] - block * BLOCK), regroup=True):
+                partial += cast(term((*outer, block * BLOCK + step)), wide)
             total, lost = compensated(total, lost, partial)
     return total

@@ -11,6 +11,7 @@ from ..primitives import (
     DType,
     Scalar,
     Value,
+    bitcast,
     cast,
     counted,
     elementwise,
@@ -19,12 +20,16 @@ from ..primitives import (
     is_number,
     kind,
     put,
-    rarely,
     refuse,
 )
 from ..reductions.lanes import as_array, flag, require_kinds
 from ..reductions.summation import widest
 from ..sorting.searching import insertion_point, one_dimensional
+
+TICK_BITS = 20
+TICKS = 1 << TICK_BITS
+# Floats from here up to twice this are one tick apart.
+FIXED_POINT_BASE = 2.0 ** (52 - TICK_BITS)
 
 
 @implements("numpy.bincount")
@@ -99,20 +104,55 @@ def histogram_edges(values: Array, bins: Value, bounds: Value) -> Array:
 def searched_bin(edges: Array, x: Scalar) -> int:
     """The bin of a value, or -1 if it has none. The last bin includes its upper edge."""
     count = len(edges) - 1
-    if count < 1 or not x <= get(edges, count):
+    if count < 1 or not get(edges, 0) <= x <= get(edges, count):
         return -1
     return min(insertion_point(edges, x, True), count) - 1
 
 
-def computed_bin(edges: Array, scale: Scalar, x: Scalar) -> int:
-    """`searched_bin` for even edges: a guess, which the edges themselves confirm."""
-    count, first = len(edges) - 1, get(edges, 0)
-    if not (x >= first) & (x <= get(edges, count)):
-        return -1
-    guess = max(min(int(cast((np.float64(x) - first) * scale, np.int64)), count - 1), 0)
-    if rarely((x < get(edges, guess)) | (x >= get(edges, guess + 1))):
-        return searched_bin(edges, x)
-    return guess
+def add_to_bin(totals: Array, place: Value, weights: Value, index: int) -> None:
+    put(totals, place, get(totals, place) + (1 if weights is None else get(weights, index)))
+
+
+def count_by_search(totals: Array, edges: Array, values: Array, weights: Value) -> None:
+    for index in counted(0, len(values)):
+        place = searched_bin(edges, get(values, index))
+        if place >= 0:
+            add_to_bin(totals, place, weights, index)
+
+
+def count_by_scaling(totals: Array, edges: Array, values: Array, weights: Value) -> None:
+    """For even edges."""
+    count, first = len(totals), np.float64(get(edges, 0))
+    scale = count / (get(edges, count) - first)
+
+    def ticks(x: Scalar) -> Scalar:
+        """The distance from the first edge in fixed point. It is huge for NaN, and below that edge."""
+        shifted = (np.float64(x) - first) * scale + FIXED_POINT_BASE
+        return bitcast(shifted, np.uint64) - bitcast(np.float64(FIXED_POINT_BASE), np.uint64)
+
+    # Scaling keeps the order, so a value that lands further from a whole number than any edge does is in no doubt.
+    margin = np.uint64(0)
+    for place in counted(0, count + 1):
+        found, exact = ticks(get(edges, place)), cast(place, np.uint64) << TICK_BITS
+        margin = max(margin, max(found, exact) - min(found, exact))
+    margin = min(margin + 1, np.uint64(TICKS // 2))
+    for index in counted(0, len(values)):
+        x = get(values, index)
+        place = int(cast(ticks(x) >> TICK_BITS, np.int64))
+        if place < count:
+            if (ticks(x) - margin) & (TICKS - 1) < TICKS - 2 * margin:
+                add_to_bin(totals, place, weights, index)
+                continue
+        place = bin_near(edges, x, int(cast((ticks(x) + margin) >> TICK_BITS, np.int64)))
+        if place >= 0:
+            add_to_bin(totals, place, weights, index)
+
+
+def bin_near(edges: Array, x: Scalar, guess: int) -> int:
+    """`searched_bin`, which is quick if the bin starts at the guessed edge."""
+    if 0 <= guess < len(edges) - 1 and get(edges, guess) <= x < get(edges, guess + 1):
+        return guess
+    return searched_bin(edges, x)
 
 
 def flat_weights(weights: Value, a: Array) -> Value:
@@ -141,13 +181,7 @@ def histogram(
     edges = histogram_edges(values, bins, range)
     dtype = np.int64 if weights is None else weights.dtype
     totals = np.zeros(max(len(edges) - 1, 0), widest(dtype))
-    if is_number(bins):
-        scale = len(totals) / (np.float64(edges[-1]) - edges[0])
-    for index in counted(0, len(values)):
-        x = get(values, index)
-        place = computed_bin(edges, scale, x) if is_number(bins) else searched_bin(edges, x)
-        if place >= 0:
-            put(totals, place, get(totals, place) + (1 if weights is None else get(weights, index)))
+    (count_by_scaling if is_number(bins) else count_by_search)(totals, edges, values, weights)
     counts = np.asarray(totals, dtype)
     if density is not None and flag(density, "density"):
         return counts / np.diff(edges).astype(np.float64) / counts.sum(), edges
@@ -190,7 +224,7 @@ def histogram2d(
     for index in counted(0, len(x)):
         cell = searched_bin(x_edges, get(x, index)), searched_bin(y_edges, get(y, index))
         if min(cell) >= 0:
-            put(counts, cell, get(counts, cell) + (1 if weights is None else get(weights, index)))
+            add_to_bin(counts, cell, weights, index)
     if density:
         counts = counts / np.diff(x_edges)[:, None] / np.diff(y_edges) / counts.sum()
     return counts, x_edges, y_edges
