@@ -22,6 +22,8 @@ WORDS = ["GATG", "", "CC", "a\0b", "sixsix"]
         "out = np.empty(len(a), a.dtype) ;; for i in range(len(a)): ;;     out[i] = a[i][::-1] ;; return out",
         "return a[::2].copy(), a == a[2], a != a[::-1]",
         "a[:2] = a[4]",
+        "return np.sort(a), np.argsort(a), np.searchsorted(np.sort(a), a[0]), np.isin(a, a[:2])",
+        "return np.unique(a[np.array([0, 2, 0])], return_counts=True)",
         "return isinstance(a[0], bytes), isinstance(a[0], np.bytes_), isinstance(a[0], np.str_), f'{a[0]}'",
     ],
 )
@@ -99,3 +101,6 @@ def test_an_invalid_code_point_is_not_handed_to_python():
 
 def test_an_array_from_a_list_of_text():
     check_kernel(returning("np.array(a.split(), dtype='U3')", "a"), "one three")
+    for expression in ("np.array(a.split())", "np.array([(word, word) for word in a.split()])"):
+        with pytest.raises(kb.CompileError, match="length of this text"):
+            kb.njit(returning(expression, "a"))("one three")

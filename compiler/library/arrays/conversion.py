@@ -85,12 +85,12 @@ def samples(sequence: Value) -> Value:
     return () if is_never(sequence.item_type) else (example(sequence.item_type),)
 
 
-def nested_dtype(value: Value) -> DType:
+def nested_dtype(value: Value, is_sample: bool = False) -> DType:
     if is_nested(value):
-        dtypes = tuple(nested_dtype(item) for item in samples(value))
+        dtypes = tuple(nested_dtype(item, is_sample or isinstance(value, list)) for item in samples(value))
         return common_dtype(dtypes) if len(dtypes) > 0 else dtype_of(float)
     if isinstance(value, (str, bytes)) and not is_optional(value):
-        if not is_constant(value):
+        if is_sample or not is_constant(value):
             refuse("the length of this text is not known while compiling", "give a `dtype` such as 'U20'")
         return np.dtype(f"{'U' if isinstance(value, str) else 'S'}{max(len(value), 1)}")
     if is_optional(value) or not (is_number(value) or hasattr(value, "dtype")):

@@ -57,7 +57,7 @@ def precedes(x: Value, y: Value) -> Value:
         if x_gaps != y_gaps:
             return x_gaps < y_gaps
         return bool(x.real < y.real or (not x.real > y.real and x.imag < y.imag))
-    if kind(x) in "fmM":
+    if not isinstance(x, (str, bytes)) and kind(x) in "fmM":
         return (x < y) | (is_nan(y) & (x == x))
     return x < y
 

@@ -14,7 +14,7 @@ from .sorts import refine_order, unsorted_order
 
 
 def differ(x: Value, y: Value, equal_nan: Value) -> bool:
-    if kind(x) in "fcmM":
+    if not isinstance(x, (str, bytes)) and kind(x) in "fcmM":
         return bool((x != y) & ~(np.bool_(equal_nan) & is_nan(x) & is_nan(y)))
     return bool(x != y)
 
