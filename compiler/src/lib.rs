@@ -12,6 +12,7 @@ mod interface;
 mod ir;
 pub mod library;
 mod lower;
+pub mod outline;
 mod passes;
 mod source;
 mod syntax;

@@ -1,5 +1,7 @@
 //! The one place where diagnostics and failed calls become Python exceptions.
 
+use std::any::Any;
+
 use kernbox_compiler::{Compiled, Diagnostic, Location};
 use kernbox_runtime::Failure;
 use pyo3::exceptions::{PyMemoryError, PyRecursionError};
@@ -27,7 +29,14 @@ pub fn refusal(py: Python, message: &str, hint: &str) -> PyErr {
 
 pub fn compile_error(py: Python, diagnostic: &Diagnostic) -> PyErr {
     let place = diagnostic.location().map(|place| (&*place.filename, place.line, place.column));
-    let arguments = (&diagnostic.message, &diagnostic.hint, diagnostic.code, place, diagnostic.to_string());
+    let arguments = (
+        &diagnostic.message,
+        &diagnostic.hint,
+        diagnostic.code,
+        place,
+        diagnostic.to_string(),
+        diagnostic.trace.iter().map(location_tuple).collect::<Vec<_>>(),
+    );
     raised(imported!(py, "kernbox.errors", "CompileError").and_then(|class| class.call1(arguments)))
 }
 
@@ -35,6 +44,14 @@ pub fn compile_error(py: Python, diagnostic: &Diagnostic) -> PyErr {
 pub fn compiler_fault(py: Python, cause: &str) -> PyErr {
     let hint = "this is a fault in kernbox and not in the kernel; please report it, with the kernel's source";
     refusal(py, &format!("the compiler failed: {cause}"), hint)
+}
+
+pub fn panic_text(panic: &dyn Any) -> &str {
+    panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or(panic.downcast_ref::<&str>().copied())
+        .unwrap_or("it panicked")
 }
 
 /// A fault of kernbox itself that came to light in a call.

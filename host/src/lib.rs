@@ -12,6 +12,7 @@ mod package;
 mod random;
 mod resolve;
 mod routines;
+mod sandbox;
 mod threads;
 mod ufunc;
 mod values;
@@ -28,6 +29,8 @@ mod _native {
     use crate::dispatch::{Dispatcher, Inference, Specialization};
     #[pymodule_export]
     use crate::random::ziggurat_layers;
+    #[pymodule_export]
+    use crate::sandbox::{Outline, call_in_sandbox, prepare_in_sandbox};
     #[pymodule_export]
     use crate::threads::{set_thread_count, thread_count, thread_count_problem};
     #[pymodule_export]

@@ -36,7 +36,7 @@ impl Embedder for Host<'_> {
         let mut answers = Vec::new();
         self.interpreter.enter(|py| {
             let mut decoder = Decoder::new(py, call.buffers, self.objects, &[]);
-            decoder.allowance = Allowance::of(limits.memory_if_limited());
+            decoder.allowance = Allowance::within(limits);
             decoder.allowance.start_formatting();
             let arguments = PyTuple::new(py, decoder.values(&routine.arguments, &mut &call.arguments[..])?)?;
             match imported!(py, "kernbox._text", "ROUTINES")?.get_item(name)?.call1(arguments) {

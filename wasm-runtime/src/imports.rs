@@ -53,7 +53,7 @@ fn conclude<T>(mut caller: Caller<State>, result: Result<T, Failure>) -> wasmtim
     })
 }
 
-fn poll(state: &mut State) -> Result<(), Failure> {
+pub fn poll(state: &mut State) -> Result<(), Failure> {
     state.limits.check_time()?;
     state.with_embedder(|_, embedder| embedder.poll())
 }

@@ -1,5 +1,7 @@
 //! One instance of a program, and the state of the call that it is running.
 
+mod residence;
+
 use std::collections::VecDeque;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -8,6 +10,8 @@ use anyhow::{Context, Result};
 use kernbox_compiler::{Compiled, Memory, abi};
 use wasmtime::{AsContextMut, Func, InstancePre, Store, StoreContextMut, Trap, ValRaw};
 
+pub use self::residence::Exports;
+use self::residence::Residence;
 use crate::memory::{Buffers, Ledger, Margin, Window, collecting_windows};
 use crate::scan::SlotUse;
 use crate::threads::tasks::Team;
@@ -43,10 +47,27 @@ pub struct State {
     /// Present if the module has parallel loops.
     pub team: Option<Team>,
     slots: Vec<Slot>,
+    /// Takes the place of the slots in a resident module.
+    residence: Option<Box<Residence>>,
     embedder: Option<EmbedderPointer>,
 }
 
 impl State {
+    fn new(compiled: &Arc<Compiled>, buffers: Buffers) -> Self {
+        Self {
+            compiled: compiled.clone(),
+            buffers,
+            limits: Limits::default(),
+            pushed: Vec::new(),
+            answered: VecDeque::new(),
+            failure: None,
+            team: None,
+            slots: Vec::new(),
+            residence: None,
+            embedder: None,
+        }
+    }
+
     pub fn with_embedder<T>(
         &mut self,
         action: impl FnOnce(&mut Self, &mut dyn Embedder) -> Result<T, Failure>,
@@ -63,6 +84,9 @@ impl State {
 /// Points a slot at a buffer.
 #[inline]
 pub fn bind(mut store: StoreContextMut<State>, slot: u64, handle: u64) -> Result<(), Failure> {
+    if store.data().residence.is_some() {
+        return residence::bind(store, slot, handle);
+    }
     let mut next = Some(slot as usize);
     while let Some(index) = next {
         let State { slots, buffers, .. } = store.data_mut();
@@ -87,7 +111,7 @@ pub fn refresh_stale_slots(mut store: StoreContextMut<State>) {
 #[inline]
 fn refresh(mut store: StoreContextMut<State>, index: usize) {
     let State { slots, buffers, .. } = store.data_mut();
-    let slot = &mut slots[index];
+    let Some(slot) = slots.get_mut(index) else { return residence::refresh(store, index) };
     let span = slot.margin.shorten(buffers.seen_through(index, slot.handle, slot.stores));
     // SAFETY: the table vouches for the span until it marks the slot stale or is cleared. Imports
     // refresh stale slots before they return, and a call binds every slot before it starts.
@@ -108,17 +132,7 @@ pub struct Instance {
 
 impl Instance {
     pub fn new(linked: &InstancePre<State>, compiled: &Arc<Compiled>, uses: &[SlotUse]) -> Result<Self> {
-        let state = State {
-            compiled: compiled.clone(),
-            buffers: Buffers::default(),
-            limits: Limits::default(),
-            pushed: Vec::new(),
-            answered: VecDeque::new(),
-            failure: None,
-            team: None,
-            slots: Vec::new(),
-            embedder: None,
-        };
+        let state = State::new(compiled, Buffers::default());
         let mut store = Store::new(linked.module().engine(), state);
         let (instance, windows) = collecting_windows(|| linked.instantiate(&mut store));
         let instance = instance?;

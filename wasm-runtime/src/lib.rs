@@ -17,6 +17,7 @@ mod instance;
 mod limits;
 mod memory;
 mod program;
+mod resident;
 mod routines;
 mod scan;
 pub mod threads;

@@ -6,8 +6,9 @@ use anyhow::{Context, Result, ensure};
 use kernbox_compiler::{Compiled, Memory, abi};
 use wasmtime::{InstancePre, Module};
 
-use crate::instance::{Instance, State};
+use crate::instance::{Exports, Instance, State};
 use crate::memory::{Ledger, MAX_SLOTS};
+use crate::resident::{Depth, check_sections};
 use crate::{Buffers, Cache, Embedder, Failure, Frame, Limits, engine, inspect, routines, scan};
 
 /// The stack for a module that does not recurse, together with the routines and signal handlers that it calls.
@@ -26,6 +27,8 @@ pub struct Program {
     linked: InstancePre<State>,
     slot_uses: Vec<scan::SlotUse>,
     was_cached: bool,
+    /// Present if the module is resident.
+    exports: Option<Exports>,
     /// The numbers of parameters and of results.
     arity: (usize, usize),
     /// Only ever tried, never waited for: after a fork its holder may not exist.
@@ -49,18 +52,34 @@ impl Program {
         let slot_uses = scan::slot_uses(&compiled.wasm)?;
         ensure!(slot_uses.len() == compiled.memories.len() && slot_uses.len() <= MAX_SLOTS, "wrong number of memories");
 
-        let entry =
-            module.get_export(abi::ENTRY).and_then(|export| export.func().cloned()).context("no entry point")?;
-        let arity = (entry.params().len(), entry.results().len());
-        ensure!(entry.params().chain(entry.results()).all(|ty| ty.is_i64()), "the entry point must use only i64");
-        ensure!(arity.1 == compiled.result.word_count(), "the entry point does not return a {}", compiled.result);
-        for memory in &compiled.memories {
-            ensure!(!matches!(*memory, Memory::Parameter(word) if word >= arity.0), "a slot names a missing parameter");
-        }
+        let arity = arity_of(&module, &compiled)?;
 
         let (linked, compiled) = (linker.instantiate_pre(&module)?, Arc::new(compiled));
         let first = Box::new(Instance::new(&linked, &compiled, &slot_uses)?);
-        Ok(Self { compiled, linked, slot_uses, was_cached, arity, idle: Mutex::new(vec![first]) })
+        Ok(Self { compiled, linked, slot_uses, was_cached, exports: None, arity, idle: Mutex::new(vec![first]) })
+    }
+
+    /// As [`Self::new`], for a resident module. It need not be trusted, and neither need what is said of it.
+    pub fn resident(compiled: Compiled) -> Result<Self> {
+        check_sections(&compiled.wasm)?;
+        ensure!(compiled.memories.len() <= MAX_SLOTS, "too many slots");
+        let linker = Depth::of(&compiled).linker()?;
+        let module = Module::from_binary(linker.engine(), &compiled.wasm)?;
+        Ok(Self {
+            exports: Some(Exports::of(&module, compiled.memories.len())?),
+            arity: arity_of(&module, &compiled)?,
+            linked: linker.instantiate_pre(&module)?,
+            compiled: Arc::new(compiled),
+            slot_uses: Vec::new(),
+            was_cached: false,
+            idle: Mutex::default(),
+        })
+    }
+
+    /// The size of the machine code and its tables.
+    pub fn code_bytes(&self) -> usize {
+        let image = self.linked.module().image_range();
+        image.end.addr() - image.start.addr()
     }
 
     #[inline]
@@ -75,9 +94,29 @@ impl Program {
     /// Calls the entry point. Any number of calls may run at once, on other threads or from within a poll.
     #[inline]
     pub fn run(&self, frame: &mut Frame, limits: Limits, embedder: &mut dyn Embedder) -> Result<Outcome<'_>> {
+        if let Some(exports) = &self.exports {
+            return self.run_resident(exports, frame, limits, embedder);
+        }
         let mut outcome = self.take_instance()?;
         outcome.run(frame, limits, Ledger::new(limits.memory()), embedder);
         Ok(outcome)
+    }
+
+    #[inline(never)]
+    fn run_resident(
+        &self,
+        exports: &Exports,
+        frame: &mut Frame,
+        limits: Limits,
+        embedder: &mut dyn Embedder,
+    ) -> Result<Outcome<'_>> {
+        let needed = Depth::of(&self.compiled).wasm_stack_bytes() + SHALLOW_STACK_BYTES;
+        stacker::maybe_grow(needed, needed + SHALLOW_STACK_BYTES, || {
+            let instance = Box::new(Instance::resident(&self.linked, &self.compiled, exports, limits)?);
+            let mut outcome = Outcome { program: self, instance: Some(instance), failure: None };
+            outcome.run(frame, limits, Ledger::new(limits.memory()), embedder);
+            Ok(outcome)
+        })
     }
 
     /// Whether a routine goes to the embedder, which only the calling thread can reach.
@@ -106,13 +145,26 @@ impl Program {
 
     /// Cranelift's IR for each function, after its optimisations.
     pub fn clif(&self) -> Result<String> {
-        inspect::clif(&self.compiled.wasm)
+        let config = if self.exports.is_some() { Depth::of(&self.compiled).config() } else { engine::config() };
+        inspect::clif(config, &self.compiled.wasm)
     }
 
     /// The machine code of each function.
     pub fn assembly(&self) -> Result<String> {
         inspect::assembly(self.linked.module())
     }
+}
+
+/// Checks the entry point against what the compiler says of it.
+fn arity_of(module: &Module, compiled: &Compiled) -> Result<(usize, usize)> {
+    let entry = module.get_export(abi::ENTRY).and_then(|export| export.func().cloned()).context("no entry point")?;
+    let arity = (entry.params().len(), entry.results().len());
+    ensure!(entry.params().chain(entry.results()).all(|ty| ty.is_i64()), "the entry point must use only i64");
+    ensure!(arity.1 == compiled.result.word_count(), "the entry point does not return a {}", compiled.result);
+    for memory in &compiled.memories {
+        ensure!(!matches!(*memory, Memory::Parameter(word) if word >= arity.0), "a slot names a missing parameter");
+    }
+    Ok(arity)
 }
 
 /// A call that has ended. Its buffers live until this is dropped.
@@ -162,7 +214,7 @@ impl Outcome<'_> {
 impl Drop for Outcome<'_> {
     fn drop(&mut self) {
         let trapped = self.failure.as_ref().is_some_and(Failure::spoils_instance);
-        if let Some(mut instance) = self.instance.take().filter(|_| !trapped) {
+        if let Some(mut instance) = self.instance.take().filter(|_| !trapped && self.program.exports.is_none()) {
             instance.finish();
             if let Ok(mut idle) = self.program.idle.try_lock() {
                 idle.push(instance);

@@ -32,6 +32,9 @@ def logarithm(x: float) -> float:
 class RandomState(Distributions):
     """A legacy stream of random numbers, which a kernel advances as NumPy would."""
 
+    def _source(self: Value) -> Value:
+        return (self._state, self._spare, self._has_spare) if self._key is None else int(get(self._key, 0))
+
     def _half_word(self: Value) -> Scalar:
         if self._state is None:
             return cast(self._ask(np.uint32(0), "randint", 0, 2**32, None, np.uint32), np.uint64)

@@ -20,8 +20,11 @@ def distance(low: int, high: int) -> Scalar:
 class Random:
     """A stream of random numbers, which a kernel advances as Python would."""
 
+    def _source(self: Value) -> Value:
+        return (self._state,) if self._key is None else int(get(self._key, 0))
+
     def _ask(self: Value, example: Scalar, method: str, *arguments: Value) -> Scalar:
-        return host("random.draw", type_of(example), int(get(self._key, 0)), method, *arguments)
+        return host("random.draw", type_of(example), self._source(), method, *arguments)
 
     def _half_word(self: Value) -> Scalar:
         if self._state is None:
@@ -46,7 +49,7 @@ class Random:
 
     def seed(self: Value, a: Value = None) -> None:
         """Restarts the stream."""
-        host("random.draw", None, int(get(self._key, 0)), "seed", a)
+        host("random.draw", None, self._source(), "seed", a)
 
     def random(self: Value) -> float:
         """Draws from 0 up to 1."""

@@ -4,6 +4,7 @@ mod expressions;
 mod limits;
 mod liveness;
 mod statements;
+mod top_level;
 mod tree;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use rustpython_parser::ast::{self, Ranged};
 use rustpython_parser::{Mode, parse};
 use unicode_normalization::UnicodeNormalization;
 
+pub use top_level::parse_module;
 pub use tree::*;
 
 use crate::source::Span;
@@ -88,6 +90,10 @@ fn parse_statements(text: &str) -> Parsed<(Vec<ast::Stmt>, Reader)> {
         _ if text.trim_start_matches(['\n', '\x0c']).starts_with([' ', '\t']) => ("if 1:\n", "\n"),
         _ => ("", "\n"),
     };
+    parse_wrapped(prefix, text, suffix)
+}
+
+fn parse_wrapped(prefix: &str, text: &str, suffix: &str) -> Parsed<(Vec<ast::Stmt>, Reader)> {
     let reader = Reader { prefix: prefix.len() as u32, text_length: text.len() as u32, scopes: Vec::new(), depth: 0 };
     let wrapped = format!("{prefix}{text}{suffix}");
     limits::check(&wrapped, &reader)?;

@@ -17,6 +17,7 @@ from kernbox.errors import (
     ServiceError,
     TimeLimitExceeded,
 )
+from kernbox.sandbox import Sandbox, writable
 from kernbox.types import *  # noqa: F403
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "KernelError",
     "KernelWarning",
     "MemoryLimitExceeded",
+    "Sandbox",
     "ServiceError",
     "TimeLimitExceeded",
     "UfuncKernel",
@@ -41,5 +43,6 @@ __all__ = [
     "typed",
     "types",
     "vectorize",
+    "writable",
 ]
 __all__ += types.__all__

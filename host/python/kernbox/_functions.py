@@ -51,6 +51,11 @@ def source_of(function: FunctionType) -> Source:
     return _MADE.get(function) or source.capture(function)
 
 
+def attach_source(function: FunctionType, source: Source) -> None:
+    """Give a function that kernbox made the text that is compiled for it."""
+    _MADE[function] = source
+
+
 def remember(function: Any) -> None:
     from kernbox import source
 
@@ -100,7 +105,7 @@ def forwarder(target: Any, count: int | None = None) -> FunctionType:
     inner = innermost(target)
     if not isinstance(target, FunctionType | MethodType | functools.partial):
         target = target.__call__
-    parameters = list(_signature(target).parameters.values())[:count]
+    parameters = list(signature_of(target).parameters.values())[:count]
     forms = {"VAR_POSITIONAL": "*{0}", "KEYWORD_ONLY": "{0}={0}", "VAR_KEYWORD": "**{0}"}
     passed = ", ".join(forms.get(one.kind.name, "{0}").format(one.name) for one in parameters)
     text = f"lambda {_spelled(parameters)}: _kernbox_target({passed})"
@@ -114,7 +119,7 @@ def forwarder(target: Any, count: int | None = None) -> FunctionType:
 
 def binder(function: FunctionType) -> Callable[..., tuple[Any, ...]]:
     """A function with the same parameters that returns their values, so that CPython binds them and reports misuse."""
-    parameters = list(_signature(function).parameters.values())
+    parameters = list(signature_of(function).parameters.values())
     bind: FunctionType = eval(f"lambda {_spelled(parameters)}: ({''.join(f'{one.name},' for one in parameters)})", {})
     bind.__qualname__ = function.__qualname__
     _copy_defaults(parameters, bind)
@@ -143,12 +148,12 @@ def from_source(source: Source) -> FunctionType:
         vars(argument)["annotation"] = None
     module = compile(ast.increment_lineno(tree, source.first_line - 2), source.filename, "exec", dont_inherit=True)
     function = FunctionType(next(constant for constant in module.co_consts if inspect.iscode(constant)), {})
-    _MADE[function] = source
+    attach_source(function, source)
     return function
 
 
 def parameter_names(function: FunctionType) -> list[str]:
-    return list(_signature(function).parameters)
+    return list(signature_of(function).parameters)
 
 
 def defaults_of(owner: Any) -> dict[str, Any]:
@@ -161,10 +166,10 @@ def defaults_of(owner: Any) -> dict[str, Any]:
         return {
             field.name: field.default for field in dataclasses.fields(owner) if field.default is not dataclasses.MISSING
         }
-    return {one.name: one.default for one in _signature(owner).parameters.values() if one.default is not one.empty}
+    return {one.name: one.default for one in signature_of(owner).parameters.values() if one.default is not one.empty}
 
 
-def _signature(function: Any) -> inspect.Signature:
+def signature_of(function: Any) -> inspect.Signature:
     """The parameters that the code really has, whatever `functools.wraps` claims."""
     if isinstance(function, FunctionType):
         bare = FunctionType(function.__code__, {}, None, function.__defaults__, function.__closure__)

@@ -48,6 +48,7 @@ class Configuration(NamedTuple):
     verify: bool
     cache: bool
     parallel: bool
+    sandboxed: bool
 
 
 class Kernel(_native.Dispatcher):
@@ -81,7 +82,8 @@ class Kernel(_native.Dispatcher):
         generalized: bool = False,
     ) -> Self:
         settings = options.timeout, options.memory, options.disabled_passes, options.verify
-        configuration = Configuration(arity, inputs, generalized, *settings, options.cache, options.parallel)
+        switches = options.cache, options.parallel, options.rules is not None
+        configuration = Configuration(arity, inputs, generalized, *settings, *switches)
         self = _native.Dispatcher.__new__(cls, configuration)
         self.py_func = _functions.undecorated(original)
         functools.update_wrapper(self, function, updated=())

@@ -34,6 +34,8 @@ class Options:
 
     def __init__(self, decorator: str, given: Mapping[str, Any], extra: Collection[str] = ()) -> None:
         self.given = dict(given)
+        # Those of a sandbox, if the kernel belongs to one.
+        self.rules: Any = None
         for name in given.keys() - {*_COMMON, *extra, "forceobj", "_settings"}:
             raise TypeError(f"{decorator}() has no option `{name}`; {suggestion(name, [*_COMMON, *extra])}")
         if given.get("forceobj") or not given.get("nopython", True):

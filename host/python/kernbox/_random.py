@@ -9,6 +9,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import itertools
+import os
 import random
 import threading
 import weakref
@@ -16,15 +17,17 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.random import MT19937, PCG64, Generator, RandomState
+from numpy.random import MT19937, PCG64, RandomState
 
 from kernbox import _native
+from kernbox.errors import CompileError
 
 Array = np.ndarray[Any, Any]
-# The key of a lent generator, or the state of one that the kernel made.
-Source = int | tuple[Array, Array]
+# The key of a lent generator, or the state of one that lives in the kernel's memory.
+Source = int | tuple[Array, ...]
 
 _STEP_ELEMENTS = 1 << 14
+_TWISTER_WORDS = 624
 _keys = itertools.count()
 # Each generator with its bit generator, for as long as a call holds the array of its key.
 _lent: dict[int, tuple[Any, object]] = {}
@@ -105,35 +108,76 @@ def _loan(generator: Any, bits: object) -> tuple[str, dict[str, Array | None]]:
     key.flags.writeable = False
     _lent[key.item()] = generator, bits
     weakref.finalize(key, _lent.pop, key.item()).atexit = False
+    name, fields = _fields(generator)
+    return name, {"_key": key, **fields}
+
+
+def _fields(generator: Any) -> tuple[str, dict[str, Any]]:
     if isinstance(generator, random.Random):
-        return "random.Random", {"_key": key, "_state": _python_state(generator)}
+        return "random.Random", {"_state": _python_state(generator)}
     if isinstance(generator, RandomState):
-        state, has_spare, spare = _mt19937_state(generator, bits) or (None, None, None)
-        return "numpy.random.RandomState", {"_key": key, "_state": state, "_spare": spare, "_has_spare": has_spare}
-    state, spare = _pcg64_state(bits) or (None, None)
-    return "numpy.random.Generator", {"_key": key, "_state": state, "_spare": spare, "_layers": _layers()}
+        state, has_spare, spare = _mt19937_state(generator, generator._bit_generator) or (None, None, None)
+        return "numpy.random.RandomState", {"_state": state, "_spare": spare, "_has_spare": has_spare}
+    state, spare = _pcg64_state(generator.bit_generator) or (None, None)
+    return "numpy.random.Generator", {"_state": state, "_spare": spare, "_layers": _layers()}
+
+
+def lend_state(generator: Any, is_writable: bool) -> tuple[str, dict[str, Array | None]]:
+    """Like `lend` for a sandbox, which gets no key to any generator of this process, only a copy of a state."""
+    if generator is np.random.mtrand._rand or generator is vars(random)["_inst"]:
+        # Each call starts a global stream of its own, with every word used up.
+        words = np.frombuffer(os.urandom(4 * _TWISTER_WORDS), np.uint32)
+        if isinstance(generator, random.Random):
+            return "random.Random", {"_key": None, "_state": np.insert(words, 0, _TWISTER_WORDS)}
+        state = np.append(words, np.uint32(_TWISTER_WORDS))
+        fields: dict[str, Any] = {"_state": state, "_spare": np.zeros(1), "_has_spare": np.zeros(1, np.int32)}
+        return "numpy.random.RandomState", {"_key": None, **fields}
+    if not is_writable:
+        hint = "pass `kb.writable(...)` of it, or make it inside the kernel"
+        raise CompileError("drawing changes a generator, and this one is read-only", hint)
+    name, fields = lend(generator)
+    if fields["_state"] is None:
+        raise CompileError("a sandbox cannot copy the state of this generator", "use `np.random.default_rng`")
+    return name, {**fields, "_key": None}
 
 
 def restore(key: Array | None, *fields: Array) -> object:
     """The generator that a kernel returns."""
     if key is not None:
         return _lent[key.item()][0]
-    generator, own_state, own_spare = _new_generator(0)
-    own_state[:], own_spare[:] = fields[:2]
+    source = fields[:2] if fields[0].dtype == np.uint64 else fields
+    generator, *views = _generator_like(source)
+    _load(views, source)
     return generator
 
 
-def _new_generator(seed: Any) -> tuple[Generator, Array, Array]:
-    generator = np.random.default_rng(seed)
-    views = _pcg64_state(generator.bit_generator)
-    if views is None:
+def _generator_like(source: tuple[Array, ...]) -> tuple[Any, ...]:
+    """A new generator of the kind whose state has so many parts, and views of them."""
+    return _with_views({1: random.Random, 2: np.random.default_rng, 3: RandomState}[len(source)](0))
+
+
+def _with_views(generator: Any) -> tuple[Any, ...]:
+    views = [view for name, view in _fields(generator)[1].items() if name != "_layers"]
+    if views[0] is None:
         raise NotImplementedError("with this build of NumPy, make the generator outside the kernel and pass it in")
     return generator, *views
 
 
+def _load(views: list[Array], source: tuple[Array, ...]) -> None:
+    """Compiled code trusts a state: a bad position would read other memory, and a stream of zeros can hang it."""
+    if len(source) == 2:
+        is_sound = source[0][2] & 1
+    else:
+        is_sound = source[0][0 if len(source) == 1 else -1] <= _TWISTER_WORDS and np.count_nonzero(source[0]) > 100
+    if not is_sound or any(view.shape != part.shape or view.dtype != part.dtype for view, part in zip(views, source)):
+        raise ValueError("this is not the state of a generator")
+    for view, part in zip(views, source, strict=True):
+        view[:] = part
+
+
 def _seed(seed: Any, state: Array, spare: Array, layers: Array) -> None:
     """Starts a generator that lives in the kernel's memory."""
-    _generator, state[:], spare[:] = _new_generator(seed)
+    _generator, state[:], spare[:] = _with_views(np.random.default_rng(seed))
     layers[:] = _layers()
 
 
@@ -143,11 +187,13 @@ def _draw(source: Source, method: str, *arguments: object) -> Any:
     if isinstance(source, int):
         return getattr(_lent[source][0], method)(*arguments)
     # A signal handler that runs a kernel meanwhile finds none, and makes its own.
-    generator, state, spare = taken = vars(_spare_generators).pop("one", None) or _new_generator(0)
-    state[:], spare[:] = source
+    spares, kind = vars(_spare_generators), str(len(source))
+    generator, *views = taken = spares.pop(kind, None) or _generator_like(source)
+    _load(views, source)
     drawn = getattr(generator, method)(*arguments)
-    source[0][:], source[1][:] = state, spare
-    _spare_generators.one = taken
+    for view, part in zip(views, source, strict=True):
+        part[:] = view
+    spares[kind] = taken
     return drawn
 
 

@@ -6,12 +6,11 @@ memory in proportion to its arguments, which the host has already measured, or e
 
 from __future__ import annotations
 
-import contextlib
-import dataclasses
+import io
 import re
 import string
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
@@ -143,23 +142,29 @@ def _parser(parse: Callable[[Any], object], stand_in: object) -> Callable[[objec
     return attempt
 
 
-@dataclasses.dataclass
-class _Output:
-    limit: int
-    printed: int = 0
-
-
-_output: ContextVar[_Output | None] = ContextVar("output", default=None)
-
-
-@contextlib.contextmanager
-def limited_output(characters: int) -> Iterator[None]:
+class LimitedOutput:
     """Within this, a kernel that would print more than so many characters in all is stopped."""
-    token = _output.set(_Output(characters))
-    try:
-        yield
-    finally:
-        _output.reset(token)
+
+    def __init__(self, limit: int, *, capture: bool = False) -> None:
+        self.limit, self.printed = limit, 0
+        self.file = io.StringIO(newline="") if capture else None
+
+    def __enter__(self) -> LimitedOutput:
+        self._token = _output.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _output.reset(self._token)
+
+    def captured(self) -> str:
+        return self.file.getvalue() if self.file else ""
+
+
+_output: ContextVar[LimitedOutput | None] = ContextVar("output", default=None)
+
+
+def is_capturing() -> bool:
+    return bool((output := _output.get()) and output.file)
 
 
 def _print(values: tuple[object, ...], sep: str | None, end: str | None, flush: bool) -> None:
@@ -169,7 +174,7 @@ def _print(values: tuple[object, ...], sep: str | None, end: str | None, flush: 
         if output.printed > output.limit:
             raise MemoryLimitExceeded(f"the call would print more than its limit of {output.limit} characters")
     # One write, so that lines from several threads stay whole.
-    print(sep.join(parts) + end, end="", file=sys.stdout, flush=flush)
+    print(sep.join(parts) + end, end="", file=(output and output.file) or sys.stdout, flush=flush)
 
 
 ROUTINES: dict[str, Callable[..., object]] = {

@@ -5,10 +5,14 @@ from __future__ import annotations
 import ast
 import functools
 from collections.abc import Iterable
+from traceback import walk_tb
 from types import CodeType, TracebackType
 from typing import Any, NamedTuple
 
 from kernbox._functions import FORWARDER_FILE
+from kernbox.errors import CompileError
+
+_LOCATION = "__kernel_location__"
 
 
 class Location(NamedTuple):
@@ -28,12 +32,19 @@ def with_frames(exception: BaseException, trace: Iterable[tuple[Any, ...]]) -> B
     for place in reversed([Location(*place) for place in trace]):
         if place.filename != FORWARDER_FILE:
             try:
-                eval(_failing_code(place), {"__builtins__": {}})
+                eval(_failing_code(place), {"__builtins__": {}, _LOCATION: place})
             except NameError as error:
                 failed = error.__traceback__ and error.__traceback__.tb_next
                 assert failed
                 traceback = TracebackType(traceback, failed.tb_frame, failed.tb_lasti, place.line)
     return exception.with_traceback(traceback)
+
+
+def locations_of(error: BaseException) -> list[Location]:
+    """The places in kernels at which an exception was raised or a compilation failed, outermost first."""
+    if isinstance(error, CompileError):
+        return [place for place in map(Location._make, error._trace) if place.filename != FORWARDER_FILE]
+    return [frame.f_globals[_LOCATION] for frame, _ in walk_tb(error.__traceback__) if _LOCATION in frame.f_globals]
 
 
 @functools.lru_cache(maxsize=256)

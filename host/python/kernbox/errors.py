@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 
 class KernelError(Exception):
     """The base of kernbox's own exceptions."""
@@ -24,11 +27,13 @@ class CompileError(KernelError, TypeError):
         code: str = "unsupported",
         place: tuple[str, int, int] | None = None,
         report: str | None = None,
+        trace: Iterable[tuple[Any, ...]] = (),
     ) -> None:
         super().__init__(report or (f"{message}\nhint: {hint}" if hint else message))
         self.message = message
         self.hint = hint
         self.code = code
+        self._trace = list(trace)
         self.filename = place[0] if place else None
         self.line = place[1] if place else None
         self.column = place[2] if place else None

@@ -4,7 +4,7 @@ mod compile;
 mod specialization;
 
 use std::sync::{Mutex, MutexGuard};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use kernbox_compiler::types::Type;
 use kernbox_compiler::{Entry, Request, Settings};
@@ -16,15 +16,16 @@ use pyo3::{PyTraverseError, PyVisit, intern};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-pub use compile::on_compiler_stack;
-use compile::{Stage, contained, run_stage};
+pub use compile::{Stage, on_compiler_stack};
+use compile::{contained, run_stage};
 pub use specialization::Specialization;
 
 use crate::cache::Cache;
 use crate::errors::{compiler_fault, location_tuple, refusal};
 use crate::interpreter::Interpreter;
 use crate::resolve::{Captures, PlaceKey};
-use crate::values::{Encoder, descriptor_of, id_of, type_objects};
+use crate::sandbox::Rules;
+use crate::values::{Access, Encoder, descriptor_of, id_of, type_objects};
 
 /// Beyond this the oldest is dropped, so that passing a new closure on every call does not leak.
 const MAX_SPECIALIZATIONS: usize = 256;
@@ -43,6 +44,8 @@ struct Configuration {
     verify: bool,
     cache: bool,
     parallel: bool,
+    /// Whether its options have [`Rules`].
+    sandboxed: bool,
 }
 
 #[derive(Default)]
@@ -72,6 +75,10 @@ impl Dispatcher {
 
     pub fn is_generalized(&self) -> bool {
         self.configuration.generalized
+    }
+
+    pub fn is_sandboxed(&self) -> bool {
+        self.configuration.sandboxed
     }
 
     pub fn is_parallel(&self) -> bool {
@@ -133,16 +140,21 @@ impl Dispatcher {
         arguments: &[Type],
         mentioned: &[Bound<'py, PyAny>],
     ) -> PyResult<Ready<'py>> {
-        let py = this.py();
+        let (py, start) = (this.py(), Instant::now());
         let request = Self::request(this, arguments)?;
         let (compiled, captures) = Self::run(this, kernbox_compiler::compile, &request, mentioned)?;
         for warning in &compiled.warnings {
             this.call_method1("_warn", (warning.to_string(), warning.location().map(location_tuple)))?;
         }
-        let cache = if this.get().configuration.cache { Cache::current(py)? } else { None };
-        let cache = cache.as_ref().map(|cache| &cache.get().0);
-        let program = contained(py, || Program::with_cache(compiled, cache))?;
-        let program = program.map_err(|error| compiler_fault(py, &format!("{error:#}")))?;
+        let program = match Rules::of(this)? {
+            Some(rules) => rules.program(this, compiled, start)?,
+            None => {
+                let cache = if this.get().configuration.cache { Cache::current(py)? } else { None };
+                let cache = cache.as_ref().map(|cache| &cache.get().0);
+                let program = contained(py, || Program::with_cache(compiled, cache))?;
+                program.map_err(|error| compiler_fault(py, &format!("{error:#}")))?
+            }
+        };
         let specialization = Bound::new(py, Specialization { request, program, captures })?;
         let inputs = specialization.get().encode_inputs(py)?.ok_or_else(|| {
             refusal(py, "a captured value changed its type while the kernel was compiled", "pass it as an argument")
@@ -167,11 +179,14 @@ impl Dispatcher {
                 Entry::Call { signature: declared.as_ref().map(type_objects::to_signature).transpose()? }
             }
         };
-        let settings = Settings { disabled_passes: disabled_passes.clone(), verify, ..Settings::default() };
+        let mut settings = Settings { disabled_passes: disabled_passes.clone(), verify, ..Settings::default() };
+        if let Some(rules) = Rules::of(this)? {
+            rules.adjust(&mut settings);
+        }
         Ok(Request { function: id_of(this), entry, arguments: arguments.to_vec(), settings })
     }
 
-    fn run<'py, T>(
+    fn run<'py, T: Send + 'static>(
         this: &Bound<'py, Self>,
         stage: Stage<T>,
         request: &Request,
@@ -179,7 +194,11 @@ impl Dispatcher {
     ) -> PyResult<(T, Captures)> {
         let changed = this.get().table().changed.clone();
         let mentioned = [mentioned, std::slice::from_ref(this.as_any())].concat();
-        run_stage(this.py(), stage, request, &mentioned, &changed)
+        match &Rules::of(this)? {
+            Some(rules) if let Some(outline) = &rules.outline => rules.run_stage(outline, stage, request, &mentioned),
+            Some(_) => run_stage(this.py(), stage, request, &mentioned, &changed, Access::ReadOnlyCopy),
+            None => run_stage(this.py(), stage, request, &mentioned, &changed, Access::Borrow),
+        }
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {
@@ -274,6 +293,10 @@ impl Dispatcher {
     }
 
     fn __clear__(&self) {
+        self._drop_specializations();
+    }
+
+    fn _drop_specializations(&self) {
         let _dropped = std::mem::take(&mut self.table().specializations);
     }
 }

@@ -1,6 +1,6 @@
 //! A kernel as it was compiled for one list of argument types.
 
-use kernbox_compiler::Request;
+use kernbox_compiler::{Compiled, Request};
 use kernbox_runtime::{Failure, Frame, Limits, Outcome, Program};
 use numpy::PyUntypedArray;
 use pyo3::exceptions::PyException;
@@ -12,7 +12,7 @@ use crate::errors::{self, LocationTuple, compiler_fault, location_tuple};
 use crate::interpreter::Interpreter;
 use crate::resolve::Captures;
 use crate::routines::Host;
-use crate::values::{Decoder, Encoder, PassedContainers, type_objects, write_back};
+use crate::values::{Decoder, Encoder, Objects, PassedContainers, type_objects, write_back};
 
 #[pyclass(frozen, module = "kernbox._native")]
 pub struct Specialization {
@@ -22,6 +22,14 @@ pub struct Specialization {
 }
 
 impl Specialization {
+    pub fn compiled(&self) -> &Compiled {
+        self.program.compiled()
+    }
+
+    pub fn objects(&self) -> &Objects {
+        &self.captures.objects
+    }
+
     /// The hidden inputs as they are now, unless one has changed its type.
     pub fn encode_inputs<'py>(&self, py: Python<'py>) -> PyResult<Option<Encoder<'py>>> {
         self.captures.encode(py, self.program.compiled().inputs.iter().map(|(id, _)| id.0 as usize))

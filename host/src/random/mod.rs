@@ -19,7 +19,7 @@ pub use native::ziggurat_layers;
 use crate::errors::runtime_fault;
 use crate::interpreter::Interpreter;
 use crate::package::imported;
-use crate::values::{Decoder, Encoder, Objects, category_of, number_of};
+use crate::values::{Access, Allowance, Decoder, Encoder, Objects, category_of, number_of};
 
 /// Drawing takes as long as about this many arithmetic operations for each byte.
 const WORK_PER_BYTE: u64 = 50;
@@ -35,11 +35,17 @@ pub fn is_generator(value: &Bound<PyAny>) -> PyResult<bool> {
 }
 
 pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyResult<Type> {
-    let (class, fields): (String, Bound<PyDict>) =
-        imported!(value.py(), "kernbox._random", "lend")?.call1((value,))?.extract()?;
+    let (py, access) = (value.py(), encoder.access);
+    let lent = match access {
+        Access::Borrow => imported!(py, "kernbox._random", "lend")?.call1((value,))?,
+        _ => imported!(py, "kernbox._random", "lend_state")?.call1((value, access == Access::WritableCopy))?,
+    };
+    let (class, fields): (String, Bound<PyDict>) = lent.extract()?;
+    encoder.access = if access == Access::Borrow { access } else { Access::WritableCopy };
     let fields = fields.iter().map(|(name, field)| Ok((name.extract::<&str>()?.into(), encoder.push(&field)?)));
-    let fields = fields.collect::<PyResult<_>>()?;
-    Ok(Type::Object(Arc::new(ObjectType { class: Class::Library(class.into()), fields })))
+    let fields = fields.collect::<PyResult<_>>();
+    encoder.access = access;
+    Ok(Type::Object(Arc::new(ObjectType { class: Class::Library(class.into()), fields: fields? })))
 }
 
 pub fn decode<'py>(decoder: &mut Decoder<'_, 'py>, ty: &ObjectType, mut words: &[u64]) -> PyResult<Bound<'py, PyAny>> {
@@ -82,7 +88,10 @@ fn in_python(py: Python, name: &str, call: &mut RoutineCall, interpreter: &mut I
 /// Calls the function, and answers with its result if the routine has one.
 fn start<'py>(py: Python<'py>, name: &str, call: &mut RoutineCall) -> PyResult<Bound<'py, PyAny>> {
     let (objects, mut words) = (Objects::default(), call.arguments);
-    let arguments = Decoder::new(py, call.buffers, &objects, &[]).values(&call.routine.arguments, &mut words)?;
+    let allowance = Allowance::within(call.limits());
+    let mut decoder = Decoder::new(py, call.buffers, &objects, &[]);
+    decoder.allowance = allowance;
+    let arguments = decoder.values(&call.routine.arguments, &mut words)?;
     let function = imported!(py, "kernbox._random", "ROUTINES")?.get_item(name)?;
     let result = function.call1(PyTuple::new(py, arguments)?)?;
     if let Type::Scalar(expected) = call.routine.result {

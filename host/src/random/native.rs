@@ -121,7 +121,8 @@ pub fn draw(call: &mut RoutineCall) -> Result<(), Failure> {
         return Err(unknown());
     };
     let [state, increment] = [0, 2].map(|low| u128::from(words[low]) | u128::from(words[low + 1]) << 64);
-    let mut bits = Pcg64 { state, increment, planted: None };
+    // With an even increment the words could all be alike, and a draw that rejects them would never end.
+    let mut bits = Pcg64 { state, increment: increment | 1, planted: None };
     let parameters = [0, 1].map(|index| parameters.get(index).map_or(0.0, |&word| f64::from_bits(word)));
     let drawn = call_function(name, &mut bits, parameters).ok_or_else(unknown)?;
     [drawn, bits.state as u64, (bits.state >> 64) as u64].into_iter().for_each(|word| call.answer(word));

@@ -6,7 +6,7 @@ use pyo3::types::{PyDict, PyFloat, PyInt, PyString};
 use pyo3::{PyTraverseError, PyVisit, intern};
 
 use crate::package::imported;
-use crate::values::{Encoder, Objects};
+use crate::values::{Access, Encoder, Objects};
 
 /// Where a captured value is read from.
 pub enum Place {
@@ -72,9 +72,20 @@ pub struct Captures {
     /// Places that are read on every call and must still have these types, by `InputId`.
     pub(super) inputs: Vec<(Place, Type)>,
     pub objects: Objects,
+    /// How a call gets the inputs.
+    pub access: Access,
 }
 
 impl Captures {
+    /// For inputs that never change, of which a call gets copies.
+    pub fn of_constants(inputs: impl Iterator<Item = (Py<PyAny>, Type)>) -> Self {
+        Self {
+            inputs: inputs.map(|(value, ty)| (Place::Fixed(value), ty)).collect(),
+            access: Access::ReadOnlyCopy,
+            ..Self::default()
+        }
+    }
+
     /// The places whose compiled-in values have changed.
     #[inline]
     pub fn changed(&self, py: Python) -> PyResult<Vec<PlaceKey>> {
@@ -93,7 +104,7 @@ impl Captures {
 
     /// Encodes the inputs with these ids, unless one no longer has its type.
     pub fn encode<'py>(&self, py: Python<'py>, ids: impl Iterator<Item = usize>) -> PyResult<Option<Encoder<'py>>> {
-        let mut encoder = Encoder::default();
+        let mut encoder = Encoder::with_access(self.access);
         for id in ids {
             let (place, ty) = &self.inputs[id];
             // A value that is now refused is reported by the next compilation, which knows the line.

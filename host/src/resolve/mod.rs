@@ -15,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use captures::Place;
 pub use captures::{Captures, PlaceKey};
+pub use functions::describe;
 
 use crate::errors::refusal;
 use crate::package::imported;
@@ -141,7 +142,7 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
         };
         let has_changed = || place.key().is_some_and(|key| self.changed.contains(&key));
         if must_hide || (!matches!(category, Category::Constant) && has_changed()) {
-            let mut encoder = Encoder::default();
+            let mut encoder = Encoder::with_access(self.captures.access);
             match encoder.push_input(self.captures.inputs.len(), &value) {
                 Ok(ty) => {
                     self.hid_a_constant |= !must_hide;

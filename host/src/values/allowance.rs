@@ -3,14 +3,17 @@
 //! The memory limit alone does not: a small list can name one long text a million times, and lists that
 //! share their items print to a length that is exponential in their depth.
 
+use kernbox_runtime::Limits;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::errors::stopped;
 use crate::package::imported;
 
 /// Python cannot be stopped while it formats. This many items take it about a quarter of a second.
 const MAX_FORMATTED_ITEMS: u64 = 500_000;
 const MAX_KEYS_PER_HASH: usize = 256;
+const CHARGES_PER_CHECK: u32 = 1024;
 
 #[derive(Clone, Copy, Default)]
 pub struct Allowance {
@@ -19,11 +22,18 @@ pub struct Allowance {
     bytes: u64,
     /// Counted only for values that are to become text.
     items: Option<u64>,
+    clock: Limits,
+    charges: u32,
 }
 
 impl Allowance {
     pub fn of(limit: Option<u64>) -> Self {
         Self { limit, ..Self::default() }
+    }
+
+    /// Also ends at the time limit.
+    pub fn within(limits: Limits) -> Self {
+        Self { clock: limits, ..Self::of(limits.memory_if_limited()) }
     }
 
     pub fn start_formatting(&mut self) {
@@ -80,6 +90,10 @@ impl Allowance {
     #[inline]
     fn charge(&mut self, py: Python, bytes: u64, items: u64) -> PyResult<()> {
         let Some(limit) = self.limit else { return Ok(()) };
+        self.charges = self.charges.wrapping_add(1);
+        if self.charges.is_multiple_of(CHARGES_PER_CHECK) {
+            self.clock.check_time().map_err(|failure| stopped(py, &failure))?;
+        }
         self.bytes = self.bytes.saturating_add(bytes);
         self.items = self.items.map(|known| known.saturating_add(items));
         let message = if self.bytes > limit {

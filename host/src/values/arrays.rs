@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::ops::Range;
 use std::sync::Arc;
 
-use kernbox_compiler::types::{ArrayType, Layout};
+use kernbox_compiler::types::{ArrayType, DType, Field, Layout};
 use kernbox_runtime::{Block, Buffers, Frame, Geometry, Origin};
 use numpy::npyffi::{self, NPY_ARRAY_WRITEABLE, NpyTypes};
 use numpy::{PY_ARRAY_API, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
@@ -13,6 +13,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use smallvec::SmallVec;
 
+use super::Access;
 use super::dtypes::{descriptor_of, dtype_of};
 use crate::errors::{runtime_fault, stopped};
 
@@ -52,9 +53,10 @@ impl<'a> Header<'a> {
 /// The caller must hold a reference to the array for as long as the frame is used. That keeps its
 /// memory alive, and makes `ndarray.resize` refuse.
 #[inline]
-pub unsafe fn lend(array: &Array, frame: &mut Frame) -> PyResult<ArrayType> {
+pub unsafe fn lend(array: &Array, frame: &mut Frame, access: Access) -> PyResult<ArrayType> {
     let dtype = dtype_of(&array.dtype())?;
     let Header { first, geometry, writable } = Header::of(array);
+    let writable = writable && access != Access::ReadOnlyCopy;
     let layout = match geometry.strides.last() {
         _ if array.is_c_contiguous() => Layout::C,
         _ if array.is_fortran_contiguous() => Layout::Fortran,
@@ -63,8 +65,33 @@ pub unsafe fn lend(array: &Array, frame: &mut Frame) -> PyResult<ArrayType> {
     };
     // SAFETY: NumPy vouches for the extent, the caller for its lifetime. Arrays that overlap are views
     // of one allocation, which is writable as a whole if any view is.
-    unsafe { frame.push_array(first, geometry, writable) };
+    unsafe {
+        match access {
+            Access::Borrow => frame.push_array(first, geometry, writable),
+            _ => frame.push_resident_array(first, geometry, writable, visible_parts(&dtype)),
+        }
+    };
     Ok(ArrayType { dtype, rank: geometry.shape.len(), layout, writable })
+}
+
+/// The bytes of a record that are in its fields, if it has others. A view of some fields has the rest in its gaps.
+fn visible_parts(dtype: &DType) -> Option<Vec<Range<usize>>> {
+    let DType::Record(record) = dtype else { return None };
+    let mut parts = Vec::new();
+    for Field { dtype, offset, shape, .. } in &record.fields {
+        let (count, size) = (shape.iter().product::<usize>(), dtype.size());
+        match visible_parts(dtype) {
+            None => parts.push(*offset..offset + count * size),
+            Some(inner) => {
+                for start in (0..count).map(|index| offset + index * size) {
+                    parts.extend(inner.iter().map(|part| start + part.start..start + part.end));
+                }
+            }
+        }
+    }
+    parts.sort_by_key(|part| part.start);
+    let covered = parts.iter().fold(0, |end, part| if part.start <= end { end.max(part.end) } else { end });
+    (covered < record.size).then_some(parts)
 }
 
 /// The bytes of an array of one element, if it has `size` of them.
@@ -97,7 +124,7 @@ impl Allocation {
 /// The array that these words describe, after checking that it lies within its buffer.
 ///
 /// If it is exactly one of the `lent` arrays, or of those `made` before it, it is that object. Otherwise
-/// it shares the memory of a lent array or of an allocation.
+/// it shares the memory of a lent array or of an allocation, unless it `is_copied`.
 pub fn from_words<'py>(
     py: Python<'py>,
     ty: &ArrayType,
@@ -105,6 +132,7 @@ pub fn from_words<'py>(
     buffers: &mut Buffers,
     lent: &[Array<'py>],
     made: &mut SmallVec<[Array<'py>; 4]>,
+    is_copied: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (handle, offset, axes) = (words[0], words[1] as usize, &words[2..]);
     let shape: SmallVec<[usize; 4]> = axes[..ty.rank].iter().map(|&length| length as usize).collect();
@@ -112,6 +140,7 @@ pub fn from_words<'py>(
     let writable = axes[2 * ty.rank] != 0;
     let (bytes, origin) = buffers.share(handle).map_err(|failure| stopped(py, &failure))?;
     let base = bytes.cast::<u8>().as_ptr();
+    let origin = if is_copied { Origin::Program } else { origin };
 
     // An empty view may start anywhere, such as past the end.
     let offset = if shape.contains(&0) { offset.min(bytes.len()) } else { offset };
@@ -160,7 +189,7 @@ pub fn from_words<'py>(
             std::ptr::null_mut(),
         );
         let array: Array = Bound::from_owned_ptr_or_err(py, array)?.cast_into_unchecked();
-        let Some(owner) = owner else { return array.call_method0("copy") };
+        let Some(owner) = owner else { return array.call_method1("copy", ("K",)) };
         if PY_ARRAY_API.PyArray_SetBaseObject(py, array.as_array_ptr(), owner.into_ptr()) != 0 {
             return Err(PyErr::fetch(py));
         }

@@ -4,13 +4,13 @@ use kernbox_compiler::abi::CONSTANTS_BUFFER;
 use kernbox_compiler::types::{Class, Constant, Type};
 use kernbox_runtime::Buffers;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyTuple, PyType};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::arrays::{self, Array};
 use super::{Allowance, Objects, constants, elements, library_objects, numbers};
-use crate::errors::runtime_fault;
+use crate::errors::{refusal, runtime_fault};
 use crate::package::imported;
 
 pub struct Decoder<'a, 'py> {
@@ -23,6 +23,8 @@ pub struct Decoder<'a, 'py> {
     pub(super) containers: FxHashMap<u64, Bound<'py, PyAny>>,
     /// Unlimited at first.
     pub allowance: Allowance,
+    /// Whether each array gets memory of its own.
+    pub copies_arrays: bool,
 }
 
 impl<'a, 'py> Decoder<'a, 'py> {
@@ -36,6 +38,7 @@ impl<'a, 'py> Decoder<'a, 'py> {
             made: SmallVec::new(),
             containers: FxHashMap::default(),
             allowance: Allowance::default(),
+            copies_arrays: false,
         }
     }
 
@@ -64,9 +67,9 @@ impl<'a, 'py> Decoder<'a, 'py> {
                     py,
                     &own[2..2 + array.rank],
                     array.dtype.size(),
-                    own[0] == CONSTANTS_BUFFER,
+                    self.copies_arrays || own[0] == CONSTANTS_BUFFER,
                 )?;
-                arrays::from_words(py, array, own, self.buffers, self.lent, &mut self.made)
+                arrays::from_words(py, array, own, self.buffers, self.lent, &mut self.made, self.copies_arrays)
             }
             Type::Tuple(items) => Ok(PyTuple::new(py, self.values(items.iter(), &mut own)?)?.into_any()),
             Type::Optional(_) if own[0] == 0 => self.constant(&Constant::None),
@@ -95,6 +98,21 @@ impl<'a, 'py> Decoder<'a, 'py> {
     }
 
     pub fn constant(&self, constant: &Constant) -> PyResult<Bound<'py, PyAny>> {
-        constants::to_object(self.py, constant, self.objects)
+        if !self.buffers.is_resident() {
+            return constants::to_object(self.py, constant, self.objects);
+        }
+        // From a sandbox comes only data. Even the text of a module or a function tells of the host.
+        let object = (!matches!(constant, Constant::Function(_) | Constant::Namespace(..)))
+            .then(|| constants::to_object(self.py, constant, self.objects))
+            .transpose()?;
+        object
+            .filter(|object| !matches!(constant, Constant::Library(_)) || object.is_instance_of::<PyType>())
+            .ok_or_else(|| {
+                refusal(
+                    self.py,
+                    "a function or a module cannot leave a sandbox",
+                    "use it inside the kernel, and hand back the result",
+                )
+            })
     }
 }

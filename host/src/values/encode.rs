@@ -15,8 +15,20 @@ use crate::errors::refusal;
 /// Also what ends a dataclass that contains itself.
 pub const MAX_DEPTH: usize = 32;
 
+/// How a call gets at an array or a container.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Access {
+    #[default]
+    Borrow,
+    /// In a sandbox.
+    ReadOnlyCopy,
+    /// In a sandbox, which copies it back after a call that succeeds.
+    WritableCopy,
+}
+
 #[derive(Default)]
 pub struct Encoder<'py> {
+    pub access: Access,
     pub frame: Frame,
     /// The arrays that `frame` borrows, which must be kept for as long as it is used.
     pub arrays: SmallVec<[Array<'py>; 4]>,
@@ -32,6 +44,10 @@ pub struct Encoder<'py> {
 }
 
 impl<'py> Encoder<'py> {
+    pub fn with_access(access: Access) -> Self {
+        Self { access, ..Self::default() }
+    }
+
     /// Appends a value's words, and returns its type.
     #[inline]
     pub fn push(&mut self, value: &Bound<'py, PyAny>) -> PyResult<Type> {
@@ -43,7 +59,7 @@ impl<'py> Encoder<'py> {
             let array = value.cast()?;
             self.arrays.push(array.clone());
             // SAFETY: `self.arrays` stays with the frame.
-            return Ok(Type::Array(unsafe { arrays::lend(array, &mut self.frame)? }));
+            return Ok(Type::Array(unsafe { arrays::lend(array, &mut self.frame, self.access)? }));
         }
         if self.depth == MAX_DEPTH {
             return Err(too_deep(value.py()));

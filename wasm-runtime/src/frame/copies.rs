@@ -95,8 +95,9 @@ impl Frame {
             None => Some(Place { copy: None, word: place.word + shift }),
             Some(copy) => (numbers[copy] >= first).then_some(Place { copy: Some(numbers[copy]), ..place }),
         };
-        self.loans
-            .extend(other.loans.iter().filter_map(|loan| Some(super::Loan { place: moved(loan.place)?, ..*loan })));
+        self.loans.extend(
+            other.loans.iter().filter_map(|loan| Some(super::Loan { place: moved(loan.place)?, ..loan.clone() })),
+        );
         let links = theirs.links.iter().filter_map(|&(place, copy)| Some((moved(place)?, numbers[copy])));
         self.copies.get_or_insert_default().links.extend(links);
     }

@@ -1,14 +1,19 @@
 //! The arguments of a call: their words, and the memory that they lend.
 
 mod copies;
+mod elements;
+mod residents;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use crate::Failure;
 use crate::memory::Buffers;
 use copies::Copies;
+use elements::Elements;
+use residents::Residents;
 
 /// Where an array's elements lie, relative to its first one. Strides are in bytes.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +50,7 @@ pub struct Frame {
     /// In the order of their addresses once [`Frame::lend`] has run.
     loans: SmallVec<[Loan; 4]>,
     copies: Option<Box<Copies>>,
+    residents: Option<Box<Residents>>,
 }
 
 /// A word of the frame itself, or of one of its copies.
@@ -54,7 +60,7 @@ struct Place {
     word: usize,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 struct Loan {
     start: usize,
     end: usize,
@@ -62,6 +68,36 @@ struct Loan {
     first: usize,
     /// The word that takes the handle. The next takes the offset of `first`.
     place: Place,
+    /// What to copy for a resident module.
+    elements: Option<Arc<Elements>>,
+}
+
+impl Place {
+    /// Writes finished words from here on.
+    #[inline]
+    fn fill_in(self, words: &mut [u64], copies: &mut Option<Box<Copies>>, values: impl IntoIterator<Item = u64>) {
+        for (word, value) in (self.word..).zip(values) {
+            match self.copy.zip(copies.as_mut()) {
+                Some((copy, copies)) => copies.set(copy, word, value),
+                None => words[word] = value,
+            }
+        }
+    }
+}
+
+impl Loan {
+    /// Takes the first of some sorted loans and all that overlap with it, with their extent and whether any is writable.
+    #[inline]
+    fn next_group<'a>(loans: &mut &'a [Self]) -> Option<(&'a [Self], Range<usize>, bool)> {
+        let &Self { start, mut end, mut writable, .. } = loans.first()?;
+        let mut count = 1;
+        while let Some(next) = loans.get(count).filter(|next| (start..end).contains(&next.start)) {
+            end = end.max(next.end);
+            writable |= next.writable;
+            count += 1;
+        }
+        Some((loans.split_off(..count)?, start..end, writable))
+    }
 }
 
 impl Frame {
@@ -94,7 +130,14 @@ impl Frame {
     pub unsafe fn push_array(&mut self, first: *mut u8, geometry: Geometry, writable: bool) {
         let first = first.expose_provenance();
         let Range { start, end } = geometry.extent(first).unwrap_or(first..first);
-        self.loans.push(Loan { start, end, writable, first, place: Place { copy: None, word: self.words.len() } });
+        self.loans.push(Loan {
+            start,
+            end,
+            writable,
+            first,
+            place: Place { copy: None, word: self.words.len() },
+            elements: None,
+        });
         let (word, rank) = (self.words.len(), geometry.shape.len());
         self.words.resize(word + 3 + 2 * rank, 0);
         let words = &mut self.words[word..];
@@ -112,7 +155,7 @@ impl Frame {
         if let Some(copies) = &other.copies {
             return self.append_copies(other, copies, shift);
         }
-        let moved = |loan: &Loan| Loan { place: Place { copy: None, word: loan.place.word + shift }, ..*loan };
+        let moved = |loan: &Loan| Loan { place: Place { copy: None, word: loan.place.word + shift }, ..loan.clone() };
         self.loans.extend(other.loans.iter().map(moved));
     }
 
@@ -123,26 +166,23 @@ impl Frame {
         words.extend_from_slice(&self.words);
         // Empty loans go first, so that each stays alone and can be told from the others.
         self.loans.sort_unstable_by_key(|loan| (loan.start != loan.end, loan.start));
-        let mut rest = &self.loans[..];
-        while let Some(&Loan { start, mut end, mut writable, .. }) = rest.first() {
-            let mut count = 1;
-            while let Some(next) = rest.get(count).filter(|next| (start..end).contains(&next.start)) {
-                end = end.max(next.end);
-                writable |= next.writable;
-                count += 1;
-            }
-            // SAFETY: `push_array` was promised these bytes, which the loans cover without a gap.
-            let handle = unsafe { buffers.borrow(std::ptr::with_exposed_provenance_mut(start), end - start, writable) };
-            for &Loan { first, place: Place { copy, word }, .. } in &rest[..count] {
-                for (word, value) in [(word, handle), (word + 1, (first - start) as u64)] {
-                    match copy.zip(self.copies.as_mut()) {
-                        Some((copy, copies)) => copies.set(copy, word, value),
-                        None => words[word] = value,
-                    }
-                }
-            }
-            rest = &rest[count..];
+        if buffers.is_resident() {
+            self.copy_in(buffers, words)?;
+        } else {
+            self.borrow_in(buffers, words);
         }
         self.copies.as_mut().map_or(Ok(()), |copies| copies.allocate(buffers, words))
+    }
+
+    #[inline]
+    fn borrow_in(&mut self, buffers: &mut Buffers, words: &mut [u64]) {
+        let mut rest = &self.loans[..];
+        while let Some((group, Range { start, end }, writable)) = Loan::next_group(&mut rest) {
+            // SAFETY: `push_array` was promised these bytes, which the loans cover without a gap.
+            let handle = unsafe { buffers.borrow(std::ptr::with_exposed_provenance_mut(start), end - start, writable) };
+            for loan in group {
+                loan.place.fill_in(words, &mut self.copies, [handle, (loan.first - start) as u64]);
+            }
+        }
     }
 }

@@ -2,6 +2,9 @@
 
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
+use std::sync::Arc;
+
+use crate::resident::{Contents, Heap};
 
 /// A cache line, which is also the widest vector that NumPy loads.
 pub(super) const ALIGNMENT: usize = 64;
@@ -9,11 +12,12 @@ pub(super) const ALIGNMENT: usize = 64;
 /// of a large block untouched. So blocks are padded and aligned here.
 const ALLOCATOR_ALIGNMENT: usize = 16;
 
-/// Bytes on the heap, aligned to 64.
+/// Bytes from the allocator or from the heap of a resident module, aligned to 64.
 #[derive(Debug)]
 pub struct Block {
     allocation: NonNull<u8>,
     layout: Layout,
+    heap: Option<Arc<Heap>>,
 }
 
 // SAFETY: a block owns its allocation, and hands out only a raw pointer to it.
@@ -22,17 +26,25 @@ unsafe impl Send for Block {}
 unsafe impl Sync for Block {}
 
 impl Block {
-    pub(super) fn new(capacity: usize, zeroed: bool) -> Option<Self> {
+    pub(super) fn new(heap: Option<&Arc<Heap>>, capacity: usize, zeroed: bool) -> Option<Self> {
         let layout = padded(capacity)?;
+        if let Some(heap) = heap {
+            let allocation = heap.allocate(layout.size(), if zeroed { Contents::Zeros } else { Contents::Any })?;
+            return Some(Self { allocation: NonNull::new(allocation)?, layout, heap: Some(heap.clone()) });
+        }
         // SAFETY: the padding makes the size non-zero.
         let allocation = unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } };
-        let block = Self { allocation: NonNull::new(allocation)?, layout };
+        let block = Self { allocation: NonNull::new(allocation)?, layout, heap: None };
         block.prefer_huge_pages();
         Some(block)
     }
 
     pub fn as_ptr(&self) -> *mut u8 {
         self.allocation.as_ptr().wrapping_add(self.padding())
+    }
+
+    pub(super) fn heap(&self) -> Option<&Arc<Heap>> {
+        self.heap.as_ref()
     }
 
     pub(super) fn capacity(&self) -> usize {
@@ -43,6 +55,17 @@ impl Block {
     pub(super) fn reallocate(&mut self, capacity: usize, kept: usize) -> Option<()> {
         let kept = kept.min(capacity).min(self.capacity());
         let layout = padded(capacity)?;
+        if let Some(heap) = &self.heap {
+            if heap.resize(self.as_ptr(), self.layout.size(), layout.size()).is_some() {
+                self.layout = layout;
+            } else {
+                let moved = Self::new(Some(heap), capacity, false)?;
+                // SAFETY: the blocks are distinct, and each holds at least `kept` bytes.
+                unsafe { moved.as_ptr().copy_from_nonoverlapping(self.as_ptr(), kept) };
+                *self = moved;
+            }
+            return Some(());
+        }
         let old_padding = self.padding();
         // SAFETY: the allocation was made with `self.layout`, and `padded` has checked the new size.
         let moved = unsafe { alloc::realloc(self.allocation.as_ptr(), self.layout, layout.size()) };
@@ -75,6 +98,9 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
+        if let Some(heap) = &self.heap {
+            return heap.free(self.as_ptr(), self.layout.size());
+        }
         // SAFETY: the allocation was made with this layout and has no other owner.
         unsafe { alloc::dealloc(self.allocation.as_ptr(), self.layout) };
     }

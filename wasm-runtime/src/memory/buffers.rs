@@ -7,6 +7,7 @@
 //! A small buffer that dies is first *parked*: its handle is dead, but it keeps its block and its
 //! slots. A loop that allocates, binds and releases then gets the same bytes again with no rebinding.
 
+mod resident;
 mod tasks;
 
 use std::ptr::NonNull;
@@ -17,6 +18,7 @@ use rustc_hash::FxHashMap;
 use super::Ledger;
 use super::block::{ALIGNMENT, Block};
 use crate::Failure;
+use crate::resident::Heap;
 
 /// A set of slots is the bits of a `u128`. Wasm itself allows 100 memories.
 pub(crate) const MAX_SLOTS: usize = 128;
@@ -93,6 +95,8 @@ pub struct Buffers {
     /// Roughly oldest first.
     parked: Vec<u64>,
     ledger: Ledger,
+    /// Where blocks are placed, if the module is resident.
+    heap: Option<Arc<Heap>>,
     /// In a task, how many entries of the table stand for the caller's buffers.
     inherited: usize,
     stale_slots: u128,
@@ -135,6 +139,11 @@ impl Buffers {
         self.insert(Buffer::new(Span::new(base, length), Storage::Lent { writable }, 0))
     }
 
+    /// The most that has counted against the limit in this call.
+    pub fn peak_bytes(&self) -> u64 {
+        self.ledger.peak()
+    }
+
     /// A new buffer with one reference.
     pub fn allocate(&mut self, bytes: u64, zeroed: bool) -> Result<u64, Failure> {
         self.ledger.charge(bytes.saturating_add(Self::OVERHEAD))?;
@@ -143,7 +152,7 @@ impl Buffers {
             Some(handle) => handle,
             None => {
                 let capacity = self.table.try_reserve(1).ok().and(length.checked_next_multiple_of(ALIGNMENT));
-                let block = capacity.and_then(|capacity| Block::new(capacity, zeroed));
+                let block = capacity.and_then(|capacity| Block::new(self.heap.as_ref(), capacity, zeroed));
                 let block = block.ok_or(Failure::OutOfMemory(bytes))?;
                 self.insert(Buffer::new(Span::new(block.as_ptr(), length), Storage::Owned(block), 1))
             }
@@ -164,8 +173,8 @@ impl Buffers {
                 }
                 block.as_ptr()
             }
-            Storage::Shared(_) => {
-                let block = Block::new(length, false).ok_or(Failure::OutOfMemory(bytes))?;
+            Storage::Shared(shared) => {
+                let block = Block::new(shared.heap(), length, false).ok_or(Failure::OutOfMemory(bytes))?;
                 let base = block.as_ptr();
                 // SAFETY: the blocks are distinct, and each holds at least this many bytes.
                 unsafe { base.copy_from_nonoverlapping(old.base.as_ptr(), length.min(old.length)) };

@@ -36,7 +36,7 @@ impl Team {
 /// Returns the number of chunks, whose results are then queued, or 0 if the module is to run the loop itself.
 pub(crate) fn run(state: &mut State, number: u64, start: i64, end: i64, work: u64) -> Result<u64, Failure> {
     state.answered.clear();
-    let split = if start < end { Split::new(end.abs_diff(start), work) } else { None };
+    let split = if start < end && !state.buffers.is_resident() { Split::new(end.abs_diff(start), work) } else { None };
     let ended = split.map_or(Ok(0), |split| run_split(state, number, start, &split));
     state.pushed.clear();
     ended

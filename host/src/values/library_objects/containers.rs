@@ -131,7 +131,7 @@ impl Container {
             None => {
                 let contents = self.contents(value)?;
                 let copy = self.copy(encoder, value, &contents, ty)?;
-                encoder.passed.insert(identity, Passed::new(self, value, contents, ty));
+                encoder.passed.insert(identity, Passed::new(self, value, contents, ty, encoder.access));
                 copy
             }
         };

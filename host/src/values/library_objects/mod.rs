@@ -17,9 +17,9 @@ use kernbox_compiler::types::{Class, ObjectType, Type};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyRange, PyString, PyTuple};
 pub use text::Text;
-pub use write_back::{PassedContainers, any_changed, write_back};
+pub use write_back::{PassedContainers, any_changed, changes_to, write_back};
 
-use super::{Decoder, Encoder, library_member};
+use super::{Access, Decoder, Encoder, library_member};
 use crate::errors::refusal;
 use crate::random;
 
@@ -48,6 +48,8 @@ pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyR
             Some(passed) => Type::Object(passed.ty().clone()),
             None => {
                 let inferred = items::Inference::default().type_of(value, encoder.depth)?;
+                let inferred =
+                    if encoder.access == Access::ReadOnlyCopy { open_types::read_only(&inferred) } else { inferred };
                 open_types::open(&inferred, &mut encoder.last_variable)
             }
         };

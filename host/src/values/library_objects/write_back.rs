@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::containers::{Container, item_types};
 use super::open_types::settle;
 use crate::errors::refusal;
-use crate::values::Decoder;
+use crate::values::{Access, Decoder};
 
 /// A container of the caller's, with its contents as they were copied.
 pub struct Passed {
@@ -22,15 +22,45 @@ pub struct Passed {
     object: Py<PyAny>,
     contents: Vec<Py<PyAny>>,
     ty: Arc<ObjectType>,
+    pub is_writable: bool,
+}
+
+/// New contents for a container of the caller's.
+pub struct Change<'py> {
+    container: Container,
+    object: Bound<'py, PyAny>,
+    contents: Bound<'py, PyAny>,
+}
+
+impl Change<'_> {
+    pub fn apply(self) -> PyResult<()> {
+        if matches!(self.container, Container::List | Container::ByteArray) {
+            return self.object.set_item(PySlice::full(self.object.py()), self.contents);
+        }
+        self.object.call_method0("clear")?;
+        self.object.call_method1("update", (self.contents,)).map(drop)
+    }
 }
 
 /// By address, which is also the identity of the copy in the frame.
 pub type PassedContainers = FxHashMap<usize, Passed>;
 
 impl Passed {
-    pub fn new(container: Container, object: &Bound<PyAny>, contents: Vec<Bound<PyAny>>, ty: &Arc<ObjectType>) -> Self {
+    pub fn new(
+        container: Container,
+        object: &Bound<PyAny>,
+        contents: Vec<Bound<PyAny>>,
+        ty: &Arc<ObjectType>,
+        access: Access,
+    ) -> Self {
         let contents = contents.into_iter().map(Bound::unbind).collect();
-        Self { container, object: object.clone().unbind(), contents, ty: ty.clone() }
+        Self {
+            container,
+            object: object.clone().unbind(),
+            contents,
+            ty: ty.clone(),
+            is_writable: access != Access::ReadOnlyCopy,
+        }
     }
 
     pub fn ty(&self) -> &Arc<ObjectType> {
@@ -47,7 +77,13 @@ impl Passed {
         Err(refusal(py, &message, "give it the item type of the containers beside it, or pass a copy"))
     }
 
-    fn write_back(&self, decoder: &mut Decoder, ty: &ObjectType, handle: u64, before: &[u8]) -> PyResult<()> {
+    fn change<'py>(
+        &self,
+        decoder: &mut Decoder<'_, 'py>,
+        ty: &ObjectType,
+        handle: u64,
+        before: &[u8],
+    ) -> PyResult<Change<'py>> {
         let py = decoder.py();
         let (_, old_words) = self.container.rows(before, ty).unwrap_or_default();
 
@@ -70,12 +106,7 @@ impl Passed {
             kept.map_or_else(|| decoder.value(ty, &mut words), |object| Ok(object.bind(py).clone()))
         })?;
 
-        let object = self.object.bind(py);
-        if matches!(self.container, Container::List | Container::ByteArray) {
-            return object.set_item(PySlice::full(py), changed);
-        }
-        object.call_method0("clear")?;
-        object.call_method1("update", (changed,)).map(drop)
+        Ok(Change { container: self.container, object: self.object.bind(py).clone(), contents: changed })
     }
 }
 
@@ -96,20 +127,29 @@ pub fn any_changed(passed: &PassedContainers, frame: &Frame, buffers: &Buffers) 
 }
 
 /// Also lets the decoder know the containers, so that one that is returned is the same object.
+pub fn changes_to<'py>(
+    passed: &PassedContainers,
+    frame: &Frame,
+    compiled: &Compiled,
+    decoder: &mut Decoder<'_, 'py>,
+) -> PyResult<Vec<Change<'py>>> {
+    let (py, mut changes) = (decoder.py(), Vec::new());
+    decoder
+        .containers
+        .extend(copies(passed, frame).map(|(passed, handle, _)| (handle, passed.object.bind(py).clone())));
+    for (passed, handle, before) in copies(passed, frame) {
+        if has_changed(decoder.buffers, handle, before) {
+            changes.push(passed.change(decoder, &settle(&passed.ty, &compiled.given_variables), handle, before)?);
+        }
+    }
+    Ok(changes)
+}
+
 pub fn write_back(
     passed: &PassedContainers,
     frame: &Frame,
     compiled: &Compiled,
     decoder: &mut Decoder,
 ) -> PyResult<()> {
-    let py = decoder.py();
-    decoder
-        .containers
-        .extend(copies(passed, frame).map(|(passed, handle, _)| (handle, passed.object.bind(py).clone())));
-    for (passed, handle, before) in copies(passed, frame) {
-        if has_changed(decoder.buffers, handle, before) {
-            passed.write_back(decoder, &settle(&passed.ty, &compiled.given_variables), handle, before)?;
-        }
-    }
-    Ok(())
+    changes_to(passed, frame, compiled, decoder)?.into_iter().try_for_each(Change::apply)
 }

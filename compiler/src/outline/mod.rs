@@ -1,0 +1,93 @@
+//! A module that comes as text from someone who is not trusted.
+//!
+//! [`Outline::read`] gives its top level as [`Statement`]s. The embedder gives them their meaning and
+//! enters what they define. The outline is then a [`Resolver`] that answers from its own tables, so
+//! nothing that was not entered can be reached by any name.
+
+mod statements;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use statements::{Definition, Parameter, Statement, StatementKind, Term, TermKind};
+
+use crate::source::SourceText;
+pub use crate::source::Span;
+pub use crate::syntax::ParameterKind;
+use crate::syntax::{self, SyntaxError};
+use crate::types::{Constant, Name, ObjectId};
+use crate::{Binding, Diagnostic, FunctionSource, Location, Refusal, Resolver, library};
+
+#[derive(Clone)]
+pub struct Outline {
+    source: Arc<SourceText>,
+    functions: FxHashMap<ObjectId, FunctionSource>,
+    /// The globals, and the defaults of each function and the members of each namespace.
+    scopes: FxHashMap<Option<ObjectId>, FxHashMap<Name, Result<Binding, Refusal>>>,
+}
+
+impl Outline {
+    /// Checks the syntax of the whole text, which has `\n` line ends and starts on `first_line`.
+    pub fn read(filename: Name, first_line: u32, text: Name) -> Result<(Self, Vec<Statement>), Diagnostic> {
+        let source = Arc::new(SourceText::new(filename, first_line, text, false));
+        let outline = Self { source, functions: FxHashMap::default(), scopes: FxHashMap::default() };
+        match syntax::parse_module(&outline.source.text) {
+            Ok(statements) => Ok((outline, statements)),
+            Err(SyntaxError { code, message, hint, span }) => Err(outline.diagnostic(code, message, hint, span)),
+        }
+    }
+
+    pub fn diagnostic(&self, code: &'static str, message: String, hint: String, span: Span) -> Diagnostic {
+        Diagnostic { code, message, hint, trace: vec![self.locate(span)] }
+    }
+
+    pub fn locate(&self, span: Span) -> Location {
+        self.source.locate(&"<module>".into(), span)
+    }
+
+    /// The first line of a span and its text, indented to its own column.
+    pub fn excerpt(&self, span: Span) -> (u32, String) {
+        let place = self.locate(span);
+        (place.line, " ".repeat(place.column as usize - 1) + self.source.snippet(span))
+    }
+
+    pub fn declare(&mut self, function: ObjectId, source: FunctionSource) {
+        self.functions.insert(function, source);
+    }
+
+    /// Enters a global; or with an `owner`, a default of that function or a member of that namespace.
+    pub fn define(&mut self, owner: Option<ObjectId>, name: Name, answer: Result<Binding, Refusal>) {
+        self.scopes.entry(owner).or_default().insert(name, answer);
+    }
+
+    fn find(&self, owner: Option<ObjectId>, name: &str) -> Result<Option<Binding>, Refusal> {
+        self.scopes.get(&owner).and_then(|scope| scope.get(name)).cloned().transpose()
+    }
+}
+
+impl Resolver for &Outline {
+    fn function(&mut self, function: ObjectId) -> Result<FunctionSource, Refusal> {
+        self.functions.get(&function).cloned().ok_or_else(|| Refusal {
+            message: "text in a sandbox can call only the functions that it defines".into(),
+            hint: "define the function in the same text".into(),
+        })
+    }
+
+    fn name(&mut self, _function: ObjectId, name: &str) -> Result<Option<Binding>, Refusal> {
+        let builtin = || {
+            let qualified = format!("builtins.{name}");
+            let exists = library::index().named(&qualified).is_some() || library::names::is_built_in(&qualified);
+            exists.then(|| Binding::Constant(Constant::Library(qualified.into())))
+        };
+        Ok(self.find(None, name)?.or_else(builtin))
+    }
+
+    fn attribute(&mut self, object: ObjectId, name: &str) -> Result<Option<Binding>, Refusal> {
+        self.find(Some(object), name)
+    }
+
+    fn default(&mut self, owner: ObjectId, parameter: &str) -> Result<Option<Binding>, Refusal> {
+        self.find(Some(owner), parameter)
+    }
+}

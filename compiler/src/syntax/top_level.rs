@@ -1,0 +1,164 @@
+//! Reads the top level of a module for an [`crate::outline::Outline`].
+
+use std::sync::Arc;
+
+use rustpython_parser::ast;
+
+use super::{ExprKind, Parsed, Reader, SyntaxError, name, parse_wrapped};
+use crate::outline::{Definition, Parameter, Statement, StatementKind, Term, TermKind};
+use crate::source::Span;
+use crate::types::{Constant, Name};
+
+/// Deeper parts are left to the compiler, so that an embedder can walk a term by recursion.
+const TERM_DEPTH: usize = 24;
+
+pub fn parse_module(text: &str) -> Parsed<Vec<Statement>> {
+    let (nodes, mut reader) = parse_wrapped("", text, "\n")?;
+    let mut statements = Vec::new();
+    for node in &nodes {
+        // This finds the mistakes in the bodies of functions, and bounds the depth of what follows.
+        reader.block(std::slice::from_ref(node))?;
+        let span = reader.span(node);
+        statements.extend(reader.top_level(node, span)?.into_iter().map(|kind| Statement { kind, span }));
+    }
+    Ok(statements)
+}
+
+fn not_at_top_level(what: &str, span: Span) -> SyntaxError {
+    SyntaxError {
+        code: "unsupported",
+        message: format!("{what} is not allowed at the top level of text in a sandbox"),
+        hint: "the text may hold imports, constants and functions; move other code into a function".into(),
+        span,
+    }
+}
+
+fn is_target(term: &Term) -> bool {
+    match &term.kind {
+        TermKind::Tuple(items) | TermKind::List(items) => items.iter().all(is_target),
+        other => matches!(other, TermKind::Name(_)),
+    }
+}
+
+fn documentation(body: &[ast::Stmt]) -> Option<Name> {
+    Some(body.first()?.as_expr_stmt()?.value.as_constant_expr()?.value.as_str()?.as_str().into())
+}
+
+impl Reader {
+    fn top_level(&mut self, node: &ast::Stmt, span: Span) -> Parsed<Vec<StatementKind>> {
+        use ast::Stmt as Node;
+        let import = |from: Option<&Name>, alias: &ast::Alias| StatementKind::Import {
+            module: from.cloned().unwrap_or_else(|| name(&alias.name)),
+            member: from.map(|_| name(&alias.name)),
+            name: alias.asname.as_ref().map(|each| name(each)),
+        };
+        Ok(match node {
+            Node::Pass(_) => Vec::new(),
+            Node::Expr(node) if node.value.is_constant_expr() => Vec::new(),
+
+            Node::Import(node) => node.names.iter().map(|alias| import(None, alias)).collect(),
+            Node::ImportFrom(node) => {
+                let dots = ".".repeat(node.level.map_or(0, |level| level.to_usize()));
+                let module = name(&(dots + node.module.as_ref().map_or("", |module| module.as_str())));
+                node.names.iter().map(|alias| import(Some(&module), alias)).collect()
+            }
+            Node::Assign(node) => vec![self.constant_definition(&node.targets, &node.value)?],
+            Node::AnnAssign(node) => match &node.value {
+                Some(value) => vec![self.constant_definition(std::slice::from_ref(&node.target), value)?],
+                None => Vec::new(),
+            },
+            Node::FunctionDef(node) => vec![StatementKind::Define {
+                function: self.definition(name(&node.name), &node.args, documentation(&node.body), 0)?,
+                decorators: self.terms(&node.decorator_list, 0)?,
+            }],
+            Node::ClassDef(_) => return Err(not_at_top_level("a class", span)),
+            _ => return Err(not_at_top_level("this statement", span)),
+        })
+    }
+
+    fn constant_definition(&mut self, targets: &[ast::Expr], value: &ast::Expr) -> Parsed<StatementKind> {
+        let targets = self.terms(targets, 0)?;
+        match targets.iter().find(|target| !is_target(target)) {
+            Some(target) => Err(not_at_top_level("assigning to anything but names", target.span)),
+            None => Ok(StatementKind::Assign { targets, value: self.term(value, 0)? }),
+        }
+    }
+
+    fn definition(
+        &mut self,
+        name: Name,
+        arguments: &ast::Arguments,
+        documentation: Option<Name>,
+        depth: usize,
+    ) -> Parsed<Definition> {
+        let named = arguments.posonlyargs.iter().chain(&arguments.args).chain(&arguments.kwonlyargs);
+        let defaults = self.terms(named.filter_map(|argument| argument.default.as_deref()), depth)?;
+        let mut defaults = defaults.into_iter();
+        let parameters = self.parameters(arguments)?.into_iter().map(|parameter| Parameter {
+            name: parameter.name,
+            kind: parameter.kind,
+            default: parameter.default.and_then(|_| defaults.next()),
+        });
+        Ok(Definition { name, parameters: parameters.collect(), documentation })
+    }
+
+    fn terms<'a>(&mut self, nodes: impl IntoIterator<Item = &'a ast::Expr>, depth: usize) -> Parsed<Vec<Term>> {
+        nodes.into_iter().map(|node| self.term(node, depth)).collect()
+    }
+
+    fn term(&mut self, node: &ast::Expr, depth: usize) -> Parsed<Term> {
+        use ast::Expr as Node;
+        let (span, depth) = (self.span(node), depth + 1);
+        let are_plain = |items: &[Node]| !items.iter().any(Node::is_starred_expr);
+        let kind = match node {
+            _ if depth > TERM_DEPTH => TermKind::Computed,
+            Node::Constant(_) => self.literal(node, false)?,
+            Node::UnaryOp(node) if node.op.is_u_sub() && node.operand.is_constant_expr() => {
+                self.literal(&node.operand, true)?
+            }
+            Node::Name(node) => TermKind::Name(name(&node.id)),
+            Node::Attribute(node) => TermKind::Attribute(self.term(&node.value, depth)?.into(), name(&node.attr)),
+            Node::Subscript(node) => {
+                TermKind::Subscript([self.term(&node.value, depth)?, self.term(&node.slice, depth)?].into())
+            }
+            Node::Slice(node) => {
+                let bounds = [&node.lower, &node.upper, &node.step].into_iter().map(|bound| match bound {
+                    Some(bound) => self.term(bound, depth),
+                    None => Ok(Term { kind: TermKind::Constant(Constant::None), span }),
+                });
+                TermKind::Slice(bounds.collect::<Parsed<_>>()?)
+            }
+            Node::Tuple(node) if are_plain(&node.elts) => TermKind::Tuple(self.terms(&node.elts, depth)?),
+            Node::List(node) if are_plain(&node.elts) => TermKind::List(self.terms(&node.elts, depth)?),
+            Node::Set(node) if are_plain(&node.elts) => TermKind::Set(self.terms(&node.elts, depth)?),
+            Node::Dict(node) if node.keys.iter().all(Option::is_some) => {
+                let pairs = node.keys.iter().flatten().zip(&node.values);
+                TermKind::Dict(self.terms(pairs.flat_map(<[_; 2]>::from), depth)?)
+            }
+            Node::Call(node) if are_plain(&node.args) && node.keywords.iter().all(|each| each.arg.is_some()) => {
+                let names = node.keywords.iter().flat_map(|each| &each.arg).map(|each| name(each));
+                let values = self.terms(node.keywords.iter().map(|each| &each.value), depth)?;
+                TermKind::Call {
+                    function: self.term(&node.func, depth)?.into(),
+                    arguments: self.terms(&node.args, depth)?,
+                    keywords: names.zip(values).collect(),
+                }
+            }
+            Node::Lambda(node) => TermKind::Lambda(self.definition("<lambda>".into(), &node.args, None, depth)?),
+            _ => TermKind::Computed,
+        };
+        Ok(Term { kind, span })
+    }
+
+    fn literal(&mut self, node: &ast::Expr, is_negated: bool) -> Parsed<TermKind> {
+        Ok(match self.expression(node)?.kind {
+            ExprKind::Int(value) => {
+                TermKind::Constant(Constant::BigInt(Arc::new(if is_negated { -value } else { value })))
+            }
+            ExprKind::Float(value) => TermKind::Float(if is_negated { -value } else { value }),
+            ExprKind::Bool(value) if !is_negated => TermKind::Bool(value),
+            ExprKind::Constant(constant) if !is_negated => TermKind::Constant(constant),
+            _ => TermKind::Computed,
+        })
+    }
+}

@@ -1,0 +1,183 @@
+"""A sandbox: its limits, and the texts that it has compiled."""
+
+from __future__ import annotations
+
+import importlib
+import math
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, overload
+
+from kernbox import _functions, _native
+from kernbox._kernel import Kernel
+from kernbox._options import byte_count, seconds
+from kernbox._ufuncs import BroadcastKernel
+from kernbox.sandbox._kernels import Entry, Rules, SandboxKernel
+from kernbox.sandbox._loading import load, normalized
+from kernbox.sandbox._ufuncs import sandboxed
+
+MAX_MEMORY = 4 << 30
+
+# Held only while a cache is changed. A forked child does not have the thread that may have held it.
+_cache_lock = threading.RLock()
+os.register_at_fork(after_in_child=lambda: globals().update(_cache_lock=threading.RLock()))
+
+
+class SandboxModule:
+    """The kernels of a text, as attributes or by subscript. Iterating gives their names."""
+
+    def __init__(self, kernels: dict[str, SandboxKernel]) -> None:
+        self.__kernels = kernels
+
+    def __getitem__(self, name: str) -> SandboxKernel:
+        if name not in self.__kernels:
+            raise KeyError(f"the text has no function {name!r}; it has {', '.join(self.__kernels) or 'none'}")
+        return self.__kernels[name]
+
+    def __getattr__(self, name: str) -> SandboxKernel:
+        if name == "_SandboxModule__kernels":
+            raise AttributeError(name)
+        try:
+            # Python looks for special methods on instances at times, and must not find a stranger's.
+            kernel = self[name if not name.startswith("__") else repr(name)]
+        except KeyError as error:
+            raise AttributeError(*error.args) from None
+        vars(self)[name] = kernel
+        return kernel
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.__kernels)
+
+    def __dir__(self) -> Iterable[str]:
+        return list(self)
+
+    def __repr__(self) -> str:
+        return f"<sandboxed module with {', '.join(self) or 'no functions'}>"
+
+
+class Sandbox:
+    """Compiles and runs kernels that are not trusted.
+
+    Args:
+        timeout: The seconds for each call.
+        memory: The bytes for each call, as a number or as in "256MiB". The copies of its arguments count.
+        output: The characters that each call may print.
+        compile_timeout: The seconds for reading a text, and again for each compilation of a kernel.
+        cache: The bytes of texts and machine code to keep, so that compiling the same text again costs nothing.
+    """
+
+    def __init__(
+        self,
+        timeout: float = 2.0,
+        memory: int | str = "256MiB",
+        *,
+        output: int | str = "1MiB",
+        compile_timeout: float = 10.0,
+        cache: int | str = "64MiB",
+    ) -> None:
+        self.timeout = _duration("timeout", timeout)
+        self.memory = _size("memory", memory)
+        self.output = _size("output", output)
+        self.compile_timeout = _duration("compile_timeout", compile_timeout)
+        self.cache = _size("cache", cache)
+        if self.memory > MAX_MEMORY:
+            raise ValueError(f"`memory` can be at most 4GiB, which is all that a sandbox can address, not {memory!r}")
+        self._modules: OrderedDict[tuple[object, ...], tuple[SandboxModule, Rules]] = OrderedDict()
+
+    @overload
+    def compile(self, source: str | bytes, **settings: Any) -> SandboxModule: ...
+    @overload
+    def compile(self, source: Callable[..., Any], **settings: Any) -> SandboxKernel: ...
+    def compile(self, source: Any, **settings: Any) -> Any:
+        """The kernels of a text, or one function or kernel under this sandbox's rules.
+
+        Bad syntax, and anything at the top level but imports, constants and functions, is a `CompileError`. Types are
+        checked at a kernel's first call.
+
+        Settings:
+            filename, first_line: Where errors say that the text is.
+            disabled_passes: Optimisations to leave out.
+            keep_stages: Keep the intermediate representation after each pass.
+        """
+        if isinstance(source, str | bytes):
+            return self._compile_text(source, **settings)
+        if not callable(source) or isinstance(source, SandboxKernel):
+            raise TypeError(f"a sandbox compiles text, a function or a kernel, not {type(source).__name__}")
+        return self._compile_function(source, **settings)
+
+    @property
+    def cached_bytes(self) -> int:
+        """About how much the cache holds."""
+        with _cache_lock:
+            return sum(rules.constant_bytes + rules.code_bytes for _, rules in self._modules.values())
+
+    def __repr__(self) -> str:
+        return f"Sandbox(timeout={self.timeout}, memory={self.memory})"
+
+    def _compile_text(
+        self,
+        text: str | bytes,
+        filename: str = "<sandbox>",
+        first_line: int = 1,
+        disabled_passes: Iterable[str] = (),
+        keep_stages: bool = False,
+    ) -> SandboxModule:
+        key = text, filename, first_line, (passes := tuple(disabled_passes)), keep_stages
+        with _cache_lock:
+            if key in self._modules:
+                self._modules.move_to_end(key)
+                return self._modules[key][0]
+        if not 0 < first_line < 1 << 30:
+            raise ValueError(f"`first_line` must be a line number from 1, not {first_line!r}")
+        rules = Rules(self, passes, keep_stages)
+        module = SandboxModule(load(normalized(text, filename, first_line), filename, first_line, rules))
+        with _cache_lock:
+            self._modules[key] = module, rules
+        self._trim()
+        return module
+
+    def _compile_function(
+        self, function: Callable[..., Any], disabled_passes: Iterable[str] = (), keep_stages: bool = False
+    ) -> SandboxKernel:
+        rules = Rules(self, disabled_passes, keep_stages)
+        if isinstance(function, Kernel):
+            kind = type(function) if isinstance(function, BroadcastKernel) else Entry
+            definition = kind(function.py_func, function._declared, rules.options(function._options.given))
+        else:
+            definition = Entry(function, (), rules.options({}))
+        rules.declare(definition)
+        return sandboxed(definition, _functions.signature_of(definition._function), rules)
+
+    def _trim(self) -> None:
+        with _cache_lock:
+            excess = self.cached_bytes - self.cache
+            while excess > 0:
+                _, (_, rules) = self._modules.popitem(last=False)
+                excess -= rules.constant_bytes + rules.code_bytes
+
+
+def preload() -> None:
+    """Import all that a later call could need, for a process that is about to give up its files."""
+    own = ["_inspection", "_loops", "_objects", "_random", "_text", "_tracebacks", "typed"]
+    codecs = ["utf_8_sig", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "ascii", "latin_1"]
+    others = ["difflib", "numpy.ma", "numpy.rec", *_native.LIBRARY_MODULES]
+    for name in [*(f"kernbox.{name}" for name in own), *(f"encodings.{name}" for name in codecs), *others]:
+        importlib.import_module(name)
+    text = "import numpy as np\ndef warm(x):\n    print(x, x.astype(np.float32)[0], np.random.default_rng(0).normal())"
+    Sandbox(timeout=60).compile(text).warm.run(importlib.import_module("numpy").ones(1))
+
+
+def _duration(name: str, value: object) -> float:
+    try:
+        return seconds(0 if value is None else value) or math.inf
+    except ValueError:
+        raise ValueError(f"`{name}` must be a positive number of seconds, not {value!r}") from None
+
+
+def _size(name: str, value: object) -> int:
+    try:
+        return byte_count(-1 if value is None else value) or 0
+    except ValueError:
+        raise ValueError(f"`{name}` must be a number of bytes or a size such as '256MiB', not {value!r}") from None

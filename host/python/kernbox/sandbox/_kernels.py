@@ -1,0 +1,183 @@
+"""The kernels of a sandbox."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from kernbox import _functions, _native, _text
+from kernbox._kernel import FunctionKernel, Kernel, Types
+from kernbox._options import Options
+from kernbox._tracebacks import locations_of
+from kernbox.errors import CompileError
+from kernbox.types import Signature
+
+if TYPE_CHECKING:
+    from kernbox.sandbox._box import Sandbox
+
+# For each kernel. One that is called with more combinations of types than this compiles them again.
+MAX_SPECIALIZATIONS = 64
+
+
+@dataclasses.dataclass
+class Report:
+    """How a call went. `seconds` includes the copies in and out, and `peak_memory` the copies of the arguments."""
+
+    value: Any = None
+    error: Exception | None = None
+    output: str = ""
+    warnings: list[str] = dataclasses.field(default_factory=list)
+    seconds: float = 0.0
+    compile_seconds: float = 0.0
+    peak_memory: int = 0
+
+
+class Rules:
+    """What the kernels of one text share. Without an `outline` they are functions of this process."""
+
+    def __init__(self, box: Sandbox, disabled_passes: Iterable[str], keep_stages: bool) -> None:
+        self.box = box
+        self.compile_timeout = box.compile_timeout
+        self.keep_stages = keep_stages
+        self.disabled_passes = list(disabled_passes)
+        self.outline: _native.Outline | None = None
+        # All that the outline knows by address.
+        self.kept: list[object] = []
+        self.constant_bytes = 0
+        self.code_bytes = 0
+
+    def options(self, given: Mapping[str, Any]) -> Options:
+        """Options whose names have been checked, under the sandbox's limits, which they may lower but not raise."""
+        options = Options("jit", {**given, "_settings": {"disabled_passes": self.disabled_passes}}, given)
+        options.timeout = min(self.box.timeout, options.timeout or self.box.timeout)
+        options.memory = min(self.box.memory, self.box.memory if options.memory is None else options.memory)
+        options.cache, options.rules = False, self
+        return options
+
+    def declare(self, kernel: Kernel) -> None:
+        self.kept.append(kernel)
+        if self.outline:
+            self.outline.declare(kernel)
+
+    def count_code(self, size: int) -> None:
+        self.code_bytes += size
+        if self.code_bytes > self.box.cache:
+            for kernel in self.kept:
+                if isinstance(kernel, Kernel):
+                    kernel._drop_specializations()
+            self.code_bytes = size
+        self.box._trim()
+
+
+class Entry(FunctionKernel):
+    """The function that a call in a sandbox starts in. Its arguments come bound."""
+
+    # An undecorated function takes the options of the kernel that calls it.
+    is_decorated = True
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        raise TypeError("this kernel can be called only through its sandbox")
+
+    def _describe(self) -> _functions.Description:
+        described = super()._describe()
+        return described if self.is_decorated else described._replace(options=None)
+
+    def _warn(self, text: str, place: tuple[Any, ...] | None) -> None:
+        if not _text.is_capturing():
+            super()._warn(text, place)
+
+    def _count_code(self, size: int) -> None:
+        if len(self._specializations()) >= MAX_SPECIALIZATIONS:
+            self._drop_specializations()
+        self._options.rules.count_code(size)
+
+
+class SandboxKernel:
+    """A kernel that runs under the rules of a sandbox. Arguments are read-only unless marked with `writable`."""
+
+    kind = "function"
+
+    def __init__(self, definition: Kernel, signature: inspect.Signature, rules: Rules) -> None:
+        functools.update_wrapper(self, definition, updated=())
+        del vars(self)["__wrapped__"]
+        self.__name__: str = definition.__name__
+        self.__signature__ = signature
+        self.parameters = list(signature.parameters)
+        self._definition = definition
+        self._rules = rules
+        is_simple = all(each.kind <= each.POSITIONAL_OR_KEYWORD for each in signature.parameters.values())
+        self._arity = len(self.parameters) if is_simple else None
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            with _text.LimitedOutput(self._rules.box.output):
+                return self._call(arguments, keywords, None)
+        except Exception as error:
+            # Python has no file from which to show the line.
+            if self._rules.outline and error.__traceback__ and not isinstance(error, CompileError):
+                for place in locations_of(error)[-1:]:
+                    error.add_note(f"line {place.line}: {place.line_text.strip()[:200]}")
+            raise
+
+    def run(self, /, *arguments: Any, **keywords: Any) -> Report:
+        """Call the kernel, and report its result or exception, what it printed, its warnings and what it used."""
+        report = Report()
+        with _text.LimitedOutput(self._rules.box.output, capture=True) as output:
+            try:
+                report.value = self._call(arguments, keywords, report)
+            except Exception as error:
+                report.error = error
+        report.output = output.captured()
+        return report
+
+    def prepare(self, /, *arguments: Any, **keywords: Any) -> _native.Specialization:
+        """Compile the code that a call with these arguments would run."""
+        return _native.prepare_in_sandbox(*self._entry_for(arguments, keywords))
+
+    def prepare_for(self, signature: object) -> _native.Specialization:
+        """Compile for a signature, or its text."""
+        return self._definition._specialize(self._definition._arguments_for(self._read_signature(signature).args))
+
+    @property
+    def source(self) -> str:
+        return self._definition.source
+
+    @property
+    def signatures(self) -> list[Types]:
+        """The argument types that have been compiled."""
+        return [compiled.arguments for entry in self._entries() for compiled in entry._specializations()]
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        """`explain` and the `inspect_` methods, as other kernels have them."""
+        if name != "explain" and not (name.startswith("inspect_") and hasattr(Kernel, name)):
+            raise AttributeError(f"a kernel in a sandbox has no attribute {name!r}")
+        method = getattr(self._entries()[-1], name)
+        return lambda signature=None: method(None if signature is None else self._read_signature(signature))
+
+    def __repr__(self) -> str:
+        return f"<sandboxed {self.kind} {self.__name__}{self.__signature__}>"
+
+    def _entries(self) -> list[Kernel]:
+        return [self._definition]
+
+    def _read_signature(self, signature: object) -> Signature:
+        from kernbox.sandbox._evaluation import read_signature
+
+        return read_signature(signature)
+
+    def _call(self, arguments: tuple[Any, ...], keywords: dict[str, Any], report: Report | None) -> Any:
+        return _native.call_in_sandbox(*self._entry_for(arguments, keywords), report)
+
+    def _entry_for(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Kernel, tuple[Any, ...]]:
+        """The function that a call starts in, and one value for each of its parameters."""
+        if keywords or len(arguments) != self._arity:
+            try:
+                bound = self.__signature__.bind(*arguments, **keywords)
+            except TypeError as error:
+                raise TypeError(f"{self.__name__}(): {error}") from None
+            bound.apply_defaults()
+            arguments = tuple(bound.arguments.values())
+        return self._definition, arguments

@@ -1,0 +1,274 @@
+"""Interprets the top level of a text: its imports, constants, functions and decorators."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+import random
+import time
+from collections.abc import Mapping
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from kernbox import _native, _text
+from kernbox._kernel import Kernel
+from kernbox._options import Options
+from kernbox._tracebacks import locations_of
+from kernbox._ufuncs import GufuncKernel, UfuncKernel
+from kernbox.errors import CompileError, MemoryLimitExceeded, TimeLimitExceeded
+from kernbox.sandbox import _modules
+from kernbox.sandbox._evaluation import Evaluator, offer, read_signature, read_type
+from kernbox.sandbox._kernels import Entry, Rules, SandboxKernel
+from kernbox.sandbox._modules import Decorator, Namespace, Refused
+from kernbox.sandbox._stubs import Parameter, stub
+from kernbox.sandbox._terms import Term
+from kernbox.sandbox._ufuncs import sandboxed
+from kernbox.source import Source
+from kernbox.types import Signature
+
+MAX_SOURCE_BYTES = 1 << 20
+MAX_LINE_LENGTH = 20_000
+MAX_FUNCTIONS = 2000
+MAX_PARAMETERS = 255
+_MAX_SIGNATURES = 256
+_FUNCTION_BYTES = 4096
+_KINDS: dict[str, tuple[type[Kernel], list[str]]] = {
+    "jit": (Entry, []),
+    "register_jitable": (Entry, []),
+    "vectorize": (UfuncKernel, ["identity"]),
+    "guvectorize": (GufuncKernel, ["identity", "sizes", "writable_args"]),
+}
+
+
+def normalized(text: str | bytes, filename: str, first_line: int) -> str:
+    """The text as Python would read it from a file."""
+    try:
+        text = text.decode() if isinstance(text, bytes) else text
+        size = len(text.encode())
+    except UnicodeError as error:
+        raise CompileError(f"this text is not valid UTF-8 ({error})", "save it as UTF-8", "syntax") from None
+    hint = "split it up, and pass large tables as arrays"
+    if size > MAX_SOURCE_BYTES:
+        raise CompileError(f"this text exceeds the limit of {MAX_SOURCE_BYTES} bytes", hint, "limit")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    for number, line in enumerate(text.split("\n"), first_line):
+        if len(line) > MAX_LINE_LENGTH:
+            message = f"line {number} exceeds the limit of {MAX_LINE_LENGTH} characters"
+            raise CompileError(message, hint, "limit", (filename, number, 1))
+    return text
+
+
+def load(text: str, filename: str, first_line: int, rules: Rules) -> dict[str, SandboxKernel]:
+    """The kernels of a text by name."""
+    deadline = time.monotonic() + rules.compile_timeout
+    rules.outline, statements = _native.Outline.read(text, filename, first_line, rules.compile_timeout)
+    rules.constant_bytes = len(text)
+    loader = _Loader(rules.outline, filename, rules, deadline)
+    if "random" in text:
+        # These only stand for the global streams. Each call gets new ones.
+        rules.outline.define(None, "numpy.random.mtrand._rand", np.random.mtrand._rand)
+        rules.outline.define(None, "random._inst", vars(random)["_inst"])
+    with _text.LimitedOutput(rules.box.output, capture=True):
+        for statement in statements:
+            loader.charge(statement, 0)
+            loader.execute(statement)
+    return {name: loader.kernels[id(value)] for name, value in loader.names.items() if isinstance(value, Kernel)}
+
+
+class _Loader(Evaluator):
+    def __init__(self, outline: _native.Outline, filename: str, rules: Rules, deadline: float) -> None:
+        super().__init__(outline, {})
+        self.filename, self.rules, self.deadline = filename, rules, deadline
+        # What users call, by the address of its definition.
+        self.kernels: dict[int, SandboxKernel] = {}
+        self.entered: set[str] = set()
+
+    def execute(self, statement: Term) -> None:
+        if statement.kind == "import":
+            self._import(statement, *statement.parts)
+        elif statement.kind == "assign":
+            value = self.value(statement.parts[1])
+            for target in statement.parts[0]:
+                self._assign(target, value)
+        else:
+            function, decorators = statement.parts
+            applied = [(each, self.value(each)) for each in decorators]
+            kernel = self._function(function)
+            for term, decorator in reversed(applied):
+                kernel = self._decorate(term, decorator, kernel)
+            self._define(statement, function.parts[0], kernel)
+
+    def value(self, term: Term) -> Any:
+        return self._function(term) if term.kind == "function" else super().value(term)
+
+    def compute(self, term: Term) -> Any:
+        self.charge(term, 0)
+        line, text = self.outline.excerpt(term.span)
+        source = Source("<module>", self.filename, line - 1, f"lambda: (\n{text}\n)")
+        remaining = max(self.deadline - time.monotonic(), 0.001)
+        entry = Entry(stub(source, []), (), self.rules.options({"timeout": remaining}))
+        self.rules.declare(entry)
+        try:
+            return self.weighed(term, _native.call_in_sandbox(entry, (), None))
+        except Exception as error:
+            if isinstance(error, CompileError) and locations_of(error):
+                raise
+            message = f"computing this raised {type(error).__name__}: {str(error)[:1000]}"
+            is_limit = isinstance(error, TimeLimitExceeded | MemoryLimitExceeded)
+            self.refuse(term.span, message, "correct it, or compute it inside a function", is_limit=is_limit)
+        finally:
+            entry._drop_specializations()
+
+    def call(self, term: Term, maker: Any) -> Any:
+        if isinstance(maker, Refused):
+            self.refuse(term.span, maker.message, maker.hint)
+        if not isinstance(maker, Decorator):
+            return super().call(term, maker)
+        arguments = [self.value(each) for each in term.parts[1]]
+        options = {**maker.options, **{name: self.value(each) for name, each in term.parts[2]}}
+        if len(arguments) == 1 and isinstance(arguments[0], Kernel):
+            return self._decorate(term, dataclasses.replace(maker, options=options), arguments[0])
+        return Decorator(maker.name, tuple(arguments), options)
+
+    def charge(self, term: Term, size: int) -> None:
+        self.rules.constant_bytes += size
+        box, hint = self.rules.box, "pass large values as arguments, or make them inside a function"
+        if self.rules.constant_bytes > box.memory + MAX_SOURCE_BYTES:
+            self.refuse(term.span, f"this text's constants exceed the limit of {box.memory} bytes", hint, is_limit=True)
+        if time.monotonic() > self.deadline:
+            self.refuse(
+                term.span, f"reading this text exceeds the limit of {box.compile_timeout} s", hint, is_limit=True
+            )
+
+    def _define(self, term: Term, name: str, value: Any) -> None:
+        self.names[name] = value
+        self._enter(None, name, self.weighed(term, value) if isinstance(value, tuple | list | dict | set) else value)
+
+    def _enter(self, owner: object, name: str, value: Any) -> None:
+        self.rules.kept.append(value)
+        self.outline.define(owner, name, value)
+        if isinstance(value, Namespace) and value.name not in self.entered:
+            self.entered.add(value.name)
+            for inner, member in value.members.items():
+                self._enter(value, inner, member)
+
+    def _assign(self, target: Term, value: Any) -> None:
+        if target.kind == "name":
+            return self._define(target, target.parts[0], value)
+        try:
+            items = list(value) if len(value) == len(target.parts) else None
+        except TypeError:
+            items = None
+        if items is None:
+            self.refuse(target.span, f"the value does not have {len(target.parts)} items", "give one name for each")
+        for inner, item in zip(target.parts, items, strict=True):
+            self._assign(inner, item)
+
+    def _import(self, term: Term, path: str, member: str | None, name: str | None) -> None:
+        if (path, member) == ("__future__", "annotations"):
+            return
+        module = _modules.find_module(path)
+        if module is None:
+            self.refuse(term.span, f"text in a sandbox cannot import `{path}`", "it has math, cmath, numpy and kernbox")
+        if member is None:
+            top = path.partition(".")[0]
+            self._define(term, name or top, module if name else _modules.find_module(top))
+        elif member == "*":
+            for each in _modules.member_names(module):
+                if not isinstance(module, ModuleType) or each in getattr(module, "__all__", [each]):
+                    self._define(term, each, _modules.member(module, each))
+        elif _modules.has_member(module, member):
+            self._define(term, name or member, _modules.member(module, member))
+        else:
+            self.refuse(term.span, f"`{path}.{member}` is not available in a sandbox", offer(member, module))
+
+    def _function(self, term: Term) -> Kernel:
+        name, declared, documentation = term.parts
+        if len(declared) > MAX_PARAMETERS:
+            self.refuse(
+                term.span, f"this exceeds the limit of {MAX_PARAMETERS} parameters", "pass an array", is_limit=True
+            )
+        defaults = [Parameter.empty if default is None else self.value(default) for _, _, default in declared]
+        try:
+            kinds = [(name, getattr(Parameter, kind)) for name, kind, _ in declared]
+            signature = inspect.Signature(
+                [Parameter(*each, default=value) for each, value in zip(kinds, defaults, strict=True)]
+            )
+        except ValueError as error:
+            self.refuse(term.span, str(error), "rename the parameter")
+        line, text = self.outline.excerpt(term.span)
+        self.charge(term, _FUNCTION_BYTES + 2 * len(text))
+        function = stub(Source(name, self.filename, line, text), list(signature.parameters.values()), documentation)
+        entry = Entry(function, (), self.rules.options({}))
+        entry.is_decorated = False
+        return self._register(term, entry, signature)
+
+    def _register(self, term: Term, definition: Kernel, signature: inspect.Signature) -> Kernel:
+        if len(self.kernels) == 2 * MAX_FUNCTIONS:
+            self.refuse(
+                term.span, f"this exceeds the limit of {MAX_FUNCTIONS} functions", "split the text", is_limit=True
+            )
+        self.rules.declare(definition)
+        for parameter in signature.parameters.values():
+            if parameter.default is not Parameter.empty:
+                self._enter(definition, parameter.name, parameter.default)
+        self.kernels[id(definition)] = sandboxed(definition, signature, self.rules)
+        return definition
+
+    def _decorate(self, term: Term, decorator: object, kernel: Kernel) -> Kernel:
+        if isinstance(decorator, Refused):
+            self.refuse(term.span, decorator.message, decorator.hint)
+        if not isinstance(decorator, Decorator):
+            self.refuse(
+                term.span, "this cannot be a decorator in a sandbox", "use `njit`, `vectorize` or `guvectorize`"
+            )
+        try:
+            definition = self._decorated(decorator, kernel._function)
+            return self._register(term, definition, self.kernels[id(kernel)].__signature__)
+        except (AttributeError, TypeError, ValueError) as error:
+            message, hint = getattr(error, "message", str(error)), getattr(error, "hint", "correct the decorator")
+            self.refuse(term.span, message[:1000], hint)
+
+    def _decorated(self, decorator: Decorator, function: FunctionType) -> Kernel:
+        (kind, extra), arguments, given = _KINDS[decorator.name], list(decorator.arguments), dict(decorator.options)
+        if "_settings" in given:
+            raise TypeError(f"{decorator.name}() has no option `_settings`")
+        layout = given.pop("signature", None) or (arguments and arguments.pop()) if kind is GufuncKernel else None
+        if kind is GufuncKernel and not isinstance(layout, str):
+            raise TypeError("guvectorize() needs a layout, as in `@guvectorize('(n),()->(n)')`")
+        if len(arguments) > 1:
+            raise TypeError(f"{decorator.name}() takes one signature, or one list of them")
+        if isinstance(declared := given.get("locals"), Mapping):
+            given["locals"] = {name: _local_type(ty) for name, ty in declared.items()}
+        elif declared:
+            raise TypeError("`locals` must be a dict of types")
+        if (sizes := given.get("sizes")) is not None:
+            if not isinstance(sizes, Kernel):
+                raise TypeError("`sizes` must be a function, as in `sizes=lambda n: {'m': n - 1}`")
+            given["sizes"] = self.kernels[id(sizes)]
+        Options(decorator.name, given, extra)
+
+        signatures = _signatures(arguments[0] if arguments else None)
+        definition = kind(function, signatures, self.rules.options({**given, "signature": layout}))
+        for signature in signatures:
+            if len(signature.args) != len(definition._parameters()):
+                raise TypeError(f"the signature {signature} does not have one type for each parameter")
+        return definition
+
+
+def _local_type(declared: object) -> object:
+    ty = read_type(declared) if isinstance(declared, str) else declared
+    if isinstance(ty, str):
+        raise TypeError(f"{declared!r} is not a type")
+    return ty
+
+
+def _signatures(declared: Any) -> tuple[Signature, ...]:
+    is_list = isinstance(declared, list) or (
+        isinstance(declared, tuple) and any(isinstance(item, str | Signature | tuple) for item in declared)
+    )
+    if is_list and len(declared) > _MAX_SIGNATURES:
+        raise ValueError(f"this exceeds the limit of {_MAX_SIGNATURES} signatures")
+    return tuple(map(read_signature, declared if is_list else [] if declared is None else [declared]))

@@ -1,0 +1,219 @@
+"""Ufuncs and gufuncs in a sandbox.
+
+NumPy chooses their dtypes, as it does outside. Broadcasting and allocating happen in the module, so that one call is
+one instance under one set of limits.
+"""
+
+from __future__ import annotations
+
+import inspect
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kernbox import _functions, _native
+from kernbox._kernel import Kernel
+from kernbox._ufuncs import BroadcastKernel, GufuncKernel, element_dtypes
+from kernbox.errors import MemoryLimitExceeded
+from kernbox.sandbox._arguments import Dataset, Writable
+from kernbox.sandbox._kernels import Entry, Report, Rules, SandboxKernel
+from kernbox.sandbox._stubs import Parameter, stub
+from kernbox.source import Source
+from kernbox.types import Array
+
+_KEYWORDS = ("axis", "casting", "dtype", "initial", "keepdims", "order", "out", "where")
+_METHODS = ("accumulate", "at", "outer", "reduce", "reduceat")
+
+# The text's own globals may hide any builtin.
+_ALLOCATING = """\
+def entry(target, layouts, *operands):
+    from builtins import tuple
+    from numpy import zeros
+    return target(*operands, *tuple(zeros(shape, dtype) for shape, dtype in layouts))"""
+
+
+class SandboxUfunc(SandboxKernel):
+    """A `vectorize` kernel in a sandbox. An `out` must be marked with `writable`."""
+
+    kind = "ufunc"
+    _definition: BroadcastKernel
+
+    def __init__(self, definition: BroadcastKernel, rules: Rules) -> None:
+        names = definition._parameters()
+        super().__init__(
+            definition, inspect.Signature([Parameter(name, Parameter.POSITIONAL_ONLY) for name in names]), rules
+        )
+        self._known_entries: dict[str, Entry] = {}
+        self._latest: Entry | None = None
+        self._loops: dict[tuple[Any, ...], tuple[np.dtype[Any], ...]] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _METHODS:
+            return _Method(self, name)
+        if name in ("nin", "nout", "nargs", "signature", "identity"):
+            return getattr(self._definition, name)
+        return super().__getattr__(name)
+
+    def prepare_for(self, signature: object) -> _native.Specialization:
+        types = self._read_signature(signature).args[: self._definition.nin]
+        dtypes = element_dtypes(types)
+        examples = [
+            np.zeros((1,) * ty.ndim if isinstance(ty, Array) else (), dtype)
+            for ty, dtype in zip(types, dtypes, strict=True)
+        ]
+        # The signature of a ufunc is that of one element.
+        if self.kind == "ufunc" and not any(example.ndim for example in examples):
+            examples = [example[None] for example in examples]
+        return self.prepare(*examples)
+
+    def _entries(self) -> list[Kernel]:
+        return sorted(self._known_entries.values(), key=lambda entry: entry is self._latest) or [
+            self._forwarder((), "")
+        ]
+
+    def _call(self, arguments: tuple[Any, ...], keywords: dict[str, Any], report: Report | None) -> Any:
+        result = super()._call(arguments, keywords, report)
+        given = self._given_outputs(arguments, keywords)
+        results = [out.value if out else each for each, out in zip(_as_tuple(result), given, strict=True)]
+        results = [
+            each[()] if np.ndim(each) == 0 and not out else each for each, out in zip(results, given, strict=True)
+        ]
+        return tuple(results) if len(results) > 1 else results[0]
+
+    def _entry_for(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Kernel, tuple[Any, ...]]:
+        outputs = self._given_outputs(arguments, keywords)
+        inputs, _ = self._typed_inputs(arguments)
+        keywords = keywords | {"out": tuple(outputs)} if any(outputs) else keywords
+        return self._forwarder(keywords, ""), (self._definition, *keywords.values(), tuple(inputs))
+
+    def _given_outputs(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> list[Writable | None]:
+        inputs, count = self._definition.nin, self._definition.nout
+        if not inputs <= len(arguments) <= inputs + count:
+            raise TypeError(f"{self.__name__}() takes {inputs} input(s), but {len(arguments)} arguments were given")
+        outputs = arguments[inputs:] or _as_tuple(keywords.get("out"))
+        if not all(out is None or isinstance(out, Writable) for out in outputs):
+            raise ValueError(f"an output of {self.__name__}() is read-only; pass `kb.writable(...)` of it")
+        return [*outputs, *[None] * (count - len(outputs))]
+
+    def _typed_inputs(self, arguments: tuple[Any, ...]) -> tuple[list[Any], Sequence[np.dtype[Any]]]:
+        """The inputs in the dtypes of the loop that NumPy chooses, and the dtypes of its outputs."""
+        definition = self._definition
+        inputs = [_operand(each) for each in arguments[: definition.nin]]
+        given = tuple(type(each) if _is_python_number(each) else _array(each).dtype for each in inputs)
+        if (dtypes := self._loops.get(given)) is None:
+            if not self._loops:
+                definition._check_signatures()
+            dtypes = definition.resolve_dtypes(given + (None,) * definition.nout)
+            # A function of this process may capture a value whose type changes.
+            if self._rules.outline:
+                self._loops[given] = dtypes
+        return [self._cast(*pair) for pair in zip(inputs, dtypes, strict=False)], dtypes[definition.nin :]
+
+    def _cast(self, operand: Any, dtype: np.dtype[Any]) -> Any:
+        if _is_python_number(operand):
+            return np.array(operand, dtype)[()]
+        if isinstance(operand, Writable) or np.can_cast((array := _array(operand)).dtype, dtype, "equiv"):
+            return operand
+        if array.size * dtype.itemsize > self._rules.box.memory:
+            raise MemoryLimitExceeded(
+                f"as {dtype}, an input would pass the memory limit of {self._rules.box.memory} bytes"
+            )
+        return array.astype(dtype)
+
+    def _forwarder(self, keywords: Sequence[str] | dict[str, Any], method: str) -> Entry:
+        for name in set(keywords) - set(_KEYWORDS):
+            raise TypeError(f"in a sandbox {self.__name__}() takes the keywords {', '.join(_KEYWORDS)}, not {name!r}")
+        listed, passed = "".join(f"{name}, " for name in keywords), "".join(f", {name}={name}" for name in keywords)
+        return self._entry(f"lambda target, {listed}*operands: target{method}(*operands{passed})", keywords)
+
+    def _entry(self, text: str, names: Sequence[str] | dict[str, Any]) -> Entry:
+        if text not in self._known_entries:
+            parameters = [Parameter(name, Parameter.POSITIONAL_ONLY) for name in ("target", *names)]
+            source = Source(self.__name__, _functions.FORWARDER_FILE, 1, text)
+            function = stub(source, [*parameters, Parameter("operands", Parameter.VAR_POSITIONAL)])
+            limits = {name: getattr(self._definition._options, name) for name in ("timeout", "memory")}
+            entry = Entry(function, (), self._rules.options(limits))
+            self._rules.declare(entry)
+            self._known_entries[text] = entry
+        self._latest = self._known_entries[text]
+        return self._latest
+
+
+class _Method(SandboxKernel):
+    """A method of a ufunc, such as `reduce`."""
+
+    def __init__(self, ufunc: SandboxUfunc, name: str) -> None:
+        super().__init__(ufunc._definition, inspect.Signature(), ufunc._rules)
+        self._ufunc, self._name = ufunc, name
+
+    def _entry_for(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Kernel, tuple[Any, ...]]:
+        operands = tuple(np.asarray(each) if isinstance(each, list) else each for each in arguments)
+        return self._ufunc._forwarder(keywords, f".{self._name}"), (self._definition, *keywords.values(), operands)
+
+
+class SandboxGufunc(SandboxUfunc):
+    """A `guvectorize` kernel in a sandbox. `sizes` is called with the core dimensions that it names."""
+
+    kind = "gufunc"
+    _definition: GufuncKernel
+
+    def _entry_for(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Kernel, tuple[Any, ...]]:
+        for name in keywords.keys() - {"out"}:
+            raise TypeError(f"in a sandbox {self.__name__}() takes only the keyword `out`, not {name!r}")
+        outputs = self._given_outputs(arguments, keywords)
+        inputs, dtypes = self._typed_inputs(arguments)
+        if all(outputs):
+            return self._entry(_ALLOCATING, ["layouts"]), (self._definition, (), (*inputs, *outputs))
+        if any(outputs):
+            raise TypeError(f"in a sandbox {self.__name__}() takes all of its outputs or none")
+        layouts = tuple(zip(self._output_shapes([np.shape(_array(each)) for each in inputs]), dtypes, strict=True))
+        return self._entry(_ALLOCATING, ["layouts"]), (self._definition, layouts, tuple(inputs))
+
+    def _output_shapes(self, shapes: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
+        """The module checks that the inputs agree."""
+        cores, loops = self._definition._core, []
+        sizes: dict[str, int] = {}
+        for name, shape, core in zip(self.parameters, shapes, cores, strict=False):
+            if len(shape) < len(core):
+                raise ValueError(f"{self.__name__}() argument `{name}` has too few dimensions for ({', '.join(core)})")
+            loops.append(shape[: len(shape) - len(core)])
+            sizes = dict(zip(core, shape[len(loops[-1]) :], strict=True)) | sizes
+        if (function := self._definition._options.given.get("sizes")) is not None:
+            answer = function(**{name: sizes[name] for name in inspect.signature(function).parameters if name in sizes})
+            if not isinstance(answer, dict):
+                raise ValueError(f"the `sizes` of {self.__name__}() must return a dict of dimensions")
+            sizes = {name: operator.index(size) for name, size in answer.items()} | sizes
+        outputs = cores[len(shapes) :]
+        for name in (name for core in outputs for name in core if name not in sizes and not name.isdigit()):
+            fix = f"pass `out=`, or give `guvectorize` the option `sizes=lambda ...: {{'{name}': ...}}`"
+            raise ValueError(f"no input of {self.__name__}() gives the size of core dimension `{name}`; {fix}")
+        loop = np.broadcast_shapes(*loops)
+        return [(*loop, *(int(name) if name.isdigit() else sizes[name] for name in core)) for core in outputs]
+
+
+def sandboxed(definition: Kernel, signature: inspect.Signature, rules: Rules) -> SandboxKernel:
+    """The kernel that users call."""
+    if isinstance(definition, BroadcastKernel):
+        return (SandboxGufunc if isinstance(definition, GufuncKernel) else SandboxUfunc)(definition, rules)
+    return SandboxKernel(definition, signature, rules)
+
+
+def _as_tuple(value: Any) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else (value,)
+
+
+def _is_python_number(value: object) -> bool:
+    return type(value) in (int, float, complex)
+
+
+def _operand(value: Any) -> Any:
+    is_ready = _is_python_number(value) or isinstance(value, Writable | Dataset | np.ndarray | np.generic)
+    return value if is_ready else np.asarray(value)
+
+
+def _array(operand: Any) -> Any:
+    return (
+        operand.value if isinstance(operand, Writable) else operand.array if isinstance(operand, Dataset) else operand
+    )

@@ -1,0 +1,152 @@
+//! One call in a sandbox. The caller's objects change only after all that came back has passed its checks.
+
+use std::os::fd::RawFd;
+use std::time::Instant;
+
+use kernbox_compiler::Compiled;
+use kernbox_compiler::types::Type;
+use kernbox_runtime::{Failure, Limits, Outcome};
+use pyo3::exceptions::{PyException, PyValueError};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use smallvec::SmallVec;
+
+use crate::dispatch::{Dispatcher, Specialization};
+use crate::errors::{failed, runtime_fault, stopped};
+use crate::interpreter::Interpreter;
+use crate::package::imported;
+use crate::values::{Access, Allowance, Decoder, Encoder, PassedContainers, any_changed, changes_to};
+
+/// Calls a sandboxed kernel with one argument for each parameter. It fills in a `kernbox.sandbox.Report`, if given
+/// one, whether or not it raises.
+#[pyfunction]
+pub fn call_in_sandbox<'py>(
+    kernel: &Bound<'py, Dispatcher>,
+    arguments: &Bound<'py, PyTuple>,
+    report: Option<&Bound<'py, PyAny>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let py = kernel.py();
+    let note = |name, seconds: Instant| report.map_or(Ok(()), |it| it.setattr(name, seconds.elapsed().as_secs_f64()));
+    let start = Instant::now();
+    let prepared = prepare(kernel, arguments);
+    note("compile_seconds", start)?;
+    let (specialization, mut encoder) = prepared?;
+    let specialization = specialization.get();
+
+    let (start, limits, mut interpreter) = (Instant::now(), kernel.get().limits(), Interpreter::default());
+    let outcome = specialization.run(&mut encoder.frame, limits, &mut interpreter);
+    let mut outcome = outcome.map_err(|error| runtime_fault(py, format_args!("{error:#}")))?;
+    let result = match interpreter.take_interruption() {
+        Some(interruption) => Err(interruption),
+        None => conclude(py, specialization, &mut outcome, &mut encoder, limits),
+    };
+    note("seconds", start)?;
+    if let Some(report) = report {
+        report.setattr("peak_memory", outcome.parts().1.peak_bytes())?;
+        report.setattr(
+            "warnings",
+            specialization.compiled().warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        )?;
+    }
+    result
+}
+
+/// The code that such a call would run.
+#[pyfunction]
+pub fn prepare_in_sandbox<'py>(
+    kernel: &Bound<'py, Dispatcher>,
+    arguments: &Bound<'py, PyTuple>,
+) -> PyResult<Bound<'py, Specialization>> {
+    Ok(prepare(kernel, arguments)?.0)
+}
+
+fn prepare<'py>(
+    kernel: &Bound<'py, Dispatcher>,
+    arguments: &Bound<'py, PyTuple>,
+) -> PyResult<(Bound<'py, Specialization>, Encoder<'py>)> {
+    if !kernel.get().is_sandboxed() {
+        return Err(runtime_fault(kernel.py(), "this kernel does not belong to a sandbox"));
+    }
+    let mut encoder = Encoder::with_access(Access::ReadOnlyCopy);
+    let mut types = SmallVec::<[Type; 6]>::new();
+    for argument in arguments.as_slice() {
+        let ty = push(&mut encoder, argument, 0).or_else(|error| {
+            encoder.push(&kernel.call_method1("_convert_argument", (types.len(), argument, error))?)
+        })?;
+        types.push(ty);
+    }
+    let (specialization, inputs) = Dispatcher::find_or_compile(kernel, &types, &encoder.mentioned)?;
+    if let Some(inputs) = inputs {
+        encoder.append(kernel.py(), *inputs)?;
+    }
+    Ok((specialization, encoder))
+}
+
+/// Appends an argument. It, or an item of a tuple, may be marked as writable or be a dataset.
+fn push<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>, depth: usize) -> PyResult<Type> {
+    const MARKED_DEPTH: usize = 4;
+    let py = value.py();
+    if value.get_type().is(imported!(py, "kernbox.sandbox._arguments", "Writable")?) {
+        encoder.access = Access::WritableCopy;
+        let ty = value.getattr(intern!(py, "value")).and_then(|value| encoder.push(&value));
+        encoder.access = Access::ReadOnlyCopy;
+        return ty;
+    }
+    if value.get_type().is(imported!(py, "kernbox.sandbox._arguments", "Dataset")?) {
+        let (array, start, length, file): (Bound<PyAny>, usize, usize, RawFd) =
+            value.call_method0("_lend")?.extract()?;
+        encoder.frame.allow_file(start..start.saturating_add(length), file);
+        return encoder.push(&array);
+    }
+    match value.cast_exact::<PyTuple>() {
+        Ok(items) if depth < MARKED_DEPTH => {
+            Ok(Type::Tuple(items.iter().map(|item| push(encoder, &item, depth + 1)).collect::<PyResult<_>>()?))
+        }
+        _ => encoder.push(value),
+    }
+}
+
+fn conclude<'py>(
+    py: Python<'py>,
+    specialization: &Specialization,
+    outcome: &mut Outcome,
+    encoder: &mut Encoder<'py>,
+    limits: Limits,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (compiled, (ended, buffers)) = (specialization.compiled(), outcome.parts());
+    let mut decoder = Decoder::new(py, buffers, specialization.objects(), &[]);
+    (decoder.copies_arrays, decoder.allowance) = (true, Allowance::within(limits));
+    let mut words = ended.map_err(|failure| exception(failure, compiled, &mut decoder, limits))?;
+
+    let (writable, read_only): (PassedContainers, _) =
+        encoder.passed.drain().partition(|(_, passed)| passed.is_writable);
+    if any_changed(&read_only, &encoder.frame, decoder.buffers) {
+        return Err(PyValueError::new_err(
+            "the kernel changed a container that is read-only; pass `kb.writable(...)` of it, or copy it in the kernel",
+        ));
+    }
+    let changes = changes_to(&writable, &encoder.frame, compiled, &mut decoder)?;
+    let result = decoder.value(&compiled.result, &mut words)?;
+    // SAFETY: the buffers are those of this frame's call, and the encoder holds its arrays.
+    unsafe { encoder.frame.copy_out(decoder.buffers) }.map_err(|failure| stopped(py, &failure))?;
+    changes.into_iter().try_for_each(|change| change.apply())?;
+    Ok(result)
+}
+
+fn exception(failure: &Failure, compiled: &Compiled, decoder: &mut Decoder, limits: Limits) -> PyErr {
+    let py = decoder.py();
+    if let (&Failure::OutOfMemory(requested), Some(limit)) = (failure, limits.memory_if_limited()) {
+        return stopped(py, &Failure::MemoryLimit { requested, limit });
+    }
+    let error = failed(failure, compiled, decoder);
+    let is_kernels_own = matches!(failure, Failure::Raised { site, .. }
+        if decoder.constant(&compiled.errors[*site].class).is_ok_and(|class| error.get_type(py).is(class)));
+    if error.is_instance_of::<PyException>(py) || !is_kernels_own {
+        return error;
+    }
+    // `SystemExit` would end the program that runs the sandbox.
+    let harmless =
+        imported!(py, "kernbox.sandbox._errors", "harmless").and_then(|it| it.call1((error.into_value(py),)));
+    harmless.map_or_else(|error| error, PyErr::from_value)
+}

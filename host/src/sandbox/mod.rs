@@ -1,0 +1,13 @@
+//! The native half of `kernbox.sandbox`: kernels that see only copies, and whose every answer is checked.
+//!
+//! Such a kernel is an ordinary [`crate::dispatch::Dispatcher`] that is marked as sandboxed. It differs in
+//! who answers the compiler, in the engine that runs it, and in [`call_in_sandbox`].
+
+mod call;
+mod compile;
+mod outline;
+mod terms;
+
+pub use call::{call_in_sandbox, prepare_in_sandbox};
+pub use compile::Rules;
+pub use outline::Outline;
