@@ -56,3 +56,13 @@ def test_a_stream_as_an_argument():
 def test_too_many_bits():
     with pytest.raises(OverflowError, match="63"):
         kb.njit(lambda: random.getrandbits(64))()
+
+
+def test_a_sandbox_keeps_the_spare_of_gauss_within_a_call():
+    def seeded(seed):
+        random.seed(seed)
+        return random.gauss(), random.random(), random.gauss(1, 2), random.gauss()
+
+    box, pythons = kb.Sandbox(), random.Random(1)
+    assert box.compile(seeded)(4) == seeded(4)
+    assert box.compile(lambda stream: stream.gauss())(kb.writable(random.Random(1))) == pythons.gauss()

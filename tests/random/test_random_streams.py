@@ -237,3 +237,34 @@ def test_imported_function():
 
     np.random.seed(3)
     assert kb.njit(lambda: normal(1.0))() == RandomState(3).normal(1.0)
+
+
+@pytest.mark.parametrize("make", [default_rng, RandomState])
+def test_a_kernel_can_catch_bad_parameters(make):
+    def draw_or_default(rng, scale):
+        try:
+            first = rng.normal(0, scale)
+        except ValueError:
+            first = 7.0
+        try:
+            return first + float(rng.exponential(scale, 3)[1])
+        except ValueError:
+            return first + rng.random()
+
+    for scale in (1.0, -1.0):
+        check_stream(draw_or_default, make, scale)
+    with pytest.raises(ValueError, match="(?i)probabilities do not sum to 1"):
+        kb.njit(lambda rng: rng.choice(7, p=WEIGHTS / 2))(make(0))
+
+
+def test_draws_in_prange_keep_their_order():
+    def fill(rng, out):
+        for i in kb.prange(len(out)):
+            out[i] = rng.random()
+
+    check_kernel(fill, default_rng(1), np.empty(50_000), options={"parallel": True})
+
+
+def test_only_a_generator_can_be_made_in_a_kernel():
+    with pytest.raises(kb.CompileError, match="default_rng"):
+        kb.njit(lambda: RandomState(1).rand())()

@@ -36,3 +36,10 @@ def test_times(function):
 def test_sums_of_durations(function):
     for array in times("m8[ms]"):
         check_kernel(function, array)
+
+
+@each_function(*ORDERING)
+def test_text(function):
+    words = np.char.multiply(sample("int64", (3, 30)).astype(str), sample("bool", (3, 30)) + 0)
+    for array in (words, words.astype("S"), words[:0]):
+        check_kernel(function, array)

@@ -24,7 +24,7 @@ from ..reductions.lanes import deliver
 from . import sequences
 from .bits import pcg_ahead, pcg_half_word, pcg_move, pcg_word, up_to_by_scaling
 from .distributions import Distributions, sizes
-from .source import all_positive
+from .source import all_positive, ask_python
 
 
 @implements("numpy.random.Generator")
@@ -162,5 +162,5 @@ def default_rng(seed: Value = None) -> Value:
     if isinstance(seed, Generator):
         return seed
     state, spare, layers = new_array(4, np.uint64), new_array(2, np.uint32), new_array((4, 256), np.float64)
-    host("random.seed", None, seed if seed is None or is_number(seed) else np.asarray(seed), state, spare, layers)
+    ask_python("random.seed", None, seed if seed is None or is_number(seed) else np.asarray(seed), state, spare, layers)
     return instance(Generator, _key=None, _state=state, _spare=spare, _layers=layers)

@@ -14,13 +14,14 @@ from ..primitives import (
     implements,
     is_number,
     put,
+    refuse,
     sqrt,
     type_of,
 )
 from . import sequences
 from .bits import TWISTER_WORDS, twister_half_word, unit_from_halves, up_to_by_masking
 from .distributions import Distributions
-from .source import all_positive
+from .source import all_positive, ask_python
 
 
 def logarithm(x: float) -> float:
@@ -31,6 +32,9 @@ def logarithm(x: float) -> float:
 @implements("numpy.random.RandomState")
 class RandomState(Distributions):
     """A legacy stream of random numbers, which a kernel advances as NumPy would."""
+
+    def __new__(cls, seed: Value = None) -> Value:
+        refuse("a kernel cannot make a RandomState", "make it outside and pass it in, or use `np.random.default_rng`")
 
     def _source(self: Value) -> Value:
         return (self._state, self._spare, self._has_spare) if self._key is None else int(get(self._key, 0))
@@ -77,7 +81,9 @@ class RandomState(Distributions):
 
     def seed(self: Value, seed: Value = None) -> None:
         """Restarts the stream."""
-        host("random.draw", None, self._source(), "seed", seed if seed is None or is_number(seed) else np.asarray(seed))
+        ask_python(
+            "random.draw", None, self._source(), "seed", seed if seed is None or is_number(seed) else np.asarray(seed)
+        )
 
     def random(self: Value, size: Value = None) -> Value:
         """Draws from 0 up to 1."""

@@ -4,9 +4,11 @@ import operator
 
 import numpy as np
 
-from ..primitives import Scalar, Value, cast, counted, embedder_value, get, host, implements, leading_zeros, type_of
+from ..elementary.floats import NAN, is_nan
+from ..primitives import Scalar, Value, cast, counted, embedder_value, get, implements, leading_zeros, put, refuse
 from .bits import twister_half_word, unit_from_halves
 from .legacy import logarithm
+from .source import ask_python
 
 # 4 * exp(-1/2) / sqrt(2), the width of the region in Kinderman and Monahan's ratio of uniforms.
 RATIO_WIDTH = 1.7155277699214135
@@ -20,11 +22,14 @@ def distance(low: int, high: int) -> Scalar:
 class Random:
     """A stream of random numbers, which a kernel advances as Python would."""
 
+    def __new__(cls, x: Value = None) -> Value:
+        refuse("a kernel cannot make a `random.Random`", "make it outside and pass it in, or call `random.seed`")
+
     def _source(self: Value) -> Value:
         return (self._state,) if self._key is None else int(get(self._key, 0))
 
     def _ask(self: Value, example: Scalar, method: str, *arguments: Value) -> Scalar:
-        return host("random.draw", type_of(example), self._source(), method, *arguments)
+        return ask_python("random.draw", example, self._source(), method, *arguments)
 
     def _half_word(self: Value) -> Scalar:
         if self._state is None:
@@ -49,7 +54,9 @@ class Random:
 
     def seed(self: Value, a: Value = None) -> None:
         """Restarts the stream."""
-        host("random.draw", None, self._source(), "seed", a)
+        ask_python("random.draw", None, self._source(), "seed", a)
+        if self._key is None:
+            put(self._spare, 0, NAN)
 
     def random(self: Value) -> float:
         """Draws from 0 up to 1."""
@@ -115,7 +122,15 @@ class Random:
 
     def gauss(self: Value, mu: Scalar = 0.0, sigma: Scalar = 1.0) -> Scalar:
         """Draws from the normal distribution."""
-        return self._ask(0.0, "gauss", float(mu), float(sigma))
+        if self._key is not None:
+            return self._ask(0.0, "gauss", float(mu), float(sigma))
+        # Draws come in pairs. Python keeps the second outside the state, so a copy of a state keeps it in `_spare`.
+        if is_nan(get(self._spare, 0)):
+            ask_python("random.gauss_pair", None, self._source(), self._spare)
+        drawn = float(get(self._spare, 0))
+        put(self._spare, 0, get(self._spare, 1))
+        put(self._spare, 1, NAN)
+        return float(mu) + drawn * float(sigma)
 
     def lognormvariate(self: Value, mu: Scalar, sigma: Scalar) -> Scalar:
         """Draws from the log-normal distribution."""

@@ -29,11 +29,24 @@ from ..primitives import (
     kind,
     new_array,
     put,
+    rarely,
     refuse,
     sqrt,
     type_of,
 )
+from ..text.arrays import without_padding
 from .bits import LOW_HALF
+
+MESSAGE_LENGTH = 200
+
+
+def ask_python(routine: str, like: Value, *arguments: Value) -> Value:
+    """A result of the type of `like`. A ValueError comes back as text and is raised here, where `try` can catch it."""
+    message = new_array((MESSAGE_LENGTH,), np.uint32, True)
+    result = host(routine, None if like is None else type_of(like), message, like, *arguments)
+    if rarely(get(message, 0) != 0):
+        raise ValueError(without_padding(message))
+    return result
 
 
 def as_parameter(value: Value) -> Value:
@@ -69,12 +82,12 @@ class Source:
         return (self._state, self._spare) if self._key is None else int(get(self._key, 0))
 
     def _ask(self: Value, example: Scalar, method: str, *arguments: Value) -> Scalar:
-        return host("random.draw", type_of(example), self._source(), method, *arguments)
+        return ask_python("random.draw", example, self._source(), method, *arguments)
 
     def _ask_for_array(self: Value, shape: Value, dtype: DType, scratch: int, method: str, *arguments: Value) -> Array:
         """One call that cannot be split, and needs `scratch` bytes beside its result."""
         out = new_array(shape, dtype)
-        host("random.fill_at_once", None, self._source(), method, out, scratch, *arguments)
+        ask_python("random.fill_at_once", None, self._source(), method, out, scratch, *arguments)
         return out
 
     def _sample(
@@ -108,7 +121,7 @@ class Source:
             for place in counted(0, len(flat)):
                 put(flat, place, draw(*parameters))
         else:
-            host("random.fill", None, self._source(), method, out, parameters, *options)
+            ask_python("random.fill", None, self._source(), method, out, parameters, *options)
         return out
 
     def _gamma(self: Value, shape: float) -> float:

@@ -11,6 +11,10 @@ def has_keys(a: Value) -> Value:
     return kind(a) in "biufmM"
 
 
+def may_be_nan(x: Value) -> Value:
+    return not isinstance(x, (str, bytes)) and kind(x) in "fcmM"
+
+
 def key_dtype(a: Value) -> DType:
     if kind(a) == "f":
         return dtype_of(np.int64 if dtype_of(a) == np.float64 else np.int32)
@@ -57,7 +61,7 @@ def precedes(x: Value, y: Value) -> Value:
         if x_gaps != y_gaps:
             return x_gaps < y_gaps
         return bool(x.real < y.real or (not x.real > y.real and x.imag < y.imag))
-    if not isinstance(x, (str, bytes)) and kind(x) in "fmM":
+    if may_be_nan(x):
         return (x < y) | (is_nan(y) & (x == x))
     return x < y
 

@@ -51,11 +51,11 @@ def insertion_point(a: Array, value: Value, is_right: Value) -> int:
 
 def insertion_points(a: Array, values: Value, is_right: Value) -> Value:
     """Every search takes the same steps, so a batch takes each step together and their waits for memory overlap."""
-    if isinstance(values, (str, bytes)):
+    if is_number(values) or isinstance(values, (str, bytes)):
         return np.int64(insertion_point(a, values, is_right))
-    given = values if is_number(values) else as_array(values)
+    given = as_array(values)
     if given.ndim == 0:
-        return np.int64(insertion_point(a, given if is_number(given) else get(given, ()), is_right))
+        return np.int64(insertion_point(a, get(given, ()), is_right))
     values = flattened(given)
     lows = new_array(values.shape, np.int64, True)
     for start in range(0, len(values), BATCH):

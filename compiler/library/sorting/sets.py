@@ -7,14 +7,15 @@ from ..arrays.broadcasting import mapped
 from ..arrays.reshaping import flattened
 from ..elementary.floats import is_nan
 from ..linalg.matrices import NamedResult
-from ..primitives import Array, Value, build, counted, get, implements, instance, kind, new_array, put
+from ..primitives import Array, Value, build, counted, get, implements, instance, new_array, put
 from ..reductions.lanes import as_array, flag
+from .keys import may_be_nan
 from .searching import insertion_point
 from .sorts import refine_order, unsorted_order
 
 
 def differ(x: Value, y: Value, equal_nan: Value) -> bool:
-    if not isinstance(x, (str, bytes)) and kind(x) in "fcmM":
+    if may_be_nan(x):
         return bool((x != y) & ~(np.bool_(equal_nan) & is_nan(x) & is_nan(y)))
     return bool(x != y)
 

@@ -13,7 +13,6 @@ from ..primitives import (
     Value,
     cast,
     counted,
-    dtype_of,
     elementwise,
     implements,
     is_constant,
@@ -23,7 +22,7 @@ from ..primitives import (
     select,
     static_range,
 )
-from ..reductions.lanes import as_array, require_kinds
+from ..reductions.lanes import as_array, is_numeric, require_kinds
 from ..reductions.sums import mean_dtype
 from ..sorting.searching import one_dimensional
 
@@ -79,7 +78,7 @@ def ediff1d(ary: Value, to_end: Value = None, to_begin: Value = None) -> Array:
     earlier, later = neighbours(flattened(ary), 0)
     steps = later - earlier
     parts = (*as_end(to_begin, steps), steps, *as_end(to_end, steps))
-    return steps if len(parts) == 1 else np.concatenate(parts)
+    return steps if len(parts) == 1 else np.asarray(np.concatenate(parts), earlier.dtype if is_numeric(steps) else None)
 
 
 def parabola_slope(f: Array, before: Value, after: Value, side: int) -> Value:
@@ -107,7 +106,7 @@ def as_steps(spacing: Value, length: int) -> Value:
 
 
 def derivative(samples: Array, spacing: Value, axis: int, edge_order: int) -> Array:
-    result = np.empty(samples.shape, dtype_of(samples))
+    result = np.empty(samples.shape, samples.dtype)
     f, slopes = move_to_end(samples, axis), move_to_end(result, axis)
     if f.shape[-1] < edge_order + 1:
         raise ValueError("Shape of array too small to calculate a numerical gradient")
@@ -132,7 +131,7 @@ def gradient(f: Value, *varargs: Value, axis: Value = None, edge_order: int = 1)
     """The derivative along each axis, by central differences. Each spacing is a number or the coordinates."""
     f = as_array(f)
     require_kinds(f, "iufc", "gradient")
-    f, axes = np.asarray(f, mean_dtype(f, None)), normalize_axes(axis, f.ndim)
+    f, axes = f if kind(f) in "fc" else f.astype(np.float64), normalize_axes(axis, f.ndim)
     if edge_order != 1 and edge_order != 2:
         raise ValueError("'edge_order' must be 1 or 2")
     if len(varargs) == 0 or (len(varargs) == 1 and is_number(varargs[0])):

@@ -156,7 +156,7 @@ def quantiles(a: Array, q: Value, axis: Value, method: str, keepdims: bool, skip
             weight = select(weight > 0, *((0.5, 0.0) if method == "midpoint" else (1.0, 0.5)))
         return interpolated(low, high, weight_type(weight))
 
-    dtype = dtype_of(a) if picks else dtype_of(cast(0, dtype_of(a)) * weight_type(0))
+    dtype = a.dtype if picks else dtype_of(cast(0, dtype_of(a)) * weight_type(0))
     return order_statistics(a, q, axis, keepdims, skips_nan, statistic, dtype)
 
 

@@ -13,7 +13,7 @@ import os
 import random
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -128,7 +128,11 @@ def lend_state(generator: Any, is_writable: bool) -> tuple[str, dict[str, Array 
         # Each call starts a global stream of its own, with every word used up.
         words = np.frombuffer(os.urandom(4 * _TWISTER_WORDS), np.uint32)
         if isinstance(generator, random.Random):
-            return "random.Random", {"_key": None, "_state": np.insert(words, 0, _TWISTER_WORDS)}
+            return "random.Random", {
+                "_key": None,
+                "_state": np.insert(words, 0, _TWISTER_WORDS),
+                "_spare": np.full(2, np.nan),
+            }
         state = np.append(words, np.uint32(_TWISTER_WORDS))
         fields: dict[str, Any] = {"_state": state, "_spare": np.zeros(1), "_has_spare": np.zeros(1, np.int32)}
         return "numpy.random.RandomState", {"_key": None, **fields}
@@ -138,14 +142,15 @@ def lend_state(generator: Any, is_writable: bool) -> tuple[str, dict[str, Array 
     name, fields = lend(generator)
     if fields["_state"] is None:
         raise CompileError("a sandbox cannot copy the state of this generator", "use `np.random.default_rng`")
-    return name, {**fields, "_key": None}
+    spare = {"_spare": np.full(2, np.nan)} if isinstance(generator, random.Random) else {}
+    return name, {**fields, **spare, "_key": None}
 
 
 def restore(key: Array | None, *fields: Array) -> object:
     """The generator that a kernel returns."""
     if key is not None:
         return _lent[key.item()][0]
-    source = fields[:2] if fields[0].dtype == np.uint64 else fields
+    source = fields[:2] if fields[0].dtype == np.uint64 else fields[:1] if len(fields) == 2 else fields
     generator, *views = _generator_like(source)
     _load(views, source)
     return generator
@@ -191,10 +196,17 @@ def _draw(source: Source, method: str, *arguments: object) -> Any:
     generator, *views = taken = spares.pop(kind, None) or _generator_like(source)
     _load(views, source)
     drawn = getattr(generator, method)(*arguments)
+    if method == "gauss":
+        # The generator is used again, perhaps for another caller, so it must not keep the second of the pair.
+        drawn = drawn, generator.gauss(*arguments)
     for view, part in zip(views, source, strict=True):
         part[:] = view
     spares[kind] = taken
     return drawn
+
+
+def _gauss_pair(source: tuple[Array], out: Array) -> None:
+    out[:] = _draw(source, "gauss", 0.0, 1.0)
 
 
 def _fill_at_once(source: Source, method: str, out: Array, scratch: int, *arguments: object) -> Iterator[int]:
@@ -215,4 +227,31 @@ def _fill(source: Source, method: str, out: Array, parameters: tuple[Any, ...], 
         yield from _fill_at_once(source, method, part, 0, *own, part.size, *options)
 
 
-ROUTINES = {"seed": _seed, "draw": _draw, "fill": _fill, "fill_at_once": _fill_at_once}
+def _report(error: ValueError, message: Array) -> None:
+    text = (str(error) or "invalid parameters")[: len(message)]
+    message[: len(text)] = [ord(character) for character in text]
+
+
+def _in_one_step(function: Callable[..., object], message: Array, fallback: object, *arguments: object) -> object:
+    try:
+        return function(*arguments)
+    except ValueError as error:
+        _report(error, message)
+        return fallback
+
+
+def _in_steps(function: Callable[..., Iterator[int]], message: Array, _: None, *arguments: object) -> Iterator[int]:
+    try:
+        yield from function(*arguments)
+    except ValueError as error:
+        _report(error, message)
+
+
+# Each first takes an array for the message of a ValueError, and the result to give in that case.
+ROUTINES = {
+    "seed": functools.partial(_in_one_step, _seed),
+    "draw": functools.partial(_in_one_step, _draw),
+    "gauss_pair": functools.partial(_in_one_step, _gauss_pair),
+    "fill": functools.partial(_in_steps, _fill),
+    "fill_at_once": functools.partial(_in_steps, _fill_at_once),
+}
