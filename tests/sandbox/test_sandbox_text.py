@@ -250,7 +250,6 @@ TOO_MUCH = {
     "many constants": "import numpy as np\n" + "".join(f"X{i} = np.ones(10**6)\n" for i in range(9)),
     "long text": "X = 'a' * 10**9",
     "long text in a kernel": "def f(): return 'a' * 10**9",
-    
 }
 
 

@@ -201,9 +201,9 @@ def require_core_lengths(operands: tuple[Array, ...], cores: tuple[tuple[str, ..
             seen = (*seen, (name, length))
 
 
-def core_part(operand: Array, index: Integers, is_output: bool) -> Value:
-    """An output that has no core dimensions is given as an array of one element."""
-    if is_output and operand.ndim == len(index):
+def core_part(operand: Array, index: Integers, is_boxed: bool) -> Value:
+    """A boxed operand has no core dimensions, and is given as an array of one element."""
+    if is_boxed and operand.ndim == len(index):
         return get(restrided(operand, (*operand.shape, 1), (*operand.strides, operand.itemsize)), index)
     return get(operand, index)
 
@@ -218,6 +218,9 @@ def call_generalized(
     out: Value = None,
     axis: Value = None,
 ) -> Value:
+    """The core `("",)` marks an input that the function takes as an array of one element."""
+    is_boxed = tuple(each >= input_count or cores[each] == ("",) for each in static_range(len(cores)))
+    cores = tuple(() if core == ("",) else core for core in cores)
     if len(arguments) < input_count:
         refuse(f"this gufunc takes {input_count} input(s), but {len(arguments)} were given", "pass them by position")
     outputs = given_outputs(arguments[input_count:], out, len(cores) - input_count)
@@ -236,5 +239,5 @@ def call_generalized(
         require_output_shape(operands[place], loops + operands[place].shape[ranks[place] :])
     views = tuple(stretched(operands[each], loops + operands[each].shape[ranks[each] :]) for each in places)
     for index in each_index(loops):
-        call_body(function, *(core_part(views[each], index, each >= input_count) for each in places))
+        call_body(function, *(core_part(views[each], index, is_boxed[each]) for each in places))
     return one_or_all(outputs)

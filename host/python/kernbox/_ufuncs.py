@@ -338,7 +338,8 @@ class GufuncKernel(BroadcastKernel):
         return f"gufunc kernel {self.__qualname__} {self.signature}"
 
     def _describe(self) -> _functions.Description:
-        return super()._describe()._replace(core_dimensions=(self._core[: self.nin], self._core[self.nin :]))
+        inputs = [[""] if index in self._boxed else core for index, core in enumerate(self._core[: self.nin])]
+        return super()._describe()._replace(core_dimensions=(inputs, self._core[self.nin :]))
 
     def _check_signatures(self) -> None:
         sizes: Callable[..., Any] | None = self._options.given.get("sizes")

@@ -7,12 +7,13 @@ import inspect
 import random
 import time
 from collections.abc import Mapping
-from types import FunctionType, ModuleType
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from kernbox import _native, _text
+from kernbox._functions import FORWARDER_FILE
 from kernbox._kernel import Kernel
 from kernbox._options import Options
 from kernbox._tracebacks import locations_of
@@ -225,13 +226,13 @@ class _Loader(Evaluator):
                 term.span, "this cannot be a decorator in a sandbox", "use `njit`, `vectorize` or `guvectorize`"
             )
         try:
-            definition = self._decorated(decorator, kernel._function)
+            definition = self._decorated(decorator, kernel)
             return self._register(term, definition, self.kernels[id(kernel)].__signature__)
         except (AttributeError, TypeError, ValueError) as error:
             message, hint = getattr(error, "message", str(error)), getattr(error, "hint", "correct the decorator")
             self.refuse(term.span, message[:1000], hint)
 
-    def _decorated(self, decorator: Decorator, function: FunctionType) -> Kernel:
+    def _decorated(self, decorator: Decorator, kernel: Kernel) -> Kernel:
         (kind, extra), arguments, given = _KINDS[decorator.name], list(decorator.arguments), dict(decorator.options)
         if "_settings" in given:
             raise TypeError(f"{decorator.name}() has no option `_settings`")
@@ -251,11 +252,23 @@ class _Loader(Evaluator):
         Options(decorator.name, given, extra)
 
         signatures = _signatures(arguments[0] if arguments else None)
+        function = self._without_defaults(kernel, signatures) if kind is UfuncKernel else kernel._function
         definition = kind(function, signatures, self.rules.options({**given, "signature": layout}))
         for signature in signatures:
             if len(signature.args) != len(definition._parameters()):
                 raise TypeError(f"the signature {signature} does not have one type for each parameter")
         return definition
+
+    def _without_defaults(self, kernel: Kernel, signatures: tuple[Signature, ...]) -> Any:
+        """A ufunc's inputs are the parameters that have no default, or those that its signatures cover."""
+        parameters = list(self.kernels[id(kernel)].__signature__.parameters.values())
+        count = len(signatures[0].args) if signatures else sum(each.default is each.empty for each in parameters)
+        if not 0 < count < len(parameters) or any(each.kind == each.VAR_POSITIONAL for each in parameters):
+            return kernel._function
+        target, names = f"_kernbox_target_{len(self.kernels)}", ", ".join(each.name for each in parameters[:count])
+        self._enter(None, target, kernel)
+        source = Source(kernel.__name__, FORWARDER_FILE, 1, f"lambda {names}: {target}({names})")
+        return stub(source, parameters[:count], kernel.__doc__)
 
 
 def _local_type(declared: object) -> object:
