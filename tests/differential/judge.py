@@ -1,4 +1,4 @@
-"""Runs a program three ways and says how they disagree."""
+"""Runs a program four ways and says how they disagree."""
 
 import collections
 import dataclasses
@@ -14,7 +14,9 @@ from support.compare import outcome_difference, run
 from support.source import define
 
 from .reference import Inaccurate, Unspecified, reference, with_own_output
+from .tree import GUFUNC_LAYOUT
 
+IMPORTS = "import math\nimport numpy as np\nimport kernbox as kb\n"
 # Generated programs end within milliseconds, so this catches a loop that was compiled wrongly.
 TIME_LIMIT = 20
 # A constant beyond 64 bits, two byte orders in one variable, and a ufunc that always raises, so has no dtype.
@@ -41,6 +43,7 @@ class Judge:
         self.reference = reference(program)
         self.unoptimised = self._compile(optional_passes())
         self.optimised = self._compile(disabled_passes)
+        self.sandboxed = self._compile_in_sandbox(disabled_passes)
 
     def kernel_text(self):
         return self.program.text()
@@ -50,7 +53,19 @@ class Judge:
         options = {"timeout": TIME_LIMIT, "_settings": {"disabled_passes": disabled_passes, "verify": True}}
         if self.program.decorator != "guvectorize":
             return getattr(kb, self.program.decorator)(**options)(function)
-        return with_own_output(kb.guvectorize("(n),(n)->(n)", **options)(function))
+        return with_own_output(kb.guvectorize(GUFUNC_LAYOUT, **options)(function))
+
+    def _compile_in_sandbox(self, disabled_passes):
+        box = kb.Sandbox(timeout=TIME_LIMIT, compile_timeout=10 * TIME_LIMIT)
+        text = IMPORTS + self.program.decorated(self.kernel_text())
+
+        def call(*arguments):
+            kernel = box.compile(text, disabled_passes=disabled_passes).kernel
+            if self.program.decorator == "vectorize":
+                return kernel(*arguments)
+            return kernel(*(kb.writable(each) if is_writable(each) else each for each in arguments))
+
+        return with_own_output(call) if self.program.decorator == "guvectorize" else call
 
     def arguments(self, inputs):
         names = {"np": np, "math": math, "sample": sample}
@@ -58,7 +73,7 @@ class Judge:
         return [names[name] for name, _ in self.program.parameters]
 
     def failure(self, inputs):
-        """The way in which the three runs disagree, or None."""
+        """The way in which the runs disagree, or None."""
         arguments = self.arguments(inputs)
         plain, fast = run(self.unoptimised, arguments), run(self.optimised, arguments)
         try:
@@ -73,9 +88,17 @@ class Judge:
         for outcome in (plain, fast):
             if isinstance(outcome.error, kb.CompileError):
                 return _refusal(outcome.error)
-        return _compare("optimised against unoptimised", fast, plain) or (
-            expected and _compare("unoptimised against CPython", plain, expected)
+        # A sandbox writes nothing back after an error.
+        all_or_nothing = dataclasses.replace(plain, arguments=tuple(arguments)) if plain.error else plain
+        return (
+            _compare("optimised against unoptimised", fast, plain)
+            or (expected and _compare("unoptimised against CPython", plain, expected))
+            or _compare("sandboxed against unoptimised", run(self.sandboxed, arguments), all_or_nothing)
         )
+
+
+def is_writable(argument):
+    return isinstance(argument, np.ndarray) and argument.flags.writeable
 
 
 def _refusal(error):

@@ -1,7 +1,5 @@
 """Turns a failure into the shortest text that reproduces it."""
 
-import re
-
 from .judge import Judge, curing_passes
 from .shrink import shrink
 
@@ -19,6 +17,5 @@ def report(program, inputs, failure):
     notes = [failure.kind, failure.description]
     if cures := curing_passes(program, inputs):
         notes.append(f"cured by disabling: {', '.join(cures)}")
-    source = re.sub(r"^def kernel", f"@kb.{program.decorator}\ndef kernel", program.text(), flags=re.MULTILINE)
     comments = "".join(f"# {line}\n" for line in "\n".join(notes).splitlines())
-    return comments + source + inputs.text(program.parameters)
+    return comments + program.decorated(program.text()) + inputs.text(program.parameters)

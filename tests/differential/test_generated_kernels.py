@@ -13,7 +13,7 @@ SEEDS = range(25)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_cpython_and_both_builds_agree(family):
+def test_cpython_and_every_way_of_running_agree(family):
     tally = collections.Counter()
     for seed in SEEDS:
         program, all_inputs = generate(family, seed)

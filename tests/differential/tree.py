@@ -4,10 +4,13 @@ import ast
 import dataclasses
 import functools
 import math
+import re
 import textwrap
 from typing import NamedTuple
 
 import numpy as np
+
+GUFUNC_LAYOUT = "(n),(n)->(n)"
 
 
 class Type(NamedTuple):
@@ -113,3 +116,7 @@ class Program:
         body = self.body.text(watch).replace("RESULTS", results)
         helpers = textwrap.dedent(self.helpers.text(watch)) if self.helpers.children else ""
         return ast.unparse(ast.parse(f"{helpers}\ndef kernel({names}):\n{body}")) + "\n"
+
+    def decorated(self, text):
+        layout = f"({GUFUNC_LAYOUT!r})" if self.decorator == "guvectorize" else ""
+        return re.sub(r"^(?=def kernel)", f"@kb.{self.decorator}{layout}\n", text, flags=re.MULTILINE)

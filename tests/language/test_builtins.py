@@ -147,3 +147,7 @@ def test_isinstance_decides_which_branch_is_compiled():
 def test_next():
     for array in (sample(), np.zeros(3)):
         check_kernel(lambda a: next(v for v in a if v > 3), array)
+
+
+def test_map_needs_an_iterable():
+    assert check_kernel(lambda: list(map(abs))) is None

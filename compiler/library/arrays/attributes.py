@@ -120,7 +120,7 @@ def flags(a: Array) -> Value:
 @implements("numpy.isfortran")
 def isfortran(a: Array) -> bool:
     """Whether it is contiguous in Fortran order and not in C order."""
-    return is_contiguous(a, "F") and not is_contiguous(a, "C")
+    return a.flags.f_contiguous and not a.flags.c_contiguous
 
 
 @implements("ndarray.view")

@@ -191,6 +191,8 @@ class Reversed:
 @implements("builtins.map")
 def map_(function: Value, *iterables: Value) -> Iterator[Value]:
     """A function of the corresponding items of each iterable."""
+    if len(iterables) == 0:
+        refuse("map() needs a function and an iterable", "write `map(function, items)`")
     if len(iterables) == 1:
         return (function(item) for item in iterables[0])
     return (function(*items) for items in zip(*iterables, strict=False))

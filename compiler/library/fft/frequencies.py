@@ -19,7 +19,7 @@ def fftfreq(n: int, d: Value = 1.0) -> Array:
     step, count = frequency_step(n, d), int(n)
     if count < 0:
         raise ValueError("negative dimensions are not allowed")
-    return build(count, lambda index: np.int64(select(2 * index[0] < count, index[0], index[0] - count)) * step)
+    return build(count, lambda index: np.int64(select(2 * index[0] < count, index[0], index[0] - count))) * step
 
 
 @implements("numpy.fft.rfftfreq")

@@ -142,6 +142,7 @@ def qr(a: Value, mode: str = "reduced") -> Value:
 def matrix_power(a: Value, n: int) -> Array:
     """Each matrix multiplied by itself `n` times. A negative power of integers needs a constant `n`."""
     square, exponent = as_square(a), operator.index(n)
+    square = square.astype(dtype_of(square), copy=False)
     if exponent < 0:
         if not is_constant(exponent) and kind(square) not in "fc":
             raise ValueError("a negative power of an integer matrix is a float; convert it with `astype` first")
