@@ -34,7 +34,7 @@ mod _native {
     #[pymodule_export]
     use crate::threads::{set_thread_count, thread_count, thread_count_problem};
     #[pymodule_export]
-    use crate::ufunc::{add_loop, new_ufunc};
+    use crate::ufunc::{add_loop, new_ufunc, thread_obstacle};
     #[pymodule_export]
     use crate::values::type_of;
 

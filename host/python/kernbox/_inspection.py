@@ -91,7 +91,10 @@ class Overload:
         ]
 
     def _remarks(self) -> list[tuple[Location, str]]:
-        return [(Location(*place), text) for place, text in self._compiled.remarks]
+        source = _functions.source_of(_functions.innermost(self.kernel.py_func))
+        start = Location(source.filename, self.kernel.__name__, source.first_line, 1, 0, source.text.partition("\n")[0])
+        remarks = [(start, text) for text in self.kernel._remarks(self._compiled)]
+        return remarks + [(Location(*place), text) for place, text in self._compiled.remarks]
 
 
 def as_html(kernel: Kernel) -> str:

@@ -197,6 +197,10 @@ class Kernel(_native.Dispatcher):
         """The types to compile for when there is only a signature to go by."""
         raise NotImplementedError
 
+    def _remarks(self, compiled: _native.Specialization) -> list[str]:
+        """What is done with the function as a whole, beside the compiler's remarks on its loops."""
+        return []
+
     def _describe(self) -> _functions.Description:
         source = _functions.source_of(self._function)
         return _functions.Description(self._function, source, self._options, self._declared)
@@ -263,7 +267,9 @@ class FunctionKernel(Kernel):
         function = _functions.as_function(original)
         code = function.__code__
         is_simple = not code.co_kwonlyargcount and not code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
-        return cls._create(original, function, declared, options, arity=code.co_argcount if is_simple else None)
+        self = cls._create(original, function, declared, options, arity=code.co_argcount if is_simple else None)
+        self._allow_plain_calls()
+        return self
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)

@@ -18,6 +18,7 @@ import numpy as np
 from kernbox import _functions, _native
 from kernbox._kernel import Kernel, Types
 from kernbox._options import Options
+from kernbox._short_rows import has_short_rows, reduce_short_rows
 from kernbox.errors import CompileError
 from kernbox.types import Array, Scalar, Signature, Tuple, Type, none
 
@@ -47,6 +48,8 @@ class BroadcastKernel(Kernel):
     _variants: dict[tuple[Requested, bool], Loops]
     _inferences: list[_native.Inference]
     _inferred: dict[tuple[DType, ...], _native.Inference]
+    # What the native base class needs to make a plain call: the ufunc, the inferences that it rests on, and `nin`.
+    _shortcut: tuple[np.ufunc, list[_native.Inference], int] | None
 
     def _start(self, inputs: int) -> Self:
         if not 0 < inputs <= _MAX_OPERANDS:
@@ -93,7 +96,8 @@ class BroadcastKernel(Kernel):
     def ntypes(self) -> int:
         return len(self.types)
 
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+    def _call(self, *arguments: Any, **keywords: Any) -> Any:
+        """A call that cannot take `_shortcut`."""
         return self._variant(self._requested(keywords) if keywords else ())(*arguments, **keywords)
 
     def __get__(self, instance: object, owner: type | None = None) -> Self:
@@ -102,7 +106,11 @@ class BroadcastKernel(Kernel):
 
     def reduce(self, array: Any, axis: Any = 0, dtype: Any = None, *arguments: Any, **keywords: Any) -> Any:
         """As `numpy.ufunc.reduce`."""
-        return self._reducer(dtype).reduce(array, axis, dtype, *arguments, **keywords)
+        reduce = self._reducer(dtype).reduce
+        # Each part would get a time limit of its own.
+        if has_short_rows(array, axis) and not arguments and not keywords and self._options.timeout is None:
+            return reduce_short_rows(lambda part, along: reduce(part, along, dtype), array, axis)
+        return reduce(array, axis, dtype, *arguments, **keywords)
 
     def accumulate(self, array: Any, axis: Any = 0, dtype: Any = None, *arguments: Any, **keywords: Any) -> Any:
         """As `numpy.ufunc.accumulate`."""
@@ -140,15 +148,18 @@ class BroadcastKernel(Kernel):
     def _variant(self, requested: Requested = (), reducing: bool = False) -> Any:
         if self._is_outdated(self._inferences):
             self._forget()
-        try:
-            return self._variants[requested, reducing].ufunc
-        except KeyError:
+        variants, inferences = self._variants, self._inferences
+        if (requested, reducing) not in variants:
             from kernbox._loops import Loops
 
-            return self._variants.setdefault((requested, reducing), Loops(self, requested, reducing)).ufunc
+            variants.setdefault((requested, reducing), Loops(self, requested, reducing))
+        ufunc = variants[requested, reducing].ufunc
+        if not requested and not reducing:
+            self._shortcut = ufunc, inferences, self.nin
+        return ufunc
 
     def _forget(self) -> None:
-        self._variants, self._inferences, self._inferred = {}, [], {}
+        self._variants, self._inferences, self._inferred, self._shortcut = {}, [], {}, None
 
     def _infer_loop(self, *dtypes: DType) -> _native.Inference:
         """Infer types for operands of these dtypes, and watch the captured values on which the answer rests."""
@@ -157,6 +168,13 @@ class BroadcastKernel(Kernel):
             inference = self._inferred[dtypes] = self._infer(self._loop_types(dtypes))
             self._inferences.append(inference)
         return inference
+
+    def _remarks(self, compiled: _native.Specialization) -> list[str]:
+        if not self._options.parallel:
+            return []
+        if obstacle := _native.thread_obstacle(compiled):
+            return [f"the ufunc's loop runs on one thread: {obstacle}"]
+        return ["the ufunc's loop runs in parallel, except where an output overlaps another operand"]
 
     def _count_outputs(self) -> int:
         raise NotImplementedError
@@ -293,7 +311,7 @@ class GufuncKernel(BroadcastKernel):
         self._boxed = [index for index, core in enumerate(self._core) if not core and index in arrays + changed]
         return self
 
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+    def _call(self, *arguments: Any, **keywords: Any) -> Any:
         masked = sys.modules.get("numpy.ma")
         for index, argument in enumerate(arguments[: self.nargs] if masked else ()):
             if masked and isinstance(argument, masked.MaskedArray):

@@ -1,7 +1,9 @@
 //! Finds or compiles the code for a call's argument types, and runs it.
 
 mod compile;
+mod plain;
 mod specialization;
+mod vectorcall;
 
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -11,7 +13,7 @@ use kernbox_compiler::{Entry, Request, Settings};
 use kernbox_runtime::{Limits, Program};
 use numpy::PyArrayDescr;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::{PyDict, PyList, PyTuple};
 use pyo3::{PyTraverseError, PyVisit, intern};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -48,9 +50,15 @@ struct Configuration {
     sandboxed: bool,
 }
 
+struct Known {
+    code: Py<Specialization>,
+    /// Present if a plain call can use the code.
+    key: Option<plain::Key>,
+}
+
 #[derive(Default)]
 struct Table {
-    specializations: Vec<Py<Specialization>>,
+    specializations: Vec<Known>,
     /// Captured values that have changed since they were compiled in.
     changed: FxHashSet<PlaceKey>,
 }
@@ -63,12 +71,14 @@ pub struct Dispatcher {
     timeout: Option<Duration>,
     /// Never held while Python code runs, which includes dropping a specialization.
     table: Mutex<Table>,
+    vectorcall: pyo3::ffi::vectorcallfunc,
 }
 
 /// Compiled code that is valid now, with the words of its hidden inputs.
 pub type Ready<'py> = (Bound<'py, Specialization>, Option<Box<Encoder<'py>>>);
 
 impl Dispatcher {
+    #[inline]
     pub fn limits(&self) -> Limits {
         Limits::starting_now(self.timeout, self.configuration.memory)
     }
@@ -87,7 +97,7 @@ impl Dispatcher {
 
     /// How many specializations have argument types that pass a test.
     pub fn count(&self, test: impl Fn(&[Type]) -> bool) -> usize {
-        self.table().specializations.iter().filter(|known| test(&known.get().request.arguments)).count()
+        self.table().specializations.iter().filter(|known| test(&known.code.get().request.arguments)).count()
     }
 
     /// `mentioned` are the objects whose ids are in the types.
@@ -103,16 +113,20 @@ impl Dispatcher {
         }
     }
 
+    #[inline]
     pub fn find<'py>(&self, py: Python<'py>, arguments: &[Type]) -> PyResult<Option<Ready<'py>>> {
         let mut skipped = 0;
         loop {
             let table = self.table();
-            let mut matching = table.specializations.iter().filter(|known| known.get().request.arguments == arguments);
-            let Some(candidate) = matching.nth(skipped).map(|known| known.bind(py).clone()) else { return Ok(None) };
+            let mut matching =
+                table.specializations.iter().filter(|known| known.code.get().request.arguments == arguments);
+            let Some(candidate) = matching.nth(skipped).map(|known| known.code.bind(py).clone()) else {
+                return Ok(None);
+            };
             drop(table);
 
             if self.note_changes(py, &candidate.get().captures)? {
-                self.table().specializations.retain(|known| !known.is(&candidate));
+                self.table().specializations.retain(|known| !known.code.is(&candidate));
             } else if !candidate.get().has_inputs() {
                 return Ok(Some((candidate, None)));
             } else if let Some(inputs) = candidate.get().encode_inputs(py)? {
@@ -123,9 +137,23 @@ impl Dispatcher {
         }
     }
 
+    /// Whether any of these inferences would now come out differently because a captured value has changed.
+    pub fn is_outdated(&self, py: Python, inferences: &Bound<PyList>) -> PyResult<bool> {
+        for inference in inferences {
+            let captures = &inference.cast::<Inference>()?.get().captures;
+            if self.note_changes(py, captures)? || !captures.inputs_keep_their_types(py)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether a value that was compiled in has changed.
     #[inline]
     fn note_changes(&self, py: Python, captures: &Captures) -> PyResult<bool> {
+        if captures.are_plainly_unchanged(py) {
+            return Ok(false);
+        }
         let changed = captures.changed(py)?;
         let any = !changed.is_empty();
         if any {
@@ -161,7 +189,8 @@ impl Dispatcher {
         })?;
 
         let mut table = this.get().table();
-        table.specializations.push(specialization.clone().unbind());
+        let key = plain::key_of(arguments).filter(|_| !specialization.get().has_inputs() && !this.get().is_sandboxed());
+        table.specializations.push(Known { code: specialization.clone().unbind(), key });
         let _evicted = (table.specializations.len() > MAX_SPECIALIZATIONS).then(|| table.specializations.remove(0));
         drop(table);
         Ok((specialization, Some(Box::new(inputs))))
@@ -201,6 +230,7 @@ impl Dispatcher {
         }
     }
 
+    #[inline]
     fn table(&self) -> MutexGuard<'_, Table> {
         self.table.lock().expect("nothing panics while holding the table")
     }
@@ -211,7 +241,12 @@ impl Dispatcher {
     #[new]
     fn new(configuration: Configuration) -> Self {
         let timeout = configuration.timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        Self { configuration, timeout, table: Mutex::default() }
+        Self { configuration, timeout, table: Mutex::default(), vectorcall: vectorcall::ENTRY }
+    }
+
+    /// Lets calls of this kernel's class take the quick way, which lends arrays as they are.
+    fn _allow_plain_calls(this: &Bound<Self>) {
+        vectorcall::enable(this);
     }
 
     #[pyo3(signature = (*arguments, **keywords))]
@@ -221,6 +256,9 @@ impl Dispatcher {
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = this.py();
+        if this.get().configuration.inputs.is_some() || this.get().is_generalized() {
+            return crate::ufunc::call(this, arguments, keywords);
+        }
         let bound;
         let arguments = if keywords.is_none() && Some(arguments.len()) == this.get().configuration.arity {
             arguments
@@ -253,7 +291,7 @@ impl Dispatcher {
 
     /// All compiled code, oldest first.
     fn _specializations<'py>(&self, py: Python<'py>) -> Vec<Bound<'py, Specialization>> {
-        self.table().specializations.iter().map(|known| known.bind(py).clone()).collect()
+        self.table().specializations.iter().map(|known| known.code.bind(py).clone()).collect()
     }
 
     /// Infers types without compiling. For an elementwise ufunc the result is that of its function.
@@ -267,15 +305,8 @@ impl Dispatcher {
         Ok(Inference { result: type_objects::from_type(py, &inference.result)?.unbind(), stored, captures })
     }
 
-    /// Whether any of these would now come out differently because a captured value has changed.
-    fn _is_outdated(&self, py: Python, inferences: &Bound<pyo3::types::PyList>) -> PyResult<bool> {
-        for inference in inferences {
-            let captures = &inference.cast::<Inference>()?.get().captures;
-            if self.note_changes(py, captures)? || !captures.inputs_keep_their_types(py)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+    fn _is_outdated(&self, py: Python, inferences: &Bound<PyList>) -> PyResult<bool> {
+        self.is_outdated(py, inferences)
     }
 
     /// Compiles a specialization again, and returns the name of each pass with the IR after it.
@@ -289,7 +320,7 @@ impl Dispatcher {
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
         let Ok(table) = self.table.try_lock() else { return Ok(()) };
-        table.specializations.iter().try_for_each(|known| visit.call(known))
+        table.specializations.iter().try_for_each(|known| visit.call(&known.code))
     }
 
     fn __clear__(&self) {

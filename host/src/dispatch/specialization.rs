@@ -1,5 +1,6 @@
 //! A kernel as it was compiled for one list of argument types.
 
+use kernbox_compiler::types::{Constant, Type};
 use kernbox_compiler::{Compiled, Request};
 use kernbox_runtime::{Failure, Frame, Limits, Outcome, Program};
 use numpy::PyUntypedArray;
@@ -12,7 +13,7 @@ use crate::errors::{self, LocationTuple, compiler_fault, location_tuple};
 use crate::interpreter::Interpreter;
 use crate::resolve::Captures;
 use crate::routines::Host;
-use crate::values::{Decoder, Encoder, Objects, PassedContainers, type_objects, write_back};
+use crate::values::{Decoder, Encoder, Objects, PassedContainers, number_object, type_objects, write_back};
 
 #[pyclass(frozen, module = "kernbox._native")]
 pub struct Specialization {
@@ -35,15 +36,34 @@ impl Specialization {
         self.captures.encode(py, self.program.compiled().inputs.iter().map(|(id, _)| id.0 as usize))
     }
 
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    pub fn argument_types(&self) -> &[Type] {
+        &self.request.arguments
+    }
+
     pub fn has_inputs(&self) -> bool {
         !self.program.compiled().inputs.is_empty()
     }
 
     /// Leaves the GIL as it found it, held or not.
+    #[inline]
     pub fn run(&self, frame: &mut Frame, limits: Limits, interpreter: &mut Interpreter) -> anyhow::Result<Outcome<'_>> {
         let outcome = self.program.run(frame, limits, &mut Host { interpreter, objects: &self.captures.objects });
         interpreter.reacquire();
         outcome
+    }
+
+    /// The result, if it is a real number or `None`, which need no decoder.
+    #[inline]
+    pub fn plain_result<'py>(&self, py: Python<'py>, words: &[u64]) -> Option<PyResult<Bound<'py, PyAny>>> {
+        match (&self.program.compiled().result, words) {
+            (&Type::Scalar(scalar), &[word]) => Some(number_object(py, scalar, [word, 0])),
+            (Type::Constant(Constant::None), _) => Some(Ok(py.None().into_bound(py))),
+            _ => None,
+        }
     }
 
     /// The result of a call, or its exception. `lent` are the arrays that it borrowed, and `passed` the

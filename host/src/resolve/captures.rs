@@ -3,7 +3,7 @@
 use kernbox_compiler::types::Type;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyString};
-use pyo3::{PyTraverseError, PyVisit, intern};
+use pyo3::{PyTraverseError, PyVisit, ffi, intern};
 
 use crate::package::imported;
 use crate::values::{Access, Encoder, Objects};
@@ -49,6 +49,33 @@ impl Place {
         }
     }
 
+    /// Whether the place is seen to hold this very object without running any Python code. If not, it still may.
+    #[inline]
+    fn plainly_holds(&self, py: Python, expected: *mut ffi::PyObject) -> bool {
+        // SAFETY: the GIL is held, and each function gets an object of the type that it needs. Their results are
+        // borrowed, and only compared.
+        unsafe {
+            let found = match self {
+                Self::Global { globals, builtins, name } => match lookup(py, globals.as_ptr(), name) {
+                    Some(found) if found.is_null() => lookup(py, builtins.as_ptr(), name),
+                    found => found,
+                },
+                Self::Attribute { object, name } => match object.as_ptr() {
+                    module if ffi::PyModule_CheckExact(module) != 0 => lookup(py, ffi::PyModule_GetDict(module), name),
+                    function if ffi::PyFunction_Check(function) != 0 && name.is(intern!(py, "__code__")) => {
+                        Some(ffi::PyFunction_GetCode(function))
+                    }
+                    cell if ffi::PyCell_Check(cell) != 0 && name.is(intern!(py, "cell_contents")) => {
+                        Some((*cell.cast::<ffi::PyCellObject>()).ob_ref)
+                    }
+                    _ => None,
+                },
+                Self::Fixed(value) => Some(value.as_ptr()),
+            };
+            found == Some(expected)
+        }
+    }
+
     pub fn key(&self) -> Option<PlaceKey> {
         match self {
             Self::Global { globals, name, .. } => Some((globals.as_ptr().addr(), name.to_string())),
@@ -63,6 +90,18 @@ impl Place {
             Self::Attribute { object, .. } | Self::Fixed(object) => visit.call(object),
         }
     }
+}
+
+/// A borrowed value, null for a missing key, or `None` if comparing keys raised.
+///
+/// # Safety
+///
+/// `dict` must be a dict.
+#[inline]
+unsafe fn lookup(py: Python, dict: *mut ffi::PyObject, name: &Py<PyString>) -> Option<*mut ffi::PyObject> {
+    // SAFETY: the caller's promise.
+    let found = unsafe { ffi::PyDict_GetItemWithError(dict, name.as_ptr()) };
+    (!found.is_null() || !PyErr::occurred(py) || PyErr::take(py).is_none()).then_some(found)
 }
 
 #[derive(Default)]
@@ -86,8 +125,16 @@ impl Captures {
         }
     }
 
-    /// The places whose compiled-in values have changed.
+    /// A quick way to learn that [`Self::changed`] would find nothing.
     #[inline]
+    pub fn are_plainly_unchanged(&self, py: Python) -> bool {
+        let holds = |(place, expected): &(Place, Option<Py<PyAny>>)| {
+            expected.as_ref().is_some_and(|expected| place.plainly_holds(py, expected.as_ptr()))
+        };
+        self.guards.iter().all(holds)
+    }
+
+    /// The places whose compiled-in values have changed.
     pub fn changed(&self, py: Python) -> PyResult<Vec<PlaceKey>> {
         let mut changed = Vec::new();
         for (place, expected) in &self.guards {
@@ -116,7 +163,7 @@ impl Captures {
     }
 
     pub fn inputs_keep_their_types(&self, py: Python) -> PyResult<bool> {
-        Ok(self.encode(py, 0..self.inputs.len())?.is_some())
+        Ok(self.inputs.is_empty() || self.encode(py, 0..self.inputs.len())?.is_some())
     }
 
     pub fn traverse(&self, visit: &PyVisit) -> Result<(), PyTraverseError> {

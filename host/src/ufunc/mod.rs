@@ -4,7 +4,11 @@
 //! passed to its `kernbox._loops.Loops`, which adds loops as they are needed.
 
 mod api;
+mod call;
+mod float_flags;
+mod operand;
 mod operation;
+mod parallel;
 
 use std::ffi::{CString, c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,6 +24,9 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyCapsule, PyTuple, PyType};
+
+pub use call::call;
+pub use parallel::thread_obstacle;
 
 use crate::errors::runtime_fault;
 use crate::interpreter::with_gil;
@@ -169,7 +176,7 @@ unsafe fn parts<'a>(py: Python<'_>, ufunc: *mut PyObject) -> PyResult<(&'a PyUFu
     // SAFETY: the caller's promise.
     unsafe {
         let fields = &(*ufunc.cast::<api::Ufunc>()).head.fields;
-        Ok((fields, Bound::from_borrowed_ptr(py, fields.obj).get_item(0)?))
+        Ok((fields, Borrowed::from_ptr(py, fields.obj).cast_unchecked::<PyTuple>().get_item(0)?))
     }
 }
 

@@ -1,69 +1,27 @@
 //! One use of a ufunc, during which NumPy calls the inner loop any number of times, with or without the GIL.
 
 use std::ffi::c_int;
-use std::slice;
+use std::ops::Range;
+use std::time::Instant;
 
-use kernbox_compiler::types::{ArrayType, DType, Layout, Scalar, Type};
-use kernbox_runtime::{Failure, Frame, Geometry, Limits};
+use kernbox_compiler::types::{DType, Layout, Type};
+use kernbox_runtime::{Failure, Frame, Limits};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
-use super::{api, borrow_all, callback, parts};
+use super::operand::{Axes, Form, Operand};
+use super::parallel::{self, Pace};
+use super::{api, callback, float_flags, parts};
 use crate::dispatch::{Dispatcher, Specialization};
 use crate::errors::stopped;
 use crate::interpreter::{Interpreter, with_gil};
-use crate::values::{PassedContainers, any_changed, dtype_of, push_number, stored_words};
+use crate::values::{Encoder, PassedContainers, any_changed, dtype_of};
 
 /// After this many stride patterns for the same dtypes, new ones share the most general loop.
 const MAX_PATTERNS: usize = 8;
 /// An inner loop that never polls takes under a millisecond, so the clock is read once in this many.
 const LOOPS_PER_CHECK: u32 = 16;
-
-struct Operand {
-    dtype: DType,
-    item_size: usize,
-    writable: bool,
-    /// For the loop's axis and then each core axis, its index in NumPy's `dimensions` and in its `steps`.
-    axes: SmallVec<[(usize, usize); 3]>,
-    /// What the current call of the inner loop sees. A scalar that a gufunc receives as an array has one more axis.
-    first: *mut u8,
-    shape: SmallVec<[usize; 4]>,
-    strides: SmallVec<[isize; 4]>,
-}
-
-impl Operand {
-    /// # Safety
-    ///
-    /// `dimensions` and `steps` must have entries at the indices in `self.axes`.
-    unsafe fn look_at(&mut self, first: *mut u8, dimensions: *const isize, steps: *const isize) {
-        self.first = first;
-        for ((length, stride), &(dimension, step)) in self.shape.iter_mut().zip(&mut self.strides).zip(&self.axes) {
-            // SAFETY: the caller's promise.
-            (*length, *stride) = unsafe { (*dimensions.add(dimension) as usize, *steps.add(step)) };
-            // The stride of an axis with one element is arbitrary, and must not make a new pattern.
-            if *length <= 1 {
-                *stride = self.item_size as isize;
-            }
-        }
-    }
-
-    fn geometry(&self) -> Geometry<'_> {
-        Geometry { shape: &self.shape, strides: &self.strides, item_size: self.item_size }
-    }
-
-    fn overlaps(&self, other: &Self) -> bool {
-        let extents = self.geometry().extent(self.first.addr()).zip(other.geometry().extent(other.first.addr()));
-        extents.is_none_or(|(own, other)| own.start < other.end && other.start < own.end)
-    }
-}
-
-/// How an operand is passed: as an array of some layout, or by value if it is the same number throughout.
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
-    Array(Layout),
-    Scalar(Scalar),
-}
 
 type Pattern = SmallVec<[Form; 8]>;
 
@@ -73,11 +31,37 @@ struct Prepared {
     /// What the code was compiled for, which may be more general than `pattern`.
     forms: Pattern,
     specialization: Py<Specialization>,
-    inputs: Frame,
-    /// The captured arrays that `inputs` borrows.
+    captured: Option<Box<Captured>>,
+    is_parallel: bool,
+}
+
+/// The hidden inputs.
+struct Captured {
+    frame: Frame,
+    /// The arrays that `frame` borrows.
     arrays: Vec<Py<PyUntypedArray>>,
-    /// The captured containers that `inputs` has copies of.
+    /// The containers that `frame` has copies of.
     passed: PassedContainers,
+}
+
+impl Prepared {
+    fn captured_frame(&self) -> Option<&Frame> {
+        self.captured.as_ref().map(|captured| &captured.frame)
+    }
+}
+
+/// # Safety
+///
+/// As for [`Operand::push`].
+#[inline]
+unsafe fn write(frame: &mut Frame, operands: &[Operand], forms: &[Form], rows: Range<usize>, captured: Option<&Frame>) {
+    for (operand, &form) in operands.iter().zip(forms) {
+        // SAFETY: the caller's promise.
+        unsafe { operand.push(frame, form, &rows) };
+    }
+    if let Some(captured) = captured {
+        frame.append(captured);
+    }
 }
 
 #[repr(C)]
@@ -88,7 +72,12 @@ struct Operation {
     generalized: bool,
     limits: Limits,
     interpreter: Interpreter,
-    prepared: Vec<Prepared>,
+    prepared: SmallVec<[Prepared; 1]>,
+    /// The frame of the last inner loop. The next usually differs only in its addresses.
+    frame: Frame,
+    /// The entry of `prepared` for which `frame` was written.
+    framed: Option<usize>,
+    pace: Pace,
     loops_run: u32,
 }
 
@@ -96,14 +85,18 @@ impl Operation {
     /// # Safety
     ///
     /// The arguments must be what NumPy passes to a strided loop.
+    #[inline]
     unsafe fn run(&mut self, data: *const *mut u8, dimensions: *const isize, steps: *const isize) -> c_int {
         // SAFETY: the first of NumPy's dimensions is the loop's.
-        if unsafe { *dimensions } == 0 {
+        let count = unsafe { *dimensions } as usize;
+        if count == 0 {
             return 0;
         }
         for (index, operand) in self.operands.iter_mut().enumerate() {
-            // SAFETY: NumPy's arrays have an entry for each operand, and at the indices in `axes`.
-            unsafe { operand.look_at(*data.add(index), dimensions, steps) };
+            // SAFETY: NumPy's arrays have an entry for each operand and axis.
+            if !unsafe { operand.look_at(*data.add(index), dimensions, steps) } {
+                self.framed = None;
+            }
         }
         self.loops_run = self.loops_run.wrapping_add(1);
         if self.loops_run.is_multiple_of(LOOPS_PER_CHECK)
@@ -111,71 +104,91 @@ impl Operation {
         {
             return self.stop(&failure);
         }
+        // SAFETY: the operands are those of this inner loop.
+        let Some(index) = (unsafe { self.write_frame(count) }) else { return -1 };
 
-        let pattern: Pattern = self.operands.iter().map(|operand| self.form(operand)).collect();
-        let known = self.prepared.iter().position(|prepared| prepared.pattern == pattern);
-        if known.is_none() && callback(|py| self.prepare(py, pattern).map(|()| 0)) < 0 {
-            return -1;
-        }
-        let prepared = &self.prepared[known.unwrap_or(self.prepared.len() - 1)];
-
-        let mut frame = Frame::default();
-        for (operand, form) in self.operands.iter().zip(&prepared.forms) {
-            // SAFETY: NumPy keeps its operands alive during the loop, and lets it write to those marked writable.
-            unsafe {
-                match *form {
-                    Form::Array(_) => frame.push_array(operand.first, operand.geometry(), operand.writable),
-                    Form::Scalar(scalar) => {
-                        let words =
-                            stored_words(scalar.number, slice::from_raw_parts(operand.first, operand.item_size));
-                        push_number(&mut frame, scalar, words);
-                    }
-                }
-            }
-        }
-        frame.append(&prepared.inputs);
-        let specialization = prepared.specialization.get();
-        let mut outcome = specialization.run(&mut frame, self.limits, &mut self.interpreter);
+        let (prepared, operands) = (&self.prepared[index], &self.operands);
+        let (specialization, captured) = (prepared.specialization.get(), prepared.captured.as_deref());
+        let lent = prepared.captured_frame();
+        let mut outcome = if !prepared.is_parallel {
+            specialization.run(&mut self.frame, self.limits, &mut self.interpreter)
+        } else if let Some(split) = self.pace.split(count, operands, lent) {
+            let (forms, pace) = (&prepared.forms, &mut self.pace);
+            let frame_of = |rows: Range<u64>| {
+                let (mut frame, rows) = (Frame::default(), rows.start as usize..rows.end as usize);
+                // SAFETY: a chunk is within the loop, which lasts until all have run.
+                unsafe { write(&mut frame, operands, forms, rows, lent) };
+                frame
+            };
+            let ended = specialization.program().run_chunks(&split, frame_of, self.limits, &mut self.interpreter);
+            self.interpreter.reacquire();
+            ended.map(|(outcome, busy)| {
+                pace.record(count, busy);
+                outcome
+            })
+        } else {
+            // Iterations may become slower, and reading the clock takes longer than a short loop.
+            let started = (self.loops_run % LOOPS_PER_CHECK == 1).then(Instant::now);
+            let outcome = specialization.run(&mut self.frame, self.limits, &mut self.interpreter);
+            started.inspect(|started| self.pace.record(count, started.elapsed()));
+            outcome
+        };
         if let Ok(outcome) = &mut outcome
             && !outcome.failed()
-            && !any_changed(&prepared.passed, &frame, outcome.parts().1)
+            && !captured.is_some_and(|captured| any_changed(&captured.passed, &self.frame, outcome.parts().1))
         {
             return 0;
         }
         let status = callback(|py| {
-            let lent: Vec<_> = prepared.arrays.iter().map(|array| array.bind(py).clone()).collect();
-            specialization.conclude(py, outcome, &mut self.interpreter, &lent, (&prepared.passed, &frame)).map(|_| 0)
+            let none = PassedContainers::default();
+            let passed = captured.map_or(&none, |captured| &captured.passed);
+            let lent = captured.iter().flat_map(|captured| &captured.arrays).map(|array| array.bind(py).clone());
+            let lent: Vec<_> = lent.collect();
+            specialization.conclude(py, outcome, &mut self.interpreter, &lent, (passed, &self.frame)).map(|_| 0)
         });
         // The next inner loop must see what this one did to a captured container.
+        self.framed = None;
         with_gil(|_| self.prepared.clear());
         status
     }
 
-    fn form(&self, operand: &Operand) -> Form {
-        if operand.strides.last() == Some(&(operand.item_size as isize)) {
-            return Form::Array(if operand.shape.len() == 1 { Layout::C } else { Layout::Rows });
-        }
-        // In a reduction the first input stands still too, but the loop keeps storing to it.
-        let is_stored_to = || self.operands.iter().any(|other| other.writable && operand.overlaps(other));
-        match operand.dtype {
-            DType::Number(number) if !self.generalized && operand.strides[0] == 0 && !is_stored_to() => {
-                Form::Scalar(Scalar::numpy(number))
+    /// Returns the entry of `prepared` that the frame is now for, or `None` with an exception set.
+    ///
+    /// # Safety
+    ///
+    /// The operands must have looked at an inner loop of `count` iterations that is still running.
+    #[inline]
+    unsafe fn write_frame(&mut self, count: usize) -> Option<usize> {
+        let elementwise = (!self.generalized).then_some(&self.operands[..]);
+        let forms = self.operands.iter().map(|operand| operand.form(elementwise));
+        if let Some(index) = self.framed
+            && forms.clone().eq(self.prepared[index].pattern.iter().copied())
+        {
+            let mut word = 0;
+            for (operand, &form) in self.operands.iter().zip(&self.prepared[index].forms) {
+                // SAFETY: `framed` is set only while the shapes and strides stay as they were written.
+                word = unsafe { operand.update(&mut self.frame, form, word) };
             }
-            _ => Form::Array(Layout::Any),
+            return Some(index);
         }
+        let pattern: Pattern = forms.collect();
+        let known = self.prepared.iter().position(|prepared| prepared.pattern == pattern);
+        if known.is_none() && callback(|py| self.prepare(py, pattern).map(|()| 0)) < 0 {
+            return None;
+        }
+        let index = known.unwrap_or(self.prepared.len() - 1);
+        self.frame.clear();
+        let prepared = &self.prepared[index];
+        // SAFETY: the caller's promise.
+        unsafe { write(&mut self.frame, &self.operands, &prepared.forms, 0..count, prepared.captured_frame()) };
+        self.framed = Some(index);
+        self.framed
     }
 
     fn prepare(&mut self, py: Python, pattern: Pattern) -> PyResult<()> {
         let kernel = self.kernel.bind(py);
-        let types = |forms: &Pattern| -> Vec<Type> {
-            let typed =
-                forms.iter().zip(&self.operands).map(|(form, Operand { dtype, writable, shape, .. })| match *form {
-                    Form::Scalar(scalar) => Type::Scalar(scalar),
-                    Form::Array(layout) => {
-                        Type::Array(ArrayType { dtype: dtype.clone(), rank: shape.len(), layout, writable: *writable })
-                    }
-                });
-            typed.collect()
+        let types = |forms: &Pattern| -> SmallVec<[Type; 4]> {
+            self.operands.iter().zip(forms).map(|(operand, &form)| operand.type_as(form)).collect()
         };
         let has_these_dtypes = |types: &[Type]| {
             types.iter().zip(&self.operands).all(|(ty, operand)| match ty {
@@ -183,7 +196,7 @@ impl Operation {
                 _ => matches!(ty, Type::Scalar(scalar) if operand.dtype == DType::Number(scalar.number)),
             })
         };
-        let mut forms = pattern.clone();
+        let mut forms = Pattern::from_slice(&pattern);
         let (specialization, inputs) = match kernel.get().find(py, &types(&forms))? {
             Some(ready) => ready,
             None => {
@@ -191,22 +204,18 @@ impl Operation {
                     forms.fill(Form::Array(Layout::Any));
                 }
                 // The time limit is for running, as it is for other kernels.
-                let started = std::time::Instant::now();
+                let started = Instant::now();
                 let ready = Dispatcher::find_or_compile(kernel, &types(&forms), &[])?;
                 self.limits.postpone(started.elapsed());
                 ready
             }
         };
-        let inputs = inputs.unwrap_or_default();
-        let arrays = inputs.arrays.into_iter().map(Bound::unbind).collect();
-        self.prepared.push(Prepared {
-            pattern,
-            forms,
-            specialization: specialization.unbind(),
-            inputs: inputs.frame,
-            arrays,
-            passed: inputs.passed,
+        let captured = inputs.map(|inputs| {
+            let Encoder { frame, arrays, passed, .. } = *inputs;
+            Box::new(Captured { frame, arrays: arrays.into_iter().map(Bound::unbind).collect(), passed })
         });
+        let is_parallel = kernel.get().is_parallel() && parallel::thread_obstacle(specialization.get()).is_none();
+        self.prepared.push(Prepared { pattern, forms, specialization: specialization.unbind(), captured, is_parallel });
         Ok(())
     }
 
@@ -234,8 +243,9 @@ pub(super) unsafe extern "C" fn get_loop(
         let boxed: Vec<usize> =
             if generalized { loops.getattr(pyo3::intern!(py, "boxed"))?.extract()? } else { Vec::new() };
         let mut operands = Vec::with_capacity(count);
-        for (index, descriptor) in borrow_all(py, (*context).descriptors, count)?.iter().enumerate() {
-            let mut axes: SmallVec<_> = smallvec![(0, index)];
+        for index in 0..count {
+            let descriptor = Borrowed::from_ptr(py, *(*context).descriptors.add(index));
+            let mut axes: Axes = smallvec![(0, index)];
             // NumPy runs a layout that has only scalars as an ordinary ufunc.
             if fields.core_enabled != 0 {
                 let (start, rank) =
@@ -245,10 +255,12 @@ pub(super) unsafe extern "C" fn get_loop(
                 );
             }
             let writable = index >= fields.nin as usize || *fields.op_flags.add(index) & super::NPY_ITER_READWRITE != 0;
-            let dtype = dtype_of(descriptor.cast()?)?;
-            let (item_size, rank) = (dtype.size(), axes.len() + usize::from(boxed.contains(&index)));
-            let (shape, strides) = (smallvec![1; rank], smallvec![item_size as isize; rank]);
-            operands.push(Operand { dtype, item_size, writable, axes, first: std::ptr::null_mut(), shape, strides });
+            operands.push(Operand::new(
+                dtype_of(&descriptor.cast_unchecked())?,
+                writable,
+                axes,
+                boxed.contains(&index),
+            ));
         }
         let operation = Operation {
             header: api::AuxData { free, clone: None, reserved: [0; 2] },
@@ -257,7 +269,10 @@ pub(super) unsafe extern "C" fn get_loop(
             operands,
             generalized,
             interpreter: Interpreter::default(),
-            prepared: Vec::new(),
+            prepared: SmallVec::new(),
+            frame: Frame::default(),
+            framed: None,
+            pace: Pace::default(),
             loops_run: 0,
         };
         *state = Box::into_raw(Box::new(operation)).cast();
@@ -276,23 +291,11 @@ unsafe extern "C" fn run(
 ) -> c_int {
     // Lanes that are computed and thrown away set the CPU's floating-point flags. NumPy would warn of
     // them despite `NO_FLOATINGPOINT_ERRORS` whenever it also looks for those of its own casts.
-    let before = fetestexcept(ALL_FLAGS);
+    let before = float_flags::raised();
     // SAFETY: `state` is the operation that `get_loop` made, which one thread uses at a time.
     let status = unsafe { (*state.cast::<Operation>()).run(data, dimensions, steps) };
-    let raised = fetestexcept(ALL_FLAGS) & !before;
-    if raised != 0 {
-        feclearexcept(raised);
-    }
+    float_flags::restore(before);
     status
-}
-
-/// The C library ignores the bits that are not flags.
-const ALL_FLAGS: c_int = 0x3f;
-
-// SAFETY: these are the declarations of `<fenv.h>`, and the functions touch only the status register.
-unsafe extern "C" {
-    safe fn fetestexcept(flags: c_int) -> c_int;
-    safe fn feclearexcept(flags: c_int) -> c_int;
 }
 
 unsafe extern "C" fn free(state: *mut api::AuxData) {

@@ -4,25 +4,28 @@ use std::ffi::c_int;
 use std::ops::Range;
 use std::sync::Arc;
 
-use kernbox_compiler::types::{ArrayType, DType, Field, Layout};
+use kernbox_compiler::types::{ArrayType, DType, Field, Layout, Number};
 use kernbox_runtime::{Block, Buffers, Frame, Geometry, Origin};
 use numpy::npyffi::{self, NPY_ARRAY_WRITEABLE, NpyTypes};
 use numpy::{PY_ARRAY_API, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::ffi;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::PyTuple;
 use smallvec::SmallVec;
 
 use super::Access;
-use super::dtypes::{descriptor_of, dtype_of};
+use super::dtypes::{descriptor_of, dtype_of, native_number};
 use crate::errors::{runtime_fault, stopped};
 
 pub type Array<'py> = Bound<'py, PyUntypedArray>;
 
 #[inline]
 pub fn is_exact_array(value: &Bound<PyAny>) -> bool {
-    // SAFETY: the value is a live object.
-    unsafe { npyffi::PyArray_CheckExact(value.py(), value.as_ptr()) != 0 }
+    static CLASS: PyOnceLock<usize> = PyOnceLock::new();
+    // SAFETY: this only reads NumPy's table of types, which are never freed.
+    let find = || unsafe { npyffi::get_type_object(value.py(), NpyTypes::PyArray_Type) }.addr();
+    value.get_type_ptr().addr() == *CLASS.get_or_init(value.py(), find)
 }
 
 /// What the array's own header says.
@@ -35,9 +38,14 @@ struct Header<'a> {
 impl<'a> Header<'a> {
     #[inline]
     fn of(array: &'a Array) -> Self {
+        Self::with_item_size(array, array.dtype().itemsize())
+    }
+
+    #[inline]
+    fn with_item_size(array: &'a Array, item_size: usize) -> Self {
         // SAFETY: the array is alive and the GIL is held.
         let fields = unsafe { &*npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr()) };
-        let geometry = Geometry { shape: array.shape(), strides: array.strides(), item_size: array.dtype().itemsize() };
+        let geometry = Geometry { shape: array.shape(), strides: array.strides(), item_size };
         Self { first: fields.data.cast(), geometry, writable: fields.flags & NPY_ARRAY_WRITEABLE != 0 }
     }
 
@@ -57,12 +65,6 @@ pub unsafe fn lend(array: &Array, frame: &mut Frame, access: Access) -> PyResult
     let dtype = dtype_of(&array.dtype())?;
     let Header { first, geometry, writable } = Header::of(array);
     let writable = writable && access != Access::ReadOnlyCopy;
-    let layout = match geometry.strides.last() {
-        _ if array.is_c_contiguous() => Layout::C,
-        _ if array.is_fortran_contiguous() => Layout::Fortran,
-        Some(&stride) if stride == geometry.item_size as isize => Layout::Rows,
-        _ => Layout::Any,
-    };
     // SAFETY: NumPy vouches for the extent, the caller for its lifetime. Arrays that overlap are views
     // of one allocation, which is writable as a whole if any view is.
     unsafe {
@@ -71,7 +73,35 @@ pub unsafe fn lend(array: &Array, frame: &mut Frame, access: Access) -> PyResult
             _ => frame.push_resident_array(first, geometry, writable, visible_parts(&dtype)),
         }
     };
-    Ok(ArrayType { dtype, rank: geometry.shape.len(), layout, writable })
+    Ok(ArrayType { dtype, rank: geometry.shape.len(), layout: layout_of(array, geometry), writable })
+}
+
+/// As [`lend`], for an `ndarray` of numbers in the machine's byte order. Returns the fields of its type.
+///
+/// # Safety
+///
+/// As for [`lend`].
+#[inline(always)]
+pub unsafe fn lend_if_plain(value: &Bound<PyAny>, frame: &mut Frame) -> Option<(Number, usize, Layout, bool)> {
+    // SAFETY: the value is checked to be an array, which keeps its descriptor alive. The rest is as in `lend`.
+    unsafe {
+        let array: &Array = is_exact_array(value).then(|| value.cast_unchecked())?;
+        let descriptor = (*npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr())).descr;
+        let (number, size) = native_number(Borrowed::from_ptr(value.py(), descriptor.cast()).cast_unchecked())?;
+        let Header { first, geometry, writable } = Header::with_item_size(array, size);
+        frame.push_array(first, geometry, writable);
+        Some((number, geometry.shape.len(), layout_of(array, geometry), writable))
+    }
+}
+
+#[inline]
+fn layout_of(array: &Array, geometry: Geometry) -> Layout {
+    match geometry.strides.last() {
+        _ if array.is_c_contiguous() => Layout::C,
+        _ if array.is_fortran_contiguous() => Layout::Fortran,
+        Some(&stride) if stride == geometry.item_size as isize => Layout::Rows,
+        _ => Layout::Any,
+    }
 }
 
 /// The bytes of a record that are in its fields, if it has others. A view of some fields has the rest in its gaps.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use kernbox_compiler::types::{DType, Field, Number, Record, TimeUnit};
-use numpy::{PyArrayDescr, PyArrayDescrMethods};
+use numpy::{PyArrayDescr, PyArrayDescrMethods, npyffi};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -18,10 +18,41 @@ const MAX_RECORD_DEPTH: usize = 32;
 
 #[inline]
 pub fn dtype_of(descriptor: &Bound<PyArrayDescr>) -> PyResult<DType> {
-    match number_in(descriptor) {
-        Some(number) if descriptor.is_native_byteorder() != Some(false) => Ok(DType::Number(number)),
-        _ => remembered(descriptor),
+    match native_number(descriptor.as_borrowed()) {
+        Some((number, _)) => Ok(DType::Number(number)),
+        None => remembered(descriptor),
     }
+}
+
+/// The number and its size, if it is stored in the machine's byte order.
+#[inline]
+pub fn native_number(descriptor: Borrowed<PyArrayDescr>) -> Option<(Number, usize)> {
+    use Number::*;
+    const LONG: [(Number, usize); 2] =
+        if size_of::<std::ffi::c_long>() == 8 { [(Int64, 8), (UInt64, 8)] } else { [(Int32, 4), (UInt32, 4)] };
+    // SAFETY: the descriptor is alive and the GIL is held.
+    let fields = unsafe { &*npyffi::_PyDataType_GET_ITEM_DATA(descriptor.as_ptr().cast()) };
+    // These are the values of `NPY_TYPES`. Wasm is little-endian, so a host that shares arrays with it is too.
+    Some(match fields.type_num {
+        _ if fields.byteorder as u8 == b'>' => return None,
+        0 => (Bool, 1),
+        1 => (Int8, 1),
+        2 => (UInt8, 1),
+        3 => (Int16, 2),
+        4 => (UInt16, 2),
+        5 => (Int32, 4),
+        6 => (UInt32, 4),
+        7 => LONG[0],
+        8 => LONG[1],
+        9 => (Int64, 8),
+        10 => (UInt64, 8),
+        11 => (Float32, 4),
+        12 => (Float64, 8),
+        14 => (Complex64, 8),
+        15 => (Complex128, 16),
+        23 => (Float16, 2),
+        _ => return None,
+    })
 }
 
 pub fn number_in(descriptor: &Bound<PyArrayDescr>) -> Option<Number> {

@@ -66,6 +66,7 @@ pub fn stored_words(number: Number, bytes: &[u8]) -> [u64; 2] {
     }
 }
 
+#[inline]
 pub fn to_object(py: Python<'_>, scalar: Scalar, [first, second]: [u64; 2]) -> PyResult<Bound<'_, PyAny>> {
     if scalar.python {
         return match scalar.kind() {

@@ -138,14 +138,36 @@ impl Frame {
             place: Place { copy: None, word: self.words.len() },
             elements: None,
         });
-        let (word, rank) = (self.words.len(), geometry.shape.len());
-        self.words.resize(word + 3 + 2 * rank, 0);
-        let words = &mut self.words[word..];
-        for (axis, (&length, &stride)) in geometry.shape.iter().zip(geometry.strides).enumerate() {
-            words[2 + axis] = length as u64;
-            words[2 + rank + axis] = stride as u64;
+        self.words.push(0);
+        self.words.push(0);
+        geometry.shape.iter().for_each(|&length| self.words.push(length as u64));
+        geometry.strides.iter().for_each(|&stride| self.words.push(stride as u64));
+        self.words.push(writable.into());
+    }
+
+    /// Gives another first element to the array whose words start at this index.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::push_array`], with the geometry that it was given.
+    #[inline]
+    pub unsafe fn move_array(&mut self, word: usize, first: *mut u8) {
+        if let Some(loan) = self.loans.iter_mut().find(|loan| loan.place.word == word && loan.place.copy.is_none()) {
+            let distance = first.expose_provenance().wrapping_sub(loan.first);
+            for address in [&mut loan.start, &mut loan.end, &mut loan.first] {
+                *address = address.wrapping_add(distance);
+            }
         }
-        words[2 + 2 * rank] = writable.into();
+    }
+
+    pub fn lends_any_of(&self, addresses: &Range<usize>) -> bool {
+        self.loans.iter().any(|loan| loan.start < addresses.end && addresses.start < loan.end)
+    }
+
+    pub fn clear(&mut self) {
+        self.words.clear();
+        self.loans.clear();
+        (self.copies, self.residents) = (None, None);
     }
 
     /// Appends everything in another frame.

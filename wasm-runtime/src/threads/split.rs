@@ -25,11 +25,16 @@ impl Split {
     /// one thread, for too little work, or within a loop that is already parallel.
     #[inline]
     pub fn new(count: u64, work: u64) -> Option<Self> {
-        let worthwhile = if work == 0 { 1 } else { MIN_CHUNK_WORK.div_ceil(work) };
-        if count / 2 < worthwhile || SEAT.get().is_some() {
+        if !Self::is_worthwhile(count, work) || SEAT.get().is_some() {
             return None;
         }
-        Self::among(thread_count(), count, worthwhile)
+        Self::among(thread_count(), count, if work == 0 { 1 } else { MIN_CHUNK_WORK.div_ceil(work) })
+    }
+
+    /// Whether there may be work enough for two chunks.
+    #[inline]
+    pub fn is_worthwhile(count: u64, work: u64) -> bool {
+        count > 1 && (work == 0 || (count / 2).saturating_mul(work) >= MIN_CHUNK_WORK)
     }
 
     fn among(threads: usize, count: u64, worthwhile: u64) -> Option<Self> {

@@ -199,8 +199,9 @@ fn an_embedder_can_split_its_own_loop() {
         lend(&mut frame, std::ptr::slice_from_raw_parts_mut(part.as_ptr().cast_mut().cast(), part.len()), true);
         frame
     };
-    let fails =
-        || program.run_chunks(&Split::new(1000, 0).unwrap(), frame_of, Limits::default(), &mut Idle).unwrap().is_some();
+    let fails = || {
+        program.run_chunks(&Split::new(1000, 0).unwrap(), frame_of, Limits::default(), &mut Idle).unwrap().0.failed()
+    };
     assert!(!fails() && bytes.iter().all(|byte| byte.load(Relaxed) == 1));
     assert!(fails());
 }

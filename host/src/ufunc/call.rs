@@ -1,0 +1,47 @@
+//! Calling a ufunc's kernel. The usual call goes straight to NumPy, and any other through the kernel's `_call`.
+
+use numpy::PyUntypedArray;
+use pyo3::exceptions::PyValueError;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyTuple};
+
+use crate::dispatch::Dispatcher;
+
+pub fn call<'py>(
+    kernel: &Bound<'py, Dispatcher>,
+    arguments: &Bound<'py, PyTuple>,
+    keywords: Option<&Bound<'py, PyDict>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, generalized) = (kernel.py(), kernel.get().is_generalized());
+    let shortcut = kernel.getattr(intern!(py, "_shortcut"))?;
+    if let Ok(shortcut) = shortcut.cast::<PyTuple>()
+        && let [ufunc, inferences, inputs] = shortcut.as_slice()
+        && if generalized { are_plain_inputs(arguments, keywords, inputs)? } else { !chooses_dtypes(keywords)? }
+        && !kernel.get().is_outdated(py, inferences.cast::<PyList>()?)?
+    {
+        match ufunc.call(arguments, keywords) {
+            // NumPy has refused the shapes before anything ran. `_call` says so in the user's names.
+            Err(error) if generalized && error.is_instance_of::<PyValueError>(py) && error.traceback(py).is_none() => {}
+            result => return result,
+        }
+    }
+    kernel.call_method(intern!(py, "_call"), arguments, keywords)
+}
+
+fn chooses_dtypes(keywords: Option<&Bound<PyDict>>) -> PyResult<bool> {
+    let Some(keywords) = keywords else { return Ok(false) };
+    Ok(keywords.contains(intern!(keywords.py(), "dtype"))? || keywords.contains(intern!(keywords.py(), "signature"))?)
+}
+
+/// A gufunc's given outputs choose its loop, and a subclass of `ndarray` may have a mask.
+fn are_plain_inputs(
+    arguments: &Bound<PyTuple>,
+    keywords: Option<&Bound<PyDict>>,
+    count: &Bound<PyAny>,
+) -> PyResult<bool> {
+    let is_plain = |argument: &Bound<PyAny>| {
+        argument.is_exact_instance_of::<PyUntypedArray>() || !argument.is_instance_of::<PyUntypedArray>()
+    };
+    Ok(keywords.is_none() && arguments.len() == count.extract::<usize>()? && arguments.as_slice().iter().all(is_plain))
+}
