@@ -82,7 +82,7 @@ impl State {
 }
 
 /// Points a slot at a buffer.
-#[inline]
+#[inline(always)]
 pub fn bind(mut store: StoreContextMut<State>, slot: u64, handle: u64) -> Result<(), Failure> {
     if store.data().residence.is_some() {
         return residence::bind(store, slot, handle);
@@ -108,7 +108,7 @@ pub fn refresh_stale_slots(mut store: StoreContextMut<State>) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn refresh(mut store: StoreContextMut<State>, index: usize) {
     let State { slots, buffers, .. } = store.data_mut();
     let Some(slot) = slots.get_mut(index) else { return residence::refresh(store, index) };
@@ -116,16 +116,21 @@ fn refresh(mut store: StoreContextMut<State>, index: usize) {
     // SAFETY: the table vouches for the span until it marks the slot stale or is cleared. Imports
     // refresh stale slots before they return, and a call binds every slot before it starts.
     if unsafe { slot.window.show(span) } {
-        let memory = slot.memory;
-        memory.grow(store, 0).expect("growing by nothing always succeeds");
+        reload(slot.memory, store);
     }
+}
+
+/// Has Wasmtime read a window's base and length again.
+#[inline(never)]
+fn reload(memory: wasmtime::Memory, store: StoreContextMut<State>) {
+    memory.grow(store, 0).expect("growing by nothing always succeeds");
 }
 
 pub struct Instance {
     store: Store<State>,
     entry: Func,
     task: Option<Func>,
-    /// The parameters before a call and the results after it.
+    /// The results of a call. Before it, room for its parameters.
     words: Vec<u64>,
     raw: Vec<ValRaw>,
 }
@@ -177,22 +182,23 @@ impl Instance {
         state.limits = limits;
         // SAFETY: the state itself keeps the constants alive.
         unsafe { state.buffers.begin(&state.compiled.constants, ledger) };
-        frame.lend(&mut state.buffers, &mut self.words)?;
-        if self.words.len() != parameters {
-            return Err(Failure::fault(format_args!("{} words for {parameters} parameters", self.words.len())));
+        let words = frame.lend(&mut state.buffers, &mut self.words)?;
+        if words.len() != parameters {
+            return Err(Failure::fault(format_args!("{} words for {parameters} parameters", words.len())));
         }
         for (slot, memory) in compiled.memories.iter().enumerate() {
             let handle = match *memory {
-                Memory::Parameter(word) => self.words[word],
+                Memory::Parameter(word) => words[word],
                 Memory::Constants => abi::CONSTANTS_BUFFER,
                 Memory::Dynamic => abi::NULL_BUFFER,
                 Memory::Follower(_) => continue,
             };
             bind(self.store.as_context_mut(), slot as u64, handle)?;
         }
-        self.raw.clear();
-        self.raw.extend(self.words.iter().map(|&word| ValRaw::u64(word)));
-        self.raw.resize(parameters.max(results), ValRaw::u64(0));
+        if self.raw.len() < parameters.max(results) {
+            self.raw.resize(parameters.max(results), ValRaw::u64(0));
+        }
+        self.raw.iter_mut().zip(words).for_each(|(raw, &word)| *raw = ValRaw::u64(word));
         // SAFETY: the caller vouches for the signature, `raw` has room for the results, and every slot was bound.
         unsafe { self.enter(self.entry, embedder)? };
         self.words.clear();

@@ -2,7 +2,7 @@
 
 use half::f16;
 use kernbox_compiler::types::{Kind, Number, Scalar};
-use numpy::{PY_ARRAY_API, PyArrayDescrMethods};
+use numpy::{PY_ARRAY_API, PyArrayDescrMethods, npyffi};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
@@ -75,6 +75,16 @@ pub fn to_object(py: Python<'_>, scalar: Scalar, [first, second]: [u64; 2]) -> P
             Kind::Integer => (first as i64).into_bound_py_any(py),
             Kind::Float => f64::from_bits(first).into_bound_py_any(py),
             Kind::Complex => Ok(PyComplex::from_doubles(py, f64::from_bits(first), f64::from_bits(second)).into_any()),
+        };
+    }
+    if matches!(scalar.number, Number::Float64 | Number::Int64) {
+        // SAFETY: this is NumPy's `PyArrayScalar_New` and `PyArrayScalar_ASSIGN`: the value follows the header.
+        return unsafe {
+            let class =
+                (*npyffi::_PyDataType_GET_ITEM_DATA(number_descriptor(py, scalar.number)?.as_dtype_ptr())).typeobj;
+            let object = Bound::from_owned_ptr_or_err(py, (*class).tp_alloc.expect("a class can allocate")(class, 0))?;
+            object.as_ptr().add(1).cast::<u64>().write(first);
+            Ok(object)
         };
     }
     // Wasm is little-endian, so a host that shares arrays with it is too.

@@ -126,7 +126,7 @@ impl Frame {
     /// Until this frame, its copies and the outcomes of their calls are dropped, all of the array's
     /// extent must stay readable, and writable if `writable` says so. So must the whole extent of any
     /// other array of the call that overlaps a writable one.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn push_array(&mut self, first: *mut u8, geometry: Geometry, writable: bool) {
         let first = first.expose_provenance();
         let Range { start, end } = geometry.extent(first).unwrap_or(first..first);
@@ -181,30 +181,38 @@ impl Frame {
         self.loans.extend(other.loans.iter().map(moved));
     }
 
-    /// Makes one buffer of each group of overlapping loans and of each copy, and writes the finished words.
+    /// Makes one buffer of each group of overlapping loans and of each copy, and returns the finished words.
     #[inline]
-    pub(crate) fn lend(&mut self, buffers: &mut Buffers, words: &mut Vec<u64>) -> Result<(), Failure> {
-        words.clear();
-        words.extend_from_slice(&self.words);
+    pub(crate) fn lend<'a>(&'a mut self, buffers: &mut Buffers, spare: &'a mut Vec<u64>) -> Result<&'a [u64], Failure> {
         // Empty loans go first, so that each stays alone and can be told from the others.
         self.loans.sort_unstable_by_key(|loan| (loan.start != loan.end, loan.start));
+        if self.copies.is_none() && !buffers.is_resident() {
+            borrow_in(&self.loans, buffers, &mut self.words, &mut None);
+            return Ok(&self.words);
+        }
+        self.lend_with_copies(buffers, spare).map(|()| &spare[..])
+    }
+
+    #[inline(never)]
+    fn lend_with_copies(&mut self, buffers: &mut Buffers, words: &mut Vec<u64>) -> Result<(), Failure> {
+        words.clear();
+        words.extend_from_slice(&self.words);
         if buffers.is_resident() {
             self.copy_in(buffers, words)?;
         } else {
-            self.borrow_in(buffers, words);
+            borrow_in(&self.loans, buffers, words, &mut self.copies);
         }
         self.copies.as_mut().map_or(Ok(()), |copies| copies.allocate(buffers, words))
     }
+}
 
-    #[inline]
-    fn borrow_in(&mut self, buffers: &mut Buffers, words: &mut [u64]) {
-        let mut rest = &self.loans[..];
-        while let Some((group, Range { start, end }, writable)) = Loan::next_group(&mut rest) {
-            // SAFETY: `push_array` was promised these bytes, which the loans cover without a gap.
-            let handle = unsafe { buffers.borrow(std::ptr::with_exposed_provenance_mut(start), end - start, writable) };
-            for loan in group {
-                loan.place.fill_in(words, &mut self.copies, [handle, (loan.first - start) as u64]);
-            }
+#[inline(always)]
+fn borrow_in(mut loans: &[Loan], buffers: &mut Buffers, words: &mut [u64], copies: &mut Option<Box<Copies>>) {
+    while let Some((group, Range { start, end }, writable)) = Loan::next_group(&mut loans) {
+        // SAFETY: `push_array` was promised these bytes, which the loans cover without a gap.
+        let handle = unsafe { buffers.borrow(std::ptr::with_exposed_provenance_mut(start), end - start, writable) };
+        for loan in group {
+            loan.place.fill_in(words, copies, [handle, (loan.first - start) as u64]);
         }
     }
 }

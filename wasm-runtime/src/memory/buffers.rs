@@ -4,8 +4,9 @@
 //! a buffer's bytes move or go back to the system its slots are marked stale, and the instance
 //! refreshes them before any more Wasm runs.
 //!
-//! A small buffer that dies is first *parked*: its handle is dead, but it keeps its block and its
-//! slots. A loop that allocates, binds and releases then gets the same bytes again with no rebinding.
+//! A buffer that dies is first *parked*: its handle is dead, but it keeps its block and its slots. A loop
+//! that allocates, binds and releases then gets the same bytes again, with no rebinding and no page faults.
+//! Large parked blocks are freed before any more is asked of the system, so they never raise the peak.
 
 mod resident;
 mod tasks;
@@ -24,7 +25,7 @@ use crate::resident::Heap;
 pub(crate) const MAX_SLOTS: usize = 128;
 
 const MAX_PARKED: usize = 16;
-const MAX_PARKED_BYTES: usize = 256 << 10;
+const MAX_SMALL_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Span {
@@ -114,13 +115,20 @@ impl Buffers {
     #[inline]
     pub(crate) unsafe fn begin(&mut self, constants: &[u8], ledger: Ledger) {
         self.ledger = ledger;
-        let spans = [Span::EMPTY, Span::new(constants.as_ptr().cast_mut(), constants.len())];
-        self.table.extend(spans.into_iter().map(|span| Buffer::new(span, Storage::Program, 0)));
+        self.table.push(Buffer::new(Span::EMPTY, Storage::Program, 0));
+        self.table.push(Buffer::new(Span::new(constants.as_ptr().cast_mut(), constants.len()), Storage::Program, 0));
     }
 
     /// Frees everything that was not shared with the embedder.
+    #[inline]
     pub(crate) fn clear(&mut self) {
         const KEPT_ENTRIES: usize = 64;
+        // Most calls only borrow, and then there is nothing to drop.
+        while let Some(Buffer { storage: Storage::Lent { .. } | Storage::Program, children: None, .. }) =
+            self.table.last()
+        {
+            std::mem::forget(self.table.pop());
+        }
         self.table.clear();
         self.table.shrink_to(KEPT_ENTRIES);
         self.free_handles.clear();
@@ -151,6 +159,7 @@ impl Buffers {
         let handle = match self.unpark(length, zeroed) {
             Some(handle) => handle,
             None => {
+                self.free_large_parked();
                 let capacity = self.table.try_reserve(1).ok().and(length.checked_next_multiple_of(ALIGNMENT));
                 let block = capacity.and_then(|capacity| Block::new(self.heap.as_ref(), capacity, zeroed));
                 let block = block.ok_or(Failure::OutOfMemory(bytes))?;
@@ -165,6 +174,9 @@ impl Buffers {
         let old = self.get(handle)?.span;
         self.ledger.charge(bytes.saturating_sub(old.length as u64))?;
         let length = bytes as usize;
+        if length > MAX_SMALL_BYTES {
+            self.free_large_parked();
+        }
         let buffer = self.get_mut(handle)?;
         let base = match &mut buffer.storage {
             Storage::Owned(block) => {
@@ -303,10 +315,12 @@ impl Buffers {
         if let Some(children) = buffer.children.take() {
             orphans.extend(*children);
         }
-        let is_small = matches!(&buffer.storage, Storage::Owned(block) if block.capacity() <= MAX_PARKED_BYTES);
+        let capacity = if let Storage::Owned(block) = &buffer.storage { Some(block.capacity()) } else { None };
         let length = buffer.span.length;
         self.ledger.refund(length as u64 + Self::OVERHEAD);
-        if !is_small {
+        // Another thread's allocation would not free a large block, and a heap has its own way of reusing one.
+        let may_park_large = || !self.ledger.is_shared() && !self.is_resident();
+        if !capacity.is_some_and(|capacity| capacity <= MAX_SMALL_BYTES || may_park_large()) {
             self.free(handle);
             return Ok(());
         }
@@ -318,6 +332,15 @@ impl Buffers {
         Ok(())
     }
 
+    fn free_large_parked(&mut self) {
+        while let Some(index) =
+            self.parked.iter().position(|&handle| self.table[handle as usize].span.length > MAX_SMALL_BYTES)
+        {
+            let handle = self.parked.remove(index);
+            self.free(handle);
+        }
+    }
+
     fn free(&mut self, handle: u64) {
         let dead = std::mem::replace(&mut self.table[handle as usize], Buffer::new(Span::EMPTY, Storage::Free, 0));
         self.stale_slots |= dead.slots;
@@ -327,6 +350,10 @@ impl Buffers {
     /// Revives the latest parked buffer that would waste at most an eighth or one cache line.
     #[inline]
     fn unpark(&mut self, length: usize, zeroed: bool) -> Option<u64> {
+        // The system's zeros cost nothing until they are touched.
+        if zeroed && length > MAX_SMALL_BYTES {
+            return None;
+        }
         let fitting = length..=length.saturating_add((length / 8).max(ALIGNMENT));
         let fits = |&handle: &u64| matches!(&self.table[handle as usize].storage, Storage::Owned(block) if fitting.contains(&block.capacity()));
         let index = self.parked.iter().rposition(fits)?;

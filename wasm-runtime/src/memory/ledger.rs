@@ -31,6 +31,11 @@ impl Ledger {
         self.peak
     }
 
+    #[inline]
+    pub fn is_shared(&self) -> bool {
+        self.total.is_some()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.own == 0
     }

@@ -3,8 +3,9 @@ use kernbox_runtime::{Buffers, Origin};
 use super::*;
 
 const NEW: &str = "(call $allocate (i64.const 100) (i64.const 1))";
-/// Too large to be kept for reuse once it is released.
+/// Once released, it is kept for reuse only until new memory is needed.
 const LARGE: &str = "(call $allocate (i64.const 1000000) (i64.const 0))";
+const NEED_MEMORY: &str = "(drop (call $allocate (i64.const 5000) (i64.const 0)))";
 
 fn run_in(limit: u64, body: &str, arguments: &[u64]) -> Result<u64, Failure> {
     let program = program(&[Memory::Dynamic], arguments.len(), body);
@@ -43,6 +44,16 @@ fn a_loop_that_frees_stays_within_a_limit_and_reused_blocks_are_zeroed() {
         run_in(1000, &body, &[0]),
         Err(Failure::MemoryLimit { requested: 100 + Buffers::OVERHEAD, limit: 1000 })
     );
+}
+
+#[test]
+fn a_large_block_is_reused_unless_zeros_are_wanted() {
+    let body = format!(
+        "(call $bind (i64.const 0) (local.tee $a {LARGE})) (i64.store 0 (i64.const 500000) (i64.const 7))
+        (call $release (local.get $a)) (call $bind (i64.const 0) (call $allocate (i64.const 1000000) (local.get 0)))
+        (i64.load 0 (i64.const 500000))"
+    );
+    assert_eq!([0, 1].map(|zeroed| run_in(1_100_000, &body, &[zeroed])), [Ok(7), Ok(0)]);
 }
 
 #[test]
@@ -103,7 +114,7 @@ fn a_child_lives_until_its_parent_lets_go() {
     );
     let disown = "(call $disown (local.get $a) (local.get $b))";
     for (ending, size) in [(disown, 1_000_000), (&disown.repeat(2), 0), ("(call $release (local.get $a))", 0)] {
-        assert_eq!(run_in(u64::MAX, &format!("{adopted_twice} {ending} (memory.size 0)"), &[]), Ok(size));
+        assert_eq!(run_in(u64::MAX, &format!("{adopted_twice} {ending} {NEED_MEMORY} (memory.size 0)"), &[]), Ok(size));
     }
 }
 
@@ -115,7 +126,7 @@ fn a_very_long_chain_is_freed_without_recursion() {
           (call $adopt (local.tee $b {NEW}) (local.get $a))
           (call $release (local.get $a)) (local.set $a (local.get $b))
           (br_if $again (i64.lt_u (local.tee $c (i64.add (local.get $c) (i64.const 1))) (i64.const 200000))))
-        (call $release (local.get $a)) (memory.size 0)"
+        (call $release (local.get $a)) {NEED_MEMORY} (memory.size 0)"
     );
     assert_eq!(run_in(u64::MAX, &body, &[]), Ok(0));
 }
