@@ -160,3 +160,17 @@ def column_sums(x):
 def test_expressions_are_reduced_without_temporaries(function):
     x = sample("float64", (300, 300))
     check_kernel(function, x, x.ravel(), rtol=1e-11, options={"memory": x.size // 2})
+
+
+def test_positions_of_extremes_in_long_arrays():
+    positions = lambda x: (x.argmin(), x.argmax(), x.argmin(-1), x.T.argmax())
+    for dtype in ("uint8", "int64", "float32", "float64"):
+        ramp = np.arange(1400).reshape(2, 700).astype(dtype)
+        for array in (sample(dtype, (2, 700)), sample(dtype, (2, 700), special=True), ramp, ramp * 0):
+            check_kernel(positions, array)
+    for place in (0, 255, 256, 1399):
+        for value in (np.nan, np.inf, -np.inf):
+            array = sample("float64", (2, 700))
+            array.flat[place] = array.flat[-1] = value
+            check_kernel(positions, array)
+    check_kernel(positions, np.full((2, 700), np.inf))

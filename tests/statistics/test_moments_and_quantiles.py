@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import kernbox as kb
-from support.arrays import sample
+from support.arrays import FOREIGN_LAYOUTS, sample
 from support.compare import check_kernel
 from support.tables import check_close, each_function, spread
 
@@ -95,3 +95,13 @@ def test_other_methods_of_quantiles(method):
         for q in (np.arange(17) / 16, np.array([0.3])):
             check_close(function, sample("float64", length), q)
     check_close(function, sample("int16", 10), 0.25)
+
+
+@each_function(
+    lambda a: (a.sum(), a.mean(0), a.max(1), a.argmin(), a.cumsum(0), np.nansum(a, 1), a.std(0), np.average(a, 1)),
+    lambda a: (np.median(a, 0), np.quantile(a, [0.2, 0.7], method="lower"), np.histogram(a, 4), np.unique(a)),
+    lambda a: (np.gradient(a), np.diff(a), np.ediff1d(a, a[0]), np.cov(a), np.convolve(a[0], a[1])),
+)
+def test_unusual_layouts(function):
+    for layout in (*FOREIGN_LAYOUTS, "stepped", "broadcast"):
+        check_close(function, sample("float64", (5, 9), layout))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..arrays.axes import section
 from ..core.arrays import each_index
 from ..elementary.floats import INFINITY, NAN, is_nan, like, widened
 from ..primitives import (
@@ -23,8 +24,10 @@ from ..primitives import (
 from .lanes import (
     as_array,
     deliver,
+    in_flat_order,
     in_memory_order,
     is_numeric,
+    is_run,
     lane_size,
     masked,
     reduce_lanes,
@@ -33,6 +36,8 @@ from .lanes import (
 )
 from .summation import each_index_regrouped
 from .tiles import reduce_tiles, runs_across
+
+BLOCK = 256
 
 
 def beats(x: Value, best: Value, greatest: bool) -> Value:
@@ -137,13 +142,37 @@ def lane_position(lane: Array, greatest: bool) -> Scalar:
     return np.int64(found)
 
 
+def best_block(lane: Array, greatest: bool) -> int:
+    """The start of the first block that holds the extreme or a NaN. Unlike a search for a position, this vectorises."""
+    best = worst = worst_value(dtype_of(lane), greatest)
+    found = 0
+    for start in range(0, len(lane), BLOCK):
+        x = real_extreme(section(lane, 0, start, min(BLOCK, len(lane) - start)), worst, greatest)
+        if is_nan(x):
+            return start
+        if beats(x, best, greatest):
+            best, found = x, start
+    return found
+
+
+def narrowed_position(lane: Array, greatest: bool) -> Scalar:
+    lane = in_flat_order(lane)
+    if not is_run(lane) or kind(lane) not in "iuf":
+        return lane_position(lane, greatest)
+    start, length = 0, len(lane)
+    if length > 2 * BLOCK:
+        start = best_block(lane, greatest)
+        length = min(BLOCK, length - start)
+    return start + lane_position(section(lane, 0, start, length), greatest)
+
+
 def extreme_position(a: Array, axis: Value, keepdims: bool, greatest: bool) -> Value:
     name = "argmax" if greatest else "argmin"
     if isinstance(axis, tuple):
         refuse(f"np.{name} takes one axis, not a tuple", "reshape so that those axes are one")
     if lane_size(a, axis) == 0:
         raise ValueError(f"attempt to get {name} of an empty sequence")
-    return reduce_lanes(lambda lane: lane_position(lane, greatest), axis, keepdims, a)
+    return reduce_lanes(lambda lane: narrowed_position(lane, greatest), axis, keepdims, a)
 
 
 @implements("numpy.argmin", "ndarray.argmin")

@@ -49,9 +49,23 @@ def flag(value: Value, name: str) -> Value:
     return bool(value)
 
 
+def is_run(lane: Array) -> Value:
+    """Whether the elements are known to follow each other in memory, so that they can be read in several places.
+
+    That never holds of an expression which may yet fuse, since its strides are not constants.
+    """
+    return lane.ndim > 0 and layout(lane) == "C" and is_constant(lane.strides[-1])
+
+
+def in_flat_order(lane: Array) -> Array:
+    """One long loop is faster than many short ones."""
+    return restrided(lane, (lane.size,), "C") if lane.ndim > 1 and is_run(lane) else lane
+
+
 def in_memory_order(lane: Array) -> Array:
     """For a reduction to which the order of the elements does not matter."""
-    return permuted(lane, static_range(lane.ndim)[::-1]) if lane.ndim > 1 and layout(lane) == "F" else lane
+    is_reversed = lane.ndim > 1 and layout(lane) == "F"
+    return in_flat_order(permuted(lane, static_range(lane.ndim)[::-1]) if is_reversed else lane)
 
 
 def reduced_axes(axis: Value, rank: int) -> tuple[int, ...]:

@@ -12,6 +12,7 @@ from ..primitives import (
     Value,
     cast,
     coerce,
+    counted,
     dtype_of,
     elementwise,
     get,
@@ -24,6 +25,7 @@ from .lanes import (
     deliver,
     in_memory_order,
     is_numeric,
+    is_run,
     lane_size,
     mask_for,
     masked,
@@ -33,6 +35,9 @@ from .lanes import (
 )
 from .summation import add_up, compensated, widest
 from .tiles import reduce_tiles, runs_across
+
+# Fewer elements than this do not repay the start of a vector loop.
+FEW = 8
 
 
 def total_dtype(a: Array, dtype: DType, out: Value) -> DType:
@@ -50,6 +55,11 @@ def mean_dtype(a: Array, dtype: DType) -> DType:
 
 def lane_sum(lane: Array, dtype: DType) -> Scalar:
     lane = in_memory_order(lane)
+    if is_run(lane) and kind(dtype) in "fc" and len(lane) < FEW:
+        total = cast(0, widest(dtype))
+        for place in counted(0, min(len(lane), FEW - 1)):
+            total += cast(cast(get(lane, place), dtype), total.dtype)
+        return total
     return add_up(lane.shape, lambda index: get(lane, index), dtype)
 
 

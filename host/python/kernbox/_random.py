@@ -56,7 +56,7 @@ def _inside(owner: object, address: int, dtype: type, count: int) -> Array:
     size = count * np.dtype(dtype).itemsize
     if not id(owner) <= address <= id(owner) + type(owner).__basicsize__ - size:
         return np.empty(0, dtype)
-    return np.frombuffer((ctypes.c_byte * size).from_address(address), dtype)
+    return np.frombuffer(memoryview((ctypes.c_byte * size).from_address(address)), dtype)
 
 
 def _pcg64_state(bits: Any) -> tuple[Array, Array] | None:
@@ -66,9 +66,8 @@ def _pcg64_state(bits: Any) -> tuple[Array, Array] | None:
     header: Any = bits.ctypes.state_address
     state = _inside(bits, int(_inside(bits, header, np.uint64, 1).sum()), np.uint64, 4)
     spare, public = _inside(bits, header + 8, np.uint32, 2), bits.state
-    words = [
-        number >> shift & (2**64 - 1) for number in map(public["state"].get, ("state", "inc")) for shift in (0, 64)
-    ]
+    numbers: Any = public["state"]
+    words = [numbers[name] >> shift & (2**64 - 1) for name in ("state", "inc") for shift in (0, 64)]
     matches = state.tolist() == words and spare.tolist() == [public["has_uint32"], public["uinteger"]]
     return (state, spare) if matches else None
 
