@@ -79,6 +79,12 @@ def unwrap(value: Value) -> Value:
 def raises_errors(*values: Value) -> bool:
     """Whether an operation on these raises as Python does: all are Python scalars, and the error model is Python's."""
 
+def raises_on_overflow() -> bool:
+    """Whether the user's function has `overflow="raise"`. The library's own arithmetic wraps all the same."""
+
+def may_fuse(array: Array) -> bool:
+    """Whether it is, or is a view of, a result of `build`, which is never made if only one loop reads it."""
+
 def kind(value: Value) -> str:
     """`dtype.kind` of a scalar, an array or anything that names a dtype."""
 
@@ -270,6 +276,7 @@ def host(name: str, result_type: Type, *arguments: Value) -> Value:
 # parse_int(text, base)               `int` with two arguments
 # contains(iterable, item)            `in`, without `__contains__`
 # unpack(sequence, count)             the tuple of items for `a, b = sequence`
+# unpack_starred(iterable, before, after)  the same with a list between, for `a, *rest, b = iterable`
 # assign(view, value)                 `view[...] = value`
 # update_array(array, result, symbol) the store that ends `array += x`
 # advanced_get(array, index)          indexing by masks, arrays, lists or field names

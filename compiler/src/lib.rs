@@ -28,12 +28,7 @@ pub const STACK_BYTES: usize = 256 << 20;
 
 pub fn compile(request: &Request, resolver: &mut dyn Resolver) -> Result<Compiled, Diagnostic> {
     let lower::Lowered { mut module, mut compiled, .. } = lower::lower(request, resolver)?;
-    passes::run(&mut module, &request.settings, &mut compiled).map_err(|complaint| Diagnostic {
-        code: "internal",
-        message: format!("internal error: {complaint}"),
-        hint: "this is a fault in kernbox; please report it with the kernel's source".into(),
-        trace: Vec::new(),
-    })?;
+    passes::run(&mut module, &request.settings, &mut compiled, &mut || resolver.should_stop())?;
     let mut passed = request.arguments.iter().chain(compiled.inputs.iter().map(|(_, ty)| ty));
     let has_read_only_data = passed.any(types::Type::may_be_read_only) || module.uses_constants_buffer();
     emit::emit(&module, &request.settings, has_read_only_data, &mut compiled);

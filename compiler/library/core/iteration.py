@@ -96,6 +96,15 @@ def unpack(sequence: Value, count: int) -> Value:
     return tuple(sequence.__item__(index) for index in range(count))
 
 
+@implements("hook.unpack_starred")
+def unpack_starred(iterable: Value, before: int, after: int) -> Value:
+    items = list(iterable)
+    if len(items) < before + after:
+        raise ValueError(f"not enough values to unpack (expected at least {before + after}, got {len(items)})")
+    head, tail = (tuple(items[index] for index in part) for part in (range(before), range(-after, 0)))
+    return (*head, items[before : len(items) - after], *tail)
+
+
 @implements("hook.contains")
 def contains(iterable: Value, wanted: Value) -> bool:
     for item in iterable:  # noqa: SIM110

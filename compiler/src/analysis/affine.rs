@@ -1,5 +1,7 @@
 //! Integers as an invariant base plus invariant multiples of whatever varies.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use smallvec::SmallVec;
 
 use super::invariance::Invariance;
@@ -72,4 +74,20 @@ impl Affine {
         }
         Some([low, high])
     }
+}
+
+/// An integer's value when everything but its sums and products is a fixed, arbitrary number. Equal polynomials have
+/// equal fingerprints, and others almost never do. It is for choosing what to try, and proves nothing.
+pub fn fingerprint(values: &Values, value: Value) -> i64 {
+    fn of(values: &Values, value: Value, budget: &mut usize) -> i64 {
+        *budget = budget.saturating_sub(1);
+        match values.operation(value).filter(|_| *budget > 0) {
+            Some((Op::Add, &[a, b])) => of(values, a, budget).wrapping_add(of(values, b, budget)),
+            Some((Op::Subtract, &[a, b])) => of(values, a, budget).wrapping_sub(of(values, b, budget)),
+            Some((Op::Multiply, &[a, b])) => of(values, a, budget).wrapping_mul(of(values, b, budget)),
+            Some((Op::Negate, &[a])) => of(values, a, budget).wrapping_neg(),
+            _ => values.bits(value).unwrap_or_else(|| BuildHasherDefault::<DefaultHasher>::new().hash_one(value)) as i64,
+        }
+    }
+    of(values, value, &mut { BUDGET })
 }

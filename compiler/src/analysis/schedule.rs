@@ -1,9 +1,9 @@
 //! Decides where each pure value is computed: as late as all its uses allow, but outside every loop
-//! in which it does not change.
+//! in which it does not change, unless only a rare branch needs it.
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Function, Instruction, Value, Values};
+use crate::ir::{Function, Instruction, Kind, Primitive, Value, Values};
 
 /// Just before an instruction, in a numbered body.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,6 +17,7 @@ struct BodyData {
     owner: Point,
     depth: usize,
     repeats: bool,
+    is_rare: bool,
     instructions: Vec<*const Instruction>,
 }
 
@@ -27,12 +28,15 @@ struct Usage {
     point: Option<Point>,
     count: usize,
     is_hoisted: bool,
+    /// Whether some use lies in a body within the one that has `point`.
+    is_used_within: bool,
 }
 
 /// Instructions are known by their addresses, so the function must not change while this is in use.
 pub struct Schedule {
     before: FxHashMap<*const Instruction, Vec<Value>>,
     usages: FxHashMap<Value, Usage>,
+    condition_uses: FxHashMap<Value, usize>,
 }
 
 struct Scheduler<'a> {
@@ -40,6 +44,8 @@ struct Scheduler<'a> {
     bodies: Vec<BodyData>,
     homes: FxHashMap<Value, usize>,
     usages: FxHashMap<Value, Usage>,
+    /// How often each anchored condition is used.
+ condition_uses: FxHashMap<Value, usize>,
     /// Every pure value in use, each after its operands.
     order: Vec<Value>,
 }
@@ -51,7 +57,7 @@ impl Schedule {
             bodies: Vec::new(),
             homes: FxHashMap::default(),
             usages: FxHashMap::default(),
-            order: Vec::new(),
+            condition_uses: FxHashMap::default(), order: Vec::new(),
         };
         scheduler.visit(&function.body, Point { body: 0, position: 0 }, None);
         let mut before: FxHashMap<_, Vec<_>> = FxHashMap::default();
@@ -60,7 +66,7 @@ impl Schedule {
             before.entry(scheduler.bodies[point.body].instructions[point.position]).or_default().push(value);
         }
         before.values_mut().for_each(|list| list.reverse());
-        Self { before, usages: scheduler.usages }
+        Self { before, usages: scheduler.usages, condition_uses: scheduler.condition_uses }
     }
 
     /// The pure values to compute just before an instruction, each after its operands.
@@ -72,6 +78,16 @@ impl Schedule {
     pub fn is_used_at_once(&self, value: Value) -> bool {
         self.usages.get(&value).is_some_and(|usage| usage.count == 1 && !usage.is_hoisted)
     }
+
+    /// Whether an anchored condition has just one use.
+    pub fn is_used_once(&self, condition: Value) -> bool {
+        self.condition_uses.get(&condition) == Some(&1)
+    }
+
+    /// Whether a pure value is used inside some construct, rather than only by its neighbours.
+    pub fn is_used_within(&self, value: Value) -> bool {
+        self.usages.get(&value).is_some_and(|usage| usage.is_hoisted || usage.is_used_within)
+    }
 }
 
 impl Scheduler<'_> {
@@ -81,6 +97,10 @@ impl Scheduler<'_> {
             owner,
             depth: construct.map_or(0, |_| self.bodies[owner.body].depth + 1),
             repeats: construct.is_some_and(|construct| construct.as_loop().is_some_and(|inner| !inner.hints.cold)),
+            is_rare: construct.is_some_and(|construct| match &construct.kind {
+                Kind::If(_, arms) => self.values.rare_arm(construct.arguments[0]).is_some_and(|arm| std::ptr::eq(&arms[arm][..], body)),
+                _ => false,
+            }),
             instructions: body.iter().map(std::ptr::from_ref).collect(),
         });
         self.homes.extend(construct.into_iter().flat_map(Instruction::bound_values).map(|value| (value, number)));
@@ -107,15 +127,21 @@ impl Scheduler<'_> {
         }
         // All the homes enclose the use, so the one that was entered last is the innermost.
         let home = operands.iter().map(|&operand| self.discover(operand)).max().unwrap_or(0);
-        self.usages.insert(value, Usage { home, point: None, count: 0, is_hoisted: false });
+        self.usages.insert(value, Usage { home, point: None, count: 0, is_hoisted: false, is_used_within: false });
         self.order.push(value);
         home
     }
 
     fn record_use(&mut self, value: Value, mut point: Point) {
-        let Some(usage) = self.usages.get_mut(&value) else { return };
+        let Some(usage) = self.usages.get_mut(&value) else {
+            if self.values.primitive(value) == Primitive::Bool {
+                *self.condition_uses.entry(value).or_default() += 1;
+            }
+            return;
+        };
         if let Some(mut other) = usage.point {
-            while point.body != other.body {
+            usage.is_used_within |= point.body != other.body;
+ while point.body != other.body {
                 let deeper =
                     if self.bodies[point.body].depth > self.bodies[other.body].depth { &mut point } else { &mut other };
                 *deeper = self.bodies[deeper.body].owner;
@@ -131,7 +157,7 @@ impl Scheduler<'_> {
         let usage = self.usages.get_mut(&value).expect("every ordered value was discovered");
         let mut best = usage.point.expect("every discovered value has a use");
         let mut body = best.body;
-        while body != usage.home && body != 0 {
+        while body != usage.home && body != 0 && !self.bodies[body].is_rare {
             let data = &self.bodies[body];
             if data.repeats {
                 best = data.owner;

@@ -1,11 +1,12 @@
-//! Instructions: control flow, checks and calls.
+//! Instructions: bodies, loops, failures and calls.
 
 use wasm_encoder::{BlockType, ValType};
 
+use super::branches::decides;
 use super::function::Emitter;
 use super::{Global, value_type};
 use crate::abi::Import;
-use crate::ir::{Body, ErrorId, Instruction, Kind, Label, Loop, Value};
+use crate::ir::{ErrorId, Instruction, Kind, Label, Loop, Value};
 
 /// One open Wasm `block`, `loop` or `if`.
 pub enum Nesting {
@@ -14,6 +15,8 @@ pub enum Nesting {
     Failure,
     /// Leaving it is a jump to the label, whose arguments go in these locals.
     Target(Label, Vec<u32>),
+    /// Leaving it is a jump to the label with this as its one argument.
+    Decision(Label, bool),
     /// The head of a loop, with the locals that change from one iteration to the next.
     Head {
         carried: Vec<u32>,
@@ -25,10 +28,12 @@ impl Emitter<'_> {
     pub fn body(&mut self, body: &[Instruction]) {
         let owner = self.at(body[0].site);
         self.scope(|this| {
-            for instruction in body {
+            let (values, schedule) = (this.values, this.schedule);
+            for chain in body.chunk_by(|first, second| decides(values, schedule, first, second)) {
+                let Some((instruction, deciders)) = chain.split_last() else { continue };
                 this.at(instruction.site);
-                this.compute_before(instruction);
-                this.instruction(instruction);
+                chain.iter().for_each(|each| this.compute_before(each));
+                this.instruction(instruction, deciders);
                 this.follow_moved_buffers(instruction);
                 this.bind_slots(&instruction.results);
             }
@@ -46,22 +51,18 @@ impl Emitter<'_> {
 
     /// An `if` on the condition on the stack, which is almost never true.
     pub fn rarely(&mut self, write: impl FnOnce(&mut Self)) {
-        self.mark_cold();
+        self.hint(false);
         self.code().if_(BlockType::Empty);
         self.inside(Nesting::Plain, write);
     }
 
-    fn instruction(&mut self, instruction: &Instruction) {
+    fn instruction(&mut self, instruction: &Instruction, deciders: &[Instruction]) {
         let (arguments, results) = (&instruction.arguments[..], &instruction.results[..]);
         match &instruction.kind {
             Kind::Load { .. } => self.load(arguments[0], arguments[1], results[0]),
             Kind::Store => self.store(arguments[0], arguments[1], arguments[2]),
             Kind::Index(error) => self.index(*error, arguments[0], arguments[1], results[0]),
-            Kind::Check(error) => {
-                self.push(arguments[0]);
-                self.code().i32_eqz();
-                self.rarely(|this| this.scope(|this| this.fail(*error, &arguments[1..])));
-            }
+            Kind::Check(error) => self.check(*error, arguments[0], &arguments[1..]),
             Kind::Raise(error) => self.fail(*error, arguments),
             Kind::Runtime(import) => {
                 self.push_all(arguments);
@@ -97,12 +98,10 @@ impl Emitter<'_> {
                 self.code().global_get(global);
                 self.take(results);
             }
-            Kind::Block(label, body) => {
-                let locals = self.declare(results);
-                self.code().block(BlockType::Empty);
-                self.inside(Nesting::Target(*label, locals), |this| this.body(body));
+            Kind::Block(label, _) | Kind::If(label, _) => {
+                let end = Nesting::Target(*label, self.declare(results));
+                self.construct(end, instruction, deciders);
             }
-            Kind::If(label, arms) => self.conditional(*label, arms, arguments[0], results),
             Kind::Loop(inner) => self.repeat(instruction, inner),
             Kind::Jump(label) => self.jump(*label, arguments),
             Kind::Map(_) | Kind::Pending(_) => unreachable!("maps and pending jumps are gone before emission"),
@@ -122,20 +121,23 @@ impl Emitter<'_> {
         }
     }
 
-    fn branch_depth(&self, is_target: impl Fn(&Nesting) -> bool) -> Option<u32> {
+    pub fn branch_depth(&self, is_target: impl Fn(&Nesting) -> bool) -> Option<u32> {
         self.nesting.iter().rev().position(is_target).map(|depth| depth as u32)
     }
 
-    fn fail(&mut self, error: ErrorId, details: &[Value]) {
+    pub fn fail(&mut self, error: ErrorId, details: &[Value]) {
+        let depth = self.push_failure(error, details);
+        self.code().br(depth);
+    }
+
+    /// Pushes the three words for the failure block, and returns its depth.
+    pub fn push_failure(&mut self, error: ErrorId, details: &[Value]) -> u32 {
         let (queued, passed) = if details.len() > 2 { (details, &[][..]) } else { (&[][..], details) };
         self.queue(queued);
         self.code().i64_const(error.0.into());
         self.push_all(passed);
         (passed.len()..2).for_each(|_| _ = self.code().i64_const(0));
-        let depth = self
-            .branch_depth(|nesting| matches!(nesting, Nesting::Failure))
-            .expect("a function that can fail has a failure block");
-        self.code().br(depth);
+        self.branch_depth(|nesting| matches!(nesting, Nesting::Failure)).expect("a function that can fail has a failure block")
     }
 
     fn index(&mut self, error: ErrorId, index: Value, length: Value, position: Value) {
@@ -165,11 +167,12 @@ impl Emitter<'_> {
             self.push(index);
             test(self);
             return self.rarely(|this| {
+                let depth = this.push_failure(error, &[index, length]);
                 from_end(this);
                 test(this);
                 this.push(index);
                 this.code().i64_const(0).i64_ge_s().i32_or();
-                this.rarely(|this| this.fail(error, &[index, length]));
+                this.fail_from_rare_code(depth);
             });
         } else {
             self.push_all(&[index, length, index]);
@@ -177,46 +180,6 @@ impl Emitter<'_> {
         }
         test(self);
         self.rarely(|this| this.fail(error, &[index, length]));
-    }
-
-    fn jump(&mut self, label: Label, arguments: &[Value]) {
-        self.push_all(arguments);
-        let Some(depth) =
-            self.branch_depth(|nesting| matches!(nesting, Nesting::Target(target, _) if *target == label))
-        else {
-            self.end_fuel();
-            self.code().return_();
-            return;
-        };
-        if let Nesting::Target(_, locals) = &self.nesting[self.nesting.len() - 1 - depth as usize] {
-            self.set(&locals.clone());
-        }
-        // A jump is the last instruction of its body, so the innermost construct is about to end anyway.
-        if depth > 0 {
-            self.code().br(depth);
-        }
-    }
-
-    fn conditional(&mut self, label: Label, arms: &[Body; 2], condition: Value, results: &[Value]) {
-        let locals = self.declare(results);
-        let rare_arm = self.values.rare_arm(condition);
-        let is_usual = rare_arm == Some(1);
-        self.push(condition);
-        let [first, second] = if is_usual { [&arms[1], &arms[0]] } else { [&arms[0], &arms[1]] };
-        if is_usual {
-            self.code().i32_eqz();
-        }
-        if rare_arm.is_some() {
-            self.mark_cold();
-        }
-        self.code().if_(BlockType::Empty);
-        self.inside(Nesting::Target(label, locals), |this| {
-            this.body(first);
-            if !matches!(&second[..], [Instruction { kind: Kind::Jump(target), arguments, .. }] if *target == label && arguments.is_empty()) {
-                this.code().else_();
-                this.body(second);
-            }
-        });
     }
 
     fn repeat(&mut self, instruction: &Instruction, inner: &Loop) {
@@ -236,25 +199,17 @@ impl Emitter<'_> {
             });
         };
         let Some((counter, start, end)) = instruction.bounds() else {
-            self.code().loop_(BlockType::Empty);
-            return self.inside(Nesting::Head { carried: parameters.clone(), is_cold: inner.hints.cold }, |this| {
-                iteration(this);
-                this.charge_and_poll(inner);
-                this.code().br(0);
-            });
+            return self.polled_endless_loop(instruction, parameters.clone(), &iteration);
         };
         self.scope(|this| {
             this.push_all(&[start, end]);
             let (counter, end) = (this.declare(&[counter])[0], this.new_local(ValType::I64));
             this.set(&[counter, end]);
             this.code().local_get(counter).local_get(end).i64_lt_s().if_(BlockType::Empty);
-            let head = || Nesting::Head {
-                carried: parameters.iter().copied().chain([counter]).collect(),
-                is_cold: inner.hints.cold,
-            };
+            
             let run_to = |this: &mut Self, limit: u32, polls: bool| {
                 this.code().loop_(BlockType::Empty);
-                this.inside(head(), |this| {
+                this.inside(Nesting::Head { carried: parameters.clone(), is_cold: inner.hints.cold }, |this| {
                     iteration(this);
                     if polls {
                         this.charge_and_poll(inner);
@@ -269,7 +224,7 @@ impl Emitter<'_> {
                         .br_if(0);
                 });
             };
-            this.inside(Nesting::Plain, |this| this.polled_loop(instruction, [counter, end], head(), &run_to));
+            this.inside(Nesting::Plain, |this| this.polled_loop(instruction, [counter, end], &parameters, &run_to));
         });
     }
 }

@@ -5,15 +5,15 @@ use smallvec::SmallVec;
 use wasm_encoder::{BlockType, BranchHint, InstructionSink, ValType};
 
 use super::control::Nesting;
-use super::{Linkage, value_type};
+use super::{Global, Linkage, value_type};
 use crate::abi::Import;
 use crate::analysis::schedule::Schedule;
-use crate::ir::{Definition, Function, FunctionId, Instruction, Module, Op, Primitive, Value, Values};
+use crate::ir::{Definition, Function, FunctionId, Instruction, Kind, Module, Op, Primitive, Value, Values};
 use crate::source::Site;
 
 pub struct Emitted {
     pub body: wasm_encoder::Function,
-    pub cold_branches: Vec<BranchHint>,
+    pub hints: Vec<BranchHint>,
     /// Offsets count from the start of the body.
     pub sites: Vec<(u32, Site)>,
 }
@@ -29,13 +29,15 @@ pub struct Emitter<'a> {
     pub linkage: &'a mut Linkage,
     pub schedule: &'a Schedule,
     pub nesting: Vec<Nesting>,
+    /// Whether the code is on a path that is almost never taken, and not in a loop there.
+    pub is_in_rare_code: bool,
     /// The work left before the next poll.
     pub fuel: u32,
     /// In a resident module, a copy of the address of each slot's buffer.
     pub bases: Vec<u32>,
     bytes: Vec<u8>,
-    /// Byte offsets of the `if`s that are almost never entered.
-    cold_branches: Vec<u32>,
+    /// Byte offsets of the branches that nearly always go one way, and whether they are then taken.
+    hints: Vec<(u32, bool)>,
     /// Byte offsets at which the code of another place in the source begins.
     sites: Vec<(u32, Site)>,
     local_types: Vec<ValType>,
@@ -57,10 +59,10 @@ pub fn emit(module: &Module, id: FunctionId, linkage: &mut Linkage, failure_type
         linkage,
         schedule: &Schedule::new(values, function),
         nesting: Vec::new(),
-        fuel: 0,
+        is_in_rare_code: false, fuel: 0,
         bases: Vec::new(),
         bytes: Vec::new(),
-        cold_branches: Vec::new(),
+        hints: Vec::new(),
         sites: Vec::new(),
         local_types: function.parameters.iter().map(|&parameter| value_type(values.ty(parameter))).collect(),
         taken: Vec::new(),
@@ -94,12 +96,18 @@ pub fn emit(module: &Module, id: FunctionId, linkage: &mut Linkage, failure_type
         wasm_encoder::Function::new_with_locals_types(emitter.local_types[function.parameters.len()..].iter().copied());
     let start = body.byte_len() as u32;
     body.raw(emitter.bytes);
-    let hint = |offset| BranchHint { branch_func_offset: start + offset, branch_hint_value: 0 };
+    let hint = |(offset, is_taken)| BranchHint { branch_func_offset: start + offset, branch_hint_value: u32::from(is_taken) };
     Emitted {
         body,
-        cold_branches: emitter.cold_branches.into_iter().map(hint).collect(),
+        hints: emitter.hints.into_iter().map(hint).collect(),
         sites: emitter.sites.into_iter().map(|(offset, site)| (start + offset, site)).collect(),
     }
+}
+
+/// Whether it is a loop that may be left other than at its end.
+pub fn has_early_exit(instruction: &Instruction) -> bool {
+    let can_fail = &mut |inner: &Instruction| matches!(inner.kind, Kind::Index(_) | Kind::Check(_) | Kind::Raise(_));
+    instruction.as_loop().is_some_and(|inner| !inner.hints.cold) && (instruction.any(can_fail) || !instruction.exits().is_empty())
 }
 
 impl Emitter<'_> {
@@ -121,9 +129,10 @@ impl Emitter<'_> {
         before
     }
 
-    /// Tells Cranelift that the `if` which comes next is almost never entered.
-    pub fn mark_cold(&mut self) {
-        self.cold_branches.push(self.bytes.len() as u32);
+    /// Tells Cranelift which way the `if` or `br_if` that comes next nearly always goes. It moves the first
+    /// block on the other side out of the way, and keeps the spills for a call there.
+    pub fn hint(&mut self, is_taken: bool) {
+        self.hints.push((self.bytes.len() as u32, is_taken));
     }
 
     /// A local that lasts to the end of the current scope.
@@ -154,9 +163,11 @@ impl Emitter<'_> {
         for &value in list {
             let ty = self.values.ty(value);
             let local_type = if self.is_held_in_vector(value) { ValType::V128 } else { value_type(ty) };
-            let locals: Locals = (0..ty.registers()).map(|_| self.new_local(local_type)).collect();
+            // All the registers of a splat are the same.
+            let distinct = if self.values.matching::<1>(Op::Splat, value).is_some() { 1 } else { ty.registers() };
+            let locals: Locals = (0..distinct).map(|_| self.new_local(local_type)).collect();
             all.extend(&locals);
-            self.locals.insert(value, locals);
+            self.locals.insert(value, locals.iter().copied().cycle().take(ty.registers()).collect());
         }
         all
     }
@@ -164,6 +175,22 @@ impl Emitter<'_> {
     /// Lets a value use the locals of another.
     pub fn share_locals(&mut self, value: Value, owner: Value) {
         self.locals.insert(value, self.locals[&owner].clone());
+    }
+
+    /// Writes code in which those of these values that are in locals have new ones, which `write` gets.
+    pub fn with_copies(&mut self, list: &[Value], write: impl FnOnce(&mut Self, Vec<u32>)) {
+        let mut originals = FxHashMap::default();
+        let mut copies = Vec::new();
+        for value in list {
+            if let Some(locals) = self.locals.get(value).filter(|_| !originals.contains_key(value)).cloned() {
+                let new = self.declare(&[*value]);
+                locals.iter().zip(&new).for_each(|(&from, &to)| _ = self.code().local_get(from).local_set(to));
+                originals.insert(*value, locals);
+                copies.extend(new);
+            }
+        }
+        write(self, copies);
+        self.locals.extend(originals);
     }
 
     /// Pops the stack into locals.
@@ -179,6 +206,7 @@ impl Emitter<'_> {
     /// Computes the pure values that belong just before an instruction.
     pub fn compute_before(&mut self, instruction: &Instruction) {
         let scheduled = self.schedule.before(instruction);
+        let needs_pins = !scheduled.is_empty() && has_early_exit(instruction) && !self.runs_in_strips(instruction);
         for &value in scheduled {
             if self.schedule.is_used_at_once(value) && !self.values.ty(value).is_vector() {
                 self.deferred.insert(value);
@@ -187,8 +215,24 @@ impl Emitter<'_> {
             for (register, local) in self.declare(&[value]).into_iter().enumerate() {
                 self.compute(value, register);
                 self.code().local_set(local);
+                if needs_pins && self.schedule.is_used_within(value) {
+                    self.pin(local);
+                }
             }
         }
+    }
+
+    /// Makes Cranelift compute a value here. It puts each where it is first needed and then moves it out of
+    /// loops, but loses track of a loop at a branch that leaves it.
+    pub fn pin(&mut self, local: u32) {
+        let ty = self.local_type(local);
+        let global = self.linkage.global(Global::Pin(ty), ty);
+        self.code().local_get(local).global_set(global);
+    }
+
+    /// Whether the value's one user computes it, and so may use its operands instead.
+    pub fn is_deferred(&self, value: Value) -> bool {
+        self.deferred.contains(&value)
     }
 
     /// Makes a value safe to push more than once.
@@ -241,12 +285,17 @@ impl Emitter<'_> {
         };
     }
 
+    /// Pushes a register with this constant in each lane.
+    pub fn push_lanes(&mut self, primitive: Primitive, bits: u64) {
+        let lane = &bits.to_le_bytes()[..primitive.size()];
+        self.code().v128_const(i128::from_le_bytes(std::array::from_fn(|byte| lane[byte % lane.len()])));
+    }
+
     /// Pushes one register of a vector, or a register whose first lane holds a scalar.
     pub fn push_register(&mut self, value: Value, register: usize) {
         let ty = self.values.ty(value);
         if let Definition::Constant(bits) = *self.values.definition(value) {
-            let lane = &bits.to_le_bytes()[..ty.primitive.size()];
-            self.code().v128_const(i128::from_le_bytes(std::array::from_fn(|byte| lane[byte % lane.len()])));
+            self.push_lanes(ty.primitive, bits);
         } else if ty.is_vector() || self.is_held_in_vector(value) {
             self.push_as_stored(value, register);
         } else {

@@ -1,5 +1,6 @@
 //! Writes the IR as a Wasm module. Only this folder sees wasm-encoder.
 
+mod branches;
 mod control;
 mod function;
 mod memory;
@@ -33,6 +34,8 @@ enum Global {
     Base(u32),
     /// Holds a local of this type during a poll.
     Parking(ValType, usize),
+    /// Only ever set, so that a value of this type is computed at that point.
+    Pin(ValType),
 }
 
 /// What the functions of one module share.
@@ -134,14 +137,12 @@ pub fn emit(module: &Module, settings: &Settings, has_read_only_data: bool, comp
         let (function, index) = (&module.functions[id.0], linkage.function_index(id));
         let parameters = function.parameters.iter().map(|&parameter| value_type(module.values.ty(parameter))).collect();
         functions.function(type_index(parameters, function.results.iter().map(|&ty| value_type(ty)).collect()));
-        let Emitted { body, cold_branches, sites } = function::emit(module, id, &mut linkage, failure_type);
+        let Emitted { body, hints: branches, sites } = function::emit(module, id, &mut linkage, failure_type);
         code.function(&body);
         let start = (code.byte_len() - body.byte_len()) as u32;
         let lines = sites.into_iter().map(|(offset, site)| (start + offset, module.sites.user_line(site)));
         compiled.source_map.extend(settings.keep_stages.then_some(lines).into_iter().flatten());
-        if !cold_branches.is_empty() {
-            hints.function_hints(index, cold_branches);
-        }
+        if !branches.is_empty() { hints.function_hints(index, branches); }
         names.append(index, &function.name);
     }
 

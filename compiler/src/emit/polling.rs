@@ -1,19 +1,17 @@
 //! Makes every loop and every chain of calls poll the runtime, by counting down the work that it does.
 //!
 //! A call, however rare, makes Cranelift keep what lives across it on the stack throughout the loop.
-//! So an innermost loop runs in strips with the poll between them, and the values that loops carry
-//! are parked in globals during the call, which ends their lives and starts new ones.
+//! So an innermost loop runs in strips with the poll between them. It works on copies of all that it
+//! needs, which are parked in globals during the call; that ends their lives and starts new ones.
 
 use wasm_encoder::{BlockType, ValType};
 
 use super::Global;
 use super::control::Nesting;
-use super::function::Emitter;
+use super::function::{Emitter, has_early_exit};
 use crate::abi::{Import, POLL_INTERVAL};
 use crate::ir::{Instruction, Kind, Loop, walk};
 
-/// Iterations in a strip of a short body.
-const STRIP: i64 = 1 << 14;
 const CALL_WEIGHT: i64 = 100;
 /// A loop of at most this many iterations counts as part of the code around it.
 const BRIEF_TRIPS: i128 = 64;
@@ -79,6 +77,11 @@ impl Emitter<'_> {
         })
     }
 
+    pub fn runs_in_strips(&self, instruction: &Instruction) -> bool {
+        let is_hot_and_innermost = instruction.as_loop().is_some_and(|inner| !inner.hints.cold && self.is_innermost(inner));
+        is_hot_and_innermost && self.polls() && !self.is_brief(instruction)
+    }
+
     /// About how many machine instructions one run of the body takes.
     fn weight(&self, body: &[Instruction]) -> i64 {
         let mut weight = 0;
@@ -98,29 +101,74 @@ impl Emitter<'_> {
 
     fn poll_if_due(&mut self) {
         let fuel = self.fuel;
-        let mut parked = Vec::new();
-        for nesting in self.nesting.iter().rev() {
+        self.code().local_get(fuel).i64_const(0).i64_lt_s();
+        self.rarely(|this| this.poll(&[]));
+    }
+
+    /// Polls with these locals parked, and the floats that the loops around carry.
+    fn poll(&mut self, parked: &[u32]) {
+        let (fuel, mut parked) = (self.fuel, parked.to_vec());
+        for nesting in &self.nesting {
             if let Nesting::Head { carried, .. } = nesting {
-                // Integers of outer loops are left alone, or what is computed from them would no longer look invariant.
-                let is_innermost = parked.is_empty();
-                let is_worth_parking =
-                    |local: &&u32| is_innermost || !matches!(self.local_type(**local), ValType::I32 | ValType::I64);
-                parked.extend(carried.iter().filter(is_worth_parking));
-                parked.push(fuel);
+                parked.extend(carried.iter().filter(|&&local| !matches!(self.local_type(local), ValType::I32 | ValType::I64)));
             }
         }
-        parked.retain(|&local| local != fuel);
         let park = |(position, local): (usize, u32)| {
             let ty = self.local_type(local);
             (local, self.linkage.global(Global::Parking(ty, position), ty))
         };
         let parked: Vec<_> = parked.into_iter().enumerate().map(park).collect();
-        self.code().local_get(fuel).i64_const(0).i64_lt_s();
-        self.rarely(|this| {
-            parked.iter().for_each(|&(local, global)| _ = this.code().local_get(local).global_set(global));
-            this.call_import(Import::Poll);
-            parked.iter().for_each(|&(local, global)| _ = this.code().global_get(global).local_set(local));
-            this.code().i64_const(POLL_INTERVAL).local_set(fuel);
+        parked.iter().for_each(|&(local, global)| _ = self.code().local_get(local).global_set(global));
+        self.call_import(Import::Poll);
+        parked.iter().for_each(|&(local, global)| _ = self.code().global_get(global).local_set(local));
+        self.code().i64_const(POLL_INTERVAL).local_set(fuel);
+    }
+
+    /// Writes a Wasm loop around an innermost one. `write` gets the locals to park when it polls and starts again.
+    fn in_strips(&mut self, inner: &Loop, mut parked: Vec<u32>, write: impl FnOnce(&mut Self, &[u32])) {
+        let mut needed = Vec::new();
+        walk(&inner.body, &mut |instruction| {
+            let computed = self.schedule.before(instruction).iter().filter_map(|&value| self.values.operation(value));
+            let used = match instruction.kind {
+                Kind::Raise(_) => &[],
+                Kind::Check(_) => &instruction.arguments[..1],
+                Kind::Load { .. } | Kind::Store => &instruction.arguments[1..],
+                _ => &instruction.arguments[..],
+            };
+            needed.extend(computed.flat_map(|(_, operands)| operands).chain(used).filter(|value| !inner.parameters.contains(value)));
+        });
+        needed.retain(|&value| Some(value) != inner.counter);
+        self.with_copies(&needed, |this, copies| {
+            parked.extend(copies);
+            this.code().loop_(BlockType::Empty);
+            this.inside(Nesting::Plain, |this| write(this, &parked));
+        });
+    }
+
+    /// Writes a loop without a counter. `run` writes one iteration.
+    pub fn polled_endless_loop(&mut self, instruction: &Instruction, carried: Vec<u32>, run: &dyn Fn(&mut Self)) {
+        let Some(inner) = instruction.as_loop() else { return };
+        let head = |carried| Nesting::Head { carried, is_cold: inner.hints.cold };
+        if !self.runs_in_strips(instruction) {
+            self.code().loop_(BlockType::Empty);
+            return self.inside(head(carried), |this| {
+                run(this);
+                this.charge_and_poll(inner);
+                this.code().br(0);
+            });
+        }
+        self.in_strips(inner, carried, |this, parked| {
+            this.code().loop_(BlockType::Empty);
+            this.inside(head(Vec::new()), |this| {
+                run(this);
+                this.charge(this.weight(&inner.body));
+                let fuel = this.fuel;
+                this.code().local_get(fuel).i64_const(0).i64_ge_s();
+                this.hint(true);
+                this.code().br_if(0);
+                this.poll(parked);
+                this.code().br(1);
+            });
         });
     }
 
@@ -129,31 +177,31 @@ impl Emitter<'_> {
         &mut self,
         instruction: &Instruction,
         [counter, end]: [u32; 2],
-        head: Nesting,
+        carried: &[u32],
         run_to: &dyn Fn(&mut Self, u32, bool),
     ) {
         let Some(inner) = instruction.as_loop() else { return };
-        if !self.polls() || self.is_brief(instruction) {
-            return run_to(self, end, false);
-        }
-        if !self.is_innermost(inner) {
-            return run_to(self, end, true);
+        if !self.runs_in_strips(instruction) {
+            return run_to(self, end, !self.is_brief(instruction));
         }
         let (fuel, limit, weight) = (self.fuel, self.new_local(ValType::I64), self.weight(&inner.body));
-        let strip = (POLL_INTERVAL / weight).clamp(1, STRIP) * inner.step;
+        let strip = (POLL_INTERVAL / weight).max(1) * inner.step;
         let weight_per_step = ((weight / inner.step).max(1) as u64).next_power_of_two() as i64;
-        self.code().loop_(BlockType::Empty);
-        self.inside(head, |this| {
+        self.in_strips(inner, [carried, &[counter, end]].concat(), |this, parked| {
             let mut code = this.code();
             code.local_get(end).local_get(counter).i64_sub().local_tee(limit).i64_const(strip);
             code.local_get(limit).i64_const(strip).i64_lt_u().select().local_set(limit);
             code.local_get(fuel).local_get(limit).i64_const(weight_per_step).i64_mul().i64_sub().local_set(fuel);
             code.local_get(counter).local_get(limit).i64_add().local_set(limit);
+            if has_early_exit(instruction) {
+                this.pin(limit);
+            }
             run_to(this, limit, false);
-            // A loop that has ended leaves the poll to whatever loop is around it.
-            this.code().local_get(counter).local_get(end).i64_lt_s();
+            // A loop that has ended leaves the poll to whatever loop is around it. The counter has reached the limit,
+            // but to use it would make Cranelift keep its last value alive and add to that again.
+            this.code().local_get(limit).local_tee(counter).local_get(end).i64_lt_s();
             this.rarely(|this| {
-                this.poll_if_due();
+                this.poll(parked);
                 this.code().br(1);
             });
         });

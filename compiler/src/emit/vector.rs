@@ -111,6 +111,20 @@ impl Emitter<'_> {
                 self.push_register(first, usize::from(lane) / lanes_per_register);
                 self.extract_lane(ty.primitive, lane % lanes_per_register as u8);
             }
+            Op::Half(half) => self.push_register(first, usize::from(half) * ty.registers() + register),
+            // Cranelift would build these masks anew each time.
+            Op::Absolute | Op::Negate if ty.primitive.is_float() => {
+                let sign = 1 << (8 * ty.primitive.size() - 1);
+                self.push_register(first, register);
+                self.push_lanes(ty.primitive, if op == Op::Negate { sign } else { sign - 1 });
+                lane_wise(self.code(), if op == Op::Negate { Op::Xor } else { Op::And }, ty.primitive);
+            }
+            Op::Reverse => {
+                let (size, width) = (ty.primitive.size(), ty.size().min(16));
+                (0..2).for_each(|_| self.push_register(first, ty.registers() - 1 - register));
+                let source = |byte: usize| width - size - byte % width / size * size + byte % size;
+                self.code().i8x16_shuffle(std::array::from_fn(|byte| source(byte) as u8));
+            }
             Op::Any => self.any(first),
             Op::Bitcast => self.push_register(first, register),
             Op::Convert => self.convert_register(first, ty.primitive, register),
@@ -136,6 +150,25 @@ impl Emitter<'_> {
                     .expect("the vectoriser uses only operations that have a vector form");
             }
         }
+    }
+
+    /// Selects between two floats in a vector register. Cranelift's own select of floats is a branch.
+    pub fn blend(&mut self, lane: Primitive, operands: &[Value]) {
+        let condition = operands[0];
+        operands[1..].iter().for_each(|&side| self.push_register(side, 0));
+        match self.values.operation(condition).filter(|_| self.is_deferred(condition)) {
+            Some((op, &[a, b])) if op.is_comparison() && self.values.primitive(a) == lane => {
+                [a, b].into_iter().for_each(|side| self.push_register(side, 0));
+                lane_wise(self.code(), op, lane);
+            }
+            _ => {
+                self.code().i32_const(0);
+                self.push(condition);
+                self.code().i32_sub().i32x4_splat();
+            }
+        }
+        self.code().v128_bitselect();
+        self.extract_lane(lane, 0);
     }
 
     fn any(&mut self, mask: Value) {

@@ -35,6 +35,11 @@ const CALLERS_SHOWN: usize = 4;
 const CONTEXT: usize = 100;
 
 impl Diagnostic {
+    pub(crate) fn stopped() -> Self {
+        let (message, hint) = ("compiling this kernel exceeds the time limit".into(), "split the kernel".into());
+        Self { code: "limit", message, hint, trace: Vec::new() }
+    }
+
     pub fn location(&self) -> Option<&Location> {
         self.trace.last()
     }

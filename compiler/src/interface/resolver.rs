@@ -16,6 +16,11 @@ pub trait Resolver {
     /// The default of a function's parameter, or of a field of a named tuple or dataclass; `None` if
     /// there is none. Default expressions in a function's text are never evaluated.
     fn default(&mut self, owner: ObjectId, parameter: &str) -> Result<Option<Binding>, Refusal>;
+
+    /// Asked every so often. Once it says so, the compilation ends with a diagnostic of the code `limit`.
+    fn should_stop(&mut self) -> bool {
+        false
+    }
 }
 
 /// Why a kernel cannot use something. The compiler adds the place.

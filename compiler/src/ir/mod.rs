@@ -32,6 +32,9 @@ use crate::abi::CONSTANTS_BUFFER;
 use crate::source::Sites;
 use crate::types::Name;
 
+/// 2**52 + 2**51, whose low bits take an integer of up to 51 bits.
+pub const INTEGER_BIAS: f64 = 6_755_399_441_055_744.0;
+
 pub struct Module {
     pub values: Values,
     /// The entry point comes first.

@@ -75,7 +75,7 @@ impl Values {
             }
             (Op::Bitcast, &[value]) => self.matching(op, value).map(|[inner]| self.bitcast(inner, ty.primitive)),
             (Op::Not, &[value]) => self.simpler_negation(value),
-            (Op::Negate, &[value]) => self.matching(op, value).map(|[inner]| inner),
+            (Op::Negate | Op::Reverse, &[value]) => self.matching(op, value).map(|[inner]| inner),
             (Op::Absolute, &[value]) if ty.primitive.is_integer() && self.range(value).low >= 0 => Some(value),
             (Op::Extract(lane), &[vector]) => match self.operation(vector)? {
                 (Op::Splat, &[scalar]) => Some(scalar),
@@ -115,6 +115,18 @@ impl Values {
                 _ if if_false == condition => Some(self.and(condition, if_true)),
                 _ => None,
             };
+        }
+        // Choosing what to add keeps the select off the chain from one total to the next.
+        for (sum, total, is_first) in [(if_true, if_false, true), (if_false, if_true, false)] {
+            if let Some((op @ (Op::Add | Op::Subtract), &[left, term])) = self.operation(sum)
+                && left == total
+                && matches!(self.definition(total), Definition::Anchored)
+                && primitive.is_float()
+            {
+                let nothing = self.float(self.ty(term), if op == Op::Add { -0.0 } else { 0.0 });
+                let term = if is_first { self.select(condition, term, nothing) } else { self.select(condition, nothing, term) };
+                return Some(self.binary(op, total, term));
+            }
         }
         match self.operation(condition).filter(|_| primitive.is_integer() && !self.ty(if_true).is_vector())? {
             (Op::Less | Op::LessEqual, &[a, b]) if (a, b) == (if_true, if_false) => {

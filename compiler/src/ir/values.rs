@@ -93,6 +93,10 @@ pub enum Op {
     /// A vector of one scalar operand for each lane.
     Pack,
     Extract(u8),
+    /// The lower (0) or upper (1) half of a vector of several registers.
+    Half(u8),
+    /// The lanes from last to first.
+    Reverse,
     /// Whether some lane of a mask is set.
     Any,
 }

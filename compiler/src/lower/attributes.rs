@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::arrays::Array;
 use super::flow::Exception;
+use super::intrinsics::PRIMITIVES;
 use super::value::{Value, primitive_of};
 use super::{Flow, Lowering};
 use crate::library::{self, ItemKind, names};
@@ -15,7 +16,7 @@ impl Lowering<'_> {
         if let Some(module) = owner.as_library_name().filter(|name| super::names::is_module(name)) {
             return self.module_member(module, name);
         }
-        if let Some(value) = self.find_attribute(&owner, name)? {
+        if let Some(value) = self.named_attribute(&owner, name)? {
             return Ok(value);
         }
         if let Some(value) = self.call_special(&owner, "__getattr__", vec![Value::text(name)])? {
@@ -35,6 +36,19 @@ impl Lowering<'_> {
             format!("{} has no attribute `{name}` in a kernel", self.describe(&owner.ty)),
             hint,
         ))
+    }
+
+    /// Whether a name is one of the library's own, which trusts its arguments and is hidden from the user's code.
+    pub(super) fn is_private(&self, owner: &Value, name: &str) -> bool {
+        let is_hosts = matches!(owner.as_constant(), Some(Constant::Namespace(..) | Constant::Class(_)))
+            || owner.as_object().is_some_and(|object| matches!(object.class, Class::Host(_)));
+        let is_internal = ["__item__", "__cast__", "__new__"].contains(&name) || !name.ends_with("__");
+        name.starts_with(['_', '.']) && is_internal && !is_hosts && !self.in_library()
+    }
+
+    /// An attribute that the code asks for by name.
+    pub(super) fn named_attribute(&mut self, owner: &Value, name: &str) -> Flow<Option<Value>> {
+        if self.is_private(owner, name) { Ok(None) } else { self.find_attribute(owner, name) }
     }
 
     /// The prefix under which the library registers this value's methods.
@@ -69,6 +83,10 @@ impl Lowering<'_> {
     pub(super) fn find_attribute(&mut self, owner: &Value, name: &str) -> Flow<Option<Value>> {
         if let Some(value) = self.built_in_attribute(owner, name)? {
             return Ok(Some(value));
+        }
+        // Only its description tells whether a function is a ufunc.
+        if let Some(Constant::Function(_)) = owner.as_constant() {
+            self.callee(owner)?;
         }
         let host_object = match &owner.ty {
             Type::Constant(Constant::Namespace(id, _)) => Some(*id),
@@ -172,6 +190,13 @@ impl Lowering<'_> {
                     |member: &Arc<str>| Ok(Value::tuple([Value::text(member), self.attribute(&class, member)?]));
                 let members = Value::tuple(members.iter().map(named).collect::<Flow<Vec<_>>>()?);
                 self.call_hook("enum_name", vec![owner.clone(), members])?
+            }
+            (Type::Object(_), "_replace") if owner.items().is_some() => {
+                Value::partial(Value::library(&format!("{PRIMITIVES}replace_fields")), vec![owner.clone()].into())
+            }
+            (Type::Object(object), "_asdict") if owner.items().is_some() => {
+                let pairs = object.fields.iter().zip(owner.parts()).map(|((name, _), item)| Value::tuple([Value::text(name), item]));
+                Value::partial(Value::library("builtins.dict"), vec![Value::tuple(pairs)].into())
             }
             (Type::Object(_), _) => return Ok(owner.field(name)),
             _ => return Ok(None),

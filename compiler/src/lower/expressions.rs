@@ -5,12 +5,30 @@ use super::flow::Exception;
 use super::value::Value;
 use super::{Flow, Lowering};
 use crate::ir::{self, Primitive};
+use crate::source::Span;
 use crate::syntax::{CompareOp, Expr, ExprKind, TextPart, UnaryOp};
-use crate::types::{Name, Scalar};
+use crate::types::{Constant, DType, Name, Scalar, Type};
+
+const PART_LIMIT: usize = 20_000;
+
+/// What is left of the budget after one is taken for each type within this one.
+fn count_down(ty: &Type, budget: usize) -> Option<usize> {
+    match ty {
+        Type::Tuple(items) => items.iter().try_fold(budget.checked_sub(1)?, |left, item| count_down(item, left)),
+        Type::Object(object) => object.fields.iter().try_fold(budget.checked_sub(1)?, |left, (_, ty)| count_down(ty, left)),
+        Type::Optional(inner) => count_down(inner, budget),
+        _ => budget.checked_sub(1),
+    }
+}
 
 impl Lowering<'_> {
     pub(super) fn expression(&mut self, expr: &Expr) -> Flow<Value> {
         let value = self.step(|this| this.evaluate(expr))?;
+        if matches!(value.ty, Type::Tuple(_) | Type::Object(_)) && count_down(&value.ty, PART_LIMIT).is_none() {
+            self.at(expr.span);
+            let message = format!("this value exceeds the limit of {PART_LIMIT} items in a tuple and those within it");
+            return Err(self.error("limit", message, "use a list or an array"));
+        }
         if self.keeps_expression_types && !self.in_library() {
             let site = self.sites.site(self.frame().scope, expr.span);
             self.findings.typed_places.push((site, None, value.ty.clone()));
@@ -48,11 +66,7 @@ impl Lowering<'_> {
                 Ok(Value::slice(self.expression(start)?, self.expression(stop)?, self.expression(step)?))
             }
             ExprKind::Tuple(items) => Ok(Value::tuple(self.expressions(items, Self::expression)?)),
-            ExprKind::List(items) => {
-                let items = Value::tuple(self.expressions(items, Self::expression)?);
-                self.at(span);
-                self.call_named("builtins.list", vec![items])
-            }
+            ExprKind::List(items) => self.list_display(items, span),
             ExprKind::Call { function, arguments, keywords } => {
                 self.call_expression(expr, function, arguments, keywords)
             }
@@ -104,6 +118,20 @@ impl Lowering<'_> {
                 Err(self.error("unsupported", format!("a kernel cannot use {what}"), *hint))
             }
         }
+    }
+
+    fn list_display(&mut self, exprs: &[Expr], span: Span) -> Flow<Value> {
+        let plain = exprs.iter().take_while(|expr| !matches!(expr.kind, ExprKind::Starred(_))).count();
+        let items = Value::tuple(self.expressions(&exprs[..plain], Self::expression)?);
+        self.at(span);
+        let list = self.call_named("builtins.list", vec![items])?;
+        for expr in &exprs[plain..] {
+            let (method, operand) = if let ExprKind::Starred(inner) = &expr.kind { ("extend", &**inner) } else { ("append", expr) };
+            let operand = self.expression(operand)?;
+            self.at(expr.span);
+            self.call_special(&list, method, vec![operand])?;
+        }
+        Ok(list)
     }
 
     /// The values of a list of expressions, with starred ones spread out.
@@ -198,10 +226,19 @@ impl Lowering<'_> {
             (name.starts_with("numpy.") || name.starts_with("ndarray.")) && !name.starts_with("numpy.random.")
         });
         let evaluate = if is_numpy { Self::numpy_argument } else { Self::expression };
-        let positional = self.expressions(positional, evaluate)?;
-        let keywords =
+        let starts_with_list = matches!(positional.first(), Some(Expr { kind: ExprKind::List(_), .. }));
+        let mut positional = self.expressions(positional, evaluate)?;
+        let keywords: Vec<_> =
             keywords.iter().map(|(name, value)| Ok((name.clone(), evaluate(self, value)?))).collect::<Flow<_>>()?;
         self.at(whole.span);
+        // A tuple of numbers would be one record, where a list has one for each number.
+        let mut all = positional.iter().chain(keywords.iter().map(|(_, value)| value));
+        if starts_with_list
+            && all.any(|value| matches!(value.as_constant(), Some(Constant::DType(DType::Record(_)))))
+            && positional[0].items().is_some_and(|items| items.iter().all(Value::is_number))
+        {
+            positional[0] = self.call_named("builtins.list", vec![positional[0].clone()])?;
+        }
         self.call(&function, Arguments { positional, keywords })
     }
 
@@ -246,8 +283,8 @@ impl Lowering<'_> {
     /// `str(value)`, for the constants that the library's messages are made of.
     fn constant_text(&self, value: &Value) -> Option<String> {
         match value.as_constant() {
-            Some(crate::types::Constant::Str(text)) => Some(text.to_string()),
-            Some(crate::types::Constant::DType(dtype)) if self.in_library() || dtype.number().is_some() => {
+            Some(Constant::Str(text)) => Some(text.to_string()),
+            Some(Constant::DType(dtype)) if self.in_library() || dtype.number().is_some() => {
                 Some(dtype.to_string())
             }
             _ if value.as_scalar()?.number == crate::types::Number::Bool => None,

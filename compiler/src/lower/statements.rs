@@ -89,6 +89,10 @@ impl Lowering<'_> {
                 let count = self.int(targets.len() as i64);
                 self.call_hook("unpack", vec![value, count])?.parts()
             }
+            None if let Some(before) = star.filter(|_| !self.in_library()) => {
+                let counts = [before, targets.len() - 1 - before].map(|count| self.int(count as i64));
+                return Ok(self.call_hook("unpack_starred", [value].into_iter().chain(counts).collect())?.parts());
+            }
             None => self.collect(&value)?,
         };
         let needed = targets.len() - usize::from(star.is_some());

@@ -11,6 +11,7 @@ struct Liveness<'a> {
     sources: FxHashMap<Value, Operands>,
     /// The values that the jumps to a label define.
     targets: FxHashMap<Label, Operands>,
+    allocated: FxHashSet<Value>,
     pending: Vec<Value>,
 }
 
@@ -18,7 +19,7 @@ pub fn remove(module: &mut Module, function: usize) {
     // Dropping an empty construct frees its condition, which may leave another one empty.
     loop {
         let mut liveness =
-            Liveness { module, sources: FxHashMap::default(), targets: FxHashMap::default(), pending: Vec::new() };
+            Liveness { module, sources: FxHashMap::default(), targets: FxHashMap::default(), allocated: FxHashSet::default(), pending: Vec::new() };
         liveness.gather(&module.functions[function].body);
         let live = liveness.propagate();
         let targets = liveness.targets;
@@ -62,7 +63,12 @@ impl Liveness<'_> {
                     let links = inner.parameters.iter().zip(initial).chain(results.iter().zip(&inner.parameters));
                     self.sources.extend(links.map(|(&value, &source)| (value, [source].into_iter().collect())));
                 }
+                // What is stored in a new array matters only if something else needs the array.
+                Kind::Store if self.allocated.contains(&arguments[0]) => {
+                    self.sources.entry(arguments[0]).or_default().extend_from_slice(&arguments[1..]);
+                }
                 _ if is_removable(instruction, &self.module.functions) => {
+                    self.allocated.extend(results.iter().filter(|_| matches!(instruction.kind, Kind::Runtime(_))));
                     self.sources.extend(results.iter().map(|&result| (result, arguments.clone())))
                 }
                 _ => self.pending.extend(arguments),
@@ -108,8 +114,10 @@ fn sweep(
             keep_live(&mut instruction.arguments, models, live);
         }
         let Some((label, models)) = instruction.label().and_then(|label| Some((label, targets.get(&label)?))) else {
-            return !is_removable(instruction, functions)
-                || instruction.results.iter().any(|result| live.contains(result));
+            return match instruction.kind {
+                Kind::Store => live.contains(&instruction.arguments[0]),
+                _ => !is_removable(instruction, functions) || instruction.results.iter().any(|result| live.contains(result)),
+            };
         };
         keep_live(&mut instruction.results, models, live);
         if let Kind::Loop(inner) = &mut instruction.kind {

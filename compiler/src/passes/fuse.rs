@@ -45,6 +45,8 @@ struct Read {
     part: usize,
     /// The body that has the load, by the label of its construct.
     place: Option<Label>,
+    /// The constructs around the load, with which body of each it is in.
+    arms: Vec<(Label, usize)>,
 }
 
 pub fn run(module: &mut Module, remarks: &mut Remarks) {
@@ -125,7 +127,7 @@ impl Fuser<'_> {
                 map,
                 consumer,
                 reads: &mut reads,
-                counters: Vec::new(),
+                counters: Vec::new(), arms: Vec::new(),
                 positions: Substitution::default(),
             };
             if search.instruction(self.values, &later[consumer], None).is_none() {
@@ -170,12 +172,12 @@ impl Fuser<'_> {
             // Loads that agree when no operand is broadcast become one in the version of the loop that matters.
             let (hints, usual): (Vec<_>, Vec<_>) = self.values.expectations(&read.indices).into_iter().unzip();
             let place = (read.place, Substitution::of(&hints, &usual).list(self.values, &read.indices));
-            if !places.contains(&place) {
-                places.push(place);
-            }
+            places.push((place, &read.arms));
         }
+        let exclude_each_other = |a: &[(Label, usize)], b: &[(Label, usize)]| a.iter().zip(b).any(|(a, b)| a.0 == b.0 && a.1 != b.1);
+        let is_read_once = || places.iter().all(|a| places.iter().all(|b| a.0 == b.0 || exclude_each_other(a.1, b.1)));
         reads.len() <= LOAD_LIMIT
-            && (places.len() <= 1 || cost::of_iteration(self.values, self.functions, producer) <= CHEAP)
+            && (is_read_once() || cost::of_iteration(self.values, self.functions, producer) <= CHEAP)
     }
 
     fn fuse_in_place(&mut self, map: &Map, reads: &FxHashMap<Value, Read>, later: &mut Body, consumers: &[usize]) {
@@ -314,8 +316,10 @@ struct Search<'a> {
     map: &'a Map,
     consumer: usize,
     reads: &'a mut FxHashMap<Value, Read>,
-    /// The counters of the loops around the current point; `None` for a loop that has none.
-    counters: Vec<Option<Value>>,
+    /// The counters of the loops around the current point, each with its start unless that is 0; `None` for a
+    /// loop that has no counter.
+    counters: Vec<Option<(Value, Option<Value>)>>,
+    arms: Vec<(Label, usize)>,
     /// Sees through checked positions to their indices.
     positions: Substitution,
 }
@@ -335,12 +339,16 @@ impl Search<'_> {
         }
         let depth = self.counters.len();
         match &instruction.kind {
-            Kind::Loop(inner) => self.counters.push(inner.counter),
-            Kind::Map(map) => self.counters.extend(map.indices.iter().map(|&index| Some(index))),
+            Kind::Loop(_) => self.counters.push(instruction.bounds().map(|(counter, start, _)| (counter, Some(start)))),
+            Kind::Map(map) => self.counters.extend(map.indices.iter().map(|&index| Some((index, None)))),
             _ => {}
         }
         let place = if self.counters.len() > depth { instruction.label() } else { place };
-        instruction.bodies().iter().flatten().try_for_each(|inner| self.instruction(values, inner, place))?;
+        for (position, body) in instruction.bodies().iter().enumerate() {
+            self.arms.extend(instruction.label().map(|label| (label, position)));
+            body.iter().try_for_each(|inner| self.instruction(values, inner, place))?;
+            self.arms.pop();
+        }
         self.counters.truncate(depth);
         Some(())
     }
@@ -357,14 +365,16 @@ impl Search<'_> {
         }
         // A loop that does not move the load would compute the same element again and again.
         let moved = self.positions.value(values, load.arguments[1]);
-        let is_moved_by = |counter: &Option<Value>| {
-            counter.is_some_and(|counter| !Invariance::apart_from(values, [counter]).holds(values, moved))
-        };
-        if !self.counters.iter().all(is_moved_by) {
-            return None;
+        let mut movers = vec![moved];
+        for &level in self.counters.iter().rev() {
+            let (counter, start) = level?;
+            if Invariance::apart_from(values, [counter]).holds_for_all(values, &movers) {
+                return None;
+            }
+            movers.extend(start);
         }
         let indices = strides.iter().map(|&stride| offset.coefficient(values, stride)).collect();
-        self.reads.insert(load.results[0], Read { consumer: self.consumer, indices, part: start / size, place });
+        self.reads.insert(load.results[0], Read { consumer: self.consumer, indices, part: start / size, place, arms: self.arms.clone() });
         Some(())
     }
 }

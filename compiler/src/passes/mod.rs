@@ -1,9 +1,11 @@
 //! The passes over the IR, in order. Each leaves the IR valid and the kernel's behaviour unchanged.
 
+mod carry_stores;
 mod count_references;
 mod dead_code;
 mod expand_maps;
 mod fuse;
+mod hoist_allocations;
 mod hoist_checks;
 mod hoist_loads;
 mod remarks;
@@ -11,13 +13,14 @@ mod reuse_loads;
 mod share_checks;
 mod simplify;
 mod unroll;
+mod unroll_partly;
 mod vectorise;
 mod writer;
 
 use self::remarks::Remarks;
 use self::writer::Writer;
 use crate::ir::Module;
-use crate::{Compiled, Settings, Stage};
+use crate::{Compiled, Diagnostic, Settings, Stage};
 
 struct Pass {
     name: &'static str,
@@ -45,7 +48,10 @@ const PASSES: &[Pass] = &[
     optional("reuse-loads", |module, _| reuse_loads::run(module)),
     optional("hoist-loads", |module, _| hoist_loads::run(module)),
     optional("simplify", |module, _| simplify::run(module)),
+    optional("hoist-allocations", |module, _| hoist_allocations::run(module)),
     optional("vectorise", vectorise::run),
+    optional("carry-stores", |module, _| carry_stores::run(module)),
+    optional("unroll-partly", |module, _| unroll_partly::run(module)),
     optional("simplify", |module, _| simplify::run(module)),
     required("count-references", |module, _| count_references::run(module)),
     optional("share-checks", |module, _| share_checks::run(module)),
@@ -59,15 +65,23 @@ pub fn optional_passes() -> Vec<&'static str> {
     names
 }
 
-/// Runs the passes. It fails only if the verifier finds that one of them is wrong.
-pub fn run(module: &mut Module, settings: &Settings, compiled: &mut Compiled) -> Result<(), String> {
+/// Runs the passes. It fails only if it is told to stop, or the verifier finds that one of them is wrong.
+pub fn run(module: &mut Module, settings: &Settings, compiled: &mut Compiled, should_stop: &mut dyn FnMut() -> bool) -> Result<(), Diagnostic> {
     let mut remarks = Remarks::default();
     for pass in
         PASSES.iter().filter(|pass| !pass.is_optional || !settings.disabled_passes.iter().any(|name| name == pass.name))
     {
         (pass.run)(module, &mut remarks);
+        if should_stop() {
+            return Err(Diagnostic::stopped());
+        }
         if settings.verify {
-            module.verify().map_err(|complaint| format!("the pass `{}` left invalid IR {complaint}", pass.name))?;
+            module.verify().map_err(|complaint| Diagnostic {
+                code: "internal",
+                message: format!("internal error: the pass `{}` left invalid IR {complaint}", pass.name),
+                hint: "this is a fault in kernbox; please report it with the kernel's source".into(),
+                trace: Vec::new(),
+            })?;
         }
         if settings.keep_stages {
             let listing = module.listing();

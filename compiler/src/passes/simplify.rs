@@ -100,6 +100,19 @@ impl Simplifier<'_> {
         let (opposite, [yes, no]) = (self.values.not(condition), [holds, !holds].map(|known| self.values.bool(known)));
         self.learn(Fact::Condition(condition), yes);
         self.learn(Fact::Condition(opposite), no);
+        match self.values.operation(condition) {
+            Some((Op::Not, &[inner])) => self.learn_parts(inner, !holds),
+            _ => self.learn_parts(condition, holds),
+        }
+    }
+
+    fn learn_parts(&mut self, condition: Value, holds: bool) {
+        let parts = self.values.matching::<2>(if holds { Op::And } else { Op::Or }, condition);
+        for part in parts.into_iter().flatten() {
+            if self.known(part).is_none() {
+                self.learn_condition(part, holds);
+            }
+        }
     }
 
     fn known(&self, condition: Value) -> Option<bool> {

@@ -165,7 +165,8 @@ impl Reader {
             Node::Tuple(node) => ExprKind::Tuple(self.list(&node.elts)?),
             Node::List(node) => ExprKind::List(self.list(&node.elts)?),
             Node::Set(node) => {
-                library_call("builtins.set", vec![spanned(ExprKind::Tuple(self.list(&node.elts)?))], span)
+                let display = if node.elts.iter().any(ast::Expr::is_starred_expr) { ExprKind::List } else { ExprKind::Tuple };
+                library_call("builtins.set", vec![spanned(display(self.list(&node.elts)?))], span)
             }
             Node::Dict(node) => self.dictionary(node, span)?,
             Node::Starred(node) => ExprKind::Starred(self.boxed(&node.value)?),
@@ -234,12 +235,18 @@ impl Reader {
     }
 
     fn dictionary(&mut self, node: &ast::ExprDict, span: Span) -> Parsed<ExprKind> {
-        let mut pairs = Vec::new();
+        let (mut pairs, spanned) = (Vec::new(), |kind| Expr { kind, span });
         for (key, value) in node.keys.iter().zip(&node.values) {
-            let Some(key) = key else { return Ok(ExprKind::Unsupported("`**` in a dict", "use `update`")) };
-            pairs.push(Expr { kind: ExprKind::Tuple(vec![self.expression(key)?, self.expression(value)?]), span });
+            pairs.push(spanned(match key {
+                Some(key) => ExprKind::Tuple(vec![self.expression(key)?, self.expression(value)?]),
+                None => {
+                    let function = Box::new(spanned(ExprKind::Attribute(self.boxed(value)?, "items".into())));
+                    ExprKind::Starred(Box::new(spanned(ExprKind::Call { function, arguments: Vec::new(), keywords: Vec::new() })))
+                }
+            }));
         }
-        Ok(library_call("builtins.dict", vec![Expr { kind: ExprKind::Tuple(pairs), span }], span))
+        let display = if node.keys.contains(&None) { ExprKind::List } else { ExprKind::Tuple };
+        Ok(library_call("builtins.dict", vec![spanned(display(pairs))], span))
     }
 
     fn named(&mut self, node: &ast::ExprNamedExpr) -> Parsed<ExprKind> {

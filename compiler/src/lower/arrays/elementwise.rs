@@ -1,7 +1,7 @@
 //! Arrays that are defined element by element: broadcasting, and maps.
 
 use super::Array;
-use crate::ir::{self, Builder, Kind, Map, Op, Operands, Primitive};
+use crate::ir::{self, Builder, Kind, Map, Op, Operands, Primitive, Range};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop};
 use crate::types::{DType, Layout, Type};
@@ -81,7 +81,12 @@ impl<'a> Lowering<'a> {
                     [(length, one), (*full, one), (length, *full)].map(|(a, b)| self.values.equal(a, b));
                 let stretches = self.values.or(is_stretched, was_stretched);
                 agreements.push(self.values.or(are_equal, stretches));
-                *full = if length == one { *full } else { self.values.select(was_stretched, length, *full) };
+                // Once the shapes agree, a constant length other than 1 is the common one.
+                *full = match self.values.bits(length) {
+                    Some(1) => *full,
+                    Some(_) => length,
+                    None => self.values.select(was_stretched, length, *full),
+                };
             }
         }
         let agree = self.values.all(agreements);
@@ -122,6 +127,11 @@ impl<'a> Lowering<'a> {
         }
         // Text has no dtype of its own. Elements that are copied or chosen fit in the longest that they came from.
         let is_text = element.is_instance_of("builtins.bytes") || element.is_instance_of("builtins.str");
+        let is_loaded = element.field("tag").is_some_and(|tag| self.values.range(tag.words[0]) == Range { low: 1, high: 1 });
+        if (is_text && !is_loaded) || element.is_literal_text() {
+            let hint = "make the array with `np.empty(n, 'U20')` and fill it in a loop";
+            return Err(self.error("unsupported", "the length of this text is not known while compiling", hint));
+        }
         let dtype = longest_text.filter(|_| is_text).map_or_else(|| self.dtype_of(&element), Ok)?;
         let can_fail = body.iter().any(|instruction| {
             instruction.any(&mut |inner| matches!(inner.kind, Kind::Check(_) | Kind::Index(_) | Kind::Raise(_)))

@@ -5,7 +5,7 @@ use crate::ir::{self, Builder, Kind, Op, Range};
 use crate::lower::flow::Exception;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
-use crate::types::{Constant, Kind as NumberKind, Type};
+use crate::types::{ArrayType, DType, Layout, Constant, Kind as NumberKind, Type};
 
 const SLICE: &str = "builtins.slice";
 
@@ -38,6 +38,16 @@ impl Lowering<'_> {
             && let Some(method) = self.find_attribute(&Value::library(class), "__class_getitem__")?
         {
             return self.call(&method, vec![container, index.clone()].into());
+        }
+        // `types.float64[:, :]`, as the item type of a typed container.
+        let axes = index.items().unwrap_or_else(|| vec![index.clone()]);
+        if let Some(number) = container.as_library_name().and_then(crate::library::names::scalar_type)
+            && axes.iter().all(|axis| axis.is_instance_of("builtins.slice"))
+        {
+            let is_contiguous = axes.last().and_then(|axis| axis.field("step")).is_some_and(|step| !step.is_none());
+            let layout = if is_contiguous { Layout::C } else { Layout::Any };
+            let array = ArrayType { dtype: DType::Number(number), rank: axes.len(), layout, writable: true };
+            return Ok(Constant::Type(Type::Array(array).into()).into());
         }
         self.call_special(&container, "__getitem__", vec![index.clone()])?.ok_or_else(|| {
             let hint = "only arrays and other containers have items; check the number of indices and dimensions";

@@ -4,7 +4,7 @@ use super::Callee;
 use crate::Signature;
 use crate::lower::value::{Value, parts};
 use crate::lower::{Flow, Lowering};
-use crate::types::{Scalar, Type};
+use crate::types::{Constant, Scalar, Type};
 
 /// How far a value is from a declared type: 0 if it is that type, and `None` if it cannot be passed as one.
 fn distance(actual: &Type, declared: &Type) -> Option<usize> {
@@ -20,7 +20,9 @@ fn distance(actual: &Type, declared: &Type) -> Option<usize> {
         (Type::Tuple(actual), Type::Tuple(declared)) if actual.len() == declared.len() => {
             actual.iter().zip(declared.iter()).map(|(actual, declared)| distance(actual, declared)).sum()
         }
-        (Type::Constant(crate::types::Constant::None), Type::Optional(_)) => Some(0),
+        (Type::Constant(Constant::None), Type::Optional(_)) => Some(0),
+        (Type::Constant(Constant::Str(_)), Type::Object(declared)) => (declared.class.name() == "str").then_some(0),
+        (Type::Constant(Constant::Bytes(_)), Type::Object(declared)) => (declared.class.name() == "bytes").then_some(0),
         (Type::Optional(actual), Type::Optional(declared)) => distance(actual, declared),
         (_, Type::Optional(declared)) => distance(actual, declared),
         (Type::Object(actual), Type::Object(declared)) => (actual.class == declared.class).then_some(0),

@@ -81,12 +81,13 @@ impl Lowering<'_> {
                 Ok(self.bool(is_function || value.is_instance_of("functools.partial")))
             }
             ("builtins.hasattr", [value, attribute]) => {
-                let exists = self.has_attribute(value, self.require_text(attribute)?)?;
+                let name = self.require_text(attribute)?;
+ let exists = !self.is_private(value, name) && self.has_attribute(value, name)?;
                 Ok(self.bool(exists))
             }
             ("builtins.getattr", [value, attribute]) => self.attribute(value, self.require_text(attribute)?),
             ("builtins.getattr", [value, attribute, default]) => {
-                Ok(self.find_attribute(value, self.require_text(attribute)?)?.unwrap_or_else(|| default.clone()))
+                Ok(self.named_attribute(value, self.require_text(attribute)?)?.unwrap_or_else(|| default.clone()))
             }
             ("numpy.dtype", [name]) => Ok(Constant::DType(self.require_dtype(name)?).into()),
             _ if names::BUILTINS.contains(&name) || names::scalar_type(name).is_some() => Err(self.error(

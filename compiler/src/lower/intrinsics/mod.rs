@@ -19,6 +19,7 @@ impl Lowering<'_> {
         let Some(primitive) = name.strip_prefix(PRIMITIVES) else { return self.call_builtin(name, arguments) };
         let arguments = match primitive {
             "instance" => return self.instance(arguments),
+ "replace_fields" => return self.replace_fields(arguments),
             "counted" => self.with_keywords(primitive, ["start", "stop", "regroup"], 2, arguments)?.into(),
             "new_array" => self.with_keywords(primitive, ["shape", "dtype", "zeroed", "order"], 2, arguments)?.into(),
             "build" => self.with_keywords(primitive, ["shape", "element", "order"], 2, arguments)?.into(),
@@ -54,6 +55,15 @@ impl Lowering<'_> {
             Some(class) => Ok(Value::object(crate::types::Class::Library(class.into()), arguments.keywords)),
             None => Err(self.library_error("`instance` needs a class of the library")),
         }
+    }
+
+    /// A named tuple's `_replace`.
+    fn replace_fields(&mut self, mut arguments: Arguments) -> Flow<Value> {
+        let original = arguments.positional.remove(0);
+        let (Some(object), items) = (original.as_object(), original.parts()) else { return Ok(original) };
+        let parameters: Vec<_> = object.fields.iter().map(|(name, _)| (&**name, ParameterKind::KeywordOnly)).collect();
+        let items = self.match_arguments("_replace", &parameters, arguments, |_, position| Ok(Some(items[position].clone())))?;
+        Ok(Value::object(object.class.clone(), object.fields.iter().map(|(name, _)| name.clone()).zip(items)))
     }
 
     fn require_text<'v>(&self, value: &'v Value) -> Flow<&'v str> {

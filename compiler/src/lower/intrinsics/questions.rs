@@ -33,6 +33,8 @@ impl Lowering<'_> {
                 Layout::Rows => "rows",
                 Layout::Any => "any",
             }),
+            ("may_fuse", [array]) => self.bool(array.words.iter().any(|word| self.map_strides.contains_key(word))),
+            ("raises_on_overflow", []) => self.bool(self.frame().options.raise_on_overflow),
             ("static_range", bounds) => {
                 let known = bounds
                     .iter()

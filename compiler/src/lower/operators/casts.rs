@@ -2,7 +2,7 @@
 
 use num_traits::ToPrimitive;
 
-use crate::ir::{self, Op, Primitive, Range};
+use crate::ir::{self, INTEGER_BIAS, Op, Primitive, Range};
 use crate::lower::value::{Value, primitive_of};
 use crate::lower::{Flow, Lowering};
 use crate::types::{Constant, Kind, Number, Scalar};
@@ -117,16 +117,26 @@ impl Lowering<'_> {
         let below = if low == i128::from(i64::MIN) { (low as f64).next_down() } else { (low - 1) as f64 };
         let [below, above] = [below, (high + 1) as f64].map(|bound| self.values.float(Primitive::F64, bound));
         let bounds = [self.values.less(below, wide), self.values.less(wide, above)];
-        let is_number = self.values.equal(float, float);
-        self.check(is_number, "ValueError", "cannot convert float NaN to integer", &[])?;
-        let fits = self.values.all(bounds);
-        self.check(
-            fits,
-            "OverflowError",
-            &format!("cannot convert float {{}} to {}", to.number),
-            std::slice::from_ref(value),
-        )?;
-        self.cast(value, to)
+        let (is_number, fits) = (self.values.equal(float, float), self.values.all(bounds));
+        // One comparison settles nearly every value, and an addition then converts it, without a branch and in vectors too.
+        let (magnitude, limit) = (self.values.unary(Op::Absolute, wide), self.values.float(Primitive::F64, high.min(1 << 50) as f64));
+        let is_small = self.values.less(magnitude, limit);
+        let is_usual = if low < 0 { is_small } else { self.values.and(is_small, bounds[0]) };
+        let is_unusual = self.values.not(is_usual);
+        let is_unusual = self.values.unary(Op::Rarely, is_unusual);
+        self.conditional(is_unusual, |this, is_unusual| {
+            if !is_unusual {
+                let (whole, bias) = (this.values.unary(Op::Trunc, wide), this.values.float(Primitive::F64, INTEGER_BIAS));
+                let biased = this.values.add(whole, bias);
+                let bits = this.values.bitcast(biased, Primitive::I64);
+                let integer = this.values.with_constant(Op::Subtract, bits, INTEGER_BIAS.to_bits() as i64);
+                return this.cast(&Value::int(integer), to);
+            }
+            this.check(is_number, "ValueError", "cannot convert float NaN to integer", &[])?;
+            let message = format!("cannot convert float {{}} to {}", to.number);
+            this.check(fits, "OverflowError", &message, std::slice::from_ref(value))?;
+            this.cast(value, to)
+        })
     }
 
     /// Converts as `np.int8(value)` does, or as storing to an array's element does, which checks a little more.

@@ -2,12 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::lanes::Lanes;
 use super::{Obstacle, Vectoriser};
-use crate::analysis::invariance::Invariance;
-use crate::ir::{Instruction, Kind, Label, Loop, Op, Operands, Primitive, Substitution, Value, Values};
-
-/// Values in the part of an iteration that is done lane by lane.
-const SERIAL_LIMIT: usize = 40;
+use crate::emit::has_vector_form;
+use crate::ir::{Instruction, Kind, Label, Loop, Op, Operands, Primitive, Value, Values};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Combination {
@@ -47,35 +45,15 @@ fn name(values: &Values, parameter: Value) -> String {
     values.name(parameter).map_or("a value".into(), |name| format!("`{name}`"))
 }
 
-pub fn classify(values: &Values, construct: &Instruction, inner: &Loop) -> Result<Vec<Carried>, Obstacle> {
-    let carried: Vec<_> = (0..inner.parameters.len())
-        .map(|position| match ReductionSearch::run(values, inner, position) {
-            Some(combination) if inner.hints.regroup || !values.primitive(inner.parameters[position]).is_float() => {
-                Carried::Reduction(combination)
-            }
-            found => Carried::Serial { would_regroup: found.is_some() },
-        })
-        .collect();
-    // A serial value is known in each lane only at the end of the iteration, so nothing but that may need it.
-    let exits = construct.exits();
-    for (carried, &parameter) in carried.iter().zip(&inner.parameters).filter(|(carried, _)| carried.is_serial()) {
-        let mut invariance = Invariance::apart_from(values, [parameter]);
-        let mut needs_it = |each: &Instruction| match each.kind {
-            Kind::Jump(label) if label == inner.label => true,
-            Kind::Jump(label) if exits.contains(&label) => false,
-            Kind::Raise(_) => false,
-            _ => !invariance.holds_for_all(values, &each.arguments),
-        };
-        let (last, rest) = inner.body.split_last().expect("a body is never empty");
-        let ends_plainly = matches!(last.kind, Kind::Jump(label) if label == inner.label);
-        if values.primitive(parameter) == Primitive::Buffer
-            || !ends_plainly
-            || rest.iter().any(|each| each.any(&mut needs_it))
-        {
-            return Err(carried.explain(values, parameter));
+pub fn classify(values: &Values, construct: &Instruction) -> Vec<Carried> {
+    let Some(inner) = construct.as_loop() else { return Vec::new() };
+    let classify = |position| match ReductionSearch::run(values, inner, position) {
+        Some(combination) if inner.hints.regroup || !values.primitive(inner.parameters[position]).is_float() => {
+            Carried::Reduction(combination)
         }
-    }
-    Ok(carried)
+        found => Carried::Serial { would_regroup: found.is_some() },
+    };
+    (0..inner.parameters.len()).map(classify).collect()
 }
 
 impl ReductionSearch<'_> {
@@ -213,8 +191,15 @@ impl Carried {
     }
 
     /// The scalar that follows from the vector loop's result.
-    pub fn finish(self, values: &mut Values, result: Value, initial: Value) -> Value {
+    pub fn finish(self, values: &mut Values, mut result: Value, initial: Value) -> Value {
         let Self::Reduction(combination) = self else { return result };
+        let primitive = values.primitive(result);
+        let has_vector_form = !matches!(combination, Combination::Operation(op) if !has_vector_form(op, primitive));
+        while has_vector_form && values.ty(result).registers() > 1 {
+            let half = primitive.vector(values.ty(result).lanes / 2);
+            let [lower, upper] = [0, 1].map(|which| values.pure(Op::Half(which), half, &[result]));
+            result = combination.apply(values, lower, upper);
+        }
         let mut partials: Vec<_> = (0..values.ty(result).lanes).map(|lane| values.extract(result, lane)).collect();
         while partials.len() > 1 {
             let upper = partials.split_off(partials.len() / 2);
@@ -236,44 +221,18 @@ impl Vectoriser<'_> {
         carried: &[Carried],
         parameters: &[Value],
     ) -> Result<Operands, Obstacle> {
-        for (&original, &parameter) in original.parameters.iter().zip(parameters) {
-            self.translations.insert(original, self.carried(parameter));
+        let reductions = original.parameters.iter().zip(parameters).zip(carried).filter(|(_, carried)| !carried.is_serial());
+        self.translations.extend(reductions.map(|((&original, &parameter), _)| (original, Lanes::Varying(parameter))));
+        let outcome = self.instructions(&original.body);
+        original.parameters.iter().for_each(|&parameter| _ = self.translate_value(parameter));
+        if let Some(position) = self.recurrences.obstacle {
+            return Err(carried[position].explain(self.values, original.parameters[position]));
         }
-        self.instructions(&original.body)?;
+        outcome?;
         let exit = self.exits.remove(&original.label).ok_or("it never reaches a second iteration")?;
-        let mut next: Operands = (exit.values.iter().zip(parameters).zip(carried))
-            .map(
-                |((&(lanes, _), &parameter), carried)| {
-                    if carried.is_serial() { parameter } else { self.carry(lanes, self.values.ty(parameter)) }
-                },
-            )
-            .collect();
-        let serial: Vec<_> = (0..carried.len()).filter(|&position| carried[position].is_serial()).collect();
-        let mut invariance =
-            Invariance::apart_from(self.values, serial.iter().map(|&position| original.parameters[position]));
-        let updates = &original.body[original.body.len() - 1].arguments;
-        for lane in 0..self.lanes {
-            let mut scalars = Substitution::default();
-            serial.iter().for_each(|&position| scalars.bind(original.parameters[position], next[position]));
-            let (mut pending, mut seen): (Vec<_>, Vec<_>) =
-                (serial.iter().map(|&position| updates[position]).collect(), Vec::new());
-            while let Some(value) = pending.pop() {
-                if seen.contains(&value) {
-                    continue;
-                }
-                seen.push(value);
-                if seen.len() > SERIAL_LIMIT {
-                    return Err(carried[serial[0]].explain(self.values, original.parameters[serial[0]]));
-                }
-                if invariance.holds(self.values, value) {
-                    let lanes = self.translate_value(value);
-                    scalars.bind(value, self.lane(lanes, lane, self.values.primitive(value)));
-                } else {
-                    pending.extend(self.values.operation(value).map_or(&[][..], |(_, operands)| operands));
-                }
-            }
-            serial.iter().for_each(|&position| next[position] = scalars.value(self.values, updates[position]));
-        }
-        Ok(next)
+        let next = |((&(lanes, primitive), &parameter), carried): ((&(Lanes, Primitive), &Value), &Carried)| {
+            if carried.is_serial() { self.lane(lanes, self.lanes - 1, primitive) } else { self.carry(lanes, self.values.ty(parameter)) }
+        };
+        Ok(exit.values.iter().zip(parameters).zip(carried).map(next).collect())
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::memory::Access;
 use super::{Obstacle, Vectoriser};
-use crate::analysis::affine::Affine;
+use crate::analysis::affine::{Affine, fingerprint};
 use crate::analysis::invariance::Invariance;
 use crate::ir::{Instruction, Kind, Op, Value, Values, walk};
 
@@ -22,6 +22,14 @@ struct Footprint {
     inner: Affine,
 }
 
+/// The conditions under which the vector loop does what the original would.
+pub struct Guards {
+    pub whole: Value,
+    /// It implies `whole`, and is quicker to test: the arrays that may be one are not.
+    pub quick: Value,
+    pub group: Value,
+}
+
 struct Analysis<'a> {
     values: &'a mut Values,
     invariance: Invariance,
@@ -34,8 +42,8 @@ struct Analysis<'a> {
 }
 
 impl Vectoriser<'_> {
-    /// The condition under which the vector loop does what the original would.
-    pub(super) fn independence(&mut self, construct: &Instruction) -> Result<Value, Obstacle> {
+    /// `first` is the counter of a group's first lane.
+    pub(super) fn independence(&mut self, construct: &Instruction, first: Value) -> Result<Guards, Obstacle> {
         let Some((counter, ..)) = construct.bounds() else { unreachable!("only counted loops are tried") };
         let mut analysis = Analysis {
             invariance: Invariance::of(self.values, construct),
@@ -59,7 +67,8 @@ impl Vectoriser<'_> {
             }
         });
         let footprints: Vec<_> = self.accesses.iter().map(|access| analysis.footprint(access)).collect();
-        let (mut conditions, mut pairs) = (Vec::new(), 0);
+        let (mut conditions, mut quick_conditions, mut group_conditions) = (Vec::new(), Vec::new(), Vec::new());
+ let mut pairs = 0;
         for (later_position, later) in self.accesses.iter().enumerate() {
             for (earlier_position, earlier) in self.accesses[..=later_position].iter().enumerate() {
                 let is_repeated = in_inner_loops.contains(&earlier.site) || in_inner_loops.contains(&later.site);
@@ -69,13 +78,25 @@ impl Vectoriser<'_> {
                 if is_harmless || !analysis.values.may_alias(earlier.buffer, later.buffer) {
                     continue;
                 }
-                let mut is_safe = analysis.values.binary(Op::NotEqual, earlier.buffer, later.buffer);
+                let (first_buffer, second_buffer) = (earlier.buffer.min(later.buffer), earlier.buffer.max(later.buffer));
+                let differ = analysis.values.binary(Op::NotEqual, first_buffer, second_buffer);
+                let mut is_safe = differ;
                 pairs += 1;
                 if let (Some(a), Some(b)) = (&footprints[earlier_position], &footprints[later_position])
                     && pairs <= PAIR_LIMIT
                 {
-                    let apart = analysis.are_apart([(earlier, a), (later, b)], is_repeated);
-                    is_safe = analysis.values.or(is_safe, apart);
+                    let pair = [(earlier, a), (later, b)];
+                    let stays = [a, b].map(|footprint| analysis.values.bits(footprint.step) == Some(0));
+                    // Only one group meets an element that stays in place, as `a[i, k]` in a loop along `a[i]`.
+                    if earlier.buffer == later.buffer && stays[0] != stays[1] && analysis.is_in_bounds && !is_repeated {
+                        let last = analysis.values.with_constant(Op::Add, first, analysis.lanes - 1);
+                        group_conditions.push(analysis.never_meet([a, b], [first, last]));
+                        continue;
+                    }
+                    if !analysis.surely_meet(pair, is_repeated) {
+                        let apart = analysis.are_apart(pair, is_repeated);
+                        is_safe = analysis.values.or(is_safe, apart);
+                    }
                 }
                 if analysis.values.as_bool(is_safe) == Some(false) {
                     let [earlier, later] = [earlier, later].map(|access| {
@@ -86,12 +107,14 @@ impl Vectoriser<'_> {
                     });
                     return Err(format!("{earlier} in one iteration may be the same element as {later} in another"));
                 }
-                if !conditions.contains(&is_safe) {
-                    conditions.push(is_safe);
+                let quick = if first_buffer == second_buffer { is_safe } else { differ };
+                for (list, condition) in [(&mut conditions, is_safe), (&mut quick_conditions, quick)] {
+                    list.extend((!list.contains(&condition)).then_some(condition));
                 }
             }
         }
-        Ok(self.values.all(conditions))
+        let [whole, quick, group] = [conditions, quick_conditions, group_conditions].map(|list| self.values.all(list));
+ Ok(Guards { whole, quick, group })
     }
 }
 
@@ -143,11 +166,12 @@ impl Analysis<'_> {
         }
         // The load is of what only later iterations overwrite.
         if is_one_array && !earlier.is_store && !is_repeated {
-            let sized = self.values.int(later.size as i64);
-            ways.push({
-                let conditions = [self.values.less_equal(sized, a.step), self.is_past(a.low, b.low, zero)];
-                self.values.all(conditions)
-            });
+            let ([up, down], back) = ([(a.low, b.low), (b.high, a.high)], self.values.unary(Op::Negate, a.step));
+            for (step, (ahead, behind)) in [(a.step, up), (back, down)] {
+                let sized = self.values.int(later.size as i64);
+                let conditions = [self.values.less_equal(sized, step), self.is_past(ahead, behind, zero)];
+                ways.push(self.values.all(conditions));
+            }
         }
         // Each iteration keeps within a column of its own.
         if let ([(_, a_pitch)], [(_, b_pitch)]) = (&a.inner.terms[..], &b.inner.terms[..]) {
@@ -166,19 +190,33 @@ impl Analysis<'_> {
         }
         let by_lanes = self.any(&ways);
         let by_lanes = self.values.and(steps_agree, by_lanes);
-        let Some(&[first, last]) =
-            self.ranges.get(&self.counter).filter(|_| is_one_array && self.is_in_bounds && a.step != b.step)
-        else {
-            return by_lanes;
-        };
-        // They never touch the same bytes in the whole loop.
-        let [a_extent, b_extent] = [a, b].map(|footprint| {
+        let range = self.ranges.get(&self.counter).filter(|_| is_one_array && self.is_in_bounds && a.step != b.step);
+        let Some(&range) = range else { return by_lanes };
+        let throughout = self.never_meet([a, b], range);
+        self.values.or(by_lanes, throughout)
+    }
+
+    /// A condition under which two accesses touch different bytes in all the iterations from `first` to `last`.
+    fn never_meet(&mut self, footprints: [&Footprint; 2], [first, last]: [Value; 2]) -> Value {
+        let [a, b] = footprints.map(|footprint| {
             let [from, to] = [first, last].map(|index| self.values.multiply(index, footprint.step));
-            let (least, greatest) =
-                (self.values.binary(Op::Minimum, from, to), self.values.binary(Op::Maximum, from, to));
+            let descends = self.values.with_constant(Op::Less, footprint.step, 0);
+            let (least, greatest) = (self.values.select(descends, to, from), self.values.select(descends, from, to));
             [self.values.add(footprint.low, least), self.values.add(footprint.high, greatest)]
         });
-        let throughout = self.are_disjoint(a_extent, b_extent, zero);
-        self.values.or(by_lanes, throughout)
+        let zero = self.values.int(0);
+        self.are_disjoint(a, b, zero)
+    }
+
+    /// Whether one access is a few rows from the other, whatever a row's length, so that a guard would always fail.
+    fn surely_meet(&self, [(earlier, a), (later, b)]: [(&Access, &Footprint); 2], is_repeated: bool) -> bool {
+        const NEAR: u64 = 1 << 12;
+        let [step, other_step, a_base, b_base] =
+            [a.step, b.step, a.inner.base, b.inner.base].map(|value| fingerprint(self.values, value));
+        let is_along_rows = step == other_step && step.unsigned_abs() > NEAR && earlier.buffer == later.buffer;
+        let may_read_ahead = !earlier.is_store && !is_repeated;
+        let mut lags = (1 - self.lanes..if may_read_ahead { 0 } else { self.lanes }).filter(|&lag| lag != 0);
+        let gap = |lag: i64| a_base.wrapping_sub(b_base).wrapping_sub(lag.wrapping_mul(step)).unsigned_abs();
+        is_along_rows && lags.any(|lag| gap(lag) < if is_repeated { NEAR } else { 1 })
     }
 }

@@ -18,9 +18,16 @@ impl Vectoriser<'_> {
         if let Some(&known) = self.translations.get(&value) {
             return known;
         }
+        if let Some(lanes) = self.recurrence(value) {
+            return lanes;
+        }
         let Some((op, operands)) = self.values.operation(value) else { return Lanes::Uniform(value) };
         let originals = Operands::from(operands);
         let operands = self.translate_all(&originals);
+        // The update of a recurrence is known once the recurrence is.
+        if let Some(&known) = self.translations.get(&value) {
+            return known;
+        }
         self.values.site = self.values.site_of(value);
         let lanes = self.operation(op, value, &originals, &operands);
         if let Lanes::Varying(vector) = lanes {

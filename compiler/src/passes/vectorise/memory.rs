@@ -46,12 +46,15 @@ impl Vectoriser<'_> {
         Ok(original)
     }
 
-    /// The offset of the first lane, if the lanes are adjacent in memory.
-    fn contiguous(&self, offset: Lanes, primitive: Primitive) -> Option<Value> {
-        match offset {
-            Lanes::Linear { first, step } if self.values.bits(step) == Some(primitive.size() as u64) => Some(first),
-            _ => None,
-        }
+    /// If the lanes are adjacent in memory, their lowest offset and whether they run downward.
+    fn contiguous(&mut self, offset: Lanes, primitive: Primitive) -> Option<(Value, bool)> {
+        let Lanes::Linear { step, .. } = offset else { return None };
+        let descends = self.values.as_integer(step).filter(|step| step.abs() == primitive.size() as i128)? < 0;
+        Some((self.lane(offset, if descends { self.lanes - 1 } else { 0 }, Primitive::I64), descends))
+    }
+
+    fn reversed_if(&mut self, descends: bool, vector: Value) -> Value {
+        if descends { self.values.unary(Op::Reverse, vector) } else { vector }
     }
 
     pub(super) fn load(
@@ -68,11 +71,12 @@ impl Vectoriser<'_> {
         let kind = Kind::Load { speculable: false };
         let loaded = match (arguments[1], self.contiguous(arguments[1], primitive)) {
             (Lanes::Uniform(offset), _) => Lanes::Uniform(self.produce(kind, &[buffer, offset], primitive)),
-            (_, Some(first)) if primitive == Primitive::Bool => {
-                let bytes = self.produce(kind, &[buffer, first], Primitive::I8.vector(self.lanes));
-                Lanes::Varying(self.values.with_constant(Op::NotEqual, bytes, 0))
+            (_, Some((lowest, descends))) => {
+                let stored = if primitive == Primitive::Bool { Primitive::I8 } else { primitive };
+                let vector = self.produce(kind, &[buffer, lowest], stored.vector(self.lanes));
+                let vector = self.reversed_if(descends, vector);
+                Lanes::Varying(if stored == primitive { vector } else { self.values.with_constant(Op::NotEqual, vector, 0) })
             }
-            (_, Some(first)) => Lanes::Varying(self.produce(kind, &[buffer, first], primitive.vector(self.lanes))),
             (offsets, None) => self.gather(|this, lane| {
                 let offset = this.lane(offsets, lane, Primitive::I64);
                 this.produce(kind.clone(), &[buffer, offset], primitive)
@@ -118,16 +122,17 @@ impl Vectoriser<'_> {
     fn write(&mut self, store: &Store) {
         self.retreat = None;
         self.values.site = store.site;
-        let first = self.contiguous(store.offset, store.primitive);
-        let whole = |this: &mut Self| match first {
-            Some(first) => {
+        let place = self.contiguous(store.offset, store.primitive);
+        let whole = |this: &mut Self| match place {
+            Some((lowest, descends)) => {
                 let vector = if store.primitive == Primitive::Bool {
                     let mask = this.mask(store.value, 1);
                     this.values.unary(Op::Negate, mask)
                 } else {
                     this.vector(store.value)
                 };
-                this.append(Kind::Store, &[store.buffer, first, vector], &[]);
+                let vector = this.reversed_if(descends, vector);
+ this.append(Kind::Store, &[store.buffer, lowest, vector], &[]);
             }
             None => {
                 this.has_separate_lanes = true;

@@ -9,9 +9,12 @@
 mod carried;
 mod control;
 mod dependences;
+mod flatten;
 mod lanes;
 mod memory;
+mod narrowing;
 mod operations;
+mod recurrences;
 
 use std::collections::BTreeMap;
 
@@ -19,11 +22,14 @@ use rustc_hash::FxHashMap;
 
 use self::carried::Carried;
 use self::control::Exit;
+use self::dependences::Guards;
 use self::lanes::Lanes;
 use self::memory::{Access, Store};
+use self::recurrences::Recurrences;
 use super::writer::mark_cold;
 use super::{Remarks, Writer};
 use crate::analysis::cost;
+use crate::analysis::invariance::Invariance;
 use crate::ir::{
     Body, Builder, Function, Instruction, Kind, Label, Loop, LoopHints, Module, Op, Operands, Substitution, Value,
     Values, size, walk,
@@ -37,6 +43,8 @@ const SIZE_LIMIT: usize = 600;
 const REQUIRED_GAIN: f64 = 0.85;
 /// Above this many cycles for one iteration, two registers of lanes are enough to keep the processor busy.
 const HEAVY_BODY: f64 = 20.0;
+
+const REGISTERS: usize = 16;
 
 /// Why a loop is not vectorised, in the user's terms.
 type Obstacle = String;
@@ -66,6 +74,7 @@ struct Vectoriser<'a> {
     has_retreat: bool,
     /// Stores wait here for the end of the iteration, unless they are in a real branch or an inner loop.
     pending_stores: Option<Vec<Store>>,
+    recurrences: Recurrences,
     accesses: Vec<Access>,
     /// Checked positions that equal their indices, because a negative one abandons the group.
     positions: Substitution,
@@ -88,7 +97,7 @@ impl Builder for Vectoriser<'_> {
 struct Candidate {
     inner: Loop,
     carried: Vec<Carried>,
-    guard: Value,
+    guards: Guards,
     /// The label that an abandoned group jumps to, with its counter and parameters.
     retreat: Option<Label>,
     has_separate_lanes: bool,
@@ -158,6 +167,10 @@ fn rewrite_loop(writer: &mut Writer, context: &Context, original: Instruction, r
             let has_room = candidate.has_separate_lanes || candidate.carried.iter().any(Carried::is_serial);
             if inner_depth == 0 {
                 mark_cold(std::slice::from_mut(&mut scalar));
+                // With a guard that always holds, the scalar loop only ever runs part of a group.
+                if let Kind::Loop(inner) = &mut scalar.kind {
+                    inner.hints.brief = writer.values().as_bool(candidate.guards.whole) == Some(true);
+                }
             }
             candidate.assemble(writer, scalar);
             has_room
@@ -179,8 +192,14 @@ fn profitable_candidate(
     inner_depth: usize,
 ) -> Result<Candidate, Obstacle> {
     let scalar_cost = cost::of_iteration(values, context.functions, scalar);
-    let lanes = choose_lanes(values, original, if inner_depth == 0 { scalar_cost } else { 0.0 })?;
-    let candidate = Vectoriser::translate(values, context, original, lanes)?;
+    let (mut lanes, fewest) = choose_lanes(values, original, if inner_depth == 0 { scalar_cost } else { 0.0 })?;
+    let mut candidate = Vectoriser::translate(values, context, original, lanes)?;
+    // Cranelift makes all of a body's loads before it uses any.
+    let loaded = loaded_registers(values, &candidate.inner.body);
+    if loaded > REGISTERS && lanes > fewest {
+        lanes = fewest.max(lanes >> if loaded > 2 * REGISTERS { 2 } else { 1 });
+        candidate = Vectoriser::translate(values, context, original, lanes)?;
+    }
     let probe = Instruction {
         kind: Kind::Loop(Box::new(candidate.inner.clone())),
         arguments: Operands::new(),
@@ -199,8 +218,15 @@ fn profitable_candidate(
     Ok(candidate)
 }
 
-/// Enough lanes to fill several registers with the widest data.
-fn choose_lanes(values: &Values, construct: &Instruction, cost: f64) -> Result<u8, Obstacle> {
+/// The most registers that the loads of any one body fill.
+fn loaded_registers(values: &Values, body: &[Instruction]) -> usize {
+    let loads = body.iter().filter(|instruction| matches!(instruction.kind, Kind::Load { .. }));
+    let own = loads.map(|load| values.ty(load.results[0]).registers()).sum();
+    body.iter().flat_map(Instruction::bodies).map(|inner| loaded_registers(values, inner)).fold(own, usize::max)
+}
+
+/// Enough lanes to fill several registers with the widest data, and enough to fill one.
+fn choose_lanes(values: &Values, construct: &Instruction, cost: f64) -> Result<(u8, u8), Obstacle> {
     let (mut widest, mut carried_values) = (0, 0);
     walk(std::slice::from_ref(construct), &mut |inner| {
         let data = match &inner.kind {
@@ -214,11 +240,12 @@ fn choose_lanes(values: &Values, construct: &Instruction, cost: f64) -> Result<u
     });
     let registers = if cost > HEAVY_BODY || carried_values > 2 { 2 } else { 4 };
     let most_trips = construct.bounds().map_or(0, |(_, start, end)| values.range(end).high - values.range(start).low);
-    let mut lanes = (registers * 16 / if widest == 0 { 8 } else { widest }).min(32);
+    let per_register = 16 / if widest == 0 { 8 } else { widest };
+ let mut lanes = (registers * per_register).min(32);
     while lanes as i128 > most_trips && lanes > 1 {
         lanes /= 2;
     }
-    if lanes < 2 { Err("it has too few iterations".into()) } else { Ok(lanes as u8) }
+    if lanes < 2 { Err("it has too few iterations".into()) } else { Ok((lanes as u8, per_register as u8)) }
 }
 
 impl<'a> Vectoriser<'a> {
@@ -228,10 +255,11 @@ impl<'a> Vectoriser<'a> {
         construct: &Instruction,
         lanes: u8,
     ) -> Result<Candidate, Obstacle> {
+        let carried = carried::classify(values, construct);
+        let construct = &flatten::expose_recurrences(values, context.functions, construct, &carried)?;
         let (Some(original), Some((original_counter, start, end))) = (construct.as_loop(), construct.bounds()) else {
             unreachable!("only counted loops are tried")
         };
-        let carried = carried::classify(values, construct, original)?;
         let (label, retreat, counter) = (values.new_label(), values.new_label(), values.counter(start, end));
         values.inherit_name(counter, original_counter);
         let parameters: Operands = carried
@@ -239,7 +267,9 @@ impl<'a> Vectoriser<'a> {
             .zip(&original.parameters)
             .map(|(carried, &parameter)| carried.parameter(values, parameter, lanes))
             .collect();
-        let mut this = Vectoriser {
+        let way_back = (retreat, [counter].into_iter().chain(parameters.iter().copied()).collect());
+ let invariance = Invariance::of(values, construct);
+ let mut this = Vectoriser {
             active: Lanes::Uniform(values.bool(true)),
             translations: [(original_counter, Lanes::Linear { first: counter, step: values.int(1) })]
                 .into_iter()
@@ -251,7 +281,8 @@ impl<'a> Vectoriser<'a> {
             exits: BTreeMap::new(),
             labels: vec![original.label],
             unions: FxHashMap::default(),
-            retreat: Some((retreat, [counter].into_iter().chain(parameters.iter().copied()).collect())),
+            retreat: Some(way_back.clone()),
+ recurrences: Recurrences::new(invariance, original, &carried, &parameters),
             has_retreat: false,
             pending_stores: Some(Vec::new()),
             accesses: Vec::new(),
@@ -262,7 +293,12 @@ impl<'a> Vectoriser<'a> {
         let next = this.iteration(original, &carried, &parameters)?;
         this.flush_stores();
         this.jump(label, &next);
-        let guard = this.independence(construct)?;
+        let guards = this.independence(construct, counter)?;
+        let body = std::mem::take(&mut this.body);
+        (this.retreat, this.active) = (Some(way_back), Lanes::Uniform(this.values.bool(true)));
+        let is_group_unsafe = Lanes::Uniform(this.values.not(guards.group));
+        this.retreat_if(is_group_unsafe, "")?;
+        this.body.extend(body);
         let inner = Loop {
             label,
             counter: Some(counter),
@@ -273,9 +309,7 @@ impl<'a> Vectoriser<'a> {
         };
         Ok(Candidate {
             inner,
-            carried,
-            guard,
-            retreat: this.has_retreat.then_some(retreat),
+            carried, guards, retreat: this.has_retreat.then_some(retreat),
             has_separate_lanes: this.has_separate_lanes,
         })
     }
@@ -292,13 +326,21 @@ impl Candidate {
     }
 
     /// Appends the vector loop from `from`, and returns the next index with the carried values there.
-    fn run_groups(&self, writer: &mut Writer, from: Value, end: Value, initial: &[Value]) -> (Value, Operands) {
+    fn run_groups(&self, writer: &mut Writer, guard: Value, from: Value, end: Value, initial: &[Value]) -> (Value, Operands) {
         let values = writer.values();
         let last = values.binary(Op::Maximum, end, from);
         let count = values.subtract(last, from);
         let whole_groups = values.with_constant(Op::And, count, -self.inner.step);
-        let groups_end = values.add(from, whole_groups);
-        let groups_end = values.select(self.guard, groups_end, from);
+        let (groups_end, has_group) = (values.add(from, whole_groups), values.with_constant(Op::NotEqual, whole_groups, 0));
+        let runs = values.and(has_group, guard);
+        let reached = writer.branch(runs, |writer, runs| {
+            if runs { self.run_to(writer, from, groups_end, initial) } else { [&[from], initial].concat().into() }
+        });
+        (reached[0], reached[1..].into())
+    }
+
+    fn run_to(&self, writer: &mut Writer, from: Value, groups_end: Value, initial: &[Value]) -> Operands {
+        let values = writer.values();
         let lanes = self.inner.step as u8;
         let starts: Operands =
             self.carried.iter().zip(initial).map(|(carried, &initial)| carried.start(values, initial, lanes)).collect();
@@ -324,14 +366,20 @@ impl Candidate {
         let finish = |((carried, &lanes), &initial): ((&Carried, &Value), &Value)| {
             carried.finish(writer.values(), lanes, initial)
         };
-        (reached[0], self.carried.iter().zip(&reached[1..]).zip(initial).map(finish).collect())
+        [reached[0]].into_iter().chain(self.carried.iter().zip(&reached[1..]).zip(initial).map(finish)).collect()
     }
 
     /// Appends the whole replacement for a loop, which has the results of `scalar`.
     fn assemble(self, writer: &mut Writer, mut scalar: Instruction) {
         let (start, end, initial) = (scalar.arguments[0], scalar.arguments[1], Operands::from(scalar.initial_values()));
+        let Guards { whole, quick, .. } = self.guards;
+        let guard = if whole == quick { whole } else {
+            let fails = writer.values().not(quick);
+            let fails = writer.values().unary(Op::Rarely, fails);
+            writer.branch(fails, |writer, fails| [if fails { whole } else { writer.values().bool(true) }].into_iter().collect())[0]
+        };
         if self.retreat.is_none() {
-            let (next, carried) = self.run_groups(writer, start, end, &initial);
+            let (next, carried) = self.run_groups(writer, guard, start, end, &initial);
             scalar.arguments = [next, end].into_iter().chain(carried).collect();
             return writer.body().push(scalar);
         }
@@ -339,11 +387,11 @@ impl Candidate {
         let parameters = writer.fresh_like(&[&[start], &initial[..]].concat());
         let results = std::mem::take(&mut scalar.results);
         let (body, ()) = writer.nested(|writer| {
-            let (next, carried) = self.run_groups(writer, parameters[0], end, &parameters[1..]);
+            let (next, carried) = self.run_groups(writer, guard, parameters[0], end, &parameters[1..]);
             let values = writer.values();
             let (left, group) = (values.subtract(end, next), values.int(self.inner.step));
             let (is_last, is_over) = (values.is_within(left, group), values.less_equal(end, next));
-            let (is_last, is_unguarded) = (values.or(is_last, is_over), values.not(self.guard));
+            let (is_last, is_unguarded) = (values.or(is_last, is_over), values.not(guard));
             let (is_last, after_group) = (values.or(is_last, is_unguarded), values.add(next, group));
             let stop = values.select(is_last, end, after_group);
             let replayed = writer.produce_like(scalar.kind, &[&[next, stop], &carried[..]].concat(), &results);

@@ -3,10 +3,9 @@
 use super::Vectoriser;
 use super::lanes::Lanes;
 use crate::emit::has_vector_form;
-use crate::ir::{Op, Operands, Primitive, Range, Value};
+use crate::ir::{INTEGER_BIAS, Op, Operands, Primitive, Range, Value};
 
-/// 2**52 + 2**51, whose low bits take an integer of up to 51 bits.
-const INTEGER_BIAS: f64 = 6_755_399_441_055_744.0;
+
 
 impl Vectoriser<'_> {
     pub(super) fn operation(&mut self, op: Op, original: Value, originals: &[Value], operands: &[Lanes]) -> Lanes {
@@ -24,6 +23,7 @@ impl Vectoriser<'_> {
             (Op::Expect | Op::Rarely, _) => Some(operands[0]),
             _ if let Some(linear) = self.linear(op, operands) => Some(linear),
             _ if stays_apart => None,
+ _ if let Some(vector) = self.narrow_operation(op, original, originals, operands) => Some(Lanes::Varying(vector)),
             (Op::Select, &[condition, a, b]) => Some(self.select(condition, a, b, ty.primitive)),
             (Op::Convert, &[value]) => self.convert(value, originals[0], ty.primitive).map(Lanes::Varying),
             _ if first == Primitive::Bool => self.logic(op, operands),
@@ -106,6 +106,13 @@ impl Vectoriser<'_> {
     fn convert(&mut self, value: Lanes, original: Value, to: Primitive) -> Option<Value> {
         use Primitive::{Bool, F32, F64, I32, I64, U32};
         let (from, range) = (self.values.primitive(original), self.values.range(original));
+        if let (Bool, Some(width)) = (from, self.width_of(&[value]))
+            && to.is_integer()
+            && width < to.size()
+        {
+            let ones = self.convert(value, original, Primitive::integer(width, true))?;
+            return Some(self.resize(ones, to));
+        }
         if from == Bool {
             let (mask, one) = (
                 self.mask(value, to.size()),
@@ -117,6 +124,7 @@ impl Vectoriser<'_> {
             return Some(self.values.bitcast(bits, to));
         }
         let vector = self.vector(value);
+        let vector = if from.is_integer() && !(from.size() == 4 && to.is_float()) { self.unwidened(vector) } else { vector };
         Some(match (from, to) {
             _ if from.is_integer() && to.is_integer() => self.resize(vector, to),
             (F32 | F64, F32 | F64 | I32 | U32) | (I32 | U32, _) => self.values.convert(vector, to),
