@@ -36,6 +36,7 @@ class Colour(enum.Enum):
         "return a.keys() & {1, 5}, a.keys() - {1}",
         "return max(a, key=a.get), min(a.values()), sum(a.values())",
         "return next(iter(a)), next(iter(a.items()))",
+        "return {**a, b: 9.0}, {*a, b}",
         "try: ;;     return a[b] ;; except KeyError: ;;     return -1.0",
         "for k in a: ;;     a[k] *= 2",
         "for k in a: ;;     a[k + 100] = 0.0",

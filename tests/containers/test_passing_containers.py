@@ -153,7 +153,7 @@ def test_typed_containers_in_a_kernel():
     def build(n):
         squares, rows = List(), List.empty_list(vector)
         index = Dict.empty(key_type=types.unicode_type, value_type=types.int64)
-        nested, plain = Dict.empty(types.int64, vector), Dict()
+        nested, plain = Dict.empty(types.int64, types.float64[:]), Dict()
         for i in range(n):
             squares.append(i * i)
             rows.append(np.ones(i))

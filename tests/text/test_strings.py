@@ -134,3 +134,4 @@ def test_translation():
 def test_text_in_signatures():
     name = kb.njit("unicode_type(unicode_type, CharSeq(3))")(lambda text, code: text if code else "none")
     assert (name("a", b"x"), name("a", b"")) == ("a", "none")
+    assert kb.njit("unicode_type()")(lambda: "fixed")() == "fixed"

@@ -104,3 +104,8 @@ def test_an_array_from_a_list_of_text():
     for expression in ("np.array(a.split())", "np.array([(word, word) for word in a.split()])"):
         with pytest.raises(kb.CompileError, match="length of this text"):
             kb.njit(returning(expression, "a"))("one three")
+
+
+def test_an_array_of_text_that_may_be_longer_is_refused():
+    with pytest.raises(kb.CompileError, match="length of this text"):
+        kb.njit(returning("a + a", "a"))(np.array(["a"]))
