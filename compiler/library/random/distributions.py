@@ -42,7 +42,10 @@ class Distributions(Source):
 
     def binomial(self: Value, n: Value, p: Value, size: Value = None) -> Value:
         """Draws from the binomial distribution."""
-        return self._sample("binomial", 0, size, (n, p), lambda n, p: kind(n) != "f" and all_positive(n, p) and p <= 1)
+        is_usual = lambda n, p: kind(n) != "f" and all_positive(n, p) and p <= 1
+        # With more trials, rounding in the first term of the distribution would begin to show.
+        shortcut = lambda n, p: n <= 1000 and min(float(p), 1.0 - float(p)) * float(n) <= 30, self._binomial
+        return self._sample("binomial", 0, size, (n, p), is_usual, shortcut=shortcut)
 
     def chisquare(self: Value, df: Value, size: Value = None) -> Value:
         """Draws from the chi-square distribution."""

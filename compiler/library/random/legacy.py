@@ -111,7 +111,8 @@ class RandomState(Distributions):
 
     def standard_gamma(self: Value, shape: Value, size: Value = None) -> Value:
         """Draws from the gamma distribution with a scale of one."""
-        return self._sample("standard_gamma", 0.0, size, (shape,))
+        shortcut = lambda shape: shape > 1, self._gamma
+        return self._sample("standard_gamma", 0.0, size, (shape,), all_positive, shortcut=shortcut)
 
     def randint(self: Value, low: Value, high: Value = None, size: Value = None, dtype: DType = int) -> Value:
         """Draws integers from `low` up to, but not including, `high`."""

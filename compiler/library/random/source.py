@@ -149,6 +149,20 @@ class Source:
             product, count = product * self._unit(), count + 1
         return count
 
+    def _binomial(self: Value, trials: float, chance: float) -> int:
+        """Walks along the distribution of the rarer outcome. NumPy does so if it expects at most 30 of those."""
+        rarer = min(chance, 1.0 - chance)
+        other, mean = 1.0 - rarer, trials * rarer
+        first, bound = np.exp(trials * np.log(other)), min(trials, mean + 10.0 * sqrt(mean * other + 1.0))
+        count, mass, unit = 0, first, np.float64(self._unit())
+        while unit > mass:
+            count += 1
+            if count > bound:
+                count, mass, unit = 0, first, np.float64(self._unit())
+            else:
+                unit, mass = unit - mass, (trials - count + 1) * rarer * mass / (count * other)
+        return count if chance <= 0.5 else int(trials) - count
+
     def _integers(
         self: Value, method: str, low: Value, high: Value, size: Value, dtype: DType, *endpoint: bool
     ) -> Value:
