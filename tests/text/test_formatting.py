@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import kernbox as kb
-from kernbox._text import limited_output
+from kernbox._text import LimitedOutput
 from support.compare import check_kernel
 from support.source import doing, returning
 
@@ -57,7 +57,7 @@ def test_print_in_a_ufunc_and_before_an_error(capsys):
 
 
 def test_printed_output_can_be_limited(capsys):
-    with limited_output(100), pytest.raises(kb.MemoryLimitExceeded, match="100 characters"):
+    with LimitedOutput(100), pytest.raises(kb.MemoryLimitExceeded, match="100 characters"):
         kb.njit(doing("while True: print(a)", "a"))("word")
     assert capsys.readouterr().out == "word\n" * 20
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from support.compare import assert_same
-from support.source import define
 
 import kernbox as kb
+from support.compare import assert_same
+from support.source import define
 
 BOX = kb.Sandbox(timeout=30.0, memory="32MiB", output="1KiB")
 
