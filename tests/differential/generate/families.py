@@ -1,5 +1,7 @@
 """The shapes of whole programs. Each leads the compiler down other paths."""
 
+import dataclasses
+
 from ..tree import INT, Program, Type, block, statement
 from .arrays import ArrayStatements
 from .containers import ContainerStatements
@@ -50,7 +52,8 @@ def idioms(choices):
         writer.variables["cursor"] = INT
         return [writer.counting_while(statements) if writer.chance(0.15) else writer.for_loop(1, statements)]
 
-    return function(writer, body, prologue=[statement("cursor = 0")], extra_results=("cursor",))
+    program = function(writer, body, prologue=[statement("cursor = 0")], extra_results=("cursor",))
+    return dataclasses.replace(program, parameters=(*program.parameters, ("q", INT)))
 
 
 def nests(choices):

@@ -22,6 +22,10 @@ class IdiomStatements(Statements):
     def index(self, variable=None):
         if "cursor" in self.variables and not self.left_out.setdefault("cursor", self.chance(0.5)) and self.chance(0.3):
             return self.variable("cursor")
+        if self.indices and not self.left_out.setdefault("far", self.chance(0.6)) and self.chance(0.3):
+            templates = ("{0} + q", "{0} * q", "q - {0}", "{0} * q + k", "{0} + q - q", "np.uint8({0} & 255) + k % 3")
+            narrow = ("np.int8(np.int64({0}) * 5)", "np.uint32(np.int64({0}) - 1)", "np.uint8(np.int64({0})) * 3")
+            return Node(self.pick(templates + narrow), (Node(self.innermost(), type=INT),), INT)
         return super().index(variable)
 
     def innermost(self):
@@ -55,7 +59,7 @@ class IdiomStatements(Statements):
 
     def search(self, depth):
         found = self.last_match(depth)
-        return statement(f"{found.template}\n    break", *found.children)
+        return self.loop_depth and statement(f"{found.template}\n    break", *found.children)
 
     def scatter(self, depth):
         name = self.target()

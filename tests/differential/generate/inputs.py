@@ -3,17 +3,21 @@
 import dataclasses
 import random
 
+import numpy as np
+
 from support.arrays import special_values
 
 SIZES = (0, 1, 2, 3, 5, 8, 9, 16, 17, 31, 33, 37, 47, 64, 67, 70, 101)
 INNER_SIZES = (0, 1, 2, 3, 4, 5, 9, 19)
+# Offsets at which the arithmetic of addresses wraps.
+FAR = (2**29, 2**32, -(2**32), 2**44, 2**61, 2**61 + 1, 2**62, 2**63 - 1, -(2**63))
 LAYOUTS = ("C", "C", "F", "stepped", "reversed")
 RARE_LAYOUTS = ("read-only", "broadcast", "swapped", "unaligned")
 
 
 @dataclasses.dataclass(frozen=True)
 class Inputs:
-    """A recipe for arguments. `n` and `m` bound loops, `k` is a small offset and `p` holds indices."""
+    """A recipe for arguments. `n` and `m` bound loops, `k` is a small offset, `q` any, and `p` holds indices."""
 
     seed: int
     n: int
@@ -24,16 +28,18 @@ class Inputs:
     layouts: bool
     overlap: bool
     stray_index: bool
+    # Elements that share bytes within an array, or across dtypes. Only loops over scalars give these a meaning.
+    entangled: bool
 
     @classmethod
     def draw(cls, choices, same_sizes):
         n = choices.choice(SIZES)
         slack = 0 if same_sizes else choices.choice((0, 1, 3, n + 24, n + 24, n + 24))
-        flags = (choices.random() < chance for chance in (0.35, 0.3, 0.25, 0.15))
+        flags = (choices.random() < chance for chance in (0.35, 0.3, 0.25, 0.15, 0 if same_sizes else 0.12))
         return cls(choices.randrange(1000), n, min(n, choices.choice(INNER_SIZES)), slack, *flags)
 
     def simpler(self):
-        for flag in ("special", "layouts", "overlap", "stray_index"):
+        for flag in ("special", "layouts", "overlap", "stray_index", "entangled"):
             if getattr(self, flag):
                 yield dataclasses.replace(self, **{flag: False})
         for size in ("n", "m", "slack"):
@@ -48,6 +54,8 @@ class Inputs:
                 lines.append(f"{name} = {self._scalar(name, ty, choices)}")
             elif name == "p":
                 lines.append(f"p = {self._indices(ty, choices)}")
+            elif self.entangled and (line := self._entangled(name, ty, arrays, choices)):
+                lines.append(line)
             elif self.overlap and ty in arrays and choices.random() < 0.7:
                 lines.append(self._overlapping(name, arrays[ty], ty, choices))
             else:
@@ -56,6 +64,8 @@ class Inputs:
         return "".join(f"{line}\n" for line in lines)
 
     def _scalar(self, name, ty, choices):
+        if name == "q":
+            return choices.choice((0, 1, 1, 2, -1, choices.choice(FAR), choices.choice(FAR)))
         if name in ("n", "m", "k"):
             return {"n": self.n, "m": self.m, "k": choices.choice((0, 1, 1, 2, 3, 5, -1, -2))}[name]
         if self.special and choices.random() < 0.5:
@@ -78,6 +88,19 @@ class Inputs:
         for targets in (f"{name}, {other}", f"{other}, {name}"):
             views.append(f"{name} = {longer}; {targets} = {name}[{early}], {name}[{late}]")
         return choices.choice(views)
+
+    def _entangled(self, name, ty, arrays, choices):
+        others = [other for earlier, other in arrays.items() if earlier.kind in "iu" and earlier.rank == 1]
+        if others and ty.kind in "iu" and ty.rank == 1 and choices.random() < 0.6:
+            other = choices.choice(others)
+            whole = f"np.resize({other}, 8 * len({other}) + 8).astype({other}.dtype)"
+            return f"{name} = {whole}; {other}, {name} = {name}[: len({other})], {name}.view({ty.dtype!r})[1:]"
+        if choices.random() < 0.6:
+            return None
+        size, steps = self.n + self.slack, [choices.choice((0, 1, 1, 2)) for _ in range(ty.rank)]
+        strides = [step * np.dtype(ty.dtype).itemsize for step in steps]
+        memory = f"sample({ty.dtype!r}, {4 * size + 1})"
+        return f"{name} = np.lib.stride_tricks.as_strided({memory}, {(size,) * ty.rank}, {strides})"
 
     def _indices(self, ty, choices):
         length, top = self.n + self.slack, max(1, min(self.n, choices.choice((3, 100))))

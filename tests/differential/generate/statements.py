@@ -7,6 +7,7 @@ from ..tree import INT, Type, block, result_type, statement
 from .expressions import Expressions
 
 RANGES = ("{n}", "{n}", "{n}", "{n}", "1, {n}", "1, {n} - 1", "k, {n}", "0, {n}, 2", "{n} - 1, -1, -1", "{n}, 0, -3")
+RANGES = (*RANGES, *RANGES, "0, {n}, k", "{n} - 1, k, -k", "-{n}, 0", "-2, {n} - k")
 ERRORS = ("ZeroDivisionError", "IndexError", "ValueError", "(OverflowError, ValueError)", "ArithmeticError")
 
 
