@@ -13,6 +13,8 @@ from kernbox import _native
 from kernbox.errors import CompileError
 
 if TYPE_CHECKING:
+    import ast
+
     from kernbox._kernel import Kernel
     from kernbox._options import Options
     from kernbox.source import Source
@@ -128,6 +130,18 @@ def binder(function: FunctionType) -> Callable[..., tuple[Any, ...]]:
 
 def from_source(source: Source) -> FunctionType:
     """A function with this text and empty globals. Its decorators, defaults and annotations are not evaluated."""
+    module = compile(_bare_syntax(source)[0], source.filename, "exec", dont_inherit=True)
+    function = FunctionType(next(constant for constant in module.co_consts if inspect.iscode(constant)), {})
+    attach_source(function, source)
+    return function
+
+
+def syntax_of(source: Source) -> ast.FunctionDef | ast.Lambda:
+    """The function's node, on the lines of its file, without decorators, defaults and annotations."""
+    return _bare_syntax(source)[1]
+
+
+def _bare_syntax(source: Source) -> tuple[ast.Module, ast.FunctionDef | ast.Lambda]:
     import ast
 
     # The `if` and the brackets let the text keep its indentation.
@@ -146,10 +160,7 @@ def from_source(source: Source) -> FunctionType:
         vars(node)["type_params"] = []
     for argument in ast.walk(node.args):
         vars(argument)["annotation"] = None
-    module = compile(ast.increment_lineno(tree, source.first_line - 2), source.filename, "exec", dont_inherit=True)
-    function = FunctionType(next(constant for constant in module.co_consts if inspect.iscode(constant)), {})
-    attach_source(function, source)
-    return function
+    return ast.increment_lineno(tree, source.first_line - 2), node
 
 
 def parameter_names(function: FunctionType) -> list[str]:

@@ -79,7 +79,12 @@ def _text_of(function: FunctionType) -> dict[str, Any]:
 
 
 def _captured(function: FunctionType, seen: dict[FunctionType, _Recipe]) -> dict[str, Any]:
-    """The closure and the globals that the function reads. All of them become globals of the rebuilt function."""
+    """All of these become globals of the rebuilt function."""
+    return {name: _by_value(value, seen) for name, value in captured_values(function).items()}
+
+
+def captured_values(function: FunctionType) -> dict[str, Any]:
+    """The closure and the globals that the function reads."""
     values = {
         name: function.__globals__[name] for name in _globals_read(function.__code__) if name in function.__globals__
     }
@@ -88,7 +93,7 @@ def _captured(function: FunctionType, seen: dict[FunctionType, _Recipe]) -> dict
             values[name] = cell.cell_contents
         except ValueError:
             continue
-    return {name: _by_value(value, seen) for name, value in sorted(values.items())}
+    return dict(sorted(values.items()))
 
 
 def _globals_read(code: CodeType) -> Iterator[str]:

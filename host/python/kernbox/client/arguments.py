@@ -1,0 +1,140 @@
+"""Turns a call's arguments into the members of a request, keeping what a kernel could tell apart."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+
+from kernbox import _objects, typed
+from kernbox.errors import CompileError
+from kernbox.sandbox import Writable
+from kernbox.service import values
+from kernbox.service.changes import Changes, parts, rebuilt
+from kernbox.service.values import Tagged
+from kernbox.service.wire import WireError
+
+Array = np.ndarray[Any, Any]
+
+_HINT = "pass numbers, arrays, text, or tuples, lists, dicts, sets and dataclasses of them"
+_OVERLAP_EFFORT = 100_000
+_MAX_SHARED_BYTES = 1 << 32
+
+
+@dataclasses.dataclass(frozen=True)
+class RemoteDataset:
+    """An argument that stays on the service."""
+
+    name: str
+
+
+class Arguments:
+    """`is_elementwise` says that anything with `__array__` is an array, as it is for a ufunc."""
+
+    def __init__(self, arguments: tuple[Any, ...], keywords: dict[str, Any], is_elementwise: bool) -> None:
+        self._is_elementwise = is_elementwise
+        self._classes: dict[tuple[str, ...], type] = {}
+        self._views: dict[int, Tagged] = {}
+        self._buffers: list[Array] = []
+        everything = (*arguments, *keywords.values())
+        try:
+            self.changes = Changes(everything)
+            self._find_shared(list(parts(everything)))
+            sent = {"arguments": self._convert(list(arguments)), "keywords": self._convert(keywords)}
+        except RecursionError:
+            raise CompileError("an argument contains itself, or is nested too deeply", _HINT) from None
+        # The buffers come first, so that they are known when a view is decoded.
+        self.members = {"buffers": [Tagged("buffer", {"value": one}) for one in self._buffers]} | sent
+
+    def instance(self, members: dict[str, Any]) -> object:
+        """Decodes a named tuple of the reply, which can only be of a class that was passed."""
+        key = values.member(members, "name", str), *map(str, values.member(members, "fields", list))
+        if key not in self._classes or len(items := values.member(members, "items", list)) != len(key) - 1:
+            raise WireError("the reply has an instance of a class that was not passed")
+        return _objects.instantiate(self._classes[key], tuple(items))
+
+    def _convert(self, value: Any) -> Any:
+        kind = type(value)
+        if value is None or kind in (bool, int, float, complex, str, bytes, range):
+            return value
+        if isinstance(value, np.ndarray):
+            # This refuses masked arrays and the like.
+            _objects.category_of(kind)
+            return self._views.get(id(value)) or np.asarray(value)
+        if kind is Writable:
+            if isinstance(value.value, RemoteDataset):
+                raise ValueError("a dataset is read-only, so a kernel cannot change it; copy it in the kernel")
+            return Tagged("writable", {"value": self._convert(value.value)})
+        if kind is RemoteDataset:
+            return Tagged("dataset", {"name": value.name})
+        if isinstance(value, enum.Enum):
+            raise CompileError(f"the enum {kind.__name__} cannot be sent to the service", "pass the member's `.value`")
+        if isinstance(value, np.random.Generator | np.random.RandomState):
+            raise CompileError("a generator cannot be sent to the service", "pass a seed, and make it in the kernel")
+        if isinstance(value, typed.List | typed.Dict) and value._type is not None:
+            raise CompileError("a declared type cannot be sent to the service", "pass a plain list or dict")
+        if _objects.describe_class(kind)[0] in ("namedtuple", "dataclass"):
+            return self._fields(value)
+        if isinstance(value, tuple | list | dict):
+            return rebuilt(value, self._convert)
+        if self._is_elementwise and hasattr(value, "__array__") and not isinstance(value, np.generic | type):
+            return np.asarray(value)
+        return value
+
+    def _fields(self, value: Any) -> Tagged:
+        kind, names = type(value), _objects.describe_class(type(value))[1]
+        items = [getattr(value, name) for name in names]
+        if not isinstance(value, tuple) and any(id(part) in self._writable for part, _ in parts(tuple(items))):
+            raise CompileError(f"a {kind.__name__} holds an argument that is writable", "pass its fields separately")
+        self._classes[kind.__name__, *names] = kind
+        return Tagged("namedtuple", {"name": kind.__name__, "fields": names, "items": self._convert(items)})
+
+    def _find_shared(self, found: list[tuple[Any, bool]]) -> None:
+        """A change through one argument must show through any other that shares its memory."""
+        self._writable = {id(part) for part, is_writable in found if is_writable}
+        containers = [id(part) for part, _ in found if id(part) in self._writable and not isinstance(part, np.ndarray)]
+        if len(containers) != len(set(containers)):
+            raise CompileError("a writable container is passed twice, and the service would see two", "pass it once")
+        if not self._writable:
+            return
+        arrays = sorted((part for part, _ in found if isinstance(part, np.ndarray) and part.size), key=byte_bounds)
+        groups: list[list[Array]] = []
+        end = 0
+        for array in arrays:
+            low, high = byte_bounds(array)
+            if low >= end:
+                groups.append([])
+            groups[-1].append(array)
+            end = max(end, high)
+        for group in groups:
+            changing = [index for index, array in enumerate(group) if id(array) in self._writable]
+            if any(_overlap(group[one], other) for one in changing for other in group[:one] + group[one + 1 :]):
+                self._share(group)
+
+    def _share(self, group: list[Array]) -> None:
+        """Sends one buffer with views of it. What lies between their elements is sent as zeros."""
+        start = byte_bounds(group[0])[0] // 16 * 16
+        if (size := max(byte_bounds(array)[1] for array in group) - start) > _MAX_SHARED_BYTES:
+            raise CompileError("arguments that overlap span too much memory to be sent", "pass copies")
+        buffer = np.zeros(size, np.uint8)
+        for array in group:
+            place: Any = {
+                "shape": list(array.shape),
+                "start": array.ctypes.data - start,
+                "strides": list(array.strides),
+            }
+            if array.dtype.hasobject:
+                raise CompileError(f"kernels cannot use the dtype {array.dtype}", _HINT)
+            values.copy_elements(np.ndarray(array.shape, array.dtype, buffer, place["start"], array.strides), array)
+            self._views[id(array)] = Tagged("view", {"buffer": len(self._buffers), "dtype": array.dtype, **place})
+        self._buffers.append(buffer)
+
+
+def _overlap(first: Array, second: Array) -> bool:
+    try:
+        return bool(np.shares_memory(first, second, max_work=_OVERLAP_EFFORT))  # type: ignore[arg-type, unused-ignore]
+    except np.exceptions.TooHardError:
+        return True

@@ -1,0 +1,96 @@
+"""Runs a tenant's request in a worker, whatever becomes of that worker."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping, Sequence
+
+from kernbox.errors import TimeLimitExceeded
+from kernbox.sandbox import describe_error
+from kernbox.service import values
+from kernbox.service.channel import Outcome
+from kernbox.service.config import Config
+from kernbox.service.metrics import Call, Metrics
+from kernbox.service.pool import CannotStart, Pool, WorkerLost
+from kernbox.service.refusal import Refusal
+from kernbox.service.scheduler import Scheduler
+from kernbox.service.tenants import Directory
+
+log = logging.getLogger("kernbox.service")
+
+# A call changes nothing outside its reply, so it is safe to repeat when its worker dies.
+ATTEMPTS = 3
+
+
+class Service:
+    """All the state of one replica. `pool` exists between `start` and `close`."""
+
+    def __init__(self, config: Config, jobs: Mapping[str, str], scratch: bool) -> None:
+        self.settings = config.service
+        self.directory = Directory(config)
+        self.scheduler = scheduler = Scheduler(config.service.parallel_calls, config.service.queue)
+        self.metrics = Metrics()
+        self.metrics.running.set_function(lambda: scheduler.running)
+        self.metrics.queued.set_function(lambda: scheduler.admitted - scheduler.running)
+        self._jobs, self._scratch = jobs, scratch
+
+    async def start(self) -> None:
+        self.pool = Pool(self.settings, self._jobs, self._scratch, self.metrics)
+        try:
+            await self.pool.check()
+        except BaseException:
+            await self.pool.close()
+            raise
+
+    async def close(self) -> None:
+        await self.pool.close()
+
+    async def run(self, call: Call, media_type: str, body: Sequence[bytes]) -> list[bytes]:
+        """Returns the reply's body and notes the rest in `call`. Cancelling this kills the worker."""
+        async with self.scheduler.slot(call.tenant):
+            start = time.monotonic()
+            try:
+                return await self._run_until_answered(call, media_type, body)
+            except TimeoutError:
+                call.status, call.outcome = 200, Outcome.KILLED
+                limits = call.tenant.limits
+                message = (
+                    f"the call was stopped after {limits.deadline:g} s: "
+                    f"its time limit is {limits.timeout:g} s, and compiling may take {limits.compile_timeout:g} s more"
+                )
+                reply = {"error": describe_error(TimeLimitExceeded(message)), "output": "", "warnings": []}
+                return [values.encode(reply | {"usage": {"seconds": time.monotonic() - start}}, media_type)]
+            except CannotStart as error:
+                log.error("cannot start a worker: %s", error)
+                raise Refusal(503, "the service cannot start a worker; its log has the cause") from None
+            finally:
+                call.run_seconds = time.monotonic() - start
+
+    async def _run_until_answered(self, call: Call, media_type: str, body: Sequence[bytes]) -> list[bytes]:
+        async with asyncio.timeout(call.tenant.limits.deadline):
+            for _ in range(ATTEMPTS):
+                try:
+                    return await self._attempt(call, media_type, body)
+                except WorkerLost:
+                    log.warning("worker %s of tenant %a was lost", call.worker, call.tenant.name)
+        raise Refusal(500, f"the call lost its worker {ATTEMPTS} times; it may need more memory than a worker has")
+
+    async def _attempt(self, call: Call, media_type: str, body: Sequence[bytes]) -> list[bytes]:
+        limits = call.tenant.limits
+        worker = await self.pool.take(call.tenant)
+        call.worker = worker.pid
+        heading = {"job": call.job, "function": call.function, "media_type": media_type}
+        try:
+            report, reply = await worker.exchange(heading, body, limits.max_reply)
+        except BaseException as error:
+            self.pool.stop(worker, "died" if isinstance(error, WorkerLost) else "killed")
+            raise
+        if report.retiring:
+            self.pool.stop(worker, "retired")
+        else:
+            self.pool.give_back(worker)
+        call.status, call.outcome = report.status, Outcome(report.outcome)
+        call.cpu_seconds, call.memory_bytes = report.cpu_microseconds / 1e6, report.memory_bytes
+        return reply

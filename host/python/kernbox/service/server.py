@@ -1,0 +1,65 @@
+"""Puts an application on a socket, until a signal asks it to stop."""
+
+from __future__ import annotations
+
+import logging
+import signal
+import socket
+import sys
+
+import uvicorn
+from fastapi import FastAPI
+
+from kernbox.service.metrics import call_log
+
+# Longer than load balancers commonly keep an idle connection, so that they are the ones to close it.
+_KEEP_ALIVE_SECONDS = 75
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Port 0 takes any free port. Connections wait in the backlog until `serve` is ready for them."""
+    family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)[0]
+    listener = socket.create_server(address, family=family, backlog=2048)
+    # Connections inherit this. Without it, a response's body waits for the acknowledgement of its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def serve(app: FastAPI, listener: socket.socket) -> None:
+    """On SIGINT or SIGTERM it takes no more connections, finishes the calls under way, ends the workers and returns."""
+    _log_to_standard_error()
+    settings = app.state.service.settings
+    config = uvicorn.Config(
+        app,
+        # Unlike httptools, h11 bounds the size of a request's headers.
+        http="h11",
+        ws="none",
+        lifespan="on",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        forwarded_allow_ips=list(settings.trusted_proxies),
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=settings.shutdown_seconds,
+    )
+    server = uvicorn.Server(config)
+    # After a clean shutdown uvicorn raises the signal again, for these handlers.
+    earlier = {number: signal.signal(number, server.handle_exit) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        server.run([listener])
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+def _log_to_standard_error() -> None:
+    logging.basicConfig(stream=sys.stderr, level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    call_log.setLevel(logging.INFO)
+    call_log.propagate = False
+    if not call_log.handlers:
+        call_log.addHandler(logging.StreamHandler(sys.stderr))

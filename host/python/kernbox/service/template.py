@@ -1,0 +1,103 @@
+"""The process that workers are forked from: `python -m kernbox.service.template FD SETTINGS`.
+
+Forking takes milliseconds where starting Python takes most of a second, and the workers share its pages. As their
+parent it also does the killing, since only a parent knows that a process id has not been reused.
+"""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from kernbox.service import channel, jobs, worker
+
+_REAPING_SECONDS = 0.2
+
+
+@dataclass
+class _Child:
+    number: int
+    scratch: str | None
+
+
+class _Template:
+    def __init__(self, control: socket.socket, table: Mapping[str, jobs.Job], wants_scratch: bool) -> None:
+        self._control, self._jobs, self._wants_scratch = control, table, wants_scratch
+        self._children: dict[int, _Child] = {}
+
+    def serve(self) -> None:
+        """Returns when the server has gone, and leaves no worker behind."""
+        self._control.settimeout(_REAPING_SECONDS)
+        try:
+            while self._obey():
+                self._reap(os.WNOHANG)
+        finally:
+            for pid in self._children:
+                os.kill(pid, signal.SIGKILL)
+            self._reap(0)
+
+    def _obey(self) -> bool:
+        try:
+            message, descriptors, _, _ = socket.recv_fds(self._control, channel.COMMAND.size, 1)
+        except TimeoutError:
+            return True
+        except ConnectionError:
+            return False
+        if not message:
+            return False
+        command, number = channel.COMMAND.unpack(message)
+        if command == channel.KILL:
+            for pid in [pid for pid, child in self._children.items() if child.number == number]:
+                os.kill(pid, signal.SIGKILL)
+        for descriptor in descriptors:
+            try:
+                self._fork(number, descriptor)
+            except OSError as error:
+                print(f"kernbox: cannot start a worker: {error}", file=sys.stderr, flush=True)
+            os.close(descriptor)
+        return True
+
+    def _fork(self, number: int, descriptor: int) -> None:
+        scratch = tempfile.mkdtemp(prefix="kernbox-worker-") if self._wants_scratch else None
+        parent = os.getpid()
+        if pid := os.fork():
+            self._children[pid] = _Child(number, scratch)
+            return
+        try:
+            self._control.close()
+            worker.main(socket.socket(fileno=descriptor), self._jobs, parent, scratch)
+        finally:
+            os._exit(0)
+
+    def _reap(self, options: int) -> None:
+        while self._children and (pid := os.waitpid(-1, options)[0]):
+            if scratch := self._children.pop(pid).scratch:
+                shutil.rmtree(scratch, ignore_errors=True)
+
+
+def main() -> None:
+    # A supervisor may signal every process of the service, and the server needs its workers to finish their calls.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The only other thread is the runtime's timer, which a forked child starts again.
+    warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
+    control, settings = socket.socket(fileno=int(sys.argv[1])), json.loads(sys.argv[2])
+    table = jobs.load(settings["jobs"])
+    # A collection would write to every object, and so copy their pages into each worker.
+    gc.collect()
+    gc.freeze()
+    control.sendall(b"!")
+    _Template(control, table, settings["scratch"]).serve()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,281 @@
+"""Python values as JSON and raw bytes. Decoding trusts nothing, and builds only the types that are named here.
+
+None, bools, ints, finite floats, strings, lists and most dicts are plain JSON. Any other value is an object whose
+`type` member says what it is.
+"""
+
+from __future__ import annotations
+
+import collections
+import functools
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from kernbox.service.wire import Bytes, Reader, WireError, Writer
+
+MAX_DEPTH = 40
+MAX_FIELDS = 1024
+# Numbers can be chosen so that their hashes collide, which makes a dict quadratic; 64-bit ones hardly can.
+_INTEGERS = range(-(2**63), 2**64)
+_MAX_DIMENSIONS = 64
+_SIMPLE_DTYPE = re.compile(r"[<>|]?(?:[biufcSUV][1-9][0-9]{0,8}|[Mm]8(?:\[[0-9]{0,9}[A-Za-z]{1,2}\])?)")
+_COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Tagged:
+    """A value of a type that the two sides of one route agree on."""
+
+    type: str
+    members: dict[str, Any]
+
+
+class UnsupportedValue(TypeError):
+    """A value has no form in a message."""
+
+
+def encode(value: object, media_type: str) -> bytes:
+    encoder = _Encoder(Writer(media_type))
+    return encoder.writer.finish(encoder.value(value, 0))
+
+
+def decode(message: Bytes, media_type: str, tags: Mapping[str, Callable[[dict[str, Any]], object]] = {}) -> Any:
+    """`tags` builds the `Tagged` values that are expected. Arrays are copies, which the caller owns."""
+    reader = Reader(message, media_type)
+    return _Decoder(reader, tags).value(reader.document, 0)
+
+
+@dataclass
+class _Encoder:
+    writer: Writer
+
+    def value(self, value: Any, depth: int) -> Any:
+        if depth > MAX_DEPTH:
+            raise UnsupportedValue(f"a value is nested more than {MAX_DEPTH} deep")
+        each: Callable[[Iterable[Any]], list[Any]] = lambda items: [self.value(item, depth + 1) for item in items]
+        kind = type(value)
+        if value is None or kind is bool or kind is str:
+            return value
+        if kind is int:
+            if value not in _INTEGERS:
+                raise OverflowError("an int does not fit in 64 bits")
+            return value
+        if kind is float:
+            return value if math.isfinite(value) else {"type": "float", "value": str(value)}
+        if kind is list:
+            return each(value)
+        if kind is dict:
+            if all(type(key) is str and key != "type" for key in value):
+                return dict(zip(value, each(value.values())))
+            return {"type": "dict", "items": [each(pair) for pair in value.items()]}
+        if kind is np.ndarray:
+            return {"type": "array", **self._array(value)}
+        if isinstance(value, np.generic):
+            return {"type": "scalar", **self._array(np.asarray(value))}
+        if kind in _COLLECTIONS.values():
+            return {"type": kind.__name__, "items": each(value)}
+        if kind is complex:
+            return {"type": "complex", **dict(zip(("real", "imag"), each((value.real, value.imag))))}
+        if kind is bytes or kind is bytearray:
+            return {"type": kind.__name__, "size": len(value), **self.writer.add(memoryview(value))}
+        if kind is range or kind is slice:
+            return {"type": kind.__name__, "items": each((value.start, value.stop, value.step))}
+        if isinstance(value, np.dtype):
+            return {"type": "dtype", "dtype": _describe_dtype(value)}
+        if isinstance(value, type) and issubclass(value, np.number | np.bool):
+            return {"type": "scalar_type", "dtype": _describe_dtype(np.dtype(value))}
+        if kind is Tagged:
+            return {"type": value.type, **dict(zip(value.members, each(value.members.values())))}
+        if isinstance(value, tuple) and (fields := getattr(value, "_fields", None)) is not None:
+            return {"type": "namedtuple", "name": kind.__name__, "fields": list(fields), "items": each(value)}
+        raise UnsupportedValue(f"a value of type {kind.__name__} cannot be sent to or from the service")
+
+    def _array(self, array: np.ndarray[Any, Any]) -> dict[str, Any]:
+        members = {"dtype": _describe_dtype(array.dtype), "shape": list(array.shape)}
+        if array.flags.f_contiguous and not array.flags.c_contiguous:
+            members["order"], array = "F", array.T
+        if array.dtype.names is not None:
+            # The bytes between fields may belong to fields that this view leaves out.
+            array, records = np.zeros(array.shape, array.dtype), array
+            copy_elements(array, records)
+        data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data if array.nbytes else memoryview(b"")
+        return members | self.writer.add(data)
+
+
+def copy_elements(target: np.ndarray[Any, Any], source: np.ndarray[Any, Any]) -> None:
+    """Leaves alone the bytes between the fields of a record."""
+    if source.dtype.names is None:
+        target[...] = source
+    for name in source.dtype.names or ():
+        copy_elements(target[name], source[name])
+
+
+def _describe_dtype(dtype: np.dtype[Any]) -> Any:
+    if dtype.hasobject:
+        raise UnsupportedValue(f"an array of {dtype} holds references, which cannot be sent to or from the service")
+    if dtype.subdtype:
+        return {"base": _describe_dtype(dtype.base), "shape": list(dtype.shape)}
+    if dtype.names is None or dtype.fields is None:
+        return dtype.str
+    fields = [[name, _describe_dtype(dtype.fields[name][0]), dtype.fields[name][1]] for name in dtype.names]
+    titles = [(*dtype.fields[name], None)[2] for name in dtype.names]
+    has_titles = any(title is not None for title in titles)
+    return {"fields": fields, "itemsize": dtype.itemsize} | ({"titles": titles} if has_titles else {})
+
+
+@dataclass
+class _Decoder:
+    reader: Reader
+    tags: Mapping[str, Callable[[dict[str, Any]], object]]
+
+    def value(self, node: Any, depth: int) -> Any:
+        if depth > MAX_DEPTH:
+            raise WireError(f"a value is nested more than {MAX_DEPTH} deep")
+        if type(node) is list:
+            return [self.value(item, depth + 1) for item in node]
+        if type(node) is int and node not in _INTEGERS:
+            raise WireError("an integer does not fit in 64 bits")
+        if type(node) is not dict:
+            return node
+        if "type" not in node or member(node, "type", str) in self.tags:
+            members = {key: self.value(item, depth + 1) for key, item in node.items()}
+            return self.tags[node["type"]](members) if "type" in node else members
+        try:
+            return self._tagged(node, depth)
+        except WireError:
+            raise
+        except (ValueError, TypeError, OverflowError, SyntaxError) as error:
+            # What a constructor refuses: an unhashable key, a dtype that does not exist, a field's name.
+            raise WireError(f"a value of type `{node['type']}` is malformed: {error}") from None
+
+    def _tagged(self, node: dict[str, Any], depth: int) -> object:
+        items: Callable[[], list[Any]] = lambda: self.value(member(node, "items", list), depth)
+        match tag := node["type"]:
+            case "array":
+                return self._array(node)
+            case "scalar":
+                return self._array({**node, "shape": []})[()]
+            case "tuple" | "set" | "frozenset":
+                return _COLLECTIONS[tag](items())
+            case "dict":
+                pairs = member(node, "items", list)
+                if not all(type(pair) is list and len(pair) == 2 for pair in pairs):
+                    raise WireError("each item of a `dict` is a list of a key and a value")
+                return dict(self.value(pair, depth) for pair in pairs)
+            case "float" if node.get("value") in ("nan", "inf", "-inf"):
+                return float(node["value"])
+            case "float":
+                raise WireError('the `value` of a `float` is "nan", "inf" or "-inf"')
+            case "complex":
+                parts = self.value([node.get("real"), node.get("imag")], depth)
+                if not all(type(part) in (int, float) for part in parts):
+                    raise WireError("a `complex` needs the numbers `real` and `imag`")
+                return complex(*parts)
+            case "bytes" | "bytearray":
+                data = self.reader.take(node, _count(node.get("size"), "size"))
+                return bytes(data) if tag == "bytes" else bytearray(data)
+            case "range":
+                return range(*items())
+            case "slice":
+                return slice(*items())
+            case "dtype":
+                return _dtype(node.get("dtype"), 0)
+            case "scalar_type":
+                return _dtype(member(node, "dtype", str), 0).type
+            case "namedtuple":
+                return _named_tuple(member(node, "name", str), tuple(member(node, "fields", list)))._make(items())
+        raise WireError(f"{tag[:40]!r} is not a type of value")
+
+    def _array(self, node: dict[str, Any]) -> np.ndarray[Any, Any]:
+        dtype, shape = _dtype(node.get("dtype"), 0), _shape(node)
+        if dtype.subdtype or not dtype.itemsize:
+            raise WireError(f"an array cannot have the dtype {dtype}")
+        if (order := node.get("order", "C")) not in ("C", "F"):
+            raise WireError('the `order` of an array is "C" or "F"')
+        data = self.reader.take(node, math.prod(shape) * dtype.itemsize)
+        return np.ndarray(shape, dtype, data, order=order).copy(order)
+
+
+def member(node: Mapping[str, Any], name: str, kind: type[T]) -> T:
+    """A member of a decoded object, which must be there and have this type."""
+    value = node.get(name) if type(node) is dict else None
+    if type(value) is not kind:
+        raise WireError(f"expected an object whose `{name}` has the type {kind.__name__}")
+    return value
+
+
+def _count(value: object, name: str) -> int:
+    if type(value) is not int or not 0 <= value < 2**63:
+        raise WireError(f"`{name}` takes integers that are not negative")
+    return value
+
+
+def _shape(node: Mapping[str, Any]) -> tuple[int, ...]:
+    if len(shape := member(node, "shape", list)) > _MAX_DIMENSIONS:
+        raise WireError(f"an array has at most {_MAX_DIMENSIONS} dimensions")
+    return tuple(_count(length, "shape") for length in shape)
+
+
+def _dtype(node: Any, depth: int) -> np.dtype[Any]:
+    dtype: np.dtype[Any]
+    if type(node) is str and _SIMPLE_DTYPE.fullmatch(node):
+        dtype = np.dtype(node)
+        # NumPy accepts a unit such as `0s`, and later divides by it.
+        if dtype.kind in "Mm" and not np.datetime_data(dtype)[1]:
+            raise WireError("a unit of time cannot be zero")
+        return dtype
+    if type(node) is not dict or depth > 8:
+        raise WireError('a `dtype` is a string such as "<f8", or describes records nested at most 8 deep')
+    if "base" in node:
+        dtype = np.dtype((_dtype(node["base"], depth + 1), _shape(node)))
+        return dtype
+    fields = member(node, "fields", list)
+    if not 0 < len(fields) <= MAX_FIELDS or not all(type(field) is list and len(field) == 3 for field in fields):
+        raise WireError(f"a record has from 1 to {MAX_FIELDS} `fields`, each a name, a dtype and an offset")
+    layout: Any = {
+        "names": [name for name, _, _ in fields],
+        "formats": [_dtype(inner, depth + 1) for _, inner, _ in fields],
+        "offsets": [_count(offset, "offset") for _, _, offset in fields],
+        "itemsize": _count(node.get("itemsize"), "itemsize"),
+    }
+    if "titles" in node:
+        layout["titles"] = [None if title is None else str(title) for title in member(node, "titles", list)]
+        if len(layout["titles"]) != len(fields):
+            raise WireError("a record with `titles` has one for each field")
+    if any(offset + inner.itemsize > layout["itemsize"] for offset, inner in zip(layout["offsets"], layout["formats"])):
+        raise WireError("a field reaches past the end of its record")
+    record: np.dtype[Any] = np.dtype(layout)
+    return record
+
+
+def view_of(buffers: list[Any], members: Mapping[str, Any]) -> np.ndarray[Any, Any]:
+    """An array on the bytes of one of the `buffers` of a request, which other arrays may share."""
+    index, dtype, shape = _count(members.get("buffer"), "buffer"), members.get("dtype"), _shape(members)
+    start, strides = _count(members.get("start"), "start"), member(members, "strides", list)
+    if index >= len(buffers) or type(buffer := buffers[index]) is not np.ndarray or not buffer.flags.c_contiguous:
+        raise WireError("the `buffer` of a `view` is the index of an earlier `buffer` whose `value` is an array")
+    if not isinstance(dtype, np.dtype) or dtype.subdtype or not dtype.itemsize or 0 in shape:
+        raise WireError("a `view` has at least one element, and a `dtype` that is a value of the type `dtype`")
+    if len(strides) != len(shape) or not all(type(stride) is int and abs(stride) < 2**63 for stride in strides):
+        raise WireError("a `view` has an integer in `strides` for each dimension")
+    # NumPy's own check could overflow.
+    reaches = [stride * (length - 1) for stride, length in zip(strides, shape)]
+    low, high = (start + sum(extreme(reach, 0) for reach in reaches) for extreme in (min, max))
+    if low < 0 or high + dtype.itemsize > buffer.nbytes or math.prod(shape) * dtype.itemsize > 2**32:
+        raise WireError("a `view` reaches outside its buffer, or has more than 4 GiB of elements")
+    return np.ndarray(shape, dtype, buffer.reshape(-1).view(np.uint8), start, strides)
+
+
+@functools.lru_cache(maxsize=256)
+def _named_tuple(name: str, fields: tuple[str, ...]) -> Any:
+    """Cached, since a kernel is compiled anew for each class."""
+    if len(fields) > MAX_FIELDS or not all(type(field) is str for field in fields):
+        raise WireError(f"a named tuple has at most {MAX_FIELDS} `fields`, which are strings")
+    return collections.namedtuple(name, fields, rename=True)

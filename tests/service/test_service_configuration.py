@@ -1,0 +1,102 @@
+"""The configuration file: what it means, and that each mistake is reported with its key."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from kernbox.service.config import ConfigError, HubTable, Limits, ServiceTable, load
+from support.service import digest_of, tenant_table
+
+ROOT = Path(__file__).parents[2]
+ALPHA = tenant_table("alpha")
+TYPICAL = tenant_table("alpha", timeout=2, memory="256MiB", concurrency=2) + (
+    '\n[datasets.prices]\npath = "prices.npy"  # relative to this file\ntenants = ["alpha"]\n'
+)
+
+
+@pytest.fixture
+def loaded(tmp_path):
+    np.save(tmp_path / "prices.npy", np.arange(4.0))
+    np.save(tmp_path / "objects.npy", np.array([None]))
+    np.savez(tmp_path / "several.npz", a=np.arange(4.0))
+    (tmp_path / "short.npy").write_bytes((tmp_path / "prices.npy").read_bytes()[:-1])
+
+    def loaded(text, encoding="utf-8"):
+        (tmp_path / "service.toml").write_bytes(text.encode(encoding))
+        return load(tmp_path / "service.toml")
+
+    return loaded
+
+
+def dataset(path="prices.npy", tenants='["alpha"]'):
+    return f'{ALPHA}[datasets.prices]\npath = "{path}"\ntenants = {tenants}\n'
+
+
+def test_a_file_without_a_version_is_version_1(loaded, tmp_path):
+    config = loaded(TYPICAL)
+    assert config == loaded(f"version = 1\n{TYPICAL}")
+    assert (config.tenants["alpha"].timeout, config.tenants["alpha"].memory) == (2.0, 256 << 20)
+    assert config.datasets["prices"].path == str(tmp_path / "prices.npy")
+
+
+def test_a_file_saved_on_windows_means_the_same(loaded):
+    windows = (
+        TYPICAL.replace("\n", "\r\n").replace(" = ", "\t=\t").replace(digest_of("alpha"), digest_of("alpha").upper())
+    )
+    assert loaded(windows, "utf-8-sig") == loaded(TYPICAL)
+    with pytest.raises(ConfigError, match="not UTF-8"):
+        loaded(TYPICAL, "utf-16")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("version = 2\n[later]", "version: this kernbox reads format 1, not 2"),
+        ("version = true", "version: must be a valid integer"),
+        ("[tenant.alpha]", "tenant: is not a known key; did you mean `tenants`?"),
+        ("tenants = 3", "tenants: must be a table"),
+        ("[tenants.alpha]", "tenants.alpha.token_sha256: is missing"),
+        (ALPHA + "timout = 1", "tenants.alpha.timout: is not a known key; did you mean `timeout`?"),
+        (ALPHA + "timeout = 0", "tenants.alpha.timeout: must be greater than 0"),
+        (ALPHA + "timeout = nan", "tenants.alpha.timeout: must be"),
+        (ALPHA + 'timeout = "2s"', "tenants.alpha.timeout: must be a valid number"),
+        (ALPHA + 'memory = "lots"', "tenants.alpha.memory: must be a size"),
+        (ALPHA + 'memory = "8GiB"', "tenants.alpha.memory: "),
+        (ALPHA + "concurrency = 1.5", "tenants.alpha.concurrency: must be a valid integer"),
+        (
+            ALPHA + ALPHA.replace("tenants.alpha", "tenants.beta"),
+            "tenants.beta.token_sha256: is the same as tenants.alpha",
+        ),
+        (ALPHA.replace("tenants.alpha", 'tenants."user:ada"'), "tenants.'user:ada': a name has"),
+        (tenant_table("anonymous"), "tenants.anonymous: this name is reserved"),
+        ("[service]\nqueu = 1", "service.queu: is not a known key; did you mean `queue`?"),
+        ('[service]\ntrusted_proxies = ["everyone"]', "service.trusted_proxies.0: 'everyone'"),
+        ("[anonymous]\nmemroy = 1", "anonymous.memroy: is not a known key; did you mean `memory`?"),
+        (dataset(tenants='["beta"]'), "datasets.prices.tenants: 'beta' is not a tenant"),
+        (dataset(tenants='["user:ada"]'), "datasets.prices.tenants: 'user:ada' needs a [jupyterhub] table"),
+        (dataset(tenants='"alpha"'), "datasets.prices.tenants: must be a valid list"),
+        (dataset("absent.npy"), "datasets.prices.path: cannot read"),
+        (dataset("objects.npy"), "datasets.prices.path: "),
+        (dataset("several.npz"), "datasets.prices.path: "),
+        (dataset("short.npy"), "datasets.prices.path: "),
+        ("[tenants\n", "is not valid TOML"),
+    ],
+    ids=lambda text: text[-40:],
+)
+def test_a_mistake_is_named(loaded, text, message):
+    with pytest.raises(ConfigError, match=re.escape(message)):
+        loaded(text)
+
+
+def test_a_token_written_in_place_of_its_digest_is_not_repeated(loaded):
+    with pytest.raises(ConfigError, match="tenants.alpha.token_sha256: must be the SHA-256") as caught:
+        loaded('[tenants.alpha]\ntoken_sha256 = "hunter2"')
+    assert "hunter2" not in str(caught.value)
+
+
+def test_the_manual_lists_every_key():
+    manual = (ROOT / "docs/service.md").read_text()
+    keys = [key for table in (Limits, HubTable, ServiceTable) for key in table.model_fields]
+    assert [key for key in keys if f"`{key}`" not in manual] == []
