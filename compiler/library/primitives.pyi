@@ -82,8 +82,8 @@ def raises_errors(*values: Value) -> bool:
 def raises_on_overflow() -> bool:
     """Whether the user's function has `overflow="raise"`. The library's own arithmetic wraps all the same."""
 
-def may_fuse(array: Array) -> bool:
-    """Whether it is, or is a view of, a result of `build`, which is never made if only one loop reads it."""
+def is_parallel() -> bool:
+    """Whether the user's function has `parallel=True`, so that the library's outermost loops may run on threads."""
 
 def kind(value: Value) -> str:
     """`dtype.kind` of a scalar, an array or anything that names a dtype."""
@@ -165,8 +165,11 @@ def trailing_zeros(x: Scalar) -> Scalar: ...
 
 # Loops
 
-def counted(start: int, stop: int, regroup: bool = False) -> Iterator[int]:
-    """The loop `range(start, stop)`. With `regroup`, its floating-point sums may be added in any order."""
+def counted(start: int, stop: int, regroup: bool = False, independent: bool | None = None) -> Iterator[int]:
+    """The loop `range(start, stop)`. With `regroup`, its floating-point sums may be added in any order.
+
+    A constant `independent` makes it a `prange` with that argument.
+    """
 
 def call_body(kernel: Function, *arguments: Value) -> Value:
     """Call a ufunc's or gufunc's own function, without broadcasting."""

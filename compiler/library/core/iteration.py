@@ -67,9 +67,19 @@ class Range:
 
 
 @implements("kernbox.prange")
-def prange(first: Value, second: Value = None, step: Value = 1, /, *, independent: bool = False) -> Value:
-    """A `range` whose iterations may run in any order."""
-    return Range(first, second, step)
+class ParallelRange(Range):
+    """A `range` whose iterations run on several threads, under `parallel=True`."""
+
+    independent: bool
+
+    def __new__(cls, first: Value, second: Value = None, step: Value = 1, /, *, independent: bool = False) -> Value:
+        plain = Range(first, second, step)
+        return instance(cls, start=plain.start, stop=plain.stop, step=plain.step, independent=independent)
+
+    def __iter__(self) -> Iterator[int]:
+        if is_constant(self.step) and self.step == 1:
+            return counted(self.start, self.stop, independent=self.independent)
+        return (self.__item__(index) for index in counted(0, len(self), independent=self.independent))
 
 
 @implements("ndarray.__iter__", "hook.iterate_long_tuple")

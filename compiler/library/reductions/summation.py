@@ -6,7 +6,21 @@ import numpy as np
 
 from ..core.arrays import each_index
 from ..elementary.floats import is_finite
-from ..primitives import DType, Function, Scalar, cast, counted, dtype_of, kind, make_complex, select
+from ..primitives import (
+    DType,
+    Function,
+    Scalar,
+    cast,
+    counted,
+    dtype_of,
+    get,
+    is_parallel,
+    kind,
+    make_complex,
+    new_array,
+    put,
+    select,
+)
 
 BLOCK_BITS = 7
 BLOCK = 1 << BLOCK_BITS
@@ -39,6 +53,23 @@ def compensated(total: Scalar, lost: Scalar, term: Scalar) -> tuple[Scalar, Scal
     return total + corrected, finite_or_zero(corrected - (total + corrected - total))
 
 
+def block_sums(outer: tuple[int, ...], length: int, term: Function, dtype: DType) -> Iterator[Scalar]:
+    def block_sum(block: int) -> Scalar:
+        partial = cast(0, dtype)
+        for step in counted(0, min(BLOCK, length - block * BLOCK), regroup=True):
+            partial += cast(term((*outer, block * BLOCK + step)), dtype)
+        return partial
+
+    count = (length + BLOCK - 1) >> BLOCK_BITS
+    if not is_parallel() or len(outer) > 0:
+        return (block_sum(block) for block in counted(0, count))
+    # Threads fill an array, so that the blocks are still added in order.
+    sums = new_array((count,), dtype)
+    for block in counted(0, count):
+        put(sums, block, block_sum(block))
+    return (get(sums, block) for block in counted(0, count))
+
+
 def add_up(shape: tuple[int, ...], term: Function, dtype: DType) -> Scalar:
     """The sum of `term(index)` as `dtype` over a shape. The result is of the widest dtype of that kind."""
     wide = widest(dtype)
@@ -50,9 +81,6 @@ def add_up(shape: tuple[int, ...], term: Function, dtype: DType) -> Scalar:
     # There is no wider type, so short blocks are added plainly, and their sums with Kahan's compensation.
     lost = cast(0, wide)
     for outer in each_index(shape[:-1]):
-        for block in counted(0, (shape[-1] + BLOCK - 1) >> BLOCK_BITS):
-            partial = cast(0, wide)
-            for step in counted(0, min(BLOCK, shape[-1] - block * BLOCK), regroup=True):
-                partial += cast(term((*outer, block * BLOCK + step)), wide)
+        for partial in block_sums(outer, shape[-1], term, wide):
             total, lost = compensated(total, lost, partial)
     return total

@@ -15,18 +15,27 @@ const BUDGET: usize = 200;
 pub struct Affine {
     pub base: Value,
     /// Each varying value with its coefficient, which is not the constant 0.
-    pub terms: SmallVec<[(Value, Value); 3]>,
+    pub terms: Terms,
+}
+
+type Terms = SmallVec<[(Value, Value); 3]>;
+
+fn add_term(values: &mut Values, terms: &mut Terms, value: Value, factor: Value) {
+    match terms.iter_mut().find(|(known, _)| *known == value) {
+        Some((_, coefficient)) => *coefficient = values.add(*coefficient, factor),
+        None => terms.push((value, factor)),
+    }
 }
 
 impl Affine {
     pub fn of(values: &mut Values, invariance: &mut Invariance, value: Value) -> Self {
         let mut affine = Self { base: values.int(0), terms: SmallVec::new() };
         let mut pending = vec![(value, values.int(1))];
-        let mut steps = 0;
+        let (mut steps, mut invariant_terms) = (0, Terms::new());
         while let Some((value, factor)) = pending.pop() {
             steps += 1;
             if invariance.holds(values, value) {
-                affine.base = values.address(affine.base, &[value], &[factor]);
+                add_term(values, &mut invariant_terms, value, factor);
                 continue;
             }
             match values.operation(value).filter(|_| steps < BUDGET) {
@@ -42,12 +51,12 @@ impl Affine {
                 Some((Op::ShiftLeft, &[a, count])) if let Some(count @ 0..63) = values.bits(count) => {
                     pending.push((a, values.with_constant(Op::Multiply, factor, 1 << count)));
                 }
-                _ => match affine.terms.iter_mut().find(|(known, _)| *known == value) {
-                    Some((_, coefficient)) => *coefficient = values.add(*coefficient, factor),
-                    None => affine.terms.push((value, factor)),
-                },
+                _ => add_term(values, &mut affine.terms, value, factor),
             }
         }
+        affine.base = invariant_terms
+            .into_iter()
+            .fold(affine.base, |sum, (value, factor)| values.address(sum, &[value], &[factor]));
         affine.terms.retain(|(_, coefficient)| values.bits(*coefficient) != Some(0));
         affine
     }
@@ -86,7 +95,9 @@ pub fn fingerprint(values: &Values, value: Value) -> i64 {
             Some((Op::Subtract, &[a, b])) => of(values, a, budget).wrapping_sub(of(values, b, budget)),
             Some((Op::Multiply, &[a, b])) => of(values, a, budget).wrapping_mul(of(values, b, budget)),
             Some((Op::Negate, &[a])) => of(values, a, budget).wrapping_neg(),
-            _ => values.bits(value).unwrap_or_else(|| BuildHasherDefault::<DefaultHasher>::new().hash_one(value)) as i64,
+            _ => {
+                values.bits(value).unwrap_or_else(|| BuildHasherDefault::<DefaultHasher>::new().hash_one(value)) as i64
+            }
         }
     }
     of(values, value, &mut { BUDGET })

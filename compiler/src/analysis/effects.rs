@@ -18,7 +18,7 @@ impl Writes {
             Kind::Store | Kind::Runtime(Import::Resize) if !writes.buffers.contains(&instruction.arguments[0]) => {
                 writes.buffers.push(instruction.arguments[0]);
             }
-            Kind::Routine(_) => writes.is_unknown = true,
+            Kind::Routine(_) | Kind::Runtime(Import::Parallel) => writes.is_unknown = true,
             Kind::Call(callee) => writes.is_unknown |= !functions[callee.0].pure,
             _ => {}
         });

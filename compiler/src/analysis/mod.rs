@@ -4,4 +4,5 @@ pub mod affine;
 pub mod cost;
 pub mod effects;
 pub mod invariance;
+pub mod reductions;
 pub mod schedule;

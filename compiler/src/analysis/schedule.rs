@@ -45,7 +45,7 @@ struct Scheduler<'a> {
     homes: FxHashMap<Value, usize>,
     usages: FxHashMap<Value, Usage>,
     /// How often each anchored condition is used.
- condition_uses: FxHashMap<Value, usize>,
+    condition_uses: FxHashMap<Value, usize>,
     /// Every pure value in use, each after its operands.
     order: Vec<Value>,
 }
@@ -57,7 +57,8 @@ impl Schedule {
             bodies: Vec::new(),
             homes: FxHashMap::default(),
             usages: FxHashMap::default(),
-            condition_uses: FxHashMap::default(), order: Vec::new(),
+            condition_uses: FxHashMap::default(),
+            order: Vec::new(),
         };
         scheduler.visit(&function.body, Point { body: 0, position: 0 }, None);
         let mut before: FxHashMap<_, Vec<_>> = FxHashMap::default();
@@ -98,7 +99,9 @@ impl Scheduler<'_> {
             depth: construct.map_or(0, |_| self.bodies[owner.body].depth + 1),
             repeats: construct.is_some_and(|construct| construct.as_loop().is_some_and(|inner| !inner.hints.cold)),
             is_rare: construct.is_some_and(|construct| match &construct.kind {
-                Kind::If(_, arms) => self.values.rare_arm(construct.arguments[0]).is_some_and(|arm| std::ptr::eq(&arms[arm][..], body)),
+                Kind::If(_, arms) => {
+                    self.values.rare_arm(construct.arguments[0]).is_some_and(|arm| std::ptr::eq(&arms[arm][..], body))
+                }
                 _ => false,
             }),
             instructions: body.iter().map(std::ptr::from_ref).collect(),
@@ -141,7 +144,7 @@ impl Scheduler<'_> {
         };
         if let Some(mut other) = usage.point {
             usage.is_used_within |= point.body != other.body;
- while point.body != other.body {
+            while point.body != other.body {
                 let deeper =
                     if self.bodies[point.body].depth > self.bodies[other.body].depth { &mut point } else { &mut other };
                 *deeper = self.bodies[deeper.body].owner;

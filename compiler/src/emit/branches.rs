@@ -10,7 +10,8 @@ use crate::ir::{Body, ErrorId, Instruction, Kind, Label, Op, Value, Values};
 /// Whether all that a construct yields is the condition of the `if` after it, as for `a and b`. Its jumps
 /// can then go straight to the arms.
 pub fn decides(values: &Values, schedule: &Schedule, first: &Instruction, second: &Instruction) -> bool {
-    let (Kind::Block(..) | Kind::If(..), &[result], Kind::If(..)) = (&first.kind, &first.results[..], &second.kind) else {
+    let (Kind::Block(..) | Kind::If(..), &[result], Kind::If(..)) = (&first.kind, &first.results[..], &second.kind)
+    else {
         return false;
     };
     let condition = second.arguments[0];
@@ -25,7 +26,11 @@ impl Emitter<'_> {
     }
 
     pub fn jump(&mut self, label: Label, arguments: &[Value]) {
-        let decision = |side| self.branch_depth(|nesting| matches!(*nesting, Nesting::Decision(own, when) if (own, when) == (label, side)));
+        let decision = |side| {
+            self.branch_depth(
+                |nesting| matches!(*nesting, Nesting::Decision(own, when) if (own, when) == (label, side)),
+            )
+        };
         if let (Some(if_true), Some(if_false)) = (decision(true), decision(false)) {
             let known = self.values.as_bool(arguments[0]);
             if known.is_none() {
@@ -36,7 +41,9 @@ impl Emitter<'_> {
             return;
         }
         self.push_all(arguments);
-        let Some(depth) = self.branch_depth(|nesting| matches!(nesting, Nesting::Target(target, _) if *target == label)) else {
+        let Some(depth) =
+            self.branch_depth(|nesting| matches!(nesting, Nesting::Target(target, _) if *target == label))
+        else {
             self.end_fuel();
             self.code().return_();
             return;
@@ -62,7 +69,9 @@ impl Emitter<'_> {
             let is_first = condition == decider.results[0];
             return self.block(end, |this| {
                 this.block(Nesting::Decision(decided, !is_first), |this| {
-                    this.block(Nesting::Decision(decided, is_first), |this| this.construct(Nesting::Plain, decider, earlier));
+                    this.block(Nesting::Decision(decided, is_first), |this| {
+                        this.construct(Nesting::Plain, decider, earlier)
+                    });
                     this.body(&arms[0]);
                 });
                 this.body(&arms[1]);
@@ -104,7 +113,8 @@ impl Emitter<'_> {
 
     /// Whether a condition holds by a comparison of floats. Cranelift negates one only after making a number of it.
     fn is_float_test(&self, (condition, expected): (Value, bool)) -> bool {
-        let compares_floats = |(op, operands): (Op, &[Value])| op.is_comparison() && self.values.primitive(operands[0]).is_float();
+        let compares_floats =
+            |(op, operands): (Op, &[Value])| op.is_comparison() && self.values.primitive(operands[0]).is_float();
         expected && self.values.operation(condition).is_some_and(compares_floats)
     }
 
@@ -127,7 +137,9 @@ impl Emitter<'_> {
 
     /// An `if` on conditions that nearly always hold. A branch for each is cheaper than combining them.
     fn guarded(&mut self, end: Nesting, conjuncts: Vec<(Value, bool)>, [usual, rare]: [&Body; 2]) {
-        if let [only] = conjuncts[..] && self.is_float_test(only) {
+        if let [only] = conjuncts[..]
+            && self.is_float_test(only)
+        {
             self.push(only.0);
             return self.usually(end, |this| this.body(usual), |this| this.rare_body(rare));
         }

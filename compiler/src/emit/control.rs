@@ -137,7 +137,8 @@ impl Emitter<'_> {
         self.code().i64_const(error.0.into());
         self.push_all(passed);
         (passed.len()..2).for_each(|_| _ = self.code().i64_const(0));
-        self.branch_depth(|nesting| matches!(nesting, Nesting::Failure)).expect("a function that can fail has a failure block")
+        self.branch_depth(|nesting| matches!(nesting, Nesting::Failure))
+            .expect("a function that can fail has a failure block")
     }
 
     fn index(&mut self, error: ErrorId, index: Value, length: Value, position: Value) {
@@ -206,7 +207,7 @@ impl Emitter<'_> {
             let (counter, end) = (this.declare(&[counter])[0], this.new_local(ValType::I64));
             this.set(&[counter, end]);
             this.code().local_get(counter).local_get(end).i64_lt_s().if_(BlockType::Empty);
-            
+
             let run_to = |this: &mut Self, limit: u32, polls: bool| {
                 this.code().loop_(BlockType::Empty);
                 this.inside(Nesting::Head { carried: parameters.clone(), is_cold: inner.hints.cold }, |this| {

@@ -55,11 +55,12 @@ pub fn emit(module: &Module, id: FunctionId, linkage: &mut Linkage, failure_type
         module,
         values,
         function,
-        is_entry: id.0 == 0,
+        is_entry: id.0 == 0 || module.task == Some(id),
         linkage,
         schedule: &Schedule::new(values, function),
         nesting: Vec::new(),
-        is_in_rare_code: false, fuel: 0,
+        is_in_rare_code: false,
+        fuel: 0,
         bases: Vec::new(),
         bytes: Vec::new(),
         hints: Vec::new(),
@@ -96,7 +97,8 @@ pub fn emit(module: &Module, id: FunctionId, linkage: &mut Linkage, failure_type
         wasm_encoder::Function::new_with_locals_types(emitter.local_types[function.parameters.len()..].iter().copied());
     let start = body.byte_len() as u32;
     body.raw(emitter.bytes);
-    let hint = |(offset, is_taken)| BranchHint { branch_func_offset: start + offset, branch_hint_value: u32::from(is_taken) };
+    let hint =
+        |(offset, is_taken)| BranchHint { branch_func_offset: start + offset, branch_hint_value: u32::from(is_taken) };
     Emitted {
         body,
         hints: emitter.hints.into_iter().map(hint).collect(),
@@ -107,7 +109,8 @@ pub fn emit(module: &Module, id: FunctionId, linkage: &mut Linkage, failure_type
 /// Whether it is a loop that may be left other than at its end.
 pub fn has_early_exit(instruction: &Instruction) -> bool {
     let can_fail = &mut |inner: &Instruction| matches!(inner.kind, Kind::Index(_) | Kind::Check(_) | Kind::Raise(_));
-    instruction.as_loop().is_some_and(|inner| !inner.hints.cold) && (instruction.any(can_fail) || !instruction.exits().is_empty())
+    instruction.as_loop().is_some_and(|inner| !inner.hints.cold)
+        && (instruction.any(can_fail) || !instruction.exits().is_empty())
 }
 
 impl Emitter<'_> {

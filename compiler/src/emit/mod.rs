@@ -61,7 +61,7 @@ fn value_type(ty: Ty) -> ValType {
 impl Linkage {
     fn new(module: &Module, model: MemoryModel, has_read_only_data: bool) -> Self {
         let is_resident = model == MemoryModel::Resident;
-        let mut functions = vec![FunctionId(0)];
+        let mut functions = Vec::from_iter([FunctionId(0)].into_iter().chain(module.task));
         let mut needed = Vec::new();
         let mut next = 0;
         while let Some(function) = functions.get(next).map(|id| &module.functions[id.0]) {
@@ -142,12 +142,17 @@ pub fn emit(module: &Module, settings: &Settings, has_read_only_data: bool, comp
         let start = (code.byte_len() - body.byte_len()) as u32;
         let lines = sites.into_iter().map(|(offset, site)| (start + offset, module.sites.user_line(site)));
         compiled.source_map.extend(settings.keep_stages.then_some(lines).into_iter().flatten());
-        if !branches.is_empty() { hints.function_hints(index, branches); }
+        if !branches.is_empty() {
+            hints.function_hints(index, branches);
+        }
         names.append(index, &function.name);
     }
 
     let (mut memories, mut exports, mut globals) = (MemorySection::new(), ExportSection::new(), GlobalSection::new());
     exports.export(abi::ENTRY, ExportKind::Func, linkage.function_index(FunctionId(0)));
+    if let Some(task) = module.task {
+        exports.export(abi::TASK, ExportKind::Func, linkage.function_index(task));
+    }
     if linkage.is_resident {
         memories.memory(MemoryType { minimum: 0, maximum: None, memory64: false, shared: false, page_size_log2: None });
         exports.export(abi::HEAP, ExportKind::Memory, 0);

@@ -78,7 +78,8 @@ impl Emitter<'_> {
     }
 
     pub fn runs_in_strips(&self, instruction: &Instruction) -> bool {
-        let is_hot_and_innermost = instruction.as_loop().is_some_and(|inner| !inner.hints.cold && self.is_innermost(inner));
+        let is_hot_and_innermost =
+            instruction.as_loop().is_some_and(|inner| !inner.hints.cold && self.is_innermost(inner));
         is_hot_and_innermost && self.polls() && !self.is_brief(instruction)
     }
 
@@ -110,7 +111,9 @@ impl Emitter<'_> {
         let (fuel, mut parked) = (self.fuel, parked.to_vec());
         for nesting in &self.nesting {
             if let Nesting::Head { carried, .. } = nesting {
-                parked.extend(carried.iter().filter(|&&local| !matches!(self.local_type(local), ValType::I32 | ValType::I64)));
+                parked.extend(
+                    carried.iter().filter(|&&local| !matches!(self.local_type(local), ValType::I32 | ValType::I64)),
+                );
             }
         }
         let park = |(position, local): (usize, u32)| {
@@ -135,7 +138,12 @@ impl Emitter<'_> {
                 Kind::Load { .. } | Kind::Store => &instruction.arguments[1..],
                 _ => &instruction.arguments[..],
             };
-            needed.extend(computed.flat_map(|(_, operands)| operands).chain(used).filter(|value| !inner.parameters.contains(value)));
+            needed.extend(
+                computed
+                    .flat_map(|(_, operands)| operands)
+                    .chain(used)
+                    .filter(|value| !inner.parameters.contains(value)),
+            );
         });
         needed.retain(|&value| Some(value) != inner.counter);
         self.with_copies(&needed, |this, copies| {

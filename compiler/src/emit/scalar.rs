@@ -105,7 +105,9 @@ impl Emitter<'_> {
 
     /// Whether a select is `a if a < b else b` or its mirror image, which the processor has an instruction for.
     fn is_extreme(&self, operands: &[Value]) -> bool {
-        self.values.matching(Op::Less, operands[0]).is_some_and(|[a, b]| operands[1..] == [a, b] || operands[1..] == [b, a])
+        self.values
+            .matching(Op::Less, operands[0])
+            .is_some_and(|[a, b]| operands[1..] == [a, b] || operands[1..] == [b, a])
     }
 
     /// Extends the low bits of the `i32` on the stack, for a narrow type.

@@ -11,7 +11,14 @@ impl Values {
         let first = operands[0];
         let bits = match op {
             Op::Lookup(_) | Op::Pack | Op::Select => return None,
-            Op::Expect | Op::Rarely | Op::Splat | Op::Extract(_) | Op::Half(_) | Op::Reverse | Op::Bitcast | Op::Any => self.bits(first)?,
+            Op::Expect
+            | Op::Rarely
+            | Op::Splat
+            | Op::Extract(_)
+            | Op::Half(_)
+            | Op::Reverse
+            | Op::Bitcast
+            | Op::Any => self.bits(first)?,
             Op::Convert => return self.fold_conversion(first, ty),
             _ if op.is_comparison() => {
                 let order = match self.as_float(first) {

@@ -86,6 +86,20 @@ pub struct LoopHints {
     pub cold: bool,
     /// It is known to end within a few iterations, so it needs no poll of its own.
     pub brief: bool,
+    pub threads: Threads,
+}
+
+/// Whether a loop's iterations may be shared among threads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Threads {
+    #[default]
+    Never,
+    /// A loop of the library: if they can be shown not to collide.
+    Allowed,
+    /// A `prange`: likewise, with a warning otherwise.
+    Wanted,
+    /// The user has promised that they do not collide.
+    Promised,
 }
 
 /// A new contiguous array, kept as the rule for its elements until fusion has had its chance. Its
@@ -100,6 +114,7 @@ pub struct Map {
     pub fortran: bool,
     /// The fallback of a fused version, which is not worth optimising.
     pub cold: bool,
+    pub threads: Threads,
     pub body: Body,
 }
 

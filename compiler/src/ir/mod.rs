@@ -22,7 +22,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use instruction::{
-    Body, ErrorId, FunctionId, Instruction, Kind, Label, Loop, LoopHints, Map, Operands, size, walk,
+    Body, ErrorId, FunctionId, Instruction, Kind, Label, Loop, LoopHints, Map, Operands, Threads, size, walk,
 };
 pub use range::Range;
 pub use rewrite::Substitution;
@@ -39,6 +39,10 @@ pub struct Module {
     pub values: Values,
     /// The entry point comes first.
     pub functions: Vec<Function>,
+    /// The function that is exported as [`crate::abi::TASK`].
+    pub task: Option<FunctionId>,
+    /// The name of each entry of [`crate::Compiled::routines`].
+    pub routines: Vec<Name>,
     pub sites: Sites,
 }
 

@@ -124,7 +124,11 @@ impl Values {
                 && primitive.is_float()
             {
                 let nothing = self.float(self.ty(term), if op == Op::Add { -0.0 } else { 0.0 });
-                let term = if is_first { self.select(condition, term, nothing) } else { self.select(condition, nothing, term) };
+                let term = if is_first {
+                    self.select(condition, term, nothing)
+                } else {
+                    self.select(condition, nothing, term)
+                };
                 return Some(self.binary(op, total, term));
             }
         }

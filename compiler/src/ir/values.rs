@@ -481,6 +481,22 @@ impl Values {
         self.pure(Op::Any, Primitive::Bool.into(), &[mask])
     }
 
+    /// The 64-bit form in which a word crosses the module's boundary or lies in a container.
+    pub fn encode(&mut self, word: Value) -> Value {
+        let bits = match self.primitive(word) {
+            Primitive::Buffer => return word,
+            Primitive::F32 => self.bitcast(word, Primitive::U32),
+            Primitive::F64 => self.bitcast(word, Primitive::I64),
+            _ => word,
+        };
+        self.convert(bits, Primitive::I64)
+    }
+
+    pub fn decode(&mut self, encoded: Value, primitive: Primitive) -> Value {
+        let bits = if primitive == Primitive::F32 { self.convert(encoded, Primitive::U32) } else { encoded };
+        if primitive.is_float() { self.bitcast(bits, primitive) } else { self.convert(bits, primitive) }
+    }
+
     /// The bytes of an array of this shape, or a size that no allocation can have if that overflows.
     pub fn byte_size(&mut self, shape: &[Value], item_size: usize) -> Value {
         let mut exact = self.int(item_size as i64);

@@ -145,7 +145,7 @@ fn is_well_typed(op: Op, ty: Ty, operands: &[Ty]) -> bool {
             (Op::Pack, _) => operands.len() == usize::from(ty.lanes) && operands.iter().all(|&lane| lane == scalar),
             (Op::Extract(lane), &[from]) => from.primitive == ty.primitive && lane < from.lanes,
             (Op::Half(_), &[from]) => from == ty.primitive.vector(2 * ty.lanes) && ty.size() >= 16,
- (Op::Any, &[mask]) => mask.is_vector() && mask == mask.mask(),
+            (Op::Any, &[mask]) => mask.is_vector() && mask == mask.mask(),
             (_, &[a, b]) if op.is_comparison() => a == b && ty == a.mask(),
             _ => operands.iter().all(|&operand| operand == ty),
         }

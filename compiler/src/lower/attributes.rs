@@ -195,7 +195,11 @@ impl Lowering<'_> {
                 Value::partial(Value::library(&format!("{PRIMITIVES}replace_fields")), vec![owner.clone()].into())
             }
             (Type::Object(object), "_asdict") if owner.items().is_some() => {
-                let pairs = object.fields.iter().zip(owner.parts()).map(|((name, _), item)| Value::tuple([Value::text(name), item]));
+                let pairs = object
+                    .fields
+                    .iter()
+                    .zip(owner.parts())
+                    .map(|((name, _), item)| Value::tuple([Value::text(name), item]));
                 Value::partial(Value::library("builtins.dict"), vec![Value::tuple(pairs)].into())
             }
             (Type::Object(_), _) => return Ok(owner.field(name)),

@@ -253,7 +253,13 @@ impl<'a> Lowering<'a> {
             ..Compiled::default()
         };
         Lowered {
-            module: Module { values: self.values, functions: self.functions, sites: self.sites },
+            module: Module {
+                values: self.values,
+                functions: self.functions,
+                task: None,
+                routines: compiled.routines.iter().map(|routine| routine.name.clone()).collect(),
+                sites: self.sites,
+            },
             compiled,
             stored,
         }

@@ -15,7 +15,9 @@ const PART_LIMIT: usize = 20_000;
 fn count_down(ty: &Type, budget: usize) -> Option<usize> {
     match ty {
         Type::Tuple(items) => items.iter().try_fold(budget.checked_sub(1)?, |left, item| count_down(item, left)),
-        Type::Object(object) => object.fields.iter().try_fold(budget.checked_sub(1)?, |left, (_, ty)| count_down(ty, left)),
+        Type::Object(object) => {
+            object.fields.iter().try_fold(budget.checked_sub(1)?, |left, (_, ty)| count_down(ty, left))
+        }
         Type::Optional(inner) => count_down(inner, budget),
         _ => budget.checked_sub(1),
     }
@@ -126,7 +128,8 @@ impl Lowering<'_> {
         self.at(span);
         let list = self.call_named("builtins.list", vec![items])?;
         for expr in &exprs[plain..] {
-            let (method, operand) = if let ExprKind::Starred(inner) = &expr.kind { ("extend", &**inner) } else { ("append", expr) };
+            let (method, operand) =
+                if let ExprKind::Starred(inner) = &expr.kind { ("extend", &**inner) } else { ("append", expr) };
             let operand = self.expression(operand)?;
             self.at(expr.span);
             self.call_special(&list, method, vec![operand])?;
@@ -284,9 +287,7 @@ impl Lowering<'_> {
     fn constant_text(&self, value: &Value) -> Option<String> {
         match value.as_constant() {
             Some(Constant::Str(text)) => Some(text.to_string()),
-            Some(Constant::DType(dtype)) if self.in_library() || dtype.number().is_some() => {
-                Some(dtype.to_string())
-            }
+            Some(Constant::DType(dtype)) if self.in_library() || dtype.number().is_some() => Some(dtype.to_string()),
             _ if value.as_scalar()?.number == crate::types::Number::Bool => None,
             _ => self.known_integer(value).map(|integer| integer.to_string()),
         }

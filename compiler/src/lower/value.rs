@@ -288,19 +288,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// The 64-bit form in which a word crosses the module's boundary or lies in a container.
-    pub(super) fn encode_word(&mut self, word: ir::Value) -> ir::Value {
-        let bits = match self.values.primitive(word) {
-            Primitive::Buffer => return word,
-            Primitive::F32 => self.values.bitcast(word, Primitive::U32),
-            Primitive::F64 => self.values.bitcast(word, Primitive::I64),
-            _ => word,
-        };
-        self.values.convert(bits, Primitive::I64)
-    }
-
     pub(super) fn encode(&mut self, words: &[ir::Value]) -> Words {
-        words.iter().map(|&word| self.encode_word(word)).collect()
+        words.iter().map(|&word| self.values.encode(word)).collect()
     }
 
     /// New anchored values for the encoded words of a type, and the value that they spell.
@@ -313,14 +302,7 @@ impl Lowering<'_> {
                 _ => self.values.anchored(Primitive::I64),
             };
             encoded.push(raw);
-            words.push(match primitive {
-                Primitive::F32 => {
-                    let bits = self.values.convert(raw, Primitive::U32);
-                    self.values.bitcast(bits, primitive)
-                }
-                Primitive::F64 => self.values.bitcast(raw, primitive),
-                _ => self.values.convert(raw, primitive),
-            });
+            words.push(self.values.decode(raw, primitive));
         }
         (encoded, self.assemble(ty, &words))
     }

@@ -42,7 +42,12 @@ fn find(values: &mut Values, functions: &[Function], construct: &Instruction) ->
     let is_next = |instruction: &Instruction| matches!(instruction.kind, Kind::Jump(label) if label == inner.label);
     let mut continuations = 0;
     walk(&inner.body, &mut |each| continuations += usize::from(is_next(each)));
-    if inner.hints.cold || inner.parameters.len() >= CARRIED_LIMIT || continuations > 1 || !is_next(last) || body.iter().any(Instruction::has_loop) {
+    if inner.hints.cold
+        || inner.parameters.len() >= CARRIED_LIMIT
+        || continuations > 1
+        || !is_next(last)
+        || body.iter().any(Instruction::has_loop)
+    {
         return None;
     }
     let mut invariance = Invariance::of(values, construct);
@@ -54,7 +59,8 @@ fn find(values: &mut Values, functions: &[Function], construct: &Instruction) ->
     opening.enumerate().find_map(|(position, load)| {
         let (buffer, ty) = (load.arguments[0], values.ty(load.results[0]));
         (ty.primitive != Primitive::Buffer && invariance.holds_for_all(values, &load.arguments)).then_some(())?;
-        let changes = |each: &&Instruction| Writes::of(std::slice::from_ref(each), functions).may_change(values, buffer);
+        let changes =
+            |each: &&Instruction| Writes::of(std::slice::from_ref(each), functions).may_change(values, buffer);
         let store = body.iter().rev().find(changes).filter(|each| matches!(each.kind, Kind::Store))?;
         let place = [buffer, next_iteration.value(values, load.arguments[1])];
         (store.arguments[..2] == place && values.ty(store.arguments[2]) == ty).then_some((position, store.arguments[2]))
@@ -69,7 +75,11 @@ fn carry(writer: &mut Writer, construct: &mut Instruction, position: usize, stor
     let (is_entered, ty) = (values.less(start, end), values.ty(stored));
     let place = Substitution::of(&[counter], &[start]).list(values, &load.arguments);
     let first = writer.branch(is_entered, |writer, is_entered| {
-        let value = if is_entered { writer.produce(Kind::Load { speculable: false }, &place, ty) } else { writer.values().zero(ty) };
+        let value = if is_entered {
+            writer.produce(Kind::Load { speculable: false }, &place, ty)
+        } else {
+            writer.values().zero(ty)
+        };
         [value].into_iter().collect()
     });
     inner.parameters.push(load.results[0]);

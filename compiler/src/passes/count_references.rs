@@ -38,7 +38,31 @@ pub fn run(module: &mut Module) {
         });
         let landings = [(function.label, Live::new())].into_iter().collect();
         Counter { values: &module.values, borrowed, landings }.body(&mut function.body);
+        cancel_pairs(&mut function.body);
     }
+}
+
+/// Drops a `retain` and its `release` if nothing can be freed between them, as for `rows[i][j]`.
+fn cancel_pairs(body: &mut Body) {
+    let (mut open, mut cancelled) = (Vec::<(Value, usize)>::new(), FxHashSet::default());
+    for (position, instruction) in body.iter_mut().enumerate() {
+        instruction.bodies_mut().iter_mut().for_each(cancel_pairs);
+        let may_free = &mut |inner: &Instruction| {
+            matches!(inner.kind, Kind::Runtime(Import::Release | Import::Disown) | Kind::Call(_) | Kind::Routine(_))
+        };
+        match instruction.kind {
+            Kind::Runtime(Import::Retain) => open.push((instruction.arguments[0], position)),
+            Kind::Runtime(Import::Release)
+                if let Some(index) = open.iter().position(|&(buffer, _)| buffer == instruction.arguments[0]) =>
+            {
+                cancelled.extend([open.remove(index).1, position]);
+            }
+            _ if !open.is_empty() && (instruction.any(may_free) || !instruction.exits().is_empty()) => open.clear(),
+            _ => {}
+        }
+    }
+    let mut positions = 0..;
+    body.retain(|_| positions.next().is_some_and(|position| !cancelled.contains(&position)));
 }
 
 fn count(import: Import, buffer: Value, site: Site) -> Instruction {

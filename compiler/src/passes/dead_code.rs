@@ -18,8 +18,13 @@ struct Liveness<'a> {
 pub fn remove(module: &mut Module, function: usize) {
     // Dropping an empty construct frees its condition, which may leave another one empty.
     loop {
-        let mut liveness =
-            Liveness { module, sources: FxHashMap::default(), targets: FxHashMap::default(), allocated: FxHashSet::default(), pending: Vec::new() };
+        let mut liveness = Liveness {
+            module,
+            sources: FxHashMap::default(),
+            targets: FxHashMap::default(),
+            allocated: FxHashSet::default(),
+            pending: Vec::new(),
+        };
         liveness.gather(&module.functions[function].body);
         let live = liveness.propagate();
         let targets = liveness.targets;
@@ -116,7 +121,10 @@ fn sweep(
         let Some((label, models)) = instruction.label().and_then(|label| Some((label, targets.get(&label)?))) else {
             return match instruction.kind {
                 Kind::Store => live.contains(&instruction.arguments[0]),
-                _ => !is_removable(instruction, functions) || instruction.results.iter().any(|result| live.contains(result)),
+                _ => {
+                    !is_removable(instruction, functions)
+                        || instruction.results.iter().any(|result| live.contains(result))
+                }
             };
         };
         keep_live(&mut instruction.results, models, live);

@@ -52,7 +52,7 @@ struct Read {
 pub fn run(module: &mut Module, remarks: &mut Remarks) {
     for index in 0..module.functions.len() {
         let mut body = std::mem::take(&mut module.functions[index].body);
-        let Module { values, functions, sites } = module;
+        let Module { values, functions, sites, .. } = module;
         let mut fuser = Fuser { values, functions, sites, remarks, leftovers: Substitution::default() };
         if body.iter().any(|instruction| instruction.any(&mut |inner| matches!(inner.kind, Kind::Map(_)))) {
             fuser.body(&mut body);
@@ -127,7 +127,8 @@ impl Fuser<'_> {
                 map,
                 consumer,
                 reads: &mut reads,
-                counters: Vec::new(), arms: Vec::new(),
+                counters: Vec::new(),
+                arms: Vec::new(),
                 positions: Substitution::default(),
             };
             if search.instruction(self.values, &later[consumer], None).is_none() {
@@ -174,7 +175,8 @@ impl Fuser<'_> {
             let place = (read.place, Substitution::of(&hints, &usual).list(self.values, &read.indices));
             places.push((place, &read.arms));
         }
-        let exclude_each_other = |a: &[(Label, usize)], b: &[(Label, usize)]| a.iter().zip(b).any(|(a, b)| a.0 == b.0 && a.1 != b.1);
+        let exclude_each_other =
+            |a: &[(Label, usize)], b: &[(Label, usize)]| a.iter().zip(b).any(|(a, b)| a.0 == b.0 && a.1 != b.1);
         let is_read_once = || places.iter().all(|a| places.iter().all(|b| a.0 == b.0 || exclude_each_other(a.1, b.1)));
         reads.len() <= LOAD_LIMIT
             && (is_read_once() || cost::of_iteration(self.values, self.functions, producer) <= CHEAP)
@@ -374,7 +376,10 @@ impl Search<'_> {
             movers.extend(start);
         }
         let indices = strides.iter().map(|&stride| offset.coefficient(values, stride)).collect();
-        self.reads.insert(load.results[0], Read { consumer: self.consumer, indices, part: start / size, place, arms: self.arms.clone() });
+        self.reads.insert(
+            load.results[0],
+            Read { consumer: self.consumer, indices, part: start / size, place, arms: self.arms.clone() },
+        );
         Some(())
     }
 }

@@ -33,7 +33,8 @@ fn rewrite(writer: &mut Writer, body: Body, escaping: &FxHashSet<Value>) {
         if instruction.as_loop().is_some_and(|inner| !inner.hints.cold) && instruction.any(is_allocation) {
             let values = writer.values();
             let is_entered = instruction.bounds().map(|(_, start, end)| values.less(start, end));
-            let mut hoister = Hoister { invariance: Invariance::of(values, &instruction), escaping, hoisted: Body::new() };
+            let mut hoister =
+                Hoister { invariance: Invariance::of(values, &instruction), escaping, hoisted: Body::new() };
             let body = std::mem::take(&mut instruction.bodies_mut()[0]);
             instruction.bodies_mut()[0] = writer.nested(|writer| hoister.body(writer, body, is_entered)).0;
             writer.body().append(&mut hoister.hoisted);
@@ -55,7 +56,9 @@ impl Hoister<'_> {
             let values = writer.values();
             values.site = instruction.site;
             match instruction.kind {
-                Kind::Runtime(Import::Allocate) if let Some(size) = self.size_before(values, &instruction, is_reached) => {
+                Kind::Runtime(Import::Allocate)
+                    if let Some(size) = self.size_before(values, &instruction, is_reached) =>
+                {
                     let (buffer, arguments) = (instruction.results[0], instruction.arguments.clone());
                     instruction.arguments = [size, values.int(0)].into_iter().collect();
                     self.hoisted.push(instruction);
@@ -69,7 +72,8 @@ impl Hoister<'_> {
                     is_reached = is_reached.map(|is_reached| values.and(is_reached, instruction.arguments[0]));
                 }
                 Kind::If(..) | Kind::Block(..) => {
-                    let may_leave = instruction.any(&mut |inner| matches!(inner.kind, Kind::Raise(_))) || !instruction.exits().is_empty();
+                    let may_leave = instruction.any(&mut |inner| matches!(inner.kind, Kind::Raise(_)))
+                        || !instruction.exits().is_empty();
                     is_reached = is_reached.filter(|_| !may_leave);
                     for arm in instruction.bodies_mut() {
                         *arm = writer.nested(|writer| self.body(writer, std::mem::take(arm), None)).0;
@@ -83,7 +87,12 @@ impl Hoister<'_> {
     }
 
     /// The bytes to allocate before the loop instead, if that can be done.
-    fn size_before(&mut self, values: &mut Values, allocation: &Instruction, is_reached: Option<Value>) -> Option<Value> {
+    fn size_before(
+        &mut self,
+        values: &mut Values,
+        allocation: &Instruction,
+        is_reached: Option<Value>,
+    ) -> Option<Value> {
         let size = allocation.arguments[0];
         let is_movable = !self.escaping.contains(&allocation.results[0])
             && self.invariance.holds(values, size)

@@ -8,6 +8,7 @@ mod fuse;
 mod hoist_allocations;
 mod hoist_checks;
 mod hoist_loads;
+mod parallelise;
 mod remarks;
 mod reuse_loads;
 mod share_checks;
@@ -20,7 +21,7 @@ mod writer;
 use self::remarks::Remarks;
 use self::writer::Writer;
 use crate::ir::Module;
-use crate::{Compiled, Diagnostic, Settings, Stage};
+use crate::{Compiled, Diagnostic, MemoryModel, Settings, Stage};
 
 struct Pass {
     name: &'static str,
@@ -36,6 +37,9 @@ const fn required(name: &'static str, run: fn(&mut Module, &mut Remarks)) -> Pas
     Pass { name, is_optional: false, run }
 }
 
+/// A resident module has no threads.
+const PARALLELISE: &str = "parallelise";
+
 const PASSES: &[Pass] = &[
     required("lower", |_, _| {}),
     optional("simplify", |module, _| simplify::run(module)),
@@ -44,6 +48,7 @@ const PASSES: &[Pass] = &[
     optional("unroll", unroll::run),
     optional("reuse-loads", |module, _| reuse_loads::run(module)),
     optional("simplify", |module, _| simplify::run(module)),
+    optional(PARALLELISE, parallelise::run),
     optional("hoist-checks", hoist_checks::run),
     optional("reuse-loads", |module, _| reuse_loads::run(module)),
     optional("hoist-loads", |module, _| hoist_loads::run(module)),
@@ -66,11 +71,18 @@ pub fn optional_passes() -> Vec<&'static str> {
 }
 
 /// Runs the passes. It fails only if it is told to stop, or the verifier finds that one of them is wrong.
-pub fn run(module: &mut Module, settings: &Settings, compiled: &mut Compiled, should_stop: &mut dyn FnMut() -> bool) -> Result<(), Diagnostic> {
+pub fn run(
+    module: &mut Module,
+    settings: &Settings,
+    compiled: &mut Compiled,
+    should_stop: &mut dyn FnMut() -> bool,
+) -> Result<(), Diagnostic> {
     let mut remarks = Remarks::default();
-    for pass in
-        PASSES.iter().filter(|pass| !pass.is_optional || !settings.disabled_passes.iter().any(|name| name == pass.name))
-    {
+    let is_disabled = |pass: &Pass| {
+        settings.disabled_passes.iter().any(|name| name == pass.name)
+            || (pass.name == PARALLELISE && settings.memory_model == MemoryModel::Resident)
+    };
+    for pass in PASSES.iter().filter(|pass| !pass.is_optional || !is_disabled(pass)) {
         (pass.run)(module, &mut remarks);
         if should_stop() {
             return Err(Diagnostic::stopped());
@@ -89,6 +101,7 @@ pub fn run(module: &mut Module, settings: &Settings, compiled: &mut Compiled, sh
             compiled.stages.push(Stage { pass: pass.name, text: listing.text, source_lines: listing.source_lines });
         }
     }
+    compiled.warnings.append(&mut remarks.warnings);
     compiled.remarks = remarks.finish(&module.sites);
     Ok(())
 }

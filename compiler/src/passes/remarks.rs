@@ -1,11 +1,12 @@
 //! Collects what the passes have to say about loops, for the user's lines.
 
-use crate::Remark;
 use crate::source::{Site, Sites};
+use crate::{Diagnostic, Remark};
 
 #[derive(Default)]
 pub struct Remarks {
     notes: Vec<(Site, String)>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Remarks {

@@ -17,7 +17,8 @@ pub fn run(module: &mut Module) {
 }
 
 fn rewrite(values: &mut Values, body: &mut [Instruction]) {
-    let is_plain = |instruction: &Instruction| accessed_value(instruction).is_some() || matches!(instruction.kind, Kind::Index(_));
+    let is_plain =
+        |instruction: &Instruction| accessed_value(instruction).is_some() || matches!(instruction.kind, Kind::Index(_));
     for run in body.split_inclusive_mut(|instruction| !is_plain(instruction)) {
         share(values, run);
     }
@@ -49,7 +50,10 @@ fn share(values: &mut Values, run: &mut [Instruction]) {
             None => values.split_constant(offset),
         };
         let (start, size) = (i128::from(start), values.ty(data).size() as i128);
-        groups.entry((buffer, rest, instruction.results.len(), stretch)).or_default().push((position, start..start + size));
+        groups
+            .entry((buffer, rest, instruction.results.len(), stretch))
+            .or_default()
+            .push((position, start..start + size));
     }
     for ((_, rest, ..), members) in groups.into_iter().filter(|(_, members)| members.len() > 1) {
         let low = members.iter().map(|(_, bytes)| bytes.start).min().unwrap_or_default();

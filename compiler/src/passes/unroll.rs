@@ -2,7 +2,7 @@
 //! indices are constants and the loop around them can be vectorised.
 
 use super::{Remarks, Writer};
-use crate::ir::{Body, Builder, Instruction, Kind, Module, Operands, Substitution, size};
+use crate::ir::{Body, Builder, Instruction, Kind, Module, Operands, Substitution, Threads, size};
 
 const TRIP_LIMIT: i128 = 4;
 /// Instructions in all the copies together.
@@ -37,6 +37,7 @@ fn unroll(writer: &mut Writer, construct: &Instruction) -> Option<()> {
         || size(&inner.body) as i128 * (end - start) > SIZE_LIMIT as i128
         || inner.body.iter().any(Instruction::has_loop)
         || !continues
+        || matches!(inner.hints.threads, Threads::Wanted | Threads::Promised)
     {
         return None;
     }

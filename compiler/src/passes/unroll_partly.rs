@@ -42,7 +42,8 @@ fn unroll(writer: &mut Writer, construct: &mut Instruction) -> Option<()> {
     let (last, body) = inner.body.split_last()?;
     // What a loop carries sets its pace, however it is written.
     let is_candidate = !inner.hints.cold && inner.step == 1 && inner.parameters.is_empty() && size(body) <= SIZE_LIMIT;
-    (is_candidate && body.iter().all(is_plain) && matches!(last.kind, Kind::Jump(label) if label == inner.label)).then_some(())?;
+    (is_candidate && body.iter().all(is_plain) && matches!(last.kind, Kind::Jump(label) if label == inner.label))
+        .then_some(())?;
     let values = writer.values();
     let mut invariance = Invariance::of(values, construct);
     body.iter().any(|each| streams(values, &mut invariance, counter, each)).then_some(())?;

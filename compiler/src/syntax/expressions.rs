@@ -165,7 +165,8 @@ impl Reader {
             Node::Tuple(node) => ExprKind::Tuple(self.list(&node.elts)?),
             Node::List(node) => ExprKind::List(self.list(&node.elts)?),
             Node::Set(node) => {
-                let display = if node.elts.iter().any(ast::Expr::is_starred_expr) { ExprKind::List } else { ExprKind::Tuple };
+                let display =
+                    if node.elts.iter().any(ast::Expr::is_starred_expr) { ExprKind::List } else { ExprKind::Tuple };
                 library_call("builtins.set", vec![spanned(display(self.list(&node.elts)?))], span)
             }
             Node::Dict(node) => self.dictionary(node, span)?,
@@ -241,7 +242,11 @@ impl Reader {
                 Some(key) => ExprKind::Tuple(vec![self.expression(key)?, self.expression(value)?]),
                 None => {
                     let function = Box::new(spanned(ExprKind::Attribute(self.boxed(value)?, "items".into())));
-                    ExprKind::Starred(Box::new(spanned(ExprKind::Call { function, arguments: Vec::new(), keywords: Vec::new() })))
+                    ExprKind::Starred(Box::new(spanned(ExprKind::Call {
+                        function,
+                        arguments: Vec::new(),
+                        keywords: Vec::new(),
+                    })))
                 }
             }));
         }

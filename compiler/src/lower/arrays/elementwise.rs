@@ -1,7 +1,7 @@
 //! Arrays that are defined element by element: broadcasting, and maps.
 
 use super::Array;
-use crate::ir::{self, Builder, Kind, Map, Op, Operands, Primitive, Range};
+use crate::ir::{self, Builder, Kind, LoopHints, Map, Op, Operands, Primitive, Range};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop};
 use crate::types::{DType, Layout, Type};
@@ -125,9 +125,17 @@ impl<'a> Lowering<'a> {
             };
             return Ok(Value::tuple((0..items.len()).map(item).collect::<Flow<Vec<_>>>()?));
         }
+        if element.is_array() {
+            return Err(self.error(
+                "element-assignment",
+                "an element of this array would be an array",
+                "pass a number here",
+            ));
+        }
         // Text has no dtype of its own. Elements that are copied or chosen fit in the longest that they came from.
         let is_text = element.is_instance_of("builtins.bytes") || element.is_instance_of("builtins.str");
-        let is_loaded = element.field("tag").is_some_and(|tag| self.values.range(tag.words[0]) == Range { low: 1, high: 1 });
+        let is_loaded =
+            element.field("tag").is_some_and(|tag| self.values.range(tag.words[0]) == Range { low: 1, high: 1 });
         if (is_text && !is_loaded) || element.is_literal_text() {
             let hint = "make the array with `np.empty(n, 'U20')` and fill it in a loop";
             return Err(self.error("unsupported", "the length of this text is not known while compiling", hint));
@@ -156,6 +164,7 @@ impl<'a> Lowering<'a> {
             parts: parts.len(),
             fortran,
             cold: false,
+            threads: self.library_threads(),
             body,
         };
         let buffer = self.values.new_buffer();
@@ -200,7 +209,7 @@ impl<'a> Lowering<'a> {
             return self.store_element(array, offset, &element, false);
         };
         let zero = self.values.int(0);
-        self.counted_iteration([zero, length], false, &[], |this, index| {
+        self.counted_iteration([zero, length], LoopHints::default(), &[], |this, index| {
             indices.push(index);
             let outcome = this.fill_axes(array, indices, rule);
             indices.pop();

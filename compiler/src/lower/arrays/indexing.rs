@@ -5,7 +5,7 @@ use crate::ir::{self, Builder, Kind, Op, Range};
 use crate::lower::flow::Exception;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
-use crate::types::{ArrayType, DType, Layout, Constant, Kind as NumberKind, Type};
+use crate::types::{ArrayType, Constant, DType, Kind as NumberKind, Layout, Type};
 
 const SLICE: &str = "builtins.slice";
 

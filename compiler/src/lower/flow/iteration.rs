@@ -7,11 +7,12 @@
 use std::sync::Arc;
 
 use super::loops::Seed;
+use crate::ir::{LoopHints, Threads};
 use crate::lower::frame::{FrameId, hash_of};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop};
-use crate::syntax;
-use crate::types::Type;
+use crate::types::{Constant, Type};
+use crate::{Dialect, syntax};
 
 pub const COUNTED: &str = "hook.counted";
 const GENERATOR: &str = "builtins.generator";
@@ -116,8 +117,7 @@ impl Lowering<'_> {
             return self.feed_each(items, consumer);
         }
         if iterable.is_instance_of(COUNTED) {
-            let (start, end, regroup) =
-                (iterable.words[0], iterable.words[1], self.values.as_bool(iterable.words[2]) == Some(true));
+            let (start, end) = (iterable.words[0], iterable.words[1]);
             if let [Some(start), Some(end)] = [start, end].map(|bound| self.values.as_integer(bound))
                 && self.is_building_tuple()
             {
@@ -126,7 +126,8 @@ impl Lowering<'_> {
                 return self.feed_each(items, consumer);
             }
             let seeds = self.function.consumers[consumer].seeds().to_vec();
-            return self.counted_iteration([start, end], regroup, &seeds, |this, counter| {
+            let hints = self.counted_hints(&iterable, consumer);
+            return self.counted_iteration([start, end], hints, &seeds, |this, counter| {
                 this.feed(consumer, Value::int(counter))
             });
         }
@@ -146,6 +147,32 @@ impl Lowering<'_> {
             ));
         };
         self.feed_all(&iterator, consumer)
+    }
+
+    fn counted_hints(&self, counted: &Value, mut consumer: usize) -> LoopHints {
+        let is_set = |position| counted.words.get(position).map(|&word| self.values.as_bool(word) == Some(true));
+        let mut owner = self.frame();
+        while let Consumer::Loop { frame, statement, .. } = &self.function.consumers[consumer] {
+            owner = &self.frames[frame.0];
+            let yields = statement.variables.get().is_some_and(|variables| variables.yields);
+            let Some(outer) = owner.consumer.filter(|_| yields) else { break };
+            consumer = outer;
+        }
+        let threads = match is_set(3).filter(|_| owner.options.parallel) {
+            Some(is_independent) if is_independent || owner.options.dialect == Dialect::Numba => Threads::Promised,
+            Some(_) => Threads::Wanted,
+            None if owner.callee.source.is_library => self.library_threads(),
+            None => Threads::Never,
+        };
+        let regroup = is_set(2) == Some(true) || matches!(threads, Threads::Wanted | Threads::Promised);
+        LoopHints { regroup, threads, ..LoopHints::default() }
+    }
+
+    /// Whether a loop that the library makes here may use threads. The loop around a ufunc is the embedder's to split.
+    pub(in crate::lower) fn library_threads(&self) -> Threads {
+        let is_within_users_call =
+            self.function.active_calls.iter().any(|(callee, _)| matches!(callee, Constant::Function(_)));
+        if self.frame().options.parallel && is_within_users_call { Threads::Allowed } else { Threads::Never }
     }
 
     /// Whether the innermost consumers only pass items along, from generator to generator, to make a tuple.

@@ -333,7 +333,7 @@ impl Lowering<'_> {
     pub(in crate::lower) fn counted_iteration(
         &mut self,
         bounds: [ir::Value; 2],
-        regroup: bool,
+        mut hints: LoopHints,
         seeds: &[Seed],
         mut body: impl FnMut(&mut Self, ir::Value) -> Flow<()>,
     ) -> Flow<()> {
@@ -341,7 +341,7 @@ impl Lowering<'_> {
         if self.values.as_bool(is_entered) == Some(false) {
             return Ok(());
         }
-        let hints = LoopHints { regroup: regroup || self.frame().options.fastmath, ..LoopHints::default() };
+        hints.regroup |= self.frame().options.fastmath;
         let outcome = self.lower_loop(Some(bounds), hints, seeds, &mut |this, counter| {
             counter.map_or(Ok(()), |counter| body(this, counter))
         });

@@ -60,6 +60,12 @@ impl Lowering<'_> {
                 let is_instance = self.call(&check, vec![class.clone(), value.clone()].into())?;
                 self.truth(&is_instance).map(Value::bool)
             }
+            ("builtins.isinstance", [_, class])
+                if !matches!(class.as_constant(), Some(Constant::Library(_) | Constant::Class(_))) =>
+            {
+                let message = format!("isinstance() needs a class, not {}", self.describe(&class.ty));
+                Err(self.error("call-arguments", message, "pass a class, such as `int`, or a tuple of classes"))
+            }
             ("builtins.isinstance", [value, class]) => {
                 let (is_present, ty) = match &value.ty {
                     Type::Optional(inner) => (value.words[0], &**inner),
@@ -82,7 +88,7 @@ impl Lowering<'_> {
             }
             ("builtins.hasattr", [value, attribute]) => {
                 let name = self.require_text(attribute)?;
- let exists = !self.is_private(value, name) && self.has_attribute(value, name)?;
+                let exists = !self.is_private(value, name) && self.has_attribute(value, name)?;
                 Ok(self.bool(exists))
             }
             ("builtins.getattr", [value, attribute]) => self.attribute(value, self.require_text(attribute)?),
@@ -193,6 +199,10 @@ impl Lowering<'_> {
 
     fn numpy_scalar(&mut self, number: Number, value: &Value) -> Flow<Value> {
         let (value, dtype) = (self.operand(value)?, Value::from(Constant::DType(DType::Number(number))));
+        if matches!(&value.ty, Type::Array(array) if array.rank == 0) {
+            let element = self.get_item(&value, &Value::tuple([]))?;
+            return self.numpy_scalar(number, &element);
+        }
         if value.is_array() || value.is_sequence() {
             return self.call_named("numpy.asarray", vec![value, dtype]);
         }

@@ -19,8 +19,10 @@ impl Lowering<'_> {
         let Some(primitive) = name.strip_prefix(PRIMITIVES) else { return self.call_builtin(name, arguments) };
         let arguments = match primitive {
             "instance" => return self.instance(arguments),
- "replace_fields" => return self.replace_fields(arguments),
-            "counted" => self.with_keywords(primitive, ["start", "stop", "regroup"], 2, arguments)?.into(),
+            "replace_fields" => return self.replace_fields(arguments),
+            "counted" => {
+                self.with_keywords(primitive, ["start", "stop", "regroup", "independent"], 2, arguments)?.into()
+            }
             "new_array" => self.with_keywords(primitive, ["shape", "dtype", "zeroed", "order"], 2, arguments)?.into(),
             "build" => self.with_keywords(primitive, ["shape", "element", "order"], 2, arguments)?.into(),
             "allocate" => self.with_keywords(primitive, ["size", "zeroed"], 2, arguments)?.into(),
@@ -62,7 +64,8 @@ impl Lowering<'_> {
         let original = arguments.positional.remove(0);
         let (Some(object), items) = (original.as_object(), original.parts()) else { return Ok(original) };
         let parameters: Vec<_> = object.fields.iter().map(|(name, _)| (&**name, ParameterKind::KeywordOnly)).collect();
-        let items = self.match_arguments("_replace", &parameters, arguments, |_, position| Ok(Some(items[position].clone())))?;
+        let items =
+            self.match_arguments("_replace", &parameters, arguments, |_, position| Ok(Some(items[position].clone())))?;
         Ok(Value::object(object.class.clone(), object.fields.iter().map(|(name, _)| name.clone()).zip(items)))
     }
 

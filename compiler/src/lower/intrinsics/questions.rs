@@ -33,7 +33,7 @@ impl Lowering<'_> {
                 Layout::Rows => "rows",
                 Layout::Any => "any",
             }),
-            ("may_fuse", [array]) => self.bool(array.words.iter().any(|word| self.map_strides.contains_key(word))),
+            ("is_parallel", []) => self.bool(self.frame().options.parallel),
             ("raises_on_overflow", []) => self.bool(self.frame().options.raise_on_overflow),
             ("static_range", bounds) => {
                 let known = bounds
@@ -56,7 +56,7 @@ impl Lowering<'_> {
                 let numbers = numbers.take_while(|&number| if step > 0 { number < stop } else { number > stop });
                 Value::tuple(numbers.map(|number| self.step(|this| Ok(this.int(number)))).collect::<Flow<Vec<_>>>()?)
             }
-            ("counted", [start, stop, regroup]) => {
+            ("counted", [start, stop, regroup, independent]) => {
                 let (start, stop, regroup) = (
                     self.index_word(start, "a loop's bound")?,
                     self.index_word(stop, "a loop's bound")?,
@@ -64,7 +64,12 @@ impl Lowering<'_> {
                 );
                 Value::library_object(
                     COUNTED,
-                    [("start", Value::int(start)), ("stop", Value::int(stop)), ("regroup", Value::bool(regroup))],
+                    [
+                        ("start", Value::int(start)),
+                        ("stop", Value::int(stop)),
+                        ("regroup", Value::bool(regroup)),
+                        ("independent", independent.clone()),
+                    ],
                 )
             }
             ("code_points", [text]) => {

@@ -71,10 +71,16 @@ impl Lowering<'_> {
         {
             return self.binary_python_ints(op, left, right);
         }
-        let is_wide = |operand: &Value| operand.words.first().is_some_and(|&word| self.values.range(word).magnitude() > 1 << 53);
+        let is_wide =
+            |operand: &Value| operand.words.first().is_some_and(|&word| self.values.range(word).magnitude() > 1 << 53);
         let are_words = left.as_scalar().is_some() && right.as_scalar().is_some();
-        if op == BinaryOp::Divide && common.python && common.kind() <= Kind::Integer && are_words && (is_wide(left) || is_wide(right))
-            && self.frame().options.dialect == Dialect::Python && !self.in_library()
+        if op == BinaryOp::Divide
+            && common.python
+            && common.kind() <= Kind::Integer
+            && are_words
+            && (is_wide(left) || is_wide(right))
+            && self.frame().options.dialect == Dialect::Python
+            && !self.in_library()
         {
             return self.call_hook("divide_ints", vec![left.clone(), right.clone()]);
         }

@@ -119,14 +119,16 @@ impl Lowering<'_> {
         let bounds = [self.values.less(below, wide), self.values.less(wide, above)];
         let (is_number, fits) = (self.values.equal(float, float), self.values.all(bounds));
         // One comparison settles nearly every value, and an addition then converts it, without a branch and in vectors too.
-        let (magnitude, limit) = (self.values.unary(Op::Absolute, wide), self.values.float(Primitive::F64, high.min(1 << 50) as f64));
+        let (magnitude, limit) =
+            (self.values.unary(Op::Absolute, wide), self.values.float(Primitive::F64, high.min(1 << 50) as f64));
         let is_small = self.values.less(magnitude, limit);
         let is_usual = if low < 0 { is_small } else { self.values.and(is_small, bounds[0]) };
         let is_unusual = self.values.not(is_usual);
         let is_unusual = self.values.unary(Op::Rarely, is_unusual);
         self.conditional(is_unusual, |this, is_unusual| {
             if !is_unusual {
-                let (whole, bias) = (this.values.unary(Op::Trunc, wide), this.values.float(Primitive::F64, INTEGER_BIAS));
+                let (whole, bias) =
+                    (this.values.unary(Op::Trunc, wide), this.values.float(Primitive::F64, INTEGER_BIAS));
                 let biased = this.values.add(whole, bias);
                 let bits = this.values.bitcast(biased, Primitive::I64);
                 let integer = this.values.with_constant(Op::Subtract, bits, INTEGER_BIAS.to_bits() as i64);

@@ -145,9 +145,15 @@ impl Lowering<'_> {
                 let classes = |side: &Value| match side.as_constant() {
                     Some(Constant::None) => Some(vec![self.class_of(&side.ty).into()]),
                     Some(Constant::Library(_) | Constant::Class(_)) => Some(vec![side.clone()]),
-                    _ => side.items().filter(|items| !items.is_empty() && items.iter().all(|item| matches!(item.as_constant(), Some(Constant::Library(_) | Constant::Class(_))))),
+                    _ => side.items().filter(|items| {
+                        !items.is_empty()
+                            && items.iter().all(|item| {
+                                matches!(item.as_constant(), Some(Constant::Library(_) | Constant::Class(_)))
+                            })
+                    }),
                 };
-                Some(Value::tuple([classes(left)?, classes(right)?].concat())).filter(|_| !left.is_none() || !right.is_none())
+                Some(Value::tuple([classes(left)?, classes(right)?].concat()))
+                    .filter(|_| !left.is_none() || !right.is_none())
             }
             BinaryOp::Multiply => {
                 let (items, count) = left

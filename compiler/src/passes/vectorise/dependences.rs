@@ -68,7 +68,7 @@ impl Vectoriser<'_> {
         });
         let footprints: Vec<_> = self.accesses.iter().map(|access| analysis.footprint(access)).collect();
         let (mut conditions, mut quick_conditions, mut group_conditions) = (Vec::new(), Vec::new(), Vec::new());
- let mut pairs = 0;
+        let mut pairs = 0;
         for (later_position, later) in self.accesses.iter().enumerate() {
             for (earlier_position, earlier) in self.accesses[..=later_position].iter().enumerate() {
                 let is_repeated = in_inner_loops.contains(&earlier.site) || in_inner_loops.contains(&later.site);
@@ -78,7 +78,8 @@ impl Vectoriser<'_> {
                 if is_harmless || !analysis.values.may_alias(earlier.buffer, later.buffer) {
                     continue;
                 }
-                let (first_buffer, second_buffer) = (earlier.buffer.min(later.buffer), earlier.buffer.max(later.buffer));
+                let (first_buffer, second_buffer) =
+                    (earlier.buffer.min(later.buffer), earlier.buffer.max(later.buffer));
                 let differ = analysis.values.binary(Op::NotEqual, first_buffer, second_buffer);
                 let mut is_safe = differ;
                 pairs += 1;
@@ -114,7 +115,7 @@ impl Vectoriser<'_> {
             }
         }
         let [whole, quick, group] = [conditions, quick_conditions, group_conditions].map(|list| self.values.all(list));
- Ok(Guards { whole, quick, group })
+        Ok(Guards { whole, quick, group })
     }
 }
 

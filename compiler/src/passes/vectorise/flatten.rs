@@ -28,7 +28,9 @@ pub fn expose_recurrences(
     construct: &Instruction,
     carried: &[Carried],
 ) -> Result<Instruction, Obstacle> {
-    let (mut result, Some(inner)) = (construct.clone(), construct.as_loop()) else { unreachable!("only loops are tried") };
+    let (mut result, Some(inner)) = (construct.clone(), construct.as_loop()) else {
+        unreachable!("only loops are tried")
+    };
     let mut serial = carried.iter().zip(&inner.parameters).filter(|(carried, _)| carried.is_serial());
     let unrelated = Invariance::apart_from(values, serial.clone().map(|(_, &parameter)| parameter));
     let Some((first, &parameter)) = serial.next() else { return Ok(result) };

@@ -75,7 +75,11 @@ impl Vectoriser<'_> {
                 let stored = if primitive == Primitive::Bool { Primitive::I8 } else { primitive };
                 let vector = self.produce(kind, &[buffer, lowest], stored.vector(self.lanes));
                 let vector = self.reversed_if(descends, vector);
-                Lanes::Varying(if stored == primitive { vector } else { self.values.with_constant(Op::NotEqual, vector, 0) })
+                Lanes::Varying(if stored == primitive {
+                    vector
+                } else {
+                    self.values.with_constant(Op::NotEqual, vector, 0)
+                })
             }
             (offsets, None) => self.gather(|this, lane| {
                 let offset = this.lane(offsets, lane, Primitive::I64);
@@ -132,7 +136,7 @@ impl Vectoriser<'_> {
                     this.vector(store.value)
                 };
                 let vector = this.reversed_if(descends, vector);
- this.append(Kind::Store, &[store.buffer, lowest, vector], &[]);
+                this.append(Kind::Store, &[store.buffer, lowest, vector], &[]);
             }
             None => {
                 this.has_separate_lanes = true;

@@ -241,7 +241,7 @@ fn choose_lanes(values: &Values, construct: &Instruction, cost: f64) -> Result<(
     let registers = if cost > HEAVY_BODY || carried_values > 2 { 2 } else { 4 };
     let most_trips = construct.bounds().map_or(0, |(_, start, end)| values.range(end).high - values.range(start).low);
     let per_register = 16 / if widest == 0 { 8 } else { widest };
- let mut lanes = (registers * per_register).min(32);
+    let mut lanes = (registers * per_register).min(32);
     while lanes as i128 > most_trips && lanes > 1 {
         lanes /= 2;
     }
@@ -268,8 +268,8 @@ impl<'a> Vectoriser<'a> {
             .map(|(carried, &parameter)| carried.parameter(values, parameter, lanes))
             .collect();
         let way_back = (retreat, [counter].into_iter().chain(parameters.iter().copied()).collect());
- let invariance = Invariance::of(values, construct);
- let mut this = Vectoriser {
+        let invariance = Invariance::of(values, construct);
+        let mut this = Vectoriser {
             active: Lanes::Uniform(values.bool(true)),
             translations: [(original_counter, Lanes::Linear { first: counter, step: values.int(1) })]
                 .into_iter()
@@ -282,7 +282,7 @@ impl<'a> Vectoriser<'a> {
             labels: vec![original.label],
             unions: FxHashMap::default(),
             retreat: Some(way_back.clone()),
- recurrences: Recurrences::new(invariance, original, &carried, &parameters),
+            recurrences: Recurrences::new(invariance, original, &carried, &parameters),
             has_retreat: false,
             pending_stores: Some(Vec::new()),
             accesses: Vec::new(),
@@ -309,7 +309,9 @@ impl<'a> Vectoriser<'a> {
         };
         Ok(Candidate {
             inner,
-            carried, guards, retreat: this.has_retreat.then_some(retreat),
+            carried,
+            guards,
+            retreat: this.has_retreat.then_some(retreat),
             has_separate_lanes: this.has_separate_lanes,
         })
     }
@@ -326,12 +328,20 @@ impl Candidate {
     }
 
     /// Appends the vector loop from `from`, and returns the next index with the carried values there.
-    fn run_groups(&self, writer: &mut Writer, guard: Value, from: Value, end: Value, initial: &[Value]) -> (Value, Operands) {
+    fn run_groups(
+        &self,
+        writer: &mut Writer,
+        guard: Value,
+        from: Value,
+        end: Value,
+        initial: &[Value],
+    ) -> (Value, Operands) {
         let values = writer.values();
         let last = values.binary(Op::Maximum, end, from);
         let count = values.subtract(last, from);
         let whole_groups = values.with_constant(Op::And, count, -self.inner.step);
-        let (groups_end, has_group) = (values.add(from, whole_groups), values.with_constant(Op::NotEqual, whole_groups, 0));
+        let (groups_end, has_group) =
+            (values.add(from, whole_groups), values.with_constant(Op::NotEqual, whole_groups, 0));
         let runs = values.and(has_group, guard);
         let reached = writer.branch(runs, |writer, runs| {
             if runs { self.run_to(writer, from, groups_end, initial) } else { [&[from], initial].concat().into() }
@@ -373,10 +383,14 @@ impl Candidate {
     fn assemble(self, writer: &mut Writer, mut scalar: Instruction) {
         let (start, end, initial) = (scalar.arguments[0], scalar.arguments[1], Operands::from(scalar.initial_values()));
         let Guards { whole, quick, .. } = self.guards;
-        let guard = if whole == quick { whole } else {
+        let guard = if whole == quick {
+            whole
+        } else {
             let fails = writer.values().not(quick);
             let fails = writer.values().unary(Op::Rarely, fails);
-            writer.branch(fails, |writer, fails| [if fails { whole } else { writer.values().bool(true) }].into_iter().collect())[0]
+            writer.branch(fails, |writer, fails| {
+                [if fails { whole } else { writer.values().bool(true) }].into_iter().collect()
+            })[0]
         };
         if self.retreat.is_none() {
             let (next, carried) = self.run_groups(writer, guard, start, end, &initial);

@@ -41,7 +41,13 @@ impl Vectoriser<'_> {
     }
 
     /// An operation on integers in narrower lanes than its own, if the ranges allow that.
-    pub(super) fn narrow_operation(&mut self, op: Op, original: Value, originals: &[Value], operands: &[Lanes]) -> Option<Value> {
+    pub(super) fn narrow_operation(
+        &mut self,
+        op: Op,
+        original: Value,
+        originals: &[Value],
+        operands: &[Lanes],
+    ) -> Option<Value> {
         // A select's condition and a shift's count are not numbers of the operation's type.
         let numbers = match op {
             Op::Select => 1..3,
@@ -58,11 +64,13 @@ impl Vectoriser<'_> {
         let least = counted.iter().map(|&lanes| self.free_width(lanes)).max()?;
         let count = self.values.as_integer(originals[originals.len() - 1]).filter(|_| numbers.end < originals.len());
         let narrow = [1, 2, 4].into_iter().filter(|size| (least..wide.size()).contains(size));
-        let narrow = narrow.flat_map(|size| [true, false].map(|is_signed| Primitive::integer(size, is_signed))).find(|&narrow| {
-            Range::of(narrow).contains(range)
-                && (op == Op::Select || has_vector_form(op, narrow))
-                && count.is_none_or(|count| (0..8 * narrow.size() as i128).contains(&count))
-        })?;
+        let narrow = narrow.flat_map(|size| [true, false].map(|is_signed| Primitive::integer(size, is_signed))).find(
+            |&narrow| {
+                Range::of(narrow).contains(range)
+                    && (op == Op::Select || has_vector_form(op, narrow))
+                    && count.is_none_or(|count| (0..8 * narrow.size() as i128).contains(&count))
+            },
+        )?;
         let vectors: Vec<_> = operands[numbers].iter().map(|&lanes| self.narrowed(lanes, narrow)).collect();
         let result = match (op, &vectors[..]) {
             (Op::Select, &[a, b]) => {

@@ -5,8 +5,6 @@ use super::lanes::Lanes;
 use crate::emit::has_vector_form;
 use crate::ir::{INTEGER_BIAS, Op, Operands, Primitive, Range, Value};
 
-
-
 impl Vectoriser<'_> {
     pub(super) fn operation(&mut self, op: Op, original: Value, originals: &[Value], operands: &[Lanes]) -> Lanes {
         let (ty, first) = (self.values.ty(original), self.values.primitive(originals[0]));
@@ -23,7 +21,9 @@ impl Vectoriser<'_> {
             (Op::Expect | Op::Rarely, _) => Some(operands[0]),
             _ if let Some(linear) = self.linear(op, operands) => Some(linear),
             _ if stays_apart => None,
- _ if let Some(vector) = self.narrow_operation(op, original, originals, operands) => Some(Lanes::Varying(vector)),
+            _ if let Some(vector) = self.narrow_operation(op, original, originals, operands) => {
+                Some(Lanes::Varying(vector))
+            }
             (Op::Select, &[condition, a, b]) => Some(self.select(condition, a, b, ty.primitive)),
             (Op::Convert, &[value]) => self.convert(value, originals[0], ty.primitive).map(Lanes::Varying),
             _ if first == Primitive::Bool => self.logic(op, operands),
@@ -124,7 +124,8 @@ impl Vectoriser<'_> {
             return Some(self.values.bitcast(bits, to));
         }
         let vector = self.vector(value);
-        let vector = if from.is_integer() && !(from.size() == 4 && to.is_float()) { self.unwidened(vector) } else { vector };
+        let vector =
+            if from.is_integer() && !(from.size() == 4 && to.is_float()) { self.unwidened(vector) } else { vector };
         Some(match (from, to) {
             _ if from.is_integer() && to.is_integer() => self.resize(vector, to),
             (F32 | F64, F32 | F64 | I32 | U32) | (I32 | U32, _) => self.values.convert(vector, to),

@@ -1,0 +1,181 @@
+//! Shares the iterations of a `prange`, or of an array expression under `parallel=True`, among threads.
+//!
+//! The loop becomes a function of its bounds. The runtime calls that for chunks of the range, through
+//! the module's task, and the caller combines their reductions in order. If the runtime declines, or
+//! a guard finds that iterations could collide, the caller runs the whole range itself.
+
+mod collisions;
+mod outline;
+mod touches;
+
+use self::outline::{Outlined, Outliner};
+use self::touches::Touches;
+use super::{Remarks, Writer};
+use crate::Diagnostic;
+use crate::abi::Import;
+use crate::analysis::invariance::Invariance;
+use crate::analysis::reductions::{self, Combination};
+use crate::ir::{
+    Body, Builder, Function, FunctionId, Instruction, Kind, Module, Operands, Primitive, Threads, Value, Values, walk,
+};
+use crate::source::Sites;
+use crate::types::Name;
+
+/// A loop of the library with no more iterations than this, and no loops within, is never worth sharing.
+const FEW_TRIPS: i128 = 1024;
+
+/// Why a loop runs on one thread, in the user's terms.
+type Obstacle = String;
+
+/// How the chunks' values of something that the loop carries make its result.
+#[derive(Clone, Copy)]
+enum Gathering {
+    Combined(Combination),
+    /// Each iteration sets it without reading it.
+    Last,
+}
+
+struct Context<'a> {
+    functions: &'a [Function],
+    routines: &'a [Name],
+    sites: &'a Sites,
+    /// The words of the hidden inputs, in the order of their globals.
+    globals: Operands,
+    /// The allocations that are never put in a container.
+    unlisted: Vec<Value>,
+}
+
+struct Paralleliser<'a> {
+    context: Context<'a>,
+    remarks: &'a mut Remarks,
+    outlined: Vec<Outlined>,
+}
+
+pub fn run(module: &mut Module, remarks: &mut Remarks) {
+    let is_candidate =
+        &mut |inner: &Instruction| inner.as_loop().is_some_and(|inner| inner.hints.threads != Threads::Never);
+    if !module.functions.iter().flat_map(|function| &function.body).any(|instruction| instruction.any(is_candidate)) {
+        return;
+    }
+    let Module { values, functions, routines, sites, task } = module;
+    let originals = functions.clone();
+    let settings = originals[0].body.iter().filter(|instruction| matches!(instruction.kind, Kind::SetGlobal(_)));
+    let globals = settings.map(|setting| setting.arguments[0]).collect();
+    let context = Context { functions: &originals, routines, sites, globals, unlisted: unlisted(&originals) };
+    let mut paralleliser = Paralleliser { context, remarks, outlined: Vec::new() };
+    for function in functions.iter_mut().filter(|function| !function.pure) {
+        let mut writer = Writer::new(values);
+        paralleliser.rewrite(&mut writer, std::mem::take(&mut function.body));
+        function.body = writer.finish();
+    }
+    if !paralleliser.outlined.is_empty() {
+        let entry = outline::task(values, &paralleliser.outlined, &paralleliser.context.globals);
+        functions.extend(paralleliser.outlined.into_iter().map(|outlined| outlined.function));
+        *task = Some(FunctionId(functions.len()));
+        functions.push(entry);
+    }
+}
+
+impl Paralleliser<'_> {
+    fn rewrite(&mut self, writer: &mut Writer, body: Body) {
+        for mut instruction in body {
+            let threads = instruction
+                .as_loop()
+                .filter(|inner| !inner.hints.cold)
+                .map_or(Threads::Never, |inner| inner.hints.threads);
+            if threads != Threads::Never && self.share(writer, &instruction, threads) {
+                continue;
+            }
+            // The loops within one of the library's are short.
+            for inner in instruction.bodies_mut().iter_mut().filter(|_| threads != Threads::Allowed) {
+                *inner = writer.nested(|writer| self.rewrite(writer, std::mem::take(inner))).0;
+            }
+            writer.body().push(instruction);
+        }
+    }
+
+    /// Appends the parallel form of a loop, if it has one.
+    fn share(&mut self, writer: &mut Writer, construct: &Instruction, threads: Threads) -> bool {
+        let (values, site) = (writer.values(), construct.site);
+        values.site = site;
+        let most_trips = values.range(construct.arguments[1]).high - values.range(construct.arguments[0]).low;
+        if threads == Threads::Allowed
+            && most_trips <= FEW_TRIPS
+            && !construct.bodies()[0].iter().any(Instruction::has_loop)
+        {
+            return false;
+        }
+        let plan = gatherings(values, construct).and_then(|gatherings| {
+            let touches = Touches::of(values, &self.context, construct)?;
+            Ok((gatherings, collisions::guard(values, &self.context, construct, &touches, threads)?))
+        });
+        match plan {
+            Ok((gatherings, guard)) => {
+                let is_guarded = values.as_bool(guard).is_none();
+                self.remarks.note(
+                    site,
+                    if is_guarded { "runs in parallel, unless its arrays overlap" } else { "runs in parallel" },
+                );
+                let (number, id) =
+                    (self.outlined.len(), FunctionId(self.context.functions.len() + self.outlined.len()));
+                let outliner = Outliner { context: &self.context, construct, number, id };
+                self.outlined.push(outliner.replace(writer, gatherings, guard));
+                return true;
+            }
+            Err(_) if threads == Threads::Allowed => {}
+            Err(obstacle) => {
+                self.remarks.note(site, format!("not run in parallel: {obstacle}"));
+                let warning = Diagnostic {
+                    code: "serial-prange",
+                    message: format!("this loop runs on one thread, since {obstacle}"),
+                    hint: "write `range`; or, if iterations never touch each other's elements, `prange(n, independent=True)`".into(),
+                    trace: self.context.sites.trace(site),
+                };
+                if !self.remarks.warnings.iter().any(|earlier| earlier.location() == warning.location()) {
+                    self.remarks.warnings.push(warning);
+                }
+            }
+        }
+        false
+    }
+}
+
+fn gatherings(values: &Values, construct: &Instruction) -> Result<Vec<Gathering>, Obstacle> {
+    let Some(inner) = construct.as_loop().filter(|_| construct.exits().is_empty()) else {
+        return Err("it can be left early, by `break`, `return` or a caught exception".into());
+    };
+    let is_unread = |parameter: Value| {
+        let (mut unrelated, mut is_unread) = (Invariance::apart_from(values, [parameter]), true);
+        walk(&inner.body, &mut |each| is_unread &= unrelated.holds_for_all(values, &each.arguments));
+        is_unread
+    };
+    let gathering = |(position, &parameter): (usize, &Value)| {
+        let primitive = values.primitive(parameter);
+        match reductions::combination(values, inner, position) {
+            Some(combination @ Combination::Extreme { .. }) => Ok(Gathering::Combined(combination)),
+            Some(combination) if inner.hints.regroup || !primitive.is_float() => Ok(Gathering::Combined(combination)),
+            _ if primitive != Primitive::Buffer && is_unread(parameter) => Ok(Gathering::Last),
+            _ => {
+                let name = values.name(parameter).map_or("a value".into(), |name| format!("`{name}`"));
+                Err(format!("each iteration needs {name} from the one before"))
+            }
+        }
+    };
+    inner.parameters.iter().enumerate().map(gathering).collect()
+}
+
+fn unlisted(functions: &[Function]) -> Vec<Value> {
+    let mut buffers = Vec::new();
+    for function in functions {
+        walk(&function.body, &mut |instruction| {
+            let passed = match instruction.kind {
+                Kind::Runtime(Import::Allocate) => return buffers.push(instruction.results[0]),
+                Kind::Jump(label) if label == function.label => &[],
+                Kind::Load { .. } | Kind::Store => &instruction.arguments[1..],
+                _ => &instruction.arguments[..],
+            };
+            buffers.retain(|buffer| !passed.contains(buffer));
+        });
+    }
+    buffers
+}
