@@ -268,3 +268,9 @@ def test_draws_in_prange_keep_their_order():
 def test_only_a_generator_can_be_made_in_a_kernel():
     with pytest.raises(kb.CompileError, match="default_rng"):
         kb.njit(lambda: RandomState(1).rand())()
+
+
+def test_the_inner_parts_of_a_generator_are_hidden():
+    for function in (lambda rng: rng._state, lambda rng: rng._ask(0.0, "random")):
+        with pytest.raises(kb.CompileError, match="no attribute"):
+            kb.njit(function)(default_rng(0))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+import kernbox as kb
 from support.arrays import sample
 from support.compare import check_kernel
 from support.tables import check_close, each_function, spread
@@ -68,3 +69,13 @@ def test_identities_of_ufuncs():
 def test_ufunc_methods_with_indices(function):
     for dtype, layout in (("int16", "C"), ("float64", "F"), ("float32", "reversed")):
         check_close(function, sample(dtype, (3, 4), layout))
+
+
+@kb.vectorize
+def decayed(total, x):
+    return 0.5 * total + x
+
+
+def test_methods_of_a_vectorized_kernel():
+    for array in spread((3, 4), ("float64",), special=False):
+        check_close(lambda a: (decayed.accumulate(a, 1), decayed.reduce(a), decayed.reduce(a, 1, initial=2.0)), array)
