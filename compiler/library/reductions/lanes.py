@@ -23,7 +23,6 @@ from ..primitives import (
     is_writable,
     kind,
     layout,
-    may_fuse,
     refuse,
     select,
     static_range,
@@ -51,8 +50,11 @@ def flag(value: Value, name: str) -> Value:
 
 
 def is_run(lane: Array) -> Value:
-    """Whether the elements are known to follow each other in memory, where they can be read more than once."""
-    return lane.ndim > 0 and layout(lane) == "C" and not may_fuse(lane)
+    """Whether the elements are known to follow each other in memory, so that they can be read in several places.
+
+    That never holds of an expression which may yet fuse, since its strides are not constants.
+    """
+    return lane.ndim > 0 and layout(lane) == "C" and is_constant(lane.strides[-1])
 
 
 def in_flat_order(lane: Array) -> Array:
