@@ -1,5 +1,6 @@
 """`%%kernbox` in a real Jupyter kernel, in its own process and on a service."""
 
+import ast
 import os
 import re
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 from nbclient import NotebookClient
 
+import kernbox as kb
 from support.service import Server, eventually, tenant_table, token_of
 
 EXAMPLE = Path(__file__).parents[2] / "examples/notebook.ipynb"
@@ -95,3 +97,8 @@ def test_only_the_kernels_of_good_cells_are_defined_and_their_output_is_shown(ce
 
 def test_the_magics_argument_must_be_a_sandbox_or_a_connection(cells):
     assert "'prices' is not a variable that holds" in cells["no such box"]
+
+
+def test_making_a_kernels_frame_leaves_the_nodes_that_ipython_parses_alone():
+    assert isinstance(kb.Sandbox().compile("def f(a): return a[9]").f.run(np.ones(1)).error, IndexError)
+    assert not hasattr(ast.parse("name", mode="eval").body.ctx, "lineno")

@@ -23,7 +23,7 @@ from support.service import ENDLESS, eventually
 
 SOURCE = '''
 import numpy as np
-from kernbox import guvectorize, vectorize
+from kernbox import guvectorize, njit, prange, vectorize
 
 def same(x):
     """Gives it back."""
@@ -84,6 +84,13 @@ def leave():
 def größe(a):
     return a.size
 
+@njit(parallel=True)
+def spread_out(n):
+    a = np.zeros(n)
+    for i in prange(n):
+        a[i] = np.sin(i)
+    return a[::1000] @ a[::1000], np.sort(a)[0]
+
 @vectorize
 def add(a, b):
     return a + b
@@ -121,6 +128,7 @@ CALLS = {
     "named tuple": lambda: ("norm", Point(3.0, 4.0)),
     "dataclass": lambda: ("norm", Place(3.0, 4.0)),
     "library": lambda: ("varied", 3),
+    "parallel": lambda: ("spread_out", 200_000),
     "name": lambda: ("größe", np.ones(2)),
     "ufunc": lambda: ("add", np.ones((2, 1), np.float32), [1, 2]),
     "ufunc out": lambda: ("add", np.ones(3), 1, zeros()),
@@ -202,6 +210,11 @@ def test_written_objects_keep_their_identity(modules):
     assert modules[1].add(second, 1, out=kb.writable(second)) is second and second.tolist() == [2, 2, 2]
 
 
+def test_a_ufuncs_methods_end_as_they_do_in_a_sandbox(modules):
+    local, served = (module.add.reduce.run(np.arange(4.0)) for module in modules)
+    assert (served.value, str(served.error)) == (local.value, str(local.error))
+
+
 def test_a_kernel_can_be_inspected_for_a_signature(modules):
     local, served = (module.scaled for module in modules)
     assert served.explain("float64[::1], int64, int64") == local.explain("float64[::1], int64, int64")
@@ -242,6 +255,12 @@ def test_limits_are_the_tenants_and_the_worker_survives_them(server):
         with pytest.raises(error):
             kernel(argument)
     assert server.worker_of("hasty") == pid
+
+
+def test_a_small_request_cannot_make_a_vast_reply(server):
+    stretched = np.lib.stride_tricks.as_strided(np.zeros(1), (1 << 28,), (0,))
+    with pytest.raises((kb.ServiceError, kb.MemoryLimitExceeded), match="limit"):
+        server.connect("hasty").compile("def first(a, b): return a[0]").first(kb.writable(stretched), stretched[:1])
 
 
 def test_refusals_are_service_errors_with_their_status(server):

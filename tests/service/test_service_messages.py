@@ -193,3 +193,16 @@ odd_documents = st.recursive(
 @given(odd_documents | st.builds(array_of, odd_dtypes, odd_shapes), st.binary(min_size=64, max_size=64))
 def test_a_crafted_message_is_decoded_or_refused(document, data):
     decode_or_refuse(binary(document, data))
+
+
+@fuzzing
+@given(st.sampled_from(["u1", "f8"]), numbers, st.lists(st.tuples(numbers, numbers | st.integers(-20, 20)), max_size=3))
+def test_a_view_stays_within_its_buffer_or_is_refused(dtype, start, axes):
+    buffer = np.zeros(64, np.uint8)
+    members = {"shape": [length for length, _ in axes], "strides": [stride for _, stride in axes]}
+    try:
+        view = values.view_of([buffer], members | {"buffer": 0, "dtype": np.dtype(dtype), "start": start})
+    except wire.WireError:
+        return
+    low, high = np.lib.array_utils.byte_bounds(view)
+    assert buffer.ctypes.data <= low < high <= buffer.ctypes.data + 64

@@ -76,6 +76,14 @@ def test_one_tenant_cannot_take_the_last_slot(scene):
     assert one.running == ["a1", "a2", "b1"]
 
 
+def test_visitors_cannot_crowd_out_a_known_tenant(scene):
+    one = scene(3)
+    one.arrive("x1 y1 z1 a1 b1")
+    assert one.running == ["x1", "y1", "a1"]
+    one.finish("x1")
+    assert one.running == ["y1", "a1", "b1"]
+
+
 def test_the_lighter_user_goes_first_even_if_the_heavier_paused_and_came_earlier(scene):
     one = scene(1)
     one.arrive("a1")

@@ -52,7 +52,8 @@ def _failing_code(place: Location) -> CodeType:
     """Code that raises NameError at exactly this place. Running it is the only way to a frame that has columns."""
     start, end = (len(place.line_text[: place.column - 1 + width].encode()) for width in (0, place.width))
     tree = ast.parse("lambda: undefined", mode="eval")
-    for node in ast.walk(tree):
+    # Not every node: all trees share one `ast.Load`, and a position on it misleads IPython's tracebacks.
+    for node in (node for node in ast.walk(tree) if isinstance(node, ast.expr)):
         vars(node).update(lineno=place.line, end_lineno=place.line, col_offset=start, end_col_offset=end)
     constants = compile(tree, place.filename, "eval").co_consts
     code = next(constant for constant in constants if isinstance(constant, CodeType))

@@ -21,7 +21,7 @@ Array = np.ndarray[Any, Any]
 
 _HINT = "pass numbers, arrays, text, or tuples, lists, dicts, sets and dataclasses of them"
 _OVERLAP_EFFORT = 100_000
-_MAX_SHARED_BYTES = 1 << 32
+_MAX_SHARED_BYTES = 1 << 31
 
 
 @dataclasses.dataclass(frozen=True)

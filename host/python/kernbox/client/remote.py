@@ -24,7 +24,7 @@ _MAX_FRAMES = 1000
 
 
 class Remote:
-    """A service. Threads may share it. `timeout`, `memory` and the other limits are those that the operator has set."""
+    """A service. Threads may share it. `timeout`, `memory` and `limits` are those that the operator has set."""
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport

@@ -7,6 +7,7 @@ import contextlib
 import itertools
 import json
 import os
+import select
 import socket
 import subprocess
 import sys
@@ -71,7 +72,10 @@ class _Template:
 
     @property
     def is_alive(self) -> bool:
-        return self._process.poll() is None
+        """After its greeting it sends nothing, so its socket becomes readable only as it dies, before `poll` knows."""
+        watch = select.poll()
+        watch.register(self._control, select.POLLIN)
+        return self._process.poll() is None and not (self._ready.done() and watch.poll(0))
 
     def command(self, command: bytes, number: int, *descriptors: int) -> None:
         message = channel.COMMAND.pack(command, number)

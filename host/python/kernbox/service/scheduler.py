@@ -24,6 +24,7 @@ _REMEMBERED_TENANTS = 10_000
 @dataclass
 class _Account:
     places: asyncio.Semaphore
+    is_anonymous: bool
     admitted: int = 0
     running: int = 0
     waiting: deque[asyncio.Future[None]] = field(default_factory=deque)
@@ -42,7 +43,9 @@ class Scheduler:
     @asynccontextmanager
     async def place(self, tenant: Tenant) -> AsyncIterator[None]:
         limits = tenant.limits
-        account = self._accounts.get(tenant.name) or _Account(asyncio.Semaphore(limits.concurrency))
+        account = self._accounts.get(tenant.name) or _Account(
+            asyncio.Semaphore(limits.concurrency), tenant.is_anonymous
+        )
         if account.admitted >= limits.concurrency + limits.queue:
             allowance = f"{limits.concurrency} at once and {limits.queue} waiting"
             raise Refusal(429, f"this tenant has too many calls under way; its limit is {allowance}")
@@ -87,18 +90,22 @@ class Scheduler:
             self._dispatch()
 
     def _dispatch(self) -> None:
-        """Gives free slots to the tenants with the fewest calls running, and then the least recent usage."""
         while self._ready and self.running < self._slots:
-            name = min(self._ready, key=lambda name: (self._ready[name].running, self._recent_usage(name)))
+            name = min(self._ready, key=self._rank)
             account = self._ready[name]
-            # A running call cannot be paused, so the last slot is kept for a tenant that has none.
-            if account.running and self.running == self._slots - 1:
+            # A running call cannot be paused, so the last slot is kept for a known tenant that has none.
+            if (account.running or account.is_anonymous) and 0 < self.running == self._slots - 1:
                 return
             turn = account.waiting[0]
             self._withdraw(name, turn)
             account.running += 1
             self.running += 1
             turn.set_result(None)
+
+    def _rank(self, name: str) -> tuple[int, bool, float]:
+        """Lowest goes first. A visitor can shed its usage with its address, so visitors come after known tenants."""
+        account = self._ready[name]
+        return account.running, account.is_anonymous, self._recent_usage(name)
 
     def _withdraw(self, name: str, turn: asyncio.Future[None]) -> None:
         waiting = self._ready[name].waiting

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
+import resource
 import signal
 import socket
 import sys
@@ -33,6 +35,9 @@ def url_of(listener: socket.socket) -> str:
 def serve(app: FastAPI, listener: socket.socket) -> None:
     """On SIGINT or SIGTERM it takes no more connections, finishes the calls under way, ends the workers and returns."""
     _log_to_standard_error()
+    # Every waiting call holds a socket, and the usual soft limit is no larger than the queue.
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     settings = app.state.service.settings
     config = uvicorn.Config(
         app,

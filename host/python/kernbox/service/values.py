@@ -41,8 +41,8 @@ class UnsupportedValue(TypeError):
     """A value has no form in a message."""
 
 
-def encode(value: object, media_type: str) -> bytes:
-    encoder = _Encoder(Writer(media_type))
+def encode(value: object, media_type: str, max_data: int = 1 << 63) -> bytes:
+    encoder = _Encoder(Writer(media_type, max_data))
     return encoder.writer.finish(encoder.value(value, 0))
 
 
@@ -98,6 +98,7 @@ class _Encoder:
         raise UnsupportedValue(f"a value of type {kind.__name__} cannot be sent to or from the service")
 
     def _array(self, array: np.ndarray[Any, Any]) -> dict[str, Any]:
+        self.writer.reserve(array.nbytes)
         members = {"dtype": _describe_dtype(array.dtype), "shape": list(array.shape)}
         if array.flags.f_contiguous and not array.flags.c_contiguous:
             members["order"], array = "F", array.T
@@ -144,16 +145,20 @@ class _Decoder:
             raise WireError("an integer does not fit in 64 bits")
         if type(node) is not dict:
             return node
-        if "type" not in node or member(node, "type", str) in self.tags:
-            members = {key: self.value(item, depth + 1) for key, item in node.items()}
-            return self.tags[node["type"]](members) if "type" in node else members
+        if "type" not in node:
+            return self._members(node, depth)
         try:
+            if build := self.tags.get(member(node, "type", str)):
+                return build(self._members(node, depth))
             return self._tagged(node, depth)
         except WireError:
             raise
         except (ValueError, TypeError, OverflowError, SyntaxError) as error:
             # What a constructor refuses: an unhashable key, a dtype that does not exist, a field's name.
             raise WireError(f"a value of type `{node['type']}` is malformed: {error}") from None
+
+    def _members(self, node: dict[str, Any], depth: int) -> dict[str, Any]:
+        return {key: self.value(item, depth + 1) for key, item in node.items()}
 
     def _tagged(self, node: dict[str, Any], depth: int) -> object:
         items: Callable[[], list[Any]] = lambda: self.value(member(node, "items", list), depth)

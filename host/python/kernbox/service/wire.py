@@ -31,16 +31,23 @@ class WireError(ValueError):
 
 
 class MessageTooLarge(WireError):
-    """A message has more JSON than a reader accepts."""
+    """A message has more JSON than a reader accepts, or more data than its writer allows."""
 
 
 class Writer:
     """Collects the binary data of one message."""
 
-    def __init__(self, media_type: str) -> None:
+    def __init__(self, media_type: str, max_data: int) -> None:
         self._is_binary = media_type == BINARY
+        self._max_data = self._room = max_data
         self._parts: list[Bytes] = []
         self._size = 0
+
+    def reserve(self, size: int) -> None:
+        """Call it before making data, since a small array with strides of 0 can stand for any amount."""
+        self._room -= size
+        if self._room < 0:
+            raise MessageTooLarge(f"its arrays are over the limit of {self._max_data} bytes")
 
     def add(self, data: memoryview) -> dict[str, Any]:
         """Returns the members that tell a reader where `data` is."""

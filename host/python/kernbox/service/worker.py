@@ -116,7 +116,7 @@ class _Answer:
         self.status = 200
         self.outcome = _OUTCOMES.get(reply["error"]["class"], Outcome.EXCEPTION) if "error" in reply else Outcome.OK
         try:
-            self.body = values.encode(reply, self._media_type)
+            self.body = values.encode(reply, self._media_type, self._worker.limits.max_reply)
         except wire.MessageTooLarge as error:
             raise Refusal(413, f"the reply is too large: {error}") from None
         except (values.UnsupportedValue, OverflowError) as error:
