@@ -8,6 +8,8 @@ const SIMPLE: f64 = 0.3;
 const FLOAT: f64 = 0.45;
 /// A load or store of one register, with Wasm's own bounds check.
 const ACCESS: f64 = 1.0;
+/// Each further register of a vector, which needs no check of its own.
+const FURTHER_ACCESS: f64 = 0.5;
 const CALL: f64 = 8.0;
 const UNPREDICTABLE_BRANCH: f64 = 3.0;
 const USUAL_TRIPS: f64 = 64.0;
@@ -108,8 +110,8 @@ impl<'a> Estimator<'a> {
             let varies = instruction.arguments.iter().take(counted).map(|&argument| self.level(argument, share)).max()
                 == Some(self.totals.len() - 1);
             let own = match &instruction.kind {
-                Kind::Load { .. } => ACCESS * self.values.ty(instruction.results[0]).registers() as f64,
-                Kind::Store => ACCESS * self.values.ty(instruction.arguments[2]).registers() as f64,
+                Kind::Load { .. } => self.access(instruction.results[0]),
+                Kind::Store => self.access(instruction.arguments[2]),
                 Kind::Index(_) | Kind::Check(_) => 0.5,
                 Kind::Call(callee) if self.functions[callee.0].pure => {
                     let callee = &self.functions[callee.0];
@@ -138,6 +140,10 @@ impl<'a> Estimator<'a> {
             self.totals[level] += share * own;
             self.levels.extend(instruction.results.iter().map(|&result| (result, level)));
         }
+    }
+
+    fn access(&self, data: Value) -> f64 {
+        ACCESS + FURTHER_ACCESS * (self.values.ty(data).registers() - 1) as f64
     }
 
     fn trips(&self, construct: &Instruction) -> f64 {

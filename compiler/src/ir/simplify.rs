@@ -229,6 +229,15 @@ impl Values {
             (Op::And | Op::Or, _) if self.matching(Op::Not, right) == Some([left]) => {
                 self.constant(ty, if op == Op::Or { all_ones } else { 0 })
             }
+            (Op::And, None) if ty.primitive == Primitive::Bool => {
+                // `0 <= index < end` is one comparison without signs.
+                let ([zero, index], [same, end]) =
+                    (self.matching(Op::LessEqual, left)?, self.matching(Op::Less, right)?);
+                (index == same && self.bits(zero) == Some(0) && self.primitive(index) == Primitive::I64)
+                    .then_some(())?;
+                let length = self.binary(Op::Maximum, end, zero);
+                self.is_within(index, length)
+            }
             (Op::Subtract | Op::Xor, _) if left == right => self.zero(ty),
             (Op::Minimum, _) if a.high <= b.low => left,
             (Op::Minimum, _) if b.high <= a.low => right,

@@ -30,8 +30,10 @@ pub struct Item {
     text: &'static str,
     path: &'static str,
     first_line: u32,
-    parsed: OnceLock<(Arc<SourceText>, Result<Arc<Function>, SyntaxError>)>,
+    parsed: OnceLock<Parsed>,
 }
+
+type Parsed = (Arc<SourceText>, Result<Arc<Function>, SyntaxError>);
 
 struct FileData {
     /// Such as `library.arrays.creation`.

@@ -14,7 +14,7 @@ mod reuse_loads;
 mod share_checks;
 mod simplify;
 mod unroll;
-mod unroll_partly;
+
 mod vectorise;
 mod writer;
 
@@ -56,7 +56,6 @@ const PASSES: &[Pass] = &[
     optional("hoist-allocations", |module, _| hoist_allocations::run(module)),
     optional("vectorise", vectorise::run),
     optional("carry-stores", |module, _| carry_stores::run(module)),
-    optional("unroll-partly", |module, _| unroll_partly::run(module)),
     optional("simplify", |module, _| simplify::run(module)),
     required("count-references", |module, _| count_references::run(module)),
     optional("share-checks", |module, _| share_checks::run(module)),

@@ -4,7 +4,7 @@
 //! load a, p + 8; load a, p + 24      =>      q = p + 8; load a, within(0, 24) q; load a, within(16, 24) q
 //! ```
 //!
-//! The first access then checks the bytes of all, so they must all be in bounds whenever it runs.
+//! The first access then checks the bytes of all, so only those that always run together may share.
 //! It must follow every pass that reads offsets.
 
 use rustc_hash::FxHashMap;
@@ -17,9 +17,7 @@ pub fn run(module: &mut Module) {
 }
 
 fn rewrite(values: &mut Values, body: &mut [Instruction]) {
-    let is_plain =
-        |instruction: &Instruction| accessed_value(instruction).is_some() || matches!(instruction.kind, Kind::Index(_));
-    for run in body.split_inclusive_mut(|instruction| !is_plain(instruction)) {
+    for run in body.split_inclusive_mut(|instruction| accessed_value(instruction).is_none()) {
         share(values, run);
     }
     body.iter_mut().flat_map(Instruction::bodies_mut).for_each(|inner| rewrite(values, inner));
@@ -36,24 +34,16 @@ fn accessed_value(instruction: &Instruction) -> Option<Value> {
 
 fn share(values: &mut Values, run: &mut [Instruction]) {
     // Loads and stores are kept apart because they may go through different slots.
-    let (mut groups, mut checks) = (FxHashMap::<_, Vec<_>>::default(), 0);
+    let mut groups: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for (position, instruction) in run.iter().enumerate() {
-        let Some(data) = accessed_value(instruction) else {
-            checks += 1;
-            continue;
-        };
-        // A speculable load is in bounds even if a check before it fails.
-        let stretch = if matches!(instruction.kind, Kind::Load { speculable: true }) { None } else { Some(checks) };
+        let Some(data) = accessed_value(instruction) else { continue };
         let (buffer, offset) = (instruction.arguments[0], instruction.arguments[1]);
         let (rest, start) = match values.bits(offset) {
             Some(bits) => (values.int(0), bits as i64),
             None => values.split_constant(offset),
         };
         let (start, size) = (i128::from(start), values.ty(data).size() as i128);
-        groups
-            .entry((buffer, rest, instruction.results.len(), stretch))
-            .or_default()
-            .push((position, start..start + size));
+        groups.entry((buffer, rest, instruction.results.len())).or_default().push((position, start..start + size));
     }
     for ((_, rest, ..), members) in groups.into_iter().filter(|(_, members)| members.len() > 1) {
         let low = members.iter().map(|(_, bytes)| bytes.start).min().unwrap_or_default();

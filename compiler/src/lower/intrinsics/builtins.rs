@@ -177,8 +177,8 @@ impl Lowering<'_> {
     fn complex(&mut self, real: &Value, imaginary: &Value) -> Flow<Value> {
         let zero = self.int(0);
         let (real, imaginary) = (
-            self.operand(if real.is_none() { &zero } else { real })?,
-            self.operand(if imaginary.is_none() { &zero } else { imaginary })?,
+            self.element_if_no_axes(if real.is_none() { &zero } else { real })?,
+            self.element_if_no_axes(if imaginary.is_none() { &zero } else { imaginary })?,
         );
         let (a, b) = (self.cast(&real, Scalar::COMPLEX)?, self.cast(&imaginary, Scalar::COMPLEX)?);
         let is_complex = |value: &Value| value.words.len() == 2;
@@ -198,11 +198,8 @@ impl Lowering<'_> {
     }
 
     fn numpy_scalar(&mut self, number: Number, value: &Value) -> Flow<Value> {
-        let (value, dtype) = (self.operand(value)?, Value::from(Constant::DType(DType::Number(number))));
-        if matches!(&value.ty, Type::Array(array) if array.rank == 0) {
-            let element = self.get_item(&value, &Value::tuple([]))?;
-            return self.numpy_scalar(number, &element);
-        }
+        let (value, dtype) = (self.element_if_no_axes(value)?, Value::from(Constant::DType(DType::Number(number))));
+
         if value.is_array() || value.is_sequence() {
             return self.call_named("numpy.asarray", vec![value, dtype]);
         }

@@ -160,7 +160,7 @@ impl Lowering<'_> {
 
     /// An integer that is used as an index, a length or a count, as an int64.
     pub(in crate::lower) fn index_word(&mut self, value: &Value, role: &str) -> Flow<ir::Value> {
-        let value = self.operand(value)?;
+        let value = self.element_if_no_axes(value)?;
         match value.as_scalar() {
             Some(scalar) if scalar.number == Number::UInt64 => {
                 let limit = self.values.constant(Primitive::U64, i64::MAX as u64);

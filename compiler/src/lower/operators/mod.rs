@@ -41,6 +41,16 @@ impl Lowering<'_> {
         })
     }
 
+    /// An operand where a scalar is wanted, for which an array of rank 0 will do.
+    pub(super) fn element_if_no_axes(&mut self, value: &Value) -> Flow<Value> {
+        let value = self.operand(value)?;
+        if matches!(&value.ty, Type::Array(array) if array.rank == 0) {
+            self.get_item(&value, &Value::tuple([]))
+        } else {
+            Ok(value)
+        }
+    }
+
     pub(super) fn truth(&mut self, value: &Value) -> Flow<ir::Value> {
         let known = match &value.ty {
             Type::Scalar(_) => {

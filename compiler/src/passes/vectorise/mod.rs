@@ -6,6 +6,7 @@
 //! group is abandoned before it has stored anything and the original loop replays it. That loop also
 //! runs the last few iterations, and all of them if a guard finds that memory overlaps.
 
+mod candidate;
 mod carried;
 mod control;
 mod dependences;
@@ -15,24 +16,27 @@ mod memory;
 mod narrowing;
 mod operations;
 mod recurrences;
+mod tail;
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use self::candidate::Candidate;
 use self::carried::Carried;
 use self::control::Exit;
 use self::dependences::Guards;
 use self::lanes::Lanes;
 use self::memory::{Access, Store};
 use self::recurrences::Recurrences;
+use self::tail::Split;
 use super::writer::mark_cold;
 use super::{Remarks, Writer};
 use crate::analysis::cost;
 use crate::analysis::invariance::Invariance;
 use crate::ir::{
-    Body, Builder, Function, Instruction, Kind, Label, Loop, LoopHints, Module, Op, Operands, Substitution, Value,
-    Values, size, walk,
+    Body, Builder, Function, Instruction, Kind, Label, Loop, LoopHints, Module, Operands, Substitution, Value, Values,
+    size, walk,
 };
 use crate::source::Sites;
 
@@ -41,6 +45,8 @@ const DEPTH_LIMIT: usize = 2;
 const SIZE_LIMIT: usize = 600;
 /// The vector form must be estimated at this fraction of the other's time, or less.
 const REQUIRED_GAIN: f64 = 0.85;
+/// The two forms then have most of their work in common, so the estimate errs less.
+const REQUIRED_PARTIAL_GAIN: f64 = 0.95;
 /// Above this many cycles for one iteration, two registers of lanes are enough to keep the processor busy.
 const HEAVY_BODY: f64 = 20.0;
 
@@ -93,16 +99,6 @@ impl Builder for Vectoriser<'_> {
     }
 }
 
-/// A vector loop that still lacks its bounds.
-struct Candidate {
-    inner: Loop,
-    carried: Vec<Carried>,
-    guards: Guards,
-    /// The label that an abandoned group jumps to, with its counter and parameters.
-    retreat: Option<Label>,
-    has_separate_lanes: bool,
-}
-
 pub fn run(module: &mut Module, remarks: &mut Remarks) {
     for index in 0..module.functions.len() {
         if !module.functions[index].pure {
@@ -152,7 +148,10 @@ fn rewrite_loop(writer: &mut Writer, context: &Context, original: Instruction, r
         () if original.bounds().is_none() => Err("the number of its iterations is not known beforehand".into()),
         () if inner_depth > 0 && !has_room => Err("the loops within it are vectorised instead".into()),
         () if inner_depth > DEPTH_LIMIT || inner_size > SIZE_LIMIT => Err("it holds too much code".into()),
-        () => profitable_candidate(writer.values(), context, &original, &scalar, inner_depth),
+        () => profitable_candidate(writer.values(), context, &original, &scalar, inner_depth).or_else(|obstacle| {
+            let partial = (inner_depth == 0).then(|| partial_candidate(writer.values(), context, &original)).flatten();
+            partial.map(|candidate| Candidate { partial_because: Some(obstacle.clone()), ..candidate }).ok_or(obstacle)
+        }),
     };
     match outcome {
         Ok(candidate) => {
@@ -164,7 +163,9 @@ fn rewrite_loop(writer: &mut Writer, context: &Context, original: Instruction, r
                     .into_iter()
                     .for_each(|_| remarks.note(inner.site, "runs on the vectors of the loop around it"));
             });
-            let has_room = candidate.has_separate_lanes || candidate.carried.iter().any(Carried::is_serial);
+            let has_room = candidate.has_separate_lanes
+                || candidate.partial_because.is_some()
+                || candidate.carried.iter().any(Carried::is_serial);
             if inner_depth == 0 {
                 mark_cold(std::slice::from_mut(&mut scalar));
                 // With a guard that always holds, the scalar loop only ever runs part of a group.
@@ -193,20 +194,14 @@ fn profitable_candidate(
 ) -> Result<Candidate, Obstacle> {
     let scalar_cost = cost::of_iteration(values, context.functions, scalar);
     let (mut lanes, fewest) = choose_lanes(values, original, if inner_depth == 0 { scalar_cost } else { 0.0 })?;
-    let mut candidate = Vectoriser::translate(values, context, original, lanes)?;
+    let mut candidate = Vectoriser::translate(values, context, original, lanes, None)?;
     // Cranelift makes all of a body's loads before it uses any.
     let loaded = loaded_registers(values, &candidate.inner.body);
     if loaded > REGISTERS && lanes > fewest {
         lanes = fewest.max(lanes >> if loaded > 2 * REGISTERS { 2 } else { 1 });
-        candidate = Vectoriser::translate(values, context, original, lanes)?;
+        candidate = Vectoriser::translate(values, context, original, lanes, None)?;
     }
-    let probe = Instruction {
-        kind: Kind::Loop(Box::new(candidate.inner.clone())),
-        arguments: Operands::new(),
-        results: Operands::new(),
-        site: original.site,
-    };
-    if cost::of_iteration(values, context.functions, &probe) > REQUIRED_GAIN * scalar_cost * f64::from(lanes) {
+    if candidate.cost(values, context.functions) > REQUIRED_GAIN * scalar_cost {
         return Err(
             match candidate.carried.iter().zip(&candidate.inner.parameters).find(|(carried, _)| carried.is_serial()) {
                 Some((carried, &parameter)) => carried.explain(values, parameter),
@@ -216,6 +211,14 @@ fn profitable_candidate(
         );
     }
     Ok(candidate)
+}
+
+fn partial_candidate(values: &mut Values, context: &Context, original: &Instruction) -> Option<Candidate> {
+    let split = Split::of(values, context.functions, original)?;
+    let candidate = Vectoriser::translate(values, context, original, tail::LANES, Some(&split)).ok()?;
+    let is_faster = candidate.cost(values, context.functions)
+        <= REQUIRED_PARTIAL_GAIN * cost::of_iteration(values, context.functions, original);
+    Some(candidate).filter(|_| is_faster)
 }
 
 /// The most registers that the loads of any one body fill.
@@ -249,14 +252,22 @@ fn choose_lanes(values: &Values, construct: &Instruction, cost: f64) -> Result<(
 }
 
 impl<'a> Vectoriser<'a> {
+    /// With a split, only its head is done in vectors.
     fn translate(
         values: &'a mut Values,
         context: &'a Context<'a>,
         construct: &Instruction,
         lanes: u8,
+        split: Option<&Split>,
     ) -> Result<Candidate, Obstacle> {
-        let carried = carried::classify(values, construct);
-        let construct = &flatten::expose_recurrences(values, context.functions, construct, &carried)?;
+        let (carried, construct) = match split {
+            Some(_) => (vec![Carried::Serial { would_regroup: false }; construct.results.len()], construct.clone()),
+            None => {
+                let carried = carried::classify(values, construct);
+                let exposed = flatten::expose_recurrences(values, context.functions, construct, &carried)?;
+                (carried, exposed)
+            }
+        };
         let (Some(original), Some((original_counter, start, end))) = (construct.as_loop(), construct.bounds()) else {
             unreachable!("only counted loops are tried")
         };
@@ -268,12 +279,13 @@ impl<'a> Vectoriser<'a> {
             .map(|(carried, &parameter)| carried.parameter(values, parameter, lanes))
             .collect();
         let way_back = (retreat, [counter].into_iter().chain(parameters.iter().copied()).collect());
-        let invariance = Invariance::of(values, construct);
+        let recurring = if split.is_some() { &[] } else { &carried[..] };
         let mut this = Vectoriser {
             active: Lanes::Uniform(values.bool(true)),
             translations: [(original_counter, Lanes::Linear { first: counter, step: values.int(1) })]
                 .into_iter()
                 .collect(),
+            recurrences: Recurrences::new(Invariance::of(values, &construct), original, recurring, &parameters),
             values,
             context,
             body: Body::new(),
@@ -282,7 +294,6 @@ impl<'a> Vectoriser<'a> {
             labels: vec![original.label],
             unions: FxHashMap::default(),
             retreat: Some(way_back.clone()),
-            recurrences: Recurrences::new(invariance, original, &carried, &parameters),
             has_retreat: false,
             pending_stores: Some(Vec::new()),
             accesses: Vec::new(),
@@ -290,131 +301,28 @@ impl<'a> Vectoriser<'a> {
             is_in_rare_code: false,
             has_separate_lanes: false,
         };
-        let next = this.iteration(original, &carried, &parameters)?;
+        let (next, guards) = match split {
+            Some(split) => {
+                let guards = Guards { whole: split.guard, quick: split.guard, group: this.values.bool(true) };
+                (this.split_iteration(original, split, &parameters)?, guards)
+            }
+            None => (this.iteration(original, &carried, &parameters)?, this.independence(&construct, counter)?),
+        };
         this.flush_stores();
         this.jump(label, &next);
-        let guards = this.independence(construct, counter)?;
         let body = std::mem::take(&mut this.body);
         (this.retreat, this.active) = (Some(way_back), Lanes::Uniform(this.values.bool(true)));
         let is_group_unsafe = Lanes::Uniform(this.values.not(guards.group));
         this.retreat_if(is_group_unsafe, "")?;
         this.body.extend(body);
-        let inner = Loop {
-            label,
-            counter: Some(counter),
-            step: lanes.into(),
-            parameters,
-            body: this.body,
-            hints: LoopHints::default(),
-        };
+        let (step, hints) = (lanes.into(), LoopHints::default());
         Ok(Candidate {
-            inner,
+            inner: Loop { label, counter: Some(counter), step, parameters, body: this.body, hints },
             carried,
             guards,
             retreat: this.has_retreat.then_some(retreat),
             has_separate_lanes: this.has_separate_lanes,
+            partial_because: None,
         })
-    }
-}
-
-impl Candidate {
-    fn describe(&self, is_outer: bool) -> String {
-        let mut text = format!("vectorised, {} iterations at a time", self.inner.step);
-        text += if is_outer { ", around its inner loops" } else { "" };
-        text += if self.has_separate_lanes { ", with some elements handled one by one" } else { "" };
-        text +=
-            if self.carried.iter().any(Carried::is_serial) { ", keeping the order of what it accumulates" } else { "" };
-        text
-    }
-
-    /// Appends the vector loop from `from`, and returns the next index with the carried values there.
-    fn run_groups(
-        &self,
-        writer: &mut Writer,
-        guard: Value,
-        from: Value,
-        end: Value,
-        initial: &[Value],
-    ) -> (Value, Operands) {
-        let values = writer.values();
-        let last = values.binary(Op::Maximum, end, from);
-        let count = values.subtract(last, from);
-        let whole_groups = values.with_constant(Op::And, count, -self.inner.step);
-        let (groups_end, has_group) =
-            (values.add(from, whole_groups), values.with_constant(Op::NotEqual, whole_groups, 0));
-        let runs = values.and(has_group, guard);
-        let reached = writer.branch(runs, |writer, runs| {
-            if runs { self.run_to(writer, from, groups_end, initial) } else { [&[from], initial].concat().into() }
-        });
-        (reached[0], reached[1..].into())
-    }
-
-    fn run_to(&self, writer: &mut Writer, from: Value, groups_end: Value, initial: &[Value]) -> Operands {
-        let values = writer.values();
-        let lanes = self.inner.step as u8;
-        let starts: Operands =
-            self.carried.iter().zip(initial).map(|(carried, &initial)| carried.start(values, initial, lanes)).collect();
-        let run = |writer: &mut Writer| {
-            let results = writer.produce_like(
-                Kind::Loop(Box::new(self.inner.clone())),
-                &[&[from, groups_end], &starts[..]].concat(),
-                &starts,
-            );
-            [groups_end].into_iter().chain(results).collect::<Operands>()
-        };
-        let reached = match self.retreat {
-            None => run(writer),
-            Some(label) => {
-                let (code, reached) = writer.nested(|writer| {
-                    let reached = run(writer);
-                    writer.jump(label, &reached);
-                    reached
-                });
-                writer.produce_like(Kind::Block(label, code), &[], &reached)
-            }
-        };
-        let finish = |((carried, &lanes), &initial): ((&Carried, &Value), &Value)| {
-            carried.finish(writer.values(), lanes, initial)
-        };
-        [reached[0]].into_iter().chain(self.carried.iter().zip(&reached[1..]).zip(initial).map(finish)).collect()
-    }
-
-    /// Appends the whole replacement for a loop, which has the results of `scalar`.
-    fn assemble(self, writer: &mut Writer, mut scalar: Instruction) {
-        let (start, end, initial) = (scalar.arguments[0], scalar.arguments[1], Operands::from(scalar.initial_values()));
-        let Guards { whole, quick, .. } = self.guards;
-        let guard = if whole == quick {
-            whole
-        } else {
-            let fails = writer.values().not(quick);
-            let fails = writer.values().unary(Op::Rarely, fails);
-            writer.branch(fails, |writer, fails| {
-                [if fails { whole } else { writer.values().bool(true) }].into_iter().collect()
-            })[0]
-        };
-        if self.retreat.is_none() {
-            let (next, carried) = self.run_groups(writer, guard, start, end, &initial);
-            scalar.arguments = [next, end].into_iter().chain(carried).collect();
-            return writer.body().push(scalar);
-        }
-        let (done, again) = (writer.values().new_label(), writer.values().new_label());
-        let parameters = writer.fresh_like(&[&[start], &initial[..]].concat());
-        let results = std::mem::take(&mut scalar.results);
-        let (body, ()) = writer.nested(|writer| {
-            let (next, carried) = self.run_groups(writer, guard, parameters[0], end, &parameters[1..]);
-            let values = writer.values();
-            let (left, group) = (values.subtract(end, next), values.int(self.inner.step));
-            let (is_last, is_over) = (values.is_within(left, group), values.less_equal(end, next));
-            let (is_last, is_unguarded) = (values.or(is_last, is_over), values.not(guard));
-            let (is_last, after_group) = (values.or(is_last, is_unguarded), values.add(next, group));
-            let stop = values.select(is_last, end, after_group);
-            let replayed = writer.produce_like(scalar.kind, &[&[next, stop], &carried[..]].concat(), &results);
-            writer.when(is_last, |writer, _| writer.jump(done, &replayed));
-            writer.jump(again, &[&[stop], &replayed[..]].concat());
-        });
-        let hints = LoopHints { cold: true, ..LoopHints::default() };
-        let resume = Kind::Loop(Box::new(Loop { label: again, counter: None, step: 1, parameters, body, hints }));
-        let (code, ()) = writer.nested(|writer| writer.append(resume, &[&[start], &initial[..]].concat(), &[]));
-        writer.append(Kind::Block(done, code), &[], &results);
     }
 }

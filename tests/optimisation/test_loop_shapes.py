@@ -1,0 +1,154 @@
+"""Recurrences, reversed and narrow loops, scatters and temporaries get their faster forms, with the same results."""
+
+import math
+
+import numpy as np
+import pytest
+from switches import check_with_each_pass_off, compiled_for
+
+from support.arrays import sample
+
+
+def pair(dtype="float64", size=203):
+    return sample(dtype, size), sample(dtype, size, seed=1)
+
+
+def rises(x, y):
+    previous, count = None, 0
+    for value in x:
+        if previous is not None and value > previous:
+            count += 1
+        previous = value
+    return count
+
+
+def scaled_by_level(x, y):
+    level, total = 1.0, 0.0
+    for i in range(len(x)):
+        level = 0.5 * level + x[i] * x[i]
+        total += math.sqrt(level) / (1 + level)
+        y[i] = y[i] / level
+    return total
+
+
+def sum_of_near(x, y):
+    total = 0.0
+    for i in range(len(x)):
+        if abs(x[i]) > 2:
+            continue
+        total += 1 / (1 + x[i] * x[i]) / (2 + x[i] * x[i])
+    return total
+
+
+def swapping_pair(x, y):
+    a, b = 0.0, 1.0
+    for i in range(len(x)):
+        a, b = b, 0.5 * a + x[i]
+        y[i] = math.sqrt(abs(a)) / (1 + abs(b))
+    return a, b
+
+
+def backward(x, y):
+    for i in range(len(x) - 1, 2, -1):
+        y[i] = y[i - 3] + x[i]
+
+
+def by_own_element(x, y):
+    for i in range(len(y)):
+        y[i] = y[i] * 0.5 + y[70]
+
+
+def binned(x, y):
+    for value in x:
+        k = int(value * 7 + 40)
+        if 0 <= k < 80:
+            y[k] += 1
+
+
+def scattered(x, y):
+    keys = (x * 9).astype(np.int64)
+    for i in range(len(x)):
+        y[keys[i]] += x[i]
+
+
+def through_memory(x, y):
+    for i in range(1, len(x)):
+        y[i] = 0.5 * y[i - 1] + x[i]
+
+
+def into_one_element(x, y):
+    for i in range(len(x)):
+        y[5] += x[i]
+
+
+def with_scratch(x, y):
+    for i in range(len(x)):
+        scratch = np.zeros(len(y) % 7 + 3, np.int8)
+        scratch[i % 3] += 1
+        y[i] = x[i] + scratch[0] + scratch[-1]
+
+
+def with_small_vectors(x, y):
+    for i in range(len(x)):
+        point = np.array([x[i], y[i], 1.0])
+        y[i] = (point * 2 + point)[1]
+
+
+FLOAT_LOOPS = [
+    *(rises, scaled_by_level, sum_of_near, swapping_pair, backward, by_own_element, binned, scattered),
+    *(through_memory, into_one_element, with_scratch, with_small_vectors),
+]
+
+
+@pytest.mark.parametrize("function", FLOAT_LOOPS)
+def test_no_pass_changes_a_result(function):
+    x, y = pair()
+    with_nan = np.where(np.arange(len(x)) == 101, np.nan, x)
+    inputs = [(x, y), (x[:3], y[:3]), (x, y[:60]), (x, x), (x[:-1], x[1:]), (x[1:], x[:-1])]
+    check_with_each_pass_off(function, inputs + ([] if function is scattered else [(with_nan, y)]))
+
+
+@pytest.mark.parametrize("function", [scaled_by_level, sum_of_near, swapping_pair, backward, by_own_element])
+def test_the_loop_is_vectorised(function):
+    assert "not vectorised" not in compiled_for(function, *pair()).explain()
+
+
+def test_a_histogram_computes_its_bins_in_vectors():
+    assert "partly vectorised" in compiled_for(binned, *pair()).explain()
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "int16", "uint16", "uint32"])
+def test_small_integers_are_added_in_narrow_lanes(dtype):
+    def clipped(x, y):
+        for i in range(1, len(x) - 1):
+            total = int(x[i - 1]) + 2 * int(x[i]) - int(x[i + 1])
+            y[i] = min(abs(total) >> 2, 100) if total != 7 else int(x[i] < 3)
+
+    check_with_each_pass_off(clipped, [pair(dtype)])
+    assert ("i64x2.add" in compiled_for(clipped, *pair(dtype)).inspect_wat()) == (dtype == "uint32")
+
+
+def last_loop(kernel):
+    """The text of the last loop at the top of the usual version."""
+    text = kernel.inspect_ir()
+    return text[text.rindex("loop @") :]
+
+
+@pytest.mark.parametrize("function", [through_memory, into_one_element])
+def test_what_was_just_stored_is_not_loaded_again(function):
+    assert "load y" not in last_loop(compiled_for(function, *pair()))
+
+
+def test_a_temporary_is_allocated_once_or_never():
+    text = compiled_for(with_scratch, *pair()).inspect_ir()
+    usual = text[text.index("} else {\n", text.rindex("index")) :]
+    assert usual.count("allocate") == 1 and usual.index("allocate") < usual.index("loop @")
+    assert "allocate" not in compiled_for(with_small_vectors, *pair()).inspect_ir()
+
+
+def test_an_update_in_place_needs_no_temporary():
+    def update(x, y):
+        y += 3 * x * x
+
+    x, y = pair(size=100_000)
+    compiled_for(update, x, y, memory=100_000)
