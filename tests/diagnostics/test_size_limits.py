@@ -48,3 +48,7 @@ def test_large_kernels_within_the_limits_are_compiled():
     check_kernel(doubling_calls(14), 3)
     branches = "".join(f"    elif x == {n}:\n        a[{n % 5}] += {n}\n" for n in range(300))
     check_kernel(define(f"def kernel(a, x):\n    if x < 0:\n        pass\n{branches}"), np.zeros(5), 299)
+
+
+def test_a_tuple_that_doubles_on_every_line_is_refused():
+    assert refusal(define("def kernel(t):\n" + "    t = (t, t)\n" * 60 + "    return t\n"), 1).code == "limit"

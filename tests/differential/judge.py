@@ -24,7 +24,12 @@ RIGHTFUL_REFUSALS = (
     r"does not fit in 64 bits|is int on one path and int on|array of >.* (one path|another)|must return a scalar"
 )
 # Counted, to show that programs reach the passes that they are shaped for.
-OPTIMISATIONS = {"vectorised": "at a time", "outer-vectorised": "around its inner loops", "fused": "fused into"}
+OPTIMISATIONS = {
+    "vectorised": "at a time",
+    "outer-vectorised": "around its inner loops",
+    "fused": "fused into",
+    "threaded": "runs in parallel",
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,6 +45,7 @@ class Judge:
     def __init__(self, program, tally=None, disabled_passes=()):
         self.program = program
         self.tally = collections.Counter() if tally is None else tally
+        self.is_parallel = "prange" in program.text()
         self.reference = reference(program)
         self.unoptimised = self._compile(optional_passes())
         self.optimised = self._compile(disabled_passes)
@@ -51,6 +57,7 @@ class Judge:
     def _compile(self, disabled_passes):
         function = define(self.kernel_text())
         options = {"timeout": TIME_LIMIT, "_settings": {"disabled_passes": disabled_passes, "verify": True}}
+        options["parallel"] = self.is_parallel
         if self.program.decorator != "guvectorize":
             return getattr(kb, self.program.decorator)(**options)(function)
         return with_own_output(kb.guvectorize(GUFUNC_LAYOUT, **options)(function))
@@ -88,6 +95,10 @@ class Judge:
         for outcome in (plain, fast):
             if isinstance(outcome.error, kb.CompileError):
                 return _refusal(outcome.error)
+        if self.is_parallel:
+            # Iterations after one that raises may or may not have run.
+            for outcome in (each for each in (plain, fast, expected) if each and each.error):
+                outcome.arguments = tuple(arguments)
         # A sandbox writes nothing back after an error.
         all_or_nothing = dataclasses.replace(plain, arguments=tuple(arguments)) if plain.error else plain
         return (

@@ -151,3 +151,8 @@ def test_next():
 
 def test_map_needs_an_iterable():
     assert check_kernel(lambda: list(map(abs))) is None
+
+
+def test_isinstance_takes_a_union():
+    for value in (1, 1.5, 2j, np.int8(1)):
+        check_kernel(lambda x: isinstance(x, int | float | np.integer), value)

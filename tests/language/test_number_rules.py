@@ -128,3 +128,19 @@ def test_a_loop_keeps_its_order_of_operations():
     values = np.random.default_rng(0).normal(size=1001) * 10.0 ** np.arange(-10, 10, 0.01)[:1001]
     check_kernel(total, values)
     check_kernel(total, values, options={"fastmath": True}, rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "abs(-a - 1)",
+        "sum((a, a))",
+        "divmod(-a - 1, -1)",
+        "math.prod((a, 2))",
+        "pow(a, 2)",
+        "math.factorial(a % 2 + 20)",
+    ],
+)
+def test_library_functions_of_python_ints_raise_on_overflow_too(expression):
+    with pytest.raises(OverflowError):
+        kb.njit(overflow="raise")(returning(expression, "a"))(TOP)

@@ -135,3 +135,11 @@ def test_membership():
 
     for x in (1, 3, 7, -3):
         check_kernel(function, x, np.arange(6).reshape(2, 3))
+
+
+def test_python_ints_are_compared_with_floats_and_divided_exactly():
+    def function(a, b):
+        return a == b, a < b, b >= a, a / 3, a / (2**53 + 1)
+
+    for a, b in itertools.product((2**53 + 1, 2**63 - 1, -(2**63), 2**62 + 129), (2.0**53, 2.0**63, -(2.0**63))):
+        check_kernel(function, a, b)

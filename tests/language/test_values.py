@@ -137,3 +137,25 @@ def test_an_optional_argument():
 
     check_kernel(function, sample())
     check_kernel(function, sample(), np.zeros(37, np.float32))
+
+
+def test_a_value_that_is_sometimes_none():
+    def first_above(a, level):
+        for i, value in enumerate(a):
+            if value > level:
+                return i, value
+        return None
+
+    def function(a, level):
+        found, previous, rises = first_above(a, level), None, 0
+        for value in a:
+            rises += previous is not None and value > previous
+            previous = value
+        return found, -1 if found is None else found[0], previous, int(rises)
+
+    for array, level in [(sample(), 3.0), (sample(), 9.0), (sample(shape=0), 0.0)]:
+        check_kernel(function, array, level)
+
+
+def test_replacing_a_field_of_a_named_tuple():
+    check_kernel(lambda point: (point._replace(y=point.x), len(point._fields)), Point(3.0))

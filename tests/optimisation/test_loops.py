@@ -86,6 +86,23 @@ def smooth(x, y):
         y[i] = level
 
 
+def count_rises(x, y):
+    previous, rises = 0.0, 0
+    for value in x:
+        if value > previous:
+            rises += 1
+        previous = value
+    return rises
+
+
+def sum_of_running_minima(x, y):
+    least, total = 9, 0
+    for value in x:
+        total += least
+        least = min(least, int(3 * value))
+    return total
+
+
 def dot(x, y):
     total = 0.0
     for i in range(len(x)):
@@ -113,7 +130,7 @@ def test_a_loop_is_vectorised(function):
     assert is_vectorised(kernel) and "f64x2" in kernel.inspect_wat(), kernel.explain()
 
 
-@pytest.mark.parametrize("function", [*VECTORISED, running_total, smooth, dot])
+@pytest.mark.parametrize("function", [*VECTORISED, running_total, smooth, dot, count_rises, sum_of_running_minima])
 def test_no_pass_changes_a_result(function):
     x, y = pair()
     check_with_each_pass_off(function, [(x, y), (x[:3], y[:3]), (x, y[:150]), (x, x), (x[:-1], x[1:]), (x[1:], x[:-1])])

@@ -111,7 +111,7 @@ HUNGRY = {
     "repeated array": "return [np.ones(10**5)] * 1000",
     "repeated text": "return ['a' * 10**5] * 1000",
     "exception": "raise ValueError(np.broadcast_to(np.ones(1), (10**9,)))",
-    "output": "while True:\n        try:\n            print('a' * 1000)\n        except BaseException:\n            pass",
+    "output": "while True:\n        try: print('a' * 1000)\n        except BaseException: pass",
 }
 
 

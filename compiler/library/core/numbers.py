@@ -19,6 +19,7 @@ from ..primitives import (
     kind,
     leading_zeros,
     make_complex,
+    raises_on_overflow,
     refuse,
     rint,
     select,
@@ -27,6 +28,14 @@ from ..primitives import (
     unwrap,
 )
 from ..times.scalars import as_time
+
+
+def checked(result: Value, estimate: Value) -> Value:
+    """Under `overflow="raise"`, a Python int that is far from the same result in floats has wrapped."""
+    if raises_on_overflow() and is_number(result) and is_python(result) and kind(result) in "iu":
+        if not fabs(estimate() - np.float64(result)) < 2.0**62:
+            raise OverflowError("integer overflow: the result does not fit in 64 bits")
+    return result
 
 
 @implements("builtins.abs")
@@ -44,7 +53,7 @@ def absolute(x: Value, /) -> Value:
         return fabs(x)
     if kind(x) == "b":
         return int(x) if is_python(x) else x
-    return x if kind(x) == "u" else select(x < 0, -x, x)
+    return x if kind(x) == "u" else checked(select(x < 0, -x, x), lambda: fabs(np.float64(x)))
 
 
 def extreme(arguments: Value, key: Value, default: Value, is_better: Value, name: str) -> Value:
@@ -91,14 +100,18 @@ def sum_(iterable: Value, /, start: Value = 0) -> Value:
     """The items added in order."""
     total = start
     for item in iterable:
-        total = total + item
+        total = added(total, item)
     return total
+
+
+def added(a: Value, b: Value) -> Value:
+    return checked(a + b, lambda: np.float64(a) + np.float64(b))
 
 
 @implements("builtins.divmod")
 def divide_with_remainder(a: Value, b: Value, /) -> Value:
     """`(a // b, a % b)`."""
-    return a // b, a % b
+    return checked(a // b, lambda: np.float64(a) / np.float64(b)), a % b
 
 
 def multiply_modulo(a: int, b: int, modulus: int) -> int:
@@ -128,7 +141,7 @@ def invert_modulo(value: int, modulus: int) -> int:
 def power(base: Value, exp: Value, mod: Value = None) -> Value:
     """`base ** exp`, or for integers that modulo `mod`."""
     if mod is None:
-        return base**exp
+        return checked(base**exp, lambda: np.float64(base) ** np.float64(exp))
     if any(kind(each) not in "biu" for each in (base, exp, mod)):
         refuse("pow() with three arguments needs integers", "write `base ** exp % mod`")
     if mod == 0:

@@ -9,6 +9,8 @@ from .inputs import Inputs
 INPUTS_PER_PROGRAM = 8
 # Past what a narrow lane can count, and now and then past the stretch between two polls for signals.
 LONG_SIZES = (300,) * 80 + (4500,) * 4 + (70_000,)
+# Enough work to be worth sharing among threads.
+THREADED_SIZE = 20_000
 
 
 def generate(family, seed):
@@ -18,4 +20,6 @@ def generate(family, seed):
     all_inputs = [Inputs.draw(choices, same_sizes) for _ in range(INPUTS_PER_PROGRAM)]
     if family in ("streams", "idioms"):
         all_inputs[-1] = dataclasses.replace(all_inputs[-1], n=choices.choice(LONG_SIZES))
+    if family == "parallel":
+        all_inputs = [*all_inputs[:2], dataclasses.replace(all_inputs[2], n=THREADED_SIZE, slack=24, stray_index=False)]
     return program, all_inputs

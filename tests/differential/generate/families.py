@@ -56,6 +56,20 @@ def idioms(choices):
     return dataclasses.replace(program, parameters=(*program.parameters, ("q", INT)))
 
 
+def parallel(choices):
+    """A `prange` over integers, whose sums come out the same in any order."""
+    writer = IdiomStatements(choices)
+    writer.dtypes = choices.choices(("int64", "int64", "int32", "uint8"), k=2)
+    writer.any_type = lambda: writer.pick((INT, *map(Type, writer.dtypes * 2)))
+    writer.for_head = lambda: (f"for i in kb.prange({writer.pick(('n', 'n', '1, n - 1', 'n - 1, -1, -1'))}):", "i")
+    writer.weights[writer.accumulation] = 8
+    for form in (writer.advance, writer.compaction):
+        del writer.weights[form]
+    writer.left_out["far"] = True
+    with_arrays(writer, matrices=0)
+    return function(writer, lambda: [writer.for_loop(1, lambda: writer.statements(choices.choice((0, 1)), 2))])
+
+
 def nests(choices):
     """An inner loop that builds a value for each iteration of the outer one."""
     writer = with_arrays(Statements(choices), matrices=choices.choice((0, 1, 2)))
@@ -79,6 +93,55 @@ def nests(choices):
         return [writer.for_loop(3, outer_body)]
 
     return function(writer, lambda: [writer.for_loop(3, two_outer_loops if writer.chance(0.2) else outer_body)])
+
+
+def grids(choices):
+    """Two loops over matrices, as in a stencil or a table of dynamic programming."""
+    writer = Statements(choices)
+    writer.take("uz", rank=2)
+    writer.take("nmkx")
+    offsets = choices.choice((("",), ("", "", " - 1"), ("", " - 1", " + 1")))
+
+    def subscript(name):
+        axes = writer.indices[-2:][:: -1 if writer.chance(0.05) else 1] if len(writer.indices) > 1 else ("0", "k")
+        return f"{name}[{', '.join(axis + writer.pick(offsets) for axis in axes)}]", ()
+
+    def for_head():
+        index, size = writer.fresh("i"), writer.pick(("n", "n", "m", f"u.shape[{writer.loop_depth}]"))
+        bounds = (
+            ("{}", "{}", "{} - 1, -1, -1") if len(offsets) == 1 else ("1, {} - 1", "1, {} - 1", "{} - 2, 0, -1", "{}")
+        )
+        return f"for {index} in range({writer.pick(bounds).format(size)}):", index
+
+    def inner_loop():
+        return [writer.for_loop(1, lambda: [*writer.statements(choices.choice((0, 1)), 2), writer.store(0)])]
+
+    writer.subscript, writer.for_head = subscript, for_head
+    return function(writer, lambda: [writer.for_loop(1, inner_loop)])
+
+
+def scratch(choices):
+    """A loop that makes an array in each iteration, and may keep it for later ones."""
+    writer = with_arrays(Statements(choices), matrices=0)
+
+    def keep(depth):
+        ways = ("kept = t", "kept = t[1:]", "kept, t = t, kept", "kept = t.copy()", "kept = kept + t[0]")
+        return writer.leave(writer.pick(ways), 0) if writer.chance(0.6) else statement(writer.pick(ways))
+
+    def body():
+        size = writer.pick(("n", "n", "n + 2", "max(n, k)", f"n + {writer.indices[-1]} % 2", "k", "4"))
+        makers = ("np.zeros({}, a.dtype)", "np.ones({}, a.dtype)", "a[:{}].copy()", "np.full({}, a[0])")
+        writer.arrays["t"] = writer.arrays["kept"] = writer.arrays["a"]
+        writer.target = lambda: writer.pick(("t", "t", "t", "kept", "b"))
+        writer.weights |= {keep: 3, writer.for_loop: 3, writer.attempt: 1, writer.early_return: 0.3}
+        statements = writer.statements(2, 4)
+        del writer.target
+        for form in (keep, writer.for_loop):
+            del writer.weights[form]
+        return [statement(f"t = {writer.pick(makers).format(size)}"), *statements]
+
+    start = [statement("kept = a.copy()")]
+    return function(writer, lambda: [writer.for_loop(1, body)], prologue=start, extra_results=("kept",))
 
 
 def loops(choices):
@@ -162,7 +225,7 @@ def gufunc(choices):
     return Program("guvectorize", parameters, helpers, block([*start, loop]))
 
 
+LOOP_FAMILIES = (streams, idioms, nests, grids, scratch, loops, parallel)
 FAMILIES = {
-    family.__name__: family
-    for family in (scalars, streams, idioms, nests, loops, arrays, rows, functions, containers, ufunc, gufunc)
+    each.__name__: each for each in (scalars, *LOOP_FAMILIES, arrays, rows, functions, containers, ufunc, gufunc)
 }

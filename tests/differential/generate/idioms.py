@@ -1,7 +1,20 @@
 """Short loops of the shapes that people write, which the vectoriser treats specially and chance seldom makes."""
 
-from ..tree import INT, Node, block, statement
+from ..tree import INT, Node, Type, block, statement
 from .statements import Statements
+
+# Of two integers that were widened from narrow elements.
+WIDE_FORMULAS = (
+    *("({0} + {1}) >> 1", "({0} + {1} + 1) // 2", "min({0} + {1}, 255)", "max({0} - {1}, 0)", "abs({0} - {1})"),
+    *("({0} * 77 + {1} * 150) >> 8", "{0} * {1}", "{0} * {1} // 256", "({0} - {1}) * ({0} - {1})", "-{0}", "~{0} >> 2"),
+    *("({0} << 8) | {1}", "{0} if {0} - {1} > 100 else {1}", "({0} - {1}) % 16", "({0} - {1}) // 4", "{0} << 9 >> 3"),
+    *(
+        "max(-128, min(127, {0} + {1}))",
+        "({0} ^ {1}) + 32700",
+        "{0} * 300 if {0} + {1} < 256 else 7",
+        "({0} + {1}) // 3",
+    ),
+)
 
 
 class IdiomStatements(Statements):
@@ -10,8 +23,11 @@ class IdiomStatements(Statements):
     def __init__(self, choices):
         super().__init__(choices)
         self.dtypes = self.dtypes[: self.pick((1, 1, 2))]
+        if self.chance(0.3):
+            self.dtypes = choices.choices(("uint8", "uint8", "int8", "int16", "uint16", "int32"), k=2)
         self.weights |= {self.lag: 3, self.advance: 3, self.compaction: 1, self.last_match: 2, self.scatter: 1}
         self.weights |= {self.running_best: 2, self.early_return: 0.7, self.search: 0.7}
+        self.weights |= {self.recurrence: 3, self.widened: 4}
 
     def expression(self, ty, depth=2):
         return super().expression(ty, min(depth, self.pick((0, 1, 1))))
@@ -60,6 +76,31 @@ class IdiomStatements(Statements):
     def search(self, depth):
         found = self.last_match(depth)
         return self.loop_depth and statement(f"{found.template}\n    break", *found.children)
+
+    def recurrence(self, depth):
+        """Stores an element that a later iteration reads."""
+        name, i = self.target(), self.innermost()
+        ty = self.arrays[name].element
+        near = Node(f"{name}[{i} {self.pick(('- 1', '- 1', '+ 1', '- 2', '- k'))}]", type=ty)
+        value = Node(f"{{0}} {self.operator_for(ty)} {{1}}", (near, self.expression(ty)), ty)
+        if ty.kind == "c":
+            return None
+        return statement(f"{name}[{i}] = {{0}}", value)
+
+    def widened(self, depth):
+        """Computes on narrow integers in a wide type, and narrows or sums the result."""
+        narrow = [name for name, ty in self.arrays.items() if ty.kind in "biu" and ty.dtype[-2:] != "64"]
+        if not narrow:
+            return None
+        wide = self.pick((INT, INT, Type("int64"), Type("int32")))
+        operands = [self.convert(self.load(self.pick(narrow)), wide) for _ in range(3)]
+        value = Node(self.pick(WIDE_FORMULAS), tuple(operands[:2]), wide)
+        if self.chance(0.4):
+            value = Node(self.pick(WIDE_FORMULAS), (value, operands[2]), wide)
+        if self.chance(0.3):
+            return statement("cursor += int({0})", value)
+        name = self.target()
+        return statement(f"{name}[{self.innermost()}] = {{0}}", self.convert(value, self.arrays[name].element))
 
     def scatter(self, depth):
         name = self.target()
