@@ -121,7 +121,7 @@ impl Fuser<'_> {
             return false;
         }
         let mut reads = FxHashMap::default();
-        for consumer in last_use..later.len() {
+        for (consumer, instruction) in later.iter().enumerate().skip(last_use) {
             let mut search = Search {
                 producer,
                 map,
@@ -131,7 +131,7 @@ impl Fuser<'_> {
                 arms: Vec::new(),
                 positions: Substitution::default(),
             };
-            if search.instruction(self.values, &later[consumer], None).is_none() {
+            if search.instruction(self.values, instruction, None).is_none() {
                 return false;
             }
         }

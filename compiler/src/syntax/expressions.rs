@@ -215,7 +215,7 @@ impl Reader {
                 self.scope().is_generator = true;
                 ExprKind::Yield(Box::new(self.or_none(node.value.as_deref(), span)?))
             }
-            Node::JoinedStr(_) | Node::FormattedValue(_) => ExprKind::Formatted(self.text_parts(node, span)?),
+            Node::JoinedStr(_) | Node::FormattedValue(_) => ExprKind::Formatted(self.text_parts(node)?),
             Node::YieldFrom(_) => {
                 ExprKind::Unsupported("the value of `yield from`", "write `yield from` as a statement")
             }
@@ -309,10 +309,10 @@ impl Reader {
         Ok(vec![Stmt { kind: for_loop(target, subject, body), span }])
     }
 
-    fn text_parts(&mut self, node: &ast::Expr, span: Span) -> Parsed<Vec<TextPart>> {
+    fn text_parts(&mut self, node: &ast::Expr) -> Parsed<Vec<TextPart>> {
         Ok(match node {
             ast::Expr::JoinedStr(node) => {
-                let parts = node.values.iter().map(|part| self.text_parts(part, span)).collect::<Parsed<Vec<_>>>()?;
+                let parts = node.values.iter().map(|part| self.text_parts(part)).collect::<Parsed<Vec<_>>>()?;
                 parts.into_iter().flatten().collect()
             }
             ast::Expr::Constant(ast::ExprConstant { value: ast::Constant::Str(text), .. }) => {
@@ -320,7 +320,7 @@ impl Reader {
             }
             ast::Expr::FormattedValue(node) => {
                 let specification =
-                    node.format_spec.as_deref().map(|inner| self.text_parts(inner, span)).transpose()?;
+                    node.format_spec.as_deref().map(|inner| self.text_parts(inner)).transpose()?;
                 vec![TextPart::Field(
                     self.expression(&node.value)?,
                     node.conversion.to_char(),

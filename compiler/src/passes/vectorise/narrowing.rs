@@ -60,7 +60,7 @@ impl Vectoriser<'_> {
         let wide = Some(self.values.primitive(originals[numbers.start])).filter(|wide| wide.is_integer())?;
         let ranges = originals[numbers.clone()].iter().chain([&original]).map(|&value| self.values.range(value));
         let range = ranges.reduce(Range::union)?;
-        let counted = if op == Op::Select { &operands[..] } else { &operands[numbers.clone()] };
+        let counted = if op == Op::Select { operands } else { &operands[numbers.clone()] };
         let least = counted.iter().map(|&lanes| self.free_width(lanes)).max()?;
         let count = self.values.as_integer(originals[originals.len() - 1]).filter(|_| numbers.end < originals.len());
         let narrow = [1, 2, 4].into_iter().filter(|size| (least..wide.size()).contains(size));
