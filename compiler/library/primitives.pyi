@@ -280,6 +280,7 @@ def host(name: str, result_type: Type, *arguments: Value) -> Value:
 # contains(iterable, item)            `in`, without `__contains__`
 # unpack(sequence, count)             the tuple of items for `a, b = sequence`
 # unpack_starred(iterable, before, after)  the same with a list between, for `a, *rest, b = iterable`
+# hand_over_items(generator)          gives Python the items of a kernel that is a generator
 # assign(view, value)                 `view[...] = value`
 # update_array(array, result, symbol) the store that ends `array += x`
 # advanced_get(array, index)          indexing by masks, arrays, lists or field names

@@ -37,7 +37,7 @@ enum Signals {
     #[default]
     NotYetPolled,
     DueAt(Instant),
-    /// Python runs handlers only on the main thread.
+    /// Python runs handlers only on the main thread, and this is no generator's thread either.
     Never,
 }
 
@@ -79,13 +79,12 @@ impl Interpreter {
         match self.signals {
             Signals::NotYetPolled => self.signals = Signals::DueAt(Instant::now() + SIGNAL_INTERVAL),
             Signals::DueAt(due) if Instant::now() >= due => {
-                let on_main_thread = self.enter(|py| {
+                let can_be_stopped = self.enter(|py| {
                     py.check_signals()?;
-                    let main = imported!(py, "threading", "main_thread")?.call0()?.getattr("ident")?;
-                    main.eq(imported!(py, "threading", "get_ident")?.call0()?)
+                    imported!(py, "kernbox._generators", "can_be_stopped")?.call0()?.is_truthy()
                 })?;
                 self.signals =
-                    if on_main_thread { Signals::DueAt(Instant::now() + SIGNAL_INTERVAL) } else { Signals::Never };
+                    if can_be_stopped { Signals::DueAt(Instant::now() + SIGNAL_INTERVAL) } else { Signals::Never };
             }
             _ => {}
         }

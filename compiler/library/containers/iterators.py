@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..primitives import Buffer, Value, allocate, describe, implements, instance, refuse
+from ..primitives import Buffer, Value, allocate, describe, host, implements, instance, refuse, type_of
 from .dicts import View
 from .tables import Table
 from .words import WORD, load, store
@@ -33,6 +33,14 @@ class Cursor:
     def __iter__(self) -> Iterator[Value]:
         while (place := self._advance()) != 0:
             yield self.source._at(place) if isinstance(self.source, View) else self.source.__item__(place - 1)
+
+
+@implements("hook.hand_over_items")
+def hand_over_items(generator: Value) -> None:
+    """The loop around a generator kernel that Python iterates."""
+    for item in generator:
+        if not host("text.hand_over", type_of(False), item):
+            break
 
 
 def is_iterator(value: Value) -> bool:

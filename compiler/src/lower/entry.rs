@@ -10,7 +10,8 @@ use crate::ir::{self, Body, Builder, Kind, Module, Values};
 use crate::source::{Sites, Span};
 use crate::types::{Class, Constant, DType, Type};
 use crate::{
-    Compiled, Diagnostic, Entry, ErrorSite, Inference, Request, Resolver, Routine, TypedExpression, TypedSpan,
+    Compiled, Diagnostic, Entry, ErrorSite, Inference, MemoryModel, Request, Resolver, Routine, TypedExpression,
+    TypedSpan,
 };
 
 /// Each round widens some type variable, and real kernels need two or three.
@@ -111,7 +112,10 @@ impl<'a> Lowering<'a> {
                         Some(signature) => this.apply_signature(&mut callee, signature, arguments.clone())?,
                         None => arguments.clone(),
                     };
-                    this.invoke(callee, arguments)?
+                    let is_iterated =
+                        callee.function.is_generator && request.settings.memory_model == MemoryModel::Borrowed;
+                    let result = this.invoke(callee, arguments)?;
+                    if is_iterated { this.call_hook("hand_over_items", vec![result])? } else { result }
                 }
                 Entry::Elementwise { outputs: 0 } => {
                     let first = this.int(0);

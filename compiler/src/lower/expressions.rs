@@ -3,7 +3,7 @@
 use super::calls::Arguments;
 use super::flow::Exception;
 use super::value::Value;
-use super::{Flow, Lowering};
+use super::{FOLDED_TEXT_LIMIT, Flow, Lowering};
 use crate::ir::{self, Primitive};
 use crate::source::Span;
 use crate::syntax::{CompareOp, Expr, ExprKind, TextPart, UnaryOp};
@@ -270,8 +270,9 @@ impl Lowering<'_> {
                 TextPart::Field(expr, conversion, specification) => (expr, conversion, specification),
             };
             let value = self.expression(expr)?;
-            if let Some(text) = self.constant_text(&value).filter(|_| conversion.is_none() && specification.is_empty())
-            {
+            if let Some(text) = self.constant_text(&value).filter(|text| {
+                conversion.is_none() && specification.is_empty() && template.len() + text.len() <= FOLDED_TEXT_LIMIT
+            }) {
                 template += &escaped(&text);
                 continue;
             }

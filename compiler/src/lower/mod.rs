@@ -42,6 +42,9 @@ const VALUE_LIMIT: usize = 400_000;
 /// Expressions, statements and calls that are open at once.
 const NESTING_LIMIT: usize = 6_000;
 
+/// Longer text is put together when the kernel runs, where it counts against the memory limit.
+const FOLDED_TEXT_LIMIT: usize = 4096;
+
 /// Why lowering cannot go on along the current path.
 enum Stop {
     /// The path raised or jumped away. The body being written is complete.

@@ -319,8 +319,7 @@ impl Reader {
                 vec![TextPart::Literal(text.clone())]
             }
             ast::Expr::FormattedValue(node) => {
-                let specification =
-                    node.format_spec.as_deref().map(|inner| self.text_parts(inner)).transpose()?;
+                let specification = node.format_spec.as_deref().map(|inner| self.text_parts(inner)).transpose()?;
                 vec![TextPart::Field(
                     self.expression(&node.value)?,
                     node.conversion.to_char(),

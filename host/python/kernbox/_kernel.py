@@ -267,7 +267,8 @@ class FunctionKernel(Kernel):
         function = _functions.as_function(original)
         code = function.__code__
         is_simple = not code.co_kwonlyargcount and not code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
-        self = cls._create(original, function, declared, options, arity=code.co_argcount if is_simple else None)
+        kind: Any = GeneratorKernel if code.co_flags & inspect.CO_GENERATOR and cls is FunctionKernel else cls
+        self: Self = kind._create(original, function, declared, options, arity=code.co_argcount if is_simple else None)
         self._allow_plain_calls()
         return self
 
@@ -311,6 +312,16 @@ class FunctionKernel(Kernel):
         if len(signature) != len(self._parameters()):
             raise TypeError(f"`{self.__name__}` has {len(self._parameters())} parameters, not {len(signature)}")
         return signature
+
+
+class GeneratorKernel(FunctionKernel):
+    """A function with `yield`. Called from Python it gives a generator, and called from a kernel it is inlined."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        from kernbox._generators import iterate
+
+        self._bind(*args, **kwargs)
+        return iterate(functools.partial(super().__call__, *args, **kwargs))
 
 
 _REFUSED = float("inf")

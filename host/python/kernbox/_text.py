@@ -14,6 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
+from kernbox._generators import hand_over
 from kernbox.errors import MemoryLimitExceeded
 
 MAX_WIDTH = 100_000
@@ -182,6 +183,7 @@ ROUTINES: dict[str, Callable[..., object]] = {
     "call_method": _call_method,
     "format": _reporting(_format),
     "format_template": _reporting(format_template),
+    "hand_over": hand_over,
     "interpolate": _reporting(_interpolate),
     "parse_float": _parser(float, 0.0),
     "parse_hex": _parser(bytes.fromhex, b""),

@@ -7,7 +7,7 @@ mod half;
 mod python_ints;
 
 use super::value::Value;
-use super::{Flow, Lowering, Stop};
+use super::{FOLDED_TEXT_LIMIT, Flow, Lowering, Stop};
 use crate::ir::{self, Op};
 use crate::syntax::{BinaryOp, UnaryOp};
 use crate::types::{Class, Constant, HostClassKind, Type};
@@ -147,7 +147,7 @@ impl Lowering<'_> {
     fn binary_constants(&self, op: BinaryOp, left: &Value, right: &Value) -> Option<Value> {
         match op {
             BinaryOp::Add if let (Some(left), Some(right)) = (left.as_text(), right.as_text()) => {
-                Some(Value::text(&[left, right].concat()))
+                (left.len() + right.len() <= FOLDED_TEXT_LIMIT).then(|| Value::text(&[left, right].concat()))
             }
             BinaryOp::Add => Some(Value::tuple([left.items()?, right.items()?].concat())),
             // A union of classes is as good as a tuple of them.
