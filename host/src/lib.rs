@@ -16,6 +16,7 @@ mod sandbox;
 mod threads;
 mod ufunc;
 mod values;
+mod views;
 
 // A kernel's tables are guarded by the GIL between their short locks.
 #[pyo3::pymodule(gil_used = true)]
@@ -37,6 +38,8 @@ mod _native {
     use crate::ufunc::{add_loop, new_ufunc, thread_obstacle};
     #[pymodule_export]
     use crate::values::type_of;
+    #[pymodule_export]
+    use crate::views::Views;
 
     /// The names of the optimisations that can be switched off.
     #[pyfunction]

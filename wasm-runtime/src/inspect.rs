@@ -1,6 +1,5 @@
 //! What Cranelift made of a module, as text.
 
-use std::fmt::Write;
 use std::fs;
 
 use anyhow::{Result, bail};
@@ -19,7 +18,8 @@ pub fn clif(mut config: Config, wasm: &[u8]) -> Result<String> {
     Ok(paths.iter().map(fs::read_to_string).collect::<Result<Vec<_>, _>>()?.join("\n"))
 }
 
-pub fn assembly(module: &Module) -> Result<String> {
+/// Each line of the disassembly, with its offset in the Wasm module if the module has an address map.
+pub fn assembly(module: &Module) -> Result<Vec<(String, Option<u32>)>> {
     let mut disassembler = match std::env::consts::ARCH {
         "x86_64" => Capstone::new().x86().mode(x86::ArchMode::Mode64).build()?,
         "aarch64" => Capstone::new().arm64().mode(arm64::ArchMode::Arm).build()?,
@@ -27,15 +27,18 @@ pub fn assembly(module: &Module) -> Result<String> {
     };
     // A function's constants follow its instructions.
     disassembler.set_skipdata(true)?;
-    let mut text = String::new();
+    let map: Vec<_> = module.address_map().into_iter().flatten().collect();
+    let origin = |address: u64| map[..map.partition_point(|&(start, _)| start as u64 <= address)].last()?.1;
+    let mut lines = Vec::new();
     for function in module.functions() {
         let name = function.name.unwrap_or_else(|| format!("function{}", function.index.as_u32()));
-        writeln!(text, "{name}:")?;
+        lines.push((format!("{name}:"), None));
         let code = &module.text()[function.offset..][..function.len];
         for instruction in disassembler.disasm_all(code, function.offset as u64)?.iter() {
             let (mnemonic, operands) = (instruction.mnemonic().unwrap_or(""), instruction.op_str().unwrap_or(""));
-            writeln!(text, "{:>8x}  {}", instruction.address(), format!("{mnemonic:<10} {operands}").trim_end())?;
+            let text = format!("{:>8x}  {mnemonic:<10} {operands}", instruction.address());
+            lines.push((text.trim_end().to_owned(), origin(instruction.address())));
         }
     }
-    Ok(text)
+    Ok(lines)
 }

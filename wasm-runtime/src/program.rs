@@ -145,13 +145,23 @@ impl Program {
 
     /// Cranelift's IR for each function, after its optimisations.
     pub fn clif(&self) -> Result<String> {
-        let config = if self.exports.is_some() { Depth::of(&self.compiled).config() } else { engine::config() };
-        inspect::clif(config, &self.compiled.wasm)
+        inspect::clif(self.config(), &self.compiled.wasm)
     }
 
     /// The machine code of each function.
     pub fn assembly(&self) -> Result<String> {
-        inspect::assembly(self.linked.module())
+        Ok(inspect::assembly(self.linked.module())?.into_iter().map(|(line, _)| line + "\n").collect())
+    }
+
+    /// The lines of [`Self::assembly`], each with the offset of the Wasm instruction that it comes from. A module that
+    /// runs has no table of those, so this compiles again.
+    pub fn located_assembly(&self) -> Result<Vec<(String, Option<u32>)>> {
+        let engine = wasmtime::Engine::new(self.config().generate_address_map(true))?;
+        inspect::assembly(&Module::from_binary(&engine, &self.compiled.wasm)?)
+    }
+
+    fn config(&self) -> wasmtime::Config {
+        if self.exports.is_some() { Depth::of(&self.compiled).config() } else { engine::config() }
     }
 }
 

@@ -18,8 +18,8 @@ use pyo3::{PyTraverseError, PyVisit, intern};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-pub use compile::{Stage, on_compiler_stack};
-use compile::{contained, run_stage};
+use compile::run_stage;
+pub use compile::{Stage, contained, on_compiler_stack};
 pub use specialization::Specialization;
 
 use crate::cache::Cache;

@@ -1,7 +1,7 @@
 //! A kernel as it was compiled for one list of argument types.
 
 use kernbox_compiler::types::{Constant, Type};
-use kernbox_compiler::{Compiled, Request};
+use kernbox_compiler::{Compiled, InputId, Request};
 use kernbox_runtime::{Failure, Frame, Limits, Outcome, Program};
 use numpy::PyUntypedArray;
 use pyo3::exceptions::PyException;
@@ -42,6 +42,10 @@ impl Specialization {
 
     pub fn argument_types(&self) -> &[Type] {
         &self.request.arguments
+    }
+
+    pub fn input_value<'py>(&self, py: Python<'py>, id: InputId) -> PyResult<Option<Bound<'py, PyAny>>> {
+        self.captures.read_input(py, id.0 as usize)
     }
 
     pub fn has_inputs(&self) -> bool {

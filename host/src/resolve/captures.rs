@@ -162,6 +162,10 @@ impl Captures {
         Ok(Some(encoder))
     }
 
+    pub fn read_input<'py>(&self, py: Python<'py>, id: usize) -> PyResult<Option<Bound<'py, PyAny>>> {
+        self.inputs[id].0.read(py)
+    }
+
     pub fn inputs_keep_their_types(&self, py: Python) -> PyResult<bool> {
         Ok(self.inputs.is_empty() || self.encode(py, 0..self.inputs.len())?.is_some())
     }

@@ -1,0 +1,96 @@
+"""Compiles one function of a file, and writes out a stage of the compiler or the finished module.
+
+The file is read under the sandbox's rules and is never imported. A `.wasm` module comes with `kernbox.mjs`, which
+loads it in a page or in Node.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kernbox import _native, export, sandbox, types
+from kernbox._ufuncs import element_dtypes
+from kernbox.cli import CommandError
+from kernbox.errors import KernelError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("--function", required=True, metavar="NAME")
+    parser.add_argument("--signature", required=True, metavar="SIG", help='as in "float64[::1], int64"')
+    parser.add_argument("--emit", required=True, choices=["types", "ir", "wat", "wasm", "clif", "asm"])
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="OUT", help="default: standard output, or NAME.wasm for a module"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    try:
+        source = arguments.file.read_text(encoding="utf-8-sig")
+        box = sandbox.Sandbox(timeout=600.0, memory="4GiB", compile_timeout=600.0)
+        module = box.compile(source, filename=str(arguments.file), keep_stages=arguments.emit == "ir")
+        if arguments.function not in module:
+            raise CommandError(
+                f"{arguments.file} has no function {arguments.function!r}; it has {', '.join(module) or 'none'}"
+            )
+        kernel = module[arguments.function]
+        compiled = _compile(kernel, arguments.signature)
+        if arguments.emit == "wasm":
+            _write_module(export.Export(kernel, compiled), arguments.output or Path(f"{arguments.function}.wasm"))
+        elif arguments.output:
+            arguments.output.write_text(_text(compiled, arguments.emit, source), encoding="utf-8")
+        else:
+            sys.stdout.write(_text(compiled, arguments.emit, source))
+    except UnicodeDecodeError:
+        raise CommandError(f"{arguments.file} is not UTF-8 text; save it with that encoding") from None
+    except BrokenPipeError:
+        return 0
+    except OSError as error:
+        raise CommandError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
+    except (KernelError, TypeError, ValueError) as error:
+        raise CommandError(str(error)) from None
+    return 0
+
+
+def _compile(kernel: sandbox.SandboxKernel, signature: str) -> _native.Specialization:
+    if kernel.kind != "gufunc":
+        return kernel.prepare_for(signature)
+    # JavaScript passes a gufunc its outputs too.
+    declared = kernel._read_signature(signature).args
+    if len(declared) != len(kernel.parameters):
+        raise CommandError(f"the signature needs a type for each of {', '.join(kernel.parameters)}")
+    inputs: Any = kernel.nin
+    examples: list[object] = []
+    for at, (ty, dtype) in enumerate(zip(declared, element_dtypes(declared), strict=True)):
+        rank, order = (ty.ndim, ty.layout) if isinstance(ty, types.Array) else (0, "C")
+        example = np.zeros((2,) * rank, dtype, "F" if order == "F" else "C")
+        is_output = at >= inputs
+        examples.append(sandbox.writable(example) if rank or is_output else example[()])
+    return kernel.prepare(*examples)
+
+
+def _text(compiled: _native.Specialization, stage: str, source: str) -> str:
+    if stage == "types":
+        notes: dict[int, dict[str, None]] = {}
+        for place, name, ty in sorted(compiled.variables):
+            notes.setdefault(place[2], {})[f"{name}: {ty}"] = None
+        lines = enumerate(source.rstrip("\n").split("\n"), 1)
+        return "".join(f"{line}  # {', '.join(notes[at])}\n" if at in notes else f"{line}\n" for at, line in lines)
+    if stage == "ir":
+        return _native.Views(compiled).ir()
+    return {"wat": compiled.wat, "clif": compiled.clif, "asm": compiled.assembly}[stage]()
+
+
+def _write_module(exported: export.Export, path: Path) -> None:
+    loader = path.with_name(export.LOADER.name)
+    path.write_bytes(exported.wasm())
+    loader.write_bytes(export.LOADER.read_bytes())
+    print(f"wrote {path} and {loader}", file=sys.stderr)
+    for obstacle in exported.obstacles():
+        place = f"line {obstacle['line']}: " if obstacle["line"] else ""
+        print(f"warning: {place}{obstacle['message']}, so JavaScript cannot load it", file=sys.stderr)

@@ -1,0 +1,124 @@
+"""A compiled kernel as a `.wasm` file that `kernbox.mjs`, beside this file, can call without Python.
+
+The file is the sandbox's own module, freed of relaxed SIMD, with three custom sections added. `kernbox` is the
+manifest, in JSON; `kernbox.constants` is the compiler's constant data; `kernbox.inputs` holds the values of
+module-level constants.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kernbox import _native
+from kernbox.errors import MemoryLimitExceeded
+from kernbox.export import binary
+from kernbox.export.fused import without_relaxed_simd
+from kernbox.sandbox import SandboxKernel, writable
+
+FORMAT = 1
+LOADER = Path(__file__).with_name("kernbox.mjs")
+
+Json = dict[str, Any]
+
+
+def prepare_call(
+    kernel: SandboxKernel, arguments: Sequence[Any], keywords: Json
+) -> tuple[_native.Specialization, dict[str, Any]]:
+    """The module for a call, and the value that it takes for each parameter.
+
+    Defaults are filled in, and a ufunc's inputs are cast. A gufunc's outputs are made here, as a loader's caller must.
+    """
+    entry, values = kernel._entry_for(tuple(arguments), keywords)
+    if kernel.kind == "gufunc" and (layouts := values[1]):
+        if sum(math.prod(shape) * dtype.itemsize for shape, dtype in layouts) > (limit := kernel._rules.box.memory):
+            raise MemoryLimitExceeded(f"the outputs would pass the memory limit of {limit} bytes")
+        entry, values = kernel._entry_for((*values[-1], *(writable(np.zeros(*layout)) for layout in layouts)), {})
+    passed = values if kernel.kind == "function" else values[-1]
+    return _native.prepare_in_sandbox(entry, values), dict(zip(kernel.parameters, passed, strict=True))
+
+
+class Export:
+    def __init__(self, kernel: SandboxKernel, specialization: _native.Specialization) -> None:
+        self._name, self._wasm = kernel.__name__, specialization.wasm
+        self._facts = _native.Views(specialization).manifest()
+        types = self._facts["arguments"]
+        # A ufunc's entry takes constants, which have no words, and a tuple of operands, whose words are its items'.
+        self._types: list[Json] = types if kernel.kind == "function" else types[-1]["items"]
+        self._parameters = [{"name": name, "type": ty} for name, ty in zip(kernel.parameters, self._types, strict=True)]
+        self.type_names: list[str] = [ty["name"] for ty in self._types]
+
+    def obstacles(self) -> list[Json]:
+        """Why the loader will refuse the module, if it will."""
+        facts, name = self._facts, self._name
+        found = [
+            (f"{name} needs the host routine `{routine}`, which only the kernbox runtime has", line)
+            for routine, line in facts["routines"]
+        ]
+        for ty in _parts([*self._types, *(ty for ty, _ in facts["inputs"])]):
+            if ty["kind"] in ("opaque", "list"):
+                found.append((f"{name} is given a {ty['name']}, which the loader cannot pass", None))
+        for ty in _parts([facts["result"]]):
+            if ty["kind"] == "opaque":
+                found.append((f"{name} returns a {ty['name']}, which the loader cannot read", None))
+        return [{"message": message, "line": line} for message, line in dict.fromkeys(found)]
+
+    def wasm(self) -> bytes:
+        facts, stored = self._facts, bytearray()
+        wasm, fused = without_relaxed_simd(self._wasm, facts["fused"])
+        manifest = {
+            "format": FORMAT,
+            "name": self._name,
+            "parameters": self._parameters,
+            "inputs": [{"type": ty, "value": _store(ty, value, stored)} for ty, value in facts["inputs"]],
+            "fused": fused,
+            "obstacles": self.obstacles(),
+            **{key: facts[key] for key in ("result", "slots", "errors")},
+        }
+        sections = {
+            "kernbox": json.dumps(manifest, separators=(",", ":")).encode(),
+            "kernbox.constants": facts["constants"],
+            "kernbox.inputs": stored,
+        }
+        return wasm + binary.joined(
+            (binary.CUSTOM, binary.sized(name.encode()) + data) for name, data in sections.items()
+        )
+
+
+def _parts(types: Sequence[Json]) -> Iterator[Json]:
+    for ty in types:
+        yield ty
+        yield from _parts([*ty.get("items", ()), *(ty[key] for key in ("item", "inner") if key in ty)])
+
+
+def _store(ty: Json, value: Any, stored: bytearray) -> object:
+    """The JSON for a constant, whose bytes are appended to `stored`."""
+    described: Json = {"start": len(stored)}
+    match ty["kind"]:
+        case "tuple":
+            return [_store(item, part, stored) for item, part in zip(ty["items"], value, strict=True)]
+        case "array":
+            described |= {"shape": value.shape, "order": ty["order"] or "C"}
+            stored += value.tobytes(described["order"])
+        case "scalar":
+            stored += _words(np.array([value], ty["dtype"]))
+        case "bytes":
+            stored += value
+        case "str":
+            return value
+        case _:
+            return ty.get("value")
+    return described | {"end": len(stored)}
+
+
+def _words(number: np.ndarray[Any, Any]) -> bytes:
+    """A number as the module's entry point takes it."""
+    parts = number.view(number.real.dtype)
+    if parts.dtype.kind == "f":
+        parts = parts.view(np.uint64) if parts.itemsize == 8 else parts.astype(np.float32).view(np.uint32)
+    return parts.astype(np.int64).tobytes()

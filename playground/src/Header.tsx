@@ -1,0 +1,130 @@
+import { useRef } from "preact/hooks";
+import loader from "#loader?raw";
+import { analysis, checked, isSettled } from "./compilation";
+import { type Example, GALLERY } from "./gallery";
+import { fragment } from "./link";
+import logo from "./logo.svg";
+import { forgetRuns, start } from "./run/runs";
+import { exportModule } from "./server/api";
+import { call, notice, openExample, source } from "./state";
+import { toggleTheme } from "./theme";
+import { duration, Icon } from "./widgets";
+
+export function showExample(example: Example) {
+  forgetRuns();
+  openExample(example);
+  if (example.runs) void start("server");
+}
+
+async function share() {
+  history.replaceState(null, "", fragment());
+  const caveat = call.value.arguments.some(({ file }) => file) ? " Uploaded files are not part of it." : "";
+  try {
+    await navigator.clipboard.writeText(location.href);
+    notice.value = `Link copied.${caveat}`;
+  } catch {
+    notice.value = `The link is in the address bar.${caveat}`;
+  }
+}
+
+function save(name: string, content: BlobPart) {
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
+async function saveModule() {
+  const current = call.value;
+  const { value, problem } = await exportModule(current);
+  if (value) save(`${current.function}.wasm`, value.wasm);
+  else notice.value = `There is no module to save: ${problem?.message}`;
+}
+
+interface MenuProps {
+  id: string;
+  items: { title: string; summary: string; isCurrent?: boolean; choose(): unknown }[];
+}
+
+function Menu({ id, items }: MenuProps) {
+  const menu = useRef<HTMLDivElement>(null);
+  return (
+    <div id={id} class="menu" popover="auto" ref={menu}>
+      {items.map(({ title, summary, isCurrent, choose }) => (
+        <button
+          key={title}
+          type="button"
+          aria-current={isCurrent}
+          onClick={() => {
+            menu.current?.hidePopover();
+            choose();
+          }}
+        >
+          <strong>{title}</strong>
+          <span>{summary}</span>
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Status() {
+  const known = analysis.value;
+  const state = !isSettled.value ? "compiling" : checked.value?.problem ? "failed" : "compiled";
+  const success = known
+    ? `${known.wasm_bytes.toLocaleString("en")} bytes of Wasm in ${duration(known.seconds)}`
+    : "Compiling…";
+  return (
+    <span class="status" data-state={state}>
+      {checked.value?.problem ? "Does not compile" : success}
+    </span>
+  );
+}
+
+export function Header() {
+  const examples = GALLERY.map((example) => ({
+    ...example,
+    isCurrent: example.source === source.value,
+    choose() {
+      // The way back to what was being written is the browser's Back button.
+      history.replaceState(null, "", fragment());
+      showExample(example);
+      history.pushState(null, "", fragment());
+    },
+  }));
+  const files = [
+    { title: `${call.value.function}.wasm`, summary: "The kernel, for these argument types", choose: saveModule },
+    { title: "kernbox.mjs", summary: "Loads it in any page, or in Node", choose: () => save("kernbox.mjs", loader) },
+  ];
+  return (
+    <header class="top">
+      <h1>
+        <img src={logo} alt="" />
+        kernbox <span>playground</span>
+      </h1>
+      <button type="button" popovertarget="examples">
+        Examples
+        <Icon name="down" />
+      </button>
+      <Menu id="examples" items={examples} />
+      <Status />
+      <button type="button" class="quiet" aria-label="Export" popovertarget="files">
+        <Icon name="download" />
+        <span class="wide">Export</span>
+      </button>
+      <Menu id="files" items={files} />
+      <button type="button" class="quiet" aria-label="Share" onClick={share}>
+        <Icon name="link" />
+        <span class="wide">Share</span>
+      </button>
+      <button
+        type="button"
+        class="quiet"
+        aria-label="Switch between light and dark"
+        title="Light or dark"
+        onClick={toggleTheme}
+      >
+        <Icon name="theme" />
+      </button>
+    </header>
+  );
+}

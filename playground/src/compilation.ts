@@ -1,0 +1,52 @@
+// Keeps the compiler's views in step with the text: one request at a time, always for the latest state.
+
+import { batch, computed, effect, signal } from "@preact/signals";
+import { type Analysis, analyse, type Call, type Details, type Problem } from "./server/api";
+import { call, view } from "./state";
+
+/** The last call that compiled. It stays on show while the text is broken. */
+export const lastGood = signal<{ call: Call; analysis: Analysis } | null>(null);
+/** The last call that the server answered for, and what is wrong with it. */
+export const checked = signal<{ call: Call; problem?: Problem } | null>(null);
+/** Why the view on show could not be made, though the kernel compiled. */
+export const detailProblem = signal<{ detail: keyof Details; problem: Problem } | null>(null);
+
+export const analysis = computed(() => lastGood.value?.analysis);
+export const isSettled = computed(() => checked.value?.call === call.value);
+
+const wantedDetail = computed(() => (view.value === "result" || view.value === "types" ? null : view.value));
+
+/** Asks for whatever is missing. Returns whether anything was. */
+async function step(): Promise<boolean> {
+  const [current, detail, good] = [call.value, wantedDetail.value, lastGood.value];
+  if (!isSettled.value) {
+    const { value, problem } = await analyse(current, detail);
+    batch(() => {
+      checked.value = { call: current, problem };
+      detailProblem.value = null;
+      if (value) lastGood.value = { call: current, analysis: value };
+    });
+    return true;
+  }
+  if (!good || !detail || good.analysis.details[detail] || detailProblem.value?.detail === detail) return false;
+  const { value, problem } = await analyse(good.call, detail);
+  const details = { ...good.analysis.details, ...value?.details };
+  if (problem) detailProblem.value = { detail, problem };
+  else lastGood.value = { call: good.call, analysis: { ...good.analysis, details } };
+  return true;
+}
+
+export function compileAsYouType() {
+  let isBusy = false;
+  async function catchUp() {
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      while (await step());
+    } finally {
+      isBusy = false;
+    }
+  }
+  const wanted = computed(() => [call.value, wantedDetail.value, checked.value]);
+  effect(() => void (wanted.value && queueMicrotask(catchUp)));
+}

@@ -1,0 +1,33 @@
+import type { Remark } from "../server/api";
+
+export type Verdict = "vectorised" | "fused" | "scalar" | "other";
+
+export interface LoopNote {
+  line: number;
+  verdict: Verdict;
+  /** A word or two for the margin. */
+  badge: string;
+  texts: string[];
+}
+
+function judge(texts: string[]): [Verdict, string] {
+  const has = (start: string) => texts.some((text) => text.startsWith(start));
+  const lanes = texts.map((text) => /^vectorised, (\d+)/.exec(text)?.[1]).find(Boolean);
+  if (has("vectorised")) return ["vectorised", lanes ? `SIMD ×${lanes}` : "SIMD"];
+  if (has("runs on the vectors")) return ["vectorised", "in SIMD"];
+  if (has("fused")) return ["fused", "fused"];
+  if (has("not vectorised: the loops within")) return ["other", "outer"];
+  if (has("not vectorised")) return ["scalar", "scalar"];
+  return ["other", has("unrolled") ? "unrolled" : "loop"];
+}
+
+/** The compiler's remarks, gathered into one note for each line. */
+export function loopNotes(remarks: Remark[]): LoopNote[] {
+  const byLine = new Map<number, string[]>();
+  for (const { line, text } of remarks)
+    byLine.set(line, [...new Set([...(byLine.get(line) ?? []), ...text.split("; ")])]);
+  return [...byLine].map(([line, texts]) => {
+    const [verdict, badge] = judge(texts);
+    return { line, verdict, badge, texts };
+  });
+}

@@ -1,0 +1,86 @@
+import { cancel, lastRun, type Run, running } from "../run/runs";
+import type { Outcome } from "../server/api";
+import { call } from "../state";
+import { duration, Empty, ProblemBox, RUN_KEYS } from "../widgets";
+import { Card, ValueCard } from "./ValueCard";
+
+function Figure({ name, value, note }: { name: string; value: string; note: string }) {
+  return (
+    <div>
+      <dt>{name}</dt>
+      <dd>
+        <strong>{value}</strong>
+        <span>{note}</span>
+      </dd>
+    </div>
+  );
+}
+
+function Timings({ run, seconds }: { run: Run; seconds: Outcome["seconds"] }) {
+  if (run.place === "browser") {
+    const verdict = run.agrees === undefined ? "Not compared" : run.agrees ? "Identical" : "Different";
+    const note = run.agrees === undefined ? "needs a Run with these arguments" : "compared bit for bit";
+    return (
+      <dl class="figures">
+        <Figure name="In this browser" value={duration(seconds.run)} note="in a Web Worker" />
+        <Figure name="Against the server" value={verdict} note={note} />
+        <Figure name="Load" value={duration(seconds.compile)} note="Wasm to machine code" />
+      </dl>
+    );
+  }
+  const scalar = seconds.without_simd;
+  return (
+    <dl class="figures">
+      <Figure name="SIMD on" value={duration(seconds.run)} note="best call, with copying" />
+      {scalar === null ? (
+        <Figure name="SIMD off" value="—" note="ran past a limit" />
+      ) : (
+        <Figure name="SIMD off" value={duration(scalar)} note={`${(scalar / seconds.run).toFixed(1)}× as long`} />
+      )}
+      <Figure name="Compile" value={duration(seconds.compile)} note="Python to machine code" />
+    </dl>
+  );
+}
+
+function Finished({ run }: { run: Run }) {
+  if (run.cancelled) return <Empty title="Cancelled">The run was stopped before it finished.</Empty>;
+  return (
+    <div class="cards">
+      {run.problem && <ProblemBox problem={run.problem} />}
+      {run.value && <Timings run={run} seconds={run.value.seconds} />}
+      {run.value && <ValueCard name="result" value={run.value.result} />}
+      {run.value?.changed.map(({ name, value }) => (
+        <ValueCard key={name} name={`${name}, after the call`} value={value} />
+      ))}
+      {run.output && (
+        <Card name="printed">
+          <pre class="value">{run.output}</pre>
+        </Card>
+      )}
+    </div>
+  );
+}
+
+export function Result() {
+  const [run, active] = [lastRun.value, running.value];
+  return (
+    <>
+      {active && (
+        <div class="banner working" role="status">
+          <span class="spinner" />
+          Running {active.place === "server" ? "in the sandbox" : "in this browser"}…
+          <button type="button" onClick={cancel}>
+            Cancel
+          </button>
+        </div>
+      )}
+      {!active && run && run.call !== call.value && (
+        <div class="banner">This is the result of an earlier version. Press {RUN_KEYS} to run again.</div>
+      )}
+      <div class="scrolls fills" aria-busy={active !== null}>
+        {run && <Finished run={run} />}
+        {!run && !active && <Empty title="Nothing has run yet">Press Run, or {RUN_KEYS}, to call the kernel.</Empty>}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+// Starts, cancels and remembers runs, on the server and in this browser.
+
+import { batch, signal } from "@preact/signals";
+import { checked } from "../compilation";
+import { type Answer, type Call, exportModule, type Outcome, run } from "../server/api";
+import { call, view } from "../state";
+import { runInWorker } from "./browser";
+import { isSameOutcome } from "./compare";
+
+export type Place = "server" | "browser";
+
+export interface Run extends Answer<Outcome> {
+  call: Call;
+  place: Place;
+  cancelled?: boolean;
+  /** For a run in the browser, whether the server's run of the same call gave the same bits. */
+  agrees?: boolean;
+}
+
+export const lastRun = signal<Run | null>(null);
+export const running = signal<{ place: Place; controller: AbortController } | null>(null);
+let lastOnServer: Run | undefined;
+
+async function inBrowser(current: Call, signal: AbortSignal): Promise<Partial<Run>> {
+  const exported = await exportModule(current, signal);
+  if (!exported.value) return { problem: exported.problem };
+  const answer = await runInWorker(exported.value, signal);
+  const reference = lastOnServer?.call === current ? lastOnServer.value : undefined;
+  if (reference?.fingerprint !== exported.value.fingerprint) return answer;
+  return { ...answer, agrees: answer.value && reference && isSameOutcome(answer.value, reference) };
+}
+
+export async function start(place: Place) {
+  cancel();
+  const [current, controller] = [call.value, new AbortController()];
+  running.value = { place, controller };
+  // A failure to reach the server is not a property of the text, so it is worth asking again.
+  if (checked.value?.problem && !checked.value.problem.line) checked.value = null;
+  let finished: Run = { call: current, place, cancelled: true };
+  try {
+    finished = { call: current, place, ...(await (place === "server" ? run : inBrowser)(current, controller.signal)) };
+  } catch (error) {
+    if (!controller.signal.aborted) throw error;
+  } finally {
+    if (running.value?.controller === controller) {
+      if (place === "server") lastOnServer = finished;
+      batch(() => {
+        lastRun.value = finished;
+        running.value = null;
+      });
+    }
+  }
+}
+
+export function startAndShow(place: Place) {
+  view.value = "result";
+  void start(place);
+}
+
+export function cancel() {
+  running.value?.controller.abort();
+}
+
+export function forgetRuns() {
+  cancel();
+  batch(() => {
+    running.value = null;
+    lastRun.value = null;
+  });
+}

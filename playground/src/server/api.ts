@@ -1,0 +1,162 @@
+// What the page asks of the server, and the shapes of the answers.
+
+import { decode, encode, MEDIA_TYPE } from "./wire";
+
+export interface Argument {
+  expression: string;
+  /** A dtype to convert the value to, or "" to leave it. */
+  dtype: string;
+  /** "C" or "F", or "" to leave it. */
+  order: string;
+  /** A `.npy` file, which takes the place of the expression. */
+  file?: File;
+}
+
+export interface Call {
+  source: string;
+  function: string;
+  /** One for each parameter. One with neither an expression nor a file is left out of the call. */
+  arguments: (Argument & { name: string })[];
+}
+
+/** Lines and columns count from 1, and columns count code points. */
+export interface Span {
+  line: number;
+  column: number;
+  width?: number;
+  /** In place of a width: the line and column just past the end. */
+  end?: [number, number];
+}
+
+export interface Problem extends Partial<Span> {
+  /** The class of the exception or warning. */
+  title: string;
+  message: string;
+  hint?: string;
+  /** The parameter whose value is at fault. */
+  argument?: string;
+}
+
+export interface TypedSpan extends Span {
+  text: string;
+}
+
+export interface Remark {
+  line: number;
+  text: string;
+}
+
+export interface Listing {
+  text: string;
+  /** The source line of each line of the text, or 0. */
+  lines: number[];
+}
+
+export interface Stage extends Listing {
+  name: string;
+}
+
+export interface Graph {
+  blocks: Listing[];
+  edges: { from: number; to: number; label: string }[];
+}
+
+/** The views that cost time to make, and so are sent only on request. */
+export interface Details {
+  ir: Stage[];
+  graph: Graph;
+  wat: Listing;
+  clif: Listing;
+  asm: Listing;
+}
+
+export interface Analysis {
+  arguments: { name: string; text: string }[];
+  result: string;
+  variables: (TypedSpan & { name: string })[];
+  expressions: TypedSpan[];
+  remarks: Remark[];
+  cautions: Problem[];
+  /** What keeps the module from running in a browser. */
+  obstacles: { message: string; line: number | null }[];
+  wasm_bytes: number;
+  seconds: number;
+  details: Partial<Details>;
+}
+
+/** A number is an array with no dimensions. `text` is given for dtypes that the page cannot read. */
+export interface ArrayValue {
+  kind: "array";
+  label: string;
+  dtype: string;
+  shape: number[];
+  order: "C" | "F";
+  data: ArrayBuffer;
+  text?: string;
+}
+
+export type Value =
+  | ArrayValue
+  | { kind: "bytes"; label: string; data: ArrayBuffer }
+  | { kind: "text"; label: string; text: string }
+  | { kind: "group"; label: string; items: Value[]; length: number };
+
+export interface NamedValue {
+  name: string;
+  value: Value;
+}
+
+export interface Outcome {
+  result: Value;
+  /** The arguments that the call changed. */
+  changed: NamedValue[];
+  /** Equal for equal arguments. */
+  fingerprint: string;
+  seconds: { run: number; compile: number; without_simd: number | null };
+}
+
+export interface Exported {
+  wasm: ArrayBuffer;
+  /** Those that the visitor gave are watched for changes. */
+  arguments: (NamedValue & { watched: boolean })[];
+  fingerprint: string;
+  timeout: number;
+  memory: number;
+}
+
+/** Each answer has one of `value` and `problem`. */
+export interface Answer<T> {
+  value?: T;
+  problem?: Problem;
+  output?: string;
+}
+
+/** Enough of a `.npy` file for its header, which is all that its type depends on. */
+const HEADER_BYTES = 16384;
+
+async function ask<T>(job: string, request: object, signal?: AbortSignal): Promise<Answer<T>> {
+  try {
+    const headers = { "Content-Type": MEDIA_TYPE };
+    const response = await fetch(`v1/playground/${job}`, { method: "POST", headers, body: encode(request), signal });
+    if (!response.ok) {
+      const { detail } = await response.json().catch(() => ({}));
+      const message = typeof detail === "string" ? detail : response.statusText;
+      return { problem: { title: `The server refused (${response.status})`, message } };
+    }
+    const reply = decode(await response.arrayBuffer()) as Answer<T> & { error?: { class: string; message: string } };
+    return reply.error ? { problem: { title: reply.error.class, message: reply.error.message } } : reply;
+  } catch (error) {
+    if (signal?.aborted) throw error;
+    const hint = "check that `kernbox playground` is still running";
+    return { problem: { title: "No answer from the server", message: (error as Error).message, hint } };
+  }
+}
+
+export function analyse(call: Call, detail: keyof Details | null): Promise<Answer<Analysis>> {
+  const headed = call.arguments.map((one) => ({ ...one, file: one.file?.slice(0, HEADER_BYTES) }));
+  return ask("analyse", { ...call, arguments: headed, detail });
+}
+
+export const run = (call: Call, signal: AbortSignal) => ask<Outcome>("run", call, signal);
+
+export const exportModule = (call: Call, signal?: AbortSignal) => ask<Exported>("export", call, signal);

@@ -1,0 +1,64 @@
+// What the visitor has typed and chosen.
+
+import { batch, computed, signal } from "@preact/signals";
+import { definitionsIn } from "./call/functions";
+import type { Example } from "./gallery";
+import type { Argument, Call } from "./server/api";
+
+export const VIEWS = {
+  result: "Result",
+  types: "Types",
+  ir: "IR",
+  graph: "Graph",
+  wat: "WAT",
+  clif: "Cranelift",
+  asm: "Assembly",
+};
+export type View = keyof typeof VIEWS;
+
+export const source = signal("");
+/** The function to call. If the source has none of this name, the last one is called. */
+export const chosenFunction = signal("");
+/** By parameter. A parameter that is not here gets a guess. */
+export const givenArguments = signal<ReadonlyMap<string, Argument>>(new Map());
+export const view = signal<View>("result");
+
+/** The source lines that are lit in every view, and which side chose them. */
+export const selection = signal<{ first: number; last: number; origin: "source" | "view" } | null>(null);
+export const inlineTypes = signal(true);
+/** A short message that floats over the page. */
+export const notice = signal("");
+
+export const definitions = computed(() => definitionsIn(source.value));
+export const definition = computed(
+  () => definitions.value.find(({ name }) => name === chosenFunction.value) ?? definitions.value.at(-1),
+);
+
+export const call = computed<Call>(() => ({
+  source: source.value,
+  function: definition.value?.name ?? "",
+  arguments: (definition.value?.parameters ?? []).map(({ name, guess }) => ({
+    ...(givenArguments.value.get(name) ?? { expression: guess, dtype: "", order: "" }),
+    name,
+  })),
+}));
+
+export function isSelected(line: number): boolean {
+  return selection.value !== null && selection.value.first <= line && line <= selection.value.last;
+}
+
+export function selectLine(line: number) {
+  selection.value = line > 0 ? { first: line, last: line, origin: "view" } : null;
+}
+
+export function openExample(example: Example) {
+  const expressions = Object.entries(example.expressions);
+  batch(() => {
+    source.value = example.source;
+    chosenFunction.value = "";
+    givenArguments.value = new Map(
+      expressions.map(([name, expression]) => [name, { expression, dtype: "", order: "" }]),
+    );
+    selection.value = null;
+  });
+}

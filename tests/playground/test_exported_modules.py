@@ -1,0 +1,183 @@
+"""`kernbox compile`, and its modules in Node."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+
+import kernbox as kb
+from kernbox import cli
+
+AXPY = "def axpy(a, x, y):\n    for i in range(x.size):\n        y[i] += a * x[i]\n"
+VECTORS = "float64, float64[::1], float64[::1]"
+
+PRELUDE = """
+import { readFile } from "node:fs/promises";
+import { load } from "./kernbox.mjs";
+const bytes = await readFile("kernel.wasm");
+const floats = (...values) => new Float64Array(values);
+const plain = (_, value) => (typeof value === "bigint" ? `${value}n` : ArrayBuffer.isView(value) ? [...value] : value);
+const failure = async (action) => { try { await action(); } catch (e) { return [e.name, e.message, e.line ?? null]; } };
+const answer = (value) => console.log(JSON.stringify(value, plain));
+"""
+
+
+@pytest.fixture
+def compile_file(tmp_path, capsys):
+    def run(source, function, signature, emit, *options):
+        (tmp_path / "kernel.py").write_bytes(source if isinstance(source, bytes) else source.encode())
+        arguments = [tmp_path / "kernel.py", "--function", function, "--signature", signature, "--emit", emit, *options]
+        return cli.main(["compile", *map(str, arguments)]), *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def in_node(compile_file, tmp_path):
+    def run(source, signature, expression, setup="const f = await load(bytes);", function="f"):
+        status, _, errors = compile_file(source, function, signature, "wasm", "-o", tmp_path / "kernel.wasm")
+        assert status == 0, errors
+        (tmp_path / "main.mjs").write_text(f"{PRELUDE}{setup}\nanswer({expression});\n")
+        return json.loads(subprocess.run(["node", "main.mjs"], cwd=tmp_path, check=True, stdout=subprocess.PIPE).stdout)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "emit, expected",
+    [("types", "# i: int"), ("ir", "f64x"), ("wat", "f64x2.mul"), ("clif", "fmul"), ("asm", "axpy:")],
+)
+def test_each_stage_is_printed(compile_file, emit, expected):
+    status, printed, _ = compile_file(AXPY, "axpy", VECTORS, emit)
+    assert status == 0 and expected in printed
+
+
+def test_a_file_as_editors_save_it_gives_the_same_text(compile_file, tmp_path):
+    expected = compile_file(AXPY, "axpy", VECTORS, "wat")[1]
+    saved = AXPY.replace("\n", "\r\n").replace("    ", "\t").encode("utf-8-sig")
+    assert compile_file(saved, "axpy", VECTORS, "wat", "-o", tmp_path / "out.wat")[:2] == (0, "")
+    assert (tmp_path / "out.wat").read_text() == expected
+
+
+@pytest.mark.parametrize(
+    "source, function, signature, cause",
+    [
+        (AXPY, "other", VECTORS, "axpy"),
+        (AXPY, "axpy", "float64", "3"),
+        (AXPY, "axpy", "float64, flaot64[::1], float64[::1]", "flaot64"),
+        (AXPY, "axpy", "float64, float64, float64", "line 3"),
+        ("import os\n" + AXPY, "axpy", VECTORS, "os"),
+        (AXPY.encode("utf-16"), "axpy", VECTORS, "UTF-8"),
+    ],
+)
+def test_a_mistake_is_named(compile_file, source, function, signature, cause):
+    status, printed, errors = compile_file(source, function, signature, "ir")
+    assert (status, printed) == (1, "") and cause in errors
+
+
+def test_arguments_are_changed_in_place_and_may_overlap(in_node):
+    setup = "const f = await load(bytes), y = floats(1, 2, 3, 4, 5); f(2, y.subarray(0, 4), y.subarray(1));"
+    y = np.arange(1.0, 6.0)
+    for i in range(4):
+        y[i + 1] += 2 * y[i]
+    assert in_node(AXPY, VECTORS, "y", setup, "axpy") == y.tolist()
+
+
+def test_results_of_each_kind(in_node):
+    source = """
+import numpy as np
+def f(a, z, name):
+    first = a[0, 0] if a.size > 100 else None
+    return a.T[::-1], z * 1j, name[1:], [a.size, 2**62], np.uint64(2**64 - 1), first, b"ab"
+"""
+    call = "f({ data: new Int16Array([1, 2, 3, 4, 5, 6]), shape: [2, 3] }, { re: 1, im: 2 }, 'a😀é')"
+    assert in_node(source, "int16[:, ::1], complex128, string", call) == [
+        {"dtype": "int16", "shape": [3, 2], "data": [3, 6, 2, 5, 1, 4]},
+        {"re": -2, "im": 1},
+        "😀é",
+        ["6n", f"{2**62}n"],
+        f"{2**64 - 1}n",
+        None,
+        [97, 98],
+    ]
+
+
+def test_constants_of_the_module_travel_with_it(in_node):
+    source = """
+import numpy as np
+TABLE = np.array([[1.0, 2.0], [3.0, 4.0]])
+def f(i):
+    return TABLE[i, 1] + np.exp(i * 1.0)
+"""
+    assert in_node(source, "int64", "f(1)") == pytest.approx(4 + np.e, rel=1e-15)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_math_functions_give_the_same_bits_without_relaxed_simd(in_node, compile_file, tmp_path, dtype):
+    source = f"""
+import numpy as np
+def f(n):
+    x = np.linspace(-30, 30, n).astype(np.{dtype})
+    return np.exp(x) + np.sin(x) * np.abs(x) ** x
+"""
+    assert "relaxed_madd" in compile_file(source, "f", "int64", "wat")[1]
+    # Node 20 has no relaxed SIMD, and the loader must not find it in a later Node.
+    setup = "WebAssembly.validate = () => false; const f = await load(bytes);"
+    expected = kb.Sandbox(timeout=60).compile(source).f(1001)
+    assert in_node(source, "int64", "[...new Uint32Array(f(1001).data.buffer)]", setup) == expected.view("u4").tolist()
+
+
+def test_freed_memory_is_used_again_and_the_limit_holds(in_node):
+    source = """
+import numpy as np
+def f(n, rounds):
+    total = 0.0
+    for _ in range(rounds):
+        rows = []
+        for i in range(20):
+            rows.append(np.full(n, i))
+        total += rows[-1].sum()
+    return total
+"""
+    setup = "const f = await load(bytes, { memory: 2 ** 20 });"
+    result = in_node(source, "int64, int64", "[await failure(() => f(10 ** 5, 1)), f(1000, 500)]", setup)
+    assert (result[0][0], result[1]) == ("MemoryError", 19 * 1000 * 500)
+
+
+def test_ufuncs_broadcast(in_node):
+    source = "import kernbox as kb\n@kb.vectorize\ndef f(x, y):\n    return x * y + 1\n"
+    result = in_node(source, "float64[:, ::1], float64[::1]", "f({ data: floats(1, 2), shape: [2, 1] }, floats(3, 4))")
+    assert result == {"dtype": "float64", "shape": [2, 2], "data": [4, 5, 7, 9]}
+
+
+def test_exceptions_and_bad_arguments(in_node):
+    calls = ["f(floats(1), 5)", "f([1], 0)", "f(floats(1), 0.5)", "f(floats(1), 2 ** 31)", "f(floats(1))"]
+    calls.append("f({ data: floats(1), shape: [2] }, 0)")
+    expression = f"[{', '.join(f'await failure(() => {call})' for call in calls)}, f(floats(7), 0)]"
+    assert in_node("def f(x, i):\n    return x[i]\n", "float64[::1], int32", expression) == [
+        ["IndexError", "index 5 is out of bounds for axis 0 with size 1", 2],
+        ["TypeError", "x must hold its float64 elements in a Float64Array", None],
+        ["TypeError", "i must be int32", None],
+        ["RangeError", "i: 2147483648 does not fit in int32", None],
+        ["TypeError", "f takes (x, i), not 1 arguments", None],
+        ["RangeError", "x has 1 elements, but its shape is [2]", None],
+        7,
+    ]
+
+
+def test_endless_recursion_is_an_exception(in_node):
+    source = "def f(n):\n    return 0 if n == 0 else f(n - 1) + 1\n"
+    assert in_node(source, "int64", "[(await failure(() => f(-1)))[0], f(100)]") == ["RecursionError", "100n"]
+
+
+def test_a_host_routine_is_named_when_compiling_and_when_loading(in_node, compile_file, tmp_path):
+    source = "def f(x):\n    print(x)\n"
+    assert "needs the host routine" in compile_file(source, "f", "int64", "wasm", "-o", tmp_path / "kernel.wasm")[2]
+    name, message, line = in_node(source, "int64", "await failure(() => load(bytes))", setup="")
+    assert (name, line) == ("NotPortable", 2) and "needs the host routine" in message
+
+
+def test_another_format_is_refused(in_node):
+    setup = """bytes.write('"format":2', bytes.indexOf('"format":1'));"""
+    assert "has format 2" in in_node("def f():\n    return 1\n", "()", "await failure(() => load(bytes))", setup)[1]
