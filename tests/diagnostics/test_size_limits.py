@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from refusals import refusal
 
+import kernbox as kb
 from support.compare import check_kernel
 from support.source import define, returning
 
@@ -52,3 +53,10 @@ def test_large_kernels_within_the_limits_are_compiled():
 
 def test_a_tuple_that_doubles_on_every_line_is_refused():
     assert refusal(define("def kernel(t):\n" + "    t = (t, t)\n" * 60 + "    return t\n"), 1).code == "limit"
+
+
+@pytest.mark.parametrize("line", ["x = x + x", "x = f'{x}{x}'"])
+def test_text_that_doubles_on_every_line_is_left_to_the_memory_limit(line):
+    function = define("def kernel():\n    x = 'ab'\n" + f"    {line}\n" * 40 + "    return len(x)\n")
+    with pytest.raises((kb.MemoryLimitExceeded, ValueError), match="limit|at most"):
+        kb.njit(memory="1MiB")(function)()

@@ -85,6 +85,8 @@ impl<'a> Lowering<'a> {
                 *full = match self.values.bits(length) {
                     Some(1) => *full,
                     Some(_) => length,
+                    None if self.is_broadcast_from(*full, length) => *full,
+                    None if self.is_broadcast_from(length, *full) => length,
                     None => self.values.select(was_stretched, length, *full),
                 };
             }
@@ -93,6 +95,24 @@ impl<'a> Lowering<'a> {
         let template = format!("operands could not be broadcast together with shapes{}", " {}".repeat(shapes.len()));
         self.check(agree, "ValueError", &template, &shapes.iter().map(|shape| Value::ints(shape)).collect::<Vec<_>>())?;
         Ok(common)
+    }
+
+    /// Whether a length was made by broadcasting this one with others, so that it is 1 only if this one is.
+    fn is_broadcast_from(&self, full: ir::Value, length: ir::Value) -> bool {
+        const SEARCHED: usize = 32;
+        let mut parts = vec![full];
+        for next in 0..SEARCHED {
+            let Some(&part) = parts.get(next) else { break };
+            if let Some([is_one, other, first]) = self.values.matching(Op::Select, part)
+                && self
+                    .values
+                    .matching(Op::Equal, is_one)
+                    .is_some_and(|[left, one]| left == first && self.values.bits(one) == Some(1))
+            {
+                parts.extend([first, other]);
+            }
+        }
+        parts.contains(&length)
     }
 
     /// A new array with the elements that a rule gives, or a tuple of arrays if it gives tuples.
