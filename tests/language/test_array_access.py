@@ -134,3 +134,7 @@ def test_creation(expression):
     function = returning(expression, "a, n")
     for n in (5, 1, -1) if "strides" in expression else (5, 1, 0, -1):
         check_kernel(function, sample("int16", (3, 4), "F"), n)
+
+
+def test_a_zero_dimensional_array_serves_as_a_number():
+    check_kernel(lambda z: (np.float32(z), len(range(z)), np.zeros(z), complex(z)), np.array(3))

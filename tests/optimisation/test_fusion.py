@@ -60,7 +60,7 @@ def unused_but_mismatched(x, y):
 
 
 # With the number of arrays that each must allocate.
-FUSED = [(chain, 1), (across_statements, 1), (into_a_sum, 0), (into_an_extreme, 0), (into_a_slice, 0)]
+FUSED = [(chain, 1), (across_statements, 1), (into_a_sum, 0), (into_an_extreme, 0), (into_a_slice, 0), (in_place, 0)]
 HAZARDS = [source_changes_before_use, source_changes_in_the_reading_loop, shifted_onto_itself, unused_but_mismatched]
 
 
@@ -77,7 +77,7 @@ def test_the_memory_limit_would_show_a_temporary():
         kernel(np.ones(SIZE), np.ones(SIZE))
 
 
-@pytest.mark.parametrize("function", [*(function for function, _ in FUSED), in_place, *HAZARDS])
+@pytest.mark.parametrize("function", [*(function for function, _ in FUSED), *HAZARDS])
 def test_no_pass_changes_a_result(function):
     x, y = sample(shape=67), sample(shape=67, seed=1)
     inputs = [(x, y), (x[:0], y[:0]), (x[:1], y), (x, y[:9]), (x, x), (x[:-1], x[1:]), (x[1:], x[:-1])]

@@ -5,10 +5,10 @@ import warnings
 
 import numpy as np
 import pytest
-from support.compare import check_kernel
 
 import kernbox as kb
 from kernbox import prange
+from support.compare import check_kernel
 
 COUNT = 60_000
 PARALLEL = {"parallel": True}
