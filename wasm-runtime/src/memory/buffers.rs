@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use self::tasks::CallerBuffers;
 use super::Ledger;
 use super::block::{ALIGNMENT, Block};
 use crate::Failure;
@@ -23,6 +24,16 @@ use crate::resident::Heap;
 
 /// A set of slots is the bits of a `u128`. Wasm itself allows 100 memories.
 pub(crate) const MAX_SLOTS: usize = 128;
+
+/// A shift would be compiled to a narrow store, which stalls the wide load that follows it.
+static SLOT_BITS: [u128; MAX_SLOTS] = {
+    let (mut bits, mut slot) = ([0; MAX_SLOTS], 0);
+    while slot < MAX_SLOTS {
+        bits[slot] = 1 << slot;
+        slot += 1;
+    }
+    bits
+};
 
 const MAX_PARKED: usize = 16;
 const MAX_SMALL_BYTES: usize = 256 << 10;
@@ -98,8 +109,8 @@ pub struct Buffers {
     ledger: Ledger,
     /// Where blocks are placed, if the module is resident.
     heap: Option<Arc<Heap>>,
-    /// In a task, how many entries of the table stand for the caller's buffers.
-    inherited: usize,
+    /// In a task, the buffers whose handles come before those of `table`.
+    callers: CallerBuffers,
     stale_slots: u128,
 }
 
@@ -115,8 +126,8 @@ impl Buffers {
     #[inline]
     pub(crate) unsafe fn begin(&mut self, constants: &[u8], ledger: Ledger) {
         self.ledger = ledger;
-        self.table.push(Buffer::new(Span::EMPTY, Storage::Program, 0));
-        self.table.push(Buffer::new(Span::new(constants.as_ptr().cast_mut(), constants.len()), Storage::Program, 0));
+        self.append(|| Buffer::new(Span::EMPTY, Storage::Program, 0));
+        self.append(|| Buffer::new(Span::new(constants.as_ptr().cast_mut(), constants.len()), Storage::Program, 0));
     }
 
     /// Frees everything that was not shared with the embedder.
@@ -135,7 +146,7 @@ impl Buffers {
         self.free_handles.shrink_to(KEPT_ENTRIES);
         self.parked.clear();
         self.ledger.refund_all();
-        self.inherited = 0;
+        self.callers = CallerBuffers::default();
         self.stale_slots = 0;
     }
 
@@ -144,7 +155,7 @@ impl Buffers {
     /// The bytes must be valid until [`Self::clear`], for writing too if `writable`, and in no other buffer.
     #[inline]
     pub(crate) unsafe fn borrow(&mut self, base: *mut u8, length: usize, writable: bool) -> u64 {
-        self.insert(Buffer::new(Span::new(base, length), Storage::Lent { writable }, 0))
+        self.append(|| Buffer::new(Span::new(base, length), Storage::Lent { writable }, 0))
     }
 
     /// The most that has counted against the limit in this call.
@@ -208,8 +219,9 @@ impl Buffers {
     }
 
     pub fn retain(&mut self, handle: u64) -> Result<(), Failure> {
-        let buffer = self.get_mut(handle)?;
-        buffer.references += u64::from(buffer.references > 0);
+        if self.is_counted(handle)? {
+            self.get_mut(handle)?.references += 1;
+        }
         Ok(())
     }
 
@@ -225,16 +237,16 @@ impl Buffers {
 
     /// Makes the parent hold a reference to the child.
     pub fn adopt(&mut self, parent: u64, child: u64) -> Result<(), Failure> {
-        self.check_parent(parent)?;
-        if self.get(child)?.references > 0 {
+        self.check_own(parent)?;
+        if self.is_counted(child)? {
             *self.get_mut(parent)?.children.get_or_insert_default().entry(child).or_default() += 1;
         }
         self.retain(child)
     }
 
     pub fn disown(&mut self, parent: u64, child: u64) -> Result<(), Failure> {
-        self.check_parent(parent)?;
-        if self.get(child)?.references == 0 {
+        self.check_own(parent)?;
+        if !self.is_counted(child)? {
             return Ok(());
         }
         let children = self.get_mut(parent)?.children.get_or_insert_default();
@@ -280,10 +292,13 @@ impl Buffers {
     #[inline]
     pub(crate) fn move_slot(&mut self, slot: usize, from: u64, to: u64) -> Result<(), Failure> {
         self.get(to)?;
-        if let Some(buffer) = self.table.get_mut(from as usize) {
-            buffer.slots &= !(1 << slot);
+        let (from, to) = (self.index_of(from), self.index_of(to));
+        if let Some(buffer) = self.table.get_mut(from) {
+            buffer.slots &= !SLOT_BITS[slot];
         }
-        self.table[to as usize].slots |= 1 << slot;
+        if let Some(buffer) = self.table.get_mut(to) {
+            buffer.slots |= SLOT_BITS[slot];
+        }
         Ok(())
     }
 
@@ -291,10 +306,11 @@ impl Buffers {
     /// is read-only and the module stores through the slot.
     #[inline]
     pub(crate) fn seen_through(&self, slot: usize, handle: u64, stores: bool) -> Span {
-        match self.table.get(handle as usize) {
-            Some(buffer) if buffer.slots & (1 << slot) != 0 && (!stores || buffer.is_writable()) => buffer.span,
-            _ => Span::EMPTY,
-        }
+        let buffer = match self.table.get(self.index_of(handle)) {
+            Some(own) => Some(own).filter(|own| own.slots & SLOT_BITS[slot] != 0),
+            None => self.callers.get(handle).filter(|buffer| buffer.is_live()),
+        };
+        buffer.filter(|buffer| !stores || buffer.is_writable()).map_or(Span::EMPTY, |buffer| buffer.span)
     }
 
     #[inline]
@@ -304,10 +320,10 @@ impl Buffers {
 
     #[inline]
     fn drop_references(&mut self, handle: u64, count: u64, orphans: &mut Vec<(u64, u64)>) -> Result<(), Failure> {
-        let buffer = self.get_mut(handle)?;
-        if buffer.references == 0 {
+        if !self.is_counted(handle)? {
             return Ok(());
         }
+        let buffer = self.get_mut(handle)?;
         buffer.references = buffer.references.saturating_sub(count);
         if buffer.references > 0 {
             return Ok(());
@@ -334,7 +350,7 @@ impl Buffers {
 
     fn free_large_parked(&mut self) {
         while let Some(index) =
-            self.parked.iter().position(|&handle| self.table[handle as usize].span.length > MAX_SMALL_BYTES)
+            self.parked.iter().position(|&handle| self.table[self.index_of(handle)].span.length > MAX_SMALL_BYTES)
         {
             let handle = self.parked.remove(index);
             self.free(handle);
@@ -342,7 +358,8 @@ impl Buffers {
     }
 
     fn free(&mut self, handle: u64) {
-        let dead = std::mem::replace(&mut self.table[handle as usize], Buffer::new(Span::EMPTY, Storage::Free, 0));
+        let index = self.index_of(handle);
+        let dead = std::mem::replace(&mut self.table[index], Buffer::new(Span::EMPTY, Storage::Free, 0));
         self.stale_slots |= dead.slots;
         self.free_handles.push(handle);
     }
@@ -355,10 +372,11 @@ impl Buffers {
             return None;
         }
         let fitting = length..=length.saturating_add((length / 8).max(ALIGNMENT));
-        let fits = |&handle: &u64| matches!(&self.table[handle as usize].storage, Storage::Owned(block) if fitting.contains(&block.capacity()));
+        let fits = |&handle: &u64| matches!(&self.table[self.index_of(handle)].storage, Storage::Owned(block) if fitting.contains(&block.capacity()));
         let index = self.parked.iter().rposition(fits)?;
         let handle = self.parked.swap_remove(index);
-        let buffer = &mut self.table[handle as usize];
+        let index = self.index_of(handle);
+        let buffer = &mut self.table[index];
         if buffer.span.length != length {
             buffer.span.length = length;
             self.stale_slots |= buffer.slots;
@@ -374,22 +392,45 @@ impl Buffers {
     #[inline(always)]
     fn insert(&mut self, buffer: Buffer) -> u64 {
         if let Some(handle) = self.free_handles.pop() {
-            self.table[handle as usize] = buffer;
+            let index = self.index_of(handle);
+            self.table[index] = buffer;
             return handle;
         }
-        self.table.push(buffer);
-        self.table.len() as u64 - 1
+        self.append(|| buffer)
+    }
+
+    /// Making room first lets the entry be built where it will stay.
+    #[inline(always)]
+    fn append(&mut self, buffer: impl FnOnce() -> Buffer) -> u64 {
+        self.table.extend(std::iter::once_with(buffer));
+        (self.callers.len() + self.table.len() - 1) as u64
+    }
+
+    /// The index in `table`, which is out of range for a buffer of the caller.
+    #[inline(always)]
+    fn index_of(&self, handle: u64) -> usize {
+        (handle as usize).wrapping_sub(self.callers.len())
+    }
+
+    #[inline]
+    fn is_counted(&self, handle: u64) -> Result<bool, Failure> {
+        Ok(self.get(handle)?.references > 0 && handle as usize >= self.callers.len())
     }
 
     #[inline]
     fn get(&self, handle: u64) -> Result<&Buffer, Failure> {
-        let live = self.table.get(handle as usize).filter(|buffer| buffer.is_live());
+        let live = self
+            .table
+            .get(self.index_of(handle))
+            .or_else(|| self.callers.get(handle))
+            .filter(|buffer| buffer.is_live());
         live.ok_or_else(|| Failure::fault(format_args!("there is no buffer {handle}")))
     }
 
     #[inline]
     fn get_mut(&mut self, handle: u64) -> Result<&mut Buffer, Failure> {
-        self.get(handle)?;
-        Ok(&mut self.table[handle as usize])
+        self.check_own(handle)?;
+        let index = self.index_of(handle);
+        Ok(&mut self.table[index])
     }
 }

@@ -49,15 +49,21 @@ impl Progress {
 }
 
 /// The embedder of one chunk. It has no routines, and only on the calling thread does it pass polls on.
-struct Watch<'a, 'e> {
-    progress: &'a Progress,
+struct Watch<'p, 'a, 'e> {
+    progress: &'p Progress,
     chunk: usize,
-    embedder: Option<&'a mut (dyn Embedder + 'e)>,
+    leader: Option<Leader<'a, 'e>>,
 }
 
-impl Embedder for Watch<'_, '_> {
+/// What the calling thread does at each poll: it asks its embedder, and recruits the workers that have become idle.
+type Leader<'a, 'e> = (&'a mut (dyn Embedder + 'e), &'a mut (dyn FnMut() + 'a));
+
+impl Embedder for Watch<'_, '_, '_> {
     fn poll(&mut self) -> Result<(), Failure> {
-        if let Some(embedder) = &mut self.embedder {
+        if let Some((embedder, recruit)) = &mut self.leader {
+            if self.progress.next.load(Relaxed) < self.progress.cutoff.load(Relaxed) {
+                recruit();
+            }
             // A signal handler is not part of the loop.
             let seat = SEAT.take();
             self.progress.poll(*embedder);
@@ -76,11 +82,10 @@ pub(super) fn run_chunks<S: Send>(
     run: impl Fn(&mut S, usize, &mut dyn Embedder) -> Result<(), Failure> + Sync,
 ) -> Result<(), Stop> {
     let progress = Progress { next: 0.into(), cutoff: split.chunk_count().into(), stop: Mutex::new(None), limits };
-    let take_part = |number, seat: &mut S, embedder: Option<&mut dyn Embedder>, before_each: &mut dyn FnMut()| {
-        let mut watch = Watch { progress: &progress, chunk: 0, embedder };
+    let take_part = |number, seat: &mut S, leader: Option<Leader>| {
+        let mut watch = Watch { progress: &progress, chunk: 0, leader };
         SEAT.set(Some(Seat { number, threads: split.threads }));
         while let Some(chunk) = progress.take_chunk() {
-            before_each();
             watch.chunk = chunk;
             // A chunk may be too short to poll.
             let ended = catch_unwind(AssertUnwindSafe(|| watch.poll().and_then(|()| run(seat, chunk, &mut watch))));
@@ -96,11 +101,11 @@ pub(super) fn run_chunks<S: Send>(
     let help = || {
         let taken = vacant.lock().unwrap_or_else(PoisonError::into_inner).next();
         if let Some((number, seat)) = taken {
-            take_part(number, seat, None, &mut || {});
+            take_part(number, seat, None);
         }
     };
     let is_whole = pool::with_crew(split.seats() - 1, &help, |crew| {
-        take_part(0, own, Some(embedder), &mut || crew.recruit());
+        take_part(0, own, Some((&mut *embedder, &mut || crew.recruit())));
         crew.dismiss(|| progress.poll(embedder))
     });
     if !is_whole {

@@ -47,7 +47,7 @@ fn run_split(state: &mut State, number: u64, start: i64, split: &Split) -> Resul
         let Team { linked, slot_uses, members } = team.as_mut().ok_or_else(|| Failure::fault("there is no task"))?;
         members.resize_with(members.len().max(split.seats()), Member::default);
         let results: Vec<OnceLock<SmallVec<[u64; 4]>>> = vec![OnceLock::new(); split.chunk_count()];
-        let loan = buffers.lend_to_tasks();
+        let loan = buffers.lend_to_tasks().ok_or_else(|| Failure::fault("a task cannot start tasks"))?;
 
         let ended = run_chunks(split, members, *limits, embedder, |member, chunk, embedder| {
             let instance = match &mut member.instance {
@@ -55,7 +55,7 @@ fn run_split(state: &mut State, number: u64, start: i64, split: &Split) -> Resul
                 none => none.insert(Box::new(Instance::new(linked, compiled, slot_uses).map_err(Failure::fault)?)),
             };
             if !std::mem::replace(&mut member.has_joined, true) {
-                // SAFETY: the caller's table does not change until every member has finished, below.
+                // SAFETY: the caller's table does not change until the chunks are over, and then members only finish.
                 unsafe { instance.results().1.begin_tasks(&loan) };
             }
             let chunk_range = split.chunk(chunk);

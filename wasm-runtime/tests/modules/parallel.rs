@@ -89,7 +89,7 @@ fn a_task_borrows_the_callers_buffers_and_owns_its_allocations() {
         (call $resize {NEW} (i64.const 5)) (if (i64.eq {NEW} (local.get $a)) (then unreachable))"
     );
     assert_eq!(attempt(&harmless), Ok(2));
-    assert_fault(attempt("(call $resize (local.get $a) (i64.const 5))"), "cannot be resized");
+    assert_fault(attempt("(call $resize (local.get $a) (i64.const 5))"), "its caller's buffer");
     assert_fault(attempt(&format!("(call $adopt (local.get $a) {NEW})")), "its caller's buffer");
     assert_fault(attempt(&format!("(call $disown (local.get $a) {NEW})")), "its caller's buffer");
     assert_fault(

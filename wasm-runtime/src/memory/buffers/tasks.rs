@@ -1,6 +1,8 @@
-//! The table of a task, which starts with the buffers of its caller, all as lent.
+//! The table of a task. It can read its caller's table, and change only its own.
 
-use super::{Buffer, Buffers, Span, Storage};
+use std::ptr::NonNull;
+
+use super::{Buffer, Buffers};
 use crate::Failure;
 use crate::memory::Ledger;
 
@@ -13,30 +15,54 @@ pub(crate) struct TaskLoan<'a> {
 // SAFETY: a span is only an address and a length, and nothing else in a table changes through a shared reference.
 unsafe impl Sync for TaskLoan<'_> {}
 
-impl Buffers {
-    pub(crate) fn lend_to_tasks(&self) -> TaskLoan<'_> {
-        TaskLoan { table: &self.table, ledger: self.ledger.shared() }
+/// The table of a [`TaskLoan`], with its lifetime erased because a store's data is `'static`. Empty outside a task.
+#[derive(Debug)]
+pub(super) struct CallerBuffers(NonNull<[Buffer]>);
+
+// SAFETY: it is a shared reference, and a loan is `Sync`.
+unsafe impl Send for CallerBuffers {}
+
+impl Default for CallerBuffers {
+    #[inline]
+    fn default() -> Self {
+        Self(NonNull::from(&[][..]))
+    }
+}
+
+impl CallerBuffers {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.0.len()
     }
 
-    /// Starts an empty table with the caller's buffers under their own handles.
+    #[inline]
+    pub fn get(&self, handle: u64) -> Option<&Buffer> {
+        // SAFETY: `begin_tasks` was promised the table until it is cleared, which empties this.
+        unsafe { self.0.as_ref() }.get(handle as usize)
+    }
+}
+
+impl Buffers {
+    /// `None` within a task.
+    pub(crate) fn lend_to_tasks(&self) -> Option<TaskLoan<'_>> {
+        (self.callers.len() == 0).then(|| TaskLoan { table: &self.table, ledger: self.ledger.shared() })
+    }
+
+    /// Lets an empty table see the caller's buffers under their own handles.
     ///
     /// # Safety
     ///
-    /// The caller's table must not change while this one is used, until [`Self::clear`].
+    /// Once the caller's table changes, only [`Self::clear`] may be called on this one.
     pub(crate) unsafe fn begin_tasks(&mut self, loan: &TaskLoan) {
         self.ledger = loan.ledger.shared();
-        self.inherited = loan.table.len();
-        self.table.extend(loan.table.iter().map(|buffer| match buffer.is_live() {
-            true => Buffer::new(buffer.span, Storage::Lent { writable: buffer.is_writable() }, 0),
-            false => Buffer::new(Span::EMPTY, Storage::Free, 0),
-        }));
+        self.callers = CallerBuffers(loan.table.into());
     }
 
     /// Frees what a task has not released. Every slot must be bound again before the next.
     pub(crate) fn end_task(&mut self) {
         // Otherwise all that is left is parked, which the next task can use.
         if !self.ledger.is_empty() {
-            self.table.truncate(self.inherited);
+            self.table.clear();
             self.free_handles.clear();
             self.parked.clear();
             self.ledger.refund_all();
@@ -45,13 +71,14 @@ impl Buffers {
 
     /// Takes a failed task's own buffers, under the same handles, since its exception may name them.
     pub(crate) fn take_over(&mut self, task: &mut Self) {
-        self.table.extend(task.table.drain(task.inherited..).map(|buffer| Buffer { slots: 0, ..buffer }));
+        self.table.extend(task.table.drain(..).map(|buffer| Buffer { slots: 0, ..buffer }));
     }
 
-    pub(super) fn check_parent(&self, parent: u64) -> Result<(), Failure> {
-        self.get(parent)?;
-        if parent < self.inherited as u64 {
-            return Err(Failure::fault(format_args!("a task cannot change what its caller's buffer {parent} holds")));
+    #[inline]
+    pub(super) fn check_own(&self, handle: u64) -> Result<(), Failure> {
+        self.get(handle)?;
+        if (handle as usize) < self.callers.len() {
+            return Err(Failure::fault(format_args!("a task can only read and write its caller's buffer {handle}")));
         }
         Ok(())
     }
