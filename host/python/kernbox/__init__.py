@@ -3,6 +3,7 @@
 A kernel gives what the undecorated function gives under CPython and NumPy 2, or is refused with the line and the cause.
 """
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from kernbox import typed, types
@@ -19,11 +20,11 @@ from kernbox.errors import (
     ServiceError,
     TimeLimitExceeded,
 )
-from kernbox.sandbox import Sandbox, writable
 from kernbox.types import *  # noqa: F403
 
 if TYPE_CHECKING:
     from kernbox.client import connect
+    from kernbox.sandbox import Sandbox, writable
 
 __all__ = [
     "CompileError",
@@ -61,12 +62,15 @@ def load_ipython_extension(shell: Any) -> None:
     notebook.register(shell)
 
 
+# Imported on first use, since most programs can do without them.
+_LAZY = {"Sandbox": "kernbox.sandbox", "connect": "kernbox.client", "writable": "kernbox.sandbox"}
+
 if not TYPE_CHECKING:
 
     def __getattr__(name):
-        # The client brings in HTTP and TLS, which most programs can do without.
-        if name == "connect":
-            from kernbox.client import connect
+        if name not in _LAZY:
+            raise AttributeError(f"module 'kernbox' has no attribute {name!r}")
+        return globals().setdefault(name, getattr(importlib.import_module(_LAZY[name]), name))
 
-            return connect
-        raise AttributeError(f"module 'kernbox' has no attribute {name!r}")
+    def __dir__():
+        return sorted({*globals(), *_LAZY})
