@@ -152,3 +152,15 @@ def test_an_update_in_place_needs_no_temporary():
 
     x, y = pair(size=100_000)
     compiled_for(update, x, y, memory=100_000)
+
+
+def test_periodic_neighbours_need_no_division():
+    def around(x, y):
+        n = len(x)
+        for i in range(n):
+            y[i] = x[(i - 1) % n] + x[(i + 2) % n] + x[(i + n - 1) % n]
+
+    x, y = pair()
+    check_with_each_pass_off(around, [(x[:size], y) for size in (0, 1, 2, 3, 203)] + [(x, y[:9]), (x, x)])
+    text = compiled_for(around, x, y).inspect_ir()
+    assert "remainder" not in text[text.index("\n  } else {") :]

@@ -19,6 +19,7 @@ from ..primitives import (
     implements,
     is_constant,
     kind,
+    layout,
     new_array,
     put,
     refuse,
@@ -29,6 +30,8 @@ from .elimination import one_of
 
 # The multiplications in one product above which the host routine repays the cost of calling it.
 LARGE_PRODUCT = 2000.0
+# The elements in a row from which a vector loop along it is faster than sums of several rows side by side.
+LONG_ROW = 24
 
 
 def product_dtype(a: Array, b: Array) -> DType:
@@ -77,6 +80,20 @@ def multiply_by_rows(a: Array, b: Array, product: Array) -> None:
             put(product, (row, column), get(product, (row, column)) + factor * get(b, (inner, column)))
 
 
+def multiply_by_vector(a: Array, vector: Array, dtype: DType) -> Array:
+    """It is limited by memory, so a host routine would gain nothing. The loops follow the layout of the matrix."""
+    require_aligned(a.shape[1], len(vector))
+    product = new_array((len(a),), dtype, True)
+    if layout(a) != "F" and a.shape[1] >= LONG_ROW:
+        for row in counted(0, len(a)):
+            put(product, row, sum_of_products(get(a, row), vector, dtype))
+    elif layout(a) == "F" and len(a) >= LONG_ROW:
+        multiply_by_rows(vector[None], a.T, product[None])
+    else:
+        multiply_by_sums(a, vector[:, None], product[:, None], 2 if kind(dtype) == "c" else 4)
+    return product
+
+
 def stack_shape(a: Array, b: Array) -> Value:
     """What all but the last two axes broadcast to."""
     if a.ndim == 2 or b.ndim == 2:
@@ -115,6 +132,8 @@ def multiply(a: Array, b: Array) -> Value:
     if a.ndim == 1 and b.ndim == 1:
         require_aligned(a.shape[0], b.shape[0])
         return sum_of_products(a, b, dtype)
+    if a.ndim + b.ndim == 3 and a.dtype == b.dtype == summing_dtype(dtype):
+        return multiply_by_vector(a, b, dtype) if b.ndim == 1 else multiply_by_vector(b.T, a, dtype)
     product = multiply_stacks(a[None] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b, dtype, b.ndim == 1)
     if b.ndim == 1:
         return restrided(product, product.shape[:-1], "C")

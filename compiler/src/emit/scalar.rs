@@ -69,7 +69,7 @@ impl Emitter<'_> {
             Op::Expect | Op::Rarely | Op::Within { .. } => return self.push(first),
             Op::Convert => return self.convert(first, result),
             Op::Bitcast => return self.bitcast(first, result),
-            Op::Select if result.is_float() && !self.is_extreme(operands) => return self.blend(result, operands),
+            Op::Select if result.is_float() && self.extreme(operands).is_none() => return self.blend(result, operands),
             Op::Select => {
                 self.push_all(&[operands[1], last, first]);
                 self.code().select();
@@ -103,11 +103,10 @@ impl Emitter<'_> {
         }
     }
 
-    /// Whether a select is `a if a < b else b` or its mirror image, which the processor has an instruction for.
-    fn is_extreme(&self, operands: &[Value]) -> bool {
-        self.values
-            .matching(Op::Less, operands[0])
-            .is_some_and(|[a, b]| operands[1..] == [a, b] || operands[1..] == [b, a])
+    /// For a select between `a` and `b` by `a < b`, which is one instruction: whether it takes the lesser, and the two.
+    pub fn extreme(&self, operands: &[Value]) -> Option<(bool, [Value; 2])> {
+        let [a, b] = self.values.matching(Op::Less, operands[0])?;
+        (operands[1..] == [a, b] || operands[1..] == [b, a]).then_some((operands[1] == a, [a, b]))
     }
 
     /// Extends the low bits of the `i32` on the stack, for a narrow type.

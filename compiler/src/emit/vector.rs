@@ -134,6 +134,20 @@ impl Emitter<'_> {
                 self.push(first);
                 self.code().select();
             }
+            Op::Select
+                if ty.primitive.is_float()
+                    && let Some((is_least, [a, b])) = self.extreme(operands) =>
+            {
+                (if is_least { [b, a] } else { [a, b] })
+                    .into_iter()
+                    .for_each(|side| self.push_register(side, register));
+                match (ty.primitive, is_least) {
+                    (Primitive::F32, true) => self.code().f32x4_pmin(),
+                    (Primitive::F32, false) => self.code().f32x4_pmax(),
+                    (_, true) => self.code().f64x2_pmin(),
+                    (_, false) => self.code().f64x2_pmax(),
+                };
+            }
             Op::Select => {
                 [operands[1], operands[2], first].into_iter().for_each(|operand| self.push_register(operand, register));
                 self.code().v128_bitselect();

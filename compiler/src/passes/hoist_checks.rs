@@ -12,9 +12,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Remarks, Writer};
-use crate::analysis::affine::Affine;
+use crate::analysis::affine::{Affine, fingerprint};
 use crate::analysis::invariance::Invariance;
-use crate::ir::{Body, Builder, Instruction, Kind, Module, Op, Primitive, Substitution, Value, Values, size, walk};
+use crate::ir::{
+    Body, Builder, Instruction, Kind, Module, Op, Operands, Primitive, Substitution, Value, Values, size, walk,
+};
 
 /// A larger nest is not copied; its inner loops still may be.
 const SIZE_LIMIT: usize = 1500;
@@ -34,6 +36,8 @@ struct Plan<'a> {
     positions: FxHashMap<Value, Option<Value>>,
     /// The conditions of the checks to drop, and the hinted values, with what they then are.
     assumptions: Vec<(Value, Value)>,
+    /// Each remainder whose dividend stays within three periods, with the select that does the same.
+    remainders: Vec<(Value, Value)>,
     kept: usize,
 }
 
@@ -84,12 +88,13 @@ fn unchecked_version(
         conditions: Vec::new(),
         positions: FxHashMap::default(),
         assumptions: Vec::new(),
+        remainders: Vec::new(),
         kept: 0,
     };
     plan.instruction(construct, false);
     plan.expect(construct);
-    let Plan { conditions, positions, assumptions, kept, .. } = plan;
-    if positions.is_empty() && assumptions.is_empty() {
+    let Plan { conditions, positions, assumptions, remainders, kept, .. } = plan;
+    if positions.is_empty() && assumptions.is_empty() && remainders.is_empty() {
         return None;
     }
     if !positions.is_empty() {
@@ -125,8 +130,10 @@ fn unchecked_version(
         copied
     }
     let (assumed, known): (Vec<_>, Vec<_>) = assumptions.into_iter().unzip();
-    let fast =
-        copy(&mut Substitution::of(&assumed, &known), values, std::slice::from_ref(construct), &positions).remove(0);
+    let (remainders, selects): (Vec<_>, Vec<_>) = remainders.into_iter().unzip();
+    let mut original = [construct.clone()];
+    Substitution::of(&remainders, &selects).apply(values, &mut original);
+    let fast = copy(&mut Substitution::of(&assumed, &known), values, &original, &positions).remove(0);
     let mut seen = FxHashSet::default();
     Some((values.all(conditions.into_iter().filter(|&condition| seen.insert(condition))), fast))
 }
@@ -138,9 +145,14 @@ impl Plan<'_> {
         match instruction.kind {
             Kind::Load { .. } | Kind::Call(_) => self.data.extend(&instruction.results),
             Kind::Index(_) => {
-                let is_dropped = !is_protected
-                    && self.attempt(|this| this.index(arguments[0], arguments[1], instruction.results[0]));
+                let known =
+                    (!is_protected).then(|| self.attempt(|this| this.index(arguments[0], arguments[1]))).flatten();
+                let is_dropped = known.is_some();
+                self.positions.extend(known.map(|position| (instruction.results[0], position)));
                 self.kept += usize::from(!is_dropped);
+                if !is_dropped {
+                    self.wrap_around(arguments[0], 6);
+                }
             }
             Kind::Check(_)
                 if !is_protected
@@ -181,7 +193,7 @@ impl Plan<'_> {
     }
 
     /// Keeps the conditions that `try_to` adds only if it succeeds and they can hold.
-    fn attempt(&mut self, try_to: impl FnOnce(&mut Self) -> Option<(Value, Option<Value>)>) -> bool {
+    fn attempt<T>(&mut self, try_to: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let count = self.conditions.len();
         let outcome = try_to(self).filter(|_| {
             self.conditions[count..].iter().all(|&condition| self.values.as_bool(condition) != Some(false))
@@ -189,11 +201,11 @@ impl Plan<'_> {
         if outcome.is_none() {
             self.conditions.truncate(count);
         }
-        self.positions.extend(outcome);
-        outcome.is_some()
+        outcome
     }
 
-    fn index(&mut self, index: Value, length: Value, result: Value) -> Option<(Value, Option<Value>)> {
+    /// The position, if that is not the index itself.
+    fn index(&mut self, index: Value, length: Value) -> Option<Option<Value>> {
         if !self.invariance.holds(self.values, length) {
             return None;
         }
@@ -202,7 +214,7 @@ impl Plan<'_> {
                 (self.values.with_constant(Op::Less, index, 0), self.values.add(index, length));
             let position = self.values.select(is_negative, from_end, index);
             self.conditions.push(self.values.is_within(position, length));
-            return Some((result, Some(position)));
+            return Some(Some(position));
         }
         let [low, high] = self.extremes(index)?;
         if self.values.range(low).high < 0 {
@@ -210,7 +222,42 @@ impl Plan<'_> {
         }
         let bounds = [low, high].map(|bound| self.values.is_within(bound, length));
         self.conditions.extend(bounds);
-        Some((result, None))
+        Some(None)
+    }
+
+    /// Looks in an index for a periodic neighbour, `(i + 1) % n` for `i` up to `n`, which needs no division.
+    fn wrap_around(&mut self, index: Value, depth: usize) {
+        let Some((op, operands)) = self.values.operation(index).filter(|_| depth > 0) else { return };
+        let operands = Operands::from(operands);
+        if op != Op::Remainder {
+            return operands.into_iter().for_each(|operand| self.wrap_around(operand, depth - 1));
+        }
+        let (dividend, divisor) = (operands[0], operands[1]);
+        let select = self.attempt(|this| {
+            (this.values.primitive(index) == Primitive::I64 && this.invariance.holds(this.values, divisor))
+                .then_some(())?;
+            let [low, high] = this.extremes(dividend)?;
+            let values = &mut *this.values;
+            let period = fingerprint(values, divisor);
+            let is_near = |bound, periods: i64| {
+                fingerprint(values, bound).wrapping_sub(period.wrapping_mul(periods)).unsigned_abs() < 16
+            };
+            (period.unsigned_abs() > 1 << 32 && (0..2).any(|lap| is_near(low, lap) && is_near(high, lap + 1)))
+                .then_some(())?;
+            let (least, limit) = (values.unary(Op::Negate, divisor), values.int(SPAN_LIMIT));
+            let [twice, thrice] = [2, 3].map(|periods| values.with_constant(Op::Multiply, divisor, periods));
+            this.conditions.extend([
+                values.is_within(divisor, limit),
+                values.less(least, low),
+                values.less_equal(low, high),
+                values.less(high, thrice),
+            ]);
+            Some([twice, divisor].into_iter().fold(dividend, |rest, periods| {
+                let (fits, reduced) = (values.less(rest, periods), values.subtract(rest, periods));
+                values.select(fits, rest, reduced)
+            }))
+        });
+        self.remainders.extend(select.map(|select| (index, select)));
     }
 
     /// Invariant bounds of a value throughout the nest. The conditions that it adds keep their distance below 2**62.

@@ -6,7 +6,7 @@ use super::memory::Access;
 use super::{Obstacle, Vectoriser};
 use crate::analysis::affine::{Affine, fingerprint};
 use crate::analysis::invariance::Invariance;
-use crate::ir::{Instruction, Kind, Op, Value, Values, walk};
+use crate::ir::{Instruction, Op, Value, Values, walk};
 
 /// Pairs of accesses to one array that get a test of their own.
 const PAIR_LIMIT: usize = 64;
@@ -20,6 +20,8 @@ struct Footprint {
     high: Value,
     /// The offset as a function of the inner loops' counters.
     inner: Affine,
+    /// Whether every iteration is known to be in bounds, so that offsets cannot overflow.
+    is_in_bounds: bool,
 }
 
 /// The conditions under which the vector loop does what the original would.
@@ -36,8 +38,8 @@ struct Analysis<'a> {
     counter: Value,
     /// The first and last value of each counter that has invariant bounds.
     ranges: FxHashMap<Value, [Value; 2]>,
-    /// Whether every iteration is known to be in bounds, so that offsets cannot overflow.
-    is_in_bounds: bool,
+    /// Whether every iteration runs.
+    is_complete: bool,
     lanes: i64,
 }
 
@@ -50,8 +52,7 @@ impl Vectoriser<'_> {
             values: self.values,
             counter,
             ranges: FxHashMap::default(),
-            is_in_bounds: !construct.any(&mut |inner| matches!(inner.kind, Kind::Index(_)))
-                && construct.exits().is_empty(),
+            is_complete: construct.exits().is_empty(),
             lanes: self.lanes.into(),
         };
         let mut in_inner_loops = FxHashSet::default();
@@ -89,7 +90,12 @@ impl Vectoriser<'_> {
                     let pair = [(earlier, a), (later, b)];
                     let stays = [a, b].map(|footprint| analysis.values.bits(footprint.step) == Some(0));
                     // Only one group meets an element that stays in place, as `a[i, k]` in a loop along `a[i]`.
-                    if earlier.buffer == later.buffer && stays[0] != stays[1] && analysis.is_in_bounds && !is_repeated {
+                    if earlier.buffer == later.buffer
+                        && stays[0] != stays[1]
+                        && a.is_in_bounds
+                        && b.is_in_bounds
+                        && !is_repeated
+                    {
                         let last = analysis.values.with_constant(Op::Add, first, analysis.lanes - 1);
                         group_conditions.push(analysis.never_meet([a, b], [first, last]));
                         continue;
@@ -124,10 +130,17 @@ impl Analysis<'_> {
         let mut inner = Affine::of(self.values, &mut self.invariance, access.offset);
         let step = inner.coefficient(self.values, self.counter);
         inner.terms.retain(|(variable, _)| *variable != self.counter);
+        let is_in_bounds = self.is_complete && !access.is_checked;
         let [low, last] = inner
             .extremes(self.values, |_, counter| self.ranges.get(&counter).copied())
-            .filter(|_| self.is_in_bounds || inner.terms.is_empty())?;
-        Some(Footprint { step, low, high: self.values.with_constant(Op::Add, last, access.size as i64), inner })
+            .filter(|_| is_in_bounds || inner.terms.is_empty())?;
+        Some(Footprint {
+            step,
+            low,
+            high: self.values.with_constant(Op::Add, last, access.size as i64),
+            inner,
+            is_in_bounds,
+        })
     }
 
     fn any(&mut self, conditions: &[Value]) -> Value {
@@ -191,7 +204,10 @@ impl Analysis<'_> {
         }
         let by_lanes = self.any(&ways);
         let by_lanes = self.values.and(steps_agree, by_lanes);
-        let range = self.ranges.get(&self.counter).filter(|_| is_one_array && self.is_in_bounds && a.step != b.step);
+        let range = self
+            .ranges
+            .get(&self.counter)
+            .filter(|_| is_one_array && a.is_in_bounds && b.is_in_bounds && a.step != b.step);
         let Some(&range) = range else { return by_lanes };
         let throughout = self.never_meet([a, b], range);
         self.values.or(by_lanes, throughout)

@@ -12,6 +12,8 @@ pub struct Access {
     pub offset: Value,
     pub size: usize,
     pub is_store: bool,
+    /// Its index is checked within the loop, so some iteration's offset may be out of bounds, and overflow.
+    pub is_checked: bool,
     /// A store that is put off to the end of the iteration.
     pub is_delayed: bool,
     pub site: Site,
@@ -40,6 +42,7 @@ impl Vectoriser<'_> {
             offset,
             size: primitive.size(),
             is_store,
+            is_checked: offset != instruction.arguments[1],
             is_delayed,
             site: instruction.site,
         });
