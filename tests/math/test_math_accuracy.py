@@ -108,6 +108,18 @@ def test_power_over_the_whole_range_of_results(dtype):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("exponent", [3, 4, 5, 16, -2, -7])
+def test_constant_power_over_the_whole_range_of_results(exponent, dtype):
+    limit = 1.2 * np.log(np.finfo(dtype).max) / exponent
+    x = np.concatenate([samples(dtype)[::4], -np.exp(np.linspace(-limit, limit, 999)).astype(dtype)])
+    x = x[x != 0]
+    with np.errstate(all="ignore"), mp.workprec(160):
+        for got, base in zip(kb.vectorize(lambda x: x**exponent)(x), x, strict=True):
+            assert error_in_ulps(got, mp.mpf(float(base)) ** exponent) <= 1, base
+            assert np.signbit(got) == (base < 0 and exponent % 2 == 1)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_fmod_is_exact(dtype):
     x, y = samples(dtype), np.random.default_rng(3).permutation(samples(dtype))
     with np.errstate(all="ignore"):

@@ -18,6 +18,7 @@ from .floats import (
     is_nan,
     is_single,
     like,
+    pick,
     polynomial,
     scaled,
     to_bits,
@@ -25,7 +26,7 @@ from .floats import (
     two_to_rounded,
 )
 from .logarithm import bring_within_split, split_exponent
-from .pairs import exact_product, multiply, times
+from .pairs import Pair, exact_product, multiply, times
 from .tables.exponential import EXP2_SHORT
 from .tables.logarithm import LOG2_SHORT
 
@@ -85,18 +86,52 @@ def _power_of_magnitude(x: Scalar, y: Scalar) -> Scalar:
 
 
 def whole_power(x: Scalar, n: int) -> Scalar:
-    """x**n for a constant `n` of magnitude 2 to 31. The products' rounding errors are carried along and put back."""
-    base = (x, like(x, 0.0))
-    if n < 0:
-        inverse = 1.0 / x
-        base = (inverse, inverse * fma(-inverse, x, 1.0))
+    """x**n for a constant `n` of magnitude 2 to 31."""
+    if n == 3:
+        return _cube(x)
+    return cast(_plain_power(double(x), n), np.float32) if is_single(x) else _compensated_power(x, n)
+
+
+def _cube(x: Scalar) -> Scalar:
+    high, low = exact_product(x, x)
+    # Beyond this the cube has overflowed, and the low part's product may have too, with the other sign.
+    return fma(high, x, select(high < pick(x, (1e28, 1e210)), low * x, x))
+
+
+def _plain_power(x: Scalar, n: int) -> Scalar:
+    """For a float32 held in float64, where the products' rounding errors are too small to matter."""
     count = -n if n < 0 else n
-    result = base
+    result = x
     for bit in static_range(3, -1, -1):
         if count >> bit > 1:
-            result = exact_product(x, x) if n > 0 and count >> bit < 4 else multiply(result, result)
+            result = result * result
             if (count >> bit) & 1 == 1:
-                result = times(result, x) if n > 0 else multiply(result, base)
-    high, low = result
-    # The low part means nothing beside a zero or an infinity.
-    return select(fabs(low) < fabs(high), high + low, high)
+                result = result * x
+    return 1.0 / result if n < 0 else result
+
+
+def _compensated_power(x: Scalar, n: int) -> Scalar:
+    """The products' rounding errors are carried along, and put back within the last product."""
+    count = -n if n < 0 else n
+    base = 1.0 / x if n < 0 else x
+    is_odd = count & 1 == 1
+    high, low = _power_as_pair(base, count - 1 if is_odd else count >> 1)
+    factor = base if is_odd else high
+    if not is_odd:
+        low = low + low
+    if n < 0:
+        # Each factor repeats the relative error of the inverse.
+        low = fma(high, fma(-base, x, 1.0) * count, low)
+    plain, correction = high * factor, low * factor
+    # The correction means nothing beside a zero or an infinity.
+    return select(fabs(correction) < fabs(plain), fma(high, factor, correction), plain)
+
+
+def _power_as_pair(x: Scalar, count: int) -> Pair:
+    result = (x, like(x, 0.0))
+    for bit in static_range(3, -1, -1):
+        if count >> bit > 1:
+            result = exact_product(x, x) if count >> bit < 4 else multiply(result, result)
+            if (count >> bit) & 1 == 1:
+                result = times(result, x)
+    return result
