@@ -1,0 +1,1 @@
+"""The parts of `compare.py`, which times kernels under kernbox and its peers."""

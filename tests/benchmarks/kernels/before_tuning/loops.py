@@ -1,0 +1,182 @@
+"""Explicit loops, written before the optimiser was tuned."""
+
+import math
+
+import numpy as np
+
+import kernbox as kb
+from benchmarks.comparison.cases import case
+
+
+@case("loops", 600, lambda rng, n: (rng.integers(0, 2, (n, n), dtype=np.uint8), np.zeros((n, n), np.uint8)))
+@kb.njit
+def life(cells, out):
+    """Cellular automata: one generation of Conway's game."""
+    for i in range(1, cells.shape[0] - 1):
+        for j in range(1, cells.shape[1] - 1):
+            near = 0
+            for di in range(-1, 2):
+                for dj in range(-1, 2):
+                    near += int(cells[i + di, j + dj])
+            near -= int(cells[i, j])
+            out[i, j] = 1 if near == 3 or (near == 2 and cells[i, j] == 1) else 0
+
+
+@case("loops", 400, lambda rng, n: (rng.random((n + 4, n + 4)), rng.random((5, 5)), np.zeros((n, n))))
+@kb.njit
+def blur(image, weights, out):
+    """Imaging: a two-dimensional filter."""
+    for i in range(out.shape[0]):
+        for j in range(out.shape[1]):
+            total = 0.0
+            for u in range(weights.shape[0]):
+                for v in range(weights.shape[1]):
+                    total += image[i + u, j + v] * weights[u, v]
+            out[i, j] = total
+
+
+@case("loops", 800, lambda rng, n: (rng.random(n), rng.random(n)))
+@kb.njit
+def time_warp(a, b):
+    """Time series: the distance by dynamic time warping."""
+    cost = np.full((len(a) + 1, len(b) + 1), np.inf)
+    cost[0, 0] = 0.0
+    for i in range(1, len(a) + 1):
+        for j in range(1, len(b) + 1):
+            cost[i, j] = abs(a[i - 1] - b[j - 1]) + min(cost[i - 1, j], cost[i, j - 1], cost[i - 1, j - 1])
+    return cost[-1, -1]
+
+
+@case("loops", 2_000_000, lambda rng, n: (n,))
+@kb.njit
+def sieve(n):
+    """Number theory: counts primes with a sieve."""
+    is_prime = np.ones(n, np.bool_)
+    count = 0
+    for p in range(2, n):
+        if is_prime[p]:
+            count += 1
+            for multiple in range(p * p, n, p):
+                is_prime[multiple] = False
+    return count
+
+
+@case("loops", 150, lambda rng, n: (rng.random((n, n)),))
+@kb.njit
+def shortest_paths(d):
+    """Graphs: all distances, by Floyd and Warshall's method."""
+    n = len(d)
+    for k in range(n):
+        for i in range(n):
+            for j in range(n):
+                if d[i, k] + d[k, j] < d[i, j]:
+                    d[i, j] = d[i, k] + d[k, j]
+
+
+@case("loops", 1_000_000, lambda rng, n: (rng.normal(size=n), 64))
+@kb.njit
+def bin_counts(x, bins):
+    """Statistics: a histogram."""
+    counts = np.zeros(bins, np.int64)
+    for v in x:
+        k = int((v + 4) / 8 * bins)
+        if 0 <= k < bins:
+            counts[k] += 1
+    return counts
+
+
+@case(
+    "loops",
+    1_000_000,
+    lambda rng, n: (rng.integers(0, 256, n, dtype=np.uint8), rng.integers(0, 2**32, 256, dtype=np.uint32)),
+)
+@kb.njit
+def checksum(data, table):
+    """Storage: a cyclic redundancy check, from a table."""
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc = int(table[(crc ^ int(byte)) & 0xFF]) ^ (crc >> 8)
+    return crc
+
+
+@case("loops", 200, lambda rng, n: (rng.integers(1, 100, n), rng.integers(1, 100, n), 50 * n))
+@kb.njit
+def knapsack(weights, worth, room):
+    """Optimisation: the best load, by dynamic programming."""
+    best = np.zeros(room + 1, np.int64)
+    for i in range(len(weights)):
+        for w in range(room, weights[i] - 1, -1):
+            best[w] = max(best[w], best[w - weights[i]] + worth[i])
+    return best[room]
+
+
+@case("loops", 500_000, lambda rng, n: (rng.random(n), rng.random(n) + 3, rng.random(n), rng.random(n)))
+@kb.njit
+def tridiagonal(a, b, c, d):
+    """Linear algebra: Thomas's algorithm."""
+    n = len(d)
+    for i in range(1, n):
+        w = a[i] / b[i - 1]
+        b[i] -= w * c[i - 1]
+        d[i] -= w * d[i - 1]
+    x = np.empty(n)
+    x[-1] = d[-1] / b[-1]
+    for i in range(n - 2, -1, -1):
+        x[i] = (d[i] - c[i] * x[i + 1]) / b[i]
+    return x
+
+
+@case("loops", 700, lambda rng, n: (rng.random((n, 3)) * 10,))
+@kb.njit
+def lennard_jones(pos):
+    """Chemistry: the energy of all pairs within a cut-off."""
+    energy = 0.0
+    for i in range(len(pos)):
+        for j in range(i + 1, len(pos)):
+            r2 = 0.0
+            for k in range(3):
+                r2 += (pos[i, k] - pos[j, k]) ** 2
+            if r2 < 9.0:
+                s = 1.0 / r2**3
+                energy += 4 * (s * s - s)
+    return energy
+
+
+@case("loops", 200_000, lambda rng, n: (np.sort(rng.random(1000)), rng.random(n)))
+@kb.njit
+def locate(edges, xs):
+    """Searching: a bisection for each value."""
+    out = np.empty(len(xs), np.int64)
+    for i in range(len(xs)):
+        low, high = 0, len(edges)
+        while low < high:
+            middle = (low + high) // 2
+            if edges[middle] < xs[i]:
+                low = middle + 1
+            else:
+                high = middle
+        out[i] = low
+    return out
+
+
+@case("loops", 250_000, lambda rng, n: (rng.normal(size=n),))
+@kb.njit
+def garch(returns):
+    """Econometrics: the likelihood of a model of volatility."""
+    variance, likelihood = 1.0, 0.0
+    for t in range(1, len(returns)):
+        variance = 0.05 + 0.1 * returns[t - 1] ** 2 + 0.85 * variance
+        likelihood -= 0.5 * (math.log(variance) + returns[t] ** 2 / variance)
+    return likelihood
+
+
+@case("loops", 200, lambda rng, n: (rng.random((n, n)) + n * np.eye(n),))
+@kb.njit
+def eliminate(a):
+    """Linear algebra: LU factors, without pivoting."""
+    n = len(a)
+    for k in range(n):
+        for i in range(k + 1, n):
+            a[i, k] /= a[k, k]
+            for j in range(k + 1, n):
+                a[i, j] -= a[i, k] * a[k, j]
