@@ -1,7 +1,21 @@
 """Values as text. The host does the formatting, so it is exactly Python's and NumPy's."""
 
-from ..primitives import Value, describe, host, implements, is_number, is_optional, kind, refuse, unwrap
-from .strings import attempted, text_from_host
+from ..primitives import (
+    Value,
+    code_points,
+    describe,
+    host,
+    implements,
+    is_number,
+    is_optional,
+    kind,
+    refuse,
+    type_of,
+    unwrap,
+)
+from .strings import attempted, shown, text_from_host
+
+EXCLAMATION_MARK = 33
 
 
 @implements("hook.format")
@@ -9,6 +23,10 @@ def formatted(template: str, values: tuple[Value, ...]) -> Value:
     if template == "{:}" and not is_optional(values[0]):
         if isinstance(values[0], str) or (is_number(values[0]) and kind(values[0]) in "iu"):
             return str(values[0])
+    plain = tuple(shown(value) for value in values)
+    # A conversion, such as `!r`, needs an exception itself.
+    if type_of(plain) is not type_of(values) and not any(point == EXCLAMATION_MARK for point in code_points(template)):
+        return attempted("format_template", template, plain)
     return attempted("format_template", template, values)
 
 
@@ -61,4 +79,4 @@ def print_(*values: Value, sep: Value = None, end: Value = None, file: None = No
         refuse("a kernel can print only to `sys.stdout`", "leave out `file`, and use `contextlib.redirect_stdout`")
     if not all(part is None or isinstance(part, str) for part in (sep, end)):
         raise TypeError("sep and end must be None or a string")
-    host("text.print", None, values, sep, end, flush)
+    host("text.print", None, tuple(shown(value) for value in values), sep, end, flush)

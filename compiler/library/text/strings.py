@@ -118,6 +118,17 @@ def text_from_host(routine: str, *arguments: Value) -> Value:
     return host(f"text.{routine}", type_of(literal("")), *arguments)
 
 
+def shown(value: Value) -> Value:
+    """Something with the same `str` that the host can be given: for an exception, that comes from its arguments."""
+    if is_optional(value) or not isinstance(value, BaseException):
+        return value
+    if hasattr(value, "__str__"):
+        return value.__str__()
+    if len(value.args) != 1:
+        return value.args if len(value.args) > 1 else ""
+    return repr(value.args[0]) if isinstance(value, KeyError) else value.args[0]
+
+
 def attempted(routine: str, *arguments: Value) -> Value:
     """Like `text_from_host`, for a routine that reports failures by the numbers of `kernbox._text`."""
     failure, text = host(f"text.{routine}", type_of((0, literal(""))), *arguments)
@@ -160,7 +171,7 @@ class Str(Immutable):
             return object if is_constant(object) else object.item()
         if is_number(object) and kind(object) in "iu" and not is_constant(object):
             return decimal(object)
-        return text_from_host("str", object)
+        return text_from_host("str", shown(object))
 
     @property
     def _unit(self) -> Type:

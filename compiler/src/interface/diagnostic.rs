@@ -55,9 +55,10 @@ impl fmt::Display for Diagnostic {
             let shown: String = (place.line_text.chars().skip(start).take(column - start + CONTEXT))
                 .map(|c| if c.is_control() { ' ' } else { c })
                 .collect();
-            let caret = "^".repeat((place.width as usize).min(CONTEXT));
+            let (cut, caret) =
+                (if start > indent { "..." } else { "" }, "^".repeat((place.width as usize).min(CONTEXT)));
             write!(f, "\n  File \"{}\", line {}, in {}", place.filename, place.line, place.function)?;
-            write!(f, "\n    {shown}\n    {}{caret}", " ".repeat(column - start))?;
+            write!(f, "\n    {cut}{shown}\n    {}{caret}", " ".repeat(cut.len() + column - start))?;
             for caller in callers.iter().rev().take(CALLERS_SHOWN) {
                 write!(f, "\n  called from \"{}\", line {}, in {}", caller.filename, caller.line, caller.function)?;
             }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::arrays::Array;
+use super::calls::CHOICE;
 use super::frame::{FrameId, hash_of};
 use super::value::{Value, Words, mentions, parts};
 use super::{Findings, Flow, FunctionState, Lowering, Persistent, Stop, Stored, reached};
@@ -169,7 +170,7 @@ impl<'a> Lowering<'a> {
     /// Refuses a value that has no meaning outside the code that made it.
     pub(super) fn require_exportable(&self, ty: &Type, role: &str) -> Flow<()> {
         fn is_internal(ty: &Type) -> bool {
-            let names = ["builtins.generator", "functools.partial"];
+            let names = ["builtins.generator", "functools.partial", CHOICE];
             matches!(ty, Type::Object(object) if matches!(&object.class, Class::Library(name) if names.contains(&&**name)))
                 || parts(ty).into_iter().any(|(_, part)| is_internal(part))
         }

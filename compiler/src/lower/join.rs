@@ -146,6 +146,7 @@ impl Lowering<'_> {
             {
                 Shape::of_type(Type::Scalar(Scalar { number: scalar.number.promote(Number::Float64), ..*scalar }))
             }
+            (x, y) if let Some(choice) = self.join_functions(x, y) => Shape::of_type(choice),
             (Type::Array(x), Type::Array(y)) => Shape::of_type(Type::Array(join_arrays(x, y)?)),
             (Type::Tuple(x), Type::Tuple(y)) if x.len() == y.len() => {
                 let (types, fits) = self.join_parts(a, b)?;
@@ -205,6 +206,7 @@ impl Lowering<'_> {
                 let dynamic = self.call_hook("text", vec![value.clone()])?;
                 return self.convert(&dynamic, ty);
             }
+            (_, Type::Object(_)) if let Some(choice) = self.as_choice(value, ty) => return Ok(choice),
             (Type::Array(_), Type::Array(_)) | (Type::Constant(_), Type::Constant(_)) => value.words.clone(),
             (Type::Tuple(_), Type::Tuple(_)) | (Type::Object(_), Type::Object(_))
                 if parts(ty).len() == parts(&value.ty).len() =>
@@ -227,6 +229,9 @@ impl Lowering<'_> {
         let hint = match (first, second) {
             (Type::Array(a), Type::Array(b)) if a.rank == b.rank => {
                 "give both arrays one dtype with `astype`, or use two names"
+            }
+            (Type::Array(_), Type::Scalar(_)) | (Type::Scalar(_), Type::Array(_)) => {
+                "start it as an array, such as `np.zeros(n)`, or use two names"
             }
             (Type::Scalar(_), Type::Scalar(_)) => "no 64-bit type holds both; convert one of them, as in `np.int64(x)`",
             _ if [first, second].iter().any(|ty| matches!(ty, Type::Constant(Constant::BigInt(_)))) => {

@@ -18,7 +18,7 @@ impl Remarks {
         self.notes.extend(other.notes);
     }
 
-    /// One remark for each place, in the order of the source.
+    /// One remark for each line, in the order of the source.
     pub fn finish(self, sites: &Sites) -> Vec<Remark> {
         let mut located: Vec<_> =
             self.notes.into_iter().filter_map(|(site, text)| Some((sites.user_location(site)?, text))).collect();
@@ -32,6 +32,6 @@ impl Remarks {
             }
             Remark { location: group[0].0.clone(), text: texts.join("; ") }
         };
-        located.chunk_by(|(a, _), (b, _)| a == b).map(merge).collect()
+        located.chunk_by(|(a, _), (b, _)| (&a.filename, a.line) == (&b.filename, b.line)).map(merge).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! Calls: finding the callee, binding its arguments, and inlining or outlining it.
 
 mod arguments;
+mod choices;
 mod classes;
 mod declared;
 mod inline;
@@ -10,6 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub(super) use arguments::Arguments;
+pub(super) use choices::CHOICE;
 pub(super) use outline::Instance;
 
 use super::flow::Exception;
@@ -113,6 +115,7 @@ impl Lowering<'_> {
             },
             Type::Constant(Constant::Function(_) | Constant::Closure(_)) => self.call_function(function, arguments),
             Type::Constant(Constant::Class(class)) => self.construct_host_class(class, arguments),
+            Type::Object(_) if function.is_instance_of(CHOICE) => self.call_choice(function, 0, &arguments),
             Type::Object(object) if function.is_instance_of(PARTIAL) => {
                 let parts = function.parts();
                 arguments.positional.splice(..0, parts[1].parts());
@@ -194,7 +197,8 @@ impl Lowering<'_> {
 
     /// Runs a function's own body, whatever kind of kernel it is, with one argument for each parameter.
     pub(super) fn invoke(&mut self, mut callee: Callee, arguments: Vec<Value>) -> Flow<Value> {
-        let arguments = self.apply_signatures(&mut callee, arguments)?;
+        let mut arguments = self.apply_signatures(&mut callee, arguments)?;
+        self.share_item_types(&callee, &mut arguments);
         if callee.function.is_generator {
             return Ok(self.generator(callee.identity.into(), arguments));
         }

@@ -6,7 +6,7 @@ use crate::ir::{self, Builder, FunctionId, Instruction, Kind, Primitive};
 use crate::lower::flow::Exception;
 use crate::lower::frame::hash_of;
 use crate::lower::join::Shape;
-use crate::lower::value::{Value, Words, mentions, word_types};
+use crate::lower::value::{Value, Words, mentions, parts, word_types};
 use crate::lower::{Flow, FunctionState, Lowering, Stop, reached};
 use crate::types::{Constant, Type};
 
@@ -24,7 +24,39 @@ pub struct Instance {
     error: Option<Box<crate::Diagnostic>>,
 }
 
+/// Whether two resolved types differ only where the items of one are not known yet.
+fn may_become_equal(a: &Type, b: &Type) -> bool {
+    match (a, b) {
+        (Type::Constant(Constant::Type(a)), Type::Constant(Constant::Type(b))) => {
+            **a == Type::Never || **b == Type::Never || may_become_equal(a, b)
+        }
+        (Type::Object(x), Type::Object(y)) if x.class != y.class => false,
+        (Type::Object(_), Type::Object(_))
+        | (Type::Tuple(_), Type::Tuple(_))
+        | (Type::Optional(_), Type::Optional(_)) => {
+            let (a, b) = (parts(a), parts(b));
+            a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| may_become_equal(a.1, b.1))
+        }
+        _ => a == b,
+    }
+}
+
 impl Lowering<'_> {
+    /// Makes the containers that a function passes to itself have the types of those it was given, if they can. Each
+    /// new list has an item type of its own, so the call would otherwise never look recursive.
+    pub(super) fn share_item_types(&mut self, callee: &Callee, arguments: &mut [Value]) {
+        let mut calls = self.function.active_calls.iter().rev().filter(|_| !callee.source.is_library);
+        let Some((_, given)) = calls.find(|(identity, _)| *identity == callee.identity).cloned() else { return };
+        for (argument, ty) in arguments.iter_mut().zip(given).filter(|(argument, ty)| argument.ty != *ty) {
+            let [passed, given] = [&argument.ty, &ty].map(|ty| self.persistent.type_variables.resolve(ty));
+            if may_become_equal(&passed, &given)
+                && self.join(&Shape::of_type(ty.clone()), &self.shape(argument)).is_some()
+            {
+                argument.ty = ty;
+            }
+        }
+    }
+
     pub(super) fn should_outline(&mut self, callee: &Callee, arguments: &[Value]) -> Flow<bool> {
         let is_closure = |constant: &Constant| matches!(constant, Constant::Closure(_));
         let needs_frames = is_closure(&callee.identity)
