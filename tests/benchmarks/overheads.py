@@ -135,6 +135,7 @@ def temporaries(count, size):
     for i in range(count):
         scratch = np.empty(size)
         scratch[i % size] = i
+        scratch[0] = 1.0
         total += scratch[i % size]
     return total
 
