@@ -1,10 +1,15 @@
 """Prints the manual's list of supported functions: `python tools/list_functions.py > docs/functions.md`."""
 
+import ast
 import builtins
 import collections
 import textwrap
+from collections.abc import Iterator
+from pathlib import Path
 
 from kernbox._native import LIBRARY_MODULES, library_entries
+
+LIBRARY = Path(__file__).parent.parent / "compiler/library"
 
 INTRODUCTION = """\
 # Supported functions
@@ -36,9 +41,29 @@ def heading(owner: str, name: str) -> tuple[int, str]:
     return 2, "Members of numbers" if owner == "number" else f"Members of `{owner.removeprefix('builtins.')}`"
 
 
+def inherited_members() -> Iterator[tuple[str, str]]:
+    """The library's entries cover only the methods that a class defines itself."""
+    modules = [(path.parent, ast.parse(path.read_bytes())) for path in sorted(LIBRARY.rglob("*.py"))]
+    classes = [(folder, node) for folder, module in modules for node in module.body if isinstance(node, ast.ClassDef)]
+
+    def ancestors(folder: Path, child: ast.ClassDef) -> Iterator[ast.ClassDef]:
+        bases = set(map(ast.unparse, child.bases))
+        for home, node in classes:
+            if home == folder and node.name in bases:
+                yield node
+                yield from ancestors(folder, node)
+
+    for folder, node in classes:
+        owners = [name for call in node.decorator_list if isinstance(call, ast.Call) for name in call.args]
+        methods = [item for base in ancestors(folder, node) for item in base.body if isinstance(item, ast.FunctionDef)]
+        for owner in map(ast.literal_eval, owners):
+            yield from ((owner, method.name) for method in methods if not method.name.startswith("_"))
+
+
 def main() -> None:
     entries = [name.rpartition(".")[::2] for name, summary in library_entries() if summary != "Refused."]
     entries += [(owner, name) for owner, names in BUILT_IN_MEMBERS.items() for name in names]
+    entries += inherited_members()
     sections = collections.defaultdict(set)
     for owner, name in entries:
         sections[heading(owner, name)].add(name)

@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import enum
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -159,3 +160,7 @@ def test_a_value_that_is_sometimes_none():
 
 def test_replacing_a_field_of_a_named_tuple():
     check_kernel(lambda point: (point._replace(y=point.x), len(point._fields)), Point(3.0))
+
+
+def test_the_limits_in_sys():
+    check_kernel(lambda x: (min(x, sys.float_info.max), sys.float_info.epsilon, sys.maxsize), np.inf)

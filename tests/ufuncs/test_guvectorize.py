@@ -182,3 +182,63 @@ def test_a_refused_call_speaks_of_the_kernel(arguments, error, message):
 def test_a_bad_definition_is_refused_at_the_decorator(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         kb.guvectorize(*arguments)(inner)
+
+
+def fill_by_slice(x, out):
+    out[:] = x.mean()
+
+
+def fill_by_method(x, out):
+    out.fill(x.mean())
+
+
+def fill_by_tuple(x, out):
+    out[...] = x.min(), x.mean()
+
+
+def fill_by_list(x, out):
+    out[:] = [x.mean(), 0.25]
+
+
+def fill_by_mask(x, out):
+    out[:] = 0
+    out[x[:2] > 0] = 2.5
+
+
+def fill_by_positions(x, out):
+    out[[1, 0]] = x.mean()
+
+
+def fill_with_nan_first(x, out):
+    out[:] = np.nan
+    out[0] = x[0]
+
+
+def fill_and_scale(x, out):
+    out[:] = x.mean()
+    out *= 2
+
+
+def fill_and_divide(x, out):
+    out[:] = x[:2]
+    out /= 4
+
+
+@pytest.mark.parametrize("function", [value for name, value in dict(globals()).items() if name.startswith("fill_")])
+def test_every_way_of_storing_decides_the_outputs_dtype(function):
+    x, expected = np.array([1, 2, 4, 7]), np.empty(2)
+    function(x, expected)
+    assert_same(kb.guvectorize("(n)->(2)")(function)(x), expected)
+
+
+def test_an_output_that_is_never_filled_is_pointed_out():
+    def returning(x, out):
+        return x.sum()
+
+    def rebinding(x, out):
+        out = x.sum()  # noqa: F841
+
+    with pytest.warns(kb.KernelWarning, match="never fills its output `out`: `return` is ignored"):
+        kb.guvectorize("(n)->()")(returning)(GRID)
+    with pytest.warns(kb.KernelWarning, match="only rebinds the name"):
+        kb.guvectorize(["f8[:], f8[:]"], "(n)->()")(rebinding)(GRID)

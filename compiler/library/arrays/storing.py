@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from ..core.arrays import assign, each_index, may_overlap
+from ..core.arrays import assign, each_index, may_overlap, storable
 from ..primitives import (
     Array,
     Value,
-    cast,
-    coerce,
     describe,
     get,
     implements,
@@ -45,9 +43,9 @@ def detached(value: Value, *targets: Array) -> Value:
 
 def as_stored(value: Value, target: Array) -> Value:
     """A number or an array, ready for `put`, that no store to the target changes."""
-    if is_number(value) and kind(target) in "biufc":
-        return coerce(value, target.dtype) if is_python(value) else cast(value, target.dtype)
-    return detached(value, target) if is_array(value) else np.asarray(value, target.dtype)
+    if is_number(value) and kind(target) in "biufc" and not is_python(value):
+        return value
+    return detached(value, target) if is_array(value) else storable(value, target)
 
 
 def fitted(values: Value, shape: Integers) -> Value:

@@ -143,14 +143,27 @@ def copy_elements(target: Array, source: Array) -> None:
         put(target, index, get(source, source_index))
 
 
+def storable(value: Value, target: Array) -> Value:
+    """A number, list, tuple or range, checked as an assignment checks it.
+
+    Converting is left to `put` where that gives the same, since a gufunc infers its outputs' dtypes from what `put` gets.
+    """
+    if is_number(value) and kind(target) in "biufc":
+        coerce(value, target.dtype)
+        return value
+    if kind(target) == "b" and kind(np.asarray(value)) in "biufc":
+        return np.asarray(value)
+    return np.asarray(value, target.dtype)
+
+
 @implements("hook.assign")
 def assign(target: Array, value: Value) -> None:
     """`target[...] = value`, for a target that is known to be writable."""
     if isinstance(value, (list, range)) or (isinstance(value, tuple) and kind(target) != "V"):
-        value = np.asarray(value, target.dtype)
+        value = storable(value, target)
     if not is_array(value):
         if is_number(value) and kind(target) in "biufc":
-            value = coerce(value, target.dtype)
+            value = storable(value, target)
         for index in each_index(target.shape, layout(target)):
             put(target, index, value)
     elif may_overlap(target, value):

@@ -44,13 +44,23 @@ def describe(function: Any) -> Description:
     if isinstance(function, _native.Dispatcher):
         return cast("Kernel", function)._describe()
     function = as_function(function)
-    return Description(function, source_of(function))
+    return Description(function, compiled_source(function))
 
 
 def source_of(function: FunctionType) -> Source:
     from kernbox import source
 
     return _MADE.get(function) or source.capture(function)
+
+
+def compiled_source(function: FunctionType) -> Source:
+    """The text as the compiler gets it."""
+    source = source_of(function)
+    if not function.__code__.co_flags & inspect.CO_VARKEYWORDS:
+        return source
+    from kernbox._keywords import without_forwarded_keywords
+
+    return without_forwarded_keywords(source, syntax_of(source))
 
 
 def attach_source(function: FunctionType, source: Source) -> None:
@@ -164,7 +174,7 @@ def _bare_syntax(source: Source) -> tuple[ast.Module, ast.FunctionDef | ast.Lamb
 
 
 def parameter_names(function: FunctionType) -> list[str]:
-    return list(signature_of(function).parameters)
+    return [one.name for one in signature_of(function).parameters.values() if one.kind != one.VAR_KEYWORD]
 
 
 def defaults_of(owner: Any) -> dict[str, Any]:

@@ -202,7 +202,7 @@ class Kernel(_native.Dispatcher):
         return []
 
     def _describe(self) -> _functions.Description:
-        source = _functions.source_of(self._function)
+        source = _functions.compiled_source(self._function)
         return _functions.Description(self._function, source, self._options, self._declared)
 
     # Errors and warnings
@@ -282,9 +282,16 @@ class FunctionKernel(Kernel):
     @functools.cached_property
     def _bind(self) -> Callable[..., tuple[Any, ...]]:
         """Turns a call's arguments into one value for each parameter."""
-        if self._function.__code__.co_flags & inspect.CO_VARKEYWORDS:
-            raise self._refusal(f"`{self.__name__}` takes `**` keywords, and a kernel cannot", "name each parameter")
-        return _functions.binder(self._function)
+        bind = _functions.binder(self._function)
+
+        def bind_without_extras(*arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+            *values, extras = bind(*arguments, **keywords)
+            if extras:
+                message = f"`{self.__name__}` would collect `{next(iter(extras))}` with `**`, and a kernel cannot"
+                raise self._refusal(message, "pass it by position, or give it a parameter of its own")
+            return tuple(values)
+
+        return bind_without_extras if self._function.__code__.co_flags & inspect.CO_VARKEYWORDS else bind
 
     def _convert_argument(self, index: int, value: object, error: BaseException) -> object:
         """A stand-in for an argument that could not be passed. Only an int beyond int64 may have one, if declared."""

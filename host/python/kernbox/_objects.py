@@ -40,6 +40,8 @@ def category_of(cls: type) -> str:
         return "number" if np.dtype(cls).kind in "biufc" else "other"
     if describe_class(cls)[0] not in ("exception", "plain"):
         return "fields"
+    if cls in (type(sys.float_info), type(sys.int_info)):
+        return "constant"
     for builtin in (int, float, complex, tuple):
         if issubclass(cls, builtin):
             return builtin.__name__

@@ -326,9 +326,27 @@ class GufuncKernel(BroadcastKernel):
                 array.dtype.newbyteorder("=") if isinstance(array, np.ndarray) else None for array in arrays
             )
         try:
-            return self._variant(requested)(*arguments, **keywords)
+            result = self._variant(requested)(*arguments, **keywords)
         except ValueError as error:
             raise self._name_dimension(error) from error.__cause__
+        if self._lost_result:
+            self._warn(self._lost_result, None)
+        return result
+
+    @functools.cached_property
+    def _lost_result(self) -> str | None:
+        """A warning for an output that the function never fills, since it returns the result or rebinds the name."""
+        import ast
+
+        nodes = list(ast.walk(_functions.syntax_of(_functions.source_of(self._function))))
+        names = {(node.id, type(node.ctx)) for node in nodes if isinstance(node, ast.Name)}
+        updated = {ast.unparse(node.target) for node in nodes if isinstance(node, ast.AugAssign)}
+        returns = any(isinstance(node, ast.Return) and node.value for node in nodes)
+        for name in self._parameters()[self.nin :]:
+            if (name, ast.Load) not in names and name not in updated and (returns or (name, ast.Store) in names):
+                cause = f"`{name} = ...` only rebinds the name" if (name, ast.Store) in names else "`return` is ignored"
+                return f"`{self.__name__}` never fills its output `{name}`: {cause}\nhint: write `{name}[:] = ...`"
+        return None
 
     def _name_dimension(self, error: ValueError) -> ValueError:
         """NumPy's complaint about core dimensions, in the names that the user chose."""
@@ -404,10 +422,15 @@ class GufuncKernel(BroadcastKernel):
 
     def _natural_outputs(self, inputs: Sequence[DType]) -> list[DType]:
         """Starts from the narrowest dtype and widens it, since what is stored may depend on what was stored."""
-        try:
-            return self._widen_outputs(inputs, np.dtype(bool))
-        except CompileError:
-            return self._widen_outputs(inputs, inputs[0])
+        # A body such as `out /= count` does not compile for the narrower ones.
+        wider = [np.result_type(inputs[0], zero) for zero in (0, 0.0, 0j) if inputs[0].kind in "biufc"]
+        refusals = []
+        for start in dict.fromkeys([np.dtype(bool), inputs[0], *wider]):
+            try:
+                return self._widen_outputs(inputs, start)
+            except CompileError as error:
+                refusals.append(error)
+        raise refusals[1 if inputs[0].kind != "b" else 0]
 
     def _widen_outputs(self, inputs: Sequence[DType], start: DType) -> list[DType]:
         outputs, tried = [start] * self.nout, []
