@@ -40,6 +40,7 @@ class Load:
         self.latencies = {"warming": [], "quiet": [], "looping": []}
         self.events = []
         self.memory = []
+        self.answered = Counter()
 
     def tenant(self, number):
         random = np.random.default_rng(number)
@@ -53,6 +54,7 @@ class Load:
                 self.events.append("lost")
                 print(f"t{number}: {error!r}", file=sys.stderr)
                 continue
+            self.answered[number] += 1
             self.latencies[phase].append(time.perf_counter() - start)
             self.events.append("right" if np.array_equal(answer, x * number + x[0]) else "wrong")
 
@@ -98,7 +100,11 @@ class Load:
         for thread in threads:
             thread.start()
         try:
-            self._stretch("warming", 5, looping=True)
+            # Memory can be compared only once every tenant has a worker with its code.
+            while min(self.answered[number] for number in range(self.options.tenants - 1)) < 3:
+                self._stretch("warming", 2, looping=True)
+                if not all(thread.is_alive() for thread in threads) or "lost" in self.events:
+                    raise SystemExit(f"the service failed while warming up:\n{self.server.log[-2000:]}")
             for _ in range(STRETCHES):
                 # The looping tenant's queued calls must end before a quiet stretch begins.
                 self._stretch("warming", LOOPER_TIMEOUT * LOOPER_THREADS, looping=False)
@@ -122,6 +128,7 @@ class Load:
 def report(load):
     """Prints the figures, and returns whether every target is met."""
     counts = Counter(load.events)
+    print(f"{load.options.tenants} tenants on {psutil.cpu_count()} cores, load average {psutil.getloadavg()[0]:.1f}")
     print(f"answers: {counts['right']} right, {counts['wrong']} wrong, {counts['lost']} lost")
     print(f"endless calls stopped: {counts['stopped']}; workers killed: {counts['killed']}")
     for phase in ("quiet", "looping"):
