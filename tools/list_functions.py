@@ -57,7 +57,8 @@ def inherited_members() -> Iterator[tuple[str, str]]:
         owners = [name for call in node.decorator_list if isinstance(call, ast.Call) for name in call.args]
         methods = [item for base in ancestors(folder, node) for item in base.body if isinstance(item, ast.FunctionDef)]
         for owner in map(ast.literal_eval, owners):
-            yield from ((owner, method.name) for method in methods if not method.name.startswith("_"))
+            if not owner.rpartition(".")[2].startswith("_"):
+                yield from ((owner, method.name) for method in methods if not method.name.startswith("_"))
 
 
 def main() -> None:

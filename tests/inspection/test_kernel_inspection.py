@@ -99,3 +99,9 @@ def test_a_notebook_shows_source_types_and_remarks():
     assert shown["text/plain"] == repr(kernel)
     for part in ("result &lt; 1e9", "result: float64", "vectori"):
         assert part in shown["text/html"]
+
+
+@every_kind
+def test_the_older_way_of_asking_for_parameters(make, arguments, signature):
+    kernel = make()
+    assert inspect.getfullargspec(kernel) == inspect.getfullargspec(kernel.py_func)

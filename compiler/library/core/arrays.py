@@ -146,7 +146,7 @@ def copy_elements(target: Array, source: Array) -> None:
 def storable(value: Value, target: Array) -> Value:
     """A number, list, tuple or range, checked as an assignment checks it.
 
-    Converting is left to `put` where that gives the same, since a gufunc infers its outputs' dtypes from what `put` gets.
+    `put` converts where that gives the same, since a gufunc infers its outputs' dtypes from what `put` is given.
     """
     if is_number(value) and kind(target) in "biufc":
         coerce(value, target.dtype)

@@ -103,6 +103,20 @@ class Kernel(_native.Dispatcher):
     def source_file(self) -> str:
         return _functions.innermost(self.py_func).__code__.co_filename
 
+    # With these, `inspect.getfullargspec` takes a kernel for a function.
+
+    @property
+    def __code__(self) -> Any:
+        return self._function.__code__
+
+    @property
+    def __defaults__(self) -> Any:
+        return self._function.__defaults__
+
+    @property
+    def __kwdefaults__(self) -> Any:
+        return self._function.__kwdefaults__
+
     @property
     def signatures(self) -> list[Types]:
         """The argument types that were declared, or else those that have been compiled."""

@@ -325,6 +325,10 @@ class GufuncKernel(BroadcastKernel):
             requested = tuple(
                 array.dtype.newbyteorder("=") if isinstance(array, np.ndarray) else None for array in arrays
             )
+        pandas = sys.modules.get("pandas")
+        if pandas and any(isinstance(argument, pandas.DataFrame) for argument in arguments):
+            # Without a keyword, pandas hands over a lone frame's internal blocks, which are transposed parts of it.
+            keywords.setdefault("subok", True)
         try:
             result = self._variant(requested)(*arguments, **keywords)
         except ValueError as error:
