@@ -86,6 +86,8 @@ def exponential() -> Entries:
     exp2 = (lambda r: (2**r - 1) / r, lambda r: r / 2**r, -0.5, 0.5)
     yield "EXP2", "2**r = 1 + r P(r)", fit_both(*exp2, (6, 11))
     yield "EXP2_SHORT", "The same in float64, for a float32 result.", fit(*exp2, 7)
+    tail = fit(lambda r: exp_tail(r * mp.ln2) * mp.ln2**2, lambda r: r * r / 2**r, -0.52, 0.52, 5, SINGLE)
+    yield "EXP2_TAIL", "2**r = 1 + r log(2) + r**2 P(r) in float32, a little beyond 1/2.", tail
     yield "SINH", "sinh(r) = r + r**3 P(r**2)", fit_both(odd_tail(mp.sinh), identity, 0, edge**2, (3, 5))
     cosh = of_square(lambda r: (mp.cosh(r) - 1) / r**2)
     yield "COSH", "cosh(r) = 1 + r**2 P(r**2)", fit_both(cosh, identity, 0, edge**2, (3, 6))

@@ -8,11 +8,11 @@ import numpy as np
 from .elementary.complex_functions import complex_exp, complex_log, from_parts, has_finite_parts, has_infinity
 from .elementary.exact import floor_divmod
 from .elementary.exponential import exp
-from .elementary.floats import INFINITY, NAN, choose, is_finite, is_infinite, like, two_to, widened
+from .elementary.floats import INFINITY, NAN, choose, is_finite, is_infinite, is_single, like, two_to, widened
 from .elementary.integers import magnitude
 from .elementary.inverse_trigonometric import atan2
 from .elementary.logarithm import log
-from .elementary.power import power, whole_power
+from .elementary.power import power, small_power, whole_power
 from .elementary.roots import hypot
 from .elementary.trigonometric import cos, sin
 from .primitives import (
@@ -177,6 +177,8 @@ def float_power(x: Scalar, y: Scalar) -> Scalar:
             return choose(x, x == -INFINITY, INFINITY, sqrt(x) + 0.0)
         if -16.0 <= y <= 16.0 and y == int(y):
             return whole_power(x, int(y))
+        if is_single(x) and -4.0 < y < 4.0:
+            return small_power(x, y)
     return power(x, y)
 
 

@@ -119,6 +119,19 @@ def test_constant_power_over_the_whole_range_of_results(exponent, dtype):
             assert np.signbit(got) == (base < 0 and exponent % 2 == 1)
 
 
+@pytest.mark.parametrize("exponent", [1 / 2.4, 1.5, 2.25, 3.99, -0.5, -2.7])
+def test_small_constant_power_of_float32(exponent):
+    power, y = kb.vectorize(lambda x: x**exponent), float(np.float32(exponent))
+    x = np.concatenate([np.abs(samples(np.float32)), scalars(np.float32), np.arange(99) ** 4], dtype=np.float32)
+    with np.errstate(all="ignore"):
+        # Float64 has enough extra bits to stand for the exact result.
+        results, exact = power(x), x.astype(float) ** y
+        rounded = exact.astype(np.float32)
+    is_settled = (rounded == exact) | ~np.isfinite(rounded)
+    np.testing.assert_array_equal(results[is_settled], rounded[is_settled])
+    assert max(map(error_in_ulps, results[~is_settled], map(mp.mpf, exact[~is_settled]))) <= 1
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_fmod_is_exact(dtype):
     x, y = samples(dtype), np.random.default_rng(3).permutation(samples(dtype))

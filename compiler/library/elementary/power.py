@@ -26,9 +26,12 @@ from .floats import (
     two_to_rounded,
 )
 from .logarithm import bring_within_split, split_exponent
-from .pairs import Pair, exact_product, multiply, times
-from .tables.exponential import EXP2_SHORT
-from .tables.logarithm import LOG2_SHORT
+from .pairs import Pair, exact_product, multiply, ordered_sum, times
+from .tables.exponential import EXP2_SHORT, EXP2_TAIL, LN2, LOG2_E
+from .tables.logarithm import LOG, LOG2_SHORT
+
+# By the whole part of the exponent: within this factor of 1, a float32 base gives a normal result.
+_SMALL_POWER_LIMITS = (1e37, 3e18, 2e12, 1.7e9)
 
 
 @kernel_math
@@ -37,7 +40,7 @@ def power(x: Scalar, y: Scalar) -> Scalar:
     vanishes = (to_bits(x) == 0) & (y > 0.0)
     if is_single(x):
         if rarely(~(((x > 0.0) & (x < INFINITY) & is_finite(y)) | vanishes)):
-            return cast(_power_extreme(double(x), double(y)), np.float32)
+            return _power_extreme_single(x, y)
         return choose(x, vanishes, 0.0, _power_short(double(x), double(y)))
     high, low = times(log_pair(x), y)
     if rarely(~(((x >= SMALLEST_NORMAL[1]) & (x < INFINITY) & (fabs(high) < 708.0)) | vanishes)):
@@ -54,6 +57,44 @@ def _power_short(x: Scalar, y: Scalar) -> Scalar:
     rounded = exponent + EXPONENT_ROUNDER[1]
     r = exponent - (rounded - EXPONENT_ROUNDER[1])
     return fma(r, polynomial(r, EXP2_SHORT), 1.0) * two_to_rounded(rounded)
+
+
+@kernel_math
+def _power_extreme_single(x: Scalar, y: Scalar) -> Scalar:
+    return cast(_power_extreme(double(x), double(y)), np.float32)
+
+
+def small_power(x: Scalar, y: Scalar) -> Scalar:
+    """x**y in float32, for a constant `y` of magnitude below 4. It magnifies errors too little to need float64."""
+    limit = _SMALL_POWER_LIMITS[int(fabs(y))]
+    vanishes = (to_bits(x) == 0) & (y > 0.0)
+    if rarely(~(((x > 1.0 / limit) & (x < limit)) | vanishes)):
+        return _power_extreme_single(x, y)
+    rounded, r, low = _small_exponent(x, y)
+    head = fma(r, LN2[0][0], 1.0)
+    lost = fma(r, LN2[0][1], fma(r, LN2[0][0], 1.0 - head))
+    whole = r + low
+    tail = fma(whole * whole, polynomial(whole, EXP2_TAIL), fma(low, LN2[0][0], lost))
+    return choose(x, vanishes, 0.0, (head + tail) * two_to_rounded(rounded))
+
+
+def _small_exponent(x: Scalar, y: Scalar) -> tuple[Scalar, Scalar, Scalar]:
+    """`n + EXPONENT_ROUNDER`, `r` and `low` of y log2(x) = n + r + low, where `n` is whole and `low` is below 0.02."""
+    k, scale = split_exponent(x)
+    f = fma(x, scale, -1.0)
+    inverse = 1.0 / (f + 2.0)
+    s = f * inverse
+    s_low = fma(-s, f, fma(s, -2.0, f)) * inverse
+    # Constants. The high part of `y` is so short that its product with `k`, less `n`, is exact.
+    y_high = rint(y * 1048576.0) / 1048576.0
+    factor = double(y) * LOG2_E[1][0]
+    slope = like(x, 2.0 * factor)
+    series = (2.0 * factor - double(slope), factor * LOG[0][0], factor * LOG[0][1], factor * LOG[0][2])
+
+    linear, linear_low = exact_product(s, slope)
+    rounded = fma(k, y_high, linear) + EXPONENT_ROUNDER[0]
+    r, lost = ordered_sum(fma(k, y_high, EXPONENT_ROUNDER[0] - rounded), linear)
+    return rounded, r, fma(s, polynomial(s * s, series), fma(s_low, slope, fma(k, y - y_high, linear_low + lost)))
 
 
 @kernel_math
