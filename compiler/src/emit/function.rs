@@ -18,6 +18,8 @@ pub struct Emitted {
     pub sites: Vec<(u32, Site)>,
 }
 
+const CHAIN_LENGTH: u32 = 8;
+
 /// One for each register of a value.
 pub type Locals = SmallVec<[u32; 4]>;
 
@@ -47,6 +49,8 @@ pub struct Emitter<'a> {
     locals: FxHashMap<Value, Locals>,
     /// Values that are computed on the stack by their one user.
     deferred: rustc_hash::FxHashSet<Value>,
+    /// For each vector of several registers, the operations in its longest chain since a load or a pin.
+    depths: FxHashMap<Value, u32>,
 }
 
 pub fn emit(module: &Module, id: FunctionId, linkage: &mut Linkage, failure_type: u32) -> Emitted {
@@ -75,6 +79,7 @@ pub fn emit(module: &Module, id: FunctionId, linkage: &mut Linkage, failure_type
             .map(|(&parameter, local)| (parameter, [local].into_iter().collect()))
             .collect(),
         deferred: Default::default(),
+        depths: Default::default(),
     };
     emitter.fuel = emitter.new_local(ValType::I64);
     // Every failure leaves through one call at the end, which keeps calls out of the loops.
@@ -215,14 +220,26 @@ impl Emitter<'_> {
                 self.deferred.insert(value);
                 continue;
             }
-            for (register, local) in self.declare(&[value]).into_iter().enumerate() {
+            let locals = self.declare(&[value]);
+            let is_pinned =
+                (locals.len() > 1 && self.ends_chain(value)) || (needs_pins && self.schedule.is_used_within(value));
+            for (register, local) in locals.into_iter().enumerate() {
                 self.compute(value, register);
                 self.code().local_set(local);
-                if needs_pins && self.schedule.is_used_within(value) {
+                if is_pinned {
                     self.pin(local);
                 }
             }
         }
+    }
+
+    /// Cranelift would finish one register's long chain of operations before it starts the next one's, which is further
+    /// ahead than the processor looks. Pinning every few operations makes the registers take turns.
+    fn ends_chain(&mut self, value: Value) -> bool {
+        let operands = self.values.operation(value).map_or(&[][..], |(_, operands)| operands);
+        let depth = 1 + operands.iter().filter_map(|operand| self.depths.get(operand)).max().unwrap_or(&0);
+        self.depths.insert(value, depth % CHAIN_LENGTH);
+        depth == CHAIN_LENGTH
     }
 
     /// Makes Cranelift compute a value here. It puts each where it is first needed and then moves it out of

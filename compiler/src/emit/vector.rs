@@ -119,6 +119,15 @@ impl Emitter<'_> {
                 self.push_lanes(ty.primitive, if op == Op::Negate { sign } else { sign - 1 });
                 lane_wise(self.code(), if op == Op::Negate { Op::Xor } else { Op::And }, ty.primitive);
             }
+            // Cranelift folds its own negation into the instruction.
+            Op::Fma if ty.is_vector() => {
+                for &operand in operands {
+                    let positive = self.values.matching(Op::Negate, operand).map(|[positive]| positive);
+                    self.push_register(positive.unwrap_or(operand), register);
+                    positive.and_then(|_| lane_wise(self.code(), Op::Negate, ty.primitive));
+                }
+                lane_wise(self.code(), op, ty.primitive);
+            }
             Op::Reverse => {
                 let (size, width) = (ty.primitive.size(), ty.size().min(16));
                 (0..2).for_each(|_| self.push_register(first, ty.registers() - 1 - register));

@@ -73,7 +73,7 @@ impl fmt::Display for Constant {
         match self {
             Self::None => f.write_str("None"),
             Self::Ellipsis => f.write_str("ellipsis"),
-            Self::BigInt(_) => f.write_str("int"),
+            Self::BigInt(_) => f.write_str("int beyond 64 bits"),
             Self::Str(_) => f.write_str("str"),
             Self::Bytes(_) => f.write_str("bytes"),
             Self::DType(dtype) => write!(f, "dtype({dtype})"),

@@ -48,7 +48,7 @@ const REQUIRED_GAIN: f64 = 0.85;
 /// The two forms then have most of their work in common, so the estimate errs less.
 const REQUIRED_PARTIAL_GAIN: f64 = 0.95;
 /// Above this many cycles for one iteration, two registers of lanes are enough to keep the processor busy.
-const HEAVY_BODY: f64 = 20.0;
+const HEAVY_BODY: f64 = 50.0;
 
 const REGISTERS: usize = 16;
 
