@@ -10,8 +10,8 @@ from .measure import PEERS
 
 WIDTH, LEFT, RIGHT = 760, 84, 650
 LINE = 32
-SLOWEST, FASTEST = 1 / 8, 512
-TICKS = {1 / 4: "4× slower", 1: "same", 4: "4× faster", 16: "16×", 64: "64×", 256: "256×"}
+SLOWEST, FASTEST = 1 / 12, 2048
+TICKS = {1 / 4: "4× slower", 1: "same", 4: "4× faster", 16: "16×", 64: "64×", 256: "256×", 1024: "1024×"}
 INK, AHEAD, BEHIND = "#78818c", "#2f81f7", "#d9772b"
 
 
@@ -33,7 +33,7 @@ def _strip(y, peer, factors):
     # Neighbours take different heights, so that they do not hide each other.
     for i, factor in enumerate(sorted(factors)):
         height = y + (i * 2 % 5 - 2) * 3.5
-        yield f'<circle cx="{_x(factor)}" cy="{height}" r="3" fill="{_colour(factor)}" opacity=".55"/>'
+        yield f'<circle cx="{_x(factor)}" cy="{height}" r="3" fill="{_colour(factor)}" opacity=".65"/>'
     mean = geometric_mean(factors)
     yield f'<rect x="{_x(mean) - 1.5:.1f}" y="{y - 13}" width="3" height="26" rx="1.5" fill="{_colour(mean)}"/>'
     size = max(mean, 1 / mean)
@@ -53,11 +53,11 @@ def draw(rows):
             parts.append(f'<path d="M{_x(tick)} {y + 9}v{LINE * len(factors)}" stroke="{INK}" opacity="{opacity}"/>')
         for i, (peer, found) in enumerate(factors.items()):
             parts += _strip(y + 9 + LINE * i + LINE // 2, peer, found)
-        y += LINE * len(factors) + 30
-    parts += (_text(_x(tick), y - 4, words, "middle", ' font-size="12"') for tick, words in TICKS.items())
+        y += LINE * len(factors) + 38
+    parts += (_text(_x(tick), y - 12, words, "middle", ' font-size="12"') for tick, words in TICKS.items())
     parts.append(_text(WIDTH - 4, 16, "geometric mean", "end", ' font-size="12"'))
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {y + 4}" width="{WIDTH}" role="img" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {y - 4}" width="{WIDTH}" role="img" '
         f'font-family="system-ui, sans-serif" font-size="14" fill="{INK}">\n'
         "<title>Run time and compile time of kernbox against its peers, with a dot for each kernel</title>\n"
         + "\n".join(parts)
