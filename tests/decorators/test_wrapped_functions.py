@@ -59,3 +59,17 @@ def test_a_keyword_that_would_be_collected_is_refused():
 def test_keywords_that_are_read_are_refused():
     with pytest.raises(kb.CompileError, match="cannot take `..options`"):
         kb.njit(lambda x, **options: x + len(options))(1)
+
+
+def test_a_wrapper_as_a_ufunc():
+    def passing(function):
+        return functools.wraps(function)(lambda *args, **kwargs: function(*args, **kwargs))
+
+    @kb.guvectorize("(n)->()")
+    @passing
+    def total(x, out):
+        out[0] = x.sum()
+
+    for kernel, expected in (kb.vectorize(scale), [0, 12, 24]), (total, 3):
+        assert kernel(np.arange(3)).tolist() == expected
+        assert pickle.loads(pickle.dumps(kernel))(np.arange(3)).tolist() == expected

@@ -1,7 +1,9 @@
 """Corners of Python's meaning: aliasing, the order of evaluation, late binding, and when an error is raised."""
 
+import math
 import textwrap
 
+import numpy as np
 import pytest
 
 from support.arrays import sample
@@ -70,3 +72,14 @@ def test_a_corner(body):
     function = define(f"def kernel(a, k, m, n, x):\n{textwrap.indent(body, '    ')}\n")
     arguments = sample(shape=12), sample("int64", 12, seed=3), sample(shape=(3, 4)), 5, 2.5
     check_kernel(function, *arguments, exact_types=False)
+
+
+def test_arrays_without_axes_in_math():
+    check_kernel(lambda x: (math.sqrt(np.where(x > 0, x, 1.0)), math.floor(x), math.isnan(x)), np.array(2.25))
+    check_kernel(lambda n: (math.isqrt(n), math.gcd(n, 6), math.ceil(n)), np.array(9))
+
+
+def test_methods_and_builtins_that_mix_numbers_and_arrays():
+    check_kernel(
+        lambda a: (a[2].clip(0, 1), sum(k * a for k in (1, 2)), sum(a.reshape(2, 2), np.zeros(2))), np.arange(4.0)
+    )

@@ -35,6 +35,14 @@ def shuffled():
     lambda: random.expovariate(0),
     lambda: random.paretovariate(0),
     lambda: random.gammavariate(-1, 1),
+    lambda: [random.sample(range(n), k) for n in (21, 22, 85, 86, 300) for k in (0, 5, 6, 21)],
+    lambda: (random.sample([1.5, 2.5, 3.5], 3), random.sample("abc", k=2), random.sample((4, 5), 1)),
+    lambda: random.sample(range(3), 4),
+    lambda: (random.choices(range(9), k=20), random.choices(np.arange(3.0)), random.choices("ab", k=0)),
+    lambda: (random.choices("abc", [1, 0, 2.5], k=20), random.choices((1, 2), cum_weights=(1, 4), k=20)),
+    lambda: random.choices("ab", [0, 0]),
+    lambda: random.choices("ab", [1]),
+    lambda: random.choices(np.zeros(0)),
     shuffled,
 )
 def test_global_stream(function):

@@ -182,7 +182,7 @@ def tolist(a: Array) -> Value:
     return [python_value(each) if a.ndim == 1 else tolist(each) for each in a]
 
 
-@implements("ndarray.clip")
+@implements("ndarray.clip", "number.clip")
 def clip(a: Array, min: Value = None, max: Value = None, out: Value = None) -> Value:
     """The elements limited to an interval."""
     return np.clip(a, min, max, out)

@@ -60,6 +60,8 @@ def extreme(arguments: Value, key: Value, default: Value, is_better: Value, name
     """The first item than which no later one is better, so that NaN behaves as it does in Python."""
     items = arguments[0] if len(arguments) == 1 else arguments
     if isinstance(items, tuple) and len(items) > 0 and key is None:
+        if any(is_array(item) and item.ndim > 0 for item in items) and any(is_number(item) for item in items):
+            refuse(f"`{name}` compares its arguments as wholes, and one is an array", f"use `np.{name}imum`")
         best = items[0]
         for item in items[1:]:
             best = select(is_better(item, best), item, best)
@@ -100,6 +102,11 @@ def sum_(iterable: Value, /, start: Value = 0) -> Value:
     """The items added in order."""
     total = start
     for item in iterable:
+        if is_array(item) and item.ndim > 0 and is_number(start) and isinstance(iterable, (list, np.ndarray)):
+            refuse(
+                "`sum` of arrays would be a number if there were none",
+                "give it a start, as in `sum(rows, np.zeros(n))`, or use `np.sum(rows, axis=0)`",
+            )
         total = added(total, item)
     return total
 

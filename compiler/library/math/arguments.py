@@ -19,8 +19,13 @@ from ..primitives import (
 )
 
 
-def _number(x: Value) -> Scalar:
+def _single(x: Value) -> Value:
     x = unwrap(x)
+    return x[()] if is_array(x) and x.ndim == 0 else x
+
+
+def _number(x: Value) -> Scalar:
+    x = _single(x)
     if is_array(x):
         refuse(f"math and cmath take single numbers, not {describe(x)}", "use the NumPy function of the same name")
     if not is_number(x):
@@ -46,7 +51,7 @@ def is_integer(x: Value) -> Value:
 
 def integer(n: Value) -> Scalar:
     """The argument as a Python int."""
-    n = unwrap(n)
+    n = _single(n)
     if not is_integer(n):
         refuse(f"an integer is required, not {describe(n)}", "convert it with int(...)")
     return int(n)

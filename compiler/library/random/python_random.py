@@ -1,11 +1,25 @@
 """Python's `random` module, whose functions are the methods of one global `Random`."""
 
+import bisect
 import operator
 
 import numpy as np
 
 from ..elementary.floats import NAN, is_nan
-from ..primitives import Scalar, Value, cast, counted, embedder_value, get, implements, leading_zeros, put, refuse
+from ..primitives import (
+    Scalar,
+    Value,
+    cast,
+    counted,
+    describe,
+    embedder_value,
+    get,
+    implements,
+    leading_zeros,
+    new_array,
+    put,
+    refuse,
+)
 from .bits import twister_half_word, unit_from_halves
 from .legacy import logarithm
 from .source import ask_python
@@ -16,6 +30,14 @@ RATIO_WIDTH = 1.7155277699214135
 
 def distance(low: int, high: int) -> Scalar:
     return cast(high, np.uint64) - cast(low, np.uint64)
+
+
+def largest_pool(wanted: int) -> int:
+    """Python samples up to this many items from a copy, and more by rejection. The two use the stream differently."""
+    table = 4
+    while table < 3 * wanted:
+        table *= 4
+    return 21 + (table if wanted > 5 else 0)
 
 
 @implements("random.Random")
@@ -101,6 +123,44 @@ class Random:
             raise IndexError("Cannot choose from an empty sequence")
         return seq[self._below(len(seq))]
 
+    def choices(
+        self: Value, population: Value, weights: Value = None, *, cum_weights: Value = None, k: int = 1
+    ) -> Value:
+        """Draws a list of items of a sequence, with replacement."""
+        count = len(population)
+        if weights is None and cum_weights is None:
+            return [population[int(self.random() * count)] for _ in range(k)]
+        if weights is not None and cum_weights is not None:
+            raise TypeError("Cannot specify both weights and cumulative weights")
+        bounds = np.cumsum(weights) if cum_weights is None else np.asarray(cum_weights)
+        if len(bounds) != count:
+            raise ValueError("The number of weights does not match the population")
+        total = bounds[-1] + 0.0
+        if not 0 < total < np.inf:
+            raise ValueError("Total of weights must be finite and greater than zero")
+        return [population[bisect.bisect(bounds, self.random() * total, 0, count - 1)] for _ in range(k)]
+
+    def sample(self: Value, population: Value, k: int) -> Value:
+        """Draws a list of items of a sequence, without replacement."""
+        if not isinstance(population, (list, tuple, range, str, bytes, bytearray)):
+            refuse(f"`sample` needs a sequence, not {describe(population)}", "convert it with `list` or `sorted`")
+        count, wanted = len(population), operator.index(k)
+        if not 0 <= wanted <= count:
+            raise ValueError("Sample larger than population or is negative")
+        places = new_array((wanted,), np.int64)
+        if count <= largest_pool(wanted):
+            pool = np.arange(count)
+            for step in counted(0, wanted):
+                drawn = self._below(count - step)
+                places[step], pool[drawn] = pool[drawn], pool[count - step - 1]
+        else:
+            taken: set[int] = set()
+            while len(taken) < wanted:
+                # A repeat is overwritten by the next draw.
+                places[len(taken)] = drawn = self._below(count)
+                taken.add(drawn)
+        return [population[int(place)] for place in places]
+
     def shuffle(self: Value, x: Value) -> None:
         """Puts the items in a random order, in place."""
         for step in counted(1, len(x)):
@@ -179,6 +239,13 @@ def choice() -> Value:
     return global_stream().choice
 
 
+@implements("random.choices")
+@property
+def choices() -> Value:
+    """Draws a list of items of a sequence, with replacement."""
+    return global_stream().choices
+
+
 @implements("random.expovariate")
 @property
 def expovariate() -> Value:
@@ -247,6 +314,13 @@ def random() -> Value:
 def randrange() -> Value:
     """Draws an item of a range."""
     return global_stream().randrange
+
+
+@implements("random.sample")
+@property
+def sample() -> Value:
+    """Draws a list of items of a sequence, without replacement."""
+    return global_stream().sample
 
 
 @implements("random.seed")

@@ -110,14 +110,22 @@ def as_function(function: Any) -> FunctionType:
     return function if isinstance(function, FunctionType) else forwarder(function)
 
 
-def forwarder(target: Any, count: int | None = None) -> FunctionType:
+def with_named_parameters(original: Any) -> FunctionType:
+    """A ufunc counts its operands, so a wrapper that takes `*args` gets the parameters of what it wraps."""
+    function = as_function(original)
+    if function.__code__.co_flags & inspect.CO_VARARGS and hasattr(function, "__wrapped__"):
+        return forwarder(function, signature=inspect.signature(function))
+    return function
+
+
+def forwarder(target: Any, count: int | None = None, signature: inspect.Signature | None = None) -> FunctionType:
     """A plain function that calls `target`, with all of its parameters or only the first `count`."""
     from kernbox.source import Source
 
     inner = innermost(target)
     if not isinstance(target, FunctionType | MethodType | functools.partial):
         target = target.__call__
-    parameters = list(signature_of(target).parameters.values())[:count]
+    parameters = list((signature or signature_of(target)).parameters.values())[:count]
     forms = {"VAR_POSITIONAL": "*{0}", "KEYWORD_ONLY": "{0}={0}", "VAR_KEYWORD": "**{0}"}
     passed = ", ".join(forms.get(one.kind.name, "{0}").format(one.name) for one in parameters)
     text = f"lambda {_spelled(parameters)}: _kernbox_target({passed})"

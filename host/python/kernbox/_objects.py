@@ -28,6 +28,18 @@ _CONSTANTS = (
     types.Type,
 )
 _HEAP_TYPE = 1 << 9
+# What to write in place of the parts of Python's library that people try most, by module or by member.
+_ADVICE = {
+    "_functools.reduce": "write the loop",
+    "_warnings": "return a flag, and warn outside the kernel",
+    "collections.Counter": "use a dict, as in `counts[key] = counts.get(key, 0) + 1`",
+    "collections.OrderedDict": "use a dict, which keeps its order",
+    "collections.defaultdict": "use a dict, with `get` or `setdefault`",
+    "collections.deque": "use a list, with the index of its first unread item",
+    "copy": "use the `copy` method of an array or a container",
+    "itertools": "write the loops, or a generator function",
+    "time": "take the time outside the kernel; the option `timeout=` limits a call",
+}
 
 
 def category_of(cls: type) -> str:
@@ -110,6 +122,8 @@ def describe_constant(value: Any) -> tuple[str, str]:
         return "type", ""
     if name := library_name(value):
         return "library", name
+    if callable(value) and (advice := _advice_for(value)):
+        raise CompileError(f"`{value.__name__}` is not supported in a kernel", advice)
     if isinstance(value, _FUNCTIONS):
         return "function", ""
     if isinstance(value, type):
@@ -119,6 +133,11 @@ def describe_constant(value: Any) -> tuple[str, str]:
         message = f"`{value.__name__}` is compiled code from outside NumPy and the standard math modules"
         raise CompileError(message, "write it in Python, or call it outside the kernel and pass the result")
     return "namespace", value.__name__ if isinstance(value, ModuleType) else type(value).__name__
+
+
+def _advice_for(value: Any) -> str | None:
+    module, name = getattr(value, "__module__", None), getattr(value, "__name__", None)
+    return name and (_ADVICE.get(f"{module}.{name}") or _ADVICE.get(f"{module}"))
 
 
 def library_name(value: Any) -> str | None:

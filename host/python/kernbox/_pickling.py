@@ -40,6 +40,9 @@ def reduce_kernel(kernel: Kernel) -> tuple[Any, ...]:
     seen: dict[FunctionType, _Recipe] = {}
     options = {name: _by_value(value, seen) for name, value in kernel._options.given.items()}
     function = _functions.as_function(kernel.py_func)
+    if function.__code__.co_flags & inspect.CO_VARARGS:
+        # A ufunc has named these after the wrapped function, which the copy will not know.
+        function = kernel._function
     arguments = (FORMAT, type(kernel), _text_of(function), kernel._declared, options)
     return rebuild_kernel, arguments, _captured(function, seen), None, None, fill_kernel
 

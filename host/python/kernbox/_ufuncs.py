@@ -217,7 +217,7 @@ class UfuncKernel(BroadcastKernel):
     """A function of scalars compiled by `vectorize`. It has the methods, keywords and attributes of a NumPy ufunc."""
 
     def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
-        function = _functions.as_function(original)
+        function = _functions.with_named_parameters(original)
         code = function.__code__
         inputs = len(declared[0].args) if declared else code.co_argcount - len(function.__defaults__ or ())
         if 0 < inputs < len(_functions.parameter_names(function)) and not code.co_flags & inspect.CO_VARARGS:
@@ -297,7 +297,7 @@ class GufuncKernel(BroadcastKernel):
         operand = rf"\((?:{dimension}(?:,{dimension})*)?\)"
         if not re.fullmatch(rf"{operand}(?:,{operand})*->{operand}(?:,{operand})*", layout, re.ASCII):
             raise ValueError(f"{layout!r} is not a layout; write inputs and outputs as in '(m,n),(n),()->(m)'")
-        self = cls._create(original, _functions.as_function(original), declared, options, generalized=True)
+        self = cls._create(original, _functions.with_named_parameters(original), declared, options, generalized=True)
         self.signature = layout
         self._core = [re.findall(r"\w+", operand) for operand in re.findall(r"\(.*?\)", layout)]
         inputs = layout.partition("->")[0].count("(")
