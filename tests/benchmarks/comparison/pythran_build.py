@@ -7,6 +7,7 @@ import importlib.util
 import json
 import os
 import resource
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -50,6 +51,9 @@ def build(path, name, arguments):
     stem = CACHE / f"{name}_{hashlib.sha256(key.encode()).hexdigest()[:16]}"
     text, library, record = (stem.with_suffix(suffix) for suffix in (".py", ".so", ".json"))
     if not record.exists():
+        # A failure is remembered, so it must be the kernel's and not the machine's.
+        if not shutil.which(os.environ.get("CXX", "c++")):
+            sys.exit("Pythran needs a C++ compiler. Install one, or leave Pythran out with --peers.")
         CACHE.mkdir(parents=True, exist_ok=True)
         text.write_text(source)
         start = _children_seconds()
