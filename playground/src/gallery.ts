@@ -34,7 +34,7 @@ export const GALLERY: [Example, ...Example[]] = [
   },
   {
     title: "Gufunc",
-    summary: "A moving average, and why it cannot be vectorised",
+    summary: "A moving average, in which each step needs the last",
     source: gufunc,
     expressions: { series: "np.sign(np.sin(np.linspace(0, 20, 1000)))", weight: "0.03" },
     runs: true,

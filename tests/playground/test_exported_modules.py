@@ -1,7 +1,9 @@
 """`kernbox compile`, and its modules in Node."""
 
 import json
+import re
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -82,6 +84,13 @@ def test_arguments_are_changed_in_place_and_may_overlap(in_node):
     for i in range(4):
         y[i + 1] += 2 * y[i]
     assert in_node(AXPY, VECTORS, "y", setup, "axpy") == y.tolist()
+
+
+def test_the_manuals_example(compile_file, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/playground.md").read_text(encoding="utf-8")
+    (tmp_path / "main.mjs").write_text(re.search(r"```js\n(.*?)```", manual, re.DOTALL)[1])
+    compile_file(AXPY, "axpy", VECTORS, "wasm", "-o", tmp_path / "axpy.wasm")
+    assert subprocess.check_output(["node", "main.mjs"], cwd=tmp_path, text=True) == "3 5 7\n"
 
 
 def test_results_of_each_kind(in_node):
@@ -176,6 +185,22 @@ def test_a_host_routine_is_named_when_compiling_and_when_loading(in_node, compil
     assert "needs the host routine" in compile_file(source, "f", "int64", "wasm", "-o", tmp_path / "kernel.wasm")[2]
     name, message, line = in_node(source, "int64", "await failure(() => load(bytes))", setup="")
     assert (name, line) == ("NotPortable", 2) and "needs the host routine" in message
+
+
+def test_a_global_random_stream_is_named(in_node):
+    source = "import numpy as np\ndef f():\n    return np.random.random()\n"
+    assert "random" in in_node(source, "()", "await failure(() => load(bytes))", setup="")[1]
+
+
+def test_a_gufunc_is_given_its_outputs(in_node):
+    source = """
+import kernbox as kb
+@kb.guvectorize("(n),()->()")
+def f(row, scale, out):
+    out[0] = row.sum() * scale
+"""
+    setup = "const f = await load(bytes), out = floats(0, 0); f({ data: floats(1, 2, 3, 4), shape: [2, 2] }, 2, out);"
+    assert in_node(source, "float64[:, ::1], float64, float64[::1]", "out", setup) == [6, 14]
 
 
 def test_another_format_is_refused(in_node):

@@ -1,4 +1,4 @@
-import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { closeBrackets, closeBracketsKeymap, insertBracket } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { python } from "@codemirror/lang-python";
 import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
@@ -98,6 +98,18 @@ function followers(editor: EditorView): (() => void)[] {
   ];
 }
 
+/** Left to replace a selection, Chromium writes style attributes, which the page's policy refuses. */
+const typingOverSelections = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, editor) {
+    const { state } = editor;
+    if (inputType !== "insertText" || !data || state.selection.main.empty) return false;
+    editor.dispatch(
+      insertBracket(state, data) ?? state.update(state.replaceSelection(data), { userEvent: "input.type" }),
+    );
+    return true;
+  },
+});
+
 function createEditor(parent: HTMLElement): EditorView {
   const editing = defaultKeymap.filter(({ key }) => key !== "Mod-Enter");
   return new EditorView({
@@ -113,6 +125,7 @@ function createEditor(parent: HTMLElement): EditorView {
       indentOnInput(),
       bracketMatching(),
       closeBrackets(),
+      typingOverSelections,
       highlightSpecialChars(),
       annotations,
       lighting,

@@ -25,9 +25,7 @@ export const lighting = StateField.define({
     const starts = (numbers: number[]) =>
       numbers.filter((line) => line > 0 && line <= newDoc.lines).map((line) => newDoc.line(line));
     return {
-      lines: Decoration.set(
-        starts(given.lit).map(({ number, from }) => Decoration.line({ class: `lit ${hueOf(number)}` }).range(from)),
-      ),
+      lines: Decoration.set(starts(given.lit).map(({ from }) => Decoration.line({ class: "lit" }).range(from))),
       hues: RangeSet.of(
         starts(given.coloured).map(({ number, from }) => new Hue(`tied ${hueOf(number)}`).range(from)),
         true,

@@ -13,7 +13,8 @@ export interface LoopNote {
 function judge(texts: string[]): [Verdict, string] {
   const has = (start: string) => texts.some((text) => text.startsWith(start));
   const lanes = texts.map((text) => /^vectorised, (\d+)/.exec(text)?.[1]).find(Boolean);
-  if (has("vectorised")) return ["vectorised", lanes ? `SIMD ×${lanes}` : "SIMD"];
+  if (lanes) return has("fused") ? ["fused", `fused ×${lanes}`] : ["vectorised", `SIMD ×${lanes}`];
+  if (has("partly vectorised")) return ["vectorised", "part SIMD"];
   if (has("runs on the vectors")) return ["vectorised", "in SIMD"];
   if (has("fused")) return ["fused", "fused"];
   if (has("not vectorised: the loops within")) return ["other", "outer"];

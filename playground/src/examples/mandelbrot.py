@@ -9,7 +9,9 @@ def mandelbrot(xs, ys, limit):
             x = y = 0.0
             steps = 0
             while steps < limit and x * x + y * y <= 4.0:
-                x, y = x * x - y * y + xs[column], 2.0 * x * y + ys[row]
+                real = x * x - y * y + xs[column]
+                y = 2.0 * x * y + ys[row]
+                x = real
                 steps += 1
             image[row, column] = np.sqrt(steps)
     return image

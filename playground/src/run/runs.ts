@@ -54,6 +54,8 @@ export async function start(place: Place) {
 
 export function startAndShow(place: Place) {
   view.value = "result";
+  // On a narrow screen the result lies below the form.
+  document.querySelector(".views")?.scrollIntoView({ block: "nearest" });
   void start(place);
 }
 

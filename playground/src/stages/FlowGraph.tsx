@@ -11,7 +11,7 @@ import { tokens } from "./syntax";
 /** Laying out more than this would freeze the page, and nobody could read it. */
 const MAX_BLOCKS = 400;
 /** Text is not shrunk below this to make the graph fit. */
-const LEGIBLE = 0.7;
+const LEGIBLE = 0.8;
 const TOKEN_CLASSES: Record<string, string> = {
   typeName: "type",
   labelName: "label",
@@ -23,11 +23,10 @@ const showsAll = signal(false);
 
 function Block({ block, number }: { block: Layout["blocks"][number]; number: number }) {
   const line = block.lines.find(Boolean) ?? 0;
-  const lit = block.lines.find(isSelected);
   return (
     // biome-ignore lint/a11y/useSemanticElements: SVG has no button element.
     <g
-      class={`block ${hueOf(lit ?? line)}${lit ? " lit" : ""}`}
+      class={block.lines.some(isSelected) ? "block lit" : "block"}
       transform={`translate(${block.x} ${block.y})`}
       role="button"
       tabindex={0}

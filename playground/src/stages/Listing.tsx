@@ -55,7 +55,7 @@ const shown = StateField.define({
     if (!rows) return value;
     const decorations = new RangeSetBuilder<Decoration>();
     for (const [row, line] of rows.lines.slice(0, newDoc.lines).entries()) {
-      const classes = [rows.changes?.[row], isSelected(line) && `lit ${hueOf(line)}`].filter(Boolean).join(" ");
+      const classes = [rows.changes?.[row], isSelected(line) && "lit"].filter(Boolean).join(" ");
       if (classes)
         decorations.add(newDoc.line(row + 1).from, newDoc.line(row + 1).from, Decoration.line({ class: classes }));
     }
@@ -96,6 +96,13 @@ function createViewer(parent: HTMLElement, syntax: Syntax, label: string) {
 const litRuns = ({ lines }: Rows) =>
   [...lines.keys()].filter((row) => isSelected(lines[row] ?? 0) && !isSelected(lines[row - 1] ?? 0));
 
+/** The run that starts the screenful with most selected rows. The first is often only what was hoisted from a loop. */
+function fullestRun(rows: Rows): number | undefined {
+  const runs = litRuns(rows);
+  const counts = runs.map((start) => rows.lines.slice(start, start + 25).filter(isSelected).length);
+  return runs[counts.indexOf(counts.reduce((a, b) => Math.max(a, b), 0))];
+}
+
 function reveal(viewer: EditorView, row: number) {
   const anchor = viewer.state.doc.line(Math.min(row + 1, viewer.state.doc.lines)).from;
   viewer.dispatch({ selection: { anchor } });
@@ -126,8 +133,8 @@ export function Listing({ rows, syntax, label, children }: ListingProps) {
     const changes = isNew ? { from: 0, to: view.state.doc.length, insert: rows.text } : undefined;
     view.dispatch({ changes, effects: setRows.of(rows) });
     if (isNew) view.scrollDOM.scrollTop = top;
-    const [first] = litRuns(rows);
-    if (first !== undefined && (isNew || selected?.origin === "source")) reveal(view, first);
+    const row = isNew || selected?.origin === "source" ? fullestRun(rows) : undefined;
+    if (row !== undefined) reveal(view, row);
   }, [rows, selected]);
 
   function revealNext() {

@@ -14,6 +14,9 @@ const PURPOSES: Record<string, string> = {
   "reuse-loads": "Uses a value again instead of loading it twice.",
   "hoist-checks": "Checks indices once before a loop, and keeps a checked copy for when that fails.",
   "hoist-loads": "Moves loads that do not change out of their loops.",
+  "hoist-allocations": "Allocates a loop's temporary array once, before the loop.",
+  "carry-stores": "Keeps what an iteration stores in a register, if the next one reads it.",
+  "share-checks": "Gives neighbouring loads and stores one address.",
   vectorise: "Runs several iterations of a loop at once, with SIMD.",
   "count-references": "Frees each array after its last use.",
 };

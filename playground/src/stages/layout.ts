@@ -7,7 +7,7 @@ export const ROW = 16;
 export const PADDING = 8;
 /** The width of a character at the graph's font size. */
 const CHARACTER = 6.6;
-const MAX_CHARACTERS = 46;
+const MAX_CHARACTERS = 32;
 /** A brief block shows its first rows and its last. */
 const BRIEF_ROWS = 5;
 
@@ -48,7 +48,23 @@ function curve(points: Point[]): string {
   return steps.join("");
 }
 
-export function layOut({ blocks, edges }: Graph, isBrief: boolean): Layout {
+/** Leaves out the blocks that only jump, and joins the edges through them. */
+function withoutBareJumps({ blocks, edges }: Graph): Graph {
+  const onward = (block: number) => edges.find(({ from }) => from === block);
+  const isBare = blocks.map(({ text }, at) => /^jump @\d+$/.test(text) && onward(at) !== undefined);
+  const kept = [...blocks.keys()].filter((at) => !isBare[at]);
+  const joined = edges
+    .filter(({ from }) => !isBare[from])
+    .map(({ from, to, label }) => {
+      // Every cycle holds a loop's heading, so this ends.
+      for (let next = onward(to); next && isBare[to]; next = onward(to)) [to, label] = [next.to, label || next.label];
+      return { from: kept.indexOf(from), to: kept.indexOf(to), label };
+    });
+  return { blocks: blocks.filter((_, at) => !isBare[at]), edges: joined };
+}
+
+export function layOut(whole: Graph, isBrief: boolean): Layout {
+  const { blocks, edges } = isBrief ? withoutBareJumps(whole) : whole;
   const graph = new dagre.graphlib.Graph({ multigraph: true });
   graph.setGraph({ nodesep: 24, ranksep: 30, edgesep: 14, marginx: 20, marginy: 20 });
   const boxes = blocks.map((block, at) => {

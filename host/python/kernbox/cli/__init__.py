@@ -15,7 +15,7 @@ from collections.abc import Sequence
 
 from kernbox import __version__
 
-COMMANDS: list[str] = ["cache", "compile", "serve"]
+COMMANDS: list[str] = ["cache", "compile", "playground", "serve"]
 
 
 class CommandError(Exception):

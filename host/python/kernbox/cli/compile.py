@@ -7,6 +7,7 @@ loads it in a page or in Node.
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from kernbox import _native, export, sandbox, types
 from kernbox._ufuncs import element_dtypes
 from kernbox.cli import CommandError
 from kernbox.errors import KernelError
+from kernbox.sandbox._ufuncs import FORWARDER_LINE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         source = arguments.file.read_text(encoding="utf-8-sig")
         box = sandbox.Sandbox(timeout=600.0, memory="4GiB", compile_timeout=600.0)
-        module = box.compile(source, filename=str(arguments.file), keep_stages=arguments.emit == "ir")
+        module = box.compile(source, filename=str(arguments.file), keep_stages=True)
         if arguments.function not in module:
             raise CommandError(
                 f"{arguments.file} has no function {arguments.function!r}; it has {', '.join(module) or 'none'}"
@@ -82,7 +84,7 @@ def _text(compiled: _native.Specialization, stage: str, source: str) -> str:
         lines = enumerate(source.rstrip("\n").split("\n"), 1)
         return "".join(f"{line}  # {', '.join(notes[at])}\n" if at in notes else f"{line}\n" for at, line in lines)
     if stage == "ir":
-        return _native.Views(compiled).ir()
+        return re.sub(rf"  ; line \d{{{len(str(FORWARDER_LINE))}}}", "", _native.Views(compiled).ir())
     return {"wat": compiled.wat, "clif": compiled.clif, "asm": compiled.assembly}[stage]()
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import json
 import math
+import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from kernbox.errors import MemoryLimitExceeded
 from kernbox.export import binary
 from kernbox.export.fused import without_relaxed_simd
 from kernbox.sandbox import SandboxKernel, writable
+from kernbox.sandbox._ufuncs import FORWARDER_LINE
 
 FORMAT = 1
 LOADER = Path(__file__).with_name("kernbox.mjs")
@@ -44,6 +46,8 @@ def prepare_call(
 
 
 class Export:
+    """The kernel must have been compiled with `keep_stages`."""
+
     def __init__(self, kernel: SandboxKernel, specialization: _native.Specialization) -> None:
         self._name, self._wasm = kernel.__name__, specialization.wasm
         self._facts = _native.Views(specialization).manifest()
@@ -60,7 +64,10 @@ class Export:
             (f"{name} needs the host routine `{routine}`, which only the kernbox runtime has", line)
             for routine, line in facts["routines"]
         ]
-        for ty in _parts([*self._types, *(ty for ty, _ in facts["inputs"])]):
+        inputs = list(_parts([ty for ty, _ in facts["inputs"]]))
+        if any(value is np.random.mtrand._rand or isinstance(value, random.Random) for _, value in facts["inputs"]):
+            found.append((f"{name} draws from a global random stream, which only the kernbox runtime has", None))
+        for ty in [*_parts(self._types), *inputs]:
             if ty["kind"] in ("opaque", "list"):
                 found.append((f"{name} is given a {ty['name']}, which the loader cannot pass", None))
         for ty in _parts([facts["result"]]):
@@ -71,14 +78,20 @@ class Export:
     def wasm(self) -> bytes:
         facts, stored = self._facts, bytearray()
         wasm, fused = without_relaxed_simd(self._wasm, facts["fused"])
+        obstacles = self.obstacles()
+        inputs = [] if obstacles else facts["inputs"]
         manifest = {
             "format": FORMAT,
             "name": self._name,
             "parameters": self._parameters,
-            "inputs": [{"type": ty, "value": _store(ty, value, stored)} for ty, value in facts["inputs"]],
+            "inputs": [{"type": ty, "value": _store(ty, value, stored)} for ty, value in inputs],
             "fused": fused,
-            "obstacles": self.obstacles(),
-            **{key: facts[key] for key in ("result", "slots", "errors")},
+            "obstacles": obstacles,
+            "result": facts["result"],
+            "slots": facts["slots"],
+            "errors": [
+                site | {"line": None} if (site["line"] or 0) >= FORWARDER_LINE else site for site in facts["errors"]
+            ],
         }
         sections = {
             "kernbox": json.dumps(manifest, separators=(",", ":")).encode(),

@@ -23,6 +23,8 @@ from kernbox.sandbox._stubs import Parameter, stub
 from kernbox.source import Source
 from kernbox.types import Array
 
+FORWARDER_LINE = 1 << 24
+
 _KEYWORDS = ("axis", "casting", "dtype", "initial", "keepdims", "order", "out", "where")
 _METHODS = ("accumulate", "at", "outer", "reduce", "reduceat")
 
@@ -131,7 +133,9 @@ class SandboxUfunc(SandboxKernel):
     def _entry(self, text: str, names: Sequence[str] | dict[str, Any]) -> Entry:
         if text not in self._known_entries:
             parameters = [Parameter(name, Parameter.POSITIONAL_ONLY) for name in ("target", *names)]
-            source = Source(self.__name__, _functions.FORWARDER_FILE, 1, text)
+            # Stages give lines without their files, so these must not be mistaken for the text's.
+            first_line = FORWARDER_LINE if self._rules.keep_stages else 1
+            source = Source(self.__name__, _functions.FORWARDER_FILE, first_line, text)
             function = stub(source, [*parameters, Parameter("operands", Parameter.VAR_POSITIONAL)])
             limits = {name: getattr(self._definition._options, name) for name in ("timeout", "memory")}
             entry = Entry(function, (), self._rules.options(limits))

@@ -1,0 +1,87 @@
+"""Opens a page on which to write kernels, run them and see what the compiler makes of them.
+
+All code runs in the sandbox. To publish the page, give --host and a --config with limits for anonymous visitors.
+"""
+
+from __future__ import annotations
+
+import argparse
+import errno
+import ipaddress
+import socket
+import threading
+import webbrowser
+from typing import TYPE_CHECKING
+
+from kernbox.cli import CommandError, port_number, require_extra
+from kernbox.playground import PAGE
+
+if TYPE_CHECKING:
+    from kernbox.service.config import Config
+
+DEFAULT_PORT = 8642
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=port_number, help=f"default: {DEFAULT_PORT}, or any free port if that is taken")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    parser.add_argument("--config", metavar="FILE", help="the service's configuration, with an [anonymous] table")
+    parser.add_argument(
+        "--allow-host", action="append", default=[], metavar="NAME", help="a host name that visitors use (repeatable)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if not (PAGE / "index.html").is_file():
+        raise CommandError(
+            "this installation lacks the page, which is built with Node; "
+            "install Node 20.19 or newer with npm, then install kernbox again (with pip, add --no-cache-dir)"
+        )
+    require_extra("service", "fastapi", "uvicorn", "prometheus_client")
+    from kernbox.playground.app import create_app
+    from kernbox.playground.guard import LOOPBACK_NAMES
+    from kernbox.service.metrics import call_log
+    from kernbox.service.server import serve, url_of
+
+    config = _configuration(arguments.config)
+    # An operator wants a line for each call. On one's own machine that would be a line for each key.
+    call_log.disabled = arguments.config is None
+    with _listener(arguments.host, arguments.port) as listener:
+        address = listener.getsockname()[0]
+        is_loopback = ipaddress.ip_address(address).is_loopback
+        if (arguments.allow_host or not is_loopback) and not arguments.config:
+            raise CommandError("to publish the playground, give --config with an [anonymous] table of visitors' limits")
+        names = [*arguments.allow_host, *LOOPBACK_NAMES, address] if is_loopback or arguments.allow_host else None
+        app, url = create_app(config, names), f"{url_of(listener)}/"
+        print(f"The playground is at {url} (Ctrl-C stops it)", flush=True)
+        if is_loopback and not arguments.no_browser:
+            # Some browsers do not return until they are closed.
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        serve(app, listener)
+    return 0
+
+
+def _configuration(path: str | None) -> Config:
+    from kernbox.service.config import Config, ConfigError, Limits, load
+
+    if path is None:
+        return Config(anonymous=Limits(timeout=5.0, memory=512 << 20))
+    try:
+        config = load(path)
+    except ConfigError as error:
+        raise CommandError(str(error)) from None
+    if config.anonymous is None:
+        raise CommandError(f"{path} needs an [anonymous] table, which holds the limits for the playground's visitors")
+    return config
+
+
+def _listener(host: str, port: int | None) -> socket.socket:
+    from kernbox.service.server import listen
+
+    try:
+        return listen(host, DEFAULT_PORT if port is None else port)
+    except OSError as error:
+        if port is None and error.errno == errno.EADDRINUSE:
+            return _listener(host, 0)
+        raise CommandError(f"cannot listen on {host}, port {port or DEFAULT_PORT}: {error.strerror}") from None

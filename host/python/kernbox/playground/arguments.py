@@ -1,0 +1,117 @@
+"""Makes values of what a visitor put in the form: expressions, which run in the sandbox, and `.npy` files."""
+
+from __future__ import annotations
+
+import io
+import math
+import warnings
+from collections import OrderedDict
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from kernbox.errors import CompileError
+from kernbox.sandbox import Sandbox
+
+_IMPORTS = "import cmath\nimport math\nimport numpy as np\n"
+_ENTRY = "playground_argument"
+_REMEMBERED = 16
+
+DType = Literal[
+    "", "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
+    "float16", "float32", "float64", "complex64", "complex128",
+]  # fmt: skip
+
+
+class Argument(BaseModel):
+    name: str
+    expression: str = ""
+    dtype: DType = ""
+    order: Literal["", "C", "F"] = ""
+    file: bytes | None = None
+
+    @property
+    def is_given(self) -> bool:
+        return self.file is not None or bool(self.expression.strip())
+
+
+class Evaluator:
+    """Remembers recent values, so that typing in the source does not compute the arguments again."""
+
+    def __init__(self, box: Sandbox) -> None:
+        self._box = box
+        self._values: OrderedDict[str, tuple[object, int]] = OrderedDict()
+
+    def value(self, argument: Argument, source: str, only_type: bool) -> object:
+        """With `only_type`, a file need hold no more than its header, and stands for a small array of its type."""
+        if argument.file is not None:
+            value: object = read_npy(argument.file, only_type)
+        else:
+            value = self._evaluate(argument.expression.strip(), source)
+        return self._converted(value, argument) if argument.dtype or argument.order else value
+
+    def _evaluate(self, expression: str, source: str) -> object:
+        function = f"def {_ENTRY}():\n    return (\n{expression}\n    )\n"
+        try:
+            return self._run(_IMPORTS + function)
+        except CompileError as alone:
+            # It may use the source's own constants and functions.
+            if alone.code != "undefined-name":
+                raise
+        return self._run(f"{source}\n{_IMPORTS}{function}")
+
+    def _run(self, text: str) -> object:
+        if text not in self._values:
+            report = self._box.compile(text)[_ENTRY].run()
+            if report.error:
+                raise report.error
+            self._values[text] = report.value, report.peak_memory
+        self._values.move_to_end(text)
+        value = self._values[text][0]
+        while len(self._values) > _REMEMBERED or sum(size for _, size in self._values.values()) > self._box.memory:
+            self._values.popitem(last=False)
+        return value
+
+    def _converted(self, value: Any, argument: Argument) -> object:
+        if isinstance(value, bytes):
+            value = np.frombuffer(value, np.uint8)
+        is_array = isinstance(value, np.ndarray)
+        if not is_array and not argument.dtype:
+            return value
+        array = np.asarray(value)
+        if array.dtype.kind not in "biufc" and argument.dtype:
+            raise TypeError(f"only numbers and arrays of numbers can be converted to {argument.dtype}")
+        dtype = np.dtype(argument.dtype or array.dtype)
+        if array.size * dtype.itemsize > self._box.memory:
+            raise MemoryError(f"as {dtype} it would pass the memory limit of {self._box.memory} bytes")
+        with warnings.catch_warnings(action="ignore"):
+            converted = array.astype(dtype, order=argument.order or "K")
+        return converted if is_array else converted[()]
+
+
+def read_npy(data: bytes, only_type: bool) -> np.ndarray[Any, Any]:
+    """Unlike `np.load`, this allocates nothing on the header's word."""
+    stream, npy = io.BytesIO(data), np.lib.format
+    if not data.startswith(npy.MAGIC_PREFIX):
+        kind = "an archive, such as np.savez writes" if data.startswith(b"PK") else "not a .npy file"
+        raise ValueError(f"this is {kind}; save one array with np.save")
+    try:
+        read_header: Any = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
+        shape, is_fortran, dtype = read_header(stream)
+    except Exception as error:
+        # NumPy lets out whatever its parsers raise.
+        raise ValueError(f"the header of this .npy file is damaged: {error}") from None
+    if dtype.hasobject:
+        raise ValueError("this file holds Python objects, which kernels cannot use")
+    if dtype.itemsize == 0 or min(shape, default=0) < 0:
+        raise ValueError("the header of this .npy file gives an impossible size")
+    order: Any = "F" if is_fortran else "C"
+    if only_type:
+        # It takes two axes longer than 1 for C and Fortran order to differ.
+        longer = [axis for axis, length in enumerate(shape) if length > 1][:2]
+        return np.zeros([min(length, 2 if axis in longer else 1) for axis, length in enumerate(shape)], dtype, order)
+    needed, present = math.prod(shape) * dtype.itemsize, len(data) - stream.tell()
+    if present < needed:
+        raise ValueError(f"this .npy file is cut short: its header promises {needed} bytes, and it has {present}")
+    return np.frombuffer(data, dtype, math.prod(shape), stream.tell()).reshape(shape, order=order).copy("K")

@@ -1,0 +1,144 @@
+"""The editor and the views of the compiler's stages, in Chromium."""
+
+import re
+
+from playwright.sync_api import expect
+
+SCALE = """def scale(x, k):
+    total = 0.0
+    for i in range(x.size):
+        x[i] = x[i] * k
+    for i in range(1, x.size):
+        x[i] = x[i - 1] - x[i]
+    return total
+"""
+
+
+def test_an_error_is_underlined_with_its_hint_and_the_last_output_stays(visitor):
+    visitor.show("WAT")
+    expect(visitor.view).to_contain_text("$mandelbrot")
+    visitor.choose_example("Type error")
+    visitor.wait_for_compilation("failed")
+    underline = visitor.editor.locator(".cm-lintRange-error")
+    assert "".join(underline.all_inner_texts()) == "ordered[len(values) / 2]"
+    expect(visitor.source.get_by_role("alert")).to_contain_text(re.compile("line 7.*Hint:.*//"))
+    underline.first.hover()
+    expect(visitor.source.locator(".cm-tooltip")).to_contain_text("//")
+    expect(visitor.view).to_contain_text("Showing the last version that compiled")
+    expect(visitor.view).to_contain_text("$mandelbrot")
+    visitor.show("Assembly")
+    expect(visitor.view).to_contain_text("mandelbrot:")
+
+    visitor.line(7).click(position={"x": 500, "y": 8})
+    for key in ["ArrowLeft"] * 3 + ["/"]:
+        visitor.page.keyboard.press(key)
+    visitor.wait_for_compilation()
+    expect(underline).to_have_count(0)
+    expect(visitor.view).not_to_contain_text("Showing the last version")
+    expect(visitor.view).to_contain_text("lines are from line 7")
+
+
+def test_errors_point_at_the_right_characters(visitor):
+    visitor.write('def f(x):\n    größe = len("😀😀") + missing\n', "failed")
+    expect(visitor.editor.locator(".cm-lintRange-error")).to_have_text("missing")
+    visitor.write("def f(x):\n    return x +\n", "failed")
+    expect(visitor.source.get_by_role("alert")).to_contain_text("line 2")
+    visitor.write("", "failed")
+    expect(visitor.source.get_by_role("alert")).to_contain_text("no function")
+
+
+def test_a_warning_is_underlined(visitor):
+    source = "def f(x):\n    total = 0\n    for i in range(x.size):\n        total += x[i]\n    return total\n"
+    visitor.write(source, x="np.ones(3, np.uint8)")
+    expect(visitor.source.locator(".problem.warning")).to_contain_text("uint8")
+    expect(visitor.line(4).locator(".cm-lintRange-warning").first).to_be_visible()
+
+
+def test_types_follow_the_dtype_and_layout_of_an_argument(visitor):
+    visitor.write("def f(a):\n    row = a[0]\n    return row[0] * 2 > 1\n", a="np.ones((3, 4))")
+    inline = visitor.editor.locator(".inline-type")
+    expect(inline).to_have_text([": float64[:, ::1]", ": float64[::1]"])
+    visitor.page.get_by_label("dtype of a").select_option("int16")
+    expect(inline).to_have_text([": int16[:, ::1]", ": int16[::1]"])
+    visitor.page.get_by_label("Layout of a").select_option("Fortran")
+    expect(inline).to_have_text([": int16[::1, :]", ": int16[:]"])
+
+    visitor.line(3).get_by_text("2", exact=True).hover()
+    expect(visitor.source.locator(".type-tip > span")).to_have_text(["2", "int"])
+    box = visitor.line(3).get_by_text("2", exact=True).bounding_box()
+    visitor.page.mouse.move(box["x"] - 1.5 * box["width"], box["y"] + 8)
+    expect(visitor.source.locator(".type-tip > span")).to_have_text(["row[0] * 2", "int16"])
+
+    visitor.show("Types")
+    expect(visitor.card("Signature")).to_contain_text("f(a: int16[::1, :]) → ")
+    expect(visitor.card("Variables").get_by_role("row").last).to_contain_text("rowint16[:]line 2")
+    visitor.page.get_by_label("Inline types").uncheck()
+    expect(inline.first).to_be_hidden()
+
+
+def test_the_margin_says_what_became_of_each_loop(visitor):
+    visitor.write(SCALE)
+    badges = visitor.source.locator(".margin .badge")
+    expect(badges).to_have_text([re.compile(r"SIMD ×\d+"), "scalar"])
+    expect(badges.last).to_have_attribute("title", re.compile("not vectorised: .+"))
+    visitor.line(5).click()
+    expect(visitor.source.locator(".cursor-line")).to_contain_text("not vectorised: ")
+    visitor.choose_example("Ufunc")
+    expect(badges).to_have_count(1)
+    visitor.editor.get_by_text("def", exact=True).click()
+    expect(visitor.source.locator(".cursor-line")).to_contain_text("vectorised, ")
+    visitor.choose_example("Array expressions")
+    expect(badges.filter(has_text="fused").first).to_be_visible()
+
+
+def test_passes_can_be_compared_and_idle_ones_are_hidden(visitor):
+    visitor.write(SCALE)
+    visitor.show("IR")
+    passes = visitor.view.get_by_role("navigation", name="Passes")
+    expect(passes).to_contain_text("vectorise")
+    expect(passes).not_to_contain_text("fuse")
+    passes.get_by_role("button", name="lower").click()
+    expect(visitor.view.get_by_role("textbox")).not_to_contain_text("f64x")
+
+    passes.get_by_role("button", name="vectorise").click()
+    visitor.press("Changes")
+    expect(visitor.view.locator(".cm-line.added", has_text=re.compile(r"f64x\d+ = multiply")).first).to_be_visible()
+    passes.get_by_role("checkbox").check()
+    passes.get_by_role("button", name="fuse idle").click()
+    expect(visitor.view.locator(".tally")).to_have_text("+0 −0")
+
+
+def test_lines_light_up_in_both_directions(visitor):
+    visitor.write("def f(x, y):\n    a = x * y\n    b = a - x\n    return b\n", x="1.5", y="2.5")
+    operations = {
+        "IR": ("multiply", "subtract"),
+        "WAT": ("f64.mul", "f64.sub"),
+        "Cranelift": ("fmul", "fsub"),
+        "Assembly": (re.compile("mulsd|fmul"), re.compile("subsd|fsub")),
+    }
+    for tab, (multiply, subtract) in operations.items():
+        visitor.show(tab)
+        visitor.line(2).click()
+        lit = visitor.view.locator(".cm-line.lit")
+        expect(lit.filter(has_text=multiply)).to_have_count(1)
+        expect(lit.filter(has_text=subtract)).to_have_count(0)
+        visitor.view.locator(".cm-line", has_text=subtract).click()
+        expect(visitor.editor.locator(".lit")).to_contain_text("a - x")
+
+
+def test_the_graph_draws_branches_and_loops(visitor):
+    visitor.choose_example("Endless loop")
+    visitor.wait_for_compilation()
+    visitor.show("Graph")
+    expect(visitor.view.locator(".edge.backward").first).to_contain_text("repeat")
+    assert {"true", "false"} <= set(visitor.view.locator(".edge text").all_text_contents())
+    visitor.page.get_by_label("Whole blocks").check()
+    visitor.line(5).click()
+    expect(visitor.view.locator(".block.lit", has_text="multiply")).to_be_visible()
+    visitor.view.locator('text[data-line="6"]').first.click()
+    expect(visitor.editor.locator(".lit")).to_contain_text("+= 1")
+
+    drawing = visitor.view.locator(".graph svg")
+    width = drawing.get_attribute("width")
+    visitor.press("Zoom in")
+    expect(drawing).not_to_have_attribute("width", width)

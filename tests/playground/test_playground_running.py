@@ -1,0 +1,134 @@
+"""Running kernels from the page, on the server and in Chromium."""
+
+import re
+
+import numpy as np
+from playground_support import playground
+from playwright.sync_api import expect
+
+TIME = re.compile(r"^[\d.]+ (µs|ms|s)$")
+IN_BROWSER = "Run in this browser"
+IDENTITY = "def f(x):\n    return x\n"
+
+
+def test_it_opens_on_a_picture_with_its_times(visitor):
+    picture = visitor.card("result").get_by_role("img")
+    expect(picture).to_have_accessible_name(re.compile("Image of 540 rows and 720 columns, from 1 to 10"))
+    for name in ("SIMD on", "SIMD off", "Compile"):
+        expect(visitor.figure(name)).to_have_text(TIME)
+    brightness = "(canvas, [x, y]) => canvas.getContext('2d').getImageData(x, y, 1, 1).data[1]"
+    assert picture.evaluate(brightness, [500, 270]) > 200 > 50 > picture.evaluate(brightness, [0, 0])
+    picture.hover()
+    expect(visitor.card("result").locator("figcaption")).to_have_text(re.compile(r"\[\d+, \d+\] = 10.0"))
+
+
+def test_the_gallery_gives_the_same_results_in_the_browser(visitor):
+    for title in ("Ufunc", "Gufunc", "Mandelbrot", "Stencil", "Array expressions", "Bytes"):
+        visitor.choose_example(title)
+        expect(visitor.figure("SIMD on")).to_have_text(TIME)
+        visitor.wait_for_compilation()
+        visitor.run(IN_BROWSER)
+        expect(visitor.figure("Against the server")).to_have_text("Identical")
+
+
+def test_values_tables_plots_and_printed_output(visitor):
+    source = "def f(x, n=3):\n    print('sum', x.sum())\n    x[0] = -1\n    return x[1:n] * 2, n\n"
+    visitor.write(source, x="np.linspace(0, 99, 100)")
+    visitor.run()
+    expect(visitor.card("result[0]").locator("tbody td")).to_have_text(["2.0", "4.0"])
+    expect(visitor.card("result[1]").locator("pre")).to_have_text("3")
+    expect(visitor.card("printed").locator("pre")).to_have_text("sum 4950.0")
+    changed = visitor.card("x, after the call")
+    expect(changed.get_by_role("img")).to_have_accessible_name("Line plot, from -1 to 99")
+    changed.get_by_role("button", name="Table").click()
+    expect(changed.locator("tbody td").first).to_have_text("-1.0")
+
+    # The argument starts afresh for each run.
+    visitor.argument("n").fill("2")
+    expect(visitor.view).to_contain_text("result of an earlier version")
+    visitor.run()
+    expect(visitor.card("result[1]").locator("pre")).to_have_text("2")
+    expect(visitor.card("printed").locator("pre")).to_have_text("sum 4950.0")
+
+
+def test_values_of_every_kind_are_shown_alike_from_both_places(visitor):
+    visitor.write(IDENTITY)
+    for expression, text in {
+        "(1, 2.0, True, None, 1j, 2**62 + 1)": "(1, 2.0, True, None, 0.0+1.0j, 4611686018427387905)",
+        "(np.float32(0.1), np.float16(0.5), np.uint8(200), -np.inf)": "(0.1, 0.5, 200, -inf)",
+        "('é😀', b'a\\x00')": '("é😀", b"a\\x00")',
+        "np.zeros((0, 3))": "no elements",
+    }.items():
+        visitor.argument("x").fill(expression)
+        for button in ("Run", IN_BROWSER):
+            visitor.run(button)
+            expect(visitor.card("result").locator("pre")).to_have_text(text)
+        expect(visitor.figure("Against the server")).to_have_text("Identical")
+    for expression in ("np.full(50, np.nan)", "np.ones((9, 9)) * 1j", "np.arange(-25, 25) * 7e306"):
+        visitor.argument("x").fill(expression)
+        visitor.run()
+        expect(visitor.card("result").get_by_role("img")).to_be_visible()
+
+
+def test_an_expression_runs_in_the_sandbox_and_sees_the_source(visitor):
+    visitor.write("SIZE = 4\n" + IDENTITY, x="SIZE + 1")
+    visitor.run()
+    expect(visitor.card("result").locator("pre")).to_have_text("5")
+    visitor.argument("x").fill("open('notes.txt')")
+    expect(visitor.source.get_by_role("alert")).to_contain_text(re.compile("argument x.*open"))
+    expect(visitor.argument("x")).to_have_attribute("aria-invalid", "true")
+
+
+def test_an_uploaded_file_is_an_argument(visitor, tmp_path):
+    np.save(tmp_path / "grid.npy", np.asfortranarray(np.arange(60_000, dtype=np.int32).reshape(200, 300)))
+    visitor.write("def f(x):\n    return x[1, 2], x[-1, -1]\n")
+    visitor.upload("x", tmp_path / "grid.npy")
+    expect(visitor.editor.locator(".inline-type")).to_have_text(": int32[::1, :]")
+    for button in ("Run", IN_BROWSER):
+        visitor.run(button)
+        expect(visitor.card("result").locator("pre")).to_have_text("(302, 59999)")
+
+    (tmp_path / "table.npy").write_text("1,2,3\n")
+    visitor.press("Remove the file for x")
+    visitor.upload("x", tmp_path / "table.npy")
+    expect(visitor.source.get_by_role("alert")).to_contain_text("not a .npy file")
+
+
+def test_an_exception_is_shown_at_its_line(visitor):
+    visitor.write("def f(x, i):\n    i += 1\n    return x[i]\n", x="np.ones(3)", i="6")
+    for button in ("Run", IN_BROWSER):
+        visitor.run(button)
+        expect(visitor.view.get_by_role("alert")).to_contain_text(re.compile("IndexErrorline 3index 7 .* size 3"))
+        expect(visitor.line(3).locator(".cm-lintRange-error").first).to_be_visible()
+
+
+def test_a_kernel_that_needs_a_host_routine_says_so(visitor):
+    visitor.write("import numpy as np\ndef f(a):\n    return np.linalg.inv(a)\n", a="np.eye(40)")
+    visitor.run(IN_BROWSER)
+    expect(visitor.view.get_by_role("alert")).to_contain_text(re.compile("line 3f needs the host routine"))
+
+
+def test_cancelling_and_an_operators_limits(new_visitor, tmp_path):
+    config = tmp_path / "patient.toml"
+    # With one worker and this much time, the next run is answered only if the last was really stopped.
+    config.write_text('[anonymous]\ntimeout = 3600.0\nconcurrency = 1\nmemory = "32MiB"\n')
+    with playground("--config", config) as url:
+        visitor = new_visitor(url)
+        visitor.choose_example("Endless loop")
+        visitor.wait_for_compilation()
+        with visitor.page.expect_request(re.compile("/run$")):
+            visitor.press("Run")
+        visitor.press("Cancel")
+        expect(visitor.view).to_contain_text("Cancelled")
+        with visitor.page.expect_worker() as started:
+            visitor.press(IN_BROWSER)
+        with started.value.expect_event("close"):
+            visitor.press("Cancel")
+        visitor.argument("n").fill("27")
+        visitor.run()
+        expect(visitor.card("result").locator("pre")).to_have_text("111")
+
+        visitor.write("import numpy as np\ndef f(n):\n    return np.ones(n)\n", n="10_000_000")
+        for button in ("Run", IN_BROWSER):
+            visitor.run(button)
+            expect(visitor.view.get_by_role("alert")).to_contain_text("memory limit of 33554432 bytes")

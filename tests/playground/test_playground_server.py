@@ -1,0 +1,113 @@
+"""The command and its HTTP side, without a browser."""
+
+import io
+import socket
+import subprocess
+
+import httpx
+import numpy as np
+import pytest
+from playground_support import KERNBOX, playground
+
+from kernbox import cli
+from kernbox.playground.arguments import read_npy
+
+CALL = {"source": "def f(x):\n    return x\n", "function": "f", "arguments": [{"name": "x", "expression": "1"}]}
+
+
+def send(method, url, **options):
+    return httpx.request(method, url, timeout=60, trust_env=False, **options)
+
+
+def test_the_page_has_a_strict_policy_with_a_fresh_nonce(url):
+    first, second = send("GET", url), send("GET", url)
+    policy = first.headers["content-security-policy"]
+    assert "default-src 'none'" in policy and "require-trusted-types-for 'script'" in policy
+    assert "'unsafe-inline'" not in policy and "'unsafe-eval'" not in policy
+    assert policy != second.headers["content-security-policy"]
+
+
+@pytest.mark.parametrize(
+    "headers, status",
+    [
+        ({}, 200),
+        ({"Host": "localhost:9000", "Origin": "http://localhost:9000"}, 200),
+        ({"Host": "[::1]:9000"}, 200),
+        ({"Host": "other.example"}, 403),
+        ({"Host": "localhost.other.example"}, 403),
+        ({"Host": "[::1"}, 403),
+        ({"Origin": "http://other.example"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_other_host_names_and_origins_are_refused(url, headers, status):
+    assert send("GET", url, headers=headers).status_code == status
+    assert send("POST", f"{url}v1/playground/run", json=CALL, headers=headers).status_code == status
+
+
+def test_an_operator_can_publish_it_under_a_name_with_limits(tmp_path):
+    config = tmp_path / "public.toml"
+    config.write_text('[anonymous]\nmax_request = "2KiB"\n')
+    with playground("--config", config, "--allow-host", "play.example") as url:
+        headers = {"Host": "play.example", "Origin": "https://play.example"}
+        post = lambda call: send("POST", f"{url}v1/playground/analyse", json=call, headers=headers)
+        assert post(CALL).json()["value"]["result"] == "int"
+        assert post(CALL | {"source": "#" * 3000}).status_code == 413
+        assert send("GET", url, headers={"Host": "other.example"}).status_code == 403
+
+
+def test_a_malformed_request_is_refused(url):
+    assert send("POST", f"{url}v1/playground/run", json={"source": 3}).status_code == 422
+    assert send("POST", f"{url}v1/playground/other", json=CALL).status_code == 422
+
+
+def refusal(*options):
+    ended = subprocess.run([*KERNBOX, "playground", "--no-browser", *map(str, options)], capture_output=True, text=True)
+    assert ended.returncode == 1
+    return ended.stderr
+
+
+def test_the_command_says_why_it_cannot_start(tmp_path):
+    assert "give --config" in refusal("--port", 0, "--allow-host", "play.example")
+    (tmp_path / "empty.toml").write_text("")
+    assert "needs an [anonymous] table" in refusal("--config", tmp_path / "empty.toml")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "already in use" in refusal("--port", taken.getsockname()[1])
+
+
+def test_without_the_page_the_command_asks_for_node(monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr("kernbox.cli.playground.PAGE", tmp_path)
+    assert cli.main(["playground", "--no-browser", "--port", "0"]) == 1
+    assert "install Node 20.19" in capsys.readouterr().err
+
+
+def saved(array, save=np.save):
+    file = io.BytesIO()
+    save(file, array)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "array", [np.float32(2), np.zeros((0, 3)), np.arange(6, dtype=">i2"), np.ones((3, 5)).T, np.ones(2, "i4, f8")]
+)
+def test_a_file_gives_its_array_and_its_header_gives_its_type(array):
+    whole, stand_in = read_npy(saved(array), False), read_npy(saved(array)[:128], True)
+    np.testing.assert_array_equal(whole, array, strict=True)
+    assert (stand_in.dtype, stand_in.ndim, np.isfortran(stand_in)) == (array.dtype, array.ndim, np.isfortran(array))
+
+
+@pytest.mark.parametrize(
+    "data, cause",
+    [
+        (b"", "not a .npy file"),
+        (saved(np.ones(3), np.savez), "an archive"),
+        (saved(np.array([None])), "Python objects"),
+        (saved(np.ones(100))[:-8], "cut short"),
+        (saved(np.ones(100))[:20], "damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_refused_with_its_cause(data, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_npy(data, False)
