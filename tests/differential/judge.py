@@ -20,7 +20,7 @@ IMPORTS = "import math\nimport numpy as np\nimport kernbox as kb\n"
 # Generated programs end within milliseconds, so this catches a loop that was compiled wrongly.
 TIME_LIMIT = 20
 # A constant beyond 64 bits, two byte orders in one variable, and a ufunc that always raises, so has no dtype.
-RIGHTFUL_REFUSALS = r"does not fit in 64 bits|int beyond 64 bits.* (one path|another)|array of >.* (one path|another)|must return a scalar"
+RIGHTFUL_REFUSALS = r"does not fit in 64 bits|(int beyond 64 bits|array of >).* (one path|another)|must return a scalar"
 # Counted, to show that programs reach the passes that they are shaped for.
 OPTIMISATIONS = {
     "vectorised": "at a time",

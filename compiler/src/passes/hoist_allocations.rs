@@ -11,6 +11,9 @@ use crate::ir::{Body, Builder, Instruction, Kind, LoopHints, Module, Op, Operand
 /// An array of at most this many bytes may be allocated even if the code that needs it never runs.
 const SMALL: i128 = 4096;
 
+/// Hoisted arrays are all alive at once, so only so many of unknown size may be.
+const LARGE_LIMIT: usize = 2;
+
 pub fn run(module: &mut Module) {
     for function in &mut module.functions {
         let mut escaping = FxHashSet::default();
@@ -34,7 +37,7 @@ fn rewrite(writer: &mut Writer, body: Body, escaping: &FxHashSet<Value>) {
             let values = writer.values();
             let is_entered = instruction.bounds().map(|(_, start, end)| values.less(start, end));
             let mut hoister =
-                Hoister { invariance: Invariance::of(values, &instruction), escaping, hoisted: Body::new() };
+                Hoister { invariance: Invariance::of(values, &instruction), escaping, hoisted: Body::new(), large: 0 };
             let body = std::mem::take(&mut instruction.bodies_mut()[0]);
             instruction.bodies_mut()[0] = writer.nested(|writer| hoister.body(writer, body, is_entered)).0;
             writer.body().append(&mut hoister.hoisted);
@@ -47,6 +50,7 @@ struct Hoister<'a> {
     invariance: Invariance,
     escaping: &'a FxHashSet<Value>,
     hoisted: Body,
+    large: usize,
 }
 
 impl Hoister<'_> {
@@ -101,7 +105,9 @@ impl Hoister<'_> {
         if range.low >= 0 && range.high <= SMALL {
             return is_movable.then_some(size);
         }
-        Some(values.select(is_reached.filter(|_| is_movable)?, size, zero))
+        let is_reached = is_reached.filter(|_| is_movable && self.large < LARGE_LIMIT)?;
+        self.large += 1;
+        Some(values.select(is_reached, size, zero))
     }
 }
 

@@ -109,7 +109,9 @@ impl Vectoriser<'_> {
         for (member, each) in group.iter().enumerate() {
             let [before, after] = [0, 1].map(|lag| self.gather(|_, lane| states[usize::from(lane) + lag][member]));
             self.translations.insert(each.original, before);
-            self.translations.entry(each.update).or_insert(after);
+            if !off_chain.holds(self.values, each.update) {
+                self.translations.entry(each.update).or_insert(after);
+            }
         }
         self.has_separate_lanes = had_separate_lanes;
         Some(())
