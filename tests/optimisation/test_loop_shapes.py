@@ -164,3 +164,26 @@ def test_periodic_neighbours_need_no_division():
     check_with_each_pass_off(around, [(x[:size], y) for size in (0, 1, 2, 3, 203)] + [(x, y[:9]), (x, x)])
     text = compiled_for(around, x, y).inspect_ir()
     assert "remainder" not in text[text.index("\n  } else {") :]
+
+
+def in_rows(a, b):
+    total = 0
+    for i in range(a.shape[0]):
+        for j in range(a.shape[1]):
+            for k in range(a.shape[2]):
+                a[i, j, k] = a[i, j, k] * 3 + b[i, j, k]
+                total = total * 5 + a[i, j, k] & 0xFFFF
+    return total
+
+
+def in_expressions(a, b):
+    a[1:] += b[:1] * 2
+    return a * b + 1, a - b[0, 0], a.max(), (a + b).sum()
+
+
+@pytest.mark.parametrize("function", [in_rows, in_expressions])
+def test_rows_are_joined_only_where_they_adjoin(function):
+    a, b = (np.arange(210).reshape(7, 10, 3) % modulus for modulus in (11, 13))
+    cuts = [np.s_[:], np.s_[::2], np.s_[:, :4], np.s_[:, :, :2], np.s_[:1], np.s_[:, :1], np.s_[::-1, ::-1, ::-1]]
+    inputs = [(a[cut], b[cut]) for cut in cuts] + [(a[:, :4], b), (a[1:], a[:-1]), (a[:0], b), (a, b[:, :, :1])]
+    check_with_each_pass_off(function, inputs)

@@ -102,7 +102,7 @@ impl Emitter<'_> {
                 let end = Nesting::Target(*label, self.declare(results));
                 self.construct(end, instruction, deciders);
             }
-            Kind::Loop(inner) => self.repeat(instruction, inner),
+            Kind::Loop(inner) => self.with_windows(instruction, |this| this.repeat(instruction, inner)),
             Kind::Jump(label) => self.jump(*label, arguments),
             Kind::Map(_) | Kind::Pending(_) => unreachable!("maps and pending jumps are gone before emission"),
         }

@@ -5,9 +5,12 @@ use std::ops::Range;
 use wasm_encoder::{MemArg, ValType};
 
 use super::Global;
+use super::control::Nesting;
 use super::function::Emitter;
 use super::slots::Slot;
+use crate::Memory;
 use crate::abi::Import;
+use crate::analysis::invariance::Invariance;
 use crate::ir::{Instruction, Kind, Op, Primitive, Ty, Value};
 
 impl Emitter<'_> {
@@ -53,12 +56,55 @@ impl Emitter<'_> {
         MemArg { offset: bytes.start as u64, align: 0, memory_index }
     }
 
-    /// Pushes the address of one register of a value in memory.
-    fn register_place(&mut self, slot: u32, offset: Value, ty: Ty, register: usize) -> MemArg {
-        let (start, reach) = match self.values.operation(offset) {
+    fn start_and_reach(&self, offset: Value, ty: Ty) -> (usize, u16) {
+        match self.values.operation(offset) {
             Some((Op::Within { start, reach }, _)) => (usize::from(start), reach),
             _ => (0, ty.size() as u16),
-        };
+        }
+    }
+
+    /// Writes a loop, after binding the faster memories of the buffers that stay the same throughout it.
+    pub fn with_windows(&mut self, construct: &Instruction, write: impl FnOnce(&mut Self)) {
+        let rebinds = &mut |inner: &Instruction| matches!(inner.kind, Kind::Call(callee) if !self.module.functions[callee.0].pure);
+        let is_hot = construct.as_loop().is_some_and(|inner| !inner.hints.cold);
+        if self.linkage.is_resident
+            || !is_hot
+            || !self.linkage.slots.memories.contains(&Memory::Dynamic)
+            || construct.any(rebinds)
+        {
+            return write(self);
+        }
+        let is_repeated = self.nesting.iter().any(|nesting| matches!(nesting, Nesting::Head { .. }));
+        let (mut invariance, outer) = (Invariance::of(self.values, construct), self.linkage.windows.bound.len());
+        let mut pending = vec![(&construct.bodies()[0], false)];
+        while let Some((body, is_deeper)) = pending.pop() {
+            for access in body {
+                let inner_loop = access.as_loop();
+                let bodies = access.bodies().iter().filter(|_| inner_loop.is_none_or(|inner| !inner.hints.cold));
+                pending.extend(bodies.map(|inner| (inner, is_deeper || inner_loop.is_some())));
+                let Some(data) = access.accessed_value() else { continue };
+                let (buffer, ty) = (access.arguments[0], self.values.ty(data));
+                let is_repaid = !is_repeated || is_deeper || ty.is_vector();
+                if let Slot::Held(slot) = self.linkage.slots.of(buffer, matches!(access.kind, Kind::Store))
+                    && is_repaid
+                    && invariance.holds(self.values, buffer)
+                {
+                    let (_, reach) = self.start_and_reach(access.arguments[1], ty);
+                    let window = self.linkage.windows.open(slot, reach);
+                    if window != slot && !self.linkage.windows.bound.contains(&window) {
+                        self.bind(window, buffer);
+                        self.linkage.windows.bound.push(window);
+                    }
+                }
+            }
+        }
+        write(self);
+        self.linkage.windows.bound.truncate(outer);
+    }
+
+    /// Pushes the address of one register of a value in memory.
+    fn register_place(&mut self, slot: u32, offset: Value, ty: Ty, register: usize) -> MemArg {
+        let (start, reach) = self.start_and_reach(offset, ty);
         if ty.registers() > 1 {
             self.keep(offset);
         }

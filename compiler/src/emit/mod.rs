@@ -91,7 +91,7 @@ impl Linkage {
             imports,
             functions,
             globals: BTreeMap::new(),
-            windows: Windows::new(slots.memories.len()),
+            windows: Windows::new(&slots.memories),
             slots,
         }
     }
@@ -189,5 +189,5 @@ pub fn emit(module: &Module, settings: &Settings, has_read_only_data: bool, comp
     compiled.source_map.dedup_by_key(|(_, line)| *line);
     wasm.section(&name_section);
     compiled.wasm = wasm.finish();
-    compiled.memories = linkage.slots.memories.into_iter().chain(linkage.windows.followers()).collect();
+    compiled.memories = linkage.slots.memories.into_iter().chain(linkage.windows.further()).collect();
 }

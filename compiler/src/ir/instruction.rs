@@ -165,6 +165,15 @@ impl Instruction {
         counter.into_iter().chain(rest.iter().copied())
     }
 
+    /// The value that a load gives or a store takes.
+    pub fn accessed_value(&self) -> Option<Value> {
+        match self.kind {
+            Kind::Load { .. } => Some(self.results[0]),
+            Kind::Store => Some(self.arguments[2]),
+            _ => None,
+        }
+    }
+
     pub fn as_loop(&self) -> Option<&Loop> {
         match &self.kind {
             Kind::Loop(inner) => Some(inner),

@@ -1,6 +1,7 @@
 //! The passes over the IR, in order. Each leaves the IR valid and the kernel's behaviour unchanged.
 
 mod carry_stores;
+mod collapse;
 mod count_references;
 mod dead_code;
 mod expand_maps;
@@ -52,6 +53,7 @@ const PASSES: &[Pass] = &[
     optional("hoist-checks", hoist_checks::run),
     optional("reuse-loads", |module, _| reuse_loads::run(module)),
     optional("hoist-loads", |module, _| hoist_loads::run(module)),
+    optional("collapse", |module, _| collapse::run(module)),
     optional("simplify", |module, _| simplify::run(module)),
     optional("hoist-allocations", |module, _| hoist_allocations::run(module)),
     optional("vectorise", vectorise::run),

@@ -2,9 +2,7 @@
 //! call with the results of an earlier one.
 
 use crate::analysis::effects::Writes;
-use crate::ir::{
-    Body, Function, FunctionId, Instruction, Kind, Module, Operands, Primitive, Substitution, Value, Values,
-};
+use crate::ir::{Body, Function, FunctionId, Instruction, Kind, Module, Operands, Substitution, Value, Values};
 
 /// How many places and calls are remembered, which keeps the pass linear.
 const MEMORY: usize = 64;
@@ -56,8 +54,7 @@ impl Reuser<'_> {
         instruction.arguments = self.substitution.list(self.values, &instruction.arguments);
         let (arguments, results) = (&instruction.arguments, &instruction.results);
         let callee = match instruction.kind {
-            // Holding on to a handle would keep its buffer alive for longer.
-            Kind::Load { .. } if self.values.primitive(results[0]) != Primitive::Buffer => None,
+            Kind::Load { .. } => None,
             Kind::Call(callee) if self.functions[callee.0].pure => Some(callee),
             Kind::Store => {
                 self.forget_overwritten(arguments[0], arguments[1], self.values.ty(arguments[2]).size());

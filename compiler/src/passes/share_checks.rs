@@ -10,33 +10,24 @@
 use rustc_hash::FxHashMap;
 
 use crate::abi::REACH_LIMIT;
-use crate::ir::{Instruction, Kind, Module, Op, Primitive, Value, Values};
+use crate::ir::{Instruction, Module, Op, Primitive, Values};
 
 pub fn run(module: &mut Module) {
     module.functions.iter_mut().for_each(|function| rewrite(&mut module.values, &mut function.body));
 }
 
 fn rewrite(values: &mut Values, body: &mut [Instruction]) {
-    for run in body.split_inclusive_mut(|instruction| accessed_value(instruction).is_none()) {
+    for run in body.split_inclusive_mut(|instruction| instruction.accessed_value().is_none()) {
         share(values, run);
     }
     body.iter_mut().flat_map(Instruction::bodies_mut).for_each(|inner| rewrite(values, inner));
-}
-
-/// The value that a load gives or a store takes.
-fn accessed_value(instruction: &Instruction) -> Option<Value> {
-    match instruction.kind {
-        Kind::Load { .. } => Some(instruction.results[0]),
-        Kind::Store => Some(instruction.arguments[2]),
-        _ => None,
-    }
 }
 
 fn share(values: &mut Values, run: &mut [Instruction]) {
     // Loads and stores are kept apart because they may go through different slots.
     let mut groups: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for (position, instruction) in run.iter().enumerate() {
-        let Some(data) = accessed_value(instruction) else { continue };
+        let Some(data) = instruction.accessed_value() else { continue };
         let (buffer, offset) = (instruction.arguments[0], instruction.arguments[1]);
         let (rest, start) = match values.bits(offset) {
             Some(bits) => (values.int(0), bits as i64),
