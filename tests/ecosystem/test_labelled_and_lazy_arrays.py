@@ -86,3 +86,13 @@ def test_dask_tokens_follow_the_text_and_the_captured_values():
     before = tokenize(kernel.ufunc)
     kernel(GRID)
     assert before == tokenize(kernel.ufunc) == tokenize(scaled(2).ufunc) != tokenize(scaled(3).ufunc)
+
+
+def test_a_gufunc_works_along_the_rows_of_a_frame_on_every_call():
+    @kb.guvectorize("(n)->(n)")
+    def running_total(x, out):
+        out[:] = x.cumsum()
+
+    frame = pd.DataFrame({"a": [1, 2], "b": [0.5, 1.0], "c": [3, 3]}, index=["x", "y"])
+    for _ in range(2):
+        pd.testing.assert_frame_equal(running_total(frame), frame.astype(float).cumsum(axis=1))

@@ -43,3 +43,11 @@ def test_the_repr_of_an_exception_is_refused():
 
     with pytest.raises(kb.CompileError, match="ValueError"):
         kb.njit(show)()
+
+
+def test_keywords_of_an_exception_are_refused():
+    def fail(n):
+        raise Coded(f"{n}", reason=1)
+
+    with pytest.raises(kb.CompileError, match="keyword"):
+        kb.njit(fail)(1)

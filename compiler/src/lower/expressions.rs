@@ -219,6 +219,7 @@ impl Lowering<'_> {
         // The message of an exception is formatted only if it is raised, and by the host.
         if let (Some(class), [Expr { kind: ExprKind::Formatted(parts), .. }]) = (function.as_constant(), positional)
             && Exception::is_class(class)
+            && keywords.is_empty()
         {
             let (template, details) = self.template(parts)?;
             return Ok(Exception { class: class.clone(), template: Some(template), details }.into_value());

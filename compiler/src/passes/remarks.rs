@@ -1,7 +1,7 @@
 //! Collects what the passes have to say about loops, for the user's lines.
 
 use crate::source::{Site, Sites};
-use crate::{Diagnostic, Remark};
+use crate::{Diagnostic, Location, Remark};
 
 #[derive(Default)]
 pub struct Remarks {
@@ -20,18 +20,21 @@ impl Remarks {
 
     /// One remark for each line, in the order of the source.
     pub fn finish(self, sites: &Sites) -> Vec<Remark> {
-        let mut located: Vec<_> =
-            self.notes.into_iter().filter_map(|(site, text)| Some((sites.user_location(site)?, text))).collect();
-        located.sort_by(|(a, _), (b, _)| (&a.filename, a.line, a.column).cmp(&(&b.filename, b.line, b.column)));
-        let merge = |group: &[(crate::Location, String)]| {
+        let locate = |(site, text): (Site, String)| {
+            Some((sites.user_location(site)?, sites.library_location(site).is_some(), text))
+        };
+        let mut located: Vec<_> = self.notes.into_iter().filter_map(locate).collect();
+        located.sort_by(|(a, ..), (b, ..)| (&a.filename, a.line, a.column).cmp(&(&b.filename, b.line, b.column)));
+        let merge = |group: &[(Location, bool, String)]| {
+            // One operation of the library has many loops, and the user wants to know of the one that matters.
+            let is_vectorised = group.iter().any(|(.., text)| text.starts_with("vectorised"));
             let mut texts: Vec<&str> = Vec::new();
-            for (_, text) in group {
-                if !texts.contains(&text.as_str()) {
-                    texts.push(text);
-                }
+            for (_, is_in_library, text) in group {
+                let is_aside = *is_in_library && is_vectorised && text.starts_with("not vectorised");
+                texts.extend((!is_aside && !texts.contains(&text.as_str())).then_some(text.as_str()));
             }
             Remark { location: group[0].0.clone(), text: texts.join("; ") }
         };
-        located.chunk_by(|(a, _), (b, _)| (&a.filename, a.line) == (&b.filename, b.line)).map(merge).collect()
+        located.chunk_by(|(a, ..), (b, ..)| (&a.filename, a.line) == (&b.filename, b.line)).map(merge).collect()
     }
 }

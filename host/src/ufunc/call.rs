@@ -4,7 +4,7 @@ use numpy::PyUntypedArray;
 use pyo3::exceptions::PyValueError;
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple};
+use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyTuple};
 
 use crate::dispatch::Dispatcher;
 
@@ -34,14 +34,17 @@ fn chooses_dtypes(keywords: Option<&Bound<PyDict>>) -> PyResult<bool> {
     Ok(keywords.contains(intern!(keywords.py(), "dtype"))? || keywords.contains(intern!(keywords.py(), "signature"))?)
 }
 
-/// A gufunc's given outputs choose its loop, and a subclass of `ndarray` may have a mask.
+/// A gufunc's given outputs choose its loop. Whatever else has `__array_ufunc__` may be masked, or a DataFrame.
 fn are_plain_inputs(
     arguments: &Bound<PyTuple>,
     keywords: Option<&Bound<PyDict>>,
     count: &Bound<PyAny>,
 ) -> PyResult<bool> {
     let is_plain = |argument: &Bound<PyAny>| {
-        argument.is_exact_instance_of::<PyUntypedArray>() || !argument.is_instance_of::<PyUntypedArray>()
+        argument.is_exact_instance_of::<PyUntypedArray>()
+            || argument.is_instance_of::<PyFloat>()
+            || argument.is_instance_of::<PyInt>()
+            || matches!(argument.hasattr(intern!(argument.py(), "__array_ufunc__")), Ok(false))
     };
     Ok(keywords.is_none() && arguments.len() == count.extract::<usize>()? && arguments.as_slice().iter().all(is_plain))
 }

@@ -94,6 +94,11 @@ impl Value {
 impl Lowering<'_> {
     pub(super) fn call(&mut self, function: &Value, mut arguments: Arguments) -> Flow<Value> {
         match &function.ty {
+            Type::Constant(class) if Exception::is_class(class) && !arguments.keywords.is_empty() => Err(self.error(
+                "call-arguments",
+                "a kernel cannot pass keyword arguments to an exception",
+                "pass them by position",
+            )),
             Type::Constant(class) if Exception::is_class(class) => {
                 Ok(Exception { class: class.clone(), template: None, details: arguments.positional }.into_value())
             }
