@@ -35,7 +35,7 @@ def test_an_error_is_underlined_with_its_hint_and_the_last_output_stays(visitor)
     visitor.wait_for_compilation()
     expect(underline).to_have_count(0)
     expect(visitor.view).not_to_contain_text("Showing the last version")
-    expect(visitor.view).to_contain_text("lines are from line 7")
+    expect(visitor.view).to_contain_text("from line 7")
 
 
 def test_errors_point_at_the_right_characters(visitor):

@@ -9,7 +9,7 @@ import { fromLoader, toLoader } from "./values";
 const TIMING_MILLISECONDS = 150;
 const MAX_CALLS = 200;
 
-async function run({ wasm, arguments: given, memory, fingerprint }: Exported): Promise<Outcome> {
+async function run({ wasm, arguments: given, memory, timeout, fingerprint }: Exported): Promise<Outcome> {
   const began = performance.now();
   const kernel = await load(wasm, { memory });
   const loaded = performance.now();
@@ -22,7 +22,9 @@ async function run({ wasm, arguments: given, memory, fingerprint }: Exported): P
   postMessage("calling");
   const first = callOnCopies();
   let best = first.milliseconds;
-  for (let calls = 1; calls < MAX_CALLS && performance.now() + best < loaded + TIMING_MILLISECONDS; calls++) {
+  // An engine optimises code only for the calls after the first, so a second is made if the limit leaves room.
+  if (best < (timeout * 1000) / 4) best = Math.min(best, callOnCopies().milliseconds);
+  for (let calls = 2; calls < MAX_CALLS && performance.now() + best < loaded + TIMING_MILLISECONDS; calls++) {
     best = Math.min(best, callOnCopies().milliseconds);
   }
   const changed = first.copies.filter(({ value, watched }, at) => watched && !isSame(value, given[at]?.value));

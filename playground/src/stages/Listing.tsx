@@ -152,7 +152,7 @@ export function Listing({ rows, syntax, label, children }: ListingProps) {
         {children}
         <span class="aside count">
           {selected
-            ? `${rows.lines.filter(isSelected).length} of ${rows.lines.length} lines are from ${lines}`
+            ? `${rows.lines.filter(isSelected).length} of ${rows.lines.length} from ${lines}`
             : `${rows.lines.length} lines`}
         </span>
         {runs.length > 1 && (
