@@ -79,6 +79,9 @@ def unwrap(value: Value) -> Value:
 def raises_errors(*values: Value) -> bool:
     """Whether an operation on these raises as Python does: all are Python scalars, and the error model is Python's."""
 
+def follows_numba() -> bool:
+    """Whether the user's function has `dialect="numba"`. The library's own operators keep NumPy's rules."""
+
 def raises_on_overflow() -> bool:
     """Whether the user's function has `overflow="raise"`. The library's own arithmetic wraps all the same."""
 
@@ -289,4 +292,4 @@ def host(name: str, result_type: Type, *arguments: Value) -> Value:
 # store_element(view, value)
 # call_ufunc(ufunc, input_count, arguments, **keywords)             a call with keywords, outputs or lists
 # call_generalized(gufunc, cores, input_count, arguments, **keywords)
-# and the operators of `arithmetic.py` and the loops of `core/`.
+# and the operators of `arithmetic.py`, the loops of `core/` and the entries of `extension/`.

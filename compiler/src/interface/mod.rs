@@ -12,4 +12,4 @@ pub use output::{
     Compiled, ErrorSite, GraphBlock, Inference, Memory, Remark, Routine, Stage, TypedExpression, TypedSpan,
 };
 pub use request::{Dialect, Entry, MemoryModel, Options, Request, Settings, Signature};
-pub use resolver::{Binding, FunctionKind, FunctionSource, InputId, Refusal, Resolver};
+pub use resolver::{Argument, Binding, FunctionKind, FunctionSource, InputId, Refusal, Resolver};

@@ -17,10 +17,39 @@ pub trait Resolver {
     /// there is none. Default expressions in a function's text are never evaluated.
     fn default(&mut self, owner: ObjectId, parameter: &str) -> Result<Option<Binding>, Refusal>;
 
+    /// Whether [`Self::implementation`] is to be asked about calls of this function.
+    fn is_overloaded(&mut self, _function: &Constant) -> bool {
+        false
+    }
+
+    /// What to call in place of an overloaded function; `None` for the function itself.
+    fn implementation(&mut self, _function: &Constant, _arguments: &[Argument]) -> Result<Option<Binding>, Refusal> {
+        Err(Refusal { message: "`overload` is not available here".into(), hint: "write an ordinary function".into() })
+    }
+
+    /// Whether [`Self::added_attribute`] is to be asked about attributes of this name.
+    fn adds_attribute(&mut self, _name: &str) -> bool {
+        false
+    }
+
+    /// A method or property that the user's program has added to values of a type.
+    fn added_attribute(&mut self, _owner: &Type, _name: &str) -> Result<Option<Binding>, Refusal> {
+        Ok(None)
+    }
+
     /// Asked every so often. Once it says so, the compilation ends with a diagnostic of the code `limit`.
     fn should_stop(&mut self) -> bool {
         false
     }
+}
+
+/// An argument of a call, as an overload sees it.
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub keyword: Option<Name>,
+    pub ty: Type,
+    /// The value of a bool or an integer that is known while compiling.
+    pub integer: Option<i128>,
 }
 
 /// Why a kernel cannot use something. The compiler adds the place.

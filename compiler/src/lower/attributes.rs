@@ -81,6 +81,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn find_attribute(&mut self, owner: &Value, name: &str) -> Flow<Option<Value>> {
+        if let Some(value) = self.extension_attribute(owner, name)? {
+            return Ok(Some(value));
+        }
         if let Some(value) = self.built_in_attribute(owner, name)? {
             return Ok(Some(value));
         }
@@ -132,6 +135,9 @@ impl Lowering<'_> {
 
     pub(super) fn set_attribute(&mut self, owner: &Value, name: &str, value: Value) -> Flow<()> {
         let owner = self.present(owner)?;
+        if self.write_field(&owner, name, &value)? {
+            return Ok(());
+        }
         if self.library_member(&owner, "__setattr__").is_some()
             && self.call_special(&owner, "__setattr__", vec![Value::text(name), value])?.is_some()
         {

@@ -112,10 +112,11 @@ impl Lowering<'_> {
             (true, true) => Some(a.promote(b)),
             (false, true) => self.join_scalars((b, b_fit), (a, a_fit)),
             (true, false) if a == Scalar::INT && is_unsigned_word(b) => Some(b),
-            (true, false) if a.kind() <= b.kind() && a_fit.has(b.number) => {
+            (true, false) if a.kind() <= b.kind() && a_fit.has(b.number) && !self.is_numba_dialect() => {
                 self.narrowings += usize::from(!a.number.casts_safely_to(b.number));
                 Some(b)
             }
+            _ if self.is_numba_dialect() => Some(Scalar::numpy(a.number.promote(b.number))),
             // NumPy's float64 for a signed integer and a uint64 would hold neither.
             _ => {
                 Some(Scalar::numpy(a.number.promote(b.number))).filter(|joined| joined.kind() == a.kind().max(b.kind()))

@@ -11,6 +11,7 @@ mod attributes;
 mod calls;
 mod entry;
 mod expressions;
+mod extension;
 mod flow;
 mod frame;
 mod intrinsics;

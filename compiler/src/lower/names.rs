@@ -60,6 +60,7 @@ impl Lowering<'_> {
                 return Ok(Some(Value::library(&format!("numpy.{number}"))));
             }
             let exists = is_module(name) || names::is_built_in(name) || name.starts_with(intrinsics::PRIMITIVES);
+            let exists = exists || self.is_overloaded(&Constant::Library(name.into()));
             return Ok(exists.then(|| Value::library(name)));
         };
         let entry = Value::from(Constant::Library(item.name.clone()));

@@ -63,9 +63,18 @@ pub enum HostClassKind {
         members: Vec<Name>,
         integer: bool,
     },
+    /// A `jitclass`. An instance has the one field [`Self::STATE`], a list whose only item is the tuple of `fields`.
+    /// The class has the attributes `_state_type` and `_field_types`: that tuple's type, and the declared types.
+    Mutable {
+        fields: Vec<Name>,
+    },
     Exception,
     /// Any other class: a kernel can read its attributes but not make an instance.
     Plain,
+}
+
+impl HostClassKind {
+    pub const STATE: &str = "_kernbox_state";
 }
 
 impl fmt::Display for Constant {

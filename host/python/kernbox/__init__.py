@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from kernbox import typed, types
-from kernbox._decorators import guvectorize, jit, njit, prange, vectorize
+from kernbox._decorators import guvectorize, jit, literal_unroll, literally, njit, prange, vectorize
 from kernbox._kernel import FunctionKernel, Kernel
 from kernbox._native import __version__
 from kernbox._threads import get_num_threads, get_thread_id, set_num_threads
@@ -23,6 +23,8 @@ from kernbox.errors import (
 from kernbox.types import *  # noqa: F403
 
 if TYPE_CHECKING:
+    from kernbox import compat, experimental, extending
+    from kernbox._stencils import stencil
     from kernbox.client import connect
     from kernbox.sandbox import Sandbox, writable
 
@@ -39,14 +41,20 @@ __all__ = [
     "TimeLimitExceeded",
     "UfuncKernel",
     "__version__",
+    "compat",
     "connect",
+    "experimental",
+    "extending",
     "get_num_threads",
     "get_thread_id",
     "guvectorize",
     "jit",
+    "literal_unroll",
+    "literally",
     "njit",
     "prange",
     "set_num_threads",
+    "stencil",
     "typed",
     "types",
     "vectorize",
@@ -63,14 +71,22 @@ def load_ipython_extension(shell: Any) -> None:
 
 
 # Imported on first use, since most programs can do without them.
-_LAZY = {"Sandbox": "kernbox.sandbox", "connect": "kernbox.client", "writable": "kernbox.sandbox"}
+_LAZY = {
+    "Sandbox": "kernbox.sandbox",
+    "connect": "kernbox.client",
+    "stencil": "kernbox._stencils",
+    "writable": "kernbox.sandbox",
+}
+_LAZY_MODULES = ("compat", "experimental", "extending")
 
 if not TYPE_CHECKING:
 
     def __getattr__(name):
+        if name in _LAZY_MODULES:
+            return importlib.import_module(f"kernbox.{name}")
         if name not in _LAZY:
             raise AttributeError(f"module 'kernbox' has no attribute {name!r}")
         return globals().setdefault(name, getattr(importlib.import_module(_LAZY[name]), name))
 
     def __dir__():
-        return sorted({*globals(), *_LAZY})
+        return sorted({*globals(), *_LAZY, *_LAZY_MODULES})

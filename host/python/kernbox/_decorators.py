@@ -13,6 +13,7 @@ from kernbox.types import Signature, Type, as_signature
 Function = Callable[..., Any]
 Signatures = str | Signature | Sequence[Any]
 _Kernel = TypeVar("_Kernel", bound=Kernel)
+_Value = TypeVar("_Value")
 
 
 @overload
@@ -78,6 +79,16 @@ def guvectorize(
 def prange(*bounds: int, independent: bool = False) -> range:
     """A `range` whose iterations may run in parallel. `independent=True` promises that they do not collide."""
     return range(*bounds)
+
+
+def literal_unroll(container: _Value) -> _Value:
+    """The tuple itself. Numba needs this around a tuple of mixed types, over which a kernel can always loop."""
+    return container
+
+
+def literally(value: _Value) -> _Value:
+    """The value itself. Numba needs this to keep a constant known, as it stays in the functions that a kernel calls."""
+    return value
 
 
 def _decorate(kind: type[Kernel], first: Any, options: Options) -> Any:

@@ -26,6 +26,9 @@ FORWARDER_FILE = "<kernbox>"
 # Functions that kernbox made from text, with that text.
 _MADE: weakref.WeakKeyDictionary[FunctionType, Source] = weakref.WeakKeyDictionary()
 
+# The options that `register_jitable` gave to plain functions.
+OPTIONS: weakref.WeakKeyDictionary[Any, Options] = weakref.WeakKeyDictionary()
+
 Dimensions = list[list[str]]
 
 
@@ -44,7 +47,7 @@ def describe(function: Any) -> Description:
     if isinstance(function, _native.Dispatcher):
         return cast("Kernel", function)._describe()
     function = as_function(function)
-    return Description(function, compiled_source(function))
+    return Description(function, compiled_source(function), OPTIONS.get(function))
 
 
 def source_of(function: FunctionType) -> Source:

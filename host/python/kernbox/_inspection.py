@@ -42,6 +42,11 @@ class Overload:
         return self._compiled.result
 
     @property
+    def entry_point(self) -> Kernel:
+        """What to call for this signature, as in Numba. It is the kernel, which checks the types as always."""
+        return self.kernel
+
+    @property
     def was_cached(self) -> bool:
         """Whether the machine code was read from the cache that `cache=True` keeps."""
         return self._compiled.was_cached

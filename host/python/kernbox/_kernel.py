@@ -17,6 +17,7 @@ from kernbox.errors import CompileError, KernelWarning
 from kernbox.types import (
     Array,
     Container,
+    Instance,
     Opaque,
     Optional,
     Scalar,
@@ -26,6 +27,7 @@ from kernbox.types import (
     Type,
     as_declared,
     as_signature,
+    bool_,
     none,
     uint64,
 )
@@ -228,6 +230,9 @@ class Kernel(_native.Dispatcher):
             if len(signature.args) != count:
                 message = f"`{self.__name__}` has {count} parameters, but the signature {signature} does not"
                 raise self._refusal(message, "give one type for each parameter")
+            # Libraries for Numba declare kernels that they never call, some with intrinsics that would be refused.
+            if self._options.dialect == "numba":
+                continue
             try:
                 self._infer(self._arguments_for(signature.args))
             except CompileError as error:
@@ -321,6 +326,10 @@ class FunctionKernel(Kernel):
         if not self._declared:
             return None
         costs = [sum(map(_conversion_cost, given, signature.args)) for signature in self._declared]
+        if min(costs) == _REFUSED and self._options.dialect == "numba":
+            # Numba casts any real number to any other if it has to.
+            as_bools = [bool_ if isinstance(ty, Scalar) and ty.dtype.kind in "iuf" else ty for ty in given]
+            costs = [sum(map(_conversion_cost, as_bools, signature.args)) for signature in self._declared]
         if min(costs) == _REFUSED:
             raise self._refuse_types(given, lambda found, wanted: _conversion_cost(found, wanted) < _REFUSED)
         return self._declared[costs.index(min(costs))]
@@ -375,6 +384,9 @@ def _conversion_cost(given: Type, wanted: Type) -> float:
         case Container(types=items), Container(types=declared_items) if type(given) is type(wanted):
             pairs = zip(items, declared_items, strict=True)
             return 0 if all(_holds_items(*pair) for pair in pairs) else _REFUSED
+        case Instance() | Opaque(), Instance() if repr(given) == repr(wanted):
+            # The compiler compares the classes themselves.
+            return 0
         case Text(unicode=unicode), Scalar(dtype=target) if target.kind == ("U" if unicode else "S"):
             return 1
         case _, Optional(type=inner):

@@ -75,6 +75,9 @@ class Loops:
         )
         self.ufunc = _native.new_ufunc(self, definition)
         _BY_UFUNC[id(self.ufunc)] = self
+        # With no output to leave open, `promote` could not answer a call that has exactly a loop's dtypes.
+        for signature in () if kernel.nout else kernel._declared:
+            self.promote([type(dtype) for dtype in kernel._declared_dtypes(signature)], [None] * kernel.nin)
 
     def promote(self, given: Sequence[DTypeClass], fixed: Sequence[DTypeClass]) -> list[DTypeClass]:
         """Add the loop for a call with these DType classes, and return its own. The caller has `fixed` some."""

@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from kernbox import _native, typed, types
+from kernbox import _native, _overloads, typed, types
+from kernbox._unavailable import Unavailable
 from kernbox.errors import CompileError
 
 _FUNCTIONS = (FunctionType, MethodType, functools.partial, _native.Dispatcher)
@@ -26,6 +27,7 @@ _CONSTANTS = (
     np.dtype,
     np.ufunc,
     types.Type,
+    Unavailable,
 )
 _HEAP_TYPE = 1 << 9
 # What to write in place of the parts of Python's library that people try most, by module or by member.
@@ -88,6 +90,8 @@ def _check_array_class(cls: type[np.ndarray[Any, Any]]) -> None:
 
 def describe_class(cls: Any) -> tuple[str, list[str]]:
     """The kind of a user's class, and the names of its fields or members."""
+    if hasattr(cls, "_kernbox_fields"):
+        return "jitclass", list(cls._kernbox_fields)
     if issubclass(cls, enum.Enum):
         return "intenum" if issubclass(cls, int) else "enum", list(cls.__members__)
     if issubclass(cls, BaseException):
@@ -102,7 +106,9 @@ def describe_class(cls: Any) -> tuple[str, list[str]]:
 
 
 def instantiate(cls: Any, values: tuple[Any, ...]) -> object:
-    """The named tuple, dataclass or enum member with these fields."""
+    """The named tuple, dataclass, enum member or instance of a `jitclass` with these fields."""
+    if hasattr(cls, "_kernbox_fields"):
+        return cls._from_state(*values)
     if issubclass(cls, enum.Enum):
         return cls(*values)
     if issubclass(cls, tuple):
@@ -116,6 +122,10 @@ def instantiate(cls: Any, values: tuple[Any, ...]) -> object:
 
 def describe_constant(value: Any) -> tuple[str, str]:
     """The kind of a value that is known while compiling, and its name."""
+    if isinstance(
+        stand_in := vars(value).get("_kernbox_unavailable") if isinstance(value, type) else value, Unavailable
+    ):
+        raise stand_in._refusal()
     if isinstance(value, types.Scalar):
         return ("library", f"numpy.{value.dtype.name}") if value.dtype.kind in "biufc" else ("dtype", "")
     if isinstance(value, types.Type):
@@ -129,7 +139,7 @@ def describe_constant(value: Any) -> tuple[str, str]:
     if isinstance(value, type):
         _check_not_foreign(value)
         return "class", ""
-    if isinstance(value, BuiltinFunctionType | np.ufunc):
+    if isinstance(value, BuiltinFunctionType | np.ufunc) and id(value) not in _overloads.FUNCTIONS:
         message = f"`{value.__name__}` is compiled code from outside NumPy and the standard math modules"
         raise CompileError(message, "write it in Python, or call it outside the kernel and pass the result")
     return "namespace", value.__name__ if isinstance(value, ModuleType) else type(value).__name__
@@ -145,6 +155,8 @@ def library_name(value: Any) -> str | None:
     if isinstance(value, ModuleType):
         # kernbox is read as a namespace, since many of its members are NumPy's types by another name.
         return value.__name__ if value.__name__ in _native.LIBRARY_MODULES and value.__name__ != "kernbox" else None
+    if isinstance(value, FunctionType) and "_kernbox_entry" in vars(value):
+        return str(vars(value)["_kernbox_entry"])
     if value is typed.List or value is typed.Dict:
         return f"kernbox.typed.{value.__name__}"
     if isinstance(value, type) and value.__module__ == "numpy" and issubclass(value, np.integer):

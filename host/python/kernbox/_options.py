@@ -49,6 +49,9 @@ class Options:
         self.parallel = self._choice("target") == "parallel" or bool(given.get("parallel", False))
         self.cache = bool(given.get("cache", False))
         self.dialect = self._choice("dialect")
+        if self.dialect == "numba" and (self.parallel or decorator.endswith("vectorize")):
+            # Numba's ufuncs and parallel loops do not raise on division by zero.
+            self.given.setdefault("error_model", "numpy")
         self.error_model = self._choice("error_model")
         self.overflow = self._choice("overflow")
         self.locals = {name: _declared_type(ty) for name, ty in dict(given.get("locals") or {}).items()}

@@ -64,7 +64,7 @@ class BroadcastKernel(Kernel):
     @functools.cached_property
     def nout(self) -> int:
         outputs = self._count_outputs()
-        if not 0 < outputs <= _MAX_OPERANDS:
+        if outputs > _MAX_OPERANDS or not (outputs or self.signature):
             message = f"`{self.__name__}` would be a ufunc with {outputs} outputs"
             raise self._refusal(message, f"a ufunc has from 1 to {_MAX_OPERANDS}; or use `njit`")
         return outputs
@@ -295,7 +295,9 @@ class GufuncKernel(BroadcastKernel):
         layout = "".join(options.given["signature"].split())
         dimension = r"(?:[A-Za-z_]\w*|[1-9]\d*)\??"
         operand = rf"\((?:{dimension}(?:,{dimension})*)?\)"
-        if not re.fullmatch(rf"{operand}(?:,{operand})*->{operand}(?:,{operand})*", layout, re.ASCII):
+        operands = rf"{operand}(?:,{operand})*"
+        # A function with no outputs changes its inputs, and its signatures let inference tell which.
+        if not re.fullmatch(rf"{operands}(?:->{operands}){'?' if declared else ''}", layout, re.ASCII):
             raise ValueError(f"{layout!r} is not a layout; write inputs and outputs as in '(m,n),(n),()->(m)'")
         self = cls._create(original, _functions.with_named_parameters(original), declared, options, generalized=True)
         self.signature = layout
@@ -307,7 +309,7 @@ class GufuncKernel(BroadcastKernel):
             raise self._refusal(message, "give the function one parameter for each input and each output")
         # As in Numba, a scalar input may be declared as an array, and is then read as `value[0]`.
         arrays = [index for index, ty in enumerate(declared[0].args if declared else ()) if isinstance(ty, Array)]
-        changed = [*self._writable(), *range(inputs, self.nargs)]
+        changed = [*self._named_writable(), *range(inputs, self.nargs)]
         self._boxed = [index for index, core in enumerate(self._core) if not core and index in arrays + changed]
         return self
 
@@ -406,6 +408,15 @@ class GufuncKernel(BroadcastKernel):
         return len(self._core[operand]) + (operand in self._boxed)
 
     def _writable(self) -> list[int]:
+        return self._named_writable() or ([] if self.nout else self._stored_inputs)
+
+    @functools.cached_property
+    def _stored_inputs(self) -> list[int]:
+        dtypes = self._declared_dtypes(self._declared[0])
+        operands = [Array(Scalar(dtype), 1 + self._rank(index), "R") for index, dtype in enumerate(dtypes)]
+        return [index for index, stored in enumerate(self._infer(operands).stored) if stored is not None]
+
+    def _named_writable(self) -> list[int]:
         given = self._options.given.get("writable_args", ())
         names = self._parameters() if given else []
         for item in given:

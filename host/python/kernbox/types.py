@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +15,9 @@ __all__ = [
     "intp", "none", "optional", "typeof", "u1", "u2", "u4", "u8", "uint", "uint8", "uint16", "uint32", "uint64",
     "uintc", "uintp", "void",
 ]  # fmt: skip
+
+# The classes that type objects have named, by id. The compiler may know one by its type alone.
+DECLARED_CLASSES: dict[int, type] = {}
 
 
 class Type:
@@ -58,6 +61,22 @@ class Scalar(Type):
         layout = "C" if not axes or axes[-1].step else "F" if axes[0].step else "A"
         return Array(self, len(axes), layout)
 
+    @property
+    def bitwidth(self) -> int:
+        return 8 * self.dtype.itemsize
+
+    @property
+    def signed(self) -> bool:
+        return self.dtype.kind == "i"
+
+    @property
+    def minval(self) -> int:
+        return np.iinfo(self.dtype).min
+
+    @property
+    def maxval(self) -> int:
+        return np.iinfo(self.dtype).max
+
     def __repr__(self) -> str:
         if self.python:
             return type(self.dtype.type().item()).__name__
@@ -67,13 +86,21 @@ class Scalar(Type):
 class Array(Type):
     """An array. `layout` is "C", "F", "R" (only the last axis is contiguous) or "A" (any)."""
 
-    def __init__(self, dtype: Scalar, ndim: int, layout: str, readonly: bool = False) -> None:
+    def __init__(self, dtype: Scalar, ndim: int, layout: str, readonly: bool = False, aligned: bool = True) -> None:
         if not isinstance(dtype, Scalar) or ndim < 0 or layout not in ("C", "F", "R", "A"):
             raise TypeError("an array type takes an element type, a rank and a layout, as in `Array(float64, 2, 'C')`")
         self.dtype = Scalar(dtype.dtype)
         self.ndim = ndim
         self.layout = "C" if ndim == 0 or (ndim == 1 and layout != "A") else layout
         self.readonly = readonly
+
+    @property
+    def mutable(self) -> bool:
+        return not self.readonly
+
+    def copy(self, **changes: Any) -> Array:
+        """The type with another `dtype`, `ndim`, `layout` or `readonly`."""
+        return Array(**vars(self) | changes)
 
     def __repr__(self) -> str:
         contiguous = {"C": self.ndim - 1, "R": self.ndim - 1, "F": 0}.get(self.layout)
@@ -85,6 +112,26 @@ class Array(Type):
 class Tuple(Type):
     def __init__(self, types: Iterable[Type]) -> None:
         self.types = tuple(map(as_type, types))
+
+    def __len__(self) -> int:
+        return len(self.types)
+
+    def __iter__(self) -> Iterator[Type]:
+        return iter(self.types)
+
+    def __getitem__(self, position: int) -> Type:
+        return self.types[position]
+
+    @property
+    def count(self) -> int:
+        return len(self.types)
+
+    @property
+    def dtype(self) -> Type:
+        """The one type of all items."""
+        if len(set(self.types)) != 1:
+            raise AttributeError(f"the items of {self} do not have one type")
+        return self.types[0]
 
     def __repr__(self) -> str:
         return f"tuple[{', '.join(map(repr, self.types))}]"
@@ -126,8 +173,10 @@ class Container(Type):
 class ListType(Container):
     _class_name = "list"
 
-    def __init__(self, item_type: Type) -> None:
+    def __init__(self, item_type: Type, reflected: bool = False) -> None:
         super().__init__(item_type)
+
+    item_type = dtype = property(lambda self: self.types[0])
 
 
 class DictType(Container):
@@ -135,6 +184,9 @@ class DictType(Container):
 
     def __init__(self, key_type: Type, value_type: Type) -> None:
         super().__init__(key_type, value_type)
+
+    key_type = property(lambda self: self.types[0])
+    value_type = property(lambda self: self.types[1])
 
 
 class Set(Container):
@@ -159,6 +211,40 @@ class Opaque(Type):
         return self.description
 
 
+class Instance(Type):
+    """A named tuple, a dataclass or an instance of a `jitclass`, with the names and types of what it holds."""
+
+    def __init__(self, instance_class: type, fields: Iterable[tuple[str, Type]]) -> None:
+        held = dict(fields)
+        self.instance_class, self.fields, self.types = instance_class, tuple(held), tuple(held.values())
+
+    def _declare(self) -> type:
+        return DECLARED_CLASSES.setdefault(id(self.instance_class), self.instance_class)
+
+    def __repr__(self) -> str:
+        return self.instance_class.__name__
+
+
+class Literal(Type):
+    """A value that is known while compiling, as an overload sees it."""
+
+    def __init__(self, value: Any) -> None:
+        self.literal_value = value
+
+    def _key(self) -> tuple[object, ...]:
+        return Literal, type(self.literal_value), self.literal_value
+
+    @property
+    def dtype(self) -> Scalar:
+        """The type of the elements that a dtype or a scalar class stands for."""
+        return from_dtype(self.literal_value)
+
+    instance_type = dtype
+
+    def __repr__(self) -> str:
+        return f"Literal[{self.literal_value!r}]"
+
+
 class Signature:
     """The types of a kernel's arguments, and of its result unless that is left to inference."""
 
@@ -177,24 +263,40 @@ class Signature:
         return f"{result}({', '.join(map(repr, self.args))})"
 
 
-def UniTuple(dtype: Type, count: int) -> Tuple:
-    return Tuple([dtype] * count)
+class Family(type):
+    """A class of types for `isinstance`, as overloads use them. Calling one makes a member, if it has a `make`."""
+
+    holds: Callable[[Type], bool]
+    make: Callable[..., Type] | None
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, Type) and (cls.holds(value) or cls.holds(unliteral(value)))
+
+    def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
+        if cls.make is None:
+            raise TypeError(f"`{cls.__name__}` is for `isinstance`; it makes no type")
+        return cls.make(*arguments, **keywords)
 
 
-def NPDatetime(unit: str) -> Scalar:
-    return Scalar(f"M8[{unit}]")
+def _family(name: str, holds: Callable[[Type], bool], make: Callable[..., Type] | None = None) -> Any:
+    return Family(name, (), {"holds": holds, "make": make})
 
 
-def NPTimedelta(unit: str) -> Scalar:
-    return Scalar(f"m8[{unit}]")
+def _scalars(name: str, kinds: str, make: Callable[..., Type] | None = None) -> Any:
+    return _family(name, lambda ty: isinstance(ty, Scalar) and ty.dtype.kind in kinds, make)
 
 
-def CharSeq(count: int) -> Scalar:
-    return Scalar(f"S{count}")
+def _literals(name: str, holds: Callable[[object], bool]) -> Any:
+    return _family(name, lambda ty: isinstance(ty, Literal) and holds(ty.literal_value), Literal)
 
 
-def UnicodeCharSeq(count: int) -> Scalar:
-    return Scalar(f"U{count}")
+def unliteral(ty: Type) -> Type:
+    """The type that a known number or text would have if it were not known."""
+    return (
+        typeof(ty.literal_value)
+        if isinstance(ty, Literal) and type(ty.literal_value) in (bool, int, str, bytes)
+        else ty
+    )
 
 
 def from_dtype(dtype: Any) -> Scalar:
@@ -206,6 +308,8 @@ def from_dtype(dtype: Any) -> Scalar:
 
 def typeof(value: object) -> Type:
     """The type that declares this value in a signature. A Python number gives NumPy's type of the same width."""
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return Instance(type(value), zip(value._fields, map(_native.type_of, value), strict=True))
     return as_declared(_native.type_of(value))
 
 
@@ -213,6 +317,8 @@ def as_declared(ty: Type) -> Type:
     """The type without the distinction between Python's scalars and NumPy's."""
     if isinstance(ty, Tuple):
         return Tuple(map(as_declared, ty.types))
+    if isinstance(ty, Optional):
+        return Optional(as_declared(ty.type))
     return Scalar(ty.dtype) if isinstance(ty, Scalar) else ty
 
 
@@ -220,6 +326,8 @@ def as_item(ty: Type) -> Type:
     """The type that a container of this declared type holds. Numbers as wide as Python's own are Python's."""
     if isinstance(ty, Tuple):
         return Tuple(map(as_item, ty.types))
+    if isinstance(ty, Optional):
+        return Optional(as_item(ty.type))
     return Scalar(ty.dtype, python=True) if ty in (bool_, int64, float64, complex128) and isinstance(ty, Scalar) else ty
 
 
@@ -268,3 +376,37 @@ optional = Optional
 List = ListType
 unicode_type = string = Text(unicode=True)
 bytes_type = Text(unicode=False)
+
+Boolean = _scalars("Boolean", "b")
+Integer = _scalars("Integer", "iu")
+Float = _scalars("Float", "f")
+Complex = _scalars("Complex", "c")
+Number = _scalars("Number", "iufc")
+Record = _scalars("Record", "V")
+NPDatetime = _scalars("NPDatetime", "M", lambda unit: Scalar(f"M8[{unit}]"))
+NPTimedelta = _scalars("NPTimedelta", "m", lambda unit: Scalar(f"m8[{unit}]"))
+CharSeq = _scalars("CharSeq", "S", lambda count: Scalar(f"S{count}"))
+UnicodeCharSeq = _scalars("UnicodeCharSeq", "U", lambda count: Scalar(f"U{count}"))
+UnicodeType = _family("UnicodeType", lambda ty: ty == unicode_type)
+UniTuple = _family(
+    "UniTuple", lambda ty: isinstance(ty, Tuple) and len(set(ty)) == 1, lambda dtype, count: Tuple([dtype] * count)
+)
+NamedTuple = _family(
+    "NamedTuple",
+    lambda ty: isinstance(ty, Instance) and issubclass(ty.instance_class, tuple),
+    lambda types, cls: Instance(cls, zip(cls._fields, types, strict=True)),
+)
+BaseTuple = _family("BaseTuple", lambda ty: isinstance(ty, (Tuple, NamedTuple)))
+Sequence = _family("Sequence", lambda ty: isinstance(ty, (ListType, UniTuple)))
+BooleanLiteral = _literals("BooleanLiteral", lambda value: type(value) is bool)
+IntegerLiteral = _literals("IntegerLiteral", lambda value: type(value) is int)
+StringLiteral = _literals("StringLiteral", lambda value: type(value) is str)
+DType = _literals("DType", lambda value: isinstance(value, np.dtype))
+NumberClass = _literals("NumberClass", lambda value: isinstance(value, type) and issubclass(value, np.generic))
+# An argument that is left out has the type of its default, so nothing is ever of this class.
+Omitted = _family("Omitted", lambda ty: False, typeof)
+
+# Numba's signatures may name these. Their kernels are refused.
+voidptr = Opaque("voidptr (a raw pointer)")
+pyobject = Opaque("pyobject (which needs object mode)")
+CPointer = _family("CPointer", lambda ty: False, lambda target: Opaque(f"CPointer({target}) (a raw pointer)"))

@@ -5,9 +5,10 @@
 
 mod captures;
 mod functions;
+mod overloads;
 
-use kernbox_compiler::types::{Class, HostClassKind, ObjectId, Scalar};
-use kernbox_compiler::{Binding, FunctionSource, InputId, Refusal, Resolver};
+use kernbox_compiler::types::{Class, Constant, HostClassKind, ObjectId, Scalar, Type};
+use kernbox_compiler::{Argument, Binding, FunctionSource, InputId, Refusal, Resolver};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
@@ -248,5 +249,21 @@ impl Resolver for LiveResolver<'_, '_> {
 
     fn default(&mut self, owner: ObjectId, parameter: &str) -> Result<Option<Binding>, Refusal> {
         self.answer(Question::Default, owner, parameter)
+    }
+
+    fn is_overloaded(&mut self, function: &Constant) -> bool {
+        self.find_overloads(function).is_ok_and(|overloads| overloads.is_some())
+    }
+
+    fn implementation(&mut self, function: &Constant, arguments: &[Argument]) -> Result<Option<Binding>, Refusal> {
+        self.find_implementation(function, arguments).map_err(|error| self.refusal(error))
+    }
+
+    fn adds_attribute(&mut self, name: &str) -> bool {
+        self.knows_attribute(name).unwrap_or(false)
+    }
+
+    fn added_attribute(&mut self, owner: &Type, name: &str) -> Result<Option<Binding>, Refusal> {
+        self.find_added_attribute(owner, name).map_err(|error| self.refusal(error))
     }
 }

@@ -82,6 +82,7 @@ fn categorize(class: &Bound<PyType>) -> PyResult<Category> {
             let host = host_class(class)?;
             let names = match &host.kind {
                 HostClassKind::NamedTuple { fields } | HostClassKind::Dataclass { fields } => fields.clone(),
+                HostClassKind::Mutable { .. } => vec![HostClassKind::STATE.into()],
                 _ => vec!["value".into()],
             };
             let fields = names.into_iter().map(|name| (name.clone(), PyString::intern(py, &name).unbind()));
@@ -101,6 +102,7 @@ pub fn host_class(class: &Bound<PyType>) -> PyResult<Arc<HostClass>> {
         "namedtuple" => HostClassKind::NamedTuple { fields: names },
         "dataclass" => HostClassKind::Dataclass { fields: names },
         "enum" | "intenum" => HostClassKind::Enum { members: names, integer: kind == "intenum" },
+        "jitclass" => HostClassKind::Mutable { fields: names },
         "exception" => HostClassKind::Exception,
         _ => HostClassKind::Plain,
     };

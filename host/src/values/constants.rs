@@ -20,6 +20,11 @@ pub fn id_of<T>(object: &Bound<T>) -> ObjectId {
     ObjectId(object.as_ptr().addr() as u64)
 }
 
+/// A class that a type object has named. It may reach a kernel by that type alone, so it is kept for good.
+pub fn declared_class(py: Python<'_>, id: ObjectId) -> PyResult<Bound<'_, PyAny>> {
+    imported!(py, "kernbox.types", "DECLARED_CLASSES")?.get_item(id.0)
+}
+
 #[derive(Default)]
 pub struct Objects(FxHashMap<ObjectId, Py<PyAny>>);
 
@@ -33,8 +38,10 @@ impl Objects {
     }
 
     pub fn get<'py>(&self, py: Python<'py>, id: ObjectId) -> PyResult<Bound<'py, PyAny>> {
-        let object = self.0.get(&id).ok_or_else(|| runtime_fault(py, "an object is unknown"))?;
-        Ok(object.bind(py).clone())
+        match self.0.get(&id) {
+            Some(object) => Ok(object.bind(py).clone()),
+            None => declared_class(py, id).map_err(|_| runtime_fault(py, "an object is unknown")),
+        }
     }
 
     pub fn all<'py>(&self, py: Python<'py>) -> Vec<Bound<'py, PyAny>> {

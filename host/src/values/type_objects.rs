@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use kernbox_compiler::Signature;
-use kernbox_compiler::types::{ArrayType, Class, Constant, DType, Layout, Scalar, Type};
+use kernbox_compiler::types::{ArrayType, Class, Constant, DType, Layout, ObjectType, Scalar, Type};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
+use super::classes::host_class;
+use super::constants::declared_class;
 use super::elements::{element_dtype, element_type};
 use super::library_objects::{Container, Text, item_types};
 use super::{descriptor_of, dtype_of};
@@ -34,6 +36,13 @@ pub fn from_type<'py>(py: Python<'py>, ty: &Type) -> PyResult<Bound<'py, PyAny>>
         Type::Tuple(items) => imported!(py, "kernbox.types", "Tuple")?.call1((from_types(py, items)?,)),
         Type::Optional(inner) => imported!(py, "kernbox.types", "Optional")?.call1((from_type(py, inner)?,)),
         Type::Object(object) if let Some(dtype) = element_dtype(object) => scalar(dtype, false),
+        Type::Object(object)
+            if let Class::Host(class) = &object.class
+                && let Ok(class) = declared_class(py, class.id) =>
+        {
+            let fields = object.fields.iter().map(|(name, ty)| Ok((&**name, from_type(py, ty)?)));
+            imported!(py, "kernbox.types", "Instance")?.call1((class, fields.collect::<PyResult<Vec<_>>>()?))
+        }
         _ if ty == Text::Str.ty() => imported!(py, "kernbox.types", "unicode_type").cloned(),
         _ if ty == Text::Bytes.ty() => imported!(py, "kernbox.types", "bytes_type").cloned(),
         Type::Object(object)
@@ -76,6 +85,12 @@ pub fn to_type(object: &Bound<PyAny>) -> PyResult<Type> {
             Type::Array(ArrayType { dtype: element(&object.getattr("dtype")?)?, rank, layout, writable })
         }
         "Tuple" => Type::Tuple(to_types(&object.getattr("types")?)?.into()),
+        "Instance" => {
+            let class = Class::Host(host_class(object.call_method0("_declare")?.cast()?)?);
+            let names = object.getattr("fields")?.extract::<Vec<String>>()?.into_iter().map(Into::into);
+            let fields = names.zip(to_types(&object.getattr("types")?)?).collect();
+            Type::Object(Arc::new(ObjectType { class, fields }))
+        }
         "Optional" => Type::Optional(Arc::new(to_type(&object.getattr("type")?)?)),
         "Text" => if object.getattr("unicode")?.is_truthy()? { Text::Str } else { Text::Bytes }.ty().clone(),
         name if let Some((container, _)) = CONTAINERS.iter().find(|(_, known)| *known == name) => {

@@ -39,10 +39,11 @@ impl Lowering<'_> {
                 arguments.positional.splice(..0, [Value::text(&class.name), self.enum_members(class)?]);
                 self.call_hook_with("enum_member", arguments)
             }
+            HostClassKind::Mutable { .. } => self.construct_mutable(class, arguments),
             HostClassKind::Exception | HostClassKind::Plain => Err(self.error(
                 "unsupported",
                 format!("a kernel cannot make an instance of `{}`", class.name),
-                "use a named tuple or a dataclass, or make it outside the kernel",
+                "use a named tuple, a dataclass or a `jitclass`, or make it outside the kernel",
             )),
         }
     }

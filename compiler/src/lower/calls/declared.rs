@@ -46,7 +46,9 @@ impl Lowering<'_> {
                 .chain(parts(&actual).into_iter().skip(signature.arguments.len()).map(|(_, ty)| ty.clone()));
             Some((distance(&actual, &Type::Tuple(declared.collect()))?, signature))
         });
-        let Some((_, signature)) = scored.min_by_key(|(distance, _)| *distance) else {
+        // Numba casts a float to an integer if it has to.
+        let only = signatures.first().filter(|_| signatures.len() == 1 && self.is_numba_dialect());
+        let Some(signature) = scored.min_by_key(|(distance, _)| *distance).map(|(_, nearest)| nearest).or(only) else {
             let listed =
                 |types: &[Type]| format!("({})", types.iter().map(Type::to_string).collect::<Vec<_>>().join(", "));
             let given: Vec<_> = arguments.into_iter().map(|argument| argument.ty).collect();

@@ -93,6 +93,9 @@ impl Value {
 
 impl Lowering<'_> {
     pub(super) fn call(&mut self, function: &Value, mut arguments: Arguments) -> Flow<Value> {
+        if let Some(result) = self.call_extension(function, &arguments)? {
+            return Ok(result);
+        }
         match &function.ty {
             Type::Constant(class) if Exception::is_class(class) && !arguments.keywords.is_empty() => Err(self.error(
                 "call-arguments",
@@ -164,7 +167,7 @@ impl Lowering<'_> {
             let message = format!("a kernel cannot do this with {}", types.join(" and "));
             return Err(self.error("unsupported", message, "do it outside the kernel and pass the result in"));
         }
-        self.call_function(&Value::library(&hook), arguments)
+        self.call(&Value::library(&hook), arguments)
     }
 
     pub(super) fn is_ufunc(&self, constant: &Constant) -> bool {

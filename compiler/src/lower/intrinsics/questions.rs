@@ -34,6 +34,7 @@ impl Lowering<'_> {
                 Layout::Any => "any",
             }),
             ("is_parallel", []) => self.bool(self.frame().options.parallel),
+            ("follows_numba", []) => self.bool(self.frame().options.dialect == crate::Dialect::Numba),
             ("raises_on_overflow", []) => self.bool(self.frame().options.raise_on_overflow),
             ("static_range", bounds) => {
                 let known = bounds

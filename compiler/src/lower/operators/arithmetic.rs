@@ -45,7 +45,7 @@ impl Lowering<'_> {
         let is_shift = matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight);
         let mut common = a.promote(b);
         if self.is_numba_dialect() && !common.python {
-            common = Scalar::numpy(numba_promotion(a, b, is_bitwise, is_shift));
+            common = Scalar::numpy(numba_promotion(op, a, b));
         }
         // A float64 is a Python float too, which Python's complex takes before NumPy is asked.
         if a == Scalar::COMPLEX && b.number == Number::Float64 {
@@ -156,8 +156,11 @@ impl Lowering<'_> {
 }
 
 /// Numba gives literals their full width and computes with integers of 64 bits.
-fn numba_promotion(a: Scalar, b: Scalar, is_bitwise: bool, is_shift: bool) -> Number {
+fn numba_promotion(op: BinaryOp, a: Scalar, b: Scalar) -> Number {
+    let is_bitwise = matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor);
+    let is_shift = matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight);
     match a.kind().max(b.kind()) {
+        Kind::Float if op == BinaryOp::Power && b.kind() <= Kind::Integer => a.number,
         Kind::Bool if is_bitwise => Number::Bool,
         Kind::Bool | Kind::Integer if a.number.is_unsigned() && (is_shift || b.number.is_unsigned()) => Number::UInt64,
         Kind::Bool | Kind::Integer => Number::Int64,

@@ -150,6 +150,7 @@ impl Lowering<'_> {
         if common == Scalar::COMPLEX && !matches!(op, CompareOp::Equal | CompareOp::NotEqual) {
             return Err(self.bad_operands(op.spelling().0, &[left, right]));
         }
+        let common = self.comparison_type([left, right], common);
         let (x, y) = (self.adapt(left, common)?, self.adapt(right, common)?);
         let mut holds = self.values.binary(primitive_op, x.words[0], y.words[0]);
         let are_level = self.values.equal(x.words[0], y.words[0]);

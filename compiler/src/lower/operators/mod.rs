@@ -88,6 +88,9 @@ impl Lowering<'_> {
 
     pub(super) fn unary(&mut self, op: UnaryOp, operand: &Value) -> Flow<Value> {
         let operand = self.operand(operand)?;
+        if self.is_numba_dialect() && (operand.as_scalar().is_some() || operand.is_array()) {
+            return self.numba_unary(op, operand);
+        }
         if operand.is_number() {
             return self.unary_number(op, &operand);
         }
@@ -128,6 +131,9 @@ impl Lowering<'_> {
         }
         if left.is_number() && right.is_number() {
             return self.binary_numbers(op, &left, &right);
+        }
+        if self.is_numba_dialect() && (left.is_array() || right.is_array()) {
+            return self.numba_array_operator(op, left, right);
         }
         if left.is_array() || right.is_array() {
             return self

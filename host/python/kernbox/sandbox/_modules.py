@@ -67,7 +67,8 @@ def _own_modules() -> dict[str, Namespace]:
         members = {name: value for name, value in type_names().items() if name in types.__all__}
         members |= {name: Decorator(name, (), options) for name in ("vectorize", "guvectorize")}
         members |= {name: getattr(_threads, name) for name in ("get_num_threads", "get_thread_id", "set_num_threads")}
-        members |= {"jit": jit, "njit": jit, "prange": _decorators.prange, **submodules}
+        members |= {name: getattr(_decorators, name) for name in ("literal_unroll", "literally", "prange")}
+        members |= {"jit": jit, "njit": jit, **submodules}
         modules |= {each.name: each for each in (Namespace(package, members), *submodules.values())}
     return modules
 

@@ -1,0 +1,1 @@
+"""What code written for Numba needs: its dialect, stencils and the state of a `jitclass`."""

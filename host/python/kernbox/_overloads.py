@@ -1,0 +1,117 @@
+"""What `extending` has registered, and the choice of an implementation for a call. The native resolver asks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from types import FunctionType
+from typing import Any
+
+from kernbox import _functions, _native, types
+from kernbox.errors import CompileError
+from kernbox.types import Type
+
+# A call's argument: its keyword, its type, and its value if it is a known bool or integer.
+Argument = tuple[str | None, Type, int | None]
+
+
+class Chooser:
+    """A user's function that takes types and returns an implementation, or None."""
+
+    def __init__(self, function: Callable[..., Any], options: Mapping[str, Any], prefer_literal: bool) -> None:
+        self.function, self.options, self.prefer_literal = function, options, prefer_literal
+        # One implementation for one set of types, or the compiler could not recognise recursion.
+        self._answers: dict[object, Any] = {}
+
+    def choose(self, keywords: Sequence[str | None], given: Sequence[Type]) -> Any:
+        key = tuple(keywords), tuple(given)
+        if key not in self._answers:
+            positional = [ty for keyword, ty in zip(keywords, given) if keyword is None]
+            named = {keyword: ty for keyword, ty in zip(keywords, given) if keyword is not None}
+            try:
+                _functions.signature_of(self.function).bind(*positional, **named)
+            except TypeError as error:
+                raise CompileError(str(error)) from None
+            self._answers[key] = self._prepared(self.function(*positional, **named))
+        return self._answers[key]
+
+    def _prepared(self, implementation: object) -> object:
+        from kernbox._decorators import jit
+
+        if implementation is None or isinstance(implementation, _native.Dispatcher):
+            return implementation
+        if not isinstance(implementation, FunctionType):
+            raise CompileError(f"it returned {implementation!r}, which is neither a function nor None")
+        return jit(**self.options)(implementation) if self.options else implementation
+
+
+class Overloads:
+    """The choosers of one function, method or attribute. If none answers, `fallback` does or the call is refused."""
+
+    def __init__(self, target: object, name: str, fallback: Callable[[], object] | None = None) -> None:
+        # Keeping the target keeps its id.
+        self.target, self.name, self.fallback = target, name, fallback
+        # Replaced and never changed, so that compiled code notices.
+        self.choosers: tuple[Chooser, ...] = ()
+
+    def choose(self, arguments: Sequence[Argument]) -> object:
+        keywords = [keyword for keyword, _, _ in arguments]
+        plain = [_as_seen(ty) for _, ty, _ in arguments]
+        literal = [_as_literal(ty, integer) for _, ty, integer in arguments]
+        reasons: list[str] = []
+        for chooser in self.choosers:
+            for given in (
+                [plain] if plain == literal else [literal, plain] if chooser.prefer_literal else [plain, literal]
+            ):
+                try:
+                    if (implementation := chooser.choose(keywords, given)) is not None:
+                        return implementation
+                except Exception as error:
+                    # A chooser that is written for literals may fail in any way without them.
+                    said = error.message if isinstance(error, CompileError) else f"{type(error).__name__}: {error}"
+                    reasons.append(f"`{chooser.function.__name__}` said: {said}")
+        if self.fallback:
+            return self.fallback()
+        message = f"no overload of `{self.name}` takes ({', '.join(map(repr, plain))})"
+        raise CompileError("; ".join([message, *dict.fromkeys(reasons)]), "convert the arguments, or add an overload")
+
+
+class Member:
+    """A method or attribute of the values of some types. The compiler calls it as it would an overloaded function."""
+
+    def __init__(self, owners: object, name: str, is_attribute: bool) -> None:
+        self.owners, self.is_attribute = owners, is_attribute
+        self.overloads = FUNCTIONS[id(self)] = Overloads(self, name)
+
+    def belongs_to(self, ty: Type) -> bool:
+        if self.owners is types.Instance and hasattr(getattr(ty, "instance_class", None), self.overloads.name):
+            # An overloaded operator never hides what a class defines for itself.
+            return False
+        return isinstance(ty, self.owners) if isinstance(self.owners, type) else ty == self.owners
+
+
+# By the qualified name of an entry of the library, and otherwise by id.
+FUNCTIONS: dict[str | int, Overloads] = {}
+MEMBERS: dict[str, list[Member]] = {}
+
+
+def find_member(owner: Type, name: str) -> tuple[bool, Member] | None:
+    owner = _as_seen(owner)
+    return next(((member.is_attribute, member) for member in MEMBERS[name] if member.belongs_to(owner)), None)
+
+
+def _as_seen(ty: Type) -> Type:
+    """The type without the distinctions that Numba lacks."""
+    match ty:
+        case types.Array(layout="R"):
+            return ty.copy(layout="A")
+        case types.Tuple():
+            return types.Tuple(map(_as_seen, ty.types))
+        case types.Instance():
+            return types.Instance(ty.instance_class, zip(ty.fields, map(_as_seen, ty.types)))
+    return types.as_declared(types.unliteral(ty))
+
+
+def _as_literal(ty: Type, integer: int | None) -> Type:
+    if integer is not None and isinstance(ty, types.Scalar) and ty.python:
+        return types.Literal(bool(integer) if ty.dtype.kind == "b" else integer)
+    return ty if isinstance(ty, types.Literal) else _as_seen(ty)

@@ -1,0 +1,128 @@
+"""`stencil`: a function of an element's neighbours, applied at every position of an array."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import operator
+from types import FunctionType
+from typing import Any, Self
+
+from kernbox import _functions
+from kernbox._decorators import _decorator
+from kernbox._kernel import FunctionKernel, Types
+from kernbox._options import Options
+from kernbox.errors import CompileError
+from kernbox.types import Signature, none
+
+Neighborhood = tuple[tuple[int, int], ...]
+
+
+def stencil(func_or_mode: Any = "constant", **options: Any) -> Any:
+    """Make a function of whole arrays from one whose indices are offsets from an element: `a[-1] + a[1]`.
+
+    The result has the first argument's shape, and goes into the keyword `out` if that is given. It has the options of
+    `jit`, and:
+        cval: The result at the border, where neighbours are missing. It is 0, or what `out` held.
+        neighborhood: The least and greatest offset on each axis. It is needed unless all offsets are constants.
+        standard_indexing: The names of the arrays whose indices are not offsets.
+    """
+    if isinstance(func_or_mode, str) and func_or_mode != "constant":
+        raise ValueError(f"the only mode of a stencil is 'constant', not {func_or_mode!r}; pad the array with `np.pad`")
+
+    def decorate(function: Any) -> StencilKernel:
+        checked = Options("stencil", options, ["cval", "neighborhood", "standard_indexing"])
+        return _decorator(StencilKernel, None, checked)(function)
+
+    return decorate if isinstance(func_or_mode, str) else decorate(func_or_mode)
+
+
+# Inside a kernel, where it makes no decorator, it is the library's.
+vars(stencil)["_kernbox_entry"] = "kernbox.stencil"
+
+
+class StencilKernel(FunctionKernel):
+    """A function compiled by `stencil`."""
+
+    neighborhood: Neighborhood
+
+    def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
+        from kernbox.source import Source
+
+        inner = _functions.as_function(original)
+        names = _functions.parameter_names(inner)
+        standard = options.given.get("standard_indexing", ())
+        standard = (standard,) if isinstance(standard, str) else standard
+        if unknown := [name for name in standard if name not in names[1:]]:
+            raise ValueError(f"`standard_indexing` can name {names[1:]}, and not {unknown}")
+        if not names or "out" in names:
+            raise TypeError(
+                f"the stencil `{inner.__name__}` needs an array as its first parameter, and none named `out`"
+            )
+        neighborhood = options.given.get("neighborhood") or _find_neighborhood(inner, set(names) - set(standard))
+        # A pickle then has it too, before the globals from which it was found.
+        neighborhood = options.given["neighborhood"] = _checked(neighborhood)
+
+        listed, positions = ", ".join(names), tuple(map(names.index, standard))
+        settings = f"neighborhood={neighborhood}, cval=_kernbox_cval, standard_indexing={positions}"
+        text = f"lambda {listed}, *, out=None: _kernbox_stencil(_kernbox_target, {settings})({listed}, out=out)"
+        function = _functions.from_source(Source(inner.__name__, _functions.FORWARDER_FILE, 1, text))
+        function.__globals__.update(
+            _kernbox_stencil=stencil, _kernbox_target=inner, _kernbox_cval=options.given.get("cval")
+        )
+        function.__defaults__, function.__kwdefaults__ = inner.__defaults__, {"out": None}
+        for name in ("__module__", "__name__", "__qualname__", "__doc__"):
+            setattr(function, name, getattr(inner, name))
+        self = cls._create(original, function, declared, options)
+        self.neighborhood = neighborhood
+        return self
+
+    def _arguments_for(self, signature: Types) -> Types:
+        is_without_out = len(signature) == len(self._parameters()) - 1
+        return super()._arguments_for((*signature, none) if is_without_out else signature)
+
+    def _heading(self) -> str:
+        return f"stencil kernel {self.__qualname__}"
+
+
+def _checked(neighborhood: Any) -> Neighborhood:
+    try:
+        bounds = tuple((operator.index(low), operator.index(high)) for low, high in neighborhood)
+    except (TypeError, ValueError):
+        bounds = ()
+    if not bounds or any(low > high for low, high in bounds):
+        raise ValueError(f"`neighborhood` needs a least and a greatest offset for each axis, unlike {neighborhood!r}")
+    return bounds
+
+
+def _find_neighborhood(function: FunctionType, relative: set[str]) -> Neighborhood:
+    """The extremes of the offsets in the function's text."""
+    source = _functions.source_of(function)
+    captured = inspect.getclosurevars(function)
+    known = {**captured.globals, **captured.nonlocals}
+    hint = "give the least and greatest offset on each axis, as in `neighborhood=((-1, 1), (-1, 1))`"
+
+    def value_of(node: ast.expr | None) -> int:
+        if node is None or any(isinstance(part, ast.Call) for part in ast.walk(node)):
+            raise TypeError
+        return operator.index(eval(compile(ast.Expression(node), source.filename, "eval"), {"__builtins__": {}}, known))
+
+    def extremes(node: ast.expr) -> tuple[int, int]:
+        if isinstance(node, ast.Slice):
+            return value_of(node.lower), value_of(node.upper) - 1
+        return value_of(node), value_of(node)
+
+    accesses = []
+    for node in ast.walk(_functions.syntax_of(source)):
+        if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name) and node.value.id in relative:
+            try:
+                accesses.append(
+                    [*map(extremes, node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice])]
+                )
+            except (ArithmeticError, AttributeError, LookupError, NameError, TypeError):
+                message = f"the offsets in `{ast.unparse(node)}` are not constants"
+                raise CompileError(message, hint, place=(source.filename, node.lineno, node.col_offset + 1)) from None
+    if len(set(map(len, accesses))) != 1:
+        message = f"the stencil `{source.name}` must index its arrays, with the same number of offsets everywhere"
+        raise CompileError(message, hint, place=(source.filename, source.first_line, 1))
+    return tuple((min(low for low, _ in axis), max(high for _, high in axis)) for axis in zip(*accesses))

@@ -1,0 +1,119 @@
+"""Numba's decorators: ours with its dialect, less the options that only steer LLVM."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn
+
+from kernbox import _decorators, _stencils, experimental, extending
+from kernbox._kernel import FunctionKernel
+from kernbox._options import Options
+from kernbox._unavailable import Unavailable
+from kernbox.compat import _config, _unsupported
+from kernbox.errors import CompileError
+from kernbox.types import Signature, Type
+
+_IGNORED = {
+    "_dbg_extend_lifetimes", "_dbg_optnone", "_nrt", "debug", "forceinline", "forceobj", "inline", "looplift",
+    "no_cfunc_wrapper", "no_cpython_wrapper", "no_rewrites", "nopython",
+}  # fmt: skip
+
+
+def translated(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {"dialect": "numba"} | {name: value for name, value in options.items() if name not in _IGNORED}
+
+
+class Dispatcher(FunctionKernel):
+    """A kernel with the rest of the interface of Numba's dispatcher."""
+
+    @functools.cached_property
+    def targetoptions(self) -> dict[str, Any]:
+        """The options. A change takes effect at `recompile`."""
+        return {"nopython": True, **self._options.given}
+
+    @property
+    def nopython_signatures(self) -> list[Signature]:
+        return [Signature(overload.return_type, types) for types, overload in self.overloads.items()]
+
+    def recompile(self) -> None:
+        """Forget the compiled code."""
+        self._options = Options("jit", translated(self.targetoptions))
+        self._drop_specializations()
+
+    def enable_caching(self) -> None:
+        """Changes nothing: only `cache=True` at the decorator keeps code on disk."""
+
+
+class CFunc(Dispatcher):
+    """What `cfunc` makes. Python and kernels can call it, but C cannot."""
+
+    @property
+    def address(self) -> NoReturn:
+        message = f"`{self.__name__}` is WebAssembly, and has no address that C could call"
+        raise CompileError(message, "pass the function itself, as a Python callable")
+
+    ctypes = cffi = address
+
+
+def _applied(decorate: Callable[[Any], Any], first: object) -> Any:
+    """The decorator, or its result if `first` is the function and not signatures."""
+    return decorate(first) if callable(first) and not isinstance(first, Type) else decorate
+
+
+def jit(signature_or_function: Any = None, locals: Mapping[str, Any] | None = None, **options: Any) -> Any:
+    if _config.DISABLE_JIT:
+        return _applied(lambda function: function, signature_or_function)
+    if options.get("forceobj"):
+        return _applied(_unsupported.object_mode_function, signature_or_function)
+    checked = Options("jit", translated(options) | ({"locals": locals} if locals else {}))
+    return _decorators._decorate(Dispatcher, signature_or_function, checked)
+
+
+def cfunc(sig: Any, **options: Any) -> Any:
+    return _decorators._decorate(CFunc, sig, Options("cfunc", translated(options)))
+
+
+def _unless_unavailable(decorator: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(decorator)
+    def adapted(*arguments: Any, **options: Any) -> Any:
+        stand_in: Callable[[Any], Unavailable]
+        if options.get("forceobj") or options.get("target") == "cuda":
+            stand_in = _unsupported.object_mode_function if options.get("forceobj") else _unsupported.device_function
+            return _applied(stand_in, arguments[0] if arguments else None)
+        return decorator(*arguments, **translated(options))
+
+    return adapted
+
+
+def _with_dialect(decorator: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(decorator)
+    def adapted(*arguments: Any, jit_options: Mapping[str, Any] | None = None, **settings: Any) -> Any:
+        return decorator(*arguments, jit_options=translated(jit_options or {}), **settings)
+
+    return adapted
+
+
+def overload(func: object, jit_options: Mapping[str, Any] | None = None, **settings: Any) -> Any:
+    return extending.overload(func, translated(jit_options or {}), **settings)
+
+
+def register_jitable(function: Any = None, /, **options: Any) -> Any:
+    return extending.register_jitable(function, **translated(options))
+
+
+def jitclass(cls_or_spec: Any = None, spec: Any = None) -> Any:
+    if _config.DISABLE_JIT:
+        return cls_or_spec if isinstance(cls_or_spec, type) else lambda cls: cls
+    return experimental.jitclass(cls_or_spec, spec, dialect="numba")
+
+
+vectorize = _unless_unavailable(_decorators.vectorize)
+guvectorize = _unless_unavailable(_decorators.guvectorize)
+overload_method = _with_dialect(extending.overload_method)
+overload_attribute = _with_dialect(extending.overload_attribute)
+
+
+@functools.wraps(_stencils.stencil)
+def stencil(func_or_mode: Any = "constant", **options: Any) -> Any:
+    return _stencils.stencil(func_or_mode, **translated(options))

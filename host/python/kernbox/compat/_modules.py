@@ -1,0 +1,161 @@
+"""The modules of Numba and llvmlite that libraries import, and what each one holds."""
+
+from __future__ import annotations
+
+import importlib.machinery
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+import kernbox
+from kernbox import _ufuncs, experimental, extending, typed, types
+from kernbox.compat import _config, _decorators, _errors, _unsupported
+from kernbox.compat._unsupported import llvm_part
+
+# The release whose behaviour the tests compare with. Libraries read it to choose between interfaces.
+VERSION = "0.68.1"
+
+# Modules of which every member is scaffolding for LLVM.
+_INERT = (
+    "llvmlite", "llvmlite.binding", "llvmlite.ir", "numba.core.cgutils", "numba.core.datamodel", "numba.core.imputils",
+    "numba.core.typing", "numba.core.typing.templates", "numba.np.arrayobj",
+)  # fmt: skip
+_C_TYPES = {
+    "char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "long_": "i8", "ulong": "u8", "longlong": "i8",
+    "ulonglong": "u8", "ssize_t": "i8", "size_t": "u8",
+}  # fmt: skip
+_TYPE_MODULES = ("abstract", "containers", "misc", "npytypes", "scalars")
+_LOW_LEVEL = (
+    "NativeValue", "box", "lower_builtin", "lower_cast", "lower_getattr", "make_attribute_wrapper", "models",
+    "overload_classmethod", "reflect", "register_model", "type_callable", "typeof_impl", "unbox",
+)  # fmt: skip
+
+
+def as_dtype(ty: Any) -> np.dtype[Any]:
+    if isinstance(ty, np.dtype):
+        # What `.dtype` gives for a number's type, which in Numba has no such attribute.
+        return ty
+    ty = types.unliteral(ty)
+    ty = ty.dtype if isinstance(ty, types.Literal) else ty
+    if not isinstance(ty, types.Scalar):
+        raise _errors.NumbaNotImplementedError(f"{ty} is not the type of an array's elements")
+    return ty.dtype
+
+
+def is_nonelike(ty: object) -> bool:
+    return ty is None or ty == types.none
+
+
+def get_cython_function_address(module_name: str, function_name: str) -> int:
+    """Libraries wrap it with ctypes at import. Python can call the result, and a kernel that does is refused."""
+    import ctypes
+
+    capsule = importlib.import_module(module_name).__pyx_capi__[function_name]
+    name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+    prototype = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    return int(prototype(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name_of(capsule)))
+
+
+def to_fixed_tuple(array: Any, length: int) -> tuple[Any, ...]:
+    return tuple(array[position] for position in tuple(range(length)))
+
+
+def tuple_setitem(items: tuple[Any, ...], index: int, value: Any) -> tuple[Any, ...]:
+    return tuple(value if position == index else items[position] for position in tuple(range(len(items))))
+
+
+def _public(module: ModuleType) -> dict[str, Any]:
+    return {name: value for name, value in vars(module).items() if not name.startswith("_")}
+
+
+def _picked(module: ModuleType, *names: str) -> dict[str, Any]:
+    return {name: getattr(module, name) for name in names}
+
+
+def _contents() -> dict[str, dict[str, Any]]:
+    errors = {name: value for name, value in _public(_errors).items() if name not in ("CompileError", "KernelWarning")}
+    c_types = {name: types.Scalar(code) for name, code in _C_TYPES.items()}
+    type_objects = _public(types) | _unsupported.TYPES | c_types
+    threads = _picked(kernbox, "get_num_threads", "get_thread_id", "set_num_threads")
+    decorators = _picked(_decorators, "cfunc", "guvectorize", "jit", "stencil", "vectorize") | {"njit": _decorators.jit}
+    extensions = {
+        **_picked(_decorators, "overload", "overload_attribute", "overload_method", "register_jitable"),
+        **{name: llvm_part(name) for name in _LOW_LEVEL},
+        "as_numba_type": experimental.as_type_object,
+        "get_cython_function_address": get_cython_function_address,
+        "intrinsic": _unsupported.intrinsic,
+        "is_jitted": extending.is_jitted,
+    }
+    driver = {"_raise_driver_not_found": _unsupported.no_device, "CudaSupportError": _unsupported.CudaSupportError}
+    return {
+        "numba": {
+            **_picked(kernbox, "literal_unroll", "literally", "prange", *types.__all__),
+            **{name: _unsupported.pointer_function(name) for name in ("carray", "farray")},
+            **c_types,
+            **decorators,
+            **errors,
+            **threads,
+            "__version__": VERSION,
+            "__kernbox_version__": kernbox.__version__,
+            "deferred_type": _unsupported.DeferredType,
+            "objmode": _unsupported.objmode,
+            "pndindex": np.ndindex,
+            "threading_layer": lambda: "kernbox",
+        },
+        "numba.core": {},
+        "numba.core.decorators": decorators,
+        "numba.core.dispatcher": {"Dispatcher": _decorators.Dispatcher},
+        "numba.core.errors": errors,
+        "numba.core.extending": extensions,
+        "numba.core.registry": {"CPUDispatcher": _decorators.Dispatcher},
+        "numba.core.types": type_objects,
+        **{f"numba.core.types.{name}": type_objects for name in _TYPE_MODULES},
+        "numba.cpython": {},
+        "numba.cpython.unsafe": {},
+        "numba.cpython.unsafe.tuple": {"tuple_setitem": tuple_setitem},
+        "numba.cuda": _unsupported.CUDA,
+        "numba.cuda.cudadrv": {},
+        "numba.cuda.cudadrv.driver": driver,
+        "numba.cuda.cudadrv.error": driver,
+        "numba.errors": errors,
+        "numba.experimental": {"jitclass": _decorators.jitclass},
+        "numba.extending": extensions,
+        "numba.np": {},
+        "numba.np.numpy_support": {"as_dtype": as_dtype, "from_dtype": types.from_dtype, "is_nonelike": is_nonelike},
+        "numba.np.ufunc": decorators | threads,
+        "numba.np.ufunc.dufunc": {"DUFunc": _ufuncs.UfuncKernel},
+        "numba.np.ufunc.gufunc": {"GUFunc": _ufuncs.GufuncKernel},
+        "numba.np.ufunc.parallel": threads,
+        "numba.np.unsafe": {},
+        "numba.np.unsafe.ndarray": {"to_fixed_tuple": to_fixed_tuple},
+        "numba.typed": _picked(typed, "Dict", "List"),
+        "numba.typed.typeddict": {"Dict": typed.Dict},
+        "numba.typed.typedlist": {"List": typed.List},
+        "numba.types": type_objects,
+        **{name: {"__getattr__": _inert_member} for name in _INERT},
+        "numba.experimental.structref": {
+            "__getattr__": _inert_member,
+            "define_proxy": _unsupported.define_proxy,
+            "register": lambda cls: cls,
+        },
+    }
+
+
+def _inert_member(name: str) -> object:
+    if name.startswith("__"):
+        raise AttributeError(name)
+    return llvm_part(name)
+
+
+def make_modules() -> dict[str, ModuleType]:
+    modules = {"numba.config": _config, "numba.core.config": _config}
+    for name, members in _contents().items():
+        module = modules[name] = ModuleType(name, f"kernbox, standing in for {name}.")
+        # An empty path keeps the import system from the files of an installed Numba.
+        vars(module).update(members, __path__=[], __spec__=importlib.machinery.ModuleSpec(name, None, is_package=True))
+    for name, module in modules.items():
+        parent, _, child = name.rpartition(".")
+        if parent:
+            setattr(modules[parent], child, module)
+    return modules

@@ -1,0 +1,95 @@
+"""The parts of Numba that need LLVM, the interpreter, raw memory or a GPU, each with the reason for its refusal."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from kernbox._unavailable import Inert, Unavailable
+from kernbox.types import Opaque
+
+_NO_LLVM = "write it as a plain function or an `overload`"
+_NO_INTERPRETER = "call that Python code outside the kernel, and pass the result in"
+_NO_POINTERS = "pass NumPy arrays instead"
+
+
+class CudaSupportError(ImportError):
+    """There is no device."""
+
+
+class DeferredType(Opaque):
+    """Lets a `jitclass` that holds its own kind be declared. It is refused when it is used."""
+
+    def __init__(self) -> None:
+        super().__init__("deferred_type (a class that holds its own instances)")
+
+    def define(self, instance_type: object) -> None:
+        pass
+
+
+def _standing_in(reason: str, hint: str) -> Callable[[Any], Unavailable]:
+    def replace(function: Any) -> Unavailable:
+        stand_in = Unavailable(getattr(function, "__name__", "this function"), reason, hint)
+        vars(stand_in).update(py_func=function, __doc__=function.__doc__)
+        return stand_in
+
+    return replace
+
+
+def _decorator(replace: Callable[[Any], Unavailable]) -> Callable[..., Any]:
+    """One that works both bare and with arguments."""
+    return lambda first=None, *rest, **options: replace(first) if hasattr(first, "__code__") else replace
+
+
+object_mode_function = _standing_in("needs object mode, and WebAssembly cannot call the interpreter", _NO_INTERPRETER)
+device_function = _standing_in("is written for a GPU, and kernbox has no CUDA device", "use the version for the CPU")
+intrinsic = _decorator(_standing_in("is an intrinsic, which writes LLVM code, and kernbox has no LLVM", _NO_LLVM))
+objmode = Inert("objmode", "calls the interpreter, which WebAssembly cannot do", _NO_INTERPRETER)
+
+
+def llvm_part(name: str) -> Inert:
+    return Inert(name, "belongs to Numba's use of LLVM, which kernbox does not have", _NO_LLVM)
+
+
+def pointer_function(name: str) -> Unavailable:
+    return Unavailable(name, "uses raw pointers, and WebAssembly sees only its own arrays", _NO_POINTERS)
+
+
+def no_device(*arguments: object, **keywords: object) -> NoReturn:
+    raise CudaSupportError("kernbox has no CUDA device")
+
+
+def define_proxy(cls: Any, *description: object) -> None:
+    """Declares a `structref` class, which can then be neither made nor used."""
+    refused = Unavailable(cls.__name__, "is a structref, which kernbox does not have", "use a `jitclass`")
+    cls.__new__ = staticmethod(refused)
+    cls._kernbox_unavailable = refused
+
+
+CUDA: dict[str, Any] = {
+    "is_available": lambda: False,
+    "detect": lambda: False,
+    "list_devices": list,
+    "gpus": (),
+    "jit": _decorator(device_function),
+    "CudaSupportError": CudaSupportError,
+    **dict.fromkeys(
+        [
+            "current_context",
+            "device_array",
+            "device_array_like",
+            "get_current_device",
+            "select_device",
+            "stream",
+            "synchronize",
+            "to_device",
+        ],
+        no_device,
+    ),
+}
+
+# A signature may name these. Its kernel is refused at the first call.
+TYPES: dict[str, Any] = {
+    "FunctionType": lambda signature: Opaque(f"FunctionType({signature}) (a pointer to a function)"),
+    "StructRef": llvm_part("StructRef"),
+}

@@ -1,0 +1,205 @@
+"""`jitclass`: classes whose instances kernels can make and change."""
+
+from __future__ import annotations
+
+import inspect
+import typing
+import weakref
+from collections.abc import Callable, Iterable, Mapping
+from types import FunctionType, NoneType, UnionType
+from typing import Any, ClassVar, Self
+
+from kernbox import _native, typed, types
+from kernbox._decorators import jit
+from kernbox.errors import CompileError
+from kernbox.types import Type
+
+__all__ = ["as_type_object", "jitclass"]
+
+Specification = Mapping[str, Any] | Iterable[tuple[str, Any]]
+
+_PICKLE_FORMAT = 1
+_NUMBERS = {bool: types.bool_, int: types.int64, float: types.float64, complex: types.complex128}
+_PLAIN = {**_NUMBERS, str: types.unicode_type, bytes: types.bytes_type, NoneType: types.none}
+
+
+def jitclass(cls_or_spec: Any = None, spec: Specification | None = None, **options: Any) -> Any:
+    """Compile a class's methods and properties, and let kernels make, take, change and return its instances.
+
+    The fields and their types come from `spec`, a dict or a list of pairs, and from the class's annotations. The
+    options are those of `jit`.
+    """
+    if isinstance(cls_or_spec, type):
+        return _compile_class(cls_or_spec, dict(spec or {}), jit(**options))
+    return lambda cls: jitclass(cls, spec if cls_or_spec is None else cls_or_spec, **options)
+
+
+def as_type_object(annotation: Any) -> Type:
+    """The type that an annotation such as `float`, `list[int]` or `Point | None` declares."""
+    origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
+    if isinstance(annotation, type) and issubclass(annotation, _Instance):
+        return annotation.class_type.instance_type
+    if isinstance(annotation, type) and annotation in _PLAIN:
+        return _PLAIN[annotation]
+    if origin is tuple and ... not in parts:
+        return types.Tuple(map(as_type_object, parts))
+    if origin in (list, dict, set):
+        return {list: types.ListType, dict: types.DictType, set: types.Set}[origin](*map(as_type_object, parts))  # type: ignore[no-any-return]
+    if origin in (typing.Union, UnionType) and len(parts) == 2 and NoneType in parts:
+        return types.Optional(as_type_object(parts[parts[0] is NoneType]))
+    return types.as_type(annotation)
+
+
+class ClassType(typing.NamedTuple):
+    """What `class_type` gives. Its `instance_type` declares an instance in a signature or a field."""
+
+    instance_type: types.Instance
+
+
+class _Instance:
+    """Keeps the fields as the only item of a list, which a call copies and writes back as it does any other."""
+
+    class_type: ClassVar[ClassType]
+    # The compiler reads these three.
+    _kernbox_fields: ClassVar[tuple[str, ...]]
+    _field_types: ClassVar[types.Tuple]
+    _state_type: ClassVar[types.Tuple]
+    _kernbox_state: Any
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        if "class_type" not in vars(cls):
+            raise TypeError(f"`{cls.__name__}` inherits from a jitclass; decorate it too")
+        self = object.__new__(cls)
+        state: Any = typed.List.empty_list(cls._state_type)
+        state.append(tuple(_converted(0, ty) if _is_number(ty) else None for ty in cls._state_type))
+        state.owner = weakref.ref(self)
+        vars(self)["_kernbox_state"] = state
+        return self
+
+    @classmethod
+    def _from_state(cls, state: Any) -> _Instance:
+        """The instance that a kernel hands back. One state is one instance."""
+        if isinstance(state, typed.List):
+            return typing.cast(_Instance, vars(state)["owner"]())
+        if len(state) == 1:
+            # The kernel made it. The call's other mentions of it come with this same list.
+            state.append(_rebuild(_PICKLE_FORMAT, cls, state[0]))
+        return typing.cast(_Instance, state[1])
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not isinstance(inspect.getattr_static(type(self), name, None), _Field | property):
+            fields = ", ".join(self._kernbox_fields)
+            raise AttributeError(f"`{type(self).__name__}` has no field `{name}`; the fields are ({fields})")
+        object.__setattr__(self, name, value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, (_PICKLE_FORMAT, type(self), self._kernbox_state[0])
+
+
+class _Field:
+    def __init__(self, name: str, position: int, declared: Type) -> None:
+        self.name, self.position, self.declared = name, position, declared
+
+    def __get__(self, instance: _Instance | None, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        value = instance._kernbox_state[0][self.position]
+        if value is None and not isinstance(self.declared, types.Optional | types.NoneType):
+            raise AttributeError(f"the field '{self.name}' has not been assigned")
+        return value
+
+    def __set__(self, instance: _Instance, value: object) -> None:
+        checked = typed.List.empty_list(self.declared)
+        checked.append(_converted(value, self.declared))
+        try:
+            _native.type_of(checked)
+        except CompileError:
+            raise TypeError(
+                f"the field `{self.name}` is declared as {self.declared} and cannot hold {value!r}"
+            ) from None
+        fields = instance._kernbox_state[0]
+        instance._kernbox_state[0] = (*fields[: self.position], checked[0], *fields[self.position + 1 :])
+
+
+def _is_number(ty: Type) -> bool:
+    return isinstance(ty, (types.Number, types.Boolean))
+
+
+def _converted(value: Any, ty: Type) -> object:
+    """A number as a field of this type holds it."""
+    ty = ty.type if isinstance(ty, types.Optional) else ty
+    if not isinstance(ty, types.Scalar) or not _is_number(ty) or not hasattr(value, "real"):
+        return value
+    return ty(value).item() if ty.python else ty(value)
+
+
+def _rebuild(version: int, cls: type[_Instance], fields: tuple[Any, ...]) -> _Instance:
+    if version != _PICKLE_FORMAT:
+        raise ValueError(f"this instance was pickled in format {version}, and kernbox reads {_PICKLE_FORMAT}")
+    instance = cls.__new__(cls)
+    instance._kernbox_state[0] = fields
+    return instance
+
+
+def _compile_class(cls: type, spec: dict[str, Any], compile: Callable[[Any], Any]) -> type:
+    members: dict[str, Any] = {}
+    for base in reversed(cls.__mro__):
+        members |= {} if base in (object, _Instance) else vars(base)
+    fields = _declared_fields(cls, spec, members)
+
+    namespace: dict[str, Any] = {"__module__": cls.__module__, "__qualname__": cls.__qualname__, "__doc__": cls.__doc__}
+    if members.get("__eq__") is None:
+        namespace |= {"__eq__": _is_identical, "__hash__": object.__hash__}
+    if "__init__" not in members:
+        namespace["__init__"] = _initialise_nothing
+    for name, member in members.items():
+        if isinstance(member, FunctionType) and name not in ("__repr__", "__str__", "__annotate_func__"):
+            namespace[name] = compile(member)
+        elif isinstance(member, staticmethod):
+            namespace[name] = staticmethod(compile(member.__func__))
+        elif isinstance(member, property):
+            getter, setter = (accessor and compile(accessor) for accessor in (member.fget, member.fset))
+            namespace[name] = property(getter, setter, doc=member.__doc__)
+            # The compiler finds a setter under this name.
+            namespace |= {f"{name}.setter": setter} if setter else {}
+
+    stored = (ty if _is_number(ty) or isinstance(ty, types.Optional) else types.Optional(ty) for ty in fields.values())
+    namespace |= {name: _Field(name, position, ty) for position, (name, ty) in enumerate(fields.items())}
+    namespace |= {
+        "_kernbox_fields": tuple(fields),
+        "_field_types": types.Tuple(fields.values()),
+        "_state_type": types.Tuple(stored),
+    }
+    compiled: Any = type(cls)(cls.__name__, (cls,) if issubclass(cls, _Instance) else (_Instance, cls), namespace)
+    instance_type = types.Instance(compiled, [("_kernbox_state", types.ListType(compiled._state_type))])
+    instance_type._declare()
+    compiled.class_type = ClassType(instance_type)
+    return typing.cast(type, compiled)
+
+
+def _declared_fields(cls: type, spec: dict[str, Any], members: dict[str, Any]) -> dict[str, Type]:
+    inherited = {name: member.declared for name, member in members.items() if isinstance(member, _Field)}
+    annotated: dict[str, Any] = {}
+    for base in reversed(cls.__mro__):
+        annotated |= {} if base is _Instance else inspect.get_annotations(base, eval_str=True)
+    fields = {}
+    for name, declared in (annotated | inherited | spec).items():
+        if typing.get_origin(declared) is ClassVar:
+            continue
+        if callable(members.get(name)) or isinstance(members.get(name), property):
+            raise TypeError(f"`{name}` is both a field and a method or property of `{cls.__name__}`")
+        try:
+            ty = types.as_item(as_type_object(declared))
+        except TypeError as error:
+            raise TypeError(f"the field `{name}` of `{cls.__name__}`: {error}") from None
+        is_private = name.startswith("__") and not name.endswith("__")
+        fields[f"_{cls.__name__.lstrip('_')}{name}" if is_private else name] = ty
+    return fields
+
+
+def _is_identical(self: object, other: object) -> bool:
+    return self is other
+
+
+def _initialise_nothing(self: object) -> None:
+    pass

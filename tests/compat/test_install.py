@@ -1,0 +1,228 @@
+"""`kb.compat.install()`, and what `import numba` then gives."""
+
+import ctypes
+import os
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+import pytest
+
+import kernbox as kb
+from kernbox.compat._modules import make_modules
+
+MODULES = make_modules()
+numba, ir = MODULES["numba"], MODULES["llvmlite.ir"]
+
+
+def run_script(text, **environment):
+    command = [sys.executable, "-c", textwrap.dedent(text)]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_imports_give_kernbox():
+    run_script("""
+        import importlib.util, pickle, sys
+        import numpy as np
+        import kernbox as kb
+
+        assert not kb.compat.is_installed()
+        kb.compat.install()
+        kb.compat.install()
+        import numba.core.types
+        from numba import cuda, float64, njit, types
+        from numba.core.errors import TypingError
+        from numba.experimental import jitclass
+        from numba.typed import List
+
+        doubled = njit(lambda x: x + x)
+        assert isinstance(doubled, kb.Kernel) and pickle.loads(pickle.dumps(doubled))(np.uint8(200)) == 400
+        assert importlib.util.find_spec("numba") and numba.core.types.float64 is types.float64 is float64
+        assert not cuda.is_available() and not cuda.list_devices()
+        try:
+            import numba.core.compiler
+        except ImportError:
+            pass
+        else:
+            raise AssertionError("a file of the real Numba was imported")
+    """)
+
+
+def test_it_is_too_late_after_numba(monkeypatch):
+    monkeypatch.setitem(sys.modules, "numba", np)
+    with pytest.raises(RuntimeError, match="already imported"):
+        kb.compat.install()
+
+
+def test_the_switch_that_disables_compiling():
+    run_script(
+        """
+        import kernbox as kb
+        kb.compat.install()
+        import numba
+        function = lambda: 1
+        assert numba.njit(function) is numba.njit("int64()")(function) is function
+        """,
+        NUMBA_DISABLE_JIT="1",
+    )
+
+
+def test_numbas_names_within_a_kernel():
+    @numba.jit(nopython=True, debug=False, inline="always", fastmath={"nnan"}, locals={"small": numba.uint8})
+    def kernel(n):
+        items = numba.typed.List.empty_list(numba.types.int32)
+        for i in numba.prange(n):
+            small = i + 255
+            items.append(numba.int32(small))
+        return items, numba.stencil(lambda a: a[1], neighborhood=((0, 1),))(np.arange(3)).sum()
+
+    assert kernel(2) == ([255, 0], 3)
+
+
+def test_overloads_and_classes_have_the_dialect():
+    def doubled(x):
+        raise NotImplementedError
+
+    @numba.extending.overload(doubled, inline="always")
+    def choose(x):
+        if not isinstance(x, numba.types.Integer):
+            raise numba.errors.TypingError("integers only")
+        return lambda x: x + x
+
+    @numba.experimental.jitclass([("level", numba.uint8)])
+    class Counter:
+        def doubled(self):
+            return doubled(self.level)
+
+    counter = Counter()
+    counter.level = 200
+    assert counter.doubled() == 400
+    with pytest.raises(numba.TypingError, match="integers only"):
+        numba.njit(lambda x: doubled(x))(1.5)
+
+
+def test_unsafe_tuple_functions():
+    to_fixed_tuple, setitem = numba.np.unsafe.ndarray.to_fixed_tuple, numba.cpython.unsafe.tuple.tuple_setitem
+    assert numba.njit(lambda a, i: setitem(to_fixed_tuple(a, 3), i, 9))(np.arange(5), 1) == (0, 9, 2)
+
+
+def test_recompiling_with_other_options():
+    inverse = numba.njit(lambda x: 1 / x)
+    assert inverse(2.0) == 0.5 and inverse.nopython_signatures[0].return_type.dtype == np.float64
+    inverse.targetoptions["error_model"] = "numpy"
+    inverse.recompile()
+    assert inverse(0.0) == np.inf
+
+
+@numba.extending.intrinsic
+def bits(context, x):
+    return numba.int64(x), lambda context, builder, signature, arguments: builder.bitcast(arguments[0], ir.IntType(64))
+
+
+@numba.jit(forceobj=True)
+def interpreted(x):
+    return x
+
+
+@numba.cuda.jit("void(float64)")
+def on_device(x):
+    pass
+
+
+class Proxy(numba.experimental.structref.StructRefProxy):
+    pass
+
+
+numba.experimental.structref.define_proxy(Proxy, None, ["x"])
+
+
+def escapes(x):
+    with numba.objmode(y="float64"):
+        y = x
+    return y
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"),
+    [
+        (lambda x: bits(x), "`bits` is an intrinsic"),
+        (escapes, "`objmode` calls the interpreter"),
+        (lambda x: interpreted(x), "`interpreted` needs object mode"),
+        (lambda x: numba.carray(x, 3), "raw pointers"),
+        (lambda x: on_device(x), "no CUDA device"),
+        (lambda x: Proxy(x), "`Proxy` is a structref"),
+        (lambda x: ir.IntType(8), "LLVM"),
+    ],
+)
+def test_declared_at_import_and_refused_at_use(function, reason):
+    kernel = numba.njit("float64(float64)")(function)
+    with pytest.raises(kb.CompileError, match=reason) as refused:
+        kernel(1.0)
+    assert refused.value.filename == __file__ and refused.value.hint
+
+
+def test_python_is_refused_too():
+    by_pointer = numba.cfunc("void(CPointer(float64))")(lambda pointer: None)
+    for use, reason in [
+        (lambda: interpreted(1), "object mode"),
+        (lambda: on_device[1, 32](1.0), "no CUDA device"),
+        (lambda: by_pointer(0), "raw pointer"),
+        (lambda: by_pointer.address, "no address"),
+        (lambda: Proxy(1), "structref"),
+    ]:
+        with pytest.raises(kb.CompileError, match=reason):
+            use()
+    with pytest.raises(numba.cuda.CudaSupportError):
+        numba.cuda.to_device(np.ones(1))
+
+
+def test_a_c_function_and_a_class_that_holds_its_own_kind():
+    address = numba.extending.get_cython_function_address("scipy.special.cython_special", "j0")
+    bessel = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double, ctypes.c_int)(address)
+    assert bessel(0.0, 0) == 1.0
+    with pytest.raises(kb.CompileError, match="raw pointers"):
+        numba.njit(lambda x: bessel(x, 0))(0.0)
+
+    link = numba.deferred_type()
+
+    @numba.experimental.jitclass({"next": numba.optional(link)})
+    class Node:
+        def __init__(self):
+            self.next = None
+
+    link.define(Node.class_type.instance_type)
+    with pytest.raises(kb.CompileError, match="holds its own instances"):
+        Node()
+
+
+def test_a_gufunc_with_no_outputs():
+    @numba.guvectorize(["float32[:], int64[:], float32[:]", "float64[:], int64[:], float64[:]"], "(n),(n),(k)")
+    def add_at(values, places, totals):
+        for value, place in zip(values, places):
+            totals[place] += value
+
+    values, totals = np.arange(6.0).reshape(2, 3), np.ones((2, 2))
+    values.flags.writeable = False
+    assert not add_at(values, np.array([0, 1, 0]), totals)
+    assert not add_at(values, np.array([0, 1, 0], np.int8), totals)
+    assert totals.tolist() == [[5, 3], [17, 9]]
+
+
+def test_the_numba_engine_of_pandas():
+    run_script("""
+        import kernbox as kb
+        kb.compat.install()
+        import numpy as np, pandas as pd
+
+        frame = pd.DataFrame(np.random.default_rng(0).random((30, 2))).assign(key=np.arange(30) % 3)
+        for compute in [
+            lambda **engine: frame.rolling(4).apply(lambda x: x.max() - x[0], raw=True, **engine),
+            lambda **engine: frame.rolling(4).var(**engine),
+            lambda **engine: frame.expanding().max(**engine),
+            lambda **engine: frame.ewm(com=0.5).mean(**engine),
+            lambda **engine: frame.groupby("key").sum(**engine),
+        ]:
+            pd.testing.assert_frame_equal(compute(engine="numba"), compute())
+    """)
