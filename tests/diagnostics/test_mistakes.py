@@ -125,3 +125,10 @@ def test_a_refused_kernel_still_compiles_for_other_types():
         with pytest.raises(kb.CompileError):
             kernel(np.arange(3), 1.0)
         assert kernel(np.arange(3), 1) == 1
+
+
+def test_a_variable_with_two_types_is_traced_to_both_assignments():
+    text = "def kernel(a):\n    s = 0\n    for row in a:\n        s = s + row\n    return s\n"
+    with pytest.raises(kb.CompileError, match="from lines 2 and 4") as caught:
+        kb.njit(define(text))(np.ones((2, 2)))
+    assert "np.zeros" in caught.value.hint

@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::calls::Callee;
 use super::flow::{Exception, LoopExits};
 use super::value::Value;
-use super::{Flow, Lowering};
+use super::{Flow, Lowering, Stop};
 use crate::source::Scope;
 use crate::types::{Name, Type};
 use crate::{Options, ir};
@@ -113,7 +113,7 @@ impl Lowering<'_> {
         let (value, is_bound) = match slot {
             Slot::Bound(value, is_bound) => (Rc::unwrap_or_clone(value), is_bound),
             Slot::Unbound => (Value::none(), self.values.bool(false)),
-            Slot::Conflict(types) => return Err(self.mismatch(&format!("`{name}`"), &types)),
+            Slot::Conflict(types) => return Err(self.conflict(name, &types)),
         };
         if self.values.as_bool(is_bound) != Some(true) {
             let (class, kind) =
@@ -122,6 +122,18 @@ impl Lowering<'_> {
             self.check(is_bound, class, &message, &[])?;
         }
         Ok(value)
+    }
+
+    /// The error for reading a variable that has two types, with the lines that gave it those.
+    fn conflict(&self, name: &str, types: &[Type; 2]) -> Stop {
+        let line = |ty: &Type| self.sites.user_line(*self.findings.assignments.get(&(name.into(), ty.clone()))?);
+        let mut error = self.mismatch(&format!("`{name}`"), types);
+        if let (Stop::Error(diagnostic), Some(first), Some(second)) = (&mut error, line(&types[0]), line(&types[1]))
+            && first != second
+        {
+            diagnostic.message += &format!(", from lines {first} and {second}");
+        }
+        error
     }
 
     pub(super) fn set_slot(&mut self, name: &str, slot: Slot) -> Flow<()> {
@@ -157,6 +169,7 @@ impl Lowering<'_> {
             return;
         }
         self.findings.typed_places.push((self.values.site, Some(name.clone()), value.ty.clone()));
+        self.findings.assignments.insert((name.clone(), value.ty.clone()), self.values.site);
         let named = if value.as_scalar().is_some() { value.words.len() } else { usize::from(value.is_array()) };
         value.words[..named].iter().for_each(|&word| self.values.suggest_name(word, name));
     }

@@ -105,6 +105,8 @@ struct Findings {
     warnings: Vec<Diagnostic>,
     /// The user's variables where they are assigned and, if they are to be shown, the expressions, which have no name.
     typed_places: Vec<(Site, Option<Name>, Type)>,
+    /// Where each of the user's variables was last given each type, also in attempts that were abandoned.
+    assignments: FxHashMap<(Name, Type), Site>,
 }
 
 /// The state of the IR function that is being written.

@@ -157,7 +157,7 @@ impl Fuser<'_> {
                 return false;
             }
         } else {
-            self.fuse_in_place(map, &reads, later, &consumers);
+            consumers.iter().for_each(|&consumer| replace_loads(self.values, &mut later[consumer], map, &reads));
         }
         let strides = self.values.contiguous_strides(&producer.arguments, map.item_size(), map.fortran);
         let strides = self.leftovers.list(self.values, &strides);
@@ -182,29 +182,6 @@ impl Fuser<'_> {
             && (is_read_once() || cost::of_iteration(self.values, self.functions, producer) <= CHEAP)
     }
 
-    fn fuse_in_place(&mut self, map: &Map, reads: &FxHashMap<Value, Read>, later: &mut Body, consumers: &[usize]) {
-        let mut elements = Substitution::default();
-        for &consumer in consumers.iter().rev() {
-            let original = later[consumer].clone();
-            let mut writer = Writer::new(self.values);
-            if matches!(original.kind, Kind::Load { .. }) {
-                // A lone load becomes a block with the same result, so that nothing else needs to change.
-                let label = writer.values().new_label();
-                let (code, ()) = writer.nested(|writer| {
-                    replace_loads(writer, vec![original.clone()], map, reads, &mut elements);
-                    let element = elements.list(writer.values(), &original.results);
-                    writer.jump(label, &element);
-                });
-                elements = Substitution::default();
-                later[consumer] =
-                    Instruction { kind: Kind::Block(label, code), arguments: Operands::new(), ..original };
-            } else {
-                replace_loads(&mut writer, vec![original], map, reads, &mut elements);
-                later[consumer] = writer.finish().remove(0);
-            }
-        }
-    }
-
     fn fuse_with_guard(
         &mut self,
         producer: &Instruction,
@@ -215,9 +192,8 @@ impl Fuser<'_> {
         if consumer.as_loop().is_none() {
             return false;
         }
-        let mut writer = Writer::new(self.values);
-        replace_loads(&mut writer, vec![consumer.clone()], map, reads, &mut Substitution::default());
-        let fused = writer.finish().remove(0);
+        let mut fused = consumer.clone();
+        replace_loads(self.values, &mut fused, map, reads);
         let Some(guard) = self.independence(&fused, &loaded_buffers(&map.body)) else { return false };
         let fast = Substitution::default().body(self.values, &[fused]);
         let fallback = Substitution::default().body(self.values, &[producer.clone(), consumer.clone()]);
@@ -269,38 +245,49 @@ impl Fuser<'_> {
     }
 }
 
-/// Appends code with each of the loads in `reads` replaced by the map's element.
-fn replace_loads(
-    writer: &mut Writer,
-    code: Body,
-    map: &Map,
-    reads: &FxHashMap<Value, Read>,
-    elements: &mut Substitution,
-) {
-    let mut computed: Vec<(Operands, Operands)> = Vec::new();
-    for mut instruction in code {
-        instruction.arguments = elements.list(writer.values(), &instruction.arguments);
+/// Replaces each of the loads in `reads` with a block that gives the map's element. The block has the load's result,
+/// so nothing that uses it is rebuilt, and a long chain is fused in about linear time.
+fn replace_loads(values: &mut Values, consumer: &mut Instruction, map: &Map, reads: &FxHashMap<Value, Read>) {
+    if !matches!(consumer.kind, Kind::Load { .. }) {
+        return consumer
+            .bodies_mut()
+            .iter_mut()
+            .for_each(|body| *body = with_elements(values, std::mem::take(body), map, reads));
+    }
+    let mut code = with_elements(values, vec![consumer.clone()], map, reads);
+    if let Some(Instruction { kind: Kind::Block(label, mut jump), .. }) = code.pop() {
+        code.append(&mut jump);
+        (consumer.kind, consumer.arguments) = (Kind::Block(label, code), Operands::new());
+    }
+}
+
+fn with_elements(values: &mut Values, body: Body, map: &Map, reads: &FxHashMap<Value, Read>) -> Body {
+    let (mut writer, mut computed) = (Writer::new(values), Vec::<(&Operands, Operands)>::new());
+    for mut instruction in body {
         let (&Kind::Load { speculable }, Some(read)) =
             (&instruction.kind, instruction.results.first().and_then(|result| reads.get(result)))
         else {
             for inner in instruction.bodies_mut() {
-                *inner = writer.nested(|writer| replace_loads(writer, std::mem::take(inner), map, reads, elements)).0;
+                *inner = with_elements(writer.values(), std::mem::take(inner), map, reads);
             }
             writer.body().push(instruction);
             continue;
         };
-        let indices = elements.list(writer.values(), &read.indices);
-        let position = computed.iter().position(|(known, _)| *known == indices).unwrap_or_else(|| {
-            let (mut code, parts) = writer.nested(|writer| writer.map_element(map, &indices));
+        writer.values().site = instruction.site;
+        let position = computed.iter().position(|(known, _)| **known == read.indices).unwrap_or_else(|| {
+            let (mut code, parts) = writer.nested(|writer| writer.map_element(map, &read.indices));
             if !speculable {
                 forbid_speculation(&mut code);
             }
             writer.body().append(&mut code);
-            computed.push((indices, parts));
+            computed.push((&read.indices, parts));
             computed.len() - 1
         });
-        elements.bind(instruction.results[0], computed[position].1[read.part]);
+        let label = writer.values().new_label();
+        let (jump, ()) = writer.nested(|writer| writer.jump(label, &[computed[position].1[read.part]]));
+        writer.append(Kind::Block(label, jump), &[], &instruction.results);
     }
+    writer.finish()
 }
 
 fn forbid_speculation(code: &mut [Instruction]) {
