@@ -19,7 +19,7 @@ import pytest
 
 import kernbox as kb
 from kernbox.service import values, wire
-from support.service import ENDLESS, eventually
+from support.service import ENDLESS, eventually, has_ended
 
 SOURCE = '''
 import numpy as np
@@ -243,18 +243,21 @@ def test_bad_text_is_refused_when_it_is_compiled(remote, tmp_path):
         remote.compile("def f():\n    return " + "[" * 5000 + "]" * 5000)
 
 
-def test_limits_are_the_tenants_and_the_worker_survives_them(server):
+def test_limits_are_the_tenants_and_a_worker_that_ran_out_of_time_is_replaced(server):
     hasty, pid = server.connect("hasty"), server.worker_of("hasty")
     assert (hasty.tenant, hasty.timeout, hasty.memory) == ("hasty", 0.3, 32 << 20)
     module = hasty.compile(f"import numpy as np\n{ENDLESS}def hold(n): return np.ones(n)\ndef say(n): print('x' * n)")
     for kernel, argument, error in (
-        (module.spin, 1, kb.TimeLimitExceeded),
         (module.hold, 10**7, kb.MemoryLimitExceeded),
         (module.say, 2000, kb.MemoryLimitExceeded),
     ):
         with pytest.raises(error):
             kernel(argument)
     assert server.worker_of("hasty") == pid
+    with pytest.raises(kb.TimeLimitExceeded):
+        module.spin(1)
+    eventually(lambda: has_ended(pid))
+    assert module.spin(0) == 7
 
 
 def test_a_small_request_cannot_make_a_vast_reply(server):

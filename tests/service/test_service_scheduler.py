@@ -93,6 +93,18 @@ def test_the_lighter_user_goes_first_even_if_the_heavier_paused_and_came_earlier
     assert one.running == ["b2"]
 
 
+def test_a_heavy_user_is_not_passed_over_for_ever(scene):
+    one = scene(1)
+    one.arrive("a1")
+    one.finish("a1", after=1000.0)
+    one.arrive("b0 a2")
+    for number in range(1, 7):
+        assert one.running == [f"b{number - 1}"]
+        one.arrive(f"b{number}")
+        one.finish(one.running[0], after=1.0)
+    assert one.running == ["a2"]
+
+
 def test_busy_tenants_share_time_and_not_turns(scene):
     one = scene(1)
     lengths, spent = {"a": 1.0, "b": 0.1}, {"a": 0.0, "b": 0.0}

@@ -21,7 +21,7 @@ from kernbox.service.tenants import Directory
 log = logging.getLogger("kernbox.service")
 
 # A call changes nothing outside its reply, so it is safe to repeat when its worker dies.
-ATTEMPTS = 3
+ATTEMPTS = 5
 
 
 class Service:

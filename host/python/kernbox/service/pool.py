@@ -26,6 +26,7 @@ CHUNK_BYTES = 1 << 18
 # The server's environment may hold secrets, such as its JupyterHub token.
 _INHERITED = ("DYLD_LIBRARY_PATH", "KERNBOX_LIBRARY_DIR", "KERNBOX_VERIFY", "LD_LIBRARY_PATH", "PYTHONHOME", "TMPDIR")
 _TEMPLATE_START_SECONDS = 120
+_START_ATTEMPTS = 10
 _SETUP_REPLY_BYTES = 1 << 16
 
 
@@ -141,10 +142,7 @@ class Pool:
     async def check(self) -> None:
         """Starts one worker, so that a machine which cannot is found out before the first call."""
         await self._template.wait_until_ready()
-        try:
-            self.stop(await self._start(Tenant("", "", Limits())), "idle")
-        except WorkerLost:
-            raise CannotStart("a worker died as it started") from None
+        self.stop(await self.take(Tenant("", "", Limits())), "idle")
 
     async def take(self, tenant: Tenant) -> Worker:
         """The caller must `give_back` or `stop` it."""
@@ -156,7 +154,11 @@ class Pool:
                 self.stop(worker, "retired")
             else:
                 return worker
-        return await self._start(tenant)
+        # A death before the worker has seen the request is not the request's doing, so it costs none of its attempts.
+        for _ in range(_START_ATTEMPTS):
+            with contextlib.suppress(WorkerLost):
+                return await self._start(tenant)
+        raise CannotStart(f"{_START_ATTEMPTS} workers in a row died as they started")
 
     def give_back(self, worker: Worker) -> None:
         worker.idle_since = time.monotonic()

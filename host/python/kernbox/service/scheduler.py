@@ -18,6 +18,8 @@ from kernbox.service.refusal import Refusal
 from kernbox.service.tenants import Tenant
 
 _HALF_LIFE_SECONDS = 30.0
+# While lighter users fill every slot, a heavy one would otherwise wait without end.
+_OVERDUE_SECONDS = 5.0
 _REMEMBERED_TENANTS = 10_000
 
 
@@ -27,6 +29,7 @@ class _Account:
     is_anonymous: bool
     admitted: int = 0
     running: int = 0
+    waiting_since: float = 0.0
     waiting: deque[asyncio.Future[None]] = field(default_factory=deque)
 
 
@@ -70,6 +73,8 @@ class Scheduler:
         """For a request that holds a `place`."""
         account = self._accounts[tenant.name]
         turn = asyncio.get_running_loop().create_future()
+        if not account.waiting:
+            account.waiting_since = self._clock()
         account.waiting.append(turn)
         self._ready[tenant.name] = account
         self._dispatch()
@@ -98,6 +103,7 @@ class Scheduler:
                 return
             turn = account.waiting[0]
             self._withdraw(name, turn)
+            account.waiting_since = self._clock()
             account.running += 1
             self.running += 1
             turn.set_result(None)
@@ -105,7 +111,8 @@ class Scheduler:
     def _rank(self, name: str) -> tuple[int, bool, float]:
         """Lowest goes first. A visitor can shed its usage with its address, so visitors come after known tenants."""
         account = self._ready[name]
-        return account.running, account.is_anonymous, self._recent_usage(name)
+        waited = self._clock() - account.waiting_since
+        return account.running, account.is_anonymous, -waited if waited > _OVERDUE_SECONDS else self._recent_usage(name)
 
     def _withdraw(self, name: str, turn: asyncio.Future[None]) -> None:
         waiting = self._ready[name].waiting

@@ -49,7 +49,7 @@ def main(connection: socket.socket, jobs: Mapping[str, Job], parent: int, scratc
     while True:
         answer = _Answer(worker, jobs, *_receive(stream))
         # A worker that could not open a dataset never can, but its successor may.
-        retiring = answer.status >= 500 or answer.outcome is Outcome.FAULT
+        retiring = answer.status >= 500 or answer.outcome is Outcome.FAULT or answer.may_have_left_work
         retiring |= gauge.resident() - len(answer.body) > most_resident
         _send(connection, answer.status, answer.outcome, answer.body, retiring, answer.usage)
         del answer
@@ -75,6 +75,8 @@ class _Answer:
 
     def __init__(self, worker: Worker, jobs: Mapping[str, Job], heading: dict[str, Any], body: bytes) -> None:
         self.usage: dict[str, Any] = {}
+        # A compilation or a host routine that runs out of time goes on in a thread, outside any schedule.
+        self.may_have_left_work = False
         self._worker, self._media_type = worker, heading["media_type"]
         self._start = time.monotonic(), time.process_time()
         named = {} if heading["function"] is None else {"function": heading["function"]}
@@ -115,6 +117,11 @@ class _Answer:
         self.usage = reply["usage"] = spent | reply.get("usage", {})
         self.status = 200
         self.outcome = _OUTCOMES.get(reply["error"]["class"], Outcome.EXCEPTION) if "error" in reply else Outcome.OK
+        self.may_have_left_work = (
+            self.outcome is Outcome.TIME_LIMIT
+            or reply.get("error", {}).get("code") == "limit"
+            or spent["seconds"] >= self._worker.limits.compile_timeout
+        )
         try:
             self.body = values.encode(reply, self._media_type, self._worker.limits.max_reply)
         except wire.MessageTooLarge as error:
