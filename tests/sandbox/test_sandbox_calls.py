@@ -86,6 +86,9 @@ def records(r): return r["x"] + r[0]["y"], r[1:]
 def draws():
     rng = np.random.default_rng(5)
     return rng.random(), rng.gamma(2.0), rng.zipf(2.0, 3)
+def rows_of_draws():
+    rng = np.random.default_rng(5)
+    return rng.multinomial(9, np.ones(4) / 4, (3, 2000)), rng.dirichlet(np.ones(3), 7000), rng.random()
 def global_draws():
     np.random.seed(1)
     random.seed(2)
@@ -112,6 +115,7 @@ CALLS = [
     ("times", np.array(["2020-01-01", "2021-01-01"], "M8[D]")),
     ("records", np.array([(1, 2.5), (3, 4.5)], np.dtype([("x", "i1"), ("y", "f8")], align=True))),
     ("draws",),
+    ("rows_of_draws",),
     ("global_draws",),
     ("complain", 2.5),
 ]
@@ -269,6 +273,13 @@ def meddle():
 def test_only_data_leaves(body):
     with pytest.raises(kb.CompileError):
         BOX.compile(f"import numpy as np\ndef f():\n    {body}").f()
+
+
+def test_a_kernel_of_the_same_text_can_be_an_argument():
+    module = BOX.compile("def square(x): return x * x\ndef twice(f, x): return f(f(x))")
+    assert module.twice(module.square, 3) == 81
+    with pytest.raises(kb.CompileError, match="only the functions that it defines"):
+        module.twice(ARRAYS.same, 3)
 
 
 def test_an_argument_shows_its_fields_and_nothing_of_its_class():

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import kernbox as kb
+from kernbox.sandbox import describe_error
 
 # Each ends at once for 0, and practically never for 1.
 ENDLESS = """
@@ -79,6 +80,31 @@ def test_an_endless_call_stops_and_the_kernel_still_works(name):
     with pytest.raises(kb.TimeLimitExceeded):
         kernel(1)
     assert kernel(0) == 7
+
+
+def test_a_limit_is_reported_at_its_line():
+    text = "import numpy as np\ndef f(n):\n    a = np.ones(n)\n    while n: n |= 1\n    return a"
+    kernel = load(text, timeout=0.3).f
+    for size, line in [(10**9, 3), (1, 4)]:
+        [frame] = describe_error(kernel.run(size).error)["frames"]
+        assert (frame["function"], frame["line"], frame["line_text"]) == ("f", line, text.split("\n")[line - 1])
+
+
+ENDLESS_DRAWS = [
+    "np.random.zipf(2000.0)",
+    "np.random.zipf(np.array([2, 1 + 1e-12]), 2)",
+    "np.random.vonmises(0, 1e300)",
+    "np.random.hypergeometric(10**5, 10**15, 10**15, 1000)",
+    "np.random.default_rng(np.arange(10**6)).random()",
+    "random.gammavariate(np.nan, 1)",
+    "random.vonmisesvariate(0, np.nan)",
+]
+
+
+@pytest.mark.parametrize("draw", ENDLESS_DRAWS)
+def test_a_draw_that_could_not_be_stopped_is_refused(draw):
+    with pytest.raises(ValueError, match="could not be stopped|at most"):
+        load(f"import random, numpy as np\ndef f(): return {draw}").f()
 
 
 def test_making_the_result_counts_as_time():

@@ -55,6 +55,7 @@ CONSTANTS = [
     "X = 0xFFFFFFFFFFFFFFFFFF",
     "X = 'é' + 'b'",
     "X = b'ab', None, True",
+    "X = 'ab' * 50_000",
     "from math import pi as half_turn\nX = 2 * half_turn",
     "import math\nX = math.sqrt(2)",
     "from numpy import *\nX = sqrt(arange(3))",
@@ -227,6 +228,12 @@ def test_type_errors_come_at_the_first_call_with_the_place_that_was_given():
     assert (caught.value.filename, caught.value.line) == ("cell", 13)
 
 
+def test_a_text_cannot_define_how_its_module_is_shown():
+    module = load("def _repr_html_(): return '<script>'\ndef _helper(): return 1")
+    assert not hasattr(module, "_repr_html_")
+    assert module._helper() == 1
+
+
 def test_text_as_editors_save_it():
     text = "\ufeff  # é\r\n \r\ndef f():\r\n\treturn 'é'\r\n"
     assert load(text).f() == load(text.encode()).f() == "é"
@@ -248,6 +255,8 @@ TOO_MUCH = {
     "nested tuples": "A = 1\n" + "A = (A,)\n" * 100,
     "large constant": "import numpy as np\nX = np.ones(10**9)",
     "many constants": "import numpy as np\n" + "".join(f"X{i} = np.ones(10**6)\n" for i in range(9)),
+    "doubled text": "def f():\n    x = 'ab'\n" + "    x = x + x\n" * 40 + "    return x",
+    "doubled template": "def f():\n    x = 'ab'\n" + "    x = f'{x}{x}'\n" * 40 + "    return x",
     "long text": "X = 'a' * 10**9",
     "long text in a kernel": "def f(): return 'a' * 10**9",
 }

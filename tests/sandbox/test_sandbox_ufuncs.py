@@ -61,6 +61,11 @@ CALLS = [
     ("add", np.arange(3, dtype=np.uint8), 300),
     ("add", np.ones(2, np.float32), 0.1),
     ("add", 1, 2.5),
+    ("add", np.arange(3)[:, None], np.arange(40.0)),
+    ("add", np.arange(40).reshape(2, 1, 20)[..., ::-1], MATRIX[..., None]),
+    ("add", np.ones(1), np.arange(20)),
+    ("add", np.ones((2, 1)), np.ones((3, 20))),
+    ("split", np.arange(20), np.array([[2], [3]])),
     ("add", True, [1, 2]),
     ("add", np.array(1), np.array(2)),
     ("add", np.ones(0), 1),
@@ -115,6 +120,15 @@ def test_an_input_that_a_gufunc_changes_must_be_marked(module):
         module.tally(MATRIX, counts)
     assert module.tally(MATRIX, kb.writable(counts)).tolist() == [3, 12]
     assert counts.tolist() == [3, 3]
+
+
+def test_the_methods_of_a_ufunc(module):
+    assert_same(module.add.reduce(MATRIX, axis=1), MATRIX.sum(axis=1))
+    assert_same(module.add.accumulate([1, 2, 3]), np.array([1, 3, 6]))
+    assert_same(module.add.outer(MATRIX[0], MATRIX[1]), np.add.outer(MATRIX[0], MATRIX[1]))
+    counts = np.zeros(2)
+    module.add.at(kb.writable(counts), [0, 0, 1], 1)
+    assert counts.tolist() == [2, 1]
 
 
 def test_outputs_count_as_memory(module):

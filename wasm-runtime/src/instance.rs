@@ -35,6 +35,8 @@ unsafe impl Send for EmbedderPointer {}
 
 /// What the imports work on.
 pub struct State {
+    /// Takes the place of the slots in a resident module. It is dropped before the buffers, which then go faster.
+    residence: Option<Box<Residence>>,
     pub compiled: Arc<Compiled>,
     pub buffers: Buffers,
     pub limits: Limits,
@@ -47,8 +49,7 @@ pub struct State {
     /// Present if the module has parallel loops.
     pub team: Option<Team>,
     slots: Vec<Slot>,
-    /// Takes the place of the slots in a resident module.
-    residence: Option<Box<Residence>>,
+
     embedder: Option<EmbedderPointer>,
 }
 
@@ -251,6 +252,9 @@ impl Instance {
         state.embedder = None;
 
         if let Err(error) = ended {
+            if let Some(residence) = &mut state.residence {
+                residence.note_line(&state.compiled, &error);
+            }
             return Err(state.failure.take().unwrap_or_else(|| match error.downcast_ref::<Trap>() {
                 Some(Trap::StackOverflow) => Failure::StackOverflow,
                 _ => Failure::fault(format_args!("{error:#}")),

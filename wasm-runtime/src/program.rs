@@ -192,6 +192,11 @@ impl Outcome<'_> {
         (self.failure.as_ref().map_or(Ok(words), Err), buffers)
     }
 
+    /// The line of source at which a resident module failed, if that is known.
+    pub fn last_line(&self) -> Option<u32> {
+        self.instance.as_ref()?.last_line()
+    }
+
     #[inline]
     pub fn failed(&self) -> bool {
         self.failure.is_some()

@@ -211,18 +211,19 @@ impl Emitter<'_> {
             let run_to = |this: &mut Self, limit: u32, polls: bool| {
                 this.code().loop_(BlockType::Empty);
                 this.inside(Nesting::Head { carried: parameters.clone(), is_cold: inner.hints.cold }, |this| {
-                    iteration(this);
-                    if polls {
-                        this.charge_and_poll(inner);
+                    for left in (0..this.iterations_per_turn(instruction)).rev() {
+                        iteration(this);
+                        if polls {
+                            this.charge_and_poll(inner);
+                        }
+                        let mut code = this.code();
+                        code.local_get(counter).i64_const(inner.step).i64_add().local_tee(counter).local_get(limit);
+                        if left == 0 {
+                            code.i64_lt_s().br_if(0)
+                        } else {
+                            code.i64_ge_s().br_if(1)
+                        };
                     }
-                    this.code()
-                        .local_get(counter)
-                        .i64_const(inner.step)
-                        .i64_add()
-                        .local_tee(counter)
-                        .local_get(limit)
-                        .i64_lt_s()
-                        .br_if(0);
                 });
             };
             this.inside(Nesting::Plain, |this| this.polled_loop(instruction, [counter, end], &parameters, &run_to));

@@ -141,7 +141,9 @@ pub fn emit(module: &Module, settings: &Settings, has_read_only_data: bool, comp
         code.function(&body);
         let start = (code.byte_len() - body.byte_len()) as u32;
         let lines = sites.into_iter().map(|(offset, site)| (start + offset, module.sites.user_line(site)));
-        compiled.source_map.extend(settings.keep_stages.then_some(lines).into_iter().flatten());
+        compiled
+            .source_map
+            .extend((settings.keep_stages || linkage.is_resident).then_some(lines).into_iter().flatten());
         if !branches.is_empty() {
             hints.function_hints(index, branches);
         }

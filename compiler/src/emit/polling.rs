@@ -13,6 +13,9 @@ use crate::abi::{Import, POLL_INTERVAL};
 use crate::ir::{Instruction, Kind, Loop, walk};
 
 const CALL_WEIGHT: i64 = 100;
+/// A resident loop is written out until a turn does this much work, but at most so many times.
+const TURN_WEIGHT: i64 = 240;
+const TURN_ITERATIONS: i64 = 8;
 /// A loop of at most this many iterations counts as part of the code around it.
 const BRIEF_TRIPS: i128 = 64;
 
@@ -81,6 +84,18 @@ impl Emitter<'_> {
         let is_hot_and_innermost =
             instruction.as_loop().is_some_and(|inner| !inner.hints.cold && self.is_innermost(inner));
         is_hot_and_innermost && self.polls() && !self.is_brief(instruction)
+    }
+
+    /// How many iterations make one turn of the Wasm loop. In a resident module Wasmtime puts a check with a call at
+    /// the head of each, which sends what the loop carries through the stack.
+    pub fn iterations_per_turn(&self, instruction: &Instruction) -> i64 {
+        let is_hot = |inner: &&Loop| {
+            self.linkage.is_resident && !inner.hints.cold && !inner.hints.brief && self.is_innermost(inner)
+        };
+        instruction
+            .as_loop()
+            .filter(is_hot)
+            .map_or(1, |inner| (TURN_WEIGHT / self.weight(&inner.body)).clamp(1, TURN_ITERATIONS))
     }
 
     /// About how many machine instructions one run of the body takes.
@@ -160,7 +175,7 @@ impl Emitter<'_> {
         if !self.runs_in_strips(instruction) {
             self.code().loop_(BlockType::Empty);
             return self.inside(head(carried), |this| {
-                run(this);
+                (0..this.iterations_per_turn(instruction)).for_each(|_| run(this));
                 this.charge_and_poll(inner);
                 this.code().br(0);
             });

@@ -29,7 +29,8 @@ pub struct Compiled {
     pub stages: Vec<Stage>,
     /// The control flow of the last stage.
     pub graph: Vec<GraphBlock>,
-    /// Rising byte offsets into `wasm`, each with the user's line that the code from there on comes from.
+    /// Rising byte offsets into `wasm`, each with the user's line that the code from there on comes from. A
+    /// resident module always has them.
     pub source_map: Vec<(u32, Option<u32>)>,
     /// One entry for each type that each of the user's expressions takes.
     pub expression_types: Vec<TypedExpression>,

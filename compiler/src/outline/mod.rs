@@ -1,12 +1,14 @@
 //! A module that comes as text from someone who is not trusted.
 //!
 //! [`Outline::read`] gives its top level as [`Statement`]s. The embedder gives them their meaning and
-//! enters what they define. The outline is then a [`Resolver`] that answers from its own tables, so
+//! enters what they define. [`Answers`] is then a [`Resolver`] that has only those tables, so
 //! nothing that was not entered can be reached by any name.
 
 mod statements;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
 
@@ -46,6 +48,26 @@ impl Outline {
         self.source.locate(&"<module>".into(), span)
     }
 
+    /// The code on one line, if that is in a function of this text.
+    pub fn locate_line(&self, line: u32) -> Option<Location> {
+        let own = self.functions.values().filter(|function| function.filename == self.source.filename);
+        let covering = own.filter_map(|function| {
+            Some((function, function.text.lines().nth(line.checked_sub(function.first_line)? as usize)?))
+        });
+        let (function, text) = covering.max_by_key(|(function, _)| function.first_line)?;
+        let (column, width) =
+            (text.chars().take_while(|c| c.is_whitespace()).count() + 1, text.trim().chars().count().max(1));
+        let (filename, function) = (function.filename.clone(), function.name.clone());
+        Some(Location {
+            filename,
+            function,
+            line,
+            column: column as u32,
+            width: width as u32,
+            line_text: text.to_owned(),
+        })
+    }
+
     /// The first line of a span and its text, indented to its own column.
     pub fn excerpt(&self, span: Span) -> (u32, String) {
         let place = self.locate(span);
@@ -66,9 +88,20 @@ impl Outline {
     }
 }
 
-impl Resolver for &Outline {
+/// The resolver of one compilation.
+pub struct Answers<'a> {
+    pub outline: &'a Outline,
+    /// Set by an embedder that no longer waits for the result.
+    pub is_abandoned: &'a AtomicBool,
+}
+
+impl Resolver for Answers<'_> {
+    fn should_stop(&mut self) -> bool {
+        self.is_abandoned.load(Relaxed)
+    }
+
     fn function(&mut self, function: ObjectId) -> Result<FunctionSource, Refusal> {
-        self.functions.get(&function).cloned().ok_or_else(|| Refusal {
+        self.outline.functions.get(&function).cloned().ok_or_else(|| Refusal {
             message: "text in a sandbox can call only the functions that it defines".into(),
             hint: "define the function in the same text".into(),
         })
@@ -80,14 +113,14 @@ impl Resolver for &Outline {
             let exists = library::index().named(&qualified).is_some() || library::names::is_built_in(&qualified);
             exists.then(|| Binding::Constant(Constant::Library(qualified.into())))
         };
-        Ok(self.find(None, name)?.or_else(builtin))
+        Ok(self.outline.find(None, name)?.or_else(builtin))
     }
 
     fn attribute(&mut self, object: ObjectId, name: &str) -> Result<Option<Binding>, Refusal> {
-        self.find(Some(object), name)
+        self.outline.find(Some(object), name)
     }
 
     fn default(&mut self, owner: ObjectId, parameter: &str) -> Result<Option<Binding>, Refusal> {
-        self.find(Some(owner), parameter)
+        self.outline.find(Some(owner), parameter)
     }
 }

@@ -20,6 +20,7 @@ import numpy as np
 from numpy.random import MT19937, PCG64, RandomState
 
 from kernbox import _native
+from kernbox._random_limits import check_draw, check_seed
 from kernbox.errors import CompileError
 
 Array = np.ndarray[Any, Any]
@@ -181,6 +182,7 @@ def _load(views: list[Array], source: tuple[Array, ...]) -> None:
 
 def _seed(seed: Any, state: Array, spare: Array, layers: Array) -> None:
     """Starts a generator that lives in the kernel's memory."""
+    check_seed(seed)
     _generator, state[:], spare[:] = _with_views(np.random.default_rng(seed))
     layers[:] = _layers()
 
@@ -193,6 +195,7 @@ def _draw(source: Source, method: str, *arguments: object) -> Any:
     # A signal handler that runs a kernel meanwhile finds none, and makes its own.
     spares, kind = vars(_spare_generators), str(len(source))
     generator, *views = taken = spares.pop(kind, None) or _generator_like(source)
+    check_draw(generator, method, arguments)
     _load(views, source)
     drawn = getattr(generator, method)(*arguments)
     if method == "gauss":
@@ -209,6 +212,13 @@ def _gauss_pair(source: tuple[Array], out: Array) -> None:
 
 
 def _fill_at_once(source: Source, method: str, out: Array, scratch: int, *arguments: object) -> Iterator[int]:
+    if method in ("dirichlet", "multinomial") and out.ndim > 1 and out.size > _STEP_ELEMENTS:
+        # Rows are drawn one after another, so steps give the same stream.
+        rows, count = out.reshape(-1, out.shape[-1]), max(_STEP_ELEMENTS // out.shape[-1], 1)
+        for part in (rows[start : start + count] for start in range(0, len(rows), count)):
+            yield part.nbytes
+            part[...] = _draw(source, method, *arguments[:-1], len(part))
+        return
     yield out.nbytes + scratch
     out[...] = _draw(source, method, *arguments)
 

@@ -12,8 +12,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use smallvec::SmallVec;
 
+use super::Rules;
 use crate::dispatch::{Dispatcher, Specialization};
-use crate::errors::{failed, runtime_fault, stopped};
+use crate::errors::{failed, runtime_fault, stopped, with_frames};
 use crate::interpreter::Interpreter;
 use crate::package::imported;
 use crate::values::{Access, Allowance, Decoder, Encoder, PassedContainers, any_changed, changes_to};
@@ -41,6 +42,7 @@ pub fn call_in_sandbox<'py>(
         Some(interruption) => Err(interruption),
         None => conclude(py, specialization, &mut outcome, &mut encoder, limits),
     };
+    let result = result.map_err(|error| at_line(kernel, error, outcome.last_line()).unwrap_or_else(|error| error));
     note("seconds", start)?;
     if let Some(report) = report {
         report.setattr("peak_memory", outcome.parts().1.peak_bytes())?;
@@ -50,6 +52,15 @@ pub fn call_in_sandbox<'py>(
         )?;
     }
     result
+}
+
+/// Gives a frame to an exception that has none, as that of a limit has not.
+fn at_line(kernel: &Bound<Dispatcher>, error: PyErr, line: Option<u32>) -> PyResult<PyErr> {
+    let (py, outline) = (kernel.py(), Rules::of(kernel)?.and_then(|rules| rules.outline));
+    match outline.filter(|_| error.traceback(py).is_none()).and_then(|outline| outline.get().locate_line(line?)) {
+        Some(place) => with_frames(error.into_value(py).into_bound(py).into_any(), &[place]).map(PyErr::from_value),
+        None => Ok(error),
+    }
 }
 
 /// The code that such a call would run.
@@ -98,6 +109,9 @@ fn push<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>, depth: usize
             value.call_method0("_lend")?.extract()?;
         encoder.frame.allow_file(start..start.saturating_add(length), file);
         return encoder.push(&array);
+    }
+    if value.get_type().is_subclass(imported!(py, "kernbox.sandbox._kernels", "SandboxKernel")?)? {
+        return encoder.push(&value.getattr("_definition")?);
     }
     match value.cast_exact::<PyTuple>() {
         Ok(items) if depth < MARKED_DEPTH => {

@@ -1,9 +1,13 @@
 //! Compiles for a sandbox, within its limits.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use kernbox_compiler::outline::Answers;
 use kernbox_compiler::{Compiled, Location, MemoryModel, Request, STACK_BYTES, Settings};
 use kernbox_runtime::Program;
 use pyo3::prelude::*;
@@ -85,8 +89,16 @@ impl<'py> Rules<'py> {
         let (py, request) = (outline.py(), request.clone());
         let (answers, mut captures) = outline.get().snapshot(py);
         mentioned.iter().for_each(|object| captures.objects.keep(object));
-        let output = Deadline::after(self.compile_timeout).run(py, move || stage(&request, &mut &*answers))?;
-        Ok((output.map_err(|diagnostic| compile_error(py, &diagnostic))?, captures))
+        let is_abandoned = Arc::new(AtomicBool::new(false));
+        let flag = is_abandoned.clone();
+        let job = move || stage(&request, &mut Answers { outline: &answers, is_abandoned: &flag });
+        let output =
+            Deadline::after(self.compile_timeout).run(py, job).inspect_err(|_| is_abandoned.store(true, Relaxed))?;
+        let forwarders: String = imported!(py, "kernbox._functions", "FORWARDER_FILE")?.extract()?;
+        output.map(|output| (output, captures)).map_err(|mut diagnostic| {
+            diagnostic.trace.retain(|place| *place.filename != forwarders);
+            compile_error(py, &diagnostic)
+        })
     }
 
     /// The machine code, whose size the kernel is told. Compiling began at `start`.

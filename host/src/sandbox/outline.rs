@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use kernbox_compiler::outline::{self, Span};
 use kernbox_compiler::types::{Scalar, Type};
-use kernbox_compiler::{Binding, InputId, Refusal};
+use kernbox_compiler::{Binding, InputId, Location, Refusal};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -14,6 +14,9 @@ use super::terms;
 use crate::errors::{compile_error, refusal};
 use crate::resolve::{Captures, describe};
 use crate::values::{Access, Category, Encoder, category_of, constant_of, id_of, is_mutable, number_of};
+
+/// Longer text is passed on each call, since the compiler copies and hashes its constants freely.
+const LONGEST_CONSTANT_TEXT: usize = 1 << 16;
 
 /// It knows functions and namespaces only by address, so its user must keep them alive.
 #[pyclass(frozen, module = "kernbox._native")]
@@ -35,6 +38,10 @@ impl Outline {
         (tables.answers.clone(), Captures::of_constants(inputs))
     }
 
+    pub fn locate_line(&self, line: u32) -> Option<Location> {
+        self.tables().answers.locate_line(line)
+    }
+
     fn binding(&self, value: &Bound<PyAny>) -> PyResult<Binding> {
         let category = category_of(value)?;
         let is_big_int = matches!(category, Category::Number(Scalar::INT)) && value.extract::<i64>().is_err();
@@ -49,7 +56,10 @@ impl Outline {
                 .collect::<PyResult<_>>()
                 .map(Binding::Tuple);
         }
-        if is_big_int || matches!(category, Category::Constant) || !is_mutable(value) {
+        if is_big_int
+            || matches!(category, Category::Constant)
+            || (!is_mutable(value) && value.len()? <= LONGEST_CONSTANT_TEXT)
+        {
             return constant_of(value).map(Binding::Constant);
         }
         let (mut encoder, id) = (Encoder::with_access(Access::ReadOnlyCopy), self.tables().inputs.len());

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use kernbox_compiler::{Compiled, abi};
 use wasmtime::{
-    AsContextMut, Extern, Global, InstancePre, Memory, Module, ModuleExport, Store, StoreContextMut, UpdateDeadline,
-    Val,
+    AsContextMut, Extern, FrameInfo, Global, InstancePre, Memory, Module, ModuleExport, Store, StoreContextMut,
+    UpdateDeadline, Val, WasmBacktrace,
 };
 
 use super::{Instance, State};
@@ -51,9 +51,32 @@ pub struct Residence {
     /// For each slot, its global and the handle that it is bound to.
     slots: Vec<(Global, u64)>,
     ticking: Ticking,
+    last_line: Option<u32>,
+}
+
+impl Residence {
+    pub(super) fn note_line(&mut self, compiled: &Compiled, error: &wasmtime::Error) {
+        let line_at = |offset| {
+            compiled.source_map
+                [compiled.source_map.partition_point(|&(start, _)| start as usize <= offset).checked_sub(1)?]
+            .1
+        };
+        let frames = error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames);
+        self.last_line = frames.iter().filter_map(FrameInfo::module_offset).find_map(line_at);
+    }
+}
+
+impl Drop for Residence {
+    fn drop(&mut self) {
+        self.heap.close();
+    }
 }
 
 impl Instance {
+    pub fn last_line(&self) -> Option<u32> {
+        self.store.data().residence.as_ref()?.last_line
+    }
+
     pub fn resident(
         linked: &InstancePre<State>,
         compiled: &Arc<Compiled>,
@@ -74,7 +97,8 @@ impl Instance {
         let memory = find(&exports.heap).and_then(Extern::into_memory).context("the heap is no memory")?;
         let slots = exports.bases.iter().map(|base| Some((find(base)?.into_global()?, abi::NULL_BUFFER)));
         let slots = slots.collect::<Option<_>>().context("a slot is no global")?;
-        let residence = Residence { known_size: heap.size(), heap, memory, slots, ticking: Ticking::start()? };
+        let residence =
+            Residence { known_size: heap.size(), heap, memory, slots, ticking: Ticking::start()?, last_line: None };
         store.data_mut().residence = Some(Box::new(residence));
         Ok(Self { store, entry, task: None, words: Vec::new(), raw: Vec::new() })
     }

@@ -238,10 +238,14 @@ impl Buffers {
     /// Makes the parent hold a reference to the child.
     pub fn adopt(&mut self, parent: u64, child: u64) -> Result<(), Failure> {
         self.check_own(parent)?;
+        let mut is_new = false;
         if self.is_counted(child)? {
-            *self.get_mut(parent)?.children.get_or_insert_default().entry(child).or_default() += 1;
+            let count = self.get_mut(parent)?.children.get_or_insert_default().entry(child).or_default();
+            *count += 1;
+            is_new = *count == 1;
         }
-        self.retain(child)
+        self.retain(child)?;
+        if is_new && self.is_resident() { self.ledger.charge(self.link_bytes()) } else { Ok(()) }
     }
 
     pub fn disown(&mut self, parent: u64, child: u64) -> Result<(), Failure> {
@@ -252,7 +256,7 @@ impl Buffers {
         let children = self.get_mut(parent)?.children.get_or_insert_default();
         match children.remove(&child) {
             None => return Err(Failure::fault(format_args!("buffer {parent} does not hold buffer {child}"))),
-            Some(1) => {}
+            Some(1) => self.ledger.refund(self.link_bytes()),
             Some(count) => drop(children.insert(child, count - 1)),
         }
         self.release(child)
@@ -328,12 +332,13 @@ impl Buffers {
         if buffer.references > 0 {
             return Ok(());
         }
+        let links = buffer.children.as_ref().map_or(0, |children| children.len() as u64);
         if let Some(children) = buffer.children.take() {
             orphans.extend(*children);
         }
         let capacity = if let Storage::Owned(block) = &buffer.storage { Some(block.capacity()) } else { None };
         let length = buffer.span.length;
-        self.ledger.refund(length as u64 + Self::OVERHEAD);
+        self.ledger.refund(length as u64 + Self::OVERHEAD + links * self.link_bytes());
         // Another thread's allocation would not free a large block, and a heap has its own way of reusing one.
         let may_park_large = || !self.ledger.is_shared() && !self.is_resident();
         if !capacity.is_some_and(|capacity| capacity <= MAX_SMALL_BYTES || may_park_large()) {

@@ -1,6 +1,7 @@
 //! The engines for untrusted modules, made on first use.
 
 use std::cell::RefCell;
+use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -57,7 +58,8 @@ impl Depth {
             .memory_init_cow(false);
         config.epoch_interruption(true);
         config.max_wasm_stack(self.wasm_stack_bytes()).async_stack_size(self.wasm_stack_bytes());
-        config.wasm_backtrace_max_frames(None).generate_address_map(false).debug_symbols(false);
+        // A limit stops a module anywhere, and only a backtrace can tell where.
+        config.wasm_backtrace_max_frames(NonZeroUsize::new(8)).debug_symbols(false);
         config.native_unwind_info(false).macos_use_mach_ports(false);
         config
     }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 use std::os::fd::RawFd;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 
 use super::pages::{PAGE, Pages};
@@ -25,6 +27,7 @@ pub enum Contents {
 pub struct Heap {
     base: usize,
     books: Mutex<Books>,
+    is_closed: AtomicBool,
 }
 
 #[derive(Debug)]
@@ -63,6 +66,7 @@ impl Heap {
         let base = pages.base().expose_provenance();
         Some(Self {
             base,
+            is_closed: AtomicBool::new(false),
             books: Mutex::new(Books { pages: Some(pages), ranges: Ranges::default(), untouched: 0, ceiling }),
         })
     }
@@ -100,7 +104,15 @@ impl Heap {
         Some(())
     }
 
+    /// Says that nothing more will be allocated, so that freeing need not be recorded.
+    pub fn close(&self) {
+        self.is_closed.store(true, Relaxed);
+    }
+
     pub fn free(&self, address: *mut u8, length: usize) {
+        if self.is_closed.load(Relaxed) {
+            return;
+        }
         let start = address.addr() - self.base;
         self.books().ranges.give_back(start..start + rounded(length).expect("it was allocated"));
     }

@@ -4,6 +4,7 @@ mod allocation;
 mod borrowing;
 mod control;
 mod parallel;
+mod resident;
 
 use kernbox_compiler::abi::{IMPORT_MODULE, Import, memory_name};
 use kernbox_compiler::types::{Scalar, Type};

@@ -18,7 +18,7 @@ from kernbox import _native, export, sandbox, types
 from kernbox._ufuncs import element_dtypes
 from kernbox.cli import CommandError
 from kernbox.errors import KernelError
-from kernbox.sandbox._ufuncs import FORWARDER_LINE
+from kernbox.sandbox._stubs import FORWARDER_LINE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

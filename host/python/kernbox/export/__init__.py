@@ -21,7 +21,7 @@ from kernbox.errors import MemoryLimitExceeded
 from kernbox.export import binary
 from kernbox.export.fused import without_relaxed_simd
 from kernbox.sandbox import SandboxKernel, writable
-from kernbox.sandbox._ufuncs import FORWARDER_LINE
+from kernbox.sandbox._stubs import FORWARDER_LINE
 
 FORMAT = 1
 LOADER = Path(__file__).with_name("kernbox.mjs")

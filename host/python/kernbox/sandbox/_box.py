@@ -37,11 +37,11 @@ class SandboxModule:
         return self.__kernels[name]
 
     def __getattr__(self, name: str) -> SandboxKernel:
-        if name == "_SandboxModule__kernels":
+        # Python and IPython look for special methods such as `_repr_html_`, and must not find a stranger's.
+        if name == "_SandboxModule__kernels" or (name.startswith("_") and name.endswith("_")):
             raise AttributeError(name)
         try:
-            # Python looks for special methods on instances at times, and must not find a stranger's.
-            kernel = self[name if not name.startswith("__") else repr(name)]
+            kernel = self[name]
         except KeyError as error:
             raise AttributeError(*error.args) from None
         vars(self)[name] = kernel
@@ -129,7 +129,7 @@ class Sandbox:
             if key in self._modules:
                 self._modules.move_to_end(key)
                 return self._modules[key][0]
-        if not 0 < first_line < 1 << 30:
+        if not 0 < first_line < 1 << 23:
             raise ValueError(f"`first_line` must be a line number from 1, not {first_line!r}")
         rules = Rules(self, passes, keep_stages)
         module = SandboxModule(load(normalized(text, filename, first_line), filename, first_line, rules))

@@ -23,7 +23,7 @@ from kernbox.sandbox import _modules
 from kernbox.sandbox._evaluation import Evaluator, offer, read_signature, read_type
 from kernbox.sandbox._kernels import Entry, Rules, SandboxKernel
 from kernbox.sandbox._modules import Decorator, Namespace, Refused
-from kernbox.sandbox._stubs import Parameter, stub
+from kernbox.sandbox._stubs import FORWARDER_LINE, Parameter, stub
 from kernbox.sandbox._terms import Term
 from kernbox.sandbox._ufuncs import sandboxed
 from kernbox.source import Source
@@ -31,7 +31,8 @@ from kernbox.types import Signature
 
 MAX_SOURCE_BYTES = 1 << 20
 MAX_LINE_LENGTH = 20_000
-MAX_FUNCTIONS = 2000
+# A decorator makes one more.
+MAX_FUNCTIONS = 4000
 MAX_PARAMETERS = 255
 _MAX_SIGNATURES = 256
 _FUNCTION_BYTES = 4096
@@ -105,8 +106,8 @@ class _Loader(Evaluator):
         return self._function(term) if term.kind == "function" else super().value(term)
 
     def compute(self, term: Term) -> Any:
-        self.charge(term, 0)
         line, text = self.outline.excerpt(term.span)
+        self.charge(term, _FUNCTION_BYTES + 2 * len(text))
         source = Source("<module>", self.filename, line - 1, f"lambda: (\n{text}\n)")
         remaining = max(self.deadline - time.monotonic(), 0.001)
         entry = Entry(stub(source, []), (), self.rules.options({"timeout": remaining}))
@@ -121,6 +122,7 @@ class _Loader(Evaluator):
             self.refuse(term.span, message, "correct it, or compute it inside a function", is_limit=is_limit)
         finally:
             entry._drop_specializations()
+            self.rules.code_bytes = 0
 
     def call(self, term: Term, maker: Any) -> Any:
         if isinstance(maker, Refused):
@@ -145,15 +147,18 @@ class _Loader(Evaluator):
 
     def _define(self, term: Term, name: str, value: Any) -> None:
         self.names[name] = value
-        self._enter(None, name, self.weighed(term, value) if isinstance(value, tuple | list | dict | set) else value)
+        self._enter(term, None, name, value)
 
-    def _enter(self, owner: object, name: str, value: Any) -> None:
+    def _enter(self, term: Term, owner: object, name: str, value: Any) -> None:
+        # The compiler's table has a copy of these under each name.
+        if isinstance(value, tuple | str | bytes):
+            self.weighed(term, value)
         self.rules.kept.append(value)
         self.outline.define(owner, name, value)
         if isinstance(value, Namespace) and value.name not in self.entered:
             self.entered.add(value.name)
             for inner, member in value.members.items():
-                self._enter(value, inner, member)
+                self._enter(term, value, inner, member)
 
     def _assign(self, target: Term, value: Any) -> None:
         if target.kind == "name":
@@ -207,14 +212,14 @@ class _Loader(Evaluator):
         return self._register(term, entry, signature)
 
     def _register(self, term: Term, definition: Kernel, signature: inspect.Signature) -> Kernel:
-        if len(self.kernels) == 2 * MAX_FUNCTIONS:
+        if len(self.kernels) == MAX_FUNCTIONS:
             self.refuse(
                 term.span, f"this exceeds the limit of {MAX_FUNCTIONS} functions", "split the text", is_limit=True
             )
         self.rules.declare(definition)
         for parameter in signature.parameters.values():
             if parameter.default is not Parameter.empty:
-                self._enter(definition, parameter.name, parameter.default)
+                self._enter(term, definition, parameter.name, parameter.default)
         self.kernels[id(definition)] = sandboxed(definition, signature, self.rules)
         return definition
 
@@ -228,7 +233,7 @@ class _Loader(Evaluator):
         try:
             definition = self._decorated(decorator, kernel)
             return self._register(term, definition, self.kernels[id(kernel)].__signature__)
-        except (AttributeError, TypeError, ValueError) as error:
+        except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
             message, hint = getattr(error, "message", str(error)), getattr(error, "hint", "correct the decorator")
             self.refuse(term.span, message[:1000], hint)
 
@@ -266,8 +271,8 @@ class _Loader(Evaluator):
         if not 0 < count < len(parameters) or any(each.kind == each.VAR_POSITIONAL for each in parameters):
             return kernel._function
         target, names = f"_kernbox_target_{len(self.kernels)}", ", ".join(each.name for each in parameters[:count])
-        self._enter(None, target, kernel)
-        source = Source(kernel.__name__, FORWARDER_FILE, 1, f"lambda {names}: {target}({names})")
+        self.outline.define(None, target, kernel)
+        source = Source(kernel.__name__, FORWARDER_FILE, FORWARDER_LINE, f"lambda {names}: {target}({names})")
         return stub(source, parameters[:count], kernel.__doc__)
 
 

@@ -12,6 +12,9 @@ from kernbox.source import Source
 
 Parameter = inspect.Parameter
 
+# A limit is reported by line alone, so the functions that we write start beyond the end of any text.
+FORWARDER_LINE = 1 << 24
+
 
 def _refuse() -> NoReturn:
     raise TypeError("text in a sandbox is never run by Python; call the kernel itself")

@@ -18,12 +18,10 @@ from kernbox._kernel import Kernel
 from kernbox._ufuncs import BroadcastKernel, GufuncKernel, element_dtypes
 from kernbox.errors import MemoryLimitExceeded
 from kernbox.sandbox._arguments import Dataset, Writable
-from kernbox.sandbox._kernels import Entry, Report, Rules, SandboxKernel
-from kernbox.sandbox._stubs import Parameter, stub
+from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS, Entry, Report, Rules, SandboxKernel
+from kernbox.sandbox._stubs import FORWARDER_LINE, Parameter, stub
 from kernbox.source import Source
 from kernbox.types import Array
-
-FORWARDER_LINE = 1 << 24
 
 _KEYWORDS = ("axis", "casting", "dtype", "initial", "keepdims", "order", "out", "where")
 _METHODS = ("accumulate", "at", "outer", "reduce", "reduceat")
@@ -34,6 +32,17 @@ def entry(target, layouts, *operands):
     from builtins import tuple
     from numpy import zeros
     return target(*operands, *tuple(zeros(shape, dtype) for shape, dtype in layouts))"""
+
+
+# An operand that is stretched along the rows is one number for each, which lets the loop over a row be vectorised.
+_BY_ROWS = """\
+def entry(target, layout, *operands):
+    from numpy import empty, ndindex
+    out = empty(*layout)
+    for row in ndindex(out.shape[:-1]):
+        out[row] = target(*(each[row] for each in operands))
+    return out"""
+_SHORTEST_ROW = 8
 
 
 class SandboxUfunc(SandboxKernel):
@@ -86,7 +95,9 @@ class SandboxUfunc(SandboxKernel):
 
     def _entry_for(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Kernel, tuple[Any, ...]]:
         outputs = self._given_outputs(arguments, keywords)
-        inputs, _ = self._typed_inputs(arguments)
+        inputs, dtypes = self._typed_inputs(arguments)
+        if not keywords and outputs == [None] and (rows := _as_rows(inputs)):
+            return self._entry(_BY_ROWS, ["layout"]), (self._definition, (rows[0], dtypes[0]), rows[1])
         keywords = keywords | {"out": tuple(outputs)} if any(outputs) else keywords
         return self._forwarder(keywords, ""), (self._definition, *keywords.values(), tuple(inputs))
 
@@ -105,6 +116,9 @@ class SandboxUfunc(SandboxKernel):
         inputs = [_operand(each) for each in arguments[: definition.nin]]
         given = tuple(type(each) if _is_python_number(each) else _array(each).dtype for each in inputs)
         if (dtypes := self._loops.get(given)) is None:
+            if len(self._loops) == MAX_SPECIALIZATIONS:
+                self._loops = {}
+                definition._forget()
             if not self._loops:
                 definition._check_signatures()
             dtypes = definition.resolve_dtypes(given + (None,) * definition.nout)
@@ -133,8 +147,8 @@ class SandboxUfunc(SandboxKernel):
     def _entry(self, text: str, names: Sequence[str] | dict[str, Any]) -> Entry:
         if text not in self._known_entries:
             parameters = [Parameter(name, Parameter.POSITIONAL_ONLY) for name in ("target", *names)]
-            # Stages give lines without their files, so these must not be mistaken for the text's.
-            first_line = FORWARDER_LINE if self._rules.keep_stages else 1
+            # Stages and limits give lines without their files, so these must not be mistaken for the text's.
+            first_line = FORWARDER_LINE if self._rules.outline or self._rules.keep_stages else 1
             source = Source(self.__name__, _functions.FORWARDER_FILE, first_line, text)
             function = stub(source, [*parameters, Parameter("operands", Parameter.VAR_POSITIONAL)])
             limits = {name: getattr(self._definition._options, name) for name in ("timeout", "memory")}
@@ -202,6 +216,19 @@ def sandboxed(definition: Kernel, signature: inspect.Signature, rules: Rules) ->
     if isinstance(definition, BroadcastKernel):
         return (SandboxGufunc if isinstance(definition, GufuncKernel) else SandboxUfunc)(definition, rules)
     return SandboxKernel(definition, signature, rules)
+
+
+def _as_rows(inputs: list[Any]) -> tuple[tuple[int, ...], tuple[Any, ...]] | None:
+    """If some inputs are stretched along long rows: the common shape, and views that give a row or a number each."""
+    if not all(isinstance(each, np.ndarray | np.generic) for each in inputs):
+        return None
+    lengths = {each.shape[-1] for each in inputs if each.ndim}
+    if len(lengths) != 2 or min(lengths) != 1 or max(lengths) < _SHORTEST_ROW:
+        return None
+    views = np.broadcast_arrays(*inputs)
+    is_row = [each.shape[-1:] == views[0].shape[-1:] for each in inputs]
+    views = tuple(view if it else view[..., 0] for view, it in zip(views, is_row, strict=True))
+    return views[is_row.index(True)].shape, views
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:

@@ -19,6 +19,12 @@ impl Buffers {
         self.heap.is_some()
     }
 
+    /// What it counts against the limit that a buffer holds another. Only an honest module also stores the handle.
+    #[inline]
+    pub(super) fn link_bytes(&self) -> u64 {
+        if self.is_resident() { 32 } else { 0 }
+    }
+
     /// Bytes that stay until the heap goes.
     fn reserve(&self, length: usize, contents: Contents) -> Result<*mut u8, Failure> {
         self.heap.as_ref().and_then(|heap| heap.allocate(length, contents)).ok_or(Failure::OutOfMemory(length as u64))
