@@ -57,6 +57,14 @@ def test_an_operator_can_publish_it_under_a_name_with_limits(tmp_path):
         assert send("GET", url, headers={"Host": "other.example"}).status_code == 403
 
 
+def test_keyword_only_and_default_parameters(url):
+    arguments = [{"name": "a", "expression": "1"}, {"name": "b"}, {"name": "c", "expression": "'z'"}]
+    call = CALL | {"source": "def f(a, b=2, *, c):\n    return f'{a}{b}{c}'\n", "arguments": arguments}
+    assert send("POST", f"{url}v1/playground/run", json=call).json()["value"]["result"]["text"] == "12z"
+    arguments[1]["expression"] = "3"
+    assert send("POST", f"{url}v1/playground/run", json=call).json()["value"]["result"]["text"] == "13z"
+
+
 def test_a_malformed_request_is_refused(url):
     assert send("POST", f"{url}v1/playground/run", json={"source": 3}).status_code == 422
     assert send("POST", f"{url}v1/playground/other", json=CALL).status_code == 422

@@ -67,6 +67,7 @@ class Export:
         inputs = list(_parts([ty for ty, _ in facts["inputs"]]))
         if any(value is np.random.mtrand._rand or isinstance(value, random.Random) for _, value in facts["inputs"]):
             found.append((f"{name} draws from a global random stream, which only the kernbox runtime has", None))
+            inputs = []
         for ty in [*_parts(self._types), *inputs]:
             if ty["kind"] in ("opaque", "list"):
                 found.append((f"{name} is given a {ty['name']}, which the loader cannot pass", None))

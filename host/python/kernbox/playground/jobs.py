@@ -83,9 +83,9 @@ class Call:
                 raise Problem(error, argument.name) from None
             self.values[argument.name] = value
 
-    def bound(self, values: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
-        """Arguments are positional up to the first that is left out. The kernel may change any of them."""
-        names = [argument.name for argument in self.request.arguments]
+    def bound(self, kernel: sandbox.SandboxKernel, values: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        """Arguments are positional up to the first that is left out or cannot be. The kernel may change any."""
+        names = [name for name, one in kernel.__signature__.parameters.items() if one.kind <= one.POSITIONAL_OR_KEYWORD]
         count = next((at for at, name in enumerate(names) if name not in values), len(names))
         marked = {name: sandbox.writable(value) if _can_change(value) else value for name, value in values.items()}
         return [marked.pop(name) for name in names[:count]], marked
@@ -120,7 +120,7 @@ def _compile(call: Call, only_types: bool) -> tuple[_native.Specialization, Expo
     seconds = time.perf_counter() - began
     call.evaluate(only_types)
     began = time.perf_counter()
-    compiled, passed = prepare_call(kernel, *call.bound(call.values))
+    compiled, passed = prepare_call(kernel, *call.bound(kernel, call.values))
     return compiled, Export(kernel, compiled), passed, seconds + time.perf_counter() - began
 
 
@@ -227,7 +227,7 @@ def _timed(call: Call, kernel: sandbox.SandboxKernel) -> tuple[sandbox.Report, d
 
     def once() -> tuple[sandbox.Report, dict[str, Any]]:
         values = copy.deepcopy(call.values)
-        arguments, keywords = call.bound(values)
+        arguments, keywords = call.bound(kernel, values)
         return kernel.run(*arguments, **keywords), values
 
     first, after = once()
