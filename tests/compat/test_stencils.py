@@ -78,6 +78,7 @@ def test_in_a_kernel():
     np.testing.assert_array_equal(rises, np.append(np.diff(ROW) > 0, False), strict=True)
 
 
+@pytest.mark.filterwarnings("error")
 def test_in_parallel_and_pickled():
     large = np.random.default_rng(1).random((400, 400))
     kernel = pickle.loads(pickle.dumps(kb.stencil(cross.py_func, parallel=True)))

@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 
-from ..core.iteration import prange
+from ..core.iteration import ParallelRange
 from ..primitives import (
     Array,
     Function,
@@ -128,6 +128,6 @@ class Stencil:
             (max(-self.neighborhood[axis][0], 0), shape[axis] - max(self.neighborhood[axis][1], 0))
             for axis in static_range(len(shape))
         )
-        for position in prange(*bounds[0]):
+        for position in ParallelRange(*bounds[0]):
             visit(store, bounds, (position,))
         return out

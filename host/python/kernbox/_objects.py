@@ -122,9 +122,8 @@ def instantiate(cls: Any, values: tuple[Any, ...]) -> object:
 
 def describe_constant(value: Any) -> tuple[str, str]:
     """The kind of a value that is known while compiling, and its name."""
-    if isinstance(
-        stand_in := vars(value).get("_kernbox_unavailable") if isinstance(value, type) else value, Unavailable
-    ):
+    stand_in = vars(value).get("_kernbox_unavailable") if isinstance(value, type) else value
+    if isinstance(stand_in, Unavailable):
         raise stand_in._refusal()
     if isinstance(value, types.Scalar):
         return ("library", f"numpy.{value.dtype.name}") if value.dtype.kind in "biufc" else ("dtype", "")
@@ -132,14 +131,15 @@ def describe_constant(value: Any) -> tuple[str, str]:
         return "type", ""
     if name := library_name(value):
         return "library", name
-    if callable(value) and (advice := _advice_for(value)):
+    is_overloaded = id(value) in _overloads.FUNCTIONS
+    if callable(value) and not is_overloaded and (advice := _advice_for(value)):
         raise CompileError(f"`{value.__name__}` is not supported in a kernel", advice)
     if isinstance(value, _FUNCTIONS):
         return "function", ""
     if isinstance(value, type):
         _check_not_foreign(value)
         return "class", ""
-    if isinstance(value, BuiltinFunctionType | np.ufunc) and id(value) not in _overloads.FUNCTIONS:
+    if isinstance(value, BuiltinFunctionType | np.ufunc) and not is_overloaded:
         message = f"`{value.__name__}` is compiled code from outside NumPy and the standard math modules"
         raise CompileError(message, "write it in Python, or call it outside the kernel and pass the result")
     return "namespace", value.__name__ if isinstance(value, ModuleType) else type(value).__name__
