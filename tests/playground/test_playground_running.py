@@ -132,3 +132,15 @@ def test_cancelling_and_an_operators_limits(new_visitor, tmp_path):
         for button in ("Run", IN_BROWSER):
             visitor.run(button)
             expect(visitor.view.get_by_role("alert")).to_contain_text("memory limit of 33554432 bytes")
+
+
+def test_the_time_limit_is_shown_in_the_loop(new_visitor, tmp_path):
+    config = tmp_path / "hasty.toml"
+    config.write_text("[anonymous]\ntimeout = 1.0\n")
+    with playground("--config", config) as url:
+        visitor = new_visitor(url)
+        visitor.choose_example("Endless loop")
+        visitor.run()
+        expect(visitor.view.get_by_role("alert")).to_contain_text(re.compile("TimeLimitExceededline [456]"))
+        visitor.run(IN_BROWSER)
+        expect(visitor.view.get_by_role("alert")).to_contain_text("time limit of 1 s")
