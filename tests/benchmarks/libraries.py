@@ -18,7 +18,6 @@ TIMED = {
     "antropy": ["sample_entropy", "higuchi_fd", "detrended_fluctuation", "lziv_complexity"],
     "numbagg": ["move_mean", "ffill", "move_exp_nanmean"],
     "stumpy": ["stump"],
-    "pynndescent": ["kantorovich"],
 }
 
 
@@ -28,7 +27,7 @@ def problem(ours, theirs):
 
 def print_times(libraries, length):
     print("| Function | First result, kernbox | Numba | Steady, kernbox | Numba | Ratio |\n|---|--:|--:|--:|--:|--:|")
-    for library in libraries:
+    for library in filter(TIMED.get, libraries):
         (our_import, ours, _), (their_import, theirs, _) = (
             run_library(engine, library, TIMED[library], length, repeats=7) for engine in ("kernbox", "numba")
         )

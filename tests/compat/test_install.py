@@ -207,7 +207,8 @@ def test_a_gufunc_with_no_outputs():
     values.flags.writeable = False
     assert not add_at(values, np.array([0, 1, 0]), totals)
     assert not add_at(values, np.array([0, 1, 0], np.int8), totals)
-    assert totals.tolist() == [[5, 3], [17, 9]]
+    kb.Sandbox().compile(add_at)(values, np.array([0, 1, 0]), kb.writable(totals))
+    assert totals.tolist() == [[7, 4], [25, 13]]
 
 
 def test_the_numba_engine_of_pandas():
