@@ -37,7 +37,7 @@ from support.arrays import COMPLEXES, FLOATS, INTEGERS
     a.tolist(), z.tolist(), (w > 1).tolist()
     a.clip(2, 5), a.round(), a.conj(), w.clip(max=2), w[0].round(), 3 in a, w in b
     a.flags.c_contiguous, a.flags["F"], a.flags.writeable, a.diagonal().flags.writeable, np.isfortran(a)
-    np.shape(a), np.ndim(a), np.size(a), np.size(a, k), np.shape([[1, 2]]), np.ndim(1), np.size(2.5), np.shape(w[0])
+    np.shape(a), np.ndim(a), np.size(a), np.shape([[1, 2]]), np.ndim(1), np.size(2.5), np.shape(w[0])
     np.isscalar(1), np.isscalar(z), np.iscomplexobj(v), np.isrealobj([1j]), w[np.newaxis], np.True_, np.False_
     np.may_share_memory(w[:2], w[n:]), np.may_share_memory(w, b)
     tuple(np.issubdtype(v.dtype, x) for x in (np.integer, np.floating, np.inexact, np.number, np.uint8, float))
@@ -102,3 +102,11 @@ def test_operator_module(code):
 )
 def test_refused(code, message):
     check_refused(code, message)
+
+
+def test_size_along_an_axis():
+    check("np.size(a, k)", k=[0, 1, -1])
+    # Older NumPy raises this class's base, IndexError.
+    for axis in 2, -3:
+        with pytest.raises(np.exceptions.AxisError):
+            kb.njit(lambda a, k: np.size(a, k))(np.ones((2, 2)), axis)

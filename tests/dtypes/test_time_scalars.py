@@ -175,14 +175,14 @@ def test_astype_to_and_from_numbers():
         check_kernel(lambda x: (x.astype("M8[D]"), x.astype("m8[s]")), numbers)
 
 
-def test_equal_times_hash_alike():
+def test_times_hash_as_in_the_installed_numpy():
     hashed = kb.njit(lambda t: hash(t))
     for group in (
         [Date("1960-03").astype(f"M8[{unit}]") for unit in ("M", "D", "6h", "s", "ns")],
         [Span(-1500, "ms"), Span(-150, "10ms"), Span(-1_500_000_000, "ns")],
         [Span(2, "Y"), Span(24, "M")],
     ):
-        assert len({hashed(time) for time in group}) == 1
+        assert list(map(hashed, group)) == list(map(hash, group))
     assert len({hashed(Span(count, "ms")) for count in range(2000)}) == 2000
 
 

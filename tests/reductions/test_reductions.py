@@ -12,7 +12,7 @@ from support.tables import check_close, each_function, spread
 
 
 @each_function(
-    lambda a: (a.sum(), a.prod(), a.mean(), a.any(), a.all(), np.count_nonzero(a)),
+    lambda a: (a.sum(), a.prod(), a.mean(), a.any(), a.all(), np.intp(np.count_nonzero(a))),
     lambda a: (a.min(), a.max(), a.argmin(), a.argmax()),
 )
 def test_whole_arrays_of_every_dtype(function):
@@ -154,7 +154,7 @@ def column_sums(x):
 @each_function(
     lambda x, v: (((v - 1) ** 2).sum(), np.exp(v).mean(), np.exp(x).sum(), np.sum(v * v, where=v > 0)),
     lambda x, v: (((x - x[0]) ** 2).sum(axis=1), np.exp(x).sum(0), np.abs(x).max(0), x.std(0)),
-    lambda x, v: (np.abs(v).argmin(), (v > 0).any(), np.count_nonzero(v > 1), np.allclose(v, v)),
+    lambda x, v: (np.abs(v).argmin(), (v > 0).any(), np.intp(np.count_nonzero(v > 1)), np.allclose(v, v)),
     lambda x, v: (np.dot(v - 1, v + 1), np.linalg.norm(v - 1), np.nanmean(v), np.nanstd(v), np.average(v, None, v * v)),
 )
 def test_expressions_are_reduced_without_temporaries(function):
@@ -174,3 +174,7 @@ def test_positions_of_extremes_in_long_arrays():
             array.flat[place] = array.flat[-1] = value
             check_kernel(positions, array)
     check_kernel(positions, np.full((2, 700), np.inf))
+
+
+def test_a_count_is_a_numpy_integer_even_where_older_numpy_gives_an_int():
+    assert repr(kb.njit(lambda a: np.count_nonzero(a))(np.arange(3))) == "np.int64(2)"

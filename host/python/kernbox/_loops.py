@@ -64,7 +64,7 @@ class Loops:
         reorderable = given.get("identity") is not None
         definition = Definition(
             name.strip("<>"),
-            (kernel.__doc__ or "").replace("\0", ""),
+            str(kernel.__doc__ or "").replace("\0", "").encode(errors="replace").decode(),
             kernel.nin,
             kernel.nout,
             kernel.signature,

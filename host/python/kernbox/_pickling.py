@@ -5,6 +5,7 @@ An object is first rebuilt from its text alone and is given its captured values 
 
 from __future__ import annotations
 
+import contextlib
 import dis
 import functools
 import importlib
@@ -19,7 +20,9 @@ from kernbox import _functions
 from kernbox._kernel import Kernel
 from kernbox._objects import library_name
 from kernbox._options import Options
+from kernbox.errors import KernelError
 from kernbox.source import Source
+from kernbox.types import Signature
 
 FORMAT = 1
 
@@ -51,10 +54,13 @@ def rebuild_kernel(version: int, *arguments: Any) -> Kernel:
     if version != FORMAT:
         message = f"this kernel was pickled in format {version}, and this version of kernbox reads format {FORMAT}"
         raise pickle.UnpicklingError(f"{message}; install the same version on both sides")
-    return _rebuild_kernel(*arguments)
+    with _naming_damage():
+        return _rebuild_kernel(*arguments)
 
 
 def _rebuild_kernel(kind: type[Kernel], text: dict[str, Any], declared: Any, options: dict[str, Any]) -> Kernel:
+    if not issubclass(kind, Kernel) or not all(isinstance(signature, Signature) for signature in declared):
+        raise TypeError("it has no kind of kernel, or no signatures")
     return kind(rebuild_function(text), declared, Options("jit", options, extra=options))
 
 
@@ -63,14 +69,27 @@ def fill_kernel(kernel: Kernel, captured: dict[str, Any]) -> None:
 
 
 def rebuild_function(text: dict[str, Any]) -> FunctionType:
-    function = _functions.from_source(Source(*text["source"]))
-    for name, value in text["attributes"].items():
-        setattr(function, name, value)
+    with _naming_damage():
+        function = _functions.from_source(Source(*text["source"]))
+        for name, value in text["attributes"].items():
+            setattr(function, name, value)
     return function
 
 
 def fill_function(function: FunctionType, captured: dict[str, Any]) -> None:
-    function.__globals__.update(captured)
+    with _naming_damage():
+        function.__globals__.update(captured)
+
+
+@contextlib.contextmanager
+def _naming_damage() -> Iterator[None]:
+    try:
+        yield
+    except (KernelError, pickle.UnpicklingError, MemoryError):
+        raise
+    except Exception as error:
+        message = f"this pickle of a kernel is damaged ({error!r:.200}); pickle the kernel again"
+        raise pickle.UnpicklingError(message) from error
 
 
 def _text_of(function: FunctionType) -> dict[str, Any]:

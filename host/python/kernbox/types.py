@@ -16,6 +16,9 @@ __all__ = [
     "uintc", "uintp", "void",
 ]  # fmt: skip
 
+# NumPy's limit.
+_MAX_RANK = 64
+
 # The classes that type objects have named, by id. The compiler may know one by its type alone.
 DECLARED_CLASSES: dict[int, type] = {}
 
@@ -87,12 +90,12 @@ class Array(Type):
     """An array. `layout` is "C", "F", "R" (only the last axis is contiguous) or "A" (any)."""
 
     def __init__(self, dtype: Scalar, ndim: int, layout: str, readonly: bool = False, aligned: bool = True) -> None:
-        if not isinstance(dtype, Scalar) or ndim < 0 or layout not in ("C", "F", "R", "A"):
+        if not isinstance(dtype, Scalar) or ndim not in range(_MAX_RANK + 1) or layout not in ("C", "F", "R", "A"):
             raise TypeError("an array type takes an element type, a rank and a layout, as in `Array(float64, 2, 'C')`")
         self.dtype = Scalar(dtype.dtype)
-        self.ndim = ndim
+        self.ndim = int(ndim)
         self.layout = "C" if ndim == 0 or (ndim == 1 and layout != "A") else layout
-        self.readonly = readonly
+        self.readonly = bool(readonly)
 
     @property
     def mutable(self) -> bool:
@@ -208,7 +211,7 @@ class Opaque(Type):
         self.description = description
 
     def __repr__(self) -> str:
-        return self.description
+        return str(self.description)
 
 
 class Instance(Type):
@@ -346,9 +349,11 @@ def as_signature(value: object) -> Signature:
         try:
             # The text is the caller's own code, in which the names of this module are the only ones defined.
             value = eval(value.strip(), {"__builtins__": {}}, globals())
-        except (NameError, SyntaxError, TypeError) as error:
+        except Exception as error:
             example = "write one such as 'float64(float64[:], int64)'"
-            raise TypeError(f"{value!r} is not a signature ({error.args[0]}); {example}") from None
+            raise TypeError(
+                f"{value!r} is not a signature ({error.args[0] if error.args else 'it is too large'}); {example}"
+            ) from None
         value = (value,) if isinstance(value, Type) else value
     if isinstance(value, Signature):
         return value

@@ -44,6 +44,12 @@ def capture(function: FunctionType) -> Source:
                 f"`{code.co_name}` is nested too deeply for Python's recursion limit of {sys.getrecursionlimit()}",
                 "split long expressions and `elif` chains into several statements or functions",
             ) from None
+        except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+            # The readers rely on what CPython's compiler guarantees, such as operands that are in range.
+            raise SourceError(
+                f"the bytecode of `{code.co_name}` is not of a form that Python's compiler gives ({error!r:.200})",
+                "compile the function as it was written, before any tool has changed its code object",
+            ) from error
         known = _captured[function] = code, Source(code.co_name, code.co_filename, code.co_firstlineno, text, rebuilt)
     return known[1]
 

@@ -85,6 +85,8 @@ def _trace_stack(opcodes: list[Opcode]) -> None:
     while pending:
         index, depth, nulls = pending.pop()
         while (opcode := opcodes[index]).depth < 0:
+            if depth < 0:
+                raise UnreadableError("its instructions take more from the stack than they put there")
             opcode.depth, opcode.nulls = depth, nulls
             if opcode.handler is not None:
                 kept, offset = opcode.unwind

@@ -7,8 +7,10 @@ Jumps are edges. An operation in lower case is one of ours; one in capitals is C
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
+from ..model import UnreadableError
 from .decode import Position
 
 # These cannot fail, and nothing outside the frame sees them happen.
@@ -52,6 +54,17 @@ class Instruction:
         for _ in range(count):
             at = at.next
         return at
+
+    def along(self, edge: str) -> Iterator[Instruction]:
+        """This and what `next` or `handler` leads to, ending with `NOWHERE`, for a walk that should meet no loop."""
+        at, seen = self, set()
+        while at not in seen:
+            seen.add(at)
+            yield at
+            if at is NOWHERE:
+                return
+            at = getattr(at, edge)
+        raise UnreadableError(f"line {at.line} has instructions that go round in a circle")
 
     def __repr__(self) -> str:
         return f"{self.index}: {self.operation} {self.argument} -> {self.next.index}, {self.other.index}"

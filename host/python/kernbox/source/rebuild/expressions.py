@@ -127,7 +127,7 @@ class _Region:
                 self.meet(at)
                 break
             else:
-                if at.handler is not self.branch.handler and at.operation not in SILENT:
+                if at in own or (at.handler is not self.branch.handler and at.operation not in SILENT):
                     raise self.failure()
                 own.add(at)
                 at = self.expressions.advance(machine, at)

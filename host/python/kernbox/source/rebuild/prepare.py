@@ -30,10 +30,7 @@ def prepare(entry: Instruction, *, trust_positions: bool) -> Instruction:
 
 def scopes(at: Instruction) -> list[Instruction]:
     """The handlers of the `try` and `with` statements round an instruction, innermost first."""
-    found = []
-    while (at := at.handler) is not NOWHERE:
-        found.append(at)
-    return found
+    return list(at.handler.along("handler"))[:-1]
 
 
 def handler_kind(handler: Instruction) -> str:
@@ -43,16 +40,14 @@ def handler_kind(handler: Instruction) -> str:
         return "with"
     if at.operation == "pop":
         return "except"
-    while at.operation not in _ENDS_STATEMENT and at.operation not in ("matches", "spin", "delete", "branch"):
-        at = at.next
-    return "except" if at.operation == "matches" else "finally"
+    ends = _ENDS_STATEMENT | {"matches", "spin", "delete", "branch"}
+    end = next(later for later in at.along("next") if later.operation in ends)
+    return "except" if end.operation == "matches" else "finally"
 
 
 def _statement_handler(handler: Instruction) -> Instruction:
     """Passes over handlers that only tidy up, such as those of comprehensions and of `except` clauses themselves."""
-    while handler is not NOWHERE and handler.operation != "enter_handler":
-        handler = handler.handler
-    return handler
+    return next(at for at in handler.along("handler") if at.operation in ("enter_handler", "nowhere"))
 
 
 def _fuse(at: Instruction) -> None:
@@ -167,8 +162,7 @@ def _remove_cleanup_copies(entry: Instruction) -> None:
 
 
 def _after_exit_call(at: Instruction) -> Instruction:
-    while at.operation == "swap":
-        at = at.next
+    at = next(later for later in at.along("next") if later.operation != "swap")
     return at.after(5) if at.starts("constant", "constant", "constant", "call", "pop") else at
 
 

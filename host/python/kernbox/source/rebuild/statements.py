@@ -14,6 +14,9 @@ from .syntax import Assertion, Hole, Marker, is_none
 
 Markers = tuple[Marker, ...]
 
+# CPython nests far fewer blocks.
+_MOST_MARKERS = 100
+
 
 class Statements:
     """Reads a function, or the loops of one comprehension, which end at `end`."""
@@ -53,6 +56,8 @@ class Statements:
                 return END
         if at.operation == "reraise":
             return self.handlers[_innermost_exception(markers)].other
+        if len(markers) > _MOST_MARKERS:
+            raise UnreadableError(f"line {at.line} is in a loop that leaves more on the stack each time")
         if (at, markers) not in self.steps:
             self.pending.append((self.steps.setdefault((at, markers), self.new_step("simple", at, markers)), at))
         return self.steps[at, markers]
@@ -98,7 +103,9 @@ class Statements:
 
     def run(self, step: Step, machine: Machine, at: Instruction) -> Instruction:
         """Runs to the end of a simple statement, or to an instruction that steers control."""
-        while True:
+        seen = set()
+        while at not in seen:
+            seen.add(at)
             step.line = min(step.line or at.line, at.line or step.line)
             if at.operation in ("return", "raise", "matches", "with"):
                 return at
@@ -118,6 +125,7 @@ class Statements:
             at = self.expressions.advance(machine, at)
             if machine.between_statements():
                 return at
+        raise UnreadableError(f"line {at.line} has an expression that never ends")
 
     def fill_control(self, step: Step, machine: Machine, at: Instruction) -> None:
         match at.operation:
