@@ -115,8 +115,9 @@ def test_arguments_bind_as_in_python():
         assert kernel(*arguments, **keywords) == mixed(*arguments, **keywords)
     with pytest.raises(TypeError, match=r"mixed\(\) missing 1 required positional argument: 'a'"):
         kernel()
-    with pytest.raises(kb.CompileError, match="name each parameter"):
-        kb.njit(lambda **named: 1)()
+    assert kb.njit(lambda **named: 1)() == 1
+    with pytest.raises(kb.CompileError, match="collect `extra`"):
+        kb.njit(lambda **named: 1)(extra=2)
 
 
 class Line:
