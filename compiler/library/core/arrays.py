@@ -14,6 +14,7 @@ from ..primitives import (
     counted,
     describe,
     elementwise,
+    follows_numba,
     get,
     implements,
     instance,
@@ -149,7 +150,8 @@ def storable(value: Value, target: Array) -> Value:
     `put` converts where that gives the same, since a gufunc infers its outputs' dtypes from what `put` is given.
     """
     if is_number(value) and kind(target) in "biufc":
-        coerce(value, target.dtype)
+        if not follows_numba():
+            coerce(value, target.dtype)
         return value
     if kind(target) == "b" and kind(np.asarray(value)) in "biufc":
         return np.asarray(value)

@@ -8,6 +8,7 @@ from ..primitives import (
     Value,
     cast,
     describe,
+    follows_numba,
     is_array,
     is_number,
     kind,
@@ -58,8 +59,8 @@ def integer(n: Value) -> Scalar:
 
 
 def is_strict() -> bool:
-    """Whether the error model is Python's."""
-    return raises_errors(0.0)
+    """Whether the error model is Python's. Numba's math functions never raise."""
+    return raises_errors(0.0) and not follows_numba()
 
 
 def reject(outside: Scalar) -> None:
