@@ -116,7 +116,11 @@ impl<'a> Lowering<'a> {
                     let is_iterated =
                         callee.function.is_generator && request.settings.memory_model == MemoryModel::Borrowed;
                     let result = this.invoke(callee, arguments)?;
-                    if is_iterated { this.call_hook("hand_over_items", vec![result])? } else { this.boxed_result(result)? }
+                    if is_iterated {
+                        this.call_hook("hand_over_items", vec![result])?
+                    } else {
+                        this.boxed_result(result)?
+                    }
                 }
                 Entry::Elementwise { outputs: 0 } => {
                     let first = this.int(0);
