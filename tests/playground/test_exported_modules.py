@@ -160,6 +160,19 @@ def test_ufuncs_broadcast(in_node):
     assert result == {"dtype": "float64", "shape": [2, 2], "data": [4, 5, 7, 9]}
 
 
+def test_a_ufunc_takes_the_numbers_and_orders_that_its_signature_names(in_node):
+    source = "import kernbox as kb\n@kb.vectorize\ndef f(x, y):\n    return x * y\n"
+    result = in_node(
+        source, "float64[::1, :], float64", "f({ data: floats(1, 2, 3, 4), shape: [2, 2], order: 'F' }, 2)"
+    )
+    assert result == {"dtype": "float64", "shape": [2, 2], "data": [2, 6, 4, 8]}
+
+
+def test_a_stencil_needs_no_out(in_node):
+    source = "import kernbox as kb\n@kb.stencil\ndef f(a):\n    return a[-1] + a[1]\n"
+    assert in_node(source, "float64[::1]", "f(floats(1, 2, 3, 4)).data") == [0, 4, 6, 0]
+
+
 def test_exceptions_and_bad_arguments(in_node):
     calls = ["f(floats(1), 5)", "f([1], 0)", "f(floats(1), 0.5)", "f(floats(1), 2 ** 31)", "f(floats(1))"]
     calls.append("f({ data: floats(1), shape: [2] }, 0)")

@@ -142,3 +142,49 @@ def test_outputs_count_as_memory(module):
 def test_a_ufunc_compiles_for_a_signature(module):
     assert "f64x2" in module.halve.prepare_for("float64(float64)").wat()
     assert module.scale.prepare_for("float64[:], float64").result.ndim == 1
+
+
+FILLING = """
+import math
+import kernbox as kb
+
+@kb.guvectorize("(n)->(n)")
+def grow(x, out):
+    for i in range(len(x)):
+        out[i] = math.exp(out[i]) + abs(x[i])
+        if x[i] == 0:
+            out[i] = x[i].real
+
+@kb.guvectorize("(n)->(n)")
+def mix(x, out):
+    out[0] = math.exp(out[0])
+    out[1:] = x[1:].real
+
+@kb.guvectorize(["void(float64[:], float64[:])"], "(n)->(n)")
+def third(x, out):
+    out[:] = x / 3
+    out -= 0.333
+
+@kb.guvectorize(["void(float64[:])"], "(n)")
+def double(x):
+    x *= 2
+"""
+
+
+@pytest.mark.parametrize(
+    "name, inputs, dtype",
+    [
+        ("grow", [MATRIX.astype(np.complex64)], "f8"),
+        ("mix", [MATRIX.astype(np.complex64)], "f4"),
+        ("third", [MATRIX], "f4"),
+        ("third", [MATRIX], ">f8"),
+        ("double", [], "f8"),
+    ],
+)
+def test_a_gufunc_fills_the_array_that_it_is_given_as_it_does_outside(name, inputs, dtype):
+    names, expected, found = {}, np.ones((2, 3), dtype), np.ones((2, 3), dtype)
+    exec(FILLING, names)
+    wanted = names[name](*inputs, expected)
+    result = kb.Sandbox(timeout=30, compile_timeout=60).compile(FILLING)[name](*inputs, kb.writable(found))
+    assert_same(found, expected)
+    assert result is found if inputs else result == wanted

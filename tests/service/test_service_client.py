@@ -328,6 +328,23 @@ def test_a_function_takes_along_what_it_reads_as_it_is_at_each_call(remote, monk
     assert remote.compile(halve)(x).dtype == np.float32 and remote.compile(one)(1) == 2
 
 
+def test_a_function_keeps_its_meaning_or_is_refused(remote):
+    @kb.stencil(cval=9.0)
+    def around(a):
+        return a[-1] + a[1]
+
+    assert remote.compile(around)(np.arange(4.0)).tolist() == [9, 2, 4, 9]
+    columns = np.arange(6).reshape(2, 3).T
+    assert remote.compile(lambda: columns.ravel("K"))().tolist() == columns.ravel("K").tolist()
+
+    def replaced(x):
+        return 1
+
+    kb.extending.overload(replaced)(lambda x: lambda x: 2)
+    with pytest.raises(kb.CompileError, match="`replaced` has an `overload`"):
+        remote.compile(lambda x: replaced(x))
+
+
 def test_a_functions_errors_are_at_its_own_lines(remote):
     def fails(a, is_misspelt):
         # The text that is sent has no comments.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 import operator
+from collections.abc import Mapping, Sequence
 from types import FunctionType
 from typing import Any, Self
 
@@ -16,6 +17,7 @@ from kernbox.errors import CompileError
 from kernbox.types import Signature, none
 
 Neighborhood = tuple[tuple[int, int], ...]
+OPTIONS = ["cval", "neighborhood", "standard_indexing"]
 
 
 def stencil(func_or_mode: Any = "constant", **options: Any) -> Any:
@@ -31,8 +33,7 @@ def stencil(func_or_mode: Any = "constant", **options: Any) -> Any:
         raise ValueError(f"the only mode of a stencil is 'constant', not {func_or_mode!r}; pad the array with `np.pad`")
 
     def decorate(function: Any) -> StencilKernel:
-        checked = Options("stencil", options, ["cval", "neighborhood", "standard_indexing"])
-        return _decorator(StencilKernel, None, checked)(function)
+        return _decorator(StencilKernel, None, Options("stencil", options, OPTIONS))(function)
 
     return decorate if isinstance(func_or_mode, str) else decorate(func_or_mode)
 
@@ -51,17 +52,10 @@ class StencilKernel(FunctionKernel):
 
         inner = _functions.as_function(original)
         names = _functions.parameter_names(inner)
-        standard = options.given.get("standard_indexing", ())
-        standard = (standard,) if isinstance(standard, str) else standard
-        if unknown := [name for name in standard if name not in names[1:]]:
-            raise ValueError(f"`standard_indexing` can name {names[1:]}, and not {unknown}")
-        if not names or "out" in names:
-            raise TypeError(
-                f"the stencil `{inner.__name__}` needs an array as its first parameter, and none named `out`"
-            )
+        standard = standard_names(names, options.given)
         neighborhood = options.given.get("neighborhood") or _find_neighborhood(inner, set(names) - set(standard))
         # A pickle then has it too, before the globals from which it was found.
-        neighborhood = options.given["neighborhood"] = _checked(neighborhood)
+        neighborhood = options.given["neighborhood"] = checked(neighborhood)
 
         listed, positions = ", ".join(names), tuple(map(names.index, standard))
         settings = f"neighborhood={neighborhood}, cval=_kernbox_cval, standard_indexing={positions}"
@@ -85,7 +79,22 @@ class StencilKernel(FunctionKernel):
         return f"stencil kernel {self.__qualname__}"
 
 
-def _checked(neighborhood: Any) -> Neighborhood:
+def standard_names(names: Sequence[str], options: Mapping[str, Any]) -> Sequence[str]:
+    """Those of a stencil's parameters whose indices are not offsets."""
+    given = options.get("standard_indexing", ())
+    standard = [given] if isinstance(given, str) else list(given)
+    if unknown := [name for name in standard if name not in names[1:]]:
+        raise ValueError(f"`standard_indexing` can name {names[1:]}, and not {unknown}")
+    if not names or "out" in names:
+        raise TypeError("a stencil needs an array as its first parameter, and none named `out`")
+    return standard
+
+
+def enclosing(accesses: Sequence[Sequence[tuple[int, int]]]) -> Neighborhood:
+    return tuple((min(low for low, _ in axis), max(high for _, high in axis)) for axis in zip(*accesses))
+
+
+def checked(neighborhood: Any) -> Neighborhood:
     try:
         bounds = tuple((operator.index(low), operator.index(high)) for low, high in neighborhood)
     except (TypeError, ValueError):
@@ -125,4 +134,4 @@ def _find_neighborhood(function: FunctionType, relative: set[str]) -> Neighborho
     if len(set(map(len, accesses))) != 1:
         message = f"the stencil `{source.name}` must index its arrays, with the same number of offsets everywhere"
         raise CompileError(message, hint, place=(source.filename, source.first_line, 1))
-    return tuple((min(low for low, _ in axis), max(high for _, high in axis)) for axis in zip(*accesses))
+    return enclosing(accesses)

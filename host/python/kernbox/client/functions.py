@@ -13,9 +13,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from kernbox import _functions, _objects, types
+from kernbox import _functions, _objects, _overloads, types
 from kernbox._kernel import Kernel
 from kernbox._pickling import captured_values
+from kernbox._stencils import StencilKernel
 from kernbox._ufuncs import GufuncKernel, UfuncKernel
 from kernbox.errors import CompileError
 from kernbox.source import Source, SourceError
@@ -23,7 +24,7 @@ from kernbox.source import Source, SourceError
 FILENAME = "<function>"
 _MAX_ELEMENTS = 4096
 _ITEMS_PER_LINE = 64
-_DECORATORS: dict[type, str] = {GufuncKernel: "guvectorize", UfuncKernel: "vectorize"}
+_DECORATORS: dict[type, str] = {GufuncKernel: "guvectorize", StencilKernel: "stencil", UfuncKernel: "vectorize"}
 _DISPLAYS: dict[type, str] = {tuple: "({})", list: "[{}]", set: "{{{}}}", frozenset: "{{{}}}"}
 
 
@@ -82,6 +83,9 @@ class FunctionText:
 
     def _define_function(self, name: str, value: Any) -> None:
         function = _functions.undecorated(value)
+        if id(value) in _overloads.FUNCTIONS:
+            message = f"`{name}` has an `overload`, which runs Python while compiling, so a service refuses it"
+            raise CompileError(message, "write an ordinary function, and branch on `isinstance` or `.ndim` in it")
         try:
             source = _functions.source_of(function)
         except SourceError as error:
@@ -125,6 +129,8 @@ class FunctionText:
         if isinstance(value, np.number | np.bool) and value.dtype.kind != "m":
             return f"_numpy.{value.dtype.name}({self._spell(name, value.item())})"
         if kind is np.ndarray and value.dtype.kind in "biufc" and 0 < value.size <= _MAX_ELEMENTS:
+            if value.flags.f_contiguous and not value.flags.c_contiguous:
+                return f"{self._spell(name, value.T)}.T"
             return f"_numpy.array([{listed(value.ravel().tolist())}], _numpy.{value.dtype.name}).reshape({value.shape})"
         if _objects.library_name(value) or isinstance(_functions.undecorated(value), FunctionType):
             return self._bind(f"{name}__item", value)
@@ -132,7 +138,9 @@ class FunctionText:
 
 
 def _refuse(name: str, value: object) -> NoReturn:
-    what = f"an array of {value.size} {value.dtype}" if isinstance(value, np.ndarray) else f"a {type(value).__name__}"
+    what = "a class" if isinstance(value, type) else f"a {type(value).__name__}"
+    if isinstance(value, np.ndarray):
+        what = f"an array of {value.size} {value.dtype}"
     hint = f"pass it as an argument; a function can take along functions, numbers, text and {_MAX_ELEMENTS} elements"
     raise CompileError(f"`{name}` is {what}, which cannot be sent to the service as part of a function", hint)
 

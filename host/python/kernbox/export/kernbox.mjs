@@ -459,6 +459,10 @@ export async function load(source, { memory = 2 ** 32 } = {}) {
 
   function kernel(/** @type {unknown[]} */ ...values) {
     const { name, parameters, slots, result } = manifest;
+    const omitted = parameters.slice(values.length);
+    if (omitted.every(({ type }) => type.kind === "constant" && type.value === null)) {
+      values.push(...omitted.map(() => null));
+    }
     if (values.length !== parameters.length) {
       throw new TypeError(
         `${name} takes (${parameters.map((one) => one.name).join(", ")}), not ${values.length} arguments`,

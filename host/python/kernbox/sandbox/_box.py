@@ -13,6 +13,7 @@ from typing import Any, overload
 from kernbox import _functions, _native
 from kernbox._kernel import Kernel
 from kernbox._options import byte_count, seconds
+from kernbox._stencils import StencilKernel
 from kernbox._ufuncs import BroadcastKernel
 from kernbox.sandbox._kernels import Entry, Rules, SandboxKernel
 from kernbox.sandbox._loading import load, normalized
@@ -142,7 +143,9 @@ class Sandbox:
         self, function: Callable[..., Any], disabled_passes: Iterable[str] = (), keep_stages: bool = False
     ) -> SandboxKernel:
         rules = Rules(self, disabled_passes, keep_stages)
-        if isinstance(function, Kernel):
+        if isinstance(function, StencilKernel):
+            definition: Kernel = Entry(function._function, (), rules.options(function._options.given))
+        elif isinstance(function, Kernel):
             kind = type(function) if isinstance(function, BroadcastKernel) else Entry
             definition = kind(function.py_func, function._declared, rules.options(function._options.given))
         else:

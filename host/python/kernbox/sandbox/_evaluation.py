@@ -57,6 +57,8 @@ class Evaluator:
                 return self.weighed(term, self._table(term, list(map(self.value, items))))
             case "subscript", [owner, index] if isinstance(element := self._declaration(owner), Scalar):
                 return self._array_type(term, element, index)
+            case "call", [function, [fields], keywords] if self._is_record_dtype(function, fields):
+                return self._record_dtype(term, self.value(fields), {name: self.value(each) for name, each in keywords})
             case "call", [function, _, _] if (maker := self._declaration(function)) is not None:
                 return self.weighed(term, self.call(term, maker))
         return self.compute(term)
@@ -124,6 +126,24 @@ class Evaluator:
             self.refuse(term.span, f"`{owner.name}.{name}` is not available in a sandbox", offer(name, owner))
         return self.compute(term)
 
+    def _is_record_dtype(self, function: Term, fields: Term) -> bool:
+        """Whether this is `np.dtype([...])`, which a kernel cannot compute."""
+        is_list = fields.kind == "list" or (fields.kind == "name" and isinstance(self.names.get(fields.parts[0]), list))
+        if function.kind == "attribute" and function.parts[0].kind == "name":
+            return is_list and function.parts[1] == "dtype" and self.names.get(function.parts[0].parts[0]) is np
+        return is_list and function.kind == "name" and self.names.get(function.parts[0]) is np.dtype
+
+    def _record_dtype(self, term: Term, fields: list[Any], keywords: dict[str, Any]) -> np.dtype[Any]:
+        hint = "list the fields as in `np.dtype([('x', 'f8'), ('counts', np.int32, (3,))], align=True)`"
+        align = keywords.pop("align", False)
+        if keywords or type(align) is not bool or len(fields) > _MAX_KEYS or not all(map(_is_field, fields)):
+            self.refuse(term.span, "a record of a sandbox's text has named fields of numbers, times or text", hint)
+        self.charge(term, 4 * _BYTES_PER_PART * len(fields))
+        try:
+            return np.dtype(fields, align=align)
+        except (TypeError, ValueError) as error:
+            self.refuse(term.span, str(error), hint)
+
     def _table(self, term: Term, items: list[Any]) -> Any:
         try:
             return set(items) if term.kind == "set" else dict(zip(items[::2], items[1::2], strict=True))
@@ -181,6 +201,21 @@ def _can_describe_type(value: object) -> bool:
     if isinstance(value, int):
         return 0 <= value <= _MAX_TYPE_SIZE
     return isinstance(value, Type | np.dtype) or (isinstance(value, type) and issubclass(value, np.generic))
+
+
+def _is_field(field: object) -> bool:
+    """Records do not nest, since a few lines could then make a vast one. NumPy evaluates a code that has a comma."""
+    if not isinstance(field, tuple) or len(field) not in (2, 3) or not isinstance(field[0], str):
+        return False
+    element, shape = field[1], field[2] if len(field) == 3 else ()
+    lengths = shape if isinstance(shape, tuple) else (shape,)
+    if not all(type(length) is int and 0 <= length <= _MAX_TYPE_SIZE for length in lengths):
+        return False
+    if isinstance(element, str):
+        return bool(re.fullmatch(r"[<>=|]?[A-Za-z?]\w{0,15}(\[\w{1,8}\])?", element, re.ASCII))
+    if isinstance(element, np.dtype):
+        return element.kind != "V"
+    return isinstance(element, type) and issubclass(element, np.generic | int | float | complex)
 
 
 def _parts_of(value: object) -> Iterator[object]:

@@ -13,7 +13,7 @@ from kernbox._kernel import FunctionKernel, Kernel, Types
 from kernbox._options import Options
 from kernbox._tracebacks import locations_of
 from kernbox.errors import CompileError
-from kernbox.types import Signature
+from kernbox.types import Signature, none
 
 if TYPE_CHECKING:
     from kernbox.sandbox._box import Sandbox
@@ -138,8 +138,12 @@ class SandboxKernel:
         return _native.prepare_in_sandbox(*self._entry_for(arguments, keywords))
 
     def prepare_for(self, signature: object) -> _native.Specialization:
-        """Compile for a signature, or its text."""
-        return self._definition._specialize(self._definition._arguments_for(self._read_signature(signature).args))
+        """Compile for a signature, or its text. It may leave out last parameters whose default is None."""
+        given = self._read_signature(signature).args
+        omitted = list(self.__signature__.parameters.values())[len(given) :]
+        if all(each.default is None for each in omitted):
+            given = (*given, *[none] * len(omitted))
+        return self._definition._specialize(self._definition._arguments_for(given))
 
     @property
     def source(self) -> str:

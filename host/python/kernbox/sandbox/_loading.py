@@ -16,10 +16,11 @@ from kernbox import _native, _text
 from kernbox._functions import FORWARDER_FILE
 from kernbox._kernel import Kernel
 from kernbox._options import Options
+from kernbox._stencils import OPTIONS as STENCIL_OPTIONS
 from kernbox._tracebacks import locations_of
 from kernbox._ufuncs import GufuncKernel, UfuncKernel
 from kernbox.errors import CompileError, MemoryLimitExceeded, TimeLimitExceeded
-from kernbox.sandbox import _modules
+from kernbox.sandbox import _modules, _stencils
 from kernbox.sandbox._evaluation import Evaluator, offer, read_signature, read_type
 from kernbox.sandbox._kernels import Entry, Rules, SandboxKernel
 from kernbox.sandbox._modules import Decorator, Namespace, Refused
@@ -228,33 +229,43 @@ class _Loader(Evaluator):
             self.refuse(term.span, decorator.message, decorator.hint)
         if not isinstance(decorator, Decorator):
             self.refuse(
-                term.span, "this cannot be a decorator in a sandbox", "use `njit`, `vectorize` or `guvectorize`"
+                term.span,
+                "this cannot be a decorator in a sandbox",
+                "use `njit`, `vectorize`, `guvectorize` or `stencil`",
             )
         try:
+            if decorator.name == "stencil":
+                return self._stencil(term, decorator, kernel)
             definition = self._decorated(decorator, kernel)
             return self._register(term, definition, self.kernels[id(kernel)].__signature__)
         except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
             message, hint = getattr(error, "message", str(error)), getattr(error, "hint", "correct the decorator")
             self.refuse(term.span, message[:1000], hint)
 
+    def _stencil(self, term: Term, decorator: Decorator, kernel: Kernel) -> Kernel:
+        if [each for each in decorator.arguments if not isinstance(each, str) or each != "constant"]:
+            raise ValueError("the only mode of a stencil is 'constant'; pad the array with `np.pad`")
+        given, signature = _checked_options(decorator, STENCIL_OPTIONS), self.kernels[id(kernel)].__signature__
+        target = f"_kernbox_target_{len(self.kernels)}"
+        text = _stencils.forwarder(kernel.source, signature, given, target)
+        self.charge(term, _FUNCTION_BYTES + len(kernel.source) + 2 * len(text))
+        self._enter(term, None, target, (kernel, given.get("cval")))
+        parameters = [*signature.parameters.values(), Parameter("out", Parameter.KEYWORD_ONLY, default=None)]
+        function = stub(Source(kernel.__name__, FORWARDER_FILE, FORWARDER_LINE, text), parameters, kernel.__doc__)
+        return self._register(term, Entry(function, (), self.rules.options(given)), inspect.Signature(parameters))
+
     def _decorated(self, decorator: Decorator, kernel: Kernel) -> Kernel:
         (kind, extra), arguments, given = _KINDS[decorator.name], list(decorator.arguments), dict(decorator.options)
-        if "_settings" in given:
-            raise TypeError(f"{decorator.name}() has no option `_settings`")
         layout = given.pop("signature", None) or (arguments and arguments.pop()) if kind is GufuncKernel else None
         if kind is GufuncKernel and not isinstance(layout, str):
             raise TypeError("guvectorize() needs a layout, as in `@guvectorize('(n),()->(n)')`")
         if len(arguments) > 1:
             raise TypeError(f"{decorator.name}() takes one signature, or one list of them")
-        if isinstance(declared := given.get("locals"), Mapping):
-            given["locals"] = {name: _local_type(ty) for name, ty in declared.items()}
-        elif declared:
-            raise TypeError("`locals` must be a dict of types")
         if (sizes := given.get("sizes")) is not None:
             if not isinstance(sizes, Kernel):
                 raise TypeError("`sizes` must be a function, as in `sizes=lambda n: {'m': n - 1}`")
             given["sizes"] = self.kernels[id(sizes)]
-        Options(decorator.name, given, extra)
+        given = _checked_options(dataclasses.replace(decorator, options=given), extra)
 
         signatures = _signatures(arguments[0] if arguments else None)
         function = self._without_defaults(kernel, signatures) if kind is UfuncKernel else kernel._function
@@ -274,6 +285,18 @@ class _Loader(Evaluator):
         self.outline.define(None, target, kernel)
         source = Source(kernel.__name__, FORWARDER_FILE, FORWARDER_LINE, f"lambda {names}: {target}({names})")
         return stub(source, parameters[:count], kernel.__doc__)
+
+
+def _checked_options(decorator: Decorator, extra: list[str]) -> dict[str, Any]:
+    given = dict(decorator.options)
+    if "_settings" in given:
+        raise TypeError(f"{decorator.name}() has no option `_settings`")
+    if isinstance(declared := given.get("locals"), Mapping):
+        given["locals"] = {name: _local_type(ty) for name, ty in declared.items()}
+    elif declared:
+        raise TypeError("`locals` must be a dict of types")
+    Options(decorator.name, given, extra)
+    return given
 
 
 def _local_type(declared: object) -> object:

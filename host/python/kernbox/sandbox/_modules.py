@@ -55,17 +55,21 @@ def type_names() -> dict[str, Any]:
 def _own_modules() -> dict[str, Namespace]:
     hint = "write an ordinary function, and branch on `isinstance` or `.ndim` in it"
     overload = Refused("`overload` runs Python while compiling, so a sandbox refuses it", hint)
+    jitclass = Refused(
+        "`jitclass` needs a class, which a sandbox's text cannot define", "use a tuple or a record array"
+    )
     modules: dict[str, Namespace] = {}
     for package, options in [("kernbox", {}), ("numba", {"dialect": "numba"})]:
         jit = Decorator("jit", (), options)
         inner = {
             "types": type_names(),
             "typed": {name: getattr(typed, name) for name in typed.__all__},
+            "experimental": {"jitclass": jitclass},
             "extending": {"overload": overload, "register_jitable": Decorator("register_jitable", (), options)},
         }
         submodules = {name: Namespace(f"{package}.{name}", members) for name, members in inner.items()}
         members = {name: value for name, value in type_names().items() if name in types.__all__}
-        members |= {name: Decorator(name, (), options) for name in ("vectorize", "guvectorize")}
+        members |= {name: Decorator(name, (), options) for name in ("vectorize", "guvectorize", "stencil")}
         members |= {name: getattr(_threads, name) for name in ("get_num_threads", "get_thread_id", "set_num_threads")}
         members |= {name: getattr(_decorators, name) for name in ("literal_unroll", "literally", "prange")}
         members |= {"jit": jit, "njit": jit, **submodules}

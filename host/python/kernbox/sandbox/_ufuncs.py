@@ -15,7 +15,7 @@ import numpy as np
 
 from kernbox import _functions, _native
 from kernbox._kernel import Kernel
-from kernbox._ufuncs import BroadcastKernel, GufuncKernel, element_dtypes
+from kernbox._ufuncs import BroadcastKernel, GufuncKernel, Requested, element_dtypes
 from kernbox.errors import MemoryLimitExceeded
 from kernbox.sandbox._arguments import Dataset, Writable
 from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS, Entry, Report, Rules, SandboxKernel
@@ -33,6 +33,17 @@ def entry(target, layouts, *operands):
     from numpy import zeros
     return target(*operands, *tuple(zeros(shape, dtype) for shape, dtype in layouts))"""
 
+# For outputs whose dtypes are not those of the signature that was chosen.
+_CONVERTING = """\
+def entry(target, layouts, dtypes, *operands):
+    from builtins import len, tuple, zip
+    from numpy import copyto
+    outputs = operands[-len(dtypes):]
+    working = tuple(out.astype(dtype) for out, dtype in zip(outputs, dtypes))
+    target(*operands[:-len(dtypes)], *working)
+    for out, made in zip(outputs, working):
+        copyto(out, made)
+    return outputs"""
 
 # An operand that is stretched along the rows is one number for each, which lets the loop over a row be vectorised.
 _BY_ROWS = """\
@@ -70,8 +81,10 @@ class SandboxUfunc(SandboxKernel):
     def prepare_for(self, signature: object) -> _native.Specialization:
         types = self._read_signature(signature).args[: self._definition.nin]
         dtypes = element_dtypes(types)
-        examples = [
-            np.zeros((1,) * ty.ndim if isinstance(ty, Array) else (), dtype)
+        examples: list[Any] = [
+            np.zeros((2,) * ty.ndim, dtype, "F" if ty.layout == "F" else "C")
+            if isinstance(ty, Array)
+            else np.zeros((), dtype)[()]
             for ty, dtype in zip(types, dtypes, strict=True)
         ]
         # The signature of a ufunc is that of one element.
@@ -93,7 +106,7 @@ class SandboxUfunc(SandboxKernel):
         results = [
             each[()] if np.ndim(each) == 0 and not out else each for each, out in zip(results, given, strict=True)
         ]
-        return tuple(results) if len(results) > 1 else results[0]
+        return results[0] if len(results) == 1 else tuple(results)
 
     def _entry_for(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Kernel, tuple[Any, ...]]:
         outputs = self._given_outputs(arguments, keywords)
@@ -107,26 +120,30 @@ class SandboxUfunc(SandboxKernel):
         inputs, count = self._definition.nin, self._definition.nout
         if not inputs <= len(arguments) <= inputs + count:
             raise TypeError(f"{self.__name__}() takes {inputs} input(s), but {len(arguments)} arguments were given")
-        outputs = arguments[inputs:] or _as_tuple(keywords.get("out"))
+        outputs = arguments[inputs:] or _as_tuple(keywords.get("out", ()))
+        if len(outputs) > count:
+            raise ValueError(f"{self.__name__}() has {count} output(s), but `out` has {len(outputs)}")
         if not all(out is None or isinstance(out, Writable) for out in outputs):
             raise ValueError(f"an output of {self.__name__}() is read-only; pass `kb.writable(...)` of it")
         return [*outputs, *[None] * (count - len(outputs))]
 
-    def _typed_inputs(self, arguments: tuple[Any, ...]) -> tuple[list[Any], Sequence[np.dtype[Any]]]:
+    def _typed_inputs(
+        self, arguments: tuple[Any, ...], requested: Requested = ()
+    ) -> tuple[list[Any], Sequence[np.dtype[Any]]]:
         """The inputs in the dtypes of the loop that NumPy chooses, and the dtypes of its outputs."""
         definition = self._definition
         inputs = [_operand(each) for each in arguments[: definition.nin]]
         given = tuple(type(each) if _is_python_number(each) else _array(each).dtype for each in inputs)
-        if (dtypes := self._loops.get(given)) is None:
+        if (dtypes := self._loops.get((given, requested))) is None:
             if len(self._loops) == MAX_SPECIALIZATIONS:
                 self._loops = {}
                 definition._forget()
             if not self._loops:
                 definition._check_signatures()
-            dtypes = definition.resolve_dtypes(given + (None,) * definition.nout)
+            dtypes = definition._variant(requested).resolve_dtypes(given + (None,) * definition.nout)
             # A function of this process may capture a value whose type changes.
             if self._rules.outline:
-                self._loops[given] = dtypes
+                self._loops[given, requested] = dtypes
         return [self._cast(*pair) for pair in zip(inputs, dtypes, strict=False)], dtypes[definition.nin :]
 
     def _cast(self, operand: Any, dtype: np.dtype[Any]) -> Any:
@@ -183,7 +200,12 @@ class SandboxGufunc(SandboxUfunc):
         for name in keywords.keys() - {"out"}:
             raise TypeError(f"in a sandbox {self.__name__}() takes only the keyword `out`, not {name!r}")
         outputs = self._given_outputs(arguments, keywords)
-        inputs, dtypes = self._typed_inputs(arguments)
+        # As outside a sandbox, a function without signatures works in the dtypes of the outputs that it is given.
+        is_requested = all(outputs) and not self._definition._declared
+        requested = tuple(np.asarray(_array(out)).dtype.newbyteorder("=") for out in outputs) if is_requested else ()
+        inputs, dtypes = self._typed_inputs(arguments, requested)
+        if any(np.asarray(_array(out)).dtype != dtype for out, dtype in zip(outputs, dtypes) if all(outputs)):
+            return self._entry(_CONVERTING, ["layouts", "dtypes"]), (self._definition, (), dtypes, (*inputs, *outputs))
         if all(outputs):
             return self._entry(_ALLOCATING, ["layouts"]), (self._definition, (), (*inputs, *outputs))
         if any(outputs):
