@@ -228,6 +228,9 @@ def get(array: Array, index: int | tuple[int, ...]) -> Value:
 def put(array: Array, index: int | tuple[int, ...], value: Scalar) -> None:
     """`array[index] = value` with no check of the index or of `writeable`, converting as `cast` does."""
 
+def note_stored(array: Array, value: Value) -> None:
+    """Count the value among those that `put` got, from which a gufunc infers its outputs' dtypes. It emits no code."""
+
 def expect(value: int, usual: int) -> int:
     """The value, with a hint that loops are worth specialising for the constant `usual`."""
 

@@ -219,6 +219,16 @@ def fill_and_scale(x, out):
     out *= 2
 
 
+def fill_by_tuple_and_scale(x, out):
+    out[:] = (x.mean(), 1)
+    out *= 2
+
+
+def fill_by_rows_and_scale(x, out):
+    out[None, :] = [(x[0], x.mean())]
+    out *= 2
+
+
 def fill_and_divide(x, out):
     out[:] = x[:2]
     out /= 4

@@ -10,6 +10,7 @@ from ..primitives import (
     Value,
     broadcast_step,
     buffer_of,
+    cast,
     coerce,
     counted,
     describe,
@@ -23,6 +24,7 @@ from ..primitives import (
     is_writable,
     kind,
     layout,
+    note_stored,
     offset_of,
     put,
     refuse,
@@ -144,17 +146,26 @@ def copy_elements(target: Array, source: Array) -> None:
         put(target, index, get(source, source_index))
 
 
+def note_numbers(target: Array, value: Value) -> None:
+    if is_number(value):
+        note_stored(target, value)
+    elif is_array(value) and kind(value) in "biufc":
+        note_stored(target, cast(0, value.dtype))
+    elif isinstance(value, (list, range, tuple)):
+        for item in value:
+            note_numbers(target, item)
+
+
 def storable(value: Value, target: Array) -> Value:
     """A number, list, tuple or range, checked as an assignment checks it.
 
-    `put` converts where that gives the same, since a gufunc infers its outputs' dtypes from what `put` is given.
+    A gufunc infers its outputs' dtypes from what is stored, so `put` converts a number, and a sequence's are noted.
     """
-    if is_number(value) and kind(target) in "biufc":
-        if not follows_numba():
+    if kind(target) in "biufc":
+        if is_number(value):
             coerce(value, target.dtype)
-        return value
-    if kind(target) == "b" and kind(np.asarray(value)) in "biufc":
-        return np.asarray(value)
+            return value
+        note_numbers(target, value)
     return np.asarray(value, target.dtype)
 
 

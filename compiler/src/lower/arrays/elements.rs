@@ -63,7 +63,7 @@ impl Lowering<'_> {
     }
 
     /// Keeps track of what goes into each argument, from which a gufunc infers the dtypes of its outputs.
-    fn note_stored(&mut self, buffer: ir::Value, value: &Value) -> Flow<()> {
+    pub(in crate::lower) fn note_stored(&mut self, buffer: ir::Value, value: &Value) -> Flow<()> {
         let stored = match (self.findings.stored.get(&buffer).cloned(), value.as_scalar()) {
             (Some(Some(Stored::Number(earlier))), Some(scalar)) => Stored::Number(earlier.promote(scalar)),
             (Some(None), Some(scalar)) => Stored::Number(scalar),

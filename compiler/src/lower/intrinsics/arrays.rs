@@ -68,6 +68,10 @@ impl Lowering<'_> {
                     _ => return Ok(None),
                 }
             }
+            ("note_stored", [array, value]) => {
+                let (array, value) = (self.require_array(array)?, self.operand(value)?);
+                self.note_stored(array.buffer, &value).map(|()| Value::none())?
+            }
             ("position", [index, length, message]) => {
                 let (index, length) = (self.index_word(index, "an index")?, self.index_word(length, "a length")?);
                 let length = self.values.with_constant(Op::Maximum, length, 0);

@@ -69,6 +69,11 @@ impl<'py> Inference<'py> {
             let ty = self.type_of(item, depth)?;
             if ty != common {
                 common = join(&common, &ty).ok_or_else(|| {
+                    if item.is_callable() && common.to_string() == ty.to_string() {
+                        let message =
+                            format!("{subject} are different functions, which only a tuple can bring into a kernel");
+                        return refusal(item.py(), &message, "use a tuple, or make the list in the kernel");
+                    }
                     let message = format!("{subject} include both {common} and {ty}, but a kernel needs one type");
                     refusal(item.py(), &message, "convert them to one type, or pass a tuple or a dataclass")
                 })?;
