@@ -17,6 +17,7 @@ from .outcomes import Finding
 TARGETS = {
     "mutated": (texts.mutated, texts.run),
     "nested": (texts.nested, texts.run),
+    "calls": (texts.calls, texts.run),
     "generated": (texts.generated, texts.run),
     "borrowed": (texts.borrowed, texts.run),
     "bytecode": (code_objects.damaged, code_objects.run),

@@ -57,9 +57,8 @@ WRAPPERS = (
     *("[v for v in Q]", "(lambda: Q)()", "(Q for v in a)", "print(Q)", "max(**Q)", "np.where(Q, Q, x)"),
 )
 STATEMENTS = (
-    *"return;return Q;break;continue;raise;raise Q;raise Q from Q;assert Q, Q;del x;del Q[0];yield Q;yield from Q".split(
-        ";"
-    ),
+    *"return;return Q;break;continue;raise;raise Q;raise Q from Q;assert Q, Q".split(";"),
+    *"del x;del Q[0];yield Q;yield from Q".split(";"),
     *"x = Q;n = Q;a = Q;n += Q;a += Q;a[Q] = Q;m[:] = Q;Q.real = n;n, x = Q;n, *x = Q;() = Q;x: Q;global g".split(";"),
     *("import math as x", "from numpy import sum as n", "class C: pass", "def x(v=Q): return x", "nonlocal n"),
     *("if Q:\n S", "if n:\n S\nelse:\n x = Q", "while Q:\n S\n break", "while n < 4:\n n += 1\n S", "with Q as x:\n S"),

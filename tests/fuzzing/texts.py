@@ -12,14 +12,16 @@ import numpy as np
 
 import kernbox as kb
 from differential.generate import generate
+from kernbox._native import library_entries
 from support.arrays import sample
 
-from .mutations import MUTATIONS, change_tree, nest
+from .mutations import EXPRESSIONS, MUTATIONS, change_tree, nest
 from .outcomes import check_refusal, outcome_of
 
 IMPORTS = "import math\nimport numpy as np\nimport kernbox as kb\n"
 LIMITS = {"timeout": 0.1, "memory": "16MiB"}
 ARGUMENTS = "a = np.arange(6.0); m = np.ones((3, 3), np.int32); n = 2; x = 0.5"
+PREFIXES = {"builtins": "", "math": "math.", "ndarray": "m.", "numpy": "np.", "numpy.linalg": "np.linalg."}
 KERNELS = [text + "\n" for text in Path(__file__).with_name("kernels.txt").read_text("utf-8").strip().split("\n\n\n")]
 
 
@@ -29,6 +31,14 @@ def mutated(choices):
 
 def nested(choices):
     return nest(choices, "", KERNELS), ARGUMENTS
+
+
+def calls(choices):
+    """A call of a library function with odd arguments. The library grows, so only long runs use these."""
+    names = [name for name, _ in library_entries() if name.rpartition(".")[0] in PREFIXES]
+    owner, _, member = choices.choice(names).rpartition(".")
+    given = [choices.choice(choices.choice((EXPRESSIONS, "aammnx"))) for _ in range(choices.choice((1, 1, 2, 2, 3)))]
+    return f"def kernel(a, m, n, x):\n    return {PREFIXES[owner]}{member}({', '.join(given)})\n", ARGUMENTS
 
 
 def generated(choices):
