@@ -15,7 +15,6 @@ from ..primitives import (
     counted,
     describe,
     elementwise,
-    follows_numba,
     get,
     implements,
     instance,
