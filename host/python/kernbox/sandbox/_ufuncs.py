@@ -100,8 +100,6 @@ class SandboxUfunc(SandboxKernel):
     def _call(self, arguments: tuple[Any, ...], keywords: dict[str, Any], report: Report | None) -> Any:
         result = super()._call(arguments, keywords, report)
         given = self._given_outputs(arguments, keywords)
-        if not self._definition.nout:
-            return None
         results = [out.value if out else each for each, out in zip(_as_tuple(result), given, strict=True)]
         results = [
             each[()] if np.ndim(each) == 0 and not out else each for each, out in zip(results, given, strict=True)
