@@ -1,12 +1,6 @@
-import os
-import shutil
-
 import pytest
-from playground_support import PATIENCE, Visitor, playground
+from playground_support import PATIENCE, Visitor, launch_chromium, playground
 from playwright.sync_api import sync_playwright
-
-# Without these Chromium calls its maker's hosts at every start.
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @pytest.fixture(scope="module")
@@ -18,10 +12,8 @@ def url():
 # Playwright keeps an event loop running on this thread, so it must end before another module's tests begin.
 @pytest.fixture(scope="module")
 def browser():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    assert path, "these tests need Chromium: install it, or give its path in CHROMIUM"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield launch_chromium(playwright)
 
 
 @pytest.fixture

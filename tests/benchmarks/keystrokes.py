@@ -1,0 +1,55 @@
+"""Times the playground from a keystroke to the frame that shows its compilation, for each kernel of the gallery.
+
+python tests/benchmarks/keystrokes.py
+"""
+
+import statistics
+import sys
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "playground"))
+
+from playground_support import Visitor, launch_chromium, playground  # noqa: E402
+
+KEYSTROKES = 9
+TITLES = ["Mandelbrot", "Ufunc", "Gufunc", "Stencil", "Array expressions", "Bytes", "Type error", "Endless loop"]
+WATCH = """() => {
+  window.latency = new Promise((resolve) => {
+    let start;
+    addEventListener("keydown", (event) => (start = event.timeStamp), { once: true, capture: true });
+    const status = document.querySelector(".status");
+    const observer = new MutationObserver(() => {
+      if (!start || status.dataset.state === "compiling") return;
+      observer.disconnect();
+      requestAnimationFrame(() => resolve(performance.now() - start));
+    });
+    observer.observe(status, { attributeFilter: ["data-state"] });
+  });
+}"""
+
+
+def time_keystroke(page):
+    page.evaluate(WATCH)
+    page.keyboard.press("#")
+    return page.evaluate("window.latency")
+
+
+def main():
+    with playground() as url, sync_playwright() as playwright:
+        visitor = Visitor(launch_chromium(playwright).new_page()).open(url)
+        for tab in ("Types", "IR", "Assembly"):
+            for title in TITLES:
+                visitor.choose_example(title)
+                visitor.wait_for_compilation("failed" if title == "Type error" else "compiled")
+                visitor.wait_for_run()
+                visitor.show(tab)
+                visitor.editor.focus()
+                visitor.page.keyboard.press("ControlOrMeta+End")
+                times = [time_keystroke(visitor.page) for _ in range(KEYSTROKES)]
+                print(f"{tab:9}{title:18} median {statistics.median(times):4.0f} ms, worst {max(times):4.0f} ms")
+
+
+if __name__ == "__main__":
+    main()
