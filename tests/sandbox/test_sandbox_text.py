@@ -25,13 +25,15 @@ def test_a_module_with_constants_helpers_and_a_ufunc():
 """A docstring."""
 from __future__ import annotations
 import numpy as np
+import numpy.typing as npt
+from typing import Final
 from kernbox import vectorize
-GAIN: float = 2 * 1.5
+GAIN: Final[float] = 2 * 1.5
 
 def centred(x: Undefined):
     return x - x.mean()
 
-def spread(x):
+def spread(x: npt.NDArray):
     """Distances from the mean."""
     return GAIN * np.abs(centred(x))
 

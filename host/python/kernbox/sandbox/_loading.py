@@ -174,7 +174,8 @@ class _Loader(Evaluator):
             self._assign(inner, item)
 
     def _import(self, term: Term, path: str, member: str | None, name: str | None) -> None:
-        if (path, member) == ("__future__", "annotations"):
+        # These serve annotations, which are never evaluated.
+        if (path, member) == ("__future__", "annotations") or path in ("typing", "numpy.typing"):
             return
         module = _modules.find_module(path)
         if module is None:
