@@ -38,7 +38,7 @@ def outcome_of(call):
         if str(error).startswith("the kernel raised"):
             return "raised"
         raise
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
         if _innermost_file(error).startswith("<") and _innermost_file(error) != "<string>":
             return "raised"
         if isinstance(error, TypeError | ValueError | OverflowError) and re.search(_BAD_CALL, str(error)):

@@ -33,6 +33,7 @@ INSTRUCTIONS = {
     "no such constant": [("LOAD_CONST", 99), ("RETURN_VALUE", 0)],
     "no such variable": [("LOAD_FAST", 99), ("RETURN_VALUE", 0)],
     "a jump out of the code": [("JUMP_FORWARD", 99)],
+    "a function made of nothing": [("MAKE_FUNCTION", 0), ("RETURN_VALUE", 0)],
     "a loop that pops": [("POP_TOP", 0), (BACK, 2)],
     "a loop that pushes": [("LOAD_FAST", 0), (BACK, 2)],
     "a loop in an expression": [("LOAD_FAST", 0), ("UNARY_NEGATIVE", 0), (BACK, 2)],

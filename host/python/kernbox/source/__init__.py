@@ -39,12 +39,14 @@ def capture(function: FunctionType) -> Source:
                 f"the source of `{code.co_name}` is not available from {code.co_filename}, and {error}",
                 "define the function in a file or a notebook cell; if its file has changed, import it again",
             ) from None
+        except SourceError:
+            raise
         except (RecursionError, MemoryError):  # CPython's parser reports a full stack as a MemoryError.
             raise SourceError(
                 f"`{code.co_name}` is nested too deeply for Python's recursion limit of {sys.getrecursionlimit()}",
                 "split long expressions and `elif` chains into several statements or functions",
             ) from None
-        except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        except Exception as error:
             # The readers rely on what CPython's compiler guarantees, such as operands that are in range.
             raise SourceError(
                 f"the bytecode of `{code.co_name}` is not of a form that Python's compiler gives ({error!r:.200})",
