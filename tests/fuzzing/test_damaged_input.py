@@ -16,7 +16,7 @@ from .supervisor import results
 # The seeds to run, and words for outcomes that must each occur: damage that is always refused at once tests little.
 RUNS = {
     "mutated": (300, ("refused", "returned", "raised")),
-    "nested": (20, ("refused", "returned")),
+    "nested": (130, ("refused", "returned")),
     "generated": (30, ("refused", "returned")),
     "bytecode": (400, ("refused", "rebuilt")),
     "signatures": (200, ("refused", "compiled")),

@@ -69,3 +69,13 @@ def test_a_ufunc_may_have_any_documentation(documentation):
     function = lambda x: x + 1
     function.__doc__ = documentation
     assert kb.vectorize(function)(np.ones(1)) == 2
+
+
+@pytest.mark.parametrize(("opening", "closing", "most"), [("(", ",)", 32), ("[", " for _ in range(1)]", 16)])
+def test_a_result_may_nest_up_to_its_limit(opening, closing, most):
+    nested = lambda depth: f"{opening * depth}1.5{closing * depth}"
+    run = lambda depth: kb.Sandbox().compile(f"def f(): return {nested(depth)}").f()
+    assert run(most) == eval(nested(most))
+    for depth in (most + 1, 99):
+        with pytest.raises(kb.CompileError, match="limit of 32 levels"):
+            run(depth)

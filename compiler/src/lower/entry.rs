@@ -178,6 +178,9 @@ impl<'a> Lowering<'a> {
             matches!(ty, Type::Object(object) if matches!(&object.class, Class::Library(name) if names.contains(&&**name)))
                 || parts(ty).into_iter().any(|(_, part)| is_internal(part))
         }
+        if !self.persistent.type_variables.is_finite(ty) {
+            return Err(self.too_deeply_nested(role));
+        }
         if is_internal(ty) || mentions(ty, &mut |constant| matches!(constant, Constant::Closure(_))) {
             let hint = "call the function, or make a list of the generator, inside the kernel";
             return Err(self.error(

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::join::Shape;
 use super::value::Value;
-use super::{Flow, Lowering};
+use super::{Flow, Lowering, Stop};
 use crate::types::{Constant, ObjectType, Type};
 
 /// Deeper types than this come from a container that is made to hold itself.
@@ -103,6 +103,12 @@ impl TypeVariables {
 }
 
 impl Lowering<'_> {
+    pub(super) fn too_deeply_nested(&self, role: &str) -> Stop {
+        let message =
+            format!("{role} exceeds the limit of {DEPTH_LIMIT} levels of nesting, where a list counts as two");
+        self.error("limit", message, "use a flatter structure, such as an array")
+    }
+
     /// The type that a value stands for, such as a list's item type.
     pub(super) fn denoted_type(&mut self, value: &Value) -> Flow<Type> {
         match value.as_constant() {

@@ -228,7 +228,7 @@ class Kernel(_native.Dispatcher):
         count = len(self._parameters())
         for signature in self._declared:
             if len(signature.args) != count:
-                message = f"`{self.__name__}` has {count} parameters, but the signature {signature} does not"
+                message = f"`{self.__name__}` has {count} parameter(s), but the signature {signature} does not"
                 raise self._refusal(message, "give one type for each parameter")
             # Libraries for Numba declare kernels that they never call, some with intrinsics that would be refused.
             if self._options.dialect == "numba":
@@ -340,7 +340,7 @@ class FunctionKernel(Kernel):
 
     def _arguments_for(self, signature: Types) -> Types:
         if len(signature) != len(self._parameters()):
-            raise TypeError(f"`{self.__name__}` has {len(self._parameters())} parameters, not {len(signature)}")
+            raise TypeError(f"`{self.__name__}` has {len(self._parameters())} parameter(s), not {len(signature)}")
         return signature
 
 
