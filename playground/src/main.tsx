@@ -36,10 +36,12 @@ compileAsYouType();
 const opening = fragment();
 effect(() => {
   const link = fragment();
-  return after(ADDRESS_DELAY, () => (location.hash || link !== opening) && history.replaceState(null, "", link));
+  // Rewriting the address, even with itself, can cancel a step back that is under way.
+  return after(ADDRESS_DELAY, () => link !== (location.hash || opening) && history.replaceState(null, "", link));
 });
 effect(() => (notice.value ? after(NOTICE_DURATION, () => (notice.value = "")) : undefined));
-addEventListener("hashchange", openAddress);
+// `hashchange` comes later, by when the timer above may have overwritten the address that was returned to.
+addEventListener("popstate", openAddress);
 addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
