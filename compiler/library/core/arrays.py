@@ -15,6 +15,7 @@ from ..primitives import (
     counted,
     describe,
     elementwise,
+    follows_numba,
     get,
     implements,
     instance,
@@ -162,7 +163,8 @@ def storable(value: Value, target: Array) -> Value:
     """
     if kind(target) in "biufc":
         if is_number(value):
-            coerce(value, target.dtype)
+            if not follows_numba():
+                coerce(value, target.dtype)
             return value
         note_numbers(target, value)
     return np.asarray(value, target.dtype)
