@@ -94,7 +94,7 @@ def test_a_refused_call_names_the_argument_the_signatures_and_the_fix():
 
 
 def test_a_signature_is_checked_at_the_decorator_but_may_use_later_names():
-    with pytest.raises(kb.CompileError, match="2 parameters"):
+    with pytest.raises(kb.CompileError, match="has 2 parameter"):
         kb.njit("f8(f8)")(ratio)
     with pytest.raises(kb.CompileError):
         kb.njit("f8(f8)")(lambda x: x[0])
