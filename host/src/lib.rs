@@ -8,6 +8,7 @@ mod cache;
 mod dispatch;
 mod errors;
 mod interpreter;
+mod once;
 mod package;
 mod random;
 mod resolve;

@@ -14,7 +14,7 @@ use kernbox_runtime::{Limits, Program};
 use numpy::PyArrayDescr;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
-use pyo3::{PyTraverseError, PyVisit, intern};
+use pyo3::{PyTraverseError, PyVisit};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -25,6 +25,7 @@ pub use specialization::Specialization;
 use crate::cache::Cache;
 use crate::errors::{compiler_fault, location_tuple, refusal};
 use crate::interpreter::Interpreter;
+use crate::once::intern;
 use crate::resolve::{Captures, PlaceKey};
 use crate::sandbox::Rules;
 use crate::values::{Access, Encoder, descriptor_of, id_of, type_objects};

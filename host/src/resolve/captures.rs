@@ -3,8 +3,9 @@
 use kernbox_compiler::types::Type;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyString};
-use pyo3::{PyTraverseError, PyVisit, ffi, intern};
+use pyo3::{PyTraverseError, PyVisit, ffi};
 
+use crate::once::intern;
 use crate::package::imported;
 use crate::values::{Access, Encoder, Objects};
 

@@ -7,7 +7,6 @@ use kernbox_compiler::Compiled;
 use kernbox_compiler::types::Type;
 use kernbox_runtime::{Failure, Limits, Outcome};
 use pyo3::exceptions::{PyException, PyValueError};
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use smallvec::SmallVec;
@@ -16,6 +15,7 @@ use super::Rules;
 use crate::dispatch::{Dispatcher, Specialization};
 use crate::errors::{failed, runtime_fault, stopped, with_frames};
 use crate::interpreter::Interpreter;
+use crate::once::intern;
 use crate::package::imported;
 use crate::values::{Access, Allowance, Decoder, Encoder, PassedContainers, any_changed, changes_to};
 

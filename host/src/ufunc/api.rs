@@ -5,8 +5,9 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use numpy::npyffi::PyUFuncObject;
 use pyo3::ffi::{PyObject, PyType_Slot};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::PyCapsule;
+
+use crate::once::Once;
 
 pub const PROMOTER_CAPSULE: &CStr = c"numpy._ufunc_promoter";
 
@@ -90,7 +91,7 @@ pub struct Functions {
 }
 
 pub fn functions(py: Python<'_>) -> PyResult<&Functions> {
-    static FUNCTIONS: PyOnceLock<Functions> = PyOnceLock::new();
+    static FUNCTIONS: Once<Functions> = Once::new();
     FUNCTIONS.get_or_try_init(py, || {
         let capsule = py.import("numpy._core._multiarray_umath")?.getattr("_UFUNC_API")?.cast_into::<PyCapsule>()?;
         let table = capsule.pointer_checked(None)?.cast::<*const c_void>();

@@ -2,11 +2,11 @@
 
 use numpy::PyUntypedArray;
 use pyo3::exceptions::PyValueError;
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyTuple};
 
 use crate::dispatch::Dispatcher;
+use crate::once::intern;
 
 pub fn call<'py>(
     kernel: &Bound<'py, Dispatcher>,

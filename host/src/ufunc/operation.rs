@@ -16,6 +16,7 @@ use super::{api, callback, float_flags, parts};
 use crate::dispatch::{Dispatcher, Specialization};
 use crate::errors::stopped;
 use crate::interpreter::{Interpreter, with_gil};
+use crate::once::intern;
 use crate::values::{Encoder, PassedContainers, any_changed, dtype_of};
 
 /// After this many stride patterns for the same dtypes, new ones share the most general loop.
@@ -238,10 +239,9 @@ pub(super) unsafe extern "C" fn get_loop(
     callback(|py| unsafe {
         let (fields, loops) = parts(py, (*context).caller)?;
         let count = fields.nargs as usize;
-        let kernel = loops.getattr(pyo3::intern!(py, "kernel"))?.cast_into::<Dispatcher>()?;
+        let kernel = loops.getattr(intern!(py, "kernel"))?.cast_into::<Dispatcher>()?;
         let generalized = kernel.get().is_generalized();
-        let boxed: Vec<usize> =
-            if generalized { loops.getattr(pyo3::intern!(py, "boxed"))?.extract()? } else { Vec::new() };
+        let boxed: Vec<usize> = if generalized { loops.getattr(intern!(py, "boxed"))?.extract()? } else { Vec::new() };
         let mut operands = Vec::with_capacity(count);
         for index in 0..count {
             let descriptor = Borrowed::from_ptr(py, *(*context).descriptors.add(index));

@@ -10,19 +10,19 @@ use numpy::npyffi::{self, NPY_ARRAY_WRITEABLE, NpyTypes};
 use numpy::{PY_ARRAY_API, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::PyTuple;
 use smallvec::SmallVec;
 
 use super::Access;
 use super::dtypes::{descriptor_of, dtype_of, native_number};
 use crate::errors::{runtime_fault, stopped};
+use crate::once::Once;
 
 pub type Array<'py> = Bound<'py, PyUntypedArray>;
 
 #[inline]
 pub fn is_exact_array(value: &Bound<PyAny>) -> bool {
-    static CLASS: PyOnceLock<usize> = PyOnceLock::new();
+    static CLASS: Once<usize> = Once::new();
     // SAFETY: this only reads NumPy's table of types, which are never freed.
     let find = || unsafe { npyffi::get_type_object(value.py(), NpyTypes::PyArray_Type) }.addr();
     value.get_type_ptr().addr() == *CLASS.get_or_init(value.py(), find)

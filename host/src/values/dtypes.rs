@@ -4,12 +4,11 @@ use std::sync::{Arc, Mutex};
 
 use kernbox_compiler::types::{DType, Field, Number, Record, TimeUnit};
 use numpy::{PyArrayDescr, PyArrayDescrMethods, npyffi};
-use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::errors::refusal;
+use crate::once::{Once, intern};
 use crate::package::imported;
 
 /// NumPy's own types, as opposed to those of extensions, are numbered below this.
@@ -106,7 +105,7 @@ fn read(descriptor: &Bound<PyArrayDescr>, depth: usize) -> PyResult<DType> {
 }
 
 pub fn number_descriptor(py: Python<'_>, number: Number) -> PyResult<&Bound<'_, PyArrayDescr>> {
-    static DESCRIPTORS: PyOnceLock<Vec<Py<PyArrayDescr>>> = PyOnceLock::new();
+    static DESCRIPTORS: Once<Vec<Py<PyArrayDescr>>> = Once::new();
     let descriptors = DESCRIPTORS.get_or_try_init(py, || {
         Number::ALL.iter().map(|number| Ok(PyArrayDescr::new(py, number.name())?.unbind())).collect::<PyResult<_>>()
     })?;

@@ -4,11 +4,11 @@
 
 use kernbox_compiler::types::{ArrayType, Class, Constant, DType, Layout, Number, ObjectType, Scalar, Type};
 use numpy::PyArrayDescr;
-use pyo3::intern;
 use pyo3::prelude::*;
 
 use super::library_objects::{Text, object_type};
 use super::{Decoder, Encoder, descriptor_of, dtype_of, numbers};
+use crate::once::intern;
 use crate::package::imported;
 
 const COUNT: Scalar = Scalar::numpy(Number::Int64);

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use kernbox_compiler::types::{Constant, ObjectType, Type};
 use kernbox_runtime::Table;
 use pyo3::exceptions::PyMemoryError;
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyDict, PyFrozenSet, PyList, PySet};
 
@@ -14,6 +13,7 @@ use super::items::{Inference, push_as};
 use super::write_back::Passed;
 use super::{object_type, words_of};
 use crate::errors::{refusal, runtime_fault, stopped};
+use crate::once::intern;
 use crate::package::imported;
 use crate::values::{Decoder, Encoder, type_objects};
 
