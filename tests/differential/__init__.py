@@ -1,4 +1,4 @@
-"""Generates kernels and inputs from a seed, and compares CPython with unoptimised, optimised and sandboxed Wasm.
+"""Generates kernels and inputs from a seed, and compares CPython with the decorators and the sandbox.
 
 `generate/` makes cases and knows nothing of the compiler. `judge.py` runs them, and `shrink.py` reduces one that fails.
 Run `python tests/differential --help` for long campaigns.

@@ -1,7 +1,8 @@
-"""Runs a program four ways and says how they disagree."""
+"""Runs a program in CPython, under a decorator and in a sandbox, and says how they disagree."""
 
 import collections
 import dataclasses
+import functools
 import math
 import re
 
@@ -45,9 +46,13 @@ class Judge:
         self.tally = collections.Counter() if tally is None else tally
         self.is_parallel = "prange" in program.text()
         self.reference = reference(program)
-        self.unoptimised = self._compile(optional_passes())
         self.optimised = self._compile(disabled_passes)
         self.sandboxed = self._compile_in_sandbox(disabled_passes)
+
+    @functools.cached_property
+    def unoptimised(self):
+        """Stands in for CPython on the runs for which CPython's answer is not promised."""
+        return self._compile(optional_passes())
 
     def kernel_text(self):
         return self.program.text()
@@ -64,8 +69,10 @@ class Judge:
         box = kb.Sandbox(timeout=TIME_LIMIT, compile_timeout=10 * TIME_LIMIT)
         text = IMPORTS + self.program.decorated(self.kernel_text())
 
+        load = functools.cache(lambda: box.compile(text, disabled_passes=disabled_passes).kernel)
+
         def call(*arguments):
-            kernel = box.compile(text, disabled_passes=disabled_passes).kernel
+            kernel = load()
             if self.program.decorator == "vectorize":
                 return kernel(*arguments)
             return kernel(*(kb.writable(each) if is_writable(each) else each for each in arguments))
@@ -80,29 +87,26 @@ class Judge:
     def failure(self, inputs):
         """The way in which the runs disagree, or None."""
         arguments = self.arguments(inputs)
-        plain, fast = run(self.unoptimised, arguments), run(self.optimised, arguments)
         try:
-            expected = run(self.reference, arguments)
+            witness, expected = "CPython", run(self.reference, arguments)
+            self.tally["raised" if expected.error else "returned"] += 1
         except Unspecified:
-            expected = None
+            witness, expected = "unoptimised", run(self.unoptimised, arguments)
+            self.tally["unspecified"] += 1
         except Inaccurate as error:
             return Failure("inaccurate", str(error))
-        if expected and type(expected.error) is NameError:
+        if type(expected.error) is NameError:
             return Failure("invalid program", str(expected.error))
-        self.tally["unspecified" if not expected else "raised" if expected.error else "returned"] += 1
-        for outcome in (plain, fast):
-            if isinstance(outcome.error, kb.CompileError):
-                return _refusal(outcome.error)
-        if self.is_parallel:
-            # Iterations after one that raises may or may not have run.
-            for outcome in (each for each in (plain, fast, expected) if each and each.error):
-                outcome.arguments = tuple(arguments)
+        actual = run(self.optimised, arguments)
+        if isinstance(actual.error, kb.CompileError):
+            return _refusal(actual.error)
         # A sandbox writes nothing back after an error.
-        all_or_nothing = dataclasses.replace(plain, arguments=tuple(arguments)) if plain.error else plain
-        return (
-            _compare("optimised against unoptimised", fast, plain)
-            or (expected and _compare("unoptimised against CPython", plain, expected))
-            or _compare("sandboxed against unoptimised", run(self.sandboxed, arguments), all_or_nothing)
+        all_or_nothing = dataclasses.replace(actual, arguments=tuple(arguments)) if actual.error else actual
+        if self.is_parallel and actual.error:
+            # Iterations after one that raises may or may not have run.
+            actual.arguments = expected.arguments
+        return _compare(f"optimised against {witness}", actual, expected) or _compare(
+            "sandboxed against optimised", run(self.sandboxed, arguments), all_or_nothing
         )
 
 

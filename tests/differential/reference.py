@@ -25,9 +25,19 @@ def fits(value):
     return value
 
 
+@functools.cache
+def _limits(dtype):
+    return float(np.iinfo(dtype).min), float(np.iinfo(dtype).max)
+
+
+def _all(truth):
+    """`np.all` takes microseconds on a scalar, which would be most of the time of a run."""
+    return truth.all() if type(truth) is np.ndarray else truth
+
+
 def castable(value, dtype):
-    limits = np.iinfo(dtype)
-    if not np.all((np.float64(value) >= limits.min) & (np.float64(value) < limits.max)):
+    (low, high), exact = _limits(dtype), np.float64(value)
+    if not _all((exact >= low) & (exact < high)):
         raise Unspecified
     return value
 
@@ -42,7 +52,10 @@ def approximately(formula, *operands):
     """Checks kernbox's value against CPython's and goes on with kernbox's, so that all else can be compared exactly."""
     plain, kernel = _both_forms(formula, len(operands))
     expected, actual = plain(*operands), kernel(*operands)
-    if type(actual) is type(expected) and np.all(actual == expected):
+    is_real = not np.iscomplexobj(expected)
+    if type(actual) is type(expected) and _all(
+        (actual == expected) | ((actual != actual) & (expected != expected) & is_real)
+    ):
         return actual
     dtype = np.result_type(expected)
     if dtype.kind == "c" and not (np.isfinite(expected) & np.isfinite(actual)).all():
@@ -51,7 +64,7 @@ def approximately(formula, *operands):
     if type(actual) is type(expected) and np.result_type(actual) == dtype:
         limits = np.finfo(dtype)
         rtol, atol = TOLERATED_ULP * limits.eps, TOLERATED_ULP * limits.smallest_subnormal
-        if np.allclose(actual, expected, rtol, atol, equal_nan=True):
+        if _all(abs(actual - expected) < rtol * abs(expected)) or np.allclose(actual, expected, rtol, atol, True):
             return actual
     raise Inaccurate(f"{formula} of {operands!r} is {actual!r}, expected {expected!r}")
 

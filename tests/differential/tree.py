@@ -110,12 +110,19 @@ class Program:
     body: Node
     results: tuple[str, ...] = ()
 
+    @functools.cached_property
+    def _tidy_text(self):
+        return ast.unparse(ast.parse(self._raw_text(watch=False))) + "\n"
+
     def text(self, watch=False):
+        return self._raw_text(watch) if watch else self._tidy_text
+
+    def _raw_text(self, watch):
         names = ", ".join(name for name, _ in self.parameters)
         results = f"({', '.join(self.results)})" if self.results else "None"
         body = self.body.text(watch).replace("RESULTS", results)
         helpers = textwrap.dedent(self.helpers.text(watch)) if self.helpers.children else ""
-        return ast.unparse(ast.parse(f"{helpers}\ndef kernel({names}):\n{body}")) + "\n"
+        return f"{helpers}\ndef kernel({names}):\n{body}\n"
 
     def decorated(self, text):
         layout = f"({GUFUNC_LAYOUT!r})" if self.decorator == "guvectorize" else ""

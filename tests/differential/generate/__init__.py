@@ -17,7 +17,8 @@ def generate(family, seed):
     choices = random.Random(f"{family} {seed}")
     program = FAMILIES[family](choices)
     same_sizes = family in ("arrays", "rows", "ufunc", "gufunc")
-    all_inputs = [Inputs.draw(choices, same_sizes) for _ in range(INPUTS_PER_PROGRAM)]
+    layout_seed = choices.randrange(10**6)
+    all_inputs = [Inputs.draw(choices, layout_seed, same_sizes) for _ in range(INPUTS_PER_PROGRAM)]
     if family in ("streams", "idioms"):
         all_inputs[-1] = dataclasses.replace(all_inputs[-1], n=choices.choice(LONG_SIZES))
     if family == "parallel":

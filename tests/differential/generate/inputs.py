@@ -20,23 +20,26 @@ class Inputs:
     """A recipe for arguments. `n` and `m` bound loops, `k` is a small offset, `q` any, and `p` holds indices."""
 
     seed: int
+    # Shared by the inputs of one program, since each new mixture of layouts is compiled anew.
+    layout_seed: int
     n: int
     m: int
     # How much longer than `n` an array may be.
     slack: int
     special: bool
-    layouts: bool
     overlap: bool
     stray_index: bool
     # Elements that share bytes within an array, or across dtypes. Only loops over scalars give these a meaning.
     entangled: bool
+    layouts: bool
 
     @classmethod
-    def draw(cls, choices, same_sizes):
+    def draw(cls, choices, layout_seed, same_sizes):
         n = choices.choice(SIZES)
         slack = 0 if same_sizes else choices.choice((0, 1, 3, n + 24, n + 24, n + 24))
-        flags = (choices.random() < chance for chance in (0.35, 0.3, 0.25, 0.15, 0 if same_sizes else 0.12))
-        return cls(choices.randrange(1000), n, min(n, choices.choice(INNER_SIZES)), slack, *flags)
+        flags = [choices.random() < chance for chance in (0.35, 0.25, 0.15, 0 if same_sizes else 0.12)]
+        flags.append(random.Random(layout_seed).random() < 0.4)
+        return cls(choices.randrange(1000), layout_seed, n, min(n, choices.choice(INNER_SIZES)), slack, *flags)
 
     def simpler(self):
         for flag in ("special", "layouts", "overlap", "stray_index", "entangled"):
@@ -60,7 +63,7 @@ class Inputs:
                 lines.append(self._overlapping(name, arrays[ty], ty, choices))
             else:
                 arrays[ty] = name
-                lines.append(f"{name} = {self._array(ty, choices)}")
+                lines.append(f"{name} = {self._array(name, ty, choices)}")
         return "".join(f"{line}\n" for line in lines)
 
     def _scalar(self, name, ty, choices):
@@ -74,9 +77,10 @@ class Inputs:
         real = round(choices.uniform(-4, 4), 2)
         return ty.literal(ordinary.get(ty.kind, complex(real, 1.25) if ty.kind == "c" else real)).template
 
-    def _array(self, ty, choices):
+    def _array(self, name, ty, choices):
         shape = (self.n + choices.choice((self.slack, self.slack, self.slack * 3 // 4)),) * ty.rank
-        layout = choices.choice(RARE_LAYOUTS if choices.random() < 0.15 else LAYOUTS) if self.layouts else "C"
+        shared = random.Random(f"{self.layout_seed} {name}")
+        layout = shared.choice(RARE_LAYOUTS if shared.random() < 0.15 else LAYOUTS) if self.layouts else "C"
         special = ", special=True" if self.special else ""
         return f"sample({ty.dtype!r}, {shape}, {layout!r}, seed={choices.randrange(100)}{special})"
 
