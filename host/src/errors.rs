@@ -11,7 +11,7 @@ use pyo3::types::PyTuple;
 use crate::package::imported;
 use crate::values::{Decoder, library_member};
 
-/// The fields of `kernbox._tracebacks.Location`.
+/// The fields of `kernbox._running.tracebacks.Location`.
 pub type LocationTuple<'a> = (&'a str, &'a str, u32, u32, u32, &'a str);
 
 pub fn location_tuple(place: &Location) -> LocationTuple<'_> {
@@ -88,9 +88,8 @@ pub fn failed(failure: &Failure, compiled: &Compiled, decoder: &mut Decoder) -> 
             let details = PyTuple::new(py, decoder.values(&site.details, &mut &details[..])?)?;
             let class = decoder.constant(&site.class)?;
             let exception = match &site.template {
-                Some(template) => {
-                    class.call1((imported!(py, "kernbox._text", "format_template")?.call1((template, details))?,))?
-                }
+                Some(template) => class
+                    .call1((imported!(py, "kernbox._running.text", "format_template")?.call1((template, details))?,))?,
                 None => class.call1(details)?,
             };
             with_frames(exception, &site.trace)
@@ -105,5 +104,5 @@ pub fn failed(failure: &Failure, compiled: &Compiled, decoder: &mut Decoder) -> 
 
 pub fn with_frames<'py>(exception: Bound<'py, PyAny>, trace: &[Location]) -> PyResult<Bound<'py, PyAny>> {
     let trace: Vec<_> = trace.iter().map(location_tuple).collect();
-    imported!(exception.py(), "kernbox._tracebacks", "with_frames")?.call1((exception, trace))
+    imported!(exception.py(), "kernbox._running.tracebacks", "with_frames")?.call1((exception, trace))
 }

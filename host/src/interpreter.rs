@@ -81,7 +81,7 @@ impl Interpreter {
             Signals::DueAt(due) if Instant::now() >= due => {
                 let can_be_stopped = self.enter(|py| {
                     py.check_signals()?;
-                    imported!(py, "kernbox._generators", "can_be_stopped")?.call0()?.is_truthy()
+                    imported!(py, "kernbox._running.generators", "can_be_stopped")?.call0()?.is_truthy()
                 })?;
                 self.signals =
                     if can_be_stopped { Signals::DueAt(Instant::now() + SIGNAL_INTERVAL) } else { Signals::Never };

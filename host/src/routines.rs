@@ -1,6 +1,6 @@
 //! The routines that need Python: printing, formatting, parsing and Unicode.
 //!
-//! The routine `text.NAME` is the entry `NAME` of `kernbox._text.ROUTINES`.
+//! The routine `text.NAME` is the entry `NAME` of `kernbox._running.text.ROUTINES`.
 
 use kernbox_compiler::types::{Class, Type};
 use kernbox_runtime::{Embedder, Failure, RoutineCall};
@@ -39,7 +39,7 @@ impl Embedder for Host<'_> {
             decoder.allowance = Allowance::within(limits);
             decoder.allowance.start_formatting();
             let arguments = PyTuple::new(py, decoder.values(&routine.arguments, &mut &call.arguments[..])?)?;
-            match imported!(py, "kernbox._text", "ROUTINES")?.get_item(name)?.call1(arguments) {
+            match imported!(py, "kernbox._running.text", "ROUTINES")?.get_item(name)?.call1(arguments) {
                 Ok(result) => split(&result, &routine.result, &mut answers),
                 Err(error) => {
                     // Frames would keep the arguments, and an array among them is valid only during the call.

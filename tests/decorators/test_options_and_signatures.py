@@ -179,4 +179,5 @@ def test_importing_loads_nothing_heavy():
     program = "import numpy, sys; before = set(sys.modules); import kernbox; print(*set(sys.modules) - before)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert {name.partition(".")[0] for name in loaded} <= {"kernbox", *sys.stdlib_module_names}
-    assert not {"kernbox.source", "kernbox._loops", "kernbox._inspection", "kernbox._pickling"} & set(loaded)
+    lazy = {"kernbox.source", "kernbox._ufuncs.loops", "kernbox._kernel.inspection", "kernbox._pickling"}
+    assert not lazy & set(loaded)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import kernbox as kb
-from kernbox._text import LimitedOutput
+from kernbox._running.output import LimitedOutput
 from support.compare import check_kernel
 from support.source import doing, returning
 

@@ -130,7 +130,7 @@ def shown(value: Value) -> Value:
 
 
 def attempted(routine: str, *arguments: Value) -> Value:
-    """Like `text_from_host`, for a routine that reports failures by the numbers of `kernbox._text`."""
+    """Like `text_from_host`, for a routine that reports failures by the numbers of `kernbox._running.text`."""
     failure, text = host(f"text.{routine}", type_of((0, literal(""))), *arguments)
     if rarely(failure != 0):
         if failure == 1:

@@ -4,8 +4,8 @@ from typing import Any, Self, final
 import numpy as np
 from typing_extensions import disjoint_base
 
-from kernbox._kernel import Configuration
-from kernbox._loops import Definition, Loops
+from kernbox._kernel.base import Configuration
+from kernbox._ufuncs.loops import Definition, Loops
 from kernbox.sandbox._kernels import Report
 from kernbox.sandbox._terms import Span, Term
 from kernbox.types import Type

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType
 from typing import Any
 
-from kernbox import _functions, _native, types
+from kernbox import _native, types
+from kernbox._resolve import functions
 from kernbox.errors import CompileError
 from kernbox.types import Type
 
@@ -28,7 +29,7 @@ class Chooser:
             positional = [ty for keyword, ty in zip(keywords, given) if keyword is None]
             named = {keyword: ty for keyword, ty in zip(keywords, given) if keyword is not None}
             try:
-                _functions.signature_of(self.function).bind(*positional, **named)
+                functions.signature_of(self.function).bind(*positional, **named)
             except TypeError as error:
                 raise CompileError(str(error)) from None
             self._answers[key] = self._prepared(self.function(*positional, **named))

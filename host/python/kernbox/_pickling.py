@@ -6,20 +6,19 @@ An object is first rebuilt from its text alone and is given its captured values 
 from __future__ import annotations
 
 import contextlib
-import dis
 import functools
 import importlib
 import inspect
 import pickle
 import sys
 from collections.abc import Iterator
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from kernbox import _functions
 from kernbox._kernel import Kernel
-from kernbox._objects import library_name
 from kernbox._options import Options
+from kernbox._resolve import functions
+from kernbox._resolve.objects import library_name
 from kernbox.errors import KernelError
 from kernbox.source import Source
 from kernbox.types import Signature
@@ -42,7 +41,7 @@ class _Recipe:
 def reduce_kernel(kernel: Kernel) -> tuple[Any, ...]:
     seen: dict[FunctionType, _Recipe] = {}
     options = {name: _by_value(value, seen) for name, value in kernel._options.given.items()}
-    function = _functions.as_function(kernel.py_func)
+    function = functions.as_function(kernel.py_func)
     if function.__code__.co_flags & inspect.CO_VARARGS:
         # A ufunc has named these after the wrapped function, which the copy will not know.
         function = kernel._function
@@ -65,12 +64,12 @@ def _rebuild_kernel(kind: type[Kernel], text: dict[str, Any], declared: Any, opt
 
 
 def fill_kernel(kernel: Kernel, captured: dict[str, Any]) -> None:
-    fill_function(_functions.as_function(kernel.py_func), captured)
+    fill_function(functions.as_function(kernel.py_func), captured)
 
 
 def rebuild_function(text: dict[str, Any]) -> FunctionType:
     with _naming_damage():
-        function = _functions.from_source(Source(*text["source"]))
+        function = functions.from_source(Source(*text["source"]))
         for name, value in text["attributes"].items():
             setattr(function, name, value)
     return function
@@ -93,7 +92,7 @@ def _naming_damage() -> Iterator[None]:
 
 
 def _text_of(function: FunctionType) -> dict[str, Any]:
-    source = _functions.source_of(function)
+    source = functions.source_of(function)
     attributes = {name: getattr(function, name) for name in _NAMES}
     attributes["__defaults__"] = _by_value(function.__defaults__, {})
     attributes["__kwdefaults__"] = {name: _by_value(item, {}) for name, item in (function.__kwdefaults__ or {}).items()}
@@ -102,26 +101,7 @@ def _text_of(function: FunctionType) -> dict[str, Any]:
 
 def _captured(function: FunctionType, seen: dict[FunctionType, _Recipe]) -> dict[str, Any]:
     """All of these become globals of the rebuilt function."""
-    return {name: _by_value(value, seen) for name, value in captured_values(function).items()}
-
-
-def captured_values(function: FunctionType) -> dict[str, Any]:
-    """The closure and the globals that the function reads."""
-    values = {
-        name: function.__globals__[name] for name in _globals_read(function.__code__) if name in function.__globals__
-    }
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        try:
-            values[name] = cell.cell_contents
-        except ValueError:
-            continue
-    return dict(sorted(values.items()))
-
-
-def _globals_read(code: CodeType) -> Iterator[str]:
-    yield from (one.argval for one in dis.get_instructions(code) if one.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
-    for inner in filter(inspect.iscode, code.co_consts):
-        yield from _globals_read(inner)
+    return {name: _by_value(value, seen) for name, value in functions.captured_values(function).items()}
 
 
 def _by_value(value: Any, seen: dict[FunctionType, _Recipe]) -> Any:
@@ -130,7 +110,7 @@ def _by_value(value: Any, seen: dict[FunctionType, _Recipe]) -> Any:
         return _Recipe(importlib.import_module, (value.__name__,))
     if type(value) is tuple:
         return tuple(_by_value(item, seen) for item in value)
-    if parts := _functions.split_partial(value):
+    if parts := functions.split_partial(value):
         function, arguments = _by_value(parts[:2], seen)
         if isinstance(value, MethodType):
             return _Recipe(bind_method, (function, *arguments))

@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from types import FunctionType
 from typing import Any, Self
 
-from kernbox import _functions
 from kernbox._decorators import _decorator
 from kernbox._kernel import FunctionKernel, Types
 from kernbox._options import Options
+from kernbox._resolve import functions
 from kernbox.errors import CompileError
 from kernbox.types import Signature, none
 
@@ -50,8 +50,8 @@ class StencilKernel(FunctionKernel):
     def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
         from kernbox.source import Source
 
-        inner = _functions.as_function(original)
-        names = _functions.parameter_names(inner)
+        inner = functions.as_function(original)
+        names = functions.parameter_names(inner)
         standard = standard_names(names, options.given)
         neighborhood = options.given.get("neighborhood") or _find_neighborhood(inner, set(names) - set(standard))
         # A pickle then has it too, before the globals from which it was found.
@@ -60,7 +60,7 @@ class StencilKernel(FunctionKernel):
         listed, positions = ", ".join(names), tuple(map(names.index, standard))
         settings = f"neighborhood={neighborhood}, cval=_kernbox_cval, standard_indexing={positions}"
         text = f"lambda {listed}, *, out=None: _kernbox_stencil(_kernbox_target, {settings})({listed}, out=out)"
-        function = _functions.from_source(Source(inner.__name__, _functions.FORWARDER_FILE, 1, text))
+        function = functions.from_source(Source(inner.__name__, functions.FORWARDER_FILE, 1, text))
         function.__globals__.update(
             _kernbox_stencil=stencil, _kernbox_target=inner, _kernbox_cval=options.given.get("cval")
         )
@@ -106,7 +106,7 @@ def checked(neighborhood: Any) -> Neighborhood:
 
 def _find_neighborhood(function: FunctionType, relative: set[str]) -> Neighborhood:
     """The extremes of the offsets in the function's text."""
-    source = _functions.source_of(function)
+    source = functions.source_of(function)
     captured = inspect.getclosurevars(function)
     known = {**captured.globals, **captured.nonlocals}
     hint = "give the least and greatest offset on each axis, as in `neighborhood=((-1, 1), (-1, 1))`"
@@ -122,7 +122,7 @@ def _find_neighborhood(function: FunctionType, relative: set[str]) -> Neighborho
         return value_of(node), value_of(node)
 
     accesses = []
-    for node in ast.walk(_functions.syntax_of(source)):
+    for node in ast.walk(functions.syntax_of(source)):
         if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name) and node.value.id in relative:
             try:
                 accesses.append(

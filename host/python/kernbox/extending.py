@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from kernbox import _functions, _native, _objects
+from kernbox import _native
 from kernbox._options import Options
 from kernbox._overloads import FUNCTIONS, MEMBERS, Chooser, Member, Overloads
+from kernbox._resolve import functions, objects
 from kernbox.types import Instance, Type
 
 __all__ = ["is_jitted", "overload", "overload_attribute", "overload_method", "register_jitable"]
@@ -28,7 +29,7 @@ def overload(
     """
     if not callable(function):
         raise TypeError(f"overload() takes the function to overload, not {function!r}")
-    name = _objects.library_name(function)
+    name = objects.library_name(function)
     new = Overloads(function, name or getattr(function, "__name__", repr(function)), (lambda: None) if name else None)
     add = _adding(lambda: FUNCTIONS.setdefault(name or id(function), new), jit_options, **settings)
     if not (name and name.startswith("operator.")):
@@ -61,7 +62,7 @@ def register_jitable(function: Any = None, /, **options: Any) -> Any:
 
     def register(function: _Function) -> _Function:
         if options:
-            _functions.OPTIONS[function] = checked
+            functions.OPTIONS[function] = checked
         return function
 
     return register if function is None else register(function)

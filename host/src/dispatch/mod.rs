@@ -33,7 +33,7 @@ use crate::values::{Access, Encoder, descriptor_of, id_of, type_objects};
 /// Beyond this the oldest is dropped, so that passing a new closure on every call does not leak.
 const MAX_SPECIALIZATIONS: usize = 256;
 
-/// `kernbox._kernel.Configuration`.
+/// `kernbox._kernel.base.Configuration`.
 #[derive(FromPyObject)]
 struct Configuration {
     /// How many positional arguments need no binding to parameters; `None` if a call always needs it.

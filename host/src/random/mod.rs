@@ -2,7 +2,7 @@
 //!
 //! A kernel borrows the state of a PCG64 or MT19937 generator and steps it for the commonest draws. Most other
 //! single draws from PCG64 go to NumPy's C functions, in [`native`]. For everything else, the routine
-//! `random.NAME` has the function `NAME` of `kernbox._random` call the generator's own method.
+//! `random.NAME` has the function `NAME` of `kernbox._running.random.draws` call the generator's own method.
 
 mod native;
 
@@ -37,8 +37,9 @@ pub fn is_generator(value: &Bound<PyAny>) -> PyResult<bool> {
 pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyResult<Type> {
     let (py, access) = (value.py(), encoder.access);
     let lent = match access {
-        Access::Borrow => imported!(py, "kernbox._random", "lend")?.call1((value,))?,
-        _ => imported!(py, "kernbox._random", "lend_state")?.call1((value, access == Access::WritableCopy))?,
+        Access::Borrow => imported!(py, "kernbox._running.random.lending", "lend")?.call1((value,))?,
+        _ => imported!(py, "kernbox._running.random.lending", "lend_state")?
+            .call1((value, access == Access::WritableCopy))?,
     };
     let (class, fields): (String, Bound<PyDict>) = lent.extract()?;
     encoder.access = if access == Access::Borrow { access } else { Access::WritableCopy };
@@ -50,7 +51,7 @@ pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyR
 
 pub fn decode<'py>(decoder: &mut Decoder<'_, 'py>, ty: &ObjectType, mut words: &[u64]) -> PyResult<Bound<'py, PyAny>> {
     let fields = decoder.values(ty.fields.iter().map(|(_, ty)| ty), &mut words)?;
-    imported!(decoder.py(), "kernbox._random", "restore")?.call1(PyTuple::new(decoder.py(), fields)?)
+    imported!(decoder.py(), "kernbox._running.random.lending", "restore")?.call1(PyTuple::new(decoder.py(), fields)?)
 }
 
 /// Runs the routine `random.NAME`.
@@ -92,7 +93,7 @@ fn start<'py>(py: Python<'py>, name: &str, call: &mut RoutineCall) -> PyResult<B
     let mut decoder = Decoder::new(py, call.buffers, &objects, &[]);
     decoder.allowance = allowance;
     let arguments = decoder.values(&call.routine.arguments, &mut words)?;
-    let function = imported!(py, "kernbox._random", "ROUTINES")?.get_item(name)?;
+    let function = imported!(py, "kernbox._running.random.draws", "ROUTINES")?.get_item(name)?;
     let result = function.call1(PyTuple::new(py, arguments)?)?;
     if let Type::Scalar(expected) = call.routine.result {
         match number_of(&result, &category_of(&result)?)? {

@@ -136,7 +136,7 @@ pub fn draw(call: &mut RoutineCall) -> Result<(), Failure> {
 /// zero, which leaves it to NumPy. This also finds the functions, so it comes before any [`draw`].
 #[pyfunction]
 pub fn ziggurat_layers(py: Python) -> PyResult<Vec<Vec<f64>>> {
-    let address_of = imported!(py, "kernbox._random", "address_of")?;
+    let address_of = imported!(py, "kernbox._running.random.draws", "address_of")?;
     let addresses = FUNCTIONS.iter().map(|(name, _)| address_of.call1((name,))?.extract()).collect::<PyResult<_>>()?;
     ADDRESSES.get_or_init(|| addresses);
 

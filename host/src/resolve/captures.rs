@@ -189,6 +189,6 @@ fn is_same_value(now: &Bound<PyAny>, then: &Bound<PyAny>) -> PyResult<bool> {
     } else if now.is_exact_instance_of::<PyInt>() && then.is_exact_instance_of::<PyInt>() {
         now.eq(then)
     } else {
-        imported!(now.py(), "kernbox._objects", "is_same_value")?.call1((now, then))?.extract()
+        imported!(now.py(), "kernbox._resolve.objects", "is_same_value")?.call1((now, then))?.extract()
     }
 }

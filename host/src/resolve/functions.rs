@@ -8,7 +8,7 @@ use pyo3::types::PyDict;
 use crate::package::imported;
 use crate::values::type_objects::{to_signature, to_type};
 
-/// `kernbox._functions.Description`.
+/// `kernbox._resolve.functions.Description`.
 #[derive(FromPyObject)]
 struct Description<'py> {
     function: Bound<'py, PyAny>,
@@ -32,7 +32,7 @@ struct Source {
 /// The plain Python function behind a callable, and what the compiler needs to know of it.
 pub fn describe<'py>(callable: &Bound<'py, PyAny>) -> PyResult<(Bound<'py, PyAny>, FunctionSource)> {
     let Description { function, source, options, signatures, elementwise, core_dimensions } =
-        imported!(callable.py(), "kernbox._functions", "describe")?.call1((callable,))?.extract()?;
+        imported!(callable.py(), "kernbox._resolve.functions", "describe")?.call1((callable,))?.extract()?;
     let names = |operands: Dimensions| -> Vec<Vec<Name>> {
         operands.into_iter().map(|dimensions| dimensions.into_iter().map(Name::from).collect()).collect()
     };

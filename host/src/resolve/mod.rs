@@ -96,7 +96,7 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
 
     fn find_attribute(&mut self, object: ObjectId, name: &str) -> PyResult<Option<Binding>> {
         let object = self.captures.objects.get(self.py, object)?;
-        let found = imported!(self.py, "kernbox._objects", "find_accessor")?.call1((&object, name))?;
+        let found = imported!(self.py, "kernbox._resolve.objects", "find_accessor")?.call1((&object, name))?;
         let Some((is_property, class, function)) = found.extract::<Option<(bool, Bound<PyAny>, Bound<PyAny>)>>()?
         else {
             return self.bind_place(Place::attribute(&object, name));
@@ -113,7 +113,7 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
             self.guard(Place::attribute(&object, "__defaults__"))?;
             self.guard(Place::attribute(&object, "__kwdefaults__"))?;
         }
-        let defaults = imported!(self.py, "kernbox._functions", "defaults_of")?.call1((object,))?;
+        let defaults = imported!(self.py, "kernbox._resolve.functions", "defaults_of")?.call1((object,))?;
         defaults.cast::<PyDict>()?.get_item(parameter)?.map(|value| self.bind_fixed(value)).transpose()
     }
 
@@ -190,7 +190,7 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
             }
             return Ok(Binding::Object(Class::Host(class.clone()), fields));
         }
-        let parts = imported!(self.py, "kernbox._functions", "split_partial")?.call1((value,))?;
+        let parts = imported!(self.py, "kernbox._resolve.functions", "split_partial")?.call1((value,))?;
         if let Some((function, arguments, keywords)) = parts.extract::<Option<(_, Bound<PyTuple>, Bound<PyDict>)>>()? {
             let (function, arguments) = (Box::new(self.bind_fixed(function)?), self.bind_items(&arguments)?);
             let keywords =

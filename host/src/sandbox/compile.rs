@@ -94,7 +94,7 @@ impl<'py> Rules<'py> {
         let job = move || stage(&request, &mut Answers { outline: &answers, is_abandoned: &flag });
         let output =
             Deadline::after(self.compile_timeout).run(py, job).inspect_err(|_| is_abandoned.store(true, Relaxed))?;
-        let forwarders: String = imported!(py, "kernbox._functions", "FORWARDER_FILE")?.extract()?;
+        let forwarders: String = imported!(py, "kernbox._resolve.functions", "FORWARDER_FILE")?.extract()?;
         output.map(|output| (output, captures)).map_err(|mut diagnostic| {
             diagnostic.trace.retain(|place| *place.filename != forwarders);
             compile_error(py, &diagnostic)

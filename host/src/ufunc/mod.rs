@@ -1,7 +1,7 @@
 //! Kernels as the loops of real `numpy.ufunc` objects.
 //!
 //! A ufunc starts with no loops. NumPy's questions about dtypes, identities and core dimensions are
-//! passed to its `kernbox._loops.Loops`, which adds loops as they are needed.
+//! passed to its `kernbox._ufuncs.loops.Loops`, which adds loops as they are needed.
 
 mod api;
 mod call;
@@ -33,7 +33,7 @@ use crate::interpreter::with_gil;
 use crate::package::imported;
 use crate::values::exact_bytes;
 
-/// `kernbox._loops.Definition`.
+/// `kernbox._ufuncs.loops.Definition`.
 #[derive(FromPyObject)]
 pub struct Definition<'py> {
     name: CString,
@@ -109,7 +109,7 @@ pub fn new_ufunc<'py>(loops: &Bound<'py, PyAny>, definition: Definition<'py>) ->
 }
 
 /// Adds a loop for these DType classes to a ufunc from `new_ufunc`, and returns NumPy's table of its
-/// loops. A `parametric` loop asks `kernbox._loops.resolve_descriptors` for its dtypes.
+/// loops. A `parametric` loop asks `kernbox._ufuncs.loops.resolve_descriptors` for its dtypes.
 #[pyfunction]
 pub fn add_loop<'py>(
     ufunc: &Bound<'py, PyAny>,
@@ -238,7 +238,7 @@ unsafe extern "C" fn resolve_descriptors(
 ) -> c_int {
     // SAFETY: NumPy passes a method of the ufunc that is found here, and arrays with an entry for each operand.
     callback(|py| unsafe {
-        let loops = imported!(py, "kernbox._loops", "BY_METHOD")?.get_item(method.addr())?;
+        let loops = imported!(py, "kernbox._ufuncs.loops", "BY_METHOD")?.get_item(method.addr())?;
         let count = loops.getattr("ufunc")?.getattr("nargs")?.extract()?;
         let answer = loops.call_method1("resolve_descriptors", (borrow_all(py, given, count)?,))?;
         store_all::<PyArrayDescr>(py, answer.extract()?, chosen, count).map(|()| api::NO_CASTING)

@@ -1,6 +1,6 @@
 //! What a value's class means to a kernel.
 //!
-//! The commonest classes are recognised here. `kernbox._objects` decides for the others, once each.
+//! The commonest classes are recognised here. `kernbox._resolve.objects` decides for the others, once each.
 
 use std::sync::{Arc, LazyLock, Mutex};
 
@@ -65,7 +65,7 @@ fn remembered(class: &Bound<PyType>) -> PyResult<Category> {
 
 fn categorize(class: &Bound<PyType>) -> PyResult<Category> {
     let py = class.py();
-    Ok(match imported!(py, "kernbox._objects", "category_of")?.call1((class,))?.extract()? {
+    Ok(match imported!(py, "kernbox._resolve.objects", "category_of")?.call1((class,))?.extract()? {
         "int" => Category::Number(Scalar::INT),
         "float" => Category::Number(Scalar::FLOAT),
         "complex" => Category::Number(Scalar::COMPLEX),
@@ -95,7 +95,7 @@ fn categorize(class: &Bound<PyType>) -> PyResult<Category> {
 
 /// Describes a class of the user's program.
 pub fn host_class(class: &Bound<PyType>) -> PyResult<Arc<HostClass>> {
-    let described = imported!(class.py(), "kernbox._objects", "describe_class")?.call1((class,))?;
+    let described = imported!(class.py(), "kernbox._resolve.objects", "describe_class")?.call1((class,))?;
     let (kind, names): (String, Vec<String>) = described.extract()?;
     let names = names.into_iter().map(Name::from).collect();
     let kind = match &*kind {

@@ -72,7 +72,7 @@ pub fn constant_of(value: &Bound<PyAny>) -> PyResult<Constant> {
         let digits = py.get_type::<PyInt>().call_method1("__repr__", (value,))?;
         return Ok(Constant::BigInt(Arc::new(digits.extract::<&str>()?.parse().map_err(|e| runtime_fault(py, e))?)));
     }
-    let described = imported!(py, "kernbox._objects", "describe_constant")?.call1((value,))?;
+    let described = imported!(py, "kernbox._resolve.objects", "describe_constant")?.call1((value,))?;
     let (kind, name): (Bound<PyString>, Bound<PyString>) = described.extract()?;
     Ok(match kind.to_str()? {
         "library" => Constant::Library(name.to_str()?.into()),
@@ -85,7 +85,7 @@ pub fn constant_of(value: &Bound<PyAny>) -> PyResult<Constant> {
 }
 
 pub fn library_member<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-    imported!(py, "kernbox._objects", "library_member")?.call1((name,))
+    imported!(py, "kernbox._resolve.objects", "library_member")?.call1((name,))
 }
 
 pub fn to_object<'py>(py: Python<'py>, constant: &Constant, objects: &Objects) -> PyResult<Bound<'py, PyAny>> {

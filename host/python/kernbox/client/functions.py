@@ -13,9 +13,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from kernbox import _functions, _objects, _overloads, types
+from kernbox import _overloads, types
 from kernbox._kernel import Kernel
-from kernbox._pickling import captured_values
+from kernbox._resolve import functions, objects
 from kernbox._stencils import StencilKernel
 from kernbox._ufuncs import GufuncKernel, UfuncKernel
 from kernbox.errors import CompileError
@@ -72,27 +72,27 @@ class FunctionText:
         return name
 
     def _define(self, name: str, value: Any) -> None:
-        if isinstance(value, ModuleType) and (_objects.library_name(value) or value.__name__.startswith("kernbox")):
+        if isinstance(value, ModuleType) and (objects.library_name(value) or value.__name__.startswith("kernbox")):
             self._lines.append(f"import {value.__name__} as {name}")
-        elif qualified := _objects.library_name(value):
+        elif qualified := objects.library_name(value):
             self._lines.append("from {} import {} as {}".format(*qualified.rpartition(".")[::2], name))
-        elif isinstance(_functions.undecorated(value), FunctionType):
+        elif isinstance(functions.undecorated(value), FunctionType):
             self._define_function(name, value)
         else:
             self._lines += f"{name} = {self._spell(name, value)}".split("\n")
 
     def _define_function(self, name: str, value: Any) -> None:
-        function = _functions.undecorated(value)
+        function = functions.undecorated(value)
         if id(value) in _overloads.FUNCTIONS:
             message = f"`{name}` has an `overload`, which runs Python while compiling, so a service refuses it"
             raise CompileError(message, "write an ordinary function, and branch on `isinstance` or `.ndim` in it")
         try:
-            source = _functions.source_of(function)
+            source = functions.source_of(function)
         except SourceError as error:
             raise CompileError(error.message, error.hint) from None
         defaults = [self._bind(f"{name}__default", one) for one in function.__defaults__ or ()]
         keywords = {key: self._bind(f"{name}__{key}", one) for key, one in (function.__kwdefaults__ or {}).items()}
-        names = {key: self._bind(key, captured) for key, captured in captured_values(function).items()}
+        names = {key: self._bind(key, captured) for key, captured in functions.captured_values(function).items()}
         if isinstance(value, Kernel):
             self._lines += self._decorator(name, value).split("\n")
         text, origins = _rewritten(source, name, tuple(names.items()), tuple(defaults), tuple(keywords.items()))
@@ -132,7 +132,7 @@ class FunctionText:
             if value.flags.f_contiguous and not value.flags.c_contiguous:
                 return f"{self._spell(name, value.T)}.T"
             return f"_numpy.array([{listed(value.ravel().tolist())}], _numpy.{value.dtype.name}).reshape({value.shape})"
-        if _objects.library_name(value) or isinstance(_functions.undecorated(value), FunctionType):
+        if objects.library_name(value) or isinstance(functions.undecorated(value), FunctionType):
             return self._bind(f"{name}__item", value)
         _refuse(name, value)
 
@@ -153,7 +153,7 @@ def _rewritten(
     source: Source, name: str, names: Pairs, defaults: tuple[str, ...], keyword_defaults: Pairs
 ) -> tuple[str, dict[int, int]]:
     """The function as a `def` at the margin, and for each of its lines the line of the original."""
-    node = _functions.syntax_of(source)
+    node = functions.syntax_of(source)
     if isinstance(node, ast.Lambda):
         definition: Any = ast.parse("def function(): return").body[0]
         definition.args, definition.body[0].value = node.args, node.body

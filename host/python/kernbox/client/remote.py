@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self, overload
 from urllib.parse import quote
 
-from kernbox._tracebacks import locations_of
+from kernbox._running.tracebacks import locations_of
 from kernbox.client.arguments import Arguments, RemoteDataset
 from kernbox.client.functions import FILENAME, FunctionText
 from kernbox.client.transport import Transport

@@ -10,9 +10,10 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, overload
 
-from kernbox import _functions, _native
+from kernbox import _native
 from kernbox._kernel import Kernel
 from kernbox._options import byte_count, seconds
+from kernbox._resolve import functions
 from kernbox._stencils import StencilKernel
 from kernbox._ufuncs import BroadcastKernel
 from kernbox.sandbox._kernels import Entry, Rules, SandboxKernel
@@ -151,7 +152,7 @@ class Sandbox:
         else:
             definition = Entry(function, (), rules.options({}))
         rules.declare(definition)
-        return sandboxed(definition, _functions.signature_of(definition._function), rules)
+        return sandboxed(definition, functions.signature_of(definition._function), rules)
 
     def _trim(self) -> None:
         with _cache_lock:
@@ -163,7 +164,7 @@ class Sandbox:
 
 def preload() -> None:
     """Import all that a later call could need, for a process that is about to give up its files."""
-    own = ["_inspection", "_loops", "_objects", "_random", "_text", "_tracebacks", "typed"]
+    own = ["_kernel.inspection", "_resolve.objects", "_running.random.draws", "_running.text", "_ufuncs.loops"]
     codecs = ["utf_8_sig", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "ascii", "latin_1"]
     others = ["difflib", "numpy.ma", "numpy.rec", *_native.LIBRARY_MODULES]
     for name in [*(f"kernbox.{name}" for name in own), *(f"encodings.{name}" for name in codecs), *others]:

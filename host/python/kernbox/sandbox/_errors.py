@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kernbox import errors
-from kernbox._tracebacks import Location, locations_of, with_frames
+from kernbox._running.tracebacks import Location, locations_of, with_frames
 from kernbox.errors import CompileError, KernelError
 
 _CLASSES: dict[str, type[Exception]] = {

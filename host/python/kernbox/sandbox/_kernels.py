@@ -8,10 +8,12 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from kernbox import _functions, _native, _text
+from kernbox import _native
 from kernbox._kernel import FunctionKernel, Kernel, Types
 from kernbox._options import Options
-from kernbox._tracebacks import locations_of
+from kernbox._resolve import functions
+from kernbox._running.output import LimitedOutput, is_capturing
+from kernbox._running.tracebacks import locations_of
 from kernbox.errors import CompileError
 from kernbox.types import Signature, none
 
@@ -81,12 +83,12 @@ class Entry(FunctionKernel):
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         raise TypeError("this kernel can be called only through its sandbox")
 
-    def _describe(self) -> _functions.Description:
+    def _describe(self) -> functions.Description:
         described = super()._describe()
         return described if self.is_decorated else described._replace(options=None)
 
     def _warn(self, text: str, place: tuple[Any, ...] | None) -> None:
-        if not _text.is_capturing():
+        if not is_capturing():
             super()._warn(text, place)
 
     def _count_code(self, size: int) -> None:
@@ -113,7 +115,7 @@ class SandboxKernel:
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         try:
-            with _text.LimitedOutput(self._rules.box.output):
+            with LimitedOutput(self._rules.box.output):
                 return self._call(arguments, keywords, None)
         except Exception as error:
             # Python has no file from which to show the line.
@@ -125,7 +127,7 @@ class SandboxKernel:
     def run(self, /, *arguments: Any, **keywords: Any) -> Report:
         """Call the kernel, and report its result or exception, what it printed, its warnings and what it used."""
         report = Report()
-        with _text.LimitedOutput(self._rules.box.output, capture=True) as output:
+        with LimitedOutput(self._rules.box.output, capture=True) as output:
             try:
                 report.value = self._call(arguments, keywords, report)
             except Exception as error:

@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from kernbox import _native, _text
-from kernbox._functions import FORWARDER_FILE
+from kernbox import _native
 from kernbox._kernel import Kernel
 from kernbox._options import Options
+from kernbox._resolve.functions import FORWARDER_FILE
+from kernbox._running.output import LimitedOutput
+from kernbox._running.tracebacks import locations_of
 from kernbox._stencils import OPTIONS as STENCIL_OPTIONS
-from kernbox._tracebacks import locations_of
 from kernbox._ufuncs import GufuncKernel, UfuncKernel
 from kernbox.errors import CompileError, MemoryLimitExceeded, TimeLimitExceeded
 from kernbox.sandbox import _modules, _stencils
@@ -73,7 +74,7 @@ def load(text: str, filename: str, first_line: int, rules: Rules) -> dict[str, S
         # These only stand for the global streams. Each call gets new ones.
         rules.outline.define(None, "numpy.random.mtrand._rand", np.random.mtrand._rand)
         rules.outline.define(None, "random._inst", vars(random)["_inst"])
-    with _text.LimitedOutput(rules.box.output, capture=True):
+    with LimitedOutput(rules.box.output, capture=True):
         for statement in statements:
             loader.charge(statement, 0)
             loader.execute(statement)

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from kernbox import _decorators, _native, _threads, typed, types
-from kernbox._objects import library_member
+from kernbox._resolve.objects import library_member
 
 _TYPE_MAKERS = (
     "Array", "CharSeq", "DictType", "ListType", "NPDatetime", "NPTimedelta", "Optional", "Set", "Tuple",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from types import FunctionType
 from typing import NoReturn
 
-from kernbox import _functions
+from kernbox._resolve import functions
 from kernbox.source import Source
 
 Parameter = inspect.Parameter
@@ -39,5 +39,5 @@ def stub(source: Source, parameters: Sequence[Parameter], documentation: str | N
     )
     function = FunctionType(code, {"__name__": "sandbox"})
     function.__doc__ = documentation
-    _functions.attach_source(function, source)
+    functions.attach_source(function, source)
     return function

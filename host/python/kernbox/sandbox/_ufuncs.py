@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from kernbox import _functions, _native
+from kernbox import _native
 from kernbox._kernel import Kernel
+from kernbox._resolve import functions
 from kernbox._ufuncs import BroadcastKernel, GufuncKernel, Requested, element_dtypes
 from kernbox.errors import MemoryLimitExceeded
 from kernbox.sandbox._arguments import Dataset, Writable
@@ -166,7 +167,7 @@ class SandboxUfunc(SandboxKernel):
             parameters = [Parameter(name, Parameter.POSITIONAL_ONLY) for name in ("target", *names)]
             # Stages and limits give lines without their files, so these must not be mistaken for the text's.
             first_line = FORWARDER_LINE if self._rules.outline or self._rules.keep_stages else 1
-            source = Source(self.__name__, _functions.FORWARDER_FILE, first_line, text)
+            source = Source(self.__name__, functions.FORWARDER_FILE, first_line, text)
             function = stub(source, [*parameters, Parameter("operands", Parameter.VAR_POSITIONAL)])
             limits = {name: getattr(self._definition._options, name) for name in ("timeout", "memory")}
             entry = Entry(function, (), self._rules.options(limits))

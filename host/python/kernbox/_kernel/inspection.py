@@ -6,8 +6,9 @@ import html
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from kernbox import _functions, _native
-from kernbox._tracebacks import Location
+from kernbox import _native
+from kernbox._resolve import functions
+from kernbox._running.tracebacks import Location
 from kernbox.errors import CompileError
 from kernbox.source import SourceError
 from kernbox.types import Type
@@ -83,7 +84,7 @@ class Overload:
 
     def annotated_source(self) -> list[tuple[str, str, list[str]]]:
         """Each line of the kernel, the types of the variables that it sets, and the remarks on its loops."""
-        source = _functions.source_of(_functions.innermost(self.kernel.py_func))
+        source = functions.source_of(functions.innermost(self.kernel.py_func))
         variables: defaultdict[tuple[str, int], dict[str, None]] = defaultdict(dict)
         for place, name, ty in sorted(self._compiled.variables):
             variables[place[0], place[2]][f"{name}: {ty}"] = None
@@ -96,7 +97,7 @@ class Overload:
         ]
 
     def _remarks(self) -> list[tuple[Location, str]]:
-        source = _functions.source_of(_functions.innermost(self.kernel.py_func))
+        source = functions.source_of(functions.innermost(self.kernel.py_func))
         start = Location(source.filename, self.kernel.__name__, source.first_line, 1, 0, source.text.partition("\n")[0])
         remarks = [(start, text) for text in self.kernel._remarks(self._compiled)]
         return remarks + [(Location(*place), text) for place, text in self._compiled.remarks]

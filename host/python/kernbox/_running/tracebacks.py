@@ -9,7 +9,7 @@ from traceback import walk_tb
 from types import CodeType, TracebackType
 from typing import Any, NamedTuple
 
-from kernbox._functions import FORWARDER_FILE
+from kernbox._resolve.functions import FORWARDER_FILE
 from kernbox.errors import CompileError
 
 _LOCATION = "__kernel_location__"

@@ -6,16 +6,13 @@ memory in proportion to its arguments, which the host has already measured, or e
 
 from __future__ import annotations
 
-import io
 import re
 import string
-import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextvars import ContextVar
 from typing import Any
 
-from kernbox._generators import hand_over
-from kernbox.errors import MemoryLimitExceeded
+from kernbox._running.generators import hand_over
+from kernbox._running.output import print_values
 
 MAX_WIDTH = 100_000
 MAX_LENGTH = 1 << 24
@@ -143,41 +140,6 @@ def _parser(parse: Callable[[Any], object], stand_in: object) -> Callable[[objec
     return attempt
 
 
-class LimitedOutput:
-    """Within this, a kernel that would print more than so many characters in all is stopped."""
-
-    def __init__(self, limit: int, *, capture: bool = False) -> None:
-        self.limit, self.printed = limit, 0
-        self.file = io.StringIO(newline="") if capture else None
-
-    def __enter__(self) -> LimitedOutput:
-        self._token = _output.set(self)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        _output.reset(self._token)
-
-    def captured(self) -> str:
-        return self.file.getvalue() if self.file else ""
-
-
-_output: ContextVar[LimitedOutput | None] = ContextVar("output", default=None)
-
-
-def is_capturing() -> bool:
-    return bool((output := _output.get()) and output.file)
-
-
-def _print(values: tuple[object, ...], sep: str | None, end: str | None, flush: bool) -> None:
-    parts, sep, end = list(map(str, values)), " " if sep is None else sep, "\n" if end is None else end
-    if output := _output.get():
-        output.printed += sum(map(len, parts)) + len(sep) * max(len(parts) - 1, 0) + len(end)
-        if output.printed > output.limit:
-            raise MemoryLimitExceeded(f"the call would print more than its limit of {output.limit} characters")
-    # One write, so that lines from several threads stay whole.
-    print(sep.join(parts) + end, end="", file=(output and output.file) or sys.stdout, flush=flush)
-
-
 ROUTINES: dict[str, Callable[..., object]] = {
     **{function.__name__: function for function in (ascii, hash, repr)},
     "call_method": _call_method,
@@ -188,7 +150,7 @@ ROUTINES: dict[str, Callable[..., object]] = {
     "parse_float": _parser(float, 0.0),
     "parse_hex": _parser(bytes.fromhex, b""),
     "parse_int": _parse_int,
-    "print": _print,
+    "print": print_values,
     "str": str,
     "transcode": _transcode,
 }

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kernbox import _native
-from kernbox._kernel import kind_rank
+from kernbox._kernel.conversions import kind_rank
 from kernbox._ufuncs import BroadcastKernel, DType, GufuncKernel, Requested, element_dtypes
 from kernbox.errors import CompileError
 from kernbox.types import Scalar, Type, from_dtype

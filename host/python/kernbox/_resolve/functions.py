@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import dis
 import functools
 import inspect
 import weakref
-from collections.abc import Callable, Sequence
-from types import FunctionType, MethodType
+from collections.abc import Callable, Iterator, Sequence
+from types import CodeType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from kernbox import _native
@@ -61,7 +62,7 @@ def compiled_source(function: FunctionType) -> Source:
     source = source_of(function)
     if not function.__code__.co_flags & inspect.CO_VARKEYWORDS:
         return source
-    from kernbox._keywords import without_forwarded_keywords
+    from kernbox._resolve.keywords import without_forwarded_keywords
 
     return without_forwarded_keywords(source, syntax_of(source))
 
@@ -86,7 +87,7 @@ def undecorated(function: Any) -> Any:
 
 def split_partial(value: object) -> tuple[Any, tuple[Any, ...], dict[str, Any]] | None:
     """The function, arguments and keywords of a partial application or a bound method."""
-    from kernbox._objects import library_name
+    from kernbox._resolve.objects import library_name
 
     if isinstance(value, functools.partial):
         return value.func, value.args, value.keywords
@@ -182,6 +183,25 @@ def _bare_syntax(source: Source) -> tuple[ast.Module, ast.FunctionDef | ast.Lamb
     for argument in ast.walk(node.args):
         vars(argument)["annotation"] = None
     return ast.increment_lineno(tree, source.first_line - 2), node
+
+
+def captured_values(function: FunctionType) -> dict[str, Any]:
+    """The closure and the globals that the function reads."""
+    values = {
+        name: function.__globals__[name] for name in _globals_read(function.__code__) if name in function.__globals__
+    }
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        try:
+            values[name] = cell.cell_contents
+        except ValueError:
+            continue
+    return dict(sorted(values.items()))
+
+
+def _globals_read(code: CodeType) -> Iterator[str]:
+    yield from (one.argval for one in dis.get_instructions(code) if one.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+    for inner in filter(inspect.iscode, code.co_consts):
+        yield from _globals_read(inner)
 
 
 def parameter_names(function: FunctionType) -> list[str]:

@@ -1,39 +1,28 @@
-"""What all kernels share, and the kind that `jit` makes. Calls are dispatched by the native base class."""
+"""What all kernels share. Calls are dispatched by the native base class."""
 
 from __future__ import annotations
 
 import functools
-import inspect
 import warnings
 from collections.abc import Callable, Sequence
-from types import FunctionType, MethodType
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-import numpy as np
-
-from kernbox import _functions, _native
+from kernbox import _native
 from kernbox._options import Options
+from kernbox._resolve import functions
 from kernbox.errors import CompileError, KernelWarning
 from kernbox.types import (
     Array,
-    Container,
-    Instance,
-    Opaque,
-    Optional,
     Scalar,
     Signature,
-    Text,
-    Tuple,
     Type,
     as_declared,
     as_signature,
-    bool_,
-    none,
-    uint64,
 )
 
 if TYPE_CHECKING:
-    from kernbox._inspection import Overload
+    from kernbox._kernel.inspection import Overload
 
 Types = tuple[Type, ...]
 
@@ -87,11 +76,11 @@ class Kernel(_native.Dispatcher):
         switches = options.cache, options.parallel, options.rules is not None
         configuration = Configuration(arity, inputs, generalized, *settings, *switches)
         self = _native.Dispatcher.__new__(cls, configuration)
-        self.py_func = _functions.undecorated(original)
+        self.py_func = functions.undecorated(original)
         functools.update_wrapper(self, function, updated=())
         vars(self)["__wrapped__"] = self.py_func
         self._function, self._declared, self._options, self._warned = function, declared, options, set()
-        _functions.remember(self.py_func)
+        functions.remember(self.py_func)
         return self
 
     # Inspection
@@ -99,11 +88,11 @@ class Kernel(_native.Dispatcher):
     @property
     def source(self) -> str:
         """The text that is compiled."""
-        return _functions.source_of(_functions.innermost(self.py_func)).text
+        return functions.source_of(functions.innermost(self.py_func)).text
 
     @property
     def source_file(self) -> str:
-        return _functions.innermost(self.py_func).__code__.co_filename
+        return functions.innermost(self.py_func).__code__.co_filename
 
     # With these, `inspect.getfullargspec` takes a kernel for a function.
 
@@ -127,7 +116,7 @@ class Kernel(_native.Dispatcher):
     @property
     def overloads(self) -> dict[Types, Overload]:
         """The compiled form for each signature."""
-        from kernbox._inspection import Overload
+        from kernbox._kernel.inspection import Overload
 
         found = {signature.args: Overload(self, signature.args, None) for signature in self._declared}
         for compiled in self._specializations():
@@ -164,7 +153,7 @@ class Kernel(_native.Dispatcher):
         return self._report(signature, lambda overload: overload.explain())
 
     def _chosen(self, signature: object) -> list[Overload]:
-        from kernbox._inspection import Overload
+        from kernbox._kernel.inspection import Overload
 
         overloads = self.overloads
         if signature is None:
@@ -180,12 +169,12 @@ class Kernel(_native.Dispatcher):
         return show(chosen[0]) if len(chosen) == 1 else "\n".join(f";; {one.title}\n{show(one)}" for one in chosen)
 
     def __repr__(self) -> str:
-        code = _functions.innermost(self.py_func).__code__
+        code = functions.innermost(self.py_func).__code__
         compiled = "; ".join(f"({', '.join(map(repr, types))})" for types in self.signatures) or "not compiled yet"
         return f"<{self._heading()} at {code.co_filename}:{code.co_firstlineno}: {compiled}>"
 
     def _repr_html_(self) -> str:
-        from kernbox._inspection import as_html
+        from kernbox._kernel.inspection import as_html
 
         return as_html(self)
 
@@ -217,9 +206,9 @@ class Kernel(_native.Dispatcher):
         """What is done with the function as a whole, beside the compiler's remarks on its loops."""
         return []
 
-    def _describe(self) -> _functions.Description:
-        source = _functions.compiled_source(self._function)
-        return _functions.Description(self._function, source, self._options, self._declared)
+    def _describe(self) -> functions.Description:
+        source = functions.compiled_source(self._function)
+        return functions.Description(self._function, source, self._options, self._declared)
 
     # Errors and warnings
 
@@ -240,10 +229,10 @@ class Kernel(_native.Dispatcher):
                     raise
 
     def _parameters(self) -> list[str]:
-        return _functions.parameter_names(self._function)
+        return functions.parameter_names(self._function)
 
     def _refusal(self, message: str, hint: str) -> CompileError:
-        code = _functions.innermost(self.py_func).__code__
+        code = functions.innermost(self.py_func).__code__
         report = f'{message}\n  File "{code.co_filename}", line {code.co_firstlineno}, in {self.__name__}\nhint: {hint}'
         return CompileError(message, hint, "argument", (code.co_filename, code.co_firstlineno, 1), report)
 
@@ -277,118 +266,3 @@ class Kernel(_native.Dispatcher):
             filename, _, line, *_ = place or (self.source_file, "", self._function.__code__.co_firstlineno)
             warnings.warn_explicit(text, KernelWarning, filename, line, self.__module__)
             self._warned.add(text)
-
-
-class FunctionKernel(Kernel):
-    """A function compiled by `jit` or `njit`."""
-
-    def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
-        function = _functions.as_function(original)
-        code = function.__code__
-        is_simple = not code.co_kwonlyargcount and not code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
-        kind: Any = GeneratorKernel if code.co_flags & inspect.CO_GENERATOR and cls is FunctionKernel else cls
-        self: Self = kind._create(original, function, declared, options, arity=code.co_argcount if is_simple else None)
-        self._allow_plain_calls()
-        return self
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else MethodType(self, instance)
-
-    def compile(self, signature: object) -> None:
-        """Compile for a signature now, instead of at the first call."""
-        self._specialize(as_signature(signature).args)
-
-    @functools.cached_property
-    def _bind(self) -> Callable[..., tuple[Any, ...]]:
-        """Turns a call's arguments into one value for each parameter."""
-        bind = _functions.binder(self._function)
-
-        def bind_without_extras(*arguments: Any, **keywords: Any) -> tuple[Any, ...]:
-            *values, extras = bind(*arguments, **keywords)
-            if extras:
-                message = f"`{self.__name__}` would collect `{next(iter(extras))}` with `**`, and a kernel cannot"
-                raise self._refusal(message, "pass it by position, or give it a parameter of its own")
-            return tuple(values)
-
-        return bind_without_extras if self._function.__code__.co_flags & inspect.CO_VARKEYWORDS else bind
-
-    def _convert_argument(self, index: int, value: object, error: BaseException) -> object:
-        """A stand-in for an argument that could not be passed. Only an int beyond int64 may have one, if declared."""
-        declared = [signature.args[index] for signature in self._declared]
-        if isinstance(value, int) and uint64 in declared and 0 <= value < 2**64:
-            return np.uint64(value)
-        if isinstance(value, int) and any(isinstance(ty, Scalar) and ty.dtype.kind in "fc" for ty in declared):
-            return float(value)
-        raise self._name_argument(index, error)
-
-    def _declared_signature(self, given: Types) -> Signature | None:
-        """The declared signature that needs the mildest conversions."""
-        if not self._declared:
-            return None
-        costs = [sum(map(_conversion_cost, given, signature.args)) for signature in self._declared]
-        if min(costs) == _REFUSED and self._options.dialect == "numba":
-            # Numba casts any real number to any other if it has to.
-            as_bools = [bool_ if isinstance(ty, Scalar) and ty.dtype.kind in "iuf" else ty for ty in given]
-            costs = [sum(map(_conversion_cost, as_bools, signature.args)) for signature in self._declared]
-        if min(costs) == _REFUSED:
-            raise self._refuse_types(given, lambda found, wanted: _conversion_cost(found, wanted) < _REFUSED)
-        return self._declared[costs.index(min(costs))]
-
-    def _signature_of(self, arguments: Types) -> Types:
-        declared = self._declared_signature(arguments)
-        return declared.args if declared else arguments
-
-    def _arguments_for(self, signature: Types) -> Types:
-        if len(signature) != len(self._parameters()):
-            raise TypeError(f"`{self.__name__}` has {len(self._parameters())} parameter(s), not {len(signature)}")
-        return signature
-
-
-class GeneratorKernel(FunctionKernel):
-    """A function with `yield`. Called from Python it gives a generator, and called from a kernel it is inlined."""
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        from kernbox._generators import iterate
-
-        self._bind(*args, **kwargs)
-        return iterate(functools.partial(super().__call__, *args, **kwargs))
-
-
-_REFUSED = float("inf")
-_NO_ITEMS = Opaque("Never")
-_KINDS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
-
-
-def kind_rank(dtype: np.dtype[Any]) -> int:
-    """Orders bool, integer, float and complex, with all other dtypes above them."""
-    return _KINDS.get(dtype.kind, 4)
-
-
-def _holds_items(given: Type, wanted: Type) -> bool:
-    """The items of a container are never converted. An empty one can have any."""
-    return given == _NO_ITEMS or _conversion_cost(given, wanted) == 0
-
-
-def _conversion_cost(given: Type, wanted: Type) -> float:
-    """A number is converted within its kind or to a higher one. An array is never converted."""
-    match given, wanted:
-        case _ if given == wanted:
-            return 0
-        case Scalar(dtype=source), Scalar(dtype=target) if kind_rank(source) <= kind_rank(target) < 4:
-            widening = (kind_rank(target) - kind_rank(source)) * 32 + target.itemsize
-            return 0 if source == target else widening if np.can_cast(source, target) else 1000 + widening
-        case Array() as array, Array() as declared if array.ndim == declared.ndim:
-            return 0 if np.can_cast(array.dtype.dtype, declared.dtype.dtype, "equiv") else _REFUSED
-        case Tuple(types=items), Tuple(types=declared_items) if len(items) == len(declared_items):
-            return sum(map(_conversion_cost, items, declared_items))
-        case Container(types=items), Container(types=declared_items) if type(given) is type(wanted):
-            pairs = zip(items, declared_items, strict=True)
-            return 0 if all(_holds_items(*pair) for pair in pairs) else _REFUSED
-        case Instance() | Opaque(), Instance() if repr(given) == repr(wanted):
-            # The compiler compares the classes themselves.
-            return 0
-        case Text(unicode=unicode), Scalar(dtype=target) if target.kind == ("U" if unicode else "S"):
-            return 1
-        case _, Optional(type=inner):
-            return 1 if given == none else 1 + _conversion_cost(given, inner)
-    return _REFUSED

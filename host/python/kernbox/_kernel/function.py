@@ -1,0 +1,98 @@
+"""The kernels that `jit` makes."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from types import MethodType
+from typing import Any, Self
+
+import numpy as np
+
+from kernbox._kernel.base import Kernel, Types
+from kernbox._kernel.conversions import REFUSED, conversion_cost
+from kernbox._options import Options
+from kernbox._resolve import functions
+from kernbox.types import (
+    Scalar,
+    Signature,
+    as_signature,
+    bool_,
+    uint64,
+)
+
+
+class FunctionKernel(Kernel):
+    """A function compiled by `jit` or `njit`."""
+
+    def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
+        function = functions.as_function(original)
+        code = function.__code__
+        is_simple = not code.co_kwonlyargcount and not code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+        kind: Any = GeneratorKernel if code.co_flags & inspect.CO_GENERATOR and cls is FunctionKernel else cls
+        self: Self = kind._create(original, function, declared, options, arity=code.co_argcount if is_simple else None)
+        self._allow_plain_calls()
+        return self
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def compile(self, signature: object) -> None:
+        """Compile for a signature now, instead of at the first call."""
+        self._specialize(as_signature(signature).args)
+
+    @functools.cached_property
+    def _bind(self) -> Callable[..., tuple[Any, ...]]:
+        """Turns a call's arguments into one value for each parameter."""
+        bind = functions.binder(self._function)
+
+        def bind_without_extras(*arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+            *values, extras = bind(*arguments, **keywords)
+            if extras:
+                message = f"`{self.__name__}` would collect `{next(iter(extras))}` with `**`, and a kernel cannot"
+                raise self._refusal(message, "pass it by position, or give it a parameter of its own")
+            return tuple(values)
+
+        return bind_without_extras if self._function.__code__.co_flags & inspect.CO_VARKEYWORDS else bind
+
+    def _convert_argument(self, index: int, value: object, error: BaseException) -> object:
+        """A stand-in for an argument that could not be passed. Only an int beyond int64 may have one, if declared."""
+        declared = [signature.args[index] for signature in self._declared]
+        if isinstance(value, int) and uint64 in declared and 0 <= value < 2**64:
+            return np.uint64(value)
+        if isinstance(value, int) and any(isinstance(ty, Scalar) and ty.dtype.kind in "fc" for ty in declared):
+            return float(value)
+        raise self._name_argument(index, error)
+
+    def _declared_signature(self, given: Types) -> Signature | None:
+        """The declared signature that needs the mildest conversions."""
+        if not self._declared:
+            return None
+        costs = [sum(map(conversion_cost, given, signature.args)) for signature in self._declared]
+        if min(costs) == REFUSED and self._options.dialect == "numba":
+            # Numba casts any real number to any other if it has to.
+            as_bools = [bool_ if isinstance(ty, Scalar) and ty.dtype.kind in "iuf" else ty for ty in given]
+            costs = [sum(map(conversion_cost, as_bools, signature.args)) for signature in self._declared]
+        if min(costs) == REFUSED:
+            raise self._refuse_types(given, lambda found, wanted: conversion_cost(found, wanted) < REFUSED)
+        return self._declared[costs.index(min(costs))]
+
+    def _signature_of(self, arguments: Types) -> Types:
+        declared = self._declared_signature(arguments)
+        return declared.args if declared else arguments
+
+    def _arguments_for(self, signature: Types) -> Types:
+        if len(signature) != len(self._parameters()):
+            raise TypeError(f"`{self.__name__}` has {len(self._parameters())} parameter(s), not {len(signature)}")
+        return signature
+
+
+class GeneratorKernel(FunctionKernel):
+    """A function with `yield`. Called from Python it gives a generator, and called from a kernel it is inlined."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        from kernbox._running.generators import iterate
+
+        self._bind(*args, **kwargs)
+        return iterate(functools.partial(super().__call__, *args, **kwargs))

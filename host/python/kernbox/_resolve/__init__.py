@@ -1,0 +1,1 @@
+"""What Python's functions, classes and objects mean to the compiler. The native resolver asks."""

@@ -1,0 +1,1 @@
+"""What a running kernel asks of Python: text, printing, random numbers, `yield` and tracebacks."""

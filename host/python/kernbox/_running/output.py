@@ -1,0 +1,44 @@
+"""Where a kernel's `print` goes, and how much it may print."""
+
+from __future__ import annotations
+
+import io
+import sys
+from contextvars import ContextVar
+
+from kernbox.errors import MemoryLimitExceeded
+
+
+class LimitedOutput:
+    """Within this, a kernel that would print more than so many characters in all is stopped."""
+
+    def __init__(self, limit: int, *, capture: bool = False) -> None:
+        self.limit, self.printed = limit, 0
+        self.file = io.StringIO(newline="") if capture else None
+
+    def __enter__(self) -> LimitedOutput:
+        self._token = _output.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _output.reset(self._token)
+
+    def captured(self) -> str:
+        return self.file.getvalue() if self.file else ""
+
+
+_output: ContextVar[LimitedOutput | None] = ContextVar("output", default=None)
+
+
+def is_capturing() -> bool:
+    return bool((output := _output.get()) and output.file)
+
+
+def print_values(values: tuple[object, ...], sep: str | None, end: str | None, flush: bool) -> None:
+    parts, sep, end = list(map(str, values)), " " if sep is None else sep, "\n" if end is None else end
+    if output := _output.get():
+        output.printed += sum(map(len, parts)) + len(sep) * max(len(parts) - 1, 0) + len(end)
+        if output.printed > output.limit:
+            raise MemoryLimitExceeded(f"the call would print more than its limit of {output.limit} characters")
+    # One write, so that lines from several threads stay whole.
+    print(sep.join(parts) + end, end="", file=(output and output.file) or sys.stdout, flush=flush)

@@ -1,0 +1,123 @@
+"""The draws that a kernel leaves to a generator's own methods. The kernel library calls the entries of `ROUTINES`."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from kernbox._running.random.lending import LENT
+from kernbox._running.random.limits import check_draw, check_seed
+from kernbox._running.random.states import (
+    Array,
+    generator_like,
+    load,
+    with_views,
+    ziggurat_layers,
+)
+
+# The key of a lent generator, or the state of one that lives in the kernel's memory.
+Source = int | tuple[Array, ...]
+
+_STEP_ELEMENTS = 1 << 14
+_spare_generators = threading.local()
+
+
+def address_of(method: str) -> int | None:
+    """Of the C function behind a method of `Generator`."""
+    return ctypes.cast(_generator_module()[f"random_{method}"], ctypes.c_void_p).value
+
+
+@functools.cache
+def _generator_module() -> ctypes.CDLL:
+    return ctypes.CDLL(np.random._generator.__file__)
+
+
+def _seed(seed: Any, state: Array, spare: Array, layers: Array) -> None:
+    """Starts a generator that lives in the kernel's memory."""
+    check_seed(seed)
+    _generator, state[:], spare[:] = with_views(np.random.default_rng(seed))
+    layers[:] = ziggurat_layers()
+
+
+def _draw(source: Source, method: str, *arguments: object) -> Any:
+    if method.startswith("_"):
+        raise TypeError(f"`{method}` is not a distribution")
+    if isinstance(source, int):
+        return getattr(LENT[source][0], method)(*arguments)
+    # A signal handler that runs a kernel meanwhile finds none, and makes its own.
+    spares, kind = vars(_spare_generators), str(len(source))
+    generator, *views = taken = spares.pop(kind, None) or generator_like(source)
+    check_draw(generator, method, arguments)
+    load(views, source)
+    drawn = getattr(generator, method)(*arguments)
+    if method == "gauss":
+        # The generator is used again, perhaps for another caller, so it must not keep the second of the pair.
+        drawn = drawn, generator.gauss(*arguments)
+    for view, part in zip(views, source, strict=True):
+        part[:] = view
+    spares[kind] = taken
+    return drawn
+
+
+def _gauss_pair(source: tuple[Array], out: Array) -> None:
+    out[:] = _draw(source, "gauss", 0.0, 1.0)
+
+
+def _fill_at_once(source: Source, method: str, out: Array, scratch: int, *arguments: object) -> Iterator[int]:
+    if method in ("dirichlet", "multinomial") and out.ndim > 1 and out.size > _STEP_ELEMENTS:
+        # Rows are drawn one after another, so steps give the same stream.
+        rows, count = out.reshape(-1, out.shape[-1]), max(_STEP_ELEMENTS // out.shape[-1], 1)
+        for part in (rows[start : start + count] for start in range(0, len(rows), count)):
+            yield part.nbytes
+            part[...] = _draw(source, method, *arguments[:-1], len(part))
+        return
+    yield out.nbytes + scratch
+    out[...] = _draw(source, method, *arguments)
+
+
+def _fill(source: Source, method: str, out: Array, parameters: tuple[Any, ...], *options: object) -> Iterator[int]:
+    """Draws each element from its own parameters."""
+    # Narrow integers share a word within one call, so steps would change the stream.
+    if out.size <= _STEP_ELEMENTS or out.itemsize < 4:
+        yield from _fill_at_once(source, method, out, 0, *parameters, out.shape, *options)
+        return
+    for start in range(0, out.size, _STEP_ELEMENTS):
+        step = slice(start, start + _STEP_ELEMENTS)
+        part = out.reshape(-1)[step]
+        own = (np.broadcast_to(each, out.shape).flat[step] if np.ndim(each) else each for each in parameters)
+        yield from _fill_at_once(source, method, part, 0, *own, part.size, *options)
+
+
+def _report(error: ValueError, message: Array) -> None:
+    text = (str(error) or "invalid parameters")[: len(message)]
+    message[: len(text)] = [ord(character) for character in text]
+
+
+def _in_one_step(function: Callable[..., object], message: Array, fallback: object, *arguments: object) -> object:
+    try:
+        return function(*arguments)
+    except ValueError as error:
+        _report(error, message)
+        return fallback
+
+
+def _in_steps(function: Callable[..., Iterator[int]], message: Array, _: None, *arguments: object) -> Iterator[int]:
+    try:
+        yield from function(*arguments)
+    except ValueError as error:
+        _report(error, message)
+
+
+# Each first takes an array for the message of a ValueError, and the result to give in that case.
+ROUTINES = {
+    "seed": functools.partial(_in_one_step, _seed),
+    "draw": functools.partial(_in_one_step, _draw),
+    "gauss_pair": functools.partial(_in_one_step, _gauss_pair),
+    "fill": functools.partial(_in_steps, _fill),
+    "fill_at_once": functools.partial(_in_steps, _fill_at_once),
+}

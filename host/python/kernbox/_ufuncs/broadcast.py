@@ -1,0 +1,211 @@
+"""What ufuncs and generalized ufuncs share: their methods, and the NumPy ufuncs behind them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from kernbox import _native
+from kernbox._kernel import Kernel, Types
+from kernbox._ufuncs.short_rows import has_short_rows, reduce_short_rows
+from kernbox.types import Array, Scalar, Signature, Type
+
+if TYPE_CHECKING:
+    from kernbox._ufuncs.loops import Loops
+
+DType = np.dtype[Any]
+# For each output, the dtype that a call asks for, or None.
+Requested = tuple[DType | None, ...]
+
+# Inputs, and also outputs. NumPy allows 64 in all.
+_MAX_OPERANDS = 32
+
+
+class BroadcastKernel(Kernel):
+    """A kernel that NumPy broadcasts.
+
+    NumPy keeps one loop for each combination of input dtypes, forever. So that no call depends on an earlier one, a
+    kernel has a separate ufunc for reductions and for each requested output dtype, and starts them afresh when a
+    captured value changes. All of them share the compiled code.
+    """
+
+    nin: int
+    signature: str | None = None
+    # The operands that the function receives as arrays of one element.
+    _boxed: Sequence[int] = ()
+    _variants: dict[tuple[Requested, bool], Loops]
+    _inferences: list[_native.Inference]
+    _inferred: dict[tuple[DType, ...], _native.Inference]
+    # What the native base class needs to make a plain call: the ufunc, the inferences that it rests on, and `nin`.
+    _shortcut: tuple[np.ufunc, list[_native.Inference], int] | None
+
+    def _start(self, inputs: int) -> Self:
+        if not 0 < inputs <= _MAX_OPERANDS:
+            message = f"`{self.__name__}` would be a ufunc with {inputs} inputs"
+            raise self._refusal(
+                message, f"a ufunc has from 1 to {_MAX_OPERANDS}, each a named parameter; or use `njit`"
+            )
+        self.nin = inputs
+        self._forget()
+        return self
+
+    @functools.cached_property
+    def nout(self) -> int:
+        outputs = self._count_outputs()
+        if outputs > _MAX_OPERANDS or not (outputs or self.signature):
+            message = f"`{self.__name__}` would be a ufunc with {outputs} outputs"
+            raise self._refusal(message, f"a ufunc has from 1 to {_MAX_OPERANDS}; or use `njit`")
+        return outputs
+
+    @property
+    def ufunc(self) -> np.ufunc:
+        """The real ufunc."""
+        ufunc: np.ufunc = self._variant()
+        return ufunc
+
+    @property
+    def nargs(self) -> int:
+        return self.nin + self.nout
+
+    @property
+    def identity(self) -> Any:
+        identity = self._options.given.get("identity")
+        return None if isinstance(identity, str) else identity
+
+    @property
+    def types(self) -> list[str]:
+        """The declared or compiled loops, in NumPy's notation."""
+        loops = [self._declared_dtypes(signature) for signature in self._declared]
+        loops = loops or [element_dtypes(compiled.arguments) for compiled in self._specializations()]
+        codes = ("".join(dtype.char for dtype in dtypes) for dtypes in loops)
+        return list(dict.fromkeys(f"{code[: self.nin]}->{code[self.nin :]}" for code in codes))
+
+    @property
+    def ntypes(self) -> int:
+        return len(self.types)
+
+    def _call(self, *arguments: Any, **keywords: Any) -> Any:
+        """A call that cannot take `_shortcut`."""
+        return self._variant(self._requested(keywords) if keywords else ())(*arguments, **keywords)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Self:
+        """Like any ufunc, it does not bind. Defining this makes `help` treat it as a function."""
+        return self
+
+    def reduce(self, array: Any, axis: Any = 0, dtype: Any = None, *arguments: Any, **keywords: Any) -> Any:
+        """As `numpy.ufunc.reduce`."""
+        reduce = self._reducer(dtype).reduce
+        # Each part would get a time limit of its own.
+        if has_short_rows(array, axis) and not arguments and not keywords and self._options.timeout is None:
+            return reduce_short_rows(lambda part, along: reduce(part, along, dtype), array, axis)
+        return reduce(array, axis, dtype, *arguments, **keywords)
+
+    def accumulate(self, array: Any, axis: Any = 0, dtype: Any = None, *arguments: Any, **keywords: Any) -> Any:
+        """As `numpy.ufunc.accumulate`."""
+        return self._reducer(dtype).accumulate(array, axis, dtype, *arguments, **keywords)
+
+    def reduceat(self, array: Any, indices: Any, axis: Any = 0, dtype: Any = None, *rest: Any, **keywords: Any) -> Any:
+        """As `numpy.ufunc.reduceat`."""
+        return self._reducer(dtype).reduceat(array, indices, axis, dtype, *rest, **keywords)
+
+    def outer(self, left: Any, right: Any, /, **keywords: Any) -> Any:
+        """As `numpy.ufunc.outer`."""
+        return self._variant(self._requested(keywords)).outer(left, right, **keywords)
+
+    def at(self, array: Any, indices: Any, /, *operand: Any) -> None:
+        """As `numpy.ufunc.at`."""
+        self._variant().at(array, indices, *operand)
+
+    def resolve_dtypes(self, dtypes: tuple[Any, ...], **keywords: Any) -> Any:
+        """As `numpy.ufunc.resolve_dtypes`."""
+        ufunc = self._reducer(None) if keywords.get("reduction") else self._variant(self._requested(keywords))
+        return ufunc.resolve_dtypes(dtypes, **keywords)
+
+    def _reducer(self, dtype: Any) -> Any:
+        return self._variant(self._requested({"dtype": dtype}), reducing=True)
+
+    def _requested(self, keywords: dict[str, Any]) -> Requested:
+        wanted = [keywords.get("dtype")] * self.nout
+        if isinstance(fixed := keywords.get("signature"), str | tuple) and len(fixed) >= self.nargs:
+            wanted = list(fixed[-self.nout :])
+        if all(dtype is None for dtype in wanted):
+            return ()
+        is_class = [isinstance(dtype, type) and issubclass(dtype, np.dtype) for dtype in wanted]
+        return tuple(None if one is None else np.dtype(one.type if it else one) for one, it in zip(wanted, is_class))
+
+    def _variant(self, requested: Requested = (), reducing: bool = False) -> Any:
+        if self._is_outdated(self._inferences):
+            self._forget()
+        variants, inferences = self._variants, self._inferences
+        if (requested, reducing) not in variants:
+            from kernbox._ufuncs.loops import Loops
+
+            variants.setdefault((requested, reducing), Loops(self, requested, reducing))
+        ufunc = variants[requested, reducing].ufunc
+        if not requested and not reducing:
+            self._shortcut = ufunc, inferences, self.nin
+        return ufunc
+
+    def _forget(self) -> None:
+        self._variants, self._inferences, self._inferred, self._shortcut = {}, [], {}, None
+
+    def _infer_loop(self, *dtypes: DType) -> _native.Inference:
+        """Infer types for operands of these dtypes, and watch the captured values on which the answer rests."""
+        inference = self._inferred.get(dtypes)
+        if inference is None:
+            inference = self._inferred[dtypes] = self._infer(self._loop_types(dtypes))
+            self._inferences.append(inference)
+        return inference
+
+    def _remarks(self, compiled: _native.Specialization) -> list[str]:
+        if not self._options.parallel:
+            return []
+        if obstacle := _native.thread_obstacle(compiled):
+            return [f"the ufunc's loop runs on one thread: {obstacle}"]
+        return ["the ufunc's loop runs in parallel, except where an output overlaps another operand"]
+
+    def _count_outputs(self) -> int:
+        raise NotImplementedError
+
+    def _declared_dtypes(self, signature: Signature) -> list[DType]:
+        """The dtype of each operand."""
+        raise NotImplementedError
+
+    def _natural_outputs(self, inputs: Sequence[DType]) -> list[DType]:
+        """The dtypes of what the function computes from these."""
+        raise NotImplementedError
+
+    def _loop_types(self, dtypes: Sequence[DType]) -> Types:
+        """The types of the inner loop's arguments when all are contiguous."""
+        return tuple(
+            Array(
+                Scalar(dtype), 1 + self._rank(index), "R", readonly=index < self.nin and index not in self._writable()
+            )
+            for index, dtype in enumerate(dtypes)
+        )
+
+    def _rank(self, operand: int) -> int:
+        """The dimensions of an operand as the function receives it."""
+        return 0
+
+    def _writable(self) -> list[int]:
+        return []
+
+    def _arguments_for(self, signature: Types) -> Types:
+        if len(signature) not in (self.nin, len(self._parameters())):
+            raise TypeError(f"`{self.__name__}` has {self.nin} inputs, not {len(signature)}")
+        dtypes = element_dtypes(signature)
+        for declared in self._declared:
+            if element_dtypes(declared.args)[: len(dtypes)] == dtypes:
+                return self._loop_types(self._declared_dtypes(declared))
+        return self._loop_types(dtypes if len(dtypes) == self.nargs else dtypes + self._natural_outputs(dtypes))
+
+
+def element_dtypes(types: Sequence[Type]) -> list[DType]:
+    elements = [ty.dtype if isinstance(ty, Array) else ty for ty in types]
+    if not all(isinstance(element, Scalar) for element in elements):
+        raise TypeError(f"the operands of a ufunc are scalars and arrays, unlike {tuple(types)}")
+    return [element.dtype for element in elements if isinstance(element, Scalar)]

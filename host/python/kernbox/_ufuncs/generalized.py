@@ -1,0 +1,190 @@
+"""The kernels that `guvectorize` makes."""
+
+from __future__ import annotations
+
+import functools
+import re
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from kernbox._kernel import Types
+from kernbox._options import Options
+from kernbox._resolve import functions
+from kernbox._ufuncs.broadcast import BroadcastKernel, DType, element_dtypes
+from kernbox.errors import CompileError
+from kernbox.types import Array, Scalar, Signature, none
+
+
+class GufuncKernel(BroadcastKernel):
+    """A function of arrays compiled by `guvectorize`. It has the keywords and attributes of a generalized ufunc."""
+
+    signature: str
+    # The names of the core dimensions of each operand.
+    _core: list[list[str]]
+
+    def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
+        layout = "".join(options.given["signature"].split())
+        dimension = r"(?:[A-Za-z_]\w*|[1-9]\d*)\??"
+        operand = rf"\((?:{dimension}(?:,{dimension})*)?\)"
+        operands = rf"{operand}(?:,{operand})*"
+        # A function with no outputs changes its inputs, and its signatures let inference tell which.
+        if not re.fullmatch(rf"{operands}(?:->{operands}){'?' if declared else ''}", layout, re.ASCII):
+            raise ValueError(f"{layout!r} is not a layout; write inputs and outputs as in '(m,n),(n),()->(m)'")
+        self = cls._create(original, functions.with_named_parameters(original), declared, options, generalized=True)
+        self.signature = layout
+        self._core = [re.findall(r"\w+", operand) for operand in re.findall(r"\(.*?\)", layout)]
+        inputs = layout.partition("->")[0].count("(")
+        self._start(inputs)
+        if len(self._parameters()) != self.nargs:
+            message = f"`{self.__name__}` has {len(self._parameters())} parameters, but {layout} has {self.nargs}"
+            raise self._refusal(message, "give the function one parameter for each input and each output")
+        # As in Numba, a scalar input may be declared as an array, and is then read as `value[0]`.
+        arrays = [index for index, ty in enumerate(declared[0].args if declared else ()) if isinstance(ty, Array)]
+        changed = [*self._named_writable(), *range(inputs, self.nargs)]
+        self._boxed = [index for index, core in enumerate(self._core) if not core and index in arrays + changed]
+        return self
+
+    def _call(self, *arguments: Any, **keywords: Any) -> Any:
+        masked = sys.modules.get("numpy.ma")
+        for index, argument in enumerate(arguments[: self.nargs] if masked else ()):
+            if masked and isinstance(argument, masked.MaskedArray):
+                error = CompileError("a kernel would ignore the mask of a masked array", "pass `.filled(value)`")
+                raise self._name_argument(index, error)
+        requested = self._requested(keywords) if keywords else ()
+        out = arguments[self.nin :] or keywords.get("out")
+        if out is not None and not requested and not self._declared:
+            # The function works in the caller's own array, as it would under CPython.
+            arrays = [*(out if isinstance(out, tuple) else [out]), *[None] * self.nout][: self.nout]
+            requested = tuple(
+                array.dtype.newbyteorder("=") if isinstance(array, np.ndarray) else None for array in arrays
+            )
+        pandas = sys.modules.get("pandas")
+        if pandas and any(isinstance(argument, pandas.DataFrame) for argument in arguments):
+            # Without a keyword, pandas hands over a lone frame's internal blocks, which are transposed parts of it.
+            keywords.setdefault("subok", True)
+        try:
+            result = self._variant(requested)(*arguments, **keywords)
+        except ValueError as error:
+            raise self._name_dimension(error) from error.__cause__
+        if self._lost_result:
+            self._warn(self._lost_result, None)
+        return result
+
+    @functools.cached_property
+    def _lost_result(self) -> str | None:
+        """A warning for an output that the function never fills, since it returns the result or rebinds the name."""
+        import ast
+
+        nodes = list(ast.walk(functions.syntax_of(functions.source_of(self._function))))
+        names = {(node.id, type(node.ctx)) for node in nodes if isinstance(node, ast.Name)}
+        updated = {ast.unparse(node.target) for node in nodes if isinstance(node, ast.AugAssign)}
+        returns = any(isinstance(node, ast.Return) and node.value for node in nodes)
+        for name in self._parameters()[self.nin :]:
+            if (name, ast.Load) not in names and name not in updated and (returns or (name, ast.Store) in names):
+                cause = f"`{name} = ...` only rebinds the name" if (name, ast.Store) in names else "`return` is ignored"
+                return f"`{self.__name__}` never fills its output `{name}`: {cause}\nhint: write `{name}[:] = ...`"
+        return None
+
+    def _name_dimension(self, error: ValueError) -> ValueError:
+        """NumPy's complaint about core dimensions, in the names that the user chose."""
+        found = re.match(r"\w+: (Input|Output) operand (\d+) (.*)", str(error))
+        if not found or (error.__traceback__ and error.__traceback__.tb_next):
+            return error
+        index = int(found[2]) + (self.nin if found[1] == "Output" else 0)
+        core, subject = self._core[index], f"{self.__name__}() argument `{self._parameters()[index]}`"
+        if sizes := re.search(r"mismatch in its core dimension (\d+).*size (\d+) is different from (\d+)", found[3]):
+            name = core[int(sizes[1])]
+            first = next(other for other, names in zip(self._parameters(), self._core, strict=True) if name in names)
+            origin = "the layout requires" if name.isdigit() else f"`{first}` has"
+            message = f"has size {sizes[2]} in core dimension `{name}`, but {origin} size {sizes[3]}"
+        elif unknown := re.search(r"core dimension (\d+) unspecified", found[3]):
+            name = core[int(unknown[1])]
+            fix = f"pass `out=`, or give `guvectorize` the option `sizes=lambda ...: {{'{name}': ...}}`"
+            message = f"has core dimension `{name}`, whose size no input gives; {fix}"
+        elif rank := re.search(r"not have enough dimensions \(has (\d+)", found[3]):
+            message = f"has {rank[1]} dimensions, too few for its core dimensions ({', '.join(core)})"
+        else:
+            return error
+        return ValueError(f"{subject} {message} (layout {self.signature})")
+
+    def _heading(self) -> str:
+        return f"gufunc kernel {self.__qualname__} {self.signature}"
+
+    def _describe(self) -> functions.Description:
+        inputs = [[""] if index in self._boxed else core for index, core in enumerate(self._core[: self.nin])]
+        return super()._describe()._replace(core_dimensions=(inputs, self._core[self.nin :]))
+
+    def _check_signatures(self) -> None:
+        sizes: Callable[..., Any] | None = self._options.given.get("sizes")
+        if sizes is not None and not callable(sizes):
+            raise TypeError("`sizes` must be a function, as in `sizes=lambda n: {'m': n - 1}`")
+        for signature in self._declared:
+            if signature.return_type not in (None, none):
+                raise self._refusal(f"the signature {signature} has a result", "a gufunc fills its outputs; use `void`")
+            for index, (name, ty) in enumerate(zip(self._parameters(), signature.args, strict=False)):
+                rank = self._rank(index)
+                if not isinstance(ty, Scalar | Array) or (ty.ndim if isinstance(ty, Array) else 0) != rank:
+                    message = (
+                        f"`{name}` is declared as {ty}, but the layout {self.signature} gives it {rank} dimensions"
+                    )
+                    raise self._refusal(
+                        message, "declare one `:` for each core dimension, and `[:]` for a scalar output"
+                    )
+        super()._check_signatures()
+
+    def _count_outputs(self) -> int:
+        return len(self._core) - self.nin
+
+    def _rank(self, operand: int) -> int:
+        return len(self._core[operand]) + (operand in self._boxed)
+
+    def _writable(self) -> list[int]:
+        return self._named_writable() or ([] if self.nout else self._stored_inputs)
+
+    @functools.cached_property
+    def _stored_inputs(self) -> list[int]:
+        dtypes = self._declared_dtypes(self._declared[0])
+        operands = [Array(Scalar(dtype), 1 + self._rank(index), "R") for index, dtype in enumerate(dtypes)]
+        return [index for index, stored in enumerate(self._infer(operands).stored) if stored is not None]
+
+    def _named_writable(self) -> list[int]:
+        given = self._options.given.get("writable_args", ())
+        names = self._parameters() if given else []
+        for item in given:
+            if item not in names and item not in range(len(names)):
+                raise ValueError(f"`writable_args` names {item!r}, but the parameters are {', '.join(names)}")
+        return [names.index(item) if isinstance(item, str) else item for item in given]
+
+    def _signature_of(self, arguments: Types) -> Types:
+        dtypes = element_dtypes(arguments)
+        for declared in self._declared:
+            if element_dtypes(declared.args) == dtypes:
+                return declared.args
+        ranks = [ty.ndim - 1 for ty in arguments if isinstance(ty, Array)]
+        return tuple(Array(Scalar(dtype), rank, "A") if rank else Scalar(dtype) for dtype, rank in zip(dtypes, ranks))
+
+    def _declared_dtypes(self, signature: Signature) -> list[DType]:
+        return element_dtypes(signature.args)
+
+    def _natural_outputs(self, inputs: Sequence[DType]) -> list[DType]:
+        """Starts from the narrowest dtype and widens it, since what is stored may depend on what was stored."""
+        # A body such as `out /= count` does not compile for the narrower ones.
+        wider = [np.result_type(inputs[0], zero) for zero in (0, 0.0, 0j) if inputs[0].kind in "biufc"]
+        refusals = []
+        for start in dict.fromkeys([np.dtype(bool), inputs[0], *wider]):
+            try:
+                return self._widen_outputs(inputs, start)
+            except CompileError as error:
+                refusals.append(error)
+        raise refusals[1 if inputs[0].kind != "b" else 0]
+
+    def _widen_outputs(self, inputs: Sequence[DType], start: DType) -> list[DType]:
+        outputs, tried = [start] * self.nout, []
+        while outputs not in tried:
+            tried.append(outputs)
+            stored = self._infer_loop(*inputs, *outputs).stored[self.nin :]
+            outputs = [inputs[0] if dtype is None else dtype for dtype in stored]
+        return outputs
