@@ -97,7 +97,7 @@ def floor_divide(a: Scalar, b: Scalar) -> Scalar:
         # For a negative a, a // b is ~(~a // b), and ~a is not negative.
         return quotient(a ^ _sign_mask(a), b) ^ _sign_mask(a)
     if rarely(b == -1):
-        return -a
+        return like(a, -a)
     whole = quotient(a, b)
     return whole - like(a, (whole * b != a) & ((a ^ b) < 0))
 

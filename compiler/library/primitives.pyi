@@ -43,6 +43,9 @@ def kernel_math(function: _Entry) -> _Entry:
 def outlined(function: _Entry) -> _Entry:
     """Compile a function once for each combination of argument types instead of inlining it."""
 
+def assigns_once(function: _Entry) -> _Entry:
+    """Mark a function whose loops store each element once, after reading it, so that `a += b` can fuse."""
+
 def instance(cls: Type, **fields: Value) -> Value:
     """An object of a library class, for its `__new__` to return. Fields never change; keep state in a buffer.
 
@@ -56,6 +59,9 @@ def instance(cls: Type, **fields: Value) -> Value:
 
 def refuse(message: str, hint: str) -> NoReturn:
     """Stop with a CompileError at the user's line. F-strings of constants and of `describe(value)` are constant."""
+
+def require_followed(value: Value, name: str) -> None:
+    """Refuse an instance of a user's class that has changed this attribute's meaning in a way that kernels miss."""
 
 def describe(value: Value) -> str:
     """The value's type, in the user's terms."""
@@ -284,6 +290,7 @@ def host(name: str, result_type: Type, *arguments: Value) -> Value:
 # format(template, values)            an f-string, as a template for `str.format`
 # parse_int(text, base)               `int` with two arguments
 # contains(iterable, item)            `in`, without `__contains__`
+# is_sequence_of(value, length)       whether a pattern of that many items can match
 # unpack(sequence, count)             the tuple of items for `a, b = sequence`
 # unpack_starred(iterable, before, after)  the same with a list between, for `a, *rest, b = iterable`
 # hand_over_items(generator)          gives Python the items of a kernel that is a generator

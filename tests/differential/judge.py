@@ -22,6 +22,8 @@ IMPORTS = "import math\nimport numpy as np\nimport kernbox as kb\n"
 TIME_LIMIT = 20
 # A constant beyond 64 bits, two byte orders in one variable, and a ufunc that always raises, so has no dtype.
 RIGHTFUL_REFUSALS = r"does not fit in 64 bits|(int beyond 64 bits|array of >).* (one path|another)|must return a scalar"
+# NumPy's OverflowError for an index of 2**63 or more, where a kernel raises IndexError.
+HUGE_INDEX = "Python int too large to convert to C long"
 # Counted, to show that programs reach the passes that they are shaped for.
 OPTIMISATIONS = {
     "vectorised": "at a time",
@@ -95,7 +97,9 @@ class Judge:
             self.tally["unspecified"] += 1
         except Inaccurate as error:
             return Failure("inaccurate", str(error))
-        if type(expected.error) is NameError:
+        if str(expected.error) == HUGE_INDEX and isinstance(run(self.optimised, arguments).error, IndexError):
+            return None
+        if type(expected.error) is NameError and "not defined" in str(expected.error):
             return Failure("invalid program", str(expected.error))
         actual = run(self.optimised, arguments)
         if isinstance(actual.error, kb.CompileError):

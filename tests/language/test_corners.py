@@ -10,6 +10,9 @@ from support.arrays import sample
 from support.compare import check_kernel
 from support.source import define
 
+CLOSING = (
+    "log = [0]\ndef g():\n  try: yield from range(n)\n  except IndexError: log.append(8)\n  finally: log.append(9)\n"
+)
 # `a` is a vector of floats, `k` one of ints, `m` a matrix, `n` an int and `x` a float.
 BODIES = [
     "fs = (lambda: n, lambda: n + 1)\nn = 7\nreturn fs[0]() + fs[1]()",
@@ -64,6 +67,28 @@ BODIES = [
     "def f():\n  a[0] = 100\n  return 1\nreturn a + f()",
     "b = a * 2\nc = b[1:]\nc[0] = 0\nreturn b + 1",
     "b = a * 2\nreturn b, b",
+    "e = 5\ntry:\n  raise ValueError\nexcept ValueError as e:\n  pass\nreturn e",
+    "try:\n  raise ValueError\nexcept ():\n  return 1",
+    "c = KeyError\ntry:\n  c = ValueError\n  raise ValueError\nexcept c:\n  return 1",
+    "try:\n  a[99]\nfinally:\n  raise",
+    f"{CLOSING}for v in g():\n  if v == 1: continue\n  log.append(v)\n  if v == 2: break\nreturn log",
+    f"{CLOSING}for i, v in enumerate(g()):\n  return v, log",
+    f"{CLOSING}try:\n  for v in g(): a[99]\nexcept IndexError:\n  log.append(7)\nreturn log",
+    "def g():\n  yield next(iter(k[:0]))\nreturn list(g())",
+    "def g():\n  try:\n    yield next(iter(k[:0]))\n  except StopIteration:\n    yield k[0]\nreturn list(g())",
+    "return [next(iter(k[:0])) for _ in a]",
+    "def g():\n  yield n\n  yield 9\nf = lambda: 0\nfor v in g():\n  h, f = f, lambda v=v: v\n  x += h()\nreturn x",
+    "it = iter(range(n))\nreturn list(zip(it, it)), list(it)",
+    "it = iter(k)\nreturn list(zip((v for v in a[:3]), it, it)), next(it)",
+    "r = reversed(k)\nfor v in r: break\nreturn next(r), list(r), list(r)",
+    "l = [1, 2, 3]\nr = reversed(l)\nl.clear()\nreturn list(r)",
+    "u = np.uint64(-n % 2**64) + np.uint64(4)\nreturn u < 2**64, u == 2**64",
+    "return -n > -2**70, 2**64 + 1 == 2.0**64, x < 2**70",
+    "return divmod(-2**63, -n), -2**63 // n",
+    "b = a if n > 9 else None\nreturn b.shape",
+    "b, c = (a if n > 9 else None), (a if n < 9 else None)\nreturn hasattr(b, 'T'), hasattr(c, 'T')",
+    "b = a if n > 9 else None\nreturn getattr(b, 'ndim', 7)",
+    "return callable(abs if n else round), callable(a), a.__class__ is np.ndarray",
 ]
 
 

@@ -16,6 +16,7 @@ from ..primitives import (
     is_optional,
     kind,
     refuse,
+    require_followed,
     select,
     type_of,
 )
@@ -65,6 +66,7 @@ def code_of(key: Value) -> Scalar:
         for item in key:
             code += table_hash(item)
         return code
+    require_followed(key, "__hash__")
     for part in fields(key):
         code = combined(code, code_of(part))
     return code

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..core.iteration import Reversed
 from ..primitives import Buffer, Value, allocate, describe, host, implements, instance, refuse, type_of
 from .dicts import View
 from .tables import Table
@@ -25,6 +26,8 @@ class Cursor:
         if isinstance(self.source, View):
             self.source.table._require_length(self.length)
             place = self.source.table._after(place)
+        elif isinstance(self.source, Reversed):
+            place = place + 1 if place < self.length and not self.source._has_lost(place) else 0
         else:
             place = place + 1 if place < len(self.source) else 0
         store(self.state, 0, ENDED if place == 0 else place)
@@ -32,7 +35,10 @@ class Cursor:
 
     def __iter__(self) -> Iterator[Value]:
         while (place := self._advance()) != 0:
-            yield self.source._at(place) if isinstance(self.source, View) else self.source.__item__(place - 1)
+            yield self._at(place)
+
+    def _at(self, place: int) -> Value:
+        return self.source._at(place) if isinstance(self.source, View) else self.source.__item__(place - 1)
 
 
 @implements("hook.hand_over_items")

@@ -8,6 +8,7 @@ from ..primitives import (
     Array,
     DType,
     Value,
+    assigns_once,
     broadcast_step,
     buffer_of,
     cast,
@@ -127,6 +128,7 @@ def may_overlap(first: Array, second: Array) -> bool:
     return bool((first_low < second_high) & (second_low < first_high))
 
 
+@assigns_once
 def copy_elements(target: Array, source: Array) -> None:
     """Broadcast and copy, for arrays that do not overlap."""
     extra = source.ndim - target.ndim

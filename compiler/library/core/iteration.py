@@ -20,6 +20,7 @@ from ..primitives import (
     quotient,
     refuse,
     static_range,
+    unwrap,
 )
 
 
@@ -115,6 +116,11 @@ def unpack_starred(iterable: Value, before: int, after: int) -> Value:
     return (*head, items[before : len(items) - after], *tail)
 
 
+@implements("hook.is_sequence_of")
+def is_sequence_of(value: Value, length: int) -> bool:
+    return isinstance(value, (tuple, list, range)) and len(value) == length
+
+
 @implements("hook.contains")
 def contains(iterable: Value, wanted: Value) -> bool:
     for item in iterable:  # noqa: SIM110
@@ -161,17 +167,34 @@ def zip_(*iterables: Value, strict: bool = False) -> Iterator[Value]:
 
 def zip_with_stream(before: Value, stream: Value, rest: Value) -> Iterator[Value]:
     """Takes no more from the stream than Python does, so it may be endless. Only one can be, since loops nest."""
-    after = tuple(as_sequence(iterable) for iterable in rest)
+    after = tuple(iterable if is_cursor(iterable) else as_sequence(iterable) for iterable in rest)
     index = 0
     if any(len(sequence) == 0 for sequence in before):
         return
     for item in stream:
-        if any(len(sequence) <= index for sequence in after):
+        following = next_items(after, index)
+        if following is None:
             return
-        yield items_at(before, index) + (item,) + items_at(after, index)
+        yield items_at(before, index) + (item,) + unwrap(following)
         index += 1
         if any(len(sequence) <= index for sequence in before):
             return
+
+
+def is_cursor(iterable: Value) -> bool:
+    return hasattr(iterable, "_advance")
+
+
+def next_items(sources: Value, index: int) -> Value:
+    """An item of each in turn, or None as soon as one has ended."""
+    if len(sources) == 0:
+        return ()
+    place = sources[0]._advance() if is_cursor(sources[0]) else index < len(sources[0])
+    if not place:
+        return None
+    item = sources[0]._at(place) if is_cursor(sources[0]) else sources[0].__item__(index)
+    rest = next_items(sources[1:], index)
+    return None if rest is None else (item, *unwrap(rest))
 
 
 def items_at(sequences: Value, index: int) -> Value:
@@ -200,9 +223,12 @@ class Reversed:
     def __item__(self, index: int) -> Value:
         return self.sequence.__item__(self.length - 1 - index)
 
+    def _has_lost(self, index: int) -> bool:
+        return can_change(self.sequence) and self.length - index > len(self.sequence)
+
     def __iter__(self) -> Iterator[Value]:
         for index in counted(0, self.length):
-            if can_change(self.sequence) and self.length - index > len(self.sequence):
+            if self._has_lost(index):
                 return
             yield self.__item__(index)
 

@@ -63,6 +63,7 @@ impl Emitter<'_> {
             Kind::Store => self.store(arguments[0], arguments[1], arguments[2]),
             Kind::Index(error) => self.index(*error, arguments[0], arguments[1], results[0]),
             Kind::Check(error) => self.check(*error, arguments[0], &arguments[1..]),
+            Kind::Fence => {}
             Kind::Raise(error) => self.fail(*error, arguments),
             Kind::Runtime(import) => {
                 self.push_all(arguments);

@@ -40,6 +40,9 @@ pub enum Kind {
     Index(ErrorId),
     /// `(condition, details...)`: raises unless the condition holds.
     Check(ErrorId),
+    /// `()`: a view made here is sound only because earlier checks have passed. So later loads, even `speculable`
+    /// ones, must not run on a path or in a lane that does not come through here.
+    Fence,
     /// One of the runtime's operations on buffers, with the import's own arguments and results.
     Runtime(Import),
     /// `(arguments...) -> results...` of an entry of [`crate::Compiled::routines`].
@@ -86,6 +89,8 @@ pub struct LoopHints {
     pub cold: bool,
     /// It is known to end within a few iterations, so it needs no poll of its own.
     pub brief: bool,
+    /// It is an assignment to an array: it stores each element once, after the loads for that element.
+    pub assigns_once: bool,
     pub threads: Threads,
 }
 

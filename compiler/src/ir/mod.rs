@@ -9,10 +9,13 @@
 //! only as the arguments of a jump to its label. Every body ends in an instruction that does not
 //! fall through. Python's types do not appear here.
 
+mod arithmetic;
 mod builder;
 mod fold;
 mod graph;
 mod instruction;
+mod operation;
+mod primitive;
 mod print;
 mod range;
 mod rewrite;
@@ -24,9 +27,11 @@ pub use builder::Builder;
 pub use instruction::{
     Body, ErrorId, FunctionId, Instruction, Kind, Label, Loop, LoopHints, Map, Operands, Threads, size, walk,
 };
+pub use operation::Op;
+pub use primitive::{Primitive, Ty};
 pub use range::Range;
 pub use rewrite::Substitution;
-pub use values::{Definition, Mark, Op, Primitive, Ty, Value, Values};
+pub use values::{Definition, Mark, Value, Values};
 
 use crate::abi::CONSTANTS_BUFFER;
 use crate::source::Sites;

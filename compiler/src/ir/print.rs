@@ -58,6 +58,7 @@ impl Instruction {
             Kind::Store => "store",
             Kind::Index(_) => "index",
             Kind::Check(_) => "check",
+            Kind::Fence => "fence",
             Kind::Runtime(import) => import.name(),
             Kind::Routine(_) => "routine",
             Kind::Call(_) => "call",

@@ -98,6 +98,7 @@ impl Verifier<'_> {
             Kind::Store => arguments.len() == 3 && arguments[..2] == [buffer, int],
             Kind::Index(_) => arguments == [int, int] && results == [int],
             Kind::Check(_) => arguments.first() == Some(&bool),
+            Kind::Fence => arguments.is_empty(),
             Kind::If(..) => arguments == [bool],
             Kind::Runtime(import) => import.arity() == (arguments.len(), results.len()),
             Kind::Call(callee) => {

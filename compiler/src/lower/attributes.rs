@@ -7,26 +7,29 @@ use super::flow::Exception;
 use super::intrinsics::PRIMITIVES;
 use super::value::{Value, primitive_of};
 use super::{Flow, Lowering};
-use crate::library::{self, ItemKind, names};
-use crate::types::{Class, Constant, DType, HostClassKind, Kind, Number, Scalar, Type};
+use crate::library::{self, ItemKind};
+use crate::types::{Class, Constant, DType, HostClassKind, Scalar, Type};
 
 impl Lowering<'_> {
     pub(super) fn attribute(&mut self, owner: &Value, name: &str) -> Flow<Value> {
-        let owner = self.present(owner)?;
+        if let Type::Optional(_) = owner.ty {
+            self.check(owner.words[0], "AttributeError", &format!("'NoneType' object has no attribute '{name}'"), &[])?;
+            return self.attribute(&owner.parts()[0], name);
+        }
         if let Some(module) = owner.as_library_name().filter(|name| super::names::is_module(name)) {
             return self.module_member(module, name);
         }
-        if let Some(value) = self.named_attribute(&owner, name)? {
+        if let Some(value) = self.named_attribute(owner, name)? {
             return Ok(value);
         }
-        if let Some(value) = self.call_special(&owner, "__getattr__", vec![Value::text(name)])? {
+        if let Some(value) = self.call_special(owner, "__getattr__", vec![Value::text(name)])? {
             return Ok(value);
         }
         let fields =
             owner.as_object().into_iter().flat_map(|object| &object.fields).map(|(field, _)| field.to_string());
         let built_in =
             ["shape", "ndim", "dtype", "strides"].into_iter().filter(|_| owner.is_array()).map(str::to_owned);
-        let nearest = self.method_prefix(&owner).and_then(|prefix| library::nearest(&prefix, name));
+        let nearest = self.method_prefix(owner).and_then(|prefix| library::nearest(&prefix, name));
         let hint = match library::closest(name, fields.chain(built_in).chain(nearest)) {
             Some(nearest) => format!("the nearest supported attribute is `{nearest}`"),
             None => "compute it outside the kernel and pass the result in".into(),
@@ -41,7 +44,7 @@ impl Lowering<'_> {
     /// Whether a name is one of the library's own, which trusts its arguments and is hidden from the user's code.
     pub(super) fn is_private(&self, owner: &Value, name: &str) -> bool {
         let is_hosts = matches!(owner.as_constant(), Some(Constant::Namespace(..) | Constant::Class(_)))
-            || owner.as_object().is_some_and(|object| matches!(object.class, Class::Host(_)));
+            || owner.host_class().is_some();
         let is_internal = ["__item__", "__cast__", "__new__"].contains(&name) || !name.ends_with("__");
         name.starts_with(['_', '.']) && is_internal && !is_hosts && !self.in_library()
     }
@@ -81,6 +84,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn find_attribute(&mut self, owner: &Value, name: &str) -> Flow<Option<Value>> {
+        self.require_followed(owner, name)?;
         if let Some(value) = self.extension_attribute(owner, name)? {
             return Ok(Some(value));
         }
@@ -94,18 +98,14 @@ impl Lowering<'_> {
         let host_object = match &owner.ty {
             Type::Constant(Constant::Namespace(id, _)) => Some(*id),
             Type::Constant(Constant::Class(class)) => Some(class.id),
-            Type::Object(object) if let Class::Host(class) = &object.class => Some(class.id),
-            _ => None,
+            _ => owner.host_class().map(|class| class.id),
         };
         let member = self.library_member(owner, name);
-        // A named tuple inherits its special methods from `tuple`, and the library has those.
-        if let Some(id) = host_object.filter(|_| member.is_none()) {
-            return match self.resolver.attribute(id, name) {
-                Ok(binding) => binding.map(|binding| self.bind(binding, Some(owner))).transpose(),
-                // Special methods that are written in C are the defaults of `object`.
-                Err(_) if name.starts_with("__") => Ok(None),
-                Err(refusal) => Err(self.refused(refusal)),
-            };
+        match host_object.map(|id| self.resolver.attribute(id, name)) {
+            Some(Ok(Some(binding))) => return self.bind(binding, Some(owner)).map(Some),
+            // Methods that are written in C are the defaults of `object`, or those of `tuple`, which the library has.
+            Some(Err(refusal)) if member.is_none() && !name.starts_with("__") => return Err(self.refused(refusal)),
+            _ => {}
         }
         let Some(item) = member else { return Ok(None) };
         if item.kind == ItemKind::Constant {
@@ -121,6 +121,22 @@ impl Lowering<'_> {
         } else {
             Value::partial(function, vec![owner].into())
         }))
+    }
+
+    /// Refuses an attribute that the user's class has changed in a way that kernels cannot follow.
+    pub(super) fn require_followed(&self, owner: &Value, name: &str) -> Flow<()> {
+        let class = match owner.as_constant() {
+            Some(Constant::Class(class)) => Some(class),
+            _ => owner.host_class(),
+        };
+        let Some(class) = class.filter(|class| class.refused.iter().any(|refused| **refused == *name)) else {
+            return Ok(());
+        };
+        let (subject, hint) = match name {
+            "__new__" => ("constructor", "make the instance outside the kernel, and pass it in"),
+            _ => (&*format!("`{name}`"), "work with its fields or its value, or do this outside the kernel"),
+        };
+        Err(self.error("unsupported", format!("a kernel cannot follow the {subject} of `{}`", class.name), hint))
     }
 
     /// Calls a special method such as `__len__`; `None` if the value has none, or it declines.
@@ -160,6 +176,7 @@ impl Lowering<'_> {
                 let word = word.unwrap_or_else(|| self.values.zero(primitive_of(part.number)));
                 Value::scalar(part, &[self.values.convert(word, primitive_of(part.number))])
             }
+            (_, "__class__") if owner.as_constant().is_none() => self.class_of(&owner.ty).into(),
             (Type::Scalar(scalar), "dtype") if !scalar.python => dtype(DType::Number(scalar.number)),
             (Type::Array(array), "dtype") => dtype(array.dtype.clone()),
             (Type::Array(array), "ndim") => self.int(array.rank as i64),
@@ -212,103 +229,4 @@ impl Lowering<'_> {
             _ => return Ok(None),
         }))
     }
-
-    fn dtype_attribute(&mut self, dtype: &DType, name: &str) -> Option<Value> {
-        Some(match (dtype.native(), name) {
-            (_, "kind") => Value::text(&dtype.code().to_string()),
-            (_, "itemsize") => self.int(dtype.size() as i64),
-            (_, "isnative") => self.bool(dtype == dtype.native()),
-            (DType::Number(_) | DType::DateTime(_) | DType::TimeDelta(_), "name") => {
-                Value::text(&dtype.native().to_string())
-            }
-            (native, "type") => Value::library(&scalar_class(native)),
-            (DType::Record(record), "names") => {
-                Value::tuple(record.fields.iter().map(|field| Value::text(&field.name)))
-            }
-            (_, "names") => Value::none(),
-            _ => return None,
-        })
-    }
-
-    /// The dtype that a value names, as the argument of `np.dtype` does.
-    pub(super) fn named_dtype(&self, value: &Value) -> Option<DType> {
-        match value.as_constant()? {
-            Constant::DType(dtype) => Some(dtype.clone()),
-            Constant::Str(text) => DType::parse(text),
-            Constant::Library(name) => Some(DType::Number(match &**name {
-                "builtins.bool" => Number::Bool,
-                "builtins.int" => Number::Int64,
-                "builtins.float" => Number::Float64,
-                "builtins.complex" => Number::Complex128,
-                "numpy.datetime64" | "numpy.timedelta64" => return DType::parse(name.strip_prefix("numpy.")?),
-                other => names::scalar_type(other)?,
-            })),
-            _ => None,
-        }
-    }
-
-    /// The class of a value, as `type` gives it.
-    pub(super) fn class_of(&self, ty: &Type) -> Constant {
-        let name = match ty {
-            Type::Scalar(scalar) if scalar.python => format!("builtins.{scalar}"),
-            Type::Scalar(scalar) => format!("numpy.{}", scalar.number),
-            Type::Array(_) => "numpy.ndarray".into(),
-            Type::Tuple(_) => "builtins.tuple".into(),
-            Type::Object(object) => match &object.class {
-                Class::Library(name) => name.to_string(),
-                Class::Host(class) => return Constant::Class(class.clone()),
-            },
-            Type::Constant(Constant::None) => "builtins.NoneType".into(),
-            Type::Constant(Constant::BigInt(_)) => "builtins.int".into(),
-            Type::Constant(Constant::Str(_)) => "builtins.str".into(),
-            Type::Constant(Constant::Bytes(_)) => "builtins.bytes".into(),
-            Type::Constant(Constant::DType(_)) => "numpy.dtype".into(),
-            _ => "builtins.object".into(),
-        };
-        Constant::Library(name.into())
-    }
-
-    pub(super) fn is_subclass(&self, class: &Constant, base: &Value) -> bool {
-        if let Some(bases) = base.items() {
-            return bases.iter().any(|base| self.is_subclass(class, base));
-        }
-        match (class, base.as_library_name()) {
-            _ if base.as_constant() == Some(class) => true,
-            (_, Some("builtins.object")) => true,
-            (Constant::Class(class), _) => class.ancestors.iter().any(|ancestor| self.is_subclass(ancestor, base)),
-            (Constant::Library(name), Some(base)) => {
-                let written = library::index().named(name).into_iter().flat_map(|item| library::index().lineage(item));
-                (**name == *"builtins.bool" && base == "builtins.int")
-                    || names::exception_lineage(name).any(|ancestor| ancestor == base)
-                    || names::scalar_type(name).is_some_and(|number| scalar_bases(number).contains(&base))
-                    || written.into_iter().any(|ancestor| *ancestor.name == *base)
-            }
-            _ => false,
-        }
-    }
-}
-
-fn scalar_class(dtype: &DType) -> String {
-    match dtype.code() {
-        'M' => "numpy.datetime64".into(),
-        'm' => "numpy.timedelta64".into(),
-        'S' => "numpy.bytes_".into(),
-        'U' => "numpy.str_".into(),
-        'V' => "numpy.void".into(),
-        _ => format!("numpy.{dtype}"),
-    }
-}
-
-fn scalar_bases(number: Number) -> Vec<&'static str> {
-    let mut bases = match number.kind() {
-        Kind::Bool => vec![],
-        Kind::Integer if number.is_unsigned() => vec!["numpy.unsignedinteger", "numpy.integer", "numpy.number"],
-        Kind::Integer => vec!["numpy.signedinteger", "numpy.integer", "numpy.number"],
-        Kind::Float => vec!["numpy.floating", "numpy.inexact", "numpy.number"],
-        Kind::Complex => vec!["numpy.complexfloating", "numpy.inexact", "numpy.number"],
-    };
-    bases.push("numpy.generic");
-    bases.extend((number == Number::Float64).then_some("builtins.float"));
-    bases.extend((number == Number::Complex128).then_some("builtins.complex"));
-    bases
 }

@@ -3,29 +3,21 @@
 use rustc_hash::FxHashMap;
 
 use super::arrays::Array;
-use super::calls::CHOICE;
+use super::calls::{CHOICE, PARTIAL};
+use super::finish::Lowered;
+use super::flow::GENERATOR;
 use super::frame::{FrameId, hash_of};
-use super::value::{Value, Words, mentions, parts};
-use super::{Findings, Flow, FunctionState, Lowering, Persistent, Stop, Stored, reached};
-use crate::ir::{self, Body, Builder, Kind, Module, Values};
+use super::value::{Value, mentions, parts};
+use super::{Findings, Flow, FunctionState, Lowering, Persistent, Stop, reached};
+use crate::ir::{self, Body, Builder, Values};
 use crate::source::{Sites, Span};
-use crate::types::{Class, Constant, DType, Type};
-use crate::{
-    Compiled, Diagnostic, Entry, ErrorSite, Inference, MemoryModel, Request, Resolver, Routine, TypedExpression,
-    TypedSpan,
-};
+use crate::types::{Class, Constant, Type};
+use crate::{Diagnostic, Entry, Inference, MemoryModel, Request, Resolver};
 
 /// Each round widens some type variable, and real kernels need two or three.
 const ROUND_LIMIT: usize = 50;
 /// Wasm allows a function this many parameters, and as many results.
 const WORD_LIMIT: usize = 1000;
-
-pub struct Lowered {
-    pub module: Module,
-    /// Complete but for what the passes and the emitter add.
-    pub compiled: Compiled,
-    pub stored: Vec<Option<DType>>,
-}
 
 pub fn lower(request: &Request, resolver: &mut dyn Resolver) -> Result<Lowered, Diagnostic> {
     let mut persistent = Persistent::default();
@@ -82,6 +74,7 @@ impl<'a> Lowering<'a> {
             library_constants: FxHashMap::default(),
             fits: FxHashMap::default(),
             narrowings: 0,
+            raise_count: 0,
             map_strides: FxHashMap::default(),
             deferred_error: None,
         }
@@ -174,7 +167,7 @@ impl<'a> Lowering<'a> {
     /// Refuses a value that has no meaning outside the code that made it.
     pub(super) fn require_exportable(&self, ty: &Type, role: &str) -> Flow<()> {
         fn is_internal(ty: &Type) -> bool {
-            let names = ["builtins.generator", "functools.partial", CHOICE];
+            let names = [GENERATOR, PARTIAL, CHOICE];
             matches!(ty, Type::Object(object) if matches!(&object.class, Class::Library(name) if names.contains(&&**name)))
                 || parts(ty).into_iter().any(|(_, part)| is_internal(part))
         }
@@ -190,90 +183,5 @@ impl<'a> Lowering<'a> {
             ));
         }
         Ok(())
-    }
-
-    /// Replaces each pending jump with its code.
-    pub(super) fn apply_patches(&mut self, body: &mut Body) {
-        while let Some(&ir::Instruction { kind: Kind::Pending(patch), .. }) = body.last() {
-            body.pop();
-            body.append(&mut self.patches[patch]);
-        }
-        body.iter_mut().flat_map(ir::Instruction::bodies_mut).for_each(|inner| self.apply_patches(inner));
-    }
-
-    fn finish(mut self, (arguments, result): (Vec<Value>, Type)) -> Lowered {
-        let mut body = std::mem::take(&mut self.function.body);
-        self.apply_patches(&mut body);
-        if self.functions.iter().skip(1).any(|function| !function.pure) {
-            let words: Words = self.findings.inputs.iter().flat_map(|(.., input)| input.words.clone()).collect();
-            words.into_iter().zip(0..).for_each(|(word, global)| self.append(Kind::SetGlobal(global), &[word], &[]));
-        }
-        self.function.body.append(&mut body);
-        self.functions[0].body = self.function.body;
-
-        let (variables, sites, findings) = (&self.persistent.type_variables, &self.sites, self.findings);
-        let resolve_all = |types: &[Type]| types.iter().map(|ty| variables.resolve(ty)).collect();
-        let stored_in = |argument: &Value| match findings.stored.get(&Array::of(argument)?.buffer)?.clone()? {
-            Stored::Number(scalar) => Some(DType::Number(scalar.number)),
-            Stored::Other(dtype) => Some(dtype),
-        };
-        let stored = arguments.iter().map(stored_in).collect();
-        let (mut types, mut expression_types) = (Vec::new(), Vec::new());
-        let mut seen = rustc_hash::FxHashSet::default();
-        for (site, name, ty) in findings.typed_places {
-            let (Some(location), Some([start, end])) = (sites.user_location(site), sites.user_extent(site)) else {
-                continue;
-            };
-            let ty = variables.resolve(&ty);
-            if seen.insert((location.filename.clone(), start, end, name.is_some(), ty.clone())) {
-                match name {
-                    Some(name) => types.push(TypedSpan { location, name, ty }),
-                    None => expression_types.push(TypedExpression { start, end, ty }),
-                }
-            }
-        }
-        let compiled = Compiled {
-            inputs: findings.inputs.into_iter().map(|(id, ty, _)| (id, ty)).collect(),
-            result: variables.resolve(&result),
-            given_variables: findings
-                .given_variables
-                .iter()
-                .map(|&(given, variable)| (given, variables.resolved(variable)))
-                .collect(),
-
-            constants: findings.constants,
-            errors: (findings.failures.into_iter())
-                .map(|failure| ErrorSite {
-                    class: failure.class,
-                    details: resolve_all(&failure.details),
-                    template: failure.template,
-                    trace: sites.trace(failure.site),
-                })
-                .collect(),
-            routines: (findings.routines.into_iter())
-                .map(|routine| Routine {
-                    name: routine.name,
-                    arguments: resolve_all(&routine.arguments),
-                    result: variables.resolve(&routine.result),
-                    trace: sites.trace(routine.site),
-                })
-                .collect(),
-            recursive: findings.is_recursive,
-            warnings: findings.warnings,
-            types,
-            expression_types,
-            ..Compiled::default()
-        };
-        Lowered {
-            module: Module {
-                values: self.values,
-                functions: self.functions,
-                task: None,
-                routines: compiled.routines.iter().map(|routine| routine.name.clone()).collect(),
-                sites: self.sites,
-            },
-            compiled,
-            stored,
-        }
     }
 }

@@ -1,13 +1,11 @@
 //! Expressions, in Python's order of evaluation.
 
-use super::calls::Arguments;
-use super::flow::Exception;
 use super::value::Value;
-use super::{FOLDED_TEXT_LIMIT, Flow, Lowering};
+use super::{Flow, Lowering};
 use crate::ir::{self, Primitive};
 use crate::source::Span;
-use crate::syntax::{CompareOp, Expr, ExprKind, TextPart, UnaryOp};
-use crate::types::{Constant, DType, Name, Scalar, Type};
+use crate::syntax::{CompareOp, Expr, ExprKind, UnaryOp};
+use crate::types::{Scalar, Type};
 
 const PART_LIMIT: usize = 20_000;
 
@@ -138,7 +136,11 @@ impl Lowering<'_> {
     }
 
     /// The values of a list of expressions, with starred ones spread out.
-    fn expressions(&mut self, exprs: &[Expr], evaluate: fn(&mut Self, &Expr) -> Flow<Value>) -> Flow<Vec<Value>> {
+    pub(super) fn expressions(
+        &mut self,
+        exprs: &[Expr],
+        evaluate: fn(&mut Self, &Expr) -> Flow<Value>,
+    ) -> Flow<Vec<Value>> {
         let mut values = Vec::with_capacity(exprs.len());
         for expr in exprs {
             if let ExprKind::Starred(inner) = &expr.kind {
@@ -206,92 +208,5 @@ impl Lowering<'_> {
         self.conditional(holds, |this, side| {
             if side { this.step(|this| this.comparisons(whole, &right, later)) } else { Ok(result.clone()) }
         })
-    }
-
-    fn call_expression(
-        &mut self,
-        whole: &Expr,
-        function: &Expr,
-        positional: &[Expr],
-        keywords: &[(Name, Expr)],
-    ) -> Flow<Value> {
-        let function = self.expression(function)?;
-        // The message of an exception is formatted only if it is raised, and by the host.
-        if let (Some(class), [Expr { kind: ExprKind::Formatted(parts), .. }]) = (function.as_constant(), positional)
-            && Exception::is_class(class)
-            && keywords.is_empty()
-        {
-            let (template, details) = self.template(parts)?;
-            return Ok(Exception { class: class.clone(), template: Some(template), details }.into_value());
-        }
-        let entry = function.field(".function").unwrap_or_else(|| function.clone());
-        let is_numpy = entry.as_library_name().is_some_and(|name| {
-            // `shuffle` changes its argument.
-            (name.starts_with("numpy.") || name.starts_with("ndarray.")) && !name.starts_with("numpy.random.")
-        });
-        let evaluate = if is_numpy { Self::numpy_argument } else { Self::expression };
-        let starts_with_list = matches!(positional.first(), Some(Expr { kind: ExprKind::List(_), .. }));
-        let mut positional = self.expressions(positional, evaluate)?;
-        let keywords: Vec<_> =
-            keywords.iter().map(|(name, value)| Ok((name.clone(), evaluate(self, value)?))).collect::<Flow<_>>()?;
-        self.at(whole.span);
-        // A tuple of numbers would be one record, where a list has one for each number.
-        let mut all = positional.iter().chain(keywords.iter().map(|(_, value)| value));
-        if starts_with_list
-            && all.any(|value| matches!(value.as_constant(), Some(Constant::DType(DType::Record(_)))))
-            && positional[0].items().is_some_and(|items| items.iter().all(Value::is_number))
-        {
-            positional[0] = self.call_named("builtins.list", vec![positional[0].clone()])?;
-        }
-        self.call(&function, Arguments { positional, keywords })
-    }
-
-    /// NumPy takes a list as it does a tuple, whose length is known and whose items may differ in type.
-    fn numpy_argument(&mut self, expr: &Expr) -> Flow<Value> {
-        match &expr.kind {
-            ExprKind::List(items)
-                if !items.iter().any(|item| matches!(item.kind, ExprKind::Starred(_))) && !items.is_empty() =>
-            {
-                self.step(|this| this.expressions(items, Self::numpy_argument)).map(Value::tuple)
-            }
-            _ => self.expression(expr),
-        }
-    }
-
-    /// An f-string as a template for `str.format`, and the values of its fields.
-    fn template(&mut self, parts: &[TextPart]) -> Flow<(String, Vec<Value>)> {
-        let escaped = |text: &str| text.replace('{', "{{").replace('}', "}}");
-        let (mut template, mut fields) = (String::new(), Vec::new());
-        for part in parts {
-            let (expr, conversion, specification) = match part {
-                TextPart::Literal(text) => {
-                    template += &escaped(text);
-                    continue;
-                }
-                TextPart::Field(expr, conversion, specification) => (expr, conversion, specification),
-            };
-            let value = self.expression(expr)?;
-            if let Some(text) = self.constant_text(&value).filter(|text| {
-                conversion.is_none() && specification.is_empty() && template.len() + text.len() <= FOLDED_TEXT_LIMIT
-            }) {
-                template += &escaped(&text);
-                continue;
-            }
-            let (specification, inner_fields) = self.template(specification)?;
-            template +=
-                &format!("{{{}:{specification}}}", conversion.map(|letter| format!("!{letter}")).unwrap_or_default());
-            fields.extend([value].into_iter().chain(inner_fields));
-        }
-        Ok((template, fields))
-    }
-
-    /// `str(value)`, for the constants that the library's messages are made of.
-    fn constant_text(&self, value: &Value) -> Option<String> {
-        match value.as_constant() {
-            Some(Constant::Str(text)) => Some(text.to_string()),
-            Some(Constant::DType(dtype)) if self.in_library() || dtype.number().is_some() => Some(dtype.to_string()),
-            _ if value.as_scalar()?.number == crate::types::Number::Bool => None,
-            _ => self.known_integer(value).map(|integer| integer.to_string()),
-        }
     }
 }

@@ -44,11 +44,21 @@ pub struct Frame {
     pub exit: usize,
     /// How many protections were in force when the call began.
     pub outer_protections: usize,
+    /// The count of ways to raise when the user's code last entered the library.
+    pub raises_before: usize,
+    pub caller: Option<FrameId>,
     pub loops: Vec<LoopExits>,
     /// For a generator, what takes the values that it yields.
     pub consumer: Option<usize>,
     /// The exceptions whose handlers are running, for a bare `raise`.
     pub handling: Vec<Exception>,
+}
+
+impl Frame {
+    pub fn is_users_generator(&self) -> bool {
+        let function = &self.callee.function;
+        function.is_generator && !function.is_display && !self.callee.source.is_library
+    }
 }
 
 pub fn hash_of(value: impl Hash) -> u64 {
@@ -79,6 +89,21 @@ impl Lowering<'_> {
         let result = run(self);
         (self.frame, self.span, self.values.site) = saved;
         result
+    }
+
+    /// Like [`Self::within`], for code that is copied to each place that leads to it. Each copy is a place of its own
+    /// for the lists and closures that it makes.
+    pub(super) fn copy_within<T>(&mut self, frame: FrameId, run: impl FnOnce(&mut Self) -> T) -> T {
+        let original = self.frames[frame.0].path;
+        self.frames[frame.0].path = hash_of((original, self.path()));
+        let result = self.within(frame, run);
+        self.frames[frame.0].path = original;
+        result
+    }
+
+    /// The current frame and its callers.
+    pub(super) fn open_frames(&self) -> impl Iterator<Item = &Frame> {
+        std::iter::successors(Some(self.frame()), |frame| Some(&self.frames[frame.caller?.0]))
     }
 
     /// The frame and number of the variable that a name means here, unless it is a global.
@@ -156,6 +181,10 @@ impl Lowering<'_> {
                 self.frame().callee.options.iter().flat_map(|options| &options.locals).find(|(local, _)| local == name);
             if let Some((_, ty)) = declared.cloned() {
                 value = self.cast_to_declared(&value, &ty, &format!("`{name}`"))?;
+            }
+            // It has no state, which is right only as long as nothing can use it twice.
+            if value.is_instance_of("builtins.reversed") && !name.starts_with('.') {
+                value = self.call_named("builtins.iter", vec![value])?;
             }
             self.note_variable(name, &value);
         }

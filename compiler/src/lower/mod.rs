@@ -9,10 +9,14 @@
 mod arrays;
 mod attributes;
 mod calls;
+mod classes;
+mod dtypes;
 mod entry;
 mod expressions;
 mod extension;
+mod finish;
 mod flow;
+mod formatting;
 mod frame;
 mod intrinsics;
 mod join;
@@ -24,7 +28,8 @@ mod value;
 
 use rustc_hash::FxHashMap;
 
-pub use entry::{Lowered, infer, lower};
+pub use entry::{infer, lower};
+pub use finish::Lowered;
 
 use self::calls::{Callee, Closure, Instance};
 use self::flow::{Consumer, GeneratorState, Protection, Target};
@@ -152,6 +157,8 @@ struct Lowering<'a> {
     fits: FxHashMap<ir::Value, Fit>,
     /// How often such knowledge has decided a type.
     narrowings: usize,
+    /// How many ways to raise have been lowered, caught or not.
+    raise_count: usize,
     /// The real strides behind the placeholders that a map returns.
     map_strides: FxHashMap<ir::Value, ir::Value>,
     /// A mistake found in a branch while types were provisional. It stands unless they change.

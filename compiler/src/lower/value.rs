@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
 use crate::ir::{self, Primitive, Range};
-use crate::types::{Class, Constant, Kind, Layout, Name, Number, ObjectType, Scalar, Type};
+use crate::types::{Class, Constant, HostClass, HostClassKind, Kind, Layout, Name, Number, ObjectType, Scalar, Type};
 
 pub type Words = SmallVec<[ir::Value; 4]>;
 
@@ -167,6 +167,14 @@ impl Value {
         }
     }
 
+    /// The user's class, if it is an instance of one.
+    pub fn host_class(&self) -> Option<&Arc<HostClass>> {
+        match &self.as_object()?.class {
+            Class::Host(class) => Some(class),
+            Class::Library(_) => None,
+        }
+    }
+
     pub fn is_none(&self) -> bool {
         self.ty == Type::NONE
     }
@@ -199,13 +207,8 @@ impl Value {
 
     /// The items of a tuple or named tuple.
     pub fn items(&self) -> Option<Vec<Self>> {
-        let is_tuple = match &self.ty {
-            Type::Object(object) => {
-                matches!(&object.class, Class::Host(class) if matches!(class.kind, crate::types::HostClassKind::NamedTuple { .. }))
-            }
-            ty => matches!(ty, Type::Tuple(_)),
-        };
-        is_tuple.then(|| self.parts())
+        let is_named = self.host_class().is_some_and(|class| matches!(class.kind, HostClassKind::NamedTuple { .. }));
+        (is_named || matches!(self.ty, Type::Tuple(_))).then(|| self.parts())
     }
 
     pub fn field(&self, name: &str) -> Option<Self> {

@@ -26,8 +26,11 @@ fn hoist(values: &Values, functions: &[Function], construct: &mut Instruction, b
     let writes = Writes::of(&construct.bodies()[0], functions);
     let mut invariance = Invariance::of(values, construct);
     // A check may be what makes a view valid, so no load may pass one.
-    let mut has_checked = false;
+    let (mut has_checked, mut may_have_left) = (false, false);
     let is_movable = |inner: &mut Instruction| {
+        may_have_left |= !inner.exits().is_empty();
+        has_checked |= may_have_left && inner.any(&mut |each| matches!(each.kind, Kind::Fence));
+
         has_checked |= matches!(inner.kind, Kind::Check(_))
             || !inner.bodies().is_empty() && inner.any(&mut |each| matches!(each.kind, Kind::Raise(_)));
         let is_safe = match inner.kind {

@@ -15,7 +15,6 @@ mod reuse_loads;
 mod share_checks;
 mod simplify;
 mod unroll;
-
 mod vectorise;
 mod writer;
 

@@ -5,8 +5,7 @@ use std::sync::{Arc, OnceLock};
 use rustpython_parser::ast;
 
 use super::{
-    BinaryOp, CompareOp, Expr, ExprKind, Loop, Parameter, ParameterKind, Parsed, Reader, Stmt, StmtKind, SyntaxError,
-    TextPart, UnaryOp, name,
+    BinaryOp, CompareOp, Expr, ExprKind, Loop, Parsed, Reader, Stmt, StmtKind, SyntaxError, TextPart, UnaryOp, name,
 };
 use crate::source::Span;
 use crate::types::{Constant, Name};
@@ -78,7 +77,7 @@ fn compare_op(op: ast::CmpOp) -> CompareOp {
     }
 }
 
-fn constant(value: &ast::Constant, span: Span) -> ExprKind {
+pub fn constant(value: &ast::Constant, span: Span) -> ExprKind {
     match value {
         ast::Constant::None => ExprKind::Constant(Constant::None),
         ast::Constant::Ellipsis => ExprKind::Constant(Constant::Ellipsis),
@@ -107,7 +106,7 @@ impl Reader {
         self.expression(node).map(Box::new)
     }
 
-    fn list(&mut self, nodes: &[ast::Expr]) -> Parsed<Vec<Expr>> {
+    pub(super) fn list(&mut self, nodes: &[ast::Expr]) -> Parsed<Vec<Expr>> {
         nodes.iter().map(|node| self.expression(node)).collect()
     }
 
@@ -196,20 +195,11 @@ impl Reader {
                     }])
                 })?)
             }
-            Node::GeneratorExp(node) => self.comprehension(&node.generators, &[&node.elt], span)?,
-            Node::ListComp(node) => library_call(
-                "builtins.list",
-                vec![spanned(self.comprehension(&node.generators, &[&node.elt], span)?)],
-                span,
-            ),
-            Node::SetComp(node) => library_call(
-                "builtins.set",
-                vec![spanned(self.comprehension(&node.generators, &[&node.elt], span)?)],
-                span,
-            ),
+            Node::GeneratorExp(node) => self.comprehension(None, &node.generators, &[&node.elt], span)?,
+            Node::ListComp(node) => self.comprehension(Some("list"), &node.generators, &[&node.elt], span)?,
+            Node::SetComp(node) => self.comprehension(Some("set"), &node.generators, &[&node.elt], span)?,
             Node::DictComp(node) => {
-                let pairs = self.comprehension(&node.generators, &[&node.key, &node.value], span)?;
-                library_call("builtins.dict", vec![spanned(pairs)], span)
+                self.comprehension(Some("dict"), &node.generators, &[&node.key, &node.value], span)?
             }
             Node::Yield(node) => {
                 self.scope().is_generator = true;
@@ -252,61 +242,6 @@ impl Reader {
         }
         let display = if node.keys.contains(&None) { ExprKind::List } else { ExprKind::Tuple };
         Ok(library_call("builtins.dict", vec![spanned(display(pairs))], span))
-    }
-
-    fn named(&mut self, node: &ast::ExprNamedExpr) -> Parsed<ExprKind> {
-        let target = self.target(&node.target)?;
-        // Inside a comprehension, the name belongs to the function around it.
-        if let ExprKind::Name(name) = &target.kind {
-            for scope in self.scopes.iter_mut().rev() {
-                if !scope.is_comprehension {
-                    scope.locals.push(name.clone());
-                    break;
-                }
-                scope.nonlocal.push(name.clone());
-            }
-        }
-        Ok(ExprKind::Named(Box::new([target, self.expression(&node.value)?])))
-    }
-
-    /// A call of a new generator function, to which the first iterable is passed, as in CPython.
-    fn comprehension(
-        &mut self,
-        clauses: &[ast::Comprehension],
-        element: &[&ast::Expr],
-        span: Span,
-    ) -> Parsed<ExprKind> {
-        let iterable = self.expression(&clauses[0].iter)?;
-        let parameter = Parameter { name: ".0".into(), kind: ParameterKind::Ordinary, default: None, span };
-        let first = Expr { kind: ExprKind::Name(parameter.name.clone()), span: iterable.span };
-        let function = self.scoped("<genexpr>".into(), vec![parameter], span, true, |reader| {
-            reader.scope().is_generator = true;
-            reader.clauses(clauses, Some(first), element, span)
-        })?;
-        let function = Box::new(Expr { kind: ExprKind::Function(function), span });
-        Ok(ExprKind::Call { function, arguments: vec![iterable], keywords: Vec::new() })
-    }
-
-    fn clauses(
-        &mut self,
-        clauses: &[ast::Comprehension],
-        iterable: Option<Expr>,
-        element: &[&ast::Expr],
-        span: Span,
-    ) -> Parsed<Vec<Stmt>> {
-        let Some((clause, rest)) = clauses.split_first() else {
-            let mut parts = element.iter().map(|part| self.expression(part)).collect::<Parsed<Vec<_>>>()?;
-            let value = if parts.len() == 1 { parts.remove(0) } else { Expr { kind: ExprKind::Tuple(parts), span } };
-            return Ok(vec![yield_statement(value)]);
-        };
-        let subject = iterable.map_or_else(|| self.expression(&clause.iter), Ok)?;
-        let target = self.target(&clause.target)?;
-        let mut body = self.deeper(span, |reader| reader.clauses(rest, None, element, span))?;
-        if !clause.ifs.is_empty() {
-            let test = Expr { kind: ExprKind::Logical(true, self.list(&clause.ifs)?), span };
-            body = vec![Stmt { kind: StmtKind::If { test, then: body, otherwise: Vec::new() }, span }];
-        }
-        Ok(vec![Stmt { kind: for_loop(target, subject, body), span }])
     }
 
     fn text_parts(&mut self, node: &ast::Expr) -> Parsed<Vec<TextPart>> {

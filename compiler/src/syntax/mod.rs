@@ -1,8 +1,10 @@
 //! Reads text into the compiler's own small syntax tree. The parser's types stop here.
 
+mod comprehensions;
 mod expressions;
 mod limits;
 mod liveness;
+mod patterns;
 mod statements;
 mod top_level;
 mod tree;
@@ -40,6 +42,7 @@ struct Bindings {
     mentioned: Vec<Name>,
     is_generator: bool,
     is_comprehension: bool,
+    is_display: bool,
     open_loops: usize,
 }
 
@@ -165,6 +168,7 @@ impl Reader {
             locals: Default::default(),
             globals: bindings.global,
             is_generator: bindings.is_generator,
+            is_display: bindings.is_display,
             has_closures: !bindings.captured.is_empty(),
             span,
         };

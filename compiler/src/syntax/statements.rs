@@ -121,7 +121,7 @@ impl Reader {
             Node::ClassDef(_) => {
                 unsupported("a class definition", "define a named tuple or dataclass outside the kernel")
             }
-            Node::Match(_) => unsupported("`match`", "use `if` and `elif`"),
+            Node::Match(node) => return self.match_statement(node, span),
             Node::TryStar(_) => unsupported("`except*`", "use `except`"),
             Node::AsyncFunctionDef(_) | Node::AsyncFor(_) | Node::AsyncWith(_) => {
                 unsupported("`async`", "keep asynchronous code outside the kernel")

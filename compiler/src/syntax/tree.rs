@@ -1,4 +1,4 @@
-//! The syntax tree. Comprehensions, imports, `assert` and `yield from` are spelled with simpler forms.
+//! The syntax tree. Comprehensions, imports, `assert`, `match` and `yield from` are spelled with simpler forms.
 
 use std::sync::{Arc, OnceLock};
 
@@ -18,6 +18,8 @@ pub struct Function {
     /// Names declared `global`.
     pub globals: Vec<Name>,
     pub is_generator: bool,
+    /// It is a list, set or dict comprehension, which is a generator only here and not in Python.
+    pub is_display: bool,
     pub has_closures: bool,
     pub span: Span,
 }
@@ -200,6 +202,7 @@ impl Function {
             locals: FxHashMap::default(),
             globals: Vec::new(),
             is_generator: false,
+            is_display: false,
             has_closures: false,
             span: Span::default(),
         }

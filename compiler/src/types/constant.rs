@@ -48,6 +48,11 @@ pub struct HostClass {
     pub kind: HostClassKind,
     /// Every base class, as `Constant::Class` or `Constant::Library`.
     pub ancestors: Vec<Constant>,
+    /// The fields in the order in which the constructor takes them. Any other field has a default.
+    pub parameters: Vec<Name>,
+    /// Attributes whose meaning the class has changed in a way that kernels cannot follow. `__new__` stands for
+    /// making an instance.
+    pub refused: Vec<Name>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -58,10 +63,10 @@ pub enum HostClassKind {
     Dataclass {
         fields: Vec<Name>,
     },
-    /// A member is an object with the one field `value`. `integer` marks an `IntEnum` or `IntFlag`.
+    /// A member is an object with the one field `value`. It `is_value` too, as in an `IntEnum`.
     Enum {
         members: Vec<Name>,
-        integer: bool,
+        is_value: bool,
     },
     /// A `jitclass`. An instance has the one field [`Self::STATE`], a list whose only item is the tuple of `fields`.
     /// The class has the attributes `_state_type` and `_field_types`: that tuple's type, and the declared types.

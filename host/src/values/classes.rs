@@ -95,17 +95,25 @@ fn categorize(class: &Bound<PyType>) -> PyResult<Category> {
 
 /// Describes a class of the user's program.
 pub fn host_class(class: &Bound<PyType>) -> PyResult<Arc<HostClass>> {
-    let described = imported!(class.py(), "kernbox._resolve.objects", "describe_class")?.call1((class,))?;
-    let (kind, names): (String, Vec<String>) = described.extract()?;
-    let names = names.into_iter().map(Name::from).collect();
+    let described = imported!(class.py(), "kernbox._resolve.classes", "describe_class")?.call1((class,))?;
+    let (kind, names, parameters, refused): (String, Vec<String>, _, _) = described.extract()?;
+    let [names, parameters, refused] =
+        [names, parameters, refused].map(|list| list.into_iter().map(Name::from).collect());
     let kind = match &*kind {
         "namedtuple" => HostClassKind::NamedTuple { fields: names },
         "dataclass" => HostClassKind::Dataclass { fields: names },
-        "enum" | "intenum" => HostClassKind::Enum { members: names, integer: kind == "intenum" },
+        "enum" | "valueenum" => HostClassKind::Enum { members: names, is_value: kind == "valueenum" },
         "jitclass" => HostClassKind::Mutable { fields: names },
         "exception" => HostClassKind::Exception,
         _ => HostClassKind::Plain,
     };
     let ancestors = class.mro().iter().skip(1).map(|base| constant_of(&base)).collect::<PyResult<_>>()?;
-    Ok(Arc::new(HostClass { id: id_of(class), name: class.name()?.to_str()?.into(), kind, ancestors }))
+    Ok(Arc::new(HostClass {
+        id: id_of(class),
+        name: class.name()?.to_str()?.into(),
+        kind,
+        ancestors,
+        parameters,
+        refused,
+    }))
 }

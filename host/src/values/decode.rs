@@ -78,7 +78,7 @@ impl<'a, 'py> Decoder<'a, 'py> {
                 Class::Host(class) => {
                     let fields = self.values(object.fields.iter().map(|(_, ty)| ty), &mut own)?;
                     let class = self.objects.get(py, class.id)?;
-                    imported!(py, "kernbox._resolve.objects", "instantiate")?.call1((class, PyTuple::new(py, fields)?))
+                    imported!(py, "kernbox._resolve.classes", "instantiate")?.call1((class, PyTuple::new(py, fields)?))
                 }
                 Class::Library(_) if let Some(dtype) = elements::element_dtype(object) => {
                     elements::decode(self, dtype, &object.fields[0].1, own)

@@ -2,12 +2,14 @@
 
 import dataclasses
 
-from ..tree import INT, Program, Type, block, statement
+from ..tree import INT, Node, Program, Type, block, statement
 from .arrays import ArrayStatements
 from .containers import ContainerStatements
 from .functions import FunctionStatements
 from .idioms import IdiomStatements
 from .statements import Statements
+from .text import TextStatements
+from .windows import WindowStatements
 
 
 def function(writer, body, *, prologue=(), extra_results=()):
@@ -200,6 +202,44 @@ def containers(choices):
     return function(writer, body, prologue=writer.prologue(), extra_results=("items", "other", "table", "seen"))
 
 
+def windows(choices):
+    writer = with_arrays(WindowStatements(choices), matrices=0)
+    return function(writer, lambda: [writer.for_loop(1, writer.guarded)])
+
+
+def text(choices):
+    writer = TextStatements(choices)
+    writer.take("nmkx")
+
+    def body():
+        return [writer.for_loop(2, lambda: writer.statements(1, 3)), *writer.statements(1, 2)]
+
+    return function(writer, body, prologue=writer.prologue(), extra_results=("text", "word"))
+
+
+def recursion(choices):
+    """A function that calls itself, and changes arrays before and after."""
+    writer = with_arrays(Statements(choices), matrices=0)
+    writer.allow_everything()
+    for form in (writer.attempt, writer.early_return, writer.swap):
+        del writer.weights[form]
+    names = ", ".join((*writer.arrays, *writer.variables))
+    with writer.scope():
+        writer.variables["level"] = INT
+        writer.indices.append("level")
+        ty = Type(writer.pick(writer.dtypes))
+        start, before = writer.define(writer.expression(ty, 1)), writer.statements(1, 2)
+        name = writer.assignable[0]
+        call = statement(f"if level > 0:\n    {name} = deeper({names}, level - 1)")
+        again = [call] if writer.chance(0.3) else []
+        inside = block([start, *before, call, *writer.statements(1, 2), *again])
+    writer.assignable, writer.variables = [], {name: ty for name, ty in writer.variables.items() if name in "nmkx"}
+    writer.helper_definitions = lambda: block(
+        [statement(f"def deeper({names}, level):\n{{0}}\n    return {name}", inside)]
+    )
+    return function(writer, lambda: [writer.define(Node(f"deeper({names}, min(m, 4))", type=ty))])
+
+
 def ufunc(choices):
     writer = Statements(choices)
     writer.weights |= {writer.for_loop: 1, writer.while_loop: 2, writer.early_return: 1.5, writer.failure: 0.1}
@@ -225,7 +265,6 @@ def gufunc(choices):
     return Program("guvectorize", parameters, helpers, block([*start, loop]))
 
 
-LOOP_FAMILIES = (streams, idioms, nests, grids, scratch, loops, parallel)
-FAMILIES = {
-    each.__name__: each for each in (scalars, *LOOP_FAMILIES, arrays, rows, functions, containers, ufunc, gufunc)
-}
+LOOP_FAMILIES = (streams, idioms, nests, grids, scratch, loops, parallel, windows)
+LANGUAGE_FAMILIES = (functions, recursion, containers, text)
+FAMILIES = {each.__name__: each for each in (scalars, *LOOP_FAMILIES, arrays, rows, *LANGUAGE_FAMILIES, ufunc, gufunc)}

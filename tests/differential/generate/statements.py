@@ -23,7 +23,7 @@ class Statements(Expressions):
 
     def allow_everything(self):
         self.weights |= {self.for_loop: 2, self.while_loop: 1, self.attempt: 0.7, self.failure: 0.2}
-        self.weights |= {self.early_return: 0.5, self.swap: 0.5}
+        self.weights |= {self.early_return: 0.5, self.swap: 0.5, self.matching: 0.5}
 
     def fresh(self, prefix):
         return f"{prefix}{next(self.serial)}"
@@ -134,6 +134,17 @@ class Statements(Expressions):
             return statement("if {0}:\n{1}\nelse:\n{2}", test, first, self.suite(depth))
         rest = self.condition(), self.suite(depth), self.suite(depth)
         return statement("if {0}:\n{1}\nelif {2}:\n{3}\nelse:\n{4}", test, first, *rest)
+
+    def matching(self, depth):
+        if depth <= 0:
+            return None
+        first, second = self.choices.sample(("0, _", "1 | 2, True", "_, False", "2, _", "[0 | 1, True]"), 2)
+        subject = self.expression(INT, 1), self.condition(0)
+        cases = (
+            statement(f"case {first}:\n{{0}}", self.suite(depth)),
+            statement(f"case {second} if {{0}}:\n{{1}}", self.condition(0), self.suite(depth)),
+        )
+        return statement("match {0} % 3, bool({1}):\n{2}", *subject, block(cases))
 
     def leave(self, how, depth):
         test, last = self.condition(), self.suite(depth).children if depth > 0 and self.chance(0.3) else ()

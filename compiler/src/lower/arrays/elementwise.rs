@@ -94,6 +94,9 @@ impl<'a> Lowering<'a> {
         let agree = self.values.all(agreements);
         let template = format!("operands could not be broadcast together with shapes{}", " {}".repeat(shapes.len()));
         self.check(agree, "ValueError", &template, &shapes.iter().map(|shape| Value::ints(shape)).collect::<Vec<_>>())?;
+        if self.values.as_bool(agree).is_none() {
+            self.fence();
+        }
         Ok(common)
     }
 

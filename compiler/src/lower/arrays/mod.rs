@@ -107,6 +107,13 @@ impl Lowering<'_> {
         shape.iter().map(|&length| self.values.with_constant(Op::Maximum, length, 0)).collect()
     }
 
+    /// Keeps the loads through a view that was just checked from running where the check does not.
+    pub(super) fn fence(&mut self) {
+        if self.function.branch_depth > 0 {
+            self.append(Kind::Fence, &[], &[]);
+        }
+    }
+
     pub(super) fn allocate(&mut self, bytes: ir::Value, zeroed: ir::Value) -> ir::Value {
         let zeroed = self.values.convert(zeroed, Primitive::I64);
         let buffer = self.values.new_buffer();

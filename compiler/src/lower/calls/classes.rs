@@ -25,14 +25,25 @@ impl Lowering<'_> {
     }
 
     pub(super) fn construct_host_class(&mut self, class: &Arc<HostClass>, mut arguments: Arguments) -> Flow<Value> {
+        self.require_followed(&Constant::Class(class.clone()).into(), "__new__")?;
         match &class.kind {
             HostClassKind::NamedTuple { fields } | HostClassKind::Dataclass { fields } => {
-                let parameters: Vec<_> = fields.iter().map(|field| (&**field, ParameterKind::Ordinary)).collect();
+                let hidden = fields.iter().filter(|field| !class.parameters.contains(field));
+                let names: Vec<_> = class.parameters.iter().chain(hidden).collect();
+                let kind = |position| {
+                    if position < class.parameters.len() { ParameterKind::Ordinary } else { ParameterKind::KeywordOnly }
+                };
+                let parameters: Vec<_> =
+                    names.iter().enumerate().map(|(position, name)| (&***name, kind(position))).collect();
                 let values = self.match_arguments(&class.name, &parameters, arguments, |this, position| {
-                    this.host_default(class.id, &fields[position])
+                    this.host_default(class.id, names[position])
                 })?;
-                let instance = Value::object(Class::Host(class.clone()), fields.iter().cloned().zip(values));
-                self.call_special(&instance, "__post_init__", Vec::new())?;
+                let mut given: Vec<_> = names.into_iter().cloned().zip(values).collect();
+                given.sort_by_key(|(name, _)| fields.iter().position(|field| field == name));
+                let instance = Value::object(Class::Host(class.clone()), given);
+                if matches!(class.kind, HostClassKind::Dataclass { .. }) {
+                    self.call_special(&instance, "__post_init__", Vec::new())?;
+                }
                 Ok(instance)
             }
             HostClassKind::Enum { .. } => {

@@ -12,8 +12,13 @@ const DEPTH_LIMIT: usize = 400;
 impl Lowering<'_> {
     /// Pushes a frame whose variables start at the end of the open ones.
     fn new_frame(&mut self, callee: Callee, path: u64, consumer: Option<usize>) -> FrameId {
-        let inherited = self.frames.get(self.frame.0).map(|caller| caller.options.clone());
+        let caller = self.frames.get(self.frame.0);
+        let inherited = caller.map(|caller| caller.options.clone());
+        let library_caller = caller.filter(|caller| caller.callee.source.is_library);
         self.frames.push(Frame {
+            raises_before: library_caller.map_or(self.raise_count, |caller| caller.raises_before),
+            caller: caller.map(|_| self.frame),
+
             options: callee.options.clone().or(inherited).unwrap_or_default(),
             scope: self.sites.enter(callee.source.clone(), callee.name.clone(), self.values.site),
             storage: Storage::Open(self.function.variables.len()),

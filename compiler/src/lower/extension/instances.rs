@@ -9,10 +9,8 @@ use crate::types::{Class, Constant, HostClass, HostClassKind, Name, Type};
 
 /// The class and the names of the fields, if the value is such an instance.
 fn mutable_class(value: &Value) -> Option<(&Arc<HostClass>, &[Name])> {
-    match &value.as_object()?.class {
-        Class::Host(class) if let HostClassKind::Mutable { fields } = &class.kind => Some((class, fields)),
-        _ => None,
-    }
+    let class = value.host_class()?;
+    if let HostClassKind::Mutable { fields } = &class.kind { Some((class, fields)) } else { None }
 }
 
 impl Lowering<'_> {

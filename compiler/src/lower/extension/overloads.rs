@@ -4,7 +4,7 @@ use crate::Argument;
 use crate::lower::calls::Arguments;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
-use crate::types::{Class, Constant, Type};
+use crate::types::{Constant, Type};
 
 impl Lowering<'_> {
     pub(in crate::lower) fn is_overloaded(&mut self, function: &Constant) -> bool {
@@ -40,8 +40,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn added_attribute(&mut self, owner: &Value, name: &str) -> Flow<Option<Value>> {
-        let is_users = owner.as_object().is_some_and(|object| matches!(object.class, Class::Host(_)));
-        if (self.in_library() && !is_users) || !self.resolver.adds_attribute(name) {
+        if (self.in_library() && owner.host_class().is_none()) || !self.resolver.adds_attribute(name) {
             return Ok(None);
         }
         let ty = self.type_so_far(&owner.ty);

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use crate::ir::{self, Builder, ErrorId, Kind};
 use crate::library::names::exception_lineage;
-use crate::lower::frame::FrameId;
+use crate::lower::frame::{FrameId, Slot};
 use crate::lower::value::{Value, Words};
 use crate::lower::{Failure, Flow, Lowering, Stop, reached};
-use crate::syntax::{Expr, Handler, Try};
+use crate::syntax::{Expr, ExprKind, Handler, Stmt, Try};
 use crate::types::{Class, Constant, HostClassKind};
 
 #[derive(Clone)]
@@ -33,8 +33,7 @@ pub struct Protection {
 #[derive(Clone)]
 struct HandlerEntry {
     position: usize,
-    /// Empty for a bare `except`.
-    classes: Vec<Value>,
+
     /// The start of the handler; or, if it uses the exception and so is copied to each `raise`, its end.
     target: usize,
 }
@@ -97,10 +96,12 @@ impl Lowering<'_> {
                     )
                 })?
             }
-            None => match self.frame().handling.last() {
-                Some(current) => current.clone(),
-                None => Exception::builtin("RuntimeError", "No active exception to reraise", &[]),
-            },
+            None if let Some(current) = self.frame().handling.last() => current.clone(),
+            None if self.open_frames().filter(|frame| !frame.callee.source.is_library).count() > 2 => {
+                let hint = "pass the exception to this function, or raise it again in the `except` clause";
+                return Err(self.error("unsupported", "a bare `raise` cannot reach its caller's exception", hint));
+            }
+            None => Exception::builtin("RuntimeError", "No active exception to reraise", &[]),
         };
         self.at(span);
         Err(self.raise(exception))
@@ -122,23 +123,34 @@ impl Lowering<'_> {
     }
 
     pub(in crate::lower) fn raise(&mut self, exception: Exception) -> Stop {
+        self.raise_count += 1;
         let protections = self.function.protections.clone();
         let outcome = self.unwind(exception);
         self.function.protections = protections;
         outcome.err().unwrap_or(Stop::Diverged)
     }
 
-    fn unwind(&mut self, exception: Exception) -> Flow<()> {
-        while let Some(protection) = self.function.protections.pop() {
+    fn unwind(&mut self, mut exception: Exception) -> Flow<()> {
+        let is_stop = self.is_subclass(&exception.class, &Value::library("builtins.StopIteration"));
+        let mut generator_start = self
+            .open_frames()
+            .find(|frame| frame.is_users_generator())
+            .filter(|_| is_stop)
+            .map(|frame| frame.outer_protections);
+        loop {
+            if generator_start.take_if(|start| self.function.protections.len() <= *start).is_some() {
+                exception = Exception::builtin("RuntimeError", "generator raised StopIteration", &[]);
+            }
+            let Some(protection) = self.function.protections.pop() else { break };
             let Some(entry) = &protection.handler else {
-                self.run_protected_clause(&protection, |this| this.block(&protection.statement.finally))?;
+                let finally = &protection.statement.finally;
+                self.run_protected_clause(&protection, |this| this.while_handling(exception.clone(), finally))?;
                 continue;
             };
-            if !entry.classes.is_empty() && !entry.classes.iter().any(|class| self.is_subclass(&exception.class, class))
-            {
+            let handler = &protection.statement.handlers[entry.position];
+            if !self.within(protection.frame, |this| this.catches(handler, &exception))? {
                 continue;
             }
-            let handler = &protection.statement.handlers[entry.position];
             if handler.uses_exception {
                 let is_sibling = |other: &Protection| {
                     other.handler.is_some() && Arc::ptr_eq(&other.statement, &protection.statement)
@@ -158,9 +170,20 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// Runs a clause of a `try` statement from some point within its body.
+    fn catches(&mut self, handler: &Handler, exception: &Exception) -> Flow<bool> {
+        let Some(class) = &handler.class else { return Ok(true) };
+        let classes = self.expression(class)?;
+        let is_class = |each: &Value| each.as_constant().is_some_and(Exception::is_class);
+        if !classes.items().map_or(is_class(&classes), |items| items.iter().all(is_class)) {
+            let message = format!("`except` needs a class of exception, not {}", self.describe(&classes.ty));
+            return Err(self.error("raise-type", message, "name one such as `ValueError`, or a tuple of them"));
+        }
+        Ok(self.is_subclass(&exception.class, &classes))
+    }
+
+    /// Runs a copy of a clause of a `try` statement from some point within its body.
     fn run_protected_clause(&mut self, protection: &Protection, run: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
-        self.within(protection.frame, |this| {
+        self.copy_within(protection.frame, |this| {
             let inner_loops = this.frame_mut().loops.split_off(protection.open_loops);
             let outcome = run(this);
             this.frame_mut().loops.extend(inner_loops);
@@ -170,9 +193,26 @@ impl Lowering<'_> {
 
     fn handle(&mut self, handler: &Handler, exception: Exception) -> Flow<()> {
         handler.target.iter().try_for_each(|target| self.assign(target, exception.clone().into_value()))?;
+        self.while_handling(exception, &handler.body)?;
+        match &handler.target {
+            Some(Expr { kind: ExprKind::Name(name), .. }) => self.set_slot(name, Slot::Unbound),
+            _ => Ok(()),
+        }
+    }
+
+    fn while_handling(&mut self, exception: Exception, body: &[Stmt]) -> Flow<()> {
         self.frame_mut().handling.push(exception);
-        let outcome = self.block(&handler.body);
+        let outcome = self.block(body);
         self.frame_mut().handling.pop();
+        outcome
+    }
+
+    /// Runs code with only the `finally` clauses in force among the protections from `first` on.
+    pub(super) fn without_handlers<T>(&mut self, first: usize, run: impl FnOnce(&mut Self) -> T) -> T {
+        let suspended = self.function.protections.split_off(first);
+        self.function.protections.extend(suspended.iter().filter(|each| each.handler.is_none()).cloned());
+        let outcome = run(self);
+        self.function.protections.splice(first.., suspended);
         outcome
     }
 
@@ -233,11 +273,10 @@ impl Lowering<'_> {
                 .and_then(|()| Err(self.leave(done, Value::none())));
         };
         let handler = &statement.handlers[position];
-        let classes = handler.class.as_ref().map(|class| self.expression(class)).transpose()?;
-        let classes = classes.map(|classes| classes.items().unwrap_or_else(|| vec![classes])).unwrap_or_default();
+
         let caught = self.with_exit(self.function.variables.len(), "this value", |this, start| {
             let target = if handler.uses_exception { done } else { start };
-            this.protect(statement, Some(HandlerEntry { position, classes, target }));
+            this.protect(statement, Some(HandlerEntry { position, target }));
             let outcome = this.try_clauses(statement, position, done);
             this.function.protections.pop();
             outcome.map(|()| Value::none())

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::loops::Seed;
+use super::carried::Seed;
 use crate::ir::{LoopHints, Threads};
 use crate::lower::frame::{FrameId, hash_of};
 use crate::lower::value::Value;
@@ -15,7 +15,7 @@ use crate::types::{Constant, Type};
 use crate::{Dialect, syntax};
 
 pub const COUNTED: &str = "hook.counted";
-const GENERATOR: &str = "builtins.generator";
+pub const GENERATOR: &str = "builtins.generator";
 
 /// In the user's code, a longer tuple of one type is walked by a loop instead of being unrolled.
 const UNROLLED_ITEMS: usize = 16;
@@ -165,7 +165,7 @@ impl Lowering<'_> {
             None => Threads::Never,
         };
         let regroup = is_set(2) == Some(true) || matches!(threads, Threads::Wanted | Threads::Promised);
-        LoopHints { regroup, threads, ..LoopHints::default() }
+        LoopHints { regroup, threads, assigns_once: owner.callee.has_decorator("assigns_once"), ..LoopHints::default() }
     }
 
     /// Whether a loop that the library makes here may use threads. The loop around a ufunc is the embedder's to split.
@@ -231,15 +231,14 @@ impl Lowering<'_> {
             }
             Consumer::Tuple { .. } => Err(self.unknown_tuple_length()),
             Consumer::Loop { frame, statement, after, protections, .. } => {
-                let (frame, statement, after) = (*frame, statement.clone(), *after);
-                // The generator's own `try` does not cover the code that consumes it.
-                let suspended = function.protections.split_off(*protections);
-                let outcome = self.within(frame, |this| {
-                    statement.target.iter().try_for_each(|target| this.assign(target, item.clone()))?;
-                    this.iteration(&statement, after)
-                });
-                self.function.protections.extend(suspended);
-                outcome
+                let (frame, statement, after, protections) = (*frame, statement.clone(), *after, *protections);
+                // The generator's handlers do not cover the code that consumes it, but to leave that code closes it.
+                self.without_handlers(protections, |this| {
+                    this.copy_within(frame, |this| {
+                        statement.target.iter().try_for_each(|target| this.assign(target, item.clone()))?;
+                        this.iteration(&statement, after, protections)
+                    })
+                })
             }
         }
     }

@@ -34,6 +34,10 @@ impl Lowering<'_> {
                     ));
                 }
                 let (offset, writable) = (self.index_word(offset, "an offset")?, self.truth(writable)?);
+                if self.raise_count > self.frame().raises_before {
+                    self.fence();
+                }
+
                 self.array_value(Array { dtype, buffer: buffer.words[0], offset, shape, strides, writable })?
             }
             ("build", [shape, element, order]) => {

@@ -1,7 +1,7 @@
 //! The builtins and NumPy constructors that the library could not write itself.
 
 use crate::library::names;
-use crate::lower::calls::Arguments;
+use crate::lower::calls::{Arguments, CHOICE, PARTIAL};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
 use crate::syntax::BinaryOp;
@@ -84,7 +84,18 @@ impl Lowering<'_> {
                     value.as_constant(),
                     Some(Constant::Function(_) | Constant::Closure(_) | Constant::Library(_) | Constant::Class(_))
                 );
-                Ok(self.bool(is_function || value.is_instance_of("functools.partial")))
+                let is_callable = is_function
+                    || [PARTIAL, CHOICE].iter().any(|class| value.is_instance_of(class))
+                    || self.has_attribute(value, "__call__")?;
+                Ok(self.bool(is_callable))
+            }
+            ("builtins.hasattr" | "builtins.getattr", [value @ Value { ty: Type::Optional(_), .. }, rest @ ..])
+                if name.ends_with("hasattr") || rest.len() == 2 =>
+            {
+                self.conditional(value.words[0], |this, is_present| {
+                    let owner = if is_present { value.parts().remove(0) } else { Value::none() };
+                    this.call_builtin(name, [&[owner], rest].concat().into())
+                })
             }
             ("builtins.hasattr", [value, attribute]) => {
                 let name = self.require_text(attribute)?;
@@ -107,29 +118,6 @@ impl Lowering<'_> {
                 "it can be used only with `isinstance`",
             )),
         }
-    }
-
-    pub(in crate::lower) fn require_dtype(&self, value: &Value) -> Flow<DType> {
-        self.named_dtype(value).ok_or_else(|| {
-            let message = format!("{} is not a dtype that is known while compiling", self.describe(&value.ty));
-            self.error(
-                "dtype-expected",
-                message,
-                "write it as `np.float32` or `a.dtype`; a shape of several lengths needs its own parentheses",
-            )
-        })
-    }
-
-    /// The dtype, in native byte order, of a scalar or an array, or the one that a value names.
-    pub(in crate::lower) fn dtype_of(&mut self, value: &Value) -> Flow<DType> {
-        let value = self.operand(value)?;
-        Ok(match &value.ty {
-            Type::Scalar(scalar) => DType::Number(scalar.number),
-            Type::Array(array) => array.dtype.native().clone(),
-            Type::Constant(Constant::BigInt(_)) => DType::Number(Number::Int64),
-            Type::Object(_) if let Some(dtype) = self.find_attribute(&value, "dtype")? => self.require_dtype(&dtype)?,
-            _ => self.require_dtype(&value)?.native().clone(),
-        })
     }
 
     fn length(&mut self, value: &Value) -> Flow<Value> {

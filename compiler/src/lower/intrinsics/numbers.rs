@@ -122,13 +122,6 @@ impl Lowering<'_> {
         operands.iter().try_fold(Scalar::BOOL, |common, operand| Ok(common.promote(scalar(operand)?)))
     }
 
-    pub(super) fn require_number_dtype(&mut self, value: &Value) -> Flow<Number> {
-        let dtype = self.dtype_of(value)?;
-        dtype.number().ok_or_else(|| {
-            self.error("number-expected", format!("expected a numeric dtype, not {dtype}"), "convert it with `astype`")
-        })
-    }
-
     /// The offset of these bytes among the module's constants.
     pub(super) fn constant_offset(&mut self, bytes: Vec<u8>) -> u32 {
         let constants = &mut self.findings.constants;

@@ -11,6 +11,9 @@ impl Lowering<'_> {
             ("refuse", [message, hint]) => {
                 return Err(self.error("unsupported", self.require_text(message)?, self.require_text(hint)?));
             }
+            ("require_followed", [value, name]) => {
+                self.require_followed(value, self.require_text(name)?).map(|()| Value::none())?
+            }
             ("describe", [value]) => Value::text(&self.describe(&value.ty)),
             ("is_constant", [value]) => self.bool(self.is_known(value)),
             ("is_number", [value]) => self.bool(value.is_number()),

@@ -1,10 +1,13 @@
 //! Comparisons, `is` and `in`.
 
+use num_bigint::BigInt;
+use num_traits::{FromPrimitive, ToPrimitive};
+
 use crate::ir::{self, Op, Primitive, Range};
 use crate::lower::value::{Value, primitive_of};
 use crate::lower::{Flow, Lowering};
 use crate::syntax::CompareOp;
-use crate::types::{Class, Constant, HostClassKind, Kind, Scalar, Type};
+use crate::types::{Constant, HostClassKind, Kind, Scalar, Type};
 
 /// Every integer up to this size is a float64.
 const EXACT_IN_FLOAT: i128 = 1 << 53;
@@ -28,11 +31,9 @@ impl Lowering<'_> {
     }
 
     fn identical(&mut self, left: &Value, right: &Value) -> Flow<ir::Value> {
-        let is_singleton = |value: &Value| match &value.ty {
-            Type::Object(object) => {
-                matches!(&object.class, Class::Host(class) if matches!(class.kind, HostClassKind::Enum { .. }))
-            }
-            ty => *ty == Type::Scalar(Scalar::BOOL),
+        let is_singleton = |value: &Value| {
+            value.as_scalar() == Some(Scalar::BOOL)
+                || value.host_class().is_some_and(|class| matches!(class.kind, HostClassKind::Enum { .. }))
         };
         let is_same_kind = self.class_of(&left.ty) == self.class_of(&right.ty);
         match (&left.ty, &right.ty) {
@@ -40,7 +41,8 @@ impl Lowering<'_> {
             (_, Type::Optional(_)) => self.identical(right, left),
             (Type::Constant(a), Type::Constant(b)) => Ok(self.values.bool(a == b)),
             _ if !is_same_kind => Ok(self.values.bool(false)),
-            _ if is_singleton(left) => {
+            // Numba compares numbers and tuples by value.
+            _ if is_singleton(left) || (self.is_numba_dialect() && (left.is_number() || left.items().is_some())) => {
                 let equal = self.compare_values(CompareOp::Equal, left, right)?;
                 self.truth(&equal)
             }
@@ -133,15 +135,16 @@ impl Lowering<'_> {
             _ => (Op::LessEqual, right, left),
         };
         let [a, b] = [left, right].map(|operand| operand.as_scalar().unwrap_or(Scalar::INT));
-        let mut common = a.promote(b);
+        let common = a.promote(b);
         let result = Scalar { number: crate::types::Number::Bool, python: common.python };
-        if let (Some(x), Some(y)) = (self.exact_value(left), self.exact_value(right)) {
-            let [order, zero] = [x.cmp(&y) as i64, 0].map(|value| self.values.int(value));
-            return Ok(Value::scalar(result, &[self.values.binary(primitive_op, order, zero)]));
+        let are_integers = a.kind().max(b.kind()) <= Kind::Integer;
+        let has_big_int = left.words.is_empty() || right.words.is_empty();
+        // Any integer of 64 bits compares with a larger one as 0 does.
+        let exact = |operand| self.exact_value(operand).or((are_integers && has_big_int).then(BigInt::default));
+        if let (Some(x), Some(y)) = (exact(left), exact(right)) {
+            return Ok(Value::scalar(result, &[self.compare_exactly(primitive_op, &x, &y)]));
         }
-        if left.words.is_empty() || right.words.is_empty() {
-            common = common.promote(Scalar::FLOAT);
-        } else if a.kind().max(b.kind()) <= Kind::Integer {
+        if are_integers {
             return Ok(Value::scalar(
                 result,
                 &[self.compare_integers(primitive_op, left.words[0], right.words[0], primitive_of(common.number))],
@@ -169,8 +172,19 @@ impl Lowering<'_> {
         Ok(Value::scalar(result, &[holds]))
     }
 
+    fn compare_exactly(&mut self, op: Op, left: &BigInt, right: &BigInt) -> ir::Value {
+        let [order, zero] = [left.cmp(right) as i64, 0].map(|value| self.values.int(value));
+        self.values.binary(op, order, zero)
+    }
+
     /// Python compares an int with a float exactly, which matters only if the int rounds to that float.
     fn compare_int_with_equal_float(&mut self, op: Op, left: &Value, right: &Value) -> Option<ir::Value> {
+        if let Some(Constant::BigInt(big)) = left.as_constant().or(right.as_constant()) {
+            let rounded = BigInt::from_f64(big.to_f64()?)?;
+            let [x, y] = if left.words.is_empty() { [big, &rounded] } else { [&rounded, &**big] };
+            return Some(self.compare_exactly(op, x, y));
+        }
+
         let mut words = [*left.words.first()?, *right.words.first()?];
         let side = words.iter().position(|&word| self.values.primitive(word).is_integer())?;
         let (integer, float) = (words[side], words[1 - side]);

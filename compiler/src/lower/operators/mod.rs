@@ -10,7 +10,7 @@ use super::value::Value;
 use super::{FOLDED_TEXT_LIMIT, Flow, Lowering, Stop};
 use crate::ir::{self, Op};
 use crate::syntax::{BinaryOp, UnaryOp};
-use crate::types::{Class, Constant, HostClassKind, Type};
+use crate::types::{Constant, HostClassKind, Type};
 
 /// Items in a tuple that `*` makes.
 const REPEATED_ITEMS_LIMIT: i128 = 10_000;
@@ -33,12 +33,9 @@ impl Lowering<'_> {
     /// A value as arithmetic sees it.
     pub(super) fn operand(&mut self, value: &Value) -> Flow<Value> {
         let value = self.present(value)?;
-        Ok(match value.as_object().map(|object| &object.class) {
-            Some(Class::Host(class)) if matches!(class.kind, HostClassKind::Enum { integer: true, .. }) => {
-                value.parts().remove(0)
-            }
-            _ => value,
-        })
+        let is_value =
+            value.host_class().is_some_and(|class| matches!(class.kind, HostClassKind::Enum { is_value: true, .. }));
+        Ok(if is_value { value.parts().remove(0) } else { value })
     }
 
     /// An operand where a scalar is wanted, for which an array of rank 0 will do.
@@ -71,7 +68,7 @@ impl Lowering<'_> {
             Type::Tuple(items) => !items.is_empty(),
             Type::Object(_) | Type::Array(_) => {
                 let value = self.operand(value)?;
-                if value.is_number() {
+                if value.is_number() || value.is_literal_text() {
                     return self.truth(&value);
                 }
                 for method in ["__bool__", "__len__"] {
@@ -87,7 +84,14 @@ impl Lowering<'_> {
     }
 
     pub(super) fn unary(&mut self, op: UnaryOp, operand: &Value) -> Flow<Value> {
-        let operand = self.operand(operand)?;
+        let (symbol, method) = match op {
+            UnaryOp::Plus => ("+", "__pos__"),
+            UnaryOp::Minus => ("-", "__neg__"),
+            UnaryOp::Invert | UnaryOp::Not => ("~", "__invert__"),
+        };
+        let operand = self.present(operand)?;
+        self.require_followed(&operand, method)?;
+        let operand = self.operand(&operand)?;
         if self.is_numba_dialect() && (operand.as_scalar().is_some() || operand.is_array()) {
             return self.numba_unary(op, operand);
         }
@@ -97,11 +101,6 @@ impl Lowering<'_> {
         if operand.is_array() {
             return self.map_operands(&[operand], &mut |this, elements| this.unary(op, &elements[0]));
         }
-        let (symbol, method) = match op {
-            UnaryOp::Plus => ("+", "__pos__"),
-            UnaryOp::Minus => ("-", "__neg__"),
-            UnaryOp::Invert | UnaryOp::Not => ("~", "__invert__"),
-        };
         self.call_special(&operand, method, Vec::new())?.ok_or_else(|| self.bad_operands(symbol, &[&operand]))
     }
 
@@ -132,6 +131,12 @@ impl Lowering<'_> {
         if left.is_number() && right.is_number() {
             return self.binary_numbers(op, &left, &right);
         }
+        if left.host_class().is_some()
+            && right.is_array()
+            && let Some(result) = self.call_special(&left, &format!("__{stem}__"), vec![right.clone()])?
+        {
+            return Ok(result);
+        }
         if self.is_numba_dialect() && (left.is_array() || right.is_array()) {
             return self.numba_array_operator(op, left, right);
         }
@@ -139,13 +144,16 @@ impl Lowering<'_> {
             return self
                 .map_operands(&[left, right], &mut |this, elements| this.binary(op, &elements[0], &elements[1]));
         }
-        if let Some(result) = self.binary_constants(op, &left, &right) {
+        // A named tuple may have operators of its own.
+        let are_plain = left.host_class().is_none() && right.host_class().is_none();
+        if are_plain && let Some(result) = self.binary_constants(op, &left, &right) {
             return Ok(result);
         }
         if let Some(result) = self.call_special(&left, &format!("__{stem}__"), vec![right.clone()])? {
             return Ok(result);
         }
-        self.call_special(&right, &format!("__r{stem}__"), vec![left.clone()])?
+        let reflected = self.call_special(&right, &format!("__r{stem}__"), vec![left.clone()])?;
+        (reflected.or_else(|| self.binary_constants(op, &left, &right)))
             .ok_or_else(|| self.bad_operands(symbol, &[&left, &right]))
     }
 

@@ -2,13 +2,13 @@
 //!
 //! Code runs for the active lanes. A jump moves them, with its arguments, to the [`Exit`] of its
 //! label, and the construct that owns the label takes them up again. A branch on which all lanes
-//! agree stays a real branch, and an inner loop goes on while any lane is still in it.
+//! agree stays a real branch.
 
 use std::collections::BTreeMap;
 
 use super::lanes::Lanes;
 use super::{Obstacle, Vectoriser};
-use crate::ir::{Body, Builder, FunctionId, Instruction, Kind, Label, Loop, Op, Operands, Primitive, Ty, Value, walk};
+use crate::ir::{Body, Builder, FunctionId, Instruction, Kind, Label, Op, Operands, Primitive, Ty, Value};
 
 #[derive(Clone)]
 pub struct Exit {
@@ -17,26 +17,26 @@ pub struct Exit {
     pub values: Vec<(Lanes, Primitive)>,
 }
 
-type Exits = BTreeMap<Label, Exit>;
-type Outcome = Result<(), Obstacle>;
+pub type Exits = BTreeMap<Label, Exit>;
+pub type Outcome = Result<(), Obstacle>;
 
-fn flatten(exits: &Exits) -> Vec<Lanes> {
+pub fn flatten(exits: &Exits) -> Vec<Lanes> {
     exits.values().flat_map(|exit| [exit.mask].into_iter().chain(exit.values.iter().map(|&(lanes, _)| lanes))).collect()
 }
 
-fn refill(exits: &mut Exits, flat: &[Lanes]) {
+pub fn refill(exits: &mut Exits, flat: &[Lanes]) {
     let slots = exits
         .values_mut()
         .flat_map(|exit| [&mut exit.mask].into_iter().chain(exit.values.iter_mut().map(|(lanes, _)| lanes)));
     slots.zip(flat).for_each(|(slot, &lanes)| *slot = lanes);
 }
 
-fn stores(body: &[Instruction]) -> bool {
+pub fn stores(body: &[Instruction]) -> bool {
     body.iter().any(|instruction| instruction.any(&mut |inner| matches!(inner.kind, Kind::Store)))
 }
 
 impl Vectoriser<'_> {
-    fn constant_mask(&mut self, holds: bool) -> Lanes {
+    pub(super) fn constant_mask(&mut self, holds: bool) -> Lanes {
         Lanes::Uniform(self.values.bool(holds))
     }
 
@@ -81,6 +81,8 @@ impl Vectoriser<'_> {
                 let fails = self.combine(Op::Not, &arguments);
                 self.retreat_if(fails, "it can raise an exception after it has stored something")
             }
+            Kind::Fence if self.known(self.active) == Some(true) => Ok(()),
+            Kind::Fence => Err("it reshapes or broadcasts an array under a condition".into()),
             Kind::Call(callee) if self.context.functions[callee.0].pure => self.call(instruction, *callee, &arguments),
             Kind::Jump(label) => {
                 let values = arguments
@@ -153,7 +155,7 @@ impl Vectoriser<'_> {
         Ok(Some(exit.values.into_iter().map(|(lanes, _)| lanes).collect()))
     }
 
-    fn inner_exits(&self, instruction: &Instruction) -> Vec<Label> {
+    pub(super) fn inner_exits(&self, instruction: &Instruction) -> Vec<Label> {
         instruction.exits().into_iter().filter(|label| self.labels.contains(label)).collect()
     }
 
@@ -197,7 +199,7 @@ impl Vectoriser<'_> {
     }
 
     /// Runs code whose stores cannot wait for the end of the iteration.
-    fn storing_at_once<T>(&mut self, has_stores: bool, run: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn storing_at_once<T>(&mut self, has_stores: bool, run: impl FnOnce(&mut Self) -> T) -> T {
         if has_stores {
             self.flush_stores();
         }
@@ -248,7 +250,7 @@ impl Vectoriser<'_> {
         Ok(())
     }
 
-    fn empty_exit(&mut self, primitives: impl Iterator<Item = Primitive>) -> Exit {
+    pub(super) fn empty_exit(&mut self, primitives: impl Iterator<Item = Primitive>) -> Exit {
         Exit {
             values: primitives.map(|primitive| (Lanes::Uniform(self.values.zero(primitive)), primitive)).collect(),
             mask: self.constant_mask(false),
@@ -256,7 +258,7 @@ impl Vectoriser<'_> {
     }
 
     /// Adds an empty exit for each label that only the other has.
-    fn complete(&mut self, exits: &mut Exits, other: &Exits) {
+    pub(super) fn complete(&mut self, exits: &mut Exits, other: &Exits) {
         for (label, exit) in other {
             exits.entry(*label).or_insert_with(|| self.empty_exit(exit.values.iter().map(|&(_, primitive)| primitive)));
         }
@@ -293,134 +295,9 @@ impl Vectoriser<'_> {
         self.translations.extend(instruction.results.iter().copied().zip(results));
         Ok(())
     }
-
-    fn inner_loop(&mut self, instruction: &Instruction, inner: &Loop, arguments: &[Lanes]) -> Outcome {
-        let (bounds, initial) = arguments.split_at(arguments.len() - inner.parameters.len());
-        let uniform = |&bound| {
-            if let Lanes::Uniform(bound) = bound {
-                Ok(bound)
-            } else {
-                Err("the length of a loop within it changes between iterations")
-            }
-        };
-        let bounds: Operands = bounds.iter().map(uniform).collect::<Result<_, _>>()?;
-        if inner.hints.cold
-            || inner.parameters.iter().any(|&parameter| self.values.primitive(parameter) == Primitive::Buffer)
-        {
-            return Err("a loop within it may store or swap arrays in ways that cannot be checked beforehand".into());
-        }
-        // What the loop changes is its own parameters, which lanes are still in it, and the exits that it jumps to.
-        let own = initial
-            .iter()
-            .zip(&inner.parameters)
-            .map(|(&lanes, &parameter)| (lanes, self.values.primitive(parameter)))
-            .collect();
-        let mut state: Exits = [(inner.label, Exit { mask: self.active, values: own })].into();
-        let labels = self.inner_exits(instruction);
-        walk(&inner.body, &mut |each| match each.kind {
-            Kind::Jump(label) if labels.contains(&label) && !state.contains_key(&label) => {
-                let primitives: Vec<_> =
-                    each.arguments.iter().map(|&argument| self.values.primitive(argument)).collect();
-                state.insert(
-                    label,
-                    self.exits.remove(&label).unwrap_or_else(|| self.empty_exit(primitives.into_iter())),
-                );
-            }
-            _ => {}
-        });
-        let has_stores = stores(&inner.body);
-        let reached = self.storing_at_once(has_stores, |this| {
-            if has_stores {
-                this.retreat = None;
-            }
-            let mut types: Vec<_> = flatten(&state).into_iter().map(|lanes| this.carrier_type(lanes)).collect();
-            let saved = (this.translations.clone(), this.accesses.len(), this.exits.clone());
-            loop {
-                if let Some(reached) =
-                    this.attempt_inner_loop(inner, &bounds, &state, &mut types, !labels.is_empty())?
-                {
-                    return Ok::<_, Obstacle>(reached);
-                }
-                (this.translations, this.exits) = (saved.0.clone(), saved.2.clone());
-                this.accesses.truncate(saved.1);
-            }
-        })?;
-        let entering = state[&inner.label].mask;
-        refill(&mut state, &reached);
-        let own = state.remove(&inner.label).expect("the loop's own exit is part of its state");
-        self.exits.extend(state);
-        self.translations
-            .extend(instruction.results.iter().copied().zip(own.values.into_iter().map(|(lanes, _)| lanes)));
-        self.active = match () {
-            () if inner.counter.is_none() => self.constant_mask(false),
-            () if labels.is_empty() => entering,
-            () => own.mask,
-        };
-        Ok(())
-    }
-
-    /// Appends the loop and returns its final state if `types` can carry that. Otherwise widens them.
-    fn attempt_inner_loop(
-        &mut self,
-        inner: &Loop,
-        bounds: &[Value],
-        state: &Exits,
-        types: &mut [Ty],
-        loses_lanes: bool,
-    ) -> Result<Option<Vec<Lanes>>, Obstacle> {
-        let (label, after) = (self.values.new_label(), self.values.new_label());
-        let counter = inner.counter.map(|_| self.values.counter(bounds[0], bounds[1]));
-        let parameters: Operands = types.iter().map(|&ty| self.values.anchored(ty)).collect();
-        let mut current = state.clone();
-        refill(&mut current, &parameters.iter().map(|&parameter| self.carried(parameter)).collect::<Vec<_>>());
-        let own = current.remove(&inner.label).expect("the loop's own exit is part of its state");
-        self.active = if loses_lanes { own.mask } else { state[&inner.label].mask };
-        self.translations.extend(inner.parameters.iter().copied().zip(own.values.iter().map(|&(lanes, _)| lanes)));
-        self.translations.extend(inner.counter.zip(counter.map(Lanes::Uniform)));
-        let outer_exits = std::mem::replace(&mut self.exits, current);
-        self.labels.push(inner.label);
-        let (mut body, outcome) = self.nested(|this| this.instructions(&inner.body));
-        self.labels.pop();
-        outcome?;
-        let mut end = std::mem::replace(&mut self.exits, outer_exits);
-        self.complete(&mut end, state);
-        if !loses_lanes {
-            end.entry(inner.label).and_modify(|exit| exit.mask = own.mask);
-        }
-        let widened: Vec<_> =
-            flatten(&end).into_iter().zip(&*types).map(|(lanes, &ty)| wider(ty, self.carrier_type(lanes))).collect();
-        if widened != types {
-            types.copy_from_slice(&widened);
-            return Ok(None);
-        }
-        let [initial, next] = [state, &end].map(|exits| {
-            flatten(exits).into_iter().zip(&*types).map(|(lanes, &ty)| self.carry(lanes, ty)).collect::<Operands>()
-        });
-        body.extend(
-            self.nested(|this| {
-                if loses_lanes {
-                    let goes_on = this.any(end[&inner.label].mask);
-                    let has_ended = this.values.not(goes_on);
-                    this.when(has_ended, |this, _| this.jump(after, &next));
-                }
-                this.jump(label, &next);
-            })
-            .0,
-        );
-        let kind = Kind::Loop(Box::new(Loop { label, counter, step: 1, parameters, body, hints: inner.hints }));
-        let (code, ()) = self.nested(|this| {
-            let results =
-                this.produce_like(kind, &[bounds, &initial].concat(), if counter.is_some() { &next } else { &[] });
-            if counter.is_some() {
-                this.jump(after, &results);
-            }
-        });
-        let results = self.produce_like(Kind::Block(after, code), &[], &next);
-        Ok(Some(results.into_iter().map(|result| self.carried(result)).collect()))
-    }
 }
 
 /// The type that carries lanes of either type. Masks of two widths meet in the first.
-fn wider(a: Ty, b: Ty) -> Ty {
+pub fn wider(a: Ty, b: Ty) -> Ty {
     if a.is_vector() { a } else { b }
 }

@@ -11,6 +11,7 @@ mod carried;
 mod control;
 mod dependences;
 mod flatten;
+mod inner_loops;
 mod lanes;
 mod memory;
 mod narrowing;

@@ -56,9 +56,8 @@ impl Split {
                     loaded.push(each.arguments[0]);
                     !streams.contains(&(each.results[0], false))
                 }
-                Kind::Call(_) | Kind::Check(_) | Kind::Raise(_) | Kind::If(..) | Kind::Block(..) | Kind::Jump(_) => {
-                    false
-                }
+                Kind::Call(_) | Kind::Check(_) | Kind::Fence | Kind::Raise(_) => false,
+                Kind::If(..) | Kind::Block(..) | Kind::Jump(_) => false,
                 _ => true,
             };
             let is_early = !may_have_left

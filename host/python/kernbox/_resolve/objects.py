@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import enum
 import functools
 import importlib
 import inspect
 import sys
-from types import BuiltinFunctionType, EllipsisType, FunctionType, MethodType, ModuleType, NoneType
+from types import BuiltinFunctionType, EllipsisType, FunctionType, MethodType, ModuleType, NoneType, NotImplementedType
 from typing import Any
 
 import numpy as np
 
 from kernbox import _native, _overloads, typed, types
+from kernbox._resolve.classes import check_not_redefined, describe_class
 from kernbox._unavailable import Unavailable
 from kernbox.errors import CompileError
 
@@ -23,6 +23,7 @@ _CONSTANTS = (
     EllipsisType,
     ModuleType,
     NoneType,
+    NotImplementedType,
     type,
     np.dtype,
     np.ufunc,
@@ -52,7 +53,8 @@ def category_of(cls: type) -> str:
         return "array"
     if issubclass(cls, np.generic):
         return "number" if np.dtype(cls).kind in "biufc" else "other"
-    if describe_class(cls)[0] not in ("exception", "plain"):
+    check_not_redefined(cls)
+    if describe_class(cls).kind not in ("exception", "plain"):
         return "fields"
     if cls in (type(sys.float_info), type(sys.int_info)):
         return "constant"
@@ -86,38 +88,6 @@ def _check_array_class(cls: type[np.ndarray[Any, Any]]) -> None:
     if issubclass(cls, np.matrix) or cls.__array_ufunc__ is not np.ndarray.__array_ufunc__:
         message = f"a {cls.__name__} has arithmetic of its own, which a kernel would ignore"
         raise CompileError(message, "pass `np.asarray(...)` of it")
-
-
-def describe_class(cls: Any) -> tuple[str, list[str]]:
-    """The kind of a user's class, and the names of its fields or members."""
-    if hasattr(cls, "_kernbox_fields"):
-        return "jitclass", list(cls._kernbox_fields)
-    if issubclass(cls, enum.Enum):
-        return "intenum" if issubclass(cls, int) else "enum", list(cls.__members__)
-    if issubclass(cls, BaseException):
-        return "exception", []
-    if issubclass(cls, tuple) and hasattr(cls, "_fields"):
-        return "namedtuple", list(cls._fields)
-    if hasattr(cls, "__dataclass_fields__"):
-        import dataclasses
-
-        return "dataclass", [field.name for field in dataclasses.fields(cls)]
-    return "plain", []
-
-
-def instantiate(cls: Any, values: tuple[Any, ...]) -> object:
-    """The named tuple, dataclass, enum member or instance of a `jitclass` with these fields."""
-    if hasattr(cls, "_kernbox_fields"):
-        return cls._from_state(*values)
-    if issubclass(cls, enum.Enum):
-        return cls(*values)
-    if issubclass(cls, tuple):
-        return tuple.__new__(cls, values)
-    # The fields are final, so `__post_init__` must not run on them again.
-    instance = object.__new__(cls)
-    for name, value in zip(describe_class(cls)[1], values, strict=True):
-        object.__setattr__(instance, name, value)
-    return instance
 
 
 def describe_constant(value: Any) -> tuple[str, str]:
@@ -157,6 +127,8 @@ def library_name(value: Any) -> str | None:
         return value.__name__ if value.__name__ in _native.LIBRARY_MODULES and value.__name__ != "kernbox" else None
     if isinstance(value, FunctionType) and "_kernbox_entry" in vars(value):
         return str(vars(value)["_kernbox_entry"])
+    if value is NotImplemented:
+        return "builtins.NotImplemented"
     if value is typed.List or value is typed.Dict:
         return f"kernbox.typed.{value.__name__}"
     if isinstance(value, type) and value.__module__ == "numpy" and issubclass(value, np.integer):

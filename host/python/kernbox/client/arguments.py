@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from kernbox import typed
-from kernbox._resolve import objects
+from kernbox._resolve import classes, objects
 from kernbox.errors import CompileError
 from kernbox.sandbox import Writable
 from kernbox.service import values
@@ -55,7 +55,7 @@ class Arguments:
         key = values.member(members, "name", str), *map(str, values.member(members, "fields", list))
         if key not in self._classes or len(items := values.member(members, "items", list)) != len(key) - 1:
             raise WireError("the reply has an instance of a class that was not passed")
-        return objects.instantiate(self._classes[key], tuple(items))
+        return classes.instantiate(self._classes[key], tuple(items))
 
     def _convert(self, value: Any) -> Any:
         kind = type(value)
@@ -77,7 +77,7 @@ class Arguments:
             raise CompileError("a generator cannot be sent to the service", "pass a seed, and make it in the kernel")
         if isinstance(value, typed.List | typed.Dict) and value._type is not None:
             raise CompileError("a declared type cannot be sent to the service", "pass a plain list or dict")
-        if objects.describe_class(kind)[0] in ("namedtuple", "dataclass"):
+        if classes.describe_class(kind).kind in ("namedtuple", "dataclass"):
             return self._fields(value)
         if isinstance(value, tuple | list | dict):
             return rebuilt(value, self._convert)
@@ -86,7 +86,7 @@ class Arguments:
         return value
 
     def _fields(self, value: Any) -> Tagged:
-        kind, names = type(value), objects.describe_class(type(value))[1]
+        kind, names = type(value), classes.describe_class(type(value)).names
         items = [getattr(value, name) for name in names]
         if not isinstance(value, tuple) and any(id(part) in self._writable for part, _ in parts(tuple(items))):
             raise CompileError(f"a {kind.__name__} holds an argument that is writable", "pass its fields separately")

@@ -9,8 +9,11 @@
 //! each element, and inputs that do not change meanwhile. If only the reading loop might change
 //! them, as in `a[:] = b + c`, it gets two versions and a test of whether the buffers differ.
 
+mod reads;
+
 use rustc_hash::FxHashMap;
 
+use self::reads::{Read, find_reads, replace_loads};
 use super::{Remarks, Writer};
 use crate::abi::NULL_BUFFER;
 use crate::analysis::affine::Affine;
@@ -18,10 +21,8 @@ use crate::analysis::cost;
 use crate::analysis::effects::Writes;
 use crate::analysis::invariance::Invariance;
 use crate::ir::{
-    Body, Builder, Function, Instruction, Kind, Label, Map, Module, Op, Operands, Primitive, Substitution, Value,
-    Values, walk,
+    Body, Function, Instruction, Kind, Label, Map, Module, Op, Primitive, Substitution, Value, Values, walk,
 };
-use crate::source::Sites;
 
 /// An element that costs no more cycles than this is cheaper to compute again than to store and load.
 const CHEAP: f64 = 6.0;
@@ -31,29 +32,17 @@ const LOAD_LIMIT: usize = 8;
 struct Fuser<'a> {
     values: &'a mut Values,
     functions: &'a [Function],
-    sites: &'a Sites,
+
     remarks: &'a mut Remarks,
     /// What stands for the results of the maps that are gone, where pure values still mention them.
     leftovers: Substitution,
 }
 
-/// One load from a map.
-struct Read {
-    /// The position, in the map's own body, of the instruction that has the load within it.
-    consumer: usize,
-    indices: Operands,
-    part: usize,
-    /// The body that has the load, by the label of its construct.
-    place: Option<Label>,
-    /// The constructs around the load, with which body of each it is in.
-    arms: Vec<(Label, usize)>,
-}
-
 pub fn run(module: &mut Module, remarks: &mut Remarks) {
     for index in 0..module.functions.len() {
         let mut body = std::mem::take(&mut module.functions[index].body);
-        let Module { values, functions, sites, .. } = module;
-        let mut fuser = Fuser { values, functions, sites, remarks, leftovers: Substitution::default() };
+        let Module { values, functions, .. } = module;
+        let mut fuser = Fuser { values, functions, remarks, leftovers: Substitution::default() };
         if body.iter().any(|instruction| instruction.any(&mut |inner| matches!(inner.kind, Kind::Map(_)))) {
             fuser.body(&mut body);
             fuser.leftovers.apply(fuser.values, &mut body);
@@ -113,28 +102,14 @@ impl Fuser<'_> {
         only_into_maps: bool,
     ) -> bool {
         let is_harmless = |inner: &Instruction| match &inner.kind {
-            Kind::Load { .. } | Kind::Block(..) | Kind::If(..) | Kind::Jump(_) | Kind::Loop(_) => true,
+            Kind::Load { .. } | Kind::Fence | Kind::Block(..) | Kind::If(..) | Kind::Jump(_) | Kind::Loop(_) => true,
             Kind::Call(callee) => self.functions[callee.0].pure,
             _ => false,
         };
         if map.cold || map.body.iter().any(|inner| inner.any(&mut |each| !is_harmless(each))) {
             return false;
         }
-        let mut reads = FxHashMap::default();
-        for (consumer, instruction) in later.iter().enumerate().skip(last_use) {
-            let mut search = Search {
-                producer,
-                map,
-                consumer,
-                reads: &mut reads,
-                counters: Vec::new(),
-                arms: Vec::new(),
-                positions: Substitution::default(),
-            };
-            if search.instruction(self.values, instruction, None).is_none() {
-                return false;
-            }
-        }
+        let Some(reads) = find_reads(self.values, producer, map, later, last_use) else { return false };
         let mut consumers: Vec<_> = reads.values().map(|read| read.consumer).collect();
         consumers.sort_unstable();
         consumers.dedup();
@@ -216,10 +191,8 @@ impl Fuser<'_> {
         {
             return None;
         }
-        // The library's assignment stores each element once, after reading it, so `a += b` may read what it overwrites.
-        let is_assignment =
-            self.sites.library_location(stores[0].site).is_some_and(|place| &*place.function == "copy_elements")
-                && stores.len() == 1;
+        // This lets `a += b` read what it overwrites.
+        let is_assignment = fused.as_loop().is_some_and(|inner| inner.hints.assigns_once) && stores.len() == 1;
         let (values, mut conditions) = (&mut *self.values, Vec::new());
         let mut invariance = Invariance::of(values, fused);
         for (store, load) in stores.iter().flat_map(|store| loads.iter().map(move |load| (store, load))) {
@@ -242,131 +215,5 @@ impl Fuser<'_> {
         }
         let guard = values.all(conditions);
         Some(guard).filter(|&guard| values.as_bool(guard) != Some(false))
-    }
-}
-
-/// Replaces each of the loads in `reads` with a block that gives the map's element. The block has the load's result,
-/// so nothing that uses it is rebuilt, and a long chain is fused in about linear time.
-fn replace_loads(values: &mut Values, consumer: &mut Instruction, map: &Map, reads: &FxHashMap<Value, Read>) {
-    if !matches!(consumer.kind, Kind::Load { .. }) {
-        return consumer
-            .bodies_mut()
-            .iter_mut()
-            .for_each(|body| *body = with_elements(values, std::mem::take(body), map, reads));
-    }
-    let mut code = with_elements(values, vec![consumer.clone()], map, reads);
-    if let Some(Instruction { kind: Kind::Block(label, mut jump), .. }) = code.pop() {
-        code.append(&mut jump);
-        (consumer.kind, consumer.arguments) = (Kind::Block(label, code), Operands::new());
-    }
-}
-
-fn with_elements(values: &mut Values, body: Body, map: &Map, reads: &FxHashMap<Value, Read>) -> Body {
-    let (mut writer, mut computed) = (Writer::new(values), Vec::<(&Operands, Operands)>::new());
-    for mut instruction in body {
-        let (&Kind::Load { speculable }, Some(read)) =
-            (&instruction.kind, instruction.results.first().and_then(|result| reads.get(result)))
-        else {
-            for inner in instruction.bodies_mut() {
-                *inner = with_elements(writer.values(), std::mem::take(inner), map, reads);
-            }
-            writer.body().push(instruction);
-            continue;
-        };
-        writer.values().site = instruction.site;
-        let position = computed.iter().position(|(known, _)| **known == read.indices).unwrap_or_else(|| {
-            let (mut code, parts) = writer.nested(|writer| writer.map_element(map, &read.indices));
-            if !speculable {
-                forbid_speculation(&mut code);
-            }
-            writer.body().append(&mut code);
-            computed.push((&read.indices, parts));
-            computed.len() - 1
-        });
-        let label = writer.values().new_label();
-        let (jump, ()) = writer.nested(|writer| writer.jump(label, &[computed[position].1[read.part]]));
-        writer.append(Kind::Block(label, jump), &[], &instruction.results);
-    }
-    writer.finish()
-}
-
-fn forbid_speculation(code: &mut [Instruction]) {
-    for instruction in code {
-        if let Kind::Load { speculable } = &mut instruction.kind {
-            *speculable = false;
-        }
-        instruction.bodies_mut().iter_mut().for_each(|inner| forbid_speculation(inner));
-    }
-}
-
-/// Finds the loads from a map within one instruction.
-struct Search<'a> {
-    producer: &'a Instruction,
-    map: &'a Map,
-    consumer: usize,
-    reads: &'a mut FxHashMap<Value, Read>,
-    /// The counters of the loops around the current point, each with its start unless that is 0; `None` for a
-    /// loop that has no counter.
-    counters: Vec<Option<(Value, Option<Value>)>>,
-    arms: Vec<(Label, usize)>,
-    /// Sees through checked positions to their indices.
-    positions: Substitution,
-}
-
-impl Search<'_> {
-    /// `None` if the array is used in a way that rules out fusion.
-    fn instruction(&mut self, values: &mut Values, instruction: &Instruction, place: Option<Label>) -> Option<()> {
-        let buffer = self.producer.results[0];
-        match instruction.kind {
-            Kind::Load { .. } if instruction.arguments[0] == buffer => return self.load(values, instruction, place),
-            _ if instruction.arguments.contains(&buffer) => return None,
-            Kind::Index(_) => {
-                let index = self.positions.value(values, instruction.arguments[0]);
-                self.positions.bind(instruction.results[0], index);
-            }
-            _ => {}
-        }
-        let depth = self.counters.len();
-        match &instruction.kind {
-            Kind::Loop(_) => self.counters.push(instruction.bounds().map(|(counter, start, _)| (counter, Some(start)))),
-            Kind::Map(map) => self.counters.extend(map.indices.iter().map(|&index| Some((index, None)))),
-            _ => {}
-        }
-        let place = if self.counters.len() > depth { instruction.label() } else { place };
-        for (position, body) in instruction.bodies().iter().enumerate() {
-            self.arms.extend(instruction.label().map(|label| (label, position)));
-            body.iter().try_for_each(|inner| self.instruction(values, inner, place))?;
-            self.arms.pop();
-        }
-        self.counters.truncate(depth);
-        Some(())
-    }
-
-    fn load(&mut self, values: &mut Values, load: &Instruction, place: Option<Label>) -> Option<()> {
-        let strides = &self.producer.results[1..];
-        let offset =
-            Affine::of(values, &mut Invariance::apart_from(values, strides.iter().copied()), load.arguments[1]);
-        let (start, size) = (values.bits(offset.base)? as usize, self.map.element.size());
-        let is_element =
-            start % size == 0 && start < self.map.item_size() && values.ty(load.results[0]) == self.map.element.into();
-        if !is_element || offset.terms.iter().any(|(variable, _)| !strides.contains(variable)) {
-            return None;
-        }
-        // A loop that does not move the load would compute the same element again and again.
-        let moved = self.positions.value(values, load.arguments[1]);
-        let mut movers = vec![moved];
-        for &level in self.counters.iter().rev() {
-            let (counter, start) = level?;
-            if Invariance::apart_from(values, [counter]).holds_for_all(values, &movers) {
-                return None;
-            }
-            movers.extend(start);
-        }
-        let indices = strides.iter().map(|&stride| offset.coefficient(values, stride)).collect();
-        self.reads.insert(
-            load.results[0],
-            Read { consumer: self.consumer, indices, part: start / size, place, arms: self.arms.clone() },
-        );
-        Some(())
     }
 }

@@ -1,0 +1,72 @@
+//! The operations from which pure values are made.
+
+/// An operation that is defined for all inputs. Signedness comes from the operands' type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Add,
+    Subtract,
+    Multiply,
+    /// For integers it rounds toward zero and wraps, and a divisor of 0 counts as 1.
+    Divide,
+    /// Integers only: what `Divide` leaves over.
+    Remainder,
+    Negate,
+    Absolute,
+    And,
+    Or,
+    Xor,
+    Not,
+    /// The count is a scalar `I32`, and only counts below the type's width have a defined result.
+    ShiftLeft,
+    ShiftRight,
+    /// Integers only; a float minimum is a `Select`, which says what happens to NaN.
+    Minimum,
+    Maximum,
+    CountOnes,
+    LeadingZeros,
+    TrailingZeros,
+    Sqrt,
+    Floor,
+    Ceil,
+    Trunc,
+    Rint,
+    CopySign,
+    Fma,
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    /// A `Bool` chooses between whole values, and a mask of the same width between lanes.
+    Select,
+    /// Integers wrap, floats saturate to integers, and anything but 0 is true.
+    Convert,
+    Bitcast,
+    /// An element of the table at this byte offset of the constants.
+    Lookup(u32),
+    /// Its first operand, which is usually equal to the constant that is its second.
+    Expect,
+    /// Its operand, which is almost never true.
+    Rarely,
+    /// Only as the offset of a load or store: `start` bytes past its operand, from which `reach` bytes are in the buffer.
+    Within {
+        start: u16,
+        reach: u16,
+    },
+    Splat,
+
+    /// A vector of one scalar operand for each lane.
+    Pack,
+    Extract(u8),
+    /// The lower (0) or upper (1) half of a vector of several registers.
+    Half(u8),
+    /// The lanes from last to first.
+    Reverse,
+    /// Whether some lane of a mask is set.
+    Any,
+}
+
+impl Op {
+    pub fn is_comparison(self) -> bool {
+        matches!(self, Self::Equal | Self::NotEqual | Self::Less | Self::LessEqual)
+    }
+}

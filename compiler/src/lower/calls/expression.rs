@@ -1,0 +1,60 @@
+//! Evaluates the parts of a call.
+
+use super::Arguments;
+use crate::lower::flow::Exception;
+use crate::lower::value::Value;
+use crate::lower::{Flow, Lowering};
+use crate::syntax::{Expr, ExprKind};
+use crate::types::{Constant, DType, Name};
+
+impl Lowering<'_> {
+    pub(in crate::lower) fn call_expression(
+        &mut self,
+        whole: &Expr,
+        function: &Expr,
+        positional: &[Expr],
+        keywords: &[(Name, Expr)],
+    ) -> Flow<Value> {
+        let function = self.expression(function)?;
+        // The message of an exception is formatted only if it is raised, and by the host.
+        if let (Some(class), [Expr { kind: ExprKind::Formatted(parts), .. }]) = (function.as_constant(), positional)
+            && Exception::is_class(class)
+            && keywords.is_empty()
+        {
+            let (template, details) = self.template(parts)?;
+            return Ok(Exception { class: class.clone(), template: Some(template), details }.into_value());
+        }
+        let entry = function.field(".function").unwrap_or_else(|| function.clone());
+        let is_numpy = entry.as_library_name().is_some_and(|name| {
+            // `shuffle` changes its argument.
+            (name.starts_with("numpy.") || name.starts_with("ndarray.")) && !name.starts_with("numpy.random.")
+        });
+        let evaluate = if is_numpy { Self::numpy_argument } else { Self::expression };
+        let starts_with_list = matches!(positional.first(), Some(Expr { kind: ExprKind::List(_), .. }));
+        let mut positional = self.expressions(positional, evaluate)?;
+        let keywords: Vec<_> =
+            keywords.iter().map(|(name, value)| Ok((name.clone(), evaluate(self, value)?))).collect::<Flow<_>>()?;
+        self.at(whole.span);
+        // A tuple of numbers would be one record, where a list has one for each number.
+        let mut all = positional.iter().chain(keywords.iter().map(|(_, value)| value));
+        if starts_with_list
+            && all.any(|value| matches!(value.as_constant(), Some(Constant::DType(DType::Record(_)))))
+            && positional[0].items().is_some_and(|items| items.iter().all(Value::is_number))
+        {
+            positional[0] = self.call_named("builtins.list", vec![positional[0].clone()])?;
+        }
+        self.call(&function, Arguments { positional, keywords })
+    }
+
+    /// NumPy takes a list as it does a tuple, whose length is known and whose items may differ in type.
+    fn numpy_argument(&mut self, expr: &Expr) -> Flow<Value> {
+        match &expr.kind {
+            ExprKind::List(items)
+                if !items.iter().any(|item| matches!(item.kind, ExprKind::Starred(_))) && !items.is_empty() =>
+            {
+                self.step(|this| this.expressions(items, Self::numpy_argument)).map(Value::tuple)
+            }
+            _ => self.expression(expr),
+        }
+    }
+}

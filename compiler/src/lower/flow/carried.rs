@@ -1,0 +1,248 @@
+//! Builds a loop, and searches for the types of the variables that it carries.
+
+use crate::ir::{self, Builder, Kind, Loop, LoopHints, Mark, Operands, Primitive};
+use crate::lower::frame::Slot;
+use crate::lower::join::Shape;
+use crate::lower::{Flow, Lowering, Stop, reached};
+use crate::source::Site;
+use crate::types::{Kind as NumberKind, Scalar, Type};
+use std::rc::Rc;
+
+/// A type that still changes after this many tries keeps growing, like a tuple that is added to.
+const ATTEMPT_LIMIT: usize = 100;
+
+/// A variable that a loop probably carries, and where it is added to if it is an accumulator.
+#[derive(Clone)]
+pub struct Seed {
+    pub(super) position: usize,
+    pub(super) accumulation: Option<Site>,
+}
+
+/// What is assumed of a variable at a loop's head.
+#[derive(Clone, PartialEq)]
+enum Assumption {
+    Unchanged,
+    Carried { shape: Shape, may_be_unbound: bool },
+    Conflict(Rc<[Type; 2]>),
+}
+
+impl Lowering<'_> {
+    /// Appends a loop over `range(start, end)`, or nothing if that is known to be empty.
+    pub(in crate::lower) fn counted_iteration(
+        &mut self,
+        bounds: [ir::Value; 2],
+        mut hints: LoopHints,
+        seeds: &[Seed],
+        mut body: impl FnMut(&mut Self, ir::Value) -> Flow<()>,
+    ) -> Flow<()> {
+        let is_entered = self.values.less(bounds[0], bounds[1]);
+        if self.values.as_bool(is_entered) == Some(false) {
+            return Ok(());
+        }
+        hints.regroup |= self.frame().options.fastmath;
+        let outcome = self.lower_loop(Some(bounds), hints, seeds, &mut |this, counter| {
+            counter.map_or(Ok(()), |counter| body(this, counter))
+        });
+        reached(outcome)?.ok_or(Stop::Diverged)
+    }
+
+    /// Appends a loop, counted if it has bounds. `body` gets the counter, and is run until types settle.
+    pub(super) fn lower_loop(
+        &mut self,
+        bounds: Option<[ir::Value; 2]>,
+        hints: LoopHints,
+        seeds: &[Seed],
+        body: &mut dyn FnMut(&mut Self, Option<ir::Value>) -> Flow<()>,
+    ) -> Flow<()> {
+        let entry = self.function.variables.clone();
+        let mut assumptions = vec![Assumption::Unchanged; entry.len()];
+        for seed in seeds {
+            assumptions[seed.position] =
+                self.widened(&Assumption::Unchanged, &Slot::Unbound, &entry[seed.position], true);
+        }
+        let edge_counts: Vec<_> = self.function.targets.iter().map(super::Target::edge_count).collect();
+        let (code_length, deferred_error) = (self.function.body.len(), self.deferred_error.clone());
+        let (warning_count, name_count) = (self.findings.warnings.len(), self.findings.typed_places.len());
+        for _ in 0..ATTEMPT_LIMIT {
+            if self.attempt_loop(bounds, hints, &entry, &mut assumptions, body)? {
+                self.warn_of_narrow_accumulators(seeds, &entry, &assumptions);
+                return if bounds.is_some() { Ok(()) } else { Err(Stop::Diverged) };
+            }
+            self.function
+                .targets
+                .iter_mut()
+                .zip(&edge_counts)
+                .for_each(|(target, &count)| target.forget_edges_after(count));
+            self.function.body.truncate(code_length);
+            self.deferred_error.clone_from(&deferred_error);
+            self.findings.warnings.truncate(warning_count);
+            self.findings.typed_places.truncate(name_count);
+        }
+        Err(self.error(
+            "type-conflict",
+            "a variable changes its type in every iteration of this loop",
+            "keep each variable to one type",
+        ))
+    }
+
+    /// Appends the loop if the assumptions hold. Otherwise widens them and returns false.
+    fn attempt_loop(
+        &mut self,
+        bounds: Option<[ir::Value; 2]>,
+        hints: LoopHints,
+        entry: &[Slot],
+        assumptions: &mut [Assumption],
+        body: &mut dyn FnMut(&mut Self, Option<ir::Value>) -> Flow<()>,
+    ) -> Flow<bool> {
+        let initial = self.carried_words(entry, assumptions)?;
+        let (label, mark, narrowings) = (self.values.new_label(), self.values.mark(), self.narrowings);
+        let counter = bounds.map(|[start, end]| self.values.counter(start, end));
+        let parameters = self.assume(entry, assumptions, &initial);
+        let mut is_settled = true;
+        self.function.loop_depth += 1;
+        let outcome = self.sometimes(|this| {
+            body(this, counter)?;
+            let end = this.function.variables.clone();
+            let has_narrowed = this.narrowings != narrowings;
+            is_settled = this.revise(assumptions, entry, &end, mark, has_narrowed);
+            if is_settled {
+                let next = this.carried_words(&end, assumptions)?;
+                next.iter().zip(&parameters).for_each(|(&word, &parameter)| this.values.inherit_name(parameter, word));
+                this.jump(label, &next);
+            }
+            Ok(())
+        });
+        self.function.loop_depth -= 1;
+        let (body, _) = outcome?;
+        let results = self.assume(entry, assumptions, &parameters);
+        if is_settled {
+            let kind = Kind::Loop(Box::new(Loop { label, counter, step: 1, parameters, body, hints }));
+            let arguments: Operands = bounds.into_iter().flatten().chain(initial).collect();
+            self.append(kind, &arguments, if bounds.is_some() { &results } else { &[] });
+        }
+        Ok(is_settled)
+    }
+
+    /// The arguments of a jump to the loop's head from a point with these variables.
+    fn carried_words(&mut self, variables: &[Slot], assumptions: &[Assumption]) -> Flow<Operands> {
+        let mut words = Operands::new();
+        for (slot, assumption) in variables.iter().zip(assumptions) {
+            let Assumption::Carried { shape, may_be_unbound } = assumption else { continue };
+            let (value, is_bound) = match slot {
+                Slot::Bound(value, is_bound) => (self.convert(value, &shape.ty)?, *is_bound),
+                _ => (self.zeros(&shape.ty), self.values.bool(false)),
+            };
+            words.extend(value.words.into_iter().chain(may_be_unbound.then_some(is_bound)));
+        }
+        Ok(words)
+    }
+
+    /// Gives each carried variable new anchored words, named like `models`, and returns them.
+    fn assume(&mut self, entry: &[Slot], assumptions: &[Assumption], models: &[ir::Value]) -> Operands {
+        let mut all_words = Operands::new();
+        self.function.variables = entry.to_vec();
+        for (position, assumption) in assumptions.iter().enumerate() {
+            self.function.variables[position] = match assumption {
+                Assumption::Unchanged => continue,
+                Assumption::Conflict(types) => Slot::Conflict(types.clone()),
+                Assumption::Carried { shape, may_be_unbound } => {
+                    let words = self.fresh_words(&shape.ty);
+                    self.remember_fits(shape, &words);
+                    let is_bound =
+                        if *may_be_unbound { self.values.anchored(Primitive::Bool) } else { self.values.bool(true) };
+                    all_words.extend(words.iter().copied().chain(may_be_unbound.then_some(is_bound)));
+                    Slot::Bound(Rc::new(self.assemble(&shape.ty, &words)), is_bound)
+                }
+            };
+        }
+        // A constant is shared by everything that has its value, so its name says nothing.
+        for (&word, &model) in all_words.iter().zip(models) {
+            if self.values.bits(model).is_none() {
+                self.values.inherit_name(word, model);
+            }
+        }
+        all_words
+    }
+
+    /// Widens the assumptions to cover the end of an iteration, and says whether the body can stand.
+    fn revise(
+        &mut self,
+        assumptions: &mut [Assumption],
+        entry: &[Slot],
+        end: &[Slot],
+        mark: Mark,
+        has_narrowed: bool,
+    ) -> bool {
+        let (mut is_settled, mut has_stale_fits) = (true, false);
+        for ((assumption, entry), end) in assumptions.iter_mut().zip(entry).zip(end) {
+            let mut revised = self.widened(assumption, entry, end, false);
+            if let Assumption::Carried { shape, .. } = &revised
+                && self.closes_over_newer(&shape.ty, mark)
+            {
+                revised = Assumption::Conflict(Rc::new([shape.ty.clone(), shape.ty.clone()]));
+            }
+            match (&*assumption, &revised) {
+                (before, after) if before == after => {}
+                (
+                    Assumption::Carried { shape: a, may_be_unbound: x },
+                    Assumption::Carried { shape: b, may_be_unbound: y },
+                ) if a.ty == b.ty && x == y && !has_narrowed => {
+                    has_stale_fits = true;
+                }
+                _ => is_settled = false,
+            }
+            *assumption = revised;
+        }
+        if has_stale_fits {
+            let values = &self.values;
+            self.fits.retain(|&word, _| !values.depends_on_anchor_since(word, mark));
+        }
+        is_settled
+    }
+
+    /// The assumption that also covers `end`. For a seed, `end` is the state on entry.
+    fn widened(&mut self, assumption: &Assumption, entry: &Slot, end: &Slot, is_seed: bool) -> Assumption {
+        let is_sure = |this: &Self, slot: &Slot| matches!(slot, Slot::Bound(_, is_bound) if this.values.as_bool(*is_bound) == Some(true));
+        let (known, may_be_unbound) = match (assumption, entry) {
+            (Assumption::Conflict(_), _) | (_, Slot::Conflict(_)) => return assumption.clone(),
+            (Assumption::Unchanged, _) if entry == end => return Assumption::Unchanged,
+            (Assumption::Unchanged, Slot::Bound(value, _)) => (self.shape(value), !is_sure(self, entry)),
+            (Assumption::Unchanged, Slot::Unbound) => (Shape::of_type(Type::Never), !is_seed),
+            (Assumption::Carried { shape, may_be_unbound }, _) => (shape.clone(), *may_be_unbound),
+        };
+        let may_be_unbound = may_be_unbound || !is_sure(self, end);
+        match end {
+            Slot::Conflict(_) if is_seed => Assumption::Unchanged,
+            Slot::Conflict(types) => Assumption::Conflict(types.clone()),
+            Slot::Unbound => Assumption::Carried { shape: known, may_be_unbound },
+            Slot::Bound(value, _) => match self.join(&known, &self.shape(value)) {
+                Some(shape) => Assumption::Carried { shape, may_be_unbound },
+                None => Assumption::Conflict(Rc::new([known.ty, value.ty.clone()])),
+            },
+        }
+    }
+
+    fn warn_of_narrow_accumulators(&mut self, seeds: &[Seed], entry: &[Slot], assumptions: &[Assumption]) {
+        for seed in seeds {
+            if let (Some(site), Slot::Bound(start, _)) = (seed.accumulation, &entry[seed.position])
+                && let Assumption::Carried { shape: Shape { ty: Type::Scalar(total), .. }, .. } =
+                    assumptions[seed.position]
+                && start.as_scalar() == Some(Scalar::INT)
+                && total.kind() == NumberKind::Integer
+                && total.number.size() < 8
+            {
+                let message =
+                    format!("this total is {total}, as in NumPy, so it wraps around when it passes that type's limit");
+                let warning = self.diagnostic(
+                    site,
+                    "narrow-accumulator",
+                    message,
+                    "start it as `np.int64(0)`, or add `int(value)`".into(),
+                );
+                if !self.findings.warnings.iter().any(|earlier| earlier.location() == warning.location()) {
+                    self.findings.warnings.push(warning);
+                }
+            }
+        }
+    }
+}
