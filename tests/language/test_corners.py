@@ -78,6 +78,7 @@ BODIES = [
     "def g():\n  try:\n    yield next(iter(k[:0]))\n  except StopIteration:\n    yield k[0]\nreturn list(g())",
     "return [next(iter(k[:0])) for _ in a]",
     "def g():\n  yield n\n  yield 9\nf = lambda: 0\nfor v in g():\n  h, f = f, lambda v=v: v\n  x += h()\nreturn x",
+    "def f(i): return a[i]\ntry:\n  try: f(99)\n  finally: a[0] = f(1)\nexcept IndexError: pass",
     "it = iter(range(n))\nreturn list(zip(it, it)), list(it)",
     "it = iter(k)\nreturn list(zip((v for v in a[:3]), it, it)), next(it)",
     "r = reversed(k)\nfor v in r: break\nreturn next(r), list(r), list(r)",

@@ -34,6 +34,14 @@ def reshaped_unless_that_fails(x, out):
         out[i] = table[199, 299]
 
 
-@pytest.mark.parametrize("function", [broadcast_window, reshaped_window, reshaped_unless_that_fails])
+def unpacked_rows(x, out):
+    table = x.reshape(-1, 2)
+    for i in range(len(out)):
+        if i + 3 <= len(table):
+            first, _, last = table[i : i + 3]
+            out[i] = np.exp(first[0] + last[1])
+
+
+@pytest.mark.parametrize("function", [broadcast_window, reshaped_window, reshaped_unless_that_fails, unpacked_rows])
 def test_no_load_passes_the_end_of_the_array(function):
     check_with_each_pass_off(function, [(sample(shape=size), np.zeros(64)) for size in (0, 2, 64)], rtol=1e-14)

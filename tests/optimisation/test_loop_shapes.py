@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from switches import check_with_each_pass_off, compiled_for
 
+import kernbox as kb
 from support.arrays import sample
 
 
@@ -187,3 +188,40 @@ def test_rows_are_joined_only_where_they_adjoin(function):
     cuts = [np.s_[:], np.s_[::2], np.s_[:, :4], np.s_[:, :, :2], np.s_[:1], np.s_[:, :1], np.s_[::-1, ::-1, ::-1]]
     inputs = [(a[cut], b[cut]) for cut in cuts] + [(a[:, :4], b), (a[1:], a[:-1]), (a[:0], b), (a, b[:, :, :1])]
     check_with_each_pass_off(function, inputs)
+
+
+def shifted(a, b, k):
+    a[: len(a) - k] = a[k:]
+    b[k:] = b[: len(b) - k]
+    a[:] = b[3:4]
+
+
+def test_a_shift_within_an_array_needs_no_temporary():
+    x, y = pair()
+    check_with_each_pass_off(shifted, [(x, y, k) for k in (0, 1, 2, 9, 203, 300)] + [(x, x, 1), (x[:50], x[7:], 3)])
+    assert "allocate" not in compiled_for(shifted, x, y, 1).inspect_ir()
+
+
+def relaxed(a, b):
+    for _ in range(3):
+        a[1:-1] = b[2:] + b[:-2]
+        a, b = b, a
+
+
+def test_an_expression_fuses_into_arrays_that_take_turns():
+    x, y = pair()
+    check_with_each_pass_off(relaxed, [(x, y), (x, x), (x[1:], x[:-1])])
+    assert "fused" in compiled_for(relaxed, x, y).explain()
+
+
+def by_unsigned_index(a, b, k):
+    for i in range(len(b)):
+        b[np.uint64(i)] = a[np.uint64(np.int64(i + k))] * 2
+
+
+def test_an_unsigned_index_is_checked_before_the_loop():
+    x, y = pair()
+    check_with_each_pass_off(by_unsigned_index, [(x, y[:100], k) for k in (0, 103, 104)])
+    with pytest.raises(IndexError):
+        kb.njit(by_unsigned_index)(x, y, -1)
+    assert "vectorised, " in compiled_for(by_unsigned_index, x, y, 0).explain()

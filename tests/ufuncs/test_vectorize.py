@@ -214,3 +214,13 @@ def test_refusals_say_why_and_leave_the_ufunc_usable():
 def test_a_kernel_can_call_a_ufunc():
     assert kb.njit(lambda x: DECLARED(x, 2))(np.float32(1)) == 3
     assert_same(kb.njit(lambda x: LAZY(x, x))(GRID), 2 * GRID)
+
+
+@pytest.mark.parametrize("use", [lambda f, x: f(x, x, out=x), lambda f, x: f.reduce(x), lambda f, x: f.outer(x, x)])
+def test_a_ufunc_that_always_raises_does_so_in_a_kernel(use):
+    @kb.vectorize
+    def failing(a, b):
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        kb.njit(use)(failing, np.ones(3))

@@ -148,6 +148,17 @@ def copy_elements(target: Array, source: Array) -> None:
         put(target, index, get(source, source_index))
 
 
+def move_elements(target: Array, source: Array) -> None:
+    """Copy one contiguous run to another that it may overlap, as when a buffer is shifted, with no temporary array."""
+    is_shared = same_buffer(buffer_of(target), buffer_of(source))
+    if is_shared and len(source) == 1:
+        assign(target, get(source, 0))
+    elif is_shared and offset_of(target) > offset_of(source):
+        copy_elements(target[::-1], source[::-1])
+    else:
+        copy_elements(target, source)
+
+
 def note_numbers(target: Array, value: Value) -> None:
     if is_number(value):
         note_stored(target, value)
@@ -182,6 +193,13 @@ def assign(target: Array, value: Value) -> None:
             value = storable(value, target)
         for index in each_index(target.shape, layout(target)):
             put(target, index, value)
+    elif (
+        target.ndim == value.ndim == 1
+        and layout(target) == layout(value) == "C"
+        and target.dtype == value.dtype
+        and is_plain(value.dtype)
+    ):
+        move_elements(target, value)
     elif may_overlap(target, value):
         copy_elements(target, elementwise(lambda element: element, value))
     else:

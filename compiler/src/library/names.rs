@@ -2,7 +2,7 @@
 
 use crate::types::Number;
 
-/// Functions and classes that are implemented in `lower::builtins`.
+/// Functions and classes that are implemented in `lower/intrinsics/builtins.rs`.
 pub const BUILTINS: &[&str] = &[
     "builtins.bool",
     "builtins.callable",
@@ -23,6 +23,7 @@ pub const BUILTINS: &[&str] = &[
 
 /// Classes and values that can be named but not called.
 const MARKERS: &[&str] = &[
+    "builtins.NoneType",
     "builtins.NotImplemented",
     "builtins.object",
     "numpy.complexfloating",

@@ -107,35 +107,37 @@ fn unchecked_version(
             },
         );
     }
-    fn copy(
-        substitution: &mut Substitution,
-        values: &mut Values,
-        body: &[Instruction],
-        positions: &FxHashMap<Value, Option<Value>>,
-    ) -> Body {
-        let mut copied = Body::new();
-        for instruction in body {
-            if let Some(known) = instruction.results.first().and_then(|result| positions.get(result)) {
-                let position = substitution.value(values, known.unwrap_or(instruction.arguments[0]));
-                substitution.bind(instruction.results[0], position);
-                continue;
-            }
-            let inner = substitution.instruction_with(values, instruction, &mut |substitution, values, inner| {
-                copy(substitution, values, inner, positions)
-            });
-            if !matches!(inner.kind, Kind::Check(_)) || values.as_bool(inner.arguments[0]) != Some(true) {
-                copied.push(inner);
-            }
-        }
-        copied
-    }
     let (assumed, known): (Vec<_>, Vec<_>) = assumptions.into_iter().unzip();
     let (remainders, selects): (Vec<_>, Vec<_>) = remainders.into_iter().unzip();
     let mut original = [construct.clone()];
     Substitution::of(&remainders, &selects).apply(values, &mut original);
-    let fast = copy(&mut Substitution::of(&assumed, &known), values, &original, &positions).remove(0);
+    let fast = copy_unchecked(&mut Substitution::of(&assumed, &known), values, &original, &positions).remove(0);
     let mut seen = FxHashSet::default();
     Some((values.all(conditions.into_iter().filter(|&condition| seen.insert(condition))), fast))
+}
+
+/// A copy without the indices that have `positions`, and without the checks that the substitution makes true.
+fn copy_unchecked(
+    substitution: &mut Substitution,
+    values: &mut Values,
+    body: &[Instruction],
+    positions: &FxHashMap<Value, Option<Value>>,
+) -> Body {
+    let mut copied = Body::new();
+    for instruction in body {
+        if let Some(known) = instruction.results.first().and_then(|result| positions.get(result)) {
+            let position = substitution.value(values, known.unwrap_or(instruction.arguments[0]));
+            substitution.bind(instruction.results[0], position);
+            continue;
+        }
+        let inner = substitution.instruction_with(values, instruction, &mut |substitution, values, inner| {
+            copy_unchecked(substitution, values, inner, positions)
+        });
+        if !matches!(inner.kind, Kind::Check(_)) || values.as_bool(inner.arguments[0]) != Some(true) {
+            copied.push(inner);
+        }
+    }
+    copied
 }
 
 impl Plan<'_> {
@@ -204,6 +206,15 @@ impl Plan<'_> {
         outcome
     }
 
+    /// The signed integer within an index such as `np.uint64(i + k)`, which equals it if either is in range.
+    fn before_unsigned(&self, index: Value) -> Option<Value> {
+        let [clamped] = self.values.matching(Op::Convert, index)?;
+        let [unsigned, limit] = self.values.matching(Op::Minimum, clamped)?;
+        let [signed] = self.values.matching(Op::Convert, unsigned)?;
+        (self.values.bits(limit) == Some(i64::MAX as u64) && self.values.primitive(signed) == Primitive::I64)
+            .then_some(signed)
+    }
+
     /// The position, if that is not the index itself.
     fn index(&mut self, index: Value, length: Value) -> Option<Option<Value>> {
         if !self.invariance.holds(self.values, length) {
@@ -216,13 +227,14 @@ impl Plan<'_> {
             self.conditions.push(self.values.is_within(position, length));
             return Some(Some(position));
         }
-        let [low, high] = self.extremes(index)?;
+        let signed = self.before_unsigned(index);
+        let [low, high] = self.extremes(signed.unwrap_or(index))?;
         if self.values.range(low).high < 0 {
             return None;
         }
         let bounds = [low, high].map(|bound| self.values.is_within(bound, length));
         self.conditions.extend(bounds);
-        Some(None)
+        Some(signed)
     }
 
     /// Looks in an index for a periodic neighbour, `(i + 1) % n` for `i` up to `n`, which needs no division.

@@ -40,6 +40,11 @@ fn is_target(term: &Term) -> bool {
     }
 }
 
+fn is_for_type_checkers(node: &ast::StmtIf) -> bool {
+    let tested = node.test.as_name_expr().map(|test| &test.id).or(node.test.as_attribute_expr().map(|test| &test.attr));
+    node.orelse.is_empty() && tested.is_some_and(|name| name.as_str() == "TYPE_CHECKING")
+}
+
 fn documentation(body: &[ast::Stmt]) -> Option<Name> {
     Some(body.first()?.as_expr_stmt()?.value.as_constant_expr()?.value.as_str()?.as_str().into())
 }
@@ -53,8 +58,9 @@ impl Reader {
             name: alias.asname.as_ref().map(|each| name(each)),
         };
         Ok(match node {
-            Node::Pass(_) => Vec::new(),
+            Node::Pass(_) | Node::TypeAlias(_) => Vec::new(),
             Node::Expr(node) if node.value.is_constant_expr() => Vec::new(),
+            Node::If(node) if is_for_type_checkers(node) => Vec::new(),
 
             Node::Import(node) => node.names.iter().map(|alias| import(None, alias)).collect(),
             Node::ImportFrom(node) => {

@@ -3,7 +3,7 @@
 use super::Array;
 use crate::ir::{self, Builder, Kind, LoopHints, Map, Op, Operands, Primitive, Range};
 use crate::lower::value::Value;
-use crate::lower::{Flow, Lowering, Stop};
+use crate::lower::{Flow, Lowering, Stop, reached};
 use crate::types::{DType, Layout, Type};
 
 type ElementRule<'r, 'a, T> = &'r mut dyn FnMut(&mut Lowering<'a>, T) -> Flow<Value>;
@@ -128,16 +128,11 @@ impl<'a> Lowering<'a> {
         let (label, zero) = (self.values.new_label(), self.values.int(0));
         let indices: Operands = shape.iter().map(|&length| self.values.counter(zero, length)).collect();
         // An exception that leaves a map cannot be caught, so inside `try` the library's loops do the work.
-        let (variables, is_protected) = (self.function.variables.clone(), !self.function.protections.is_empty());
-        let protections = std::mem::take(&mut self.function.protections);
-        self.function.branch_depth += 1;
+        let is_protected = !self.function.protections.is_empty();
         let outer_text = self.findings.longest_text.take();
-        let (mut body, element) = self.nested(|this| rule(this, indices.clone()));
-        self.function.branch_depth -= 1;
+        let (mut body, element) = self.apart(|this| rule(this, indices.clone()));
         let longest_text = self.findings.longest_text.clone();
         self.findings.longest_text = outer_text.or(longest_text.clone());
-        self.function.protections = protections;
-        self.function.variables = variables;
         let element = match element {
             Err(Stop::Diverged) => return self.raise_from_first_element(shape, rule),
             other => other?,
@@ -200,6 +195,26 @@ impl<'a> Lowering<'a> {
         self.append(Kind::Map(Box::new(map)), shape, &[&[buffer], &strides[..]].concat());
         let writable = self.values.bool(true);
         self.array_value(Array { dtype, buffer, offset: zero, shape: shape.into(), strides, writable })
+    }
+
+    /// Lowers code that may never run, outside every `try`, and forgets what it does to variables.
+    fn apart(&mut self, run: impl FnOnce(&mut Self) -> Flow<Value>) -> (ir::Body, Flow<Value>) {
+        let (variables, protections) =
+            (self.function.variables.clone(), std::mem::take(&mut self.function.protections));
+        self.function.branch_depth += 1;
+        let outcome = self.nested(run);
+        self.function.branch_depth -= 1;
+        (self.function.variables, self.function.protections) = (variables, protections);
+        outcome
+    }
+
+    pub(in crate::lower) fn always_raises(
+        &mut self,
+        shape: &[ir::Value],
+        rule: ElementRule<'_, 'a, Operands>,
+    ) -> Flow<bool> {
+        let indices = shape.iter().map(|_| self.values.anchored(Primitive::I64)).collect();
+        Ok(reached(self.apart(|this| rule(this, indices)).1)?.is_none())
     }
 
     /// For a rule that always raises. An empty array of its results would have no dtype, so that raises too.

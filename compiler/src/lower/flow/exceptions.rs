@@ -25,6 +25,9 @@ pub struct Protection {
     frame: FrameId,
     /// How many loops of that frame were open around the statement.
     open_loops: usize,
+    /// How many calls were being inlined around it.
+    open_calls: usize,
+
     statement: Arc<Try>,
     /// `None` for the `finally` clause.
     handler: Option<HandlerEntry>,
@@ -185,7 +188,9 @@ impl Lowering<'_> {
     fn run_protected_clause(&mut self, protection: &Protection, run: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
         self.copy_within(protection.frame, |this| {
             let inner_loops = this.frame_mut().loops.split_off(protection.open_loops);
+            let inner_calls = this.function.active_calls.split_off(protection.open_calls);
             let outcome = run(this);
+            this.function.active_calls.extend(inner_calls);
             this.frame_mut().loops.extend(inner_loops);
             outcome
         })
@@ -259,8 +264,14 @@ impl Lowering<'_> {
     }
 
     fn protect(&mut self, statement: &Arc<Try>, handler: Option<HandlerEntry>) {
-        let (frame, open_loops) = (self.frame, self.frame().loops.len());
-        self.function.protections.push(Protection { frame, open_loops, statement: statement.clone(), handler });
+        let (frame, open_loops, open_calls) = (self.frame, self.frame().loops.len(), self.function.active_calls.len());
+        self.function.protections.push(Protection {
+            frame,
+            open_loops,
+            open_calls,
+            statement: statement.clone(),
+            handler,
+        });
     }
 
     /// Lowers the first `count` handlers around the body, the last one outermost.

@@ -1,13 +1,20 @@
 //! Primitives on arrays.
 
 use crate::abi::CONSTANTS_BUFFER;
-use crate::ir::{Op, Primitive};
+use crate::ir::{Op, Operands, Primitive};
 use crate::lower::arrays::Array;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
 use crate::types::{Constant, DType, Number, Type};
 
 impl Lowering<'_> {
+    /// The library makes views without checks, and any check that it has made on the way may be what they rest on.
+    fn fence_if_checked(&mut self) {
+        if self.raise_count > self.frame().raises_before {
+            self.fence();
+        }
+    }
+
     pub(super) fn array_primitive(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
         let is_fortran = |order: &Value| order.as_text() == Some("F");
         Ok(Some(match (name, arguments) {
@@ -34,18 +41,24 @@ impl Lowering<'_> {
                     ));
                 }
                 let (offset, writable) = (self.index_word(offset, "an offset")?, self.truth(writable)?);
-                if self.raise_count > self.frame().raises_before {
-                    self.fence();
-                }
+                self.fence_if_checked();
 
                 self.array_value(Array { dtype, buffer: buffer.words[0], offset, shape, strides, writable })?
             }
             ("build", [shape, element, order]) => {
                 let shape = self.shape_words(shape)?;
                 let shape = self.as_lengths(&shape);
-                self.build_array(&shape, is_fortran(order), &mut |this, indices| {
-                    this.call(element, vec![Value::ints(&indices)].into())
-                })?
+                let rule =
+                    &mut |this: &mut Self, indices: Operands| this.call(element, vec![Value::ints(&indices)].into());
+                if shape.iter().any(|&length| self.values.bits(length) == Some(0))
+                    && self.always_raises(&shape, rule)?
+                {
+                    // The library asks so for a dtype. Any will do, since its real loop will raise.
+                    let zeroed = self.values.bool(false);
+                    self.new_array(&shape, DType::Number(Number::Bool), zeroed, false)?
+                } else {
+                    self.build_array(&shape, is_fortran(order), rule)?
+                }
             }
             ("elementwise", [function, operands @ ..]) => {
                 self.map_operands(operands, &mut |this, elements| this.call(function, elements.into()))?
@@ -65,7 +78,10 @@ impl Lowering<'_> {
                 array.strides.drain(..indices.len());
                 match (name, value, array.shape.is_empty()) {
                     ("get", [], true) => self.load_element(&array, array.offset, false)?,
-                    ("get", [], false) => self.array_value(array)?,
+                    ("get", [], false) => {
+                        self.fence_if_checked();
+                        self.array_value(array)?
+                    }
                     ("put", [value], true) => {
                         self.store_element(&array, array.offset, value, false).map(|()| Value::none())?
                     }

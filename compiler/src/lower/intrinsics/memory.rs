@@ -19,7 +19,10 @@ impl Lowering<'_> {
                 Value::buffer(self.allocate(size, zeroed))
             }
             ("same_buffer", [first @ Value { ty: Type::Buffer, .. }, second @ Value { ty: Type::Buffer, .. }]) => {
-                Value::bool(self.values.equal(first.words[0], second.words[0]))
+                let (older, newer) = (first.words[0].min(second.words[0]), first.words[0].max(second.words[0]));
+                // Values are numbered as they are lowered, and what is allocated differs from all that came before.
+                let is_apart = older != newer && self.values.range(newer) == ir::Range::ALLOCATED;
+                if is_apart { self.bool(false) } else { Value::bool(self.values.equal(older, newer)) }
             }
             ("type_of", [value]) => Constant::Type(value.ty.clone().into()).into(),
             ("type_variable", []) => {
