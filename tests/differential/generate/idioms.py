@@ -1,6 +1,6 @@
 """Short loops of the shapes that people write, which the vectoriser treats specially and chance seldom makes."""
 
-from ..tree import INT, Node, Type, block, statement
+from ..tree import INT, Node, Type, block, result_type, statement
 from .statements import Statements
 
 # Of two integers that were widened from narrow elements.
@@ -27,7 +27,7 @@ class IdiomStatements(Statements):
             self.dtypes = choices.choices(("uint8", "uint8", "int8", "int16", "uint16", "int32"), k=2)
         self.weights |= {self.lag: 3, self.advance: 3, self.compaction: 1, self.last_match: 2, self.scatter: 1}
         self.weights |= {self.running_best: 2, self.early_return: 0.7, self.search: 0.7}
-        self.weights |= {self.recurrence: 3, self.widened: 4}
+        self.weights |= {self.recurrence: 3, self.echo: 3, self.widened: 4}
 
     def expression(self, ty, depth=2):
         return super().expression(ty, min(depth, self.pick((0, 1, 1))))
@@ -86,6 +86,13 @@ class IdiomStatements(Statements):
         if ty.kind == "c":
             return None
         return statement(f"{name}[{i}] = {{0}}", value)
+
+    def echo(self, depth):
+        """Stores an element that is read about one group of lanes later."""
+        name, i = self.target(), self.innermost()
+        ty, distance = self.arrays[name].element, self.pick((2, 4, 8, 8, 16, 16, 32)) + self.pick((-1, -1, 0, 1))
+        value = self.convert(Node(f"{name}[{i}] + 1", type=result_type("{0} + 1", ty)), ty)
+        return statement(f"{name}[{i} + {distance}] = {{0}}", value)
 
     def widened(self, depth):
         """Computes on narrow integers in a wide type, and narrows or sums the result."""
