@@ -1,8 +1,9 @@
 //! The one place where diagnostics and failed calls become Python exceptions.
 
 use std::any::Any;
+use std::fmt::Display;
 
-use kernbox_compiler::{Compiled, Diagnostic, Location};
+use kernbox_compiler::{Compiled, Diagnostic, Location, Refusal};
 use kernbox_runtime::Failure;
 use pyo3::exceptions::{PyMemoryError, PyRecursionError};
 use pyo3::prelude::*;
@@ -22,9 +23,32 @@ fn raised(exception: PyResult<Bound<PyAny>>) -> PyErr {
     exception.map_or_else(|error| error, PyErr::from_value)
 }
 
+/// An exception of a class in `kernbox.errors`.
+macro_rules! own_error {
+    ($py:expr, $class:literal, $arguments:expr) => {
+        raised(imported!($py, "kernbox.errors", $class).and_then(|class| class.call1($arguments)))
+    };
+}
+
 /// A `CompileError` that has no place yet.
 pub fn refusal(py: Python, message: &str, hint: &str) -> PyErr {
-    raised(imported!(py, "kernbox.errors", "CompileError").and_then(|class| class.call1((message, hint))))
+    own_error!(py, "CompileError", (message, hint))
+}
+
+/// The reverse of [`refusal`], for any exception that has a message and a hint.
+pub fn refusal_in(py: Python, error: &PyErr) -> Option<Refusal> {
+    let text = |name| error.value(py).getattr(name).ok()?.extract::<String>().ok();
+    Some(Refusal { message: text("message")?, hint: text("hint")? })
+}
+
+/// The `CompileError` of a compilation that would take more than `limit`.
+pub fn over_compile_limit(py: Python, limit: &str) -> PyErr {
+    let message = format!("compiling this exceeds the limit of {limit}");
+    own_error!(py, "CompileError", (message, "split it into smaller kernels", "limit"))
+}
+
+pub fn over_memory_limit(py: Python, message: String) -> PyErr {
+    own_error!(py, "MemoryLimitExceeded", (message,))
 }
 
 pub fn compile_error(py: Python, diagnostic: &Diagnostic) -> PyErr {
@@ -37,13 +61,13 @@ pub fn compile_error(py: Python, diagnostic: &Diagnostic) -> PyErr {
         diagnostic.to_string(),
         diagnostic.trace.iter().map(location_tuple).collect::<Vec<_>>(),
     );
-    raised(imported!(py, "kernbox.errors", "CompileError").and_then(|class| class.call1(arguments)))
+    own_error!(py, "CompileError", arguments)
 }
 
 /// A fault of kernbox itself that came to light while compiling.
-pub fn compiler_fault(py: Python, cause: &str) -> PyErr {
+pub fn compiler_fault(py: Python, cause: impl Display) -> PyErr {
     let hint = "this is a fault in kernbox and not in the kernel; please report it, with the kernel's source";
-    refusal(py, &format!("the compiler failed: {cause}"), hint)
+    refusal(py, &format!("the compiler failed: {cause:#}"), hint)
 }
 
 pub fn panic_text(panic: &dyn Any) -> &str {
@@ -55,9 +79,9 @@ pub fn panic_text(panic: &dyn Any) -> &str {
 }
 
 /// A fault of kernbox itself that came to light in a call.
-pub fn runtime_fault(py: Python, cause: impl std::fmt::Display) -> PyErr {
-    let message = format!("the kernel was stopped by a fault in kernbox, which we ask you to report: {cause}");
-    raised(imported!(py, "kernbox.errors", "KernelError").and_then(|class| class.call1((message,))))
+pub fn runtime_fault(py: Python, cause: impl Display) -> PyErr {
+    let message = format!("the kernel was stopped by a fault in kernbox, which we ask you to report: {cause:#}");
+    own_error!(py, "KernelError", (message,))
 }
 
 /// For a failure whose exception needs nothing from the call.
@@ -65,12 +89,12 @@ pub fn stopped(py: Python, failure: &Failure) -> PyErr {
     match failure {
         Failure::TimeLimit(limit) => {
             let message = format!("the call ran past its time limit of {} s", limit.as_secs_f64());
-            raised(imported!(py, "kernbox.errors", "TimeLimitExceeded").and_then(|class| class.call1((message,))))
+            own_error!(py, "TimeLimitExceeded", (message,))
         }
-        Failure::MemoryLimit { requested, limit } => {
-            let message = format!("allocating {requested} more bytes would pass the memory limit of {limit} bytes");
-            raised(imported!(py, "kernbox.errors", "MemoryLimitExceeded").and_then(|class| class.call1((message,))))
-        }
+        Failure::MemoryLimit { requested, limit } => over_memory_limit(
+            py,
+            format!("allocating {requested} more bytes would pass the memory limit of {limit} bytes"),
+        ),
         Failure::OutOfMemory(bytes) => PyMemoryError::new_err(format!("unable to allocate {bytes} bytes")),
         Failure::StackOverflow => PyRecursionError::new_err("maximum recursion depth exceeded"),
         Failure::Fault(cause) => runtime_fault(py, cause),

@@ -7,7 +7,7 @@
 
 use std::time::{Duration, Instant};
 
-use kernbox_runtime::{Embedder, Failure, RoutineCall};
+use kernbox_runtime::{Embedder, Failure};
 use pyo3::ffi;
 use pyo3::prelude::*;
 
@@ -106,13 +106,6 @@ impl Embedder for Interpreter {
     fn poll(&mut self) -> Result<(), Failure> {
         self.release();
         self.check_signals()
-    }
-
-    fn routine(&mut self, call: &mut RoutineCall) -> Result<(), Failure> {
-        match call.routine.name.split_once('.') {
-            Some(("random", name)) => crate::random::routine(name, call, self),
-            _ => Err(Failure::Fault(format!("there is no routine `{}`", call.routine.name))),
-        }
     }
 }
 

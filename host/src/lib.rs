@@ -4,9 +4,12 @@
 //! decoding results. What happens once, or is easier said in Python, is in the package beside it.
 //! Neither knows how a kernel is compiled.
 
+#![warn(clippy::undocumented_unsafe_blocks)]
+
 mod cache;
 mod dispatch;
 mod errors;
+mod fork;
 mod interpreter;
 mod once;
 mod package;
@@ -32,7 +35,7 @@ mod _native {
     #[pymodule_export]
     use crate::random::ziggurat_layers;
     #[pymodule_export]
-    use crate::sandbox::{Outline, call_in_sandbox, prepare_in_sandbox};
+    use crate::sandbox::{Outline, call_in_sandbox, clif_of_resident, prepare_in_sandbox};
     #[pymodule_export]
     use crate::threads::{set_thread_count, thread_count, thread_count_problem};
     #[pymodule_export]
@@ -56,6 +59,8 @@ mod _native {
 
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        crate::ufunc::require_supported_numpy(module.py())?;
+        crate::fork::prepare(module)?;
         #[cfg(feature = "library-from-disk")]
         if let Some(folder) = std::env::var_os("KERNBOX_LIBRARY_DIR") {
             library::replace_sources(python_files(folder.as_ref(), "")?);

@@ -32,7 +32,7 @@ impl<T> Once<T> {
 
 /// An interned Python string.
 macro_rules! intern {
-    ($py:expr, $text:literal) => {{
+    ($py:expr, $text:expr) => {{
         static TEXT: $crate::once::Once<pyo3::Py<pyo3::types::PyString>> = $crate::once::Once::new();
         let py = $py;
         TEXT.get_or_init(py, || pyo3::types::PyString::intern(py, $text).unbind()).bind(py)

@@ -10,4 +10,25 @@ macro_rules! imported {
     }};
 }
 
-pub(crate) use imported;
+/// Declares a struct that is read from the attributes of a Python object.
+///
+/// PyO3's derive would put each name in a static that a fork can leave locked; see [`crate::once`].
+macro_rules! from_attributes {
+    ($(#[$meta:meta])* $vis:vis struct $name:ident $(<$py:lifetime>)? {
+        $($(#[$field_meta:meta])* $field_vis:vis $field:ident: $ty:ty,)*
+    }) => {
+        $(#[$meta])* $vis struct $name $(<$py>)? {
+            $($(#[$field_meta])* $field_vis $field: $ty,)*
+        }
+
+        impl<'py> pyo3::FromPyObject<'_, 'py> for $name $(<$py>)? {
+            type Error = pyo3::PyErr;
+
+            fn extract(object: pyo3::Borrowed<'_, 'py, pyo3::PyAny>) -> pyo3::PyResult<Self> {
+                Ok(Self { $($field: object.getattr($crate::once::intern!(object.py(), stringify!($field)))?.extract()?,)* })
+            }
+        }
+    };
+}
+
+pub(crate) use {from_attributes, imported};

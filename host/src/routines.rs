@@ -1,6 +1,7 @@
-//! The routines that need Python: printing, formatting, parsing and Unicode.
+//! The routines that need Python.
 //!
-//! The routine `text.NAME` is the entry `NAME` of `kernbox._running.text.ROUTINES`.
+//! `text.NAME`, which prints, formats or parses, is the entry `NAME` of `kernbox._running.text.ROUTINES`.
+//! `random.NAME` is left to [`crate::random`].
 
 use kernbox_compiler::types::{Class, Type};
 use kernbox_runtime::{Embedder, Failure, RoutineCall};
@@ -30,9 +31,17 @@ impl Embedder for Host<'_> {
     }
 
     fn routine(&mut self, call: &mut RoutineCall) -> Result<(), Failure> {
-        let routine = call.routine;
-        let Some(name) = routine.name.strip_prefix("text.") else { return self.interpreter.routine(call) };
-        let limits = call.limits();
+        match call.routine.name.split_once('.') {
+            Some(("text", name)) => self.text(name, call),
+            Some(("random", name)) => crate::random::routine(name, call, self.interpreter),
+            _ => self.interpreter.routine(call),
+        }
+    }
+}
+
+impl Host<'_> {
+    fn text(&mut self, name: &str, call: &mut RoutineCall) -> Result<(), Failure> {
+        let (routine, limits) = (call.routine, call.limits());
         let mut answers = Vec::new();
         self.interpreter.enter(|py| {
             let mut decoder = Decoder::new(py, call.buffers, self.objects, &[]);

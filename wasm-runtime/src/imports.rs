@@ -47,10 +47,7 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
 #[inline]
 fn conclude<T>(mut caller: Caller<State>, result: Result<T, Failure>) -> wasmtime::Result<T> {
     refresh_stale_slots(caller.as_context_mut());
-    result.map_err(|failure| {
-        caller.data_mut().failure = Some(failure);
-        wasmtime::Error::msg("the call was ended")
-    })
+    result.map_err(|failure| caller.data_mut().unwind(failure))
 }
 
 pub fn poll(state: &mut State) -> Result<(), Failure> {

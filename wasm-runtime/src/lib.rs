@@ -7,6 +7,8 @@
 //! An embedder makes a [`Program`] from what the compiler produced, writes the arguments into a
 //! [`Frame`], and calls [`Program::run`].
 
+#![warn(clippy::undocumented_unsafe_blocks)]
+
 mod cache;
 mod engine;
 mod failure;

@@ -36,6 +36,13 @@ pub struct Compiled {
     pub expression_types: Vec<TypedExpression>,
 }
 
+impl Compiled {
+    /// The user's line from which the code at an offset of `wasm` comes.
+    pub fn line_at(&self, offset: u32) -> Option<u32> {
+        self.source_map[..self.source_map.partition_point(|&(start, _)| start <= offset)].last()?.1
+    }
+}
+
 /// Who points a memory slot at a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Memory {

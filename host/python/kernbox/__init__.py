@@ -6,7 +6,7 @@ A kernel gives what the undecorated function gives under CPython and NumPy 2, or
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from kernbox import typed, types
+from kernbox import _imports, typed, types
 from kernbox._decorators import guvectorize, jit, literal_unroll, literally, njit, prange, vectorize
 from kernbox._kernel import FunctionKernel, Kernel
 from kernbox._native import __version__
@@ -61,6 +61,8 @@ __all__ = [
     "writable",
 ]
 __all__ += types.__all__
+
+_imports.guard_forks()
 
 
 def load_ipython_extension(shell: Any) -> None:

@@ -1,17 +1,87 @@
-//! Runs the compiler so that nothing it does can take down the process.
+//! Makes a kernel's request, and runs the compiler so that nothing it does can take down the process.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
 
-use kernbox_compiler::{Diagnostic, Request, Resolver, STACK_BYTES};
+use kernbox_compiler::types::Type;
+use kernbox_compiler::{Diagnostic, Entry, Request, Resolver, STACK_BYTES, Settings};
+use kernbox_runtime::Program;
 use pyo3::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::errors::{compile_error, compiler_fault, panic_text};
+use super::{Configuration, Dispatcher, Ready, Specialization};
+use crate::cache::Cache;
+use crate::errors::{compile_error, compiler_fault, location_tuple, panic_text, refusal};
 use crate::resolve::{Captures, LiveResolver, PlaceKey};
-use crate::values::Access;
+use crate::sandbox::Rules;
+use crate::values::{Access, id_of, type_objects};
 
 /// `kernbox_compiler::compile` or `infer`.
 pub type Stage<T> = fn(&Request, &mut dyn Resolver) -> Result<T, Diagnostic>;
+
+impl Dispatcher {
+    #[cold]
+    pub(super) fn compile<'py>(
+        this: &Bound<'py, Self>,
+        arguments: &[Type],
+        mentioned: &[Bound<'py, PyAny>],
+    ) -> PyResult<Ready<'py>> {
+        let (py, start) = (this.py(), Instant::now());
+        let request = Self::request(this, arguments)?;
+        let (compiled, captures) = Self::run(this, kernbox_compiler::compile, &request, mentioned)?;
+        for warning in &compiled.warnings {
+            this.call_method1("_warn", (warning.to_string(), warning.location().map(location_tuple)))?;
+        }
+        let program = match Rules::of(this)? {
+            Some(rules) => rules.program(this, compiled, start)?,
+            None => {
+                let cache = if this.get().configuration.cache { Cache::current(py)? } else { None };
+                let cache = cache.as_ref().map(|cache| &cache.get().0);
+                contained_fallible(py, || Program::with_cache(compiled, cache))?
+            }
+        };
+        let specialization = Bound::new(py, Specialization { request, program, captures })?;
+        let inputs = specialization.get().encode_inputs(py)?.ok_or_else(|| {
+            refusal(py, "a captured value changed its type while the kernel was compiled", "pass it as an argument")
+        })?;
+        this.get().keep(&specialization);
+        Ok((specialization, Some(Box::new(inputs))))
+    }
+
+    pub(super) fn request(this: &Bound<Self>, arguments: &[Type]) -> PyResult<Request> {
+        let Configuration { inputs, generalized, ref disabled_passes, verify, .. } = this.get().configuration;
+        let entry = match inputs {
+            Some(inputs) => Entry::Elementwise { outputs: arguments.len().saturating_sub(inputs) },
+            None if generalized => Entry::Generalized,
+            None => {
+                let types = type_objects::from_types(this.py(), arguments)?;
+                let declared =
+                    Some(this.call_method1("_declared_signature", (types,))?).filter(|found| !found.is_none());
+                Entry::Call { signature: declared.as_ref().map(type_objects::to_signature).transpose()? }
+            }
+        };
+        let mut settings = Settings { disabled_passes: disabled_passes.clone(), verify, ..Settings::default() };
+        if let Some(rules) = Rules::of(this)? {
+            rules.adjust(&mut settings);
+        }
+        Ok(Request { function: id_of(this), entry, arguments: arguments.to_vec(), settings })
+    }
+
+    pub(super) fn run<'py, T: Send + 'static>(
+        this: &Bound<'py, Self>,
+        stage: Stage<T>,
+        request: &Request,
+        mentioned: &[Bound<'py, PyAny>],
+    ) -> PyResult<(T, Captures)> {
+        let changed = this.get().table().changed.clone();
+        let mentioned = [mentioned, std::slice::from_ref(this.as_any())].concat();
+        match &Rules::of(this)? {
+            Some(rules) if let Some(outline) = &rules.outline => rules.run_stage(outline, stage, request, &mentioned),
+            Some(_) => run_stage(this.py(), stage, request, &mentioned, &changed, Access::ReadOnlyCopy),
+            None => run_stage(this.py(), stage, request, &mentioned, &changed, Access::Borrow),
+        }
+    }
+}
 
 /// The stack is mapped but not touched, so this costs microseconds.
 pub fn on_compiler_stack<T>(action: impl FnOnce() -> T) -> T {
@@ -24,8 +94,13 @@ pub fn contained<T>(py: Python, action: impl FnOnce() -> T) -> PyResult<T> {
         .map_err(|panic| compiler_fault(py, panic_text(&*panic)))
 }
 
+/// As [`contained`], for an action whose every error is a fault of kernbox.
+pub fn contained_fallible<T>(py: Python, action: impl FnOnce() -> anyhow::Result<T>) -> PyResult<T> {
+    contained(py, action)?.map_err(|error| compiler_fault(py, error))
+}
+
 /// `mentioned` are the objects whose ids are in the request, and `changed` the places not to compile in.
-pub fn run_stage<'py, T>(
+fn run_stage<'py, T>(
     py: Python<'py>,
     stage: Stage<T>,
     request: &Request,

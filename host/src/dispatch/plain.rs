@@ -68,9 +68,7 @@ pub fn call<'py>(
         };
         key = key << CODE_BITS | Key::from(code);
     }
-    let table = kernel.table();
-    let found = table.specializations.iter().find(|known| known.key == Some(key))?.code.bind(py).clone();
-    drop(table);
+    let found = kernel.table().with_key(py, key)?;
     let specialization = found.get();
     if !specialization.captures.are_plainly_unchanged(py) {
         match specialization.captures.changed(py) {

@@ -8,8 +8,8 @@ use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
 
-use super::compile::contained;
-use crate::errors::{self, LocationTuple, compiler_fault, location_tuple};
+use super::compile::{contained, contained_fallible};
+use crate::errors::{self, LocationTuple, location_tuple};
 use crate::interpreter::Interpreter;
 use crate::resolve::Captures;
 use crate::routines::Host;
@@ -80,7 +80,7 @@ impl Specialization {
         lent: &[Bound<'py, PyUntypedArray>],
         (passed, frame): (&PassedContainers, &Frame),
     ) -> PyResult<Bound<'py, PyAny>> {
-        let mut outcome = outcome.map_err(|error| errors::runtime_fault(py, format_args!("{error:#}")))?;
+        let mut outcome = outcome.map_err(|error| errors::runtime_fault(py, error))?;
         let (ended, buffers) = outcome.parts();
         let compiled = self.program.compiled();
         let mut decoder = Decoder::new(py, buffers, &self.captures.objects, lent);
@@ -140,11 +140,11 @@ impl Specialization {
     }
 
     fn clif(&self, py: Python) -> PyResult<String> {
-        contained(py, || self.program.clif())?.map_err(|error| compiler_fault(py, &format!("{error:#}")))
+        contained_fallible(py, || self.program.clif())
     }
 
     fn assembly(&self, py: Python) -> PyResult<String> {
-        self.program.assembly().map_err(|error| compiler_fault(py, &format!("{error:#}")))
+        contained_fallible(py, || self.program.assembly())
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {

@@ -2,108 +2,12 @@
 
 use kernbox_compiler::types::Type;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFloat, PyInt, PyString};
-use pyo3::{PyTraverseError, PyVisit, ffi};
+use pyo3::types::{PyFloat, PyInt};
+use pyo3::{PyTraverseError, PyVisit};
 
-use crate::once::intern;
+use super::places::{Place, PlaceKey};
 use crate::package::imported;
 use crate::values::{Access, Encoder, Objects};
-
-/// Where a captured value is read from.
-pub enum Place {
-    Global {
-        globals: Py<PyDict>,
-        builtins: Py<PyDict>,
-        name: Py<PyString>,
-    },
-    /// A closure cell is its attribute `cell_contents`.
-    Attribute {
-        object: Py<PyAny>,
-        name: Py<PyString>,
-    },
-    /// Part of something that is guarded as a whole, such as an item of a tuple.
-    Fixed(Py<PyAny>),
-}
-
-/// Identifies a place across compilations. A reused address at worst makes a number a hidden input.
-pub type PlaceKey = (usize, String);
-
-impl Place {
-    pub fn attribute(object: &Bound<PyAny>, name: &str) -> Self {
-        Self::Attribute { object: object.clone().unbind(), name: PyString::intern(object.py(), name).unbind() }
-    }
-
-    /// The value now; `None` if it is not defined.
-    #[inline]
-    pub fn read<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        match self {
-            Self::Global { globals, builtins, name } => match globals.bind(py).get_item(name)? {
-                None => builtins.bind(py).get_item(name),
-                found => Ok(found),
-            },
-            Self::Attribute { object, name } => match object.bind(py).getattr_opt(name) {
-                // An empty cell raises ValueError.
-                Err(_) if name.is(intern!(py, "cell_contents")) => Ok(None),
-                found => found,
-            },
-            Self::Fixed(value) => Ok(Some(value.bind(py).clone())),
-        }
-    }
-
-    /// Whether the place is seen to hold this very object without running any Python code. If not, it still may.
-    #[inline]
-    fn plainly_holds(&self, py: Python, expected: *mut ffi::PyObject) -> bool {
-        // SAFETY: the GIL is held, and each function gets an object of the type that it needs. Their results are
-        // borrowed, and only compared.
-        unsafe {
-            let found = match self {
-                Self::Global { globals, builtins, name } => match lookup(py, globals.as_ptr(), name) {
-                    Some(found) if found.is_null() => lookup(py, builtins.as_ptr(), name),
-                    found => found,
-                },
-                Self::Attribute { object, name } => match object.as_ptr() {
-                    module if ffi::PyModule_CheckExact(module) != 0 => lookup(py, ffi::PyModule_GetDict(module), name),
-                    function if ffi::PyFunction_Check(function) != 0 && name.is(intern!(py, "__code__")) => {
-                        Some(ffi::PyFunction_GetCode(function))
-                    }
-                    cell if ffi::PyCell_Check(cell) != 0 && name.is(intern!(py, "cell_contents")) => {
-                        Some((*cell.cast::<ffi::PyCellObject>()).ob_ref)
-                    }
-                    _ => None,
-                },
-                Self::Fixed(value) => Some(value.as_ptr()),
-            };
-            found == Some(expected)
-        }
-    }
-
-    pub fn key(&self) -> Option<PlaceKey> {
-        match self {
-            Self::Global { globals, name, .. } => Some((globals.as_ptr().addr(), name.to_string())),
-            Self::Attribute { object, name } => Some((object.as_ptr().addr(), name.to_string())),
-            Self::Fixed(_) => None,
-        }
-    }
-
-    fn traverse(&self, visit: &PyVisit) -> Result<(), PyTraverseError> {
-        match self {
-            Self::Global { globals, builtins, .. } => visit.call(globals).and_then(|()| visit.call(builtins)),
-            Self::Attribute { object, .. } | Self::Fixed(object) => visit.call(object),
-        }
-    }
-}
-
-/// A borrowed value, null for a missing key, or `None` if comparing keys raised.
-///
-/// # Safety
-///
-/// `dict` must be a dict.
-#[inline]
-unsafe fn lookup(py: Python, dict: *mut ffi::PyObject, name: &Py<PyString>) -> Option<*mut ffi::PyObject> {
-    // SAFETY: the caller's promise.
-    let found = unsafe { ffi::PyDict_GetItemWithError(dict, name.as_ptr()) };
-    (!found.is_null() || !PyErr::occurred(py) || PyErr::take(py).is_none()).then_some(found)
-}
 
 #[derive(Default)]
 pub struct Captures {

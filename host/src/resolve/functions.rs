@@ -5,28 +5,30 @@ use kernbox_compiler::{Dialect, FunctionKind, FunctionSource, Options};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::package::imported;
+use crate::package::{from_attributes, imported};
 use crate::values::type_objects::{to_signature, to_type};
 
-/// `kernbox._resolve.functions.Description`.
-#[derive(FromPyObject)]
-struct Description<'py> {
-    function: Bound<'py, PyAny>,
-    source: Source,
-    options: Option<Bound<'py, PyAny>>,
-    signatures: Vec<Bound<'py, PyAny>>,
-    elementwise: bool,
-    core_dimensions: Option<(Dimensions, Dimensions)>,
+from_attributes! {
+    /// `kernbox._resolve.functions.Description`.
+    struct Description<'py> {
+        function: Bound<'py, PyAny>,
+        source: Source,
+        options: Option<Bound<'py, PyAny>>,
+        signatures: Vec<Bound<'py, PyAny>>,
+        elementwise: bool,
+        core_dimensions: Option<(Dimensions, Dimensions)>,
+    }
 }
 
 type Dimensions = Vec<Vec<String>>;
 
-#[derive(FromPyObject)]
-struct Source {
-    name: String,
-    filename: String,
-    first_line: u32,
-    text: String,
+from_attributes! {
+    struct Source {
+        name: String,
+        filename: String,
+        first_line: u32,
+        text: String,
+    }
 }
 
 /// The plain Python function behind a callable, and what the compiler needs to know of it.

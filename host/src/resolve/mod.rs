@@ -6,23 +6,24 @@
 mod captures;
 mod functions;
 mod overloads;
+mod places;
 
-use kernbox_compiler::types::{Class, Constant, HostClassKind, ObjectId, Scalar, Type};
+use kernbox_compiler::types::{Class, Constant, HostClassKind, ObjectId, Type};
 use kernbox_compiler::{Argument, Binding, FunctionSource, InputId, Refusal, Resolver};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use captures::Place;
-pub use captures::{Captures, PlaceKey};
+pub use captures::Captures;
 pub use functions::describe;
+use places::Place;
+pub use places::PlaceKey;
 
-use crate::errors::refusal;
+use crate::errors::{refusal, refusal_in};
 use crate::package::imported;
-use crate::values::{Category, Encoder, category_of, constant_of, id_of, is_mutable, number_of};
+use crate::values::{Category, Encoder, MAX_DEPTH, category_of, constant_of, id_of, is_big_int, is_mutable, number_of};
 
-const MAX_DEPTH: usize = 32;
 /// All that the library's `embedder_value` can ask for. No identifier has a dot, so a kernel cannot name these.
 const EMBEDDER_VALUES: [&str; 2] = ["numpy.random.mtrand._rand", "random._inst"];
 
@@ -170,8 +171,9 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
     }
 
     fn compile_in(&mut self, value: &Bound<'py, PyAny>, category: &Category) -> PyResult<Binding> {
-        let is_big_int = matches!(category, Category::Number(Scalar::INT)) && value.extract::<i64>().is_err();
-        if !is_big_int && let Some((scalar, words)) = number_of(value, category)? {
+        if !is_big_int(value, category)
+            && let Some((scalar, words)) = number_of(value, category)?
+        {
             return Ok(Binding::Number(scalar, words));
         }
         if let Category::Tuple = category {
@@ -222,9 +224,8 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
     }
 
     fn refusal(&mut self, error: PyErr) -> Refusal {
-        let text = |name| error.value(self.py).getattr(name)?.extract::<String>();
-        if let (Ok(message), Ok(hint)) = (text("message"), text("hint")) {
-            return Refusal { message, hint };
+        if let Some(refusal) = refusal_in(self.py, &error) {
+            return refusal;
         }
         let message = format!("looking this up raised {error}");
         if !error.is_instance_of::<PyException>(self.py) {

@@ -6,7 +6,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use super::LiveResolver;
-use super::captures::Place;
+use super::places::Place;
 use crate::errors::refusal;
 use crate::package::imported;
 use crate::values::type_objects::from_type;

@@ -9,7 +9,6 @@ use kernbox_runtime::{Failure, Limits, Outcome};
 use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use smallvec::SmallVec;
 
 use super::Rules;
 use crate::dispatch::{Dispatcher, Specialization};
@@ -37,7 +36,7 @@ pub fn call_in_sandbox<'py>(
 
     let (start, limits, mut interpreter) = (Instant::now(), kernel.get().limits(), Interpreter::default());
     let outcome = specialization.run(&mut encoder.frame, limits, &mut interpreter);
-    let mut outcome = outcome.map_err(|error| runtime_fault(py, format_args!("{error:#}")))?;
+    let mut outcome = outcome.map_err(|error| runtime_fault(py, error))?;
     let result = match interpreter.take_interruption() {
         Some(interruption) => Err(interruption),
         None => conclude(py, specialization, &mut outcome, &mut encoder, limits),
@@ -80,17 +79,8 @@ fn prepare<'py>(
         return Err(runtime_fault(kernel.py(), "this kernel does not belong to a sandbox"));
     }
     let mut encoder = Encoder::with_access(Access::ReadOnlyCopy);
-    let mut types = SmallVec::<[Type; 6]>::new();
-    for argument in arguments.as_slice() {
-        let ty = push(&mut encoder, argument, 0).or_else(|error| {
-            encoder.push(&kernel.call_method1("_convert_argument", (types.len(), argument, error))?)
-        })?;
-        types.push(ty);
-    }
-    let (specialization, inputs) = Dispatcher::find_or_compile(kernel, &types, &encoder.mentioned)?;
-    if let Some(inputs) = inputs {
-        encoder.append(kernel.py(), *inputs)?;
-    }
+    let specialization =
+        Dispatcher::prepare(kernel, &mut encoder, arguments.as_slice(), |encoder, value| push(encoder, value, 0))?;
     Ok((specialization, encoder))
 }
 

@@ -1,71 +1,33 @@
 //! Compiles for a sandbox, within its limits.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use kernbox_compiler::outline::Answers;
-use kernbox_compiler::{Compiled, Location, MemoryModel, Request, STACK_BYTES, Settings};
+use kernbox_compiler::{Compiled, Location, MemoryModel, Request, Settings};
 use kernbox_runtime::Program;
 use pyo3::prelude::*;
 
 use super::Outline;
+use super::deadline::Deadline;
 use crate::dispatch::{Dispatcher, Stage};
-use crate::errors::{compile_error, compiler_fault, panic_text};
-use crate::package::imported;
+use crate::errors::{compile_error, compiler_fault, over_compile_limit};
+use crate::package::{from_attributes, imported};
 use crate::resolve::Captures;
 
 /// Cranelift cannot be stopped, so this bounds what it goes on doing after a deadline.
 const WASM_BYTES: usize = 1 << 20;
-const SIGNAL_INTERVAL: Duration = Duration::from_millis(20);
 
-/// `kernbox.sandbox._kernels.Rules`.
-#[derive(FromPyObject)]
-pub struct Rules<'py> {
-    /// `None` for a function of the process itself.
-    pub outline: Option<Bound<'py, Outline>>,
-    compile_timeout: f64,
-    keep_stages: bool,
-}
-
-#[derive(Clone, Copy)]
-pub struct Deadline {
-    start: Instant,
-    seconds: f64,
-}
-
-impl Deadline {
-    pub fn after(seconds: f64) -> Self {
-        Self { start: Instant::now(), seconds }
+from_attributes! {
+    /// `kernbox.sandbox._kernels.Rules`.
+    pub struct Rules<'py> {
+        /// `None` for a function of the process itself.
+        pub outline: Option<Bound<'py, Outline>>,
+        compile_timeout: f64,
+        keep_stages: bool,
     }
-
-    /// Runs a job on a thread of its own, so that this one is free to let go of the GIL, to see Ctrl-C and
-    /// to give up on time. The job then runs to its end, and its result is dropped.
-    pub fn run<T: Send + 'static>(self, py: Python, job: impl FnOnce() -> T + Send + 'static) -> PyResult<T> {
-        let (sender, mut receiver) = mpsc::channel();
-        let thread = std::thread::Builder::new().name("kernbox-compile".into()).stack_size(STACK_BYTES);
-        thread.spawn(move || sender.send(catch_unwind(AssertUnwindSafe(job))).is_ok())?;
-        loop {
-            let waiting = &mut receiver;
-            match py.detach(move || waiting.recv_timeout(SIGNAL_INTERVAL)) {
-                Ok(ended) => return ended.map_err(|panic| compiler_fault(py, panic_text(&*panic))),
-                Err(RecvTimeoutError::Disconnected) => return Err(compiler_fault(py, "its thread ended")),
-                Err(RecvTimeoutError::Timeout) if self.start.elapsed().as_secs_f64() > self.seconds => {
-                    return Err(over_limit(py, &format!("{} s", self.seconds)));
-                }
-                Err(RecvTimeoutError::Timeout) => py.check_signals()?,
-            }
-        }
-    }
-}
-
-fn over_limit(py: Python, limit: &str) -> PyErr {
-    let arguments = (format!("compiling this exceeds the limit of {limit}"), "split it into smaller kernels", "limit");
-    let error = imported!(py, "kernbox.errors", "CompileError").and_then(|class| class.call1(arguments));
-    error.map_or_else(|error| error, PyErr::from_value)
 }
 
 impl<'py> Rules<'py> {
@@ -105,13 +67,28 @@ impl<'py> Rules<'py> {
     pub fn program(&self, kernel: &Bound<Dispatcher>, compiled: Compiled, start: Instant) -> PyResult<Program> {
         let py = kernel.py();
         if compiled.wasm.len() > WASM_BYTES {
-            return Err(over_limit(py, &format!("{WASM_BYTES} bytes of WebAssembly")));
+            return Err(too_large(py));
         }
         let program = Deadline { start, seconds: self.compile_timeout }.run(py, move || Program::resident(compiled))?;
-        let program = program.map_err(|error| compiler_fault(py, &format!("{error:#}")))?;
+        let program = program.map_err(|error| compiler_fault(py, error))?;
         kernel.call_method1("_count_code", (program.code_bytes() + size_of_tables(program.compiled()),))?;
         Ok(program)
     }
+}
+
+/// Cranelift's IR for a module that a service compiled. Its workers cannot write the files that hold that.
+#[pyfunction]
+pub fn clif_of_resident(py: Python, wasm: Vec<u8>, seconds: f64) -> PyResult<String> {
+    if wasm.len() > WASM_BYTES {
+        return Err(too_large(py));
+    }
+    Deadline::after(seconds)
+        .run(py, move || Program::clif_of_resident(&wasm))?
+        .map_err(|error| compiler_fault(py, error))
+}
+
+fn too_large(py: Python) -> PyErr {
+    over_compile_limit(py, &format!("{WASM_BYTES} bytes of WebAssembly"))
 }
 
 fn size_of_tables(compiled: &Compiled) -> usize {

@@ -5,9 +5,10 @@
 
 mod call;
 mod compile;
+mod deadline;
 mod outline;
 mod terms;
 
 pub use call::{call_in_sandbox, prepare_in_sandbox};
-pub use compile::Rules;
+pub use compile::{Rules, clif_of_resident};
 pub use outline::Outline;

@@ -3,17 +3,17 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use kernbox_compiler::outline::{self, Span};
-use kernbox_compiler::types::{Scalar, Type};
+use kernbox_compiler::types::Type;
 use kernbox_compiler::{Binding, InputId, Location, Refusal};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::compile::Deadline;
+use super::deadline::Deadline;
 use super::terms;
-use crate::errors::{compile_error, refusal};
+use crate::errors::{compile_error, refusal, refusal_in};
 use crate::resolve::{Captures, describe};
-use crate::values::{Access, Category, Encoder, category_of, constant_of, id_of, is_mutable, number_of};
+use crate::values::{Access, Category, Encoder, category_of, constant_of, id_of, is_big_int, is_mutable, number_of};
 
 /// Longer text is passed on each call, since the compiler copies and hashes its constants freely.
 const LONGEST_CONSTANT_TEXT: usize = 1 << 16;
@@ -44,7 +44,7 @@ impl Outline {
 
     fn binding(&self, value: &Bound<PyAny>) -> PyResult<Binding> {
         let category = category_of(value)?;
-        let is_big_int = matches!(category, Category::Number(Scalar::INT)) && value.extract::<i64>().is_err();
+        let is_big_int = is_big_int(value, &category);
         if !is_big_int && let Some((scalar, words)) = number_of(value, &category)? {
             return Ok(Binding::Number(scalar, words));
         }
@@ -117,9 +117,9 @@ impl Outline {
         let answer = match self.binding(value) {
             Ok(binding) => Ok(binding),
             Err(error) if error.is_instance_of::<PyException>(py) => {
-                let text = |name| error.value(py).getattr(name)?.extract::<String>();
-                let message = text("message").unwrap_or_else(|_| error.value(py).to_string());
-                Err(Refusal { message, hint: text("hint").unwrap_or_else(|_| "pass the value as an argument".into()) })
+                let plain =
+                    || Refusal { message: error.value(py).to_string(), hint: "pass the value as an argument".into() };
+                Err(refusal_in(py, &error).unwrap_or_else(plain))
             }
             Err(interruption) => return Err(interruption),
         };

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 
 use numpy::npyffi::PyUFuncObject;
+use pyo3::exceptions::PyImportError;
 use pyo3::ffi::{PyObject, PyType_Slot};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
@@ -90,12 +91,21 @@ pub struct Functions {
         unsafe extern "C" fn(ufunc: *mut PyObject, dtypes: *mut PyObject, promoter: *mut PyObject) -> c_int,
 }
 
+/// With an older NumPy, the functions and fields here would be other memory.
+pub fn require_supported_numpy(py: Python) -> PyResult<()> {
+    let version: String = py.import("numpy")?.getattr("__version__")?.extract()?;
+    if version.split('.').map_while(|part| part.parse::<u32>().ok()).lt([2, 1]) {
+        return Err(PyImportError::new_err(format!("kernbox needs NumPy 2.1 or newer, and this is {version}")));
+    }
+    Ok(())
+}
+
 pub fn functions(py: Python<'_>) -> PyResult<&Functions> {
     static FUNCTIONS: Once<Functions> = Once::new();
     FUNCTIONS.get_or_try_init(py, || {
         let capsule = py.import("numpy._core._multiarray_umath")?.getattr("_UFUNC_API")?.cast_into::<PyCapsule>()?;
         let table = capsule.pointer_checked(None)?.cast::<*const c_void>();
-        // SAFETY: NumPy's ABI fixes these slots, and the package refuses a NumPy that is too old to have them.
+        // SAFETY: NumPy's ABI fixes these slots, and importing refuses a NumPy that is too old to have them.
         Ok(unsafe { table.add(42).cast::<Functions>().read() })
     })
 }

@@ -9,42 +9,41 @@ mod float_flags;
 mod operand;
 mod operation;
 mod parallel;
+mod questions;
 
 use std::ffi::{CString, c_int, c_void};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::{NonNull, null, null_mut};
 use std::slice;
 
 use numpy::npyffi::{
     NPY_ITER_ALIGNED, NPY_ITER_ALLOCATE, NPY_ITER_NO_BROADCAST, NPY_ITER_NO_SUBTYPE, NPY_ITER_READWRITE,
-    NPY_ITER_UPDATEIFCOPY, NPY_ITER_WRITEONLY, PyUFuncObject_fields,
+    NPY_ITER_UPDATEIFCOPY, NPY_ITER_WRITEONLY,
 };
-use numpy::{PyArrayDescr, PyArrayDescrMethods};
 use pyo3::exceptions::PyTypeError;
-use pyo3::ffi::{self, PyObject};
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyCapsule, PyTuple, PyType};
 
+pub use api::require_supported_numpy;
 pub use call::call;
 pub use parallel::thread_obstacle;
+use questions::{process_core_dims, promote, reduction_initial, resolve_descriptors};
 
-use crate::errors::runtime_fault;
-use crate::interpreter::with_gil;
-use crate::package::imported;
-use crate::values::exact_bytes;
+use crate::package::{from_attributes, imported};
 
-/// `kernbox._ufuncs.loops.Definition`.
-#[derive(FromPyObject)]
-pub struct Definition<'py> {
-    name: CString,
-    doc: CString,
-    inputs: u8,
-    outputs: u8,
-    signature: Option<CString>,
-    identity: Option<Bound<'py, PyAny>>,
-    reorderable: bool,
-    writable_inputs: Vec<usize>,
-    sizes_outputs: bool,
+from_attributes! {
+    /// `kernbox._ufuncs.loops.Definition`.
+    pub struct Definition<'py> {
+        name: CString,
+        doc: CString,
+        inputs: u8,
+        outputs: u8,
+        signature: Option<CString>,
+        identity: Option<Bound<'py, PyAny>>,
+        reorderable: bool,
+        writable_inputs: Vec<usize>,
+        sizes_outputs: bool,
+    }
 }
 
 /// A ufunc whose questions go to `loops`.
@@ -109,7 +108,7 @@ pub fn new_ufunc<'py>(loops: &Bound<'py, PyAny>, definition: Definition<'py>) ->
 }
 
 /// Adds a loop for these DType classes to a ufunc from `new_ufunc`, and returns NumPy's table of its
-/// loops. A `parametric` loop asks `kernbox._ufuncs.loops.resolve_descriptors` for its dtypes.
+/// loops. A `parametric` loop asks `Loops.resolve_descriptors` for its dtypes.
 #[pyfunction]
 pub fn add_loop<'py>(
     ufunc: &Bound<'py, PyAny>,
@@ -153,124 +152,4 @@ pub fn add_loop<'py>(
 
 fn succeeded(py: Python, status: c_int) -> PyResult<()> {
     if status < 0 { Err(PyErr::fetch(py)) } else { Ok(()) }
-}
-
-/// The body of a function that NumPy calls: it holds the GIL, and reports failure as -1.
-fn callback(body: impl FnOnce(Python) -> PyResult<c_int>) -> c_int {
-    with_gil(|py| {
-        let result = catch_unwind(AssertUnwindSafe(|| body(py))).unwrap_or_else(|_| Err(runtime_fault(py, "a panic")));
-        result.unwrap_or_else(|error| {
-            error.restore(py);
-            -1
-        })
-    })
-}
-
-/// # Safety
-///
-/// `ufunc` must come from [`new_ufunc`] and outlive the result.
-unsafe fn parts<'a>(py: Python<'_>, ufunc: *mut PyObject) -> PyResult<(&'a PyUFuncObject_fields, Bound<'_, PyAny>)> {
-    if ufunc.is_null() {
-        return Err(runtime_fault(py, "a loop was called without its ufunc"));
-    }
-    // SAFETY: the caller's promise.
-    unsafe {
-        let fields = &(*ufunc.cast::<api::Ufunc>()).head.fields;
-        Ok((fields, Borrowed::from_ptr(py, fields.obj).cast_unchecked::<PyTuple>().get_item(0)?))
-    }
-}
-
-/// # Safety
-///
-/// `items` must point at `count` objects or nulls.
-unsafe fn borrow_all(py: Python<'_>, items: *const *mut PyObject, count: usize) -> PyResult<Bound<'_, PyTuple>> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        PyTuple::new(
-            py,
-            slice::from_raw_parts(items, count).iter().map(|&item| Bound::from_borrowed_ptr_or_opt(py, item)),
-        )
-    }
-}
-
-/// Stores new references to the items of an answer, with null for `None`.
-///
-/// # Safety
-///
-/// `target` must have room for `count` pointers.
-unsafe fn store_all<T>(
-    py: Python,
-    items: Vec<Option<Bound<T>>>,
-    target: *mut *mut PyObject,
-    count: usize,
-) -> PyResult<()> {
-    if items.len() != count {
-        return Err(runtime_fault(py, "the wrong number of dtypes was chosen"));
-    }
-    for (index, item) in items.into_iter().enumerate() {
-        // SAFETY: `index < count`.
-        unsafe { target.add(index).write(item.map_or(null_mut(), Bound::into_ptr)) };
-    }
-    Ok(())
-}
-
-unsafe extern "C" fn promote(
-    ufunc: *mut PyObject,
-    given: *const *mut PyObject,
-    fixed: *const *mut PyObject,
-    chosen: *mut *mut PyObject,
-) -> c_int {
-    // SAFETY: NumPy passes our ufunc and three arrays with an entry for each operand.
-    callback(|py| unsafe {
-        let (fields, loops) = parts(py, ufunc)?;
-        let count = fields.nargs as usize;
-        let answer = loops.call_method1("promote", (borrow_all(py, given, count)?, borrow_all(py, fixed, count)?))?;
-        store_all::<PyType>(py, answer.extract()?, chosen, count).map(|()| 0)
-    })
-}
-
-unsafe extern "C" fn resolve_descriptors(
-    method: *mut PyObject,
-    _dtypes: *const *mut PyObject,
-    given: *const *mut PyObject,
-    chosen: *mut *mut PyObject,
-    _view_offset: *mut isize,
-) -> c_int {
-    // SAFETY: NumPy passes a method of the ufunc that is found here, and arrays with an entry for each operand.
-    callback(|py| unsafe {
-        let loops = imported!(py, "kernbox._ufuncs.loops", "BY_METHOD")?.get_item(method.addr())?;
-        let count = loops.getattr("ufunc")?.getattr("nargs")?.extract()?;
-        let answer = loops.call_method1("resolve_descriptors", (borrow_all(py, given, count)?,))?;
-        store_all::<PyArrayDescr>(py, answer.extract()?, chosen, count).map(|()| api::NO_CASTING)
-    })
-}
-
-/// Returns 1 if it has written the value with which a reduction starts, and 0 if there is none.
-unsafe extern "C" fn reduction_initial(context: *mut api::Context, _is_empty: u8, initial: *mut u8) -> c_int {
-    // SAFETY: NumPy passes the context of our ufunc, and room for one element of the first operand.
-    callback(|py| unsafe {
-        let (_, loops) = parts(py, (*context).caller)?;
-        let descriptor = Bound::from_borrowed_ptr(py, *(*context).descriptors).cast_into::<PyArrayDescr>()?;
-        let identity = loops.call_method1("identity_as", (&descriptor,))?;
-        if identity.is_none() {
-            return Ok(0);
-        }
-        let bytes = exact_bytes(&identity, descriptor.itemsize())?;
-        initial.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
-        Ok(1)
-    })
-}
-
-unsafe extern "C" fn process_core_dims(ufunc: *mut PyObject, sizes: *mut isize) -> c_int {
-    // SAFETY: NumPy passes our ufunc and one size for each of its distinct core dimensions.
-    callback(|py| unsafe {
-        let (fields, loops) = parts(py, ufunc)?;
-        let sizes = slice::from_raw_parts_mut(sizes, fields.core_num_dim_ix as usize);
-        let answer: Vec<isize> = loops.call_method1("size_outputs", (sizes.to_vec(),))?.extract()?;
-        // The other sizes are those of real arrays.
-        for (size, answer) in sizes.iter_mut().zip(answer).filter(|(size, _)| **size == -1) {
-            *size = answer;
-        }
-        Ok(0)
-    })
 }

@@ -7,12 +7,14 @@ use std::time::Instant;
 use kernbox_compiler::types::{DType, Layout, Type};
 use kernbox_runtime::{Failure, Frame, Limits};
 use numpy::PyUntypedArray;
+use numpy::npyffi::NPY_ITER_READWRITE;
 use pyo3::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
 use super::operand::{Axes, Form, Operand};
 use super::parallel::{self, Pace};
-use super::{api, callback, float_flags, parts};
+use super::questions::{callback, parts};
+use super::{api, float_flags};
 use crate::dispatch::{Dispatcher, Specialization};
 use crate::errors::stopped;
 use crate::interpreter::{Interpreter, with_gil};
@@ -254,7 +256,7 @@ pub(super) unsafe extern "C" fn get_loop(
                     (start..start + rank).map(|axis| (1 + *fields.core_dim_ixs.add(axis) as usize, count + axis)),
                 );
             }
-            let writable = index >= fields.nin as usize || *fields.op_flags.add(index) & super::NPY_ITER_READWRITE != 0;
+            let writable = index >= fields.nin as usize || *fields.op_flags.add(index) & NPY_ITER_READWRITE != 0;
             operands.push(Operand::new(
                 dtype_of(&descriptor.cast_unchecked())?,
                 writable,

@@ -7,8 +7,7 @@ use kernbox_runtime::Limits;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::errors::stopped;
-use crate::package::imported;
+use crate::errors::{over_memory_limit, stopped};
 
 /// Python cannot be stopped while it formats. This many items take it about a quarter of a second.
 const MAX_FORMATTED_ITEMS: u64 = 500_000;
@@ -27,13 +26,9 @@ pub struct Allowance {
 }
 
 impl Allowance {
-    pub fn of(limit: Option<u64>) -> Self {
-        Self { limit, ..Self::default() }
-    }
-
-    /// Also ends at the time limit.
+    /// It ends at the time limit too.
     pub fn within(limits: Limits) -> Self {
-        Self { clock: limits, ..Self::of(limits.memory_if_limited()) }
+        Self { limit: limits.memory_if_limited(), clock: limits, ..Self::default() }
     }
 
     pub fn start_formatting(&mut self) {
@@ -103,6 +98,6 @@ impl Allowance {
         } else {
             return Ok(());
         };
-        Err(PyErr::from_value(imported!(py, "kernbox.errors", "MemoryLimitExceeded")?.call1((message,))?))
+        Err(over_memory_limit(py, message))
     }
 }

@@ -132,7 +132,7 @@ pub fn exact_bytes(array: &Bound<PyAny>, size: usize) -> PyResult<Vec<u8>> {
 
 /// The base of an array that a kernel allocated.
 #[pyclass(frozen, module = "kernbox._native")]
-struct Allocation {
+pub struct Allocation {
     block: Arc<Block>,
     length: usize,
 }

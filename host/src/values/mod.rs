@@ -16,11 +16,11 @@ mod numbers;
 pub mod type_objects;
 
 pub use allowance::Allowance;
-pub use arrays::{exact_bytes, lend_if_plain};
+pub use arrays::{Allocation, exact_bytes, lend_if_plain};
 pub use classes::{Category, category_of};
 pub use constants::{Objects, constant_of, id_of, library_member, to_object as constant_to_object};
 pub use decode::Decoder;
 pub use dtypes::{descriptor_of, dtype_of};
-pub use encode::{Access, Encoder, push_number, type_of};
+pub use encode::{Access, Encoder, MAX_DEPTH, push_number, type_of};
 pub use library_objects::{PassedContainers, Text, any_changed, changes_to, is_mutable, write_back};
-pub use numbers::{number_of, stored_words, to_object as number_object};
+pub use numbers::{is_big_int, number_of, stored_words, to_object as number_object};

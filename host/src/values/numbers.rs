@@ -38,6 +38,11 @@ pub fn number_of(value: &Bound<PyAny>, category: &Category) -> PyResult<Option<(
     Ok(Some((scalar, words)))
 }
 
+/// Whether the value is a Python int that has more than 64 bits, and so exists only as a constant.
+pub fn is_big_int(value: &Bound<PyAny>, category: &Category) -> bool {
+    matches!(category, Category::Number(Scalar::INT)) && value.extract::<i64>().is_err()
+}
+
 fn too_large() -> PyErr {
     PyOverflowError::new_err(
         "a Python int in a kernel has 64 bits, and this one does not fit; pass a np.uint64 or a float",

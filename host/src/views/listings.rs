@@ -17,11 +17,18 @@ pub struct Graph {
     edges: Vec<Edge>,
 }
 
-#[derive(IntoPyObject)]
+#[derive(Default, IntoPyObject)]
 struct Edge {
     from: usize,
     to: usize,
     label: &'static str,
+}
+
+impl Graph {
+    /// One with a part of each kind.
+    pub fn example() -> Self {
+        Self { blocks: vec![Listing::default()], edges: vec![Edge::default()] }
+    }
 }
 
 impl<Text: AsRef<str>> FromIterator<(Text, Option<u32>)> for Listing {
@@ -59,9 +66,7 @@ pub fn graph(compiled: &Compiled) -> Graph {
 
 /// Turns lines that each have an offset in the Wasm module into a listing.
 pub fn located(compiled: &Compiled, rows: impl IntoIterator<Item = (impl AsRef<str>, Option<u32>)>) -> Listing {
-    let map = &compiled.source_map;
-    let line_at = |offset: u32| map[..map.partition_point(|&(start, _)| start <= offset)].last()?.1;
-    rows.into_iter().map(|(text, offset)| (text, offset.and_then(line_at))).collect()
+    rows.into_iter().map(|(text, offset)| (text, offset.and_then(|offset| compiled.line_at(offset)))).collect()
 }
 
 pub fn wat(compiled: &Compiled) -> Result<Listing> {

@@ -7,9 +7,9 @@ use kernbox_compiler::{Compiled, Location};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use self::listings::{Graph, Listing};
-use crate::dispatch::{Specialization, contained};
-use crate::errors::compiler_fault;
+pub use self::listings::Graph;
+use self::listings::Listing;
+use crate::dispatch::{Specialization, contained_fallible};
 
 /// The source lines in these views are known only if the kernel was compiled with its stages kept.
 #[pyclass(frozen, module = "kernbox._native")]
@@ -28,7 +28,7 @@ impl Views {
     }
 
     fn listing(&self, py: Python, make: impl FnOnce(&Compiled) -> anyhow::Result<Listing>) -> PyResult<Listing> {
-        contained(py, || make(self.compiled()))?.map_err(|error| compiler_fault(py, &format!("{error:#}")))
+        contained_fallible(py, || make(self.compiled()))
     }
 }
 

@@ -56,13 +56,9 @@ pub struct Residence {
 
 impl Residence {
     pub(super) fn note_line(&mut self, compiled: &Compiled, error: &wasmtime::Error) {
-        let line_at = |offset| {
-            compiled.source_map
-                [compiled.source_map.partition_point(|&(start, _)| start as usize <= offset).checked_sub(1)?]
-            .1
-        };
         let frames = error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames);
-        self.last_line = frames.iter().filter_map(FrameInfo::module_offset).find_map(line_at);
+        self.last_line =
+            frames.iter().filter_map(FrameInfo::module_offset).find_map(|offset| compiled.line_at(offset as u32));
     }
 }
 
@@ -109,11 +105,7 @@ fn check_limits(mut store: StoreContextMut<State>) -> wasmtime::Result<UpdateDea
     let polled = crate::imports::poll(state);
     let checked = polled
         .and_then(|()| state.residence.as_mut().map_or(Ok(()), |it| it.ticking.follow_fork().map_err(Failure::fault)));
-    state.failure = checked.err();
-    match state.failure {
-        None => Ok(UpdateDeadline::Continue(1)),
-        Some(_) => Err(wasmtime::Error::msg("the call was ended")),
-    }
+    checked.map(|()| UpdateDeadline::Continue(1)).map_err(|failure| state.unwind(failure))
 }
 
 pub(super) fn bind(mut store: StoreContextMut<State>, slot: u64, handle: u64) -> Result<(), Failure> {

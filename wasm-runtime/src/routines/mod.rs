@@ -3,6 +3,8 @@
 //! A routine that needs only buffers is a function in this folder with a line in [`ROUTINES`]. One
 //! that needs the embedder, as printing does, goes to [`Embedder::routine`].
 
+#![forbid(unsafe_code)]
+
 mod budget;
 mod conventions;
 mod decompositions;

@@ -87,14 +87,10 @@ pub fn decode<'py>(
     if class.starts_with("numpy.random.") || class == "random.Random" {
         return random::decode(decoder, ty, words);
     }
-    if class.starts_with("numpy.linalg.") || class.starts_with("numpy.lib.") {
-        // One of its named tuples.
+    let is_named_tuple = class.starts_with("numpy.linalg.") || class.starts_with("numpy.lib.");
+    if is_named_tuple || matches!(class, "builtins.range" | "builtins.slice") {
         let fields = decoder.values(ty.fields.iter().map(|(_, ty)| ty), &mut words)?;
         return library_member(decoder.py(), class)?.call1(PyTuple::new(decoder.py(), fields)?);
-    }
-    if matches!(class, "builtins.range" | "builtins.slice") {
-        let bounds = decoder.values(ty.fields.iter().map(|(_, ty)| ty), &mut words)?;
-        return library_member(decoder.py(), class)?.call1(PyTuple::new(decoder.py(), bounds)?);
     }
     if let Some(view) = class.strip_prefix("builtins._dict_") {
         return decoder.value(&ty.fields[0].1, &mut words)?.call_method0(view);

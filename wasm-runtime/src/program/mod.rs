@@ -1,15 +1,18 @@
 //! A module as machine code, with a pool of instances to run it.
 
+mod outcome;
+
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, ensure};
 use kernbox_compiler::{Compiled, Memory, abi};
 use wasmtime::{InstancePre, Module};
 
+pub use self::outcome::Outcome;
 use crate::instance::{Exports, Instance, State};
 use crate::memory::{Ledger, MAX_SLOTS};
 use crate::resident::{Depth, check_sections};
-use crate::{Buffers, Cache, Embedder, Failure, Frame, Limits, engine, inspect, routines, scan};
+use crate::{Cache, Embedder, Frame, Limits, engine, inspect, routines, scan};
 
 /// The stack for a module that does not recurse, together with the routines and signal handlers that it calls.
 const SHALLOW_STACK_BYTES: usize = 1 << 20;
@@ -113,7 +116,7 @@ impl Program {
         let needed = Depth::of(&self.compiled).wasm_stack_bytes() + SHALLOW_STACK_BYTES;
         stacker::maybe_grow(needed, needed + SHALLOW_STACK_BYTES, || {
             let instance = Box::new(Instance::resident(&self.linked, &self.compiled, exports, limits)?);
-            let mut outcome = Outcome { program: self, instance: Some(instance), failure: None };
+            let mut outcome = Outcome::on(self, instance);
             outcome.run(frame, limits, Ledger::new(limits.memory()), embedder);
             Ok(outcome)
         })
@@ -140,12 +143,17 @@ impl Program {
             Some(instance) => instance,
             None => Box::new(Instance::new(&self.linked, &self.compiled, &self.slot_uses)?),
         };
-        Ok(Outcome { program: self, instance: Some(instance), failure: None })
+        Ok(Outcome::on(self, instance))
     }
 
     /// Cranelift's IR for each function, after its optimisations.
     pub fn clif(&self) -> Result<String> {
         inspect::clif(self.config(), &self.compiled.wasm)
+    }
+
+    /// As [`Self::clif`], for a resident module that was compiled elsewhere.
+    pub fn clif_of_resident(wasm: &[u8]) -> Result<String> {
+        inspect::clif(Depth::Shallow.config(), wasm)
     }
 
     /// The machine code of each function.
@@ -175,65 +183,4 @@ fn arity_of(module: &Module, compiled: &Compiled) -> Result<(usize, usize)> {
         ensure!(!matches!(*memory, Memory::Parameter(word) if word >= arity.0), "a slot names a missing parameter");
     }
     Ok(arity)
-}
-
-/// A call that has ended. Its buffers live until this is dropped.
-pub struct Outcome<'a> {
-    program: &'a Program,
-    instance: Option<Box<Instance>>,
-    failure: Option<Failure>,
-}
-
-impl Outcome<'_> {
-    /// The words of the result, or why there is none, and the buffers that either may name.
-    #[inline]
-    pub fn parts(&mut self) -> (Result<&[u64], &Failure>, &mut Buffers) {
-        let (words, buffers) = self.instance.as_mut().expect("only `drop` takes the instance").results();
-        (self.failure.as_ref().map_or(Ok(words), Err), buffers)
-    }
-
-    /// The line of source at which a resident module failed, if that is known.
-    pub fn last_line(&self) -> Option<u32> {
-        self.instance.as_ref()?.last_line()
-    }
-
-    #[inline]
-    pub fn failed(&self) -> bool {
-        self.failure.is_some()
-    }
-
-    /// Frees what the last call left, and makes another on the same instance. That call must not have failed.
-    #[inline]
-    pub(crate) fn run_again(&mut self, frame: &mut Frame, limits: Limits, ledger: Ledger, embedder: &mut dyn Embedder) {
-        self.instance.iter_mut().for_each(|instance| instance.finish());
-        self.run(frame, limits, ledger, embedder);
-    }
-
-    pub(crate) fn ending_with(mut self, failure: Failure) -> Self {
-        self.failure = self.failure.take().filter(Failure::spoils_instance).or(Some(failure));
-        self
-    }
-
-    #[inline]
-    fn run(&mut self, frame: &mut Frame, limits: Limits, ledger: Ledger, embedder: &mut dyn Embedder) {
-        let Program { compiled, arity, .. } = self.program;
-        // A panic drops the instance, whose state is then unknown.
-        let mut instance = self.instance.take().expect("only `drop` takes the instance");
-        // SAFETY: `Program::new` took the arity from the module and checked the types.
-        let call = || unsafe { instance.call(compiled, *arity, frame, limits, ledger, embedder) };
-        self.failure = with_stack_for(compiled, call).err();
-        self.instance = Some(instance);
-    }
-}
-
-impl Drop for Outcome<'_> {
-    fn drop(&mut self) {
-        let trapped = self.failure.as_ref().is_some_and(Failure::spoils_instance);
-        if let Some(mut instance) = self.instance.take().filter(|_| !trapped && self.program.exports.is_none()) {
-            instance.finish();
-            if let Ok(mut idle) = self.program.idle.try_lock() {
-                idle.push(instance);
-            }
-        }
-    }
 }

@@ -1,31 +1,24 @@
 //! One instance of a program, and the state of the call that it is running.
 
 mod residence;
+mod slots;
 
 use std::collections::VecDeque;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use kernbox_compiler::{Compiled, Memory, abi};
-use wasmtime::{AsContextMut, Func, InstancePre, Store, StoreContextMut, Trap, ValRaw};
+use kernbox_compiler::{Compiled, abi};
+use wasmtime::{AsContextMut, Func, InstancePre, Store, Trap, ValRaw};
 
 pub use self::residence::Exports;
 use self::residence::Residence;
-use crate::memory::{Buffers, Ledger, Margin, Window, collecting_windows};
+use self::slots::Slot;
+pub use self::slots::{bind, refresh_stale_slots};
+use crate::memory::{Buffers, Ledger, collecting_windows};
 use crate::scan::SlotUse;
 use crate::threads::tasks::Team;
 use crate::{Embedder, Failure, Frame, Limits};
-
-struct Slot {
-    memory: wasmtime::Memory,
-    window: Window,
-    margin: Margin,
-    stores: bool,
-    handle: u64,
-    /// The next of the slots that are bound along with this one.
-    follower: Option<usize>,
-}
 
 /// The embedder of the running call, with its lifetime erased because a store's data is `'static`.
 struct EmbedderPointer(NonNull<dyn Embedder>);
@@ -45,11 +38,10 @@ pub struct State {
     /// The words of a routine's result that have not been popped.
     pub answered: VecDeque<u64>,
     /// Why an import is unwinding.
-    pub failure: Option<Failure>,
+    failure: Option<Failure>,
     /// Present if the module has parallel loops.
     pub team: Option<Team>,
     slots: Vec<Slot>,
-
     embedder: Option<EmbedderPointer>,
 }
 
@@ -69,6 +61,13 @@ impl State {
         }
     }
 
+    /// Keeps the reason for the call's end, and gives the error that unwinds the module.
+    #[cold]
+    pub fn unwind(&mut self, failure: Failure) -> wasmtime::Error {
+        self.failure = Some(failure);
+        wasmtime::Error::msg("the call was ended")
+    }
+
     pub fn with_embedder<T>(
         &mut self,
         action: impl FnOnce(&mut Self, &mut dyn Embedder) -> Result<T, Failure>,
@@ -80,51 +79,6 @@ impl State {
         self.embedder = Some(embedder);
         result
     }
-}
-
-/// Points a slot at a buffer.
-#[inline(always)]
-pub fn bind(mut store: StoreContextMut<State>, slot: u64, handle: u64) -> Result<(), Failure> {
-    if store.data().residence.is_some() {
-        return residence::bind(store, slot, handle);
-    }
-    let mut next = Some(slot as usize);
-    while let Some(index) = next {
-        let State { slots, buffers, .. } = store.data_mut();
-        let bound = slots.get_mut(index).ok_or_else(|| Failure::fault(format_args!("there is no slot {slot}")))?;
-        buffers.move_slot(index, bound.handle, handle)?;
-        (bound.handle, next) = (handle, bound.follower);
-        refresh(store.as_context_mut(), index);
-    }
-    Ok(())
-}
-
-/// Brings up to date the slots whose buffers have moved or been freed.
-#[inline]
-pub fn refresh_stale_slots(mut store: StoreContextMut<State>) {
-    let mut stale = store.data_mut().buffers.take_stale_slots();
-    while stale != 0 {
-        refresh(store.as_context_mut(), stale.trailing_zeros() as usize);
-        stale &= stale - 1;
-    }
-}
-
-#[inline(always)]
-fn refresh(mut store: StoreContextMut<State>, index: usize) {
-    let State { slots, buffers, .. } = store.data_mut();
-    let Some(slot) = slots.get_mut(index) else { return residence::refresh(store, index) };
-    let span = slot.margin.shorten(buffers.seen_through(index, slot.handle, slot.stores));
-    // SAFETY: the table vouches for the span until it marks the slot stale or is cleared. Imports
-    // refresh stale slots before they return, and a call binds every slot before it starts.
-    if unsafe { slot.window.show(span) } {
-        reload(slot.memory, store);
-    }
-}
-
-/// Has Wasmtime read a window's base and length again.
-#[inline(never)]
-fn reload(memory: wasmtime::Memory, store: StoreContextMut<State>) {
-    memory.grow(store, 0).expect("growing by nothing always succeeds");
 }
 
 pub struct Instance {
@@ -142,20 +96,7 @@ impl Instance {
         let mut store = Store::new(linked.module().engine(), state);
         let (instance, windows) = collecting_windows(|| linked.instantiate(&mut store));
         let instance = instance?;
-        for (index, (window, &SlotUse { stores, reach })) in windows.into_iter().zip(uses).enumerate() {
-            let name = abi::memory_name(index);
-            let memory = instance.get_memory(&mut store, &name).with_context(|| format!("no export `{name}`"))?;
-            let slots = &mut store.data_mut().slots;
-            let follower = match compiled.memories[index] {
-                Memory::Follower(leader) => {
-                    slots.get_mut(leader).context("a slot follows a later one")?.follower.replace(index)
-                }
-                _ => None,
-            };
-            let margin = Margin::new(reach.unwrap_or(0));
-            slots.push(Slot { memory, window, margin, stores, handle: abi::NULL_BUFFER, follower });
-            refresh(store.as_context_mut(), index);
-        }
+        slots::create(store.as_context_mut(), instance, windows, uses, &compiled.memories)?;
         let entry = instance.get_func(&mut store, abi::ENTRY).context("no entry point")?;
         let task = instance.get_func(&mut store, abi::TASK);
         if let Some(task) = task {
@@ -187,15 +128,7 @@ impl Instance {
         if words.len() != parameters {
             return Err(Failure::fault(format_args!("{} words for {parameters} parameters", words.len())));
         }
-        for (slot, memory) in compiled.memories.iter().enumerate() {
-            let handle = match *memory {
-                Memory::Parameter(word) => words[word],
-                Memory::Constants => abi::CONSTANTS_BUFFER,
-                Memory::Dynamic => abi::NULL_BUFFER,
-                Memory::Follower(_) => continue,
-            };
-            bind(self.store.as_context_mut(), slot as u64, handle)?;
-        }
+        slots::bind_all(self.store.as_context_mut(), &compiled.memories, |word| words[word])?;
         if self.raw.len() < parameters.max(results) {
             self.raw.resize(parameters.max(results), ValRaw::u64(0));
         }
@@ -221,14 +154,7 @@ impl Instance {
         state.limits = limits;
         state.answered.clear();
         state.answered.extend(captured);
-        for (slot, memory) in compiled.memories.iter().enumerate() {
-            let handle = match *memory {
-                Memory::Constants => abi::CONSTANTS_BUFFER,
-                Memory::Parameter(_) | Memory::Dynamic => abi::NULL_BUFFER,
-                Memory::Follower(_) => continue,
-            };
-            bind(self.store.as_context_mut(), slot as u64, handle)?;
-        }
+        slots::bind_all(self.store.as_context_mut(), &compiled.memories, |_| abi::NULL_BUFFER)?;
         self.raw.clear();
         self.raw.extend(parameters.map(ValRaw::u64));
         // SAFETY: `new` checked the signature, and every slot was bound.

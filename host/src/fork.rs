@@ -1,0 +1,60 @@
+//! Keeps a fork from copying a lock that another thread holds, for which the child would wait forever.
+//!
+//! Python forks while it holds the GIL, so only locks that are held without it matter. Our own statics have
+//! none, thanks to [`crate::once`].
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Duration;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyIterator, PySequence};
+
+use crate::values::Allocation;
+use crate::views::Graph;
+
+static POSTPONEMENTS: AtomicUsize = AtomicUsize::new(0);
+
+/// While this exists, a fork waits. It is for a thread that compiles, which takes the locks of the compiler's
+/// library and of Wasmtime, and never needs the GIL.
+pub struct Postponement(());
+
+impl Postponement {
+    pub fn new(_attached: Python) -> Self {
+        POSTPONEMENTS.fetch_add(1, Relaxed);
+        Self(())
+    }
+}
+
+impl Drop for Postponement {
+    fn drop(&mut self) {
+        POSTPONEMENTS.fetch_sub(1, Release);
+    }
+}
+
+/// Called once, at import.
+pub fn prepare(module: &Bound<PyModule>) -> PyResult<()> {
+    extern "C" fn wait() {
+        while POSTPONEMENTS.load(Acquire) != 0 {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+    // SAFETY: the handler runs in the parent, and its library is never unloaded. Unlike a handler in Python, it runs
+    // when the GIL can no longer pass to a thread that would start to compile.
+    unsafe { libc::pthread_atfork(Some(wait), None, None) };
+    set_statics_of_libraries(module)
+}
+
+/// PyO3 and rust-numpy set their statics on first use, and wait for the GIL while each is locked. A test finds them
+/// in the symbol table, and checks that none is left for later.
+fn set_statics_of_libraries(module: &Bound<PyModule>) -> PyResult<()> {
+    let py = module.py();
+    numpy::npyffi::is_numpy_2(py);
+    for class in [py.get_type::<PyIterator>(), py.get_type::<PySequence>(), py.get_type::<Allocation>()] {
+        class.module()?;
+    }
+    Graph::example().into_pyobject(py)?;
+    // Those for reporting a wrong argument, and for taking an exception.
+    module.call_method1("set_thread_count", (py.None(),)).expect_err("it takes an integer");
+    Ok(())
+}

@@ -1,0 +1,209 @@
+//! The table of one call's buffers.
+//!
+//! Every method checks its handles, so a module cannot reach freed memory through this table. When
+//! a buffer's bytes move or go back to the system its slots are marked stale, and the instance
+//! refreshes them before any more Wasm runs.
+
+mod allocation;
+mod references;
+mod resident;
+mod slots;
+mod tasks;
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::slots::MAX_SLOTS;
+use self::tasks::CallerBuffers;
+use super::Ledger;
+use super::block::Block;
+use crate::Failure;
+use crate::resident::Heap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub base: NonNull<u8>,
+    pub length: usize,
+}
+
+impl Span {
+    pub const EMPTY: Self = Self { base: NonNull::dangling(), length: 0 };
+
+    fn new(base: *mut u8, length: usize) -> Self {
+        NonNull::new(base).map_or(Self::EMPTY, |base| Self { base, length })
+    }
+}
+
+// SAFETY: a span is only an address and a length; whoever dereferences it answers for the bytes.
+unsafe impl Send for Span {}
+
+/// Who keeps a buffer's bytes alive after the call.
+#[derive(Clone, Debug)]
+pub enum Origin {
+    /// The embedder, who lent them.
+    Lent,
+    /// Nobody: they belong to the program and must be copied.
+    Program,
+    /// Whoever holds this block.
+    Allocated(Arc<Block>),
+}
+
+#[derive(Debug)]
+enum Storage {
+    Free,
+    Lent { writable: bool },
+    Program,
+    Owned(Block),
+    Shared(Arc<Block>),
+}
+
+#[derive(Debug)]
+struct Buffer {
+    span: Span,
+    storage: Storage,
+    /// Zero if the buffer was not allocated, or is parked.
+    references: u64,
+    slots: u128,
+    /// How many references this buffer holds to each child.
+    children: Option<Box<FxHashMap<u64, u64>>>,
+}
+
+impl Buffer {
+    fn new(span: Span, storage: Storage, references: u64) -> Self {
+        Self { span, storage, references, slots: 0, children: None }
+    }
+
+    fn is_live(&self) -> bool {
+        self.references > 0 || matches!(self.storage, Storage::Lent { .. } | Storage::Program)
+    }
+
+    fn is_writable(&self) -> bool {
+        matches!(self.storage, Storage::Lent { writable: true } | Storage::Owned(_) | Storage::Shared(_))
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Buffers {
+    table: Vec<Buffer>,
+    free_handles: Vec<u64>,
+    /// Roughly oldest first.
+    parked: Vec<u64>,
+    ledger: Ledger,
+    /// Where blocks are placed, if the module is resident.
+    heap: Option<Arc<Heap>>,
+    /// In a task, the buffers whose handles come before those of `table`.
+    callers: CallerBuffers,
+    stale_slots: u128,
+}
+
+impl Buffers {
+    /// What each allocation counts against the limit beyond its size, so that empty ones are not free.
+    pub const OVERHEAD: u64 = 128;
+
+    /// Starts a call with the null buffer and the constants.
+    ///
+    /// # Safety
+    ///
+    /// `constants` must outlive the call, which lasts until [`Self::clear`].
+    #[inline]
+    pub(crate) unsafe fn begin(&mut self, constants: &[u8], ledger: Ledger) {
+        self.ledger = ledger;
+        self.append(|| Buffer::new(Span::EMPTY, Storage::Program, 0));
+        self.append(|| Buffer::new(Span::new(constants.as_ptr().cast_mut(), constants.len()), Storage::Program, 0));
+    }
+
+    /// Frees everything that was not shared with the embedder.
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        const KEPT_ENTRIES: usize = 64;
+        // Most calls only borrow, and then there is nothing to drop.
+        while let Some(Buffer { storage: Storage::Lent { .. } | Storage::Program, children: None, .. }) =
+            self.table.last()
+        {
+            std::mem::forget(self.table.pop());
+        }
+        self.table.clear();
+        self.table.shrink_to(KEPT_ENTRIES);
+        self.free_handles.clear();
+        self.free_handles.shrink_to(KEPT_ENTRIES);
+        self.parked.clear();
+        self.ledger.refund_all();
+        self.callers = CallerBuffers::default();
+        self.stale_slots = 0;
+    }
+
+    /// # Safety
+    ///
+    /// The bytes must be valid until [`Self::clear`], for writing too if `writable`, and in no other buffer.
+    #[inline]
+    pub(crate) unsafe fn borrow(&mut self, base: *mut u8, length: usize, writable: bool) -> u64 {
+        self.append(|| Buffer::new(Span::new(base, length), Storage::Lent { writable }, 0))
+    }
+
+    /// The most that has counted against the limit in this call.
+    pub fn peak_bytes(&self) -> u64 {
+        self.ledger.peak()
+    }
+
+    pub fn bytes(&self, handle: u64) -> Result<&[u8], Failure> {
+        let span = self.get(handle)?.span;
+        // SAFETY: the span of a live buffer is readable, and nothing frees it while `self` is borrowed.
+        Ok(unsafe { std::slice::from_raw_parts(span.base.as_ptr(), span.length) })
+    }
+
+    pub fn bytes_mut(&mut self, handle: u64) -> Result<&mut [u8], Failure> {
+        let buffer = self.get(handle)?;
+        if !buffer.is_writable() && buffer.span.length > 0 {
+            return Err(Failure::fault(format_args!("buffer {handle} is read-only")));
+        }
+        // SAFETY: as in `bytes`; the span is writable or empty, and no other handle shares a byte with it.
+        Ok(unsafe { std::slice::from_raw_parts_mut(buffer.span.base.as_ptr(), buffer.span.length) })
+    }
+
+    /// Lets the bytes of a buffer outlive the call. Returns them with their owner.
+    pub fn share(&mut self, handle: u64) -> Result<(NonNull<[u8]>, Origin), Failure> {
+        let buffer = self.get_mut(handle)?;
+        buffer.storage = match std::mem::replace(&mut buffer.storage, Storage::Free) {
+            Storage::Owned(block) => Storage::Shared(Arc::new(block)),
+            other => other,
+        };
+        let origin = match &buffer.storage {
+            Storage::Shared(block) => Origin::Allocated(block.clone()),
+            Storage::Lent { .. } => Origin::Lent,
+            _ => Origin::Program,
+        };
+        Ok((NonNull::slice_from_raw_parts(buffer.span.base, buffer.span.length), origin))
+    }
+
+    /// Making room first lets the entry be built where it will stay.
+    #[inline(always)]
+    fn append(&mut self, buffer: impl FnOnce() -> Buffer) -> u64 {
+        self.table.extend(std::iter::once_with(buffer));
+        (self.callers.len() + self.table.len() - 1) as u64
+    }
+
+    /// The index in `table`, which is out of range for a buffer of the caller.
+    #[inline(always)]
+    fn index_of(&self, handle: u64) -> usize {
+        (handle as usize).wrapping_sub(self.callers.len())
+    }
+
+    #[inline]
+    fn get(&self, handle: u64) -> Result<&Buffer, Failure> {
+        let live = self
+            .table
+            .get(self.index_of(handle))
+            .or_else(|| self.callers.get(handle))
+            .filter(|buffer| buffer.is_live());
+        live.ok_or_else(|| Failure::fault(format_args!("there is no buffer {handle}")))
+    }
+
+    #[inline]
+    fn get_mut(&mut self, handle: u64) -> Result<&mut Buffer, Failure> {
+        self.check_own(handle)?;
+        let index = self.index_of(handle);
+        Ok(&mut self.table[index])
+    }
+}
