@@ -5,6 +5,7 @@ import functools
 import math
 import multiprocessing
 import pickle
+import pickletools
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -125,3 +126,18 @@ def test_the_dask_example_runs():
     example = Path(__file__).parents[2] / "examples" / "dask_cluster.py"
     done = subprocess.run([sys.executable, example], capture_output=True, text=True, timeout=120)
     assert "agrees with NumPy: True" in done.stdout, done.stderr
+
+
+def test_a_pickle_names_only_modules_that_are_part_of_the_format():
+    prange = kb.prange
+
+    def count(n):
+        yield from prange(n)
+
+    def fill(x, out):
+        out[:] = x
+
+    kernels = [kb.njit(count), kb.vectorize(lambda x: x).ufunc, kb.guvectorize("(n)->(n)")(fill), kb.njit(fill)]
+    texts = {text for _, text, _ in pickletools.genops(pickle.dumps(kernels)) if isinstance(text, str)}
+    modules = {text.removeprefix("kernbox.") for text in texts if text.startswith("kernbox.")}
+    assert modules == {"_decorators", "_kernel", "_pickling", "_ufuncs"}

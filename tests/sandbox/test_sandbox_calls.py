@@ -405,6 +405,9 @@ def test_a_bad_dataset_is_refused_with_the_cause(tmp_path):
         ARRAYS.total(dataset)
     with pytest.raises(ValueError, match="shorter"):
         Dataset(path)
+    path.write_bytes(path.read_bytes().replace(b"}", b"("))
+    with pytest.raises(ValueError, match="header .* is damaged"):
+        Dataset(path)
     path.write_text("1,2,3,4,5,6")
     with pytest.raises(ValueError, match="values.npy cannot be a dataset"):
         Dataset(path)

@@ -84,3 +84,14 @@ def test_mistakes_are_refused_at_their_line(box, text, reason):
     with pytest.raises(kb.CompileError, match=reason) as caught:
         box.compile(f"import kernbox as kb, numpy as np\n{text}")
     assert caught.value.line == 2
+
+
+@pytest.mark.parametrize(
+    ("statement", "error"), [("while True: pass", kb.TimeLimitExceeded), ("raise KeyError(1)", KeyError)]
+)
+def test_a_stencil_that_never_returns_ends_as_its_function_does(statement, error):
+    text = f"import kernbox as kb\n@kb.stencil\ndef f(a):\n    {statement}\n    return a[1]"
+    stencil = kb.Sandbox(0.2, compile_timeout=60).compile(text).f
+    with pytest.raises(error):
+        stencil(np.ones(3))
+    assert stencil.source == text.split("\n", 2)[2]

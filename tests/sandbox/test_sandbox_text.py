@@ -302,3 +302,21 @@ def test_a_kernel_keeps_a_bounded_number_of_specialisations():
     count = load("def count(*items): return len(items)").count
     assert [count(*[None] * n) for n in range(70)] == list(range(70))
     assert len(count.signatures) <= 64
+
+
+@pytest.mark.parametrize("character", ["\0", "\x1b", "\x7f", "\x9b", "\u202e"])
+@pytest.mark.parametrize("text", ["def f(): return {} 1", "def f(): return ['{}'][1]"])
+def test_a_control_character_in_the_text_is_escaped_in_messages(text, character):
+    with pytest.raises((kb.CompileError, IndexError)) as caught:
+        load(text.format(character)).f()
+    shown = "".join([str(caught.value), getattr(caught.value, "message", ""), *getattr(caught.value, "__notes__", ())])
+    assert character not in shown and ascii(character)[1:-1] in shown
+
+
+def test_one_of_something_is_not_plural():
+    with pytest.raises(kb.CompileError, match="has 1 parameter, "):
+        load("import kernbox as kb\n@kb.guvectorize('(n)->(n)')\ndef f(x): pass")
+
+
+def test_the_type_of_none_comes_back_as_it_is():
+    assert load("def f(): return type(None)").f() is type(None)

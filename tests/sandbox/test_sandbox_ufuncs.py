@@ -188,3 +188,18 @@ def test_a_gufunc_fills_the_array_that_it_is_given_as_it_does_outside(name, inpu
     result = kb.Sandbox(timeout=30, compile_timeout=60).compile(FILLING)[name](*inputs, kb.writable(found))
     assert_same(found, expected)
     assert result is found if inputs else result == wanted
+
+
+def test_a_ufunc_is_inspected_as_it_is_outside():
+    text = "import kernbox as kb\n@kb.vectorize\ndef f(x, by=2):\n    y = x * by\n    return y"
+    ufunc = kb.Sandbox(30, compile_timeout=60).compile(text).f
+    ufunc(np.ones(3, np.float32))
+    assert (ufunc.signatures, ufunc.source) == ([(kb.float32,)], text.split("\n", 2)[2])
+    assert "y = x * by  # y: float32" in ufunc.inspect_types()
+    assert "# y: int16" in ufunc.inspect_types("int16")
+    assert ufunc.explain("float64").startswith("<sandbox>:3: def f(x, by=2):\n    vectorised")
+
+
+def test_a_ufunc_that_never_returns_is_told_so():
+    with pytest.raises(kb.CompileError, match="never returns"):
+        kb.Sandbox().compile("import kernbox as kb\n@kb.vectorize\ndef f(x):\n    while True: pass").f(1.0)

@@ -18,7 +18,7 @@ import psutil
 import pytest
 
 import kernbox as kb
-from kernbox.service import values, wire
+from kernbox.protocol import values, wire
 from support.service import ENDLESS, eventually, has_ended
 
 SOURCE = '''
@@ -220,6 +220,37 @@ def test_a_kernel_can_be_inspected_for_a_signature(modules):
     assert served.explain("float64[::1], int64, int64") == local.explain("float64[::1], int64, int64")
     assert served.inspect_wasm((kb.float32, kb.int8, kb.int8)).startswith(b"\0asm")
     assert all(getattr(served, stage)("int8, int8, int8") for stage in wire.INSPECTIONS)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("same", [(1, np.float32(2), None, "é", [1.5], {1: b""}, np.zeros((2, 2), "M8[s]").T)]),
+        ("scaled", [np.ones(3)]),
+        ("add", [np.ones(3, np.int8), 1]),
+        ("total", [np.ones((2, 3))]),
+    ],
+)
+def test_a_kernel_tells_of_itself_what_it_does_in_a_sandbox(remote, name, arguments):
+    # The comment makes it a text that no worker has compiled.
+    local, served = (runner.compile(f"{SOURCE}# {name}")[name] for runner in (kb.Sandbox(60), remote))
+    with pytest.raises(ValueError, match="not been compiled"):
+        served.explain()
+    local(*arguments), served(*arguments)
+    assert len(served.signatures) == 1
+    attributes = ["__qualname__", "source", "source_file", "signatures"]
+    for attribute in attributes + (["nin", "nout", "nargs", "identity", "signature"] * (local.kind != "function")):
+        assert getattr(served, attribute) == getattr(local, attribute), attribute
+    for method in ("explain", "inspect_types", "inspect_wasm", "inspect_clif"):
+        assert getattr(served, method)() == getattr(local, method)(served.signatures[0]), method
+
+
+def test_a_function_keeps_its_own_source(remote):
+    assert remote.compile(zeros_like_of).source == kb.njit(zeros_like_of).source
+
+
+def zeros_like_of(a):
+    return np.zeros_like(a)
 
 
 @pytest.mark.parametrize(

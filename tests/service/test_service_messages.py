@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from kernbox.service import values, wire
+from kernbox.protocol import values, wire
 
 # KERNBOX_FUZZ_EXAMPLES=20000 gives a long run with fresh randomness.
 LONG_RUN = int(os.environ.get("KERNBOX_FUZZ_EXAMPLES", 0))

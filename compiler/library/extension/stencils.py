@@ -7,6 +7,7 @@ import numpy as np
 from ..core.iteration import ParallelRange
 from ..primitives import (
     Array,
+    DType,
     Function,
     Value,
     build,
@@ -16,6 +17,7 @@ from ..primitives import (
     implements,
     instance,
     is_array,
+    is_constant,
     is_number,
     rarely,
     refuse,
@@ -94,6 +96,19 @@ class Stencil:
             )
         )
 
+    def _result_dtype(self, arguments: Value) -> DType:
+        """No element of an empty array is computed, but it has their dtype. That needs a rule that returns."""
+        empty = (0,) * arguments[0].ndim
+        unknown = np.empty(empty, np.bool)
+
+        def tell_if_it_returns(centre: tuple[int, ...]) -> Value:
+            result = self._at(arguments, centre) if get(unknown, centre) else None
+            return np.False_ if is_constant(result) else np.int8(0)
+
+        if build(empty, tell_if_it_returns).dtype == np.bool:
+            return np.dtype(np.float64)
+        return build(empty, lambda centre: self._at(arguments, centre)).dtype
+
     def _check(self, arguments: Value) -> None:
         first = arguments[0]
         if not self._is_relative(arguments, 0) or first.ndim != len(self.neighborhood):
@@ -113,8 +128,7 @@ class Stencil:
         self._check(arguments)
         shape = arguments[0].shape
         if out is None:
-            # No element of an empty array is computed, but it has their dtype.
-            dtype = build((0,) * len(shape), lambda centre: self._at(arguments, centre)).dtype
+            dtype = self._result_dtype(arguments)
             out = np.zeros(shape, dtype) if self.cval is None else np.full(shape, self.cval, dtype)
         elif out.shape != shape:
             raise ValueError(f"`out` has the shape {out.shape}, and the stencil's first array {shape}")

@@ -15,6 +15,10 @@ Signatures = str | Signature | Sequence[Any]
 _Kernel = TypeVar("_Kernel", bound=Kernel)
 _Value = TypeVar("_Value")
 
+# Beside those of `jit`.
+VECTORIZE_OPTIONS = ("identity",)
+GUVECTORIZE_OPTIONS = ("identity", "sizes", "writable_args")
+
 
 @overload
 def jit(signature_or_function: Function, **options: Any) -> FunctionKernel: ...
@@ -54,7 +58,7 @@ def vectorize(ftylist_or_function: Any = None, **options: Any) -> Any:
     Without signatures it takes any dtypes that the function can handle. It has the options of `jit`, and `identity`:
     the value with which `reduce` starts, or "reorderable" to allow several axes without one.
     """
-    return _decorate(UfuncKernel, ftylist_or_function, Options("vectorize", options, ["identity"]))
+    return _decorate(UfuncKernel, ftylist_or_function, Options("vectorize", options, VECTORIZE_OPTIONS))
 
 
 def guvectorize(
@@ -69,10 +73,8 @@ def guvectorize(
     """
     if signature is None:
         ftylist, signature = None, ftylist if isinstance(ftylist, str) else None
-    if not isinstance(signature, str):
-        raise TypeError("guvectorize() needs a layout, as in `@guvectorize('(n),()->(n)')`")
-    checked = Options("guvectorize", options, ["identity", "sizes", "writable_args"])
-    checked.given["signature"] = signature
+    checked = Options("guvectorize", options, GUVECTORIZE_OPTIONS)
+    checked.given["signature"] = checked_layout(signature)
     return _decorator(GufuncKernel, ftylist, checked)
 
 
@@ -91,6 +93,19 @@ def literally(value: _Value) -> _Value:
     return value
 
 
+def listed_signatures(declared: Any) -> Sequence[Any]:
+    """Each signature that a decorator was given. A tuple of types is one."""
+    if isinstance(declared, tuple) and any(isinstance(item, str | Signature | tuple) for item in declared):
+        return declared
+    return declared if isinstance(declared, list) else [] if declared is None else [declared]
+
+
+def checked_layout(layout: object) -> str:
+    if not isinstance(layout, str):
+        raise TypeError("guvectorize() needs a layout, as in `@guvectorize('(n),()->(n)')`")
+    return layout
+
+
 def _decorate(kind: type[Kernel], first: Any, options: Options) -> Any:
     if first is None or isinstance(first, str | Signature | Type | list | tuple):
         return _decorator(kind, first, options)
@@ -98,10 +113,7 @@ def _decorate(kind: type[Kernel], first: Any, options: Options) -> Any:
 
 
 def _decorator(kind: type[_Kernel], declared: Any, options: Options) -> Callable[[Function], _Kernel]:
-    is_list = isinstance(declared, list) or (
-        isinstance(declared, tuple) and any(isinstance(item, str | Signature | tuple) for item in declared)
-    )
-    signatures = tuple(map(as_signature, declared if is_list else [] if declared is None else [declared]))
+    signatures = tuple(map(as_signature, listed_signatures(declared)))
 
     def decorate(function: Function) -> _Kernel:
         kernel = kind(function, signatures, options)

@@ -5,14 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-_LONGEST_LINE = 1000
-
-
-def _clipped(text: str) -> str:
-    """A message quotes names and types, which can be of any length. What it says of them is at its ends."""
-    keep = _LONGEST_LINE // 3
-    lines = text.split("\n")
-    return "\n".join(line if len(line) <= _LONGEST_LINE else f"{line[:keep]} ... {line[-keep:]}" for line in lines)
+from kernbox._wording import readable
 
 
 class KernelError(Exception):
@@ -38,9 +31,9 @@ class CompileError(KernelError, TypeError):
         report: str | None = None,
         trace: Iterable[tuple[Any, ...]] = (),
     ) -> None:
-        super().__init__(_clipped(report or (f"{message}\nhint: {hint}" if hint else message)))
-        self.message = _clipped(message)
-        self.hint = _clipped(hint)
+        super().__init__(readable(report or (f"{message}\nhint: {hint}" if hint else message)))
+        self.message = readable(message)
+        self.hint = readable(hint)
         self.code = code
         self._trace = list(trace)
         self.filename = place[0] if place else None
@@ -60,7 +53,7 @@ class ServiceError(KernelError):
     """The service refused a request. `status` is the HTTP status."""
 
     def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
+        super().__init__(readable(message))
         self.status = status
 
 

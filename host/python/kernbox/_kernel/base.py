@@ -9,8 +9,10 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from kernbox import _native
+from kernbox._kernel.inspectable import Inspectable
 from kernbox._options import Options
 from kernbox._resolve import functions
+from kernbox._wording import counted, readable
 from kernbox.errors import CompileError, KernelWarning
 from kernbox.types import (
     Array,
@@ -42,11 +44,8 @@ class Configuration(NamedTuple):
     sandboxed: bool
 
 
-class Kernel(_native.Dispatcher):
-    """A compiled function. It keeps its name, documentation and source, and can show each stage of its compilation.
-
-    The methods that take a signature compile it if need be. Without one they cover all that has been compiled.
-    """
+class Kernel(_native.Dispatcher, Inspectable):
+    """A compiled function. It keeps its name, documentation and source, and can show each stage of its compilation."""
 
     __name__: str
     __qualname__: str
@@ -124,49 +123,15 @@ class Kernel(_native.Dispatcher):
             found[signature] = Overload(self, signature, compiled)
         return found
 
-    def inspect_types(self, signature: object = None) -> str:
-        """The source, with the inferred type of each variable."""
-        return self._report(signature, lambda overload: overload.inspect_types())
-
-    def inspect_ir(self, signature: object = None) -> str:
-        """The compiler's intermediate representation after its last pass."""
-        return self._report(signature, lambda overload: overload.inspect_ir())
-
-    def inspect_wat(self, signature: object = None) -> str:
-        """The WebAssembly module as text."""
-        return self._report(signature, lambda overload: overload.inspect_wat())
-
-    def inspect_wasm(self, signature: object = None) -> bytes:
-        """The WebAssembly module; without a signature, that of the last of `signatures`."""
-        return self._chosen(signature)[-1].inspect_wasm()
-
-    def inspect_clif(self, signature: object = None) -> str:
-        """Cranelift's intermediate representation."""
-        return self._report(signature, lambda overload: overload.inspect_clif())
-
-    def inspect_asm(self, signature: object = None) -> str:
-        """The machine code."""
-        return self._report(signature, lambda overload: overload.inspect_asm())
-
-    def explain(self, signature: object = None) -> str:
-        """For each loop, what was done to make it fast, or why that was not possible."""
-        return self._report(signature, lambda overload: overload.explain())
-
     def _chosen(self, signature: object) -> list[Overload]:
         from kernbox._kernel.inspection import Overload
 
         overloads = self.overloads
         if signature is None:
-            if not overloads:
-                raise ValueError(f"`{self.__name__}` has not been compiled yet: call it first, or pass a signature")
             return list(overloads.values())
         wanted = as_signature(signature).args
         alike = [overload for types, overload in overloads.items() if tuple(map(as_declared, types)) == wanted]
         return [overloads[wanted]] if wanted in overloads else alike[-1:] or [Overload(self, wanted, None)]
-
-    def _report(self, signature: object, show: Callable[[Overload], str]) -> str:
-        chosen = self._chosen(signature)
-        return show(chosen[0]) if len(chosen) == 1 else "\n".join(f";; {one.title}\n{show(one)}" for one in chosen)
 
     def __repr__(self) -> str:
         code = functions.innermost(self.py_func).__code__
@@ -214,11 +179,8 @@ class Kernel(_native.Dispatcher):
 
     def _check_signatures(self) -> None:
         """Report a mistake at the decorator, unless it may be due to a name that is defined further down."""
-        count = len(self._parameters())
+        self._check_lengths()
         for signature in self._declared:
-            if len(signature.args) != count:
-                message = f"`{self.__name__}` has {count} parameter(s), but the signature {signature} does not"
-                raise self._refusal(message, "give one type for each parameter")
             # Libraries for Numba declare kernels that they never call, some with intrinsics that would be refused.
             if self._options.dialect == "numba":
                 continue
@@ -227,6 +189,13 @@ class Kernel(_native.Dispatcher):
             except CompileError as error:
                 if not error._met_undefined_name:
                     raise
+
+    def _check_lengths(self) -> None:
+        count = len(self._parameters())
+        for signature in self._declared:
+            if len(signature.args) != count:
+                message = f"`{self.__name__}` has {counted(count, 'parameter')}, but the signature {signature} does not"
+                raise self._refusal(message, "give one type for each parameter")
 
     def _parameters(self) -> list[str]:
         return functions.parameter_names(self._function)
@@ -264,5 +233,5 @@ class Kernel(_native.Dispatcher):
     def _warn(self, text: str, place: tuple[Any, ...] | None) -> None:
         if text not in self._warned:
             filename, _, line, *_ = place or (self.source_file, "", self._function.__code__.co_firstlineno)
-            warnings.warn_explicit(text, KernelWarning, filename, line, self.__module__)
+            warnings.warn_explicit(readable(text), KernelWarning, filename, line, self.__module__)
             self._warned.add(text)

@@ -20,7 +20,8 @@ from kernbox.types import (
 )
 
 REFUSED = float("inf")
-_NO_ITEMS = Opaque("Never")
+# The type that has no values, as of the items of an empty list.
+NEVER = Opaque("Never")
 _KINDS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 
 
@@ -31,7 +32,7 @@ def kind_rank(dtype: np.dtype[Any]) -> int:
 
 def _holds_items(given: Type, wanted: Type) -> bool:
     """The items of a container are never converted. An empty one can have any."""
-    return given == _NO_ITEMS or conversion_cost(given, wanted) == 0
+    return given == NEVER or conversion_cost(given, wanted) == 0
 
 
 def conversion_cost(given: Type, wanted: Type) -> float:

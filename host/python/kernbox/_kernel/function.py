@@ -14,6 +14,7 @@ from kernbox._kernel.base import Kernel, Types
 from kernbox._kernel.conversions import REFUSED, conversion_cost
 from kernbox._options import Options
 from kernbox._resolve import functions
+from kernbox._wording import counted
 from kernbox.types import (
     Scalar,
     Signature,
@@ -83,8 +84,8 @@ class FunctionKernel(Kernel):
         return declared.args if declared else arguments
 
     def _arguments_for(self, signature: Types) -> Types:
-        if len(signature) != len(self._parameters()):
-            raise TypeError(f"`{self.__name__}` has {len(self._parameters())} parameter(s), not {len(signature)}")
+        if len(signature) != (count := len(self._parameters())):
+            raise TypeError(f"`{self.__name__}` has {counted(count, 'parameter')}, not {len(signature)}")
         return signature
 
 

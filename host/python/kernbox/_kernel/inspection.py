@@ -7,6 +7,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from kernbox import _native
+from kernbox._kernel.inspectable import title_of
 from kernbox._resolve import functions
 from kernbox._running.tracebacks import Location
 from kernbox.errors import CompileError
@@ -35,7 +36,7 @@ class Overload:
 
     @property
     def title(self) -> str:
-        return f"{self.kernel.__name__}({', '.join(map(repr, self.signature))})"
+        return title_of(self.kernel.__name__, self.signature)
 
     @property
     def return_type(self) -> Type:
@@ -100,7 +101,11 @@ class Overload:
         source = functions.source_of(functions.innermost(self.kernel.py_func))
         start = Location(source.filename, self.kernel.__name__, source.first_line, 1, 0, source.text.partition("\n")[0])
         remarks = [(start, text) for text in self.kernel._remarks(self._compiled)]
-        return remarks + [(Location(*place), text) for place, text in self._compiled.remarks]
+        # The loop that kernbox writes around a function has no line of the user's.
+        return remarks + [
+            (start if place[0] == functions.FORWARDER_FILE else Location(*place), text)
+            for place, text in self._compiled.remarks
+        ]
 
 
 def as_html(kernel: Kernel) -> str:

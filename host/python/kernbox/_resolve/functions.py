@@ -167,14 +167,10 @@ def _bare_syntax(source: Source) -> tuple[ast.Module, ast.FunctionDef | ast.Lamb
     import ast
 
     # The `if` and the brackets let the text keep its indentation.
-    is_lambda = source.text.lstrip().startswith("lambda")
-    tree = ast.parse(
-        f"if 1:(\n{source.text}\n)"
-        if is_lambda
-        else f"if 1:\n{source.text}\n"
-        if source.text[0].isspace()
-        else f"\n{source.text}"
-    )
+    if source.text.lstrip().startswith("lambda"):
+        tree = ast.parse(f"if 1:(\n{source.text}\n)")
+    else:
+        tree = ast.parse(f"if 1:\n{source.text}\n" if source.text[0].isspace() else f"\n{source.text}")
     node = next(node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.Lambda))
     node.args.defaults, node.args.kw_defaults = [], [None] * len(node.args.kwonlyargs)
     if isinstance(node, ast.FunctionDef):

@@ -31,6 +31,8 @@ _CONSTANTS = (
     Unavailable,
 )
 _HEAP_TYPE = 1 << 9
+# The compiler's name for it, although that module has no such member.
+_NONE_TYPE = "builtins.NoneType"
 # What to write in place of the parts of Python's library that people try most, by module or by member.
 _ADVICE = {
     "_functools.reduce": "write the loop",
@@ -65,13 +67,10 @@ def category_of(cls: type) -> str:
         return "constant"
     # Of a plain instance a kernel reads only attributes, which is of no use with a container.
     is_container = any(hasattr(cls, name) for name in ("__array__", "__iter__", "__len__"))
-    is_plain = cls.__flags__ & _HEAP_TYPE and cls.__module__.partition(".")[0] not in {
-        "numpy",
-        *sys.stdlib_module_names,
-    }
-    return (
-        "constant" if (is_plain and not is_container) or cls.__name__ in ("SimpleNamespace", "Namespace") else "other"
-    )
+    package = cls.__module__.partition(".")[0]
+    is_users = cls.__flags__ & _HEAP_TYPE and package != "numpy" and package not in sys.stdlib_module_names
+    is_namespace = cls.__name__ in ("SimpleNamespace", "Namespace")
+    return "constant" if (is_users and not is_container) or is_namespace else "other"
 
 
 def _check_not_foreign(cls: type) -> None:
@@ -129,6 +128,8 @@ def library_name(value: Any) -> str | None:
         return str(vars(value)["_kernbox_entry"])
     if value is NotImplemented:
         return "builtins.NotImplemented"
+    if value is NoneType:
+        return _NONE_TYPE
     if value is typed.List or value is typed.Dict:
         return f"kernbox.typed.{value.__name__}"
     if isinstance(value, type) and value.__module__ == "numpy" and issubclass(value, np.integer):
@@ -147,6 +148,8 @@ def library_name(value: Any) -> str | None:
 
 
 def library_member(name: str) -> object:
+    if name == _NONE_TYPE:
+        return NoneType
     if name in _native.LIBRARY_MODULES:
         return importlib.import_module(name)
     module, _, member = name.rpartition(".")

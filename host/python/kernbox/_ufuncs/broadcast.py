@@ -11,6 +11,7 @@ import numpy as np
 from kernbox import _native
 from kernbox._kernel import Kernel, Types
 from kernbox._ufuncs.short_rows import has_short_rows, reduce_short_rows
+from kernbox._wording import counted
 from kernbox.types import Array, Scalar, Signature, Type
 
 if TYPE_CHECKING:
@@ -161,7 +162,7 @@ class BroadcastKernel(Kernel):
         return inference
 
     def _remarks(self, compiled: _native.Specialization) -> list[str]:
-        if not self._options.parallel:
+        if not self._options.parallel or self._options.rules:
             return []
         if obstacle := _native.thread_obstacle(compiled):
             return [f"the ufunc's loop runs on one thread: {obstacle}"]
@@ -196,7 +197,7 @@ class BroadcastKernel(Kernel):
 
     def _arguments_for(self, signature: Types) -> Types:
         if len(signature) not in (self.nin, len(self._parameters())):
-            raise TypeError(f"`{self.__name__}` has {self.nin} inputs, not {len(signature)}")
+            raise TypeError(f"`{self.__name__}` has {counted(self.nin, 'input')}, not {len(signature)}")
         dtypes = element_dtypes(signature)
         for declared in self._declared:
             if element_dtypes(declared.args)[: len(dtypes)] == dtypes:

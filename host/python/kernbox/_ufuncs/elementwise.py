@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from kernbox._kernel import Types
+from kernbox._kernel.conversions import NEVER
 from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox._ufuncs.broadcast import BroadcastKernel, DType, element_dtypes
@@ -59,10 +60,8 @@ class UfuncKernel(BroadcastKernel):
     def _check_signatures(self) -> None:
         for signature in self._declared:
             results = () if signature.return_type is None else _items(signature.return_type)
-            if not all(isinstance(ty, Scalar) for ty in (*signature.args, *results)) or len(results) not in (
-                0,
-                self.nout,
-            ):
+            are_scalars = all(isinstance(ty, Scalar) for ty in (*signature.args, *results))
+            if not are_scalars or len(results) not in (0, self.nout):
                 message = f"`vectorize` takes scalar types and one number of results, unlike {signature}"
                 raise self._refusal(message, "write a signature such as 'float64(float64)', or use `guvectorize`")
         super()._check_signatures()
@@ -79,6 +78,9 @@ class UfuncKernel(BroadcastKernel):
     def _natural_outputs(self, inputs: Sequence[DType]) -> list[DType]:
         result = self._result(inputs)
         results = _items(result)
+        if result == NEVER:
+            message = f"`{self.__name__}` never returns for these inputs, so its output has no dtype"
+            raise self._refusal(message, "give it a path that returns a value, or a signature that names the result")
         if any(str(ty) in ("str", "bytes") for ty in results):
             hint = (
                 "declare one in a signature, with `types.UnicodeCharSeq(20)` for str or `types.CharSeq(20)` for bytes"

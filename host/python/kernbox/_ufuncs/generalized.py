@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from kernbox._kernel import Types
 from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox._ufuncs.broadcast import BroadcastKernel, DType, element_dtypes
+from kernbox._wording import counted
 from kernbox.errors import CompileError
 from kernbox.types import Array, Scalar, Signature, none
 
@@ -33,13 +34,15 @@ class GufuncKernel(BroadcastKernel):
         # A function with no outputs changes its inputs, and its signatures let inference tell which.
         if not re.fullmatch(rf"{operands}(?:->{operands}){'?' if declared else ''}", layout, re.ASCII):
             raise ValueError(f"{layout!r} is not a layout; write inputs and outputs as in '(m,n),(n),()->(m)'")
+        if (sizes := options.given.get("sizes")) is not None and not callable(sizes):
+            raise TypeError("`sizes` must be a function, as in `sizes=lambda n: {'m': n - 1}`")
         self = cls._create(original, functions.with_named_parameters(original), declared, options, generalized=True)
         self.signature = layout
         self._core = [re.findall(r"\w+", operand) for operand in re.findall(r"\(.*?\)", layout)]
         inputs = layout.partition("->")[0].count("(")
         self._start(inputs)
-        if len(self._parameters()) != self.nargs:
-            message = f"`{self.__name__}` has {len(self._parameters())} parameters, but {layout} has {self.nargs}"
+        if (count := len(self._parameters())) != self.nargs:
+            message = f"`{self.__name__}` has {counted(count, 'parameter')}, but {layout} has {self.nargs}"
             raise self._refusal(message, "give the function one parameter for each input and each output")
         # As in Numba, a scalar input may be declared as an array, and is then read as `value[0]`.
         arrays = [index for index, ty in enumerate(declared[0].args if declared else ()) if isinstance(ty, Array)]
@@ -102,10 +105,9 @@ class GufuncKernel(BroadcastKernel):
             message = f"has size {sizes[2]} in core dimension `{name}`, but {origin} size {sizes[3]}"
         elif unknown := re.search(r"core dimension (\d+) unspecified", found[3]):
             name = core[int(unknown[1])]
-            fix = f"pass `out=`, or give `guvectorize` the option `sizes=lambda ...: {{'{name}': ...}}`"
-            message = f"has core dimension `{name}`, whose size no input gives; {fix}"
+            message = f"has core dimension `{name}`, whose size no input gives; {how_to_size(name)}"
         elif rank := re.search(r"not have enough dimensions \(has (\d+)", found[3]):
-            message = f"has {rank[1]} dimensions, too few for its core dimensions ({', '.join(core)})"
+            message = f"has {counted(int(rank[1]), 'dimension')}, too few for its core dimensions ({', '.join(core)})"
         else:
             return error
         return ValueError(f"{subject} {message} (layout {self.signature})")
@@ -118,21 +120,16 @@ class GufuncKernel(BroadcastKernel):
         return super()._describe()._replace(core_dimensions=(inputs, self._core[self.nin :]))
 
     def _check_signatures(self) -> None:
-        sizes: Callable[..., Any] | None = self._options.given.get("sizes")
-        if sizes is not None and not callable(sizes):
-            raise TypeError("`sizes` must be a function, as in `sizes=lambda n: {'m': n - 1}`")
         for signature in self._declared:
             if signature.return_type not in (None, none):
                 raise self._refusal(f"the signature {signature} has a result", "a gufunc fills its outputs; use `void`")
             for index, (name, ty) in enumerate(zip(self._parameters(), signature.args, strict=False)):
                 rank = self._rank(index)
                 if not isinstance(ty, Scalar | Array) or (ty.ndim if isinstance(ty, Array) else 0) != rank:
-                    message = (
-                        f"`{name}` is declared as {ty}, but the layout {self.signature} gives it {rank} dimensions"
-                    )
-                    raise self._refusal(
-                        message, "declare one `:` for each core dimension, and `[:]` for a scalar output"
-                    )
+                    given = counted(rank, "dimension")
+                    message = f"`{name}` is declared as {ty}, but the layout {self.signature} gives it {given}"
+                    hint = "declare one `:` for each core dimension, and `[:]` for a scalar output"
+                    raise self._refusal(message, hint)
         super()._check_signatures()
 
     def _count_outputs(self) -> int:
@@ -188,3 +185,7 @@ class GufuncKernel(BroadcastKernel):
             stored = self._infer_loop(*inputs, *outputs).stored[self.nin :]
             outputs = [inputs[0] if dtype is None else dtype for dtype in stored]
         return outputs
+
+
+def how_to_size(dimension: str) -> str:
+    return f"pass `out=`, or give `guvectorize` the option `sizes=lambda ...: {{'{dimension}': ...}}`"

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import argparse
 import importlib
-import importlib.util
 import sys
 from collections.abc import Sequence
 
@@ -20,20 +19,6 @@ COMMANDS: list[str] = ["cache", "compile", "playground", "serve"]
 
 class CommandError(Exception):
     """A failure that the user can mend: printed as a message, with no traceback."""
-
-
-def require_extra(extra: str, *modules: str) -> None:
-    """Says which extra to install if one of `modules` is missing."""
-    missing = [module for module in modules if importlib.util.find_spec(module) is None]
-    if missing:
-        raise CommandError(f"this command needs {', '.join(missing)}; install kernbox with its `{extra}` extra")
-
-
-def port_number(text: str) -> int:
-    """The type of a `--port` option."""
-    if not (text.isascii() and text.isdigit() and int(text) <= 65535):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a port number from 0 to 65535")
-    return int(text)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

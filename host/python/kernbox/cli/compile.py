@@ -10,12 +10,8 @@ import argparse
 import re
 import sys
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from kernbox import _native, export, sandbox, types
-from kernbox._ufuncs import element_dtypes
+from kernbox import _native, export, sandbox
 from kernbox.cli import CommandError
 from kernbox.errors import KernelError
 from kernbox.sandbox._stubs import FORWARDER_LINE
@@ -41,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
                 f"{arguments.file} has no function {arguments.function!r}; it has {', '.join(module) or 'none'}"
             )
         kernel = module[arguments.function]
-        compiled = _compile(kernel, arguments.signature)
+        compiled = kernel.prepare_export_for(arguments.signature)
         if arguments.emit == "wasm":
             _write_module(export.Export(kernel, compiled), arguments.output or Path(f"{arguments.function}.wasm"))
         elif arguments.output:
@@ -57,23 +53,6 @@ def run(arguments: argparse.Namespace) -> int:
     except (KernelError, TypeError, ValueError) as error:
         raise CommandError(str(error)) from None
     return 0
-
-
-def _compile(kernel: sandbox.SandboxKernel, signature: str) -> _native.Specialization:
-    if kernel.kind != "gufunc":
-        return kernel.prepare_for(signature)
-    # JavaScript passes a gufunc its outputs too.
-    declared = kernel._read_signature(signature).args
-    if len(declared) != len(kernel.parameters):
-        raise CommandError(f"the signature needs a type for each of {', '.join(kernel.parameters)}")
-    inputs: Any = kernel.nin
-    examples: list[object] = []
-    for at, (ty, dtype) in enumerate(zip(declared, element_dtypes(declared), strict=True)):
-        rank, order = (ty.ndim, ty.layout) if isinstance(ty, types.Array) else (0, "C")
-        example = np.zeros((2,) * rank, dtype, "F" if order == "F" else "C")
-        is_output = at >= inputs
-        examples.append(sandbox.writable(example) if rank or is_output else example[()])
-    return kernel.prepare(*examples)
 
 
 def _text(compiled: _native.Specialization, stage: str, source: str) -> str:

@@ -6,14 +6,13 @@ All code runs in the sandbox. To publish the page, give --host and a --config wi
 from __future__ import annotations
 
 import argparse
-import errno
 import ipaddress
-import socket
 import threading
 import webbrowser
 from typing import TYPE_CHECKING
 
-from kernbox.cli import CommandError, port_number, require_extra
+from kernbox.cli import CommandError
+from kernbox.cli._serving import configuring, listener_on, port_number, require_extra, require_service
 from kernbox.playground import PAGE
 
 if TYPE_CHECKING:
@@ -38,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
             "this installation lacks the page, which is built with Node; "
             "install Node 20.19 or newer with npm, then install kernbox again (with pip, add --no-cache-dir)"
         )
-    require_extra("service", "fastapi", "uvicorn", "prometheus_client")
+    require_service()
     from kernbox.playground.app import create_app
     from kernbox.playground.guard import LOOPBACK_NAMES
     from kernbox.service.metrics import call_log
@@ -47,13 +46,15 @@ def run(arguments: argparse.Namespace) -> int:
     config = _configuration(arguments.config)
     # An operator wants a line for each call. On one's own machine that would be a line for each key.
     call_log.disabled = arguments.config is None
-    with _listener(arguments.host, arguments.port) as listener:
+    port = DEFAULT_PORT if arguments.port is None else arguments.port
+    with listener_on(arguments.host, port, or_any_port=arguments.port is None) as listener:
         address = listener.getsockname()[0]
         is_loopback = ipaddress.ip_address(address).is_loopback
         if (arguments.allow_host or not is_loopback) and not arguments.config:
             raise CommandError("to publish the playground, give --config with an [anonymous] table of visitors' limits")
         names = [*arguments.allow_host, *LOOPBACK_NAMES, address] if is_loopback or arguments.allow_host else None
-        app, url = create_app(config, names), f"{url_of(listener)}/"
+        with configuring():
+            app, url = create_app(config, names), f"{url_of(listener)}/"
         print(f"The playground is at {url} (Ctrl-C stops it)", flush=True)
         if is_loopback and not arguments.no_browser:
             # Some browsers do not return until they are closed.
@@ -63,25 +64,14 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _configuration(path: str | None) -> Config:
-    from kernbox.service.config import Config, ConfigError, Limits, load
+    from kernbox.service.config import Config, Limits, load
 
     if path is None:
         return Config(anonymous=Limits(timeout=5.0, memory=512 << 20))
-    try:
+    with configuring():
         config = load(path)
-    except ConfigError as error:
-        raise CommandError(str(error)) from None
+    if config.jupyterhub:
+        require_extra("jupyterhub", "jupyterhub")
     if config.anonymous is None:
         raise CommandError(f"{path} needs an [anonymous] table, which holds the limits for the playground's visitors")
     return config
-
-
-def _listener(host: str, port: int | None) -> socket.socket:
-    from kernbox.service.server import listen
-
-    try:
-        return listen(host, DEFAULT_PORT if port is None else port)
-    except OSError as error:
-        if port is None and error.errno == errno.EADDRINUSE:
-            return _listener(host, 0)
-        raise CommandError(f"cannot listen on {host}, port {port or DEFAULT_PORT}: {error.strerror}") from None

@@ -11,7 +11,7 @@ import secrets
 import sys
 from urllib.parse import urlsplit
 
-from kernbox.cli import CommandError, port_number, require_extra
+from kernbox.cli._serving import configuring, listener_on, port_number, require_extra, require_service
 
 DEFAULT_PORT = 8765
 
@@ -23,16 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if not hasattr(os, "fork"):
-        raise CommandError("the service needs Linux or macOS")
-    require_extra("service", "fastapi", "uvicorn", "prometheus_client")
+    require_service()
     from kernbox.service.app import create_app
     from kernbox.service.config import Config, ConfigError, TenantTable, load
-    from kernbox.service.server import listen, serve, url_of
+    from kernbox.service.server import serve, url_of
     from kernbox.service.tenants import digest
 
     token = None
-    try:
+    with configuring():
         if arguments.config is None:
             token = secrets.token_hex(24)
             config = Config(tenants={"default": TenantTable(token_sha256=digest(token))})
@@ -43,17 +41,12 @@ def run(arguments: argparse.Namespace) -> int:
         if config.jupyterhub:
             require_extra("jupyterhub", "jupyterhub")
         app = create_app(config)
-    except ConfigError as error:
-        raise CommandError(str(error)) from None
 
     # A Hub tells the services that it starts where to listen.
     assigned = urlsplit(os.environ.get("JUPYTERHUB_SERVICE_URL", "") if config.jupyterhub else "")
     host = arguments.host or assigned.hostname or "127.0.0.1"
     port = (assigned.port or DEFAULT_PORT) if arguments.port is None else arguments.port
-    try:
-        listener = listen(host, port)
-    except (OSError, UnicodeError) as error:
-        raise CommandError(f"cannot listen on {host} port {port}: {error}") from None
+    listener = listener_on(host, port)
     if sys.platform != "linux":
         print("kernbox serve: only on Linux do workers give up files and the network", file=sys.stderr)
     print(f"kernbox is serving on {url_of(listener)}" + (f"\ntoken: {token}" if token else ""), flush=True)

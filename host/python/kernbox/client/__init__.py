@@ -6,7 +6,8 @@ import os
 from typing import NamedTuple
 
 from kernbox.client.arguments import RemoteDataset
-from kernbox.client.remote import Remote, RemoteKernel, RemoteModule
+from kernbox.client.kernels import RemoteKernel
+from kernbox.client.remote import Remote, RemoteModule
 from kernbox.client.transport import Transport
 
 __all__ = ["Remote", "RemoteDataset", "RemoteKernel", "RemoteModule", "connect"]

@@ -12,11 +12,11 @@ from numpy.lib.array_utils import byte_bounds
 from kernbox import typed
 from kernbox._resolve import classes, objects
 from kernbox.errors import CompileError
+from kernbox.protocol import values, wire
+from kernbox.protocol.changes import Changes, parts, rebuilt
+from kernbox.protocol.values import Tagged
+from kernbox.protocol.wire import WireError
 from kernbox.sandbox import Writable
-from kernbox.service import values
-from kernbox.service.changes import Changes, parts, rebuilt
-from kernbox.service.values import Tagged
-from kernbox.service.wire import WireError
 
 Array = np.ndarray[Any, Any]
 
@@ -52,8 +52,8 @@ class Arguments:
 
     def instance(self, members: dict[str, Any]) -> object:
         """Decodes a named tuple of the reply, which can only be of a class that was passed."""
-        key = values.member(members, "name", str), *map(str, values.member(members, "fields", list))
-        if key not in self._classes or len(items := values.member(members, "items", list)) != len(key) - 1:
+        key = wire.member(members, "name", str), *map(str, wire.member(members, "fields", list))
+        if key not in self._classes or len(items := wire.member(members, "items", list)) != len(key) - 1:
             raise WireError("the reply has an instance of a class that was not passed")
         return classes.instantiate(self._classes[key], tuple(items))
 

@@ -13,7 +13,7 @@ import weakref
 from urllib.parse import quote, urlsplit
 
 from kernbox.errors import ServiceError
-from kernbox.service import wire
+from kernbox.protocol import wire
 
 _IDLE_CONNECTIONS = 16
 _CONNECT_SECONDS = 30.0

@@ -8,7 +8,6 @@ module-level constants.
 from __future__ import annotations
 
 import json
-import math
 import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,32 +16,15 @@ from typing import Any
 import numpy as np
 
 from kernbox import _native
-from kernbox.errors import MemoryLimitExceeded
 from kernbox.export import binary
 from kernbox.export.fused import without_relaxed_simd
-from kernbox.sandbox import SandboxKernel, writable
+from kernbox.sandbox import SandboxKernel
 from kernbox.sandbox._stubs import FORWARDER_LINE
 
 FORMAT = 1
 LOADER = Path(__file__).with_name("kernbox.mjs")
 
 Json = dict[str, Any]
-
-
-def prepare_call(
-    kernel: SandboxKernel, arguments: Sequence[Any], keywords: Json
-) -> tuple[_native.Specialization, dict[str, Any]]:
-    """The module for a call, and the value that it takes for each parameter.
-
-    Defaults are filled in, and a ufunc's inputs are cast. A gufunc's outputs are made here, as a loader's caller must.
-    """
-    entry, values = kernel._entry_for(tuple(arguments), keywords)
-    if kernel.kind == "gufunc" and (layouts := values[1]):
-        if sum(math.prod(shape) * dtype.itemsize for shape, dtype in layouts) > (limit := kernel._rules.box.memory):
-            raise MemoryLimitExceeded(f"the outputs would pass the memory limit of {limit} bytes")
-        entry, values = kernel._entry_for((*values[-1], *(writable(np.zeros(*layout)) for layout in layouts)), {})
-    passed = values if kernel.kind == "function" else values[-1]
-    return _native.prepare_in_sandbox(entry, values), dict(zip(kernel.parameters, passed, strict=True))
 
 
 class Export:

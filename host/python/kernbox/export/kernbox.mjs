@@ -169,6 +169,9 @@ class Heap {
   }
 }
 
+const counted = (/** @type {number} */ count, /** @type {string} */ noun) =>
+  `${count} ${noun}${count === 1 ? "" : "s"}`;
+
 const scratch = new DataView(new ArrayBuffer(8));
 
 /** @param {number} value @param {boolean} single */
@@ -211,7 +214,8 @@ function encode(type, value, name, words, loans) {
   if (type.kind === "scalar") {
     words.push(...encodeScalar(type, value, name));
   } else if (type.kind === "tuple") {
-    if (value?.length !== type.items.length) throw new TypeError(`${name} must have ${type.items.length} items`);
+    if (value?.length !== type.items.length)
+      throw new TypeError(`${name} must have ${counted(type.items.length, "item")}`);
     for (const [at, item] of type.items.entries()) encode(item, value[at], `${name}[${at}]`, words, loans);
   } else if (type.kind === "array") {
     const data = value?.data ?? value;
@@ -221,10 +225,13 @@ function encode(type, value, name, words, loans) {
     }
     /** @type {number[]} */
     const shape = value.shape ?? [data.byteLength / type.itemsize];
-    if (shape.length !== type.rank) throw new TypeError(`${name} must be { data, shape } with ${type.rank} dimensions`);
+    if (shape.length !== type.rank)
+      throw new TypeError(`${name} must be { data, shape } with ${counted(type.rank, "dimension")}`);
     const isShape = shape.every((size) => Number.isSafeInteger(size) && size >= 0);
     if (!isShape || shape.reduce((a, b) => a * b, type.itemsize) !== data.byteLength) {
-      throw new RangeError(`${name} has ${data.byteLength / type.itemsize} elements, but its shape is [${shape}]`);
+      throw new RangeError(
+        `${name} has ${counted(data.byteLength / type.itemsize, "element")}, but its shape is [${shape}]`,
+      );
     }
     const order = value.order ?? "C";
     if (type.rank > 1 && order !== (type.order ?? order))
@@ -465,7 +472,7 @@ export async function load(source, { memory = 2 ** 32 } = {}) {
     }
     if (values.length !== parameters.length) {
       throw new TypeError(
-        `${name} takes (${parameters.map((one) => one.name).join(", ")}), not ${values.length} arguments`,
+        `${name} takes (${parameters.map((one) => one.name).join(", ")}), not ${counted(values.length, "argument")}`,
       );
     }
     const [words, loans] = /** @type {[bigint[], Loan[]]} */ ([[], []]);

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from kernbox.errors import CompileError
 from kernbox.sandbox import Sandbox
+from kernbox.sandbox._arguments import read_npy_header
 
 _IMPORTS = "import cmath\nimport math\nimport numpy as np\n"
 _ENTRY = "playground_argument"
@@ -92,21 +93,8 @@ class Evaluator:
 
 def read_npy(data: bytes, only_type: bool) -> np.ndarray[Any, Any]:
     """Unlike `np.load`, this allocates nothing on the header's word."""
-    stream, npy = io.BytesIO(data), np.lib.format
-    if not data.startswith(npy.MAGIC_PREFIX):
-        kind = "an archive, such as np.savez writes" if data.startswith(b"PK") else "not a .npy file"
-        raise ValueError(f"this is {kind}; save one array with np.save")
-    try:
-        read_header: Any = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
-        shape, is_fortran, dtype = read_header(stream)
-    except Exception as error:
-        # NumPy lets out whatever its parsers raise.
-        raise ValueError(f"the header of this .npy file is damaged: {error}") from None
-    if dtype.hasobject:
-        raise ValueError("this file holds Python objects, which kernels cannot use")
-    if dtype.itemsize == 0 or min(shape, default=0) < 0:
-        raise ValueError("the header of this .npy file gives an impossible size")
-    order: Any = "F" if is_fortran else "C"
+    stream = io.BytesIO(data)
+    shape, dtype, order = read_npy_header(stream)
     if only_type:
         # It takes two axes longer than 1 for C and Fortran order to differ.
         longer = [axis for axis, length in enumerate(shape) if length > 1][:2]

@@ -17,7 +17,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from kernbox import _native, sandbox
-from kernbox.export import Export, prepare_call
+from kernbox.export import Export
 from kernbox.playground.arguments import Argument, Evaluator
 from kernbox.playground.values import shown
 from kernbox.sandbox._stubs import FORWARDER_LINE
@@ -120,7 +120,7 @@ def _compile(call: Call, only_types: bool) -> tuple[_native.Specialization, Expo
     seconds = time.perf_counter() - began
     call.evaluate(only_types)
     began = time.perf_counter()
-    compiled, passed = prepare_call(kernel, *call.bound(kernel, call.values))
+    compiled, passed = kernel.prepare_export(*call.bound(kernel, call.values))
     return compiled, Export(kernel, compiled), passed, seconds + time.perf_counter() - began
 
 

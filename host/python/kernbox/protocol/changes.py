@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from kernbox.protocol.values import Tagged
+from kernbox.protocol.wire import WireError
 from kernbox.sandbox import Writable
-from kernbox.service.values import Tagged
-from kernbox.service.wire import WireError
 
 _MUTABLE = (np.ndarray, list, dict, set, bytearray)
 

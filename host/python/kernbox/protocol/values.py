@@ -9,24 +9,19 @@ from __future__ import annotations
 import collections
 import functools
 import math
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from kernbox.service.wire import Bytes, Reader, WireError, Writer
+from kernbox.protocol.dtypes import MAX_FIELDS, describe_dtype, read_dtype, read_shape
+from kernbox.protocol.wire import Bytes, Reader, UnsupportedValue, WireError, Writer, member, read_count
 
 MAX_DEPTH = 40
-MAX_FIELDS = 1024
 # Numbers can be chosen so that their hashes collide, which makes a dict quadratic; 64-bit ones hardly can.
 _INTEGERS = range(-(2**63), 2**64)
-_MAX_DIMENSIONS = 64
-_SIMPLE_DTYPE = re.compile(r"[<>|]?(?:[biufcSUV][1-9][0-9]{0,8}|[Mm]8(?:\[[0-9]{0,9}[A-Za-z]{1,2}\])?)")
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -35,10 +30,6 @@ class Tagged:
 
     type: str
     members: dict[str, Any]
-
-
-class UnsupportedValue(TypeError):
-    """A value has no form in a message."""
 
 
 def encode(value: object, media_type: str, max_data: int = 1 << 63) -> bytes:
@@ -88,9 +79,9 @@ class _Encoder:
         if kind is range or kind is slice:
             return {"type": kind.__name__, "items": each((value.start, value.stop, value.step))}
         if isinstance(value, np.dtype):
-            return {"type": "dtype", "dtype": _describe_dtype(value)}
+            return {"type": "dtype", "dtype": describe_dtype(value)}
         if isinstance(value, type) and issubclass(value, np.number | np.bool):
-            return {"type": "scalar_type", "dtype": _describe_dtype(np.dtype(value))}
+            return {"type": "scalar_type", "dtype": describe_dtype(np.dtype(value))}
         if kind is Tagged:
             return {"type": value.type, **dict(zip(value.members, each(value.members.values())))}
         if isinstance(value, tuple) and (fields := getattr(value, "_fields", None)) is not None:
@@ -99,7 +90,7 @@ class _Encoder:
 
     def _array(self, array: np.ndarray[Any, Any]) -> dict[str, Any]:
         self.writer.reserve(array.nbytes)
-        members = {"dtype": _describe_dtype(array.dtype), "shape": list(array.shape)}
+        members = {"dtype": describe_dtype(array.dtype), "shape": list(array.shape)}
         if array.flags.f_contiguous and not array.flags.c_contiguous:
             members["order"], array = "F", array.T
         if array.dtype.names is not None:
@@ -116,19 +107,6 @@ def copy_elements(target: np.ndarray[Any, Any], source: np.ndarray[Any, Any]) ->
         target[...] = source
     for name in source.dtype.names or ():
         copy_elements(target[name], source[name])
-
-
-def _describe_dtype(dtype: np.dtype[Any]) -> Any:
-    if dtype.hasobject:
-        raise UnsupportedValue(f"an array of {dtype} holds references, which cannot be sent to or from the service")
-    if dtype.subdtype:
-        return {"base": _describe_dtype(dtype.base), "shape": list(dtype.shape)}
-    if dtype.names is None or dtype.fields is None:
-        return dtype.str
-    fields = [[name, _describe_dtype(dtype.fields[name][0]), dtype.fields[name][1]] for name in dtype.names]
-    titles = [(*dtype.fields[name], None)[2] for name in dtype.names]
-    has_titles = any(title is not None for title in titles)
-    return {"fields": fields, "itemsize": dtype.itemsize} | ({"titles": titles} if has_titles else {})
 
 
 @dataclass
@@ -184,22 +162,22 @@ class _Decoder:
                     raise WireError("a `complex` needs the numbers `real` and `imag`")
                 return complex(*parts)
             case "bytes" | "bytearray":
-                data = self.reader.take(node, _count(node.get("size"), "size"))
+                data = self.reader.take(node, read_count(node.get("size"), "size"))
                 return bytes(data) if tag == "bytes" else bytearray(data)
             case "range":
                 return range(*items())
             case "slice":
                 return slice(*items())
             case "dtype":
-                return _dtype(node.get("dtype"), 0)
+                return read_dtype(node.get("dtype"))
             case "scalar_type":
-                return _dtype(member(node, "dtype", str), 0).type
+                return read_dtype(member(node, "dtype", str)).type
             case "namedtuple":
                 return _named_tuple(member(node, "name", str), tuple(member(node, "fields", list)))._make(items())
         raise WireError(f"{tag[:40]!r} is not a type of value")
 
     def _array(self, node: dict[str, Any]) -> np.ndarray[Any, Any]:
-        dtype, shape = _dtype(node.get("dtype"), 0), _shape(node)
+        dtype, shape = read_dtype(node.get("dtype")), read_shape(node)
         if dtype.subdtype or not dtype.itemsize:
             raise WireError(f"an array cannot have the dtype {dtype}")
         if (order := node.get("order", "C")) not in ("C", "F"):
@@ -208,62 +186,10 @@ class _Decoder:
         return np.ndarray(shape, dtype, data, order=order).copy(order)
 
 
-def member(node: Mapping[str, Any], name: str, kind: type[T]) -> T:
-    """A member of a decoded object, which must be there and have this type."""
-    value = node.get(name) if type(node) is dict else None
-    if type(value) is not kind:
-        raise WireError(f"expected an object whose `{name}` has the type {kind.__name__}")
-    return value
-
-
-def _count(value: object, name: str) -> int:
-    if type(value) is not int or not 0 <= value < 2**63:
-        raise WireError(f"`{name}` takes integers that are not negative")
-    return value
-
-
-def _shape(node: Mapping[str, Any]) -> tuple[int, ...]:
-    if len(shape := member(node, "shape", list)) > _MAX_DIMENSIONS:
-        raise WireError(f"an array has at most {_MAX_DIMENSIONS} dimensions")
-    return tuple(_count(length, "shape") for length in shape)
-
-
-def _dtype(node: Any, depth: int) -> np.dtype[Any]:
-    dtype: np.dtype[Any]
-    if type(node) is str and _SIMPLE_DTYPE.fullmatch(node):
-        dtype = np.dtype(node)
-        # NumPy accepts a unit such as `0s`, and later divides by it.
-        if dtype.kind in "Mm" and not np.datetime_data(dtype)[1]:
-            raise WireError("a unit of time cannot be zero")
-        return dtype
-    if type(node) is not dict or depth > 8:
-        raise WireError('a `dtype` is a string such as "<f8", or describes records nested at most 8 deep')
-    if "base" in node:
-        dtype = np.dtype((_dtype(node["base"], depth + 1), _shape(node)))
-        return dtype
-    fields = member(node, "fields", list)
-    if not 0 < len(fields) <= MAX_FIELDS or not all(type(field) is list and len(field) == 3 for field in fields):
-        raise WireError(f"a record has from 1 to {MAX_FIELDS} `fields`, each a name, a dtype and an offset")
-    layout: Any = {
-        "names": [name for name, _, _ in fields],
-        "formats": [_dtype(inner, depth + 1) for _, inner, _ in fields],
-        "offsets": [_count(offset, "offset") for _, _, offset in fields],
-        "itemsize": _count(node.get("itemsize"), "itemsize"),
-    }
-    if "titles" in node:
-        layout["titles"] = [None if title is None else str(title) for title in member(node, "titles", list)]
-        if len(layout["titles"]) != len(fields):
-            raise WireError("a record with `titles` has one for each field")
-    if any(offset + inner.itemsize > layout["itemsize"] for offset, inner in zip(layout["offsets"], layout["formats"])):
-        raise WireError("a field reaches past the end of its record")
-    record: np.dtype[Any] = np.dtype(layout)
-    return record
-
-
 def view_of(buffers: list[Any], members: Mapping[str, Any]) -> np.ndarray[Any, Any]:
     """An array on the bytes of one of the `buffers` of a request, which other arrays may share."""
-    index, dtype, shape = _count(members.get("buffer"), "buffer"), members.get("dtype"), _shape(members)
-    start, strides = _count(members.get("start"), "start"), member(members, "strides", list)
+    index, dtype, shape = read_count(members.get("buffer"), "buffer"), members.get("dtype"), read_shape(members)
+    start, strides = read_count(members.get("start"), "start"), member(members, "strides", list)
     if index >= len(buffers) or type(buffer := buffers[index]) is not np.ndarray or not buffer.flags.c_contiguous:
         raise WireError("the `buffer` of a `view` is the index of an earlier `buffer` whose `value` is an array")
     if not isinstance(dtype, np.dtype) or dtype.subdtype or not dtype.itemsize or 0 in shape:

@@ -6,14 +6,14 @@ import base64
 import json
 import struct
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 BINARY = "application/vnd.kernbox"
 JSON = "application/json"
 
-# What a request can ask of a kernel beside calling it.
-UFUNC_METHODS = ("accumulate", "at", "outer", "reduce", "reduceat")
+# What a request can ask of a kernel beside calling it: a stage for some signature, or an attribute.
 INSPECTIONS = ("explain", "inspect_asm", "inspect_ir", "inspect_types", "inspect_wasm", "inspect_wat")
+ATTRIBUTES = ("identity", "nargs", "nout", "source")
 
 MAX_JSON_BYTES = 64 << 20
 MAX_JSON_ITEMS = 1 << 22
@@ -24,6 +24,7 @@ _PREFIX = struct.Struct("<4sI")
 _ALIGNMENT = 16
 
 Bytes = bytes | bytearray | memoryview
+T = TypeVar("T")
 
 
 class WireError(ValueError):
@@ -32,6 +33,10 @@ class WireError(ValueError):
 
 class MessageTooLarge(WireError):
     """A message has more JSON than a reader accepts, or more data than its writer allows."""
+
+
+class UnsupportedValue(TypeError):
+    """A value has no form in a message."""
 
 
 class Writer:
@@ -98,6 +103,20 @@ class Reader:
             raise WireError(f"{size} bytes at offset {offset} reach past the message's {len(self._data)} bytes of data")
         self._position = offset + size
         return self._data[offset : self._position]
+
+
+def member(node: Mapping[str, Any], name: str, kind: type[T]) -> T:
+    """A member of a decoded object, which must be there and have this type."""
+    value = node.get(name) if type(node) is dict else None
+    if type(value) is not kind:
+        raise WireError(f"expected an object whose `{name}` has the type {kind.__name__}")
+    return value
+
+
+def read_count(value: object, name: str) -> int:
+    if type(value) is not int or not 0 <= value < 2**63:
+        raise WireError(f"`{name}` takes integers that are not negative")
+    return value
 
 
 def _split(message: memoryview) -> tuple[memoryview, memoryview]:

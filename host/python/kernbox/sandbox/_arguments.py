@@ -5,7 +5,7 @@ from __future__ import annotations
 import mmap
 import os
 import weakref
-from typing import Any, final
+from typing import Any, BinaryIO, Literal, final
 
 import numpy as np
 from numpy.lib import format as npy
@@ -43,13 +43,11 @@ class Dataset:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         with open(path, "rb") as file:
             try:
-                shape, is_fortran, dtype = _read_header(file)
-                if dtype.hasobject:
-                    raise ValueError("it holds Python objects")
+                shape, dtype, order = read_npy_header(file)
                 if (size := os.fstat(file.fileno()).st_size) > self.MAX_BYTES:
                     raise ValueError(f"it has {size} bytes, and the limit is {self.MAX_BYTES}")
                 mapped = np.frombuffer(mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ), np.uint8)
-                self.array = np.ndarray(shape, dtype, mapped, file.tell(), order="F" if is_fortran else "C")
+                self.array = np.ndarray(shape, dtype, mapped, file.tell(), order=order)
             except (TypeError, ValueError) as error:
                 cause = "it is shorter than its header says" if "too small" in str(error) else error
                 raise ValueError(f"{os.fspath(path)} cannot be a dataset: {cause}") from None
@@ -68,8 +66,22 @@ class Dataset:
         return self.array, self._start, self._size, self._file
 
 
-def _read_header(file: Any) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    readers = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
-    if (version := npy.read_magic(file)) not in readers:
-        raise ValueError(f"it is in version {version[0]} of the format; save it with Latin-1 field names")
-    return readers[version](file)
+def read_npy_header(file: BinaryIO) -> tuple[tuple[int, ...], np.dtype[Any], Literal["C", "F"]]:
+    """The shape, dtype and order of the elements that follow. Any fault of the file is a ValueError."""
+    start = file.read(npy.MAGIC_LEN)
+    if not start.startswith(npy.MAGIC_PREFIX):
+        kind = "an archive, such as np.savez writes" if start.startswith(b"PK") else "not a .npy file"
+        raise ValueError(f"this is {kind}; save one array with np.save")
+    if (version := start[-2:]) == b"\3\0":
+        raise ValueError("this file is in version 3 of the format; save it with Latin-1 field names")
+    try:
+        read: Any = {b"\1\0": npy.read_array_header_1_0, b"\2\0": npy.read_array_header_2_0}[version]
+        shape, is_fortran, dtype = read(file)
+    except Exception as error:
+        # NumPy lets out whatever its parsers raise.
+        raise ValueError(f"the header of this .npy file is damaged: {error}") from None
+    if dtype.hasobject:
+        raise ValueError("this file holds Python objects, which kernels cannot use")
+    if dtype.itemsize == 0 or min(shape, default=0) < 0:
+        raise ValueError("the header of this .npy file gives an impossible size")
+    return shape, dtype, "F" if is_fortran else "C"

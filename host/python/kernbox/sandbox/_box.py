@@ -11,13 +11,15 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, overload
 
 from kernbox import _native
+from kernbox._imports import import_the_rest
 from kernbox._kernel import Kernel
 from kernbox._options import byte_count, seconds
 from kernbox._resolve import functions
 from kernbox._stencils import StencilKernel
 from kernbox._ufuncs import BroadcastKernel
 from kernbox.sandbox._kernels import Entry, Rules, SandboxKernel
-from kernbox.sandbox._loading import load, normalized
+from kernbox.sandbox._loading import load
+from kernbox.sandbox._text import normalized
 from kernbox.sandbox._ufuncs import sandboxed
 
 MAX_MEMORY = 4 << 30
@@ -146,6 +148,7 @@ class Sandbox:
         rules = Rules(self, disabled_passes, keep_stages)
         if isinstance(function, StencilKernel):
             definition: Kernel = Entry(function._function, (), rules.options(function._options.given))
+            definition.py_func = function.py_func
         elif isinstance(function, Kernel):
             kind = type(function) if isinstance(function, BroadcastKernel) else Entry
             definition = kind(function.py_func, function._declared, rules.options(function._options.given))
@@ -164,10 +167,10 @@ class Sandbox:
 
 def preload() -> None:
     """Import all that a later call could need, for a process that is about to give up its files."""
-    own = ["_kernel.inspection", "_resolve.objects", "_running.random.draws", "_running.text", "_ufuncs.loops"]
+    import_the_rest()
     codecs = ["utf_8_sig", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "ascii", "latin_1"]
-    others = ["difflib", "numpy.ma", "numpy.rec", *_native.LIBRARY_MODULES]
-    for name in [*(f"kernbox.{name}" for name in own), *(f"encodings.{name}" for name in codecs), *others]:
+    others = ["numpy.ma", "numpy.rec", *_native.LIBRARY_MODULES]
+    for name in [*(f"encodings.{name}" for name in codecs), *others]:
         importlib.import_module(name)
     text = "import numpy as np\ndef warm(x):\n    print(x, x.astype(np.float32)[0], np.random.default_rng(0).normal())"
     Sandbox(timeout=60).compile(text).warm.run(importlib.import_module("numpy").ones(1))

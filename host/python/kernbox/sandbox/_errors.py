@@ -11,6 +11,7 @@ import numpy as np
 
 from kernbox import errors
 from kernbox._running.tracebacks import Location, locations_of, with_frames
+from kernbox._wording import readable
 from kernbox.errors import CompileError, KernelError
 
 _CLASSES: dict[str, type[Exception]] = {
@@ -30,6 +31,13 @@ _NAMES = {cls: name for name, cls in _CLASSES.items()}
 def harmless(error: BaseException) -> KernelError:
     """Stands for an exception that `except Exception` would let through."""
     return KernelError(f"the kernel raised {error!r}").with_traceback(error.__traceback__)
+
+
+def note_line(error: Exception) -> None:
+    """For a text, whose lines a traceback cannot show, since Python has no file of them."""
+    if error.__traceback__ and not isinstance(error, CompileError):
+        for place in locations_of(error)[-1:]:
+            error.add_note(readable(f"line {place.line}: {place.line_text.strip()[:200]}"))
 
 
 def describe_error(error: Exception) -> dict[str, Any]:

@@ -15,9 +15,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from kernbox import _native
+from kernbox._unavailable import Unavailable
 from kernbox.errors import CompileError
 from kernbox.sandbox import _modules
-from kernbox.sandbox._modules import Decorator, Namespace, Refused
+from kernbox.sandbox._modules import Decorator, Namespace
 from kernbox.sandbox._terms import Span, Term
 from kernbox.types import Array, Scalar, Signature, Type, as_signature
 
@@ -105,7 +106,7 @@ class Evaluator:
             found = None if self._root(term) is None else self.value(term)
         else:
             found = self._root(term)
-        return found if isinstance(found, Type | Decorator | Refused) or _modules.is_type_maker(found) else None
+        return found if isinstance(found, Type | Decorator | Unavailable) or _modules.is_type_maker(found) else None
 
     def _root(self, term: Term) -> Any:
         """Like `_declaration`, for the dotted name with which a chain of calls and subscripts starts."""
@@ -116,7 +117,7 @@ class Evaluator:
             found = owner.members.get(term.parts[1]) if isinstance(owner, Namespace) else None
         else:
             found = self.names.get(term.parts[0]) if term.kind == "name" else None
-        is_declaration = isinstance(found, Type | Decorator | Refused | Namespace) or _modules.is_type_maker(found)
+        is_declaration = isinstance(found, Type | Decorator | Unavailable | Namespace) or _modules.is_type_maker(found)
         return found if is_declaration else None
 
     def _attribute(self, term: Term, owner: Any, name: str) -> Any:

@@ -5,23 +5,26 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kernbox import _native
-from kernbox._kernel import FunctionKernel, Kernel, Types
+from kernbox._kernel import FunctionKernel, Inspectable, Kernel, Types
+from kernbox._kernel.inspection import Overload
 from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox._running.output import LimitedOutput, is_capturing
-from kernbox._running.tracebacks import locations_of
-from kernbox.errors import CompileError
-from kernbox.types import Signature, none
+from kernbox.sandbox._errors import note_line
+from kernbox.sandbox._evaluation import read_signature
+from kernbox.types import none
 
 if TYPE_CHECKING:
     from kernbox.sandbox._box import Sandbox
 
 # For each kernel. One that is called with more combinations of types than this compiles them again.
 MAX_SPECIALIZATIONS = 64
+
+Prepared = tuple[_native.Specialization, dict[str, Any]]
 
 
 @dataclasses.dataclass
@@ -97,7 +100,7 @@ class Entry(FunctionKernel):
         self._options.rules.count_code(size)
 
 
-class SandboxKernel:
+class SandboxKernel(Inspectable):
     """A kernel that runs under the rules of a sandbox. Arguments are read-only unless marked with `writable`."""
 
     kind = "function"
@@ -105,7 +108,6 @@ class SandboxKernel:
     def __init__(self, definition: Kernel, signature: inspect.Signature, rules: Rules) -> None:
         functools.update_wrapper(self, definition, updated=())
         del vars(self)["__wrapped__"]
-        self.__name__: str = definition.__name__
         self.__signature__ = signature
         self.parameters = list(signature.parameters)
         self._definition = definition
@@ -118,10 +120,8 @@ class SandboxKernel:
             with LimitedOutput(self._rules.box.output):
                 return self._call(arguments, keywords, None)
         except Exception as error:
-            # Python has no file from which to show the line.
-            if self._rules.outline and error.__traceback__ and not isinstance(error, CompileError):
-                for place in locations_of(error)[-1:]:
-                    error.add_note(f"line {place.line}: {place.line_text.strip()[:200]}")
+            if self._rules.outline:
+                note_line(error)
             raise
 
     def run(self, /, *arguments: Any, **keywords: Any) -> Report:
@@ -141,38 +141,40 @@ class SandboxKernel:
 
     def prepare_for(self, signature: object) -> _native.Specialization:
         """Compile for a signature, or its text. It may leave out last parameters whose default is None."""
-        given = self._read_signature(signature).args
-        omitted = list(self.__signature__.parameters.values())[len(given) :]
-        if all(each.default is None for each in omitted):
-            given = (*given, *[none] * len(omitted))
-        return self._definition._specialize(self._definition._arguments_for(given))
+        return self._definition._specialize(self._definition._arguments_for(self._completed(signature)))
+
+    def prepare_export(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Prepared:
+        """As `prepare`, for a caller that passes the module a value for each parameter. Those come with it."""
+        entry, values = self._entry_for(tuple(arguments), keywords)
+        return _native.prepare_in_sandbox(entry, values), dict(zip(self.parameters, values, strict=True))
+
+    def prepare_export_for(self, signature: object) -> _native.Specialization:
+        """As `prepare_for`, for such a caller."""
+        return self.prepare_for(signature)
 
     @property
     def source(self) -> str:
         return self._definition.source
 
     @property
+    def source_file(self) -> str:
+        return self._definition.source_file
+
+    @property
     def signatures(self) -> list[Types]:
         """The argument types that have been compiled."""
-        return [compiled.arguments for entry in self._entries() for compiled in entry._specializations()]
-
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        """`explain` and the `inspect_` methods, as other kernels have them."""
-        if name != "explain" and not (name.startswith("inspect_") and hasattr(Kernel, name)):
-            raise AttributeError(f"a kernel in a sandbox has no attribute {name!r}")
-        method = getattr(self._entries()[-1], name)
-        return lambda signature=None: method(None if signature is None else self._read_signature(signature))
+        return [compiled.arguments for compiled in self._definition._specializations()]
 
     def __repr__(self) -> str:
         return f"<sandboxed {self.kind} {self.__name__}{self.__signature__}>"
 
-    def _entries(self) -> list[Kernel]:
-        return [self._definition]
+    def _chosen(self, signature: object) -> list[Overload]:
+        return self._definition._chosen(None if signature is None else self._completed(signature))
 
-    def _read_signature(self, signature: object) -> Signature:
-        from kernbox.sandbox._evaluation import read_signature
-
-        return read_signature(signature)
+    def _completed(self, signature: object) -> Types:
+        given = read_signature(signature).args
+        omitted = list(self.__signature__.parameters.values())[len(given) :]
+        return (*given, *[none] * len(omitted)) if all(each.default is None for each in omitted) else given
 
     def _call(self, arguments: tuple[Any, ...], keywords: dict[str, Any], report: Report | None) -> Any:
         return _native.call_in_sandbox(*self._entry_for(arguments, keywords), report)

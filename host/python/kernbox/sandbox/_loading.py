@@ -6,7 +6,6 @@ import dataclasses
 import inspect
 import random
 import time
-from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
@@ -14,54 +13,29 @@ import numpy as np
 
 from kernbox import _native
 from kernbox._kernel import Kernel
-from kernbox._options import Options
 from kernbox._resolve.functions import FORWARDER_FILE
 from kernbox._running.output import LimitedOutput
 from kernbox._running.tracebacks import locations_of
 from kernbox._stencils import OPTIONS as STENCIL_OPTIONS
-from kernbox._ufuncs import GufuncKernel, UfuncKernel
+from kernbox._ufuncs import UfuncKernel
+from kernbox._unavailable import Unavailable
+from kernbox._wording import counted
 from kernbox.errors import CompileError, MemoryLimitExceeded, TimeLimitExceeded
-from kernbox.sandbox import _modules, _stencils
-from kernbox.sandbox._evaluation import Evaluator, offer, read_signature, read_type
+from kernbox.sandbox import _annotations, _decorators, _modules, _stencils
+from kernbox.sandbox._evaluation import Evaluator, offer
 from kernbox.sandbox._kernels import Entry, Rules, SandboxKernel
-from kernbox.sandbox._modules import Decorator, Namespace, Refused
+from kernbox.sandbox._modules import Decorator, Namespace
 from kernbox.sandbox._stubs import FORWARDER_LINE, Parameter, stub
 from kernbox.sandbox._terms import Term
+from kernbox.sandbox._text import MAX_SOURCE_BYTES
 from kernbox.sandbox._ufuncs import sandboxed
 from kernbox.source import Source
 from kernbox.types import Signature
 
-MAX_SOURCE_BYTES = 1 << 20
-MAX_LINE_LENGTH = 20_000
 # A decorator makes one more.
 MAX_FUNCTIONS = 4000
 MAX_PARAMETERS = 255
-_MAX_SIGNATURES = 256
 _FUNCTION_BYTES = 4096
-_KINDS: dict[str, tuple[type[Kernel], list[str]]] = {
-    "jit": (Entry, []),
-    "register_jitable": (Entry, []),
-    "vectorize": (UfuncKernel, ["identity"]),
-    "guvectorize": (GufuncKernel, ["identity", "sizes", "writable_args"]),
-}
-
-
-def normalized(text: str | bytes, filename: str, first_line: int) -> str:
-    """The text as Python would read it from a file."""
-    try:
-        text = text.decode() if isinstance(text, bytes) else text
-        size = len(text.encode())
-    except UnicodeError as error:
-        raise CompileError(f"this text is not valid UTF-8 ({error})", "save it as UTF-8", "syntax") from None
-    hint = "split it up, and pass large tables as arrays"
-    if size > MAX_SOURCE_BYTES:
-        raise CompileError(f"this text exceeds the limit of {MAX_SOURCE_BYTES} bytes", hint, "limit")
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    for number, line in enumerate(text.split("\n"), first_line):
-        if len(line) > MAX_LINE_LENGTH:
-            message = f"line {number} exceeds the limit of {MAX_LINE_LENGTH} characters"
-            raise CompileError(message, hint, "limit", (filename, number, 1))
-    return text
 
 
 def load(text: str, filename: str, first_line: int, rules: Rules) -> dict[str, SandboxKernel]:
@@ -109,6 +83,15 @@ class _Loader(Evaluator):
 
     def compute(self, term: Term) -> Any:
         line, text = self.outline.excerpt(term.span)
+        try:
+            return self._run(term, line, text)
+        except CompileError as error:
+            # Only now, since a kernel can use some of them, as it does `int | float` in `isinstance`.
+            if error.code != "limit" and (alias := _annotations.alias_in(text, self.names)):
+                return alias
+            raise
+
+    def _run(self, term: Term, line: int, text: str) -> Any:
         self.charge(term, _FUNCTION_BYTES + 2 * len(text))
         source = Source("<module>", self.filename, line - 1, f"lambda: (\n{text}\n)")
         remaining = max(self.deadline - time.monotonic(), 0.001)
@@ -127,8 +110,9 @@ class _Loader(Evaluator):
             self.rules.code_bytes = 0
 
     def call(self, term: Term, maker: Any) -> Any:
-        if isinstance(maker, Refused):
-            self.refuse(term.span, maker.message, maker.hint)
+        if isinstance(maker, _annotations.ForAnnotations):
+            return maker
+        self._require_available(term, maker)
         if not isinstance(maker, Decorator):
             return super().call(term, maker)
         arguments = [self.value(each) for each in term.parts[1]]
@@ -146,6 +130,11 @@ class _Loader(Evaluator):
             self.refuse(
                 term.span, f"reading this text exceeds the limit of {box.compile_timeout} s", hint, is_limit=True
             )
+
+    def _require_available(self, term: Term, value: object) -> None:
+        if isinstance(value, Unavailable):
+            refusal = value._refusal()
+            self.refuse(term.span, refusal.message, refusal.hint)
 
     def _define(self, term: Term, name: str, value: Any) -> None:
         self.names[name] = value
@@ -170,13 +159,15 @@ class _Loader(Evaluator):
         except TypeError:
             items = None
         if items is None:
-            self.refuse(target.span, f"the value does not have {len(target.parts)} items", "give one name for each")
+            message = f"the value does not have {counted(len(target.parts), 'item')}"
+            self.refuse(target.span, message, "give one name for each")
         for inner, item in zip(target.parts, items, strict=True):
             self._assign(inner, item)
 
     def _import(self, term: Term, path: str, member: str | None, name: str | None) -> None:
-        # These serve annotations, which are never evaluated.
-        if (path, member) == ("__future__", "annotations") or path in ("typing", "numpy.typing"):
+        if (bound := _annotations.imported(path, member, name)) is not None:
+            for each, value in bound.items():
+                self._define(term, each, value)
             return
         module = _modules.find_module(path)
         if module is None:
@@ -227,8 +218,7 @@ class _Loader(Evaluator):
         return definition
 
     def _decorate(self, term: Term, decorator: object, kernel: Kernel) -> Kernel:
-        if isinstance(decorator, Refused):
-            self.refuse(term.span, decorator.message, decorator.hint)
+        self._require_available(term, decorator)
         if not isinstance(decorator, Decorator):
             self.refuse(
                 term.span,
@@ -247,34 +237,26 @@ class _Loader(Evaluator):
     def _stencil(self, term: Term, decorator: Decorator, kernel: Kernel) -> Kernel:
         if [each for each in decorator.arguments if not isinstance(each, str) or each != "constant"]:
             raise ValueError("the only mode of a stencil is 'constant'; pad the array with `np.pad`")
-        given, signature = _checked_options(decorator, STENCIL_OPTIONS), self.kernels[id(kernel)].__signature__
+        given = _decorators.checked_options(decorator, STENCIL_OPTIONS)
+        signature = self.kernels[id(kernel)].__signature__
         target = f"_kernbox_target_{len(self.kernels)}"
         text = _stencils.forwarder(kernel.source, signature, given, target)
         self.charge(term, _FUNCTION_BYTES + len(kernel.source) + 2 * len(text))
         self._enter(term, None, target, (kernel, given.get("cval")))
         parameters = [*signature.parameters.values(), Parameter("out", Parameter.KEYWORD_ONLY, default=None)]
         function = stub(Source(kernel.__name__, FORWARDER_FILE, FORWARDER_LINE, text), parameters, kernel.__doc__)
-        return self._register(term, Entry(function, (), self.rules.options(given)), inspect.Signature(parameters))
+        entry = Entry(function, (), self.rules.options(given))
+        entry.py_func = kernel.py_func
+        return self._register(term, entry, inspect.Signature(parameters))
 
     def _decorated(self, decorator: Decorator, kernel: Kernel) -> Kernel:
-        (kind, extra), arguments, given = _KINDS[decorator.name], list(decorator.arguments), dict(decorator.options)
-        layout = given.pop("signature", None) or (arguments and arguments.pop()) if kind is GufuncKernel else None
-        if kind is GufuncKernel and not isinstance(layout, str):
-            raise TypeError("guvectorize() needs a layout, as in `@guvectorize('(n),()->(n)')`")
-        if len(arguments) > 1:
-            raise TypeError(f"{decorator.name}() takes one signature, or one list of them")
-        if (sizes := given.get("sizes")) is not None:
-            if not isinstance(sizes, Kernel):
-                raise TypeError("`sizes` must be a function, as in `sizes=lambda n: {'m': n - 1}`")
+        kind, signatures, given = _decorators.interpret(decorator)
+        if isinstance(sizes := given.get("sizes"), Kernel):
             given["sizes"] = self.kernels[id(sizes)]
-        given = _checked_options(dataclasses.replace(decorator, options=given), extra)
-
-        signatures = _signatures(arguments[0] if arguments else None)
         function = self._without_defaults(kernel, signatures) if kind is UfuncKernel else kernel._function
-        definition = kind(function, signatures, self.rules.options({**given, "signature": layout}))
-        for signature in signatures:
-            if len(signature.args) != len(definition._parameters()):
-                raise TypeError(f"the signature {signature} does not have one type for each parameter")
+        definition = kind(function, signatures, self.rules.options(given))
+        definition.py_func = kernel.py_func
+        definition._check_lengths()
         return definition
 
     def _without_defaults(self, kernel: Kernel, signatures: tuple[Signature, ...]) -> Any:
@@ -287,31 +269,3 @@ class _Loader(Evaluator):
         self.outline.define(None, target, kernel)
         source = Source(kernel.__name__, FORWARDER_FILE, FORWARDER_LINE, f"lambda {names}: {target}({names})")
         return stub(source, parameters[:count], kernel.__doc__)
-
-
-def _checked_options(decorator: Decorator, extra: list[str]) -> dict[str, Any]:
-    given = dict(decorator.options)
-    if "_settings" in given:
-        raise TypeError(f"{decorator.name}() has no option `_settings`")
-    if isinstance(declared := given.get("locals"), Mapping):
-        given["locals"] = {name: _local_type(ty) for name, ty in declared.items()}
-    elif declared:
-        raise TypeError("`locals` must be a dict of types")
-    Options(decorator.name, given, extra)
-    return given
-
-
-def _local_type(declared: object) -> object:
-    ty = read_type(declared) if isinstance(declared, str) else declared
-    if isinstance(ty, str):
-        raise TypeError(f"{declared!r} is not a type")
-    return ty
-
-
-def _signatures(declared: Any) -> tuple[Signature, ...]:
-    is_list = isinstance(declared, list) or (
-        isinstance(declared, tuple) and any(isinstance(item, str | Signature | tuple) for item in declared)
-    )
-    if is_list and len(declared) > _MAX_SIGNATURES:
-        raise ValueError(f"this exceeds the limit of {_MAX_SIGNATURES} signatures")
-    return tuple(map(read_signature, declared if is_list else [] if declared is None else [declared]))

@@ -10,6 +10,7 @@ from typing import Any
 
 from kernbox import _decorators, _native, _threads, typed, types
 from kernbox._resolve.objects import library_member
+from kernbox._unavailable import Unavailable
 
 _TYPE_MAKERS = (
     "Array", "CharSeq", "DictType", "ListType", "NPDatetime", "NPTimedelta", "Optional", "Set", "Tuple",
@@ -33,14 +34,6 @@ class Decorator:
     options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 
 
-@dataclasses.dataclass(frozen=True)
-class Refused:
-    """A name that can be imported but not used."""
-
-    message: str
-    hint: str
-
-
 def is_type_maker(value: object) -> bool:
     return any(value is getattr(types, name) for name in _TYPE_MAKERS)
 
@@ -54,9 +47,9 @@ def type_names() -> dict[str, Any]:
 @functools.cache
 def _own_modules() -> dict[str, Namespace]:
     hint = "write an ordinary function, and branch on `isinstance` or `.ndim` in it"
-    overload = Refused("`overload` runs Python while compiling, so a sandbox refuses it", hint)
-    jitclass = Refused(
-        "`jitclass` needs a class, which a sandbox's text cannot define", "use a tuple or a record array"
+    overload = Unavailable("overload", "runs Python while compiling, so a sandbox refuses it", hint)
+    jitclass = Unavailable(
+        "jitclass", "needs a class, which a sandbox's text cannot define", "use a tuple or a record array"
     )
     modules: dict[str, Namespace] = {}
     for package, options in [("kernbox", {}), ("numba", {"dialect": "numba"})]:

@@ -7,25 +7,31 @@ one instance under one set of limits.
 from __future__ import annotations
 
 import inspect
+import math
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from kernbox import _native
-from kernbox._kernel import Kernel
+from kernbox._kernel import Kernel, Types
+from kernbox._kernel.inspection import Overload
 from kernbox._resolve import functions
 from kernbox._ufuncs import BroadcastKernel, GufuncKernel, Requested, element_dtypes
+from kernbox._ufuncs.generalized import how_to_size
+from kernbox._wording import counted
 from kernbox.errors import MemoryLimitExceeded
 from kernbox.sandbox._arguments import Dataset, Writable
-from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS, Entry, Report, Rules, SandboxKernel
+from kernbox.sandbox._evaluation import read_signature
+from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS, Entry, Prepared, Report, Rules, SandboxKernel
 from kernbox.sandbox._stubs import FORWARDER_LINE, Parameter, stub
 from kernbox.source import Source
-from kernbox.types import Array
+from kernbox.types import Array, Tuple
 
 _KEYWORDS = ("axis", "casting", "dtype", "initial", "keepdims", "order", "out", "where")
-_METHODS = ("accumulate", "at", "outer", "reduce", "reduceat")
+UFUNC_METHODS = ("accumulate", "at", "outer", "reduce", "reduceat")
+UFUNC_ATTRIBUTES = ("identity", "nargs", "nin", "nout", "signature")
 
 # The text's own globals may hide any builtin.
 _ALLOCATING = """\
@@ -69,34 +75,40 @@ class SandboxUfunc(SandboxKernel):
             definition, inspect.Signature([Parameter(name, Parameter.POSITIONAL_ONLY) for name in names]), rules
         )
         self._known_entries: dict[str, Entry] = {}
-        self._latest: Entry | None = None
         self._loops: dict[tuple[Any, ...], tuple[np.dtype[Any], ...]] = {}
+        self._signatures: dict[Types, None] = {}
 
     def __getattr__(self, name: str) -> Any:
-        if name in _METHODS:
+        if name in UFUNC_METHODS:
             return _Method(self, name)
-        if name in ("nin", "nout", "nargs", "signature", "identity"):
+        if name in UFUNC_ATTRIBUTES:
             return getattr(self._definition, name)
-        return super().__getattr__(name)
+        raise AttributeError(f"a {self.kind} in a sandbox has no attribute {name!r}")
 
     def prepare_for(self, signature: object) -> _native.Specialization:
-        types = self._read_signature(signature).args[: self._definition.nin]
-        dtypes = element_dtypes(types)
-        examples: list[Any] = [
-            np.zeros((2,) * ty.ndim, dtype, "F" if ty.layout == "F" else "C")
-            if isinstance(ty, Array)
-            else np.zeros((), dtype)[()]
-            for ty, dtype in zip(types, dtypes, strict=True)
-        ]
+        examples = _examples(read_signature(signature).args[: self._definition.nin])
         # The signature of a ufunc is that of one element.
         if self.kind == "ufunc" and not any(example.ndim for example in examples):
             examples = [example[None] for example in examples]
         return self.prepare(*examples)
 
-    def _entries(self) -> list[Kernel]:
-        return sorted(self._known_entries.values(), key=lambda entry: entry is self._latest) or [
-            self._forwarder((), "")
-        ]
+    def prepare_export(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Prepared:
+        """The inputs are cast."""
+        entry, values = self._entry_for(tuple(arguments), keywords)
+        return _native.prepare_in_sandbox(entry, values), dict(zip(self.parameters, values[-1], strict=True))
+
+    @property
+    def signatures(self) -> list[Types]:
+        """The loops that have been chosen, listed as they are outside a sandbox."""
+        return list(self._signatures)
+
+    def _chosen(self, signature: object) -> list[Overload]:
+        if signature is not None:
+            found = [self.prepare_for(signature)]
+        else:
+            found = [compiled for entry in self._known_entries.values() for compiled in entry._specializations()]
+        # Every entry takes the operands last, as a tuple.
+        return [Overload(self._definition, cast(Tuple, one.arguments[-1]).types, one) for one in found]
 
     def _call(self, arguments: tuple[Any, ...], keywords: dict[str, Any], report: Report | None) -> Any:
         result = super()._call(arguments, keywords, report)
@@ -118,10 +130,11 @@ class SandboxUfunc(SandboxKernel):
     def _given_outputs(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> list[Writable | None]:
         inputs, count = self._definition.nin, self._definition.nout
         if not inputs <= len(arguments) <= inputs + count:
-            raise TypeError(f"{self.__name__}() takes {inputs} input(s), but {len(arguments)} arguments were given")
+            given = counted(len(arguments), "argument")
+            raise TypeError(f"{self.__name__}() takes {counted(inputs, 'input')}, but was given {given}")
         outputs = arguments[inputs:] or _as_tuple(keywords.get("out", ()))
         if len(outputs) > count:
-            raise ValueError(f"{self.__name__}() has {count} output(s), but `out` has {len(outputs)}")
+            raise ValueError(f"{self.__name__}() has {counted(count, 'output')}, but `out` has {len(outputs)}")
         if not all(out is None or isinstance(out, Writable) for out in outputs):
             raise ValueError(f"an output of {self.__name__}() is read-only; pass `kb.writable(...)` of it")
         return [*outputs, *[None] * (count - len(outputs))]
@@ -134,12 +147,13 @@ class SandboxUfunc(SandboxKernel):
         inputs = [_operand(each) for each in arguments[: definition.nin]]
         given = tuple(type(each) if _is_python_number(each) else _array(each).dtype for each in inputs)
         if (dtypes := self._loops.get((given, requested))) is None:
-            if len(self._loops) == MAX_SPECIALIZATIONS:
-                self._loops = {}
+            if MAX_SPECIALIZATIONS in (len(self._loops), len(self._signatures)):
+                self._loops, self._signatures = {}, {}
                 definition._forget()
             if not self._loops:
                 definition._check_signatures()
             dtypes = definition._variant(requested).resolve_dtypes(given + (None,) * definition.nout)
+            self._signatures[definition._signature_of(definition._loop_types(dtypes))] = None
             # A function of this process may capture a value whose type changes.
             if self._rules.outline:
                 self._loops[given, requested] = dtypes
@@ -173,8 +187,7 @@ class SandboxUfunc(SandboxKernel):
             entry = Entry(function, (), self._rules.options(limits))
             self._rules.declare(entry)
             self._known_entries[text] = entry
-        self._latest = self._known_entries[text]
-        return self._latest
+        return self._known_entries[text]
 
 
 class _Method(SandboxKernel):
@@ -194,6 +207,22 @@ class SandboxGufunc(SandboxUfunc):
 
     kind = "gufunc"
     _definition: GufuncKernel
+
+    def prepare_export(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Prepared:
+        """Outputs that are not given are made here."""
+        values = self._entry_for(tuple(arguments), keywords)[1]
+        if layouts := values[1]:
+            if sum(math.prod(shape) * dtype.itemsize for shape, dtype in layouts) > (limit := self._rules.box.memory):
+                raise MemoryLimitExceeded(f"the outputs would pass the memory limit of {limit} bytes")
+            arguments, keywords = (*values[-1], *(Writable(np.zeros(*layout)) for layout in layouts)), {}
+        return super().prepare_export(arguments, keywords)
+
+    def prepare_export_for(self, signature: object) -> _native.Specialization:
+        examples = _examples(read_signature(signature).args)
+        if len(examples) != len(self.parameters):
+            raise TypeError(f"the signature needs a type for each of {', '.join(self.parameters)}")
+        inputs = [Writable(each) if each.ndim else each for each in examples[: self._definition.nin]]
+        return self.prepare(*inputs, *(Writable(np.asarray(each)) for each in examples[len(inputs) :]))
 
     def _entry_for(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Kernel, tuple[Any, ...]]:
         for name in keywords.keys() - {"out"}:
@@ -228,7 +257,7 @@ class SandboxGufunc(SandboxUfunc):
             sizes = {name: operator.index(size) for name, size in answer.items()} | sizes
         outputs = cores[len(shapes) :]
         for name in (name for core in outputs for name in core if name not in sizes and not name.isdigit()):
-            fix = f"pass `out=`, or give `guvectorize` the option `sizes=lambda ...: {{'{name}': ...}}`"
+            fix = how_to_size(name)
             raise ValueError(f"no input of {self.__name__}() gives the size of core dimension `{name}`; {fix}")
         loop = np.broadcast_shapes(*loops)
         return [(*loop, *(int(name) if name.isdigit() else sizes[name] for name in core)) for core in outputs]
@@ -239,6 +268,16 @@ def sandboxed(definition: Kernel, signature: inspect.Signature, rules: Rules) ->
     if isinstance(definition, BroadcastKernel):
         return (SandboxGufunc if isinstance(definition, GufuncKernel) else SandboxUfunc)(definition, rules)
     return SandboxKernel(definition, signature, rules)
+
+
+def _examples(types: Types) -> list[Any]:
+    """An operand of each type."""
+    return [
+        np.zeros((2,) * ty.ndim, dtype, "F" if ty.layout == "F" else "C")
+        if isinstance(ty, Array)
+        else np.zeros((), dtype)[()]
+        for ty, dtype in zip(types, element_dtypes(types), strict=True)
+    ]
 
 
 def _as_rows(inputs: list[Any]) -> tuple[tuple[int, ...], tuple[Any, ...]] | None:

@@ -7,5 +7,5 @@ A request passes through three kinds of process:
 - The `template` has kernbox loaded and knows no secret and no tenant. Workers are forked from it.
 - A `worker` serves one tenant for its whole life, confined by `confinement`. The server does not trust it.
 
-`wire`, `values` and `changes` are shared with the client, and need nothing beyond NumPy.
+The messages are those of `kernbox.protocol`.
 """

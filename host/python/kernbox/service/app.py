@@ -13,7 +13,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 
 from kernbox import __version__
-from kernbox.service import schema, wire
+from kernbox.protocol import wire
+from kernbox.service import schema
 from kernbox.service.config import Config, Limits
 from kernbox.service.core import Service
 from kernbox.service.dependencies import Caller, Running, Token
@@ -112,7 +113,7 @@ async def compile_module(request: Request, tenant: Caller, service: Running) -> 
 
 @router.post("/v1/inspect/{function}", operation_id="inspect", **_relayed(schema.InspectRequest, schema.InspectReply))
 async def inspect(request: Request, function: KernelName, tenant: Caller, service: Running) -> Response:
-    """Compiles one kernel for a signature, and shows a stage of that."""
+    """Compiles one kernel for a signature, and shows a stage of that. It also gives some of a kernel's attributes."""
     return await relay(request, service, tenant, "inspect", function)
 
 

@@ -166,8 +166,7 @@ def load(path: str | os.PathLike[str]) -> Config:
             Dataset(file)
         except OSError as error:
             raise ConfigError(f"{path}: datasets.{name}.path: cannot read {file}: {error.strerror}") from None
-        except Exception as error:
-            # NumPy lets out whatever its parsers raise on a damaged header.
+        except ValueError as error:
             raise ConfigError(f"{path}: datasets.{name}.path: {error}") from None
         datasets[name] = dataset.model_copy(update={"path": str(file)})
     return config.model_copy(update={"datasets": datasets})

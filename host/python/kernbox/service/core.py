@@ -8,8 +8,8 @@ import time
 from collections.abc import Mapping, Sequence
 
 from kernbox.errors import TimeLimitExceeded
+from kernbox.protocol import values
 from kernbox.sandbox import describe_error
-from kernbox.service import values
 from kernbox.service.channel import Outcome
 from kernbox.service.config import Config
 from kernbox.service.metrics import Call, Metrics

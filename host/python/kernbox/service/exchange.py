@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from kernbox.service import wire
+from kernbox.protocol import wire
 from kernbox.service.channel import Outcome
 from kernbox.service.core import Service
 from kernbox.service.metrics import Call

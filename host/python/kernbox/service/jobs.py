@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kernbox import sandbox
-from kernbox.service import values, wire
-from kernbox.service.changes import Changes
+from kernbox.protocol import signatures, values, wire
+from kernbox.protocol.changes import Changes
 from kernbox.service.config import Limits
 from kernbox.service.refusal import Refusal
 from kernbox.service.schema import CallRequest, CompileRequest, InspectRequest
@@ -42,7 +42,7 @@ class Worker:
         return values.decode(body, media_type, tags)
 
     def _dataset(self, members: dict[str, Any]) -> sandbox.Dataset:
-        name = values.member(members, "name", str)
+        name = wire.member(members, "name", str)
         if name not in self.datasets:
             # The same answer whether or not another tenant has one of this name.
             raise Refusal(404, f"this tenant has no dataset {name[:100]!r}; it has {sorted(self.datasets) or 'none'}")
@@ -78,19 +78,26 @@ def compile_module(worker: Worker, request: object) -> dict[str, Any]:
 def call(worker: Worker, request: object, function: str = "") -> dict[str, Any]:
     checked = CallRequest.model_validate(request)
     name, dot, method = function.partition(".")
-    kernel: Any = _kernel(_module(worker, checked), name)
+    called = kernel = _kernel(_module(worker, checked), name)
     if dot:
-        if kernel.kind == "function" or method not in wire.UFUNC_METHODS:
+        if kernel.kind == "function" or method not in sandbox.UFUNC_METHODS:
             raise Refusal(404, f"the kernel {name[:100]!r} has no method {method[:100]!r}")
-        kernel = getattr(kernel, method)
+        called = getattr(kernel, method)
     changes = Changes([*checked.arguments, *checked.keywords.values()])
-    report = kernel.run(*checked.arguments, **checked.keywords)
-    return reply_of(report) | ({} if report.error else changes.report(report.value))
+    report = called.run(*checked.arguments, **checked.keywords)
+    reply = reply_of(report) | {"signatures": list(map(signatures.describe, kernel.signatures))}
+    return reply | ({} if report.error else changes.report(report.value))
 
 
 def inspect(worker: Worker, request: object, function: str = "") -> dict[str, Any]:
     checked = InspectRequest.model_validate(request)
-    return {"result": getattr(_kernel(_module(worker, checked), function), checked.stage)(checked.signature)}
+    kernel = _kernel(_module(worker, checked), function)
+    found, signature = getattr(kernel, checked.stage), checked.signature
+    if checked.stage in wire.ATTRIBUTES:
+        return {"result": found}
+    if signature is None:
+        raise Refusal(422, f"signature: {checked.stage} needs one")
+    return {"result": found(signature if isinstance(signature, str) else signatures.rebuild(signature))}
 
 
 def reply_of(report: sandbox.Report) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from kernbox.service import wire
+from kernbox.protocol import wire
 
 Value = Annotated[
     Any,
@@ -40,8 +40,10 @@ class InspectRequest(CompileRequest):
         json_schema_extra={"examples": [{"source": _EXAMPLE, "stage": "explain", "signature": "float64[::1], int64"}]}
     )
 
-    stage: Literal[wire.INSPECTIONS]  # type: ignore[valid-type]
-    signature: str
+    stage: Literal[wire.INSPECTIONS + wire.ATTRIBUTES]  # type: ignore[valid-type]
+    signature: str | list[Value] | None = Field(
+        None, description="Text, or an item of a call's `signatures`. An attribute needs none."
+    )
 
 
 class Frame(BaseModel):
@@ -93,6 +95,7 @@ class CompileReply(Reply):
 class CallReply(Reply):
     result: Value = None
     written: list[Value] = Field([], description="Each array and container of the `writable` arguments, depth first.")
+    signatures: list[list[Value]] = Field([], description="The argument types for which this worker has the kernel.")
 
 
 class InspectReply(Reply):

@@ -16,7 +16,8 @@ from pydantic import ValidationError
 
 from kernbox import sandbox
 from kernbox.errors import KernelError
-from kernbox.service import channel, confinement, values, wire
+from kernbox.protocol import values, wire
+from kernbox.service import channel, confinement
 from kernbox.service.channel import Outcome, Report
 from kernbox.service.config import Limits
 from kernbox.service.jobs import Job, Worker
@@ -126,7 +127,7 @@ class _Answer:
             self.body = values.encode(reply, self._media_type, self._worker.limits.max_reply)
         except wire.MessageTooLarge as error:
             raise Refusal(413, f"the reply is too large: {error}") from None
-        except (values.UnsupportedValue, OverflowError) as error:
+        except (wire.UnsupportedValue, OverflowError) as error:
             raise Refusal(422, f"the result cannot be sent: {error}") from None
         if len(self.body) > (limit := self._worker.limits.max_reply):
             raise Refusal(413, f"the reply is over this tenant's limit of {limit} bytes")

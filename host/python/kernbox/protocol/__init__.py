@@ -1,0 +1,5 @@
+"""The messages between the service and its client. It needs nothing beyond NumPy.
+
+`wire` frames a message, `values` and `dtypes` say what its JSON means, `changes` carries back what a call wrote, and
+`signatures` carries the types of kernels.
+"""
