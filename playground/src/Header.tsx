@@ -1,20 +1,14 @@
 import { useRef } from "preact/hooks";
 import loader from "#loader?raw";
 import { analysis, checked, isSettled } from "./compilation";
-import { type Example, GALLERY } from "./gallery";
+import { GALLERY } from "./gallery";
 import { fragment } from "./link";
 import logo from "./logo.svg";
-import { forgetRuns, start } from "./run/runs";
+import { showExample } from "./run/runs";
 import { exportModule } from "./server/api";
-import { call, notice, openExample, source } from "./state";
+import { call, notice, source } from "./state";
 import { toggleTheme } from "./theme";
 import { duration, Icon } from "./widgets";
-
-export function showExample(example: Example) {
-  forgetRuns();
-  openExample(example);
-  if (example.runs) void start("server");
-}
 
 async function share() {
   history.replaceState(null, "", fragment());

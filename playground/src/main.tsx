@@ -7,9 +7,8 @@ import { render } from "preact";
 import { App } from "./App";
 import { compileAsYouType } from "./compilation";
 import { GALLERY } from "./gallery";
-import { showExample } from "./Header";
 import { fragment, restore } from "./link";
-import { forgetRuns, startAndShow } from "./run/runs";
+import { forgetRuns, showExample, startAndShow } from "./run/runs";
 import { notice, source } from "./state";
 import { restoreTheme } from "./theme";
 

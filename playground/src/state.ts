@@ -25,6 +25,8 @@ export const view = signal<View>("result");
 
 /** The source lines that are lit in every view, and which side chose them. */
 export const selection = signal<{ first: number; last: number; origin: "source" | "view" } | null>(null);
+/** The source lines that have code in the view on show. */
+export const tiedLines = signal<number[]>([]);
 export const inlineTypes = signal(true);
 /** A short message that floats over the page. */
 export const notice = signal("");

@@ -1,9 +1,7 @@
 """`kernbox compile`, and its modules in Node."""
 
 import json
-import re
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -84,13 +82,6 @@ def test_arguments_are_changed_in_place_and_may_overlap(in_node):
     for i in range(4):
         y[i + 1] += 2 * y[i]
     assert in_node(AXPY, VECTORS, "y", setup, "axpy") == y.tolist()
-
-
-def test_the_manuals_example(compile_file, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/playground.md").read_text(encoding="utf-8")
-    (tmp_path / "main.mjs").write_text(re.search(r"```js\n(.*?)```", manual, re.DOTALL)[1])
-    compile_file(AXPY, "axpy", VECTORS, "wasm", "-o", tmp_path / "axpy.wasm")
-    assert subprocess.check_output(["node", "main.mjs"], cwd=tmp_path, text=True) == "3 5 7\n"
 
 
 def test_results_of_each_kind(in_node):

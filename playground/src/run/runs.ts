@@ -2,8 +2,9 @@
 
 import { batch, signal } from "@preact/signals";
 import { checked } from "../compilation";
+import type { Example } from "../gallery";
 import { type Answer, type Call, exportModule, type Outcome, run } from "../server/api";
-import { call, view } from "../state";
+import { call, openExample, view } from "../state";
 import { runInWorker } from "./browser";
 import { isSameOutcome } from "./compare";
 
@@ -69,4 +70,10 @@ export function forgetRuns() {
     running.value = null;
     lastRun.value = null;
   });
+}
+
+export function showExample(example: Example) {
+  forgetRuns();
+  openExample(example);
+  if (example.runs) void start("server");
 }

@@ -4,13 +4,12 @@ import { standardKeymap } from "@codemirror/commands";
 import { searchKeymap } from "@codemirror/search";
 import { EditorState, RangeSetBuilder, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, EditorView, GutterMarker, gutter, keymap } from "@codemirror/view";
-import { signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { element } from "../editor/annotations";
 import { appearance, hueOf } from "../editor/appearance";
 import type { Listing as Text } from "../server/api";
-import { isSelected, selection, selectLine } from "../state";
+import { isSelected, selection, selectLine, tiedLines } from "../state";
 import { language, type Syntax } from "./syntax";
 
 export type Change = "added" | "removed" | "skipped" | undefined;
@@ -18,9 +17,6 @@ export type Change = "added" | "removed" | "skipped" | undefined;
 export interface Rows extends Text {
   changes?: Change[];
 }
-
-/** The source lines that have code in the view on show. */
-export const tiedLines = signal<number[]>([]);
 
 export function useTiedLines(lines: number[]) {
   useLayoutEffect(() => {

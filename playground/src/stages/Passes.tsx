@@ -7,12 +7,14 @@ import { Listing } from "./Listing";
 
 const PURPOSES: Record<string, string> = {
   lower: "Infers types, inlines calls and turns Python into operations on machine numbers.",
-  simplify: "Folds constants and removes what has no effect.",
+  simplify: "Drops known branches and checks, and code that has no effect.",
   fuse: "Merges array operations, so that no temporary array lies between them.",
   "expand-maps": "Turns whole-array operations into loops.",
   unroll: "Writes out short loops of a known length.",
   "reuse-loads": "Uses a value again instead of loading it twice.",
   "hoist-checks": "Checks indices once before a loop, and keeps a checked copy for when that fails.",
+  parallelise: "Shares out a prange among threads. A sandbox has only one.",
+  collapse: "Lets the innermost loop run through all the rows of contiguous arrays.",
   "hoist-loads": "Moves loads that do not change out of their loops.",
   "hoist-allocations": "Allocates a loop's temporary array once, before the loop.",
   "carry-stores": "Keeps what an iteration stores in a register, if the next one reads it.",
