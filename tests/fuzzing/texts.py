@@ -50,17 +50,17 @@ def generated(choices):
 
 def borrowed(choices):
     """A damaged kernel of the other tests. These change, so only long runs use them."""
-    text, names = choices.choice(_kernels_of_tests())
-    given = (_guess_argument(choices, name, text) for name in names)
+    text, names = choices.choice(kernels_of_tests())
+    given = (guess_argument(choices, name, text) for name in names)
     return choices.choice(MUTATIONS)(choices, text, KERNELS), f"{ARGUMENTS}; given = [{', '.join(given)}]"
 
 
-def _guess_argument(choices, name, text):
+def guess_argument(choices, name, text):
     return choices.choice("aam" if f"{name}[" in text or f"{name}." in text else "nnnxa")
 
 
 @functools.cache
-def _kernels_of_tests():
+def kernels_of_tests():
     found = []
     for topic in ("language", "containers", "text", "optimisation"):
         for path in sorted((Path(__file__).parents[1] / topic).glob("test_*.py")):

@@ -15,7 +15,7 @@ from round_trips import compiled, rebuilt
 import kernbox.source
 from kernbox.source import SourceError, capture
 from kernbox.source.bytecode.equivalence import equivalent
-from kernbox.source.constants import constant_key
+from kernbox.source.code_objects import constant_key
 
 
 def defined(source, name="f"):

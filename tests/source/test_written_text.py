@@ -149,19 +149,12 @@ def test_encodings_and_line_ends(load, contents):
     assert written(load(contents).f) == "def f(é):\n    return é\n"
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("def f(\u00b5):\n\n    return \u03bc + 1\n", "def f(\u03bc):\n\n    return \u03bc + 1\n"),
-        ("def f(x):\n  \tassert x\n  \treturn x\n", "def f(x):\n    assert x\n    return x\n"),
-    ],
-)
-def test_what_the_compiler_would_misread_is_respelled(load, text, expected):
-    assert capture(load(text).f).text == expected
+def test_a_tab_after_a_space_is_respelled(load):
+    assert capture(load("def f(x):\n  \tassert x\n  \treturn x\n").f).text == "def f(x):\n    assert x\n    return x\n"
 
 
-def test_a_micro_sign_outside_names_needs_no_respelling(load):
-    text = 'def f(x):\n    """In \u00b5m."""\n    return x  # \u00b5m\n'
+def test_names_that_python_normalises_stay_as_written(load):
+    text = "def f(\u00b5):\n    return \u03bc + 1\n"
     assert written(load(text).f) == text
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from types import CodeType, ModuleType
 from typing import Any
 
-from .constants import identical, nested
+from .code_objects import identical, nested
 from .model import UnreadableError
 
 

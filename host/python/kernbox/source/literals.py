@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import math
 
-from .constants import constant_key
+from .code_objects import constant_key
 from .model import UnreadableError
 
 # Decimal conversion of a longer integer may exceed `sys.get_int_max_str_digits()`.

@@ -1,4 +1,4 @@
-"""Rewrites a function that CPython reads but the compiler's parser would refuse or misread."""
+"""Rewrites a function that CPython reads but the compiler's parser would refuse."""
 
 from __future__ import annotations
 
@@ -15,8 +15,6 @@ _MAYBE_NEW_SYNTAX = r"""(?i:\br?fr?["'])|\bdef\s+\w+\s*\[|\bexcept\b.*,"""
 
 def is_portable(text: str, code: CodeType) -> bool:
     if " \t" in text and re.search(r"(?m)^\t* +\t", text):
-        return False
-    if not text.isascii() and _has_unnormalised_names(text, code):
         return False
     if sys.version_info >= (3, 12) and re.search(_MAYBE_NEW_SYNTAX, text):
         return parse(text, code, oldest_syntax=True) is not None and not _has_new_formatted_string(text)
@@ -45,18 +43,6 @@ def rewritten(text: str, code: CodeType) -> str:
             f"`{code.co_name}` is not in the syntax that the compiler reads, and cannot be respelled: {error}",
             "write it in the syntax of Python 3.11, with no tab after a space in its indentation",
         ) from None
-
-
-def _has_unnormalised_names(text: str, code: CodeType) -> bool:
-    """To Python, the micro sign and the Greek mu are one letter, but only in a name."""
-    import ast
-    import unicodedata
-
-    # A word is a run of anything but the ASCII characters that cannot be in a name.
-    meanings = {word: unicodedata.normalize("NFKC", word) for word in re.findall(r"[^\x00-/:-@\[-^`{-\x7f]+", text)}
-    changed = {meaning for word, meaning in meanings.items() if meaning != word}
-    nodes = (node for node in ast.walk(parse(text, code)) if not isinstance(node, ast.Constant)) if changed else ()
-    return any(isinstance(value, str) and value in changed for node in nodes for _, value in ast.iter_fields(node))
 
 
 def _has_new_formatted_string(text: str) -> bool:

@@ -83,10 +83,9 @@ class _Outline:
             case ast.Try():
                 self.suite("try", line, node.body, depth)
                 for clause in node.handlers:
-                    caught = (f" {spell(clause.type)}" if clause.type else "") + (
-                        f" as {clause.name}" if clause.name else ""
-                    )
-                    self.suite(f"except{caught}", clause.lineno, clause.body, depth)
+                    caught = f" {spell(clause.type)}" if clause.type else ""
+                    named = f" as {clause.name}" if clause.name else ""
+                    self.suite(f"except{caught}{named}", clause.lineno, clause.body, depth)
                 self.optional_suite("else", node.orelse, depth)
                 self.optional_suite("finally", node.finalbody, depth)
             case ast.FunctionDef():

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 
 from .check import behaves_like, compiles_to, parse
-from .constants import nested
+from .code_objects import nested
 
 # How many ways of cutting out a lambda are tried before it is rebuilt instead.
 _MOST_LAMBDA_CUTS = 32

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from types import CodeType
 
-from ..constants import constant_key, same_interface
+from ..code_objects import constant_key, same_interface
 from .graph import NOWHERE, SILENT, Instruction
 from .lower import read
 
@@ -40,7 +40,7 @@ def equivalent(left: CodeType, right: CodeType) -> bool:
         if one_effect != two_effect or not _same_operation(one, two):
             return False
         pending += [(one.next, two.next), (one.other, two.other)]
-        if one.operation not in _CANNOT_FAIL:
+        if one.operation not in _CANNOT_FAIL and not (one.is_fused or two.is_fused):
             if one.unwind != two.unwind:
                 return False
             pending.append((one.handler, two.handler))

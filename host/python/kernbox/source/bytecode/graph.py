@@ -18,7 +18,7 @@ SILENT = frozenset({"constant", "copy", "swap", "pop", "nothing"})
 
 
 class Instruction:
-    __slots__ = ("argument", "handler", "index", "line", "next", "operation", "other", "position", "unwind")
+    __slots__ = ("argument", "handler", "index", "is_fused", "line", "next", "operation", "other", "position", "unwind")
 
     # An instruction that leaves the function, or that has no second edge, points at `NOWHERE`.
     next: Instruction
@@ -32,6 +32,8 @@ class Instruction:
         self.line = position[0] or 0
         self.index = index
         self.unwind = (0, False)
+        # The second half of one of CPython's fused instructions. It cannot fail, and has lost its own handler.
+        self.is_fused = False
         self.next = self.other = self.handler = self if index < 0 else NOWHERE
 
     def beside(self, operation: str, following: Instruction) -> Instruction:

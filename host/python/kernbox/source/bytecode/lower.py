@@ -133,6 +133,7 @@ class _Lowering:
             groups.append(self.made[start:])
             if opcode.name in _WITH_TWO_VARIABLES:
                 self.made[-1].position = (opcode.position[0], None, None, None)  # The columns are the first half's.
+                self.made[-1].is_fused = True
         for at, following in zip(self.made, self.made[1:], strict=False):
             at.next = following
         for opcode, group in zip(self.opcodes, groups, strict=True):

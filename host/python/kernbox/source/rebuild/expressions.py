@@ -8,7 +8,8 @@ from types import CodeType
 
 from ..bytecode.graph import SILENT, Instruction, reachable
 from ..model import UnreadableError
-from .machine import Item, Machine
+from .items import Item
+from .machine import Machine
 from .steps import Step, choice, merge_tests
 from .syntax import boolean
 
@@ -27,9 +28,8 @@ class Expressions:
         self.predecessors: dict[Instruction, list[Instruction]] = {}
         for at in reachable(entry):
             for successor in () if at.operation == "keep" else (at.next, at.other):
-                self.predecessors.setdefault(successor.next if successor.operation == "keep" else successor, []).append(
-                    at
-                )
+                target = successor.next if successor.operation == "keep" else successor
+                self.predecessors.setdefault(target, []).append(at)
         # Branches that do not start an expression inside another. Without this, the search takes exponential time.
         self.refused: set[Instruction] = set()
 

@@ -7,14 +7,15 @@ from types import CodeType
 
 from ..bytecode.graph import Instruction, reachable
 from ..bytecode.lower import read
-from ..constants import ASYNCHRONOUS, GENERATOR, VARIADIC, VARIADIC_KEYWORDS, parameter_names
+from ..code_objects import ASYNCHRONOUS, GENERATOR, VARIADIC, VARIADIC_KEYWORDS, parameter_names
 from ..model import UnreadableError
 from .expressions import Expressions
-from .machine import Item, Machine
+from .items import Comprehension, Item
+from .machine import Machine
 from .prepare import prepare
 from .statements import Statements
 from .structure import structure
-from .syntax import Comprehension, is_name
+from .syntax import is_name
 
 _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 

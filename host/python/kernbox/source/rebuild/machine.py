@@ -10,9 +10,8 @@ from typing import Any, TypeVar
 from ..bytecode.graph import Instruction
 from ..model import UnreadableError
 from . import syntax
-from .syntax import Assertion, Augmented, Chain, Comprehension, Hole, Imported, Marker
+from .items import Assertion, Augmented, Chain, Comprehension, Hole, Imported, Item, Marker
 
-Item = ast.expr | ast.FunctionDef | Assertion | Augmented | Chain | Comprehension | Hole | Imported | Marker
 T = TypeVar("T")
 
 # What a comprehension hides while it runs: the outer variable with the name of one of its own.

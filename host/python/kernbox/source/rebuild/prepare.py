@@ -7,7 +7,7 @@ a graph that they have not touched.
 from __future__ import annotations
 
 from ..bytecode.graph import NOWHERE, Instruction, reachable
-from ..constants import constant_key
+from ..code_objects import constant_key
 from ..model import UnreadableError
 
 # The positions of these differ between copies of one block.
@@ -18,6 +18,9 @@ _ENDS_STATEMENT = frozenset({"store", "store_item", "store_attribute", "pop", "r
 def prepare(entry: Instruction, *, trust_positions: bool) -> Instruction:
     for at in reachable(entry):
         _fuse(at)
+        if at.is_fused and at.operation == "load" and not trust_positions:
+            # In a generated tree all is on one line, so CPython fuses across the edge of a `try`.
+            at.handler, at.unwind = at.next.handler, at.next.unwind
     for at in reachable(entry):
         if at.operation in ("enter_handler", "reraise"):
             # The two ends of a `finally` body are paired by the handler that tidies up after it.

@@ -7,10 +7,11 @@ import ast
 from ..bytecode.graph import NOWHERE, Instruction
 from ..model import UnreadableError
 from .expressions import Expressions
+from .items import Assertion, Hole, Marker
 from .machine import Machine
 from .prepare import handler_kind, scopes
 from .steps import END, NO_STEP, Step, merge_tests
-from .syntax import Assertion, Hole, Marker, is_none
+from .syntax import is_none
 
 Markers = tuple[Marker, ...]
 

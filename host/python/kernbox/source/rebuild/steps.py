@@ -6,7 +6,8 @@ import ast
 from collections import Counter
 
 from ..bytecode.graph import NOWHERE, Instruction
-from .syntax import Marker, boolean, negation
+from .items import Marker
+from .syntax import boolean, negation
 
 
 class Step:

@@ -1,4 +1,4 @@
-"""Exact comparison of the parts of code objects."""
+"""The parts of code objects, and their exact comparison."""
 
 from __future__ import annotations
 

@@ -1,0 +1,80 @@
+//! The first line of an input, whose words say how to compile it: `# parallel float64/2F int32/1C int float32`.
+//!
+//! An array is its dtype, rank and layout. Words that mean nothing are ignored, so every line is a heading.
+
+use kernbox_compiler::types::{ArrayType, DType, Layout, Number, Scalar, Type};
+use kernbox_compiler::{Dialect, Entry, MemoryModel, Options, Settings};
+
+pub struct Heading<'a> {
+    words: Vec<&'a str>,
+}
+
+impl<'a> Heading<'a> {
+    pub fn of(text: &'a str) -> Self {
+        Self { words: text.lines().next().unwrap_or_default().split(' ').collect() }
+    }
+
+    fn has(&self, word: &str) -> bool {
+        self.words.contains(&word)
+    }
+
+    pub fn options(&self) -> Options {
+        Options {
+            fastmath: self.has("fastmath"),
+            numpy_errors: self.has("numpy_errors"),
+            raise_on_overflow: self.has("raise_on_overflow"),
+            parallel: self.has("parallel"),
+            dialect: if self.has("numba") { Dialect::Numba } else { Dialect::Python },
+            locals: Vec::new(),
+        }
+    }
+
+    pub fn settings(&self) -> Settings {
+        let memory_model = if self.has("resident") { MemoryModel::Resident } else { MemoryModel::Borrowed };
+        Settings { memory_model, verify: true, keep_stages: self.has("stages"), disabled_passes: Vec::new() }
+    }
+
+    /// The heading's types, repeated as often as it takes.
+    pub fn types(&self) -> impl Iterator<Item = Type> {
+        let types: Vec<_> = self.words.iter().filter_map(|word| parse_type(word)).collect();
+        if types.is_empty() { vec![Type::Scalar(Scalar::INT)] } else { types }.into_iter().cycle()
+    }
+
+    /// A ufunc's loop, if one is asked for and the arguments suit it. An elementwise loop gains its output.
+    pub fn entry(&self, arguments: &mut Vec<Type>) -> Entry {
+        let ranks = || arguments.iter().map(|ty| if let Type::Array(array) = ty { array.rank } else { 0 });
+        if self.has("vectorize") && ranks().min() == Some(1) && ranks().max() == Some(1) {
+            arguments.extend(self.types().nth(arguments.len()).filter(is_vector).or(Some(arguments[0].clone())));
+            Entry::Elementwise { outputs: 1 }
+        } else if self.has("guvectorize") && ranks().min() > Some(0) {
+            Entry::Generalized
+        } else {
+            Entry::Call { signature: None }
+        }
+    }
+}
+
+fn is_vector(ty: &Type) -> bool {
+    matches!(ty, Type::Array(ArrayType { rank: 1, .. }))
+}
+
+fn parse_type(word: &str) -> Option<Type> {
+    let Some((dtype, form)) = word.split_once('/') else {
+        return Some(Type::Scalar(match word {
+            "None" => return Some(Type::NONE),
+            "bool" => Scalar::BOOL,
+            "int" => Scalar::INT,
+            "float" => Scalar::FLOAT,
+            "complex" => Scalar::COMPLEX,
+            _ => Scalar::numpy(Number::from_name(word)?),
+        }));
+    };
+    let rank = form.chars().next()?.to_digit(5)? as usize;
+    let layout = match &form[1..] {
+        "A" if rank > 0 => Layout::Any,
+        "F" if rank > 1 => Layout::Fortran,
+        "R" if rank > 1 => Layout::Rows,
+        _ => Layout::C,
+    };
+    Some(Type::Array(ArrayType { dtype: DType::parse(dtype)?, rank, layout, writable: !form.ends_with('!') }))
+}

@@ -1,0 +1,31 @@
+//! The last function of any text is refused, or gives valid IR after every pass and a valid module.
+
+#![no_main]
+
+use kernbox_compiler::outline::Answers;
+use kernbox_fuzz::heading::Heading;
+use kernbox_fuzz::{check_diagnostic, mutation, read, top_level, with_text};
+use wasmparser::{Validator, WasmFeatures};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    with_text(data, |text, is_abandoned| {
+        let Some((mut outline, statements)) = read(text) else { return };
+        let Some(request) = top_level::enter(&mut outline, &statements, &Heading::of(text)) else { return };
+        match kernbox_compiler::compile(&request, &mut Answers { outline: &outline, is_abandoned }) {
+            Ok(compiled) => {
+                compiled.warnings.iter().for_each(check_diagnostic);
+                let features = WasmFeatures::WASM3 | WasmFeatures::CUSTOM_PAGE_SIZES | WasmFeatures::WIDE_ARITHMETIC;
+                Validator::new_with_features(features).validate_all(&compiled.wasm).expect("the module is valid");
+            }
+            Err(diagnostic) => check_diagnostic(&diagnostic),
+        }
+    });
+});
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    mutation::mutate(data, size, most, seed)
+});
+
+libfuzzer_sys::fuzz_crossover!(|text: &[u8], donor: &[u8], out: &mut [u8], seed: u32| {
+    mutation::cross(text, donor, out, seed)
+});
