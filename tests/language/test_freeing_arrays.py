@@ -90,3 +90,18 @@ def test_many_calls_stay_flat_when_they_return_arrays_or_raise():
     """
     before, after = map(int, subprocess.check_output([sys.executable, "-c", program]).split())
     assert after < 1.2 * before
+
+
+def rewritten_in_either_arm(text, n):
+    for i in range(n):
+        if i % 2:
+            text = text.encode().decode()
+            text = "".join(sorted(text))
+        else:
+            text = text.partition("a")[i % 3]
+    return text
+
+
+def test_a_call_follows_the_freeing_of_what_only_another_arm_reads():
+    for decorator in (kb.njit, kb.Sandbox(30, compile_timeout=60).compile):
+        assert decorator(rewritten_in_either_arm)("dcbadc", 2) == "bcd"

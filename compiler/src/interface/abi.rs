@@ -76,7 +76,8 @@ pub enum Import {
     /// `(parent, child)`: the parent drops one such reference.
     Disown,
     /// `(slot, handle)`: points a slot at a buffer. A read-only buffer must look empty through a
-    /// slot that the module stores to.
+    /// slot that the module stores to. The buffer may have been freed: after a call a module binds all that its text
+    /// uses further down, on whichever path.
     Bind,
     /// `(word)`: queues one word for `Fail`, `Routine` or `Parallel`, or as a result of a task.
     Push,

@@ -112,8 +112,7 @@ pub(super) fn bind(mut store: StoreContextMut<State>, slot: u64, handle: u64) ->
     let State { residence, buffers, .. } = store.data_mut();
     let found = residence.as_mut().and_then(|residence| residence.slots.get_mut(slot as usize));
     let (_, bound) = found.ok_or_else(|| Failure::fault(format_args!("there is no slot {slot}")))?;
-    buffers.move_slot(slot as usize, *bound, handle)?;
-    *bound = handle;
+    *bound = buffers.move_slot(slot as usize, *bound, handle)?;
     refresh(store, slot as usize);
     Ok(())
 }

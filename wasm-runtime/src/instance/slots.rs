@@ -73,8 +73,7 @@ pub fn bind(mut store: StoreContextMut<State>, slot: u64, handle: u64) -> Result
     while let Some(index) = next {
         let State { slots, buffers, .. } = store.data_mut();
         let bound = slots.get_mut(index).ok_or_else(|| Failure::fault(format_args!("there is no slot {slot}")))?;
-        buffers.move_slot(index, bound.handle, handle)?;
-        (bound.handle, next) = (handle, bound.follower);
+        (bound.handle, next) = (buffers.move_slot(index, bound.handle, handle)?, bound.follower);
         refresh(store.as_context_mut(), index);
     }
     Ok(())

@@ -150,3 +150,11 @@ fn bad_handles_and_slots_are_faults() {
         assert_fault(run_in(u64::MAX, &format!("(local.set $a {NEW}) {call} (i64.const 0)"), &[]), expected);
     }
 }
+
+#[test]
+fn a_slot_that_is_bound_to_a_freed_buffer_is_empty() {
+    let body = format!(
+        "(call $release (local.tee $a {NEW})) (call $bind (i64.const 0) (local.get $a)) (drop {NEW}) (memory.size 0)"
+    );
+    assert_eq!(run_in(u64::MAX, &body, &[]), Ok(0));
+}

@@ -190,14 +190,15 @@ impl Buffers {
         (handle as usize).wrapping_sub(self.callers.len())
     }
 
+    /// The buffer may have been freed.
+    #[inline]
+    fn entry(&self, handle: u64) -> Result<&Buffer, Failure> {
+        self.table.get(self.index_of(handle)).or_else(|| self.callers.get(handle)).ok_or_else(|| missing(handle))
+    }
+
     #[inline]
     fn get(&self, handle: u64) -> Result<&Buffer, Failure> {
-        let live = self
-            .table
-            .get(self.index_of(handle))
-            .or_else(|| self.callers.get(handle))
-            .filter(|buffer| buffer.is_live());
-        live.ok_or_else(|| Failure::fault(format_args!("there is no buffer {handle}")))
+        Some(self.entry(handle)?).filter(|buffer| buffer.is_live()).ok_or_else(|| missing(handle))
     }
 
     #[inline]
@@ -206,4 +207,9 @@ impl Buffers {
         let index = self.index_of(handle);
         Ok(&mut self.table[index])
     }
+}
+
+#[cold]
+fn missing(handle: u64) -> Failure {
+    Failure::fault(format_args!("there is no buffer {handle}"))
 }

@@ -1,5 +1,7 @@
 //! Which memory slots show each buffer, and which of them are stale.
 
+use kernbox_compiler::abi::NULL_BUFFER;
+
 use super::{Buffers, Span};
 use crate::Failure;
 
@@ -17,18 +19,19 @@ static SLOT_BITS: [u128; MAX_SLOTS] = {
 };
 
 impl Buffers {
-    /// Records that a slot has left one buffer for another.
+    /// Records that a slot has left one buffer for another. Returns the handle of what it now shows, which is the
+    /// null buffer in place of one that has been freed.
     #[inline]
-    pub(crate) fn move_slot(&mut self, slot: usize, from: u64, to: u64) -> Result<(), Failure> {
-        self.get(to)?;
-        let (from, to) = (self.index_of(from), self.index_of(to));
-        if let Some(buffer) = self.table.get_mut(from) {
+    pub(crate) fn move_slot(&mut self, slot: usize, from: u64, to: u64) -> Result<u64, Failure> {
+        let to = if self.entry(to)?.is_live() { to } else { NULL_BUFFER };
+        let (left, entered) = (self.index_of(from), self.index_of(to));
+        if let Some(buffer) = self.table.get_mut(left) {
             buffer.slots &= !SLOT_BITS[slot];
         }
-        if let Some(buffer) = self.table.get_mut(to) {
+        if let Some(buffer) = self.table.get_mut(entered) {
             buffer.slots |= SLOT_BITS[slot];
         }
-        Ok(())
+        Ok(to)
     }
 
     /// What a slot that was bound to the handle should show: nothing if that buffer has been freed, or if it
