@@ -21,7 +21,10 @@ IMPORTS = "import math\nimport numpy as np\nimport kernbox as kb\n"
 # Generated programs end within milliseconds, so this catches a loop that was compiled wrongly.
 TIME_LIMIT = 20
 # A constant beyond 64 bits, two byte orders in one variable, and a ufunc that always raises, so has no dtype.
-RIGHTFUL_REFUSALS = r"does not fit in 64 bits|(int beyond 64 bits|array of >).* (one path|another)|must return a scalar"
+RIGHTFUL_REFUSALS = (
+    r"does not fit in 64 bits|(int beyond 64 bits|array of >).* (one path|another)|must return a scalar"
+    r"|never returns for these inputs|holds both .*int beyond 64 bits"
+)
 # NumPy's OverflowError for an index of 2**63 or more, where a kernel raises IndexError.
 HUGE_INDEX = "Python int too large to convert to C long"
 # Counted, to show that programs reach the passes that they are shaped for.

@@ -14,6 +14,12 @@ TOLERATED_ULP = 8
 class Unspecified(BaseException):
     """kernbox does not promise CPython's answer for this run. No handler in a program can catch it."""
 
+    # A `finally` clause that returns or breaks does swallow it.
+    count = 0
+
+    def __init__(self):
+        Unspecified.count += 1
+
 
 class Inaccurate(BaseException):
     """A function of kernbox is too far from CPython's."""
@@ -71,7 +77,15 @@ def approximately(formula, *operands):
 
 def reference(program):
     """A plain function that does what the decorated kernel should."""
-    function = define(program.text(watch=True), fits=fits, castable=castable, approximately=approximately)
+    watched = define(program.text(watch=True), fits=fits, castable=castable, approximately=approximately)
+
+    def function(*arguments):
+        count = Unspecified.count
+        try:
+            return watched(*arguments)
+        finally:
+            if Unspecified.count != count:
+                raise Unspecified
 
     def each_element(*arrays):
         results = [function(*elements) for elements in zip(*np.broadcast_arrays(*arrays))]

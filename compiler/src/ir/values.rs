@@ -160,9 +160,13 @@ impl Values {
     }
 
     /// The counter of a loop from `start` to before `end`.
+    ///
+    /// If the loop may be empty, the counter's range has at least two values. With one it would be folded into the
+    /// offsets that it indexes, and nothing would then tie their loads to the loop.
     pub fn counter(&mut self, start: Value, end: Value) -> Value {
-        let low = self.range(start).low;
-        self.anchored_within(Primitive::I64, Range { low, high: (self.range(end).high - 1).max(low) })
+        let (first, last) = (self.range(start), self.range(end));
+        let least_high = (first.low + i128::from(first.high >= last.low)).min(i64::MAX.into());
+        self.anchored_within(Primitive::I64, Range { low: first.low, high: (last.high - 1).max(least_high) })
     }
 
     pub fn inherit_name(&mut self, copy: Value, original: Value) {

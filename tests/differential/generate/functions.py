@@ -84,6 +84,7 @@ class FunctionStatements(Statements):
             self.variables[index] = INT
             self.indices.append(index)
             item, test = self.expression(self.variables[name], 1), self.condition(0)
+        self.variables.pop(index, None)
         source = f"for {index} in range(m)"
         templates = (
             f"{name} = {self.pick(('min', 'max'))}(({{0}} {source} if {{1}}), default={name})",
