@@ -109,3 +109,26 @@ def test_methods_and_builtins_that_mix_numbers_and_arrays():
     check_kernel(
         lambda a: (a[2].clip(0, 1), sum(k * a for k in (1, 2)), sum(a.reshape(2, 2), np.zeros(2))), np.arange(4.0)
     )
+
+
+@pytest.mark.parametrize("dtypes", [("int8", "uint8"), ("int16", "uint16"), ("float16", "int16"), ("bool", "int8")])
+def test_mixed_integers_get_the_narrowest_float_that_holds_both(dtypes):
+    a, b = (np.ones(2, dtype) for dtype in dtypes)
+    check_kernel(lambda a, b: (np.logaddexp2(a, b), np.hypot(a, b), np.arctan2(a[0], b[0])), a, b, rtol=2e-3)
+
+
+def test_copies_keep_the_byte_order():
+    check_kernel(lambda a: (a.imag, np.nan_to_num(a)), np.array([1.0, np.nan, np.inf], ">f8"))
+
+
+@pytest.mark.parametrize("text", ["a\tb\n\tcd\te", b"\t\tx\r12\t", "\xe9\t\u20ac", ""])
+def test_expandtabs(text):
+    function = lambda text, size: (text.expandtabs(size), text.expandtabs())
+    for size in (3, 1, 0, -1):
+        check_kernel(function, text, size)
+
+
+def test_the_type_of_none_as_a_value():
+    nothing = type(None)
+    function = lambda x: isinstance(x, nothing)
+    check_kernel(function, None), check_kernel(function, 1)

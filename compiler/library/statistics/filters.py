@@ -130,6 +130,16 @@ def bessel_i0(x: Scalar) -> Scalar:
     return total
 
 
+@implements("numpy.i0")
+def i0(x: Value) -> Array:
+    """The modified Bessel function of the first kind and order 0."""
+    x = np.asarray(x)
+    require_kinds(x, "biuf", "i0")
+    dtype = x.dtype if kind(x) == "f" else np.float64
+    values = [bessel_i0(np.float64(each)) if np.isfinite(each) else np.float64(np.nan) for each in x.flat]
+    return np.array(values).astype(dtype).reshape(x.shape)
+
+
 @implements("numpy.kaiser")
 def kaiser(M: int, beta: Scalar) -> Array:
     """The Kaiser window."""

@@ -151,6 +151,18 @@ class Editing(Sequence):
         left = (margin >> 1) + (margin & operator.index(width) & 1)
         return self._padded(left, margin - left, fillchar)
 
+    def expandtabs(self, tabsize: int = 8) -> Value:
+        """With each tab replaced by the spaces up to the next multiple of a width."""
+        builder, line_start = new_builder(self._unit, len(self)), 0
+        for unit in self._units:
+            if unit != 9:
+                builder._fill(unit, 1)
+            elif tabsize > 0:
+                builder._fill(32, int(tabsize - (len(builder) - line_start) % tabsize))
+            if unit in (10, 13):
+                line_start = len(builder)
+        return self._finish(builder)
+
     def zfill(self, width: int, /) -> Value:
         """Padded to a width with zeros, which come after any sign."""
         units, margin = self._units, self._margin(width)

@@ -78,8 +78,8 @@ def real_parts(array: Array) -> Array:
 def imaginary_parts(array: Array) -> Array:
     if kind(array) == "c":
         return _part(array, 1)
-    zeros = new_array(array.shape, dtype_of(array), zeroed=True)
-    return make_view(buffer_of(zeros), offset_of(zeros), zeros.shape, "C", dtype_of(array), False)
+    zeros = new_array(array.shape, array.dtype, zeroed=True)
+    return make_view(buffer_of(zeros), offset_of(zeros), zeros.shape, "C", array.dtype, False)
 
 
 @implements("numpy.real")
@@ -182,7 +182,8 @@ def nan_to_num(x: Value, copy: bool = True, nan: Value = 0.0, posinf: Value = No
     result = _each(_replace, x, nan, largest if posinf is None else posinf, -largest if neginf is None else neginf)
     if is_array(x) and not is_whole(x) and not copy:
         return _delivered(result, x)
-    return result
+    # NumPy changes a copy, which keeps the byte order.
+    return result.astype(x.dtype) if is_array(x) and x.ndim > 0 and not x.dtype.isnative else result
 
 
 def _largest_float(x: Value) -> float:

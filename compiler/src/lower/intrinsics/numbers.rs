@@ -42,7 +42,12 @@ impl Lowering<'_> {
                 let operands = arguments.iter().map(|argument| self.operand(argument)).collect::<Flow<Vec<_>>>()?;
                 let mut common = Scalar::numpy(self.common_type(&operands)?.number);
                 if name == "inexact" {
-                    common.number = common.number.promote(Number::Float16);
+                    // Each of NumPy's integers need only fit the float: int8 and uint8 do not go by way of int16.
+                    let floats = operands.iter().map(|operand| {
+                        operand.as_scalar().filter(|it| !it.python).map(|it| it.number.promote(Number::Float16))
+                    });
+                    let floats = floats.collect::<Option<Vec<_>>>().unwrap_or_else(|| vec![common.number]);
+                    common.number = floats.into_iter().fold(Number::Float16, Number::promote);
                 }
                 let mut promoted =
                     operands.iter().map(|operand| self.adapt(operand, common)).collect::<Flow<Vec<_>>>()?;
