@@ -42,7 +42,8 @@ fn show(outline: &Outline, mut terms: Vec<&Term>) {
                 terms.extend(arguments.iter().chain(keywords.iter().map(|(_, value)| value)).chain([&**function]));
             }
             TermKind::Lambda(function) => terms.extend(defaults(function)),
-            TermKind::Bool(_) | TermKind::Float(_) | TermKind::Constant(_) | TermKind::Name(_) | TermKind::Computed => {}
+            TermKind::Bool(_) | TermKind::Float(_) | TermKind::Constant(_) | TermKind::Name(_) | TermKind::Computed => {
+            }
         }
     }
 }

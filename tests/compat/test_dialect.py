@@ -103,3 +103,8 @@ def test_each_function_keeps_its_own_dialect():
     pythons = kb.njit(lambda x: x + x)
     plain = lambda x: x + x
     assert kb.njit(dialect="numba")(lambda x: (pythons(x), plain(x)))(np.uint8(200)) == (144, 400)
+
+
+def test_is_compares_numbers_by_value():
+    same = kb.njit(dialect="numba")(lambda a, b: a is b)
+    assert (same(1000, 1000), same(1000, 1001)) == (True, False)

@@ -41,12 +41,29 @@ def test_imports_give_kernbox():
         assert isinstance(doubled, kb.Kernel) and pickle.loads(pickle.dumps(doubled))(np.uint8(200)) == 400
         assert importlib.util.find_spec("numba") and numba.core.types.float64 is types.float64 is float64
         assert not cuda.is_available() and not cuda.list_devices()
+        assert numba.version_info.short == (0, 68) and not importlib.util.find_spec("numba.targets")
+
+        # What a library takes from Numba's compiler is inert, and is not read from an installed Numba.
+        import numba.core.compiler
+        from numba.core import caching
+        from numba.np.linalg import _LAPACK
+
+        class Cache(caching.IndexDataCacheFile):
+            pass
+
+        assert not hasattr(numba.core.compiler, "__file__") and not _LAPACK().numba_xgesv(float64)
         try:
-            import numba.core.compiler
-        except ImportError:
+            cuda.cudadrv.devices.gpus.current
+        except cuda.cudadrv.error.CudaSupportError:
             pass
         else:
-            raise AssertionError("a file of the real Numba was imported")
+            raise AssertionError("there is a device")
+
+        def halve(x):
+            return x / 2
+
+        numba.jit_module(error_model="numpy")
+        assert isinstance(halve, kb.Kernel) and halve(3) == 1.5
     """)
 
 
@@ -138,6 +155,14 @@ class Proxy(numba.experimental.structref.StructRefProxy):
 numba.experimental.structref.define_proxy(Proxy, None, ["x"])
 
 
+class Wrapped(numba.types.WrapperAddressProtocol):
+    def __wrapper_address__(self):
+        return 0
+
+
+wrapped = Wrapped()
+
+
 def escapes(x):
     with numba.objmode(y="float64"):
         y = x
@@ -154,6 +179,7 @@ def escapes(x):
         (lambda x: on_device(x), "no CUDA device"),
         (lambda x: Proxy(x), "`Proxy` is a structref"),
         (lambda x: ir.IntType(8), "LLVM"),
+        (lambda x: wrapped(x), "`Wrapped` is a C function"),
     ],
 )
 def test_declared_at_import_and_refused_at_use(function, reason):

@@ -25,6 +25,8 @@ BOX = kb.Sandbox(30, compile_timeout=60)
         "from numpy import recarray as T",
         "T = None | tuple[int, int]",
         "T = int | None",
+        "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from pandas import Series as T",
+        "type T = np.ndarray | None",
     ],
 )
 def test_imports_and_aliases_for_annotations(heading):

@@ -1,6 +1,6 @@
 //! What to compile, and how.
 
-use crate::types::{Name, ObjectId, Type};
+use crate::types::{Constant, Name, ObjectId, Type};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -30,6 +30,13 @@ pub enum Entry {
 pub struct Signature {
     pub arguments: Vec<Type>,
     pub result: Option<Type>,
+}
+
+impl Signature {
+    /// Declares a parameter that takes any function. Each function has a type of its own, which it keeps.
+    pub fn any_function() -> Type {
+        Type::Constant(Constant::Library("kernbox.types.FunctionType".into()))
+    }
 }
 
 /// Options that change what one function means.

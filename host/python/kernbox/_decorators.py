@@ -89,7 +89,7 @@ def literal_unroll(container: _Value) -> _Value:
 
 
 def literally(value: _Value) -> _Value:
-    """The value itself. Numba needs this to keep a constant known, as it stays in the functions that a kernel calls."""
+    """The value itself. A kernel that passes one of its parameters to this is compiled for each value that it gets."""
     return value
 
 

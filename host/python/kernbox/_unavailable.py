@@ -40,6 +40,9 @@ class Inert(Unavailable):
     def __bool__(self) -> bool:
         return False
 
+    def __instancecheck__(self, value: object) -> bool:
+        return False
+
     def __iter__(self) -> Any:
         return iter(())
 

@@ -204,8 +204,18 @@ class NoneType(Type):
         return "none"
 
 
+class FunctionType(Type):
+    """Declares a parameter that takes a function. That is compiled for the types that it is called with."""
+
+    def __init__(self, signature: Signature) -> None:
+        self.signature = signature
+
+    def __repr__(self) -> str:
+        return f"FunctionType({self.signature})"
+
+
 class Opaque(Type):
-    """A type that is inferred but cannot be declared, such as that of a function."""
+    """A type that is inferred but cannot be declared, such as that of a range."""
 
     def __init__(self, description: str) -> None:
         self.description = description
@@ -281,16 +291,16 @@ class Family(type):
         return cls.make(*arguments, **keywords)
 
 
-def _family(name: str, holds: Callable[[Type], bool], make: Callable[..., Type] | None = None) -> Any:
+def family(name: str, holds: Callable[[Type], bool], make: Callable[..., Type] | None = None) -> Any:
     return Family(name, (), {"holds": holds, "make": make})
 
 
 def _scalars(name: str, kinds: str, make: Callable[..., Type] | None = None) -> Any:
-    return _family(name, lambda ty: isinstance(ty, Scalar) and ty.dtype.kind in kinds, make)
+    return family(name, lambda ty: isinstance(ty, Scalar) and ty.dtype.kind in kinds, make)
 
 
 def _literals(name: str, holds: Callable[[object], bool]) -> Any:
-    return _family(name, lambda ty: isinstance(ty, Literal) and holds(ty.literal_value), Literal)
+    return family(name, lambda ty: isinstance(ty, Literal) and holds(ty.literal_value), Literal)
 
 
 def unliteral(ty: Type) -> Type:
@@ -392,26 +402,26 @@ NPDatetime = _scalars("NPDatetime", "M", lambda unit: Scalar(f"M8[{unit}]"))
 NPTimedelta = _scalars("NPTimedelta", "m", lambda unit: Scalar(f"m8[{unit}]"))
 CharSeq = _scalars("CharSeq", "S", lambda count: Scalar(f"S{count}"))
 UnicodeCharSeq = _scalars("UnicodeCharSeq", "U", lambda count: Scalar(f"U{count}"))
-UnicodeType = _family("UnicodeType", lambda ty: ty == unicode_type)
-UniTuple = _family(
+UnicodeType = family("UnicodeType", lambda ty: ty == unicode_type)
+UniTuple = family(
     "UniTuple", lambda ty: isinstance(ty, Tuple) and len(set(ty)) == 1, lambda dtype, count: Tuple([dtype] * count)
 )
-NamedTuple = _family(
+NamedTuple = family(
     "NamedTuple",
     lambda ty: isinstance(ty, Instance) and issubclass(ty.instance_class, tuple),
     lambda types, cls: Instance(cls, zip(cls._fields, types, strict=True)),
 )
-BaseTuple = _family("BaseTuple", lambda ty: isinstance(ty, (Tuple, NamedTuple)))
-Sequence = _family("Sequence", lambda ty: isinstance(ty, (ListType, UniTuple)))
+BaseTuple = family("BaseTuple", lambda ty: isinstance(ty, (Tuple, NamedTuple)))
+Sequence = family("Sequence", lambda ty: isinstance(ty, (ListType, UniTuple)))
 BooleanLiteral = _literals("BooleanLiteral", lambda value: type(value) is bool)
 IntegerLiteral = _literals("IntegerLiteral", lambda value: type(value) is int)
 StringLiteral = _literals("StringLiteral", lambda value: type(value) is str)
 DType = _literals("DType", lambda value: isinstance(value, np.dtype))
 NumberClass = _literals("NumberClass", lambda value: isinstance(value, type) and issubclass(value, np.generic))
 # An argument that is left out has the type of its default, so nothing is ever of this class.
-Omitted = _family("Omitted", lambda ty: False, typeof)
+Omitted = family("Omitted", lambda ty: False, typeof)
 
 # Numba's signatures may name these. Their kernels are refused.
 voidptr = Opaque("voidptr (a raw pointer)")
 pyobject = Opaque("pyobject (which needs object mode)")
-CPointer = _family("CPointer", lambda ty: False, lambda target: Opaque(f"CPointer({target}) (a raw pointer)"))
+CPointer = family("CPointer", lambda ty: False, lambda target: Opaque(f"CPointer({target}) (a raw pointer)"))

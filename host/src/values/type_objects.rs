@@ -71,6 +71,7 @@ pub fn to_type(object: &Bound<PyAny>) -> PyResult<Type> {
     };
     Ok(match object.get_type().name()?.to_str()? {
         "NoneType" => Type::NONE,
+        "FunctionType" => Signature::any_function(),
         "Scalar" => {
             let dtype = element(object)?;
             match dtype.number() {

@@ -21,6 +21,11 @@ fn distance(actual: &Type, declared: &Type) -> Option<usize> {
             actual.iter().zip(declared.iter()).map(|(actual, declared)| distance(actual, declared)).sum()
         }
         (Type::Constant(Constant::None), Type::Optional(_)) => Some(0),
+        (Type::Constant(Constant::Function(_) | Constant::Library(_) | Constant::Closure(_)) | Type::Object(_), _)
+            if *declared == Signature::any_function() =>
+        {
+            Some(0)
+        }
         (Type::Constant(Constant::Str(_)), Type::Object(declared)) => (declared.class.name() == "str").then_some(0),
         (Type::Constant(Constant::Bytes(_)), Type::Object(declared)) => (declared.class.name() == "bytes").then_some(0),
         (Type::Optional(actual), Type::Optional(declared)) => distance(actual, declared),

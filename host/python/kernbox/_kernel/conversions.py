@@ -9,6 +9,7 @@ import numpy as np
 from kernbox.types import (
     Array,
     Container,
+    FunctionType,
     Instance,
     Opaque,
     Optional,
@@ -52,6 +53,9 @@ def conversion_cost(given: Type, wanted: Type) -> float:
             return 0 if all(_holds_items(*pair) for pair in pairs) else REFUSED
         case Instance() | Opaque(), Instance() if repr(given) == repr(wanted):
             # The compiler compares the classes themselves.
+            return 0
+        case Opaque(), FunctionType():
+            # The compiler checks that it is a function.
             return 0
         case Text(unicode=unicode), Scalar(dtype=target) if target.kind == ("U" if unicode else "S"):
             return 1

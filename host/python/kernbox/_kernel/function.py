@@ -6,12 +6,13 @@ import functools
 import inspect
 from collections.abc import Callable
 from types import MethodType
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from kernbox._kernel.base import Kernel, Types
 from kernbox._kernel.conversions import REFUSED, conversion_cost
+from kernbox._kernel.variants import Variants
 from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox._wording import counted
@@ -27,11 +28,14 @@ from kernbox.types import (
 class FunctionKernel(Kernel):
     """A function compiled by `jit` or `njit`."""
 
+    _indirect: ClassVar[type[IndirectKernel]]
+
     def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
         function = functions.as_function(original)
         code = function.__code__
         is_simple = not code.co_kwonlyargcount and not code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
-        kind: Any = GeneratorKernel if code.co_flags & inspect.CO_GENERATOR and cls is FunctionKernel else cls
+        is_indirect = code.co_flags & inspect.CO_GENERATOR or "literally" in code.co_names
+        kind: Any = cls._indirect if is_indirect else cls
         self: Self = kind._create(original, function, declared, options, arity=code.co_argcount if is_simple else None)
         self._allow_plain_calls()
         return self
@@ -89,11 +93,25 @@ class FunctionKernel(Kernel):
         return signature
 
 
-class GeneratorKernel(FunctionKernel):
-    """A function with `yield`. Called from Python it gives a generator, and called from a kernel it is inlined."""
+class IndirectKernel(FunctionKernel):
+    """A kernel whose calls from Python need more than the native dispatcher does. Kernels call it as any other.
+
+    One with `yield` gives a generator. One that passes a parameter to `literally` is compiled for each of its values.
+    """
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        call, arguments = super().__call__, self._bind(*args, **kwargs)
+        if self._variants.positions:
+            call, args, kwargs = *self._variants.choose(arguments), {}
+        if not self._function.__code__.co_flags & inspect.CO_GENERATOR:
+            return call(*args, **kwargs)
         from kernbox._running.generators import iterate
 
-        self._bind(*args, **kwargs)
-        return iterate(functools.partial(super().__call__, *args, **kwargs))
+        return iterate(functools.partial(call, *args, **kwargs))
+
+    @functools.cached_property
+    def _variants(self) -> Variants:
+        return Variants(self)
+
+
+FunctionKernel._indirect = IndirectKernel

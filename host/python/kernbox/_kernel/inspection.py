@@ -12,7 +12,7 @@ from kernbox._resolve import functions
 from kernbox._running.tracebacks import Location
 from kernbox.errors import CompileError
 from kernbox.source import SourceError
-from kernbox.types import Type
+from kernbox.types import Signature, Type, as_declared
 
 if TYPE_CHECKING:
     from kernbox._kernel import Kernel, Types
@@ -24,24 +24,28 @@ class Overload:
     A signature that fixes no memory layout may have been compiled for several, and this is the latest.
     """
 
-    def __init__(self, kernel: Kernel, signature: Types, compiled: _native.Specialization | None) -> None:
+    def __init__(self, kernel: Kernel, arguments: Types, compiled: _native.Specialization | None) -> None:
         self.kernel = kernel
-        self.signature = signature
+        self.arguments = arguments
         self._known = compiled
 
     @property
     def _compiled(self) -> _native.Specialization:
-        self._known = self._known or self.kernel._specialize(self.kernel._arguments_for(self.signature))
+        self._known = self._known or self.kernel._specialize(self.kernel._arguments_for(self.arguments))
         return self._known
 
     @property
     def title(self) -> str:
-        return title_of(self.kernel.__name__, self.signature)
+        return title_of(self.kernel.__name__, self.arguments)
 
     @property
     def return_type(self) -> Type:
         """The type of the result. A ufunc's loop stores its results and returns none."""
         return self._compiled.result
+
+    @property
+    def signature(self) -> Signature:
+        return Signature(as_declared(self.return_type), map(as_declared, self.arguments))
 
     @property
     def entry_point(self) -> Kernel:

@@ -14,8 +14,9 @@ def install() -> None:
         return
     if "numba" in sys.modules:
         raise RuntimeError("Numba is already imported; call `kernbox.compat.install()` before whatever imports it")
-    from kernbox.compat._modules import make_modules
+    from kernbox.compat._modules import InertModules, make_modules
 
+    sys.meta_path.insert(0, InertModules())
     sys.modules.update({name: module for name, module in make_modules().items() if name not in sys.modules})
 
 

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import functools
+import inspect
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from kernbox import _decorators, _stencils, experimental, extending
-from kernbox._kernel import FunctionKernel
+from kernbox._kernel import FunctionKernel, IndirectKernel
 from kernbox._options import Options
+from kernbox._resolve.functions import Description
+from kernbox._ufuncs import UfuncKernel
 from kernbox._unavailable import Unavailable
 from kernbox.compat import _config, _unsupported
 from kernbox.errors import CompileError
-from kernbox.types import Signature, Type
+from kernbox.types import Signature, Type, as_signature
 
 _IGNORED = {
     "_dbg_extend_lifetimes", "_dbg_optnone", "_nrt", "debug", "forceinline", "forceobj", "inline", "looplift",
@@ -21,7 +25,9 @@ _IGNORED = {
 
 
 def translated(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {"dialect": "numba"} | {name: value for name, value in options.items() if name not in _IGNORED}
+    kept = {name: value for name, value in options.items() if name not in _IGNORED}
+    # Numba's `inline` may also be a function that decides.
+    return {"dialect": "numba"} | kept | ({"inline": "always"} if options.get("inline") == "always" else {})
 
 
 class Dispatcher(FunctionKernel):
@@ -34,15 +40,31 @@ class Dispatcher(FunctionKernel):
 
     @property
     def nopython_signatures(self) -> list[Signature]:
-        return [Signature(overload.return_type, types) for types, overload in self.overloads.items()]
+        return [overload.signature for overload in self.overloads.values()]
 
     def recompile(self) -> None:
         """Forget the compiled code."""
         self._options = Options("jit", translated(self.targetoptions))
         self._drop_specializations()
 
+    def _describe(self) -> Description:
+        # Numba copies such a function into its callers before it looks at types, so they need fit no signature.
+        described = super()._describe()
+        return described._replace(signatures=()) if "inline" in self._options.given else described
+
+    def disable_compile(self, val: bool = True) -> None:
+        """Take the signatures that have been compiled as if they had been declared."""
+        self._declared = (self._declared or tuple(Signature(None, types) for types in self.signatures)) if val else ()
+
     def enable_caching(self) -> None:
         """Changes nothing: only `cache=True` at the decorator keeps code on disk."""
+
+
+class IndirectDispatcher(Dispatcher, IndirectKernel):
+    pass
+
+
+Dispatcher._indirect = IndirectDispatcher
 
 
 class CFunc(Dispatcher):
@@ -54,6 +76,32 @@ class CFunc(Dispatcher):
         raise CompileError(message, "pass the function itself, as a Python callable")
 
     ctypes = cffi = address
+
+
+class DUFunc(UfuncKernel):
+    """A ufunc whose loops can be declared one at a time. Until it is frozen, it takes other dtypes too."""
+
+    _added: tuple[Signature, ...] = ()
+
+    def add(self, sig: object) -> None:
+        self._added += (as_signature(sig),)
+
+    def _compile_for_argtys(self, argtys: tuple[Type, ...], return_type: Type | None = None) -> None:
+        self.add(Signature(return_type, argtys))
+
+    def disable_compile(self) -> None:
+        compiled = (Signature(None, types) for types in self.signatures)
+        self._declared = self._declared or (*self._added, *compiled)
+        self._forget()
+
+    @property
+    def _frozen(self) -> bool:
+        return bool(self._declared)
+
+    @_frozen.setter
+    def _frozen(self, is_frozen: bool) -> None:
+        if is_frozen:
+            self.disable_compile()
 
 
 def _applied(decorate: Callable[[Any], Any], first: object) -> Any:
@@ -68,6 +116,14 @@ def jit(signature_or_function: Any = None, locals: Mapping[str, Any] | None = No
         return _applied(_unsupported.object_mode_function, signature_or_function)
     checked = Options("jit", translated(options) | ({"locals": locals} if locals else {}))
     return _decorators._decorate(Dispatcher, signature_or_function, checked)
+
+
+def jit_module(**options: Any) -> None:
+    """Compile each function that the calling module has defined so far."""
+    names = sys._getframe(1).f_globals
+    for name, value in list(names.items()):
+        if inspect.isfunction(value) and value.__globals__ is names:
+            names[name] = jit(value, **options)
 
 
 def cfunc(sig: Any, **options: Any) -> Any:
@@ -108,7 +164,12 @@ def jitclass(cls_or_spec: Any = None, spec: Any = None) -> Any:
     return experimental.jitclass(cls_or_spec, spec, dialect="numba")
 
 
-vectorize = _unless_unavailable(_decorators.vectorize)
+@_unless_unavailable
+def vectorize(ftylist_or_function: Any = None, **options: Any) -> Any:
+    checked = Options("vectorize", options, _decorators.VECTORIZE_OPTIONS)
+    return _decorators._decorate(DUFunc, ftylist_or_function, checked)
+
+
 guvectorize = _unless_unavailable(_decorators.guvectorize)
 overload_method = _with_dialect(extending.overload_method)
 overload_attribute = _with_dialect(extending.overload_attribute)

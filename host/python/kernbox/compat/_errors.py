@@ -2,38 +2,24 @@
 
 from kernbox.errors import CompileError, KernelWarning
 
-NumbaError = TypingError = UnsupportedError = LoweringError = CompileError
-
-
-class NumbaTypeError(CompileError):
-    pass
-
-
-class NumbaValueError(CompileError):
-    pass
-
-
-class NumbaNotImplementedError(CompileError):
-    pass
-
-
-class RequireLiteralValue(CompileError):
-    pass
-
-
+# A library catches these around a call, so they must be what we raise.
+NumbaError = TypingError = UnsupportedError = UnsupportedBytecodeError = LoweringError = CompileError
 NumbaWarning = KernelWarning
 
-
-class NumbaPerformanceWarning(KernelWarning):
-    pass
-
-
-class NumbaTypeSafetyWarning(KernelWarning):
-    pass
-
-
-class NumbaExperimentalFeatureWarning(KernelWarning):
-    pass
+# A library raises or filters these. They are made by name, so that each prints as Numba's does.
+_ERRORS = (
+    "CompilerError", "ConstantInferenceError", "DeprecationError", "ForbiddenConstruct", "ForceLiteralArg",
+    "InternalError", "LiteralTypingError", "NotDefinedError", "NumbaAssertionError", "NumbaAttributeError",
+    "NumbaIndexError", "NumbaKeyError", "NumbaNotImplementedError", "NumbaRuntimeError", "NumbaTypeError",
+    "NumbaValueError", "RequireLiteralValue", "UnsupportedParforsError", "UntypedAttributeError",
+)  # fmt: skip
+_WARNINGS = (
+    "NumbaDebugInfoWarning", "NumbaExperimentalFeatureWarning", "NumbaIRAssumptionWarning", "NumbaInvalidConfigWarning",
+    "NumbaParallelSafetyWarning", "NumbaPedanticWarning", "NumbaPerformanceWarning", "NumbaSystemWarning",
+    "NumbaTypeSafetyWarning",
+)  # fmt: skip
+globals().update({name: type(name, (CompileError,), {"__module__": __name__}) for name in _ERRORS})
+globals().update({name: type(name, (KernelWarning,), {"__module__": __name__}) for name in _WARNINGS})
 
 
 class NumbaDeprecationWarning(KernelWarning, DeprecationWarning):

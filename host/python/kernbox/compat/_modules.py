@@ -2,34 +2,41 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib.machinery
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import kernbox
 from kernbox import _ufuncs, experimental, extending, typed, types
-from kernbox.compat import _config, _decorators, _errors, _unsupported
+from kernbox.compat import _config, _decorators, _errors, _types, _unsupported
 from kernbox.compat._unsupported import llvm_part
 
 # The release whose behaviour the tests compare with. Libraries read it to choose between interfaces.
 VERSION = "0.68.1"
 
-# Modules of which every member is scaffolding for LLVM.
-_INERT = (
-    "llvmlite", "llvmlite.binding", "llvmlite.ir", "numba.core.cgutils", "numba.core.datamodel", "numba.core.imputils",
-    "numba.core.typing", "numba.core.typing.templates", "numba.np.arrayobj",
-)  # fmt: skip
-_C_TYPES = {
-    "char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "long_": "i8", "ulong": "u8", "longlong": "i8",
-    "ulonglong": "u8", "ssize_t": "i8", "size_t": "u8",
-}  # fmt: skip
+# Numba's compiler. Whatever these packages and their modules have beyond what is listed here is inert. Numba's
+# older layouts stay missing, since libraries try to import them first.
+_INTERNAL = ("llvmlite", "numba.core", "numba.cpython", "numba.experimental", "numba.misc", "numba.np", "numba.parfors")
 _TYPE_MODULES = ("abstract", "containers", "misc", "npytypes", "scalars")
-_LOW_LEVEL = (
-    "NativeValue", "box", "lower_builtin", "lower_cast", "lower_getattr", "make_attribute_wrapper", "models",
-    "overload_classmethod", "reflect", "register_model", "type_callable", "typeof_impl", "unbox",
-)  # fmt: skip
+# The size of a thread's share of a loop is only a hint, and 0 is Numba's word for leaving it open.
+_CHUNKS = {
+    "get_parallel_chunksize": lambda: 0,
+    "set_parallel_chunksize": lambda n: 0,
+    "parallel_chunksize": lambda n: contextlib.nullcontext(),
+}
+
+
+class _Version(NamedTuple):
+    major: int
+    minor: int
+    patch: int
+
+    @property
+    def short(self) -> tuple[int, int]:
+        return self.major, self.minor
 
 
 def as_dtype(ty: Any) -> np.dtype[Any]:
@@ -39,7 +46,7 @@ def as_dtype(ty: Any) -> np.dtype[Any]:
     ty = types.unliteral(ty)
     ty = ty.dtype if isinstance(ty, types.Literal) else ty
     if not isinstance(ty, types.Scalar):
-        raise _errors.NumbaNotImplementedError(f"{ty} is not the type of an array's elements")
+        raise vars(_errors)["NumbaNotImplementedError"](f"{ty} is not the type of an array's elements")
     return ty.dtype
 
 
@@ -75,13 +82,12 @@ def _picked(module: ModuleType, *names: str) -> dict[str, Any]:
 
 def _contents() -> dict[str, dict[str, Any]]:
     errors = {name: value for name, value in _public(_errors).items() if name not in ("CompileError", "KernelWarning")}
-    c_types = {name: types.Scalar(code) for name, code in _C_TYPES.items()}
-    type_objects = _public(types) | _unsupported.TYPES | c_types
-    threads = _picked(kernbox, "get_num_threads", "get_thread_id", "set_num_threads")
+    type_objects = _types.members()
+    threads = _picked(kernbox, "get_num_threads", "get_thread_id", "set_num_threads") | _CHUNKS
     decorators = _picked(_decorators, "cfunc", "guvectorize", "jit", "stencil", "vectorize") | {"njit": _decorators.jit}
     extensions = {
         **_picked(_decorators, "overload", "overload_attribute", "overload_method", "register_jitable"),
-        **{name: llvm_part(name) for name in _LOW_LEVEL},
+        "__getattr__": _inert_member,
         "as_numba_type": experimental.as_type_object,
         "get_cython_function_address": get_cython_function_address,
         "intrinsic": _unsupported.intrinsic,
@@ -89,42 +95,49 @@ def _contents() -> dict[str, dict[str, Any]]:
     }
     driver = {"_raise_driver_not_found": _unsupported.no_device, "CudaSupportError": _unsupported.CudaSupportError}
     return {
+        **{name: {} for name in (*_INTERNAL, "llvmlite.binding", "llvmlite.ir", "numba.core.typing")},
         "numba": {
             **_picked(kernbox, "literal_unroll", "literally", "prange", *types.__all__),
             **{name: _unsupported.pointer_function(name) for name in ("carray", "farray")},
-            **c_types,
+            **_types.C_TYPES,
             **decorators,
             **errors,
             **threads,
             "__version__": VERSION,
             "__kernbox_version__": kernbox.__version__,
             "deferred_type": _unsupported.DeferredType,
+            "jit_module": _decorators.jit_module,
             "objmode": _unsupported.objmode,
             "pndindex": np.ndindex,
             "threading_layer": lambda: "kernbox",
+            "version_info": _Version(*map(int, VERSION.split("."))),
         },
-        "numba.core": {},
         "numba.core.decorators": decorators,
         "numba.core.dispatcher": {"Dispatcher": _decorators.Dispatcher},
         "numba.core.errors": errors,
         "numba.core.extending": extensions,
         "numba.core.registry": {"CPUDispatcher": _decorators.Dispatcher},
+        "numba.core.typing.typeof": {"typeof": types.typeof},
         "numba.core.types": type_objects,
         **{f"numba.core.types.{name}": type_objects for name in _TYPE_MODULES},
-        "numba.cpython": {},
         "numba.cpython.unsafe": {},
         "numba.cpython.unsafe.tuple": {"tuple_setitem": tuple_setitem},
         "numba.cuda": _unsupported.CUDA,
         "numba.cuda.cudadrv": {},
+        "numba.cuda.cudadrv.devices": {"gpus": _unsupported.CUDA["gpus"]},
         "numba.cuda.cudadrv.driver": driver,
         "numba.cuda.cudadrv.error": driver,
         "numba.errors": errors,
         "numba.experimental": {"jitclass": _decorators.jitclass},
         "numba.extending": extensions,
-        "numba.np": {},
-        "numba.np.numpy_support": {"as_dtype": as_dtype, "from_dtype": types.from_dtype, "is_nonelike": is_nonelike},
+        "numba.np.numpy_support": {
+            "as_dtype": as_dtype,
+            "from_dtype": types.from_dtype,
+            "is_nonelike": is_nonelike,
+            "numpy_version": tuple(map(int, np.__version__.split(".")[:2])),
+        },
         "numba.np.ufunc": decorators | threads,
-        "numba.np.ufunc.dufunc": {"DUFunc": _ufuncs.UfuncKernel},
+        "numba.np.ufunc.dufunc": {"DUFunc": _decorators.DUFunc},
         "numba.np.ufunc.gufunc": {"GUFunc": _ufuncs.GufuncKernel},
         "numba.np.ufunc.parallel": threads,
         "numba.np.unsafe": {},
@@ -133,12 +146,7 @@ def _contents() -> dict[str, dict[str, Any]]:
         "numba.typed.typeddict": {"Dict": typed.Dict},
         "numba.typed.typedlist": {"List": typed.List},
         "numba.types": type_objects,
-        **{name: {"__getattr__": _inert_member} for name in _INERT},
-        "numba.experimental.structref": {
-            "__getattr__": _inert_member,
-            "define_proxy": _unsupported.define_proxy,
-            "register": lambda cls: cls,
-        },
+        "numba.experimental.structref": {"define_proxy": _unsupported.define_proxy, "register": lambda cls: cls},
     }
 
 
@@ -148,12 +156,31 @@ def _inert_member(name: str) -> object:
     return llvm_part(name)
 
 
+def _is_internal(name: str) -> bool:
+    return any(f"{name}.".startswith(f"{package}.") for package in _INTERNAL)
+
+
+class InertModules:
+    """Finds and loads every other module of Numba's compiler."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> importlib.machinery.ModuleSpec | None:
+        return importlib.machinery.ModuleSpec(name, self, is_package=True) if _is_internal(name) else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: object) -> None:
+        pass
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module)["__getattr__"] = _inert_member
+
+
 def make_modules() -> dict[str, ModuleType]:
     modules = {"numba.config": _config, "numba.core.config": _config}
     for name, members in _contents().items():
         module = modules[name] = ModuleType(name, f"kernbox, standing in for {name}.")
         # An empty path keeps the import system from the files of an installed Numba.
         vars(module).update(members, __path__=[], __spec__=importlib.machinery.ModuleSpec(name, None, is_package=True))
+        if _is_internal(name) and not name.startswith(("numba.core.types", "numba.core.errors")):
+            vars(module)["__getattr__"] = _inert_member
     for name, module in modules.items():
         parent, _, child = name.rpartition(".")
         if parent:

@@ -6,15 +6,27 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from kernbox._unavailable import Inert, Unavailable
+from kernbox.errors import CompileError
 from kernbox.types import Opaque
 
 _NO_LLVM = "write it as a plain function or an `overload`"
 _NO_INTERPRETER = "call that Python code outside the kernel, and pass the result in"
+_NO_C = "write it in Python, or call it outside the kernel and pass the result"
 _NO_POINTERS = "pass NumPy arrays instead"
 
 
 class CudaSupportError(ImportError):
     """There is no device."""
+
+
+class WrapperAddressProtocol(Unavailable):
+    """The base of a library's wrappers around C functions."""
+
+    def __init__(self) -> None:
+        pass
+
+    def _refusal(self) -> CompileError:
+        return CompileError(f"`{type(self).__name__}` is a C function, which WebAssembly cannot call", _NO_C)
 
 
 class DeferredType(Opaque):
@@ -66,11 +78,15 @@ def define_proxy(cls: Any, *description: object) -> None:
     cls._kernbox_unavailable = refused
 
 
+class _Devices(tuple[()]):
+    current = property(no_device)
+
+
 CUDA: dict[str, Any] = {
     "is_available": lambda: False,
     "detect": lambda: False,
     "list_devices": list,
-    "gpus": (),
+    "gpus": _Devices(),
     "jit": _decorator(device_function),
     "CudaSupportError": CudaSupportError,
     **dict.fromkeys(
@@ -86,10 +102,4 @@ CUDA: dict[str, Any] = {
         ],
         no_device,
     ),
-}
-
-# A signature may name these. Its kernel is refused at the first call.
-TYPES: dict[str, Any] = {
-    "FunctionType": lambda signature: Opaque(f"FunctionType({signature}) (a pointer to a function)"),
-    "StructRef": llvm_part("StructRef"),
 }
