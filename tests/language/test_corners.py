@@ -132,3 +132,9 @@ def test_the_type_of_none_as_a_value():
     nothing = type(None)
     function = lambda x: isinstance(x, nothing)
     check_kernel(function, None), check_kernel(function, 1)
+
+
+@pytest.mark.parametrize("items", [range(-5, 3000), [i / 4 for i in range(40)], [True, False] * 9, [1, 2.5] * 9])
+@pytest.mark.parametrize("use", ["np.array([{}])", "np.array([({0}), ({0})], np.int8)", "np.array(list(({})))"])
+def test_long_tables_of_literals(items, use):
+    check_kernel(define(f"def kernel():\n    return {use.format(', '.join(map(repr, items)))}"))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..core.arrays import copy_elements, each_index, is_plain
+from ..core.tuples import is_table
 from ..primitives import (
     Array,
     DType,
@@ -79,7 +80,7 @@ def is_nested(value: Value, dtype: DType = None) -> bool:
 def samples(sequence: Value) -> Value:
     """A value of each type that the items have, good only for asking about the type."""
     if isinstance(sequence, tuple):
-        return sequence
+        return sequence[:1] if is_table(sequence) else sequence
     if isinstance(sequence, range):
         return (0,)
     return () if is_never(sequence.item_type) else (example(sequence.item_type),)
@@ -130,11 +131,22 @@ def fill_from(target: Array, value: Value) -> None:
         return
     if len(value) != len(target):
         raise ValueError("setting an array element with a sequence. The requested array has an inhomogeneous shape")
-    for place in static_range(len(value)) if isinstance(value, tuple) else counted(0, len(target)):
-        if target.ndim == 1:
-            store_item(target, (place,), value.__item__(place))
-        else:
-            fill_from(get(target, place), value.__item__(place))
+    if isinstance(value, tuple) and not is_table(value):
+        # Indexing would take the whole tuple apart for each item.
+        place = 0
+        for item in value:
+            fill_item(target, place, item)
+            place += 1
+    else:
+        for place in counted(0, len(target)):
+            fill_item(target, place, value.__item__(place))
+
+
+def fill_item(target: Array, place: int, item: Value) -> None:
+    if target.ndim == 1:
+        store_item(target, (place,), item)
+    else:
+        fill_from(get(target, place), item)
 
 
 def store_item(target: Array, index: Integers, item: Value) -> None:

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterator
 
+from ..core.tuples import is_table
 from ..primitives import (
     Buffer,
     Type,
@@ -63,9 +64,14 @@ class List:
         if isinstance(iterable, tuple):
             for item in iterable:
                 widen(item_type, item)
-        items = new_list(item_type, max(len(iterable), 4) if hasattr(iterable, "__item__") else 4)
+        has_length = hasattr(iterable, "__item__")
+        items = new_list(item_type, max(len(iterable), 4) if has_length else 4)
+        if is_table(iterable):
+            for place in counted(0, len(iterable)):
+                items._push(iterable[place])
+            return items
         for item in iterable:
-            if hasattr(iterable, "__item__"):
+            if has_length:
                 items._push(item)
             else:
                 items.append(item)

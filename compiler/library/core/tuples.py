@@ -1,6 +1,20 @@
 """Methods of tuples, slices and enums."""
 
-from ..primitives import Value, implements, slice_bounds, static_range
+from ..primitives import Value, implements, is_constant, is_number, kind, slice_bounds, static_range, type_of
+
+
+def is_table(items: Value) -> bool:
+    """Whether it is a long tuple of known numbers of one type. A loop can read that from memory."""
+    if not isinstance(items, tuple) or len(items) <= 16 or not is_constant(items):
+        return False
+    first = items[0]
+    if not is_number(first) or kind(first) == "c":
+        return False
+    first_type = type_of(first)
+    for item in items:
+        if type_of(item) != first_type:
+            return False
+    return True
 
 
 @implements("tuple.__item__")
