@@ -73,10 +73,16 @@ BYTES, SINGLES = np.array([200, 100, 7], np.uint8), np.array([0.1, 0.0, 2.5], np
         ("math.floor(b) ;; return math.floor(a), math.ceil(a), math.trunc(a)", -2.5, math.nan),
         ("a[:1] = b ;; a[1:].fill(b) ;; return np.full(2, b, dtype=np.uint32)", BYTES, -1),
         ("return None if b else a[0]", BYTES, False),
+        ("return sum(a), sum((a[0], a[0]), b), pow(a[0], 2), operator.mul(a[0], a[0])", BYTES, 0),
+        ("return np.where(a > 150, a, b), np.select([a > 150], [a], b), np.array([300, b], np.uint8)", BYTES, -1),
+        ("return ~a[0], -a[0] % 7, ~np.uint32(b) >> 16, -np.int8(-128)", BYTES, 1),
+        ("return np.sqrt(a), np.sqrt(a[0]), np.rint(a)", BYTES, 0),
+        ("return isinstance(a[0] * 1, int), isinstance(a[0], int), isinstance(b, np.float64)", BYTES, 0.5),
+        ("return (a[0] > 1) is True, (a[0] > 1) is not False, isinstance(a[0] > 1, bool)", BYTES, 0),
     ],
 )
 def test_it_does_what_numba_does(statements, a, b):
-    function = doing(statements)
+    function = doing(statements, operator=operator)
     ours, theirs = (run(compiled, (a, b)) for compiled in (kb.njit(dialect="numba")(function), numba.njit(function)))
     assert not isinstance(theirs.error, numba.TypingError)
     assert outcome_difference(ours, theirs) is None
@@ -108,3 +114,34 @@ def test_each_function_keeps_its_own_dialect():
 def test_is_compares_numbers_by_value():
     same = kb.njit(dialect="numba")(lambda a, b: a is b)
     assert (same(1000, 1000), same(1000, 1001)) == (True, False)
+
+
+@pytest.mark.parametrize("update", ["total += rows[i]", "total[:] -= rows[i] * -1", "for j in range(4): total[j] += 1"])
+@pytest.mark.parametrize("start", ["total = np.zeros(4)", "total = total[::-1]"])
+def test_an_array_that_every_iteration_adds_to_is_no_race(start, update):
+    function = doing(f"{start} ;; for i in kb.prange(len(rows)): ;;     {update} ;; return total", "rows, total")
+    with pytest.warns(kb.KernelWarning, match="every iteration updates the same elements"):
+        total = kb.njit(dialect="numba", parallel=True)(function)(np.ones((200_000, 4)), np.zeros(4))
+    assert total.tolist() == [200_000] * 4
+
+
+@pytest.mark.parametrize(
+    "update", ["out[order[i]] += 1", "out[order[i] : order[i] + 2] *= 2", "out[kb.get_thread_id()] += 1", "out[0] = 1"]
+)
+def test_other_loops_are_taken_as_independent(update):
+    function = doing(f"for i in kb.prange(len(order)): ;;     {update}", "order, out")
+    kernel = kb.njit(dialect="numba", parallel=True)(function)
+    kernel(np.arange(0, 2048, 2), np.zeros(2048))
+    assert "runs in parallel" in kernel.explain()
+
+
+def test_a_returned_container_holds_pythons_numbers_and_keeps_its_type():
+    jit = kb.njit(dialect="numba")
+    pixels, wide = jit(lambda a: ([x for x in a], [(x + 1, a) for x in a]))(BYTES)
+    assert pixels[0] + 100 == 300 and type(wide) is list and type(wide[0][0]) is int
+    assert kb.typeof(pixels) == kb.typeof(pixels[1:]) == kb.typeof(pixels.copy()) == kb.types.ListType(kb.uint8)
+
+    weights = jit(lambda: kb.typed.Dict.empty(kb.int64, kb.float64))()
+    store = jit(doing("a[len(a)] = b ;; return a"))
+    assert store(weights, 1) is store(weights, 0.5) is weights and repr(weights) == "{0: 1.0, 1: 0.5}"
+    assert jit(lambda: ([], {}))() == ([], {})

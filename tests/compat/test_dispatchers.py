@@ -7,6 +7,7 @@ import pytest
 
 import kernbox as kb
 from kernbox.compat._modules import make_modules
+from support.source import doing
 
 numba = make_modules()["numba"]
 types = numba.types
@@ -101,3 +102,61 @@ def test_classes_of_types(family, inside, outside):
     family = getattr(types, family)
     assert isinstance(numba.typeof(inside), family) and not isinstance(numba.typeof(outside), family)
     assert not isinstance(numba.typeof(inside), types.RawPointer) and types.uint8 in types.integer_domain
+
+
+def test_signatures_freeze_the_globals():
+    reduce, kernels = doing("return a * a % MODULUS", "a"), []
+    for modulus in (31, 101):
+        reduce.__globals__["MODULUS"] = modulus
+        kernels += [numba.njit("int64(int64)")(reduce), numba.vectorize(["int64(int64)"])(reduce), numba.njit(reduce)]
+    assert [kernel(20) for kernel in kernels] == [28, 28, 97, 97, 97, 97]
+    assert pickle.loads(pickle.dumps(kernels[0]))(20) == 28
+    kernels[0].recompile()
+    assert kernels[0](20) == 97
+
+
+def test_a_subclass_of_ndarray_is_taken_for_its_elements():
+    class Modular(np.ndarray):
+        __array_ufunc__ = None
+
+    total = numba.njit(lambda a: (a + a).sum())
+    assert total(np.arange(3).view(Modular)) == 6
+    with pytest.raises(kb.CompileError, match="mask"):
+        total(np.ma.array([1, 2]))
+
+
+def test_pythons_numbers_have_their_full_width_in_a_ufunc():
+    times, pixels = numba.vectorize(lambda a, b: a * b), np.uint8([200])
+    for call in (times, numba.njit(lambda a, b: times(a, b))):
+        assert call(pixels, 300) == 60_000 and call(np.float32([1]), 0.1).dtype == np.float64
+
+
+def test_a_field_of_a_class_is_read_as_pythons_number():
+    @numba.experimental.jitclass([("count", types.uint8)])
+    class Counter:
+        def __init__(self):
+            self.count = 0
+
+    assert Counter().count - 1 == numba.njit(lambda: Counter())().count - 1 == -1
+
+
+def test_a_function_in_a_field_is_refused():
+    @numba.experimental.jitclass([("step", types.int64(types.int64).as_type())])
+    class Stepper:
+        def __init__(self, step):
+            self.step = step
+
+    with pytest.raises(kb.CompileError, match="pass it to the method"):
+        Stepper(numba.njit(lambda n: n))
+
+
+def test_a_kernel_can_set_the_size_of_chunks():
+    @numba.njit(parallel=True)
+    def total(n):
+        result = numba.set_parallel_chunksize(8)
+        with numba.parallel_chunksize(4):
+            for i in numba.prange(n):
+                result += i
+        return result
+
+    assert total(100) == 4950

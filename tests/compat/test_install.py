@@ -59,6 +59,11 @@ def test_imports_give_kernbox():
         else:
             raise AssertionError("there is a device")
 
+        before = np, bool
+        from numba import *
+        from numba.types import *
+        assert (np, bool) == before and prange is kb.prange and uchar == types.uint8
+
         def halve(x):
             return x / 2
 

@@ -16,6 +16,7 @@ from ..primitives import (
     dtype_details,
     dtype_of,
     example,
+    follows_numba,
     get,
     implements,
     is_array,
@@ -150,9 +151,11 @@ def fill_item(target: Array, place: int, item: Value) -> None:
 
 
 def store_item(target: Array, index: Integers, item: Value) -> None:
-    """A Python number must fit. A NumPy scalar is cast."""
+    """A Python number must fit, except in Numba's dialect. A NumPy scalar is cast."""
     if is_array(item):
         put(target, index, get(item, ()))
+    elif is_number(item) and kind(item) in "iu" and kind(target) in "iu" and follows_numba():
+        put(target, index, item)
     elif is_number(item) and hasattr(item, "dtype") and (target.ndim == 0 or kind(target) != "i"):
         put(target, index, item)
     else:

@@ -41,10 +41,14 @@ def is_single(value: Value) -> bool:
     return is_numeric(value) and (dtype_of(value) == np.float32 or dtype_of(value) == np.complex64)
 
 
+def as_single(value: Value) -> Value:
+    return value.astype(np.float32) if is_array(value) else cast(value, np.float32)
+
+
 def as_operand(value: Value, operands: Value) -> Value:
     """No integer widens a float32 in a ufunc."""
     if is_numeric(value) and kind(value) in "iu" and any(is_single(other) for other in operands):
-        return value.astype(np.float32) if is_array(value) else cast(value, np.float32)
+        return as_single(value)
     return strong(value)
 
 
@@ -64,7 +68,9 @@ def unary(function: Function, operand: Value) -> Value:
         return function(operand)
     if kind(operand) == "b":
         return function(strong(operand)) if function(1) == -2 else function(int(operand))
-    return function(operand if is_python(operand) else cast(operand, np.uint64 if kind(operand) == "u" else np.int64))
+    # It wraps at its own width, and is widened afterwards.
+    value = function(operand)
+    return value if is_python(value) else cast(value, np.uint64 if kind(operand) == "u" else np.int64)
 
 
 @implements("hook.numba.array_operator")
@@ -75,7 +81,11 @@ def array_operator(function: Function, left: Value, right: Value) -> Value:
 @implements("hook.numba.ufunc")
 def ufunc(function: Function, *operands: Value) -> Value:
     has_single = any(is_single(operand) for operand in operands)
-    return function(*tuple(x if has_single and is_python(x) and kind(x) == "i" else strong(x) for x in operands))
+    value = function(*tuple(x if has_single and is_python(x) and kind(x) == "i" else strong(x) for x in operands))
+    if is_numeric(value) and dtype_of(value) == np.float16 and all(kind(x) in "biu" for x in operands):
+        # Numba has no float16 loops. The value above is then unused, and is not computed.
+        return function(*tuple(as_single(x) for x in operands))
+    return value
 
 
 @implements("hook.numba.hook.update_array")
@@ -153,3 +163,26 @@ def extreme(function: Function, *arguments: Value) -> Value:
 def keeping_float32(function: Function, *arguments: Value) -> Value:
     value = function(*arguments)
     return cast(value, np.float32) if len(arguments) > 0 and all(is_single(x) for x in arguments) else value
+
+
+@implements("hook.numba.builtins.sum")
+def total(function: Function, iterable: Value, start: Value = 0) -> Value:
+    return function(iterable, strong(start))
+
+
+@implements("hook.numba.numpy.where")
+def where(function: Function, condition: Value, *choices: Value) -> Value:
+    return function(condition, *tuple(strong(choice) for choice in choices))
+
+
+@implements("hook.numba.numpy.select")
+def select_first(function: Function, conditions: Value, choices: Value, default: Value = 0) -> Value:
+    return function(conditions, choices, strong(default))
+
+
+@implements("hook.numba.builtins.isinstance")
+def is_instance(function: Function, value: Value, classes: Value) -> bool:
+    """Python's numbers and NumPy's of the same width are one type."""
+    if is_optional(value) or not is_number(value) or dtype_of(value) != dtype_of(to_python(value)):
+        return function(value, classes)
+    return function(to_python(value), classes) or function(promote(value), classes)

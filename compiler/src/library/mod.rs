@@ -31,6 +31,11 @@ pub const MODULES: &[&str] = &[
     "kernbox.typed",
 ];
 
+/// Whether a store in this file of the library is one to the state of a random generator.
+pub(crate) fn steps_random_generators(filename: &str) -> bool {
+    filename.contains("random/")
+}
+
 const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/library_files.rs"));
 
 static INDEX: OnceLock<Index> = OnceLock::new();

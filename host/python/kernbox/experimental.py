@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType, NoneType, UnionType
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from kernbox import _native, typed, types
 from kernbox._decorators import jit
 from kernbox.errors import CompileError
@@ -30,7 +32,9 @@ def jitclass(cls_or_spec: Any = None, spec: Specification | None = None, **optio
     options are those of `jit`.
     """
     if isinstance(cls_or_spec, type):
-        return _compile_class(cls_or_spec, dict(spec or {}), jit(**options))
+        compiled: Any = _compile_class(cls_or_spec, dict(spec or {}), jit(**options))
+        compiled._follows_numba = options.get("dialect") == "numba"
+        return compiled
     return lambda cls: jitclass(cls, spec if cls_or_spec is None else cls_or_spec, **options)
 
 
@@ -60,6 +64,7 @@ class _Instance:
     """Keeps the fields as the only item of a list, which a call copies and writes back as it does any other."""
 
     class_type: ClassVar[ClassType]
+    _follows_numba: ClassVar[bool]
     # The compiler reads these three.
     _kernbox_fields: ClassVar[tuple[str, ...]]
     _field_types: ClassVar[types.Tuple]
@@ -106,7 +111,8 @@ class _Field:
         value = instance._kernbox_state[0][self.position]
         if value is None and not isinstance(self.declared, types.Optional | types.NoneType):
             raise AttributeError(f"the field '{self.name}' has not been assigned")
-        return value
+        is_numpys = instance._follows_numba and isinstance(value, np.number | np.bool_) and value.dtype.kind != "m"
+        return value.item() if is_numpys else value
 
     def __set__(self, instance: _Instance, value: object) -> None:
         checked = typed.List.empty_list(self.declared)
@@ -192,6 +198,9 @@ def _declared_fields(cls: type, spec: dict[str, Any], members: dict[str, Any]) -
             ty = types.as_item(as_type_object(declared))
         except TypeError as error:
             raise TypeError(f"the field `{name}` of `{cls.__name__}`: {error}") from None
+        if isinstance(ty, types.FunctionType):
+            # Like any type that cannot be declared, it is refused only when the class is used.
+            ty = types.Opaque(f"{ty} (a function in a field; pass it to the method instead)")
         is_private = name.startswith("__") and not name.endswith("__")
         fields[f"_{cls.__name__.lstrip('_')}{name}" if is_private else name] = ty
     return fields

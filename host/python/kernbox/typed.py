@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Self
 
-from kernbox.types import DictType, ListType, Type
+from kernbox.types import Container, DictType, ListType, Opaque, Optional, Tuple, Type, typeof
 
 __all__ = ["Dict", "List"]
 
@@ -13,6 +13,11 @@ _PICKLE_FORMAT = 1
 
 class _Typed:
     _type: Type | None = None
+
+    def _alike(self, contents: Any) -> Self:
+        other = type(self)(contents)  # type: ignore[call-arg]
+        other._type = self._type
+        return other
 
     def __getstate__(self) -> tuple[int, Type | None]:
         return _PICKLE_FORMAT, self._type
@@ -33,6 +38,19 @@ class List(_Typed, list[Any]):
         items._type = ListType(item_type)
         return items
 
+    @property
+    def _dtype(self) -> Type:
+        declared = self._type or typeof(self)
+        assert isinstance(declared, ListType)
+        return declared.types[0]
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return self._alike(found) if isinstance(index, slice) else found
+
+    def copy(self) -> List:
+        return self._alike(self)
+
 
 class Dict(_Typed, dict[Any, Any]):
     """A dict. If its types are declared, a kernel sees its keys and values as those, even while it has none."""
@@ -43,3 +61,21 @@ class Dict(_Typed, dict[Any, Any]):
         mapping = cls()
         mapping._type = DictType(key_type, value_type)
         return mapping
+
+    def copy(self) -> Dict:
+        return self._alike(self)
+
+
+def _is_declarable(ty: Type) -> bool:
+    if isinstance(ty, Container | Tuple):
+        return all(map(_is_declarable, ty.types))
+    return _is_declarable(ty.type) if isinstance(ty, Optional) else not isinstance(ty, Opaque)
+
+
+def _declaring(contents: Any, ty: Type) -> object:
+    """Declares the type of a list or dict that a kernel has made, so that the next kernel sees the same."""
+    if not _is_declarable(ty):
+        return contents
+    declared = (Dict if isinstance(ty, DictType) else List)(contents)
+    declared._type = ty
+    return declared

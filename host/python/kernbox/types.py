@@ -265,6 +265,9 @@ class Signature:
         self.return_type = return_type
         self.args = tuple(map(as_type, args))
 
+    def as_type(self) -> FunctionType:
+        return FunctionType(self)
+
     def __eq__(self, other: object) -> bool:
         return vars(self) == vars(other) if isinstance(other, Signature) else NotImplemented
 

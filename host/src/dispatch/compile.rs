@@ -40,7 +40,8 @@ impl Dispatcher {
                 contained_fallible(py, || Program::with_cache(compiled, cache))?
             }
         };
-        let specialization = Bound::new(py, Specialization { request, program, captures })?;
+        let follows_numba = this.get().configuration.follows_numba;
+        let specialization = Bound::new(py, Specialization { request, program, captures, follows_numba })?;
         let inputs = specialization.get().encode_inputs(py)?.ok_or_else(|| {
             refusal(py, "a captured value changed its type while the kernel was compiled", "pass it as an argument")
         })?;

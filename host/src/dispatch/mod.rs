@@ -43,6 +43,7 @@ from_attributes! {
         parallel: bool,
         /// Whether its options have [`crate::sandbox::Rules`].
         sandboxed: bool,
+        follows_numba: bool,
     }
 }
 

@@ -20,6 +20,7 @@ pub struct Specialization {
     pub(super) request: Request,
     pub(super) program: Program,
     pub(super) captures: Captures,
+    pub(super) follows_numba: bool,
 }
 
 impl Specialization {
@@ -93,6 +94,7 @@ impl Specialization {
         if !passed.is_empty() && !was_stopped() {
             write_back(passed, frame, compiled, &mut decoder)?;
         }
+        decoder.follows_numba = self.follows_numba;
         match ended {
             Ok(mut words) => decoder.value(&compiled.result, &mut words),
             Err(failure) => Err(interruption.unwrap_or_else(|| errors::failed(failure, compiled, &mut decoder))),

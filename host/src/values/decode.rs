@@ -1,7 +1,7 @@
 //! Makes Python values from the words that a kernel hands back.
 
 use kernbox_compiler::abi::CONSTANTS_BUFFER;
-use kernbox_compiler::types::{Class, Constant, Type};
+use kernbox_compiler::types::{Class, Constant, HostClassKind, Type};
 use kernbox_runtime::Buffers;
 use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyType};
@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::arrays::{self, Array};
 use super::{Allowance, Objects, constants, elements, library_objects, numbers};
 use crate::errors::{refusal, runtime_fault};
+use crate::once::intern;
 use crate::package::imported;
 
 pub struct Decoder<'a, 'py> {
@@ -25,6 +26,8 @@ pub struct Decoder<'a, 'py> {
     pub allowance: Allowance,
     /// Whether each array gets memory of its own.
     pub copies_arrays: bool,
+    /// Whether all numbers become Python's. A list or dict whose type would be lost that way then declares it.
+    pub follows_numba: bool,
 }
 
 impl<'a, 'py> Decoder<'a, 'py> {
@@ -39,6 +42,7 @@ impl<'a, 'py> Decoder<'a, 'py> {
             containers: FxHashMap::default(),
             allowance: Allowance::default(),
             copies_arrays: false,
+            follows_numba: false,
         }
     }
 
@@ -61,7 +65,10 @@ impl<'a, 'py> Decoder<'a, 'py> {
                 }
                 self.constant(constant)
             }
-            Type::Scalar(scalar) => numbers::to_object(py, *scalar, [own[0], own.get(1).copied().unwrap_or(0)]),
+            Type::Scalar(scalar) => {
+                let number = numbers::to_object(py, *scalar, [own[0], own.get(1).copied().unwrap_or(0)])?;
+                if self.follows_numba && !scalar.python { number.call_method0(intern!(py, "item")) } else { Ok(number) }
+            }
             Type::Array(array) => {
                 self.allowance.charge_array(
                     py,
@@ -76,7 +83,11 @@ impl<'a, 'py> Decoder<'a, 'py> {
             Type::Optional(inner) => self.value(inner, &mut &own[1..]),
             Type::Object(object) => match &object.class {
                 Class::Host(class) => {
+                    // The fields of a jitclass are kept as they are declared.
+                    let follows_numba = self.follows_numba;
+                    self.follows_numba &= object.fields.iter().all(|(name, _)| **name != *HostClassKind::STATE);
                     let fields = self.values(object.fields.iter().map(|(_, ty)| ty), &mut own)?;
+                    self.follows_numba = follows_numba;
                     let class = self.objects.get(py, class.id)?;
                     imported!(py, "kernbox._resolve.classes", "instantiate")?.call1((class, PyTuple::new(py, fields)?))
                 }

@@ -129,8 +129,8 @@ impl Lowering<'_> {
 
     /// Scalars as the loop of a ufunc receives them: NumPy's, with Python's adapted to the others (NEP 50).
     pub(super) fn as_ufunc_elements(&mut self, scalars: Vec<Value>) -> Flow<Vec<Value>> {
-        let common =
-            scalars.iter().filter_map(Value::as_scalar).filter(|scalar| !scalar.python).reduce(Scalar::promote);
+        let numpys = scalars.iter().filter_map(Value::as_scalar).filter(|scalar| !scalar.python);
+        let common = numpys.reduce(Scalar::promote).filter(|_| !self.is_numba_dialect());
         let element = |value: Value| match value.as_scalar().filter(|scalar| scalar.python) {
             Some(scalar) => {
                 self.adapt(&value, Scalar::numpy(common.map_or(scalar, |common| common.promote(scalar)).number))

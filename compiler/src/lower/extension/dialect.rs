@@ -7,12 +7,33 @@ use crate::lower::{Flow, Lowering};
 use crate::syntax::{BinaryOp, UnaryOp};
 use crate::types::{Constant, Kind, Scalar};
 
+fn function_name(op: BinaryOp) -> String {
+    let suffix = if matches!(op, BinaryOp::And | BinaryOp::Or) { "_" } else { "" };
+    format!("operator.{}{suffix}", op.spelling().1)
+}
+
+/// The operator that a function of two arguments stands for.
+fn operator_named(name: &str) -> Option<BinaryOp> {
+    use BinaryOp::{
+        Add, And, Divide, FloorDivide, Multiply, Or, Power, Remainder, ShiftLeft, ShiftRight, Subtract, Xor,
+    };
+    if !name.starts_with("operator.") {
+        return (name == "builtins.pow").then_some(Power);
+    }
+    [Add, Subtract, Multiply, Divide, FloorDivide, Remainder, Power, ShiftLeft, ShiftRight, And, Or, Xor]
+        .into_iter()
+        .find(|&op| function_name(op) == name)
+}
+
 impl Lowering<'_> {
     /// The hook `numba.NAME` stands in for the entry `NAME`, and `numba.ufunc` for a ufunc. Each gets the entry first.
     pub(super) fn call_numba_variant(&mut self, function: &Constant, arguments: &Arguments) -> Flow<Option<Value>> {
         let Constant::Library(name) = function else { return Ok(None) };
         if !self.is_numba_dialect() || !arguments.keywords.is_empty() {
             return Ok(None);
+        }
+        if let (Some(op), [left, right]) = (operator_named(name), &arguments.positional[..]) {
+            return self.binary(op, left, right).map(Some);
         }
         let variant = match library::index().named(&format!("hook.numba.{name}")) {
             Some(_) => name,
@@ -33,9 +54,7 @@ impl Lowering<'_> {
     }
 
     pub(in crate::lower) fn numba_array_operator(&mut self, op: BinaryOp, left: Value, right: Value) -> Flow<Value> {
-        let suffix = if matches!(op, BinaryOp::And | BinaryOp::Or) { "_" } else { "" };
-        let function = Value::library(&format!("operator.{}{suffix}", op.spelling().1));
-        self.call_hook("numba.array_operator", vec![function, left, right])
+        self.call_hook("numba.array_operator", vec![Value::library(&function_name(op)), left, right])
     }
 
     /// Numba does not round a Python number to float32 before it compares, which matters unless the number is exact.

@@ -207,7 +207,11 @@ impl Lowering<'_> {
         let Some(state) = state.filter(|state| !state.is_consumed && state.loop_depth == self.function.loop_depth)
         else {
             let hint = "make it where it is used, or turn it into a list first";
-            return Err(self.error("unsupported", "a generator or iterator can be used by only one loop, once", hint));
+            return Err(self.error(
+                "unsupported",
+                "a generator can be used only once, by one loop or one `next`",
+                hint,
+            ));
         };
         state.is_consumed = true;
         let callee = self.callee(&parts[0])?;

@@ -35,7 +35,9 @@ impl Lowering<'_> {
             value.as_scalar() == Some(Scalar::BOOL)
                 || value.host_class().is_some_and(|class| matches!(class.kind, HostClassKind::Enum { .. }))
         };
-        let is_same_kind = self.class_of(&left.ty) == self.class_of(&right.ty);
+        let numbers = left.as_scalar().zip(right.as_scalar()).filter(|_| self.is_numba_dialect());
+        let is_same_kind =
+            numbers.map_or_else(|| self.class_of(&left.ty) == self.class_of(&right.ty), |(a, b)| a.number == b.number);
         match (&left.ty, &right.ty) {
             (Type::Optional(_), _) => Ok(self.compare_optional(CompareOp::Is, left, right)?.words[0]),
             (_, Type::Optional(_)) => self.identical(right, left),

@@ -7,6 +7,7 @@ use super::{Context, Obstacle};
 use crate::analysis::affine::{Affine, fingerprint};
 use crate::analysis::invariance::Invariance;
 use crate::ir::{Instruction, Kind, Op, Substitution, Threads, Value, Values, walk};
+use crate::source::Sites;
 
 /// Pairs of accesses to one array that get a test of their own.
 const PAIR_LIMIT: usize = 200;
@@ -44,9 +45,15 @@ pub fn guard(
     threads: Threads,
 ) -> Result<Value, Obstacle> {
     let sites = context.sites;
+    if threads == Threads::Promised {
+        return match shared_total(values, construct, touches) {
+            Some(total) => Err(format!("every iteration updates the same elements, in {}", quoted(sites, total))),
+            None => Ok(values.bool(true)),
+        };
+    }
     let mut analysis = Analysis::new(values, construct);
     let mut distinct: Vec<(&Touch, Option<Footprint>)> = Vec::new();
-    for touch in touches.iter().filter(|_| threads != Threads::Promised) {
+    for touch in touches {
         let footprint = touch.place.and_then(|(offset, size)| analysis.footprint(offset, size));
         if !distinct
             .iter()
@@ -74,14 +81,33 @@ pub fn guard(
                 is_safe = analysis.values.or(is_safe, are_apart);
             }
             if analysis.values.as_bool(is_safe) == Some(false) {
-                let [first, second] = [first, second]
-                    .map(|touch| sites.user_text(touch.site).map_or("an element".into(), |text| format!("`{text}`")));
+                let [first, second] = [first, second].map(|touch| quoted(sites, touch));
                 return Err(format!("{first} in one iteration may be the same element as {second} in another"));
             }
             conditions.extend((!conditions.contains(&is_safe)).then_some(is_safe));
         }
     }
     Ok(analysis.values.all(conditions))
+}
+
+fn quoted(sites: &Sites, touch: &Touch) -> String {
+    sites.user_text(touch.site).map_or("an element".into(), |text| format!("`{text}`"))
+}
+
+/// A store to a buffer that is also read, both at places that are the same in every iteration, as in `total += rows[i]`.
+/// No promise makes that independent, and to Numba it is a reduction.
+fn shared_total<'a>(values: &Values, construct: &Instruction, touches: &'a [Touch]) -> Option<&'a Touch> {
+    let mut repeated = Invariance::of(values, construct);
+    walk(&construct.bodies()[0], &mut |inner| match (inner.bounds(), &inner.kind) {
+        (Some((counter, start, end)), _) if repeated.holds_for_all(values, &[start, end]) => {
+            repeated.include(&[counter]);
+        }
+        (_, Kind::Index(_)) if repeated.holds_for_all(values, &inner.arguments) => repeated.include(&inner.results),
+        _ => {}
+    });
+    let is_fixed = |touch: &&Touch| touch.place.is_some_and(|(offset, _)| repeated.holds(values, offset));
+    let (stores, loads): (Vec<_>, Vec<_>) = touches.iter().filter(is_fixed).partition(|touch| touch.is_write);
+    stores.into_iter().find(|store| loads.iter().any(|load| load.origin == store.origin))
 }
 
 impl<'a> Analysis<'a> {

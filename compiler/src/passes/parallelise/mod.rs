@@ -99,10 +99,8 @@ impl Paralleliser<'_> {
         let (values, site) = (writer.values(), construct.site);
         values.site = site;
         let most_trips = values.range(construct.arguments[1]).high - values.range(construct.arguments[0]).low;
-        if threads == Threads::Allowed
-            && most_trips <= FEW_TRIPS
-            && !construct.bodies()[0].iter().any(Instruction::has_loop)
-        {
+        let is_small = most_trips <= FEW_TRIPS && !construct.bodies()[0].iter().any(Instruction::has_loop);
+        if most_trips <= 1 || (threads == Threads::Allowed && is_small) {
             return false;
         }
         let plan = gatherings(values, construct).and_then(|gatherings| {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Context, Obstacle};
 use crate::abi::Import;
 use crate::ir::{FunctionId, Instruction, Kind, Label, Operands, Primitive, Value, Values, walk};
+use crate::library;
 use crate::source::Site;
 
 /// Where a buffer that is not the iteration's own may come from.
@@ -135,7 +136,7 @@ impl<'a> Touches<'a> {
             for origin in self.origins_of(buffer) {
                 let is_write = matches!(instruction.kind, Kind::Store);
                 let library_file = self.context.sites.library_location(instruction.site).map(|place| place.filename);
-                if is_write && library_file.is_some_and(|file| file.contains("random/")) {
+                if is_write && library_file.is_some_and(|file| library::steps_random_generators(&file)) {
                     return Err(DRAWS.into());
                 }
                 if is_reshaped {

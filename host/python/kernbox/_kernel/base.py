@@ -42,6 +42,7 @@ class Configuration(NamedTuple):
     cache: bool
     parallel: bool
     sandboxed: bool
+    follows_numba: bool
 
 
 class Kernel(_native.Dispatcher, Inspectable):
@@ -72,7 +73,7 @@ class Kernel(_native.Dispatcher, Inspectable):
         generalized: bool = False,
     ) -> Self:
         settings = options.timeout, options.memory, options.disabled_passes, options.verify
-        switches = options.cache, options.parallel, options.rules is not None
+        switches = options.cache, options.parallel, options.rules is not None, options.dialect == "numba"
         configuration = Configuration(arity, inputs, generalized, *settings, *switches)
         self = _native.Dispatcher.__new__(cls, configuration)
         self.py_func = functions.undecorated(original)

@@ -8,13 +8,15 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
+import numpy as np
+
 from kernbox import _decorators, _stencils, experimental, extending
-from kernbox._kernel import FunctionKernel, IndirectKernel
+from kernbox._kernel import FunctionKernel, IndirectKernel, Kernel
 from kernbox._options import Options
 from kernbox._resolve.functions import Description
 from kernbox._ufuncs import UfuncKernel
 from kernbox._unavailable import Unavailable
-from kernbox.compat import _config, _unsupported
+from kernbox.compat import _config, _freezing, _unsupported
 from kernbox.errors import CompileError
 from kernbox.types import Signature, Type, as_signature
 
@@ -28,6 +30,17 @@ def translated(options: Mapping[str, Any]) -> dict[str, Any]:
     kept = {name: value for name, value in options.items() if name not in _IGNORED}
     # Numba's `inline` may also be a function that decides.
     return {"dialect": "numba"} | kept | ({"inline": "always"} if options.get("inline") == "always" else {})
+
+
+def _as_plain_array(value: object) -> object:
+    """Numba takes any subclass of `ndarray` for its elements alone, unless it has a mask."""
+    is_subclass = isinstance(value, np.ndarray) and type(value) is not np.ndarray
+    return np.asarray(value) if is_subclass and not isinstance(value, np.ma.MaskedArray) else value
+
+
+def _with_full_width(value: object) -> object:
+    """Numba chooses a ufunc's loop as if Python's numbers were NumPy's widest."""
+    return np.asarray(value)[()] if type(value) in (int, float, complex) else value
 
 
 class Dispatcher(FunctionKernel):
@@ -45,6 +58,7 @@ class Dispatcher(FunctionKernel):
     def recompile(self) -> None:
         """Forget the compiled code."""
         self._options = Options("jit", translated(self.targetoptions))
+        _freezing.refresh(self.py_func)
         self._drop_specializations()
 
     def _describe(self) -> Description:
@@ -55,6 +69,13 @@ class Dispatcher(FunctionKernel):
     def disable_compile(self, val: bool = True) -> None:
         """Take the signatures that have been compiled as if they had been declared."""
         self._declared = (self._declared or tuple(Signature(None, types) for types in self.signatures)) if val else ()
+
+    def _convert_argument(self, index: int, value: object, error: BaseException) -> object:
+        plain = _as_plain_array(value)
+        return super()._convert_argument(index, value, error) if plain is value else plain
+
+    def parallel_diagnostics(self, signature: object = None, level: int = 1) -> None:
+        print(self.explain(signature))
 
     def enable_caching(self) -> None:
         """Changes nothing: only `cache=True` at the decorator keeps code on disk."""
@@ -83,6 +104,11 @@ class DUFunc(UfuncKernel):
 
     _added: tuple[Signature, ...] = ()
 
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        if not self._declared:
+            arguments = tuple(map(_with_full_width, arguments))
+        return super().__call__(*arguments, **keywords)
+
     def add(self, sig: object) -> None:
         self._added += (as_signature(sig),)
 
@@ -109,13 +135,22 @@ def _applied(decorate: Callable[[Any], Any], first: object) -> Any:
     return decorate(first) if callable(first) and not isinstance(first, Type) else decorate
 
 
+def _freezing_if(has_signatures: bool, decorate: Any) -> Any:
+    return (lambda function: decorate(_freezing.frozen(function))) if has_signatures else decorate
+
+
+def _decorate(kind: type[Kernel], first: Any, options: Options) -> Any:
+    has_signatures = isinstance(first, str | Signature | list | tuple) and first != []
+    return _freezing_if(has_signatures, _decorators._decorate(kind, first, options))
+
+
 def jit(signature_or_function: Any = None, locals: Mapping[str, Any] | None = None, **options: Any) -> Any:
     if _config.DISABLE_JIT:
         return _applied(lambda function: function, signature_or_function)
     if options.get("forceobj"):
         return _applied(_unsupported.object_mode_function, signature_or_function)
     checked = Options("jit", translated(options) | ({"locals": locals} if locals else {}))
-    return _decorators._decorate(Dispatcher, signature_or_function, checked)
+    return _decorate(Dispatcher, signature_or_function, checked)
 
 
 def jit_module(**options: Any) -> None:
@@ -127,7 +162,7 @@ def jit_module(**options: Any) -> None:
 
 
 def cfunc(sig: Any, **options: Any) -> Any:
-    return _decorators._decorate(CFunc, sig, Options("cfunc", translated(options)))
+    return _decorate(CFunc, sig, Options("cfunc", translated(options)))
 
 
 def _unless_unavailable(decorator: Callable[..., Any]) -> Callable[..., Any]:
@@ -167,10 +202,14 @@ def jitclass(cls_or_spec: Any = None, spec: Any = None) -> Any:
 @_unless_unavailable
 def vectorize(ftylist_or_function: Any = None, **options: Any) -> Any:
     checked = Options("vectorize", options, _decorators.VECTORIZE_OPTIONS)
-    return _decorators._decorate(DUFunc, ftylist_or_function, checked)
+    return _decorate(DUFunc, ftylist_or_function, checked)
 
 
-guvectorize = _unless_unavailable(_decorators.guvectorize)
+@_unless_unavailable
+def guvectorize(ftylist: Any = None, signature: str | None = None, **options: Any) -> Any:
+    return _freezing_if(bool(ftylist and signature), _decorators.guvectorize(ftylist, signature, **options))
+
+
 overload_method = _with_dialect(extending.overload_method)
 overload_attribute = _with_dialect(extending.overload_attribute)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib.machinery
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ import kernbox
 from kernbox import _ufuncs, experimental, extending, typed, types
 from kernbox.compat import _config, _decorators, _errors, _types, _unsupported
 from kernbox.compat._unsupported import llvm_part
+from kernbox.types import Type
 
 # The release whose behaviour the tests compare with. Libraries read it to choose between interfaces.
 VERSION = "0.68.1"
@@ -21,11 +21,12 @@ VERSION = "0.68.1"
 # older layouts stay missing, since libraries try to import them first.
 _INTERNAL = ("llvmlite", "numba.core", "numba.cpython", "numba.experimental", "numba.misc", "numba.np", "numba.parfors")
 _TYPE_MODULES = ("abstract", "containers", "misc", "npytypes", "scalars")
-# The size of a thread's share of a loop is only a hint, and 0 is Numba's word for leaving it open.
+# The size of a thread's share of a loop is only a hint, and 0 is Numba's word for leaving it open. An empty
+# `errstate` is a context that changes nothing, and that a kernel can enter too.
 _CHUNKS = {
     "get_parallel_chunksize": lambda: 0,
     "set_parallel_chunksize": lambda n: 0,
-    "parallel_chunksize": lambda n: contextlib.nullcontext(),
+    "parallel_chunksize": lambda n: np.errstate(),
 }
 
 
@@ -185,4 +186,10 @@ def make_modules() -> dict[str, ModuleType]:
         parent, _, child = name.rpartition(".")
         if parent:
             setattr(modules[parent], child, module)
+    # A star must not bring in `numba.np`, which would hide NumPy, nor `bool`, nor what our own modules import.
+    scalars = [*types.__all__, *(name for name in _types.C_TYPES if name != "bool")]
+    functions = [name for name, value in _public(modules["numba"]).items() if not isinstance(value, ModuleType | Type)]
+    vars(modules["numba"])["__all__"] = sorted({*scalars, *functions, "experimental"})
+    for name in ("numba.types", "numba.core.types"):
+        vars(modules[name])["__all__"] = scalars
     return modules

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kernbox_compiler::types::{Constant, ObjectType, Type};
+use kernbox_compiler::types::{Constant, ObjectType, Scalar, Type};
 use kernbox_runtime::Table;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
@@ -229,6 +229,13 @@ impl Container {
         })
     }
 
+    /// Whether Python's numbers in this container, or its lack of items, would leave its type unknown.
+    fn hides_its_type(self, value: &Bound<PyAny>, ty: &ObjectType) -> PyResult<bool> {
+        let is_narrow =
+            |ty: &Type| matches!(ty, Type::Scalar(scalar) if Scalar::of_kind(scalar.kind()).number != scalar.number);
+        Ok(self == Self::Dict || value.is_empty()? || item_types(ty).any(is_narrow))
+    }
+
     /// One buffer is one object, which for an argument is the caller's own.
     pub fn decode<'py>(
         self,
@@ -239,7 +246,12 @@ impl Container {
         if let Some(known) = decoder.containers.get(&handle).filter(|_| !decoder.allowance.counts_repeats()) {
             return Ok(known.clone());
         }
-        let value = self.build(decoder, ty, handle, |decoder, ty, mut words| decoder.value(ty, &mut words))?;
+        let mut value = self.build(decoder, ty, handle, |decoder, ty, mut words| decoder.value(ty, &mut words))?;
+        if decoder.follows_numba && matches!(self, Self::List | Self::Dict) && self.hides_its_type(&value, ty)? {
+            let (py, declared) = (value.py(), Type::Object(Arc::new(ty.clone())));
+            value = imported!(py, "kernbox.typed", "_declaring")?
+                .call1((value, type_objects::from_type(py, &declared)?))?;
+        }
         decoder.containers.insert(handle, value.clone());
         Ok(value)
     }
