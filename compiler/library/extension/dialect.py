@@ -90,8 +90,14 @@ def ufunc(function: Function, *operands: Value) -> Value:
 
 @implements("hook.numba.hook.update_array")
 def update_array(function: Function, target: Array, value: Value, symbol: str) -> None:
-    is_integral = kind(target) in "iu" and kind(value) in "iu"
-    function(target, value.astype(target.dtype) if is_integral else value, symbol)
+    """Any real result is cast to an array of integers."""
+    is_cast = kind(target) in "iu" and kind(value) in "iuf"
+    function(target, value.astype(target.dtype) if is_cast else value, symbol)
+
+
+@implements("hook.numba.builtins.range")
+def whole_range(function: Function, *bounds: Value) -> Value:
+    return function(*tuple(int(bound) if is_number(bound) and kind(bound) == "f" else bound for bound in bounds))
 
 
 @implements("hook.numba.hook.power")
