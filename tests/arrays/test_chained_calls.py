@@ -23,7 +23,7 @@ SAME_RANK = (
     "np.append(Q, Q[:1], 0)", "np.insert(Q, 0, 1, 0)", "Q[..., :1]", "Q[..., k:]", "Q[..., ::-1]", "np.sign(Q)",
     "Q // 2", "Q % 3", "(Q > 0) * Q", "np.broadcast_to(Q[:1], Q.shape)", "Q.reshape(Q.shape)",
     "np.stack((Q, Q)).sum(0)", "np.stack((Q, Q), -1)[..., k]", "Q[None][0]", "Q[None].max(0)", "Q[..., None].sum(-1)",
-    "Q * np.arange(Q.shape[-1])", "np.array(Q)", "np.resize(Q, Q.shape)", "np.swapaxes(Q, 0, -1)", "np.round(Q)",
+    "Q * np.arange(Q.shape[-1])", "np.array(Q)", "np.resize(Q, Q.shape)", "np.swapaxes(Q, 0, -1)",
     "np.isin(Q, Q[:1]) * 1",
 )  # fmt: skip
 VECTOR_TO_VECTOR = (

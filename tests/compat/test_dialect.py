@@ -76,7 +76,7 @@ BYTES, SINGLES = np.array([200, 100, 7], np.uint8), np.array([0.1, 0.0, 2.5], np
         ("return sum(a), sum((a[0], a[0]), b), pow(a[0], 2), operator.mul(a[0], a[0])", BYTES, 0),
         ("return np.where(a > 150, a, b), np.select([a > 150], [a], b), np.array([300, b], np.uint8)", BYTES, -1),
         ("return ~a[0], -a[0] % 7, ~np.uint32(b) >> 16, -np.int8(-128)", BYTES, 1),
-        ("a /= 2 ;; return len(range(b)), sum(range(1, a[0] / 16))", BYTES, 2.5),
+        ("return len(range(b)), sum(range(1, a[0] / 16))", BYTES, 2.5),
         ("return np.sqrt(a), np.sqrt(a[0]), np.rint(a)", BYTES, 0),
         ("return isinstance(a[0] * 1, int), isinstance(a[0], int), isinstance(b, np.float64)", BYTES, 0.5),
         ("return (a[0] > 1) is True, (a[0] > 1) is not False, isinstance(a[0] > 1, bool)", BYTES, 0),

@@ -7,6 +7,7 @@ from numpy import linalg
 import kernbox as kb
 from support.arrays import sample
 from support.compare import assert_same, check_kernel, compiled, run
+from support.versions import needs_numpy_2_4
 
 KINDS = [("float64", "C"), ("float32", "F"), ("complex128", "stepped"), ("complex64", "C"), ("int32", "reversed")]
 SQUARE = [(0, 0), (1, 1), (2, 2), (5, 5), (24, 24), (70, 70)]
@@ -93,7 +94,7 @@ def solve(a, b):
         lambda a: linalg.eigvalsh(a),
         lambda a: linalg.eigvalsh(a, "U"),
         lambda a: linalg.svd(a, compute_uv=False),
-        lambda a: linalg.matrix_rank(a),
+        pytest.param(lambda a: linalg.matrix_rank(a), marks=needs_numpy_2_4),
         lambda a: linalg.cond(a),
     ],
 )

@@ -6,6 +6,7 @@ import pytest
 import kernbox as kb
 from support.arrays import DTYPES, FOREIGN_LAYOUTS, LAYOUTS, sample
 from support.compare import check_kernel
+from support.versions import needs_numpy_2_4
 
 
 def check(function, *arrays):
@@ -116,6 +117,7 @@ def test_cross_of_plane_vectors_names_the_way_out():
         kb.njit(lambda a: np.cross(a, a))(np.ones(2))
 
 
+@needs_numpy_2_4
 def test_matvec_and_vecmat():
     for matrices, vectors in (((4, 4), (4,)), ((2, 1, 4, 4), (3, 4)), ((4, 4), (3,)), ((4,), (4,))):
         check(lambda a, v: (np.matvec(a, v), np.vecmat(v, a)), sample("complex128", matrices), sample("int8", vectors))

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from math_comparison import INF, NAN, assert_same, calling, combinations, scalars
 
+from support.versions import needs_numpy_2_4
+
 TYPES = [np.bool_, np.int8, np.uint16, np.int64, np.float16, np.float32, np.float64, np.complex64, np.complex128]
 UFUNCS = {
     name: function
@@ -33,7 +35,9 @@ def cases_for(function, dtype):
     return combinations(values, function.nin)
 
 
-@pytest.mark.parametrize("name", DISTINCT)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[needs_numpy_2_4] * (name in ("arccosh", "square"))) for name in DISTINCT]
+)
 def test_ufunc_on_every_type(name):
     function = UFUNCS[name]
     for dtype in TYPES:

@@ -108,7 +108,7 @@ def test_replicas_share_nothing_so_any_of_them_can_answer(server, tmp_path):
     total = remote.compile("def total(a): return a.sum()").total
     with Server(tmp_path, config) as replica:
         # As a load balancer would, send the next call to a replica that has never seen the module.
-        remote._transport = replica.connect("alpha")._transport
+        total._text.transport = replica.connect("alpha")._transport
         assert total(remote.dataset("prices")) == 66
         eventually(lambda: replica.calls(function="total"))
 

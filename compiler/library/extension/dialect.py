@@ -90,9 +90,8 @@ def ufunc(function: Function, *operands: Value) -> Value:
 
 @implements("hook.numba.hook.update_array")
 def update_array(function: Function, target: Array, value: Value, symbol: str) -> None:
-    """Any real result is cast to an array of integers."""
-    is_cast = kind(target) in "iu" and kind(value) in "iuf"
-    function(target, value.astype(target.dtype) if is_cast else value, symbol)
+    is_integral = kind(target) in "iu" and kind(value) in "iu"
+    function(target, value.astype(target.dtype) if is_integral else value, symbol)
 
 
 @implements("hook.numba.builtins.range")

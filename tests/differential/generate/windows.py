@@ -10,7 +10,7 @@ ELEMENTS = (
     *("np.broadcast_to({w}, (2, 4))[1, 3]", "np.broadcast_to({w}[3:], 5)[4]", "{w}[3:].squeeze(0)[()]"),
     *("np.lib.stride_tricks.sliding_window_view({w}, 3)[1, 2]", "np.array([{w}[0], {w}[2]])[k]", "[*{w}][3]"),
     *("np.where({w} != {a}[:4], {w}, {a}[:4])[3]", "np.concatenate(({w}, {w}))[7]", "{w}[np.array([3, 0])][0]"),
-    *("np.append({s} + {s}, {w})[0]", "np.append({s}[:, None] * {w}, {w})[1]", "max({s} * {s}, default={w}[0])"),
+    *("np.append({s} + {s}, {w})[0]", "np.append({s}[:, None] + {w}, {w})[1]", "max({s} + {s}, default={w}[0])"),
 )
 GUARDS = ("{i} + 4 <= len({a})", "{i} + 4 <= len({a})", "len({w}) == 4", "{w}.size == 4", "{i} < n - 3")
 

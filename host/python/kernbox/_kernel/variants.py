@@ -6,10 +6,10 @@ import ast
 from typing import TYPE_CHECKING, Any
 
 from kernbox._resolve import functions
-from kernbox.source import Source
 
 if TYPE_CHECKING:
     from kernbox._kernel.function import FunctionKernel
+    from kernbox.source import Source
 
 # The classes whose values are known while compiling, when they are written in a kernel's text.
 _LITERALS = (bool, int, str, bytes)
@@ -47,6 +47,7 @@ class Variants:
 
     def _make(self, spelled: tuple[str, ...], parameters: list[str]) -> Any:
         from kernbox._kernel.function import FunctionKernel
+        from kernbox.source import Source
 
         kernel, code = self._kernel, self._kernel.__code__
         names, count = kernel._parameters(), code.co_argcount

@@ -91,7 +91,7 @@ class Arguments:
         if not isinstance(value, tuple) and any(id(part) in self._writable for part, _ in parts(tuple(items))):
             raise CompileError(f"a {kind.__name__} holds an argument that is writable", "pass its fields separately")
         self._classes[kind.__name__, *names] = kind
-        return Tagged("namedtuple", {"name": kind.__name__, "fields": names, "items": self._convert(items)})
+        return Tagged("namedtuple", {"name": kind.__name__, "fields": list(names), "items": self._convert(items)})
 
     def _find_shared(self, found: list[tuple[Any, bool]]) -> None:
         """A change through one argument must show through any other that shares its memory."""

@@ -38,6 +38,9 @@ def read_dtype(node: Any, depth: int = 0) -> np.dtype[Any]:
     dtype: np.dtype[Any]
     if type(node) is str and _SIMPLE_DTYPE.fullmatch(node):
         dtype = np.dtype(node)
+        # Older NumPy lets the size of a long text overflow.
+        if dtype.kind == "U" and dtype.itemsize != 4 * int(node.partition("U")[2]):
+            raise WireError(f"the dtype {node} is too large")
         # NumPy accepts a unit such as `0s`, and later divides by it.
         if dtype.kind in "Mm" and not np.datetime_data(dtype)[1]:
             raise WireError("a unit of time cannot be zero")
