@@ -1,7 +1,6 @@
 """A few seeds of each target, and inputs that Hypothesis makes from nothing."""
 
 import collections
-import sys
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -31,8 +30,6 @@ seeded = settings(max_examples=100, derandomize=True, database=None, deadline=No
 
 @pytest.mark.parametrize("target", RUNS)
 def test_seeds(target):
-    if target == "nested" and sys.version_info[:3] == (3, 12, 1):
-        pytest.skip("this release's own `compile` crashes on one of the texts")
     count, expected = RUNS[target]
     outcomes = collections.Counter()
     for seed, outcome, finding in results(target, 0, count):

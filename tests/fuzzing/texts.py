@@ -5,6 +5,7 @@ import functools
 import inspect
 import linecache
 import math
+import sys
 import types
 from pathlib import Path
 
@@ -103,6 +104,9 @@ def _is_writable(value):
 def through_njit(text, setup=ARGUMENTS):
     """CPython compiles the text but runs none of it, so functions have no decorators, and each default is 1."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if sys.version_info >= (3, 12) and text.count(" for ") > 20:
+        # The `compile` of 3.12.1 and 3.13.0 crashes on comprehensions that are nested deeply.
+        return "not seen"
     try:
         module = compile(text, "<damaged>", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from support.compare import check_kernel
+from support.versions import needs_numpy_2_4
 
 
 class Mode(enum.Enum):
@@ -55,7 +56,21 @@ def by_shape(value):
             return -3
 
 
-@pytest.mark.parametrize("value", [Point(0, 7), Point(3, 3), (0, (2, 3)), [4, 4], [4, 5], [1], (), "ab", np.ones(2), 5])
+@pytest.mark.parametrize(
+    "value",
+    [
+        Point(0, 7),
+        Point(3, 3),
+        (0, (2, 3)),
+        [4, 4],
+        [4, 5],
+        [1],
+        (),
+        "ab",
+        5,
+        pytest.param(np.ones(2), marks=needs_numpy_2_4),
+    ],
+)
 def test_sequences_and_classes(value):
     check_kernel(by_shape, value)
 

@@ -16,6 +16,8 @@ UFUNCS = {
 }
 DISTINCT = sorted(name for name, function in UFUNCS.items() if function.__name__ == name)
 ALIASES = sorted(set(UFUNCS) - set(DISTINCT))
+# Their special values differ between releases.
+CHANGED = ("arccosh", "nextafter", "square")
 # What these give for two zeros of opposite sign depends on the processor.
 EXTREMES = (np.maximum, np.minimum, np.fmax, np.fmin)
 
@@ -35,9 +37,7 @@ def cases_for(function, dtype):
     return combinations(values, function.nin)
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[needs_numpy_2_4] * (name in ("arccosh", "square"))) for name in DISTINCT]
-)
+@pytest.mark.parametrize("name", [pytest.param(name, marks=[needs_numpy_2_4] * (name in CHANGED)) for name in DISTINCT])
 def test_ufunc_on_every_type(name):
     function = UFUNCS[name]
     for dtype in TYPES:
@@ -47,7 +47,20 @@ def test_ufunc_on_every_type(name):
         assert_same(calling(function, function.nin), cases, ulps=8 if is_complex else 4, signed_zeros=signed_zeros)
 
 
-@pytest.mark.parametrize("name", ["floor", "ceil", "trunc", "rint", "sqrt", "spacing", "nextafter", "modf", "frexp"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "floor",
+        "ceil",
+        "trunc",
+        "rint",
+        "sqrt",
+        "spacing",
+        "modf",
+        "frexp",
+        pytest.param("nextafter", marks=needs_numpy_2_4),
+    ],
+)
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
 def test_exact_ufunc(name, dtype):
     function = UFUNCS[name]

@@ -60,6 +60,11 @@ def source_of(function: FunctionType) -> Source:
 def compiled_source(function: FunctionType) -> Source:
     """The text as the compiler gets it."""
     source = source_of(function)
+    if function.__code__.co_qualname == "__create_fn__.<locals>.__eq__":
+        import dataclasses
+
+        # From Python 3.13 a dataclass first compares identities, as a shortcut. A kernel's instances have none.
+        return dataclasses.replace(source, text=source.text.replace("self is other", "False"))
     if not function.__code__.co_flags & inspect.CO_VARKEYWORDS:
         return source
     from kernbox._resolve.keywords import without_forwarded_keywords
