@@ -174,7 +174,7 @@ def test_exceptions_and_bad_arguments(in_node):
         ["TypeError", "i must be int32", None],
         ["RangeError", "i: 2147483648 does not fit in int32", None],
         ["TypeError", "f takes (x, i), not 1 argument", None],
-        ["RangeError", "x has 1 elements, but its shape is [2]", None],
+        ["RangeError", "x has 1 element, but its shape is [2]", None],
         7,
     ]
 
