@@ -7,7 +7,7 @@ import pytest
 
 import kernbox as kb
 from kernbox.compat._modules import make_modules
-from support.source import doing
+from support.source import define, doing
 
 numba = make_modules()["numba"]
 types = numba.types
@@ -160,3 +160,27 @@ def test_a_kernel_can_set_the_size_of_chunks():
         return result
 
     assert total(100) == 4950
+
+
+def test_signatures_freeze_closures_and_recursive_functions():
+    adders = []
+    for step in range(3):
+        adders.append(numba.njit("int64(int64)")(lambda n: n + step))  # noqa: B023
+    assert [add(0) for add in adders] == [0, 1, 2]
+
+    text = "@jit('int64(int64)')\ndef kernel(n): return BASE if n < 1 else n * kernel(n - 1)\nBASE = 5"
+    assert define(text, jit=numba.njit, BASE=3)(3) == 18
+
+    @numba.njit("int64(int64)")
+    def count(n):
+        return step if n < 1 else 1 + count(n - 1)
+
+    step = 7
+    assert count(2) == 4
+
+
+def test_a_typed_container_keeps_its_type_and_gives_pythons_numbers():
+    narrow, floats = numba.typed.List.empty_list(types.int32), numba.typed.List([1.5])
+    numba.njit(lambda items, n: items.append(n))(narrow, 2**32 + 2**30)
+    floats[0] = 2**62
+    assert narrow[0] * 4 == 2**32 and numba.njit(lambda items: items[0] * 4)(floats) == 2.0**64

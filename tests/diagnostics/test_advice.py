@@ -7,8 +7,11 @@ import itertools
 import time
 import warnings
 
+import numpy as np
 import pytest
 from refusals import refusal_of_body
+
+import kernbox as kb
 
 MODULES = {module.__name__: module for module in (collections, copy, functools, itertools, time, warnings)}
 
@@ -32,3 +35,13 @@ MODULES = {module.__name__: module for module in (collections, copy, functools, 
 )
 def test_the_hint_names_the_way_out(body, advice):
     assert advice in refusal_of_body(body, **MODULES).hint
+
+
+def test_a_misspelt_dtype_is_quoted():
+    with pytest.raises(kb.CompileError, match='"flaot" does not name a dtype'):
+        kb.njit(lambda: np.zeros(2, dtype="flaot"))()
+
+
+def test_a_shape_for_a_length_is_told_to_take_an_item():
+    with pytest.raises(kb.CompileError, match=r"a\.shape\[0\]"):
+        kb.njit(lambda a: len(range(a.shape)))(np.ones(2))

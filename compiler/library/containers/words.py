@@ -13,6 +13,7 @@ from ..primitives import (
     dtype_of,
     example,
     fields,
+    follows_numba,
     is_array,
     is_never,
     is_number,
@@ -81,8 +82,9 @@ def conformed(item: Value, model: Value) -> Value:
     if is_optional(item):
         return item
     if is_number(item) and is_number(model) and rank_of(item) <= rank_of(model):
-        number = coerce(item, dtype_of(model))
-        if kind(model) in "iu" and number != item:
+        wraps = follows_numba()
+        number = cast(item, dtype_of(model)) if wraps else coerce(item, dtype_of(model))
+        if not wraps and kind(model) in "iu" and number != item:
             raise OverflowError(f"{item} does not fit a container of {describe(model)}")
         return to_python(number) if is_python(model) else number
     if type(item) is tuple and type(model) is tuple and len(item) == len(model):

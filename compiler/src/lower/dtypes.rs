@@ -36,7 +36,10 @@ impl Lowering<'_> {
 
     pub(super) fn require_dtype(&self, value: &Value) -> Flow<DType> {
         self.named_dtype(value).ok_or_else(|| {
-            let message = format!("{} is not a dtype that is known while compiling", self.describe(&value.ty));
+            let message = match value.as_text() {
+                Some(text) => format!("{text:?} does not name a dtype that kernels know"),
+                None => format!("{} is not a dtype that is known while compiling", self.describe(&value.ty)),
+            };
             self.error(
                 "dtype-expected",
                 message,

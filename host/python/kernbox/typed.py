@@ -48,6 +48,9 @@ class List(_Typed, list[Any]):
         found = super().__getitem__(index)
         return self._alike(found) if isinstance(index, slice) else found
 
+    def __setitem__(self, index: Any, value: Any) -> None:
+        super().__setitem__(index, value if isinstance(index, slice) else _in_place_of(self[index], value))
+
     def copy(self) -> List:
         return self._alike(self)
 
@@ -62,8 +65,16 @@ class Dict(_Typed, dict[Any, Any]):
         mapping._type = DictType(key_type, value_type)
         return mapping
 
+    def __setitem__(self, key: Any, value: Any) -> None:
+        super().__setitem__(key, _in_place_of(self.get(key), value))
+
     def copy(self) -> Dict:
         return self._alike(self)
+
+
+def _in_place_of(old: object, new: object) -> object:
+    """An int that replaces a float becomes one, or a container of floats could turn into one of ints."""
+    return float(new) if type(old) is float and type(new) is int else new
 
 
 def _is_declarable(ty: Type) -> bool:

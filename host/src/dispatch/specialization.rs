@@ -85,6 +85,7 @@ impl Specialization {
         let (ended, buffers) = outcome.parts();
         let compiled = self.program.compiled();
         let mut decoder = Decoder::new(py, buffers, &self.captures.objects, lent);
+        decoder.follows_numba = self.follows_numba;
         let interruption = interpreter.take_interruption();
         // A call that was stopped from outside may have been halfway through moving a container's items.
         let was_stopped = || {
@@ -94,7 +95,6 @@ impl Specialization {
         if !passed.is_empty() && !was_stopped() {
             write_back(passed, frame, compiled, &mut decoder)?;
         }
-        decoder.follows_numba = self.follows_numba;
         match ended {
             Ok(mut words) => decoder.value(&compiled.result, &mut words),
             Err(failure) => Err(interruption.unwrap_or_else(|| errors::failed(failure, compiled, &mut decoder))),

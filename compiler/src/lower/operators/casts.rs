@@ -173,7 +173,8 @@ impl Lowering<'_> {
             None if value.is_number() => Err(self.too_large()),
             other => {
                 let hint = match other.map(Scalar::kind) {
-                    Some(Kind::Float) => "`/` always gives a float: divide with `//`, or convert with `int(x)`",
+                    Some(Kind::Float) => "if `/` made it a float, divide with `//`; or convert it with `int(x)`",
+                    None if value.items().is_some() => "pass one item of the tuple, as in `a.shape[0]`",
                     _ => "pass an integer",
                 };
                 Err(self.error(

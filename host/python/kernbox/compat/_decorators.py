@@ -136,7 +136,7 @@ def _applied(decorate: Callable[[Any], Any], first: object) -> Any:
 
 
 def _freezing_if(has_signatures: bool, decorate: Any) -> Any:
-    return (lambda function: decorate(_freezing.frozen(function))) if has_signatures else decorate
+    return functools.partial(_freezing.decorate_frozen, decorate) if has_signatures else decorate
 
 
 def _decorate(kind: type[Kernel], first: Any, options: Options) -> Any:

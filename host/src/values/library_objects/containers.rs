@@ -93,6 +93,15 @@ impl Container {
         }
     }
 
+    /// The type object of a `typed.List` or `typed.Dict` that has one.
+    pub fn declared_type<'py>(self, value: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let is_typed = matches!(self, Self::List | Self::Dict)
+            && !value.is_exact_instance_of::<PyList>()
+            && !value.is_exact_instance_of::<PyDict>();
+        let declared = is_typed.then(|| value.getattr(intern!(value.py(), "_type"))).transpose()?;
+        Ok(declared.filter(|ty| !ty.is_none()))
+    }
+
     pub fn infer<'py>(self, inference: &mut Inference<'py>, value: &Bound<'py, PyAny>, depth: usize) -> PyResult<Type> {
         let subjects: &[&str] = match self {
             Self::List => &["the items of this list"],
@@ -100,12 +109,7 @@ impl Container {
             Self::Set | Self::FrozenSet => &["the items of this set"],
             Self::ByteArray => &[],
         };
-        let is_typed = matches!(self, Self::List | Self::Dict)
-            && !value.is_exact_instance_of::<PyList>()
-            && !value.is_exact_instance_of::<PyDict>();
-        if is_typed
-            && let Some(declared) = Some(value.getattr(intern!(value.py(), "_type"))?).filter(|ty| !ty.is_none())
-        {
+        if let Some(declared) = self.declared_type(value)? {
             return type_objects::to_type(&declared);
         }
         let contents = self.contents(value)?;

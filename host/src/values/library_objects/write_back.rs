@@ -97,6 +97,9 @@ impl Passed {
                 _ => others.entry((std::ptr::from_ref(ty), words.to_vec())).or_default().push_back(object),
             }
         }
+        // Only a declared type outlasts a change to Python's numbers.
+        let follows_numba = decoder.follows_numba;
+        decoder.follows_numba &= self.container.declared_type(self.object.bind(py))?.is_some();
         let mut numbers = numbers.into_iter();
         let changed = self.container.build(decoder, ty, handle, |decoder, ty, mut words| {
             let kept = match ty {
@@ -105,6 +108,7 @@ impl Passed {
             };
             kept.map_or_else(|| decoder.value(ty, &mut words), |object| Ok(object.bind(py).clone()))
         })?;
+        decoder.follows_numba = follows_numba;
 
         Ok(Change { container: self.container, object: self.object.bind(py).clone(), contents: changed })
     }
