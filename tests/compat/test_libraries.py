@@ -25,7 +25,7 @@ def on_kernbox(library):
         ("numbagg", "numba", None, 50),
         ("stumpy", "numba", ["stump"], 1),
         ("stumpy", "python", None, 33),
-        ("pynndescent", "python", None, 36),
+        ("pynndescent", "python", None, 37),
     ],
 )
 def test_results_match(library, engine, names, count):
