@@ -1,7 +1,9 @@
 """`kb.compat.install()`, and what `import numba` then gives."""
 
 import ctypes
+import inspect
 import os
+import pickle
 import subprocess
 import sys
 import textwrap
@@ -194,10 +196,24 @@ def test_declared_at_import_and_refused_at_use(function, reason):
     assert refused.value.filename == __file__ and refused.value.hint
 
 
+def test_python_can_call_a_function_that_asks_for_object_mode():
+    class Table:
+        @numba.jit("pyobject(pyobject, pyobject)", forceobj=True)
+        def lookup(self, key="a"):
+            """Finds a key."""
+            return self, {"a": None, "b": print}[key]
+
+    table = Table()
+    assert table.lookup() == (table, None) and Table.lookup(self=table, key="b") == (table, print)
+    assert Table.lookup.__doc__ == "Finds a key." and list(inspect.signature(table.lookup).parameters) == ["key"]
+    assert interpreted(table) is interpreted.py_func(table) is table
+    assert pickle.loads(pickle.dumps(interpreted)) is interpreted
+
+
 def test_python_is_refused_too():
     by_pointer = numba.cfunc("void(CPointer(float64))")(lambda pointer: None)
     for use, reason in [
-        (lambda: interpreted(1), "object mode"),
+        (lambda: numba.vectorize(["f8(f8)"], forceobj=True)(lambda x: x)(1.0), "object mode"),
         (lambda: on_device[1, 32](1.0), "no CUDA device"),
         (lambda: by_pointer(0), "raw pointer"),
         (lambda: by_pointer.address, "no address"),

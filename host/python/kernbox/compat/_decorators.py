@@ -148,7 +148,7 @@ def jit(signature_or_function: Any = None, locals: Mapping[str, Any] | None = No
     if _config.DISABLE_JIT:
         return _applied(lambda function: function, signature_or_function)
     if options.get("forceobj"):
-        return _applied(_unsupported.object_mode_function, signature_or_function)
+        return _applied(_unsupported.InterpretedFunction, signature_or_function)
     checked = Options("jit", translated(options) | ({"locals": locals} if locals else {}))
     return _decorate(Dispatcher, signature_or_function, checked)
 
@@ -170,7 +170,7 @@ def _unless_unavailable(decorator: Callable[..., Any]) -> Callable[..., Any]:
     def adapted(*arguments: Any, **options: Any) -> Any:
         stand_in: Callable[[Any], Unavailable]
         if options.get("forceobj") or options.get("target") == "cuda":
-            stand_in = _unsupported.object_mode_function if options.get("forceobj") else _unsupported.device_function
+            stand_in = _unsupported.object_mode_ufunc if options.get("forceobj") else _unsupported.device_function
             return _applied(stand_in, arguments[0] if arguments else None)
         return decorator(*arguments, **translated(options))
 

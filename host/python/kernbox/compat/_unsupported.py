@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
+from types import MethodType
 from typing import Any, NoReturn
 
 from kernbox._unavailable import Inert, Unavailable
 from kernbox.errors import CompileError
 from kernbox.types import Opaque
 
+_OBJECT_MODE = "needs object mode, and WebAssembly cannot call the interpreter"
 _NO_LLVM = "write it as a plain function or an `overload`"
 _NO_INTERPRETER = "call that Python code outside the kernel, and pass the result in"
 _NO_C = "write it in Python, or call it outside the kernel and pass the result"
@@ -39,6 +42,26 @@ class DeferredType(Opaque):
         pass
 
 
+class InterpretedFunction(Unavailable):
+    """What `jit(forceobj=True)` makes. Its author asked for the interpreter, so Python can call it. No kernel can."""
+
+    __qualname__: str
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function)
+        super().__init__(function.__name__, _OBJECT_MODE, _NO_INTERPRETER)
+        self.py_func = function
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return self.py_func(*arguments, **keywords)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]:
+        return self if instance is None else MethodType(self, instance)
+
+    def __reduce__(self) -> str:
+        return self.__qualname__
+
+
 def _standing_in(reason: str, hint: str) -> Callable[[Any], Unavailable]:
     def replace(function: Any) -> Unavailable:
         stand_in = Unavailable(getattr(function, "__name__", "this function"), reason, hint)
@@ -53,7 +76,7 @@ def _decorator(replace: Callable[[Any], Unavailable]) -> Callable[..., Any]:
     return lambda first=None, *rest, **options: replace(first) if hasattr(first, "__code__") else replace
 
 
-object_mode_function = _standing_in("needs object mode, and WebAssembly cannot call the interpreter", _NO_INTERPRETER)
+object_mode_ufunc = _standing_in(_OBJECT_MODE, _NO_INTERPRETER)
 device_function = _standing_in("is written for a GPU, and kernbox has no CUDA device", "use the version for the CPU")
 intrinsic = _decorator(_standing_in("is an intrinsic, which writes LLVM code, and kernbox has no LLVM", _NO_LLVM))
 objmode = Inert("objmode", "calls the interpreter, which WebAssembly cannot do", _NO_INTERPRETER)
