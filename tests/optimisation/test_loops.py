@@ -152,6 +152,31 @@ def test_indices_are_checked_before_the_loop():
     assert "indices checked once" in compiled_for(three_point_stencil, *pair()).explain()
 
 
+def under_two_tests_of_data(x, y):
+    for i in range(1, len(x)):
+        if (x[i] > 0 and x[i - 1] > 0) or x[i - 1] < -1:
+            y[i] = y[i - 1] + x[i]
+
+
+def under_a_test_of_data_and_one_of_the_index(x, y):
+    for i in range(100):
+        if x[i] > 0 and i < len(y):
+            y[i] = x[i]
+
+
+@pytest.mark.parametrize(
+    ("function", "remark"),
+    [
+        (under_two_tests_of_data, "(?<!some )indices checked once"),
+        (under_a_test_of_data_and_one_of_the_index, "some indices checked once"),
+    ],
+)
+def test_a_check_stays_only_under_a_condition_that_could_protect_it(function, remark):
+    x, y = pair()
+    assert re.search(remark, compiled_for(function, x, y).explain())
+    check_with_each_pass_off(function, [(x, y), (x, y[:50]), (x, y[:0]), (-abs(x) / 1e9, y[:0]), (x, x)])
+
+
 @pytest.mark.parametrize(("function", "culprit"), [(running_total, "`y[i"), (smooth, "`level`")])
 def test_a_dependence_is_named(function, culprit):
     remarks = compiled_for(function, *pair()).explain()
