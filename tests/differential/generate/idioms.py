@@ -101,13 +101,20 @@ class IdiomStatements(Statements):
             return None
         wide = self.pick((INT, INT, Type("int64"), Type("int32")))
         operands = [self.convert(self.load(self.pick(narrow)), wide) for _ in range(3)]
-        value = Node(self.pick(WIDE_FORMULAS), tuple(operands[:2]), wide)
+        value = self.wide_formula(tuple(operands[:2]), wide)
         if self.chance(0.4):
-            value = Node(self.pick(WIDE_FORMULAS), (value, operands[2]), wide)
+            value = self.wide_formula((value, operands[2]), wide)
         if self.chance(0.3):
             return statement("cursor += int({0})", value)
         name = self.target()
         return statement(f"{name}[{self.innermost()}] = {{0}}", self.convert(value, self.arrays[name].element))
+
+    def wide_formula(self, operands, wide):
+        formula = self.pick(WIDE_FORMULAS)
+        # Where it chooses a literal, Python has an int and a kernel has `wide`, as the manual says.
+        if wide != INT and formula.startswith(("min", "max", "{0} * 300 if")):
+            formula = f"{wide.constructor}({formula})"
+        return Node(formula, operands, wide)
 
     def scatter(self, depth):
         name = self.target()
