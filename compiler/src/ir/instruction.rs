@@ -213,6 +213,15 @@ impl Instruction {
         test(self) || self.bodies().iter().flatten().any(|inner| inner.any(test))
     }
 
+    /// The arguments of each jump to this construct's own label.
+    pub fn own_jumps(&self) -> Vec<&Operands> {
+        let (own, mut jumps) = (self.label(), Vec::new());
+        walk(std::slice::from_ref(self), &mut |inner| {
+            jumps.extend(matches!(inner.kind, Kind::Jump(label) if Some(label) == own).then_some(&inner.arguments))
+        });
+        jumps
+    }
+
     /// The labels outside this instruction that it jumps to.
     pub fn exits(&self) -> Vec<Label> {
         let (mut defined, mut exits) = (Vec::new(), Vec::new());

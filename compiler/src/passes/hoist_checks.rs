@@ -175,7 +175,8 @@ impl Plan<'_> {
             has_protected |=
                 body.iter().fold(is_protected || protects, |is_protected, inner| self.instruction(inner, is_protected));
         }
-        if matches!(instruction.kind, Kind::If(..)) && !has_protected && self.yields_data(instruction) {
+        let chooses = matches!(instruction.kind, Kind::If(..)) && !instruction.results.is_empty();
+        if chooses && !has_protected && self.yields_data(instruction) {
             self.data.extend(&instruction.results);
         }
         is_protected || (has_protected && !instruction.exits().is_empty())
@@ -183,15 +184,8 @@ impl Plan<'_> {
 
     /// Whether a branch gives only data and invariants, as the one in `valid[i] and valid[j]` does.
     fn yields_data(&mut self, branch: &Instruction) -> bool {
-        let mut yielded = Vec::new();
-        if !branch.results.is_empty() {
-            walk(std::slice::from_ref(branch), &mut |inner| {
-                if matches!(inner.kind, Kind::Jump(label) if Some(label) == branch.label()) {
-                    yielded.extend_from_slice(&inner.arguments);
-                }
-            });
-        }
-        yielded.into_iter().all(|value| self.invariance.holds(self.values, value) || self.is_about_data(value))
+        let mut yielded = branch.own_jumps().into_iter().flatten();
+        yielded.all(|&value| self.invariance.holds(self.values, value) || self.is_about_data(value))
     }
 
     /// Whether a condition varies, and only with floats and with values from memory.

@@ -11,7 +11,6 @@ use crate::analysis::cost;
 use crate::analysis::invariance::Invariance;
 use crate::ir::{
     Body, Builder, Instruction, Kind, Label, Loop, Mark, Module, Op, Operands, Primitive, Substitution, Value, Values,
-    walk,
 };
 
 /// Cycles of work that are better done needlessly than jumped over.
@@ -280,10 +279,7 @@ impl Simplifier<'_> {
 
     /// For each parameter of a loop, what every iteration adds to it, if that is always the same.
     fn increments(&mut self, instruction: &Instruction, inner: &Loop) -> Vec<Option<Value>> {
-        let mut jumps = Vec::new();
-        walk(&inner.body, &mut |each| {
-            jumps.extend(matches!(each.kind, Kind::Jump(label) if label == inner.label).then_some(&each.arguments))
-        });
+        let jumps = instruction.own_jumps();
         let mut invariance = None;
         let increment = |(position, (&parameter, &initial)): (usize, (&Value, &Value))| {
             if jumps.iter().all(|jump| jump[position] == parameter || jump[position] == initial) {
