@@ -3,15 +3,17 @@
 from ..tree import INT, Node, Type, block, result_type, statement
 from .statements import Statements
 
-# Of two integers that were widened from narrow elements.
+# Of two integers that were widened from narrow elements. WIDE casts what may be a literal, which in Python would
+# stay an int.
 WIDE_FORMULAS = (
-    *("({0} + {1}) >> 1", "({0} + {1} + 1) // 2", "min({0} + {1}, 255)", "max({0} - {1}, 0)", "abs({0} - {1})"),
+    *("({0} + {1}) >> 1", "({0} + {1} + 1) // 2"),
+    *("WIDE(min({0} + {1}, 255))", "WIDE(max({0} - {1}, 0))", "abs({0} - {1})"),
     *("({0} * 77 + {1} * 150) >> 8", "{0} * {1}", "{0} * {1} // 256", "({0} - {1}) * ({0} - {1})", "-{0}", "~{0} >> 2"),
     *("({0} << 8) | {1}", "{0} if {0} - {1} > 100 else {1}", "({0} - {1}) % 16", "({0} - {1}) // 4", "{0} << 9 >> 3"),
     *(
-        "max(-128, min(127, {0} + {1}))",
+        "WIDE(max(-128, min(127, {0} + {1})))",
         "({0} ^ {1}) + 32700",
-        "{0} * 300 if {0} + {1} < 256 else 7",
+        "WIDE({0} * 300 if {0} + {1} < 256 else 7)",
         "({0} + {1}) // 3",
     ),
 )
@@ -110,11 +112,7 @@ class IdiomStatements(Statements):
         return statement(f"{name}[{self.innermost()}] = {{0}}", self.convert(value, self.arrays[name].element))
 
     def wide_formula(self, operands, wide):
-        formula = self.pick(WIDE_FORMULAS)
-        # Where it chooses a literal, Python has an int and a kernel has `wide`, as the manual says.
-        if wide != INT and formula.startswith(("min", "max", "{0} * 300 if")):
-            formula = f"{wide.constructor}({formula})"
-        return Node(formula, operands, wide)
+        return Node(self.pick(WIDE_FORMULAS).replace("WIDE", wide.constructor), operands, wide)
 
     def scatter(self, depth):
         name = self.target()
