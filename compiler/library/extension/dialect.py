@@ -99,6 +99,13 @@ def whole_range(function: Function, *bounds: Value) -> Value:
     return function(*tuple(int(bound) if is_number(bound) and kind(bound) == "f" else bound for bound in bounds))
 
 
+@implements("hook.numba.require_invertible")
+def require_invertible(base: Scalar, exponent: Scalar) -> None:
+    """Numba divides for a negative integer exponent, whatever the base. `power` sees both in their common type."""
+    if raises_errors(0) and exponent < 0 and base == 0:
+        raise ZeroDivisionError("0 cannot be raised to a negative power")
+
+
 @implements("hook.numba.hook.power")
 def power(function: Function, base: Scalar, exponent: Scalar) -> Scalar:
     """Errors give inf and nan, and a negative power of an integer is rounded toward zero."""
