@@ -46,6 +46,9 @@ def outlined(function: _Entry) -> _Entry:
 def assigns_once(function: _Entry) -> _Entry:
     """Mark a function whose loops store each element once, after reading it, so that `a += b` can fuse."""
 
+def as_written(function: _Entry) -> _Entry:
+    """Mark a function whose operators stand for the user's, so that they mind an integer that overflows."""
+
 def instance(cls: Type, **fields: Value) -> Value:
     """An object of a library class, for its `__new__` to return. Fields never change; keep state in a buffer.
 
@@ -59,6 +62,12 @@ def instance(cls: Type, **fields: Value) -> Value:
 
 def refuse(message: str, hint: str) -> NoReturn:
     """Stop with a CompileError at the user's line. F-strings of constants and of `describe(value)` are constant."""
+
+def give_up(exception: BaseException) -> NoReturn:
+    """Raise where Python would not have. No `except` in the kernel catches it, as that would change the answer."""
+
+def float_modes() -> int:
+    """What `np.errstate` asks for here, as `core/float_errors.py` reads it; 0 if every error is ignored."""
 
 def require_followed(value: Value, name: str) -> None:
     """Refuse an instance of a user's class that has changed this attribute's meaning in a way that kernels miss."""
@@ -296,6 +305,7 @@ def host(name: str, result_type: Type, *arguments: Value) -> Value:
 # hand_over_items(generator)          gives Python the items of a kernel that is a generator
 # assign(view, value)                 `view[...] = value`
 # update_array(array, result, symbol) the store that ends `array += x`
+# check_operation(...), update_and_check(...)  what follows NumPy's operations under `np.errstate`
 # advanced_get(array, index)          indexing by masks, arrays, lists or field names
 # advanced_set(array, index, value)
 # load_element(view)                  the element of a 0-d view whose dtype is not a number

@@ -3,7 +3,7 @@
 //! An array is its dtype, rank and layout. Words that mean nothing are ignored, so every line is a heading.
 
 use kernbox_compiler::types::{ArrayType, DType, Layout, Number, Scalar, Type};
-use kernbox_compiler::{Dialect, Entry, MemoryModel, Options, Settings};
+use kernbox_compiler::{Dialect, Entry, FloatErrors, MemoryModel, Options, Settings};
 
 pub struct Heading<'a> {
     words: Vec<&'a str>,
@@ -27,6 +27,10 @@ impl<'a> Heading<'a> {
             dialect: if self.has("numba") { Dialect::Numba } else { Dialect::Python },
             locals: Vec::new(),
         }
+    }
+
+    pub fn float_errors(&self) -> FloatErrors {
+        FloatErrors { raised: if self.has("errstate") { 0xf } else { 0 }, handled: 0 }
     }
 
     pub fn settings(&self) -> Settings {

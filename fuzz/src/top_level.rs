@@ -56,7 +56,8 @@ fn request(id: ObjectId, function: &Definition, heading: &Heading) -> Request {
             _ => ty,
         })
         .collect();
-    Request { function: id, entry: heading.entry(&mut arguments), arguments, settings: heading.settings() }
+    let (entry, float_errors) = (heading.entry(&mut arguments), heading.float_errors());
+    Request { function: id, entry, arguments, float_errors, settings: heading.settings() }
 }
 
 fn literal(term: &Term) -> Option<Binding> {

@@ -19,7 +19,6 @@ from ..primitives import (
     follows_numba,
     get,
     implements,
-    instance,
     is_array,
     is_number,
     is_writable,
@@ -229,13 +228,3 @@ def update_array(target: Array, result: Value, symbol: str) -> None:
     if result.shape != target.shape:
         raise ValueError(f"non-broadcastable output with shape {target.shape} doesn't match the shape {result.shape}")
     assign(target, result)
-
-
-@implements("numpy.errstate")
-class ErrorState:
-    """Accepted in `with`; kernels never raise floating-point warnings."""
-
-    def __new__(
-        cls, *, all: Value = None, divide: Value = None, over: Value = None, under: Value = None, invalid: Value = None
-    ) -> Value:
-        return instance(cls)

@@ -3,11 +3,13 @@
 
 pub mod abi;
 mod diagnostic;
+mod float_errors;
 mod output;
 mod request;
 mod resolver;
 
 pub use diagnostic::{Diagnostic, Location};
+pub use float_errors::FloatErrors;
 pub use output::{
     Compiled, ErrorSite, GraphBlock, Inference, Memory, Remark, Routine, Stage, TypedExpression, TypedSpan,
 };

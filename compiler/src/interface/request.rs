@@ -1,5 +1,6 @@
 //! What to compile, and how.
 
+use super::FloatErrors;
 use crate::types::{Constant, Name, ObjectId, Type};
 
 #[derive(Clone, Debug)]
@@ -8,6 +9,8 @@ pub struct Request {
     pub entry: Entry,
     /// The types of the values that the embedder will pass.
     pub arguments: Vec<Type>,
+    /// The modes of `np.errstate` around the call.
+    pub float_errors: FloatErrors,
     pub settings: Settings,
 }
 

@@ -66,6 +66,7 @@ impl<'a> Lowering<'a> {
             frame: FrameId::default(),
             span: Span::default(),
             nesting: 0,
+            float_errors: request.float_errors,
             patches: Vec::new(),
             closures: FxHashMap::default(),
             generators: Vec::new(),

@@ -46,6 +46,8 @@ pub struct Frame {
     pub outer_protections: usize,
     /// The count of ways to raise when the user's code last entered the library.
     pub raises_before: usize,
+    /// It is a part of the library to which `np.errstate` does not apply.
+    pub ignores_float_errors: bool,
     pub caller: Option<FrameId>,
     pub loops: Vec<LoopExits>,
     /// For a generator, what takes the values that it yields.

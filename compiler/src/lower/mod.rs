@@ -40,7 +40,7 @@ use self::value::Value;
 use crate::ir::{self, Body, Builder, Values};
 use crate::source::{Site, Sites, Span};
 use crate::types::{Constant, DType, Name, ObjectId, Scalar, Type};
-use crate::{Diagnostic, InputId, Resolver};
+use crate::{Diagnostic, FloatErrors, InputId, Resolver};
 
 /// Expressions evaluated in one compilation, counting every inlined call and every retry.
 const STEP_LIMIT: usize = 4_000_000;
@@ -146,6 +146,8 @@ struct Lowering<'a> {
     frame: FrameId,
     span: Span,
     nesting: usize,
+    /// The modes of `np.errstate` at the current point.
+    float_errors: FloatErrors,
     /// The code of each `Kind::Pending`.
     patches: Vec<Body>,
     closures: FxHashMap<u32, Closure>,

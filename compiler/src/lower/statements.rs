@@ -39,17 +39,7 @@ impl Lowering<'_> {
             }
             StmtKind::Raise(exception) => self.raise_statement(exception.as_ref()),
             StmtKind::Try(inner) => self.try_statement(inner),
-            StmtKind::With { context, body } => {
-                if !self.expression(context)?.is_instance_of("numpy.errstate") {
-                    self.at(context.span);
-                    return Err(self.error(
-                        "unsupported",
-                        "`with` works only for `np.errstate`",
-                        "open the context outside the kernel",
-                    ));
-                }
-                self.block(body)
-            }
+            StmtKind::With { context, body } => self.with_statement(context, body),
         }
     }
 

@@ -228,6 +228,25 @@ impl BinaryOp {
             Self::Xor => ("^", "xor"),
         }
     }
+
+    /// NumPy's name for it.
+    pub fn ufunc(self) -> &'static str {
+        match self {
+            Self::Add => "add",
+            Self::Subtract => "subtract",
+            Self::Multiply => "multiply",
+            Self::MatrixMultiply => "matmul",
+            Self::Divide => "divide",
+            Self::FloorDivide => "floor_divide",
+            Self::Remainder => "remainder",
+            Self::Power => "power",
+            Self::ShiftLeft => "left_shift",
+            Self::ShiftRight => "right_shift",
+            Self::And => "bitwise_and",
+            Self::Or => "bitwise_or",
+            Self::Xor => "bitwise_xor",
+        }
+    }
 }
 
 impl CompareOp {

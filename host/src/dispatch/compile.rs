@@ -65,7 +65,8 @@ impl Dispatcher {
         if let Some(rules) = Rules::of(this)? {
             rules.adjust(&mut settings);
         }
-        Ok(Request { function: id_of(this), entry, arguments: arguments.to_vec(), settings })
+        let float_errors = this.get().float_errors(this.py())?;
+        Ok(Request { function: id_of(this), entry, arguments: arguments.to_vec(), float_errors, settings })
     }
 
     pub(super) fn run<'py, T: Send + 'static>(

@@ -1,6 +1,7 @@
 //! Finds or compiles the code for a call's argument types, and runs it.
 
 mod compile;
+mod float_errors;
 mod inference;
 mod plain;
 mod specialization;

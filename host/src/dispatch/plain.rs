@@ -2,6 +2,7 @@
 //!
 //! Their types pack into one integer, so such a call builds no `Type` and no `Encoder`.
 
+use kernbox_compiler::Request;
 use kernbox_compiler::types::{Constant, DType, Layout, Number, Scalar, Type};
 use kernbox_runtime::Frame;
 use numpy::PyUntypedArray;
@@ -13,11 +14,11 @@ use super::Dispatcher;
 use crate::interpreter::Interpreter;
 use crate::values::{PassedContainers, category_of, lend_if_plain, number_of, push_number};
 
-/// One code for each argument, none of them zero.
+/// One code for each argument, none of them zero, and then a byte for the modes of `np.errstate`.
 pub type Key = u128;
 
 const CODE_BITS: u32 = 12;
-const MAX_ARGUMENTS: usize = (Key::BITS / CODE_BITS) as usize;
+const MAX_ARGUMENTS: usize = ((Key::BITS - u8::BITS) / CODE_BITS) as usize;
 const NONE: u32 = 1;
 
 #[inline]
@@ -31,8 +32,8 @@ fn array_code(number: Number, rank: usize, layout: Layout, writable: bool) -> Op
     (code >> CODE_BITS == 0).then_some(code)
 }
 
-/// The key that a call with these types has, if it has one.
-pub fn key_of(types: &[Type]) -> Option<Key> {
+/// The key that such a call has, if it has one.
+pub fn key_of(request: &Request) -> Option<Key> {
     let code = |ty: &Type| match ty {
         Type::Constant(Constant::None) => Some(NONE),
         Type::Scalar(scalar) => Some(scalar_code(*scalar)),
@@ -41,8 +42,9 @@ pub fn key_of(types: &[Type]) -> Option<Key> {
         }
         _ => None,
     };
-    let few = (types.len() <= MAX_ARGUMENTS).then_some(types)?;
-    few.iter().try_fold(0, |key: Key, ty| Some(key << CODE_BITS | Key::from(code(ty)?)))
+    let few = Some(&request.arguments).filter(|types| types.len() <= MAX_ARGUMENTS)?;
+    let key = few.iter().try_fold(0, |key: Key, ty| Some(key << CODE_BITS | Key::from(code(ty)?)))?;
+    Some(key << u8::BITS | Key::from(request.float_errors.bits()))
 }
 
 /// Makes the call, unless it needs the general way: to bind or convert arguments, to compile, or to read inputs.
@@ -68,6 +70,7 @@ pub fn call<'py>(
         };
         key = key << CODE_BITS | Key::from(code);
     }
+    let key = key << u8::BITS | Key::from(kernel.float_errors(py).ok()?.bits());
     let found = kernel.table().with_key(py, key)?;
     let specialization = found.get();
     if !specialization.captures.are_plainly_unchanged(py) {

@@ -49,11 +49,13 @@ impl Table {
 impl Dispatcher {
     #[inline]
     pub fn find<'py>(&self, py: Python<'py>, arguments: &[Type]) -> PyResult<Option<Ready<'py>>> {
-        let mut skipped = 0;
+        let (mut skipped, float_errors) = (0, self.float_errors(py)?);
         loop {
             let table = self.table();
-            let mut matching =
-                table.specializations.iter().filter(|known| known.code.get().request.arguments == arguments);
+            let mut matching = table.specializations.iter().filter(|known| {
+                let request = &known.code.get().request;
+                request.arguments == arguments && request.float_errors == float_errors
+            });
             let Some(candidate) = matching.nth(skipped).map(|known| known.code.bind(py).clone()) else {
                 return Ok(None);
             };
@@ -77,8 +79,7 @@ impl Dispatcher {
     }
 
     pub(super) fn keep(&self, code: &Bound<Specialization>) {
-        let key =
-            plain::key_of(code.get().argument_types()).filter(|_| !code.get().has_inputs() && !self.is_sandboxed());
+        let key = plain::key_of(&code.get().request).filter(|_| !code.get().has_inputs() && !self.is_sandboxed());
         let mut table = self.table();
         table.specializations.push(Known { code: code.clone().unbind(), key });
         let _evicted = (table.specializations.len() > MAX_SPECIALIZATIONS).then(|| table.specializations.remove(0));

@@ -9,6 +9,15 @@ use crate::syntax;
 /// Inlined calls that are open at once, the library's included.
 const DEPTH_LIMIT: usize = 400;
 
+/// The parts of the library that stand for code which is not NumPy's, or which never looks at `np.errstate`.
+const WITHOUT_FLOAT_ERRORS: &[&str] = &["containers/", "elementary/", "math/", "random/", "text/", "times/"];
+
+fn ignores_float_errors(callee: &Callee) -> bool {
+    callee.source.is_library
+        && (callee.has_decorator("kernel_math")
+            || WITHOUT_FLOAT_ERRORS.iter().any(|folder| callee.source.filename.contains(folder)))
+}
+
 impl Lowering<'_> {
     /// Pushes a frame whose variables start at the end of the open ones.
     fn new_frame(&mut self, callee: Callee, path: u64, consumer: Option<usize>) -> FrameId {
@@ -17,6 +26,8 @@ impl Lowering<'_> {
         let library_caller = caller.filter(|caller| caller.callee.source.is_library);
         self.frames.push(Frame {
             raises_before: library_caller.map_or(self.raise_count, |caller| caller.raises_before),
+            ignores_float_errors: ignores_float_errors(&callee)
+                || (callee.source.is_library && library_caller.is_some_and(|caller| caller.ignores_float_errors)),
             caller: caller.map(|_| self.frame),
 
             options: callee.options.clone().or(inherited).unwrap_or_default(),

@@ -171,13 +171,15 @@ impl Lowering<'_> {
         }
         let operands = self.bind_arguments(&callee, arguments)?;
         self.map_operands(&operands, &mut |this, scalars| {
-            let scalars = if callee.source.is_library { scalars } else { this.as_ufunc_elements(scalars)? };
+            if callee.source.is_library {
+                let run = |this: &mut Self| this.invoke(callee.clone(), scalars.clone());
+                return this.float_checked(&callee.name, &scalars, false, run);
+            }
+            let scalars = this.as_ufunc_elements(scalars)?;
             let result = this.invoke(callee.clone(), scalars)?;
             Ok(match result.as_scalar() {
-                Some(scalar) if !callee.source.is_library => {
-                    Value::scalar(crate::types::Scalar::numpy(scalar.number), &result.words)
-                }
-                _ => result,
+                Some(scalar) => Value::scalar(crate::types::Scalar::numpy(scalar.number), &result.words),
+                None => result,
             })
         })
     }

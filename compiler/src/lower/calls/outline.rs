@@ -90,7 +90,8 @@ impl Lowering<'_> {
         let is_pure = callee.has_decorator("kernel_math");
         let arguments = Value::tuple(arguments);
         let options = callee.options.clone().unwrap_or_else(|| self.frame().options.clone());
-        let key = hash_of((&callee.identity, &arguments.ty, &callee.result, (!is_pure).then_some(&*options)));
+        let setting = (!is_pure).then_some((&*options, self.float_errors, self.frame().ignores_float_errors));
+        let key = hash_of((&callee.identity, &arguments.ty, &callee.result, setting));
         if !self.instances.contains_key(&key) {
             self.compile_instance(key, callee, &arguments.ty, is_pure)?;
         }

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use crate::FloatErrors;
 use crate::ir::{self, Builder, ErrorId, Kind};
 use crate::library::names::exception_lineage;
 use crate::lower::frame::{FrameId, Slot};
@@ -28,6 +29,7 @@ pub struct Protection {
     /// How many calls were being inlined around it.
     open_calls: usize,
 
+    float_errors: FloatErrors,
     statement: Arc<Try>,
     /// `None` for the `finally` clause.
     handler: Option<HandlerEntry>,
@@ -168,9 +170,20 @@ impl Lowering<'_> {
             }
             return Err(self.leave(entry.target, Value::none()));
         }
-        let (error, details) = self.failure(exception)?;
-        self.append(Kind::Raise(error), &details, &[]);
-        Ok(())
+        Err(self.give_up(exception))
+    }
+
+    /// Ends the call with an exception that no handler sees. For an error that Python would not have raised, a
+    /// handler's result would be a silently different answer.
+    pub(in crate::lower) fn give_up(&mut self, exception: Exception) -> Stop {
+        self.raise_count += 1;
+        match self.failure(exception) {
+            Ok((error, details)) => {
+                self.append(Kind::Raise(error), &details, &[]);
+                Stop::Diverged
+            }
+            Err(stop) => stop,
+        }
     }
 
     fn catches(&mut self, handler: &Handler, exception: &Exception) -> Flow<bool> {
@@ -189,7 +202,7 @@ impl Lowering<'_> {
         self.copy_within(protection.frame, |this| {
             let inner_loops = this.frame_mut().loops.split_off(protection.open_loops);
             let inner_calls = this.function.active_calls.split_off(protection.open_calls);
-            let outcome = run(this);
+            let outcome = this.with_float_errors(protection.float_errors, run);
             this.function.active_calls.extend(inner_calls);
             this.frame_mut().loops.extend(inner_loops);
             outcome
@@ -269,6 +282,7 @@ impl Lowering<'_> {
             frame,
             open_loops,
             open_calls,
+            float_errors: self.float_errors,
             statement: statement.clone(),
             handler,
         });

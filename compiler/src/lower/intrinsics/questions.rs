@@ -1,6 +1,6 @@
 //! Primitives that are answered while compiling.
 
-use crate::lower::flow::COUNTED;
+use crate::lower::flow::{COUNTED, Exception};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
 use crate::types::{Constant, DType, Layout, Type};
@@ -11,6 +11,10 @@ impl Lowering<'_> {
             ("refuse", [message, hint]) => {
                 return Err(self.error("unsupported", self.require_text(message)?, self.require_text(hint)?));
             }
+            ("give_up", [value]) if let Some(exception) = Exception::from_value(value) => {
+                return Err(self.give_up(exception));
+            }
+            ("float_modes", []) => self.int(self.checked_float_errors().bits().into()),
             ("require_followed", [value, name]) => {
                 self.require_followed(value, self.require_text(name)?).map(|()| Value::none())?
             }

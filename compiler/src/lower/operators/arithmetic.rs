@@ -19,6 +19,11 @@ impl Lowering<'_> {
         self.frame().options.dialect == Dialect::Numba && !self.in_library()
     }
 
+    /// Whether the operators here are the user's, or stand for those.
+    pub(in crate::lower) fn is_users_arithmetic(&self) -> bool {
+        !self.in_library() || self.frame().callee.has_decorator("as_written")
+    }
+
     pub(super) fn unary_number(&mut self, op: UnaryOp, operand: &Value) -> Flow<Value> {
         let Some(scalar) = operand.as_scalar().filter(|scalar| !scalar.python || scalar.kind() > Kind::Integer) else {
             let (op, left) = match op {
@@ -80,7 +85,7 @@ impl Lowering<'_> {
             && are_words
             && (is_wide(left) || is_wide(right))
             && self.frame().options.dialect == Dialect::Python
-            && !self.in_library()
+            && self.is_users_arithmetic()
         {
             return self.call_hook("divide_ints", vec![left.clone(), right.clone()]);
         }

@@ -36,6 +36,9 @@ impl Lowering<'_> {
         if from.number == to.number {
             return Ok(Value::scalar(to, &value.words));
         }
+        if self.is_checked_cast(from, to) {
+            return self.float_checked("cast", std::slice::from_ref(value), false, |this| this.cast(value, to));
+        }
         let target = primitive_of(to.number);
         let real = match to.kind() {
             Kind::Bool => self.truth(value)?,

@@ -3,14 +3,16 @@
 mod arithmetic;
 mod casts;
 mod comparisons;
+mod float_errors;
 mod half;
 mod python_ints;
 
 use super::value::Value;
 use super::{FOLDED_TEXT_LIMIT, Flow, Lowering, Stop};
+use crate::FloatErrors;
 use crate::ir::{self, Op};
 use crate::syntax::{BinaryOp, UnaryOp};
-use crate::types::{Constant, HostClassKind, Type};
+use crate::types::{Constant, HostClassKind, Kind, Scalar, Type};
 
 /// Items in a tuple that `*` makes.
 const REPEATED_ITEMS_LIMIT: i128 = 10_000;
@@ -84,6 +86,16 @@ impl Lowering<'_> {
     }
 
     pub(super) fn unary(&mut self, op: UnaryOp, operand: &Value) -> Flow<Value> {
+        let may_wrap = op == UnaryOp::Minus
+            && operand.as_scalar().is_some_and(|scalar| !scalar.python)
+            && self.is_users_arithmetic();
+        if !may_wrap {
+            return self.unchecked_unary(op, operand);
+        }
+        self.float_checked("negative", std::slice::from_ref(operand), true, |this| this.unchecked_unary(op, operand))
+    }
+
+    fn unchecked_unary(&mut self, op: UnaryOp, operand: &Value) -> Flow<Value> {
         let (symbol, method) = match op {
             UnaryOp::Plus => ("+", "__pos__"),
             UnaryOp::Minus => ("-", "__neg__"),
@@ -99,7 +111,7 @@ impl Lowering<'_> {
             return self.unary_number(op, &operand);
         }
         if operand.is_array() {
-            return self.map_operands(&[operand], &mut |this, elements| this.unary(op, &elements[0]));
+            return self.map_operands(&[operand], &mut |this, elements| this.unchecked_unary(op, &elements[0]));
         }
         self.call_special(&operand, method, Vec::new())?.ok_or_else(|| self.bad_operands(symbol, &[&operand]))
     }
@@ -129,7 +141,7 @@ impl Lowering<'_> {
             return self.call_named("numpy.matmul", vec![left, right]);
         }
         if left.is_number() && right.is_number() {
-            return self.binary_numbers(op, &left, &right);
+            return self.checked_binary(op, &left, &right, true);
         }
         if left.host_class().is_some()
             && right.is_array()
@@ -141,8 +153,10 @@ impl Lowering<'_> {
             return self.numba_array_operator(op, left, right);
         }
         if left.is_array() || right.is_array() {
-            return self
-                .map_operands(&[left, right], &mut |this, elements| this.binary(op, &elements[0], &elements[1]));
+            return self.map_operands(&[left, right], &mut |this, elements| match &elements[..] {
+                [a, b] if a.is_number() && b.is_number() => this.checked_binary(op, a, b, false),
+                _ => this.binary(op, &elements[0], &elements[1]),
+            });
         }
         // A named tuple may have operators of its own.
         let are_plain = left.host_class().is_none() && right.host_class().is_none();
@@ -155,6 +169,21 @@ impl Lowering<'_> {
         let reflected = self.call_special(&right, &format!("__r{stem}__"), vec![left.clone()])?;
         (reflected.or_else(|| self.binary_constants(op, &left, &right)))
             .ok_or_else(|| self.bad_operands(symbol, &[&left, &right]))
+    }
+
+    /// An operator on numbers, which are scalars or else the elements of arrays.
+    fn checked_binary(&mut self, op: BinaryOp, left: &Value, right: &Value, are_scalars: bool) -> Flow<Value> {
+        if !self.checks_floats() || [left, right].iter().all(|side| side.as_scalar().is_none_or(|it| it.python)) {
+            return self.binary_numbers(op, left, right);
+        }
+        // A Python float may overflow already as it takes the other's type.
+        let common = left.as_scalar().unwrap_or(Scalar::INT).promote(right.as_scalar().unwrap_or(Scalar::INT));
+        let mut operands = [left.clone(), right.clone()];
+        for operand in operands.iter_mut().filter(|_| common.kind() >= Kind::Float) {
+            *operand = self.adapt(operand, common)?;
+        }
+        let minds_wrapping = are_scalars && self.is_users_arithmetic();
+        self.float_checked(op.ufunc(), &operands, minds_wrapping, |this| this.binary_numbers(op, left, right))
     }
 
     /// Joins and repeats tuples and literal text.
@@ -200,11 +229,18 @@ impl Lowering<'_> {
         {
             return Ok(result);
         }
-        let result = self.binary(op, &target, operand)?;
         if !target.is_array() {
-            return Ok(result);
+            return self.binary(op, &target, operand);
         }
-        self.call_hook("update_array", vec![target.clone(), result, Value::text(op.spelling().0)])?;
+        let symbol = Value::text(op.spelling().0);
+        if self.checks_floats() && op != BinaryOp::MatrixMultiply {
+            let result = self.with_float_errors(FloatErrors::default(), |this| this.binary(op, &target, operand))?;
+            let arguments = vec![Value::text(op.ufunc()), target.clone(), self.operand(operand)?, result, symbol];
+            self.call_float_hook("update_and_check", arguments)?;
+        } else {
+            let result = self.binary(op, &target, operand)?;
+            self.call_hook("update_array", vec![target.clone(), result, symbol])?;
+        }
         Ok(target)
     }
 

@@ -1,0 +1,48 @@
+//! The modes of `np.errstate` around a call. Each combination has code of its own.
+
+use std::ptr::null_mut;
+use std::sync::Mutex;
+
+use kernbox_compiler::FloatErrors;
+use pyo3::ffi;
+use pyo3::prelude::*;
+
+use super::Dispatcher;
+use crate::errors::runtime_fault;
+use crate::package::imported;
+
+impl Dispatcher {
+    #[inline]
+    pub(super) fn float_errors(&self, py: Python) -> PyResult<FloatErrors> {
+        // Numba heeds the modes only in a ufunc.
+        if self.configuration.follows_numba && self.configuration.inputs.is_none() && !self.is_generalized() {
+            return Ok(FloatErrors::default());
+        }
+        // `np.geterr` would take longer than a small call, so it is asked only when NumPy's state is another object.
+        let (variable, mut state) = (imported!(py, "numpy._core.umath", "_extobj_contextvar")?, null_mut());
+        // SAFETY: the function checks the variable's type, and on success gives a new reference or null.
+        let state = unsafe {
+            if ffi::PyContextVar_Get(variable.as_ptr(), null_mut(), &raw mut state) < 0 {
+                return Err(PyErr::fetch(py));
+            }
+            Bound::from_owned_ptr_or_err(py, state)?
+        };
+        let known = LAST.lock().unwrap().as_ref().filter(|(last, _)| last.is(&state)).map(|&(_, modes)| modes);
+        known.map_or_else(|| read(state), Ok)
+    }
+}
+
+/// NumPy never changes a state, and the reference keeps its address from being used again.
+static LAST: Mutex<Option<(Py<PyAny>, FloatErrors)>> = Mutex::new(None);
+
+#[cold]
+fn read(state: Bound<PyAny>) -> PyResult<FloatErrors> {
+    let py = state.py();
+    let (given, mut modes) = (imported!(py, "numpy", "geterr")?.call0()?, FloatErrors::default());
+    for (kind, name) in FloatErrors::KINDS.into_iter().enumerate() {
+        let mode = given.get_item(name)?;
+        modes.set(kind, mode.extract()?).ok_or_else(|| runtime_fault(py, format_args!("NumPy has a mode `{mode}`")))?;
+    }
+    let _replaced = LAST.lock().unwrap().replace((state.unbind(), modes));
+    Ok(modes)
+}
