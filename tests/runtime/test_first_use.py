@@ -48,6 +48,29 @@ for delay in 0.001, 0.003, 0.01, 0.02, 0.04, 0.08:
     os._exit(os.waitpid(child, 0)[1] != 0)
 """
 
+FORKING_IN_A_GETTER = """
+import os, signal, threading
+import kernbox as kb
+
+is_inside, has_forked = threading.Event(), threading.Event()
+
+class Slow(kb.UfuncKernel):
+    def _count_outputs(self):
+        is_inside.set()
+        has_forked.wait()
+        return 1
+
+kernel = kb.vectorize(lambda x: x)
+kernel.__class__ = Slow
+threading.Thread(target=lambda: kernel.nout).start()
+is_inside.wait()
+if not (child := os.fork()):
+    signal.alarm(60)
+    os._exit(int(kb.vectorize(lambda x: x + 1)(2) != 3))
+has_forked.set()
+assert os.waitpid(child, 0)[1] == 0
+"""
+
 
 def run(*arguments, given=""):
     return subprocess.run([sys.executable, *arguments], input=given, capture_output=True, text=True, timeout=600)
@@ -71,6 +94,11 @@ def test_importing_sets_the_statics_of_pyo3_and_rust_numpy():
 def test_a_child_forked_during_another_threads_first_kernel_can_compile(use, tmp_path):
     (tmp_path / "program.py").write_text(FORKING)
     done = run(tmp_path / "program.py", use)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_child_forked_while_another_thread_sets_up_a_ufunc_can_use_one():
+    done = run("-c", FORKING_IN_A_GETTER)
     assert done.returncode == 0, done.stderr
 
 

@@ -33,3 +33,6 @@ def _before_fork() -> None:
     has_other_threads = len(sys._current_frames()) > 1
     if has_other_threads:
         import_the_rest()
+        # This waits for those that few programs need, such as the client, if a thread has begun to import them.
+        for name in [name for name in list(sys.modules) if name.startswith("kernbox.")]:
+            importlib.import_module(name)

@@ -13,6 +13,7 @@ import numpy as np
 from kernbox._kernel.base import Kernel, Types
 from kernbox._kernel.conversions import REFUSED, conversion_cost
 from kernbox._kernel.variants import Variants
+from kernbox._locks import lazy_attribute
 from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox._wording import counted
@@ -47,7 +48,7 @@ class FunctionKernel(Kernel):
         """Compile for a signature now, instead of at the first call."""
         self._specialize(as_signature(signature).args)
 
-    @functools.cached_property
+    @lazy_attribute
     def _bind(self) -> Callable[..., tuple[Any, ...]]:
         """Turns a call's arguments into one value for each parameter."""
         bind = functions.binder(self._function)
@@ -109,7 +110,7 @@ class IndirectKernel(FunctionKernel):
 
         return iterate(functools.partial(call, *args, **kwargs))
 
-    @functools.cached_property
+    @lazy_attribute
     def _variants(self) -> Variants:
         return Variants(self)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from kernbox import _native
 from kernbox._kernel import Kernel, Types
+from kernbox._locks import lazy_attribute
 from kernbox._ufuncs.short_rows import has_short_rows, reduce_short_rows
 from kernbox._wording import counted
 from kernbox.types import Array, Scalar, Signature, Type
@@ -53,7 +53,7 @@ class BroadcastKernel(Kernel):
         self._forget()
         return self
 
-    @functools.cached_property
+    @lazy_attribute
     def nout(self) -> int:
         outputs = self._count_outputs()
         if outputs > _MAX_OPERANDS or not (outputs or self.signature):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import re
 import sys
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from kernbox._kernel import Types
+from kernbox._locks import lazy_attribute
 from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox._ufuncs.broadcast import BroadcastKernel, DType, element_dtypes
@@ -76,7 +76,7 @@ class GufuncKernel(BroadcastKernel):
             self._warn(self._lost_result, None)
         return result
 
-    @functools.cached_property
+    @lazy_attribute
     def _lost_result(self) -> str | None:
         """A warning for an output that the function never fills, since it returns the result or rebinds the name."""
         import ast
@@ -141,7 +141,7 @@ class GufuncKernel(BroadcastKernel):
     def _writable(self) -> list[int]:
         return self._named_writable() or ([] if self.nout else self._stored_inputs)
 
-    @functools.cached_property
+    @lazy_attribute
     def _stored_inputs(self) -> list[int]:
         dtypes = self._declared_dtypes(self._declared[0])
         operands = [Array(Scalar(dtype), 1 + self._rank(index), "R") for index, dtype in enumerate(dtypes)]

@@ -5,21 +5,28 @@ from __future__ import annotations
 import copyreg
 import inspect
 import operator
-import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernbox import _native
+from kernbox import _locks, _native
 from kernbox._kernel.conversions import kind_rank
 from kernbox._ufuncs import BroadcastKernel, DType, GufuncKernel, Requested, element_dtypes
 from kernbox.errors import CompileError
 from kernbox.types import Scalar, Type, from_dtype
 
+
+class _Owners(weakref.WeakValueDictionary[int, "Loops"]):
+    def __getitem__(self, address: int) -> Loops:
+        # NumPy may offer a loop to one thread before the thread that added it has entered it here.
+        with _locks.TABLES:
+            return super().__getitem__(address)
+
+
 # NumPy does not tell a loop's resolver which ufunc it serves, only the address of the loop.
-BY_METHOD: weakref.WeakValueDictionary[int, Loops] = weakref.WeakValueDictionary()
+BY_METHOD = _Owners()
 _BY_UFUNC: weakref.WeakValueDictionary[int, Loops] = weakref.WeakValueDictionary()
 
 # The DType classes of Python's own numbers, which adapt to the other operands (NEP 50).
@@ -54,7 +61,6 @@ class Loops:
         self._requested = requested or (None,) * kernel.nout
         self._reducing = reducing
         self._added: set[tuple[DTypeClass, ...]] = set()
-        self._adding = threading.RLock()
         self._resolved: dict[tuple[DType, ...], list[DType]] = {}
 
         name, given = kernel.__name__, kernel._options.given
@@ -104,7 +110,7 @@ class Loops:
             loop = tuple(cls or type(dtype) for cls, dtype in zip(fixed, dtypes, strict=True))
             parametric = any(cls._parametric for cls in loop)
 
-        with self._adding:
+        with _locks.TABLES:
             if loop not in self._added:
                 table = _native.add_loop(self.ufunc, loop, parametric)
                 self._added.add(loop)

@@ -64,8 +64,9 @@ class Transport:
 
     def _once(self, path: str, body: bytes | None) -> bytearray:
         if self._pid != os.getpid():
-            self._pid = os.getpid()
+            # In this order, no other thread can take a connection that the parent still uses.
             self.close()
+            self._pid = os.getpid()
         with contextlib.suppress(IndexError):
             kept = self._idle.pop()
             try:

@@ -12,6 +12,7 @@ import numpy as np
 
 from kernbox import _decorators, _stencils, experimental, extending
 from kernbox._kernel import FunctionKernel, IndirectKernel, Kernel
+from kernbox._locks import lazy_attribute
 from kernbox._options import Options
 from kernbox._resolve.functions import Description
 from kernbox._ufuncs import UfuncKernel
@@ -46,7 +47,7 @@ def _with_full_width(value: object) -> object:
 class Dispatcher(FunctionKernel):
     """A kernel with the rest of the interface of Numba's dispatcher."""
 
-    @functools.cached_property
+    @lazy_attribute
     def targetoptions(self) -> dict[str, Any]:
         """The options. A change takes effect at `recompile`."""
         return {"nopython": True, **self._options.given}

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import importlib
 import math
-import os
-import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, overload
 
-from kernbox import _native
+from kernbox import _locks, _native
 from kernbox._imports import import_the_rest
 from kernbox._kernel import Kernel
 from kernbox._options import byte_count, seconds
@@ -23,10 +21,6 @@ from kernbox.sandbox._text import normalized
 from kernbox.sandbox._ufuncs import sandboxed
 
 MAX_MEMORY = 4 << 30
-
-# Held only while a cache is changed. A forked child does not have the thread that may have held it.
-_cache_lock = threading.RLock()
-os.register_at_fork(after_in_child=lambda: globals().update(_cache_lock=threading.RLock()))
 
 
 class SandboxModule:
@@ -114,7 +108,7 @@ class Sandbox:
     @property
     def cached_bytes(self) -> int:
         """About how much the cache holds."""
-        with _cache_lock:
+        with _locks.TABLES:
             return sum(rules.constant_bytes + rules.code_bytes for _, rules in self._modules.values())
 
     def __repr__(self) -> str:
@@ -129,7 +123,7 @@ class Sandbox:
         keep_stages: bool = False,
     ) -> SandboxModule:
         key = text, filename, first_line, (passes := tuple(disabled_passes)), keep_stages
-        with _cache_lock:
+        with _locks.TABLES:
             if key in self._modules:
                 self._modules.move_to_end(key)
                 return self._modules[key][0]
@@ -137,7 +131,7 @@ class Sandbox:
             raise ValueError(f"`first_line` must be a line number from 1, not {first_line!r}")
         rules = Rules(self, passes, keep_stages)
         module = SandboxModule(load(normalized(text, filename, first_line), filename, first_line, rules))
-        with _cache_lock:
+        with _locks.TABLES:
             self._modules[key] = module, rules
         self._trim()
         return module
@@ -158,7 +152,7 @@ class Sandbox:
         return sandboxed(definition, functions.signature_of(definition._function), rules)
 
     def _trim(self) -> None:
-        with _cache_lock:
+        with _locks.TABLES:
             excess = self.cached_bytes - self.cache
             while excess > 0:
                 _, (_, rules) = self._modules.popitem(last=False)
