@@ -6,13 +6,19 @@ from ..elementary import exact
 from ..elementary.floats import NAN, choose, double, is_infinite, is_nan, like, widened
 from ..elementary.integers import common_divisor, magnitude
 from ..primitives import (
+    Array,
     Scalar,
     Value,
     cast,
     copysign,
     count_ones,
+    dtype_of,
+    elementwise,
     fabs,
+    implements,
+    is_constant,
     is_number,
+    is_python,
     kind,
     make_complex,
     promote,
@@ -57,8 +63,32 @@ def remainder(a: Value, b: Value) -> Value:
 
 @ufunc("numpy.power", "numpy.pow")
 def power(a: Value, b: Value) -> Value:
+    # Such an exponent is no element of an array.
+    if is_number(b) and (is_python(b) or is_constant(b)):
+        return _power_by_number(a, b)
     a, b = operands(a, b)
     return a**b
+
+
+def _power_by_number(x: Value, exponent: Scalar) -> Value:
+    """For one exponent throughout, NumPy's loop takes a half as a square root, which differs at -0.0 and -inf."""
+    x, y = operands(x, exponent)
+    if is_number(x) and kind(x) == "f" and dtype_of(x) != np.float16 and kind(exponent) == "f" and y == 0.5:
+        return np.sqrt(x)
+    return x**y
+
+
+@implements("hook.array_power")
+def array_power(array: Array, exponent: Scalar) -> Value:
+    """`array ** exponent`, where NumPy hands some of Python's numbers to other ufuncs."""
+    if is_python(exponent) and is_constant(exponent):
+        if kind(exponent) == "i" and exponent == 2 and kind(array) in "biufc":
+            return np.square(array)
+        if kind(exponent) == "i" and exponent == -1 and kind(array) in "fc":
+            return np.reciprocal(array)
+    if is_python(exponent) and kind(exponent) == "f" and (kind(array) == "c" or dtype_of(array) == np.float16):
+        return elementwise(lambda x: np.sqrt(x) if exponent == 0.5 else x**exponent, array)
+    return elementwise(lambda x: _power_by_number(x, exponent), array)
 
 
 @ufunc("numpy.bitwise_and")
