@@ -109,6 +109,12 @@ def kind(value: Value) -> str:
 def dtype_of(value: Value) -> DType:
     """The dtype, in native byte order, of a scalar, an array or anything that names a dtype."""
 
+def canonical_dtype(value: Value) -> DType:
+    """`dtype_of`, and for a record what NumPy joins it as: native and without gaps."""
+
+def numpy_release() -> int:
+    """The minor number of the NumPy 2 whose behaviour a kernel follows."""
+
 def dtype_details(dtype: DType) -> Value:
     """`(unit, count)` of a datetime or timedelta, or a `(name, dtype, offset, shape)` for each field of a record."""
 
@@ -187,6 +193,27 @@ def counted(start: int, stop: int, regroup: bool = False, independent: bool | No
     """The loop `range(start, stop)`. With `regroup`, its floating-point sums may be added in any order.
 
     A constant `independent` makes it a `prange` with that argument.
+    """
+
+def is_resumable(generator: Value) -> bool:
+    """Whether it is a generator expression with one `for`, whose only state is its place in its iterable.
+
+    `fields(generator)` starts with its function and the tuple of its arguments.
+    """
+
+def take_over(value: Value) -> Value:
+    """The value with an unused copy of each generator in it or among their arguments. The originals are used up."""
+
+def restarted(value: Value) -> Value:
+    """Like `take_over`, but of generators in any state, which stay as they are."""
+
+def begin_watch(run: Function) -> tuple[int, bool]:
+    """Refuse unless `run()` has no effects; it is not called. Gives a number, and whether it uses memory of its own."""
+
+def end_watch(number: int) -> None:
+    """Refuse if the code since `begin_watch`, in the same block, changes what `run` reads.
+
+    Where only running will tell, `hook.require_unread(target, source)` gets the two buffers before the store.
     """
 
 def call_body(kernel: Function, *arguments: Value) -> Value:
@@ -286,6 +313,13 @@ def resize(buffer: Buffer, size: int) -> None:
 
 def constant_data(text: str | bytes) -> Array:
     """A read-only array of a constant's code points (uint32) or bytes (uint8)."""
+
+def identity_of(value: Value) -> int:
+    """Which object a float, a complex number or a time is in Python.
+
+    It is 2, 3 or 4 for the `nan` of NumPy, `math` or `cmath`, and 0 if unknown. It is a negative constant of its own
+    if the value is new: made within the innermost open loop, and not yet stored or met with another where paths meet.
+    """
 
 def fields(value: Value) -> tuple[Value, ...]:
     """The fields of an object or the items of a tuple."""

@@ -57,7 +57,7 @@ fn request(id: ObjectId, function: &Definition, heading: &Heading) -> Request {
         })
         .collect();
     let (entry, float_errors) = (heading.entry(&mut arguments), heading.float_errors());
-    Request { function: id, entry, arguments, float_errors, settings: heading.settings() }
+    Request { function: id, entry, arguments, float_errors, numpy_release: 4, settings: heading.settings() }
 }
 
 fn literal(term: &Term) -> Option<Binding> {

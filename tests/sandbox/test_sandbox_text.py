@@ -196,7 +196,10 @@ assert not [text for text in seen if "marker_" in text or text in ("b'uint16'", 
         ("from kernbox import Sandbox", 1, "kernbox.Sandbox"),
         ("print(1)", 1, "top level"),
         ("for i in range(3): pass", 1, "top level"),
-        ("if __name__ == '__main__':\n    pass", 1, "top level"),
+        ("if __name__ == 'kernels':\n    pass", 1, "top level"),
+        ("X = 1\nif __name__ == '__main__' or X:\n    pass", 2, "top level"),
+        ("__name__ = '__main__'\nif __name__ == '__main__':\n    pass", 2, "top level"),
+        ("if __name__ == '__main__':\n    pass\nelse:\n    print(1)", 4, "top level"),
         ("class A: pass", 1, "a class"),
         ("X = [1]\nX[0] = 2", 2, "anything but names"),
         ("A, B = 1, 2, 3", 1, "2 items"),
@@ -320,3 +323,31 @@ def test_one_of_something_is_not_plural():
 
 def test_the_type_of_none_comes_back_as_it_is():
     assert load("def f(): return type(None)").f() is type(None)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "__name__ == '__main__'",
+        "'__main__' == __name__",
+        "__name__ != '__main__'",
+        "not __name__ == '__main__'",
+        "__name__ in ('__main__', '__mp_main__')",
+        "__name__ not in ['__main__']",
+        "__name__ == '__main__' and len(sys.argv) > 1",
+        "not (__name__ != '__main__' or undefined)",
+        "TYPE_CHECKING",
+        "not TYPE_CHECKING",
+    ],
+)
+def test_a_guard_takes_the_branch_that_an_import_would(test):
+    text = f"from typing import TYPE_CHECKING\nif {test}:\n    X = 1\n    def f(): return X\nelse:\n    def f(): return 2"
+    imported = {"__name__": "kernels"}
+    exec(text, imported)
+    assert kb.Sandbox().compile(text).f() == imported["f"]()
+
+
+def test_anything_may_stand_under_a_main_guard():
+    script = "    import sys\n    def main(**options): pass\n    with open(sys.argv[1]) as file:\n        print(f(2))\n"
+    module = kb.Sandbox().compile(f"def f(x):\n    return 2 * x\nif __name__ == '__main__':\n{script}")
+    assert list(module) == ["f"] and module.f(2) == 4

@@ -11,6 +11,8 @@ pub struct Request {
     pub arguments: Vec<Type>,
     /// The modes of `np.errstate` around the call.
     pub float_errors: FloatErrors,
+    /// The minor number of the NumPy 2 to follow where its releases differ.
+    pub numpy_release: u32,
     pub settings: Settings,
 }
 

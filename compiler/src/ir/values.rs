@@ -202,6 +202,12 @@ impl Values {
         self.intern(ty, Definition::Constant(bits), range)
     }
 
+    /// Another value for a constant, so that lowering can tell the two apart.
+    pub fn separate_constant(&mut self, constant: Value) -> Value {
+        let Data { ty, definition, range, .. } = self.get(constant).clone();
+        self.push(ty, definition, range, 0)
+    }
+
     pub fn int(&mut self, value: i64) -> Value {
         self.constant(Primitive::I64, value as u64)
     }

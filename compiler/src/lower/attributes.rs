@@ -98,6 +98,8 @@ impl Lowering<'_> {
         let host_object = match &owner.ty {
             Type::Constant(Constant::Namespace(id, _)) => Some(*id),
             Type::Constant(Constant::Class(class)) => Some(class.id),
+            // The library's reductions ask a user's ufunc for this option.
+            Type::Constant(Constant::Function(id)) if name == "_identity" => Some(*id),
             _ => owner.host_class().map(|class| class.id),
         };
         let member = self.library_member(owner, name);

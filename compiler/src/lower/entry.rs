@@ -51,11 +51,10 @@ pub fn infer(request: &Request, resolver: &mut dyn Resolver) -> Result<Inference
 }
 
 impl<'a> Lowering<'a> {
-    fn new(resolver: &'a mut dyn Resolver, request: &Request, persistent: &'a mut Persistent) -> Self {
+    fn new(resolver: &'a mut dyn Resolver, request: &'a Request, persistent: &'a mut Persistent) -> Self {
         Self {
             resolver,
-            kernel: request.function,
-            keeps_expression_types: request.settings.keep_stages,
+            request,
             persistent,
             values: Values::default(),
             sites: Sites::default(),
@@ -70,6 +69,10 @@ impl<'a> Lowering<'a> {
             patches: Vec::new(),
             closures: FxHashMap::default(),
             generators: Vec::new(),
+            watches: Vec::new(),
+            captures_read: None,
+            identities: FxHashMap::default(),
+            made_count: 0,
             instances: FxHashMap::default(),
             inlined_steps: FxHashMap::default(),
             library_constants: FxHashMap::default(),

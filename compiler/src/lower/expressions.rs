@@ -29,7 +29,7 @@ impl Lowering<'_> {
             let message = format!("this value exceeds the limit of {PART_LIMIT} items in a tuple and those within it");
             return Err(self.error("limit", message, "use a list or an array"));
         }
-        if self.keeps_expression_types && !self.in_library() {
+        if self.request.settings.keep_stages && !self.in_library() {
             let site = self.sites.site(self.frame().scope, expr.span);
             self.findings.typed_places.push((site, None, value.ty.clone()));
         }

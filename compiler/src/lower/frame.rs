@@ -133,6 +133,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn read_variable(&mut self, name: &str, (frame, local): (FrameId, usize)) -> Flow<Value> {
+        if let (Some(positions), Storage::Open(base)) = (&mut self.captures_read, &self.frames[frame.0].storage) {
+            positions.push(base + local);
+        }
         let slot = match &self.frames[frame.0].storage {
             Storage::Open(base) => self.function.variables[base + local].clone(),
             Storage::Closed(slots) => slots[local].clone(),

@@ -190,6 +190,7 @@ impl Lowering<'_> {
 
     /// The value as a type that [`Self::join`] found for it.
     pub(super) fn convert(&mut self, value: &Value, ty: &Type) -> Flow<Value> {
+        self.note_shared(value);
         let words = match (&value.ty, ty) {
             (from, to) if from == to => return Ok(value.clone()),
             (Type::Constant(Constant::None), Type::Optional(_)) => self.zeros(ty).words,

@@ -18,6 +18,7 @@ mod finish;
 mod flow;
 mod formatting;
 mod frame;
+mod identity;
 mod intrinsics;
 mod join;
 mod names;
@@ -32,15 +33,16 @@ pub use entry::{infer, lower};
 pub use finish::Lowered;
 
 use self::calls::{Callee, Closure, Instance};
-use self::flow::{Consumer, GeneratorState, Protection, Target};
+use self::flow::{Consumer, GeneratorState, Protection, Target, Watch};
 use self::frame::{Frame, FrameId, Slot};
+use self::identity::Identity;
 use self::join::Fit;
 use self::type_variables::TypeVariables;
 use self::value::Value;
 use crate::ir::{self, Body, Builder, Values};
 use crate::source::{Site, Sites, Span};
 use crate::types::{Constant, DType, Name, ObjectId, Scalar, Type};
-use crate::{Diagnostic, FloatErrors, InputId, Resolver};
+use crate::{Diagnostic, FloatErrors, InputId, Request, Resolver};
 
 /// Expressions evaluated in one compilation, counting every inlined call and every retry.
 const STEP_LIMIT: usize = 4_000_000;
@@ -134,8 +136,7 @@ struct FunctionState {
 
 struct Lowering<'a> {
     resolver: &'a mut dyn Resolver,
-    kernel: ObjectId,
-    keeps_expression_types: bool,
+    request: &'a Request,
     persistent: &'a mut Persistent,
     values: Values,
     sites: Sites,
@@ -152,6 +153,12 @@ struct Lowering<'a> {
     patches: Vec<Body>,
     closures: FxHashMap<u32, Closure>,
     generators: Vec<GeneratorState>,
+    watches: Vec<Watch>,
+    /// While a watch begins, the positions of the variables that inner functions have read.
+    captures_read: Option<Vec<usize>>,
+    identities: FxHashMap<ir::Value, Identity>,
+    /// How many new objects `identities` has been told of.
+    made_count: i64,
     instances: FxHashMap<u64, Instance>,
     inlined_steps: FxHashMap<Constant, usize>,
     library_constants: FxHashMap<Name, Value>,

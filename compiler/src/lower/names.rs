@@ -55,6 +55,9 @@ impl Lowering<'_> {
 
     /// What a qualified name stands for, under its one proper name; `None` if the library lacks it.
     pub(super) fn library_value(&mut self, name: &str) -> Flow<Option<Value>> {
+        if let Some(nan) = self.named_nan(name) {
+            return Ok(Some(nan));
+        }
         let Some(item) = library::index().named(name) else {
             if let Some(number) = names::scalar_type(name) {
                 return Ok(Some(Value::library(&format!("numpy.{number}"))));

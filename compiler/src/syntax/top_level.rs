@@ -15,9 +15,18 @@ const TERM_DEPTH: usize = 24;
 pub fn parse_module(text: &str) -> Parsed<Vec<Statement>> {
     let (nodes, mut reader) = parse_wrapped("", text, "\n")?;
     let mut statements = Vec::new();
-    for node in &nodes {
+    let mut pending: Vec<&ast::Stmt> = nodes.iter().rev().collect();
+    let mut binds_its_name = false;
+    while let Some(node) = pending.pop() {
+        if let ast::Stmt::If(branch) = node
+            && let Some(holds) = holds_on_import(&branch.test, binds_its_name)
+        {
+            pending.extend(if holds { &branch.body } else { &branch.orelse }.iter().rev());
+            continue;
+        }
         // This finds the mistakes in the bodies of functions, and bounds the depth of what follows.
         reader.block(std::slice::from_ref(node))?;
+        binds_its_name |= reader.scope().locals.drain(..).any(|local| &*local == "__name__");
         let span = reader.span(node);
         statements.extend(reader.top_level(node, span)?.into_iter().map(|kind| Statement { kind, span }));
     }
@@ -40,9 +49,53 @@ fn is_target(term: &Term) -> bool {
     }
 }
 
-fn is_for_type_checkers(node: &ast::StmtIf) -> bool {
-    let tested = node.test.as_name_expr().map(|test| &test.id).or(node.test.as_attribute_expr().map(|test| &test.attr));
-    node.orelse.is_empty() && tested.is_some_and(|name| name.as_str() == "TYPE_CHECKING")
+/// The answer to a main guard or to `TYPE_CHECKING` in a module that is imported; `None` for any other test.
+fn holds_on_import(mut test: &ast::Expr, binds_its_name: bool) -> Option<bool> {
+    use ast::Expr as Node;
+    // The first operand of `and` decides only if it is false, and that of `or` only if it is true.
+    let (mut is_negated, mut needed) = (false, None);
+    let innermost = loop {
+        match test {
+            Node::UnaryOp(node) if node.op.is_not() => (test, is_negated) = (&*node.operand, !is_negated),
+            Node::BoolOp(node) => {
+                let deciding = node.op.is_or() != is_negated;
+                if *needed.get_or_insert(deciding) != deciding {
+                    return None;
+                }
+                test = node.values.first()?;
+            }
+            Node::Name(ast::ExprName { id: tested, .. }) | Node::Attribute(ast::ExprAttribute { attr: tested, .. })
+                if tested.as_str() == "TYPE_CHECKING" =>
+            {
+                break false;
+            }
+            Node::Compare(node) if !binds_its_name => break compare_with_main(node)?,
+            _ => return None,
+        }
+    };
+    let answer = innermost != is_negated;
+    needed.is_none_or(|needed| needed == answer).then_some(answer)
+}
+
+fn compare_with_main(node: &ast::ExprCompare) -> Option<bool> {
+    use ast::{CmpOp, Expr as Node};
+    let is_name = |node: &Node| node.as_name_expr().is_some_and(|node| node.id.as_str() == "__name__");
+    let is_main = |node: &Node| {
+        let text = node.as_constant_expr().and_then(|node| node.value.as_str());
+        text.is_some_and(|text| text == "__main__" || text == "__mp_main__")
+    };
+    let ([op], left, [right]) = (&node.ops[..], &*node.left, &node.comparators[..]) else { return None };
+    let is_guard = match (op, right) {
+        (CmpOp::Eq | CmpOp::NotEq, _) => (is_name(left) && is_main(right)) || (is_main(left) && is_name(right)),
+        (
+            CmpOp::In | CmpOp::NotIn,
+            Node::Tuple(ast::ExprTuple { elts, .. })
+            | Node::List(ast::ExprList { elts, .. })
+            | Node::Set(ast::ExprSet { elts, .. }),
+        ) => is_name(left) && elts.iter().all(is_main),
+        _ => false,
+    };
+    is_guard.then_some(matches!(op, CmpOp::NotEq | CmpOp::NotIn))
 }
 
 fn documentation(body: &[ast::Stmt]) -> Option<Name> {
@@ -60,7 +113,6 @@ impl Reader {
         Ok(match node {
             Node::Pass(_) | Node::TypeAlias(_) => Vec::new(),
             Node::Expr(node) if node.value.is_constant_expr() => Vec::new(),
-            Node::If(node) if is_for_type_checkers(node) => Vec::new(),
 
             Node::Import(node) => node.names.iter().map(|alias| import(None, alias)).collect(),
             Node::ImportFrom(node) => {

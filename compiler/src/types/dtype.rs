@@ -106,6 +106,35 @@ impl DType {
         }
     }
 
+    /// What `np.result_type` gives: native byte order in every field, and no gaps but those of an aligned struct.
+    pub fn canonical(&self) -> Self {
+        let Self::Record(record) = self else { return self.native().clone() };
+        let laid_out = |alignment: fn(&Self) -> usize| {
+            let mut size = 0_usize;
+            let place = |field: &Field| {
+                let (dtype, offset) = (field.dtype.canonical(), size.next_multiple_of(alignment(&field.dtype)));
+                size = offset + dtype.size() * field.shape.iter().product::<usize>();
+                Field { dtype, offset, ..field.clone() }
+            };
+            let fields: Vec<_> = record.fields.iter().map(place).collect();
+            Record { fields, size: size.next_multiple_of(alignment(self)) }
+        };
+        let aligned = laid_out(Self::alignment);
+        let is_aligned =
+            aligned.size == record.size && aligned.fields.iter().zip(&record.fields).all(|(a, b)| a.offset == b.offset);
+        Self::Record(Arc::new(if is_aligned { aligned } else { laid_out(|_| 1) }))
+    }
+
+    fn alignment(&self) -> usize {
+        match self.native() {
+            Self::Record(record) => record.fields.iter().map(|field| field.dtype.alignment()).max().unwrap_or(1),
+            Self::Number(number) => number.real().size(),
+            Self::Bytes(_) => 1,
+            Self::Str(_) => 4,
+            _ => 8,
+        }
+    }
+
     /// The number that an element holds, whatever its byte order.
     pub fn number(&self) -> Option<Number> {
         match self.native() {

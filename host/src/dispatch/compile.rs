@@ -14,6 +14,7 @@ use crate::cache::Cache;
 use crate::errors::{compile_error, compiler_fault, location_tuple, panic_text, refusal};
 use crate::resolve::{Captures, LiveResolver, PlaceKey};
 use crate::sandbox::Rules;
+use crate::ufunc::numpy_version;
 use crate::values::{Access, id_of, type_objects};
 
 /// `kernbox_compiler::compile` or `infer`.
@@ -65,8 +66,15 @@ impl Dispatcher {
         if let Some(rules) = Rules::of(this)? {
             rules.adjust(&mut settings);
         }
-        let float_errors = this.get().float_errors(this.py())?;
-        Ok(Request { function: id_of(this), entry, arguments: arguments.to_vec(), float_errors, settings })
+        let (float_errors, [_, numpy_release]) = (this.get().float_errors(this.py())?, numpy_version(this.py())?);
+        Ok(Request {
+            function: id_of(this),
+            entry,
+            arguments: arguments.to_vec(),
+            float_errors,
+            numpy_release,
+            settings,
+        })
     }
 
     pub(super) fn run<'py, T: Send + 'static>(

@@ -91,11 +91,17 @@ pub struct Functions {
         unsafe extern "C" fn(ufunc: *mut PyObject, dtypes: *mut PyObject, promoter: *mut PyObject) -> c_int,
 }
 
+/// The major and the minor number.
+pub fn numpy_version(py: Python) -> PyResult<[u32; 2]> {
+    let mut parts = crate::package::imported!(py, "numpy", "__version__")?.extract::<&str>()?.split('.');
+    Ok([(); 2].map(|()| parts.next().and_then(|part| part.parse().ok()).unwrap_or(0)))
+}
+
 /// With an older NumPy, the functions and fields here would be other memory.
 pub fn require_supported_numpy(py: Python) -> PyResult<()> {
-    let version: String = py.import("numpy")?.getattr("__version__")?.extract()?;
-    if version.split('.').map_while(|part| part.parse::<u32>().ok()).lt([2, 1]) {
-        return Err(PyImportError::new_err(format!("kernbox needs NumPy 2.1 or newer, and this is {version}")));
+    let version @ [major, minor] = numpy_version(py)?;
+    if version < [2, 1] {
+        return Err(PyImportError::new_err(format!("kernbox needs NumPy 2.1 or newer, and this is {major}.{minor}")));
     }
     Ok(())
 }

@@ -17,7 +17,10 @@ pub fn call<'py>(
     let shortcut = kernel.getattr(intern!(py, "_shortcut"))?;
     if let Ok(shortcut) = shortcut.cast::<PyTuple>()
         && let [ufunc, inferences, inputs] = shortcut.as_slice()
-        && if generalized { are_plain_inputs(arguments, keywords, inputs)? } else { !chooses_dtypes(keywords)? }
+        && arguments.as_slice().iter().all(is_plain)
+        // A gufunc's given outputs choose its loop.
+        && (!generalized || (keywords.is_none() && arguments.len() == inputs.extract::<usize>()?))
+        && !chooses_dtypes(keywords)?
         && !kernel.get().is_outdated(py, inferences.cast::<PyList>()?)?
     {
         match ufunc.call(arguments, keywords) {
@@ -31,20 +34,16 @@ pub fn call<'py>(
 
 fn chooses_dtypes(keywords: Option<&Bound<PyDict>>) -> PyResult<bool> {
     let Some(keywords) = keywords else { return Ok(false) };
-    Ok(keywords.contains(intern!(keywords.py(), "dtype"))? || keywords.contains(intern!(keywords.py(), "signature"))?)
+    let py = keywords.py();
+    Ok(keywords.contains(intern!(py, "dtype"))?
+        || keywords.contains(intern!(py, "signature"))?
+        || keywords.contains(intern!(py, "sig"))?)
 }
 
-/// A gufunc's given outputs choose its loop. Whatever else has `__array_ufunc__` may be masked, or a DataFrame.
-fn are_plain_inputs(
-    arguments: &Bound<PyTuple>,
-    keywords: Option<&Bound<PyDict>>,
-    count: &Bound<PyAny>,
-) -> PyResult<bool> {
-    let is_plain = |argument: &Bound<PyAny>| {
-        argument.is_exact_instance_of::<PyUntypedArray>()
-            || argument.is_instance_of::<PyFloat>()
-            || argument.is_instance_of::<PyInt>()
-            || matches!(argument.hasattr(intern!(argument.py(), "__array_ufunc__")), Ok(false))
-    };
-    Ok(keywords.is_none() && arguments.len() == count.extract::<usize>()? && arguments.as_slice().iter().all(is_plain))
+/// Whatever else has `__array_ufunc__` may hold nulls, or choose dtypes of its own.
+fn is_plain(argument: &Bound<PyAny>) -> bool {
+    argument.is_exact_instance_of::<PyUntypedArray>()
+        || argument.is_instance_of::<PyFloat>()
+        || argument.is_instance_of::<PyInt>()
+        || matches!(argument.hasattr(intern!(argument.py(), "__array_ufunc__")), Ok(false))
 }

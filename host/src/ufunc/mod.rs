@@ -24,7 +24,7 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyCapsule, PyTuple, PyType};
 
-pub use api::require_supported_numpy;
+pub use api::{numpy_version, require_supported_numpy};
 pub use call::call;
 pub use parallel::thread_obstacle;
 use questions::{process_core_dims, promote, reduction_initial, resolve_descriptors};

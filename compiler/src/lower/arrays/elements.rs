@@ -28,6 +28,7 @@ impl Lowering<'_> {
 
     /// The element of `array` at a byte offset of its buffer.
     pub(in crate::lower) fn load_element(&mut self, array: &Array, offset: ir::Value, speculable: bool) -> Flow<Value> {
+        let mark = self.values.mark();
         let Some(number) = array.dtype.number() else {
             let (dtype, longest) = (array.dtype.native(), &mut self.findings.longest_text);
             if matches!(dtype, DType::Bytes(_) | DType::Str(_))
@@ -36,7 +37,9 @@ impl Lowering<'_> {
                 *longest = Some(dtype.clone());
             }
             let view = self.element_view(array, offset)?;
-            return self.call_hook("load_element", vec![view]);
+            let element = self.call_hook("load_element", vec![view])?;
+            self.note_made(&element, mark);
+            return Ok(element);
         };
         let (stored, mut words) = (stored_primitive(number), Words::new());
         for start in (0..number.size()).step_by(stored.size()) {
@@ -45,7 +48,9 @@ impl Lowering<'_> {
             let word = if matches!(array.dtype, DType::Swapped(_)) { self.swap_bytes(word) } else { word };
             words.push(if number == Number::Float16 { self.half_from_bits(word) } else { word });
         }
-        Ok(Value::scalar(Scalar::numpy(number), &words))
+        let element = Value::scalar(Scalar::numpy(number), &words);
+        self.note_made(&element, mark);
+        Ok(element)
     }
 
     fn element_view(&mut self, array: &Array, offset: ir::Value) -> Flow<Value> {

@@ -28,8 +28,11 @@ impl<'a> Lowering<'a> {
         let operands = operands.iter().map(as_array).collect::<Flow<Vec<_>>>()?;
         let arrays: Vec<_> = operands.iter().map(Array::of).collect();
         let shape = self.broadcast_shape(&operands)?;
-        let layouts = operands.iter().filter_map(|operand| match &operand.ty {
-            Type::Array(array) if array.rank > 1 => Some(array.layout),
+        // A row or a column has no say in the order of the result.
+        let is_extended =
+            |array: &Array| array.shape.iter().filter(|&&length| self.values.bits(length) != Some(1)).count() > 1;
+        let layouts = operands.iter().zip(&arrays).filter_map(|(operand, array)| match (&operand.ty, array) {
+            (Type::Array(ty), Some(array)) if is_extended(array) => Some(ty.layout),
             _ => None,
         });
         let fortran = layouts.clone().next().is_some() && layouts.into_iter().all(|layout| layout == Layout::Fortran);

@@ -32,7 +32,16 @@ impl Value {
 }
 
 impl Lowering<'_> {
-    pub(super) fn call(&mut self, function: &Value, mut arguments: Arguments) -> Flow<Value> {
+    pub(super) fn call(&mut self, function: &Value, arguments: Arguments) -> Flow<Value> {
+        let mark = self.values.mark();
+        let result = self.call_any(function, arguments)?;
+        if function.as_library_name().is_some_and(super::identity::makes_numbers) {
+            self.note_made(&result, mark);
+        }
+        Ok(result)
+    }
+
+    fn call_any(&mut self, function: &Value, mut arguments: Arguments) -> Flow<Value> {
         if let Some(result) = self.call_extension(function, &arguments)? {
             return Ok(result);
         }

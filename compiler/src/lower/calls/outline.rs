@@ -89,6 +89,9 @@ impl Lowering<'_> {
     pub(super) fn call_outlined(&mut self, callee: Callee, arguments: Vec<Value>) -> Flow<Value> {
         let is_pure = callee.has_decorator("kernel_math");
         let arguments = Value::tuple(arguments);
+        if !is_pure {
+            self.note_shared(&arguments);
+        }
         let options = callee.options.clone().unwrap_or_else(|| self.frame().options.clone());
         let setting = (!is_pure).then_some((&*options, self.float_errors, self.frame().ignores_float_errors));
         let key = hash_of((&callee.identity, &arguments.ty, &callee.result, setting));

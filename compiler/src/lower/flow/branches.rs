@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use crate::ir::{self, Body, Builder, Instruction, Kind, Label, Mark, Operands, Primitive};
 use crate::lower::frame::{Slot, Storage};
+use crate::lower::identity::Identity;
 use crate::lower::value::{Value, Words, mentions};
 use crate::lower::{Flow, Lowering, Stop, reached};
 use crate::source::Site;
@@ -249,11 +250,29 @@ impl Lowering<'_> {
             })
             .collect();
         self.remember_fits(&shape, &words);
+        self.meet_identities(meeting, values, &words);
         Ok(Ok(if converted.iter().all(|value| value.words == words) {
             converted.remove(0)
         } else {
             self.assemble(&shape.ty, &words)
         }))
+    }
+
+    /// Keeps track of the paths on which a number is a named NaN.
+    fn meet_identities(&mut self, meeting: &mut Meeting, values: &[Option<&Value>], words: &[ir::Value]) {
+        for (position, &word) in words.iter().enumerate() {
+            let named = |value: &Option<&Value>| {
+                let value = value.filter(|value| value.words.len() == words.len())?;
+                self.named_identity(value.words[position])
+            };
+            if values.iter().any(|value| named(value).is_some()) && self.values.bits(word).is_none() {
+                let numbers: Vec<_> = values.iter().map(named).collect();
+                let unknown = self.values.int(0);
+                let numbers: Vec<_> = numbers.into_iter().map(|number| number.unwrap_or(unknown)).collect();
+                let number = self.meet_words(meeting, &numbers);
+                self.identities.insert(word, Identity::Named(number));
+            }
+        }
     }
 
     fn meet_words(&mut self, meeting: &mut Meeting, words: &[ir::Value]) -> ir::Value {

@@ -201,7 +201,7 @@ impl Lowering<'_> {
         outcome
     }
 
-    fn run_generator(&mut self, generator: &Value, consumer: usize) -> Flow<()> {
+    pub(super) fn use_up(&mut self, generator: &Value) -> Flow<()> {
         let parts = generator.parts();
         let state = self.known_integer(&parts[2]).and_then(|number| self.generators.get_mut(number as usize));
         let Some(state) = state.filter(|state| !state.is_consumed && state.loop_depth == self.function.loop_depth)
@@ -214,6 +214,12 @@ impl Lowering<'_> {
             ));
         };
         state.is_consumed = true;
+        Ok(())
+    }
+
+    fn run_generator(&mut self, generator: &Value, consumer: usize) -> Flow<()> {
+        self.use_up(generator)?;
+        let parts = generator.parts();
         let callee = self.callee(&parts[0])?;
         self.inline(callee, parts[1].parts(), Some(consumer)).map(drop)
     }

@@ -1,6 +1,6 @@
 //! Primitives that are answered while compiling.
 
-use crate::lower::flow::{COUNTED, Exception};
+use crate::lower::flow::{COUNTED, Exception, GENERATOR};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
 use crate::types::{Constant, DType, Layout, Type};
@@ -30,6 +30,8 @@ impl Lowering<'_> {
             ("raises_errors", operands) => self.bool(self.raises_errors(&operands.iter().collect::<Vec<_>>())),
             ("kind", [value]) => Value::text(&self.dtype_of(value)?.code().to_string()),
             ("dtype_of", [value]) => Constant::DType(self.dtype_of(value)?).into(),
+            ("canonical_dtype", [value]) => Constant::DType(self.dtype_of(value)?.canonical()).into(),
+            ("numpy_release", []) => self.int(self.request.numpy_release.into()),
             ("dtype_details", [value]) => {
                 let dtype = self.require_dtype(value)?;
                 self.dtype_details(dtype.native())
@@ -84,7 +86,7 @@ impl Lowering<'_> {
                 Value::tuple(self.require_text(text)?.chars().map(|character| self.int(u32::from(character).into())))
             }
             ("embedder_value", [name]) => {
-                let (name, kernel) = (self.require_text(name)?, self.kernel);
+                let (name, kernel) = (self.require_text(name)?, self.request.function);
                 let answer = self.resolver.name(kernel, name);
                 let binding = answer.map_err(|refusal| self.refused(refusal))?;
                 let unavailable = || {
@@ -96,6 +98,15 @@ impl Lowering<'_> {
                 };
                 self.bind(binding.ok_or_else(unavailable)?, None)?
             }
+            ("identity_of", [value]) => self.identity_of(value),
+            ("is_resumable", [generator]) if generator.is_instance_of(GENERATOR) => {
+                let is_resumable = self.is_resumable(generator)?;
+                self.bool(is_resumable)
+            }
+            ("take_over", [value]) => self.restarted(value, true)?,
+            ("restarted", [value]) => self.restarted(value, false)?,
+            ("begin_watch", [run]) => self.begin_watch(run)?,
+            ("end_watch", [number]) => self.end_watch(number).map(|()| Value::none())?,
             ("fields", [value]) => Value::tuple(value.parts()),
             ("call_body", [kernel, arguments @ ..]) => {
                 let callee = self.callee(kernel)?;

@@ -65,6 +65,10 @@ impl Lowering<'_> {
         if is_refused || op == BinaryOp::MatrixMultiply {
             return Err(self.bad_operands(op.spelling().0, &[left, right]));
         }
+        if op == BinaryOp::Power && self.is_numba_dialect() && b.kind() == Kind::Integer && right.as_scalar().is_some()
+        {
+            self.call_hook("numba.require_invertible", vec![left.clone(), right.clone()])?;
+        }
         let has_fractional_result = op == BinaryOp::Divide
             || (op == BinaryOp::Power
                 && common.python

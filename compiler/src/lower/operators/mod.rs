@@ -141,7 +141,10 @@ impl Lowering<'_> {
             return self.call_named("numpy.matmul", vec![left, right]);
         }
         if left.is_number() && right.is_number() {
-            return self.checked_binary(op, &left, &right, true);
+            let mark = self.values.mark();
+            let result = self.checked_binary(op, &left, &right, true)?;
+            self.note_made(&result, mark);
+            return Ok(result);
         }
         if left.host_class().is_some()
             && right.is_array()
@@ -151,6 +154,9 @@ impl Lowering<'_> {
         }
         if self.is_numba_dialect() && (left.is_array() || right.is_array()) {
             return self.numba_array_operator(op, left, right);
+        }
+        if op == BinaryOp::Power && left.is_array() && right.is_number() {
+            return self.call_hook("array_power", vec![left, right]);
         }
         if left.is_array() || right.is_array() {
             return self.map_operands(&[left, right], &mut |this, elements| match &elements[..] {

@@ -6,9 +6,9 @@ use kernbox_compiler::types::{Constant, ObjectType, Scalar, Type};
 use kernbox_runtime::Table;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyDict, PyFrozenSet, PyList, PySet};
+use pyo3::types::{PyByteArray, PyDict, PyFloat, PyFrozenSet, PyList, PySet};
 
-use super::hashing::table_hash;
+use super::hashing::{nan_identity, table_hash};
 use super::items::{Inference, push_as};
 use super::write_back::Passed;
 use super::{object_type, words_of};
@@ -19,6 +19,8 @@ use crate::values::{Decoder, Encoder, type_objects};
 
 /// A list or bytearray starts with its length and its capacity.
 const LIST_HEADER: usize = 16;
+/// The modules whose `nan` has the identity 2, 3 and 4.
+const NAN_MODULES: [&str; 3] = ["numpy", "math", "cmath"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Container {
@@ -196,6 +198,19 @@ impl Container {
         Some((count, Table::entries(bytes, 8 + size)?.flat_map(words_of).collect()))
     }
 
+    /// Each row whose item or key, if it is a NaN, is a named one, with the module that names it.
+    fn named_nans(self, bytes: &[u8], ty: &ObjectType, count: usize) -> Vec<(usize, &'static str)> {
+        let module = |identity: u64| NAN_MODULES.get(usize::try_from(identity.checked_sub(2)?).ok()?).copied();
+        if self == Self::List {
+            // The top byte of the capacity has the identity of all the NaNs.
+            let shared = bytes.get(LIST_HEADER - 1).and_then(|&identity| module(identity.into()));
+            return shared.map(|module| (0..count).map(|row| (row, module)).collect()).unwrap_or_default();
+        }
+        let entries = bytes.get(8 * Table::HEADER_WORDS..).unwrap_or_default().chunks_exact(8 + row_size(ty));
+        let hashes = entries.filter_map(|entry| words_of(entry).next()).filter(|&hash| hash != 0).take(count);
+        hashes.enumerate().filter_map(|(row, hash)| Some((row, module(nan_identity(hash))?))).collect()
+    }
+
     /// A new container. `decode` makes each part of each row from its type and words.
     pub fn build<'a, 'py>(
         self,
@@ -213,10 +228,17 @@ impl Container {
             return Ok(PyByteArray::new(py, bytes).into_any());
         }
         let (count, words) = self.rows(bytes, ty).ok_or_else(malformed)?;
+        let named_nans = self.named_nans(bytes, ty, count);
         let types: Vec<_> = item_types(ty).map(|ty| (ty, ty.word_count())).collect();
         let (mut rest, mut parts) = (&words[..], Vec::new());
         for &(ty, size) in types.iter().cycle().take(count * types.len()) {
             parts.push(decode(decoder, ty, rest.split_off(..size).ok_or_else(malformed)?)?);
+        }
+        for (row, module) in named_nans {
+            let part = &mut parts[row * types.len()];
+            if part.cast::<PyFloat>().is_ok_and(|number| number.value().is_nan()) {
+                *part = py.import(module)?.getattr("nan")?;
+            }
         }
         if self != Self::List {
             decoder.allowance.charge_table(py, parts.iter().step_by(types.len()))?;

@@ -14,6 +14,12 @@ pub fn table_hash(frame: &Frame, ty: &Type, words: &[u64]) -> u64 {
     code_of(frame, ty, words).wrapping_mul(GOLDEN) | 1
 }
 
+/// The identity that the library's `containers/identity.py` has put into the stored hash of a key that is `np.nan`
+/// or another named NaN. Any other key gives a number beyond those.
+pub fn nan_identity(stored: u64) -> u64 {
+    (stored ^ (f64::NAN.to_bits().wrapping_mul(GOLDEN) | 1)) >> 1
+}
+
 fn combined(code: u64, part: u64) -> u64 {
     code.wrapping_mul(GOLDEN).rotate_left(29).wrapping_add(part)
 }

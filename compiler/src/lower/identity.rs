@@ -1,0 +1,83 @@
+//! Which object a NaN is. Python's containers try identity before equality, and only for a NaN do the two differ.
+//!
+//! A number carries no identity at run time. But where it came from is often known while compiling: it is `np.nan`,
+//! or it has just been loaded or computed and so is no other object. Anything else is unknown.
+
+use super::Lowering;
+use super::value::Value;
+use crate::ir::{self, Mark};
+
+/// Each is one object. Their identities count from 2, as `library/containers/identity.py` and the host expect.
+const NAMED: [&str; 3] = ["numpy.nan", "math.nan", "cmath.nan"];
+const MAKING_PREFIXES: [&str; 5] = ["numpy.", "ndarray.", "number.", "math.", "cmath."];
+const MAKING_BUILTINS: [&str; 5] =
+    ["builtins.abs", "builtins.complex", "builtins.divmod", "builtins.pow", "builtins.round"];
+
+#[derive(Clone, Copy)]
+pub enum Identity {
+    /// The word of its number among the named ones, which is 0 on the paths where it is none of them.
+    Named(ir::Value),
+    /// Made at this depth of loops, and since then neither stored nor given another word.
+    New { loop_depth: usize, serial: i64 },
+}
+
+/// Whether a function of the library returns a new object, even where its value is that of an argument.
+pub fn makes_numbers(name: &str) -> bool {
+    MAKING_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || MAKING_BUILTINS.contains(&name)
+}
+
+impl Lowering<'_> {
+    /// The value of a name such as `numpy.nan`, with a word that no other NaN has.
+    pub(super) fn named_nan(&mut self, name: &str) -> Option<Value> {
+        let position = NAMED.iter().position(|&named| named == name).filter(|_| !self.in_library())?;
+        let mut value = self.float(f64::NAN);
+        value.words[0] = self.values.separate_constant(value.words[0]);
+        let number = self.values.int(position as i64 + 2);
+        self.identities.insert(value.words[0], Identity::Named(number));
+        Some(value)
+    }
+
+    /// Notes that Python would have made this value as a new object, in an operation that began at `mark`.
+    pub(super) fn note_made(&mut self, value: &Value, mark: Mark) {
+        let is_time = value.is_instance_of("numpy.datetime64") || value.is_instance_of("numpy.timedelta64");
+        if !is_time && !value.as_scalar().is_some_and(|scalar| scalar.kind() > crate::types::Kind::Integer) {
+            return;
+        }
+        for &word in &value.words {
+            // An older word, or a constant, stands for more than one object.
+            if word.mark() < mark || self.values.bits(word).is_some() {
+                self.identities.remove(&word);
+            } else {
+                self.made_count += 1;
+                let identity = Identity::New { loop_depth: self.function.loop_depth, serial: self.made_count };
+                self.identities.insert(word, identity);
+            }
+        }
+    }
+
+    /// Notes that the objects within a value may from now on be reached through other words.
+    pub(super) fn note_shared(&mut self, value: &Value) {
+        for word in &value.words {
+            if matches!(self.identities.get(word), Some(Identity::New { .. })) {
+                self.identities.remove(word);
+            }
+        }
+    }
+
+    pub(super) fn named_identity(&self, word: ir::Value) -> Option<ir::Value> {
+        match self.identities.get(&word) {
+            Some(&Identity::Named(number)) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// The primitive `identity_of`.
+    pub(super) fn identity_of(&mut self, value: &Value) -> Value {
+        match value.words.first().and_then(|word| self.identities.get(word).copied()) {
+            Some(Identity::Named(number)) if value.words.len() == 1 => Value::int(number),
+            // In a deeper loop, an earlier iteration may have stored it.
+            Some(Identity::New { loop_depth, serial }) if loop_depth == self.function.loop_depth => self.int(-serial),
+            _ => self.int(0),
+        }
+    }
+}
