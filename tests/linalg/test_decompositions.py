@@ -7,6 +7,7 @@ from numpy import linalg
 import kernbox as kb
 from support.arrays import sample
 from support.compare import assert_same, check_kernel, compiled, run
+from support.tables import each_function
 from support.versions import needs_numpy_2_4
 
 KINDS = [("float64", "C"), ("float32", "F"), ("complex128", "stepped"), ("complex64", "C"), ("int32", "reversed")]
@@ -302,3 +303,31 @@ def test_results_unpack():
 def test_float16_is_refused():
     with pytest.raises(kb.CompileError, match="unsupported in linalg"):
         compiled(inv)(np.eye(2, dtype=np.float16))
+
+
+@each_function(
+    lambda a: np.linalg.cholesky(a * np.nan),
+    lambda a: np.linalg.cholesky(np.kron(a, np.eye(10)) * np.nan),
+    lambda a: np.linalg.eigvalsh(a * np.nan),
+    lambda a: np.linalg.qr(a * np.nan, "r"),
+    lambda a: np.linalg.svd(a * (1 + 1j), hermitian=True)[1],
+    lambda a: np.may_share_memory(np.linalg.matrix_power(a, 1), a),
+    lambda a: np.einsum("ij->", (a * 30).astype(np.uint8), out=np.zeros((), int)),
+    lambda a: np.dot(a, a, out=np.zeros((3, 3)).T),
+)
+def test_unusual_input(function):
+    check_kernel(function, np.array([[4.0, 1.0, 2.0], [1.0, 5.0, 3.0], [2.0, 3.0, 6.0]]), rtol=1e-12)
+
+
+@pytest.mark.parametrize("function", [lambda a: np.linalg.eigvals(a), lambda a: np.cross(a[0], a[1])])
+@needs_numpy_2_4
+def test_no_handler_hides_a_result_that_has_another_type(function):
+    @kb.njit
+    def size_or_zero(a):
+        try:
+            return function(a).size
+        except ValueError:
+            return 0
+
+    with pytest.raises(ValueError):
+        size_or_zero(np.array([[0.0, -1.0], [1.0, 0.0]]))

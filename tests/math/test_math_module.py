@@ -183,3 +183,8 @@ def test_polar_forms():
 def test_complex_functions_of_two_arguments():
     check(cmath.isclose, combinations(COMPLEXES[::3], 2))
     check(cmath.log, combinations([1 + 0j, 2 + 1j, -3 + 0j, 0.5j], 2), ulps=4, signed_zeros=False)
+
+
+def test_a_product_of_optional_ints_does_not_wrap():
+    with pytest.raises(OverflowError):
+        kb.njit(lambda n: math.prod([n, 4 if n > 0 else None]))(2**62)

@@ -1,6 +1,7 @@
 """Binary searches and set operations against NumPy."""
 
 import numpy as np
+import pytest
 
 from support.arrays import TYPICAL, sample
 from support.compare import check_kernel
@@ -63,3 +64,18 @@ def test_unique_with_named_results():
 
     for array in (sample("int8", (6, 9)), np.array([2.0, np.nan, 1.0, np.nan, 2.0]), np.zeros(0)):
         check_kernel(named, array)
+
+
+@pytest.mark.parametrize("bins", [[np.nan, 1, 3, np.nan], [4, np.nan], [np.nan, 4, 1], [2, 2, 5, np.nan], [2, 2], []])
+def test_digitize_finds_the_direction_from_the_first_edges_that_differ(bins):
+    check_kernel(lambda x, bins: np.digitize(x, bins), np.array([0.0, 2.0, 7.0]), np.array(bins, float))
+
+
+@each_function(
+    lambda a: (np.sort(a, kind="quick"), np.argsort(a, kind="Stable")),
+    lambda a: np.partition(a, 1, kind="other"),
+    lambda a: np.isin(a, a, kind="other"),
+    lambda a: np.isin(a, a, kind="table"),
+)
+def test_kinds_of_algorithm(function):
+    check_kernel(function, np.array([3.0, 1.0, 2.0]))

@@ -111,3 +111,15 @@ def test_roots():
 def test_polyfit(function):
     for dtype, shape in (("int16", 20), ("float32", 20), ("float64", (20, 2))):
         check_close(function, sample(dtype, 20), sample(dtype, shape, seed=1))
+
+
+@each_function(
+    lambda a: (np.trapezoid(a, dx=a[:2], axis=0), np.trapezoid(a, dx=a[0], axis=0)),
+    lambda a: np.gradient(a[0], edge_order=0),
+    lambda a: (np.convolve(a[0], a[1], 1), np.correlate(a[0], a[1], 2)),
+    lambda a: (np.i0(a * 100), np.i0(a.astype(np.float32) * 13)),
+    lambda a: np.unwrap(a.astype(np.uint8), period=4),
+    lambda a: np.histogram(a, [1, 4, np.nan]),
+)
+def test_unusual_arguments(function):
+    check_kernel(function, np.array([[1.0, 7.11, 2.0], [5.0, 3.0, 4.0], [0.0, 6.0, 6.5]]), rtol=1e-5)

@@ -15,12 +15,14 @@ from ..primitives import (
     instance,
     is_array,
     is_number,
+    is_optional,
     is_writable,
     kind,
     make_view,
     offset_of,
     refuse,
     to_python,
+    unwrap,
 )
 from .axes import Integers, at, normalize_axes, product
 from .conversion import is_nested, nested_rank
@@ -51,7 +53,18 @@ def false() -> Value:
 @implements("numpy.ndim")
 def ndim(a: Value) -> int:
     """The number of dimensions."""
-    return nested_rank(a, None) + hasattr(a, "__array__")
+    if is_optional(a):
+        return 0 if a is None else ndim(unwrap(a))
+    if isinstance(a, bytearray):
+        return 1
+    if not is_array(a) and not is_nested(a) and is_sequence(a):
+        return np.asarray(a).ndim
+    return nested_rank(a, None)
+
+
+def is_sequence(a: Value) -> bool:
+    """Whether NumPy would take it apart. Text and records are single elements, and so are dicts and sets."""
+    return not isinstance(a, (str, bytes, np.void, dict)) and hasattr(a, "__getitem__") and hasattr(a, "__len__")
 
 
 @implements("numpy.shape")
@@ -70,13 +83,15 @@ def size(a: Value, axis: Value = None) -> int:
 @implements("numpy.isscalar")
 def isscalar(element: Value) -> bool:
     """Whether it is a number, text, a time or a record."""
-    return is_number(element) or isinstance(element, (str, bytes, np.datetime64, np.timedelta64, np.void))
+    if is_optional(element):
+        return element is not None and isscalar(unwrap(element))
+    return is_number(element) or isinstance(element, (int, str, bytes, np.datetime64, np.timedelta64, np.void))
 
 
 @implements("numpy.iscomplexobj")
 def iscomplexobj(x: Value) -> bool:
     """Whether the type is complex, whatever the values."""
-    return kind(np.asarray(x) if is_nested(x) else x) == "c"
+    return x is not None and not isinstance(x, (str, bytes)) and kind(x if is_number(x) else np.asarray(x)) == "c"
 
 
 @implements("numpy.isrealobj")
@@ -88,7 +103,10 @@ def isrealobj(x: Value) -> bool:
 @implements("numpy.may_share_memory")
 def may_share_memory(a: Value, b: Value, /) -> bool:
     """Whether the stretches of memory that two arrays span overlap."""
-    return is_array(a) and is_array(b) and a.size > 0 and b.size > 0 and may_overlap(a, b)
+    if any(each is None or is_number(each) or is_nested(each) or isinstance(each, (str, bytes)) for each in (a, b)):
+        return False
+    first, second = np.asarray(a), np.asarray(b)
+    return first.size > 0 and second.size > 0 and may_overlap(first, second)
 
 
 class Flags:

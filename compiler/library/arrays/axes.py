@@ -13,6 +13,7 @@ from ..primitives import (
     is_writable,
     make_view,
     offset_of,
+    quotient,
     refuse,
     select,
     static_range,
@@ -96,6 +97,14 @@ def product(lengths: Integers) -> int:
     for length in lengths:
         count *= length
     return count
+
+
+def unravelled(place: int, shape: Integers) -> Integers:
+    """The index of an element by its place in C order, which is known to be in range."""
+    if len(shape) <= 1:
+        return (place,) * len(shape)
+    outer = quotient(place, max(shape[-1], 1))
+    return (*unravelled(outer, shape[:-1]), place - outer * shape[-1])
 
 
 def checked_shape(shape: Value) -> Integers:

@@ -12,6 +12,7 @@ from ..primitives import (
     broadcast_step,
     elementwise,
     get,
+    give_up,
     implements,
     is_array,
     is_number,
@@ -116,7 +117,7 @@ def as_strided(
     reach = sum(abs(float(steps[axis])) * (lengths[axis] - 1) for axis in static_range(len(lengths)))
     (low, high), (first, last) = extent(view), extent(array)
     if view.size > 0 and ((array.size == 0) | (reach >= 2.0**62) | (low < first) | (high > last)):
-        raise ValueError(f"a view with shape {lengths} and strides {steps} would reach outside the array")
+        give_up(ValueError(f"a view with shape {lengths} and strides {steps} would reach outside the array"))
     return view if writeable else read_only(view)
 
 

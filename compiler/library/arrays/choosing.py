@@ -47,7 +47,7 @@ def choose(a: Value, choices: Value, out: Value = None, mode: str = "raise") -> 
         chosen = lambda number, *elements: tuple(stored_as(each, dtype) for each in elements)[
             placed(position_at(number, ()), count, mode)
         ]
-        return returned(mapped(chosen, dtype, numbers, *operands), out, "unsafe")
+        return returned(np.asarray(mapped(chosen, dtype, numbers, *operands), order="C"), out, "unsafe")
     wanted = spread(numbers, shape)
 
     def element(index: Integers) -> Value:

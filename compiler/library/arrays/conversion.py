@@ -35,7 +35,7 @@ from ..primitives import (
 from ..times.scalars import as_time
 from .axes import Integers, restrided
 from .dtypes import common_dtype, require_cast
-from .layout import is_contiguous
+from .layout import is_contiguous, letter_of, new_in_order, order_like
 
 
 def tabulate(shape: Integers, dtype: DType, element: Function, order: str = "C") -> Array:
@@ -88,6 +88,8 @@ def samples(sequence: Value) -> Value:
 
 
 def nested_dtype(value: Value, is_sample: bool = False) -> DType:
+    if isinstance(value, range) and not is_sample and is_constant(len(value)) and len(value) == 0:
+        return dtype_of(float)
     if is_nested(value):
         dtypes = tuple(nested_dtype(item, is_sample or isinstance(value, list)) for item in samples(value))
         return common_dtype(dtypes) if len(dtypes) > 0 else dtype_of(float)
@@ -178,15 +180,21 @@ def checked_order(order: Value) -> Value:
     return order
 
 
-def order_like(model: Value, order: Value) -> Value:
-    """The order of a copy, which is "C" or "F"."""
-    if checked_order(order) in ("C", "F"):
-        return order
-    return "F" if is_array(model) and layout(model) == "F" else "C"
+def tabulate_in_order(shape: Integers, dtype: DType, element: Function, order: Integers) -> Array:
+    if letter_of(order) is not None:
+        return tabulate(shape, dtype, element, letter_of(order))
+    result = new_in_order(shape, dtype, order, kind(dtype) == "V")
+    for index in each_index(shape):
+        put(result, index, element(index))
+    return result
 
 
 def converted(source: Array, dtype: DType, order: Value) -> Array:
-    return tabulate(source.shape, dtype, lambda index: get(source, index), order_like(source, order))
+    order = "K" if checked_order(order) is None else order
+    if order == "K" and dtype != source.dtype:
+        # A conversion is laid out as an operator's result is, so that it can fuse with one.
+        order = "F" if layout(source) == "F" else "C"
+    return tabulate_in_order(source.shape, dtype, lambda index: get(source, index), order_like(source, order))
 
 
 @implements("numpy.array")
@@ -197,10 +205,10 @@ def array(
     source = object.__array__() if hasattr(object, "__array__") else unwrap(object)
     if not is_array(source):
         require_copying(copy)
-        result = from_values(source, dtype, order_like(source, order))
+        result = from_values(source, dtype, "F" if checked_order(order) == "F" else "C")
     elif dtype is not None and np.dtype(dtype) != source.dtype:
         require_copying(copy)
-        result = converted(source, dtype, order)
+        result = converted(source, np.dtype(dtype), order)
     elif copy:
         result = converted(source, source.dtype, order)
     elif checked_order(order) not in ("C", "F"):
@@ -266,6 +274,8 @@ def astype_method(
     """The elements converted to a dtype."""
     require_cast(a.dtype, dtype, casting)
     if copy:
+        return converted(a, np.dtype(dtype), order)
+    if order == "A" and not (is_contiguous(a, "C") or is_contiguous(a, "F")):
         return converted(a, np.dtype(dtype), order)
     return array(a, dtype, copy=None, order=order)
 

@@ -14,7 +14,9 @@ from ..primitives import (
     describe,
     dtype_of,
     get,
+    give_up,
     implements,
+    kind,
     refuse,
     select,
     static_range,
@@ -90,11 +92,18 @@ def fill_diagonal(a: Array, val: Value, wrap: bool = False) -> None:
         restrided(a, (min(a.shape),), (sum(a.strides),)).flat[:] = val
 
 
+def whole_offset(k: Value) -> Value:
+    """NumPy rounds a fraction differently for each column."""
+    if kind(k) == "f" and k != int(k):
+        give_up(ValueError("the offset of a diagonal must be a whole number"))
+    return k
+
+
 @implements("numpy.tri")
 def tri(N: int, M: Value = None, k: int = 0, dtype: DType = float) -> Array:
     """A matrix with ones at and below a diagonal, and zeros above."""
-    shape = max(operator.index(N), 0), max(operator.index(N if M is None else M), 0)
-    return tabulate(checked_shape(shape), np.dtype(dtype), lambda index: index[1] - index[0] <= k)
+    shape, last = (max(operator.index(N), 0), max(operator.index(N if M is None else M), 0)), whole_offset(k)
+    return tabulate(checked_shape(shape), np.dtype(dtype), lambda index: index[1] - index[0] <= last)
 
 
 def triangle(m: Value, k: int, is_lower: bool) -> Array:
@@ -102,7 +111,7 @@ def triangle(m: Value, k: int, is_lower: bool) -> Array:
     if array.ndim == 0:
         refuse(f"{describe(m)} has no triangle", "pass a matrix")
     stack = np.broadcast_to(array, (len(array), len(array))) if array.ndim == 1 else array
-    dtype = dtype_of(array)
+    dtype, k = dtype_of(array), whole_offset(k)
     zero = cast(0, dtype) if is_plain(dtype) else get(np.zeros((), dtype), ())
 
     def element(index: Integers) -> Value:

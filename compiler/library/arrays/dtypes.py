@@ -7,6 +7,7 @@ from ..primitives import (
     DType,
     Value,
     cast,
+    dtype_details,
     dtype_of,
     implements,
     is_array,
@@ -16,8 +17,14 @@ from ..primitives import (
     kind,
     promote,
     refuse,
+    static_range,
 )
 from ..times import units as time_units
+
+
+def is_count(dtype: DType) -> bool:
+    """Whether every value of the dtype is a number of some unit of time."""
+    return kind(dtype) in "biu" and dtype_of(dtype) != np.uint64
 
 
 @implements("numpy.promote_types")
@@ -32,8 +39,9 @@ def promote_types(type1: DType, type2: DType, /) -> DType:
         return first if first.itemsize >= second.itemsize else second
     if kind(first) in "mM" and kind(second) in "mM":
         return time_units.common_dtype(kind(first) if kind(second) == "m" else "M", first, second)
-    if kind(first) + kind(second) in ("mb", "mi", "mu", "bm", "im", "um"):
-        return first if kind(first) == "m" else second
+    for duration, other in (first, second), (second, first):
+        if kind(duration) == "m" and is_count(other):
+            return duration
     refuse(f"a kernel finds no common dtype for {first} and {second}", "convert one of them with `astype`")
 
 
@@ -58,6 +66,8 @@ def result_type(*arrays_and_dtypes: Value) -> DType:
     for each in arrays_and_dtypes:
         if is_python(each) and kind(common) in "biufc":
             common = dtype_of(promote(cast(0, common), type(each)(0))[0])
+        elif is_python(each):
+            common = promote_types(common, dtype_of(each))
     return common
 
 
@@ -76,16 +86,49 @@ def can_cast(from_: Value, to: DType, casting: str = "safe") -> bool:
     if kind(source) in "biufc" and kind(target) in "biufc":
         if casting == "same_kind":
             return kind_rank(kind(source)) <= kind_rank(kind(target))
-    elif kind(source) != kind(target) or kind(source) == "V":
-        return kind(source) in "bi" and kind(target) == "m"
+    elif kind(source) + kind(target) == "SU":
+        return casting == "same_kind" or 4 * source.itemsize <= target.itemsize
+    elif kind(source) in "biufc" and kind(target) in "SU":
+        return casting == "same_kind" or printed_length(source) * (4 if kind(target) == "U" else 1) <= target.itemsize
+    elif kind(source) == kind(target) == "V":
+        return can_cast_fields(dtype_details(source), dtype_details(target), casting)
+    elif kind(source) != kind(target):
+        return kind(target) == "m" and (is_count(source) or (casting == "same_kind" and kind(source) == "u"))
+    elif kind(source) in "mM" and not have_related_units(source, target):
+        return False
     elif casting == "same_kind":
         return True
     return bool(promote_types(source, target) == dtype_of(target))
 
 
+def printed_length(dtype: DType) -> int:
+    """The characters that NumPy sets aside for a number."""
+    if kind(dtype) in "iu":
+        return (3, 5, 10, 20)[(1, 2, 4, 8).index(dtype.itemsize)] + (kind(dtype) == "i")
+    return 5 if kind(dtype) == "b" else 32 if kind(dtype) == "f" else 64
+
+
+def can_cast_fields(sources: Value, targets: Value, casting: str) -> bool:
+    """Fields are matched by position."""
+    if len(sources) != len(targets):
+        return False
+    pairs = tuple((sources[place], targets[place]) for place in static_range(len(sources)))
+    if any(source[3] != target[3] for source, target in pairs):
+        refuse("a kernel does not know the rules for casting fields of different shapes", "cast them one by one")
+    return all(can_cast(source[1], target[1], casting) for source, target in pairs)
+
+
+def have_related_units(source: DType, target: DType) -> bool:
+    """A unit cannot be dropped, and a duration in months or years is no number of days."""
+    old, new = time_units.unit_of(source), time_units.unit_of(target)
+    if time_units.is_generic(old) or time_units.is_generic(new):
+        return time_units.is_generic(old)
+    return kind(source) == "M" or time_units.is_calendar(old) == time_units.is_calendar(new)
+
+
 def source_dtype(value: Value, target: DType) -> DType:
     """The dtype from which a value is cast. A Python number adapts to the target."""
-    return result_type(value, target) if is_python(value) else dtype_of(value)
+    return result_type(value, target) if is_python(value) and kind(target) in "biufc" else dtype_of(value)
 
 
 def require_cast(source: DType, target: DType, casting: str) -> None:

@@ -24,12 +24,12 @@ from ..primitives import (
     select,
     static_range,
 )
-from .axes import Integers, at, checked_shape, product
+from .axes import Integers, at, checked_shape, product, unravelled
 from .broadcasting import as_operand, element_at, spread, stretched
 from .conversion import tabulate
 from .indexing import as_positions, position_at
 from .reshaping import flattened
-from .taking import checked_mode, flatnonzero, placed, unravelled
+from .taking import checked_mode, flatnonzero, placed
 
 
 def with_samples_at(samples: Array, axis: int) -> Array:

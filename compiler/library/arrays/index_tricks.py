@@ -19,12 +19,15 @@ def start_of(bounds: Value) -> Value:
     return 0 if bounds.start is None else bounds.start
 
 
-def grid_row(bounds: slice, dtype: DType) -> Array:
+def grid_row(bounds: slice, dtype: DType, is_sparse: bool) -> Array:
     start, step = start_of(bounds), 1 if bounds.step is None else bounds.step
     if has_count(bounds):
         count = int(abs(step))
         return np.arange(count, dtype=dtype) * ((bounds.stop - start) / max(count - 1, 1)) + start
-    return np.arange(int(ceil(np.float64((bounds.stop - start) / step))), dtype=dtype) * step + start
+    count = int(ceil(np.float64((bounds.stop - start) / step)))
+    if count < 0 and not is_sparse:
+        raise ValueError("negative dimensions are not allowed")
+    return np.arange(count, dtype=dtype) * step + start
 
 
 class Grid:
@@ -35,8 +38,13 @@ class Grid:
         numbers = tuple(part for each in slices for part in (start_of(each), each.stop, each.step) if part is not None)
         dtype = np.result_type(0, *(abs(number) for number in numbers))
         if not isinstance(key, tuple):
-            return grid_row(key, dtype) if has_count(key) else np.arange(start_of(key), key.stop, key.step, dtype)
-        grids = meshgrid(*(grid_row(each, dtype) for each in slices), copy=False, sparse=self.is_sparse, indexing="ij")
+            return grid_row(key, dtype, True) if has_count(key) else np.arange(start_of(key), key.stop, key.step)
+        grids = meshgrid(
+            *(grid_row(each, dtype, self.is_sparse) for each in slices),
+            copy=False,
+            sparse=self.is_sparse,
+            indexing="ij",
+        )
         return grids if self.is_sparse else np.stack(grids)
 
 

@@ -30,6 +30,7 @@ from .axes import Integers, other_axes, permuted, product, restrided
 from .broadcasting import common_shape, element_at, spread
 from .conversion import is_nested, samples, tabulate
 from .masks import count_true, nonzero
+from .overlapping import is_read_late, store_runs_in_turn
 from .storing import as_stored, detached, fitted, store_where
 
 
@@ -205,17 +206,20 @@ def store_in_turn(array: Array, mask: Array, values: Array) -> None:
             used = select(used + 1 < len(values), used + 1, 0)
 
 
-def store_masked(array: Array, mask: Array, values: Value) -> None:
-    if not is_array(values) or values.ndim == 0:
-        store_where(restrided(array, mask.shape, array.strides), mask, spread(values, mask.shape))
-        return
-    if values.ndim > 1:
+def store_masked(array: Array, mask: Array, value: Value) -> None:
+    target = restrided(array, mask.shape, array.strides)
+    values = value if is_array(value) else as_stored(value, array)
+    is_row = is_array(values) and values.ndim > 0
+    if is_row and values.ndim > 1:
         refuse(f"a mask over every axis takes a row of values, not {describe(values)}", "flatten them with `ravel`")
-    count = count_true(mask)
-    if (len(values) != count) & (len(values) != 1):
-        raise ValueError(f"cannot assign {len(values)} input values to the {count} places where the mask is true")
-    if count > 0:
-        store_in_turn(array, mask, values)
+    if is_row and len(values) != 1 and len(values) != count_true(mask):
+        raise ValueError(f"cannot assign {len(values)} input values to {count_true(mask)} places where a mask is true")
+    if array.ndim > 0 and (is_read_late(mask, array) or is_read_late(values, array)):
+        store_runs_in_turn(target, mask, np.array(values, array.dtype, copy=None, ndmin=1))
+    elif not is_row:
+        store_where(target, detached(mask, array), spread(detached(values, array), mask.shape))
+    elif len(values) > 0:
+        store_in_turn(target, detached(mask, array), detached(values, array))
 
 
 @implements("hook.advanced_get")
@@ -238,12 +242,12 @@ def advanced_set(array: Array, index: Value, value: Value) -> None:
     if isinstance(index, str):
         write_field(field_view(array, index), value)
         return
-    parts, values = as_parts(index), as_stored(value, array)
+    parts = as_parts(index)
     if is_whole_mask(array, parts):
         require_mask_fits(parts[0], array.shape, 0)
-        store_masked(array, detached(parts[0], array), values)
+        store_masked(array, parts[0], value)
         return
-    selection = writable_selection(array, parts)
+    values, selection = as_stored(value, array), writable_selection(array, parts)
     values = fitted(values, selection.shape)
     selection.require_in_range()
     for place in each_index(selection.shape):

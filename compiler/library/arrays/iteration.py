@@ -27,22 +27,23 @@ from ..primitives import (
 )
 from .axes import (
     Integers,
-    at,
     checked_shape,
-    inserted,
     move_to_end,
     normalize_axis,
     permuted,
     product,
     read_only,
     restrided,
+    unravelled,
 )
 from .broadcasting import stretched
 from .conversion import checked_order, is_nested, tabulate
-from .indexing import as_positions
-from .reshaping import one_or_all
+from .indexing import as_positions, position_at
+from .layout import iteration_order, moving_stride
+from .overlapping import is_read_late
+from .reshaping import flattened, one_or_all
 from .storing import require_writable
-from .taking import put_method, take, unravelled, values_in_turn
+from .taking import take, values_in_turn
 
 
 @implements("numpy.ndindex")
@@ -105,14 +106,23 @@ class Flat:
         require_writable(self.base)
         if key is ... or isinstance(key, slice):
             start, step, count = slice_bounds(slice(None) if key is ... else key, len(self))
-            values, used = values_in_turn(value, self.base), 0
-            for each in counted(0, count if len(values) > 0 else 0):
-                put(self._view(start + each * step), (), get(values, used))
-                used = select(used + 1 < len(values), used + 1, 0)
+            self._store(count, lambda each: start + each * step, value)
         elif is_array(key) or is_nested(key):
-            put_method(self.base, self._positions(key), value)
+            positions = flattened(self._positions(key))
+            self._store(len(positions), lambda each: self._checked(position_at(positions, (each,))), value)
         else:
             self._view(self._checked(key))[()] = value
+
+    def _store(self, count: int, place_of: Function, value: Value) -> None:
+        """The values are repeated if need be. NumPy does not copy those that overlap the array."""
+        if is_read_late(value, self.base):
+            for each in counted(0, count):
+                put(self._view(place_of(each)), (), value.flat.__item__(each % value.size))
+            return
+        values, used = values_in_turn(value, self.base), 0
+        for each in counted(0, count if len(values) > 0 else 0):
+            put(self._view(place_of(each)), (), get(values, used))
+            used = select(used + 1 < len(values), used + 1, 0)
 
     def __array__(self) -> Array:
         return self.base.ravel()
@@ -146,28 +156,6 @@ class Broadcast:
             yield tuple(get(view, index) for view in self._views)
 
 
-def moving_stride(array: Array, axis: int) -> int:
-    return int(select(at(array.shape, axis) == 1, 0, at(array.strides, axis)))
-
-
-def memory_order(arrays: tuple[Array, ...]) -> Integers:
-    """The axes from the slowest to the fastest. As in NumPy, C order stands wherever the arrays disagree."""
-    rank = arrays[0].ndim
-    order = static_range(rank)[-1:]
-    for axis in static_range(rank - 1)[::-1]:
-        place, is_settled = 0, False
-        for later in static_range(len(order)):
-            is_faster = is_slower = False
-            for array in arrays:
-                own, other = abs(moving_stride(array, axis)), abs(moving_stride(array, order[later]))
-                is_faster |= (own != 0) & (own < other)
-                is_slower |= (other != 0) & (own >= other)
-            is_settled |= is_slower
-            place = select(is_faster & (not is_settled), later + 1, place)
-        order = inserted(order, place, axis)
-    return order
-
-
 def as_in_memory(arrays: tuple[Array, ...]) -> tuple[Array, ...]:
     """Views of arrays of one shape, whose C order goes forward through memory."""
     if arrays[0].ndim == 0 or all(layout(array) == "C" for array in arrays):
@@ -176,7 +164,7 @@ def as_in_memory(arrays: tuple[Array, ...]) -> tuple[Array, ...]:
         slice(None, None, select(max(strides) <= 0 and min(strides) < 0, -1, 1))
         for strides in (tuple(moving_stride(array, axis) for array in arrays) for axis in static_range(arrays[0].ndim))
     )
-    order = memory_order(arrays)
+    order = iteration_order(arrays)
     return tuple(permuted(array[directions], order) for array in arrays)
 
 
@@ -184,7 +172,9 @@ def is_written(op_flags: Value, operand: int) -> bool:
     if op_flags is None:
         return False
     flags = op_flags if isinstance(op_flags[0], str) else op_flags[operand]
-    return "readwrite" in flags or "writeonly" in flags
+    if len(flags) != 1 or flags[0] not in ("readonly", "readwrite", "writeonly"):
+        refuse("np.nditer takes one flag for an operand in a kernel", "write 'readonly', 'readwrite' or 'writeonly'")
+    return bool(flags[0] != "readonly")
 
 
 @implements("numpy.nditer")

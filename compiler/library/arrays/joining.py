@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 
-from ..core.arrays import copy_elements
+from ..core.arrays import assign, copy_elements
 from ..primitives import (
     Array,
     DType,
@@ -25,8 +25,9 @@ from .broadcasting import as_operand
 from .conversion import is_nested
 from .dtypes import common_dtype, require_cast
 from .indexing import as_positions, position_at
+from .layout import is_row_major, joining_order, new_in_order
 from .reshaping import atleast_1d, atleast_2d, atleast_3d, expand_dims, flattened
-from .storing import returned
+from .storing import require_output
 
 
 def first_of(arrays: Value) -> Value:
@@ -62,12 +63,20 @@ def joined(arrays: Value, prepare: Function, axis: Value, dtype: DType, casting:
         total += at(shape, along)
         if total < 0:
             raise ValueError("total number of elements too large to concatenate")
-    result, start = new_array(replaced(first.shape, along, total), dtype, kind(dtype) == "V"), 0
+    shape, start = replaced(first.shape, along, total), 0
+    if out is not None:
+        require_output(out, shape)
+        result = out
+    elif all(is_row_major(each) for each in models):
+        result = new_array(shape, dtype, kind(dtype) == "V")
+    else:
+        result = new_in_order(shape, dtype, joining_order(pieces, view, first.ndim), kind(dtype) == "V")
     for each in pieces:
         piece = view(each)
-        copy_elements(restrided(result, piece.shape, result.strides, start * at(result.strides, along)), piece)
+        part = restrided(result, piece.shape, result.strides, start * at(result.strides, along))
+        (copy_elements if out is None else assign)(part, piece)
         start += at(piece.shape, along)
-    return returned(result, out)
+    return result
 
 
 @implements("numpy.concatenate", "numpy.concat")

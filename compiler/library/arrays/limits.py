@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..primitives import DType, Value, cast, dtype_of, implements, instance, kind
+from ..primitives import DType, Value, cast, dtype_of, follows_numba, implements, instance, is_array, kind, refuse
 
 ABSTRACT_TYPES = (
     (np.generic, "biufcmMSUV"),
@@ -19,6 +19,8 @@ ABSTRACT_TYPES = (
 @implements("numpy.issubdtype")
 def issubdtype(arg1: DType, arg2: DType) -> bool:
     """Whether a dtype is of a type, such as `np.floating`."""
+    if is_array(arg1) and not follows_numba():
+        refuse("np.issubdtype takes a dtype, and not an array", "pass its `.dtype`")
     for abstract, kinds in ABSTRACT_TYPES:
         if arg2 is abstract:
             return kind(arg1) in kinds

@@ -74,7 +74,7 @@ def byteswap(a: Array, inplace: bool = False) -> Array:
         refuse(f"cannot swap the bytes of {describe(a)}", "swap those of its numeric fields")
     if inplace:
         require_writable(a)
-    result = a if inplace else a.copy()
+    result = a if inplace else a.copy("A")
     # Moving integers leaves every bit of a NaN as it is.
     for part in (result.real, result.imag) if kind(a) == "c" else (result,):
         source, target = part.view(f"<u{part.itemsize}"), part.view(f">u{part.itemsize}")

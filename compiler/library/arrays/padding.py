@@ -10,8 +10,8 @@ from ..primitives import (
     get,
     implements,
     is_constant,
+    is_number,
     kind,
-    new_array,
     put,
     refuse,
     select,
@@ -19,6 +19,7 @@ from ..primitives import (
 )
 from .axes import at, checked_shape, move_to_end, restrided, section
 from .broadcasting import stretched
+from .layout import new_in_order, order_like
 
 COPYING_MODES = ("edge", "wrap", "reflect", "symmetric")
 STATISTICS = ("maximum", "minimum", "mean", "median")
@@ -53,6 +54,8 @@ def pad_start(lane: Array, width: int, length: int, mode: str, setting: Value, i
         value = statistic(section(lane, 0, width, length if setting is None else min(int(setting), length)), mode)
     else:
         value = get(lane, width) if mode in ("edge", "linear_ramp") else setting
+    if mode == "constant" and is_number(value) and kind(value) == "f" and kind(lane) in "iu":
+        value = int(value)
     if mode == "linear_ramp":
         copy_elements(section(lane, 0, 0, width), np.linspace(setting, value, width, False, dtype=lane.dtype))
         return
@@ -81,9 +84,11 @@ def setting_for(
     if mode in ("constant", "linear_ramp"):
         given = constant_values if mode == "constant" else end_values
         return 0 if given is None else given
-    if stat_length is not None and np.min(stat_length) < 0:
+    if stat_length is None:
+        return None
+    if np.min(np.rint(stat_length)) < 0:
         raise ValueError("stat_length can't contain negative values")
-    return stat_length
+    return np.rint(stat_length)
 
 
 @implements("numpy.pad")
@@ -108,7 +113,7 @@ def pad(
             raise ValueError(f"cannot pad by {width} elements")
     shape = checked_shape(tuple(before[axis] + source.shape[axis] + after[axis] for axis in axes))
     is_zero = mode == "constant" and constant_values is None and kind(source) in "biufc"
-    result = new_array(shape, source.dtype, is_zero or kind(source) == "V")
+    result = new_in_order(shape, source.dtype, order_like(source, "A"), is_zero or kind(source) == "V")
 
     def padded_up_to(last: int) -> Array:
         lengths = tuple(select(axis <= last, shape[axis], source.shape[axis]) for axis in axes)

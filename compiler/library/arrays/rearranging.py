@@ -17,7 +17,6 @@ from ..primitives import (
     is_constant,
     is_number,
     kind,
-    new_array,
     position,
     put,
     refuse,
@@ -42,21 +41,23 @@ from .axes import (
     without,
 )
 from .broadcasting import stretched
-from .conversion import tabulate
+from .conversion import tabulate, tabulate_in_order
 from .indexing import as_positions, from_start, position_at
 from .joining import require_rank
+from .layout import kept_order, new_in_order, order_like
 from .reshaping import flattened
 from .storing import fitted
 from .taking import flatnonzero, gathered, with_axis
 
 
-def resized_along(array: Array, axis: int, length: int) -> Array:
+def resized_along(array: Array, axis: int, length: int, order: str) -> Array:
     """A new array that is like this one but for the length of an axis."""
-    return new_array(replaced(array.shape, axis, length), array.dtype, kind(array) == "V")
+    return new_in_order(replaced(array.shape, axis, length), array.dtype, order_like(array, order), kind(array) == "V")
 
 
-def spliced(axis: int, *pieces: Array) -> Array:
-    return np.concatenate(pieces, axis, dtype=pieces[0].dtype)
+def spliced(array: Array, axis: int, *pieces: Array) -> Array:
+    """Pieces joined in an array that is like the one they came from."""
+    return np.concatenate(pieces, axis, resized_along(array, axis, sum(at(each.shape, axis) for each in pieces), "A"))
 
 
 @implements("numpy.repeat", "ndarray.repeat")
@@ -74,7 +75,7 @@ def repeat(a: Value, repeats: Value, axis: Value = None) -> Array:
         total += position_at(counts, (place,))
         if (position_at(counts, (place,)) < 0) | (total < 0):
             raise ValueError("repeats may not be negative, nor add up to more than an array can hold")
-    result = resized_along(array, along, total)
+    result = resized_along(array, along, total, "C")
     # Runs are mostly short, so their ends are marked and counted, which takes no branch.
     ends, end, place = np.zeros(total + 1 if result.size > 0 else 1, np.int64), 0, 0
     for each in counted(0, length - 1):
@@ -125,16 +126,17 @@ def roll(a: Value, shift: Value, axis: Value = None) -> Array:
 
     if array.ndim == 1:
         cut = len(array) - totals[0]
-        return spliced(0, section(array, 0, cut, totals[0]), section(array, 0, 0, cut))
+        return spliced(array, 0, section(array, 0, cut, totals[0]), section(array, 0, 0, cut))
 
     def source(index: Integers, along: int) -> int:
         is_still = is_constant(totals[along]) and totals[along] == 0
         return index[along] if is_still else from_start(index[along] - totals[along], array.shape[along])
 
-    return tabulate(
+    return tabulate_in_order(
         array.shape,
         array.dtype,
         lambda index: get(array, tuple(source(index, each) for each in static_range(array.ndim))),
+        kept_order(array),
     )
 
 
@@ -187,7 +189,7 @@ def delete(arr: Value, obj: Value, axis: Value = None) -> Array:
     length = at(array.shape, along)
     if is_number(obj) and kind(obj) != "b":
         gone = position(obj, length, "index {} is out of bounds for size {}")
-        return spliced(along, section(array, along, 0, gone), section(array, along, gone + 1, length - gone - 1))
+        return spliced(array, along, section(array, along, 0, gone), section(array, along, gone + 1, length - gone - 1))
     positions = listed_positions(obj, length)
     if kind(positions) != "b":
         is_kept = np.ones(length, bool)
@@ -217,7 +219,7 @@ def insert(arr: Value, obj: Value, values: Value, axis: Value = None) -> Array:
     if given.ndim == 0:
         added, cut = np.moveaxis(added, 0, along), insertion_point(operator.index(obj), length)
         middle = fitted(added, replaced(array.shape, along, at(added.shape, along)))
-        return spliced(along, section(array, along, 0, cut), middle, section(array, along, cut, length - cut))
+        return spliced(array, along, section(array, along, 0, cut), middle, section(array, along, cut, length - cut))
     positions = flatnonzero(given) if kind(given) == "b" else given
     is_single = len(positions) == 1
     count = at(added.shape, along) if is_single else len(positions)
@@ -225,7 +227,7 @@ def insert(arr: Value, obj: Value, values: Value, axis: Value = None) -> Array:
     places = np.zeros(length + 1, np.int64)
     for each in counted(0, len(positions)):
         places[insertion_point(position_at(positions, (each,)), length)] += count if is_single else 1
-    result, filled = resized_along(array, along, length + count), 0
+    result, filled = resized_along(array, along, length + count, "A"), 0
     source, target = move_to_front(array, along), move_to_front(result, along)
     inserted_items = move_to_front(fitted(added, replaced(array.shape, along, count)), along)
     for place in counted(0, length + 1):

@@ -7,6 +7,7 @@ from ..primitives import (
     Value,
     implements,
     is_constant,
+    is_number,
     layout,
     quotient,
     refuse,
@@ -28,7 +29,7 @@ from .axes import (
     restrided,
 )
 from .conversion import checked_order
-from .layout import is_contiguous
+from .layout import in_iteration_order, is_contiguous, is_only_fortran
 
 
 def resolved_shape(shape: Value, size: int) -> Integers:
@@ -81,7 +82,7 @@ def reshaped(array: Array, shape: Integers, copy: Value) -> Array:
 
 def is_fortran(array: Array, order: Value) -> bool:
     if checked_order(order) == "A":
-        return array.ndim > 1 and is_contiguous(array, "F") and not is_contiguous(array, "C")
+        return is_only_fortran(array)
     return bool(order == "F")
 
 
@@ -105,23 +106,10 @@ def reshape_method(a: Array, *shape: Value, order: Value = "C", copy: Value = No
     return reshape(a, shape[0] if len(shape) == 1 else shape, order, copy=copy)
 
 
-def in_memory_order(array: Array) -> Array:
-    """The view whose axes go from the longest stride to the shortest."""
-    if layout(array) == "C" or array.ndim < 2:
-        return array
-    axes = static_range(array.ndim)
-    spans = tuple(abs(stride) for stride in array.strides)
-    order = axes
-    for axis in axes:
-        place = sum((spans[other] > spans[axis]) | ((spans[other] == spans[axis]) & (other < axis)) for other in axes)
-        order = replaced(order, place, axis)
-    return permuted(array, order)
-
-
 def in_order(array: Array, order: Value) -> Array:
     """The view whose C order is this order of the array."""
     if order == "K":
-        return in_memory_order(array)
+        return in_iteration_order(array)
     return array.T if is_fortran(array, order) else array
 
 
@@ -235,6 +223,10 @@ def squeeze(a: Value, axis: Value = None) -> Array:
         if not is_constant(array.shape):
             refuse("without `axis`, the rank that squeeze gives depends on the data", "say which axes to remove")
         axis = tuple(each for each in static_range(array.ndim) if array.shape[each] == 1)
+    if array.ndim == 0 and is_number(axis):
+        # NumPy lets a scalar lose its one imaginary axis.
+        normalize_axis(axis, 1)
+        return array
     axes = normalize_axes(axis, array.ndim)
     for each in axes:
         if at(array.shape, each) != 1:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.arrays import assign, each_index, may_overlap, storable
+from ..core.arrays import assign, each_index, is_copied_backward, may_overlap, storable
 from ..primitives import (
     Array,
     Value,
@@ -22,6 +22,7 @@ from ..primitives import (
 from .axes import Integers, restrided
 from .broadcasting import element_at, spread, stretched
 from .dtypes import require_cast, source_dtype
+from .overlapping import is_read_late, store_runs
 
 
 def require_writable(target: Value) -> None:
@@ -29,6 +30,12 @@ def require_writable(target: Value) -> None:
         refuse(f"expected an array to write to, not {describe(target)}", "make one with `np.array` or `np.empty`")
     if not is_writable(target):
         raise ValueError("assignment destination is read-only")
+
+
+def require_output(out: Value, shape: Integers) -> None:
+    require_writable(out)
+    if out.shape != shape:
+        raise ValueError(f"the output has shape {out.shape}, but the result has shape {shape}")
 
 
 def detached(value: Value, *targets: Array) -> Value:
@@ -80,10 +87,8 @@ def returned(result: Array, out: Value, casting: str = "same_kind") -> Value:
     """`out` with the result stored in it; or without one the result, as a scalar if it has no axes."""
     if out is None:
         return get(result, ()) if result.ndim == 0 else result
-    require_writable(out)
+    require_output(out, result.shape)
     require_cast(result.dtype, out.dtype, casting)
-    if out.shape != result.shape:
-        raise ValueError(f"the output has shape {out.shape}, but the result has shape {result.shape}")
     assign(out, result)
     return out
 
@@ -96,9 +101,15 @@ def copyto(dst: Array, src: Value, casting: str = "same_kind", where: Value = Tr
     require_cast(source_dtype(source, dst.dtype), dst.dtype, casting)
     if selects_all(where):
         assign(dst, source if is_array(source) else as_stored(source, dst))
+        return
+    mask = as_mask(where)
+    if dst.ndim == 1 and is_read_late(source, dst) and (source.strides[-1] < 0) == (dst.strides[0] < 0):
+        values = fitted(source, dst.shape)
+        store_runs(dst, stretched(mask, dst.shape), values, is_copied_backward(dst, values))
+    elif dst.ndim > 0 and is_read_late(mask, dst):
+        store_runs(dst, stretched(mask, dst.shape), fitted(np.array(source, dst.dtype), dst.shape), False)
     else:
-        mask = stretched(detached(as_mask(where), dst), dst.shape)
-        store_where(dst, mask, fitted(as_stored(source, dst), dst.shape))
+        store_where(dst, stretched(detached(mask, dst), dst.shape), fitted(as_stored(source, dst), dst.shape))
 
 
 @implements("ndarray.fill")

@@ -14,18 +14,18 @@ from ..primitives import (
     is_constant,
     position,
     put,
-    quotient,
     refuse,
     select,
     static_range,
 )
-from .axes import Integers, at, normalize_axis, replaced
+from .axes import Integers, at, normalize_axis, replaced, restrided, unravelled
 from .broadcasting import common_shape, element_at, stretched
 from .conversion import tabulate
 from .dtypes import require_cast
 from .indexing import as_positions, from_start, position_at, require_within, store_in_turn
 from .layout import is_contiguous
 from .masks import count_true, true_indices
+from .overlapping import is_read_late
 from .reshaping import flattened
 from .storing import as_stored, detached, fitted, require_writable, returned
 
@@ -47,14 +47,6 @@ def placed(place: int, length: int, mode: str) -> int:
     if checked_mode(mode) == "wrap":
         return int(np.int64(place) % length)
     return max(min(place, length - 1), 0) if mode == "clip" else from_start(place, length)
-
-
-def unravelled(place: int, shape: Integers) -> Integers:
-    """The index of an element by its place in C order, which is known to be in range."""
-    if len(shape) <= 1:
-        return (place,) * len(shape)
-    outer = quotient(place, max(shape[-1], 1))
-    return (*unravelled(outer, shape[:-1]), place - outer * shape[-1])
 
 
 def gathered(array: Array, axis: int, shape: Integers, source: Function) -> Array:
@@ -179,7 +171,14 @@ def putmask(a: Array, /, mask: Value, values: Value) -> None:
 @implements("numpy.place")
 def place_values(arr: Array, mask: Value, vals: Value) -> None:
     """Store the values in turn, repeated if need be, where a mask is true."""
+    if is_array(vals):
+        require_cast(vals.dtype, arr.dtype, "safe")
     wanted, stored = mask_like(arr, mask), values_in_turn(vals, arr)
+    # Unlike `putmask`, NumPy copies here only what is not contiguous.
+    if is_read_late(mask, arr) and is_contiguous(arr, "C") and is_contiguous(mask, "C"):
+        wanted = restrided(mask, arr.shape, "C")
+    if is_read_late(vals, arr) and is_contiguous(arr, "C") and is_contiguous(vals, "C"):
+        stored = restrided(vals, (vals.size,), "C")
     if len(stored) > 0:
         store_in_turn(arr, wanted, stored)
     elif count_true(wanted) > 0:

@@ -21,16 +21,16 @@ from ..primitives import (
     is_number,
     is_python,
     kind,
-    new_array,
     put,
     refuse,
     static_range,
 )
 from .axes import Integers, move_to_end, restrided
 from .broadcasting import common_shape, element_at, spread, stretched
-from .conversion import checked_order, is_nested
+from .conversion import checked_order, is_nested, tabulate_in_order
 from .dtypes import can_cast, require_cast, source_dtype
 from .indexing import as_parts, writable_selection
+from .layout import fortran_or_c, is_contiguous, is_row_major, iteration_order, new_in_order
 from .reshaping import one_or_all
 from .storing import as_mask, detached, require_writable, selects_all
 
@@ -78,6 +78,14 @@ def loop_inputs(function: Function, inputs: tuple[Value, ...], dtype: DType, cas
     return converted
 
 
+def require_unconverted(inputs: tuple[Value, ...], result: DType, casting: str) -> None:
+    """For the rules that allow no promotion of an input, either to another input's dtype or to an inexact result's."""
+    common = np.result_type(*inputs)
+    for each in inputs:
+        if not is_python(each):
+            require_cast(each.dtype, result if kind(result) in "fc" and kind(common) in "biu" else common, casting)
+
+
 def require_output_shape(output: Array, shape: Integers) -> None:
     if output.shape != shape:
         raise ValueError(f"non-broadcastable output with shape {output.shape} doesn't match the shape {shape}")
@@ -95,6 +103,15 @@ def apply_where(function: Function, inputs: tuple[Value, ...], outputs: tuple[Ar
                 put(outputs[place], index, results[place])
 
 
+def result_order(operands: tuple[Value, ...], shape: Integers, order: Value) -> Integers:
+    arrays = tuple(each for each in operands if is_array(each))
+    if order == "A":
+        return fortran_or_c(len(shape), all(is_contiguous(each, "F") for each in arrays))
+    if order in ("C", "F") or all(is_row_major(each) for each in arrays):
+        return fortran_or_c(len(shape), order == "F")
+    return iteration_order(tuple(stretched(each, shape) for each in arrays))
+
+
 def delivered(result: Value, output: Value, shape: Integers, order: Value) -> Value:
     if output is not None:
         assign(output, cast(result, output.dtype) if is_number(result) and kind(output) in "biufc" else result)
@@ -102,7 +119,7 @@ def delivered(result: Value, output: Value, shape: Integers, order: Value) -> Va
     if len(shape) == 0:
         return element_at(result, ())
     whole = result if is_array(result) and result.shape == shape else stretched(np.asarray(result), shape).copy()
-    return np.asarray(whole, order=order) if order in ("C", "F") else whole
+    return whole if order is None else tabulate_in_order(shape, whole.dtype, lambda index: get(whole, index), order)
 
 
 @implements("hook.call_ufunc")
@@ -132,6 +149,8 @@ def call_ufunc(
             tuple(converted_input(each, dtype, casting) for each in as_tuple(function(*operands)))
         )
     dtypes = result_dtypes(apply, inputs)
+    if not can_cast(np.int8, np.int16, casting):
+        require_unconverted(inputs, dtypes[0], casting)
     outputs = given_outputs(arguments[input_count:], out, len(dtypes))
     places, mask = static_range(len(dtypes)), None if selects_all(where) else as_mask(where)
     given = tuple(each for each in outputs if each is not None)
@@ -140,18 +159,20 @@ def call_ufunc(
         if outputs[place] is not None:
             require_cast(dtypes[place], outputs[place].dtype, casting)
             require_output_shape(outputs[place], shape)
+    order = "K" if checked_order(order) is None else order
+    axes = result_order((*inputs, *given, mask), shape, order)
     if mask is None:
         results = as_tuple(apply(*inputs))
     else:
         results = tuple(
-            new_array(shape, dtypes[each], True) if outputs[each] is None else outputs[each] for each in places
+            new_in_order(shape, dtypes[each], axes, True) if outputs[each] is None else outputs[each] for each in places
         )
         apply_where(apply, inputs, results, mask)
     return one_or_all(
         tuple(
             results[place]
             if mask is not None and outputs[place] is not None
-            else delivered(results[place], outputs[place], shape, checked_order(order))
+            else delivered(results[place], outputs[place], shape, None if order == "K" else axes)
             for place in places
         )
     )

@@ -29,6 +29,7 @@ from ..primitives import (
     put,
     refuse,
     same_buffer,
+    select,
     static_range,
 )
 
@@ -147,6 +148,35 @@ def copy_elements(target: Array, source: Array) -> None:
         put(target, index, get(source, source_index))
 
 
+def is_copied_backward(target: Array, source: Array) -> bool:
+    """Whether NumPy copies one row to another from the end of the target's memory: the source starts just below it."""
+    last = select(target.strides[0] < 0, len(target) - 1, 0)
+    to, start = offset_of(target) + last * target.strides[0], offset_of(source) + last * source.strides[0]
+    return bool((start < to) & (to < start + len(target) * abs(source.strides[0])))
+
+
+def copy_row_in_place(target: Array, source: Array, is_backward: bool) -> None:
+    """One element after another, as NumPy copies rows that overlap. Contiguous ones are moved as a whole."""
+    if (target.strides[0] == target.itemsize) & (source.strides[0] == target.itemsize):
+        is_backward = offset_of(target) > offset_of(source)
+    for step in counted(0, len(target)):
+        place = select(is_backward, len(target) - 1 - step, step)
+        put(target, place, get(source, place))
+
+
+def copy_overlapping(target: Array, source: Array) -> None:
+    """NumPy copies the source first, except for two rows that run the same way, even with different steps."""
+    are_rows = target.ndim == source.ndim == 1 and target.dtype == source.dtype and kind(target) != "V"
+    if (
+        are_rows
+        and not follows_numba()
+        and (len(source) == len(target)) & ((target.strides[0] < 0) == (source.strides[0] < 0))
+    ):
+        copy_row_in_place(target, source, is_copied_backward(target, source) != (target.strides[0] < 0))
+    else:
+        copy_elements(target, elementwise(lambda element: element, source))
+
+
 def move_elements(target: Array, source: Array) -> None:
     """Copy one contiguous run to another that it may overlap, as when a buffer is shifted, with no temporary array."""
     is_shared = same_buffer(buffer_of(target), buffer_of(source))
@@ -200,7 +230,7 @@ def assign(target: Array, value: Value) -> None:
     ):
         move_elements(target, value)
     elif may_overlap(target, value):
-        copy_elements(target, elementwise(lambda element: element, value))
+        copy_overlapping(target, value)
     else:
         copy_elements(target, value)
 

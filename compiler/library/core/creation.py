@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from ..arrays.axes import as_integers
+from ..arrays.layout import fortran_or_c, is_only_fortran, kept_order, new_in_order
+from ..elementary.floats import like, widened
 from ..primitives import (
     Array,
     DType,
@@ -12,11 +15,13 @@ from ..primitives import (
     ceil,
     coerce,
     dtype_of,
+    follows_numba,
     implements,
     is_array,
+    is_constant,
     is_number,
+    is_python,
     kind,
-    layout,
     new_array,
     refuse,
     select,
@@ -71,11 +76,16 @@ def full(shape: Value, fill_value: Value, dtype: DType = None, order: str = "C")
 def new_like(model: Value, dtype: DType, order: str, shape: Value, zeroed: bool) -> Array:
     if not is_array(model) and not is_number(model):
         model = np.asarray(model)
-    if order in ("K", "A"):
-        order = "F" if is_array(model) and layout(model) == "F" else "C"
     if dtype is None:
         dtype = model.dtype if is_array(model) else dtype_of(model)
-    return new_array(model.shape if shape is None else as_shape(shape), dtype, zeroed, checked_order(order))
+    shape = np.shape(model) if shape is None else as_integers(shape)
+    if order is not None and order not in ("K", "A"):
+        return new_array(shape, dtype, zeroed, checked_order(order))
+    if is_array(model) and order == "A":
+        return new_in_order(shape, dtype, fortran_or_c(len(shape), is_only_fortran(model)), zeroed)
+    if is_array(model) and model.ndim == len(shape):
+        return new_in_order(shape, dtype, kept_order(model), zeroed)
+    return new_array(shape, dtype, zeroed)
 
 
 @implements("numpy.empty_like")
@@ -121,22 +131,52 @@ def arange(start: Scalar = None, stop: Scalar = None, step: Scalar = None, dtype
         dtype = (
             np.int64 if is_exact and all(dtype_of(bound) != np.uint64 for bound in (start, stop, step)) else np.float64
         )
-    if step == 0:
-        raise ZeroDivisionError("division by zero")
-    if is_exact:
-        length = len(range(int(start), int(stop), int(step)))
-    else:
-        steps = ceil(np.float64((stop - start) / step))
-        if not abs(steps) < 2.0**63:
-            raise ValueError("arange: cannot compute length")
-        length = int(steps)
-    if length > 2**59 or (is_exact and length < 0):
-        raise ValueError("Maximum allowed size exceeded")
+    if is_exact and follows_numba():
+        start, stop, step = int(start), int(stop), int(step)
+    length = range_length(start, stop, step)
     # NumPy fills in the rest from the first two elements, in the array's own type.
-    first, second = coerce(start, dtype), cast(start + step, dtype)
+    first = range_element(start, dtype, length > 0)
+    second = range_element(start + step if length > 0 else start, dtype, length > 1)
     if kind(dtype) in "iu":
         return build(length, lambda index: first + cast(index[0], dtype) * (second - first))
-    return build(length, lambda index: select(index[0] == 1, second, first + cast(index[0], dtype) * (second - first)))
+    first, second = widened(first), widened(second)
+
+    def element(index: tuple[int]) -> Scalar:
+        value = first + like(first, index[0]) * (second - first)
+        return cast(select(index[0] == 0, first, select(index[0] == 1, second, value)), dtype)
+
+    return build(length, element)
+
+
+def range_length(start: Scalar, stop: Scalar, step: Scalar) -> int:
+    """NumPy subtracts and divides the bounds as they are, so narrow integers wrap."""
+    if all(is_python(bound) and kind(bound) != "f" for bound in (start, stop, step)):
+        if step == 0:
+            raise ZeroDivisionError("division by zero")
+        length = len(range(start, stop, step))
+        if not 0 <= length <= 2**59:
+            raise ValueError("Maximum allowed size exceeded")
+        if (is_constant(step) and abs(step) == 1) or length < 2:
+            return length
+        # The quotient is a float, which drops a last step that is too small a part of the whole.
+        whole, rest = float(length - 1), stop - (start + (length - 1) * step)
+        return length - (whole + rest / step == whole)
+    for bound, other in (start, stop), (stop, start):
+        if is_python(bound) and kind(bound) == "i" and not is_python(other) and kind(other) in "iu":
+            if cast(bound, dtype_of(other)) != bound:
+                raise ValueError("Maximum allowed size exceeded")
+    span = stop - start
+    if is_python(span) and is_python(step) and step == 0:
+        raise ZeroDivisionError("division by zero")
+    steps = np.float64(span / step)
+    if not abs(steps) < 2.0**63 or steps > 2.0**59:
+        raise ValueError("arange: cannot compute length")
+    # A quotient that is too small to hold still stands for one element.
+    return int(span != 0 and not np.signbit(steps)) if steps == 0 else max(int(ceil(steps)), 0)
+
+
+def range_element(value: Scalar, dtype: DType, is_stored: bool) -> Scalar:
+    return coerce(value, dtype) if is_stored else cast(0, dtype)
 
 
 @implements("numpy.ndarray")

@@ -4,13 +4,13 @@ import numpy as np
 
 from ..arrays.axes import as_integers, at, normalize_axis, section
 from ..core.arrays import copy_elements
-from ..primitives import Array, Value, build, implements, is_number, kind, new_array, select, static_range
+from ..primitives import Array, Value, build, implements, is_number, is_python, kind, select, static_range
 
 
 def frequency_step(n: int, d: Value) -> Value:
     if not is_number(n) or kind(n) not in "iu":
         raise ValueError("n should be an integer")
-    return 1.0 / (n * d)
+    return 1.0 / (n * (float(d) if is_python(n) and is_python(d) and kind(d) == "i" else d))
 
 
 @implements("numpy.fft.fftfreq")
@@ -31,15 +31,16 @@ def rfftfreq(n: int, d: Value = 1.0) -> Array:
 
 def with_halves_swapped(x: Value, axes: Value, rounding: int) -> Array:
     array = np.asarray(x)
-    for each in static_range(array.ndim) if axes is None else as_integers(axes):
+    places = static_range(array.ndim) if axes is None else as_integers(axes)
+    for each in places:
         axis = normalize_axis(each, array.ndim)
         length = at(array.shape, axis)
         early = (length + rounding) // 2
-        swapped, late = new_array(array.shape, array.dtype), length - early
+        swapped, late = np.empty_like(array), length - early
         copy_elements(section(swapped, axis, late, early), section(array, axis, 0, early))
         copy_elements(section(swapped, axis, 0, late), section(array, axis, early, late))
         array = swapped
-    return array
+    return array if len(places) > 0 else array.copy("K")
 
 
 @implements("numpy.fft.fftshift")

@@ -6,6 +6,7 @@ import operator
 import numpy as np
 
 from ..arrays.axes import as_integers, at, move_to_end, normalize_axis, replaced
+from ..arrays.layout import kept_order, new_in_order
 from ..linalg.products import conjugated
 from ..primitives import (
     Array,
@@ -17,7 +18,6 @@ from ..primitives import (
     implements,
     is_constant,
     kind,
-    new_array,
     refuse,
     static_range,
 )
@@ -56,7 +56,7 @@ def transform(
     scale = scale_for(norm, direction if scaled_as is None else scaled_as, points)
     source = np.asarray(array, np.float64 if domains == "fc" else np.complex128)
     shape = replaced(array.shape, place, points // 2 + 1 if domains == "fc" else points)
-    target = new_array(shape, np.float64 if domains == "cf" else np.complex128)
+    target = new_in_order(shape, np.float64 if domains == "cf" else np.complex128, kept_order(array))
     host("fft.transform", None, direction, points, scale, move_to_end(source, place), move_to_end(target, place))
     return np.asarray(target, result_dtype(array, domains))
 
@@ -70,37 +70,37 @@ def result_dtype(array: Array, domains: str) -> DType:
 @implements("numpy.fft.fft")
 def fft(a: Value, n: Value = None, axis: int = -1, norm: Value = None, out: Value = None) -> Array:
     """The discrete Fourier transform along an axis."""
-    return deliver(transform(a, n, axis, norm, "forward", "cc"), out)
+    return deliver(transform(a, n, axis, norm, "forward", "cc"), out, "same_kind")
 
 
 @implements("numpy.fft.ifft")
 def ifft(a: Value, n: Value = None, axis: int = -1, norm: Value = None, out: Value = None) -> Array:
     """The inverse of `fft`."""
-    return deliver(transform(a, n, axis, norm, "backward", "cc"), out)
+    return deliver(transform(a, n, axis, norm, "backward", "cc"), out, "same_kind")
 
 
 @implements("numpy.fft.rfft")
 def rfft(a: Value, n: Value = None, axis: int = -1, norm: Value = None, out: Value = None) -> Array:
     """The transform of real numbers, without the negative frequencies."""
-    return deliver(transform(a, n, axis, norm, "forward", "fc"), out)
+    return deliver(transform(a, n, axis, norm, "forward", "fc"), out, "same_kind")
 
 
 @implements("numpy.fft.irfft")
 def irfft(a: Value, n: Value = None, axis: int = -1, norm: Value = None, out: Value = None) -> Array:
     """The inverse of `rfft`."""
-    return deliver(transform(a, n, axis, norm, "backward", "cf"), out)
+    return deliver(transform(a, n, axis, norm, "backward", "cf"), out, "same_kind")
 
 
 @implements("numpy.fft.hfft")
 def hfft(a: Value, n: Value = None, axis: int = -1, norm: Value = None, out: Value = None) -> Array:
     """The real transform of a Hermitian signal, from its first half."""
-    return deliver(transform(conjugated(np.asarray(a)), n, axis, norm, "backward", "cf", "forward"), out)
+    return deliver(transform(conjugated(np.asarray(a)), n, axis, norm, "backward", "cf", "forward"), out, "same_kind")
 
 
 @implements("numpy.fft.ihfft")
 def ihfft(a: Value, n: Value = None, axis: int = -1, norm: Value = None, out: Value = None) -> Array:
     """The inverse of `hfft`."""
-    return deliver(np.conjugate(transform(a, n, axis, norm, "forward", "fc", "backward")), out)
+    return deliver(np.conjugate(transform(a, n, axis, norm, "forward", "fc", "backward")), out, "same_kind")
 
 
 def steps(array: Array, s: Value, axes: Value) -> Value:
@@ -127,14 +127,14 @@ def transform_each(array: Array, each: Value, norm: Value, direction: str) -> Ar
 def fftn(a: Value, s: Value = None, axes: Value = None, norm: Value = None, out: Value = None) -> Array:
     """The discrete Fourier transform along several axes."""
     array = np.asarray(a)
-    return deliver(transform_each(array, steps(array, s, axes)[::-1], norm, "forward"), out)
+    return deliver(transform_each(array, steps(array, s, axes)[::-1], norm, "forward"), out, "same_kind")
 
 
 @implements("numpy.fft.ifftn")
 def ifftn(a: Value, s: Value = None, axes: Value = None, norm: Value = None, out: Value = None) -> Array:
     """The inverse of `fftn`."""
     array = np.asarray(a)
-    return deliver(transform_each(array, steps(array, s, axes)[::-1], norm, "backward"), out)
+    return deliver(transform_each(array, steps(array, s, axes)[::-1], norm, "backward"), out, "same_kind")
 
 
 @implements("numpy.fft.rfftn")
@@ -142,7 +142,7 @@ def rfftn(a: Value, s: Value = None, axes: Value = None, norm: Value = None, out
     """The transform of real numbers along several axes, without the negative frequencies of the last."""
     array = np.asarray(a)
     each = steps(array, s, axes)[::-1]
-    return deliver(transform_each(rfft(array, *each[0], norm), each[1:], norm, "forward"), out)
+    return deliver(transform_each(rfft(array, *each[0], norm), each[1:], norm, "forward"), out, "same_kind")
 
 
 @implements("numpy.fft.irfftn")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..primitives import Array, DType, Value, implements, instance, is_constant, kind, new_array, refuse
+from ..primitives import Array, DType, Value, give_up, implements, instance, is_constant, kind, new_array, refuse
 from .matrices import NamedResult, adjoint, as_square, decompose, in_double, narrowed, result_dtype
 
 
@@ -24,12 +24,19 @@ def with_lower_triangle(matrices: Array, triangle: str) -> Array:
     return in_double(matrices) if triangle in ("L", "l") else adjoint(in_double(matrices))
 
 
+def require_convergence(matrices: Array, values: Array) -> None:
+    """LAPACK iterates from three rows on, and a NaN never lets it finish."""
+    if values.shape[-1] > 2 and np.any(np.isnan(values)) and np.any(np.isnan(np.tril(matrices))):
+        raise np.linalg.LinAlgError("Eigenvalues did not converge")
+
+
 @implements("numpy.linalg.eigvalsh")
 def eigvalsh(a: Value, UPLO: str = "L") -> Array:
     """The eigenvalues of each Hermitian matrix, in ascending order."""
     matrices = as_square(a)
-    values = new_array(matrices.shape[:-1], np.float64)
-    decompose("eigvalsh", "Eigenvalues did not converge", with_lower_triangle(matrices, UPLO), values)
+    double, values = with_lower_triangle(matrices, UPLO), new_array(matrices.shape[:-1], np.float64)
+    decompose("eigvalsh", "Eigenvalues did not converge", double, values)
+    require_convergence(double, values)
     return narrowed(values, result_dtype(matrices))
 
 
@@ -40,6 +47,7 @@ def eigh(a: Value, UPLO: str = "L") -> Value:
     double, dtype = with_lower_triangle(matrices, UPLO), result_dtype(matrices)
     values, vectors = new_array(double.shape[:-1], np.float64), new_array(double.shape, double.dtype)
     decompose("eigh", "Eigenvalues did not converge", double, values, vectors)
+    require_convergence(double, values)
     return instance(EighResult, eigenvalues=narrowed(values, dtype), eigenvectors=narrowed(vectors, dtype))
 
 
@@ -54,7 +62,7 @@ def in_domain(values: Array, result: Array, dtype: DType) -> Array:
     if kind(dtype) == "c":
         return narrowed(result, dtype)
     if np.any(values.imag != 0):
-        raise ValueError("this real matrix has complex eigenvalues; convert it with `astype(np.complex128)` first")
+        give_up(ValueError("this real matrix has complex eigenvalues; convert it with `astype(np.complex128)` first"))
     return result.real.astype(dtype)
 
 

@@ -118,14 +118,14 @@ def einsum(subscripts: str, *operands: Value, out: Value = None, dtype: DType = 
         for which in static_range(len(arrays))
     )
     if len(views) == 1 and len(kept) == len(labels) > 0:
-        return deliver(views[0], out)
-    dtype = np.result_type(*arrays) if dtype is None else dtype_of(dtype)
+        return deliver(views[0], out, "safe")
+    dtype = np.result_type(*arrays, *(() if out is None else (out,))) if dtype is None else dtype_of(dtype)
     for array in arrays:
         require_kinds(array, "biufc", "einsum")
         if not np.can_cast(array.dtype, dtype):
             refuse(f"np.einsum cannot safely convert {array.dtype} to {dtype}", "convert it with `astype` first")
     element = lambda index: sum_at(views, index, dtype)
-    return deliver(tabulate(shape[: len(kept)], dtype, element) if len(kept) > 0 else element(()), out)
+    return deliver(tabulate(shape[: len(kept)], dtype, element) if len(kept) > 0 else element(()), out, "safe")
 
 
 def sum_at(views: tuple[Array, ...], index: tuple[int, ...], dtype: DType) -> Scalar:

@@ -91,7 +91,7 @@ def cholesky_small(matrix: Array, factor: Array) -> Value:
                 rest -= get(factor, (row, inner)) * np.conjugate(get(factor, (column, inner)))
             if column < row:
                 put(factor, (row, column), rest / get(factor, (column, column)).real)
-            elif rest.real > 0:
+            elif not rest.real <= 0:
                 put(factor, (row, row), sqrt(rest.real))
             else:
                 return False

@@ -11,6 +11,7 @@ from ..primitives import (
     Value,
     dtype_of,
     get,
+    give_up,
     implements,
     instance,
     is_constant,
@@ -111,7 +112,8 @@ def cholesky(a: Value, /, *, upper: bool = False) -> Array:
     factor, failure = new_array(double.shape, double.dtype, True), "Matrix is not positive definite"
     # The transpose of a Hermitian matrix is its conjugate, so the transposed factor needs no conjugating.
     source, target = (double.mT, factor.mT) if upper else (double, factor)
-    if is_small(double):
+    # The host routine would fail at a NaN, which NumPy passes on.
+    if is_small(double) or not np.all(np.isfinite(double)):
         for index in each_index(double.shape[:-2]):
             if not cholesky_small(one_of(source, index), one_of(target, index)):
                 raise np.linalg.LinAlgError(failure)
@@ -132,20 +134,22 @@ def qr(a: Value, mode: str = "reduced") -> Value:
     r = new_array((*stack, inner, columns), double.dtype)
     if mode == "r":
         decompose("r", "", double, r)
-        return narrowed(r, dtype)
+        return narrowed(np.triu(r), dtype)
     q = identities(stack, rows, double.dtype) if mode == "complete" else new_array((*stack, rows, inner), double.dtype)
     decompose("qr", "", double, q, r)
-    return instance(QRResult, Q=narrowed(q, dtype), R=narrowed(r, dtype))
+    return instance(QRResult, Q=narrowed(q, dtype), R=narrowed(np.triu(r), dtype))
 
 
 @implements("numpy.linalg.matrix_power")
 def matrix_power(a: Value, n: int) -> Array:
     """Each matrix multiplied by itself `n` times. A negative power of integers needs a constant `n`."""
     square, exponent = as_square(a), operator.index(n)
+    if exponent == 1 and square.dtype.isnative:
+        return square
     square = square.astype(dtype_of(square), copy=False)
     if exponent < 0:
         if not is_constant(exponent) and kind(square) not in "fc":
-            raise ValueError("a negative power of an integer matrix is a float; convert it with `astype` first")
+            give_up(ValueError("a negative power of an integer matrix is a float; convert it with `astype` first"))
         square = inv(square)
     result, remaining, is_started = identities(square.shape[:-2], square.shape[-1], dtype_of(square)), exponent, False
     while remaining != 0:

@@ -143,4 +143,4 @@ def multiply(a: Array, b: Array) -> Value:
 @implements("numpy.matmul", "numpy.linalg.matmul")
 def matmul(x1: Value, x2: Value, /, out: Value = None) -> Value:
     """The matrix product, broadcast over all but the last two axes."""
-    return deliver(multiply(np.asarray(x1), np.asarray(x2)), out)
+    return deliver(multiply(np.asarray(x1), np.asarray(x2)), out, "same_kind")

@@ -12,7 +12,9 @@ from ..primitives import (
     build,
     cast,
     get,
+    give_up,
     implements,
+    is_array,
     is_constant,
     kind,
     new_array,
@@ -43,8 +45,12 @@ def dot(a: Value, b: Value, out: Value = None) -> Value:
         result = multiply(left, right)
     else:
         result = tensordot(left, right, (-1, -2))
-    if out is not None and out.dtype != result.dtype:
-        raise ValueError("output array is not acceptable (must have the right datatype)")
+    return deliver_exactly(result, out)
+
+
+def deliver_exactly(result: Value, out: Value) -> Value:
+    if is_array(out) and (out.dtype != result.dtype or not out.flags.c_contiguous):
+        raise ValueError("output array is not acceptable (must have the right datatype, and be a C-Array)")
     return deliver(result, out)
 
 
@@ -65,7 +71,9 @@ def inner(a: Value, b: Value, /) -> Value:
 def outer(a: Value, b: Value, out: Value = None) -> Array:
     """The product of each element of `a` with each element of `b`."""
     left, right = np.ravel(a), np.ravel(b)
-    return deliver(build((len(left), len(right)), lambda index: get(left, index[0]) * get(right, index[1])), out)
+    return deliver(
+        build((len(left), len(right)), lambda index: get(left, index[0]) * get(right, index[1])), out, "same_kind"
+    )
 
 
 @implements("numpy.linalg.outer")
@@ -108,13 +116,13 @@ def vecdot(x1: Value, x2: Value, /, out: Value = None, *, axis: int = -1) -> Val
     """The dot products of vectors along an axis, with those of `x1` conjugated."""
     a, b = move_to_end(conjugated(np.asarray(x1)), axis), move_to_end(np.asarray(x2), axis)
     if a.ndim == 1 and b.ndim == 1:
-        return deliver(multiply(a, b), out)
+        return deliver(multiply(a, b), out, "same_kind")
     require_aligned(a.shape[-1], b.shape[-1])
     (left, right), dtype = paired_vectors(a, b), product_dtype(a, b)
     sums = new_array(left.shape[:-1], dtype)
     for index in each_index(sums.shape):
         put(sums, index, sum_of_products(get(left, index), get(right, index), dtype))
-    return deliver(sums, out)
+    return deliver(sums, out, "same_kind")
 
 
 @implements("numpy.kron")
@@ -138,8 +146,11 @@ def cross(a: Value, b: Value, axisa: int = -1, axisb: int = -1, axisc: int = -1,
     if left.ndim > 1 or right.ndim > 1:
         left, right = paired_vectors(left, right)
     lengths, dtype = (left.shape[-1], right.shape[-1]), product_dtype(left, right)
-    if (min(lengths) < 2) | (max(lengths) != 3):
-        raise ValueError(f"cannot cross vectors of lengths {lengths}; for two of length 2 use a[0]*b[1] - a[1]*b[0]")
+    if (min(lengths) < 2) | (max(lengths) > 3):
+        raise ValueError(f"cannot cross vectors of lengths {lengths}")
+    if max(lengths) == 2:
+        # NumPy's result would have an axis fewer, and a rank cannot depend on the data.
+        give_up(ValueError("cannot cross two vectors of length 2; use a[0]*b[1] - a[1]*b[0]"))
     result = new_array((*left.shape[:-1], 3), dtype)
     for index in each_index(left.shape[:-1]):
         u, v = components(left, index, dtype), components(right, index, dtype)
@@ -157,7 +168,7 @@ def components(vectors: Array, index: Value, dtype: Value) -> Value:
 @implements("numpy.linalg.cross")
 def cross_in_space(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
     """The cross products of vectors of three elements."""
-    if move_to_end(x1, axis).shape[-1] != move_to_end(x2, axis).shape[-1]:
+    if (move_to_end(x1, axis).shape[-1] != 3) | (move_to_end(x2, axis).shape[-1] != 3):
         raise ValueError("Both input arrays must be (arrays of) 3-dimensional vectors")
     return cross(x1, x2, axis=axis)
 
@@ -168,7 +179,7 @@ def matvec(x1: Value, x2: Value, /, out: Value = None) -> Array:
     a, b = np.asarray(x1), np.asarray(x2)
     if a.ndim < 2 or b.ndim < 1:
         raise ValueError("matvec: an operand does not have enough dimensions")
-    return deliver(multiply(a, b[..., None])[..., 0], out)
+    return deliver(multiply(a, b[..., None])[..., 0], out, "same_kind")
 
 
 @implements("numpy.vecmat")
@@ -177,7 +188,7 @@ def vecmat(x1: Value, x2: Value, /, out: Value = None) -> Array:
     a, b = np.asarray(x1), np.asarray(x2)
     if a.ndim < 1 or b.ndim < 2:
         raise ValueError("vecmat: an operand does not have enough dimensions")
-    return deliver(multiply(conjugated(a)[..., None, :], b)[..., 0, :], out)
+    return deliver(multiply(conjugated(a)[..., None, :], b)[..., 0, :], out, "same_kind")
 
 
 def chained(arrays: tuple[Array, ...]) -> Value:
@@ -202,7 +213,7 @@ def multi_dot(arrays: Value, *, out: Value = None) -> Value:
         return dot(*factors, out)
     if any(each.ndim != 2 for each in factors[1:-1]) or factors[0].ndim > 2 or factors[-1].ndim > 2:
         raise np.linalg.LinAlgError("Array must be two-dimensional")
-    return deliver(chained(factors), out)
+    return deliver_exactly(chained(factors), out)
 
 
 @implements("numpy.linalg.diagonal")

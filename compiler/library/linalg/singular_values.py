@@ -59,7 +59,8 @@ def svd(a: Value, full_matrices: bool = True, compute_uv: bool = True, hermitian
 def mirrored(matrices: Array) -> Array:
     """The Hermitian matrices that have these lower triangles."""
     places = np.arange(as_square(matrices).shape[-1])
-    return np.where(places[:, None] >= places, matrices, adjoint(matrices))
+    others = np.where(places[:, None] > places, matrices, adjoint(matrices))
+    return np.where(places[:, None] == places, matrices.real, others)
 
 
 def precision(dtype: DType) -> float:

@@ -20,6 +20,7 @@ from ..primitives import (
     put,
     sqrt,
     to_python,
+    unwrap,
 )
 from .arguments import is_integer, real
 from .integers import checked_product, checked_sum
@@ -83,8 +84,9 @@ def _are_python_integers(a: Value, b: Value) -> Value:
 
 @implements("math.prod")
 def prod(iterable: Value, *, start: Value = 1) -> Value:
-    result = start
-    for item in iterable:
+    result = unwrap(start)
+    for each in iterable:
+        item = unwrap(each)
         result = checked_product(result, item) if _are_python_integers(result, item) else result * item
     return result
 
@@ -96,7 +98,8 @@ def sumprod(p: Value, q: Value) -> Value:
         raise ValueError("Inputs are not the same length")
     total: Scalar = 0
     low: Scalar = 0
-    for a, b in zip(p, q):
+    for first, second in zip(p, q):
+        a, b = unwrap(first), unwrap(second)
         if _are_python_integers(a, b):
             term = checked_product(a, b)
             total = checked_sum(total, term) if _are_python_integers(total, term) else total + term

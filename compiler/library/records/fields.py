@@ -1,5 +1,7 @@
 """The fields of structured arrays, as views."""
 
+import numpy as np
+
 from ..core.arrays import assign
 from ..primitives import (
     Array,
@@ -7,6 +9,7 @@ from ..primitives import (
     buffer_of,
     dtype_details,
     implements,
+    is_array,
     is_writable,
     kind,
     make_view,
@@ -55,7 +58,8 @@ def set_attribute(array: Array, name: str, value: Value) -> Value:
     if has_field(array, name):
         write_field(attribute_view(array, name), value)
     elif name == "flat":
-        array.flat[:] = value
+        # NumPy converts the values to Fortran order if the array has it, and otherwise reads them as it stores.
+        array.flat[:] = np.asarray(value, order="F") if is_array(value) and array.flags.f_contiguous else value
     elif name == "real" or (name == "imag" and kind(array) == "c"):
         write_field(getattr(array, name), value)
     else:

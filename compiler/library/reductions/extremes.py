@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays.axes import section
+from ..arrays.dtypes import require_cast
 from ..core.arrays import each_index
 from ..elementary.floats import INFINITY, NAN, is_nan, like, widened
 from ..primitives import (
@@ -16,6 +17,7 @@ from ..primitives import (
     dtype_of,
     get,
     implements,
+    is_array,
     kind,
     rarely,
     refuse,
@@ -116,7 +118,7 @@ def max_(
 def ptp(a: Value, axis: Value = None, out: Value = None, keepdims: bool = False) -> Value:
     """The greatest element minus the least."""
     a = as_array(a)
-    return deliver(np.subtract(max_(a, axis, None, keepdims), min_(a, axis, None, keepdims)), out)
+    return deliver(np.subtract(max_(a, axis, None, keepdims), min_(a, axis, None, keepdims)), out, "same_kind")
 
 
 def lane_position(lane: Array, greatest: bool) -> Scalar:
@@ -166,22 +168,25 @@ def narrowed_position(lane: Array, greatest: bool) -> Scalar:
     return start + lane_position(section(lane, 0, start, length), greatest)
 
 
-def extreme_position(a: Array, axis: Value, keepdims: bool, greatest: bool) -> Value:
+def extreme_position(a: Array, axis: Value, out: Value, keepdims: bool, greatest: bool) -> Value:
     name = "argmax" if greatest else "argmin"
     if isinstance(axis, tuple):
         refuse(f"np.{name} takes one axis, not a tuple", "reshape so that those axes are one")
     if lane_size(a, axis) == 0:
         raise ValueError(f"attempt to get {name} of an empty sequence")
-    return reduce_lanes(lambda lane: narrowed_position(lane, greatest), axis, keepdims, a)
+    if is_array(out):
+        require_cast(out.dtype, np.int64, "safe")
+    positions = reduce_lanes(lambda lane: narrowed_position(lane, greatest), axis, keepdims, a)
+    return deliver(np.ascontiguousarray(positions) if np.ndim(positions) > 1 else positions, out)
 
 
 @implements("numpy.argmin", "ndarray.argmin")
 def argmin(a: Value, axis: Value = None, out: Value = None, *, keepdims: bool = False) -> Value:
     """The position of the first least element, or of the first NaN."""
-    return deliver(extreme_position(as_array(a), axis, keepdims, False), out)
+    return extreme_position(as_array(a), axis, out, keepdims, False)
 
 
 @implements("numpy.argmax", "ndarray.argmax")
 def argmax(a: Value, axis: Value = None, out: Value = None, *, keepdims: bool = False) -> Value:
     """The position of the first greatest element, or of the first NaN."""
-    return deliver(extreme_position(as_array(a), axis, keepdims, True), out)
+    return extreme_position(as_array(a), axis, out, keepdims, True)

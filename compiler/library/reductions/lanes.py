@@ -6,7 +6,17 @@ scalar. If it reads its lane in one place, an array expression fuses into it.
 
 import numpy as np
 
-from ..arrays.axes import at, is_among, normalize_axes, normalize_axis, other_axes, permuted, product, restrided
+from ..arrays.axes import (
+    at,
+    is_among,
+    normalize_axes,
+    normalize_axis,
+    other_axes,
+    permuted,
+    product,
+    restrided,
+)
+from ..arrays.dtypes import require_cast
 from ..core.arrays import assign
 from ..primitives import (
     Array,
@@ -15,6 +25,7 @@ from ..primitives import (
     build,
     cast,
     describe,
+    dtype_of,
     elementwise,
     get,
     is_array,
@@ -94,8 +105,9 @@ def reduce_lanes(reduction: Function, axis: Value, keepdims: Value, a: Array, *o
         return build((1,) * a.ndim, lambda _: value) if flag(keepdims, "keepdims") and a.ndim > 0 else value
     order = other_axes(axes, a.ndim) + axes
     views = tuple(permuted(each, order) for each in (a, *others))
-    result = build(views[0].shape[:kept], lambda index: reduction(*(lane_at(view, index) for view in views)))
-    return restrided(result, kept_shape(a, axes), "C") if flag(keepdims, "keepdims") else result
+    letter = "F" if kept > 1 and layout(a) == "F" else "C"
+    result = build(views[0].shape[:kept], lambda index: reduction(*(lane_at(view, index) for view in views)), letter)
+    return restrided(result, kept_shape(a, axes), letter) if flag(keepdims, "keepdims") else result
 
 
 def lane_at(view: Array, index: tuple[int, ...]) -> Array:
@@ -119,12 +131,13 @@ def masked(a: Array, where: Value, neutral: Value) -> Array:
     return elementwise(lambda x, is_kept: select(is_kept, x, neutral), a, mask_for(a, where))
 
 
-def deliver(result: Value, out: Value) -> Value:
+def deliver(result: Value, out: Value, casting: str = "unsafe") -> Value:
     """The result, or `out` after the result has been stored in it."""
     if out is None:
         return result
     if not is_array(out):
         refuse(f"`out` must be an array, not {describe(out)}", "leave it out, and use the result")
+    require_cast(dtype_of(result), out.dtype, casting)
     shape = result.shape if is_array(result) else ()
     if out.shape != shape:
         raise ValueError(f"the output has shape {out.shape}, but the result has shape {shape}")

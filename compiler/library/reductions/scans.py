@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays.axes import at, move_to_end, move_to_front, normalize_axis, replaced, section
+from ..arrays.layout import kept_order, new_in_order
 from ..arrays.reshaping import flattened
 from ..core.arrays import assign, each_index
 from ..primitives import (
@@ -16,8 +17,10 @@ from ..primitives import (
     implements,
     is_constant,
     is_number,
-    new_array,
+    kind,
+    layout,
     put,
+    refuse,
 )
 from .lanes import as_array, deliver, require_kinds
 from .sums import total_dtype
@@ -31,6 +34,8 @@ def scan_into(result: Array, function: Function, a: Array, axis: int) -> None:
     """Fill an array of the same shape with the running results along an axis that is in range."""
     if at(a.shape, axis) == 0:
         return
+    if a.ndim > 1 and layout(result) == "F":
+        result, a, axis = result.T, a.T, a.ndim - 1 - axis
     if is_constant(axis) and axis < a.ndim - 1:
         # Whole slices at a time, so that the inner loop runs along memory and its steps are independent.
         source, target = move_to_front(a, axis), move_to_front(result, axis)
@@ -55,7 +60,7 @@ def scan(function: Function, a: Array, axis: Value, dtype: DType, identity: Valu
     """The running results. An identity is put before them."""
     axis = normalize_axis(axis, a.ndim)
     length, extra = at(a.shape, axis), int(identity is not None)
-    result = new_array(replaced(a.shape, axis, length + extra), dtype)
+    result = new_in_order(replaced(a.shape, axis, length + extra), dtype, kept_order(a))
     if identity is not None:
         assign(section(result, axis, 0, 1), identity)
     scan_into(section(result, axis, extra, length), function, a, axis)
@@ -65,6 +70,8 @@ def scan(function: Function, a: Array, axis: Value, dtype: DType, identity: Valu
 def running(function: Function, a: Value, axis: Value, dtype: DType, out: Value, identity: Value = None) -> Array:
     a = flattened(a) if axis is None else np.atleast_1d(a)
     require_kinds(a, "biufcm" if function is np.add else "biufc", "cumsum" if function is np.add else "cumprod")
+    if kind(a) == "m" and dtype is not None:
+        refuse("a running sum of durations has their own dtype", "leave out `dtype`, and use `astype`")
     return deliver(scan(function, a, 0 if axis is None else axis, total_dtype(a, dtype, out), identity), out)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays.broadcasting import mapped
 from ..elementary.floats import INFINITY, NAN, is_nan
-from ..primitives import Array, DType, Scalar, Value, cast, dtype_of, get, implements, kind, select
+from ..primitives import Array, DType, Scalar, Value, cast, dtype_of, get, implements, kind, refuse, select
 from .extremes import beats, idempotent_fold, starting_value, worst_value
 from .lanes import as_array, deliver, in_memory_order, mask_for, masked, reduce_lanes, selects_all
 from .summation import each_index_regrouped
@@ -15,6 +15,11 @@ def replacing_nan(a: Value, filler: Scalar) -> Array:
     if kind(a) not in "fc":
         return a
     return mapped(lambda x: select(is_nan(x), cast(filler, dtype_of(a)), x), dtype_of(a), a)
+
+
+def require_inexact_results(a: Array, dtype: DType, out: Value) -> None:
+    if kind(a) in "fc" and any(each is not None and kind(each) not in "fc" for each in (dtype, out)):
+        refuse("`dtype` and `out` must be inexact, as the array is", "convert the result afterwards")
 
 
 def without_nan(a: Array, where: Value) -> Value:
@@ -58,6 +63,7 @@ def nanmean(
 ) -> Value:
     """The mean of the elements that are not NaN."""
     a = as_array(a)
+    require_inexact_results(a, dtype, out)
     return np.mean(a, axis, dtype, out, keepdims, where=without_nan(a, where))
 
 

@@ -13,11 +13,13 @@ from ..primitives import (
     cast,
     coerce,
     counted,
+    dtype_details,
     dtype_of,
     elementwise,
     get,
     implements,
     kind,
+    refuse,
     select,
 )
 from .lanes import (
@@ -105,6 +107,8 @@ def sum_(
     a = as_array(a)
     if not is_numeric(a):
         require_kinds(a, "m", "sum")
+        if dtype is not None and kind(dtype) == "m" and dtype_details(np.dtype(dtype))[0] != "generic":
+            refuse("the `dtype` of a sum cannot choose a unit of time", "leave it out, and use `astype`")
         return deliver(sum_durations(a, axis, keepdims, initial, where), out)
     dtype = total_dtype(a, dtype, out)
     start = None if initial is None else coerce(initial, dtype)

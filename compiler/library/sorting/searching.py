@@ -97,14 +97,25 @@ def searchsorted(a: Value, v: Value, side: str = "left", sorter: Value = None) -
     return insertion_points(a, v, is_right)
 
 
+def edges_descend(bins: Array) -> bool:
+    """The first two edges that differ as floats set the direction, which for a NaN is down."""
+    has_direction = descends = False
+    for place in counted(1, len(bins)):
+        earlier, later = np.float64(get(bins, place - 1)), np.float64(get(bins, place))
+        if not has_direction:
+            has_direction, descends = bool(earlier != later), bool(earlier != later) and not earlier < later
+        elif earlier < later if descends else earlier > later:
+            raise ValueError("bins must be monotonically increasing or decreasing")
+    return descends
+
+
 @implements("numpy.digitize")
 def digitize(x: Value, bins: Value, right: bool = False) -> Value:
     """The bin of each value, among edges that ascend or descend."""
     bins = one_dimensional(bins, "bins")
+    require_kinds(bins, "biufc", "digitize")
     if kind(bins) == "c" or kind(x if is_number(x) else as_array(x)) == "c":
         refuse("np.digitize cannot take complex numbers", "pass `.real` or `abs(...)`")
-    descends = np.any(bins[1:] < bins[:-1])
-    if descends and np.any(bins[1:] > bins[:-1]):
-        raise ValueError("bins must be monotonically increasing or decreasing")
+    descends = edges_descend(bins)
     places = insertion_points(bins[:: -1 if descends else 1], x, not right)
     return len(bins) - places if descends else places

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays.axes import move_to_front, product
-from ..arrays.broadcasting import mapped
+from ..arrays.conversion import tabulate
 from ..arrays.reshaping import flattened
 from ..elementary.floats import is_nan
 from ..linalg.matrices import NamedResult
@@ -141,13 +141,17 @@ def isin(
     element: Value, test_elements: Value, assume_unique: bool = False, invert: bool = False, *, kind: Value = None
 ) -> Array:
     """Whether each element is among the test elements."""
-    members = np.sort(test_elements, None)
+    elements, members = as_array(element), np.sort(test_elements, None)
+    if kind is not None and kind != "sort" and kind != "table":
+        raise ValueError("Invalid kind. Please use None, 'sort' or 'table'.")
+    if kind == "table" and not (elements.dtype.kind in "biu" and members.dtype.kind in "biu"):
+        raise ValueError("The 'table' method is only supported for boolean or integer arrays.")
 
     def is_member(value: Value) -> Value:
         place = insertion_point(members, value, False)
         return np.bool_(place < len(members) and bool(get(members, place) == value)) != bool(invert)
 
-    return mapped(is_member, np.bool_, as_array(element))
+    return tabulate(elements.shape, np.bool_, lambda index: is_member(get(elements, index)))
 
 
 def joined(first: Value, second: Value) -> Array:

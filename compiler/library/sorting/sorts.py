@@ -3,12 +3,14 @@
 import numpy as np
 
 from ..arrays.axes import move_from_end, move_to_end
+from ..arrays.layout import is_row_major
 from ..arrays.reshaping import flattened
 from ..core.arrays import each_index
 from ..primitives import (
     Array,
     Value,
     buffer_of,
+    code_points,
     counted,
     describe,
     dtype_of,
@@ -97,6 +99,10 @@ def sort_rows(target: Array, rows: Array, first: int, stop: int, is_stable: Valu
 
 
 def sorted_copy(a: Array, axis: Value, kth: Value, is_stable: Value) -> Array:
+    if axis is not None and not is_row_major(a):
+        result = a.copy("K")
+        sort_in_place(result, axis, kth, is_stable)
+        return result
     rows = rows_of(a, axis)
     first, stop = wanted_places(kth, rows)
     result = new_array(rows.shape, a.dtype)
@@ -144,9 +150,16 @@ def wants_stable(method: Value, stable: Value) -> Value:
         raise ValueError("`kind` and `stable` can't be provided at the same time")
     if not is_constant(method):
         refuse("the kind of sort must be known while compiling", "write it as a literal, or leave it out")
-    if method not in ("quicksort", "heapsort", "mergesort", "stable"):
+    # NumPy reads only the first letter.
+    letter = code_points(method)[:1]
+    if not any(letter == (each,) for each in code_points("qhmsQHMS")):
         raise ValueError("sort kind must be one of 'quicksort', 'heapsort', 'mergesort' or 'stable'")
-    return method in ("mergesort", "stable")
+    return any(letter == (each,) for each in code_points("msMS"))
+
+
+def require_introselect(method: Value) -> None:
+    if method != "introselect":
+        raise ValueError("select kind must be 'introselect'")
 
 
 def sortable(a: Value, order: Value) -> Array:
@@ -185,18 +198,21 @@ def argsort(a: Value, axis: Value = -1, kind: Value = None, order: Value = None,
 @implements("numpy.partition")
 def partition(a: Value, kth: Value, axis: Value = -1, kind: str = "introselect", order: Value = None) -> Array:
     """A copy with the `kth` elements in their sorted places, no greater ones before them and no lesser ones after."""
+    require_introselect(kind)
     return sorted_copy(sortable(a, order), axis, kth, False)
 
 
 @implements("ndarray.partition")
 def partition_method(a: Array, kth: Value, axis: Value = -1, kind: str = "introselect", order: Value = None) -> None:
     """Partition in place."""
+    require_introselect(kind)
     sort_in_place(sortable(a, order), axis, kth, False)
 
 
 @implements("numpy.argpartition", "ndarray.argpartition")
 def argpartition(a: Value, kth: Value, axis: Value = -1, kind: str = "introselect", order: Value = None) -> Array:
     """The positions that would partition the array."""
+    require_introselect(kind)
     return sorting_order(sortable(a, order), axis, kth)
 
 

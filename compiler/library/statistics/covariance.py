@@ -3,8 +3,20 @@
 import numpy as np
 
 from ..elementary.floats import at_least, at_most
-from ..primitives import Array, DType, Value, cast, describe, elementwise, implements, kind, make_complex, refuse
-from ..reductions.lanes import as_array
+from ..primitives import (
+    Array,
+    DType,
+    Value,
+    cast,
+    describe,
+    elementwise,
+    give_up,
+    implements,
+    kind,
+    make_complex,
+    refuse,
+)
+from ..reductions.lanes import as_array, require_kinds
 from ..sorting.searching import one_dimensional
 
 
@@ -60,15 +72,16 @@ def cov(
     m, y = as_array(m), None if y is None else as_array(y)
     if dtype is None:
         dtype = np.result_type(m, m if y is None else y, np.float64)
+    require_kinds(dtype, "fc", "cov")
     x = variables_of(m, rowvar, dtype)
-    if y is not None:
+    if y is not None and len(x) > 0:
         x = np.concatenate((x, variables_of(y, rowvar or (y.ndim == 2 and len(y) == 1), dtype)))
     matrix = covariance_matrix(x, int(not bias) if ddof is None else ddof, fweights, aweights)
     if m.ndim < 2 and y is None:
         return matrix.reshape(())
     if len(matrix) == 1:
         # NumPy's result would have no dimensions, and a rank cannot depend on the data.
-        raise ValueError("the matrix holds a single variable; pass it as an array with one dimension")
+        give_up(ValueError("the matrix holds a single variable; pass it as an array with one dimension"))
     return matrix
 
 

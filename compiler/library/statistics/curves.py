@@ -17,6 +17,7 @@ from ..primitives import (
     is_number,
     kind,
     make_complex,
+    refuse,
 )
 from ..reductions.lanes import as_array, require_kinds
 from ..sorting.searching import count_leading, one_dimensional
@@ -56,6 +57,8 @@ def interp(x: Value, xp: Value, fp: Value, left: Scalar = None, right: Scalar = 
     require_kinds(xp, "biuf", "interp")
     require_kinds(x if is_number(x) else as_array(x), "biuf", "interp")
     dtype = np.complex128 if kind(fp) == "c" else np.float64
+    if kind(fp) != "c" and any(each is not None and kind(each) == "c" for each in (left, right)):
+        refuse("`left` and `right` must be real, as `fp` is", "convert `fp` with `astype(np.complex128)`")
     if len(xp) != len(fp):
         raise ValueError("fp and xp are not of the same length.")
     if len(xp) == 0:
@@ -79,7 +82,8 @@ def interp(x: Value, xp: Value, fp: Value, left: Scalar = None, right: Scalar = 
         x1, y1 = point(passed)
         return y0 if x == x0 else on_line(x, (x0, x1), (y0, y1))
 
-    return for_each(value_at, x)
+    values = for_each(value_at, x)
+    return np.ascontiguousarray(values) if np.ndim(values) > 1 else values
 
 
 @implements("numpy.polyval")

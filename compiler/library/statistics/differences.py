@@ -77,7 +77,7 @@ def ediff1d(ary: Value, to_end: Value = None, to_begin: Value = None) -> Array:
     """The differences between neighbours in the flattened array, with other values before and after them."""
     earlier, later = neighbours(flattened(ary), 0)
     steps = later - earlier
-    parts = (*as_end(to_begin, steps), steps, *as_end(to_end, steps))
+    parts = (*as_end(to_begin, earlier), steps, *as_end(to_end, earlier))
     return steps if len(parts) == 1 else np.asarray(np.concatenate(parts), earlier.dtype if is_numeric(steps) else None)
 
 
@@ -98,6 +98,7 @@ def as_steps(spacing: Value, length: int) -> Value:
     if is_number(spacing):
         return spacing
     coordinates = one_dimensional(spacing, "the coordinates")
+    require_kinds(coordinates, "iufc", "gradient")
     if len(coordinates) != length:
         raise ValueError("when 1d, distances must match the length of the corresponding dimension")
     if length < 2:
@@ -106,10 +107,12 @@ def as_steps(spacing: Value, length: int) -> Value:
 
 
 def derivative(samples: Array, spacing: Value, axis: int, edge_order: int) -> Array:
-    result = np.empty(samples.shape, samples.dtype)
+    result = np.empty_like(samples)
     f, slopes = move_to_end(samples, axis), move_to_end(result, axis)
     if f.shape[-1] < edge_order + 1:
         raise ValueError("Shape of array too small to calculate a numerical gradient")
+    if edge_order != 1 and f.shape[-1] < 3:
+        raise IndexError("a gradient of the second order needs three samples")
     steps = np.broadcast_to(np.float64(spacing), (f.shape[-1] - 1,)) if is_number(spacing) else spacing
     if is_number(spacing):
         slopes[..., 1:-1] = (f[..., 2:] - f[..., :-2]) / (2.0 * spacing)
@@ -132,8 +135,8 @@ def gradient(f: Value, *varargs: Value, axis: Value = None, edge_order: int = 1)
     f = as_array(f)
     require_kinds(f, "iufc", "gradient")
     f, axes = f if kind(f) in "fc" else f.astype(np.float64), normalize_axes(axis, f.ndim)
-    if edge_order != 1 and edge_order != 2:
-        raise ValueError("'edge_order' must be 1 or 2")
+    if edge_order > 2:
+        raise ValueError("'edge_order' greater than 2 not supported")
     if len(varargs) == 0 or (len(varargs) == 1 and is_number(varargs[0])):
         varargs = (varargs[0] if len(varargs) == 1 else 1.0,) * len(axes)
     if len(varargs) != len(axes):
@@ -146,12 +149,13 @@ def gradient(f: Value, *varargs: Value, axis: Value = None, edge_order: int = 1)
 @implements("numpy.trapezoid")
 def trapezoid(y: Value, x: Value = None, dx: Scalar = 1.0, axis: int = -1) -> Value:
     """The integral along an axis by the trapezoidal rule."""
-    y = move_to_end(as_array(y), axis)
-    if x is not None:
-        x = as_array(x)
-        dx = np.diff(x if x.ndim == 1 else move_to_end(x, axis))
-    earlier, later = neighbours(y, y.ndim - 1)
-    return (dx * (later + earlier) / 2.0).sum(-1)
+    y = as_array(y)
+    if x is not None and np.ndim(x) == 1:
+        y, dx, axis = move_to_end(y, axis), np.diff(x), -1
+    elif x is not None:
+        dx = np.diff(x, axis=axis)
+    earlier, later = neighbours(y, normalize_axis(axis, y.ndim))
+    return (dx * (later + earlier) / 2.0).sum(axis)
 
 
 @implements("numpy.unwrap")
@@ -165,7 +169,7 @@ def unwrap(p: Value, discont: Scalar = None, axis: int = -1, *, period: Scalar =
     is_ambiguous = kind(dtype) == "f" or period % 2 == 0
 
     def correction(step: Scalar) -> Scalar:
-        shortest = np.mod(step + half, period) - half
+        shortest = np.mod(step - -half, period) + -half
         shortest = select(is_ambiguous & (shortest == -half) & (step > 0), cast(half, dtype), shortest)
         return select(abs(step) < threshold, cast(0, dtype), shortest - step)
 

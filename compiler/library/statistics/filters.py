@@ -4,6 +4,7 @@ import operator
 
 import numpy as np
 
+from ..arrays.broadcasting import mapped
 from ..elementary.floats import PI, widened
 from ..primitives import (
     Array,
@@ -14,6 +15,7 @@ from ..primitives import (
     counted,
     get,
     implements,
+    is_number,
     kind,
     new_array,
     outlined,
@@ -54,13 +56,13 @@ def operands(a: Value, v: Value, name: str) -> tuple[Array, Array]:
     return np.ascontiguousarray(a, dtype), np.ascontiguousarray(v, dtype)
 
 
-def overhangs(mode: str, count: int) -> tuple[int, int]:
+def overhangs(mode: Value, count: int) -> tuple[int, int]:
     """How far so many taps reach past the start and the end."""
-    if mode == "full":
+    if mode == (2 if is_number(mode) else "full"):
         return count - 1, count - 1
-    if mode == "same":
+    if mode == (1 if is_number(mode) else "same"):
         return count >> 1, (count - 1) >> 1
-    if mode != "valid":
+    if mode != (0 if is_number(mode) else "valid"):
         raise ValueError("mode must be one of 'valid', 'same', or 'full'")
     return 0, 0
 
@@ -122,10 +124,15 @@ def bartlett(M: int) -> Array:
 
 
 def bessel_i0(x: Scalar) -> Scalar:
-    """By its power series. The terms are positive, so nothing cancels, and they overflow or fade within 500 steps."""
+    """By its power series. The terms are positive, so nothing cancels, and they fade within 500 steps."""
+    # NumPy scales an exponential, and so overflows where that does.
+    limit = np.exp(abs(x))
+    if not np.isfinite(limit):
+        return np.float64(limit / np.sqrt(abs(x)))
     total = term = step = np.float64(1)
     while term > total * 1e-17:
-        term *= (x / (2 * step)) ** 2
+        with np.errstate(under="ignore"):
+            term *= (np.float64(x) / (2 * step)) ** 2
         total, step = total + term, step + 1
     return total
 
@@ -136,8 +143,7 @@ def i0(x: Value) -> Array:
     x = np.asarray(x)
     require_kinds(x, "biuf", "i0")
     dtype = x.dtype if kind(x) == "f" else np.float64
-    values = [bessel_i0(np.float64(each)) if np.isfinite(each) else np.float64(np.nan) for each in x.flat]
-    return np.array(values).astype(dtype).reshape(x.shape)
+    return mapped(lambda each: bessel_i0(cast(each, dtype)), dtype, x)
 
 
 @implements("numpy.kaiser")

@@ -16,6 +16,7 @@ from ..primitives import (
     counted,
     elementwise,
     get,
+    give_up,
     implements,
     is_number,
     kind,
@@ -24,7 +25,7 @@ from ..primitives import (
 )
 from ..reductions.lanes import as_array, flag, require_kinds
 from ..reductions.summation import widest
-from ..sorting.searching import insertion_point, one_dimensional
+from ..sorting.searching import goes_before, insertion_point, one_dimensional
 
 TICK_BITS = 20
 TICKS = 1 << TICK_BITS
@@ -102,9 +103,9 @@ def histogram_edges(values: Array, bins: Value, bounds: Value) -> Array:
 
 
 def searched_bin(edges: Array, x: Scalar) -> int:
-    """The bin of a value, or -1 if it has none. The last bin includes its upper edge."""
+    """The bin of a value, or -1 if it has none. The last bin includes its upper edge, even if that is NaN."""
     count = len(edges) - 1
-    if count < 1 or not get(edges, 0) <= x <= get(edges, count):
+    if count < 1 or not goes_before(get(edges, 0), x, True) or goes_before(get(edges, count), x, False):
         return -1
     return min(insertion_point(edges, x, True), count) - 1
 
@@ -180,6 +181,7 @@ def histogram(
     values, weights = flattened(a), flat_weights(weights, a)
     edges = histogram_edges(values, bins, range)
     dtype = np.int64 if weights is None else weights.dtype
+    require_kinds(dtype, "biufc" if is_number(bins) else "iufc", "histogram")
     totals = np.zeros(max(len(edges) - 1, 0), widest(dtype))
     (count_by_scaling if is_number(bins) else count_by_search)(totals, edges, values, weights)
     counts = np.asarray(totals, dtype)
@@ -196,7 +198,7 @@ def bins_for_each_axis(bins: Value) -> tuple[Value, Value]:
         return bins if len(bins) == 2 else (bins, bins)
     is_pair = not is_number(bins[0]) or (isinstance(bins, list) and kind(bins[0]) != "f")
     if is_pair != (len(bins) == 2):
-        raise ValueError("give `bins` as a tuple with an item for each axis, or as an array of three or more edges")
+        give_up(ValueError("give `bins` as a tuple with an item for each axis, or as an array of three or more edges"))
     return (bins[0], bins[1]) if is_pair else (bins, bins)
 
 
@@ -217,6 +219,8 @@ def histogram2d(
         raise ValueError("x and y must have the same length.")
     dtype, weights = np.result_type(x, y), flat_weights(weights, x)
     require_kinds(dtype, "biuf", "histogram2d")
+    if weights is not None:
+        require_kinds(weights, "biuf", "histogram2d")
     x, y = np.asarray(x, dtype), np.asarray(y, dtype)
     (x_bins, y_bins), (x_bounds, y_bounds) = bins_for_each_axis(bins), (None, None) if range is None else range
     x_edges, y_edges = axis_edges(x, x_bins, x_bounds), axis_edges(y, y_bins, y_bounds)

@@ -32,7 +32,7 @@ from ..reductions.lanes import (
     require_kinds,
     selects_all,
 )
-from ..reductions.skipping_nan import without_nan
+from ..reductions.skipping_nan import require_inexact_results, without_nan
 from ..reductions.summation import add_up, widest
 from ..reductions.sums import lane_count, lane_sum, masked_mean, mean_dtype, reduce_sums
 from ..reductions.tiles import runs_across
@@ -75,6 +75,8 @@ def spread(
     require_kinds(a, "biufc", "std" if is_root else "var")
     if dtype is not None and kind(dtype) not in "fc":
         refuse("the `dtype` of a variance must be a floating-point type", "convert the result afterwards")
+    if dtype is not None and kind(dtype) == "f" and kind(a) == "c":
+        refuse("with a real `dtype`, NumPy drops the imaginary part of a complex mean", "convert the result afterwards")
     dtype = dtype_of(cast(0, mean_dtype(a, None)).real if dtype is None else dtype)
     if correction is not None:
         if ddof != 0:
@@ -126,7 +128,9 @@ def std(
     correction: Scalar = None,
 ) -> Value:
     """The standard deviation of the elements."""
-    return deliver(spread(as_array(a), axis, dtype, keepdims, (ddof, where, mean, correction), True, False), out)
+    return deliver(
+        spread(as_array(a), axis, dtype, keepdims, (ddof, where, mean, correction), True, False), out, "same_kind"
+    )
 
 
 @implements("numpy.nanvar")
@@ -143,6 +147,7 @@ def nanvar(
     correction: Scalar = None,
 ) -> Value:
     """The variance of the elements that are not NaN."""
+    require_inexact_results(as_array(a), dtype, out)
     return deliver(spread(as_array(a), axis, dtype, keepdims, (ddof, where, mean, correction), False, True), out)
 
 
@@ -160,7 +165,9 @@ def nanstd(
     correction: Scalar = None,
 ) -> Value:
     """The standard deviation of the elements that are not NaN."""
-    return deliver(spread(as_array(a), axis, dtype, keepdims, (ddof, where, mean, correction), True, True), out)
+    return deliver(
+        spread(as_array(a), axis, dtype, keepdims, (ddof, where, mean, correction), True, True), out, "same_kind"
+    )
 
 
 def spread_weights(weights: Array, a: Array, axis: Value) -> Array:

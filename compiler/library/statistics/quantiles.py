@@ -16,6 +16,7 @@ from ..primitives import (
     dtype_of,
     floor,
     get,
+    give_up,
     implements,
     is_constant,
     is_number,
@@ -143,6 +144,9 @@ def quantiles(a: Array, q: Value, axis: Value, method: str, keepdims: bool, skip
     require_kinds(a, "biuf" if picks else "iuf", "quantile")
     if (not skips_nan or (picks and kind(a) != "f")) and lane_size(a, axis) == 0:
         raise IndexError("cannot take a quantile of an empty array")
+    if skips_nan and not is_number(q) and a.size == 0:
+        # NumPy's result would lack the axes of `q`, and a rank cannot depend on the data.
+        give_up(ValueError("cannot take several quantiles of an empty array; test its size first"))
     weight_type = float if is_python(q) else dtype_of(q).type if kind(q) == "f" else np.float64
 
     def statistic(item: Function, count: int, fraction: Scalar) -> Scalar:
@@ -179,7 +183,7 @@ def quantile(
     keepdims: bool = False,
 ) -> Value:
     """The value below which a fraction of the elements lie."""
-    return deliver(quantiles(as_array(a), as_fractions(q), axis, method, keepdims, False), out)
+    return deliver(quantiles(as_array(a), as_fractions(q), axis, method, keepdims, False), out, "same_kind")
 
 
 @implements("numpy.percentile")
@@ -193,7 +197,7 @@ def percentile(
     keepdims: bool = False,
 ) -> Value:
     """The value below which a percentage of the elements lie."""
-    return deliver(quantiles(as_array(a), as_fractions(q) / 100, axis, method, keepdims, False), out)
+    return deliver(quantiles(as_array(a), as_fractions(q) / 100, axis, method, keepdims, False), out, "same_kind")
 
 
 @implements("numpy.nanquantile")
@@ -207,7 +211,7 @@ def nanquantile(
     keepdims: bool = False,
 ) -> Value:
     """The value below which a fraction of the elements that are not NaN lie."""
-    return deliver(quantiles(as_array(a), as_fractions(q), axis, method, keepdims, True), out)
+    return deliver(quantiles(as_array(a), as_fractions(q), axis, method, keepdims, True), out, "same_kind")
 
 
 @implements("numpy.nanpercentile")
@@ -221,4 +225,4 @@ def nanpercentile(
     keepdims: bool = False,
 ) -> Value:
     """The value below which a percentage of the elements that are not NaN lie."""
-    return deliver(quantiles(as_array(a), as_fractions(q) / 100, axis, method, keepdims, True), out)
+    return deliver(quantiles(as_array(a), as_fractions(q) / 100, axis, method, keepdims, True), out, "same_kind")

@@ -4,6 +4,7 @@
 
 import numpy as np
 
+from ..arrays.axes import read_only
 from ..elementary.floats import INFINITY, PI, double, is_nan, like
 from ..primitives import (
     Array,
@@ -11,17 +12,18 @@ from ..primitives import (
     Scalar,
     Value,
     buffer_of,
+    coerce,
     describe,
     dtype_of,
     elementwise,
     implements,
     is_array,
+    is_number,
     is_python,
     is_writable,
     kind,
     make_complex,
     make_view,
-    new_array,
     offset_of,
     promote,
     refuse,
@@ -78,8 +80,7 @@ def real_parts(array: Array) -> Array:
 def imaginary_parts(array: Array) -> Array:
     if kind(array) == "c":
         return _part(array, 1)
-    zeros = new_array(array.shape, array.dtype, zeroed=True)
-    return make_view(buffer_of(zeros), offset_of(zeros), zeros.shape, "C", array.dtype, False)
+    return read_only(np.zeros_like(array, order="A"))
 
 
 @implements("numpy.real")
@@ -136,6 +137,8 @@ def iscomplex(x: Scalar) -> Scalar:
 @implements("numpy.round", "numpy.around")
 def around(a: Value, decimals: int = 0, out: Value = None) -> Value:
     require_integer(decimals)
+    if kind(_unlisted(a)) == "b" and decimals != 0:
+        raise TypeError("booleans can be rounded only to zero decimals")
     # NumPy forms the power of ten by repeated multiplication, which rounds from 10**23 on.
     scale = 1.0
     for _ in range(min(abs(int(decimals)), 309)):
@@ -180,8 +183,9 @@ def _isclose(a: Scalar, b: Scalar, rtol: Scalar, atol: Scalar, equal_nan: Scalar
 def nan_to_num(x: Value, copy: bool = True, nan: Value = 0.0, posinf: Value = None, neginf: Value = None) -> Value:
     largest = _largest_float(_unlisted(x))
     result = _each(_replace, x, nan, largest if posinf is None else posinf, -largest if neginf is None else neginf)
-    if is_array(x) and not is_whole(x) and not copy:
-        return _delivered(result, x)
+    if is_array(x) and not copy:
+        changed = x if is_whole(x) else _delivered(result, x)
+        return changed[()] if x.ndim == 0 else changed
     # NumPy changes a copy, which keeps the byte order.
     return result.astype(x.dtype) if is_array(x) and x.ndim > 0 and not x.dtype.isnative else result
 
@@ -216,30 +220,22 @@ def clip(
     upper = a_max if max is None else max
     if lower is None and upper is None:
         return np.positive(a) if out is None else _delivered(a, out)
-    if upper is None:
-        return _delivered(_each(_raise_to, a, lower), out)
-    if lower is None:
-        return _delivered(_each(_lower_to, a, upper), out)
     return _delivered(_each(_clip, a, lower, upper), out)
 
 
-def _has_loose_bound(x: Scalar, bound: Scalar) -> Value:
-    """Whether the bound is a Python int that may lie beyond the integer type, where NumPy ignores it."""
-    narrow = kind(x) == "u" or (kind(x) == "i" and dtype_of(x).itemsize < 8)
-    return narrow and is_python(bound) and kind(bound) == "i"
+def _within_type(x: Scalar, bound: Value, is_upper: bool) -> Value:
+    """NumPy ignores a bound that is a Python int beyond the integer type, on the side where it has no effect."""
+    if bound is None or kind(x) not in "iu" or not is_python(bound) or kind(bound) != "i":
+        return bound
+    if dtype_of(x).itemsize == 8:
+        return max(bound, 0) if kind(x) == "u" and not is_upper else bound
+    return min(bound, np.iinfo(dtype_of(x)).max) if is_upper else max(bound, np.iinfo(dtype_of(x)).min)
 
 
-def _raise_to(x: Scalar, bound: Scalar) -> Scalar:
-    if _has_loose_bound(x, bound):
-        bound = max(bound, 0 if kind(x) == "u" else -(1 << (8 * dtype_of(x).itemsize - 1)))
-    return np.maximum(bound, operand(x))
-
-
-def _lower_to(x: Scalar, bound: Scalar) -> Scalar:
-    if _has_loose_bound(x, bound) and dtype_of(x).itemsize < 8:
-        bound = min(bound, (1 << (8 * dtype_of(x).itemsize - (0 if kind(x) == "u" else 1))) - 1)
-    return np.minimum(bound, operand(x))
-
-
-def _clip(x: Scalar, lower: Scalar, upper: Scalar) -> Scalar:
-    return _lower_to(_raise_to(x, lower), upper)
+def _clip(x: Scalar, lower: Value, upper: Value) -> Scalar:
+    x, lower, upper = operand(x), _within_type(x, lower, False), _within_type(x, upper, True)
+    if all(is_number(each) for each in (x, lower, upper)):
+        dtype = np.result_type(x, lower, upper)
+        x, lower, upper = (coerce(each, dtype) for each in (x, lower, upper))
+    x = x if lower is None else np.maximum(lower, x)
+    return x if upper is None else np.minimum(upper, x)
