@@ -9,6 +9,7 @@
 mod cache;
 mod dispatch;
 mod errors;
+mod exit;
 mod fork;
 mod interpreter;
 mod once;

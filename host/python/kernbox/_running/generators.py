@@ -36,16 +36,23 @@ class _Runner(threading.Thread):
         raise RuntimeError("a generator kernel cannot go on after a fork")
 
 
+def _require_threads() -> None:
+    if sys.is_finalizing():
+        raise RuntimeError("a generator kernel cannot go on while Python shuts down")
+
+
 def iterate(call: Callable[[], object]) -> Iterator[object]:
     """The items that a call hands over."""
+    _require_threads()
     runner = _Runner(call)
     runner.start()
     try:
         while (item := runner.next_item()) is not _END:
             yield item
+            _require_threads()
             runner.wanted.put(True)
     finally:
-        # A thread that wakes while Python shuts down would be killed in the middle of the call.
+        # No other thread runs while Python shuts down.
         if not sys.is_finalizing():
             runner.is_abandoned = True
             runner.wanted.put(False)
