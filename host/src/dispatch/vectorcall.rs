@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use super::{Dispatcher, plain};
-use crate::errors::runtime_fault;
+use crate::errors::{panic_text, runtime_fault};
 
 pub const ENTRY: ffi::vectorcallfunc = call;
 
@@ -44,7 +44,8 @@ unsafe extern "C" fn call(
         Some(Some(result)) => result,
         _ => call_with_tuple(&kernel, values, names.as_deref().map_or(&[], |names| names.as_slice())),
     };
-    let result = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| Err(runtime_fault(py, "a panic")));
+    let result =
+        catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| Err(runtime_fault(py, panic_text(&*panic))));
     result.map_or_else(
         |error| {
             error.restore(py);

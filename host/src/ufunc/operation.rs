@@ -1,7 +1,9 @@
 //! One use of a ufunc, during which NumPy calls the inner loop any number of times, with or without the GIL.
 
+use std::any::Any;
 use std::ffi::c_int;
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use kernbox_compiler::types::{DType, Layout, Type};
@@ -16,7 +18,7 @@ use super::parallel::{self, Pace};
 use super::questions::{callback, parts};
 use super::{api, float_flags};
 use crate::dispatch::{Dispatcher, Specialization};
-use crate::errors::stopped;
+use crate::errors::{panic_text, runtime_fault, stopped};
 use crate::interpreter::{Interpreter, with_gil};
 use crate::once::intern;
 use crate::values::{Encoder, PassedContainers, any_changed, dtype_of};
@@ -222,6 +224,13 @@ impl Operation {
         Ok(())
     }
 
+    #[cold]
+    fn report_panic(&mut self, panic: &dyn Any) -> c_int {
+        self.interpreter.reacquire();
+        self.framed = None;
+        callback(|py| Err(runtime_fault(py, panic_text(panic))))
+    }
+
     fn stop(&mut self, failure: &Failure) -> c_int {
         callback(|py| Err(self.interpreter.take_interruption().unwrap_or_else(|| stopped(py, failure))))
     }
@@ -295,12 +304,17 @@ unsafe extern "C" fn run(
     // them despite `NO_FLOATINGPOINT_ERRORS` whenever it also looks for those of its own casts.
     let before = float_flags::raised();
     // SAFETY: `state` is the operation that `get_loop` made, which one thread uses at a time.
-    let status = unsafe { (*state.cast::<Operation>()).run(data, dimensions, steps) };
+    let operation = unsafe { &mut *state.cast::<Operation>() };
+    // SAFETY: these are NumPy's arguments.
+    let status = catch_unwind(AssertUnwindSafe(|| unsafe { operation.run(data, dimensions, steps) }));
+    let status = status.unwrap_or_else(|panic| operation.report_panic(&*panic));
     float_flags::restore(before);
     status
 }
 
 unsafe extern "C" fn free(state: *mut api::AuxData) {
     // SAFETY: NumPy frees once what `get_loop` boxed.
-    with_gil(|_| drop(unsafe { Box::from_raw(state.cast::<Operation>()) }));
+    let operation = unsafe { Box::from_raw(state.cast::<Operation>()) };
+    // NumPy takes no error from here, and a panic has printed its own message.
+    with_gil(|_| drop(catch_unwind(AssertUnwindSafe(|| drop(operation)))));
 }

@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyType};
 
 use super::api;
-use crate::errors::runtime_fault;
+use crate::errors::{panic_text, runtime_fault};
 use crate::interpreter::with_gil;
 use crate::package::imported;
 use crate::values::exact_bytes;
@@ -20,7 +20,8 @@ use crate::values::exact_bytes;
 /// The body of a function that NumPy calls: it holds the GIL, and reports failure as -1.
 pub fn callback(body: impl FnOnce(Python) -> PyResult<c_int>) -> c_int {
     with_gil(|py| {
-        let result = catch_unwind(AssertUnwindSafe(|| body(py))).unwrap_or_else(|_| Err(runtime_fault(py, "a panic")));
+        let result = catch_unwind(AssertUnwindSafe(|| body(py)))
+            .unwrap_or_else(|panic| Err(runtime_fault(py, panic_text(&*panic))));
         result.unwrap_or_else(|error| {
             error.restore(py);
             -1
