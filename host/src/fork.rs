@@ -8,8 +8,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyIterator, PySequence};
+use pyo3::types::{IntoPyDict, PyIterator, PySequence};
 
+use crate::random::free_generator_locks;
 use crate::values::Allocation;
 use crate::views::Graph;
 
@@ -42,6 +43,9 @@ pub fn prepare(module: &Bound<PyModule>) -> PyResult<()> {
     // SAFETY: the handler runs in the parent, and its library is never unloaded. Unlike a handler in Python, it runs
     // when the GIL can no longer pass to a thread that would start to compile.
     unsafe { libc::pthread_atfork(Some(wait), None, None) };
+    let py = module.py();
+    let hooks = [("after_in_child", wrap_pyfunction!(free_generator_locks, module)?)].into_py_dict(py)?;
+    py.import("os")?.call_method("register_at_fork", (), Some(&hooks))?;
     set_statics_of_libraries(module)
 }
 

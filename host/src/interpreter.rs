@@ -1,35 +1,57 @@
-//! Shares the GIL while a kernel runs, and lets signal handlers stop it.
+//! Shares the GIL and the random generators while a kernel runs, and lets signal handlers stop it.
 //!
 //! A short call never gives up the GIL. A long one releases it at its first poll, and on the main
 //! thread takes it back now and then to run signal handlers. PyO3 is not told of the release, so
 //! between [`Interpreter::poll`] and [`Interpreter::reacquire`] Python objects may be used or
 //! dropped only inside [`with_gil`].
+//!
+//! A call that steps generators has them to itself, except while it runs Python code. That code may draw, or wait
+//! for a thread that does. So that nobody waits for long, the call also runs some at a poll now and then.
 
 use std::time::{Duration, Instant};
 
-use kernbox_runtime::{Embedder, Failure};
+use kernbox_runtime::{Embedder, Failure, Limits};
 use pyo3::ffi;
 use pyo3::prelude::*;
 
+use crate::once::intern;
 use crate::package::imported;
+use crate::random::{Locks, loan};
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(20);
+/// CPython's own, by default.
+const SWITCH_INTERVAL: Duration = Duration::from_millis(5);
+
+/// While this exists the thread has the GIL, unless it lets go in between. They must be dropped newest first.
+struct Held(ffi::PyGILState_STATE);
+
+impl Held {
+    fn new() -> Self {
+        crate::exit::stay_out_of_ended_interpreter();
+        // SAFETY: there is an interpreter.
+        Self(unsafe { ffi::PyGILState_Ensure() })
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        // SAFETY: this undoes the one `PyGILState_Ensure` that made `self`.
+        unsafe { ffi::PyGILState_Release(self.0) };
+    }
+}
 
 /// Holds the GIL for an action, whoever released it. `Python::attach` alone would trust PyO3's own
 /// count, which neither we nor NumPy update.
 pub fn with_gil<T>(action: impl FnOnce(Python) -> T) -> T {
-    struct Held(ffi::PyGILState_STATE);
-    impl Drop for Held {
-        fn drop(&mut self) {
-            // SAFETY: this undoes the one `PyGILState_Ensure` that made `self`.
-            unsafe { ffi::PyGILState_Release(self.0) };
-        }
-    }
-    // SAFETY: Python called us on this thread, so the interpreter is running; `_held` outlives `action`.
-    unsafe {
-        let _held = Held(ffi::PyGILState_Ensure());
-        Python::attach_unchecked(action)
-    }
+    let _held = Held::new();
+    // SAFETY: `_held` outlives `action`.
+    unsafe { Python::attach_unchecked(action) }
+}
+
+/// Raises if the call on this thread should end. Returns whether it is any use to ask again.
+pub fn stop_if_asked(py: Python) -> PyResult<bool> {
+    py.check_signals()?;
+    imported!(py, "kernbox._running.generators", "can_be_stopped")?.call0()?.is_truthy()
 }
 
 #[derive(Default)]
@@ -42,47 +64,90 @@ enum Signals {
 }
 
 #[derive(Default)]
+enum Gil {
+    /// Held, or released by NumPy around a ufunc's loop.
+    #[default]
+    AsFound,
+    Released(Held, *mut ffi::PyThreadState),
+    /// For a `random.Random`, which nothing else guards.
+    Kept(Held),
+}
+
+/// A call's hold on its generators.
+struct Turn {
+    locks: Locks,
+    limits: Limits,
+    started: Instant,
+}
+
+#[derive(Default)]
 pub struct Interpreter {
-    released: Option<(ffi::PyGILState_STATE, *mut ffi::PyThreadState)>,
+    gil: Gil,
     signals: Signals,
+    turn: Option<Box<Turn>>,
     /// The exception behind [`Failure::Interrupted`].
     interruption: Option<PyErr>,
 }
 
 impl Interpreter {
-    /// Takes the GIL back if a poll released it.
+    /// Ends a call: lets go of its generators, and leaves the GIL as the call found it.
+    #[inline]
     pub fn reacquire(&mut self) {
-        if let Some((state, thread)) = self.released.take() {
-            // SAFETY: this undoes `release`, on the same thread since `Self` is not `Send`.
-            unsafe {
-                ffi::PyEval_RestoreThread(thread);
-                ffi::PyGILState_Release(state);
-            }
+        if self.turn.is_some() || !matches!(self.gil, Gil::AsFound) {
+            self.restore();
         }
+    }
+
+    #[inline(never)]
+    fn restore(&mut self) {
+        let _held = match std::mem::take(&mut self.gil) {
+            Gil::AsFound => None,
+            Gil::Kept(held) => Some(held),
+            Gil::Released(held, thread) => {
+                // SAFETY: this undoes `release`, on the same thread since `Self` is not `Send`.
+                unsafe { ffi::PyEval_RestoreThread(thread) };
+                Some(held)
+            }
+        };
+        self.turn = None;
     }
 
     pub fn take_interruption(&mut self) -> Option<PyErr> {
         self.interruption.take()
     }
 
+    /// Ends the call with this exception. The GIL must be held.
+    pub fn interrupt(&mut self, error: PyErr) -> Failure {
+        self.interruption = Some(error);
+        Failure::Interrupted
+    }
+
     /// Runs Python code in the middle of a call. If it raises, the call ends with that exception.
     pub fn enter<T>(&mut self, action: impl FnOnce(Python) -> PyResult<T>) -> Result<T, Failure> {
+        self.in_python(|py, this| action(py).map_err(|error| this.interrupt(error)))
+    }
+
+    /// As [`Self::enter`], for an action that decides how the call ends.
+    pub fn in_python<T>(&mut self, action: impl FnOnce(Python, &mut Self) -> Result<T, Failure>) -> Result<T, Failure> {
         with_gil(|py| {
-            action(py).map_err(|error| {
-                self.interruption = Some(error);
-                Failure::Interrupted
-            })
+            let Some(mut turn) = self.turn.take() else { return action(py, self) };
+            turn.locks.release(py);
+            let result = action(py, self)?;
+            self.wait_for(py, turn).map(|()| result)
         })
+    }
+
+    fn wait_for(&mut self, py: Python, mut turn: Box<Turn>) -> Result<(), Failure> {
+        turn.locks.acquire(py, turn.limits).map_err(|error| self.interrupt(error))??;
+        self.turn = Some(turn);
+        Ok(())
     }
 
     pub fn check_signals(&mut self) -> Result<(), Failure> {
         match self.signals {
             Signals::NotYetPolled => self.signals = Signals::DueAt(Instant::now() + SIGNAL_INTERVAL),
             Signals::DueAt(due) if Instant::now() >= due => {
-                let can_be_stopped = self.enter(|py| {
-                    py.check_signals()?;
-                    imported!(py, "kernbox._running.generators", "can_be_stopped")?.call0()?.is_truthy()
-                })?;
+                let can_be_stopped = self.enter(stop_if_asked)?;
                 self.signals =
                     if can_be_stopped { Signals::DueAt(Instant::now() + SIGNAL_INTERVAL) } else { Signals::Never };
             }
@@ -91,21 +156,55 @@ impl Interpreter {
         Ok(())
     }
 
+    /// Any bytecode hands the GIL to a thread that has asked for it. A lock needs a pause as well.
+    fn let_others_draw(&mut self, has_locks: bool) -> Result<(), Failure> {
+        self.enter(|py| {
+            stop_if_asked(py)?;
+            if has_locks {
+                imported!(py, "kernbox._running.random.lending", "pause_for_other_threads")?.call0()?;
+            }
+            Ok(())
+        })?;
+        self.turn.iter_mut().for_each(|turn| turn.started = Instant::now());
+        Ok(())
+    }
+
     fn release(&mut self) {
         // SAFETY: NumPy may already have released the GIL around a ufunc loop. `PyGILState_Check` can
-        // wrongly say yes once a subinterpreter has existed, so `PyGILState_Ensure` makes it true.
+        // wrongly say yes once a subinterpreter has existed, so `Held` makes it true.
         unsafe {
-            if self.released.is_none() && ffi::PyGILState_Check() != 0 {
-                self.released = Some((ffi::PyGILState_Ensure(), ffi::PyEval_SaveThread()));
+            if matches!(self.gil, Gil::AsFound) && ffi::PyGILState_Check() != 0 {
+                self.gil = Gil::Released(Held::new(), ffi::PyEval_SaveThread());
             }
         }
     }
 }
 
 impl Embedder for Interpreter {
+    fn claim(&mut self, keys: &[u64], limits: Limits) -> Result<(), Failure> {
+        let (held, mut needs_gil) = (Held::new(), false);
+        with_gil(|py| {
+            let mut locks = Locks::default();
+            let add = |&key: &u64| {
+                let loan = loan(py, key)?;
+                let is_pythons = loan.getattr(intern!(py, "is_pythons"))?.is_truthy()?;
+                needs_gil |= is_pythons;
+                if is_pythons { Ok(()) } else { locks.add(&loan) }
+            };
+            keys.iter().try_for_each(add).map_err(|error| self.interrupt(error))?;
+            self.wait_for(py, Box::new(Turn { locks, limits, started: Instant::now() }))
+        })?;
+        if needs_gil {
+            self.gil = Gil::Kept(held);
+        }
+        Ok(())
+    }
+
     fn poll(&mut self) -> Result<(), Failure> {
         self.release();
-        self.check_signals()
+        let Some(turn) = &self.turn else { return self.check_signals() };
+        let length = if matches!(self.gil, Gil::Kept(_)) { SWITCH_INTERVAL } else { SIGNAL_INTERVAL };
+        if turn.started.elapsed() < length { Ok(()) } else { self.let_others_draw(!turn.locks.is_empty()) }
     }
 }
 

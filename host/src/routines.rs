@@ -4,7 +4,7 @@
 //! `random.NAME` is left to [`crate::random`].
 
 use kernbox_compiler::types::{Class, Type};
-use kernbox_runtime::{Embedder, Failure, RoutineCall};
+use kernbox_runtime::{Embedder, Failure, Limits, RoutineCall, signals};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -26,6 +26,10 @@ enum Answer {
 }
 
 impl Embedder for Host<'_> {
+    fn claim(&mut self, keys: &[u64], limits: Limits) -> Result<(), Failure> {
+        self.interpreter.claim(keys, limits)
+    }
+
     fn poll(&mut self) -> Result<(), Failure> {
         self.interpreter.poll()
     }
@@ -59,6 +63,10 @@ impl Host<'_> {
                 }
             }
         })?;
+        // A generator's consumer may have done anything meanwhile.
+        if name == "hand_over" {
+            signals::reclaim();
+        }
         for answer in answers {
             match answer {
                 Answer::Word(word) => call.answer(word),

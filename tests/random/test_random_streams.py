@@ -1,5 +1,7 @@
 """Kernels draw NumPy's own streams, bit for bit, and leave generators where NumPy would."""
 
+import contextlib
+
 import numpy as np
 import pytest
 from numpy.random import MT19937, PCG64DXSM, Generator, Philox, RandomState, default_rng
@@ -255,6 +257,25 @@ def test_a_kernel_can_catch_bad_parameters(make):
         check_stream(draw_or_default, make, scale)
     with pytest.raises(ValueError, match="(?i)probabilities do not sum to 1"):
         kb.njit(lambda rng: rng.choice(7, p=WEIGHTS / 2))(make(0))
+
+
+@pytest.mark.parametrize("make", [default_rng, RandomState])
+def test_a_bad_parameter_late_in_an_array_draws_nothing(make):
+    def normal(rng, scales):
+        return rng.normal(0, scales)
+
+    def binomial(rng, counts):
+        return rng.binomial(counts, 0.5)
+
+    integers = (lambda rng, a: rng.integers(0, a)) if make is default_rng else (lambda rng, a: rng.randint(0, a))
+    for function in normal, binomial, integers:
+        for last in -1, 5:
+            given, ours, numpys = np.append(np.full(20_000, 5), last), make(1), make(1)
+            with contextlib.suppress(ValueError):
+                compiled(function)(ours, given)
+            with contextlib.suppress(ValueError):
+                function(numpys, given)
+            assert ours.random() == numpys.random()
 
 
 def test_draws_in_prange_keep_their_order():

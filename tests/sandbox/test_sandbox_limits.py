@@ -107,6 +107,12 @@ def test_a_draw_that_could_not_be_stopped_is_refused(draw):
         load(f"import random, numpy as np\ndef f(): return {draw}").f()
 
 
+@pytest.mark.parametrize("beyond", ["np.random.zipf(2000.0)", "np.random.zipf(2000.0, 2)", "format(x, '200000')"])
+def test_a_kernel_cannot_catch_a_limit_that_python_does_not_have(beyond):
+    with pytest.raises(ValueError, match="could not be stopped|at most"):
+        load(f"import numpy as np\ndef f(x):\n try: {beyond}\n except ValueError: pass").f(1)
+
+
 def test_making_the_result_counts_as_time():
     many = load("import numpy as np\ndef many(): return [np.float32(1)] * 3_000_000", 0.02, "1GiB").many
     with pytest.raises(kb.TimeLimitExceeded):

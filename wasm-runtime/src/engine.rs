@@ -1,16 +1,14 @@
 //! The one Wasmtime engine, made on first use.
-//!
-//! It is lazy because an engine installs signal handlers, which must come after `faulthandler`'s.
 
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, anyhow};
 use kernbox_compiler::abi;
-use wasmtime::{Config, Engine, Linker};
+use wasmtime::{Config, Linker};
 
-use crate::imports;
 use crate::instance::State;
 use crate::memory::WindowCreator;
+use crate::{imports, signals};
 
 /// The stack that a module may use. It holds the deepest recursion with frames of 6 KiB.
 pub const WASM_STACK_BYTES: usize = 64 << 20;
@@ -49,6 +47,6 @@ pub fn config() -> Config {
 /// The runtime's imports, and through them the engine.
 pub fn linker() -> Result<&'static Linker<State>> {
     static LINKER: LazyLock<wasmtime::Result<Linker<State>>> =
-        LazyLock::new(|| imports::linker(&Engine::new(&config())?));
+        LazyLock::new(|| imports::linker(&signals::new_engine(&config())?));
     LINKER.as_ref().map_err(|error| anyhow!("Wasmtime cannot start: {error:#}"))
 }

@@ -6,10 +6,12 @@ use wasmtime::{AsContextMut, Caller, Engine, Linker};
 
 use crate::instance::{State, bind, refresh_stale_slots};
 use crate::threads::tasks;
-use crate::{Failure, routines};
+use crate::{Failure, routines, signals};
 
 /// More words than any type has.
 const MAX_PUSHED: usize = 1 << 20;
+/// Another thread may replace a signal handler in the middle of a long call.
+const POLLS_PER_RECLAIM: u32 = 32;
 
 pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
     let mut linker = Linker::new(engine);
@@ -52,6 +54,10 @@ fn conclude<T>(mut caller: Caller<State>, result: Result<T, Failure>) -> wasmtim
 
 pub fn poll(state: &mut State) -> Result<(), Failure> {
     state.limits.check_time()?;
+    state.polls = state.polls.wrapping_add(1);
+    if state.polls.is_multiple_of(POLLS_PER_RECLAIM) {
+        signals::reclaim();
+    }
     state.with_embedder(|_, embedder| embedder.poll())
 }
 

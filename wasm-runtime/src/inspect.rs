@@ -5,12 +5,14 @@ use std::fs;
 use anyhow::{Result, bail};
 use capstone::Capstone;
 use capstone::arch::{BuildsCapstone, arm64, x86};
-use wasmtime::{Config, Engine, Module};
+use wasmtime::{Config, Module};
+
+use crate::signals;
 
 /// Wasmtime offers Cranelift's IR only as files written while compiling, so this compiles again.
 pub fn clif(mut config: Config, wasm: &[u8]) -> Result<String> {
     let folder = tempfile::tempdir()?;
-    Engine::new(config.emit_clif(folder.path()))?.precompile_module(wasm)?;
+    signals::new_engine(config.emit_clif(folder.path()))?.precompile_module(wasm)?;
     let mut paths = fs::read_dir(&folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     // The other files are trampolines.
     paths.retain(|path| path.file_name().is_some_and(|name| name.to_string_lossy().contains("--function[")));

@@ -22,6 +22,7 @@ mod program;
 mod resident;
 mod routines;
 mod scan;
+pub mod signals;
 pub mod threads;
 
 pub use cache::{Cache, Contents};

@@ -1,12 +1,21 @@
-"""The steps of PCG64 and MT19937 on a generator's state, and bounded integers from their words."""
+"""The steps of PCG64 and MT19937 on a generator's state, and bounded integers from their words.
+
+Other threads may draw at a poll, which comes at the end of a loop's iteration. So a step has no loop between its loads
+and its stores, and each must load the state afresh.
+"""
 
 import numpy as np
 
-from ..primitives import Array, Function, Scalar, cast, counted, get, leading_zeros, outlined, put, rarely
+from ..primitives import Array, Function, Scalar, cast, get, host, leading_zeros, put, rarely
 
 LOW_HALF = 0xFFFFFFFF
 PCG_MULTIPLIER_HIGH, PCG_MULTIPLIER_LOW = 0x2360ED051FC65DA4, 0x4385DF649FCCF645
-TWISTER_WORDS, TWISTER_LAG = 624, 397
+TWISTER_WORDS = 624
+
+
+def store_opaquely(state: Array, length: int, place: int, value: Scalar) -> None:
+    """Counts from the end, or the compiler would see that the next step loads this, and keep it in a register."""
+    put(state, len(state) - length + place, value)
 
 
 def high_product(a: Scalar, b: Scalar) -> Scalar:
@@ -27,8 +36,8 @@ def pcg_ahead(state: Array) -> tuple[Scalar, Scalar, Scalar]:
 
 
 def pcg_move(state: Array, low: Scalar, high: Scalar) -> None:
-    put(state, 0, low)
-    put(state, 1, high)
+    store_opaquely(state, 4, 0, low)
+    store_opaquely(state, 4, 1, high)
 
 
 def pcg_word(state: Array) -> Scalar:
@@ -48,39 +57,14 @@ def pcg_half_word(state: Array, spare: Array) -> Scalar:
     return word & LOW_HALF
 
 
-def twist_words(state: Array, start: int, stop: int, following: int, lagged: int) -> None:
-    for place in counted(start, stop):
-        joined = (get(state, place) & 0x80000000) | (get(state, place + following) & 0x7FFFFFFF)
-        put(state, place, get(state, place + lagged) ^ (joined >> 1) ^ (-(joined & 1) & 0x9908B0DF))
-
-
-def twist(state: Array) -> None:
-    wrap, last = TWISTER_WORDS - TWISTER_LAG, TWISTER_WORDS - 1
-    twist_words(state, 0, wrap, 1, TWISTER_LAG)
-    twist_words(state, wrap, last, 1, -wrap)
-    twist_words(state, last, TWISTER_WORDS, -last, -wrap)
-
-
-@outlined
-def twister_last_word(state: Array, cursor: Array, position: int) -> Scalar:
-    """Takes the last word of a block, or after NumPy has taken that, the first of the next.
-
-    The position that is stored is never the block's end. NumPy, on another thread, could read past it.
-    """
-    last = get(state, TWISTER_WORDS - 1)
-    twist(state)
-    put(cursor, 0, position >= TWISTER_WORDS)
-    return get(state, 0) if position >= TWISTER_WORDS else last
-
-
-def twister_half_word(state: Array, cursor: Array) -> Scalar:
-    """32 bits in a uint64. `cursor` holds the position of the next word."""
-    position = int(get(cursor, 0))
-    if rarely(position >= TWISTER_WORDS - 1):
-        word = twister_last_word(state, cursor, position)
-    else:
-        word = get(state, position)
-        put(cursor, 0, position + 1)
+def twister_half_word(state: Array, first: int, cursor: int) -> Scalar:
+    """32 bits in a uint64. In `state` the words start at `first`, and the position of the next is at `cursor`."""
+    position = int(get(state, cursor))
+    if rarely(position >= TWISTER_WORDS):
+        host("random.twist", None, state[first:])
+        position = 0
+    word = get(state, first + position)
+    store_opaquely(state, TWISTER_WORDS + 1, cursor, position + 1)
     word ^= word >> 11
     word ^= (word << 7) & 0x9D2C5680
     word ^= (word << 15) & 0xEFC60000

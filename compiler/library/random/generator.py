@@ -52,12 +52,17 @@ class Generator(Distributions):
     def _has_functions(self: Value) -> bool:
         return True
 
-    def _native(self: Value, example: Scalar, method: str, *parameters: Scalar) -> Scalar:
+    def _native(self: Value, example: Scalar, method: str, *parameters: Scalar, taken: Value = ()) -> Scalar:
+        """`taken` may hold the first word of the draw."""
         state = tuple(get(self._state, place) for place in (0, 1, 2, 3))
         result = type_of((example, state[0], state[1]))
-        drawn, low, high = host("random.native", result, method, *state, *(float(each) for each in parameters))
+        numbers = tuple(float(each) for each in parameters)
+        drawn, low, high = host("random.native", result, method, *state, *numbers, *taken)
         pcg_move(self._state, low, high)
         return drawn
+
+    def _binomial_in_doubt(self: Value, trials: float, chance: float, unit: float) -> int:
+        return int(self._native(0, "binomial", trials, chance, taken=(cast(unit * 2.0**53, np.uint64) << 11,)))
 
     def _ziggurat(
         self: Value, method: str, row: int, layer: Scalar, magnitude: Scalar, sign: float, *after: Scalar

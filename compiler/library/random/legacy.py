@@ -10,23 +10,16 @@ from ..primitives import (
     cast,
     embedder_value,
     get,
-    host,
     implements,
     is_number,
     put,
     refuse,
     sqrt,
-    type_of,
 )
 from . import sequences
 from .bits import TWISTER_WORDS, twister_half_word, unit_from_halves, up_to_by_masking
 from .distributions import Distributions
-from .source import all_positive, ask_python
-
-
-def logarithm(x: float) -> float:
-    """The C library's, which may differ from ours in the last bit."""
-    return float(host("random.log", type_of(x), x))
+from .source import all_positive, ask_python, binomial_walk, exponential, logarithm
 
 
 @implements("numpy.random.RandomState")
@@ -42,7 +35,7 @@ class RandomState(Distributions):
     def _half_word(self: Value) -> Scalar:
         if self._state is None:
             return cast(self._ask(np.uint32(0), "randint", 0, 2**32, None, np.uint32), np.uint64)
-        return twister_half_word(self._state, self._state[TWISTER_WORDS:])
+        return twister_half_word(self._state, 0, TWISTER_WORDS)
 
     def _unit(self: Value) -> float:
         return unit_from_halves(self._half_word)
@@ -61,12 +54,13 @@ class RandomState(Distributions):
 
     def _normal(self: Value) -> float:
         """Marsaglia's polar method, which draws two at a time."""
-        if get(self._has_spare, 0) != 0:
-            spare = float(get(self._spare, 0))
-            put(self._has_spare, 0, 0)
-            put(self._spare, 0, 0.0)
-            return spare
         while True:
+            # Another thread may leave one between two attempts.
+            if get(self._has_spare, 0) != 0:
+                spare = float(get(self._spare, 0))
+                put(self._has_spare, 0, 0)
+                put(self._spare, 0, 0.0)
+                return spare
             x = 2.0 * self._unit() - 1.0
             y = 2.0 * self._unit() - 1.0
             square = x * x + y * y
@@ -78,6 +72,14 @@ class RandomState(Distributions):
 
     def _exponential(self: Value) -> float:
         return -logarithm(1.0 - self._unit())
+
+    def _binomial_in_doubt(self: Value, trials: float, chance: float, unit: float) -> int:
+        of_none = exponential(trials * logarithm(1.0 - chance))
+        while True:
+            count, margin = binomial_walk(trials, chance, of_none, unit)
+            if margin >= 0.0:
+                return count
+            unit = self._unit()
 
     def seed(self: Value, seed: Value = None) -> None:
         """Restarts the stream."""

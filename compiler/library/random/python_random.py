@@ -14,6 +14,7 @@ from ..primitives import (
     describe,
     embedder_value,
     get,
+    give_up,
     implements,
     leading_zeros,
     new_array,
@@ -21,8 +22,7 @@ from ..primitives import (
     refuse,
 )
 from .bits import twister_half_word, unit_from_halves
-from .legacy import logarithm
-from .source import ask_python
+from .source import ask_python, logarithm
 
 # 4 * exp(-1/2) / sqrt(2), the width of the region in Kinderman and Monahan's ratio of uniforms.
 RATIO_WIDTH = 1.7155277699214135
@@ -56,7 +56,7 @@ class Random:
     def _half_word(self: Value) -> Scalar:
         if self._state is None:
             return cast(self._ask(0, "getrandbits", 32), np.uint64)
-        return twister_half_word(self._state[1:], self._state)
+        return twister_half_word(self._state, 1, 0)
 
     def _bits(self: Value, count: int) -> Scalar:
         """From 1 to 64 bits in a uint64."""
@@ -93,7 +93,7 @@ class Random:
         if k < 0:
             raise ValueError("number of bits must be non-negative")
         if k > 63:
-            raise OverflowError("a kernel's int holds at most 63 random bits")
+            give_up(OverflowError("a kernel's int holds at most 63 random bits"))
         return int(cast(self._bits(operator.index(k)), np.int64)) if k > 0 else 0
 
     def randrange(self: Value, start: int, stop: Value = None, step: int = 1) -> int:

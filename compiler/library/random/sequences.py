@@ -14,6 +14,7 @@ from ..primitives import (
     counted,
     describe,
     get,
+    give_up,
     is_array,
     is_number,
     is_writable,
@@ -38,7 +39,7 @@ def shuffle(source: Value, items: Value, axis: int) -> None:
     elif not isinstance(items, list):
         refuse(f"cannot shuffle {describe(items)}", "pass an array or a list")
     if len(items) > LOW_HALF:
-        raise ValueError("a kernel cannot shuffle 2**32 items or more")
+        give_up(ValueError("a kernel cannot shuffle 2**32 items or more"))
     for step in counted(1, len(items)):
         last = len(items) - step
         other = int(up_to_by_masking(source._half_word, cast(last, np.uint64)))

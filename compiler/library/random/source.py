@@ -38,6 +38,30 @@ from ..text.arrays import without_padding
 from .bits import LOW_HALF
 
 MESSAGE_LENGTH = 200
+# Our `exp` and `log` are quicker than the C library's, which NumPy uses, and may differ in the last bit. So a draw
+# that comes this near to a threshold is decided again with the C library's, or the stream could go another way.
+DOUBT = 1e-11
+
+
+def logarithm(x: float) -> float:
+    """The C library's."""
+    return float(host("random.log", type_of(x), x))
+
+
+def exponential(x: float) -> float:
+    """The C library's."""
+    return float(host("random.exp", type_of(x), x))
+
+
+def binomial_walk(trials: float, chance: float, of_none: float, unit: float) -> tuple[int, float]:
+    """The count at which the distribution reaches `unit`, and by what margin. That is negative for a rejected draw."""
+    other, mean = 1.0 - chance, trials * chance
+    bound = min(trials, mean + 10.0 * sqrt(mean * other + 1.0))
+    count, mass, left = 0, np.float64(of_none), np.float64(unit)
+    while left > mass and count <= bound:
+        count += 1
+        left, mass = left - mass, (trials - count + 1) * chance * mass / (count * other)
+    return count, float(min(left, mass - left)) if count <= bound else -1.0
 
 
 def ask_python(routine: str, like: Value, *arguments: Value) -> Value:
@@ -135,7 +159,11 @@ class Source:
                 cube, unit, square = root * root * root, self._unit(), normal * normal
                 if unit < 1.0 - 0.0331 * square * square:
                     return float(centre * cube)
-                if np.log(unit) < 0.5 * normal * normal + centre * (1.0 - cube + np.log(cube)):
+                of_unit, of_cube = float(np.log(unit)), float(np.log(cube))
+                bound = 0.5 * normal * normal + centre * (1.0 - cube + of_cube)
+                if rarely(abs(bound - of_unit) <= DOUBT * (square - of_unit + centre * abs(of_cube))):
+                    of_unit, bound = logarithm(unit), 0.5 * normal * normal + centre * (1.0 - cube + logarithm(cube))
+                if of_unit < bound:
                     return float(centre * cube)
 
     def _beta(self: Value, a: float, b: float) -> float:
@@ -145,22 +173,19 @@ class Source:
     def _poisson(self: Value, mean: float) -> int:
         """Counts the uniform draws whose product stays above a limit. NumPy does so for a mean below ten."""
         limit, product, count = np.exp(-mean), 1.0, -1
-        while product > limit or count < 0:
+        while product > limit * (1.0 + DOUBT) or count < 0:
             product, count = product * self._unit(), count + 1
+        if rarely(product > limit * (1.0 - DOUBT)):
+            while product > exponential(-mean):
+                product, count = product * self._unit(), count + 1
         return count
 
     def _binomial(self: Value, trials: float, chance: float) -> int:
         """Walks along the distribution of the rarer outcome. NumPy does so if it expects at most 30 of those."""
-        rarer = min(chance, 1.0 - chance)
-        other, mean = 1.0 - rarer, trials * rarer
-        first, bound = np.exp(trials * np.log(other)), min(trials, mean + 10.0 * sqrt(mean * other + 1.0))
-        count, mass, unit = 0, first, np.float64(self._unit())
-        while unit > mass:
-            count += 1
-            if count > bound:
-                count, mass, unit = 0, first, np.float64(self._unit())
-            else:
-                unit, mass = unit - mass, (trials - count + 1) * rarer * mass / (count * other)
+        rarer, unit = min(chance, 1.0 - chance), self._unit()
+        count, margin = binomial_walk(trials, rarer, np.exp(trials * np.log(1.0 - rarer)), unit)
+        if rarely(margin < DOUBT):
+            count = self._binomial_in_doubt(trials, rarer, unit)
         return count if chance <= 0.5 else int(trials) - count
 
     def _integers(

@@ -4,16 +4,22 @@
 //! single draws from PCG64 go to NumPy's C functions, in [`native`]. For everything else, the routine
 //! `random.NAME` has the function `NAME` of `kernbox._running.random.draws` call the generator's own method.
 
+mod copies;
+mod locks;
 mod native;
+mod twister;
 
 use std::sync::Arc;
 
 use kernbox_compiler::types::{Class, ObjectType, Type};
 use kernbox_runtime::{Failure, RoutineCall};
+use numpy::PyUntypedArray;
 use pyo3::exceptions::{PyIndexError, PyOverflowError, PyTypeError, PyValueError, PyZeroDivisionError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyIterator, PyTuple};
 
+pub use copies::CopiedGenerators;
+pub use locks::{Locks, free_generator_locks, loan};
 pub use native::ziggurat_layers;
 
 use crate::errors::runtime_fault;
@@ -41,7 +47,11 @@ pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyR
         _ => imported!(py, "kernbox._running.random.lending", "lend_state")?
             .call1((value, access == Access::WritableCopy))?,
     };
-    let (class, fields): (String, Bound<PyDict>) = lent.extract()?;
+    let (class, fields, claim): (String, Bound<PyDict>, Option<(u64, Bound<PyUntypedArray>)>) = lent.extract()?;
+    if let Some((key, keeps_the_loan)) = claim {
+        encoder.frame.claims.push(key);
+        encoder.arrays.push(keeps_the_loan);
+    }
     encoder.access = if access == Access::Borrow { access } else { Access::WritableCopy };
     let fields = fields.iter().map(|(name, field)| Ok((name.extract::<&str>()?.into(), encoder.push(&field)?)));
     let fields = fields.collect::<PyResult<_>>();
@@ -54,18 +64,18 @@ pub fn decode<'py>(decoder: &mut Decoder<'_, 'py>, ty: &ObjectType, mut words: &
     imported!(decoder.py(), "kernbox._running.random.lending", "restore")?.call1(PyTuple::new(decoder.py(), fields)?)
 }
 
-/// Runs the routine `random.NAME`.
+/// Runs the routine `random.NAME`. Those that need no Python come in the middle of a draw, so they must not poll.
 pub fn routine(name: &str, call: &mut RoutineCall, interpreter: &mut Interpreter) -> Result<(), Failure> {
-    call.spend(interpreter, 100)?;
-    match name {
-        "native" => native::draw(call),
-        // The legacy streams depend on every bit of the C library's logarithm.
-        "log" => {
-            call.answer(f64::from_bits(call.arguments.first().copied().unwrap_or(0)).ln().to_bits());
-            Ok(())
-        }
-        _ => crate::interpreter::with_gil(|py| in_python(py, name, call, interpreter)),
-    }
+    // The streams depend on every bit of the C library's functions.
+    let of_c_library = match name {
+        "native" => return native::draw(call),
+        "twist" => return twister::twist(call),
+        "exp" => f64::exp,
+        "log" => f64::ln,
+        _ => return interpreter.in_python(|py, interpreter| in_python(py, name, call, interpreter)),
+    };
+    call.answer(of_c_library(f64::from_bits(call.arguments.first().copied().unwrap_or(0))).to_bits());
+    Ok(())
 }
 
 /// A function that fills an array is a generator, which yields before each step the bytes that it will need.
@@ -113,7 +123,7 @@ fn failure(py: Python, error: PyErr, call: &RoutineCall, interpreter: &mut Inter
         () if error.is_instance_of::<PyIndexError>(py) => "builtins.IndexError",
         () if error.is_instance_of::<PyOverflowError>(py) => "builtins.OverflowError",
         () if error.is_instance_of::<PyZeroDivisionError>(py) => "builtins.ZeroDivisionError",
-        () => return interpreter.enter(|_| Err::<(), _>(error)).expect_err("the action fails"),
+        () => return interpreter.interrupt(error),
     };
     call.raise(class, error.value(py).to_string())
 }

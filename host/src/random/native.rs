@@ -16,7 +16,7 @@ use crate::package::imported;
 struct Pcg64 {
     state: u128,
     increment: u128,
-    /// For [`ziggurat_layers`], a word to give before any other.
+    /// A word to give before any other.
     planted: Option<u64>,
 }
 
@@ -112,7 +112,7 @@ fn call_function(name: &str, state: &mut Pcg64, [first, second]: [f64; 2]) -> Op
 }
 
 /// `random.native(name, state, increment, *parameters) -> (draw, state)`, with each 128 bits as low and high
-/// words. The library has checked the parameters.
+/// words. The library has checked the parameters. A third is a word that the kernel has taken for this draw already.
 pub fn draw(call: &mut RoutineCall) -> Result<(), Failure> {
     let unknown = || Failure::Fault("NumPy has no such distribution".into());
     let (Some(Type::Constant(Constant::Str(name))), Some((words, parameters))) =
@@ -122,7 +122,7 @@ pub fn draw(call: &mut RoutineCall) -> Result<(), Failure> {
     };
     let [state, increment] = [0, 2].map(|low| u128::from(words[low]) | u128::from(words[low + 1]) << 64);
     // With an even increment the words could all be alike, and a draw that rejects them would never end.
-    let mut bits = Pcg64 { state, increment: increment | 1, planted: None };
+    let mut bits = Pcg64 { state, increment: increment | 1, planted: parameters.get(2).copied() };
     let parameters = [0, 1].map(|index| parameters.get(index).map_or(0.0, |&word| f64::from_bits(word)));
     let drawn = call_function(name, &mut bits, parameters).ok_or_else(unknown)?;
     [drawn, bits.state as u64, (bits.state >> 64) as u64].into_iter().for_each(|word| call.answer(word));

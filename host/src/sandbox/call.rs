@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use kernbox_compiler::Compiled;
 use kernbox_compiler::types::Type;
-use kernbox_runtime::{Failure, Limits, Outcome};
-use pyo3::exceptions::{PyException, PyValueError};
+use kernbox_runtime::{Buffers, Failure, Limits, Outcome};
+use pyo3::exceptions::{PyException, PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -16,6 +16,7 @@ use crate::errors::{failed, runtime_fault, stopped, with_frames};
 use crate::interpreter::Interpreter;
 use crate::once::intern;
 use crate::package::imported;
+use crate::random::CopiedGenerators;
 use crate::values::{Access, Allowance, Decoder, Encoder, PassedContainers, any_changed, changes_to};
 
 /// Calls a sandboxed kernel with one argument for each parameter. It fills in a `kernbox.sandbox.Report`, if given
@@ -35,11 +36,12 @@ pub fn call_in_sandbox<'py>(
     let specialization = specialization.get();
 
     let (start, limits, mut interpreter) = (Instant::now(), kernel.get().limits(), Interpreter::default());
+    let generators = CopiedGenerators::claim(py, &std::mem::take(&mut encoder.frame.claims), limits)?;
     let outcome = specialization.run(&mut encoder.frame, limits, &mut interpreter);
     let mut outcome = outcome.map_err(|error| runtime_fault(py, error))?;
     let result = match interpreter.take_interruption() {
         Some(interruption) => Err(interruption),
-        None => conclude(py, specialization, &mut outcome, &mut encoder, limits),
+        None => conclude(py, specialization, &mut outcome, &mut encoder, generators.as_ref(), limits),
     };
     let result = result.map_err(|error| at_line(kernel, error, outcome.last_line()).unwrap_or_else(|error| error));
     note("seconds", start)?;
@@ -116,9 +118,11 @@ fn conclude<'py>(
     specialization: &Specialization,
     outcome: &mut Outcome,
     encoder: &mut Encoder<'py>,
+    generators: Option<&CopiedGenerators>,
     limits: Limits,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (compiled, (ended, buffers)) = (specialization.compiled(), outcome.parts());
+    require_whole_datasets(buffers)?;
     let mut decoder = Decoder::new(py, buffers, specialization.objects(), &[]);
     (decoder.copies_arrays, decoder.allowance) = (true, Allowance::within(limits));
     let mut words = ended.map_err(|failure| exception(failure, compiled, &mut decoder, limits))?;
@@ -132,10 +136,20 @@ fn conclude<'py>(
     }
     let changes = changes_to(&writable, &encoder.frame, compiled, &mut decoder)?;
     let result = decoder.value(&compiled.result, &mut words)?;
+    require_whole_datasets(decoder.buffers)?;
+    generators.map_or(Ok(()), CopiedGenerators::require_unchanged)?;
     // SAFETY: the buffers are those of this frame's call, and the encoder holds its arrays.
     unsafe { encoder.frame.copy_out(decoder.buffers) }.map_err(|failure| stopped(py, &failure))?;
+    generators.map_or(Ok(()), CopiedGenerators::after_copying_out)?;
     changes.into_iter().try_for_each(|change| change.apply())?;
     Ok(result)
+}
+
+fn require_whole_datasets(buffers: &Buffers) -> PyResult<()> {
+    if buffers.has_lost_part_of_a_file() {
+        return Err(PyOSError::new_err("the file of a dataset became shorter during the call; open it again"));
+    }
+    Ok(())
 }
 
 fn exception(failure: &Failure, compiled: &Compiled, decoder: &mut Decoder, limits: Limits) -> PyErr {

@@ -51,6 +51,8 @@ pub struct Frame {
     loans: SmallVec<[Loan; 4]>,
     copies: Option<Box<Copies>>,
     residents: Option<Box<Residents>>,
+    /// The embedder's numbers for lent memory that the call must not share with other threads.
+    pub claims: Vec<u64>,
 }
 
 /// A word of the frame itself, or of one of its copies.
@@ -167,6 +169,7 @@ impl Frame {
     pub fn clear(&mut self) {
         self.words.clear();
         self.loans.clear();
+        self.claims.clear();
         (self.copies, self.residents) = (None, None);
     }
 
@@ -174,6 +177,7 @@ impl Frame {
     pub fn append(&mut self, other: &Self) {
         let shift = self.words.len();
         self.words.extend_from_slice(&other.words);
+        self.claims.extend_from_slice(&other.claims);
         if let Some(copies) = &other.copies {
             return self.append_copies(other, copies, shift);
         }

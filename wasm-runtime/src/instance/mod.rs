@@ -33,6 +33,7 @@ pub struct State {
     pub compiled: Arc<Compiled>,
     pub buffers: Buffers,
     pub limits: Limits,
+    pub polls: u32,
     /// Words on their way to `Fail` or `Routine`.
     pub pushed: Vec<u64>,
     /// The words of a routine's result that have not been popped.
@@ -51,6 +52,7 @@ impl State {
             compiled: compiled.clone(),
             buffers,
             limits: Limits::default(),
+            polls: 0,
             pushed: Vec::new(),
             answered: VecDeque::new(),
             failure: None,
@@ -133,6 +135,9 @@ impl Instance {
             self.raw.resize(parameters.max(results), ValRaw::u64(0));
         }
         self.raw.iter_mut().zip(words).for_each(|(raw, &word)| *raw = ValRaw::u64(word));
+        if !frame.claims.is_empty() {
+            embedder.claim(&frame.claims, limits)?;
+        }
         // SAFETY: the caller vouches for the signature, `raw` has room for the results, and every slot was bound.
         unsafe { self.enter(self.entry, embedder)? };
         self.words.clear();

@@ -12,7 +12,7 @@ pub use self::outcome::Outcome;
 use crate::instance::{Exports, Instance, State};
 use crate::memory::{Ledger, MAX_SLOTS};
 use crate::resident::{Depth, check_sections};
-use crate::{Cache, Embedder, Frame, Limits, engine, inspect, routines, scan};
+use crate::{Cache, Embedder, Frame, Limits, engine, inspect, routines, scan, signals};
 
 /// The stack for a module that does not recurse, together with the routines and signal handlers that it calls.
 const SHALLOW_STACK_BYTES: usize = 1 << 20;
@@ -25,11 +25,19 @@ pub(crate) fn with_stack_for<T>(compiled: &Compiled, action: impl FnOnce() -> T)
     stacker::maybe_grow(needed, DEEP_STACK_BYTES, action)
 }
 
+/// Whether a module could use up its stack, which is the one trap that a correct module can meet.
+fn may_exhaust_stack(module: &Module, compiled: &Compiled, stack_bytes: usize) -> bool {
+    // An instruction of over four bytes writes each slot of a frame, which has at most sixteen.
+    let frames: usize = module.functions().map(|function| 4 * function.len).sum();
+    frames.saturating_mul(if compiled.recursive { abi::RECURSION_LIMIT as usize } else { 1 }) >= stack_bytes
+}
+
 pub struct Program {
     compiled: Arc<Compiled>,
     linked: InstancePre<State>,
     slot_uses: Vec<scan::SlotUse>,
     was_cached: bool,
+    may_exhaust_stack: bool,
     /// Present if the module is resident.
     exports: Option<Exports>,
     /// The numbers of parameters and of results.
@@ -59,7 +67,17 @@ impl Program {
 
         let (linked, compiled) = (linker.instantiate_pre(&module)?, Arc::new(compiled));
         let first = Box::new(Instance::new(&linked, &compiled, &slot_uses)?);
-        Ok(Self { compiled, linked, slot_uses, was_cached, exports: None, arity, idle: Mutex::new(vec![first]) })
+        signals::reclaim();
+        Ok(Self {
+            may_exhaust_stack: may_exhaust_stack(&module, &compiled, engine::WASM_STACK_BYTES),
+            compiled,
+            linked,
+            slot_uses,
+            was_cached,
+            exports: None,
+            arity,
+            idle: Mutex::new(vec![first]),
+        })
     }
 
     /// As [`Self::new`], for a resident module. It need not be trusted, and neither need what is said of it.
@@ -68,7 +86,9 @@ impl Program {
         ensure!(compiled.memories.len() <= MAX_SLOTS, "too many slots");
         let linker = Depth::of(&compiled).linker()?;
         let module = Module::from_binary(linker.engine(), &compiled.wasm)?;
+        signals::reclaim();
         Ok(Self {
+            may_exhaust_stack: may_exhaust_stack(&module, &compiled, Depth::of(&compiled).wasm_stack_bytes()),
             exports: Some(Exports::of(&module, compiled.memories.len())?),
             arity: arity_of(&module, &compiled)?,
             linked: linker.instantiate_pre(&module)?,
@@ -164,7 +184,7 @@ impl Program {
     /// The lines of [`Self::assembly`], each with the offset of the Wasm instruction that it comes from. A module that
     /// runs has no table of those, so this compiles again.
     pub fn located_assembly(&self) -> Result<Vec<(String, Option<u32>)>> {
-        let engine = wasmtime::Engine::new(self.config().generate_address_map(true))?;
+        let engine = signals::new_engine(self.config().generate_address_map(true))?;
         inspect::assembly(&Module::from_binary(&engine, &self.compiled.wasm)?)
     }
 

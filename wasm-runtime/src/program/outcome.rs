@@ -3,7 +3,7 @@
 use super::{Program, with_stack_for};
 use crate::instance::Instance;
 use crate::memory::Ledger;
-use crate::{Buffers, Embedder, Failure, Frame, Limits};
+use crate::{Buffers, Embedder, Failure, Frame, Limits, signals};
 
 /// A call that has ended. Its buffers live until this is dropped.
 pub struct Outcome<'a> {
@@ -50,7 +50,11 @@ impl<'a> Outcome<'a> {
 
     #[inline]
     pub(super) fn run(&mut self, frame: &mut Frame, limits: Limits, ledger: Ledger, embedder: &mut dyn Embedder) {
-        let Program { compiled, arity, .. } = self.program;
+        let Program { compiled, arity, may_exhaust_stack, .. } = self.program;
+        if *may_exhaust_stack {
+            signals::reclaim();
+            signals::unblock();
+        }
         // A panic drops the instance, whose state is then unknown.
         let mut instance = self.instance.take().expect("only `drop` takes the instance");
         // SAFETY: `Program::new` took the arity from the module and checked the types.

@@ -7,13 +7,13 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, anyhow, bail, ensure};
 use kernbox_compiler::Compiled;
 use wasmparser::{Parser, Payload};
-use wasmtime::{Config, Engine, LinearMemory, Linker, MemoryCreator, MemoryType, WasmFeatures};
+use wasmtime::{Config, LinearMemory, Linker, MemoryCreator, MemoryType, WasmFeatures};
 
 use super::Heap;
 use super::pages::{ADDRESSES, GUARD};
 use crate::engine::WASM_STACK_BYTES;
-use crate::imports;
 use crate::instance::State;
+use crate::{imports, signals};
 
 /// All are in Wasmtime's tier 1, which its security policy covers.
 const FEATURES: WasmFeatures = WasmFeatures::FLOATS
@@ -65,7 +65,7 @@ impl Depth {
     }
 
     pub fn linker(self) -> Result<&'static Linker<State>> {
-        let linker = LINKERS[self as usize].get_or_init(|| imports::linker(&Engine::new(&self.config())?));
+        let linker = LINKERS[self as usize].get_or_init(|| imports::linker(&signals::new_engine(&self.config())?));
         linker.as_ref().map_err(|error| anyhow!("Wasmtime cannot start: {error:#}"))
     }
 }

@@ -129,6 +129,10 @@ impl Heap {
         Some(self.base().wrapping_add(start))
     }
 
+    pub fn has_lost_a_page(&self) -> bool {
+        self.books().pages().has_lost_a_page()
+    }
+
     fn books(&self) -> MutexGuard<'_, Books> {
         self.books.lock().expect("nothing panics while holding the books")
     }

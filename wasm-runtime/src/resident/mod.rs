@@ -4,6 +4,7 @@
 //! copied. Guard regions keep it inside, and Wasmtime's epochs stop it.
 
 mod engine;
+pub mod files;
 mod heap;
 mod pages;
 mod ranges;

@@ -9,6 +9,8 @@ use std::sync::Mutex;
 
 use libc::{MAP_ANON, MAP_FAILED, MAP_FIXED, MAP_NORESERVE, MAP_PRIVATE, PROT_NONE, PROT_READ, PROT_WRITE};
 
+use super::files::Watch;
+
 pub const ADDRESSES: usize = 1 << 32;
 pub const GUARD: usize = 32 << 20;
 /// A page of Wasm, which is a whole number of the system's. The first is always open.
@@ -29,7 +31,8 @@ pub struct Pages {
     open: usize,
     /// From `open` up to this, bytes may be those of an earlier call.
     stale: usize,
-    has_file: bool,
+    /// Present once a file has been mapped.
+    watch: Option<Watch>,
 }
 
 // SAFETY: the pages own their mapping.
@@ -52,7 +55,7 @@ impl Pages {
         if mapping == MAP_FAILED {
             return None;
         }
-        let mut pages = Self { mapping: mapping.cast(), open: 0, stale: 0, has_file: false };
+        let mut pages = Self { mapping: mapping.cast(), open: 0, stale: 0, watch: None };
         // SAFETY: the range lies within the mapping, and the advice does not change its contents.
         #[cfg(target_os = "linux")]
         unsafe {
@@ -95,16 +98,22 @@ impl Pages {
     /// Puts the start of a file in place of open pages. A store changes only a private copy of its page.
     pub fn map_file(&mut self, range: Range<usize>, file: RawFd) -> Option<()> {
         assert!(range.start.is_multiple_of(PAGE) && range.end <= self.open);
-        self.has_file = true;
+        if self.watch.is_none() {
+            self.watch = Some(Watch::new(self.base().addr())?);
+        }
         let (address, flags) = (self.base().wrapping_add(range.start), MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE);
         // SAFETY: only pages of this mapping are replaced.
         let mapped = unsafe { libc::mmap(address.cast(), range.len(), PROT_READ | PROT_WRITE, flags, file, 0) };
         (mapped != MAP_FAILED).then_some(())
     }
 
+    pub fn has_lost_a_page(&self) -> bool {
+        self.watch.as_ref().is_some_and(Watch::has_lost_a_page)
+    }
+
     /// Keeps the pages for another call, if there is room.
     pub fn retire(mut self) {
-        if self.has_file || (self.open > PAGE && self.protect(PAGE..self.open, PROT_NONE).is_none()) {
+        if self.watch.is_some() || (self.open > PAGE && self.protect(PAGE..self.open, PROT_NONE).is_none()) {
             return;
         }
         (self.stale, self.open) = (self.stale.max(self.open), PAGE);
@@ -126,6 +135,8 @@ impl Pages {
 
 impl Drop for Pages {
     fn drop(&mut self) {
+        // Another heap may get these addresses at once.
+        self.watch = None;
         // SAFETY: this is the mapping that `new` made, and nothing refers to it any more.
         unsafe { libc::munmap(self.mapping.cast(), MAPPED) };
     }

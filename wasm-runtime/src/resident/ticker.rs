@@ -1,7 +1,8 @@
 //! The thread that advances the epoch, which makes every running module call back to check its limits.
 //!
 //! It starts with a call and ends after a second without one. It takes no lock, and its state names
-//! the process that it runs in, so a forked child starts one of its own.
+//! the process that it runs in, so a forked child starts one of its own. It also looks after the signal handlers
+//! on which the heap's guards rely, which costs a call nothing.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
@@ -10,6 +11,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::{engine, pages};
+use crate::signals;
 
 const TICK: Duration = Duration::from_millis(2);
 const IDLE_TICKS: u32 = 500;
@@ -34,9 +36,11 @@ impl Ticking {
         let idle = u64::from(process) << 32;
         let join = |state| (if process_of(state) == process { state } else { idle } + 1) | USED;
         let before = STATE.update(SeqCst, SeqCst, join);
-        if process_of(before) != process
-            && let Err(error) = std::thread::Builder::new().name("kernbox-ticker".into()).spawn(move || tick(idle))
-        {
+        if process_of(before) == process {
+            return Ok(Self { process });
+        }
+        signals::reclaim();
+        if let Err(error) = std::thread::Builder::new().name("kernbox-ticker".into()).spawn(move || tick(idle)) {
             // Calls that joined meanwhile have no thread either, so this one stands in until they have ended.
             STATE.fetch_sub(1, SeqCst);
             while STATE.fetch_and(!USED, SeqCst) != idle || STATE.compare_exchange(idle, 0, SeqCst, SeqCst).is_err() {
@@ -68,6 +72,7 @@ fn tick(idle: u64) {
     while idle_ticks < IDLE_TICKS || STATE.compare_exchange(idle, 0, SeqCst, SeqCst).is_err() {
         std::thread::sleep(TICK);
         engine::advance_epochs();
+        signals::reclaim();
         idle_ticks = if STATE.fetch_and(!USED, SeqCst) == idle { idle_ticks + 1 } else { 0 };
     }
     pages::release_spares();

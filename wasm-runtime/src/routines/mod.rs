@@ -40,6 +40,11 @@ const ROUTINES: &[(&str, Implementation)] = &[
 
 /// The program that is running a kernel.
 pub trait Embedder {
+    /// Called before the module runs, with [`crate::Frame::claims`] if there are any. An error ends the call.
+    fn claim(&mut self, _claims: &[u64], _limits: Limits) -> Result<(), Failure> {
+        Ok(())
+    }
+
     /// Called after about every million instructions. An error ends the call.
     fn poll(&mut self) -> Result<(), Failure>;
 

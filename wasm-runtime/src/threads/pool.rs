@@ -107,6 +107,7 @@ impl Worker {
     }
 
     fn serve(&self) {
+        crate::signals::unblock();
         loop {
             if !spin_until(|| !self.mailbox.load(Relaxed).is_null()) {
                 thread::park();

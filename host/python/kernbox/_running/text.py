@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from kernbox._running.generators import hand_over
+from kernbox._running.limits import BeyondLimit
 from kernbox._running.output import print_values
 
 MAX_WIDTH = 100_000
@@ -32,13 +33,13 @@ Text = str | bytes | bytearray
 def _width_of(specification: str) -> float:
     numbers = [float(digits) for digits in re.findall(r"\d+", specification)]
     if any(number > MAX_WIDTH for number in numbers):
-        raise ValueError(f"a width or precision in a kernel can be at most {MAX_WIDTH}")
+        raise BeyondLimit(f"a width or precision in a kernel can be at most {MAX_WIDTH}")
     return sum(numbers)
 
 
 def _check_length(length: float) -> None:
     if length > MAX_LENGTH:
-        raise ValueError(f"the fields of a template in a kernel can have at most {MAX_LENGTH} characters")
+        raise BeyondLimit(f"the fields of a template in a kernel can have at most {MAX_LENGTH} characters")
 
 
 def _format(value: object, specification: str) -> str:
@@ -61,7 +62,7 @@ class _Formatter(string.Formatter):
 
     def get_field(self, field_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         if "." in field_name:
-            raise ValueError("a template in a kernel cannot name attributes; pass the attribute as the argument")
+            raise BeyondLimit("a template in a kernel cannot name attributes; pass the attribute as the argument")
         return super().get_field(field_name, args, kwargs)
 
     def convert_field(self, value: object, conversion: str | None) -> object:
@@ -82,7 +83,7 @@ def _interpolate(template: Text, values: object) -> str:
     width = 0.0
     for flags in _CONVERSION.findall(template if isinstance(template, str) else template.decode("latin-1")):
         if "*" in flags or "(" in flags:
-            raise ValueError("a template in a kernel cannot have `%*` or `%(name)`; use an f-string")
+            raise BeyondLimit("a template in a kernel cannot have `%*` or `%(name)`; use an f-string")
         width += _width_of(flags) if flags else 0
     _check_length(width)
     result = template % values
@@ -95,6 +96,8 @@ def _reporting(function: Callable[..., str]) -> Callable[..., tuple[int, str]]:
     def attempt(*arguments: object) -> tuple[int, str]:
         try:
             return 0, function(*arguments)
+        except BeyondLimit as error:
+            raise ValueError(*error.args) from None
         except _FAILURES as error:
             number = next(number for number, cls in enumerate(_FAILURES, 1) if isinstance(error, cls))
             return number, str(error.args[0] if len(error.args) == 1 else error)

@@ -19,6 +19,11 @@ impl Buffers {
         self.heap.is_some()
     }
 
+    /// Whether a file was cut short, so that zeros were read in place of some of it.
+    pub fn has_lost_part_of_a_file(&self) -> bool {
+        self.heap.as_ref().is_some_and(|heap| heap.has_lost_a_page())
+    }
+
     /// What it counts against the limit that a buffer holds another. Only an honest module also stores the handle.
     #[inline]
     pub(super) fn link_bytes(&self) -> u64 {

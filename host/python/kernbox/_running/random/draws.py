@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from kernbox._running.limits import BeyondLimit
 from kernbox._running.random.lending import LENT
 from kernbox._running.random.limits import check_draw, check_seed
 from kernbox._running.random.states import (
@@ -48,7 +49,7 @@ def _draw(source: Source, method: str, *arguments: object) -> Any:
     if method.startswith("_"):
         raise TypeError(f"`{method}` is not a distribution")
     if isinstance(source, int):
-        return getattr(LENT[source][0], method)(*arguments)
+        return getattr(LENT[source].generator, method)(*arguments)
     # A signal handler that runs a kernel meanwhile finds none, and makes its own.
     spares, kind = vars(_spare_generators), str(len(source))
     generator, *views = taken = spares.pop(kind, None) or generator_like(source)
@@ -83,14 +84,26 @@ def _fill_at_once(source: Source, method: str, out: Array, scratch: int, *argume
 def _fill(source: Source, method: str, out: Array, parameters: tuple[Any, ...], *options: object) -> Iterator[int]:
     """Draws each element from its own parameters."""
     # Narrow integers share a word within one call, so steps would change the stream.
-    if out.size <= _STEP_ELEMENTS or out.itemsize < 4:
+    if out.size <= _STEP_ELEMENTS or out.itemsize < 4 or _has_doubtful_bounds(method, out, parameters):
         yield from _fill_at_once(source, method, out, 0, *parameters, out.shape, *options)
         return
+    if any(np.ndim(each) for each in parameters):
+        # NumPy checks every parameter before it draws, even for an empty result.
+        yield out.size
+        _draw(source, method, *parameters, (0, *out.shape), *options)
     for start in range(0, out.size, _STEP_ELEMENTS):
         step = slice(start, start + _STEP_ELEMENTS)
         part = out.reshape(-1)[step]
         own = (np.broadcast_to(each, out.shape).flat[step] if np.ndim(each) else each for each in parameters)
         yield from _fill_at_once(source, method, part, 0, *own, part.size, *options)
+
+
+def _has_doubtful_bounds(method: str, out: Array, parameters: tuple[Any, ...]) -> bool:
+    """Whether NumPy may refuse some of these bounds of integers, which it does not check for an empty result."""
+    if method not in ("integers", "randint") or not any(np.ndim(each) for each in parameters):
+        return False
+    (low, high), limits = parameters, np.iinfo(out.dtype)
+    return bool(np.any(low >= high) or np.min(low) < limits.min or np.max(high) > limits.max)
 
 
 def _report(error: ValueError, message: Array) -> None:
@@ -101,6 +114,8 @@ def _report(error: ValueError, message: Array) -> None:
 def _in_one_step(function: Callable[..., object], message: Array, fallback: object, *arguments: object) -> object:
     try:
         return function(*arguments)
+    except BeyondLimit as error:
+        raise ValueError(*error.args) from None
     except ValueError as error:
         _report(error, message)
         return fallback
@@ -109,6 +124,8 @@ def _in_one_step(function: Callable[..., object], message: Array, fallback: obje
 def _in_steps(function: Callable[..., Iterator[int]], message: Array, _: None, *arguments: object) -> Iterator[int]:
     try:
         yield from function(*arguments)
+    except BeyondLimit as error:
+        raise ValueError(*error.args) from None
     except ValueError as error:
         _report(error, message)
 

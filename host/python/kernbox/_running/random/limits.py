@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from kernbox._running.limits import BeyondLimit
+
 _LONGEST_SEED = 10_000
 
 # For each method, a test of its parameters for trouble, and the words for what it needs instead.
@@ -31,10 +33,10 @@ _PYTHON: _Table = dict.fromkeys(
 
 def check_seed(seed: object) -> None:
     if (seed.size if isinstance(seed, np.ndarray) else len(seed) if isinstance(seed, Sized) else 1) > _LONGEST_SEED:
-        raise ValueError(f"a seed in a kernel can have at most {_LONGEST_SEED} items")
+        raise BeyondLimit(f"a seed in a kernel can have at most {_LONGEST_SEED} items")
     for part in seed if isinstance(seed, list | tuple) else ():
         if np.ndim(part):
-            raise ValueError("a seed in a kernel must be flat")
+            raise BeyondLimit("a seed in a kernel must be flat")
 
 
 def check_draw(generator: object, method: str, arguments: Sequence[Any]) -> None:
@@ -43,4 +45,4 @@ def check_draw(generator: object, method: str, arguments: Sequence[Any]) -> None
     elif not isinstance(generator, np.random.Generator):
         is_trouble, need = (_PYTHON if isinstance(generator, random.Random) else _LEGACY).get(method, (None, ""))
         if is_trouble and np.any(is_trouble(*arguments)):
-            raise ValueError(f"in a sandbox `{method}` takes {need}, since it could not be stopped otherwise")
+            raise BeyondLimit(f"in a sandbox `{method}` takes {need}, since it could not be stopped otherwise")

@@ -1,7 +1,8 @@
 """Views of the state of a generator, which compiled code reads and advances.
 
 Where a generator keeps its state is private to it. So each view of it lies inside the object that owns it, and
-is compared with what the public interface reports; a generator that does not match draws only through its methods.
+for a specimen of each kind is compared with what the public interface reports. A kind that does not match draws only
+through its methods. The user's own generator would not do for that, since another thread may be drawing from it.
 """
 
 from __future__ import annotations
@@ -23,11 +24,13 @@ TWISTER_WORDS = 624
 
 def fields_of(generator: Any) -> tuple[str, dict[str, Any]]:
     if isinstance(generator, random.Random):
-        return "random.Random", {"_state": _python_state(generator)}
+        return "random.Random", {"_state": _python_state(generator) if _knows_python() else None}
     if isinstance(generator, RandomState):
-        state, has_spare, spare = _mt19937_state(generator, generator._bit_generator) or (None, None, None)
+        is_known = type(generator._bit_generator) is MT19937 and _knows_mt19937()
+        state, has_spare, spare = _mt19937_state(generator) if is_known else (None, None, None)
         return "numpy.random.RandomState", {"_state": state, "_spare": spare, "_has_spare": has_spare}
-    state, spare = _pcg64_state(generator.bit_generator) or (None, None)
+    is_known = type(generator.bit_generator) is PCG64 and _knows_pcg64()
+    state, spare = _pcg64_state(generator.bit_generator) if is_known else (None, None)
     return "numpy.random.Generator", {"_state": state, "_spare": spare, "_layers": ziggurat_layers()}
 
 
@@ -70,25 +73,27 @@ def _inside(owner: object, address: int, dtype: type, count: int) -> Array:
     return np.frombuffer(memoryview((ctypes.c_byte * size).from_address(address)), dtype)
 
 
-def _pcg64_state(bits: Any) -> tuple[Array, Array] | None:
+def _pcg64_state(bits: Any) -> tuple[Array, Array]:
     """The words of the state and the increment, and whether there is a spare half word and which."""
-    if type(bits) is not PCG64:
-        return None
     header: Any = bits.ctypes.state_address
     state = _inside(bits, int(_inside(bits, header, np.uint64, 1).sum()), np.uint64, 4)
-    spare, public = _inside(bits, header + 8, np.uint32, 2), bits.state
-    numbers: Any = public["state"]
-    words = [numbers[name] >> shift & (2**64 - 1) for name in ("state", "inc") for shift in (0, 64)]
-    matches = state.tolist() == words and spare.tolist() == [public["has_uint32"], public["uinteger"]]
-    return (state, spare) if matches else None
+    return state, _inside(bits, header + 8, np.uint32, 2)
 
 
-def _mt19937_state(legacy: Any, bits: Any) -> tuple[Array, Array, Array] | None:
+@functools.cache
+def _knows_pcg64() -> bool:
+    specimen = np.random.Generator(PCG64(1))
+    specimen.integers(2, dtype=np.uint32)
+    state, spare = _pcg64_state(specimen.bit_generator)
+    public: Any = specimen.bit_generator.state
+    words = [public["state"][name] >> shift & (2**64 - 1) for name in ("state", "inc") for shift in (0, 64)]
+    return [*state.tolist(), *spare.tolist()] == [*words, public["has_uint32"], public["uinteger"]]
+
+
+def _mt19937_state(legacy: Any) -> tuple[Array, Array, Array]:
     """The 624 words and the position, and whether there is a spare normal number and which."""
-    if type(bits) is not MT19937:
-        return None
+    bits = legacy._bit_generator
     address: Any = bits.ctypes.state_address
-    state, public = _inside(bits, address, np.uint32, 625), legacy.get_state(legacy=False)
     # A `bitgen_t` of five words starts with the state's address. A pointer to it follows, and then the spare.
     words = _inside(legacy, id(legacy), np.uint64, type(legacy).__basicsize__ // 8).tolist()
     start = next(
@@ -96,12 +101,26 @@ def _mt19937_state(legacy: Any, bits: Any) -> tuple[Array, Array, Array] | None:
     )
     has_spare = _inside(legacy, id(legacy) + 8 * (start + 6), np.int32, 1)
     spare = _inside(legacy, id(legacy) + 8 * (start + 7), np.float64, 1)
+    return _inside(bits, address, np.uint32, 625), has_spare, spare
+
+
+@functools.cache
+def _knows_mt19937() -> bool:
+    specimen = RandomState(1)
+    specimen.standard_normal()
+    state, has_spare, spare = _mt19937_state(specimen)
+    public: Any = specimen.get_state(legacy=False)
     expected = [*public["state"]["key"].tolist(), public["state"]["pos"], public["has_gauss"], public["gauss"]]
-    return (state, has_spare, spare) if [*state.tolist(), *has_spare, *spare] == expected else None
+    return [*state.tolist(), *has_spare, *spare] == expected
 
 
-def _python_state(generator: random.Random) -> Array | None:
+def _python_state(generator: random.Random) -> Array:
     """The position and the 624 words, which follow the header of the object."""
-    state = _inside(generator, id(generator) + object.__basicsize__, np.uint32, 625)
-    *words, position = generator.getstate()[1]
-    return state if state.tolist() == [position, *words] else None
+    return _inside(generator, id(generator) + object.__basicsize__, np.uint32, 625)
+
+
+@functools.cache
+def _knows_python() -> bool:
+    specimen = random.Random(1)
+    *words, position = specimen.getstate()[1]
+    return bool(_python_state(specimen).tolist() == [position, *words])
