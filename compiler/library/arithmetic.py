@@ -22,6 +22,7 @@ from .primitives import (
     copysign,
     dtype_of,
     fabs,
+    give_up,
     implements,
     is_constant,
     is_python,
@@ -29,9 +30,11 @@ from .primitives import (
     kind,
     leading_zeros,
     make_complex,
+    overflow,
     promote,
     quotient,
     raises_errors,
+    raises_on_overflow,
     rarely,
     remainder,
     rint,
@@ -97,6 +100,8 @@ def floor_divide(a: Scalar, b: Scalar) -> Scalar:
         # For a negative a, a // b is ~(~a // b), and ~a is not negative.
         return quotient(a ^ _sign_mask(a), b) ^ _sign_mask(a)
     if rarely(b == -1):
+        if is_python(a) and raises_on_overflow() and a == -(2**63):
+            overflow()
         return like(a, -a)
     whole = quotient(a, b)
     return whole - like(a, (whole * b != a) & ((a ^ b) < 0))
@@ -137,13 +142,21 @@ def any_power(a: Scalar, b: Scalar) -> Scalar:
             raise ZeroDivisionError("0.0 cannot be raised to a negative power")
         if is_infinite(result):
             raise OverflowError("the result of ** is too large for a float")
-        raise ValueError("a negative float to a fractional power is complex: convert the base with complex()")
+        give_up(ValueError("a negative float to a fractional power is complex: convert the base with complex()"))
     return result
+
+
+@implements("hook.natural_exponent")
+def natural_exponent(exponent: Scalar) -> None:
+    if exponent < 0:
+        give_up(ValueError("an int to a negative power is a float: convert the base with float()"))
 
 
 def _integer_power(a: Scalar, b: Scalar) -> Scalar:
     """Every product is part of the result, so none overflows unless the result does."""
-    if b < 0:
+    if is_python(b):
+        natural_exponent(b)
+    elif b < 0:
         raise ValueError("Integers to negative integer powers are not allowed.")
     result = (a & 0) | 1
     if is_constant(b) and b < 64:

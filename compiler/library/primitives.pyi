@@ -98,7 +98,10 @@ def follows_numba() -> bool:
     """Whether the user's function has `dialect="numba"`. The library's own operators keep NumPy's rules."""
 
 def raises_on_overflow() -> bool:
-    """Whether the user's function has `overflow="raise"`. The library's own arithmetic wraps all the same."""
+    """Whether the user's Python ints must not wrap. The library's own do all the same, unless it is `as_written`."""
+
+def overflow() -> NoReturn:
+    """Raise the OverflowError for a Python int that does not fit in 64 bits."""
 
 def is_parallel() -> bool:
     """Whether the user's function has `parallel=True`, so that the library's outermost loops may run on threads."""
@@ -346,4 +349,5 @@ def host(name: str, result_type: Type, *arguments: Value) -> Value:
 # store_element(view, value)
 # call_ufunc(ufunc, input_count, arguments, **keywords)             a call with keywords, outputs or lists
 # call_generalized(gufunc, cores, input_count, arguments, **keywords)
+# repeat_exactly(...), divide_exactly(...), power_overflows(...)    Python ints beyond 64 bits
 # and the operators of `arithmetic.py`, the loops of `core/` and the entries of `extension/`.

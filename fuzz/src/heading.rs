@@ -3,7 +3,7 @@
 //! An array is its dtype, rank and layout. Words that mean nothing are ignored, so every line is a heading.
 
 use kernbox_compiler::types::{ArrayType, DType, Layout, Number, Scalar, Type};
-use kernbox_compiler::{Dialect, Entry, FloatErrors, MemoryModel, Options, Settings};
+use kernbox_compiler::{Dialect, Entry, FloatErrors, MemoryModel, Options, Overflow, Settings};
 
 pub struct Heading<'a> {
     words: Vec<&'a str>,
@@ -22,7 +22,11 @@ impl<'a> Heading<'a> {
         Options {
             fastmath: self.has("fastmath"),
             numpy_errors: self.has("numpy_errors"),
-            raise_on_overflow: self.has("raise_on_overflow"),
+            overflow: match () {
+                () if self.has("raise_on_overflow") => Overflow::Raise,
+                () if self.has("numba") => Overflow::Wrap,
+                () => Overflow::Stop,
+            },
             parallel: self.has("parallel"),
             dialect: if self.has("numba") { Dialect::Numba } else { Dialect::Python },
             locals: Vec::new(),

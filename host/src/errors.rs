@@ -116,6 +116,9 @@ pub fn failed(failure: &Failure, compiled: &Compiled, decoder: &mut Decoder) -> 
                     .call1((imported!(py, "kernbox._running.text", "format_template")?.call1((template, details))?,))?,
                 None => class.call1(details)?,
             };
+            if let Some((_, hint)) = site.template.as_ref().and_then(|template| template.split_once("\nhint: ")) {
+                exception.setattr("hint", hint)?;
+            }
             with_frames(exception, &site.trace)
         }
         Failure::Routine { index, class, message } => {

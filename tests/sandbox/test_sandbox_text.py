@@ -341,7 +341,9 @@ def test_the_type_of_none_comes_back_as_it_is():
     ],
 )
 def test_a_guard_takes_the_branch_that_an_import_would(test):
-    text = f"from typing import TYPE_CHECKING\nif {test}:\n    X = 1\n    def f(): return X\nelse:\n    def f(): return 2"
+    text = (
+        f"from typing import TYPE_CHECKING\nif {test}:\n    X = 1\n    def f(): return X\nelse:\n    def f(): return 2"
+    )
     imported = {"__name__": "kernels"}
     exec(text, imported)
     assert kb.Sandbox().compile(text).f() == imported["f"]()

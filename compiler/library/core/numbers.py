@@ -3,9 +3,11 @@
 import numpy as np
 
 from ..arithmetic import complex_absolute
+from ..elementary.integers import magnitude
 from ..primitives import (
     Scalar,
     Value,
+    as_written,
     cast,
     count_ones,
     describe,
@@ -19,6 +21,7 @@ from ..primitives import (
     kind,
     leading_zeros,
     make_complex,
+    overflow,
     raises_on_overflow,
     refuse,
     rint,
@@ -28,17 +31,11 @@ from ..primitives import (
     unwrap,
 )
 from ..times.scalars import as_time
-
-
-def checked(result: Value, estimate: Value) -> Value:
-    """Under `overflow="raise"`, a Python int that is far from the same result in floats has wrapped."""
-    if raises_on_overflow() and is_number(result) and is_python(result) and kind(result) in "iu":
-        if not fabs(estimate() - np.float64(result)) < 2.0**62:
-            raise OverflowError("integer overflow: the result does not fit in 64 bits")
-    return result
+from .wide_integers import multiply_modulo
 
 
 @implements("builtins.abs")
+@as_written
 def absolute(x: Value, /) -> Value:
     """The magnitude of a number, or of each element of an array."""
     x = unwrap(x)
@@ -47,13 +44,19 @@ def absolute(x: Value, /) -> Value:
     if not is_number(x):
         return x.__abs__()
     if kind(x) == "c":
-        magnitude = complex_absolute(x)
-        return to_python(magnitude) if is_python(x) else magnitude
+        size = complex_absolute(x)
+        return to_python(size) if is_python(x) else size
     if kind(x) == "f":
         return fabs(x)
     if kind(x) == "b":
         return int(x) if is_python(x) else x
-    return x if kind(x) == "u" else checked(select(x < 0, -x, x), lambda: fabs(np.float64(x)))
+    if kind(x) == "u":
+        return x
+    if is_python(x) and raises_on_overflow():
+        if x == -(2**63):
+            overflow()
+        return to_python(np.absolute(x))
+    return select(x < 0, -x, x)
 
 
 def extreme(arguments: Value, key: Value, default: Value, is_better: Value, name: str) -> Value:
@@ -98,6 +101,7 @@ def maximum(*arguments: Value, key: Value = None, default: Value = ...) -> Value
 
 
 @implements("builtins.sum")
+@as_written
 def sum_(iterable: Value, /, start: Value = 0) -> Value:
     """The items added in order."""
     total = start
@@ -107,63 +111,49 @@ def sum_(iterable: Value, /, start: Value = 0) -> Value:
                 "`sum` of arrays would be a number if there were none",
                 "give it a start, as in `sum(rows, np.zeros(n))`, or use `np.sum(rows, axis=0)`",
             )
-        total = added(total, item)
+        total = total + item
     return total
-
-
-def added(a: Value, b: Value) -> Value:
-    return checked(a + b, lambda: np.float64(a) + np.float64(b))
 
 
 @implements("builtins.divmod")
 def divide_with_remainder(a: Value, b: Value, /) -> Value:
     """`(a // b, a % b)`."""
-    return checked(a // b, lambda: np.float64(a) / np.float64(b)), a % b
+    return a // b, a % b
 
 
-def multiply_modulo(a: int, b: int, modulus: int) -> int:
-    """`a * b % modulus` for `a` and `b` below the modulus, without overflow."""
-    if modulus <= 1 << 31:
-        return a * b % modulus
-    product = 0
-    while b > 0:
-        if b & 1:
-            product = product - (modulus - a) if product >= modulus - a else product + a
-        a = a - (modulus - a) if a >= modulus - a else a + a
-        b >>= 1
-    return product
-
-
-def invert_modulo(value: int, modulus: int) -> int:
-    low, high, factor, other_factor = value, modulus, 1, 0
+def invert_modulo(value: Scalar, modulus: Scalar) -> Scalar:
+    """Euclid's algorithm on uint64. The factors alternate in sign, so their magnitudes add up."""
+    low, high, factor, other_factor, is_negative = value, modulus, np.uint64(1), np.uint64(0), True
     while low != 0:
         times = high // low
-        low, high, factor, other_factor = high - times * low, low, other_factor - times * factor, factor
+        low, high, factor, other_factor = high - times * low, low, other_factor + times * factor, factor
+        is_negative = not is_negative
     if high != 1:
         raise ValueError("base is not invertible for the given modulus")
-    return other_factor % modulus
+    return (modulus - other_factor if is_negative else other_factor) % modulus
 
 
 @implements("builtins.pow")
+@as_written
 def power(base: Value, exp: Value, mod: Value = None) -> Value:
     """`base ** exp`, or for integers that modulo `mod`."""
     if mod is None:
-        return checked(base**exp, lambda: np.float64(base) ** np.float64(exp))
+        return base**exp
     if any(kind(each) not in "biu" for each in (base, exp, mod)):
         refuse("pow() with three arguments needs integers", "write `base ** exp % mod`")
     if mod == 0:
         raise ValueError("pow() 3rd argument cannot be 0")
-    modulus, remaining = abs(int(np.int64(int(mod)))), int(exp)
-    square = int(base) % modulus
-    if remaining < 0:
-        square, remaining = invert_modulo(square, modulus), -remaining
-    result = 1 % modulus
+    modulus, remaining, result = magnitude(int(mod)), magnitude(int(exp)), np.uint64(mod != 1 and mod != -1)
+    square = np.uint64(int(base) % int(modulus))
+    if exp < 0:
+        square = invert_modulo(square, modulus)
     while remaining != 0:
         if remaining & 1:
             result = multiply_modulo(result, square, modulus)
         square = multiply_modulo(square, square, modulus)
         remaining >>= 1
-    return result - modulus if mod < 0 and result != 0 else result
+    # The result lies between 0 and `mod`, so that has a type for it.
+    return int(result) % int(mod)
 
 
 def round_decimal(x: float, digits: int) -> float:
@@ -182,6 +172,7 @@ def round_decimal(x: float, digits: int) -> float:
 
 
 @implements("builtins.round")
+@as_written
 def round_(number: Scalar, ndigits: Value = None) -> Value:
     """The nearest integer, or the nearest number with so many decimals; halves go to the even neighbour."""
     if not is_number(unwrap(number)) or kind(number) == "c":
@@ -193,10 +184,13 @@ def round_(number: Scalar, ndigits: Value = None) -> Value:
     if kind(number) == "f":
         return round_decimal(number, int(ndigits))
     if ndigits < -18:
+        if ndigits == -19 and magnitude(number) > 5 * 10**18:
+            overflow()
         return 0
     unit = 10 ** max(-int(ndigits), 0)
-    units, rest = divmod(number, unit)
-    return (units + (2 * rest > unit or (2 * rest == unit and units & 1 == 1))) * unit
+    rest = number % unit
+    rounds_up = 2 * rest > unit or (2 * rest == unit and number // unit & 1 == 1)
+    return number + (unit - rest if rounds_up else -rest)
 
 
 @implements("number.conjugate", "number.conj")
@@ -214,13 +208,34 @@ def is_integer(x: Scalar) -> bool:
 @implements("number.bit_length")
 def bit_length(x: Scalar) -> int:
     """The number of binary digits of an integer's magnitude."""
-    return 64 - int(cast(leading_zeros(abs(int(x))), np.int8))
+    return 64 - int(cast(leading_zeros(magnitude(int(x))), np.int8))
 
 
 @implements("number.bit_count")
 def bit_count(x: Scalar) -> int:
     """The number of ones among the binary digits of an integer's magnitude."""
-    return int(cast(count_ones(abs(int(x))), np.int8))
+    return int(cast(count_ones(magnitude(int(x))), np.int8))
+
+
+@implements("number.numerator")
+@property
+def numerator(x: Scalar) -> Scalar:
+    """An integer itself."""
+    require_integer(x)
+    return x.real
+
+
+@implements("number.denominator")
+@property
+def denominator(x: Scalar) -> int:
+    """1, for an integer."""
+    require_integer(x)
+    return 1
+
+
+def require_integer(x: Scalar) -> None:
+    if kind(x) not in "biu":
+        refuse(f"{describe(x)} is no fraction", "convert it with `int(x)`")
 
 
 @implements("number.item", "number.tolist")

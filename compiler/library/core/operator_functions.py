@@ -1,45 +1,52 @@
 """The `operator` module."""
 
-from ..primitives import Function, Value, implements, instance
+from ..primitives import Function, Value, as_written, implements, instance
 
 
 @implements("operator.add", "operator.concat")
+@as_written
 def add(a: Value, b: Value, /) -> Value:
     """`a + b`."""
     return a + b
 
 
 @implements("operator.sub")
+@as_written
 def sub(a: Value, b: Value, /) -> Value:
     """`a - b`."""
     return a - b
 
 
 @implements("operator.mul")
+@as_written
 def mul(a: Value, b: Value, /) -> Value:
     """`a * b`."""
     return a * b
 
 
 @implements("operator.truediv")
+@as_written
 def truediv(a: Value, b: Value, /) -> Value:
     """`a / b`."""
     return a / b
 
 
 @implements("operator.floordiv")
+@as_written
 def floordiv(a: Value, b: Value, /) -> Value:
     """`a // b`."""
     return a // b
 
 
 @implements("operator.mod")
+@as_written
 def mod(a: Value, b: Value, /) -> Value:
     """`a % b`."""
     return a % b
 
 
 @implements("operator.pow")
+@as_written
 def power(a: Value, b: Value, /) -> Value:
     """`a ** b`."""
     return a**b
@@ -52,12 +59,14 @@ def matmul(a: Value, b: Value, /) -> Value:
 
 
 @implements("operator.lshift")
+@as_written
 def lshift(a: Value, b: Value, /) -> Value:
     """`a << b`."""
     return a << b
 
 
 @implements("operator.rshift")
+@as_written
 def rshift(a: Value, b: Value, /) -> Value:
     """`a >> b`."""
     return a >> b
@@ -70,12 +79,14 @@ def and_(a: Value, b: Value, /) -> Value:
 
 
 @implements("operator.or_")
+@as_written
 def or_(a: Value, b: Value, /) -> Value:
     """`a | b`."""
     return a | b
 
 
 @implements("operator.xor")
+@as_written
 def xor(a: Value, b: Value, /) -> Value:
     """`a ^ b`."""
     return a ^ b
@@ -130,6 +141,7 @@ def is_not(a: Value, b: Value, /) -> Value:
 
 
 @implements("operator.iadd")
+@as_written
 def iadd(a: Value, b: Value, /) -> Value:
     """`a += b`."""
     a += b
@@ -137,6 +149,7 @@ def iadd(a: Value, b: Value, /) -> Value:
 
 
 @implements("operator.isub")
+@as_written
 def isub(a: Value, b: Value, /) -> Value:
     """`a -= b`."""
     a -= b
@@ -144,6 +157,7 @@ def isub(a: Value, b: Value, /) -> Value:
 
 
 @implements("operator.imul")
+@as_written
 def imul(a: Value, b: Value, /) -> Value:
     """`a *= b`."""
     a *= b
@@ -151,6 +165,7 @@ def imul(a: Value, b: Value, /) -> Value:
 
 
 @implements("operator.itruediv")
+@as_written
 def itruediv(a: Value, b: Value, /) -> Value:
     """`a /= b`."""
     a /= b
@@ -158,6 +173,7 @@ def itruediv(a: Value, b: Value, /) -> Value:
 
 
 @implements("operator.ifloordiv")
+@as_written
 def ifloordiv(a: Value, b: Value, /) -> Value:
     """`a //= b`."""
     a //= b
@@ -165,6 +181,7 @@ def ifloordiv(a: Value, b: Value, /) -> Value:
 
 
 @implements("operator.imod")
+@as_written
 def imod(a: Value, b: Value, /) -> Value:
     """`a %= b`."""
     a %= b
@@ -172,6 +189,7 @@ def imod(a: Value, b: Value, /) -> Value:
 
 
 @implements("operator.ipow")
+@as_written
 def ipow(a: Value, b: Value, /) -> Value:
     """`a **= b`."""
     a **= b
@@ -186,6 +204,7 @@ def imatmul(a: Value, b: Value, /) -> Value:
 
 
 @implements("operator.ilshift")
+@as_written
 def ilshift(a: Value, b: Value, /) -> Value:
     """`a <<= b`."""
     a <<= b
@@ -193,6 +212,7 @@ def ilshift(a: Value, b: Value, /) -> Value:
 
 
 @implements("operator.irshift")
+@as_written
 def irshift(a: Value, b: Value, /) -> Value:
     """`a >>= b`."""
     a >>= b
@@ -207,6 +227,7 @@ def iand(a: Value, b: Value, /) -> Value:
 
 
 @implements("operator.ior")
+@as_written
 def ior(a: Value, b: Value, /) -> Value:
     """`a |= b`."""
     a |= b
@@ -214,6 +235,7 @@ def ior(a: Value, b: Value, /) -> Value:
 
 
 @implements("operator.ixor")
+@as_written
 def ixor(a: Value, b: Value, /) -> Value:
     """`a ^= b`."""
     a ^= b
@@ -221,6 +243,7 @@ def ixor(a: Value, b: Value, /) -> Value:
 
 
 @implements("operator.neg")
+@as_written
 def neg(a: Value, /) -> Value:
     """`-a`."""
     return -a
@@ -233,6 +256,7 @@ def pos(a: Value, /) -> Value:
 
 
 @implements("operator.invert", "operator.inv")
+@as_written
 def invert(a: Value, /) -> Value:
     """`~a`."""
     return ~a

@@ -4,13 +4,13 @@ import numpy as np
 
 from ..elementary.floats import at_most, double
 from ..elementary.integers import common_divisor, magnitude
-from ..primitives import Scalar, cast, fabs, implements, quotient, sqrt, to_python
+from ..primitives import Scalar, cast, fabs, implements, overflow, quotient, sqrt, to_python
 from .arguments import integer
 
 
 def _require_fit(fits: Scalar) -> None:
     if not fits:
-        raise OverflowError("the result does not fit a 64-bit integer")
+        overflow()
 
 
 def _require_wrapped_fit(wrapped: Scalar, estimate: Scalar) -> Scalar:

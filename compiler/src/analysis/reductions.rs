@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Instruction, Kind, Label, Loop, Op, Ty, Value, Values};
+use crate::ir::{Instruction, Kind, Label, Loop, Op, Primitive, Ty, Value, Values};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Combination {
@@ -19,6 +19,8 @@ enum Role {
     Unrelated,
     /// The parameter, combined with unrelated values.
     Partial,
+    /// Whether combining it has overflowed, or something unrelated has.
+    Overflow,
     Other,
 }
 
@@ -32,10 +34,26 @@ struct ReductionSearch<'a> {
 
 /// How a loop combines one of its parameters with each iteration's value, if that is all it does with it.
 pub fn combination(values: &Values, inner: &Loop, position: usize) -> Option<Combination> {
-    let roles = [(inner.parameters[position], Role::Partial)].into_iter().collect();
-    let required = (0..inner.parameters.len())
-        .map(|each| if each == position { Role::Partial } else { Role::Unrelated })
-        .collect();
+    search(values, inner, position, None)
+}
+
+/// The same for a total of Python ints, with the position of the parameter that tells whether it has overflowed.
+pub fn checked_combination(values: &Values, inner: &Loop, position: usize) -> Option<(Op, usize)> {
+    let flags = (0..inner.parameters.len()).filter(|&flag| values.primitive(inner.parameters[flag]) == Primitive::Bool);
+    flags.into_iter().find_map(|flag| match search(values, inner, position, Some(flag))? {
+        Combination::Operation(op @ (Op::Add | Op::Multiply)) => Some((op, flag)),
+        _ => None,
+    })
+}
+
+fn search(values: &Values, inner: &Loop, position: usize, flag: Option<usize>) -> Option<Combination> {
+    let role = |each| match () {
+        () if each == position => Role::Partial,
+        () if Some(each) == flag => Role::Overflow,
+        () => Role::Unrelated,
+    };
+    let required: Vec<_> = (0..inner.parameters.len()).map(role).collect();
+    let roles = inner.parameters.iter().copied().zip(required.iter().copied()).collect();
     let mut search = ReductionSearch {
         values,
         roles,
@@ -81,10 +99,14 @@ impl ReductionSearch<'_> {
         }
         let Some((op, operands)) = self.values.operation(value) else { return Role::Unrelated };
         let roles: Vec<_> = operands.iter().map(|&operand| self.role(operand)).collect();
-        use Role::{Other, Partial, Unrelated};
+        use Role::{Other, Overflow, Partial, Unrelated};
         let found = match (op, &roles[..]) {
             _ if roles.iter().all(|&role| role == Unrelated) => Err(Unrelated),
             (Op::Select, [Unrelated, Partial, Partial]) => Err(Partial),
+            (_, [Partial, Unrelated] | [Unrelated, Partial]) if op.overflowing().is_some() => Err(Overflow),
+            (Op::And | Op::Or | Op::Select, _) if roles.iter().all(|role| matches!(role, Unrelated | Overflow)) => {
+                Err(Overflow)
+            }
             (Op::Select, [Other, Unrelated, Partial]) => match self.values.matching(Op::Less, operands[0]) {
                 Some([a, b]) if [a, b] == operands[1..] => Ok(Combination::Extreme { keeps_greater: false }),
                 Some([a, b]) if [b, a] == operands[1..] => Ok(Combination::Extreme { keeps_greater: true }),

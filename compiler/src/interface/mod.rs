@@ -13,5 +13,5 @@ pub use float_errors::FloatErrors;
 pub use output::{
     Compiled, ErrorSite, GraphBlock, Inference, Memory, Remark, Routine, Stage, TypedExpression, TypedSpan,
 };
-pub use request::{Dialect, Entry, MemoryModel, Options, Request, Settings, Signature};
+pub use request::{Dialect, Entry, MemoryModel, Options, Overflow, Request, Settings, Signature};
 pub use resolver::{Argument, Binding, FunctionKind, FunctionSource, InputId, Refusal, Resolver};

@@ -51,12 +51,22 @@ pub struct Options {
     pub fastmath: bool,
     /// `error_model="numpy"`: Python scalars give inf and nan instead of raising.
     pub numpy_errors: bool,
-    /// `overflow="raise"`: a Python `int` raises OverflowError instead of wrapping.
-    pub raise_on_overflow: bool,
+    pub overflow: Overflow,
     pub parallel: bool,
     pub dialect: Dialect,
     /// Declared types of local variables.
     pub locals: Vec<(Name, Type)>,
+}
+
+/// What becomes of a Python `int` that does not fit in 64 bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Overflow {
+    /// OverflowError ends the call. Python would not have raised, so no handler in the kernel is meant for it.
+    #[default]
+    Stop,
+    /// The author has asked for the OverflowError, so the kernel can catch it.
+    Raise,
+    Wrap,
 }
 
 /// Whose rules decide promotion, division and math errors.

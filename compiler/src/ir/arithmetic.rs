@@ -94,6 +94,16 @@ impl Values {
         self.pure(Op::Any, Primitive::Bool.into(), &[mask])
     }
 
+    /// Whether an operation on 64-bit integers of any signedness has wrapped. That moves its result by at least 2**64,
+    /// which is far more than the error of the same operation on floats.
+    pub fn has_wrapped(&mut self, op: Op, [a, b]: [Value; 2], result: Value) -> Value {
+        let [a, b, result] = [a, b, result].map(|integer| self.convert(integer, Primitive::F64));
+        let estimate = self.binary(op, a, b);
+        let difference = self.subtract(estimate, result);
+        let (error, tolerance) = (self.unary(Op::Absolute, difference), self.float(Primitive::F64, 2f64.powi(62)));
+        self.less(tolerance, error)
+    }
+
     /// The 64-bit form in which a word crosses the module's boundary or lies in a container.
     pub fn encode(&mut self, word: Value) -> Value {
         let bits = match self.primitive(word) {

@@ -36,6 +36,11 @@ pub enum Op {
     NotEqual,
     Less,
     LessEqual,
+    /// Whether the operation on two scalar `I64` would wrap. A guard before a loop can rule these out, and
+    /// `expand-overflow` spells the rest with other operations.
+    AddOverflows,
+    SubtractOverflows,
+    MultiplyOverflows,
     /// A `Bool` chooses between whole values, and a mask of the same width between lanes.
     Select,
     /// Integers wrap, floats saturate to integers, and anything but 0 is true.
@@ -66,6 +71,16 @@ pub enum Op {
 }
 
 impl Op {
+    /// For a test for overflow, the operation that it is about.
+    pub fn overflowing(self) -> Option<Self> {
+        match self {
+            Self::AddOverflows => Some(Self::Add),
+            Self::SubtractOverflows => Some(Self::Subtract),
+            Self::MultiplyOverflows => Some(Self::Multiply),
+            _ => None,
+        }
+    }
+
     pub fn is_comparison(self) -> bool {
         matches!(self, Self::Equal | Self::NotEqual | Self::Less | Self::LessEqual)
     }

@@ -5,7 +5,12 @@ use super::{Definition, Op, Primitive, Range, Ty, Value, Values};
 
 impl Values {
     pub fn pure(&mut self, op: Op, ty: Ty, operands: &[Value]) -> Value {
-        if let Some(value) = self.fold(op, ty, operands) {
+        if let Some(exact) = op.overflowing().and_then(|tested| self.exact_range(tested, operands)) {
+            let fits = Range::of(Primitive::I64).contains(exact);
+            if fits || operands.iter().all(|&operand| self.bits(operand).is_some()) {
+                return self.bool(!fits);
+            }
+        } else if let Some(value) = self.fold(op, ty, operands) {
             return value;
         }
         // Constants go on the right, so that each rule is written once.
@@ -35,17 +40,27 @@ impl Values {
         self.operation(value).filter(|(actual, _)| *actual == op)?.1.try_into().ok()
     }
 
-    /// Each `Expect` that these values are computed from, with its usual value.
-    pub fn expectations(&self, roots: &[Value]) -> Vec<(Value, Value)> {
+    /// The wanted operations that these values are computed from, by way of those that `is_searched` accepts.
+    pub fn find_within(
+        &self,
+        roots: &[Value],
+        mut is_searched: impl FnMut(Value) -> bool,
+        is_wanted: impl Fn(Op) -> bool,
+    ) -> Vec<Value> {
         let (mut pending, mut seen, mut found) = (roots.to_vec(), rustc_hash::FxHashSet::default(), Vec::new());
         while let Some(value) = pending.pop() {
-            match self.operation(value).filter(|_| seen.insert(value)) {
-                Some((Op::Expect, &[_, usual])) => found.push((value, usual)),
-                Some((_, operands)) => pending.extend(operands),
-                None => {}
+            if let Some((op, operands)) = self.operation(value).filter(|_| seen.insert(value) && is_searched(value)) {
+                found.extend(is_wanted(op).then_some(value));
+                pending.extend(operands);
             }
         }
         found
+    }
+
+    /// Each `Expect` that these values are computed from, with its usual value.
+    pub fn expectations(&self, roots: &[Value]) -> Vec<(Value, Value)> {
+        let found = self.find_within(roots, |_| true, |op| op == Op::Expect).into_iter();
+        found.filter_map(|value| self.matching(Op::Expect, value).map(|[_, usual]| (value, usual))).collect()
     }
 
     /// Which arm of an `if` on this condition is almost never taken, if either.
@@ -85,7 +100,7 @@ impl Values {
             (Op::Pack, _) if operands.iter().all(|&lane| lane == operands[0]) => {
                 Some(self.splat(operands[0], ty.lanes))
             }
-            (Op::Pack | Op::Expect, _) => None,
+            (Op::Pack | Op::Expect | Op::AddOverflows | Op::SubtractOverflows | Op::MultiplyOverflows, _) => None,
             (_, &[left, right]) if self.primitive(left).is_float() => self.simpler_float(op, left, right),
             (_, &[left, right]) if op.is_comparison() => self.simpler_comparison(op, ty, left, right),
             (_, &[left, right]) => self.simpler_integer(op, ty, left, right),
@@ -270,5 +285,5 @@ fn is_commutative(op: Op) -> bool {
     matches!(
         op,
         Op::Add | Op::Multiply | Op::And | Op::Or | Op::Xor | Op::Minimum | Op::Maximum | Op::Equal | Op::NotEqual
-    )
+    ) || matches!(op, Op::AddOverflows | Op::MultiplyOverflows)
 }

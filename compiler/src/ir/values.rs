@@ -175,6 +175,14 @@ impl Values {
         }
     }
 
+    /// Takes over the name of what an anchored value stands for, and the place where that was computed.
+    pub fn inherit_origin(&mut self, anchored: Value, original: Value) {
+        self.inherit_name(anchored, original);
+        if self.bits(original).is_none() {
+            self.data[anchored.0 as usize].site = self.site_of(original);
+        }
+    }
+
     fn push(&mut self, ty: Ty, definition: Definition, range: Range, latest_anchor: u32) -> Value {
         self.data.push(Data { ty, definition, range, latest_anchor, site: self.site, name: None });
         Value(self.data.len() as u32 - 1)

@@ -147,6 +147,7 @@ fn is_well_typed(op: Op, ty: Ty, operands: &[Ty]) -> bool {
             (Op::Extract(lane), &[from]) => from.primitive == ty.primitive && lane < from.lanes,
             (Op::Half(_), &[from]) => from == ty.primitive.vector(2 * ty.lanes) && ty.size() >= 16,
             (Op::Any, &[mask]) => mask.is_vector() && mask == mask.mask(),
+            (_, &[a, b]) if op.overflowing().is_some() => a == Primitive::I64.into() && a == b && ty == a.mask(),
             (_, &[a, b]) if op.is_comparison() => a == b && ty == a.mask(),
             _ => operands.iter().all(|&operand| operand == ty),
         }

@@ -1,6 +1,7 @@
 //! Expressions, in Python's order of evaluation.
 
 use super::value::Value;
+use super::wide_ints::{is_wide, settled_type};
 use super::{Flow, Lowering};
 use crate::ir::{self, Primitive};
 use crate::source::Span;
@@ -23,6 +24,20 @@ fn count_down(ty: &Type, budget: usize) -> Option<usize> {
 
 impl Lowering<'_> {
     pub(super) fn expression(&mut self, expr: &Expr) -> Flow<Value> {
+        let value = self.wide_expression(expr)?;
+        match &expr.kind {
+            _ if !is_wide(&value.ty) => Ok(value),
+            ExprKind::Name(name) => self.settle_variable(name, &value),
+            _ => self.settle(&value),
+        }
+    }
+
+    /// The value for a variable, an argument or a result of an inlined call, any of which may hold a wide int.
+    pub(super) fn held_expression(&mut self, expr: &Expr) -> Flow<Value> {
+        if self.may_stay_wide() { self.wide_expression(expr) } else { self.expression(expr) }
+    }
+
+    pub(super) fn wide_expression(&mut self, expr: &Expr) -> Flow<Value> {
         let value = self.step(|this| this.evaluate(expr))?;
         if matches!(value.ty, Type::Tuple(_) | Type::Object(_)) && count_down(&value.ty, PART_LIMIT).is_none() {
             self.at(expr.span);
@@ -31,7 +46,7 @@ impl Lowering<'_> {
         }
         if self.request.settings.keep_stages && !self.in_library() {
             let site = self.sites.site(self.frame().scope, expr.span);
-            self.findings.typed_places.push((site, None, value.ty.clone()));
+            self.findings.typed_places.push((site, None, settled_type(&value.ty).clone()));
         }
         Ok(value)
     }
@@ -72,12 +87,12 @@ impl Lowering<'_> {
             }
             ExprKind::Unary(UnaryOp::Not, _) => Ok(Value::bool(self.condition(expr)?)),
             ExprKind::Unary(op, operand) => {
-                let operand = self.expression(operand)?;
+                let operand = self.wide_expression(operand)?;
                 self.at(span);
                 self.unary(*op, &operand)
             }
             ExprKind::Binary(op, pair) => {
-                let (left, right) = (self.expression(&pair[0])?, self.expression(&pair[1])?);
+                let (left, right) = (self.wide_expression(&pair[0])?, self.wide_expression(&pair[1])?);
                 self.at(span);
                 self.binary(*op, &left, &right)
             }
@@ -89,7 +104,7 @@ impl Lowering<'_> {
             ExprKind::Conditional(parts) => {
                 let condition = self.condition(&parts[0])?;
                 self.at(span);
-                self.conditional(condition, |this, side| this.expression(&parts[if side { 1 } else { 2 }]))
+                self.conditional(condition, |this, side| this.wide_expression(&parts[if side { 1 } else { 2 }]))
             }
             ExprKind::Named(pair) => {
                 let value = self.expression(&pair[1])?;

@@ -8,6 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::calls::Callee;
 use super::flow::{Exception, LoopExits};
 use super::value::Value;
+use super::wide_ints::settled_type;
 use super::{Flow, Lowering, Stop};
 use crate::source::Scope;
 use crate::types::{Name, Type};
@@ -185,7 +186,8 @@ impl Lowering<'_> {
             let declared =
                 self.frame().callee.options.iter().flat_map(|options| &options.locals).find(|(local, _)| local == name);
             if let Some((_, ty)) = declared.cloned() {
-                value = self.cast_to_declared(&value, &ty, &format!("`{name}`"))?;
+                let settled = self.settle(&value)?;
+                value = self.cast_to_declared(&settled, &ty, &format!("`{name}`"))?;
             }
             // It has no state, which is right only as long as nothing can use it twice.
             if value.is_instance_of("builtins.reversed") && !name.starts_with('.') {
@@ -202,9 +204,10 @@ impl Lowering<'_> {
         if name.starts_with('.') {
             return;
         }
-        self.findings.typed_places.push((self.values.site, Some(name.clone()), value.ty.clone()));
-        self.findings.assignments.insert((name.clone(), value.ty.clone()), self.values.site);
-        let named = if value.as_scalar().is_some() { value.words.len() } else { usize::from(value.is_array()) };
+        let ty = settled_type(&value.ty);
+        self.findings.typed_places.push((self.values.site, Some(name.clone()), ty.clone()));
+        self.findings.assignments.insert((name.clone(), ty.clone()), self.values.site);
+        let named = if let Type::Scalar(_) = ty { ty.word_count() } else { usize::from(value.is_array()) };
         value.words[..named].iter().for_each(|&word| self.values.suggest_name(word, name));
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::value::{Value, Words, parts};
+use super::wide_ints::{is_wide, settled_type};
 use super::{Flow, Lowering};
 use crate::ir::{self, Builder, Primitive};
 use crate::types::{ArrayType, Constant, Kind, Layout, Number, ObjectType, Scalar, Type};
@@ -20,6 +21,8 @@ pub struct Shape {
     pub fits: SmallVec<[Fit; 4]>,
 }
 
+pub type Join<L> = fn(&mut L, &Shape, &Shape) -> Option<Shape>;
+
 impl Fit {
     const ALL: Self = Self(u16::MAX);
 
@@ -33,7 +36,7 @@ impl Fit {
         Self(Number::ALL.into_iter().filter(|&number| holds(number)).map(|number| 1 << number as u16).sum())
     }
 
-    fn has(self, number: Number) -> bool {
+    pub fn has(self, number: Number) -> bool {
         self.0 & (1 << number as u16) != 0
     }
 
@@ -92,7 +95,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn shape(&self, value: &Value) -> Shape {
-        Shape { ty: value.ty.clone(), fits: value.words.iter().map(|&word| self.fit(word)).collect() }
+        Shape { ty: value.ty.clone(), fits: value.words.iter().map(|&word| self.fit(word)).collect() }.without_recipe()
     }
 
     /// Records what is known of a value that was made from several others.
@@ -132,6 +135,7 @@ impl Lowering<'_> {
             (same, other) if same == other => Shape { ty: same.clone(), fits: common_fits() },
             (Type::Never, _) => b.clone(),
             (_, Type::Never) => a.clone(),
+            (x, y) if is_wide(x) || is_wide(y) => self.join_wide(a, b)?,
             (Type::Constant(Constant::None), _) => b.clone().optional(),
             (_, Type::Constant(Constant::None)) => a.clone().optional(),
             (Type::Optional(_), _) | (_, Type::Optional(_)) => self.join(&a.present(), &b.present())?.optional(),
@@ -183,8 +187,17 @@ impl Lowering<'_> {
 
     /// The shape that holds all the values; or else two types that do not go together.
     pub(super) fn join_all<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) -> Result<Shape, [Type; 2]> {
+        self.join_all_by(values, Self::join)
+    }
+
+    pub(super) fn join_all_by<'v>(
+        &mut self,
+        values: impl IntoIterator<Item = &'v Value>,
+        join: Join<Self>,
+    ) -> Result<Shape, [Type; 2]> {
         values.into_iter().try_fold(Shape::of_type(Type::Never), |joined, value| {
-            self.join(&joined, &self.shape(value)).ok_or_else(|| [joined.ty, value.ty.clone()])
+            join(self, &joined, &self.shape(value))
+                .ok_or_else(|| [&joined.ty, &value.ty].map(|ty| settled_type(ty).clone()))
         })
     }
 
@@ -193,6 +206,18 @@ impl Lowering<'_> {
         self.note_shared(value);
         let words = match (&value.ty, ty) {
             (from, to) if from == to => return Ok(value.clone()),
+            (_, to) if is_wide(to) => return self.convert_to_wide(value, to),
+            (from, _) if is_wide(from) => {
+                let settled = self.settle(value)?;
+                return self.convert(&settled, ty);
+            }
+            (Type::Scalar(Scalar::INT), Type::Scalar(Scalar::UNSIGNED_INT))
+                if self.frame().options.overflow != crate::Overflow::Wrap =>
+            {
+                let is_negative = self.values.with_constant(ir::Op::Less, value.words[0], 0);
+                self.overflow_if(is_negative)?;
+                return self.cast(value, Scalar::UNSIGNED_INT);
+            }
             (Type::Constant(Constant::None), Type::Optional(_)) => self.zeros(ty).words,
             (Type::Optional(_), Type::Optional(inner)) => {
                 value.words[..1].iter().copied().chain(self.convert(&value.parts()[0], inner)?.words).collect()

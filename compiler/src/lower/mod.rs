@@ -26,6 +26,7 @@ mod operators;
 mod statements;
 mod type_variables;
 mod value;
+mod wide_ints;
 
 use rustc_hash::FxHashMap;
 
@@ -132,6 +133,8 @@ struct FunctionState {
     /// How many run-time branches and loops enclose the current point, and how many of them are loops.
     branch_depth: usize,
     loop_depth: usize,
+    /// When the innermost of those loops began.
+    loop_start: Option<ir::Mark>,
 }
 
 struct Lowering<'a> {

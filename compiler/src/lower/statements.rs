@@ -14,10 +14,7 @@ impl Lowering<'_> {
         self.at(statement.span);
         match &statement.kind {
             StmtKind::Expr(value) => self.expression(value).map(drop),
-            StmtKind::Assign { targets, value } => {
-                let value = self.expression(value)?;
-                targets.iter().try_for_each(|target| self.assign(target, value.clone()))
-            }
+            StmtKind::Assign { targets, value } => self.assignment(targets, value),
             StmtKind::Update { target, op, value } => self.update(target, *op, value),
             StmtKind::Delete(targets) => targets.iter().try_for_each(|target| self.delete(target)),
             StmtKind::If { test, then, otherwise } => {
@@ -31,7 +28,8 @@ impl Lowering<'_> {
             StmtKind::Break => self.break_or_continue(true),
             StmtKind::Continue => self.break_or_continue(false),
             StmtKind::Return(value) => {
-                let value = value.as_ref().map_or(Ok(Value::none()), |value| self.expression(value))?;
+                let evaluate = if self.frame().callee.returns_wide { Self::held_expression } else { Self::expression };
+                let value = value.as_ref().map_or(Ok(Value::none()), |value| evaluate(self, value))?;
                 self.at(statement.span);
                 self.run_finalizers(self.frame().outer_protections)?;
                 let value = self.declared_result(value)?;
@@ -43,7 +41,24 @@ impl Lowering<'_> {
         }
     }
 
+    fn assignment(&mut self, targets: &[Expr], value: &Expr) -> Flow<()> {
+        let is_plain = |items: &[Expr]| !items.iter().any(|item| matches!(item.kind, ExprKind::Starred(_)));
+        // `a, b = b, a + b` makes no tuple, so its items may be wide.
+        if let ([Expr { kind: ExprKind::Tuple(targets), .. }], ExprKind::Tuple(items)) = (targets, &value.kind)
+            && targets.len() == items.len()
+            && is_plain(targets)
+            && is_plain(items)
+        {
+            let values = self.expressions(items, Self::held_expression)?;
+            return targets.iter().zip(values).try_for_each(|(target, value)| self.assign(target, value));
+        }
+        let value = self.held_expression(value)?;
+        targets.iter().try_for_each(|target| self.assign(target, value.clone()))
+    }
+
     pub(super) fn assign(&mut self, target: &Expr, value: Value) -> Flow<()> {
+        let is_held = matches!(target.kind, ExprKind::Name(_)) && self.may_stay_wide();
+        let value = if is_held { value } else { self.settle(&value)? };
         match &target.kind {
             ExprKind::Name(name) => {
                 self.at(target.span);
@@ -107,9 +122,10 @@ impl Lowering<'_> {
     fn update(&mut self, target: &Expr, op: BinaryOp, operand: &Expr) -> Flow<()> {
         let span = self.span;
         let combine = |this: &mut Self, current: Value| {
-            let operand = this.expression(operand)?;
+            let operand = this.wide_expression(operand)?;
             this.at(span);
-            this.binary_in_place(op, &current, &operand)
+            let result = this.binary_in_place(op, &current, &operand)?;
+            if let ExprKind::Name(_) = target.kind { Ok(result) } else { this.settle(&result) }
         };
         match &target.kind {
             ExprKind::Subscript(pair) => {
@@ -129,7 +145,7 @@ impl Lowering<'_> {
                 if result.is_array() && result == current { Ok(()) } else { self.set_attribute(&owner, name, result) }
             }
             _ => {
-                let current = self.expression(target)?;
+                let current = self.wide_expression(target)?;
                 let result = combine(self, current)?;
                 self.assign(target, result)
             }
@@ -139,7 +155,7 @@ impl Lowering<'_> {
     fn delete(&mut self, target: &Expr) -> Flow<()> {
         match &target.kind {
             ExprKind::Name(name) => {
-                self.expression(target)?;
+                self.wide_expression(target)?;
                 self.set_slot(name, Slot::Unbound)
             }
             ExprKind::Tuple(targets) => targets.iter().try_for_each(|target| self.delete(target)),

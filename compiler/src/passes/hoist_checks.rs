@@ -5,7 +5,7 @@
 //! ```
 //!
 //! If the guard fails the original runs, so an exception comes at the same iteration as in Python.
-//! The guard also assumes what the library expects, such as that no operand is broadcast. A check
+//! The guard also bounds the Python ints, and assumes what the library expects, such as no broadcasting. A check
 //! stays if the code around it seems to be there to protect it, as in `if i > 0: a[i - 1]`, since
 //! the guard would then always fail.
 
@@ -14,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Remarks, Writer};
 use crate::analysis::affine::{Affine, fingerprint};
 use crate::analysis::invariance::Invariance;
+use crate::analysis::magnitude::Magnitudes;
 use crate::ir::{
     Body, Builder, Instruction, Kind, Module, Op, Operands, Primitive, Substitution, Value, Values, size, walk,
 };
@@ -93,6 +94,7 @@ fn unchecked_version(
     };
     plan.instruction(construct, false);
     plan.expect(construct);
+    plan.rule_out_overflow(construct);
     let Plan { conditions, positions, assumptions, remainders, kept, .. } = plan;
     if positions.is_empty() && assumptions.is_empty() && remainders.is_empty() {
         return None;
@@ -313,6 +315,22 @@ impl Plan<'_> {
             of_counters.insert(counter, [first, last]);
         }
         affine.extremes(self.values, |_, counter| of_counters.get(&counter).copied())
+    }
+
+    fn rule_out_overflow(&mut self, construct: &Instruction) {
+        let (mut roots, values) = (Vec::new(), &*self.values);
+        walk(&construct.bodies()[0], &mut |inner| roots.extend(&inner.arguments));
+        let is_searched = |value| values.primitive(value) == Primitive::Bool || !self.invariance.holds(values, value);
+        let tests = values.find_within(&roots, is_searched, |op| op.overflowing().is_some());
+        let mut magnitudes = None;
+        for test in tests {
+            let magnitudes = magnitudes.get_or_insert_with(|| Magnitudes::of(construct));
+            let guard = magnitudes.guard(self.values, &mut self.invariance, test);
+            if let Some(guard) = guard.filter(|&guard| self.values.as_bool(guard) != Some(false)) {
+                self.conditions.push(guard);
+                self.assumptions.push((test, self.values.bool(false)));
+            }
+        }
     }
 
     fn expect(&mut self, construct: &Instruction) {

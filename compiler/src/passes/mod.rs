@@ -5,6 +5,7 @@ mod collapse;
 mod count_references;
 mod dead_code;
 mod expand_maps;
+mod expand_overflow;
 mod fuse;
 mod hoist_allocations;
 mod hoist_checks;
@@ -50,6 +51,7 @@ const PASSES: &[Pass] = &[
     optional("simplify", |module, _| simplify::run(module)),
     optional(PARALLELISE, parallelise::run),
     optional("hoist-checks", hoist_checks::run),
+    required("expand-overflow", |module, _| expand_overflow::run(module)),
     optional("reuse-loads", |module, _| reuse_loads::run(module)),
     optional("hoist-loads", |module, _| hoist_loads::run(module)),
     optional("collapse", |module, _| collapse::run(module)),

@@ -209,6 +209,17 @@ impl Function {
     }
 }
 
+impl UnaryOp {
+    /// The operator and the left operand that do the same to an integer.
+    pub fn as_binary(self) -> (BinaryOp, i64) {
+        match self {
+            Self::Plus => (BinaryOp::Add, 0),
+            Self::Minus => (BinaryOp::Subtract, 0),
+            Self::Invert | Self::Not => (BinaryOp::Subtract, -1),
+        }
+    }
+}
+
 impl BinaryOp {
     /// The symbol, and the stem of the special method's name.
     pub fn spelling(self) -> (&'static str, &'static str) {

@@ -18,7 +18,7 @@ _CHOICES = {
     "dialect": ("python", "numba"),
     "error_model": ("python", "numpy"),
     "inline": ("never", "always"),
-    "overflow": ("wrap", "raise"),
+    "overflow": ("raise", "wrap"),
     "target": ("cpu", "parallel"),
 }
 _COMMON = (*_SWITCHES, *_CHOICES, "locals", "memory", "timeout")
@@ -53,7 +53,10 @@ class Options:
             # Numba's ufuncs and parallel loops do not raise on division by zero.
             self.given.setdefault("error_model", "numpy")
         self.error_model = self._choice("error_model")
-        self.overflow = self._choice("overflow")
+        # None raises too, but where no handler of the kernel sees it: its author has not reckoned with the error.
+        self.overflow = "wrap" if self.dialect == "numba" else None
+        if "overflow" in given:
+            self.overflow = self._choice("overflow")
         self.locals = {name: _declared_type(ty) for name, ty in dict(given.get("locals") or {}).items()}
         self.timeout = seconds(given.get("timeout"))
         self.memory = byte_count(given.get("memory"))

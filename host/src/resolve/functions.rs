@@ -1,7 +1,7 @@
 //! Describes a function or kernel to the compiler.
 
 use kernbox_compiler::types::Name;
-use kernbox_compiler::{Dialect, FunctionKind, FunctionSource, Options};
+use kernbox_compiler::{Dialect, FunctionKind, FunctionSource, Options, Overflow};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -62,7 +62,11 @@ fn to_options(options: &Bound<PyAny>) -> PyResult<Options> {
     Ok(Options {
         fastmath: options.getattr("fastmath")?.extract()?,
         numpy_errors: options.getattr("error_model")?.eq("numpy")?,
-        raise_on_overflow: options.getattr("overflow")?.eq("raise")?,
+        overflow: match options.getattr("overflow")?.extract()? {
+            Some("wrap") => Overflow::Wrap,
+            Some(_) => Overflow::Raise,
+            None => Overflow::Stop,
+        },
         parallel: options.getattr("parallel")?.extract()?,
         dialect: if options.getattr("dialect")?.eq("numba")? { Dialect::Numba } else { Dialect::Python },
         locals: locals.collect::<PyResult<_>>()?,

@@ -35,6 +35,8 @@ pub struct Callee {
     pub result: Option<Type>,
     /// Whether the variables are read after the call has returned.
     pub keeps_variables: bool,
+    /// Whether its caller can take a wide int as the result.
+    pub returns_wide: bool,
     pub item: Option<&'static Item>,
 }
 
@@ -59,6 +61,7 @@ impl Callee {
             kind: FunctionKind::Plain,
             signatures: Rc::new([]),
             result: None,
+            returns_wide: false,
             item: None,
         }
     }

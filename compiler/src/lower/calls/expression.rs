@@ -1,10 +1,11 @@
 //! Evaluates the parts of a call.
 
-use super::Arguments;
+use super::{Arguments, Callee};
+use crate::FunctionKind;
 use crate::lower::flow::Exception;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
-use crate::syntax::{Expr, ExprKind};
+use crate::syntax::{Expr, ExprKind, ParameterKind};
 use crate::types::{Constant, DType, Name};
 
 impl Lowering<'_> {
@@ -29,12 +30,21 @@ impl Lowering<'_> {
             // `shuffle` changes its argument.
             (name.starts_with("numpy.") || name.starts_with("ndarray.")) && !name.starts_with("numpy.random.")
         });
-        let evaluate = if is_numpy { Self::numpy_argument } else { Self::expression };
+        let inlined = self.plainly_inlined(&function)?;
+        let evaluate = match inlined {
+            Some(_) => Self::held_expression,
+            None if is_numpy => Self::numpy_argument,
+            None => Self::expression,
+        };
         let starts_with_list = matches!(positional.first(), Some(Expr { kind: ExprKind::List(_), .. }));
         let mut positional = self.expressions(positional, evaluate)?;
         let keywords: Vec<_> =
             keywords.iter().map(|(name, value)| Ok((name.clone(), evaluate(self, value)?))).collect::<Flow<_>>()?;
         self.at(whole.span);
+        if let Some(callee) = inlined {
+            let arguments = self.bind_arguments(&callee, Arguments { positional, keywords })?;
+            return self.inline(Callee { returns_wide: true, ..callee }, arguments, None);
+        }
         // A tuple of numbers would be one record, where a list has one for each number.
         let mut all = positional.iter().chain(keywords.iter().map(|(_, value)| value));
         if starts_with_list
@@ -44,6 +54,23 @@ impl Lowering<'_> {
             positional[0] = self.call_named("builtins.list", vec![positional[0].clone()])?;
         }
         self.call(&function, Arguments { positional, keywords })
+    }
+
+    /// The function, if it is the user's and a call is nothing but its body. Wide ints pass in and out of that, since a
+    /// hash often has its rotation or its mask in a helper.
+    fn plainly_inlined(&mut self, function: &Value) -> Flow<Option<Callee>> {
+        let Some(constant @ (Constant::Function(_) | Constant::Closure(_))) = function.as_constant() else {
+            return Ok(None);
+        };
+        if self.is_overloaded(constant) || self.function.active_calls.iter().any(|(active, _)| active == constant) {
+            return Ok(None);
+        }
+        let callee = self.callee(function)?;
+        let is_plain = callee.kind == FunctionKind::Plain
+            && callee.signatures.is_empty()
+            && !callee.function.is_generator
+            && callee.function.parameters.iter().all(|parameter| parameter.kind != ParameterKind::Rest);
+        Ok(Some(callee).filter(|callee| is_plain && !self.is_large(callee)))
     }
 
     /// NumPy takes a list as it does a tuple, whose length is known and whose items may differ in type.

@@ -3,6 +3,7 @@
 use super::Callee;
 use crate::lower::frame::{Frame, FrameId, Slot, Storage, hash_of};
 use crate::lower::value::Value;
+use crate::lower::wide_ints::settled_type;
 use crate::lower::{Flow, Lowering};
 use crate::syntax;
 
@@ -62,7 +63,7 @@ impl Lowering<'_> {
             let message = format!("calls of `{}` nest beyond the limit, with other types each time", callee.name);
             return Err(self.error("limit", message, "keep the types of a recursive function's arguments the same"));
         }
-        let call = (callee.identity.clone(), arguments.iter().map(|argument| argument.ty.clone()).collect());
+        let call = (callee.identity.clone(), arguments.iter().map(|it| settled_type(&it.ty).clone()).collect());
         let (function, keeps_variables, steps) =
             (callee.function.clone(), callee.keeps_variables, self.persistent.steps);
         let frame = self.new_frame(callee, hash_of((self.path(), &call)), consumer);

@@ -81,9 +81,12 @@ impl Lowering<'_> {
             ));
         }
         self.findings.is_recursive |= is_recursive;
-        let is_large = callee.has_decorator("outlined")
-            || self.inlined_steps.get(&callee.identity).is_some_and(|&steps| steps > INLINING_BUDGET);
-        Ok(is_recursive || (is_large && !needs_frames && !is_protected))
+        Ok(is_recursive || (self.is_large(callee) && !needs_frames && !is_protected))
+    }
+
+    pub(super) fn is_large(&self, callee: &Callee) -> bool {
+        callee.has_decorator("outlined")
+            || self.inlined_steps.get(&callee.identity).is_some_and(|&steps| steps > INLINING_BUDGET)
     }
 
     pub(super) fn call_outlined(&mut self, callee: Callee, arguments: Vec<Value>) -> Flow<Value> {

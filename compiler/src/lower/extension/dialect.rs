@@ -33,7 +33,8 @@ impl Lowering<'_> {
             return Ok(None);
         }
         if let (Some(op), [left, right]) = (operator_named(name), &arguments.positional[..]) {
-            return self.binary(op, left, right).map(Some);
+            let result = self.binary(op, left, right)?;
+            return self.settle(&result).map(Some);
         }
         let variant = match library::index().named(&format!("hook.numba.{name}")) {
             Some(_) => name,

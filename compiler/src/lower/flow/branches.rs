@@ -5,6 +5,7 @@ use std::rc::Rc;
 use crate::ir::{self, Body, Builder, Instruction, Kind, Label, Mark, Operands, Primitive};
 use crate::lower::frame::{Slot, Storage};
 use crate::lower::identity::Identity;
+use crate::lower::join::Join;
 use crate::lower::value::{Value, Words, mentions};
 use crate::lower::{Flow, Lowering, Stop, reached};
 use crate::source::Site;
@@ -185,7 +186,7 @@ impl Lowering<'_> {
         let mut meeting =
             Meeting { mark, patches, arguments: vec![Operands::new(); edges.len()], results: Operands::new() };
         let values: Vec<_> = edges.iter().map(|edge| Some(&edge.value)).collect();
-        let value = self.meet(&mut meeting, &values)?.map_err(|types| {
+        let value = self.meet(&mut meeting, &values, Self::join)?.map_err(|types| {
             // A path that falls off the end has no line of its own to point at.
             let last_explicit = edges.iter().rev().find(|edge| edge.value.ty == types[1]);
             self.values.site = last_explicit.map_or(self.values.site, |edge| edge.site);
@@ -217,15 +218,20 @@ impl Lowering<'_> {
                 _ => (None, unbound),
             })
             .unzip();
-        Ok(match self.meet(meeting, &values)? {
+        Ok(match self.meet(meeting, &values, Self::join_variable)? {
             Ok(value) => Slot::Bound(Rc::new(value), self.meet_words(meeting, &flags)),
             Err(types) => Slot::Conflict(Rc::new(types)),
         })
     }
 
     /// One value for the values on each edge, of which some may be missing.
-    fn meet(&mut self, meeting: &mut Meeting, values: &[Option<&Value>]) -> Flow<Result<Value, [Type; 2]>> {
-        let shape = match self.join_all(values.iter().copied().flatten()) {
+    fn meet(
+        &mut self,
+        meeting: &mut Meeting,
+        values: &[Option<&Value>],
+        join: Join<Self>,
+    ) -> Flow<Result<Value, [Type; 2]>> {
+        let shape = match self.join_all_by(values.iter().copied().flatten(), join) {
             Ok(shape) if self.closes_over_newer(&shape.ty, meeting.mark) => {
                 return Ok(Err([shape.ty.clone(), shape.ty]));
             }
@@ -285,13 +291,13 @@ impl Lowering<'_> {
             primitive,
             range.filter(|_| primitive != Primitive::Buffer).unwrap_or(ir::Range::of(primitive)),
         );
-        words.iter().for_each(|&word| self.values.inherit_name(result, word));
+        words.iter().for_each(|&word| self.values.inherit_origin(result, word));
         meeting.arguments.iter_mut().zip(words).for_each(|(arguments, &word)| arguments.push(word));
         meeting.results.push(result);
         result
     }
 
-    fn value_is_newer_than(&self, value: &Value, mark: Mark) -> bool {
+    pub(in crate::lower) fn value_is_newer_than(&self, value: &Value, mark: Mark) -> bool {
         value.words.iter().any(|&word| self.values.depends_on_anchor_since(word, mark))
             || self.closes_over_newer(&value.ty, mark)
     }
@@ -329,9 +335,7 @@ impl Lowering<'_> {
         };
         // Converting a Python int to this type can raise, which the side not chosen must not do.
         if scalar.number == crate::types::Number::UInt64
-            && if_true.ty != if_false.ty
-            && !self.is_known(if_true)
-            && !self.is_known(if_false)
+            && [if_true, if_false].iter().any(|side| side.ty != shape.ty && !self.is_known(side))
         {
             return self.conditional(condition, |_, side| Ok(pick(side)));
         }

@@ -3,6 +3,7 @@
 use crate::ir::{self, Builder, Kind, Loop, LoopHints, Mark, Operands, Primitive};
 use crate::lower::frame::Slot;
 use crate::lower::join::Shape;
+use crate::lower::wide_ints::settled_type;
 use crate::lower::{Flow, Lowering, Stop, reached};
 use crate::source::Site;
 use crate::types::{Kind as NumberKind, Scalar, Type};
@@ -57,8 +58,15 @@ impl Lowering<'_> {
         let entry = self.function.variables.clone();
         let mut assumptions = vec![Assumption::Unchanged; entry.len()];
         for seed in seeds {
-            assumptions[seed.position] =
-                self.widened(&Assumption::Unchanged, &Slot::Unbound, &entry[seed.position], true);
+            let mut assumption = self.widened(&Assumption::Unchanged, &Slot::Unbound, &entry[seed.position], true);
+            // A total of Python ints would take a second attempt to turn out wide.
+            if let Assumption::Carried { shape, .. } = &mut assumption
+                && seed.accumulation.is_some()
+                && self.frame().options.overflow == crate::Overflow::Stop
+            {
+                *shape = shape.clone().widened(false);
+            }
+            assumptions[seed.position] = assumption;
         }
         let edge_counts: Vec<_> = self.function.targets.iter().map(super::Target::edge_count).collect();
         let (code_length, deferred_error) = (self.function.body.len(), self.deferred_error.clone());
@@ -100,6 +108,7 @@ impl Lowering<'_> {
         let parameters = self.assume(entry, assumptions, &initial);
         let mut is_settled = true;
         self.function.loop_depth += 1;
+        let outer_start = self.function.loop_start.replace(mark);
         let outcome = self.sometimes(|this| {
             body(this, counter)?;
             let end = this.function.variables.clone();
@@ -107,12 +116,15 @@ impl Lowering<'_> {
             is_settled = this.revise(assumptions, entry, &end, mark, has_narrowed);
             if is_settled {
                 let next = this.carried_words(&end, assumptions)?;
-                next.iter().zip(&parameters).for_each(|(&word, &parameter)| this.values.inherit_name(parameter, word));
+                next.iter()
+                    .zip(&parameters)
+                    .for_each(|(&word, &parameter)| this.values.inherit_origin(parameter, word));
                 this.jump(label, &next);
             }
             Ok(())
         });
         self.function.loop_depth -= 1;
+        self.function.loop_start = outer_start;
         let (body, _) = outcome?;
         let results = self.assume(entry, assumptions, &parameters);
         if is_settled {
@@ -158,7 +170,7 @@ impl Lowering<'_> {
         // A constant is shared by everything that has its value, so its name says nothing.
         for (&word, &model) in all_words.iter().zip(models) {
             if self.values.bits(model).is_none() {
-                self.values.inherit_name(word, model);
+                self.values.inherit_origin(word, model);
             }
         }
         all_words
@@ -215,9 +227,9 @@ impl Lowering<'_> {
             Slot::Conflict(_) if is_seed => Assumption::Unchanged,
             Slot::Conflict(types) => Assumption::Conflict(types.clone()),
             Slot::Unbound => Assumption::Carried { shape: known, may_be_unbound },
-            Slot::Bound(value, _) => match self.join(&known, &self.shape(value)) {
+            Slot::Bound(value, _) => match self.join_variable(&known, &self.shape(value)) {
                 Some(shape) => Assumption::Carried { shape, may_be_unbound },
-                None => Assumption::Conflict(Rc::new([known.ty, value.ty.clone()])),
+                None => Assumption::Conflict(Rc::new([&known.ty, &value.ty].map(|ty| settled_type(ty).clone()))),
             },
         }
     }
@@ -227,7 +239,7 @@ impl Lowering<'_> {
             if let (Some(site), Slot::Bound(start, _)) = (seed.accumulation, &entry[seed.position])
                 && let Assumption::Carried { shape: Shape { ty: Type::Scalar(total), .. }, .. } =
                     assumptions[seed.position]
-                && start.as_scalar() == Some(Scalar::INT)
+                && *settled_type(&start.ty) == Type::Scalar(Scalar::INT)
                 && total.kind() == NumberKind::Integer
                 && total.number.size() < 8
             {

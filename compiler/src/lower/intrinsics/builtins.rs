@@ -33,7 +33,13 @@ impl Lowering<'_> {
             ("builtins.bool", [] | [_]) => self.truth(given.first().unwrap_or(&zero)).map(Value::bool),
             ("builtins.int", [] | [_]) => self.python_number(given.first().unwrap_or(&zero), Kind::Integer),
             ("builtins.float", [] | [_]) => self.python_number(given.first().unwrap_or(&zero), Kind::Float),
-            ("operator.index", [value]) => self.index_word(value, "this argument").map(Value::int),
+            ("operator.index", [value]) => {
+                let value = self.element_if_no_axes(value)?;
+                if value.as_constant().is_none() || !value.is_number() {
+                    self.index_word(&value, "this argument")?;
+                }
+                self.python_number(&value, Kind::Integer)
+            }
             ("builtins.len", [value]) => self.length(value),
             ("builtins.tuple", []) => Ok(Value::tuple([])),
             ("builtins.tuple", [iterable]) => self.collect(iterable).map(Value::tuple),

@@ -44,7 +44,8 @@ impl Lowering<'_> {
             }),
             ("is_parallel", []) => self.bool(self.frame().options.parallel),
             ("follows_numba", []) => self.bool(self.frame().options.dialect == crate::Dialect::Numba),
-            ("raises_on_overflow", []) => self.bool(self.frame().options.raise_on_overflow),
+            ("raises_on_overflow", []) => self.bool(self.frame().options.overflow != crate::Overflow::Wrap),
+            ("overflow", []) => return Err(self.overflow()),
             ("static_range", bounds) => {
                 let known = bounds
                     .iter()

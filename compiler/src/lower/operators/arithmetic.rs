@@ -26,11 +26,7 @@ impl Lowering<'_> {
 
     pub(super) fn unary_number(&mut self, op: UnaryOp, operand: &Value) -> Flow<Value> {
         let Some(scalar) = operand.as_scalar().filter(|scalar| !scalar.python || scalar.kind() > Kind::Integer) else {
-            let (op, left) = match op {
-                UnaryOp::Plus => (BinaryOp::Add, 0),
-                UnaryOp::Minus => (BinaryOp::Subtract, 0),
-                UnaryOp::Invert | UnaryOp::Not => (BinaryOp::Subtract, -1),
-            };
+            let (op, left) = op.as_binary();
             let left = self.int(left);
             return self.binary_numbers(op, &left, operand);
         };

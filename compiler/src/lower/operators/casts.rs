@@ -138,6 +138,14 @@ impl Lowering<'_> {
                 return this.cast(&Value::int(integer), to);
             }
             this.check(is_number, "ValueError", "cannot convert float NaN to integer", &[])?;
+            if to == Scalar::INT {
+                // Python has an int for every finite float.
+                let infinity = this.values.float(Primitive::F64, f64::INFINITY);
+                let (is_finite, overflows) = (this.values.less(magnitude, infinity), this.values.not(fits));
+                this.check(is_finite, "OverflowError", "cannot convert float infinity to integer", &[])?;
+                this.overflow_if(overflows)?;
+                return this.cast(value, to);
+            }
             let message = format!("cannot convert float {{}} to {}", to.number);
             this.check(fits, "OverflowError", &message, std::slice::from_ref(value))?;
             this.cast(value, to)

@@ -8,6 +8,7 @@ mod half;
 mod python_ints;
 
 use super::value::Value;
+use super::wide_ints::is_wide;
 use super::{FOLDED_TEXT_LIMIT, Flow, Lowering, Stop};
 use crate::FloatErrors;
 use crate::ir::{self, Op};
@@ -86,6 +87,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn unary(&mut self, op: UnaryOp, operand: &Value) -> Flow<Value> {
+        if is_wide(&operand.ty) {
+            let (op, left) = op.as_binary();
+            let left = self.int(left);
+            return self.binary(op, &left, operand);
+        }
         let may_wrap = op == UnaryOp::Minus
             && operand.as_scalar().is_some_and(|scalar| !scalar.python)
             && self.is_users_arithmetic();
@@ -136,7 +142,17 @@ impl Lowering<'_> {
 
     pub(super) fn binary(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Flow<Value> {
         let (left, right) = (self.operand(left)?, self.operand(right)?);
-        let (symbol, stem) = op.spelling();
+        let gives_int = !matches!(op, BinaryOp::Divide | BinaryOp::MatrixMultiply)
+            && (op != BinaryOp::Power || self.known_integer(&right).is_none_or(|exponent| exponent >= 0));
+        if (is_wide(&left.ty) || is_wide(&right.ty))
+            && gives_int
+            && left.is_python_int()
+            && right.is_python_int()
+            && self.is_exact()
+        {
+            return self.binary_python_ints(op, &left, &right);
+        }
+        let (left, right, (symbol, stem)) = (self.settle(&left)?, self.settle(&right)?, op.spelling());
         if op == BinaryOp::MatrixMultiply && (left.is_array() || right.is_array()) {
             return self.call_named("numpy.matmul", vec![left, right]);
         }
@@ -229,6 +245,10 @@ impl Lowering<'_> {
 
     pub(super) fn binary_in_place(&mut self, op: BinaryOp, target: &Value, operand: &Value) -> Flow<Value> {
         let target = self.present(target)?;
+        if target.is_python_int() {
+            return self.binary(op, &target, operand);
+        }
+        let operand = &self.settle(operand)?;
         if target.as_object().is_some()
             && let Some(result) =
                 self.call_special(&target, &format!("__i{}__", op.spelling().1), vec![operand.clone()])?

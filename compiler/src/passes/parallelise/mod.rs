@@ -16,7 +16,8 @@ use crate::abi::Import;
 use crate::analysis::invariance::Invariance;
 use crate::analysis::reductions::{self, Combination};
 use crate::ir::{
-    Body, Builder, Function, FunctionId, Instruction, Kind, Module, Operands, Primitive, Threads, Value, Values, walk,
+    Body, Builder, Function, FunctionId, Instruction, Kind, Module, Op, Operands, Primitive, Threads, Value, Values,
+    walk,
 };
 use crate::source::Sites;
 use crate::types::Name;
@@ -31,6 +32,8 @@ type Obstacle = String;
 #[derive(Clone, Copy)]
 enum Gathering {
     Combined(Combination),
+    /// A sum or product of Python ints, and the position of the flag that says whether it has overflowed.
+    Checked(Op, usize),
     /// Each iteration sets it without reading it.
     Last,
 }
@@ -153,6 +156,11 @@ fn gatherings(values: &Values, construct: &Instruction) -> Result<Vec<Gathering>
             Some(combination @ Combination::Extreme { .. }) => Ok(Gathering::Combined(combination)),
             Some(combination) if inner.hints.regroup || !primitive.is_float() => Ok(Gathering::Combined(combination)),
             _ if primitive != Primitive::Buffer && is_unread(parameter) => Ok(Gathering::Last),
+            _ if primitive == Primitive::I64
+                && let Some((op, flag)) = reductions::checked_combination(values, inner, position) =>
+            {
+                Ok(Gathering::Checked(op, flag))
+            }
             _ => {
                 let name = values.name(parameter).map_or("a value".into(), |name| format!("`{name}`"));
                 Err(format!("each iteration needs {name} from the one before"))

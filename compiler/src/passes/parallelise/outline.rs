@@ -51,6 +51,25 @@ fn pop(writer: &mut Writer, models: &[Value]) -> Operands {
     models.iter().map(pop).collect()
 }
 
+/// The totals with one more chunk's shares.
+fn gather(values: &mut Values, gatherings: &[Gathering], totals: &[Value], shares: &[Value]) -> Operands {
+    let rows = || gatherings.iter().zip(totals.iter().zip(shares));
+    let combine = |(gathering, (&total, &share)): (&Gathering, (&Value, &Value))| match *gathering {
+        Gathering::Combined(combination) => combination.apply(values, total, share),
+        Gathering::Checked(op, _) => values.binary(op, total, share),
+        Gathering::Last => share,
+    };
+    let mut gathered: Operands = rows().map(combine).collect();
+    for (gathering, (&total, &share)) in rows() {
+        if let Gathering::Checked(op, flag) = *gathering {
+            let test = if op == Op::Add { Op::AddOverflows } else { Op::MultiplyOverflows };
+            let overflows = values.pure(test, Primitive::Bool.into(), &[total, share]);
+            gathered[flag] = values.or(gathered[flag], overflows);
+        }
+    }
+    gathered
+}
+
 impl Outliner<'_> {
     /// The anchored values from outside the loop that its body uses.
     fn captured(&self, values: &Values) -> Operands {
@@ -136,6 +155,7 @@ impl Outliner<'_> {
         let (is_shared, zero) = (values.all(conditions), values.int(0));
         let start = |(gathering, &initial): (&Gathering, &Value)| match gathering {
             Gathering::Combined(combination) => combination.neutral(values, values.ty(initial), initial),
+            Gathering::Checked(op, _) => values.int((*op == Op::Multiply).into()),
             Gathering::Last => initial,
         };
         let starts: Operands = gatherings.iter().zip(initial).map(start).collect();
@@ -163,11 +183,7 @@ impl Outliner<'_> {
             let hints = LoopHints { cold: true, brief: true, ..LoopHints::default() };
             writer.counted_loop((zero, chunks, 1), initial, hints, |writer, _, totals| {
                 let shares = pop(writer, totals);
-                let gather = |((gathering, &total), share): ((&Gathering, &Value), Value)| match gathering {
-                    Gathering::Combined(combination) => combination.apply(writer.values(), total, share),
-                    Gathering::Last => share,
-                };
-                gatherings.iter().zip(totals).zip(shares).map(gather).collect()
+                gather(writer.values(), &gatherings, totals, &shares)
             })
         });
         writer.body().last_mut().into_iter().for_each(|choice| choice.results.clone_from(&construct.results));
