@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,6 +11,7 @@ import numpy as np
 from kernbox import _native
 from kernbox._kernel import Kernel, Types
 from kernbox._locks import lazy_attribute
+from kernbox._ufuncs import foreign, nulls
 from kernbox._ufuncs.short_rows import has_short_rows, reduce_short_rows
 from kernbox._wording import counted
 from kernbox.types import Array, Scalar, Signature, Type
@@ -29,15 +31,15 @@ class BroadcastKernel(Kernel):
     """A kernel that NumPy broadcasts.
 
     NumPy keeps one loop for each combination of input dtypes, forever. So that no call depends on an earlier one, a
-    kernel has a separate ufunc for reductions and for each requested output dtype, and starts them afresh when a
-    captured value changes. All of them share the compiled code.
+    kernel has a separate ufunc for reductions, for each requested output dtype, for each `signature=` and for callers
+    that it does not see. It starts them afresh when a captured value changes. All of them share the compiled code.
     """
 
     nin: int
     signature: str | None = None
     # The operands that the function receives as arrays of one element.
     _boxed: Sequence[int] = ()
-    _variants: dict[tuple[Requested, bool], Loops]
+    _variants: dict[tuple[Requested, bool, str | None], Loops]
     _inferences: list[_native.Inference]
     _inferred: dict[tuple[DType, ...], _native.Inference]
     # What the native base class needs to make a plain call: the ufunc, the inferences that it rests on, and `nin`.
@@ -90,7 +92,13 @@ class BroadcastKernel(Kernel):
 
     def _call(self, *arguments: Any, **keywords: Any) -> Any:
         """A call that cannot take `_shortcut`."""
-        return self._variant(self._requested(keywords) if keywords else ())(*arguments, **keywords)
+        if any(map(foreign.is_foreign, arguments)):
+            return foreign.call(self, arguments, keywords)
+        return self._run(arguments, keywords)
+
+    def _run(self, arguments: Sequence[Any], keywords: dict[str, Any], is_exposed: bool = False) -> Any:
+        """Leave the call to NumPy. `is_exposed` says that it will hand the ufunc to another library."""
+        return self._ufunc_for(keywords, is_exposed=is_exposed)(*arguments, **keywords)
 
     def __get__(self, instance: object, owner: type | None = None) -> Self:
         """Like any ufunc, it does not bind. Defining this makes `help` treat it as a function."""
@@ -98,6 +106,10 @@ class BroadcastKernel(Kernel):
 
     def reduce(self, array: Any, axis: Any = 0, dtype: Any = None, *arguments: Any, **keywords: Any) -> Any:
         """As `numpy.ufunc.reduce`."""
+        if foreign.is_foreign(array):
+            if nulls.is_nullable_pandas(array) and nulls.mask_of(array) is not None and not arguments and not keywords:
+                return sys.modules["pandas"].NA
+            foreign.refuse_nulls(self, "reduce", array, used=keywords.get("where", True))
         reduce = self._reducer(dtype).reduce
         # Each part would get a time limit of its own.
         if has_short_rows(array, axis) and not arguments and not keywords and self._options.timeout is None:
@@ -106,49 +118,76 @@ class BroadcastKernel(Kernel):
 
     def accumulate(self, array: Any, axis: Any = 0, dtype: Any = None, *arguments: Any, **keywords: Any) -> Any:
         """As `numpy.ufunc.accumulate`."""
+        foreign.refuse_nulls(self, "accumulate", array)
         return self._reducer(dtype).accumulate(array, axis, dtype, *arguments, **keywords)
 
     def reduceat(self, array: Any, indices: Any, axis: Any = 0, dtype: Any = None, *rest: Any, **keywords: Any) -> Any:
         """As `numpy.ufunc.reduceat`."""
+        foreign.refuse_nulls(self, "reduceat", array, indices)
         return self._reducer(dtype).reduceat(array, indices, axis, dtype, *rest, **keywords)
 
     def outer(self, left: Any, right: Any, /, **keywords: Any) -> Any:
         """As `numpy.ufunc.outer`."""
-        return self._variant(self._requested(keywords)).outer(left, right, **keywords)
+        if (nulls.is_masked(left) or nulls.is_masked(right)) and self.nin == 2 and not self.signature:
+            left, right = (each if nulls.is_masked(each) else nulls.with_nans(each) for each in (left, right))
+            return self._call(left[(..., *[None] * right.ndim)], right, **keywords)
+        foreign.refuse_nulls(self, "outer", left, right)
+        return self._ufunc_for(keywords).outer(left, right, **keywords)
 
     def at(self, array: Any, indices: Any, /, *operand: Any) -> None:
         """As `numpy.ufunc.at`."""
-        self._variant().at(array, indices, *operand)
+        foreign.refuse_nulls(self, "at", *(indices if isinstance(indices, tuple) else [indices]), *operand)
+        if foreign.is_foreign(array) and (mask := nulls.mask_of(array)) is not None:
+            used = np.zeros_like(mask)
+            used[indices] = True
+            foreign.refuse_nulls(self, "at", array, used=used)
+        self._ufunc_for({}).at(array, indices, *operand)
 
     def resolve_dtypes(self, dtypes: tuple[Any, ...], **keywords: Any) -> Any:
         """As `numpy.ufunc.resolve_dtypes`."""
-        ufunc = self._reducer(None) if keywords.get("reduction") else self._variant(self._requested(keywords))
-        return ufunc.resolve_dtypes(dtypes, **keywords)
+        return self._ufunc_for(keywords, reducing=bool(keywords.get("reduction"))).resolve_dtypes(dtypes, **keywords)
 
     def _reducer(self, dtype: Any) -> Any:
-        return self._variant(self._requested({"dtype": dtype}), reducing=True)
+        return self._variant(() if dtype is None else self._requested({"dtype": dtype}), True, "")
+
+    def _ufunc_for(
+        self, keywords: dict[str, Any], outputs: Requested = (), reducing: bool = False, is_exposed: bool = False
+    ) -> Any:
+        """The ufunc for a call with these keywords. Unless they ask for dtypes, `outputs` does."""
+        if not keywords:
+            return self._variant(outputs, reducing, None if is_exposed else "")
+        fixed = keywords.get("signature", keywords.get("sig"))
+        spelled = repr(fixed) if fixed is not None else None if is_exposed else ""
+        return self._variant(self._requested(keywords) or outputs, reducing, spelled)
 
     def _requested(self, keywords: dict[str, Any]) -> Requested:
         wanted = [keywords.get("dtype")] * self.nout
-        if isinstance(fixed := keywords.get("signature"), str | tuple) and len(fixed) >= self.nargs:
-            wanted = list(fixed[-self.nout :])
+        fixed = keywords.get("signature", keywords.get("sig"))
+        if isinstance(fixed, str | tuple) and len(fixed) >= self.nargs:
+            wanted = list(fixed[len(fixed) - self.nout :])
         if all(dtype is None for dtype in wanted):
             return ()
         is_class = [isinstance(dtype, type) and issubclass(dtype, np.dtype) for dtype in wanted]
         return tuple(None if one is None else np.dtype(one.type if it else one) for one, it in zip(wanted, is_class))
 
-    def _variant(self, requested: Requested = (), reducing: bool = False) -> Any:
-        if self._is_outdated(self._inferences):
-            self._forget()
-        variants, inferences = self._variants, self._inferences
-        if (requested, reducing) not in variants:
+    def _variant(self, requested: Requested = (), reducing: bool = False, signature: str | None = None) -> Any:
+        """`signature` spells that keyword of the calls, and is None if anyone may call the ufunc with any keywords."""
+        inferences = self._current_inferences()
+        variants, key = self._variants, (requested, reducing, signature)
+        if key not in variants:
             from kernbox._ufuncs.loops import Loops
 
-            variants.setdefault((requested, reducing), Loops(self, requested, reducing))
-        ufunc = variants[requested, reducing].ufunc
-        if not requested and not reducing:
+            variants.setdefault(key, Loops(self, *key))
+        ufunc = variants[key].ufunc
+        if key == ((), False, ""):
             self._shortcut = ufunc, inferences, self.nin
         return ufunc
+
+    def _current_inferences(self) -> list[_native.Inference]:
+        """A new list from the moment that a captured value has changed."""
+        if self._is_outdated(self._inferences):
+            self._forget()
+        return self._inferences
 
     def _forget(self) -> None:
         self._variants, self._inferences, self._inferred, self._shortcut = {}, [], {}, None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -13,7 +12,7 @@ from kernbox._kernel import Types
 from kernbox._locks import lazy_attribute
 from kernbox._options import Options
 from kernbox._resolve import functions
-from kernbox._ufuncs.broadcast import BroadcastKernel, DType, element_dtypes
+from kernbox._ufuncs.broadcast import BroadcastKernel, DType, Requested, element_dtypes
 from kernbox._wording import counted
 from kernbox.errors import CompileError
 from kernbox.types import Array, Scalar, Signature, none
@@ -50,26 +49,17 @@ class GufuncKernel(BroadcastKernel):
         self._boxed = [index for index, core in enumerate(self._core) if not core and index in arrays + changed]
         return self
 
-    def _call(self, *arguments: Any, **keywords: Any) -> Any:
-        masked = sys.modules.get("numpy.ma")
-        for index, argument in enumerate(arguments[: self.nargs] if masked else ()):
-            if masked and isinstance(argument, masked.MaskedArray):
-                error = CompileError("a kernel would ignore the mask of a masked array", "pass `.filled(value)`")
-                raise self._name_argument(index, error)
-        requested = self._requested(keywords) if keywords else ()
-        out = arguments[self.nin :] or keywords.get("out")
-        if out is not None and not requested and not self._declared:
+    def _run(self, arguments: Sequence[Any], keywords: dict[str, Any], is_exposed: bool = False) -> Any:
+        requested: Requested = ()
+        out = tuple(arguments[self.nin :]) or keywords.get("out")
+        if out is not None and not self._declared:
             # The function works in the caller's own array, as it would under CPython.
             arrays = [*(out if isinstance(out, tuple) else [out]), *[None] * self.nout][: self.nout]
             requested = tuple(
                 array.dtype.newbyteorder("=") if isinstance(array, np.ndarray) else None for array in arrays
             )
-        pandas = sys.modules.get("pandas")
-        if pandas and any(isinstance(argument, pandas.DataFrame) for argument in arguments):
-            # Without a keyword, pandas hands over a lone frame's internal blocks, which are transposed parts of it.
-            keywords.setdefault("subok", True)
         try:
-            result = self._variant(requested)(*arguments, **keywords)
+            result = self._ufunc_for(keywords, requested, is_exposed=is_exposed)(*arguments, **keywords)
         except ValueError as error:
             raise self._name_dimension(error) from error.__cause__
         if self._lost_result:

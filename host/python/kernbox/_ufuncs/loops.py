@@ -52,16 +52,22 @@ class Definition(NamedTuple):
 
 
 class Loops:
-    """A ufunc of a kernel. `requested` fixes the dtypes of its outputs, and a `reducing` one feeds them back in."""
+    """A ufunc of a kernel. `requested` fixes the dtypes of its outputs, and a `reducing` one feeds them back in.
 
-    def __init__(self, kernel: BroadcastKernel, requested: Requested, reducing: bool) -> None:
+    NumPy asks only when no loop matches a call, and remembers the answer by the call's dtypes alone. So an *exposed*
+    ufunc, whose callers may pass any keywords, holds only the loop that it would choose for those same inputs.
+    """
+
+    def __init__(self, kernel: BroadcastKernel, requested: Requested, reducing: bool, signature: str | None) -> None:
         self.kernel = kernel
         self.boxed = list(kernel._boxed)
-        self.variant = requested, reducing
+        self.variant = (requested, reducing) if signature is None else (requested, reducing, signature)
+        self._is_exposed = signature is None
         self._requested = requested or (None,) * kernel.nout
         self._reducing = reducing
         self._added: set[tuple[DTypeClass, ...]] = set()
         self._resolved: dict[tuple[DType, ...], list[DType]] = {}
+        self._inferences = kernel._inferences
 
         name, given = kernel.__name__, kernel._options.given
         # pandas replaces a ufunc with its own operation if it knows the name.
@@ -82,13 +88,19 @@ class Loops:
         self.ufunc = _native.new_ufunc(self, definition)
         _BY_UFUNC[id(self.ufunc)] = self
         # With no output to leave open, `promote` could not answer a call that has exactly a loop's dtypes.
-        for signature in () if kernel.nout else kernel._declared:
-            self.promote([type(dtype) for dtype in kernel._declared_dtypes(signature)], [None] * kernel.nin)
+        for declared in () if kernel.nout else kernel._declared:
+            self.promote([type(dtype) for dtype in kernel._declared_dtypes(declared)], [None] * kernel.nin)
 
     def promote(self, given: Sequence[DTypeClass], fixed: Sequence[DTypeClass]) -> list[DTypeClass]:
         """Add the loop for a call with these DType classes, and return its own. The caller has `fixed` some."""
         nin = self.kernel.nin
-        classes = [cls or given[1] for cls in given[:nin]]
+        classes, unfixed = [cls or given[1] for cls in given[:nin]], [None] * self.kernel.nout
+        if _OBJECT in given[nin:] and _OBJECT not in fixed[nin:]:
+            # The second half of an answer from below.
+            return [*classes, *unfixed]
+        if self._is_exposed:
+            fixed = [*[None] * nin, *fixed[nin:]]
+        is_shadowed = False
         reducing = self._reducing or given[0] is None
         if reducing and (accumulator := fixed[0] or fixed[-1]):
             classes = [accumulator] * nin
@@ -108,7 +120,10 @@ class Loops:
             pinned = [cls and not cls._parametric and np.dtype(cls.type) for cls in fixed]
             dtypes = self._choose(types, [dtype if isinstance(dtype, np.dtype) else None for dtype in pinned], reducing)
             loop = tuple(cls or type(dtype) for cls, dtype in zip(fixed, dtypes, strict=True))
-            parametric = any(cls._parametric for cls in loop)
+            # Whoever holds an exposed ufunc must get other outputs when a captured value changes its type.
+            parametric = self._is_exposed or any(cls._parametric for cls in loop)
+            if self._is_exposed and not any(fixed) and not self.kernel._declared:
+                is_shadowed = self._shadow(dtypes)
 
         with _locks.TABLES:
             if loop not in self._added:
@@ -117,15 +132,29 @@ class Loops:
                 entries = table.values() if isinstance(table, dict) else table
                 BY_METHOD.update({id(method): self for dtypes, method in entries if dtypes == loop})
         # NumPy gives up if the answer is the question.
-        return [*loop[:nin], *[None] * self.kernel.nout] if loop == tuple(given) else list(loop)
+        if is_shadowed:
+            return [*loop[:nin], *([_OBJECT] * len(unfixed) if loop[:nin] == tuple(given[:nin]) else unfixed)]
+        return [*loop[:nin], *unfixed] if loop == tuple(given) else list(loop)
+
+    def _shadow(self, dtypes: list[DType]) -> bool:
+        """Have NumPy remember the loop for a `dtype=` that casts the inputs, before this one could match that call."""
+        inputs, outputs = dtypes[: self.kernel.nin], dtypes[self.kernel.nin :]
+        if all(dtype == outputs[0] for dtype in inputs) or any(kind_rank(dtype) == 4 for dtype in outputs):
+            return False
+        signature: Any = (*[None] * len(inputs), *map(type, outputs))
+        self.ufunc.resolve_dtypes((*inputs, *[None] * len(outputs)), signature=signature, casting="unsafe")
+        return True
 
     def resolve_descriptors(self, given: Sequence[DType | None]) -> list[DType]:
         """The dtypes of a loop whose DType classes leave them open."""
         inputs = tuple(np.result_type(dtype) for dtype in given[: self.kernel.nin] if dtype is not None)
-        if inputs not in self._resolved:
+        if self._is_exposed and (inferences := self.kernel._current_inferences()) is not self._inferences:
+            self._inferences, self._resolved = inferences, {}
+        resolved = self._resolved
+        if inputs not in resolved:
             types = [Scalar(dtype) for dtype in inputs]
-            self._resolved[inputs] = self._choose(types, [None] * self.kernel.nargs, self._reducing)
-        return self._resolved[inputs]
+            resolved[inputs] = self._choose(types, [None] * self.kernel.nargs, self._reducing)
+        return resolved[inputs]
 
     def identity_as(self, dtype: DType) -> object:
         identity = self.kernel.identity
@@ -202,7 +231,7 @@ class Loops:
     def _infer(self, given: list[Scalar], fixed: list[DType | None], reducing: bool) -> list[DType]:
         kernel = self.kernel
         wanted = fixed[kernel.nin :]
-        if isinstance(kernel, GufuncKernel) and all(dtype is not None for dtype in wanted):
+        if isinstance(kernel, GufuncKernel) and all(dtype is not None for dtype in self._requested):
             return self._first_that_compiles(given, fixed)
         refusal = None
         for inputs in self._candidates(given, fixed, reducing):
@@ -250,6 +279,9 @@ class Loops:
         if (target := next((dtype for dtype in fixed[len(given) :] if dtype is not None), None)) is not None:
             # `dtype=` is the type in which NumPy computes.
             is_natural = all(np.can_cast(dtype, target, "same_kind") for dtype in adapted)
+            if self._is_exposed and any(dtype is None for dtype in fixed[len(given) :]):
+                # `_shadow` cannot foresee each `signature=` that fixes only some outputs.
+                is_natural = False
             choices.insert(0 if is_natural or reducing else len(choices), [target] * len(own))
         pinned = (tuple(a if b is None else b for a, b in zip(choice, fixed, strict=False)) for choice in choices)
         return map(list, dict.fromkeys(pinned))

@@ -11,6 +11,7 @@ from numpy.lib.array_utils import byte_bounds
 
 from kernbox import typed
 from kernbox._resolve import classes, objects
+from kernbox._ufuncs import nulls
 from kernbox.errors import CompileError
 from kernbox.protocol import values, wire
 from kernbox.protocol.changes import Changes, parts, rebuilt
@@ -82,7 +83,7 @@ class Arguments:
         if isinstance(value, tuple | list | dict):
             return rebuilt(value, self._convert)
         if self._is_elementwise and hasattr(value, "__array__") and not isinstance(value, np.generic | type):
-            return np.asarray(value)
+            return nulls.with_nans(value)
         return value
 
     def _fields(self, value: Any) -> Tagged:

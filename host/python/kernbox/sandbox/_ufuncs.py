@@ -17,8 +17,8 @@ import numpy as np
 from kernbox import _native
 from kernbox._kernel import Kernel, Types
 from kernbox._kernel.inspection import Overload
-from kernbox._resolve import functions
-from kernbox._ufuncs import BroadcastKernel, GufuncKernel, Requested, element_dtypes
+from kernbox._resolve import functions, objects
+from kernbox._ufuncs import BroadcastKernel, GufuncKernel, Requested, element_dtypes, nulls
 from kernbox._ufuncs.generalized import how_to_size
 from kernbox._wording import counted
 from kernbox.errors import MemoryLimitExceeded
@@ -152,7 +152,7 @@ class SandboxUfunc(SandboxKernel):
                 definition._forget()
             if not self._loops:
                 definition._check_signatures()
-            dtypes = definition._variant(requested).resolve_dtypes(given + (None,) * definition.nout)
+            dtypes = definition._ufunc_for({}, requested).resolve_dtypes(given + (None,) * definition.nout)
             self._signatures[definition._signature_of(definition._loop_types(dtypes))] = None
             # A function of this process may capture a value whose type changes.
             if self._rules.outline:
@@ -302,8 +302,11 @@ def _is_python_number(value: object) -> bool:
 
 
 def _operand(value: Any) -> Any:
+    if isinstance(array := _array(value), np.ndarray) and type(array) is not np.ndarray:
+        # This refuses masked arrays and the like, which broadcasting would turn into plain ones.
+        objects.category_of(type(array))
     is_ready = _is_python_number(value) or isinstance(value, Writable | Dataset | np.ndarray | np.generic)
-    return value if is_ready else np.asarray(value)
+    return value if is_ready else nulls.with_nans(value)
 
 
 def _array(operand: Any) -> Any:
