@@ -132,3 +132,16 @@ def test_an_unused_kernel_is_collected_with_what_it_captured():
     alive = make()
     gc.collect()
     assert alive() is None
+
+
+def test_a_function_that_is_changed_in_place_brings_its_defaults():
+    def scale(x, factor=2):
+        return x * factor
+
+    kernel, sandboxed = kb.njit(scale), kb.Sandbox(60).compile(scale)
+    assert kernel(1) == sandboxed(1) == 2
+    scale.__defaults__ = (3,)
+    assert kernel(1) == sandboxed(1) == 3
+    scale.__code__ = (lambda x: x).__code__
+    with pytest.raises(kb.CompileError, match="parameters of `scale` have changed"):
+        kernel(1, 2)

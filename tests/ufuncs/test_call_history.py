@@ -94,10 +94,19 @@ def test_a_ufunc_that_is_held_follows_the_type_of_a_captured_value():
         out[:] = x + offset
 
     offset = 1
-    held = [kb.vectorize(lambda x: x + offset).ufunc, kb.guvectorize("(n)->(n)")(shift_all).ufunc]
+    ufunc, gufunc = kb.vectorize(lambda x, y: x + y + offset).ufunc, kb.guvectorize("(n)->(n)")(shift_all).ufunc
     for offset in 1, 0.5, 2:
-        for ufunc in held:
-            np.testing.assert_array_equal(ufunc(np.arange(3)), np.arange(3) + offset, strict=True)
+        for result in ufunc(np.arange(3), 0), gufunc(np.arange(3)):
+            np.testing.assert_array_equal(result, np.arange(3) + offset, strict=True)
+
+
+def test_a_held_ufunc_of_one_input_is_refused_where_it_could_truncate():
+    offset = 1
+    ufunc = kb.vectorize(lambda x: x + offset).ufunc
+    assert ufunc(np.int64(1)) == 2
+    offset = 0.5
+    with pytest.raises(kb.CompileError, match="have changed"):
+        ufunc(np.int64(1))
 
 
 def test_the_real_ufunc_survives_pickling():

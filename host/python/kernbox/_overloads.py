@@ -20,6 +20,7 @@ class Chooser:
 
     def __init__(self, function: Callable[..., Any], options: Mapping[str, Any], prefer_literal: bool) -> None:
         self.function, self.options, self.prefer_literal = function, options, prefer_literal
+        self.code, self.name = getattr(function, "__code__", None), getattr(function, "__qualname__", None)
         # One implementation for one set of types, or the compiler could not recognise recursion.
         self._answers: dict[object, Any] = {}
 
@@ -53,6 +54,18 @@ class Overloads:
         self.target, self.name, self.fallback = target, name, fallback
         # Replaced and never changed, so that compiled code notices.
         self.choosers: tuple[Chooser, ...] = ()
+
+    def add(self, chooser: Chooser) -> None:
+        # A reloader may have given an earlier one the new code, and then run the definition again for its decorator.
+        for each in self.choosers:
+            if each.code is not getattr(each.function, "__code__", None) and each.name == chooser.name:
+                each.options, each.prefer_literal = chooser.options, chooser.prefer_literal
+                return self.renew(each.function)
+        self.choosers += (chooser,)
+
+    def renew(self, function: object) -> None:
+        if any(chooser.function is function for chooser in self.choosers):
+            self.choosers = tuple(Chooser(each.function, each.options, each.prefer_literal) for each in self.choosers)
 
     def choose(self, arguments: Sequence[Argument]) -> object:
         keywords = [keyword for keyword, _, _ in arguments]
@@ -93,6 +106,12 @@ class Member:
 # By the qualified name of an entry of the library, and otherwise by id.
 FUNCTIONS: dict[str | int, Overloads] = {}
 MEMBERS: dict[str, list[Member]] = {}
+
+
+def renew_choosers(function: object) -> None:
+    """Forget what a chooser has answered, since a reloader has changed its code."""
+    for overloads in list(FUNCTIONS.values()):
+        overloads.renew(function)
 
 
 def find_member(owner: Type, name: str) -> tuple[bool, Member] | None:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import inspect
 import operator
 from collections.abc import Mapping, Sequence
-from types import FunctionType
-from typing import Any, Self
+from types import FunctionType, ModuleType
+from typing import Any, Self, cast
+
+import numpy as np
 
 from kernbox._decorators import _decorator
 from kernbox._kernel import FunctionKernel, Types
@@ -45,31 +48,22 @@ vars(stencil)["_kernbox_entry"] = "kernbox.stencil"
 class StencilKernel(FunctionKernel):
     """A function compiled by `stencil`."""
 
-    neighborhood: Neighborhood
+    _offsets: _Offsets
 
     def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
-        from kernbox.source import Source
-
         inner = functions.as_function(original)
-        names = functions.parameter_names(inner)
-        standard = standard_names(names, options.given)
-        neighborhood = options.given.get("neighborhood") or _find_neighborhood(inner, set(names) - set(standard))
-        # A pickle then has it too, before the globals from which it was found.
-        neighborhood = options.given["neighborhood"] = checked(neighborhood)
-
-        listed, positions = ", ".join(names), tuple(map(names.index, standard))
-        settings = f"neighborhood={neighborhood}, cval=_kernbox_cval, standard_indexing={positions}"
-        text = f"lambda {listed}, *, out=None: _kernbox_stencil(_kernbox_target, {settings})({listed}, out=out)"
-        function = functions.from_source(Source(inner.__name__, functions.FORWARDER_FILE, 1, text))
-        function.__globals__.update(
-            _kernbox_stencil=stencil, _kernbox_target=inner, _kernbox_cval=options.given.get("cval")
-        )
-        function.__defaults__, function.__kwdefaults__ = inner.__defaults__, {"out": None}
-        for name in ("__module__", "__name__", "__qualname__", "__doc__"):
-            setattr(function, name, getattr(inner, name))
-        self = cls._create(original, function, declared, options)
-        self.neighborhood = neighborhood
+        offsets = _Offsets(inner, options)
+        self = cls._create(original, _forwarder(inner, options, offsets), declared, options)
+        self._offsets = offsets
         return self
+
+    @property
+    def neighborhood(self) -> Neighborhood:
+        return self._offsets.neighborhood()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._offsets.neighborhood()
+        return super().__reduce__()
 
     def _arguments_for(self, signature: Types) -> Types:
         is_without_out = len(signature) == len(self._parameters()) - 1
@@ -77,6 +71,64 @@ class StencilKernel(FunctionKernel):
 
     def _heading(self) -> str:
         return f"stencil kernel {self.__qualname__}"
+
+
+class _Offsets:
+    """A stencil's neighborhood. If none was given, it follows the function's code and the integers that it captures."""
+
+    def __init__(self, function: FunctionType, options: Options) -> None:
+        self._function, self._options = function, options
+        self.is_given = bool(options.given.get("neighborhood"))
+        self._premises = _premises_of(function)
+        # A pickle then has it too, before the globals from which it was found.
+        options.given["neighborhood"] = checked(
+            options.given.get("neighborhood") or _find_neighborhood(function, options)
+        )
+
+    def neighborhood(self) -> Neighborhood:
+        if not self.is_given and (now := _premises_of(self._function)) != self._premises:
+            self._options.given["neighborhood"] = checked(_find_neighborhood(self._function, self._options))
+            self._premises = now
+        return cast(Neighborhood, self._options.given["neighborhood"])
+
+    def as_module(self) -> ModuleType:
+        """Compiled code looks at a module's attribute again before each call."""
+
+        def attribute(name: str) -> Neighborhood:
+            if name != "neighborhood":
+                raise AttributeError(name)
+            return self.neighborhood()
+
+        module = ModuleType("offsets")
+        vars(module)["__getattr__"] = attribute
+        return module
+
+
+def _forwarder(inner: FunctionType, options: Options, offsets: _Offsets) -> FunctionType:
+    from kernbox.source import Source
+
+    names = functions.parameter_names(inner)
+    listed, positions = ", ".join(names), tuple(map(names.index, standard_names(names, options.given)))
+    neighborhood = offsets.neighborhood() if offsets.is_given else "_kernbox_offsets.neighborhood"
+    settings = f"neighborhood={neighborhood}, cval=_kernbox_cval, standard_indexing={positions}"
+    text = f"lambda {listed}, *, out=None: _kernbox_stencil(_kernbox_target, {settings})({listed}, out=out)"
+    function = functions.from_source(Source(inner.__name__, functions.FORWARDER_FILE, 1, text))
+    function.__globals__.update(
+        _kernbox_stencil=stencil, _kernbox_target=inner, _kernbox_cval=options.given.get("cval")
+    )
+    function.__globals__["_kernbox_offsets"] = offsets.as_module()
+    function.__defaults__, function.__kwdefaults__ = inner.__defaults__, {"out": None}
+    for name in ("__module__", "__name__", "__qualname__", "__doc__"):
+        setattr(function, name, getattr(inner, name))
+    return function
+
+
+def _premises_of(function: FunctionType) -> list[object]:
+    values = [function.__globals__.get(name) for name in function.__code__.co_names]
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):
+            values.append(cell.cell_contents)
+    return [function.__code__, *(value for value in values if isinstance(value, int | np.integer))]
 
 
 def standard_names(names: Sequence[str], options: Mapping[str, Any]) -> Sequence[str]:
@@ -104,8 +156,10 @@ def checked(neighborhood: Any) -> Neighborhood:
     return bounds
 
 
-def _find_neighborhood(function: FunctionType, relative: set[str]) -> Neighborhood:
+def _find_neighborhood(function: FunctionType, options: Options) -> Neighborhood:
     """The extremes of the offsets in the function's text."""
+    names = functions.parameter_names(function)
+    relative = set(names) - set(standard_names(names, options.given))
     source = functions.source_of(function)
     captured = inspect.getclosurevars(function)
     known = {**captured.globals, **captured.nonlocals}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import typing
 import weakref
@@ -74,12 +75,43 @@ class _Instance:
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         if "class_type" not in vars(cls):
             raise TypeError(f"`{cls.__name__}` inherits from a jitclass; decorate it too")
+        if "_successor" in vars(cls):
+            return typing.cast(Self, vars(cls)["_successor"](*arguments, **keywords))
         self = object.__new__(cls)
+        self._start_state()
+        return self
+
+    def __init__(self) -> None:
+        pass
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    __hash__ = object.__hash__
+
+    def _start_state(self) -> None:
+        cls = type(self)
         state: Any = typed.List.empty_list(cls._state_type)
         state.append(tuple(_converted(0, ty) if _is_number(ty) else None for ty in cls._state_type))
         state.owner = weakref.ref(self)
         vars(self)["_kernbox_state"] = state
-        return self
+
+    def _move_to(self, cls: type[_Instance]) -> None:
+        """Become an instance of the class as it was reloaded, keeping each field that it still has and can hold."""
+        earlier = dict(zip(self._kernbox_fields, zip(self._field_types, self._kernbox_state[0])))
+        object.__setattr__(self, "__class__", cls)
+        self._start_state()
+        for position, (name, declared) in enumerate(zip(cls._kernbox_fields, cls._field_types)):
+            if name not in earlier:
+                continue
+            ty, value = earlier[name]
+            if repr(ty) == repr(declared):
+                # It may hold instances whose own turn is still to come, so it is not checked.
+                fields = self._kernbox_state[0]
+                self._kernbox_state[0] = (*fields[:position], value, *fields[position + 1 :])
+            else:
+                with contextlib.suppress(TypeError, ValueError, OverflowError):
+                    setattr(self, name, value)
 
     @classmethod
     def _from_state(cls, state: Any) -> _Instance:
@@ -142,7 +174,8 @@ def _converted(value: Any, ty: Type) -> object:
 def _rebuild(version: int, cls: type[_Instance], fields: tuple[Any, ...]) -> _Instance:
     if version != _PICKLE_FORMAT:
         raise ValueError(f"this instance was pickled in format {version}, and kernbox reads {_PICKLE_FORMAT}")
-    instance = cls.__new__(cls)
+    cls = vars(cls).get("_successor", cls)
+    instance: _Instance = cls.__new__(cls)
     instance._kernbox_state[0] = fields
     return instance
 
@@ -154,10 +187,6 @@ def _compile_class(cls: type, spec: dict[str, Any], compile: Callable[[Any], Any
     fields = _declared_fields(cls, spec, members)
 
     namespace: dict[str, Any] = {"__module__": cls.__module__, "__qualname__": cls.__qualname__, "__doc__": cls.__doc__}
-    if members.get("__eq__") is None:
-        namespace |= {"__eq__": _is_identical, "__hash__": object.__hash__}
-    if "__init__" not in members:
-        namespace["__init__"] = _initialise_nothing
     for name, member in members.items():
         if isinstance(member, FunctionType) and name not in ("__repr__", "__str__", "__annotate_func__"):
             namespace[name] = compile(member)
@@ -204,11 +233,3 @@ def _declared_fields(cls: type, spec: dict[str, Any], members: dict[str, Any]) -
         is_private = name.startswith("__") and not name.endswith("__")
         fields[f"_{cls.__name__.lstrip('_')}{name}" if is_private else name] = ty
     return fields
-
-
-def _is_identical(self: object, other: object) -> bool:
-    return self is other
-
-
-def _initialise_nothing(self: object) -> None:
-    pass

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from kernbox import _native
+from kernbox import _native, _reloading
 from kernbox._options import Options
 from kernbox._overloads import FUNCTIONS, MEMBERS, Chooser, Member, Overloads
 from kernbox._resolve import functions, objects
@@ -113,10 +113,11 @@ def _adding(
 ) -> Callable[[_Function], _Function]:
     options |= jit_options or {}
     Options("overload", options)
+    _reloading.join_autoreload()
 
     def add(function: _Function) -> _Function:
         if target in ("cpu", "generic"):
-            find().choosers += (Chooser(function, options, prefer_literal),)
+            find().add(Chooser(function, options, prefer_literal))
         return function
 
     return add

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from kernbox import _native
+from kernbox import _native, _reloading
 from kernbox._kernel.inspectable import Inspectable
 from kernbox._options import Options
 from kernbox._resolve import functions
@@ -81,6 +81,7 @@ class Kernel(_native.Dispatcher, Inspectable):
         vars(self)["__wrapped__"] = self.py_func
         self._function, self._declared, self._options, self._warned = function, declared, options, set()
         functions.remember(self.py_func)
+        _reloading.join_autoreload()
         return self
 
     # Inspection
@@ -99,6 +100,11 @@ class Kernel(_native.Dispatcher, Inspectable):
     @property
     def __code__(self) -> Any:
         return self._function.__code__
+
+    @__code__.setter
+    def __code__(self, code: Any) -> None:
+        # After an AttributeError, autoreload would search the kernel's memory for the field. Now it reloads the module.
+        raise NotImplementedError("a kernel's code cannot be replaced; replace that of its `py_func`")
 
     @property
     def __defaults__(self) -> Any:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from kernbox._kernel.base import Kernel, Types
 from kernbox._kernel.conversions import REFUSED, conversion_cost
+from kernbox._kernel.derived import Derived
 from kernbox._kernel.variants import Variants
 from kernbox._locks import lazy_attribute
 from kernbox._options import Options
@@ -30,6 +31,7 @@ class FunctionKernel(Kernel):
     """A function compiled by `jit` or `njit`."""
 
     _indirect: ClassVar[type[IndirectKernel]]
+    _arity: int | None = None
 
     def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
         function = functions.as_function(original)
@@ -37,7 +39,9 @@ class FunctionKernel(Kernel):
         is_simple = not code.co_kwonlyargcount and not code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
         is_indirect = code.co_flags & inspect.CO_GENERATOR or "literally" in code.co_names
         kind: Any = cls._indirect if is_indirect else cls
-        self: Self = kind._create(original, function, declared, options, arity=code.co_argcount if is_simple else None)
+        arity = code.co_argcount if is_simple else None
+        self: Self = kind._create(original, function, declared, options, arity=arity)
+        self._arity = arity
         self._allow_plain_calls()
         return self
 
@@ -48,9 +52,22 @@ class FunctionKernel(Kernel):
         """Compile for a signature now, instead of at the first call."""
         self._specialize(as_signature(signature).args)
 
-    @lazy_attribute
+    @property
     def _bind(self) -> Callable[..., tuple[Any, ...]]:
         """Turns a call's arguments into one value for each parameter."""
+        binder, written = self._binder
+        return binder.current(written)
+
+    @lazy_attribute
+    def _binder(self) -> tuple[Derived[Callable[..., tuple[Any, ...]]], FunctionType]:
+        return Derived(self._make_binder), functions.innermost(self.py_func)
+
+    def _make_binder(self, written: FunctionType) -> Callable[..., tuple[Any, ...]]:
+        if self._function is not written:
+            # It forwards to that function, and has copies of its defaults.
+            fresh = functions.as_function(self.py_func)
+            self._function.__defaults__ = fresh.__defaults__
+            self._function.__kwdefaults__ = (self._function.__kwdefaults__ or {}) | (fresh.__kwdefaults__ or {})
         bind = functions.binder(self._function)
 
         def bind_without_extras(*arguments: Any, **keywords: Any) -> tuple[Any, ...]:
@@ -73,6 +90,10 @@ class FunctionKernel(Kernel):
 
     def _declared_signature(self, given: Types) -> Signature | None:
         """The declared signature that needs the mildest conversions."""
+        if len(given) == self._arity != len(self._parameters()):
+            # A call with as many arguments as the function had parameters is not bound to them.
+            message = f"the parameters of `{self.__name__}` have changed since it was decorated"
+            raise self._refusal(message, "decorate it again, or reload its module with `importlib.reload`")
         if not self._declared:
             return None
         costs = [sum(map(conversion_cost, given, signature.args)) for signature in self._declared]

@@ -37,6 +37,8 @@ class BroadcastKernel(Kernel):
 
     nin: int
     signature: str | None = None
+    # The option as it was given. The library's reductions read it.
+    _identity: Any
     # The operands that the function receives as arrays of one element.
     _boxed: Sequence[int] = ()
     _variants: dict[tuple[Requested, bool, str | None], Loops]
@@ -51,7 +53,7 @@ class BroadcastKernel(Kernel):
             raise self._refusal(
                 message, f"a ufunc has from 1 to {_MAX_OPERANDS}, each a named parameter; or use `njit`"
             )
-        self.nin = inputs
+        self.nin, self._identity = inputs, self._options.given.get("identity")
         self._forget()
         return self
 
@@ -75,8 +77,7 @@ class BroadcastKernel(Kernel):
 
     @property
     def identity(self) -> Any:
-        identity = self._options.given.get("identity")
-        return None if isinstance(identity, str) else identity
+        return None if isinstance(self._identity, str) else self._identity
 
     @property
     def types(self) -> list[str]:

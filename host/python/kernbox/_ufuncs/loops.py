@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copyreg
 import inspect
 import operator
@@ -59,7 +60,10 @@ class Loops:
     """
 
     def __init__(self, kernel: BroadcastKernel, requested: Requested, reducing: bool, signature: str | None) -> None:
-        self.kernel = kernel
+        self._kernel, self._is_retired = kernel, False
+        if signature is not None:
+            # The native loop reads this. For an exposed ufunc, `__getattr__` makes its checks first.
+            self.kernel = kernel
         self.boxed = list(kernel._boxed)
         self.variant = (requested, reducing) if signature is None else (requested, reducing, signature)
         self._is_exposed = signature is None
@@ -91,10 +95,40 @@ class Loops:
         for declared in () if kernel.nout else kernel._declared:
             self.promote([type(dtype) for dtype in kernel._declared_dtypes(declared)], [None] * kernel.nin)
 
+    def __getattr__(self, name: str) -> BroadcastKernel:
+        if name != "kernel":
+            raise AttributeError(name)
+        if self._is_retired or self._would_narrow_a_scalar():
+            message = f"the operands or the result of `{self.ufunc.__name__}` have changed since this ufunc was made"
+            raise CompileError(message, "call the kernel, or take its `.ufunc` again")
+        return self._kernel
+
+    def _would_narrow_a_scalar(self) -> bool:
+        """NumPy calls a loop from one dtype to the same on a lone scalar without asking `resolve_descriptors`."""
+        for loop in list(self._added) if self.ufunc.nargs == 2 and not self.ufunc.signature else ():
+            if loop[0] is loop[1] and not loop[0]._parametric and self._requested[0] is None:
+                with contextlib.suppress(CompileError):
+                    if not np.can_cast(self.resolve_descriptors([loop[0]()])[1], loop[0]()):
+                        return True
+        return False
+
+    def pass_to(self, successor: object) -> None:
+        """Run the kernel that a reload has put in the place of this one, if its operands are the same."""
+
+        def outline(kernel: BroadcastKernel) -> object:
+            options = kernel._options.given.get("writable_args"), "sizes" in kernel._options.given, kernel._identity
+            return kernel.nin, kernel.nout, kernel.signature, kernel._declared, options
+
+        vars(self).pop("kernel", None)
+        if self._is_exposed and isinstance(successor, BroadcastKernel) and outline(self._kernel) == outline(successor):
+            self._kernel = successor
+        else:
+            self._is_retired = True
+
     def promote(self, given: Sequence[DTypeClass], fixed: Sequence[DTypeClass]) -> list[DTypeClass]:
         """Add the loop for a call with these DType classes, and return its own. The caller has `fixed` some."""
-        nin = self.kernel.nin
-        classes, unfixed = [cls or given[1] for cls in given[:nin]], [None] * self.kernel.nout
+        nin = self._kernel.nin
+        classes, unfixed = [cls or given[1] for cls in given[:nin]], [None] * self._kernel.nout
         if _OBJECT in given[nin:] and _OBJECT not in fixed[nin:]:
             # The second half of an answer from below.
             return [*classes, *unfixed]
@@ -112,8 +146,8 @@ class Loops:
             outputs = [open_output if dtype is None else type(dtype) for dtype in self._requested]
             # A second loop for the same inputs would make later calls ambiguous.
             if reducing != self._reducing or any(cls not in (None, own) for cls, own in zip(fixed[nin:], outputs)):
-                message = f"`{self.kernel.__name__}.ufunc` cannot reduce these dtypes or choose their outputs"
-                raise self.kernel._refusal(message, "call the kernel itself instead of its `.ufunc`")
+                message = f"`{self._kernel.__name__}.ufunc` cannot reduce these dtypes or choose their outputs"
+                raise self._kernel._refusal(message, "call the kernel itself instead of its `.ufunc`")
             loop, parametric = (*inputs, *outputs), True
         else:
             types = [Scalar(cls.type, python=cls.__name__ in _WEAK) for cls in classes]
@@ -122,7 +156,7 @@ class Loops:
             loop = tuple(cls or type(dtype) for cls, dtype in zip(fixed, dtypes, strict=True))
             # Whoever holds an exposed ufunc must get other outputs when a captured value changes its type.
             parametric = self._is_exposed or any(cls._parametric for cls in loop)
-            if self._is_exposed and not any(fixed) and not self.kernel._declared:
+            if self._is_exposed and not any(fixed) and not self._kernel._declared:
                 is_shadowed = self._shadow(dtypes)
 
         with _locks.TABLES:
@@ -138,7 +172,7 @@ class Loops:
 
     def _shadow(self, dtypes: list[DType]) -> bool:
         """Have NumPy remember the loop for a `dtype=` that casts the inputs, before this one could match that call."""
-        inputs, outputs = dtypes[: self.kernel.nin], dtypes[self.kernel.nin :]
+        inputs, outputs = dtypes[: self._kernel.nin], dtypes[self._kernel.nin :]
         if all(dtype == outputs[0] for dtype in inputs) or any(kind_rank(dtype) == 4 for dtype in outputs):
             return False
         signature: Any = (*[None] * len(inputs), *map(type, outputs))
@@ -147,22 +181,22 @@ class Loops:
 
     def resolve_descriptors(self, given: Sequence[DType | None]) -> list[DType]:
         """The dtypes of a loop whose DType classes leave them open."""
-        inputs = tuple(np.result_type(dtype) for dtype in given[: self.kernel.nin] if dtype is not None)
-        if self._is_exposed and (inferences := self.kernel._current_inferences()) is not self._inferences:
+        inputs = tuple(np.result_type(dtype) for dtype in given[: self._kernel.nin] if dtype is not None)
+        if self._is_exposed and (inferences := self._kernel._current_inferences()) is not self._inferences:
             self._inferences, self._resolved = inferences, {}
         resolved = self._resolved
         if inputs not in resolved:
             types = [Scalar(dtype) for dtype in inputs]
-            resolved[inputs] = self._choose(types, [None] * self.kernel.nargs, self._reducing)
+            resolved[inputs] = self._choose(types, [None] * self._kernel.nargs, self._reducing)
         return resolved[inputs]
 
     def identity_as(self, dtype: DType) -> object:
-        identity = self.kernel.identity
+        identity = self._kernel.identity
         return None if identity is None else np.array(identity).astype(dtype)
 
     def size_outputs(self, sizes: list[int]) -> list[int]:
         """Fill in the core dimensions that are still -1, by the kernel's `sizes` option."""
-        kernel = self.kernel
+        kernel = self._kernel
         assert isinstance(kernel, GufuncKernel)
         known = dict(zip(dict.fromkeys(name for core in kernel._core for name in core), sizes, strict=True))
         inputs = {name: known[name] for core in kernel._core[: kernel.nin] for name in core if not name.isdigit()}
@@ -184,7 +218,7 @@ class Loops:
 
     def _choose(self, given: list[Scalar], fixed: list[DType | None], reducing: bool) -> list[DType]:
         """The dtype of each operand."""
-        kernel = self.kernel
+        kernel = self._kernel
         for index, scalar in enumerate(given):
             try:
                 given[index] = Scalar(from_dtype(scalar.dtype).dtype.newbyteorder("="), scalar.python)
@@ -200,7 +234,7 @@ class Loops:
 
     def _choose_declared(self, given: list[Scalar], fixed: list[DType | None], reducing: bool) -> list[DType]:
         """An exact match, or else NumPy's choice: the first signature to which every input casts safely."""
-        kernel = self.kernel
+        kernel = self._kernel
         # Of the signatures with the same inputs, a ufunc can hold only one.
         offered: dict[tuple[DType, ...], list[DType]] = {}
         for loop in map(kernel._declared_dtypes, kernel._declared):
@@ -229,7 +263,7 @@ class Loops:
         raise kernel._refuse_types(given, fits)
 
     def _infer(self, given: list[Scalar], fixed: list[DType | None], reducing: bool) -> list[DType]:
-        kernel = self.kernel
+        kernel = self._kernel
         wanted = fixed[kernel.nin :]
         if isinstance(kernel, GufuncKernel) and all(dtype is not None for dtype in self._requested):
             return self._first_that_compiles(given, fixed)
@@ -256,11 +290,11 @@ class Loops:
 
     def _first_that_compiles(self, given: list[Scalar], fixed: list[DType | None]) -> list[DType]:
         """For a gufunc whose outputs are all given, since it stores into them whatever they are."""
-        outputs = [dtype for dtype in fixed[self.kernel.nin :] if dtype is not None]
-        *others, last = self._candidates(given, fixed[: self.kernel.nin], False)
+        outputs = [dtype for dtype in fixed[self._kernel.nin :] if dtype is not None]
+        *others, last = self._candidates(given, fixed[: self._kernel.nin], False)
         for inputs in others:
             try:
-                self.kernel._infer_loop(*inputs, *outputs)
+                self._kernel._infer_loop(*inputs, *outputs)
             except CompileError:
                 continue
             return inputs + outputs
@@ -287,13 +321,19 @@ class Loops:
         return map(list, dict.fromkeys(pinned))
 
 
+def hand_over(old: object, new: object) -> None:
+    for loops in list(_BY_UFUNC.values()):
+        if loops._kernel is old:
+            loops.pass_to(new)
+
+
 def _agrees(wanted: Sequence[DType | None], dtypes: Sequence[DType]) -> bool:
     return all(one is None or one == dtype for one, dtype in zip(wanted, dtypes, strict=True))
 
 
 def _reduce_ufunc(ufunc: np.ufunc) -> Any:
     loops = _BY_UFUNC.get(id(ufunc))
-    return (BroadcastKernel._variant, (loops.kernel, *loops.variant)) if loops else _reduce_other_ufunc(ufunc)
+    return (BroadcastKernel._variant, (loops._kernel, *loops.variant)) if loops else _reduce_other_ufunc(ufunc)
 
 
 # Dask puts the ufunc itself in its graph, and NumPy would pickle it as a bare name. Other ufuncs are passed on.

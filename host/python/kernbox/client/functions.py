@@ -100,8 +100,9 @@ class FunctionText:
         self._lines += text.split("\n")
 
     def _decorator(self, name: str, kernel: Kernel) -> str:
-        decorator = _DECORATORS.get(type(kernel), "jit")
+        decorator = next((name for kind, name in _DECORATORS.items() if isinstance(kernel, kind)), "jit")
         options = {key: value for key, value in kernel._options.given.items() if key != "_settings"}
+        options |= {"neighborhood": kernel.neighborhood} if isinstance(kernel, StencilKernel) else {}
         arguments = [repr(list(map(repr, kernel._declared)))] if kernel._declared else []
         arguments += [f"{key}={self._spell(f'{name}__{key}', value)}" for key, value in options.items()]
         return f"@_kernbox.{decorator}({', '.join(arguments)})"

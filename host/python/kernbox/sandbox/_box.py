@@ -144,7 +144,7 @@ class Sandbox:
             definition: Kernel = Entry(function._function, (), rules.options(function._options.given))
             definition.py_func = function.py_func
         elif isinstance(function, Kernel):
-            kind = type(function) if isinstance(function, BroadcastKernel) else Entry
+            kind = function.__class__ if isinstance(function, BroadcastKernel) else Entry
             definition = kind(function.py_func, function._declared, rules.options(function._options.given))
         else:
             definition = Entry(function, (), rules.options({}))

@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from kernbox import _native
 from kernbox._kernel import FunctionKernel, Inspectable, Kernel, Types
+from kernbox._kernel.derived import Derived
 from kernbox._kernel.inspection import Overload
 from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox._running.output import LimitedOutput, is_capturing
+from kernbox._ufuncs import UfuncKernel
 from kernbox.sandbox._errors import note_line
 from kernbox.sandbox._evaluation import read_signature
 from kernbox.types import none
@@ -66,6 +68,8 @@ class Rules:
         self.kept.append(kernel)
         if self.outline:
             self.outline.declare(kernel)
+            if isinstance(kernel, UfuncKernel):
+                self.outline.define(kernel, "_identity", kernel._identity)
 
     def count_code(self, size: int) -> None:
         self.code_bytes += size
@@ -112,6 +116,7 @@ class SandboxKernel(Inspectable):
         self.parameters = list(signature.parameters)
         self._definition = definition
         self._rules = rules
+        self._live_signature = Derived(functions.signature_of)
         is_simple = all(each.kind <= each.POSITIONAL_OR_KEYWORD for each in signature.parameters.values())
         self._arity = len(self.parameters) if is_simple else None
 
@@ -182,6 +187,8 @@ class SandboxKernel(Inspectable):
     def _entry_for(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Kernel, tuple[Any, ...]]:
         """The function that a call starts in, and one value for each of its parameters."""
         if keywords or len(arguments) != self._arity:
+            if not self._rules.outline:
+                self.__signature__ = self._live_signature.current(self._definition._function)
             try:
                 bound = self.__signature__.bind(*arguments, **keywords)
             except TypeError as error:
