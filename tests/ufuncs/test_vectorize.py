@@ -190,7 +190,7 @@ def test_an_exception_has_the_kernel_line_and_leaves_the_ufunc_usable(size):
 
 
 def test_elements_give_inf_and_nan_without_warnings():
-    with warnings.catch_warnings(action="error"), np.errstate(all="raise"):
+    with warnings.catch_warnings(action="error"), np.errstate(all="warn"):
         divide = kb.vectorize(lambda a, b: a / b)
         assert_same(divide([1.0, 0.0], 0.0), [np.inf, np.nan])
         assert np.isinf(divide(np.ones(9000, ">f8"), 0.0, out=np.empty(9000, "f4"))).all()
@@ -224,3 +224,30 @@ def test_a_ufunc_that_always_raises_does_so_in_a_kernel(use):
 
     with pytest.raises(KeyError):
         kb.njit(use)(failing, np.ones(3))
+
+
+REDUCTIONS = {
+    "nothing": (0, plus, lambda f: f.reduce(np.zeros((0, 2)), axis=0), [0.0, 0.0]),
+    "from the identity": (0, lambda a, b: a + b * b, lambda f: f.reduce(np.array([[-3]])), [9]),
+    "masked": (0, plus, lambda f: f.reduce(GRID[:, :1], where=GRID[:, :1] > 30), [84]),
+    "several axes": ("reorderable", plus, lambda f: f.reduce(np.ones((2, 2, 1)), axis=(0, 1)), [4.0]),
+    "narrower result": (None, lambda a, b: a < b, lambda f: f.reduce(np.array([[2], [2]])), [0]),
+    "wider output": (None, plus, lambda f: f.reduce(np.full((2, 1), 100, np.int8), out=np.zeros(1)), [200.0]),
+    "infinity": (np.inf, lambda a, b: min(a, b), lambda f: f.reduce(np.array([[5], [7]])), [5]),
+    "too large": (256, lambda a, b: min(a, b), lambda f: f.reduce(np.full((2, 1), 5, np.uint8)), np.uint8([5])),
+    "negative": (-1, lambda a, b: max(a, b), lambda f: f.reduce(np.full((2, 1), 5, np.uint8)), np.uint8([5])),
+}
+
+
+@pytest.mark.parametrize(("identity", "function", "use", "expected"), REDUCTIONS.values(), ids=REDUCTIONS)
+def test_a_reduction_is_the_same_inside_a_kernel_and_outside(identity, function, use, expected):
+    ufunc = kb.vectorize(identity=identity)(function)
+    assert_same(use(ufunc), np.array(expected))
+    assert_same(kb.njit(use)(ufunc), np.array(expected))
+
+
+def test_the_identity_decides_reductions_in_a_kernel_and_in_text():
+    with pytest.raises(ValueError, match="not reorderable"):
+        kb.njit(lambda f: f.reduce(GRID, axis=None))(kb.vectorize(plus))
+    text = "from kernbox import vectorize\n@vectorize(identity=1)\ndef times(a, b): return a * b"
+    assert kb.Sandbox(60).compile(text).times.reduce(np.zeros(0)) == 1

@@ -42,22 +42,54 @@ def is_one_of(function: Function, candidates: tuple[Function, ...]) -> bool:
     return any(function is each for each in candidates)
 
 
-def identity_of(function: Function) -> Value:
+def is_users(function: Function) -> bool:
+    return getattr(function, "_identity", ...) is not ...
+
+
+def users_identity(identity: Value, dtype: DType, is_masked: bool) -> Value:
+    """None if the dtype cannot hold it, as outside a kernel. Only a mask needs -1 as the unsigned with all bits set."""
+    if not is_number(identity):
+        return None
+    if kind(dtype) not in "biu" or cast(identity, dtype) == identity or (is_masked and identity == -1):
+        return identity
+    if abs(identity) == INFINITY:
+        return identity > 0 if kind(dtype) == "b" else identity
+    return None
+
+
+def is_reorderable(function: Function) -> bool:
+    if is_users(function):
+        return function._identity is not None
+    return not is_one_of(function, (np.subtract, np.divide, np.floor_divide, np.remainder, np.power))
+
+
+def identity_of(function: Function, dtype: DType, is_masked: bool) -> Value:
+    if is_users(function):
+        return users_identity(function._identity, dtype, is_masked)
     if is_one_of(function, (np.bitwise_or, np.bitwise_xor, np.logical_xor, np.hypot, np.gcd)):
         return 0
     if function is np.bitwise_and:
         return -1
-    if is_one_of(function, (np.logaddexp, np.logaddexp2)):
-        return -INFINITY
-    identity = getattr(function, "identity", None)
-    return identity if is_number(identity) else None
+    return -INFINITY if is_one_of(function, (np.logaddexp, np.logaddexp2)) else None
+
+
+def result_dtype(function: Function, dtype: DType) -> DType:
+    # An empty array of results has their type, and the function never runs.
+    return build((0,), lambda _: function(cast(1, dtype), cast(1, dtype))).dtype
+
+
+def holding_results(function: Function, dtype: DType) -> DType:
+    """The narrowest dtype that holds both the elements and what the function makes of them."""
+    wider = np.result_type(dtype, result_dtype(function, dtype))
+    return dtype if wider == dtype else holding_results(function, wider)
 
 
 def working_dtype(function: Function, a: Array, dtype: DType, out: Value) -> DType:
     if dtype is not None or not is_numeric(a) or is_one_of(function, (np.add, np.multiply)):
         return total_dtype(a, dtype, out)
-    # An empty array of results has their type, and the function never runs.
-    return build((0,), lambda _: function(cast(1, dtype_of(a)), cast(1, dtype_of(a)))).dtype
+    if is_users(function):
+        return holding_results(function, dtype_of(a) if out is None else np.result_type(a, out))
+    return result_dtype(function, dtype_of(a))
 
 
 def fold(function: Function, lane: Array, mask: Value, start: Value, dtype: DType) -> Value:
@@ -91,11 +123,10 @@ def reduce(
         return (np.min if function is np.minimum else np.max)(a, axis, out, keepdims, initial, where)
     if is_one_of(function, (np.logical_and, np.logical_or)) and initial is None:
         return (np.all if function is np.logical_and else np.any)(a, axis, out, keepdims, where=where)
-    if len(reduced_axes(axis, a.ndim)) > 1 and is_one_of(
-        function, (np.subtract, np.divide, np.floor_divide, np.remainder, np.power)
-    ):
+    if len(reduced_axes(axis, a.ndim)) > 1 and not is_reorderable(function):
         raise ValueError("this reduction operation is not reorderable, so at most one axis may be specified")
-    dtype, identity = working_dtype(function, a, dtype, out), identity_of(function)
+    dtype = working_dtype(function, a, dtype, out)
+    identity = identity_of(function, dtype, not selects_all(where))
     start = coerce(initial, dtype) if initial is not None else None if identity is None else cast(identity, dtype)
     if start is None and not selects_all(where):
         raise ValueError("this reduction operation has no identity, so a where mask needs 'initial'")

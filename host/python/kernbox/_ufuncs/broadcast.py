@@ -112,6 +112,10 @@ class BroadcastKernel(Kernel):
                 return sys.modules["pandas"].NA
             foreign.refuse_nulls(self, "reduce", array, used=keywords.get("where", True))
         reduce = self._reducer(dtype).reduce
+        starts_anew = not arguments and "initial" not in keywords and "where" not in keywords
+        if starts_anew and self._identity == -1 and _has_unsigned_elements(array, dtype):
+            # With all bits set it suits `&`, and not a maximum. Either can start from the first element.
+            keywords["initial"] = None
         # Each part would get a time limit of its own.
         if has_short_rows(array, axis) and not arguments and not keywords and self._options.timeout is None:
             return reduce_short_rows(lambda part, along: reduce(part, along, dtype), array, axis)
@@ -243,6 +247,12 @@ class BroadcastKernel(Kernel):
             if element_dtypes(declared.args)[: len(dtypes)] == dtypes:
                 return self._loop_types(self._declared_dtypes(declared))
         return self._loop_types(dtypes if len(dtypes) == self.nargs else dtypes + self._natural_outputs(dtypes))
+
+
+def _has_unsigned_elements(array: Any, dtype: Any) -> bool:
+    elements = np.asarray(array) if isinstance(array, list | tuple) else array
+    kind = getattr(getattr(elements, "dtype", None) if dtype is None else np.dtype(dtype), "kind", None)
+    return kind in ("b", "u") and np.size(elements) > 0
 
 
 def element_dtypes(types: Sequence[Type]) -> list[DType]:

@@ -191,8 +191,14 @@ class Loops:
         return resolved[inputs]
 
     def identity_as(self, dtype: DType) -> object:
+        """None if the dtype cannot hold it. An infinity is its extreme, and -1 has all bits set, as in NumPy."""
         identity = self._kernel.identity
-        return None if identity is None else np.array(identity).astype(dtype)
+        if identity is None or dtype.kind not in "biu" or identity == -1:
+            return None if identity is None else np.array(identity).astype(dtype)
+        low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        number = {-np.inf: low, np.inf: high}.get(exact := np.asarray(identity).item(), exact)
+        is_held = number == number.real and low <= number.real <= high and number.real % 1 == 0
+        return np.array(int(number.real), dtype) if is_held else None
 
     def size_outputs(self, sizes: list[int]) -> list[int]:
         """Fill in the core dimensions that are still -1, by the kernel's `sizes` option."""
