@@ -141,3 +141,8 @@ def test_a_pickle_names_only_modules_that_are_part_of_the_format():
     texts = {text for _, text, _ in pickletools.genops(pickle.dumps(kernels)) if isinstance(text, str)}
     modules = {text.removeprefix("kernbox.") for text in texts if text.startswith("kernbox.")}
     assert modules == {"_decorators", "_kernel", "_pickling", "_ufuncs"}
+
+
+def test_a_helper_keeps_the_options_that_were_registered_for_it():
+    double = kb.extending.register_jitable(dialect="numba")(lambda x: x + x)
+    assert pickle.loads(pickle.dumps(kb.njit(lambda x: double(x))))(np.uint8(200)) == 400

@@ -497,3 +497,32 @@ def test_the_example_runs():
     prices = np.exp(np.random.default_rng(1).normal(0, 1e-4, 1_000_000).cumsum())
     assert lines[0] == f"worst fall: {np.max(1 - prices / np.maximum.accumulate(prices)):.2%}"
     assert "time limit of 2 s" in lines[1]
+
+
+def test_a_function_takes_along_what_its_helpers_mean(remote):
+    def shadowing():
+        max = np.minimum
+        return kb.extending.register_jitable(dialect="numba")(lambda x: max(x, x) + x)
+
+    double = shadowing()
+    assert remote.compile(lambda x: (double(x), max(1, 2)))(np.uint8(200)) == (400, 2)
+
+
+def test_what_a_class_overrides_is_not_answered_by_a_plain_container(remote):
+    @dataclasses.dataclass
+    class Ring:
+        size: int
+
+        def __len__(self):
+            return self.size
+
+    module = remote.compile("def size(ring): return ring.size, ring\ndef length(ring): return len(ring)")
+    assert module.size(Ring(5)) == (5, Ring(5))
+    for argument in Ring(5), collections.Counter("ab"):
+        with pytest.raises(kb.CompileError):
+            module.length(argument)
+
+
+def test_a_null_is_sent_as_nan(remote):
+    column = pytest.importorskip("pandas").Series([True, None], dtype="boolean")
+    np.testing.assert_array_equal(remote.compile(kb.vectorize(lambda x: x + 1))(column), [2, np.nan])

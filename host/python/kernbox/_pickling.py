@@ -72,6 +72,8 @@ def rebuild_function(text: dict[str, Any]) -> FunctionType:
         function = functions.from_source(Source(*text["source"]))
         for name, value in text["attributes"].items():
             setattr(function, name, value)
+        if options := text.get("options"):
+            functions.OPTIONS[function] = Options("register_jitable", options)
     return function
 
 
@@ -96,7 +98,8 @@ def _text_of(function: FunctionType) -> dict[str, Any]:
     attributes = {name: getattr(function, name) for name in _NAMES}
     attributes["__defaults__"] = _by_value(function.__defaults__, {})
     attributes["__kwdefaults__"] = {name: _by_value(item, {}) for name, item in (function.__kwdefaults__ or {}).items()}
-    return {"source": (source.name, source.filename, source.first_line, source.text), "attributes": attributes}
+    text = {"source": (source.name, source.filename, source.first_line, source.text), "attributes": attributes}
+    return text | {"options": functions.OPTIONS[function].given} if function in functions.OPTIONS else text
 
 
 def _captured(function: FunctionType, seen: dict[FunctionType, _Recipe]) -> dict[str, Any]:

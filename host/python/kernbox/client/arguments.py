@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from kernbox import typed
+from kernbox import _native, typed
 from kernbox._resolve import classes, objects
 from kernbox._ufuncs import nulls
 from kernbox.errors import CompileError
@@ -81,6 +81,9 @@ class Arguments:
         if classes.describe_class(kind).kind in ("namedtuple", "dataclass"):
             return self._fields(value)
         if isinstance(value, tuple | list | dict):
+            if kind not in (tuple, list, dict, typed.List, typed.Dict):
+                # This refuses a subclass that behaves otherwise, such as a `defaultdict`.
+                _native.type_of(value)
             return rebuilt(value, self._convert)
         if self._is_elementwise and hasattr(value, "__array__") and not isinstance(value, np.generic | type):
             return nulls.with_nans(value)
@@ -92,7 +95,9 @@ class Arguments:
         if not isinstance(value, tuple) and any(id(part) in self._writable for part, _ in parts(tuple(items))):
             raise CompileError(f"a {kind.__name__} holds an argument that is writable", "pass its fields separately")
         self._classes[kind.__name__, *names] = kind
-        return Tagged("namedtuple", {"name": kind.__name__, "fields": list(names), "items": self._convert(items)})
+        members = {"name": kind.__name__, "fields": list(names), "items": self._convert(items)}
+        methods = classes._redefined(kind, values.SPECIAL_METHODS)
+        return Tagged("namedtuple", members | {"methods": methods} if methods else members)
 
     def _find_shared(self, found: list[tuple[Any, bool]]) -> None:
         """A change through one argument must show through any other that shares its memory."""

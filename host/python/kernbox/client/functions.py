@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import functools
 import itertools
 import linecache
@@ -58,13 +59,13 @@ class FunctionText:
         return re.sub(rf'"{FILENAME}", line (\d{{1,9}})', moved, message)
 
     def _bind(self, wanted: str, value: Any) -> str:
-        """Defines the value, under another name if two functions mean different things by this one."""
+        """Defines the value, under another name if another function could mean something else by this one."""
         value = getattr(value, "_remote_function", None) or value
         stem = wanted if wanted.isidentifier() else "function"
         name = next(
             name
             for name in itertools.chain([stem], (f"{stem}__{number}" for number in itertools.count(2)))
-            if name not in self._bound or self._bound[name] is value
+            if name not in vars(builtins) and self._bound.get(name, value) is value
         )
         if name not in self._bound:
             self._bound[name] = value
@@ -95,17 +96,21 @@ class FunctionText:
         names = {key: self._bind(key, captured) for key, captured in functions.captured_values(function).items()}
         if isinstance(value, Kernel):
             self._lines += self._decorator(name, value).split("\n")
+        elif function in functions.OPTIONS:
+            options = ", ".join(self._options(name, functions.OPTIONS[function].given))
+            self._lines += f"@_kernbox.jit({options})".split("\n")
         text, origins = _rewritten(source, name, tuple(names.items()), tuple(defaults), tuple(keywords.items()))
         self._origins |= {len(self._lines) + line: (source.filename, origin) for line, origin in origins.items()}
         self._lines += text.split("\n")
 
     def _decorator(self, name: str, kernel: Kernel) -> str:
         decorator = next((name for kind, name in _DECORATORS.items() if isinstance(kernel, kind)), "jit")
-        options = {key: value for key, value in kernel._options.given.items() if key != "_settings"}
-        options |= {"neighborhood": kernel.neighborhood} if isinstance(kernel, StencilKernel) else {}
+        found = {"neighborhood": kernel.neighborhood} if isinstance(kernel, StencilKernel) else {}
         arguments = [repr(list(map(repr, kernel._declared)))] if kernel._declared else []
-        arguments += [f"{key}={self._spell(f'{name}__{key}', value)}" for key, value in options.items()]
-        return f"@_kernbox.{decorator}({', '.join(arguments)})"
+        return f"@_kernbox.{decorator}({', '.join(arguments + self._options(name, kernel._options.given | found))})"
+
+    def _options(self, name: str, given: dict[str, Any]) -> list[str]:
+        return [f"{key}={self._spell(f'{name}__{key}', value)}" for key, value in given.items() if key != "_settings"]
 
     def _spell(self, name: str, value: Any) -> str:
         def listed(items: Any) -> str:

@@ -7,11 +7,11 @@ None, bools, ints, finite floats, strings, lists and most dicts are plain JSON. 
 from __future__ import annotations
 
 import collections
+import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -22,9 +22,16 @@ MAX_DEPTH = 40
 # Numbers can be chosen so that their hashes collide, which makes a dict quadratic; 64-bit ones hardly can.
 _INTEGERS = range(-(2**63), 2**64)
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+_ITEM_ACCESS = ("__getitem__", "__len__", "__iter__")
+# Those for which a named tuple has an answer of its own.
+SPECIAL_METHODS = (
+    *_ITEM_ACCESS,
+    *(f"__{name}__" for name in ("add", "radd", "iadd", "mul", "rmul", "imul", "bool", "contains", "hash", "reversed")),
+    *(f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge")),
+)
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Tagged:
     """A value of a type that the two sides of one route agree on."""
 
@@ -43,7 +50,7 @@ def decode(message: Bytes, media_type: str, tags: Mapping[str, Callable[[dict[st
     return _Decoder(reader, tags).value(reader.document, 0)
 
 
-@dataclass
+@dataclasses.dataclass
 class _Encoder:
     writer: Writer
 
@@ -84,8 +91,10 @@ class _Encoder:
             return {"type": "scalar_type", "dtype": describe_dtype(np.dtype(value))}
         if kind is Tagged:
             return {"type": value.type, **dict(zip(value.members, each(value.members.values())))}
-        if isinstance(value, tuple) and (fields := getattr(value, "_fields", None)) is not None:
-            return {"type": "namedtuple", "name": kind.__name__, "fields": list(fields), "items": each(value)}
+        fields = getattr(kind, "_fields", None)
+        if fields is not None and (isinstance(value, tuple) or dataclasses.is_dataclass(kind)):
+            items = value if isinstance(value, tuple) else (getattr(value, field) for field in fields)
+            return {"type": "namedtuple", "name": kind.__name__, "fields": list(fields), "items": each(items)}
         raise UnsupportedValue(f"a value of type {kind.__name__} cannot be sent to or from the service")
 
     def _array(self, array: np.ndarray[Any, Any]) -> dict[str, Any]:
@@ -109,7 +118,7 @@ def copy_elements(target: np.ndarray[Any, Any], source: np.ndarray[Any, Any]) ->
         copy_elements(target[name], source[name])
 
 
-@dataclass
+@dataclasses.dataclass
 class _Decoder:
     reader: Reader
     tags: Mapping[str, Callable[[dict[str, Any]], object]]
@@ -173,7 +182,10 @@ class _Decoder:
             case "scalar_type":
                 return read_dtype(member(node, "dtype", str)).type
             case "namedtuple":
-                return _named_tuple(member(node, "name", str), tuple(member(node, "fields", list)))._make(items())
+                listed = member(node, "methods", list) if "methods" in node else ()
+                methods = tuple(name for name in SPECIAL_METHODS if name in listed)
+                cls = _named_tuple(member(node, "name", str), tuple(member(node, "fields", list)), methods)
+                return cls(*items())
         raise WireError(f"{tag[:40]!r} is not a type of value")
 
     def _array(self, node: dict[str, Any]) -> np.ndarray[Any, Any]:
@@ -205,8 +217,20 @@ def view_of(buffers: list[Any], members: Mapping[str, Any]) -> np.ndarray[Any, A
 
 
 @functools.lru_cache(maxsize=256)
-def _named_tuple(name: str, fields: tuple[str, ...]) -> Any:
+def _named_tuple(name: str, fields: tuple[str, ...], methods: tuple[str, ...]) -> Any:
     """Cached, since a kernel is compiled anew for each class."""
     if len(fields) > MAX_FIELDS or not all(type(field) is str for field in fields):
         raise WireError(f"a named tuple has at most {MAX_FIELDS} `fields`, which are strings")
-    return collections.namedtuple(name, fields, rename=True)
+    cls = cast(Any, collections.namedtuple)(name, fields, rename=True)
+    if not methods:
+        return cls
+    # The compiler sees that these are the class's own, and so does not put a tuple's in their place.
+    namespace: dict[str, Any] = dict.fromkeys(methods, _stayed_behind)
+    if set(methods) & set(_ITEM_ACCESS):
+        # A tuple with these is refused as an argument, even if only its fields are read.
+        return dataclasses.make_dataclass(name, cls._fields, namespace=namespace | {"_fields": cls._fields})
+    return type(name, (cls,), namespace)
+
+
+def _stayed_behind(*operands: object) -> object:
+    return NotImplemented
