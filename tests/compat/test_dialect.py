@@ -146,3 +146,11 @@ def test_a_returned_container_holds_pythons_numbers_and_keeps_its_type():
     store = jit(doing("a[len(a)] = b ;; return a"))
     assert store(weights, 1) is store(weights, 0.5) is weights and repr(weights) == "{0: 1.0, 1: 0.5}"
     assert jit(lambda: ([], {}))() == ([], {})
+
+
+@pytest.mark.parametrize("zero", [0, 0.0, np.int32(0)], ids=repr)
+def test_zero_to_a_negative_integer_power_raises(zero):
+    for power in lambda x, n: x**-2, lambda x, n: x**n:
+        with pytest.raises(ZeroDivisionError):
+            kb.njit(dialect="numba")(power)(zero, -2)
+    assert kb.njit(dialect="numba")(lambda x: x**-2.0)(zero) == np.inf

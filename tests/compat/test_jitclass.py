@@ -213,3 +213,16 @@ def test_bad_declarations():
         jitclass(type("Wrong", (), {}), {"x": "float"})
     with pytest.raises(TypeError, match="both a field and a method"):
         jitclass(type("Wrong", (), {"x": lambda self: 1}), {"x": kb.float64})
+
+
+@pytest.mark.parametrize("value", [2.7, np.int64(300)])
+def test_python_cannot_store_what_an_integer_field_would_change(value):
+    @jitclass({"count": kb.int8})
+    class Tally:
+        pass
+
+    tally = Tally()
+    tally.count = 2.0
+    with pytest.raises(TypeError, match="cannot hold"):
+        tally.count = value
+    assert tally.count == 2

@@ -102,3 +102,9 @@ def test_mistakes():
         kb.stencil("wrap")
     with pytest.raises(ValueError, match="least and a greatest"):
         kb.stencil(lambda a: a[0], neighborhood=(-1, 1))
+
+
+def test_a_cval_that_the_result_cannot_hold_is_refused():
+    with pytest.raises(ValueError, match="cannot hold the `cval` nan"):
+        kb.stencil(cval=np.nan)(lambda a: a[1] - a[0])(np.arange(3))
+    assert kb.stencil(cval=-1.0)(lambda a: a[1] - a[0])(np.arange(3)).tolist() == [1, 1, -1]

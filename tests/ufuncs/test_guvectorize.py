@@ -1,5 +1,7 @@
 """`guvectorize`: layouts, output dtypes and sizes, keywords and errors."""
 
+import warnings
+
 import numpy as np
 import pytest
 
@@ -113,7 +115,7 @@ def test_sizes_of_outputs_come_from_the_layout_the_out_array_or_a_function():
 
 
 def test_floating_point_errors_give_no_warning():
-    with np.errstate(all="raise"):
+    with warnings.catch_warnings(action="error"), np.errstate(all="warn"):
         assert np.isinf(LAZY([1e300], [1e300]))
 
 
@@ -248,7 +250,7 @@ def test_an_output_that_is_never_filled_is_pointed_out():
     def rebinding(x, out):
         out = x.sum()  # noqa: F841
 
-    with pytest.warns(kb.KernelWarning, match="never fills its output `out`: `return` is ignored"):
+    with pytest.raises(kb.CompileError, match="never fills its output `out`: `return` is ignored"):
         kb.guvectorize("(n)->()")(returning)(GRID)
     with pytest.warns(kb.KernelWarning, match="only rebinds the name"):
-        kb.guvectorize(["f8[:], f8[:]"], "(n)->()")(rebinding)(GRID)
+        kb.guvectorize(["f8[:], f8[:]"], "(n)->()", dialect="numba")(rebinding)(GRID)

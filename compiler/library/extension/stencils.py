@@ -11,14 +11,17 @@ from ..primitives import (
     Function,
     Value,
     build,
+    cast,
     counted,
     describe,
+    follows_numba,
     get,
     implements,
     instance,
     is_array,
     is_constant,
     is_number,
+    kind,
     rarely,
     refuse,
     static_range,
@@ -124,15 +127,23 @@ class Stencil:
                 if any(other.shape[axis] < first.shape[axis] for axis in static_range(first.ndim)):
                     raise ValueError(f"an array of shape {other.shape} is smaller than the first, {first.shape}")
 
+    def _check_cval(self, dtype: DType) -> None:
+        """Numba converts it without a word."""
+        if is_number(self.cval) and kind(dtype) in "biu" and not follows_numba():
+            if cast(self.cval, dtype) != self.cval:
+                raise ValueError(f"the stencil's result is {dtype}, which cannot hold the `cval` {self.cval}")
+
     def __call__(self, *arguments: Value, out: Value = None) -> Array:
         self._check(arguments)
         shape = arguments[0].shape
         if out is None:
             dtype = self._result_dtype(arguments)
+            self._check_cval(dtype)
             out = np.zeros(shape, dtype) if self.cval is None else np.full(shape, self.cval, dtype)
         elif out.shape != shape:
             raise ValueError(f"`out` has the shape {out.shape}, and the stencil's first array {shape}")
         elif self.cval is not None:
+            self._check_cval(out.dtype)
             out[...] = self.cval
 
         def store(centre: tuple[int, ...]) -> None:

@@ -148,13 +148,15 @@ class _Field:
 
     def __set__(self, instance: _Instance, value: object) -> None:
         checked = typed.List.empty_list(self.declared)
-        checked.append(_converted(value, self.declared))
+        checked.append(held := _converted(value, self.declared))
+        # Numba truncates and wraps.
+        fits = instance._follows_numba or not isinstance(held, int | np.integer | np.bool) or held == value
         try:
             _native.type_of(checked)
         except CompileError:
-            raise TypeError(
-                f"the field `{self.name}` is declared as {self.declared} and cannot hold {value!r}"
-            ) from None
+            fits = False
+        if not fits:
+            raise TypeError(f"the field `{self.name}` is declared as {self.declared} and cannot hold {value!r}")
         fields = instance._kernbox_state[0]
         instance._kernbox_state[0] = (*fields[: self.position], checked[0], *fields[self.position + 1 :])
 

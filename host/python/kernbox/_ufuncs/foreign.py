@@ -97,7 +97,8 @@ def _call_on_elements(kernel: BroadcastKernel, inputs: Sequence[Any], keywords: 
     masks = [nulls.mask_of(operand) for operand in inputs]
     found = [mask for mask in masks if mask is not None]
     if not found and not any(map(nulls.is_polars_column, inputs)):
-        return kernel._run(inputs, keywords)
+        # An explicit `out=None`, which `call` has dropped, keeps NumPy from warning of `where`.
+        return kernel._run(inputs, {"out": (None,) * kernel.nout, **keywords} if "where" in keywords else keywords)
     arrays = [nulls.with_zeros(each, mask) if _is_column(each) else each for each, mask in zip(inputs, masks)]
     missing = np.asarray(functools.reduce(np.logical_or, found)) if found else None
     given = keywords.get("out", ())
@@ -132,6 +133,8 @@ def _as_columns(result: Any, inputs: Sequence[Any], missing: Array | None) -> An
     if nulls.is_polars_column(model):
         column = type(model)(model.name, values)
         return column.scatter(places, None) if places.size else column
+    # pandas has no nullable float16.
+    values = values.astype(np.float32) if values.dtype == np.float16 else values
     column = sys.modules["pandas"].array(values if values.dtype.kind in "biufcmM" else values.astype(object))
     column[places] = column.dtype.na_value
     return column

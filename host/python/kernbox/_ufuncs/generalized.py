@@ -66,6 +66,13 @@ class GufuncKernel(BroadcastKernel):
             self._warn(self._lost_result, None)
         return result
 
+    def _variant(self, requested: Requested = (), reducing: bool = False, signature: str | None = None) -> Any:
+        # Beside other outputs or changed inputs, or in code for Numba, an unfilled output may be there only for show.
+        if self.nout == 1 and self._options.dialect != "numba" and not self._options.rules and self._lost_result:
+            if not self._writable():
+                raise self._refusal(*self._lost_result.split("\nhint: "))
+        return super()._variant(requested, reducing, signature)
+
     @lazy_attribute
     def _lost_result(self) -> str | None:
         """A warning for an output that the function never fills, since it returns the result or rebinds the name."""
