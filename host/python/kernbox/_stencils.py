@@ -61,6 +61,14 @@ class StencilKernel(FunctionKernel):
     def neighborhood(self) -> Neighborhood:
         return self._offsets.neighborhood()
 
+    def _describe(self) -> functions.Description:
+        self._offsets.settle(self._function.__globals__["_kernbox_offsets"])
+        return super()._describe()
+
+    def _another_forwarder(self) -> FunctionType:
+        """For a kernel of another class, such as a sandbox's."""
+        return _forwarder(functions.as_function(self.py_func), self._options, self._offsets)
+
     def __reduce__(self) -> tuple[Any, ...]:
         self._offsets.neighborhood()
         return super().__reduce__()
@@ -78,17 +86,16 @@ class _Offsets:
 
     def __init__(self, function: FunctionType, options: Options) -> None:
         self._function, self._options = function, options
-        self.is_given = bool(options.given.get("neighborhood"))
-        self._premises = _premises_of(function)
+        self._is_given = bool(options.given.get("neighborhood"))
+        self._premises: list[object] | None = None
+        self._reads_names = False
         # A pickle then has it too, before the globals from which it was found.
-        options.given["neighborhood"] = checked(
-            options.given.get("neighborhood") or _find_neighborhood(function, options)
-        )
+        options.given["neighborhood"] = checked(self.neighborhood())
 
     def neighborhood(self) -> Neighborhood:
-        if not self.is_given and (now := _premises_of(self._function)) != self._premises:
-            self._options.given["neighborhood"] = checked(_find_neighborhood(self._function, self._options))
-            self._premises = now
+        if not self._is_given and (now := _premises_of(self._function)) != self._premises:
+            found, self._reads_names = _find_neighborhood(self._function, self._options)
+            self._options.given["neighborhood"], self._premises = checked(found), now
         return cast(Neighborhood, self._options.given["neighborhood"])
 
     def as_module(self) -> ModuleType:
@@ -103,14 +110,19 @@ class _Offsets:
         vars(module)["__getattr__"] = attribute
         return module
 
+    def settle(self, module: ModuleType) -> None:
+        """Before compiling: a neighborhood that only new code can change need not be worked out for each call."""
+        vars(module)["neighborhood"] = self.neighborhood()
+        if self._reads_names:
+            del vars(module)["neighborhood"]
+
 
 def _forwarder(inner: FunctionType, options: Options, offsets: _Offsets) -> FunctionType:
     from kernbox.source import Source
 
     names = functions.parameter_names(inner)
     listed, positions = ", ".join(names), tuple(map(names.index, standard_names(names, options.given)))
-    neighborhood = offsets.neighborhood() if offsets.is_given else "_kernbox_offsets.neighborhood"
-    settings = f"neighborhood={neighborhood}, cval=_kernbox_cval, standard_indexing={positions}"
+    settings = f"neighborhood=_kernbox_offsets.neighborhood, cval=_kernbox_cval, standard_indexing={positions}"
     text = f"lambda {listed}, *, out=None: _kernbox_stencil(_kernbox_target, {settings})({listed}, out=out)"
     function = functions.from_source(Source(inner.__name__, functions.FORWARDER_FILE, 1, text))
     function.__globals__.update(
@@ -156,8 +168,8 @@ def checked(neighborhood: Any) -> Neighborhood:
     return bounds
 
 
-def _find_neighborhood(function: FunctionType, options: Options) -> Neighborhood:
-    """The extremes of the offsets in the function's text."""
+def _find_neighborhood(function: FunctionType, options: Options) -> tuple[Neighborhood, bool]:
+    """The extremes of the offsets in the function's text, and whether they rest on any name."""
     names = functions.parameter_names(function)
     relative = set(names) - set(standard_names(names, options.given))
     source = functions.source_of(function)
@@ -175,9 +187,10 @@ def _find_neighborhood(function: FunctionType, options: Options) -> Neighborhood
             return value_of(node.lower), value_of(node.upper) - 1
         return value_of(node), value_of(node)
 
-    accesses = []
+    accesses, reads_names = [], False
     for node in ast.walk(functions.syntax_of(source)):
         if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name) and node.value.id in relative:
+            reads_names |= any(isinstance(part, ast.Name) for part in ast.walk(node.slice))
             try:
                 accesses.append(
                     [*map(extremes, node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice])]
@@ -188,4 +201,4 @@ def _find_neighborhood(function: FunctionType, options: Options) -> Neighborhood
     if len(set(map(len, accesses))) != 1:
         message = f"the stencil `{source.name}` must index its arrays, with the same number of offsets everywhere"
         raise CompileError(message, hint, place=(source.filename, source.first_line, 1))
-    return enclosing(accesses)
+    return enclosing(accesses), reads_names

@@ -12,7 +12,6 @@ import numpy as np
 
 from kernbox._kernel.base import Kernel, Types
 from kernbox._kernel.conversions import REFUSED, conversion_cost
-from kernbox._kernel.derived import Derived
 from kernbox._kernel.variants import Variants
 from kernbox._locks import lazy_attribute
 from kernbox._options import Options
@@ -31,7 +30,9 @@ class FunctionKernel(Kernel):
     """A function compiled by `jit` or `njit`."""
 
     _indirect: ClassVar[type[IndirectKernel]]
-    _arity: int | None = None
+    _arity: int | None
+    # The function as it was written, its code and defaults when they were last bound, and what binds them.
+    _binding: tuple[FunctionType, object, object, object, Callable[..., tuple[Any, ...]]]
 
     def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
         function = functions.as_function(original)
@@ -41,8 +42,14 @@ class FunctionKernel(Kernel):
         kind: Any = cls._indirect if is_indirect else cls
         arity = code.co_argcount if is_simple else None
         self: Self = kind._create(original, function, declared, options, arity=arity)
-        self._arity = arity
         self._allow_plain_calls()
+        return self
+
+    @classmethod
+    def _create(cls, *arguments: Any, **keywords: Any) -> Self:
+        self = super()._create(*arguments, **keywords)
+        self._arity = keywords.get("arity")
+        self._binding = functions.innermost(self.py_func), None, None, None, tuple
         return self
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
@@ -55,12 +62,16 @@ class FunctionKernel(Kernel):
     @property
     def _bind(self) -> Callable[..., tuple[Any, ...]]:
         """Turns a call's arguments into one value for each parameter."""
-        binder, written = self._binder
-        return binder.current(written)
-
-    @lazy_attribute
-    def _binder(self) -> tuple[Derived[Callable[..., tuple[Any, ...]]], FunctionType]:
-        return Derived(self._make_binder), functions.innermost(self.py_func)
+        written, code, defaults, keywords, bind = self._binding
+        # A reloader may have changed the function in place.
+        if (
+            written.__code__ is not code
+            or written.__defaults__ is not defaults
+            or (keywords and written.__kwdefaults__ is not keywords)
+        ):
+            bind = self._make_binder(written)
+            self._binding = written, written.__code__, written.__defaults__, written.__kwdefaults__, bind
+        return bind
 
     def _make_binder(self, written: FunctionType) -> Callable[..., tuple[Any, ...]]:
         if self._function is not written:

@@ -141,12 +141,14 @@ class BroadcastKernel(Kernel):
 
     def at(self, array: Any, indices: Any, /, *operand: Any) -> None:
         """As `numpy.ufunc.at`."""
-        foreign.refuse_nulls(self, "at", *(indices if isinstance(indices, tuple) else [indices]), *operand)
+        for other in (*indices, *operand) if isinstance(indices, tuple) else (indices, *operand):
+            if foreign.is_foreign(other):
+                foreign.refuse_nulls(self, "at", other)
         if foreign.is_foreign(array) and (mask := nulls.mask_of(array)) is not None:
             used = np.zeros_like(mask)
             used[indices] = True
             foreign.refuse_nulls(self, "at", array, used=used)
-        self._ufunc_for({}).at(array, indices, *operand)
+        self._variant((), False, "").at(array, indices, *operand)
 
     def resolve_dtypes(self, dtypes: tuple[Any, ...], **keywords: Any) -> Any:
         """As `numpy.ufunc.resolve_dtypes`."""

@@ -21,10 +21,11 @@ if TYPE_CHECKING:
     from kernbox._ufuncs.broadcast import BroadcastKernel
 
 _NUMPYS_OWN = np.ndarray.__array_ufunc__
+_PLAIN = {np.ndarray, bool, int, float, complex, list, tuple, slice, *np.sctypeDict.values()}
 
 
 def is_foreign(operand: object) -> bool:
-    return type(operand) is not np.ndarray and (_overrides(operand) or nulls.is_masked(operand))
+    return type(operand) not in _PLAIN and (_overrides(operand) or nulls.is_masked(operand))
 
 
 def _overrides(operand: object) -> bool:

@@ -68,7 +68,7 @@ class GufuncKernel(BroadcastKernel):
 
     def _variant(self, requested: Requested = (), reducing: bool = False, signature: str | None = None) -> Any:
         # Beside other outputs or changed inputs, or in code for Numba, an unfilled output may be there only for show.
-        if self.nout == 1 and self._options.dialect != "numba" and not self._options.rules and self._lost_result:
+        if not self._options.rules and self._lost_result and self.nout == 1 and self._options.dialect != "numba":
             if not self._writable():
                 raise self._refusal(*self._lost_result.split("\nhint: "))
         return super()._variant(requested, reducing, signature)

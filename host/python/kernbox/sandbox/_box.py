@@ -141,7 +141,7 @@ class Sandbox:
     ) -> SandboxKernel:
         rules = Rules(self, disabled_passes, keep_stages)
         if isinstance(function, StencilKernel):
-            definition: Kernel = Entry(function._function, (), rules.options(function._options.given))
+            definition: Kernel = Entry(function._another_forwarder(), (), rules.options(function._options.given))
             definition.py_func = function.py_func
         elif isinstance(function, Kernel):
             kind = function.__class__ if isinstance(function, BroadcastKernel) else Entry

@@ -5,12 +5,12 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kernbox import _native
 from kernbox._kernel import FunctionKernel, Inspectable, Kernel, Types
-from kernbox._kernel.derived import Derived
 from kernbox._kernel.inspection import Overload
 from kernbox._options import Options
 from kernbox._resolve import functions
@@ -116,7 +116,7 @@ class SandboxKernel(Inspectable):
         self.parameters = list(signature.parameters)
         self._definition = definition
         self._rules = rules
-        self._live_signature = Derived(functions.signature_of)
+        self._signed: tuple[object, ...] = (None, None, None)
         is_simple = all(each.kind <= each.POSITIONAL_OR_KEYWORD for each in signature.parameters.values())
         self._arity = len(self.parameters) if is_simple else None
 
@@ -184,11 +184,18 @@ class SandboxKernel(Inspectable):
     def _call(self, arguments: tuple[Any, ...], keywords: dict[str, Any], report: Report | None) -> Any:
         return _native.call_in_sandbox(*self._entry_for(arguments, keywords), report)
 
+    def _follow_signature(self) -> None:
+        """A reloader may have changed a function of this process in place."""
+        function = self._definition._function
+        now = function.__code__, function.__defaults__, function.__kwdefaults__
+        if any(map(operator.is_not, now, self._signed)):
+            self.__signature__, self._signed = functions.signature_of(function), now
+
     def _entry_for(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Kernel, tuple[Any, ...]]:
         """The function that a call starts in, and one value for each of its parameters."""
         if keywords or len(arguments) != self._arity:
             if not self._rules.outline:
-                self.__signature__ = self._live_signature.current(self._definition._function)
+                self._follow_signature()
             try:
                 bound = self.__signature__.bind(*arguments, **keywords)
             except TypeError as error:
