@@ -283,3 +283,15 @@ def test_vectorize_returns_records():
     expected = np.where(a["x"] > a["x"][::-1], a, a[::-1])
     assert_same(further(a, a[::-1]), expected)
     assert_same(kb.njit(lambda a: further(a, a[::-1]))(a), expected)
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        np.ones(2, [("x", ">i4"), ("y", "<f8", 2)]),
+        np.ones(2, [("x", "i1"), ("y", "f8"), ("z", "i2")])[["x", "z"]],
+        np.ones(2, np.dtype([("x", "i1"), ("y", ">f8")], align=True)),
+    ],
+)
+def test_joined_records_are_native_and_lose_their_gaps(records):
+    check_kernel(lambda a: (np.concatenate((a, a)), np.resize(a, 3), np.array([a[0], a[1]]), np.roll(a, 1)), records)

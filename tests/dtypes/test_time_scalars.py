@@ -7,7 +7,6 @@ import pytest
 
 import kernbox as kb
 from support.compare import assert_same, check_kernel
-from support.versions import needs_numpy_2_4
 
 NAT = np.iinfo(np.int64).min
 COUNTS = np.array([0, 1, -1, 7, -7, 59, -400, 1234, NAT])
@@ -51,7 +50,6 @@ def test_scalars_compare_and_nat_is_unordered(code, unit):
         check_kernel(compare, a, b)
 
 
-@needs_numpy_2_4
 def test_scalar_arithmetic():
     for a, b in itertools.product(times("m", "s"), times("m", "m")):
         check_kernel(combine_spans, a, b)
@@ -67,7 +65,6 @@ def test_what_is_missing():
 
 
 @pytest.mark.parametrize("numbers", [[0, 1, -1, 2, -3, 2**62], [0.0, -0.0, 1.9, -0.3, 1e30, 1e-30, np.inf, np.nan]])
-@needs_numpy_2_4
 def test_spans_scale_by_numbers(numbers):
     def scale(span, number):
         return span * number, number * span, span / number, span // number

@@ -95,7 +95,7 @@ def solve(a, b):
         lambda a: linalg.eigvalsh(a),
         lambda a: linalg.eigvalsh(a, "U"),
         lambda a: linalg.svd(a, compute_uv=False),
-        pytest.param(lambda a: linalg.matrix_rank(a), marks=needs_numpy_2_4),
+        lambda a: linalg.matrix_rank(a),
         lambda a: linalg.cond(a),
     ],
 )

@@ -93,7 +93,7 @@ def in_place(a, b):
         (lambda a, b: np.outer(a, b), [((3,), (4,)), ((2, 2), (0,))]),
         (lambda a, b: np.kron(a, b), [((3,), (4,)), ((2, 3), (3, 2)), ((2,), (2, 3)), ((), ())]),
         (lambda a, b: np.cross(a, b), [((3,), (3,)), ((4, 3), (3,)), ((4,), (3,))]),
-        pytest.param(lambda a, b: np.cross(a, b), [((2,), (3,))], marks=needs_numpy_2_4),
+        (lambda a, b: np.cross(a, b), [((2,), (3,))]),
         (lambda a, b: np.cross(a, b, axis=0), [((3, 4), (3, 4))]),
         (lambda a, b: np.linalg.cross(a, b), [((3,), (3,)), ((2,), (3,))]),
         (lambda a, b: np.tensordot(a, b), [((2, 3, 4), (3, 4, 5)), ((3, 4), (3, 4)), ((3, 4), (4, 3))]),

@@ -17,7 +17,7 @@ UFUNCS = {
 DISTINCT = sorted(name for name, function in UFUNCS.items() if function.__name__ == name)
 ALIASES = sorted(set(UFUNCS) - set(DISTINCT))
 # Their special values differ between releases.
-CHANGED = ("arccosh", "nextafter", "square")
+CHANGED = ("arccosh", "square")
 # What these give for two zeros of opposite sign depends on the processor.
 EXTREMES = (np.maximum, np.minimum, np.fmax, np.fmin)
 
@@ -58,7 +58,7 @@ def test_ufunc_on_every_type(name):
         "spacing",
         "modf",
         "frexp",
-        pytest.param("nextafter", marks=needs_numpy_2_4),
+        "nextafter",
     ],
 )
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])

@@ -29,14 +29,10 @@ def run(function, arguments, keywords=None):
     value = error = None
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
-        warnings.filterwarnings("error", "Out of bound index found", DeprecationWarning)
         try:
             value = function(*arguments, **keywords)
             if isinstance(value, GeneratorType):
                 value = list(value)
-        except DeprecationWarning as raised:
-            # Where the result is empty, older NumPy only warns of the IndexError that newer NumPy raises.
-            error = IndexError(*raised.args)
         except Exception as raised:
             error = raised
     return Outcome(value, error, (*arguments, *keywords.values()))

@@ -10,9 +10,9 @@ from ..primitives import (
     DType,
     Function,
     Value,
+    canonical_dtype,
     cast,
     describe,
-    dtype_of,
     get,
     give_up,
     implements,
@@ -111,7 +111,7 @@ def triangle(m: Value, k: int, is_lower: bool) -> Array:
     if array.ndim == 0:
         refuse(f"{describe(m)} has no triangle", "pass a matrix")
     stack = np.broadcast_to(array, (len(array), len(array))) if array.ndim == 1 else array
-    dtype, k = dtype_of(array), whole_offset(k)
+    dtype, k = canonical_dtype(array), whole_offset(k)
     zero = cast(0, dtype) if is_plain(dtype) else get(np.zeros((), dtype), ())
 
     def element(index: Integers) -> Value:

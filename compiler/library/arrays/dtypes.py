@@ -6,6 +6,7 @@ from ..core.arrays import kind_rank
 from ..primitives import (
     DType,
     Value,
+    canonical_dtype,
     cast,
     dtype_details,
     dtype_of,
@@ -31,8 +32,8 @@ def is_count(dtype: DType) -> bool:
 def promote_types(type1: DType, type2: DType, /) -> DType:
     """The smallest dtype to which both can be cast safely."""
     first, second = dtype_of(type1), dtype_of(type2)
-    if first == second:
-        return first
+    if canonical_dtype(first) == canonical_dtype(second):
+        return canonical_dtype(first)
     if kind(first) in "biufc" and kind(second) in "biufc":
         return dtype_of(promote(cast(0, first), cast(0, second))[0])
     if kind(first) == kind(second) and kind(first) in "SU":

@@ -19,6 +19,7 @@ from ..primitives import (
     is_number,
     kind,
     new_array,
+    numpy_release,
     position,
     put,
     refuse,
@@ -163,11 +164,12 @@ class Selection:
         )
 
     def require_in_range(self) -> None:
+        checked = self.shape if numpy_release() < 3 else self.shape[self.first : self.last]
         for place in static_range(len(self.given)):
             positions, _, axis = self.given[place]
             if axis is not None and not is_array(positions):
                 position(positions, self.source.shape[place], out_of_bounds(axis))
-            elif axis is not None and product(self.shape[self.first : self.last]) > 0:
+            elif axis is not None and product(checked) > 0:
                 require_within(positions, self.source.shape[place], axis)
 
     def locate(self, index: Integers) -> Integers:

@@ -7,9 +7,13 @@ from ..primitives import (
     Array,
     Value,
     cast,
+    coerce,
     get,
     implements,
+    is_python,
+    kind,
     new_array,
+    numpy_release,
     put,
     select,
     static_range,
@@ -56,6 +60,8 @@ def where(condition: Value, x: Value = None, y: Value = None, /) -> Value:
         raise ValueError("either both or neither of x and y should be given")
     test, first, second = as_operand(condition), as_operand(x), as_operand(y)
     dtype = np.result_type(first, second)
+    if numpy_release() >= 5 and kind(dtype) in "iu":
+        first, second = (coerce(each, dtype) if is_python(each) else each for each in (first, second))
     if is_plain(dtype):
         return mapped(
             lambda holds, a, b: select(bool(holds), cast(a, dtype), cast(b, dtype)), dtype, test, first, second

@@ -8,9 +8,9 @@ from ..core.arrays import copy_elements
 from ..primitives import (
     Array,
     Value,
+    canonical_dtype,
     counted,
     describe,
-    dtype_of,
     get,
     implements,
     is_array,
@@ -103,8 +103,10 @@ def resize(a: Value, new_shape: Value) -> Array:
     """A new array of a shape, filled with as many copies of the elements as it takes."""
     elements, shape = flattened(a), checked_shape(new_shape)
     if len(elements) == 0:
-        return np.zeros(shape, dtype_of(elements))
-    copies = tabulate((product(shape),), dtype_of(elements), lambda index: get(elements, index[0] % len(elements)))
+        return np.zeros(shape, canonical_dtype(elements))
+    copies = tabulate(
+        (product(shape),), canonical_dtype(elements), lambda index: get(elements, index[0] % len(elements))
+    )
     return restrided(copies, shape, "C")
 
 

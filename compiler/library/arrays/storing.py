@@ -15,6 +15,7 @@ from ..primitives import (
     is_python,
     is_writable,
     kind,
+    numpy_release,
     put,
     refuse,
     static_range,
@@ -116,6 +117,9 @@ def copyto(dst: Array, src: Value, casting: str = "same_kind", where: Value = Tr
 def fill(a: Array, value: Value) -> None:
     """Set every element to one value."""
     require_writable(a)
+    if numpy_release() < 4 and is_array(value) and value.size == 1:
+        assign(a, get(value, (0,) * value.ndim))
+        return
     if isinstance(value, (list, range)) or (is_array(value) and value.ndim > 0):
         raise ValueError("setting an array element with a sequence.")
     assign(a, value)

@@ -2,7 +2,19 @@
 
 import numpy as np
 
-from ..primitives import Array, DType, Value, give_up, implements, instance, is_constant, kind, new_array, refuse
+from ..primitives import (
+    Array,
+    DType,
+    Value,
+    give_up,
+    implements,
+    instance,
+    is_constant,
+    kind,
+    new_array,
+    numpy_release,
+    refuse,
+)
 from .matrices import NamedResult, adjoint, as_square, decompose, in_double, narrowed, result_dtype
 
 
@@ -57,8 +69,12 @@ def finite_in_double(matrices: Array) -> Array:
     return in_double(matrices)
 
 
+def eigen_dtype(matrices: Array) -> DType:
+    return result_dtype(matrices) if numpy_release() < 5 else np.promote_types(result_dtype(matrices), np.complex64)
+
+
 def in_domain(values: Array, result: Array, dtype: DType) -> Array:
-    """A result that is real if the matrix is. Its dtype cannot follow the eigenvalues, as NumPy's does."""
+    """A result that may have to be real. Its dtype cannot follow the eigenvalues, as NumPy's does."""
     if kind(dtype) == "c":
         return narrowed(result, dtype)
     if np.any(values.imag != 0):
@@ -68,20 +84,20 @@ def in_domain(values: Array, result: Array, dtype: DType) -> Array:
 
 @implements("numpy.linalg.eigvals")
 def eigvals(a: Value) -> Array:
-    """The eigenvalues of each matrix. Those of a real matrix must be real."""
+    """The eigenvalues of each matrix."""
     matrices = as_square(a)
     values = new_array(matrices.shape[:-1], np.complex128)
     decompose("eigvals", "Eigenvalues did not converge", finite_in_double(matrices), values)
-    return in_domain(values, values, result_dtype(matrices))
+    return in_domain(values, values, eigen_dtype(matrices))
 
 
 @implements("numpy.linalg.eig")
 def eig(a: Value) -> Value:
-    """The eigenvalues of each matrix, and its eigenvectors as columns. Those of a real matrix must be real."""
+    """The eigenvalues of each matrix, and its eigenvectors as columns."""
     matrices = as_square(a)
     values, vectors = new_array(matrices.shape[:-1], np.complex128), new_array(matrices.shape, np.complex128)
     decompose("eig", "Eigenvalues did not converge", finite_in_double(matrices), values, vectors)
-    dtype = result_dtype(matrices)
+    dtype = eigen_dtype(matrices)
     return instance(
         EigResult, eigenvalues=in_domain(values, values, dtype), eigenvectors=in_domain(values, vectors, dtype)
     )

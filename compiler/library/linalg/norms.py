@@ -4,13 +4,17 @@ import numpy as np
 
 from ..arrays.axes import as_integers, move_to_end, normalize_axes
 from ..core.arrays import each_index
-from ..primitives import Array, Value, implements, is_number, kind, static_range
+from ..primitives import Array, Value, implements, is_number, kind, numpy_release, static_range
 from .matrices import as_matrices, as_square, in_double, real_dtype, result_dtype, squared_magnitudes
 from .singular_values import svdvals
 
 
 def is_name(ord: Value) -> bool:
     return ord is not None and not is_number(ord)
+
+
+def greatest(sizes: Array, axis: Value) -> Value:
+    return np.max(sizes, axis, initial=None if numpy_release() < 3 else 0)
 
 
 def of_vectors(x: Array, ord: Value, axis: Value) -> Value:
@@ -21,7 +25,7 @@ def of_vectors(x: Array, ord: Value, axis: Value) -> Value:
     if ord == 1:
         return np.sum(np.abs(x), axis)
     if ord == np.inf:
-        return np.max(np.abs(x), axis, initial=0)
+        return greatest(np.abs(x), axis)
     if ord == -np.inf:
         return np.min(np.abs(x), axis)
     real = real_dtype(x.dtype)
@@ -47,7 +51,7 @@ def of_matrices(x: Array, ord: Value) -> Value:
         sizes = np.sum(np.abs(x), -1)
     else:
         raise ValueError("Invalid norm order for matrices.")
-    return np.max(sizes, -1, initial=0) if ord > 0 else np.min(sizes, -1)
+    return greatest(sizes, -1) if ord > 0 else np.min(sizes, -1)
 
 
 def as_inexact(x: Value) -> Array:
@@ -109,6 +113,6 @@ def cond(x: Value, p: Value = None) -> Value:
     else:
         double = in_double(as_square(matrices))
         ratios = of_matrices(double, p) * of_matrices(inverses_or_nan(double), p)
-        ratios = ratios.astype(real_dtype(result_dtype(matrices)))
+        ratios = ratios.astype(result_dtype(matrices) if numpy_release() < 3 else real_dtype(result_dtype(matrices)))
     is_singular = np.isnan(ratios) & ~np.any(np.isnan(matrices), (-2, -1))
     return np.where(is_singular, np.inf, ratios)[()]

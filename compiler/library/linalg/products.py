@@ -18,6 +18,7 @@ from ..primitives import (
     is_constant,
     kind,
     new_array,
+    numpy_release,
     put,
     refuse,
     static_range,
@@ -146,7 +147,7 @@ def cross(a: Value, b: Value, axisa: int = -1, axisb: int = -1, axisc: int = -1,
     if left.ndim > 1 or right.ndim > 1:
         left, right = paired_vectors(left, right)
     lengths, dtype = (left.shape[-1], right.shape[-1]), product_dtype(left, right)
-    if (min(lengths) < 2) | (max(lengths) > 3):
+    if (min(lengths) < (2 if numpy_release() < 5 else 3)) | (max(lengths) > 3):
         raise ValueError(f"cannot cross vectors of lengths {lengths}")
     if max(lengths) == 2:
         # NumPy's result would have an axis fewer, and a rank cannot depend on the data.

@@ -2,7 +2,18 @@
 
 import numpy as np
 
-from ..primitives import Array, DType, Value, implements, instance, is_constant, new_array, refuse, select
+from ..primitives import (
+    Array,
+    DType,
+    Value,
+    implements,
+    instance,
+    is_constant,
+    new_array,
+    numpy_release,
+    refuse,
+    select,
+)
 from .matrices import (
     NamedResult,
     adjoint,
@@ -97,6 +108,8 @@ def matrix_rank(A: Value, tol: Value = None, hermitian: bool = False, *, rtol: V
     if matrices.ndim < 2:
         return int(np.any(matrices != 0))
     values = svd(matrices, False, False, hermitian)
+    if numpy_release() < 4 and tol is None and values.shape[-1] == 0:
+        raise ValueError("zero-size array to reduction operation maximum which has no identity")
     if tol is not None:
         cutoff = np.asarray(tol)[..., None]
     elif rtol is not None:

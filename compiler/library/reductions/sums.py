@@ -19,6 +19,7 @@ from ..primitives import (
     get,
     implements,
     kind,
+    numpy_release,
     refuse,
     select,
 )
@@ -174,7 +175,8 @@ def mean(
 def count_nonzero(a: Value, axis: Value = None, *, keepdims: bool = False) -> Value:
     """How many elements are true."""
     a = as_array(a)
-    return sum_(a if kind(a) == "b" else elementwise(lambda x: np.bool_(bool(x)), a), axis, keepdims=keepdims)
+    count = sum_(a if kind(a) == "b" else elementwise(lambda x: np.bool_(bool(x)), a), axis, keepdims=keepdims)
+    return int(count) if numpy_release() < 3 and axis is None and not keepdims else count
 
 
 @implements("numpy.trace", "ndarray.trace")

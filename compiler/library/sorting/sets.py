@@ -7,7 +7,7 @@ from ..arrays.conversion import tabulate
 from ..arrays.reshaping import flattened
 from ..elementary.floats import is_nan
 from ..linalg.matrices import NamedResult
-from ..primitives import Array, Value, build, counted, get, implements, instance, new_array, put
+from ..primitives import Array, Value, build, counted, get, implements, instance, new_array, numpy_release, put
 from ..reductions.lanes import as_array, flag
 from .keys import may_be_nan
 from .searching import insertion_point
@@ -79,7 +79,7 @@ def unique(
         values = flattened(ar if axis is None else move_to_front(ar, axis))
         order = np.argsort(values) if return_index or return_inverse else None
         ordered = np.sort(values) if order is None else values[order]
-        starts = value_runs(ordered, equal_nan)
+        starts = value_runs(ordered, equal_nan and (axis is None or numpy_release() >= 4))
         results, count = (ordered[starts],), len(ordered)
     else:
         order, starts = sorted_slices(ar, axis)

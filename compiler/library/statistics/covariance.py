@@ -14,6 +14,7 @@ from ..primitives import (
     implements,
     kind,
     make_complex,
+    numpy_release,
     refuse,
 )
 from ..reductions.lanes import as_array, require_kinds
@@ -73,7 +74,7 @@ def cov(
     if dtype is None:
         dtype = np.result_type(m, m if y is None else y, np.float64)
     require_kinds(dtype, "fc", "cov")
-    x = variables_of(m, rowvar, dtype)
+    x = variables_of(m, rowvar or (numpy_release() < 2 and m.ndim == 2 and len(m) == 1), dtype)
     if y is not None and len(x) > 0:
         x = np.concatenate((x, variables_of(y, rowvar or (y.ndim == 2 and len(y) == 1), dtype)))
     matrix = covariance_matrix(x, int(not bias) if ddof is None else ddof, fweights, aweights)

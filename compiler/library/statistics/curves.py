@@ -17,6 +17,7 @@ from ..primitives import (
     is_number,
     kind,
     make_complex,
+    numpy_release,
     refuse,
 )
 from ..reductions.lanes import as_array, require_kinds
@@ -61,7 +62,7 @@ def interp(x: Value, xp: Value, fp: Value, left: Scalar = None, right: Scalar = 
         refuse("`left` and `right` must be real, as `fp` is", "convert `fp` with `astype(np.complex128)`")
     if len(xp) != len(fp):
         raise ValueError("fp and xp are not of the same length.")
-    if len(xp) == 0:
+    if len(xp) == 0 and (numpy_release() < 5 or np.size(x) > 0):
         raise ValueError("array of sample points is empty")
     if period is not None:
         (xp, fp), left, right = one_period(np.asarray(xp, np.float64), fp, abs(period)), None, None

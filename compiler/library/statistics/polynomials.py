@@ -4,6 +4,7 @@ import operator
 
 import numpy as np
 
+from ..linalg.eigenvalues import in_domain
 from ..linalg.singular_values import precision
 from ..primitives import Array, Scalar, Value, counted, get, implements, kind, new_array, put, refuse
 from ..reductions.lanes import as_array, flag
@@ -77,7 +78,8 @@ def roots(p: Value) -> Array:
         put(companion, (0, column), -get(inner, column + 1) / get(inner, 0))
         if column > 0:
             put(companion, (column, column - 1), 1)
-    result[:degree] = np.linalg.eigvals(companion)
+    values = np.linalg.eigvals(companion)
+    result[:degree] = values if values.dtype == result.dtype else in_domain(values, values, result.dtype)
     return result
 
 

@@ -23,6 +23,7 @@ from ..primitives import (
     is_python,
     kind,
     new_array,
+    numpy_release,
     put,
     refuse,
     rint,
@@ -164,6 +165,11 @@ def quantiles(a: Array, q: Value, axis: Value, method: str, keepdims: bool, skip
     return order_statistics(a, q, axis, keepdims, skips_nan, statistic, dtype)
 
 
+def as_weak(q: Value) -> Value:
+    """Before 2.4, NumPy takes a float64 for the Python float that it also is."""
+    return float(q) if numpy_release() < 4 and isinstance(q, float) else q
+
+
 def as_fractions(q: Value) -> Value:
     """A number, or an array with dimensions that nothing else can change."""
     if not is_number(q):
@@ -183,7 +189,7 @@ def quantile(
     keepdims: bool = False,
 ) -> Value:
     """The value below which a fraction of the elements lie."""
-    return deliver(quantiles(as_array(a), as_fractions(q), axis, method, keepdims, False), out, "same_kind")
+    return deliver(quantiles(as_array(a), as_fractions(as_weak(q)), axis, method, keepdims, False), out, "same_kind")
 
 
 @implements("numpy.percentile")
@@ -211,7 +217,7 @@ def nanquantile(
     keepdims: bool = False,
 ) -> Value:
     """The value below which a fraction of the elements that are not NaN lie."""
-    return deliver(quantiles(as_array(a), as_fractions(q), axis, method, keepdims, True), out, "same_kind")
+    return deliver(quantiles(as_array(a), as_fractions(as_weak(q)), axis, method, keepdims, True), out, "same_kind")
 
 
 @implements("numpy.nanpercentile")

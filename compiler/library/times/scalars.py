@@ -23,7 +23,18 @@ from ..primitives import (
     unwrap,
 )
 from .parsing import parse_count, parse_date
-from .units import NAT, common_dtype, converted, is_calendar, is_generic, rank, scaled, time_dtype, unit_of
+from .units import (
+    NAT,
+    checked_count,
+    common_dtype,
+    converted,
+    is_calendar,
+    is_generic,
+    rank,
+    scaled,
+    time_dtype,
+    unit_of,
+)
 
 
 def is_time(value: Value) -> bool:
@@ -107,7 +118,9 @@ def unless_missing(is_missing: Scalar, count: Scalar, dtype: DType) -> Value:
 
 def summed(code: str, first: Value, second: Value, sign: int) -> Value:
     a, b, dtype = aligned(code, first, second)
-    return unless_missing((a == NAT) | (b == NAT), a + b if sign > 0 else a - b, dtype)
+    is_missing = (a == NAT) | (b == NAT)
+    count = checked_count(a + b if sign > 0 else a - b, float(a) + sign * float(b), is_missing)
+    return unless_missing(is_missing, count, dtype)
 
 
 class Time:
@@ -245,7 +258,10 @@ class Timedelta(Time):
         if not is_number(other) or kind(other) == "c":
             return NotImplemented
         factor = cast(other, np.int64 if is_integer(other) else np.float64)
-        return unless_missing(self._count == NAT, count_of(self._count * factor), self.dtype)
+        count = count_of(self._count * factor)
+        if is_integer(other):
+            count = checked_count(count, float(self._count) * float(factor), self._count == NAT)
+        return unless_missing(self._count == NAT, count, self.dtype)
 
     def __rmul__(self, other: Value) -> Value:
         return self.__mul__(other)

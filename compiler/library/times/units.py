@@ -5,7 +5,7 @@ A unit is `(base, multiple)`, as `np.datetime_data` gives it.
 
 import numpy as np
 
-from ..primitives import DType, Scalar, Value, dtype_details, kind, refuse, select, static_range
+from ..primitives import DType, Scalar, Value, dtype_details, kind, numpy_release, refuse, select, static_range
 from .gregorian import DAYS_IN_CYCLE, first_day, month_of
 
 Unit = tuple[str, int]
@@ -76,6 +76,13 @@ def common_dtype(code: str, first: DType, second: DType) -> DType:
     return time_dtype(code, (b[0], common_divisor(scaled(a[1], "W", b[0]), b[1])))
 
 
+def checked_count(wrapped: Scalar, estimate: Scalar, is_missing: Scalar) -> Scalar:
+    """From 2.5 on, NumPy raises for a count that wraps, which moves it far more than the same sum in floats errs."""
+    if numpy_release() >= 5 and not is_missing and (abs(estimate - wrapped) > 1e18 or wrapped == NAT):
+        raise OverflowError("Overflow in the arithmetic of datetime64 or timedelta64")
+    return wrapped
+
+
 def rescaled(count: Scalar, source: Unit, target: Unit) -> Scalar:
     """A length of time in another unit, rounded down. A year is its mean length, and a month a twelfth of that."""
     if is_calendar(source) == is_calendar(target):
@@ -85,7 +92,7 @@ def rescaled(count: Scalar, source: Unit, target: Unit) -> Scalar:
     else:
         down, up = mean_ratio(target, source)
     shared = common_divisor(up, down)
-    return count * (up // shared) // (down // shared)
+    return checked_count(count * (up // shared), float(count) * (up // shared), count == NAT) // (down // shared)
 
 
 def mean_ratio(calendar: Unit, fixed: Unit) -> tuple[int, int]:

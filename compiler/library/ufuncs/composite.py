@@ -18,12 +18,14 @@ from ..primitives import (
     elementwise,
     implements,
     is_array,
+    is_constant,
     is_number,
     is_python,
     is_writable,
     kind,
     make_complex,
     make_view,
+    numpy_release,
     offset_of,
     promote,
     refuse,
@@ -107,6 +109,8 @@ def _angle(z: Scalar, in_degrees: Scalar) -> Scalar:
 @ufunc("numpy.sinc")
 def sinc(x: Scalar) -> Scalar:
     y = PI * operand(x)
+    if numpy_release() < 3 and dtype_of(y) == np.float16:
+        return np.sin(y) / y
     return select(y == 0, like(y, 1.0), np.sin(y) / y)
 
 
@@ -139,6 +143,9 @@ def around(a: Value, decimals: int = 0, out: Value = None) -> Value:
     require_integer(decimals)
     if kind(_unlisted(a)) == "b" and decimals != 0:
         raise TypeError("booleans can be rounded only to zero decimals")
+    if numpy_release() < 4 and is_array(a) and kind(a) in "iu" and a.ndim > 0 and out is None:
+        if (is_constant(decimals) or a.dtype.isnative) and decimals >= 0:
+            return a
     # NumPy forms the power of ten by repeated multiplication, which rounds from 10**23 on.
     scale = 1.0
     for _ in range(min(abs(int(decimals)), 309)):

@@ -19,7 +19,7 @@ from ..elementary.floats import (
     two_to,
     widened,
 )
-from ..primitives import Function, Scalar, Value, dtype_of, kind, make_complex, promote, select, ufunc
+from ..primitives import Function, Scalar, Value, dtype_of, kind, make_complex, numpy_release, promote, select, ufunc
 from ..times.scalars import is_time
 from .operands import (
     is_whole,
@@ -138,7 +138,7 @@ def _next_float16(x: Scalar, toward: Scalar) -> Scalar:
     probe = exact.nextafter(start, toward)
     gap = two_to(at_least(like(x, exact.frexp(probe)[1] - 11), -24.0))
     result = primitives.copysign(start + select(x < toward, gap, -gap), probe)
-    return select(is_nan(probe), probe, select(x == toward, x, result))
+    return select(is_nan(probe), probe, select(x == toward, x if numpy_release() < 5 else toward, result))
 
 
 @ufunc("numpy.nextafter")

@@ -21,10 +21,12 @@ from ..primitives import (
     is_python,
     kind,
     make_complex,
+    numpy_release,
     promote,
     quotient,
     refuse,
     select,
+    to_python,
     ufunc,
 )
 from ..primitives import remainder as truncated_remainder
@@ -64,7 +66,7 @@ def remainder(a: Value, b: Value) -> Value:
 @ufunc("numpy.power", "numpy.pow")
 def power(a: Value, b: Value) -> Value:
     # Such an exponent is no element of an array.
-    if is_number(b) and (is_python(b) or is_constant(b)):
+    if numpy_release() >= 3 and is_number(b) and (is_python(b) or is_constant(b)):
         return _power_by_number(a, b)
     a, b = operands(a, b)
     return a**b
@@ -81,6 +83,9 @@ def _power_by_number(x: Value, exponent: Scalar) -> Value:
 @implements("hook.array_power")
 def array_power(array: Array, exponent: Scalar) -> Value:
     """`array ** exponent`, where NumPy hands some of Python's numbers to other ufuncs."""
+    if numpy_release() < 3 and is_constant(exponent) and kind(exponent) in "iuf":
+        if exponent == 2 or (kind(array) in "fc" and exponent in (-1, 0, 0.5, 1)):
+            exponent = to_python(exponent)
     if is_python(exponent) and is_constant(exponent):
         if kind(exponent) == "i" and exponent == 2 and kind(array) in "biufc":
             return np.square(array)
@@ -207,7 +212,8 @@ def conjugate(x: Scalar) -> Scalar:
 @ufunc("numpy.sign")
 def sign(x: Scalar) -> Scalar:
     if isinstance(x, np.timedelta64):
-        return sign(x.astype(np.int64)).astype(x.dtype)
+        direction = sign(x.astype(np.int64))
+        return direction.astype(x.dtype) if numpy_release() < 5 else select(np.isnat(x), double(NAN), double(direction))
     require_number(x)
     x = promote(x)
     if kind(x) == "b":
