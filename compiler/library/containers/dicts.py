@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from ..primitives import Value, implements, instance, rarely, type_variable
+from ..primitives import Value, implements, instance, rarely, refuse, type_variable
+from .arguments import absent
+from .identity import UNKNOWN, identity_within, is_same
 from .sets import SetAlgebra
 from .tables import USED, Table, new_table
-from .words import admitted, is_same, load
+from .words import admitted, load
 
 
 @implements("builtins.dict")
@@ -14,7 +16,10 @@ class Dict(Table):
 
     def __new__(cls, pairs: Value = (), /) -> Value:
         mapping = new_table(Dict, type_variable(), type_variable())
-        mapping.update(pairs)
+        if isinstance(pairs, dict):
+            mapping._fill(pairs, True)
+        else:
+            mapping.update(pairs)
         return mapping
 
     @staticmethod
@@ -43,7 +48,7 @@ class Dict(Table):
     def __eq__(self, other: Value) -> Value:
         if not isinstance(other, dict):
             return NotImplemented
-        return len(self) == len(other) and all(pair in other.items() for pair in self.items())
+        return self is other or (len(self) == len(other) and all(pair in other.items() for pair in self.items()))
 
     def __or__(self, other: Value) -> Value:
         if not isinstance(other, dict):
@@ -65,10 +70,10 @@ class Dict(Table):
         """The value for a key, which is first set to the default if there is none."""
         return self._value(self._insert(key, default, False))
 
-    def pop(self, key: Value, default: Value = ..., /) -> Value:
+    def pop(self, key: Value, default: Value = absent, /) -> Value:
         """Remove a key and return its value, or else the default."""
-        entry = self._existing(key) if default is ... else self._find(key)
-        if default is not ... and entry == 0:
+        entry = self._existing(key) if default is absent else self._find(key)
+        if default is not absent and entry == 0:
             return default
         value = self._value(entry)
         self._delete(entry)
@@ -143,6 +148,15 @@ class Values(View):
     def _at(self, entry: int) -> Value:
         return self.table._value(entry)
 
+    def __contains__(self, wanted: Value) -> bool:
+        identity = identity_within(wanted)
+        return any(is_same(value, wanted, UNKNOWN, identity) for value in self)
+
+    def __eq__(self, other: Value) -> Value:
+        if isinstance(other, Values):
+            refuse("`==` of two `values()` asks only whether they are one object", "compare lists of them")
+        return NotImplemented
+
 
 @implements("builtins._dict_items")
 class Items(View, SetAlgebra):
@@ -153,4 +167,4 @@ class Items(View, SetAlgebra):
         if not isinstance(pair, tuple) or len(pair) != 2:
             return False
         entry = self.table._find(pair[0])
-        return entry != 0 and is_same(self.table._value(entry), pair[1])
+        return entry != 0 and is_same(self.table._value(entry), pair[1], UNKNOWN)

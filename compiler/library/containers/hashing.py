@@ -9,6 +9,7 @@ from ..primitives import (
     cast,
     describe,
     fields,
+    give_up,
     host,
     implements,
     is_array,
@@ -66,6 +67,9 @@ def code_of(key: Value) -> Scalar:
         for item in key:
             code += table_hash(item)
         return code
+    # The host hashes a range by its three numbers, which only in this form are the same for all that are equal.
+    if isinstance(key, range) and (key.step != 1 or key.start >= key.stop):
+        give_up(ValueError("a range that is a key in a kernel must have items and a step of 1: use a tuple"))
     require_followed(key, "__hash__")
     for part in fields(key):
         code = combined(code, code_of(part))

@@ -1,5 +1,7 @@
 """`heapq`. Items move as they do in CPython, so a heap's list has the same order after every step."""
 
+from collections.abc import Iterator
+
 from ..primitives import Value, counted, describe, implements, rarely, refuse
 from .words import admitted
 
@@ -78,13 +80,19 @@ def heapify(heap: Value, /) -> None:
         sink(heap, parents - 1 - done)
 
 
+def candidates(n: int, iterable: Value) -> Iterator[Value]:
+    """If none is wanted, none is taken from an iterator."""
+    if n > 0:
+        yield from iterable
+
+
 @implements("heapq.nsmallest")
 def nsmallest(n: int, iterable: Value, key: Value = None) -> Value:
     """A list of the smallest items, in order."""
-    return sorted(iterable, key=key)[: max(n, 0)]
+    return sorted(candidates(n, iterable), key=key)[: max(n, 0)]
 
 
 @implements("heapq.nlargest")
 def nlargest(n: int, iterable: Value, key: Value = None) -> Value:
     """A list of the largest items, from the largest down."""
-    return sorted(iterable, key=key, reverse=True)[: max(n, 0)]
+    return sorted(candidates(n, iterable), key=key, reverse=True)[: max(n, 0)]

@@ -2,8 +2,22 @@
 
 from collections.abc import Iterator
 
-from ..core.iteration import Reversed
-from ..primitives import Buffer, Value, allocate, describe, host, implements, instance, refuse, type_of
+from ..core.iteration import Reversed, backwards
+from ..primitives import (
+    Buffer,
+    Value,
+    allocate,
+    describe,
+    fields,
+    host,
+    implements,
+    instance,
+    is_optional,
+    refuse,
+    take_over,
+    type_of,
+)
+from .arguments import absent
 from .dicts import View
 from .tables import Table
 from .words import WORD, load, store
@@ -49,13 +63,29 @@ def hand_over_items(generator: Value) -> None:
             break
 
 
+def is_generator(value: Value) -> bool:
+    return not is_optional(value) and type(value) is type(item for item in ())
+
+
 def is_iterator(value: Value) -> bool:
-    return isinstance(value, Cursor) or type(value) is type(item for item in ())
+    return isinstance(value, Cursor) or is_generator(value)
+
+
+def is_call_of(value: Value, function: Value) -> bool:
+    """Whether it is a generator that this function of the library made."""
+    return is_generator(value) and fields(value)[0] is function
+
+
+def arguments_of(generator: Value) -> Value:
+    """The generator is used up."""
+    return fields(take_over(generator))[1]
 
 
 @implements("builtins.iter")
 def iter_(iterable: Value, /) -> Value:
     """An iterator, for `next` and for loops that go on where others stopped."""
+    if is_call_of(iterable, backwards):
+        return iter(arguments_of(iterable)[0][::-1])
     if is_iterator(iterable):
         return iterable
     source = instance(View, table=iterable) if isinstance(iterable, Table) else iterable
@@ -65,12 +95,12 @@ def iter_(iterable: Value, /) -> Value:
 
 
 @implements("builtins.next")
-def next_(iterator: Value, default: Value = ..., /) -> Value:
+def next_(iterator: Value, default: Value = absent, /) -> Value:
     """The next item of an iterator, or the first of a generator; or else the default."""
     if not is_iterator(iterator):
         refuse(f"`next` cannot advance {describe(iterator)}", "call `iter` on it first")
     for item in iterator:
         return item
-    if default is ...:
+    if default is absent:
         raise StopIteration
     return default

@@ -1,9 +1,10 @@
 """`list`: one buffer that holds its length, its capacity and then its items."""
 
-import operator
 from collections.abc import Iterator
 
-from ..core.tuples import is_table
+import numpy as np
+
+from ..core.tuples import is_numpy_number, is_table
 from ..primitives import (
     Buffer,
     Type,
@@ -11,6 +12,7 @@ from ..primitives import (
     allocate,
     counted,
     discard,
+    give_up,
     implements,
     instance,
     is_never,
@@ -18,18 +20,24 @@ from ..primitives import (
     rarely,
     read,
     resize,
+    select,
     slice_bounds,
     type_variable,
     widen,
     word_size,
     write,
 )
+from .arguments import absent, as_bound, as_size
+from .identity import NO_NAN, UNKNOWN, as_kept, has_nan, identity_within, is_alike, is_named, is_same
 from .sorting import sort_items
-from .words import WORD, admitted, copy_item, copy_words, is_same, load, store, type_for_copy
+from .words import WORD, admitted, copy_item, copy_words, load, store, type_for_copy
 
 LENGTH, CAPACITY, ITEMS = 0, 8, 16
 # So that a size in bytes cannot overflow.
 LONGEST = 1 << 48
+# The top byte of a list's capacity has the identity that all its NaNs share. The host leaves it unknown.
+IDENTITY_SHIFT = 56
+CAPACITY_BITS = (1 << IDENTITY_SHIFT) - 1
 
 
 def size_for(capacity: int, item_type: Type) -> int:
@@ -42,13 +50,13 @@ def new_list(item_type: Type, capacity: int) -> Value:
         raise MemoryError("the list would be too long")
     buffer = allocate(size_for(capacity, item_type), False)
     store(buffer, LENGTH, 0)
-    store(buffer, CAPACITY, capacity)
+    store(buffer, CAPACITY, capacity | NO_NAN << IDENTITY_SHIFT)
     return instance(List, buffer=buffer, item_type=item_type)
 
 
 def clamped(index: Value, length: int) -> int:
     """An index as the bound of a slice."""
-    place = operator.index(index)
+    place = as_bound(index)
     return max(place + length, 0) if place < 0 else min(place, length)
 
 
@@ -72,7 +80,7 @@ class List:
             return items
         for item in iterable:
             if has_length:
-                items._push(item)
+                items._push(item, iterable._copied_identity if isinstance(iterable, List) else None)
             else:
                 items.append(item)
         return items
@@ -84,20 +92,39 @@ class List:
         return read(self.buffer, self._offset(index), self.item_type)
 
     def _reserve(self, length: int) -> None:
-        if rarely(length > load(self.buffer, CAPACITY)):
+        if rarely(length > load(self.buffer, CAPACITY) & CAPACITY_BITS):
             capacity = length + (length >> 1) + 4
             resize(self.buffer, size_for(capacity, self.item_type))
-            store(self.buffer, CAPACITY, capacity)
+            store(self.buffer, CAPACITY, capacity | self._identity << IDENTITY_SHIFT)
 
-    def _push(self, item: Value) -> None:
+    @property
+    def _identity(self) -> int:
+        return load(self.buffer, CAPACITY) >> IDENTITY_SHIFT
+
+    @property
+    def _copied_identity(self) -> int:
+        """That of its NaNs once another list has them too."""
+        return select(is_named(self._identity), self._identity, UNKNOWN)
+
+    def _note(self, item: Value, identity: Value) -> None:
+        if rarely(has_nan(item)):
+            own = as_kept(identity_within(item) if identity is None else identity)
+            shared = select((self._identity == NO_NAN) | (self._identity == own), own, UNKNOWN)
+            store(self.buffer, CAPACITY, load(self.buffer, CAPACITY) & CAPACITY_BITS | shared << IDENTITY_SHIFT)
+
+    def _write(self, index: int, item: Value, identity: Value = None) -> None:
+        self._note(item, identity)
+        write(self.buffer, self._offset(index), self.item_type, item)
+
+    def _push(self, item: Value, identity: Value = None) -> None:
         """Append to a list that has room."""
         length = len(self)
-        write(self.buffer, self._offset(length), self.item_type, item)
+        self._write(length, item, identity)
         store(self.buffer, LENGTH, length + 1)
 
-    def _replace(self, index: int, item: Value) -> None:
+    def _replace(self, index: int, item: Value, identity: Value = None) -> None:
         discard(self.buffer, self._offset(index), self.item_type)
-        write(self.buffer, self._offset(index), self.item_type, item)
+        self._write(index, item, identity)
 
     def _swap(self, first: int, second: int) -> None:
         for word in tuple(range(0, word_size(self.item_type), WORD)):
@@ -129,7 +156,7 @@ class List:
     def __item__(self, index: int) -> Value:
         # A position that was in range no longer is, if the loop that asks for it has shortened the list.
         if rarely(index >= len(self)):
-            raise RuntimeError("list changed size during iteration")
+            give_up(RuntimeError("list changed size during iteration"))
         return self._get(index)
 
     def __iter__(self) -> Iterator[Value]:
@@ -145,7 +172,7 @@ class List:
         start, step, count = slice_bounds(index, len(self))
         part = new_list(type_for_copy(self.item_type), count)
         for taken in counted(0, count):
-            write(part.buffer, part._offset(taken), part.item_type, self._get(start + taken * step))
+            part._write(taken, self._get(start + taken * step), self._copied_identity)
         store(part.buffer, LENGTH, count)
         return part
 
@@ -159,14 +186,14 @@ class List:
         start, step, count = slice_bounds(index, len(self))
         if count == len(items):
             for taken in counted(0, count):
-                self._replace(start + taken * step, items._get(taken))
+                self._replace(start + taken * step, items._get(taken), items._identity)
         elif step != 1:
             raise ValueError(f"attempt to assign sequence of size {len(items)} to extended slice of size {count}")
         else:
             self._remove(start, count)
             self._open(start, len(items))
             for taken in counted(0, len(items)):
-                write(self.buffer, self._offset(start + taken), self.item_type, items._get(taken))
+                self._write(start + taken, items._get(taken), items._identity)
 
     def __delitem__(self, index: Value) -> None:
         if not isinstance(index, slice):
@@ -187,10 +214,20 @@ class List:
                 copy_item(self.buffer, self._offset(place - removed), self.buffer, self._offset(place), size)
         store(self.buffer, LENGTH, len(self) - count)
 
+    def _places_of(self, wanted: Value, start: int, stop: int) -> Iterator[int]:
+        if rarely(has_nan(wanted)):
+            identity = identity_within(wanted)
+            for index in counted(start, stop):
+                if is_same(self._get(index), wanted, self._identity, identity):
+                    yield index
+        else:
+            for index in counted(start, stop):
+                if is_alike(self._get(index), wanted, False):
+                    yield index
+
     def _find(self, wanted: Value, start: int, stop: int) -> int:
-        for index in counted(start, stop):
-            if is_same(self._get(index), wanted):
-                return index
+        for index in self._places_of(wanted, start, stop):
+            return index
         return -1
 
     def __contains__(self, wanted: Value) -> bool:
@@ -199,8 +236,8 @@ class List:
     def _common_length(self, other: Value) -> int:
         """How many items at the start of both lists are equal."""
         shorter = min(len(self), len(other))
-        for index in counted(0, shorter):
-            if not is_same(self._get(index), other._get(index)):
+        for index in counted(0, 0 if self is other else shorter):
+            if not is_same(self._get(index), other._get(index), self._identity, other._identity):
                 return index
         return shorter
 
@@ -212,7 +249,12 @@ class List:
             return bool(self._get(index) < other._get(index))
         return len(self) < len(other) + if_equal
 
+    def __ne__(self, other: Value) -> Value:
+        return np.asarray(self) != other if is_numpy_number(other) else NotImplemented
+
     def __eq__(self, other: Value) -> Value:
+        if is_numpy_number(other):
+            return np.asarray(self) == other
         if not isinstance(other, list):
             return NotImplemented
         return len(self) == len(other) and self._common_length(other) == len(self)
@@ -229,7 +271,7 @@ class List:
         joined = new_list(type_variable(), len(self) + len(other))
         for part in (self, other):
             for index in counted(0, len(part)):
-                joined._push(part._get(index))
+                joined._push(part._get(index), part._copied_identity)
         return joined
 
     def __iadd__(self, iterable: Value) -> Value:
@@ -238,11 +280,12 @@ class List:
 
     def __mul__(self, times: Value) -> Value:
         length = len(self)
-        times = max(operator.index(times), 0) if length > 0 else 0
+        times = max(as_size(times), 0) * (length > 0)
         total = length * times if times <= LONGEST // max(length, 1) else LONGEST + 1
         repeated = new_list(type_for_copy(self.item_type), total)
         for index in counted(0, length):
             item = self._get(index)
+            repeated._note(item, self._copied_identity)
             for copy in counted(0, times):
                 write(repeated.buffer, repeated._offset(copy * length + index), repeated.item_type, item)
         store(repeated.buffer, LENGTH, total)
@@ -268,7 +311,7 @@ class List:
             count = len(iterable)
             self._reserve(len(self) + count)
             for index in counted(0, count):
-                self._push(admitted(iterable._get(index), self.item_type))
+                self._push(admitted(iterable._get(index), self.item_type), iterable._copied_identity)
         else:
             for item in iterable:
                 self.append(item)
@@ -276,18 +319,18 @@ class List:
     def insert(self, index: Value, item: Value, /) -> None:
         """Add an item before a position."""
         item = admitted(item, self.item_type)
-        place = clamped(index, len(self))
+        place = clamped(as_size(index), len(self))
         self._open(place, 1)
-        write(self.buffer, self._offset(place), self.item_type, item)
+        self._write(place, item)
 
-    def pop(self, index: Value = None, /) -> Value:
+    def pop(self, index: Value = absent, /) -> Value:
         """Remove and return the last item, or the one at a position."""
         length = len(self)
         if rarely(length == 0):
             raise IndexError("pop from empty list")
-        place = length - 1 if index is None else position(index, length, "pop index out of range")
+        place = length - 1 if index is absent else position(index, length, "pop index out of range")
         item = self._get(place)
-        if index is None:
+        if index is absent:
             discard(self.buffer, self._offset(place), self.item_type)
             store(self.buffer, LENGTH, place)
         else:
@@ -311,7 +354,7 @@ class List:
 
     def count(self, wanted: Value, /) -> int:
         """How many items equal a value."""
-        return sum(is_same(self._get(index), wanted) for index in counted(0, len(self)))
+        return sum(1 for _ in self._places_of(wanted, 0, len(self)))
 
     def index(self, wanted: Value, start: Value = 0, stop: Value = LONGEST, /) -> int:
         """The position of the first item that equals a value."""

@@ -1,15 +1,24 @@
 """`set` and `frozenset`: tables without values."""
 
-from ..primitives import Type, Value, implements, type_variable
+from ..primitives import Type, Value, implements, select, type_variable
+from .identity import DISTINCT, NEW
+from .lists import List
 from .tables import USED, Table, new_table
 from .words import load
 
 
 def new_set(cls: Type, iterables: tuple[Value, ...]) -> Value:
     items = new_table(cls, type_variable(), None)
-    for iterable in iterables:
-        for item in iterable:
-            items._insert(item, None, False)
+    first = iterables[0]
+    if isinstance(first, Table):
+        items._fill(first, False)
+    elif isinstance(first, List):
+        for item in first:
+            items._insert(item, None, False, select(first._identity == DISTINCT, NEW, first._identity))
+    else:
+        items._add_each(first)
+    for iterable in iterables[1:]:
+        items._add_each(iterable)
     return items
 
 
@@ -26,11 +35,13 @@ class SetAlgebra:
     def _is_within(self: Value, other: Value, margin: int) -> Value:
         if not isinstance(other, SetAlgebra):
             return NotImplemented
+        if isinstance(self, Table) and self is other:
+            return margin == 0
         return len(self) + margin <= len(as_set(other)) and all(item in as_set(other) for item in self)
 
     def _takes(self, other: Value) -> bool:
         """A set's operators need another set, and a view's take any iterable."""
-        return isinstance(other, SetAlgebra) or not isinstance(self, Table)
+        return isinstance(other, AnySet) or not isinstance(self, Table)
 
     def _common(self: Value, iterable: Value) -> Value:
         other = as_set(iterable)
@@ -73,12 +84,28 @@ class SetAlgebra:
     def __xor__(self, other: Value) -> Value:
         return self._in_one(other) if self._takes(other) else NotImplemented
 
+    def __ror__(self, other: Value) -> Value:
+        return self._new(other, self) if self._takes(other) else NotImplemented
+
+    def __rand__(self, other: Value) -> Value:
+        return self._common(other) if self._takes(other) else NotImplemented
+
+    def __rsub__(self: Value, other: Value) -> Value:
+        return self._new(item for item in other if item not in self) if self._takes(other) else NotImplemented
+
+    def __rxor__(self, other: Value) -> Value:
+        return self._in_one(other) if self._takes(other) else NotImplemented
+
     def isdisjoint(self: Value, other: Value, /) -> bool:
         """Whether no item of an iterable is in the set."""
         return not any(item in self for item in other)
 
 
 class AnySet(Table, SetAlgebra):
+    def _add_each(self, iterable: Value) -> None:
+        for item in iterable:
+            self._insert(item, None, False)
+
     def _own(self, item: Value) -> Value:
         return self._key(self._find(item))
 
@@ -167,8 +194,7 @@ class Set(AnySet):
     def update(self, *others: Value) -> None:
         """Add the items of the iterables."""
         for other in others:
-            for item in other:
-                self.add(item)
+            self._add_each(other)
 
     def difference_update(self, *others: Value) -> None:
         """Remove the items of the iterables."""
@@ -189,7 +215,7 @@ class Set(AnySet):
                 self.add(item)
 
     def _updated(self, update: Value, other: Value) -> Value:
-        if not isinstance(other, SetAlgebra):
+        if not isinstance(other, AnySet):
             return NotImplemented
         update(other)
         return self

@@ -15,27 +15,70 @@ from ..primitives import (
     discard,
     dtype_of,
     example,
+    fields,
+    give_up,
     host,
     instance,
     is_never,
     is_number,
+    is_optional,
     is_python,
     kind,
     rarely,
     read,
     read_raw,
+    select,
+    static_range,
     type_of,
     word_size,
     write,
     write_raw,
 )
 from ..times.scalars import as_time, is_time
-from .hashing import table_hash
+from .hashing import GOLDEN, table_hash
+from .identity import (
+    APART,
+    DISTINCT,
+    NEW,
+    UNKNOWN,
+    as_kept,
+    has_nan,
+    identity_within,
+    is_alike,
+    is_named,
+    require_known,
+)
 from .words import WORD, admitted, load, store, type_for_copy
 
 COUNT, USED, CAPACITY, SHIFT, SLOTS, ENTRIES = 0, 8, 16, 24, 32, 40
 SLOT = 4
 FIRST_CAPACITY, FIRST_SHIFT = 8, 60
+# The stored hash of a key with a NaN differs from the key's own by twice its identity, which is less than this.
+IDENTITY_SPAN = 16
+# In place of a slot, for a new NaN that has met another. All have one hash, so it had better go anywhere else.
+ELSEWHERE = -1
+
+
+def in_stored_units(key: Value, model: Value) -> Value:
+    """Equal times have the same count only in the same unit."""
+    if is_optional(model):
+        return in_stored_units(key, fields(model)[0])
+    if is_optional(key):
+        return None if key is None else in_stored_units(fields(key)[0], model)
+    if isinstance(key, tuple) and isinstance(model, tuple) and len(key) == len(model):
+        return tuple(in_stored_units(key[part], model[part]) for part in static_range(len(key)))
+    return as_time(key, model.dtype) if is_time(key) and type(model) is type(key) else key
+
+
+def has_time(key: Value) -> bool:
+    if is_optional(key):
+        return has_time(fields(key)[0])
+    return any(has_time(part) for part in key) if isinstance(key, tuple) else is_time(key)
+
+
+def identity_in_copy(kept: int) -> int:
+    """For each of a container's distinct items, as an empty table is filled with them."""
+    return select(kept == DISTINCT, NEW, select(kept == UNKNOWN, APART, kept))
 
 
 def new_table(cls: Type, key_type: Type, value_type: Type) -> Value:
@@ -88,7 +131,7 @@ class Table:
     def _point(self, slot: int, entry: int) -> None:
         write_raw(self.buffer, load(self.buffer, SLOTS) + slot * SLOT, cast(entry, np.uint32))
 
-    def _probe(self, key: Value, hashed: Scalar) -> tuple[int, int]:
+    def _probe(self, key: Value, hashed: Scalar, identity: int) -> tuple[int, int]:
         """The key's slot and entry; or the free slot where it belongs, and 0."""
         slot = self._home(hashed)
         while True:
@@ -97,9 +140,30 @@ class Table:
                 return slot, 0
             # Integers are as quick to compare as their hashes.
             is_plain = is_number(key) and isinstance(key, (int, np.integer))
-            if (is_plain or self._hash(entry) == hashed) and self._key(entry) == key:
+            if (is_plain or self._hash(entry) == hashed) and is_alike(self._key(entry), key, False):
                 return slot, entry
+            if rarely(has_nan(key)):
+                difference = self._hash(entry) ^ hashed
+                if difference < IDENTITY_SPAN and is_alike(self._key(entry), key, True):
+                    kept = int(cast(difference >> 1, np.int64))
+                    require_known(kept, identity)
+                    if is_named(identity) and kept == identity:
+                        return slot, entry
+                    if kept == DISTINCT and identity < 0:
+                        return ELSEWHERE, 0
             slot = self._wrapped(slot + 1)
+
+    def _free_slot(self, hashed: Scalar) -> int:
+        slot = self._home(hashed)
+        while self._entry_in(slot) != 0:
+            slot = self._wrapped(slot + 1)
+        return slot
+
+    def _identity_at(self, entry: int) -> int:
+        if not rarely(has_nan(self._key(entry))):
+            return UNKNOWN
+        difference = self._hash(entry) ^ self._hash_of(self._key(entry))
+        return int(cast(difference >> 1, np.int64)) if difference < IDENTITY_SPAN else DISTINCT
 
     def _rounded(self, key: Value) -> Value:
         """A Python float as a table of narrower floats would store it."""
@@ -109,22 +173,29 @@ class Table:
                 return cast(key, dtype_of(model))
         return key
 
+    def _hash_of(self, key: Value) -> Scalar:
+        is_converted = has_time(key) and not is_never(self.key_type)
+        return table_hash(in_stored_units(key, example(self.key_type)) if is_converted else self._rounded(key))
+
     def _find(self, key: Value) -> int:
-        key = self._rounded(key)
-        # Equal times have the same count only in the same unit.
-        is_converted = is_time(key) and not is_never(self.key_type) and isinstance(example(self.key_type), type(key))
-        hashed = table_hash(as_time(key, example(self.key_type).dtype) if is_converted else key)
-        return self._probe(key, hashed)[1]
+        return self._probe(self._rounded(key), self._hash_of(key), identity_within(key))[1]
 
     def __contains__(self, key: Value) -> bool:
         return self._find(key) != 0
 
-    def _insert(self, key: Value, value: Value, replaces: bool) -> int:
-        """The key's entry, which is added if there is none."""
+    def _insert(self, key: Value, value: Value, replaces: bool, given: Value = None) -> int:
+        """The key's entry, which is added if there is none. Its identity is `given` if it comes from a container."""
+        identity = identity_within(key) if given is None else given
         key, value = admitted(key, self.key_type), admitted(value, self.value_type)
-        hashed = table_hash(self._rounded(key))
-        slot, entry = self._probe(key, hashed)
+        hashed = self._hash_of(key)
+        slot, entry = self._probe(key, hashed, identity)
         if entry == 0:
+            if rarely(has_nan(key)):
+                hashed ^= cast(as_kept(identity) << 1, np.uint64)
+                # The one that it met stays for others to meet: no key finds it, and `pop` takes later ones first.
+                if slot == ELSEWHERE:
+                    hashed += cast(2 * len(self), np.uint64) * GOLDEN
+                    slot = self._free_slot(hashed)
             if rarely(load(self.buffer, USED) == load(self.buffer, CAPACITY)):
                 slot = host("table.make_room", type_of(0), self.buffer, self._entry_size, hashed)
             entry = load(self.buffer, USED) + 1
@@ -187,7 +258,9 @@ class Table:
             if entry == 0:
                 return
             if rarely(seen == length):
-                raise RuntimeError("keys changed during iteration")
+                if isinstance(self, dict):
+                    raise RuntimeError("dictionary keys changed during iteration")
+                give_up(RuntimeError("the items of a set changed during iteration"))
             seen += 1
             yield entry
 
@@ -215,6 +288,11 @@ class Table:
 
     def _copy(self, cls: Type) -> Value:
         copy = new_table(cls, type_for_copy(self.key_type), type_for_copy(self.value_type))
-        for entry in self._entries():
-            copy._insert(self._key(entry), self._value(entry), False)
+        copy._fill(self, True)
         return copy
+
+    def _fill(self, source: Value, with_values: bool) -> None:
+        """Give an empty table the keys of another."""
+        for entry in source._entries():
+            value = source._value(entry) if with_values else None
+            self._insert(source._key(entry), value, False, identity_in_copy(source._identity_at(entry)))

@@ -1,4 +1,4 @@
-"""Buffers as rows of 64-bit words, and how containers take in and compare their items."""
+"""Buffers as rows of 64-bit words, and how containers take in their items."""
 
 import numpy as np
 
@@ -52,13 +52,6 @@ def copy_item(target: Buffer, to: int, source: Buffer, start: int, size: int) ->
     """`copy_words`, unrolled for a constant size."""
     for offset in tuple(range(0, size, WORD)):
         store(target, to + offset, load(source, start + offset))
-
-
-def is_same(item: Value, wanted: Value) -> bool:
-    """Python's containers try identity before equality, which is how they find an array."""
-    if is_array(item) and not is_number(wanted) and item is wanted:
-        return True
-    return bool(item == wanted)
 
 
 def is_fixed(item_type: Type) -> bool:

@@ -3,25 +3,35 @@
 A sequence has `__len__` and `__item__`, which gets an item by a position that is known to be in range.
 """
 
-import operator
 from collections.abc import Iterator
 
 import numpy as np
 
+from ..containers.arguments import LARGEST, absent, as_int64
+from ..containers.identity import has_nan, is_same
 from ..primitives import (
     Value,
+    as_written,
     cast,
     counted,
     describe,
+    fields,
+    give_up,
     implements,
     instance,
+    is_array,
     is_constant,
+    is_number,
+    is_optional,
+    kind,
     position,
     quotient,
+    raises_on_overflow,
+    rarely,
     refuse,
-    static_range,
-    unwrap,
+    remainder,
 )
+from .tuples import is_table
 
 
 @implements("builtins.range")
@@ -32,29 +42,50 @@ class Range:
     stop: int
     step: int
 
-    def __new__(cls, first: Value, second: Value = None, step: Value = 1, /) -> Value:
-        step = operator.index(step)
+    def __new__(cls, first: Value, second: Value = absent, step: Value = 1, /) -> Value:
+        step = as_int64(step, "a range")
         if step == 0:
             raise ValueError("range() arg 3 must not be zero")
-        if second is None:
-            return instance(cls, start=0, stop=operator.index(first), step=step)
-        return instance(cls, start=operator.index(first), stop=operator.index(second), step=step)
+        if second is absent:
+            return instance(cls, start=0, stop=as_int64(first, "a range"), step=step)
+        return instance(cls, start=as_int64(first, "a range"), stop=as_int64(second, "a range"), step=step)
+
+    @property
+    def _stride(self) -> Value:
+        return cast(max(self.step, -self.step), np.uint64)
 
     def __len__(self) -> int:
         if is_constant(self.step) and self.step == 1:
-            return max(self.stop, self.start) - self.start
-        low, high = (self.start, self.stop) if self.step > 0 else (self.stop, self.start)
-        # Unsigned, because the distance between two int64 may not be one.
-        steps = quotient(cast(high - low - 1, np.uint64), cast(abs(self.step), np.uint64))
-        return int(cast(steps, np.int64)) + 1 if low < high else 0
+            length = max(self.stop, self.start) - self.start
+        else:
+            low, high = (self.start, self.stop) if self.step > 0 else (self.stop, self.start)
+            # Unsigned, because the distance between two int64 may not be one.
+            steps = quotient(cast(high - low - 1, np.uint64), self._stride)
+            length = int(cast(steps, np.int64)) + 1 if low < high else 0
+        if rarely(length < 0):
+            give_up(OverflowError("the length of this range does not fit in 64 bits"))
+        return length
+
+    def __bool__(self) -> bool:
+        return self.start < self.stop if self.step > 0 else self.stop < self.start
+
+    def __eq__(self, other: Value) -> Value:
+        if not isinstance(other, Range):
+            return NotImplemented
+        length = len(self)
+        is_alike = length == 0 or (self.start == other.start and (length == 1 or self.step == other.step))
+        return length == len(other) and is_alike
 
     def __item__(self, index: int) -> int:
         return self.start + index * self.step
 
+    @as_written
+    def _part(self, start: int, stop: int, step: int) -> Value:
+        return range(self.start + start * self.step, self.start + stop * self.step, self.step * step)
+
     def __getitem__(self, index: Value) -> Value:
         if isinstance(index, slice):
-            start, stop, step = index.indices(len(self))
-            return range(self.__item__(start), self.__item__(stop), self.step * step)
+            return self._part(*index.indices(len(self)))
         return self.__item__(position(index, len(self), "range object index out of range"))
 
     def __iter__(self) -> Iterator[int]:
@@ -62,9 +93,20 @@ class Range:
             return counted(self.start, self.stop)
         return items_of(self)
 
-    def __contains__(self, value: Value) -> Value:
-        is_between = self.start <= value < self.stop if self.step > 0 else self.stop < value <= self.start
-        return is_between and (value - self.start) % self.step == 0
+    def __contains__(self, value: Value) -> bool:
+        if is_optional(value):
+            return value is not None and fields(value)[0] in self
+        if is_number(value) and kind(value) in "biu":
+            return bool(value <= LARGEST) and self._has(int(cast(value, np.int64)))
+        # Beyond this size, an int may be rounded to equal a float.
+        if is_number(value) and kind(value) == "f" and abs(value) < 1 << np.finfo(type(value)).nmant:
+            return bool(value == np.trunc(value)) and self._has(int(value))
+        return not (value is None or has_nan(value)) and contains(self, value)
+
+    def _has(self, number: int) -> bool:
+        is_between = self.start <= number < self.stop if self.step > 0 else self.stop < number <= self.start
+        distance = cast(number - self.start if self.step > 0 else self.start - number, np.uint64)
+        return is_between and bool(remainder(distance, self._stride) == 0)
 
 
 @implements("kernbox.prange")
@@ -73,7 +115,7 @@ class ParallelRange(Range):
 
     independent: bool
 
-    def __new__(cls, first: Value, second: Value = None, step: Value = 1, /, *, independent: bool = False) -> Value:
+    def __new__(cls, first: Value, second: Value = absent, step: Value = 1, /, *, independent: bool = False) -> Value:
         plain = Range(first, second, step)
         return instance(cls, start=plain.start, stop=plain.stop, step=plain.step, independent=independent)
 
@@ -87,10 +129,6 @@ class ParallelRange(Range):
 def items_of(sequence: Value) -> Iterator[Value]:
     for index in counted(0, len(sequence)):
         yield sequence.__item__(index)
-
-
-def as_sequence(iterable: Value) -> Value:
-    return iterable if hasattr(iterable, "__item__") else list(iterable)
 
 
 def can_change(sequence: Value) -> bool:
@@ -124,7 +162,7 @@ def is_sequence_of(value: Value, length: int) -> bool:
 @implements("hook.contains")
 def contains(iterable: Value, wanted: Value) -> bool:
     for item in iterable:  # noqa: SIM110
-        if item == wanted:
+        if is_same(item, wanted):
             return True
     return False
 
@@ -132,73 +170,22 @@ def contains(iterable: Value, wanted: Value) -> bool:
 @implements("builtins.enumerate")
 def enumerate_(iterable: Value, start: Value = 0) -> Iterator[Value]:
     """Each item with its count."""
-    count = operator.index(start)
+    first = count = as_int64(start, "enumerate")
+    may_wrap = raises_on_overflow() and not (is_constant(first) and first < LARGEST // 2)
+    has_length = is_array(iterable) or isinstance(iterable, (tuple, str, bytes))
+    # One test before the loop leaves it free to be vectorised.
+    if may_wrap and has_length and first - 1 > LARGEST - len(iterable) and first > 0:
+        give_up(OverflowError("enumerate in a kernel counts in signed 64 bits"))
     for item in iterable:
+        if may_wrap and not has_length and rarely(count < first):
+            give_up(OverflowError("enumerate in a kernel counts in signed 64 bits"))
         yield count, item
         count += 1  # noqa: SIM113
 
 
-@implements("builtins.zip")
-def zip_(*iterables: Value, strict: bool = False) -> Iterator[Value]:
-    """Tuples of corresponding items, up to the shortest iterable."""
-    if len(iterables) == 0:
-        return
-    if is_constant(strict) and not strict:
-        for place in static_range(len(iterables)):
-            if not hasattr(iterables[place], "__item__"):
-                yield from zip_with_stream(iterables[:place], iterables[place], iterables[place + 1 :])
-                return
-    sequences = tuple(as_sequence(iterable) for iterable in iterables)
-    lengths = tuple(len(sequence) for sequence in sequences)
-    # The items of a tuple may differ in type, so each position needs its own copy of the loop's body.
-    is_unrolled = is_constant(lengths) and min(lengths) <= 16 and any(isinstance(each, tuple) for each in sequences)
-    if not is_unrolled and any(can_change(iterable) for iterable in iterables):
-        index = 0
-        while index < min(tuple(len(sequence) for sequence in sequences)):
-            index += 1
-            yield items_at(sequences, index - 1)
-        lengths = tuple(len(sequence) for sequence in sequences)
-    else:
-        for index in tuple(range(min(lengths))) if is_unrolled else counted(0, min(lengths)):
-            yield items_at(sequences, index)
-    if strict and min(lengths) != max(lengths):
-        raise ValueError("zip() arguments differ in length")
-
-
-def zip_with_stream(before: Value, stream: Value, rest: Value) -> Iterator[Value]:
-    """Takes no more from the stream than Python does, so it may be endless. Only one can be, since loops nest."""
-    after = tuple(iterable if is_cursor(iterable) else as_sequence(iterable) for iterable in rest)
-    index = 0
-    if any(len(sequence) == 0 for sequence in before):
-        return
-    for item in stream:
-        following = next_items(after, index)
-        if following is None:
-            return
-        yield items_at(before, index) + (item,) + unwrap(following)
-        index += 1
-        if any(len(sequence) <= index for sequence in before):
-            return
-
-
-def is_cursor(iterable: Value) -> bool:
-    return hasattr(iterable, "_advance")
-
-
-def next_items(sources: Value, index: int) -> Value:
-    """An item of each in turn, or None as soon as one has ended."""
-    if len(sources) == 0:
-        return ()
-    place = sources[0]._advance() if is_cursor(sources[0]) else index < len(sources[0])
-    if not place:
-        return None
-    item = sources[0]._at(place) if is_cursor(sources[0]) else sources[0].__item__(index)
-    rest = next_items(sources[1:], index)
-    return None if rest is None else (item, *unwrap(rest))
-
-
-def items_at(sequences: Value, index: int) -> Value:
-    return tuple(sequence.__item__(index) for sequence in sequences)
+def backwards(items: Value) -> Iterator[Value]:
+    """A generator, so that it cannot be used twice as the tuple could."""
+    yield from items_of(items[::-1]) if is_table(items) else items[::-1]
 
 
 @implements("builtins.reversed")
@@ -210,15 +197,18 @@ class Reversed:
 
     def __new__(cls, sequence: Value, /) -> Value:
         if isinstance(sequence, tuple):
-            return sequence[::-1]
+            return backwards(sequence)
         if hasattr(sequence, "__reversed__"):
             return sequence.__reversed__()
-        if not hasattr(sequence, "__item__"):
+        if isinstance(sequence, Reversed) or not hasattr(sequence, "__item__"):
             refuse(f"{describe(sequence)} is not reversible", "make a list of it first")
         return instance(cls, sequence=sequence, length=len(sequence))
 
     def __len__(self) -> int:
         return self.length
+
+    def __bool__(self) -> bool:
+        return True
 
     def __item__(self, index: int) -> Value:
         return self.sequence.__item__(self.length - 1 - index)

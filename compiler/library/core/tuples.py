@@ -1,6 +1,19 @@
 """Methods of tuples, slices and enums."""
 
-from ..primitives import Value, implements, is_constant, is_number, kind, slice_bounds, static_range, type_of
+import numpy as np
+
+from ..containers.identity import is_same
+from ..primitives import (
+    Value,
+    implements,
+    is_constant,
+    is_number,
+    is_python,
+    kind,
+    slice_bounds,
+    static_range,
+    type_of,
+)
 
 
 def is_table(items: Value) -> bool:
@@ -22,18 +35,28 @@ def item(items: Value, index: int) -> Value:
     return items[index]
 
 
+def is_numpy_number(value: Value) -> bool:
+    """Such a number takes a sequence that it is compared with for an array."""
+    return is_number(value) and not is_python(value)
+
+
 @implements("tuple.__eq__")
-def equal(items: Value, other: Value) -> bool:
-    if not isinstance(other, tuple) or len(items) != len(other):
-        return False
-    return all(items[index] == other[index] for index in static_range(len(items)))
+def equal(items: Value, other: Value) -> Value:
+    if isinstance(other, tuple):
+        return is_same(tuple(items), tuple(other))
+    return np.asarray(items) == other if is_numpy_number(other) else NotImplemented
+
+
+@implements("tuple.__ne__")
+def unequal(items: Value, other: Value) -> Value:
+    return np.asarray(items) != other if is_numpy_number(other) else NotImplemented
 
 
 def precedes(items: Value, other: Value, if_equal: bool) -> Value:
     if not isinstance(other, tuple):
         return NotImplemented
     for index in static_range(min(len(items), len(other))):
-        if items[index] != other[index]:
+        if not is_same(items[index], other[index]):
             return bool(items[index] <= other[index] if if_equal else items[index] < other[index])
     return len(items) < len(other) + if_equal
 
@@ -51,14 +74,14 @@ def less_equal(items: Value, other: Value) -> Value:
 @implements("tuple.count")
 def count(items: Value, wanted: Value) -> int:
     """How many items equal a value."""
-    return sum(bool(each == wanted) for each in items)
+    return sum(is_same(each, wanted) for each in items)
 
 
 @implements("tuple.index")
 def index(items: Value, wanted: Value) -> int:
     """The position of the first item that equals a value."""
     for place, each in enumerate(items):
-        if each == wanted:
+        if is_same(each, wanted):
             return place
     raise ValueError("tuple.index(x): x not in tuple")
 
@@ -66,6 +89,8 @@ def index(items: Value, wanted: Value) -> int:
 @implements("builtins.slice.indices")
 def indices(bounds: slice, length: int) -> tuple[int, int, int]:
     """The start, stop and step of a slice of a sequence of this length."""
+    if length < 0:
+        raise ValueError("length should not be negative")
     start, step, _ = slice_bounds(bounds, length)
     if bounds.stop is None:
         return start, length if step > 0 else -1, step
@@ -74,6 +99,8 @@ def indices(bounds: slice, length: int) -> tuple[int, int, int]:
 
 @implements("hook.enum_member")
 def enum_member(name: str, members: Value, value: Value) -> Value:
+    if len(members) > 0 and type(value) is type(members[0]):
+        return value
     for member in members:
         if member.value == value:
             return member

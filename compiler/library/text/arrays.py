@@ -1,7 +1,6 @@
 """Where text meets NumPy: its text scalars, the elements of `S` and `U` arrays, and `frombuffer`."""
 
-import operator
-
+from ..containers.arguments import as_size
 from ..primitives import (
     Array,
     DType,
@@ -103,7 +102,7 @@ def frombuffer(buffer: Value, dtype: DType = float, count: int = -1, offset: int
         refuse(f"np.frombuffer cannot view {describe(buffer)}", "give it bytes, a bytearray or an array")
     if layout(source) != "C" and not is_contiguous(source):
         raise ValueError("ndarray is not C-contiguous")
-    count, offset, size = operator.index(count), operator.index(offset), dtype_of(dtype).itemsize
+    count, offset, size = as_size(count), as_size(offset), dtype_of(dtype).itemsize
     if not 0 <= offset <= source.nbytes:
         raise ValueError(f"offset must be non-negative and no greater than buffer length ({source.nbytes})")
     fitting, spare = divmod(source.nbytes - offset, size)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..containers.arguments import as_size
 from ..containers.lists import LENGTH, clamped
 from ..containers.words import store
 from ..primitives import (
@@ -9,6 +10,7 @@ from ..primitives import (
     Value,
     counted,
     get,
+    give_up,
     implements,
     instance,
     is_number,
@@ -27,7 +29,7 @@ from .strings import Binary, collect_bytes
 class ByteArray(Builder, Binary):
     """A sequence of bytes that can change."""
 
-    def __new__(cls, source: Value = b"", encoding: Value = None, errors: str = "strict") -> Value:
+    def __new__(cls, source: Value = b"", encoding: Value = None, errors: Value = None) -> Value:
         return instance(cls, buffer=collect_bytes(source, encoding, errors).buffer)
 
     @property
@@ -46,7 +48,7 @@ class ByteArray(Builder, Binary):
 
     def __item__(self, index: int) -> int:
         if rarely(index >= len(self)):
-            raise RuntimeError("bytearray changed size during iteration")
+            give_up(RuntimeError("bytearray changed size during iteration"))
         return int(get(self._units, index))
 
     def __iter__(self) -> Iterator[int]:
@@ -90,6 +92,8 @@ class ByteArray(Builder, Binary):
         store(self.buffer, LENGTH, len(units) - count)
 
     def __iadd__(self, other: Value) -> Value:
+        if other is self and len(self) > 0:
+            raise BufferError("Existing exports of data: object cannot be re-sized")
         self._add(self._units_of(other))
         return self
 
@@ -107,7 +111,7 @@ class ByteArray(Builder, Binary):
 
     def insert(self, index: Value, item: Value, /) -> None:
         """Add a byte before a position."""
-        self._splice(clamped(index, len(self)), 0, bytes((item,))._units)
+        self._splice(clamped(as_size(index), len(self)), 0, bytes((item,))._units)
 
     def pop(self, index: Value = -1, /) -> int:
         """Remove and return the last byte, or the one at a position."""

@@ -1,8 +1,24 @@
 """Case, classes of characters and numerals. ASCII is handled here, and the host knows the rest of Unicode."""
 
-import operator
+import numpy as np
 
-from ..primitives import DType, Function, Value, coerce, counted, get, host, implements, kind, put, refuse, type_of
+from ..containers.arguments import as_bound
+from ..primitives import (
+    DType,
+    Function,
+    Value,
+    coerce,
+    counted,
+    dtype_of,
+    get,
+    give_up,
+    host,
+    implements,
+    kind,
+    put,
+    refuse,
+    type_of,
+)
 from .builder import new_builder
 from .editing import Editing
 from .units import is_ascii, is_digit, is_letter, is_lower, is_space, is_upper, to_lower, to_upper
@@ -96,6 +112,9 @@ class Text(Editing):
         return self._asking_host("istitle")
 
     def __int__(self) -> int:
+        return self._integer(False)
+
+    def _integer(self, is_bounded: bool) -> int:
         units, total = self._units, 0
         signs = int(len(units) > 0 and get(units, 0) == 45)
         index = signs
@@ -104,7 +123,7 @@ class Text(Editing):
             index += 1
         if signs < index == len(units):
             return -total if signs else total
-        return parse_int(self, 10)
+        return parsed(self, 10, is_bounded)
 
     def __float__(self) -> float:
         is_valid, number = host("text.parse_float", type_of((False, 0.0)), self)
@@ -115,16 +134,25 @@ class Text(Editing):
     def __cast__(self, dtype: DType) -> Value:
         if kind(dtype) == "c":
             refuse("a kernel cannot read a complex number from text", "convert its parts with `float`")
-        return coerce(len(self) > 0 if kind(dtype) == "b" else float(self) if kind(dtype) == "f" else int(self), dtype)
+        if kind(dtype) in "iu":
+            return coerce(self._integer(dtype_of(dtype) != np.uint64), dtype)
+        return coerce(len(self) > 0 if kind(dtype) == "b" else float(self), dtype)
 
 
 @implements("hook.parse_int")
 def parse_int(text: Value, /, base: Value) -> int:
     if not isinstance(text, (str, bytes, bytearray)):
         refuse("int() can't convert non-string with explicit base", "leave out the base")
-    is_valid, fits, number = host("text.parse_int", type_of((False, False, 0)), text, operator.index(base))
+    return parsed(text, base, False)
+
+
+def parsed(text: Value, base: Value, is_bounded: bool) -> int:
+    """With `is_bounded`, it is for a type in which NumPy too has no room for more than an int64."""
+    is_valid, fits, number = host("text.parse_int", type_of((False, False, 0)), text, as_bound(base))
     if not is_valid:
         raise ValueError(f"invalid literal for int() with base {base}: {text!r}")
     if not fits:
-        raise OverflowError(f"a Python int in a kernel has 64 bits, and {text!r} does not fit")
+        if is_bounded:
+            raise OverflowError("Python int too large to convert to C long")
+        give_up(OverflowError(f"a Python int in a kernel has 64 bits, and {text!r} does not fit"))
     return int(number)

@@ -1,7 +1,6 @@
 """The methods that cut text apart, put it together and pad it."""
 
-import operator
-
+from ..containers.arguments import as_size
 from ..containers.lists import new_list
 from ..primitives import Array, Value, get, type_of
 from .builder import new_builder
@@ -21,7 +20,7 @@ class Editing(Sequence):
 
     def split(self, sep: Value = None, maxsplit: int = -1) -> Value:
         """A list of the parts between separators, or between runs of white space."""
-        units, parts, start = self._units, self._new_list(), 0
+        units, parts, start, maxsplit = self._units, self._new_list(), 0, as_size(maxsplit)
         if sep is not None:
             separator = self._separator(sep)
             while len(parts) != maxsplit and (stop := find_first(units, separator, start, len(units))) >= 0:
@@ -83,7 +82,7 @@ class Editing(Sequence):
 
     def replace(self, old: Value, new: Value, /, count: int = -1) -> Value:
         """A copy with each occurrence of one part, or the first so many, changed to another."""
-        units, part = self._units, self._units_of(old)
+        units, part, count = self._units, self._units_of(old), as_size(count)
         builder, copied, start, done = new_builder(self._unit, len(units)), 0, 0, 0
         while done != count and (place := find_first(units, part, start, len(units))) >= 0:
             builder._add(between(units, copied, place))
@@ -125,7 +124,7 @@ class Editing(Sequence):
         return self._part(0, len(self) - (len(self._units_of(suffix)) if self.endswith(suffix) else 0))
 
     def _margin(self, width: Value) -> int:
-        return max(operator.index(width), len(self)) - len(self)
+        return max(as_size(width), len(self)) - len(self)
 
     def _padded(self, left: int, right: int, fillchar: Value) -> Value:
         if fillchar is not None and len(fillchar) != 1:
@@ -148,17 +147,17 @@ class Editing(Sequence):
     def center(self, width: int, fillchar: Value = None, /) -> Value:
         """Padded on both sides to a width."""
         margin = self._margin(width)
-        left = (margin >> 1) + (margin & operator.index(width) & 1)
+        left = (margin >> 1) + (margin & as_size(width) & 1)
         return self._padded(left, margin - left, fillchar)
 
     def expandtabs(self, tabsize: int = 8) -> Value:
         """With each tab replaced by the spaces up to the next multiple of a width."""
-        builder, line_start = new_builder(self._unit, len(self)), 0
+        builder, line_start, tabsize = new_builder(self._unit, len(self)), 0, as_size(tabsize)
         for unit in self._units:
             if unit != 9:
                 builder._fill(unit, 1)
             elif tabsize > 0:
-                builder._fill(32, int(tabsize - (len(builder) - line_start) % tabsize))
+                builder._fill(32, tabsize - (len(builder) - line_start) % tabsize)
             if unit in (10, 13):
                 line_start = len(builder)
         return self._finish(builder)

@@ -21,7 +21,7 @@ EXCLAMATION_MARK = 33
 @implements("hook.format")
 def formatted(template: str, values: tuple[Value, ...]) -> Value:
     if template == "{:}" and not is_optional(values[0]):
-        if isinstance(values[0], str) or (is_number(values[0]) and kind(values[0]) in "iu"):
+        if type(values[0]) is str or (is_number(values[0]) and kind(values[0]) in "iu"):
             return str(values[0])
     plain = tuple(shown(value) for value in values)
     # A conversion, such as `!r`, needs an exception itself.

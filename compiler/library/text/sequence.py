@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..containers.arguments import as_size
 from ..containers.lists import LONGEST
 from ..primitives import (
     Array,
@@ -124,7 +125,7 @@ class Sequence:
 
     def __mul__(self, times: Value) -> Value:
         length = len(self)
-        times = max(operator.index(times), 0) if length > 0 else 0
+        times = max(as_size(times), 0) * (length > 0)
         builder = new_builder(self._unit, length * times if times <= LONGEST // max(length, 1) else LONGEST + 1)
         for _ in counted(0, times):
             builder._add(self._units)

@@ -4,6 +4,7 @@ import operator
 
 import numpy as np
 
+from ..containers.arguments import as_size
 from ..containers.lists import ITEMS
 from ..primitives import (
     Array,
@@ -167,7 +168,7 @@ class Str(Immutable):
     def __new__(cls, object: Value = "", encoding: Value = None, errors: Value = None) -> Value:
         if encoding is not None or errors is not None:
             return object.decode("utf-8" if encoding is None else encoding, "strict" if errors is None else errors)
-        if not is_optional(object) and isinstance(object, str):
+        if not is_optional(object) and type(object) is str:
             return object if is_constant(object) else object.item()
         if is_number(object) and kind(object) in "iu" and not is_constant(object):
             return decimal(object)
@@ -191,10 +192,10 @@ class Str(Immutable):
         return attempted("interpolate", self, values)
 
     def translate(self, table: Value, /) -> Value:
-        """With each character that is a key of the table, by its code, replaced by a code, a str or nothing."""
+        """With each character whose code is a key or a position of the table replaced by a code, a str or nothing."""
         builder = new_builder(np.uint32, len(self))
         for unit in self._units:
-            if int(unit) not in table:
+            if not (int(unit) in table if isinstance(table, dict) else unit < len(table)):
                 builder._fill(unit, 1)
             elif table[int(unit)] is not None:
                 replacement = unwrap(table[int(unit)])
@@ -276,14 +277,16 @@ def collect_bytes(source: Value, encoding: Value, errors: Value) -> Value:
     source, builder = unwrap(source), new_builder(np.uint8, 16)
     if isinstance(source, str) != (encoding is not None):
         refuse("a str needs an encoding to become bytes, and nothing else takes one", "write `text.encode()`")
+    if errors is not None and encoding is None:
+        refuse("only a str with an encoding takes `errors`", "leave it out")
     if isinstance(source, str):
-        builder._add(source.encode(encoding, errors)._units)
+        builder._add(source.encode(encoding, "strict" if errors is None else errors)._units)
     elif isinstance(source, (bytes, bytearray)):
         builder._add(source._units)
-    elif is_number(source):
+    elif is_number(source) or (is_array(source) and source.ndim == 0 and kind(source) in "iu"):
         if source < 0:
             raise ValueError("negative count")
-        builder._fill(0, operator.index(source))
+        builder._fill(0, as_size(source))
     elif is_array(source):
         whole = np.empty(source.shape, source.dtype)
         whole[...] = source
@@ -298,8 +301,8 @@ def collect_bytes(source: Value, encoding: Value, errors: Value) -> Value:
 class Bytes(Immutable, Binary):
     """A sequence of bytes that cannot change."""
 
-    def __new__(cls, source: Value = b"", encoding: Value = None, errors: str = "strict") -> Value:
-        if isinstance(source, bytes) and encoding is None:
+    def __new__(cls, source: Value = b"", encoding: Value = None, errors: Value = None) -> Value:
+        if isinstance(source, bytes) and encoding is None and errors is None:
             return source.item()
         return finished(collect_bytes(source, encoding, errors))
 

@@ -1,7 +1,6 @@
 """Searches and tests on arrays of code units: code points as uint32, or bytes as uint8."""
 
-import operator
-
+from ..containers.arguments import as_bound
 from ..primitives import Array, Scalar, Value, buffer_of, counted, get, make_view, offset_of, select
 
 
@@ -13,8 +12,8 @@ def between(units: Array, start: int, stop: int) -> Array:
 
 def search_bounds(start: Value, end: Value, length: int) -> tuple[int, int]:
     """Unlike that of a slice, a start beyond the end stays there, so that not even empty text is found."""
-    first = 0 if start is None else operator.index(start)
-    last = length if end is None else operator.index(end)
+    first = 0 if start is None else as_bound(start)
+    last = length if end is None else as_bound(end)
     return max(first + length, 0) if first < 0 else first, max(last + length, 0) if last < 0 else min(last, length)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..containers.arguments import is_too_large
 from ..primitives import (
     DType,
     Scalar,
@@ -15,6 +16,7 @@ from ..primitives import (
     instance,
     is_constant,
     is_number,
+    is_python,
     kind,
     quotient,
     refuse,
@@ -89,6 +91,8 @@ def constructed(value: Value, dtype: DType) -> Value:
     """Unlike `astype`, a constructor takes no float."""
     if is_number(value) and not is_integer(value):
         refuse(f"a time is a whole number of its unit, not {describe(value)}", "use `int(...)`, or a finer unit")
+    if is_python(value) and is_too_large(value):
+        raise OverflowError("int too big to convert")
     return as_time(value, dtype)
 
 
@@ -142,10 +146,12 @@ class Time:
 
     def __eq__(self, other: Value) -> Value:
         result = self._compare(other, lambda a, b: a == b)
-        return np.bool_(False) if result is NotImplemented else result
+        is_scalar = is_number(other) or is_time(other) or isinstance(other, (str, bytes))
+        return np.bool_(False) if result is NotImplemented and is_scalar else result
 
     def __ne__(self, other: Value) -> Value:
-        return ~self.__eq__(other)
+        result = self.__eq__(other)
+        return result if result is NotImplemented else ~result
 
     def __lt__(self, other: Value) -> Value:
         return self._compare(other, lambda a, b: a < b)
