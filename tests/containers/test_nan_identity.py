@@ -27,6 +27,7 @@ COUNT = "counts[key] = counts.get(key, 0) + 1"
         "x = [np.nan] * len(a) + [0.5] ;; x.remove(np.nan) ;; return x.count(np.nan), x[1:].index(np.nan)",
         "x = {np.nan, np.nan, math.nan} ;; x.discard(math.nan) ;; return len(x), np.nan in x, cmath.nan in x",
         "return {(np.nan, 1): 2}[np.nan, 1], np.nan in {None, np.nan}, a[1] in {0: a[1]}.values()",
+        "x = set(a) ;; return len(x | {a[0]}), len(x - {a[0]}), len(x & {a[0]})",
         "x = a.tolist() ;; return x == x, x in [x]",
         "x = a[1] ;; return (x, 1) == (x, 2), (x, 1) in [(x, 2)], x in {1.0}",
     ],

@@ -32,6 +32,9 @@ class SetAlgebra:
     def _new(self: Value, *iterables: Value) -> Value:
         return new_set(FrozenSet if isinstance(self, frozenset) else Set, iterables)
 
+    def _chosen(self: Value, is_wanted: Value) -> Value:
+        return self._new(filter(is_wanted, self))
+
     def _is_within(self: Value, other: Value, margin: int) -> Value:
         if not isinstance(other, SetAlgebra):
             return NotImplemented
@@ -46,7 +49,7 @@ class SetAlgebra:
     def _common(self: Value, iterable: Value) -> Value:
         other = as_set(iterable)
         if len(self) <= len(other):
-            return self._new(item for item in self if item in other)
+            return self._chosen(lambda item: item in other)
         return self._new(self._own(item) for item in other if item in self)
 
     def _own(self, item: Value) -> Value:
@@ -55,7 +58,7 @@ class SetAlgebra:
 
     def _without(self: Value, iterable: Value) -> Value:
         other = as_set(iterable)
-        return self._new(item for item in self if item not in other)
+        return self._chosen(lambda item: item not in other)
 
     def _in_one(self: Value, iterable: Value) -> Value:
         other = as_set(iterable)
@@ -102,6 +105,11 @@ class SetAlgebra:
 
 
 class AnySet(Table, SetAlgebra):
+    def _chosen(self, is_wanted: Value) -> Value:
+        chosen = new_table(type(self), type_variable(), None)
+        chosen._fill(self, False, is_wanted)
+        return chosen
+
     def _add_each(self, iterable: Value) -> None:
         for item in iterable:
             self._insert(item, None, False)

@@ -291,8 +291,10 @@ class Table:
         copy._fill(self, True)
         return copy
 
-    def _fill(self, source: Value, with_values: bool) -> None:
-        """Give an empty table the keys of another."""
+    def _fill(self, source: Value, with_values: bool, is_wanted: Value = None) -> None:
+        """Give an empty table the keys of another, or those that pass a test."""
         for entry in source._entries():
+            if is_wanted is not None and not is_wanted(source._key(entry)):
+                continue
             value = source._value(entry) if with_values else None
             self._insert(source._key(entry), value, False, identity_in_copy(source._identity_at(entry)))
