@@ -126,3 +126,7 @@ def test_guvectorize():
     signature = kb.void(kb.types.NPDatetime("D")[:], kb.types.NPTimedelta("D")[:])
     assert_same(kb.guvectorize([signature], "(n)->()")(length)(grid), expected)
     assert_same(kb.guvectorize("(n)->()")(length)(grid, np.zeros(2, "m8[D]")), expected)
+
+
+def test_a_range_of_times_keeps_its_last_step_however_long_it_is():
+    check_kernel(lambda stop, step: np.arange(0 * step, stop, step), *np.array([2**62 + 1, 2**61], "m8[ns]"))

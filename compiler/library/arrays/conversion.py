@@ -3,6 +3,8 @@
 import numpy as np
 
 from ..core.arrays import copy_elements, each_index, is_plain
+from ..core.error_rules import INVALID
+from ..core.float_errors import signal
 from ..core.tuples import is_table
 from ..primitives import (
     Array,
@@ -50,6 +52,8 @@ def tabulate(shape: Integers, dtype: DType, element: Function, order: str = "C")
 
 def stored_as(value: Value, dtype: DType) -> Value:
     if kind(dtype) in "mM":
+        if is_number(value) and kind(value) == "f":
+            signal(abs(np.float64(value)) >= 2.0**63, INVALID, "cast")
         return as_time(value, dtype)
     return cast(value, dtype) if is_number(value) else value.__cast__(dtype)
 

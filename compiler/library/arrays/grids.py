@@ -14,6 +14,7 @@ from ..primitives import (
     cast,
     counted,
     elementwise,
+    float_modes,
     get,
     implements,
     is_array,
@@ -169,7 +170,8 @@ def vander(x: Value, N: Value = None, increasing: bool = False) -> Array:
         power = cast(1, result.dtype)
         for column in counted(0, result.shape[1]):
             put(columns, (row, column), power)
-            power *= cast(get(values, row), result.dtype)
+            if float_modes() == 0 or column + 1 < result.shape[1]:
+                power *= cast(get(values, row), result.dtype)
     return result
 
 

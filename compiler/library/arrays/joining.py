@@ -15,6 +15,7 @@ from ..primitives import (
     implements,
     is_python,
     kind,
+    layout,
     new_array,
     position,
     refuse,
@@ -70,11 +71,11 @@ def joined(arrays: Value, prepare: Function, axis: Value, dtype: DType, casting:
     elif all(is_row_major(each) for each in models):
         result = new_array(shape, dtype, kind(dtype) == "V")
     else:
-        result = new_in_order(shape, dtype, joining_order(pieces, view, first.ndim), kind(dtype) == "V")
+        result = new_in_order(shape, dtype, joining_order(pieces, view, first.ndim), kind(dtype) == "V", layout(first))
     for each in pieces:
         piece = view(each)
         part = restrided(result, piece.shape, result.strides, start * at(result.strides, along))
-        (copy_elements if out is None else assign)(part, piece)
+        (copy_elements if out is None else assign)(*((part.T, piece.T) if layout(piece) == "F" else (part, piece)))
         start += at(piece.shape, along)
     return result
 

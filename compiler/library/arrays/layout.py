@@ -129,14 +129,16 @@ def letter_of(order: Integers) -> Value:
     return "C" if order == axes else "F" if order == axes[::-1] else None
 
 
-def new_in_order(shape: Integers, dtype: DType, order: Integers, zeroed: bool = False) -> Array:
+def new_in_order(shape: Integers, dtype: DType, order: Integers, zeroed: bool = False, likely: str = "C") -> Array:
+    """Where only running tells the order, loops are specialised for Fortran's if `likely` is "F", or else for C's."""
     if letter_of(order) is not None:
         return new_array(shape, dtype, zeroed, letter_of(order))
     array = new_array(shape, dtype, zeroed)
     strides, step = array.strides, array.itemsize
     for axis in order[::-1]:
         strides, step = replaced(strides, axis, step), step * at(array.shape, axis)
-    # C order is the most likely, and is worth loops of its own.
+    if likely == "F":
+        return restrided(array, array.shape, (expect(strides[0], array.itemsize), *strides[1:]))
     last = array.itemsize if is_certain(order[-1] == len(order) - 1) else expect(strides[-1], array.itemsize)
     return restrided(array, array.shape, (*strides[:-1], last))
 

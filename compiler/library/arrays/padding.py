@@ -12,6 +12,7 @@ from ..primitives import (
     is_constant,
     is_number,
     kind,
+    layout,
     put,
     refuse,
     select,
@@ -113,14 +114,15 @@ def pad(
             raise ValueError(f"cannot pad by {width} elements")
     shape = checked_shape(tuple(before[axis] + source.shape[axis] + after[axis] for axis in axes))
     is_zero = mode == "constant" and constant_values is None and kind(source) in "biufc"
-    result = new_in_order(shape, source.dtype, order_like(source, "A"), is_zero or kind(source) == "V")
+    result = new_in_order(shape, source.dtype, order_like(source, "A"), is_zero or kind(source) == "V", layout(source))
 
     def padded_up_to(last: int) -> Array:
         lengths = tuple(select(axis <= last, shape[axis], source.shape[axis]) for axis in axes)
         shift = sum(select(axis <= last, 0, before[axis] * result.strides[axis]) for axis in axes)
         return restrided(result, lengths, result.strides, shift)
 
-    copy_elements(padded_up_to(-1), source)
+    middle = padded_up_to(-1)
+    copy_elements(*((middle.T, source.T) if layout(source) == "F" else (middle, source)))
     if is_zero or mode == "empty" or source.ndim == 0:
         return result
     settings = None if setting is None else as_pairs(setting, source.ndim)

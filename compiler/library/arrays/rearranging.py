@@ -17,6 +17,7 @@ from ..primitives import (
     is_constant,
     is_number,
     kind,
+    layout,
     position,
     put,
     refuse,
@@ -52,7 +53,8 @@ from .taking import flatnonzero, gathered, with_axis
 
 def resized_along(array: Array, axis: int, length: int, order: str) -> Array:
     """A new array that is like this one but for the length of an axis."""
-    return new_in_order(replaced(array.shape, axis, length), array.dtype, order_like(array, order), kind(array) == "V")
+    shape = replaced(array.shape, axis, length)
+    return new_in_order(shape, array.dtype, order_like(array, order), kind(array) == "V", layout(array))
 
 
 def spliced(array: Array, axis: int, *pieces: Array) -> Array:

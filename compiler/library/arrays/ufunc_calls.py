@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..core.arrays import assign, each_index
+from ..core.float_errors import defers_errors, report_deferred, store_results
 from ..primitives import (
     Array,
     DType,
@@ -21,7 +22,6 @@ from ..primitives import (
     is_number,
     is_python,
     kind,
-    put,
     refuse,
     static_range,
 )
@@ -96,11 +96,11 @@ def apply_where(function: Function, inputs: tuple[Value, ...], outputs: tuple[Ar
     shape = outputs[0].shape
     sources = tuple(spread(detached(each, *outputs), shape) for each in inputs)
     wanted = stretched(detached(mask, *outputs), shape)
+    errors = np.uint8(0)
     for index in each_index(shape):
         if get(wanted, index):
-            results = as_tuple(function(*(element_at(each, index) for each in sources)))
-            for place in static_range(len(outputs)):
-                put(outputs[place], index, results[place])
+            errors |= store_results(function, tuple(element_at(each, index) for each in sources), outputs, index)
+    report_deferred(function, errors)
 
 
 def result_order(operands: tuple[Value, ...], shape: Integers, order: Value) -> Integers:
@@ -154,6 +154,8 @@ def call_ufunc(
     outputs = given_outputs(arguments[input_count:], out, len(dtypes))
     places, mask = static_range(len(dtypes)), None if selects_all(where) else as_mask(where)
     given = tuple(each for each in outputs if each is not None)
+    if mask is None and len(given) > 0 and defers_errors(function):
+        mask = as_mask(True)
     shape = broadcast_shape(*given, *inputs, mask)
     for place in places:
         if outputs[place] is not None:
@@ -194,9 +196,12 @@ def apply_at(function: Function, a: Array, indices: Value, b: Value = None, /) -
     selection = writable_selection(a, as_parts(indices))
     selection.require_in_range()
     others = () if b is None else (stretched(detached(np.asarray(b), a), selection.shape),)
+    errors = np.uint8(0)
     for index in each_index(selection.shape):
         place = selection.locate(index)
-        put(selection.source, place, function(get(selection.source, place), *(get(each, index) for each in others)))
+        elements = (get(selection.source, place), *(get(each, index) for each in others))
+        errors |= store_results(function, elements, (selection.source,), place)
+    report_deferred(function, errors)
 
 
 def fixed_length(name: str) -> Value:

@@ -159,8 +159,9 @@ def copy_row_in_place(target: Array, source: Array, is_backward: bool) -> None:
     """One element after another, as NumPy copies rows that overlap. Contiguous ones are moved as a whole."""
     if (target.strides[0] == target.itemsize) & (source.strides[0] == target.itemsize):
         is_backward = offset_of(target) > offset_of(source)
-    for step in counted(0, len(target)):
-        place = select(is_backward, len(target) - 1 - step, step)
+    step = select(is_backward, -1, 1)
+    target, source = target[::step], source[::step]
+    for place in counted(0, len(target)):
         put(target, place, get(source, place))
 
 

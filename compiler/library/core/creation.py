@@ -10,6 +10,7 @@ from ..primitives import (
     DType,
     Scalar,
     Value,
+    as_written,
     build,
     cast,
     ceil,
@@ -23,6 +24,7 @@ from ..primitives import (
     is_python,
     kind,
     new_array,
+    rarely,
     refuse,
     select,
 )
@@ -140,10 +142,11 @@ def arange(start: Scalar = None, stop: Scalar = None, step: Scalar = None, dtype
     if kind(dtype) in "iu":
         return build(length, lambda index: first + cast(index[0], dtype) * (second - first))
     first, second = widened(first), widened(second)
+    may_be_negative_zero = kind(start) == "f" and (not is_constant(start) or (start == 0 and np.signbit(start)))
 
     def element(index: tuple[int]) -> Scalar:
-        value = first + like(first, index[0]) * (second - first)
-        return cast(select(index[0] == 0, first, select(index[0] == 1, second, value)), dtype)
+        value = select(index[0] == 1, second, first + like(first, index[0]) * (second - first))
+        return cast(select(index[0] == 0, first, value) if may_be_negative_zero else value, dtype)
 
     return build(length, element)
 
@@ -156,16 +159,16 @@ def range_length(start: Scalar, stop: Scalar, step: Scalar) -> int:
         length = len(range(start, stop, step))
         if not 0 <= length <= 2**59:
             raise ValueError("Maximum allowed size exceeded")
-        if (is_constant(step) and abs(step) == 1) or length < 2:
+        if (is_constant(step) and abs(step) == 1) or not rarely(abs(float(stop) - float(start)) >= 2.0**52):
             return length
         # The quotient is a float, which drops a last step that is too small a part of the whole.
         whole, rest = float(length - 1), stop - (start + (length - 1) * step)
-        return length - (whole + rest / step == whole)
+        return length - (length > 1 and whole + rest / step == whole)
     for bound, other in (start, stop), (stop, start):
         if is_python(bound) and kind(bound) == "i" and not is_python(other) and kind(other) in "iu":
             if cast(bound, dtype_of(other)) != bound:
                 raise ValueError("Maximum allowed size exceeded")
-    span = stop - start
+    span = span_between(start, stop)
     if is_python(span) and is_python(step) and step == 0:
         raise ZeroDivisionError("division by zero")
     steps = np.float64(span / step)
@@ -173,6 +176,11 @@ def range_length(start: Scalar, stop: Scalar, step: Scalar) -> int:
         raise ValueError("arange: cannot compute length")
     # A quotient that is too small to hold still stands for one element.
     return int(span != 0 and not np.signbit(steps)) if steps == 0 else max(int(ceil(steps)), 0)
+
+
+@as_written
+def span_between(start: Scalar, stop: Scalar) -> Scalar:
+    return stop - start
 
 
 def range_element(value: Scalar, dtype: DType, is_stored: bool) -> Scalar:

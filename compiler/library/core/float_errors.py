@@ -1,49 +1,33 @@
-"""NumPy's floating-point errors, told from an operation's operands and result.
+"""`np.errstate`, and what the library needs in order to raise where NumPy does and nowhere else.
 
-The processor's flags would not do: lanes that are thrown away set them, and a browser does not show them. `modes` is
-what `float_modes()` gives: a bit for each kind that raises, and four places higher for each that has a handler.
+`modes` is what `float_modes()` gives: a bit for each kind that raises, and four places higher for each that has a
+handler. Each operation of the library is checked, so one that NumPy does not make, or makes unchecked, must be quiet.
 """
 
 import numpy as np
 
 from ..primitives import (
     Array,
+    Function,
     Scalar,
     Value,
-    cast,
     dtype_of,
     elementwise,
-    fma,
+    float_modes,
+    get,
     give_up,
     implements,
     instance,
     is_array,
     is_number,
-    is_python,
     kind,
+    put,
     refuse,
     select,
+    static_range,
 )
 from .arrays import update_array
-
-DIVIDE = 1
-OVER = 2
-UNDER = 4
-INVALID = 8
-
-# The ufuncs that never report anything.
-QUIET = (
-    *("equal", "not_equal", "less", "less_equal", "greater", "greater_equal", "maximum", "minimum", "fmax", "fmin"),
-    *("logical_and", "logical_or", "logical_xor", "logical_not", "isnan", "isinf", "isfinite", "signbit", "sign"),
-    *("floor", "ceil", "trunc", "rint", "fabs", "copysign", "heaviside", "modf", "frexp", "positive", "conjugate"),
-)
-# Those whose infinite result from finite operands is always exact.
-POLES = ("log", "log2", "log10", "log1p", "arctanh", "arctan")
-# Those whose tiny results are exact, or are not reported.
-EXACT_WHEN_TINY = (
-    *("add", "subtract", "negative", "absolute", "remainder", "fmod", "floor_divide", "divmod", "sqrt", "cbrt"),
-    *("log", "log2", "log10", "arccos", "arccosh", "cos", "logaddexp", "logaddexp2"),
-)
+from .error_rules import DIVIDE, INVALID, OVER, UNDER, errors_of, flag, is_watched
 
 
 @implements("numpy.errstate")
@@ -55,105 +39,6 @@ class ErrorState:
     ) -> Value:
         divide, over, under, invalid = (all if mode is None else mode for mode in (divide, over, under, invalid))
         return instance(cls, divide=divide, over=over, under=under, invalid=invalid)
-
-
-def flag(condition: Scalar, error: int) -> Scalar:
-    return select(condition, np.uint8(error), np.uint8(0))
-
-
-def is_inexact(value: Value) -> bool:
-    return is_number(value) and kind(value) in "fc"
-
-
-def has_nan(value: Value) -> Value:
-    return np.isnan(value) if is_inexact(value) else False
-
-
-def is_finite(value: Value) -> Value:
-    return np.isfinite(value) if is_inexact(value) else True
-
-
-def is_pole(name: str, operands: tuple[Scalar, ...]) -> Value:
-    if name in ("divide", "floor_divide", "divmod", "reciprocal"):
-        return operands[-1] == 0
-    if name in ("power", "float_power"):
-        return operands[0] == 0
-    return name in POLES
-
-
-def is_exact(name: str, operands: tuple[Scalar, ...], result: Scalar) -> Value:
-    """Whether a real result below the least normal number was not rounded. Scaling keeps the test from underflowing."""
-    first, last = cast(operands[0].real, np.float64), cast(operands[-1].real, np.float64)
-    value, scale = cast(result, np.float64), 2.0**537
-    if name == "cast":
-        return value == first
-    if name in ("multiply", "square"):
-        small, large = select(abs(first) < abs(last), (first, last), (last, first))
-        return small == 0 or (value != 0 and fma(small * scale * scale, large, -value * scale * scale) == 0)
-    if name in ("divide", "reciprocal"):
-        top = first if name == "divide" else 1.0
-        return top == 0 or (value != 0 and fma(value * scale, last, -top * scale) == 0)
-    if name == "ldexp":
-        return np.ldexp(value, -operands[1]) == first
-    if name == "exp2":
-        return value != 0 and first == np.rint(first)
-    if name in ("power", "float_power"):
-        return first == 0 or (value != 0 and abs(np.frexp(first)[0]) == 0.5 and last == np.rint(last))
-    return name != "exp" and first == 0
-
-
-def has_underflowed(name: str, operands: tuple[Scalar, ...], result: Scalar) -> Value:
-    if name in EXACT_WHEN_TINY or kind(result) == "c" or any(kind(each) == "c" for each in operands):
-        return False
-    return abs(result) < np.finfo(dtype_of(result)).tiny and not is_exact(name, operands, result)
-
-
-def inexact_errors(modes: int, name: str, operands: tuple[Scalar, ...], result: Scalar) -> Scalar:
-    were_finite = all(is_finite(each) for each in operands)
-    is_new_infinity = were_finite and np.isinf(result)
-    errors = flag(is_new_infinity, DIVIDE) if is_pole(name, operands) else flag(is_new_infinity, OVER)
-    errors |= flag(np.isnan(result) and not any(has_nan(each) for each in operands), INVALID)
-    if (modes | modes >> 4) & UNDER:
-        errors |= flag(were_finite and has_underflowed(name, operands, result), UNDER)
-    return errors
-
-
-def has_wrapped(name: str, operands: tuple[Scalar, ...], result: Scalar) -> Value:
-    """Wrapping moves a result by the whole range of its type, far more than floats err."""
-    first, last = cast(operands[0], np.float64), cast(operands[-1], np.float64)
-    if name in ("add", "subtract", "multiply"):
-        estimate = first + last if name == "add" else first - last if name == "subtract" else first * last
-    elif name in ("negative", "absolute"):
-        estimate = -first if name == "negative" else abs(first)
-    else:
-        return False
-    return abs(estimate - cast(result, np.float64)) > 2.0 ** (8 * dtype_of(result).itemsize - 1)
-
-
-def integer_errors(name: str, operands: tuple[Scalar, ...], result: Scalar, minds_wrapping: bool) -> Scalar:
-    if name == "cast":
-        # NumPy converts to 32 bits at least, and then wraps.
-        whole, size = np.trunc(cast(operands[0].real, np.float64)), max(dtype_of(result).itemsize, 4)
-        limit = 2.0 ** (8 * size - 1)
-        return flag(
-            not -limit <= whole < (2 * limit if kind(result) == "u" and size == result.itemsize else limit), INVALID
-        )
-    if name in ("floor_divide", "divmod", "remainder", "fmod", "reciprocal"):
-        is_too_large = name in ("floor_divide", "divmod") and operands[-1] == -1 and operands[0] < 0 and result < 0
-        return flag(operands[-1] == 0, DIVIDE) | flag(is_too_large, OVER)
-    return flag(minds_wrapping and has_wrapped(name, operands, result), OVER)
-
-
-def errors_of(modes: int, name: str, operands: tuple[Value, ...], result: Value, minds_wrapping: bool) -> Scalar:
-    """The kinds of error that one element of a ufunc makes, as a uint8."""
-    result = result[0] if isinstance(result, tuple) else result
-    if name in QUIET or not is_number(result) or is_python(result) or kind(result) == "b":
-        return np.uint8(0)
-    if not all(is_number(each) for each in operands):
-        return np.uint8(0)
-    if is_inexact(result):
-        return inexact_errors(modes, name, operands, result)
-    return integer_errors(name, operands, result, minds_wrapping)
 
 
 def report(modes: int, errors: Scalar, name: str) -> None:
@@ -189,6 +74,82 @@ def update_and_check(modes: int, name: str, target: Array, operand: Value, resul
         errors |= all_errors(modes, "cast", (result,), result.astype(target.dtype))
     update_array(target, result, symbol)
     report(modes, errors, name)
+
+
+def quietly(function: Function, *arguments: Value) -> Value:
+    with np.errstate(all="ignore"):
+        return function(*arguments)
+
+
+def either(condition: Scalar, if_true: Function, if_false: Function) -> Value:
+    """`select` of what two functions give. The one that is not wanted must not raise."""
+    if float_modes() == 0:
+        return select(condition, if_true(), if_false())
+    return if_true() if condition else if_false()
+
+
+def signal(condition: Scalar, error: int, name: str) -> None:
+    """For an error that NumPy makes in an operation which has no counterpart here."""
+    if float_modes() != 0:
+        report(float_modes(), flag(condition, error), name)
+
+
+def defers_errors(function: Function) -> bool:
+    """NumPy's own ufuncs, which alone have names here, store every element before they raise."""
+    return float_modes() != 0 and hasattr(function, "__name__")
+
+
+def store_results(
+    function: Function, elements: tuple[Value, ...], outputs: tuple[Array, ...], index: tuple[int, ...]
+) -> Scalar:
+    """Apply a ufunc for one element of its outputs. Gives the errors that are yet to be reported."""
+    modes, errors = float_modes() if defers_errors(function) else 0, np.uint8(0)
+    given = quietly(function, *elements) if modes != 0 else function(*elements)
+    results = given if isinstance(given, tuple) else (given,)
+    if modes != 0:
+        errors = quietly(errors_of, modes, function.__name__, elements, given, False)
+    for place in static_range(len(outputs)):
+        if modes == 0:
+            put(outputs[place], index, results[place])
+        else:
+            errors |= quietly(store_unchecked, modes, outputs[place], index, results[place])
+    return errors
+
+
+def store_unchecked(modes: int, output: Array, index: tuple[int, ...], value: Value) -> Scalar:
+    put(output, index, value)
+    if not is_number(value) or kind(value) not in "fc" or dtype_of(value) == dtype_of(output):
+        return np.uint8(0)
+    return errors_of(modes, "cast", (value,), get(output, index), False)
+
+
+def report_deferred(function: Function, errors: Scalar) -> None:
+    if defers_errors(function):
+        report(float_modes(), errors, function.__name__)
+
+
+def has_tiny_part(array: Array, limit: Scalar) -> bool:
+    parts = (array.real, array.imag) if kind(array) == "c" else (array,)
+    return any(np.any((part != 0) & (np.abs(part) < limit)) for part in parts)
+
+
+def may_have_erred(product: Array, *factors: Array) -> bool:
+    """Whether a product that a host routine has made is worth making again, in loops that are checked."""
+    if float_modes() == 0:
+        return False
+    limit = np.sqrt(np.finfo(product.dtype).tiny)
+    may_underflow = is_watched(float_modes(), UNDER) and any(has_tiny_part(each, limit) for each in factors)
+    return may_underflow or not np.all(np.isfinite(product))
+
+
+def check_rows(name: str, source: Array, result: Array) -> None:
+    """For a host routine that makes each row of its result from the whole of one row."""
+    if float_modes() == 0:
+        return
+    is_lost = np.all(np.isfinite(source), -1) & ~np.all(np.isfinite(result), -1)
+    is_invalid = np.any(np.isnan(result), -1) & ~np.any(np.isnan(source), -1)
+    errors = flag(np.any(is_lost), OVER) | flag(np.any(is_invalid), INVALID)
+    report(float_modes(), errors | flag(has_tiny_part(result, np.finfo(result.dtype).tiny), UNDER), name)
 
 
 @implements("numpy.seterr")

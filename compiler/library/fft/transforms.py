@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays.axes import as_integers, at, move_to_end, normalize_axis, replaced
 from ..arrays.layout import kept_order, new_in_order
+from ..core.float_errors import check_rows
 from ..linalg.products import conjugated
 from ..primitives import (
     Array,
@@ -58,6 +59,7 @@ def transform(
     shape = replaced(array.shape, place, points // 2 + 1 if domains == "fc" else points)
     target = new_in_order(shape, np.float64 if domains == "cf" else np.complex128, kept_order(array))
     host("fft.transform", None, direction, points, scale, move_to_end(source, place), move_to_end(target, place))
+    check_rows("fft", move_to_end(source, place)[..., :points], move_to_end(target, place))
     return np.asarray(target, result_dtype(array, domains))
 
 

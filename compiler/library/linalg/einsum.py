@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays.axes import restrided
 from ..arrays.conversion import tabulate
+from ..core.float_errors import quietly
 from ..primitives import (
     Array,
     DType,
@@ -124,7 +125,7 @@ def einsum(subscripts: str, *operands: Value, out: Value = None, dtype: DType = 
         require_kinds(array, "biufc", "einsum")
         if not np.can_cast(array.dtype, dtype):
             refuse(f"np.einsum cannot safely convert {array.dtype} to {dtype}", "convert it with `astype` first")
-    element = lambda index: sum_at(views, index, dtype)
+    element = lambda index: quietly(sum_at, views, index, dtype)
     return deliver(tabulate(shape[: len(kept)], dtype, element) if len(kept) > 0 else element(()), out, "safe")
 
 

@@ -6,10 +6,13 @@ import numpy as np
 
 from ..arrays.axes import restrided
 from ..core.arrays import each_index
+from ..core.error_rules import INVALID
+from ..core.float_errors import quietly, signal
 from ..primitives import (
     Array,
     Value,
     dtype_of,
+    float_modes,
     get,
     give_up,
     implements,
@@ -59,7 +62,7 @@ def solve(a: Value, b: Value) -> Array:
     left, right = repeated(np.asarray(matrices, double), stack), repeated(np.asarray(sides, double), stack)
     if is_small(left, right):
         for index in each_index(stack):
-            if not solve_small(one_of(left, index), one_of(right, index), one_of(solution, index)):
+            if not quietly(solve_small, one_of(left, index), one_of(right, index), one_of(solution, index)):
                 raise np.linalg.LinAlgError("Singular matrix")
     else:
         decompose("solve", "Singular matrix", left, right, solution)
@@ -76,7 +79,13 @@ def inv(a: Value) -> Array:
 
 def signs_and_logarithms(matrices: Array) -> tuple[Value, Value]:
     """Scalars for a single matrix."""
-    double = in_double(matrices)
+    signs, logarithms = quietly(factorised, in_double(matrices))
+    if float_modes() != 0:
+        signal(np.any(np.isnan(matrices)), INVALID, "det")
+    return signs, logarithms
+
+
+def factorised(double: Array) -> tuple[Value, Value]:
     if double.ndim == 2 and is_small(double):
         return slogdet_small(double)
     signs, logarithms = new_array(double.shape[:-2], double.dtype), new_array(double.shape[:-2], np.float64)
@@ -115,7 +124,7 @@ def cholesky(a: Value, /, *, upper: bool = False) -> Array:
     # The host routine would fail at a NaN, which NumPy passes on.
     if is_small(double) or not np.all(np.isfinite(double)):
         for index in each_index(double.shape[:-2]):
-            if not cholesky_small(one_of(source, index), one_of(target, index)):
+            if not quietly(cholesky_small, one_of(source, index), one_of(target, index)):
                 raise np.linalg.LinAlgError(failure)
     else:
         decompose("cholesky", failure, source, target)

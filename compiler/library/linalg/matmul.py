@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays.axes import restrided
 from ..arrays.broadcasting import stretched
 from ..core.arrays import each_index
+from ..core.float_errors import may_have_erred, quietly
 from ..primitives import (
     Array,
     DType,
@@ -21,6 +22,7 @@ from ..primitives import (
     kind,
     layout,
     new_array,
+    numpy_release,
     put,
     refuse,
     static_range,
@@ -113,15 +115,21 @@ def multiply_stacks(a: Array, b: Array, dtype: DType, is_column: bool) -> Array:
     rows, depth, columns = a.shape[-2], a.shape[-1], b.shape[-1]
     by_rows = kind(wide) not in "fc" and not is_column
     product = new_array((*stack, rows, columns), wide, by_rows)
-    if kind(wide) in "fc" and float(rows) * depth * columns * (4 if kind(wide) == "c" else 1) > LARGE_PRODUCT:
-        host("linalg.multiply", None, left, right, product)
-    else:
+
+    def multiply_in_loops() -> None:
         for index in each_index(stack):
             operands = tuple(one_of(each, index) for each in (left, right, product))
             if by_rows:
                 multiply_by_rows(*operands)
             else:
                 multiply_by_sums(*operands, 1 if is_constant(rows) and rows == 1 else 2 if kind(wide) == "c" else 4)
+
+    if kind(wide) in "fc" and float(rows) * depth * columns * (4 if kind(wide) == "c" else 1) > LARGE_PRODUCT:
+        host("linalg.multiply", None, left, right, product)
+        if may_have_erred(product, left, right):
+            multiply_in_loops()
+    else:
+        multiply_in_loops()
     return np.asarray(product, dtype)
 
 
@@ -138,6 +146,11 @@ def multiply(a: Array, b: Array) -> Value:
     if b.ndim == 1:
         return restrided(product, product.shape[:-1], "C")
     return restrided(product, product.shape[:-2] + product.shape[-1:], "C") if a.ndim == 1 else product
+
+
+def multiply_as_dot(a: Array, b: Array) -> Value:
+    """Before 2.3, `np.dot` and what is built on it report no floating-point errors."""
+    return quietly(multiply, a, b) if numpy_release() < 3 else multiply(a, b)
 
 
 @implements("numpy.matmul", "numpy.linalg.matmul")

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays.axes import as_integers, move_to_end, normalize_axes
 from ..core.arrays import each_index
+from ..core.float_errors import quietly
 from ..primitives import Array, Value, implements, is_number, kind, numpy_release, static_range
 from .matrices import as_matrices, as_square, in_double, real_dtype, result_dtype, squared_magnitudes
 from .singular_values import svdvals
@@ -68,7 +69,10 @@ def norm(x: Value, ord: Value = None, axis: Value = None, keepdims: bool = False
     """The norm of the vectors along one axis, or of the matrices along two."""
     array = as_inexact(x)
     axes = static_range(array.ndim) if axis is None else as_integers(axis)
-    if (axis is None and ord is None) or len(axes) == 1:
+    if numpy_release() < 3 and axis is None and ord is None:
+        # NumPy finds this one with `np.dot`.
+        norms = quietly(of_vectors, array, None, None)
+    elif (axis is None and ord is None) or len(axes) == 1:
         norms = of_vectors(array, ord, axis)
     elif len(axes) == 2:
         norms = of_matrices(move_to_end(array, axes), ord)
@@ -106,13 +110,16 @@ def cond(x: Value, p: Value = None) -> Value:
     matrices = as_matrices(x)
     if matrices.shape[-2] * matrices.shape[-1] == 0:
         raise np.linalg.LinAlgError("cond is not defined on empty arrays")
-    if p is None or (is_number(p) and abs(p) == 2):
-        values = svdvals(matrices)
-        first, last = values[..., 0], values[..., -1]
-        ratios = last / first if p is not None and p < 0 else first / last
-    else:
-        double = in_double(as_square(matrices))
-        ratios = of_matrices(double, p) * of_matrices(inverses_or_nan(double), p)
-        ratios = ratios.astype(result_dtype(matrices) if numpy_release() < 3 else real_dtype(result_dtype(matrices)))
+    with np.errstate(all="ignore"):
+        if p is None or (is_number(p) and abs(p) == 2):
+            values = svdvals(matrices)
+            first, last = values[..., 0], values[..., -1]
+            ratios = last / first if p is not None and p < 0 else first / last
+        else:
+            double = in_double(as_square(matrices))
+            ratios = of_matrices(double, p) * of_matrices(inverses_or_nan(double), p)
+            ratios = ratios.astype(
+                result_dtype(matrices) if numpy_release() < 3 else real_dtype(result_dtype(matrices))
+            )
     is_singular = np.isnan(ratios) & ~np.any(np.isnan(matrices), (-2, -1))
     return np.where(is_singular, np.inf, ratios)[()]

@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays.axes import as_integers, move_from_end, move_to_end, move_to_front, product, restrided
 from ..arrays.broadcasting import stretched
 from ..core.arrays import each_index
+from ..core.float_errors import quietly
 from ..primitives import (
     Array,
     Value,
@@ -24,7 +25,7 @@ from ..primitives import (
     static_range,
 )
 from ..reductions.lanes import deliver
-from .matmul import multiply, product_dtype, require_aligned, sum_of_products
+from .matmul import multiply, multiply_as_dot, product_dtype, require_aligned, sum_of_products
 
 
 def unwrapped(array: Array) -> Value:
@@ -43,7 +44,7 @@ def dot(a: Value, b: Value, out: Value = None) -> Value:
     if left.ndim == 0 or right.ndim == 0:
         result = unwrapped(left) * unwrapped(right)
     elif right.ndim <= 2 or left.ndim == 1:
-        result = multiply(left, right)
+        result = multiply_as_dot(left, right)
     else:
         result = tensordot(left, right, (-1, -2))
     return deliver_exactly(result, out)
@@ -58,7 +59,7 @@ def deliver_exactly(result: Value, out: Value) -> Value:
 @implements("numpy.vdot")
 def vdot(a: Value, b: Value, /) -> Value:
     """The sum of products of all elements, with those of `a` conjugated."""
-    return multiply(conjugated(np.ravel(a)), np.ravel(b))
+    return quietly(multiply, conjugated(np.ravel(a)), np.ravel(b))
 
 
 @implements("numpy.inner")
@@ -102,7 +103,7 @@ def tensordot(a: Value, b: Value, axes: Value = 2) -> Array:
     for axis in static_range(count):
         require_aligned(left.shape[kept + axis], right.shape[axis])
     rows, depth, columns = left.shape[:kept], product(right.shape[:count]), right.shape[count:]
-    flat = multiply(left.reshape(product(rows), depth), right.reshape(depth, product(columns)))
+    flat = multiply_as_dot(left.reshape(product(rows), depth), right.reshape(depth, product(columns)))
     return restrided(flat, rows + columns, "C")
 
 
@@ -197,10 +198,10 @@ def chained(arrays: tuple[Array, ...]) -> Value:
     first, last = arrays[0], arrays[-1]
     if last.ndim == 1 or (first.ndim == 2 and last.shape[1] < first.shape[0]):
         for array in arrays[:-1][::-1]:
-            last = multiply(array, last)
+            last = multiply_as_dot(array, last)
         return last
     for array in arrays[1:]:
-        first = multiply(first, array)
+        first = multiply_as_dot(first, array)
     return first
 
 

@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from ..core.float_errors import either, quietly
 from ..primitives import (
     Array,
     DType,
     Value,
+    cast,
+    elementwise,
     implements,
     instance,
     is_constant,
@@ -83,7 +86,9 @@ def largest(values: Array) -> Array:
 
 
 def reciprocals_above(values: Array, cutoff: Value) -> Array:
-    return np.where(values > cutoff, 1 / values, 0)
+    return elementwise(
+        lambda value, least: either(value > least, lambda: 1 / value, lambda: cast(0, value.dtype)), values, cutoff
+    )
 
 
 @implements("numpy.linalg.pinv")
@@ -129,7 +134,13 @@ def lstsq(a: Value, b: Value, rcond: Value = None) -> Value:
     if rows != given.shape[0]:
         raise np.linalg.LinAlgError("Incompatible dimensions")
     double, sides = in_double(matrix), in_double(given[:, None] if given.ndim == 1 else given)
-    u, values, vh = svd(double, False)
+    solution, residuals, rank, values = quietly(least_squares, double, sides, rcond)
+    x = solution.reshape((columns, *given.shape[1:]))
+    return narrowed(x, dtype), narrowed(residuals, dtype), rank, narrowed(values, dtype)
+
+
+def least_squares(double: Array, sides: Array, rcond: Value) -> tuple[Array, Array, Value, Array]:
+    (rows, columns), (u, values, vh) = double.shape, svd(double, False)
     ratio = 2.0**-52 * max(rows, columns) if rcond is None else select((rcond <= 0) | (rcond >= 1), 2.0**-53, rcond)
     inverted = reciprocals_above(values, ratio * largest(values))
     rank = np.int32(np.count_nonzero(inverted))
@@ -138,5 +149,4 @@ def lstsq(a: Value, b: Value, rcond: Value = None) -> Value:
         residuals = np.sum(squared_magnitudes(sides - double @ solution), axis=0)
     else:
         residuals = np.zeros(0)
-    x = solution.reshape((columns, *given.shape[1:]))
-    return narrowed(x, dtype), narrowed(residuals, dtype), rank, narrowed(values, dtype)
+    return solution, residuals, rank, values

@@ -5,7 +5,7 @@ import numpy as np
 from ..elementary import roots
 from ..elementary.exact import frexp
 from ..elementary.floats import INFINITY, at_least, at_most, double, is_finite, is_infinite, is_nan, two_to
-from ..elementary.pairs import add, exact_product, exact_sum, ordered_sum
+from ..elementary.pairs import add, exact_product, ordered_sum
 from ..primitives import (
     Array,
     Scalar,
@@ -14,16 +14,12 @@ from ..primitives import (
     fma,
     get,
     implements,
-    is_python,
-    kind,
     new_array,
     put,
     sqrt,
     to_python,
-    unwrap,
 )
-from .arguments import is_integer, real
-from .integers import checked_product, checked_sum
+from .arguments import real
 
 # Partial sums share no bit position, and a float64 has 2098 of them.
 _MOST_PARTIALS = 2100
@@ -76,41 +72,6 @@ def _rounded_total(partials: Array, count: int) -> Scalar:
         if away - total == 2.0 * low:
             return away
     return total
-
-
-def _are_python_integers(a: Value, b: Value) -> Value:
-    return is_integer(a) and is_integer(b) and is_python(a) and is_python(b)
-
-
-@implements("math.prod")
-def prod(iterable: Value, *, start: Value = 1) -> Value:
-    result = unwrap(start)
-    for each in iterable:
-        item = unwrap(each)
-        result = checked_product(result, item) if _are_python_integers(result, item) else result * item
-    return result
-
-
-@implements("math.sumprod")
-def sumprod(p: Value, q: Value) -> Value:
-    """Like CPython, this keeps extra precision only for Python's own floats."""
-    if len(p) != len(q):
-        raise ValueError("Inputs are not the same length")
-    total: Scalar = 0
-    low: Scalar = 0
-    for first, second in zip(p, q):
-        a, b = unwrap(first), unwrap(second)
-        if _are_python_integers(a, b):
-            term = checked_product(a, b)
-            total = checked_sum(total, term) if _are_python_integers(total, term) else total + term
-        elif is_python(total + a * b) and kind(total + a * b) == "f":
-            term, term_low = exact_product(double(a), double(b))
-            high, sum_low = exact_sum(double(total), term)
-            total = to_python(high)
-            low = to_python(low + term_low + sum_low) if is_finite(high) else 0.0
-        else:
-            total = total + a * b
-    return total + low
 
 
 @implements("math.hypot")

@@ -8,6 +8,7 @@ from ..primitives import Array, DType, Scalar, Value, cast, dtype_of, get, imple
 from .extremes import beats, idempotent_fold, starting_value, worst_value
 from .lanes import as_array, deliver, in_memory_order, mask_for, masked, reduce_lanes, selects_all
 from .summation import each_index_regrouped
+from .sums import masked_means, mean_dtype
 
 
 def replacing_nan(a: Value, filler: Scalar) -> Array:
@@ -64,7 +65,9 @@ def nanmean(
     """The mean of the elements that are not NaN."""
     a = as_array(a)
     require_inexact_results(a, dtype, out)
-    return np.mean(a, axis, dtype, out, keepdims, where=without_nan(a, where))
+    if kind(a) not in "fc":
+        return np.mean(a, axis, dtype, out, keepdims, where=where)
+    return deliver(masked_means(a, axis, mean_dtype(a, dtype), keepdims, without_nan(a, where), True), out)
 
 
 @implements("numpy.nancumsum")

@@ -50,7 +50,9 @@ def finite_or_zero(x: Scalar) -> Scalar:
 def compensated(total: Scalar, lost: Scalar, term: Scalar) -> tuple[Scalar, Scalar]:
     """One step of Kahan's summation: the new total, and what rounding has dropped from it."""
     corrected = term + lost
-    return total + corrected, finite_or_zero(corrected - (total + corrected - total))
+    new_total = total + corrected
+    with np.errstate(all="ignore"):
+        return new_total, finite_or_zero(corrected - (new_total - total))
 
 
 def block_sums(outer: tuple[int, ...], length: int, term: Function, dtype: DType) -> Iterator[Scalar]:

@@ -146,9 +146,18 @@ def lane_count(mask: Array) -> Scalar:
     return lane_sum(mask, np.int64)
 
 
-def masked_mean(lane: Array, mask: Array, dtype: DType) -> Scalar:
+def masked_mean(lane: Array, mask: Array, dtype: DType, may_be_empty: bool) -> Scalar:
     zero = cast(0, dtype_of(lane))
-    return add_up(lane.shape, lambda index: select(get(mask, index), get(lane, index), zero), dtype) / lane_count(mask)
+    total = add_up(lane.shape, lambda index: select(get(mask, index), get(lane, index), zero), dtype)
+    if may_be_empty:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return total / lane_count(mask)
+    return total / lane_count(mask)
+
+
+def masked_means(a: Array, axis: Value, dtype: DType, keepdims: bool, where: Value, may_be_empty: bool) -> Value:
+    reduction = lambda lane, mask: cast(masked_mean(lane, mask, dtype, may_be_empty), dtype)
+    return reduce_lanes(reduction, axis, keepdims, a, mask_for(a, where))
 
 
 @implements("numpy.mean", "ndarray.mean")
@@ -165,9 +174,7 @@ def mean(
         count = np.int64(lane_size(a, axis))
         means = reduce_sums(lambda total: cast(total / count, dtype), dtype, axis, keepdims, a)
     else:
-        means = reduce_lanes(
-            lambda lane, mask: cast(masked_mean(lane, mask, dtype), dtype), axis, keepdims, a, mask_for(a, where)
-        )
+        means = masked_means(a, axis, dtype, keepdims, where, False)
     return deliver(means, out)
 
 

@@ -51,7 +51,7 @@ def covariance_matrix(x: Array, ddof: Value, fweights: Value, aweights: Value) -
         centred = (x - np.average(x, 1, weights, keepdims=True)).astype(x.dtype)
         total = weights.sum()
         weighted, freedom = centred * weights, total - ddof * (weights * reliability).sum() / total
-    products = centred @ (np.conjugate(weighted) if kind(x) == "c" else weighted).T
+    products = np.dot(centred, (np.conjugate(weighted) if kind(x) == "c" else weighted).T)
     return products * cast(1.0 / np.maximum(freedom, 0.0), products.dtype)
 
 

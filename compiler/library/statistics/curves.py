@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..core.float_errors import quietly
 from ..elementary.floats import is_nan
 from ..primitives import (
     Array,
@@ -81,7 +82,7 @@ def interp(x: Value, xp: Value, fp: Value, left: Scalar = None, right: Scalar = 
         if passed == len(xp):
             return y0 if right is None or not x > x0 else cast(right, dtype)
         x1, y1 = point(passed)
-        return y0 if x == x0 else on_line(x, (x0, x1), (y0, y1))
+        return y0 if x == x0 else quietly(on_line, x, (x0, x1), (y0, y1))
 
     values = for_each(value_at, x)
     return np.ascontiguousarray(values) if np.ndim(values) > 1 else values

@@ -5,6 +5,7 @@ import operator
 import numpy as np
 
 from ..arrays.broadcasting import mapped
+from ..core.float_errors import quietly
 from ..elementary.floats import PI, widened
 from ..primitives import (
     Array,
@@ -73,8 +74,8 @@ def convolve(a: Value, v: Value, mode: str = "full") -> Array:
     a, v = operands(np.atleast_1d(a), np.atleast_1d(v), "convolve")
     before, after = overhangs(mode, min(len(a), len(v)))
     if len(v) > len(a):
-        return slide(v, a[::-1].copy(), before, after)
-    return slide(a, v[::-1].copy(), before, after)
+        return quietly(slide, v, a[::-1].copy(), before, after)
+    return quietly(slide, a, v[::-1].copy(), before, after)
 
 
 @implements("numpy.correlate")
@@ -85,8 +86,8 @@ def correlate(a: Value, v: Value, mode: str = "valid") -> Array:
         v = np.conjugate(v)
     before, after = overhangs(mode, min(len(a), len(v)))
     if len(v) > len(a):
-        return slide(v, a, before, after)[::-1].copy()
-    return slide(a, v, before, after)
+        return quietly(slide, v, a, before, after)[::-1].copy()
+    return quietly(slide, a, v, before, after)
 
 
 def window(length: Scalar, shape: Function) -> Array:

@@ -5,6 +5,7 @@ import operator
 import numpy as np
 
 from ..arrays.reshaping import flattened
+from ..core.float_errors import quietly
 from ..elementary.floats import is_finite
 from ..primitives import (
     Array,
@@ -53,7 +54,8 @@ def bincount(x: Value, /, weights: Value = None, minlength: int = 0) -> Array:
     counts = np.zeros(max(length, operator.index(minlength)), np.int64 if weights is None else np.float64)
     for index in counted(0, len(x)):
         # Checked, because another thread may have changed `x` since its maximum was found.
-        counts[cast(get(x, index), np.int64)] += 1 if weights is None else get(weights, index)
+        with np.errstate(all="ignore"):
+            counts[cast(get(x, index), np.int64)] += 1 if weights is None else get(weights, index)
     return counts
 
 
@@ -183,7 +185,10 @@ def histogram(
     dtype = np.int64 if weights is None else weights.dtype
     require_kinds(dtype, "biufc" if is_number(bins) else "iufc", "histogram")
     totals = np.zeros(max(len(edges) - 1, 0), widest(dtype))
-    (count_by_scaling if is_number(bins) else count_by_search)(totals, edges, values, weights)
+    if is_number(bins):
+        quietly(count_by_scaling, totals, edges, values, weights)
+    else:
+        count_by_search(totals, edges, values, weights)
     counts = np.asarray(totals, dtype)
     if density is not None and flag(density, "density"):
         return counts / np.diff(edges).astype(np.float64) / counts.sum(), edges
@@ -228,7 +233,7 @@ def histogram2d(
     for index in counted(0, len(x)):
         cell = searched_bin(x_edges, get(x, index)), searched_bin(y_edges, get(y, index))
         if min(cell) >= 0:
-            add_to_bin(counts, cell, weights, index)
+            quietly(add_to_bin, counts, cell, weights, index)
     if density:
         counts = counts / np.diff(x_edges)[:, None] / np.diff(y_edges) / counts.sum()
     return counts, x_edges, y_edges

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays.axes import at, normalize_axes, restrided
 from ..arrays.broadcasting import mapped
+from ..core.float_errors import either
 from ..elementary.floats import NAN
 from ..primitives import (
     Array,
@@ -46,7 +47,11 @@ def lane_variance(lane: Array, mask: Value, centres: Value, ddof: Scalar, is_nan
     wide = widest(mean_dtype(lane, None))
     count = np.float64(lane.size if mask is None else lane_count(mask))
     if centres is None:
-        centre = lane_sum(lane, wide) / count if mask is None else masked_mean(lane, mask, wide)
+        centre = (
+            lane_sum(lane, wide) / count
+            if mask is None
+            else masked_mean(lane, mask, wide, is_nan_form and kind(lane) in "fc")
+        )
 
     def term(index: tuple[int, ...]) -> Scalar:
         square = squared_magnitude(cast(get(lane, index), wide) - (centre if centres is None else get(centres, index)))
@@ -54,7 +59,7 @@ def lane_variance(lane: Array, mask: Value, centres: Value, ddof: Scalar, is_nan
 
     total, freedom = add_up(lane.shape, term, np.float64), count - ddof
     if is_nan_form and kind(lane) in "fc":
-        return select(freedom > 0, total / freedom, np.float64(NAN))
+        return either(freedom > 0, lambda: total / freedom, lambda: np.float64(NAN))
     return total / select(freedom > 0, freedom, np.float64(0))
 
 

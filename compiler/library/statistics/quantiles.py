@@ -4,6 +4,8 @@ import numpy as np
 
 from ..arrays.axes import other_axes, permuted, product, restrided
 from ..core.arrays import each_index
+from ..core.error_rules import INVALID
+from ..core.float_errors import either, signal
 from ..elementary.floats import NAN, widened
 from ..primitives import (
     Array,
@@ -14,6 +16,7 @@ from ..primitives import (
     cast,
     ceil,
     dtype_of,
+    float_modes,
     floor,
     get,
     give_up,
@@ -83,10 +86,12 @@ def order_statistics(
 def middle(a: Array, axis: Value, keepdims: bool, skips_nan: bool) -> Value:
     require_kinds(a, "biuf", "median")
     dtype = mean_dtype(a, None)
+    if float_modes() != 0 and not (skips_nan and kind(a) == "f"):
+        signal(lane_size(a, axis) == 0, INVALID, "divide")
 
     def statistic(item: Function, count: int, _: Scalar) -> Scalar:
         low, high = widened(cast(item((count - 1) >> 1), dtype)), widened(cast(item(count >> 1), dtype))
-        return select(count & 1 == 1, low, (low + high) / 2)
+        return either(count & 1 == 1, lambda: low, lambda: (low + high) / 2)
 
     return order_statistics(a, 0.5, axis, keepdims, skips_nan, statistic, dtype)
 
@@ -110,7 +115,8 @@ def nanmedian(
 def interpolated(low: Scalar, high: Scalar, weight: Scalar) -> Scalar:
     """Measured from the nearer end, so that both ends are exact."""
     gap = high - low
-    return select(weight >= 0.5, high - gap * (1 - weight), low + gap * weight)
+    from_low = low + gap * weight
+    return either(weight >= 0.5, lambda: high - gap * (1 - weight), lambda: from_low)
 
 
 def exact_rank(method: str, fraction: Scalar, count: int) -> Scalar:

@@ -35,5 +35,8 @@ def time_range(start: Value, stop: Value, step: Value, dtype: DType) -> Array:
         raise ValueError("arange: cannot use NaT (not-a-time) datetime values")
     if stride == 0:
         raise ValueError("arange: step cannot be zero")
-    counts = np.arange(first, first + last if is_relative else last, stride)
-    return counts.astype(dtype)
+    # Unlike that of a range of numbers, the length is exact.
+    length = len(range(int(first), int(last) + (int(first) if is_relative else 0), int(stride)))
+    if length < 0:
+        raise ValueError("Maximum allowed size exceeded")
+    return (first + np.arange(length) * stride).astype(dtype)

@@ -3,8 +3,11 @@
 import numpy as np
 
 from ..containers.arguments import is_too_large
+from ..core.error_rules import DIVIDE, INVALID
+from ..core.float_errors import either, quietly, signal
 from ..primitives import (
     DType,
+    Function,
     Scalar,
     Value,
     bitcast,
@@ -56,7 +59,7 @@ def count_of(number: Scalar) -> Scalar:
     if is_integer(number):
         return cast(number, np.int64)
     real = cast(number, np.float64)
-    return select(fabs(real) < 2.0**63, cast(real, np.int64), np.int64(NAT))
+    return either(fabs(real) < 2.0**63, lambda: cast(real, np.int64), lambda: np.int64(NAT))
 
 
 def as_time(value: Value, dtype: DType) -> Value:
@@ -264,10 +267,16 @@ class Timedelta(Time):
         if not is_number(other) or kind(other) == "c":
             return NotImplemented
         factor = cast(other, np.int64 if is_integer(other) else np.float64)
-        count = count_of(self._count * factor)
+        count = count_of(self._count * factor) if is_integer(other) else self._rescaled(lambda count: count * factor)
         if is_integer(other):
             count = checked_count(count, float(self._count) * float(factor), self._count == NAT)
         return unless_missing(self._count == NAT, count, self.dtype)
+
+    def _rescaled(self, function: Function) -> Scalar:
+        """The count after an operation with a float, which NumPy does not make on NaT."""
+        real = either(self._count == NAT, lambda: np.float64(np.nan), lambda: function(self._count))
+        signal(2.0**63 <= abs(real) < np.inf, INVALID, "the arithmetic of timedelta64")
+        return count_of(real)
 
     def __rmul__(self, other: Value) -> Value:
         return self.__mul__(other)
@@ -277,8 +286,10 @@ class Timedelta(Time):
         if not is_number(divisor) or kind(divisor) in "bc":
             return NotImplemented
         if kind(divisor) == "f":
-            return unless_missing(self._count == NAT, count_of(self._count / cast(divisor, np.float64)), self.dtype)
+            return make_time(self._rescaled(lambda count: count / cast(divisor, np.float64)), self.dtype)
         is_missing = (self._count == NAT) | (divisor == 0)
+        # NumPy minds a zero only where it has one divisor throughout.
+        signal(is_python(divisor) and divisor == 0, DIVIDE, "divide")
         safe_divisor = select(is_missing, np.int64(1), cast(divisor, np.int64))
         return unless_missing(is_missing, quotient(self._count, safe_divisor), self.dtype)
 
@@ -286,19 +297,21 @@ class Timedelta(Time):
         if not isinstance(other, Timedelta):
             return self._divided(other)
         a, b, _ = aligned("m", self, other)
-        return select((a == NAT) | (b == NAT), np.float64(np.nan), a / b)
+        return either((a == NAT) | (b == NAT), lambda: np.float64(np.nan), lambda: a / b)
 
     def __floordiv__(self, other: Value) -> Value:
         if not isinstance(other, Timedelta):
             return self._divided(other)
         a, b, _ = aligned("m", self, other)
-        return select((a == NAT) | (b == NAT), np.int64(0), a // b)
+        signal((a == NAT) | (b == NAT), INVALID, "floor_divide")
+        return either((a == NAT) | (b == NAT), lambda: np.int64(0), lambda: a // b)
 
     def __mod__(self, other: Value) -> Value:
         if not isinstance(other, Timedelta):
             return NotImplemented
         a, b, dtype = aligned("m", self, other)
-        return unless_missing((a == NAT) | (b == NAT) | (b == 0), a % b, dtype)
+        signal((a != NAT) & (b == 0), DIVIDE, "remainder")
+        return unless_missing((a == NAT) | (b == NAT) | (b == 0), quietly(lambda: a % b), dtype)
 
     # The count of NaT wraps to itself in these.
     def __neg__(self) -> Value:

@@ -182,7 +182,8 @@ def isclose(a: Value, b: Value, rtol: Value = 1e-5, atol: Value = 1e-8, equal_na
 
 def _isclose(a: Scalar, b: Scalar, rtol: Scalar, atol: Scalar, equal_nan: Scalar) -> Scalar:
     b = b * 1.0 if is_whole(b) else b
-    near = np.less_equal(np.abs(np.subtract(a, b)), atol + rtol * abs(b))
+    with np.errstate(invalid="ignore"):
+        near = np.less_equal(np.abs(np.subtract(a, b)), atol + rtol * abs(b))
     return (near & np.isfinite(b)) | np.equal(a, b) | (np.isnan(a) & np.isnan(b) & bool(equal_nan))
 
 
