@@ -246,6 +246,9 @@ def make_view(
 ) -> Array:
     """An array over a buffer, with strides in bytes or contiguous in order "C" or "F". Nothing is checked."""
 
+def known_contiguous(array: Array, order: str) -> Array:
+    """The same object, whose type says that it is contiguous in order "C" or "F". Nothing is checked."""
+
 def build(shape: tuple[int, ...], element: Function, order: str = "C") -> Array:
     """A new array of `element(index_tuple)`, which must not store. It fuses into the loops that read it."""
 

@@ -3,9 +3,9 @@
 use std::any::Any;
 use std::fmt::Display;
 
-use kernbox_compiler::{Compiled, Diagnostic, Location, Refusal};
+use kernbox_compiler::{Cause, Compiled, Diagnostic, ErrorSite, Location, Refusal};
 use kernbox_runtime::Failure;
-use pyo3::exceptions::{PyMemoryError, PyRecursionError};
+use pyo3::exceptions::{PyBaseException, PyException, PyMemoryError, PyRecursionError, PyTimeoutError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -33,6 +33,19 @@ macro_rules! own_error {
 /// A `CompileError` that has no place yet.
 pub fn refusal(py: Python, message: &str, hint: &str) -> PyErr {
     own_error!(py, "CompileError", (message, hint))
+}
+
+/// Whether an exception comes from a signal's handler, as far as its class can tell, and not from what was tried.
+pub fn is_interruption(py: Python, error: &PyErr) -> bool {
+    !error.is_instance_of::<PyException>(py) || error.is_instance_of::<PyTimeoutError>(py)
+}
+
+/// `None` for an attempt that has failed. An interruption is passed on.
+pub fn attempted<T>(py: Python, outcome: PyResult<T>) -> PyResult<Option<T>> {
+    match outcome {
+        Err(error) if is_interruption(py, &error) => Err(error),
+        outcome => Ok(outcome.ok()),
+    }
 }
 
 /// The reverse of [`refusal`], for any exception that has a message and a hint.
@@ -102,24 +115,56 @@ pub fn stopped(py: Python, failure: &Failure) -> PyErr {
     }
 }
 
+/// One exception with its chain, at the end of which comes the one that the caller has `handled`, or None.
+fn exception<'py>(
+    site: &ErrorSite,
+    words: &mut &[u64],
+    handled: &Bound<'py, PyAny>,
+    decoder: &mut Decoder<'_, 'py>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let py = decoder.py();
+    if matches!(site.cause, Cause::Caller) && !handled.is_none() {
+        return Ok(handled.clone());
+    }
+    let (details, class) = (PyTuple::new(py, decoder.values(&site.details, words)?)?, decoder.constant(&site.class)?);
+    let made = match &site.template {
+        Some(template) => {
+            class.call1((imported!(py, "kernbox._running.text", "format_template")?.call1((template, details))?,))?
+        }
+        None => class.call1(details)?,
+    };
+    if let Some((_, hint)) = site.template.as_ref().and_then(|template| template.split_once("\nhint: ")) {
+        made.setattr("hint", hint)?;
+    }
+    let none = py.None().into_bound(py);
+    let other = site.cause.other().map(|cause| exception(cause, words, &none, decoder)).transpose()?;
+    let context =
+        site.context.as_ref().map_or(Ok(handled.clone()), |context| exception(context, words, handled, decoder))?;
+    // The class may be a frozen dataclass.
+    let set = |name, value: &Bound<PyAny>| {
+        py.get_type::<PyBaseException>().call_method1("__setattr__", (&made, name, value)).map(drop)
+    };
+    set("__context__", &context)?;
+    match site.cause {
+        Cause::Unstated | Cause::Caller => {}
+        Cause::Context => set("__cause__", &context)?,
+        Cause::Hidden | Cause::Other(_) => set("__cause__", &other.unwrap_or(none))?,
+    }
+    with_frames(made, &site.trace)
+}
+
 /// The exception of a failed call, with a frame at each of the kernel's lines.
 pub fn failed(failure: &Failure, compiled: &Compiled, decoder: &mut Decoder) -> PyErr {
     let py = decoder.py();
     let mut build = || match failure {
         Failure::Raised { site, details } => {
-            let site = &compiled.errors[*site];
             decoder.allowance.start_formatting();
-            let details = PyTuple::new(py, decoder.values(&site.details, &mut &details[..])?)?;
-            let class = decoder.constant(&site.class)?;
-            let exception = match &site.template {
-                Some(template) => class
-                    .call1((imported!(py, "kernbox._running.text", "format_template")?.call1((template, details))?,))?,
-                None => class.call1(details)?,
+            let handled = if decoder.buffers.is_resident() {
+                py.None().into_bound(py)
+            } else {
+                imported!(py, "sys", "exception")?.call0()?
             };
-            if let Some((_, hint)) = site.template.as_ref().and_then(|template| template.split_once("\nhint: ")) {
-                exception.setattr("hint", hint)?;
-            }
-            with_frames(exception, &site.trace)
+            exception(&compiled.errors[*site], &mut &details[..], &handled, decoder)
         }
         Failure::Routine { index, class, message } => {
             with_frames(library_member(py, class)?.call1((message,))?, &compiled.routines[*index].trace)

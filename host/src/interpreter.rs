@@ -87,6 +87,8 @@ pub struct Interpreter {
     turn: Option<Box<Turn>>,
     /// The exception behind [`Failure::Interrupted`].
     interruption: Option<PyErr>,
+    /// Whether that came at a poll, which may be anywhere, and not from a routine.
+    pub was_stopped_at_poll: bool,
 }
 
 impl Interpreter {
@@ -202,9 +204,14 @@ impl Embedder for Interpreter {
 
     fn poll(&mut self) -> Result<(), Failure> {
         self.release();
-        let Some(turn) = &self.turn else { return self.check_signals() };
         let length = if matches!(self.gil, Gil::Kept(_)) { SWITCH_INTERVAL } else { SIGNAL_INTERVAL };
-        if turn.started.elapsed() < length { Ok(()) } else { self.let_others_draw(!turn.locks.is_empty()) }
+        let outcome = match &self.turn {
+            None => self.check_signals(),
+            Some(turn) if turn.started.elapsed() < length => Ok(()),
+            Some(turn) => self.let_others_draw(!turn.locks.is_empty()),
+        };
+        self.was_stopped_at_poll = outcome.is_err();
+        outcome
     }
 }
 

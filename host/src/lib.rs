@@ -7,6 +7,7 @@
 #![warn(clippy::undocumented_unsafe_blocks)]
 
 mod cache;
+mod deadline;
 mod dispatch;
 mod errors;
 mod exit;

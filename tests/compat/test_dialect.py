@@ -154,3 +154,9 @@ def test_zero_to_a_negative_integer_power_raises(zero):
         with pytest.raises(ZeroDivisionError):
             kb.njit(dialect="numba")(power)(zero, -2)
     assert kb.njit(dialect="numba")(lambda x: x**-2.0)(zero) == np.inf
+
+
+@pytest.mark.parametrize("times", [np.array([4, 9], "m8[h]"), np.array(["2031-05-06", "2031-07-08"], "M8[D]")])
+def test_times_are_returned_as_they_are(times):
+    results = kb.njit(dialect="numba")(lambda a: (a[1], max(a[0], a[1]), [a[1]][0], a[0] - (a[0] - a[1])))(times)
+    assert list(map(repr, results)) == [repr(times[1])] * 4

@@ -28,6 +28,7 @@ COUNT = "counts[key] = counts.get(key, 0) + 1"
         "x = {np.nan, np.nan, math.nan} ;; x.discard(math.nan) ;; return len(x), np.nan in x, cmath.nan in x",
         "return {(np.nan, 1): 2}[np.nan, 1], np.nan in {None, np.nan}, a[1] in {0: a[1]}.values()",
         "x = set(a) ;; return len(x | {a[0]}), len(x - {a[0]}), len(x & {a[0]})",
+        "return len({float(x) for x in a}), len(set(a.tolist()))",
         "x = a.tolist() ;; return x == x, x in [x]",
         "x = a[1] ;; return (x, 1) == (x, 2), (x, 1) in [(x, 2)], x in {1.0}",
     ],
@@ -53,6 +54,7 @@ def test_nat():
         "x = a[1] ;; return x in (x for _ in a)",
         "return np.float64(np.nan) in [np.nan]",
         "return np.nan * 1.0 in [np.nan]",
+        "return -(-(np.nan if len(a) else 1.0)) in [np.nan]",
         "return np.nan in b",
         "return len(set(b))",
         "return np.nan in [a[1], np.nan]",
@@ -72,6 +74,11 @@ def test_containers_that_are_passed_in():
         return a[1] in items, 1.0 in items, len(counts.copy()), len(set(counts))
 
     check_kernel(function, np.array(GAPS), [1.0, np.nan], {float("nan"): 1, float("nan"): 2})
+
+
+def test_the_named_nan_comes_in_as_itself():
+    function = doing("return missing in a, math.nan in a, b[missing], missing in [np.nan]", missing=np.nan)
+    check_kernel(function, [1.0, np.nan], {np.nan: 2})
 
 
 def test_the_named_nan_comes_back_as_itself():

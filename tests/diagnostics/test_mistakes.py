@@ -41,7 +41,7 @@ MISTAKES = [
     ("class Inner: pass", "class Inner: pass", "class definition", "dataclass"),
     ("match n:\n    case [*rest]: pass", "*rest", "as a pattern", "`if`"),
     ("try: a[n]\nexcept n: pass", "n", "class of exception", "ValueError"),
-    ("def again(): raise\ntry: a[n]\nexcept IndexError: again()", "raise", "bare `raise`", "`except`"),
+    ("try: raise\nexcept KeyError: pass", "raise", "bare `raise`", "`except`"),
     ("return max(**{})", "max(**{})", "`**`", "keyword"),
     ("with a: pass", "", "`with`", "outside"),
     ("return eval('1')", "eval", "`eval` is not supported", "outside"),

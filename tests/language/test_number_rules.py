@@ -25,7 +25,7 @@ OVERFLOWS = [
 @pytest.mark.parametrize(("expression", "a", "b"), OVERFLOWS)
 def test_a_python_int_wraps_or_raises(expression, a, b):
     function = returning(expression)
-    assert kb.njit(function)(a, b) == (function(a, b) + 2**63) % 2**64 - 2**63
+    assert kb.njit(function, overflow="wrap")(a, b) == (function(a, b) + 2**63) % 2**64 - 2**63
     with pytest.raises(OverflowError):
         compiled(function, overflow="raise")(a, b)
     check_kernel(function, -2, 62, options={"overflow": "raise"})
@@ -118,9 +118,9 @@ def test_the_numpy_error_model_gives_values_where_python_raises(expression, a, l
     assert_same(kb.njit(error_model="numpy")(function)(a), lenient)
 
 
-def test_floating_point_errors_are_silent():
+def test_floating_point_warnings_are_not_given():
     kernel = kb.njit(lambda a: (a / 0, np.log(-a), a * 1e308 * 10))
-    with np.errstate(all="raise"), warnings.catch_warnings(action="error"):
+    with np.errstate(all="warn"), warnings.catch_warnings(action="error"):
         assert_same(kernel(np.float64(1)), tuple(np.array([np.inf, np.nan, np.inf])))
 
 

@@ -47,6 +47,9 @@ def test_operators_on_scalars(kind, apply):
         (lambda a: a.astype(np.int64), (np.array([np.nan]),)),
         (lambda a: a * 1e300, (np.ones(2, np.float32),)),
         (lambda x: x * x, (1e300,)),
+        (lambda z: z / 3j, (complex("inf+1j"),)),
+        (lambda t: t / 0, (np.array([7], "m8[s]"),)),
+        (lambda t: t // t, (np.array(["NaT"], "m8[s]"),)),
     ],
 )
 def test_operations_around_a_call(function, arguments):

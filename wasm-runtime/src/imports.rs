@@ -1,7 +1,6 @@
 //! The functions that a module may import, as `kernbox_compiler::abi` defines them.
 
 use kernbox_compiler::abi::{IMPORT_MODULE, Import};
-use kernbox_compiler::types::Type;
 use wasmtime::{AsContextMut, Caller, Engine, Linker};
 
 use crate::instance::{State, bind, refresh_stale_slots};
@@ -65,7 +64,7 @@ fn fail(state: &mut State, site: u64, direct: [u64; 2]) -> Result<(), Failure> {
     let site = site as usize;
     let error =
         state.compiled.errors.get(site).ok_or_else(|| Failure::fault(format_args!("there is no error {site}")))?;
-    let count = error.details.iter().map(Type::word_count).sum();
+    let count = error.word_count();
     let details = direct.get(..count).unwrap_or(&state.pushed).to_vec();
     if details.len() != count {
         return Err(Failure::fault(format_args!("error {site} needs {count} words but has {}", details.len())));

@@ -27,6 +27,7 @@ from ..primitives import (
     is_number,
     is_optional,
     kind,
+    known_contiguous,
     layout,
     new_array,
     put,
@@ -35,7 +36,7 @@ from ..primitives import (
     unwrap,
 )
 from ..times.scalars import as_time
-from .axes import Integers, restrided
+from .axes import Integers
 from .dtypes import common_dtype, require_cast
 from .layout import is_contiguous, letter_of, new_in_order, order_like
 
@@ -218,7 +219,7 @@ def array(
     elif checked_order(order) not in ("C", "F"):
         result = source
     elif is_contiguous(source, order):
-        result = restrided(source, source.shape, order)
+        result = known_contiguous(source, order)
     else:
         require_copying(copy)
         result = converted(source, source.dtype, order)

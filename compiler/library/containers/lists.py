@@ -250,6 +250,8 @@ class List:
         return len(self) < len(other) + if_equal
 
     def __ne__(self, other: Value) -> Value:
+        if isinstance(other, list):
+            return not self.__eq__(other)
         return np.asarray(self) != other if is_numpy_number(other) else NotImplemented
 
     def __eq__(self, other: Value) -> Value:

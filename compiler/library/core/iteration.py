@@ -24,6 +24,7 @@ from ..primitives import (
     is_number,
     is_optional,
     kind,
+    numpy_release,
     position,
     quotient,
     raises_on_overflow,
@@ -156,6 +157,8 @@ def unpack_starred(iterable: Value, before: int, after: int) -> Value:
 
 @implements("hook.is_sequence_of")
 def is_sequence_of(value: Value, length: int) -> bool:
+    if is_array(value):
+        return numpy_release() >= 5 and value.ndim > 0 and len(value) == length
     return isinstance(value, (tuple, list, range)) and len(value) == length
 
 

@@ -49,6 +49,8 @@ def equal(items: Value, other: Value) -> Value:
 
 @implements("tuple.__ne__")
 def unequal(items: Value, other: Value) -> Value:
+    if isinstance(other, tuple):
+        return not is_same(tuple(items), tuple(other))
     return np.asarray(items) != other if is_numpy_number(other) else NotImplemented
 
 

@@ -1,7 +1,19 @@
 //! What code may write to memory.
 
 use crate::abi::Import;
-use crate::ir::{Function, Instruction, Kind, Value, Values, walk};
+use crate::ir::{Function, Instruction, Kind, Range, Value, Values, walk};
+
+/// Whether what a loop loads may end it. Another thread can then stop it through an array of the caller's, so it must
+/// read those anew in each iteration.
+pub fn may_wait(construct: &Instruction) -> bool {
+    construct.as_loop().is_some_and(|inner| inner.counter.is_none())
+        || !construct.exits().is_empty()
+        || construct.any(&mut |inner| matches!(inner.kind, Kind::Raise(_)))
+}
+
+pub fn is_shared(values: &Values, buffer: Value) -> bool {
+    values.range(buffer) != Range::ALLOCATED && values.bits(buffer).is_none()
+}
 
 #[derive(Default)]
 pub struct Writes {

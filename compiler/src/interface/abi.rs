@@ -36,6 +36,11 @@ pub const NULL_BUFFER: u64 = 0;
 /// The handle of [`crate::Compiled::constants`], which is read-only.
 pub const CONSTANTS_BUFFER: u64 = 1;
 
+/// In the result of a borrowed module, an array's last word may say above its lowest bit which object it is: a new
+/// view, or the array that was lent at this position plus [`FIRST_LENT_ARRAY`], if containers have lent none before it.
+pub const ARRAY_IS_VIEW: u64 = 1;
+pub const FIRST_LENT_ARRAY: u64 = 2;
+
 pub const REACH_LIMIT: u16 = 4096;
 
 /// Calls that are not inlined may nest this deep before the kernel raises `RecursionError`.

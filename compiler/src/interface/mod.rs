@@ -11,7 +11,8 @@ mod resolver;
 pub use diagnostic::{Diagnostic, Location};
 pub use float_errors::FloatErrors;
 pub use output::{
-    Compiled, ErrorSite, GraphBlock, Inference, Memory, Remark, Routine, Stage, TypedExpression, TypedSpan,
+    Assumptions, Cause, Compiled, ErrorSite, GraphBlock, Inference, Memory, Remark, Routine, Stage, TypedExpression,
+    TypedSpan,
 };
 pub use request::{Dialect, Entry, MemoryModel, Options, Overflow, Request, Settings, Signature};
-pub use resolver::{Argument, Binding, FunctionKind, FunctionSource, InputId, Refusal, Resolver};
+pub use resolver::{Argument, Attributes, Binding, FunctionKind, FunctionSource, InputId, Refusal, Resolver};

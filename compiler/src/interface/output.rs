@@ -18,6 +18,7 @@ pub struct Compiled {
     pub constants: Vec<u8>,
     pub errors: Vec<ErrorSite>,
     pub routines: Vec<Routine>,
+    pub assumptions: Assumptions,
     /// Whether calls can nest up to [`crate::abi::RECURSION_LIMIT`], which needs a large stack.
     pub recursive: bool,
     /// Code that compiles but probably does not do what its author meant.
@@ -41,6 +42,17 @@ impl Compiled {
     pub fn line_at(&self, offset: u32) -> Option<u32> {
         self.source_map[..self.source_map.partition_point(|&(start, _)| start <= offset)].last()?.1
     }
+}
+
+/// What the code relies on and types do not tell. The embedder must refuse a call that breaks one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Assumptions {
+    /// No number, tuple or array that it gets is of a subclass. It has asked about the class of one.
+    pub has_no_subclass: bool,
+    /// No Python number is, since only the plain ones adapt to NumPy's narrower types.
+    pub has_no_number_subclass: bool,
+    /// No two arrays that it gets are different objects with the same elements.
+    pub has_no_twin_arrays: bool,
 }
 
 /// Who points a memory slot at a buffer.
@@ -68,6 +80,50 @@ pub struct ErrorSite {
     pub template: Option<String>,
     /// The user's frames, outermost first.
     pub trace: Vec<Location>,
+    /// The words of its details follow the exception's own, and then come those of the context.
+    pub cause: Cause<Self>,
+    /// The exception that was being handled.
+    pub context: Option<Box<Self>>,
+}
+
+impl ErrorSite {
+    pub fn new(class: Constant, details: Vec<Type>) -> Self {
+        Self { class, details, template: None, trace: Vec::new(), cause: Cause::Unstated, context: None }
+    }
+
+    /// The words that the module passes, for the whole chain.
+    pub fn word_count(&self) -> usize {
+        let linked = self.cause.other().into_iter().chain(self.context.as_deref());
+        self.details.iter().map(Type::word_count).chain(linked.map(Self::word_count)).sum()
+    }
+}
+
+/// What `from` has said of an exception.
+#[derive(Clone, Debug)]
+pub enum Cause<T> {
+    Unstated,
+    /// `from None`
+    Hidden,
+    Context,
+    Other(Box<T>),
+    /// It is a bare `raise`, and stands for the exception that the kernel's caller is handling, if any.
+    Caller,
+}
+
+impl<T> Cause<T> {
+    pub fn other(&self) -> Option<&T> {
+        if let Self::Other(cause) = self { Some(cause) } else { None }
+    }
+
+    pub(crate) fn map<U>(&self, convert: impl FnOnce(&T) -> U) -> Cause<U> {
+        match self {
+            Self::Unstated => Cause::Unstated,
+            Self::Hidden => Cause::Hidden,
+            Self::Context => Cause::Context,
+            Self::Other(cause) => Cause::Other(convert(cause).into()),
+            Self::Caller => Cause::Caller,
+        }
+    }
 }
 
 /// A use of a host routine, such as a matrix product or printing.

@@ -1,5 +1,9 @@
 //! The questions that the compiler asks about the world outside a function's text.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
 use super::{Options, Signature};
 use crate::types::{Class, Constant, Name, ObjectId, Scalar, Type};
 
@@ -12,6 +16,29 @@ pub trait Resolver {
 
     /// An attribute of a `Constant::Namespace` or `Constant::Class`; `None` if there is none.
     fn attribute(&mut self, object: ObjectId, name: &str) -> Result<Option<Binding>, Refusal>;
+
+    /// What an instance of a user's class finds on that class; `None` for the methods of the library's classes.
+    fn member(&mut self, _class: ObjectId, _name: &str) -> Result<Option<Binding>, Refusal> {
+        Ok(None)
+    }
+
+    /// The class of a `Constant::Namespace` or `Constant::Class`.
+    fn class_of(&mut self, _object: ObjectId) -> Result<Constant, Refusal> {
+        Err(Refusal::of_class_question())
+    }
+
+    /// Whether an abstract class counts one as its own that does not derive from it.
+    fn is_virtual_subclass(&mut self, _class: &Constant, _base: ObjectId) -> Result<bool, Refusal> {
+        Err(Refusal::of_class_question())
+    }
+
+    /// All that a module of the library, or an instance of one of its classes, really has; `None` if that is unknown.
+    fn standard_attributes(&mut self, name: &str) -> Option<Attributes>;
+
+    /// The datetime64 or timedelta64 as which a `Constant::Namespace` compares with NumPy's times, if it does.
+    fn as_time(&mut self, _object: ObjectId) -> Result<Option<Binding>, Refusal> {
+        Ok(None)
+    }
 
     /// The default of a function's parameter, or of a field of a named tuple or dataclass; `None` if
     /// there is none. Default expressions in a function's text are never evaluated.
@@ -43,6 +70,8 @@ pub trait Resolver {
     }
 }
 
+pub type Attributes = Arc<FxHashSet<Name>>;
+
 /// An argument of a call, as an overload sees it.
 #[derive(Clone, Debug)]
 pub struct Argument {
@@ -57,6 +86,13 @@ pub struct Argument {
 pub struct Refusal {
     pub message: String,
     pub hint: String,
+}
+
+impl Refusal {
+    fn of_class_question() -> Self {
+        let hint = "find that out before the call, and pass the answer".into();
+        Self { message: "a kernel cannot ask this class here".into(), hint }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -99,6 +135,8 @@ pub enum Binding {
     Number(Scalar, [u64; 2]),
     /// A value that is read afresh on every call.
     Input(InputId, Type),
+    /// An attribute beside the fields of a dataclass, which a kernel cannot read.
+    Unknown,
     Tuple(Vec<Binding>),
     Object(Class, Vec<(Name, Binding)>),
     /// A `functools.partial` or a bound method.

@@ -37,30 +37,6 @@ const MARKERS: &[&str] = &[
     "numpy.unsignedinteger",
 ];
 
-/// NumPy's other names for its scalar types, on a 64-bit machine.
-const SCALAR_ALIASES: &[(&str, Number)] = &[
-    ("bool_", Number::Bool),
-    ("byte", Number::Int8),
-    ("ubyte", Number::UInt8),
-    ("short", Number::Int16),
-    ("ushort", Number::UInt16),
-    ("intc", Number::Int32),
-    ("uintc", Number::UInt32),
-    ("int_", Number::Int64),
-    ("intp", Number::Int64),
-    ("long", Number::Int64),
-    ("longlong", Number::Int64),
-    ("uint", Number::UInt64),
-    ("uintp", Number::UInt64),
-    ("ulong", Number::UInt64),
-    ("ulonglong", Number::UInt64),
-    ("half", Number::Float16),
-    ("single", Number::Float32),
-    ("double", Number::Float64),
-    ("csingle", Number::Complex64),
-    ("cdouble", Number::Complex128),
-];
-
 /// Each exception class with its base.
 const EXCEPTIONS: &[(&str, &str)] = &[
     ("builtins.BaseException", ""),
@@ -103,7 +79,7 @@ const EXCEPTIONS: &[(&str, &str)] = &[
 pub fn scalar_type(name: &str) -> Option<Number> {
     let name = name.strip_prefix("numpy.")?;
     Number::from_name(name)
-        .or_else(|| SCALAR_ALIASES.iter().find(|(alias, _)| *alias == name).map(|(_, number)| *number))
+        .or_else(|| Number::ALIASES.iter().find(|(alias, _)| *alias == name).map(|(_, number)| *number))
 }
 
 /// An exception class and then its bases; empty for any other name.
@@ -116,12 +92,17 @@ pub fn exception_lineage(name: &str) -> impl Iterator<Item = &'static str> {
         .chain(second_bases.iter().copied())
 }
 
+pub fn is_built_in_class(name: &str) -> bool {
+    let others = ["callable", "getattr", "hasattr", "isinstance", "issubclass", "len", "index", "NotImplemented"];
+    scalar_type(name).is_some() || (is_built_in(name) && !others.contains(&name.rsplit('.').next().unwrap_or(name)))
+}
+
 pub fn is_built_in(name: &str) -> bool {
     BUILTINS.contains(&name) || MARKERS.contains(&name) || exception_lineage(name).next().is_some()
 }
 
 pub fn built_in() -> impl Iterator<Item = String> {
-    let scalars = Number::ALL.into_iter().map(Number::name).chain(SCALAR_ALIASES.iter().map(|(alias, _)| *alias));
+    let scalars = Number::ALL.into_iter().map(Number::name).chain(Number::ALIASES.iter().map(|(alias, _)| *alias));
     let others = BUILTINS.iter().chain(MARKERS).chain(EXCEPTIONS.iter().map(|(class, _)| class));
     scalars.map(|name| format!("numpy.{name}")).chain(others.map(|name| (*name).to_owned()))
 }

@@ -19,7 +19,17 @@ impl Lowering<'_> {
         if let Some(module) = owner.as_library_name().filter(|name| super::names::is_module(name)) {
             return self.module_member(module, name);
         }
-        if let Some(value) = self.named_attribute(owner, name)? {
+        // The library has one set of attributes for all numbers, of which Python's own lack many.
+        if let Some(scalar) = owner.as_scalar().filter(|it| it.python && !self.in_library() && !self.is_numba_dialect())
+            && self.library_member(owner, name).is_some()
+            && self.class_has(&Constant::Library(format!("builtins.{scalar}").into()), name) == Some(false)
+        {
+            let message = format!("'{scalar}' object has no attribute '{name}'");
+            return Err(self.raise(Exception::builtin("AttributeError", &message, &[])));
+        }
+        if !self.is_private(owner, name)
+            && let Some(value) = self.find_attribute(owner, name)?
+        {
             return Ok(value);
         }
         if let Some(value) = self.call_special(owner, "__getattr__", vec![Value::text(name)])? {
@@ -49,11 +59,6 @@ impl Lowering<'_> {
         name.starts_with(['_', '.']) && is_internal && !is_hosts && !self.in_library()
     }
 
-    /// An attribute that the code asks for by name.
-    pub(super) fn named_attribute(&mut self, owner: &Value, name: &str) -> Flow<Option<Value>> {
-        if self.is_private(owner, name) { Ok(None) } else { self.find_attribute(owner, name) }
-    }
-
     /// The prefix under which the library registers this value's methods.
     fn method_prefix(&self, owner: &Value) -> Option<Arc<str>> {
         Some(match &owner.ty {
@@ -77,6 +82,7 @@ impl Lowering<'_> {
         }
     }
 
+    /// Whether a kernel can use the attribute.
     pub(super) fn has_attribute(&mut self, owner: &Value, name: &str) -> Flow<bool> {
         use crate::ir::Builder;
         Ok(self.library_member(owner, name).is_some()
@@ -95,21 +101,21 @@ impl Lowering<'_> {
         if let Some(Constant::Function(_)) = owner.as_constant() {
             self.callee(owner)?;
         }
-        let host_object = match &owner.ty {
-            Type::Constant(Constant::Namespace(id, _)) => Some(*id),
-            Type::Constant(Constant::Class(class)) => Some(class.id),
+        let answer = match &owner.ty {
+            Type::Constant(Constant::Namespace(id, _)) => self.resolver.attribute(*id, name),
+            Type::Constant(Constant::Class(class)) => self.resolver.attribute(class.id, name),
             // The library's reductions ask a user's ufunc for this option.
-            Type::Constant(Constant::Function(id)) if name == "_identity" => Some(*id),
-            _ => owner.host_class().map(|class| class.id),
+            Type::Constant(Constant::Function(id)) if name == "_identity" => self.resolver.attribute(*id, name),
+            _ => owner.host_class().map_or(Ok(None), |class| self.resolver.member(class.id, name)),
         };
-        let member = self.library_member(owner, name);
-        match host_object.map(|id| self.resolver.attribute(id, name)) {
-            Some(Ok(Some(binding))) => return self.bind(binding, Some(owner)).map(Some),
-            // Methods that are written in C are the defaults of `object`, or those of `tuple`, which the library has.
-            Some(Err(refusal)) if member.is_none() && !name.starts_with("__") => return Err(self.refused(refusal)),
-            _ => {}
+        if let Some(binding) = answer.map_err(|refusal| self.refused(refusal))? {
+            return self.bind(binding, Some(owner)).map(Some);
         }
-        let Some(item) = member else { return Ok(None) };
+        if let Some(class) = owner.host_class().filter(|class| class.special_methods.iter().any(|it| **it == *name)) {
+            let message = format!("`{}` has its own `{name}`, which this kernel cannot call", class.name);
+            return Err(self.error("unsupported", message, "work with its fields, or pass those"));
+        }
+        let Some(item) = self.library_member(owner, name) else { return Ok(None) };
         if item.kind == ItemKind::Constant {
             return self.library_value(&item.name);
         }
@@ -136,6 +142,8 @@ impl Lowering<'_> {
         };
         let (subject, hint) = match name {
             "__new__" => ("constructor", "make the instance outside the kernel, and pass it in"),
+            HostClassKind::METACLASS if !owner.is_class() => return Ok(()),
+            HostClassKind::METACLASS => (name, "find that out before the call, and pass the answer"),
             _ => (&*format!("`{name}`"), "work with its fields or its value, or do this outside the kernel"),
         };
         Err(self.error("unsupported", format!("a kernel cannot follow the {subject} of `{}`", class.name), hint))
@@ -178,7 +186,7 @@ impl Lowering<'_> {
                 let word = word.unwrap_or_else(|| self.values.zero(primitive_of(part.number)));
                 Value::scalar(part, &[self.values.convert(word, primitive_of(part.number))])
             }
-            (_, "__class__") if owner.as_constant().is_none() => self.class_of(&owner.ty).into(),
+            (_, "__class__") if owner.as_constant().is_none() => self.type_of_value(owner)?,
             (Type::Scalar(scalar), "dtype") if !scalar.python => dtype(DType::Number(scalar.number)),
             (Type::Array(array), "dtype") => dtype(array.dtype.clone()),
             (Type::Array(array), "ndim") => self.int(array.rank as i64),
@@ -226,6 +234,11 @@ impl Lowering<'_> {
                     .zip(owner.parts())
                     .map(|((name, _), item)| Value::tuple([Value::text(name), item]));
                 Value::partial(Value::library("builtins.dict"), vec![Value::tuple(pairs)].into())
+            }
+            (Type::Object(_), _) if owner.field(name).is_some_and(|field| field.ty == Type::Never) => {
+                let message =
+                    format!("a kernel cannot read `{name}`, which is not a field of {}", self.describe(&owner.ty));
+                return Err(self.error("attribute", message, "declare it as a field, or pass its value"));
             }
             (Type::Object(_), _) => return Ok(owner.field(name)),
             _ => return Ok(None),

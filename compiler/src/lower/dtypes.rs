@@ -34,6 +34,19 @@ impl Lowering<'_> {
         }
     }
 
+    /// What a dtype is compared with in `dtype == value`; `None` if it surely equals no dtype of a kernel's.
+    pub(super) fn dtype_named_by(&mut self, value: &Value) -> Flow<Option<DType>> {
+        let is_no_dtype = value.is_number() || value.as_library_name().is_some() || self.in_library();
+        match self.named_dtype(value) {
+            None if value.is_none() && !self.in_library() => Ok(Some(DType::Number(Number::Float64))),
+            None if value.as_text().is_some_and(|text| ["O", "object", "U", "S", "str", "bytes"].contains(&text)) => {
+                Ok(None)
+            }
+            None if !is_no_dtype => self.require_dtype(value).map(Some),
+            named => Ok(named),
+        }
+    }
+
     pub(super) fn require_dtype(&self, value: &Value) -> Flow<DType> {
         self.named_dtype(value).ok_or_else(|| {
             let message = match value.as_text() {

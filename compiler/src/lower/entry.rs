@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::arrays::Array;
+use super::arrays::{Array, Origin, arrays_in};
 use super::calls::{CHOICE, PARTIAL};
 use super::finish::Lowered;
 use super::flow::GENERATOR;
@@ -24,7 +24,9 @@ pub fn lower(request: &Request, resolver: &mut dyn Resolver) -> Result<Lowered, 
     for round in 1.. {
         let mut lowering = Lowering::new(resolver, request, &mut persistent);
         let outcome = lowering.entry_point(request);
-        if lowering.persistent.type_variables.finish_round() && round < ROUND_LIMIT {
+        let is_stale =
+            lowering.persistent.type_variables.finish_round() | std::mem::take(&mut lowering.persistent.is_stale);
+        if is_stale && round < ROUND_LIMIT {
             continue;
         }
         return match (lowering.deferred_error.take(), outcome) {
@@ -72,6 +74,7 @@ impl<'a> Lowering<'a> {
             watches: Vec::new(),
             captures_read: None,
             identities: FxHashMap::default(),
+            array_origins: FxHashMap::default(),
             made_count: 0,
             instances: FxHashMap::default(),
             inlined_steps: FxHashMap::default(),
@@ -135,7 +138,10 @@ impl<'a> Lowering<'a> {
                 }
             };
             this.require_exportable(&result.ty, "a kernel's result")?;
-            let words = this.encode(&result.words);
+            let mut words = this.encode(&result.words);
+            if request.settings.memory_model == MemoryModel::Borrowed {
+                this.encode_origins(&result, &mut words);
+            }
             if words.len().max(this.functions[0].parameters.len()) > WORD_LIMIT {
                 let message = format!("the arguments or the result exceed the limit of {WORD_LIMIT} separate numbers");
                 return Err(this.error("limit", message, "use an array instead of a long tuple"));
@@ -157,15 +163,12 @@ impl<'a> Lowering<'a> {
         });
         let (encoded, mut value) = self.fresh_encoded(ty, ir::Range::GIVEN);
         self.functions[0].parameters.extend(encoded);
-        self.mark_read_only(ty, &mut value.words);
-        value
-    }
-
-    fn mark_read_only(&mut self, ty: &Type, words: &mut [ir::Value]) {
-        match ty {
-            Type::Array(array) => words[ty.word_count() - 1] = self.values.bool(array.writable),
-            _ => parts(ty).into_iter().for_each(|(start, part)| self.mark_read_only(part, &mut words[start..])),
+        for (last, array) in arrays_in(ty) {
+            let (writable, origin) = (self.values.bool(array.writable), Origin::Lent(self.findings.lent_arrays));
+            value.words[last] = self.mark_array(writable, origin).unwrap_or(writable);
+            self.findings.lent_arrays += 1;
         }
+        value
     }
 
     /// Refuses a value that has no meaning outside the code that made it.

@@ -5,7 +5,7 @@ use super::value::{Value, Words};
 use super::{Lowering, Stored};
 use crate::ir::{self, Body, Builder, Kind, Module};
 use crate::types::{DType, Type};
-use crate::{Compiled, ErrorSite, Routine, TypedExpression, TypedSpan};
+use crate::{Compiled, Routine, TypedExpression, TypedSpan};
 
 pub struct Lowered {
     pub module: Module,
@@ -65,14 +65,12 @@ impl Lowering<'_> {
                 .collect(),
 
             constants: findings.constants,
-            errors: (findings.failures.into_iter())
-                .map(|failure| ErrorSite {
-                    class: failure.class,
-                    details: resolve_all(&failure.details),
-                    template: failure.template,
-                    trace: sites.trace(failure.site),
-                })
+            errors: findings
+                .failures
+                .iter()
+                .map(|failure| failure.describe(sites, &|ty| variables.resolve(ty)))
                 .collect(),
+            assumptions: findings.assumptions,
             routines: (findings.routines.into_iter())
                 .map(|routine| Routine {
                     name: routine.name,

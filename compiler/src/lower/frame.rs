@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxBuildHasher;
 
 use super::calls::Callee;
-use super::flow::{Exception, LoopExits};
+use super::flow::LoopExits;
 use super::value::Value;
 use super::wide_ints::settled_type;
 use super::{Flow, Lowering, Stop};
@@ -53,8 +53,6 @@ pub struct Frame {
     pub loops: Vec<LoopExits>,
     /// For a generator, what takes the values that it yields.
     pub consumer: Option<usize>,
-    /// The exceptions whose handlers are running, for a bare `raise`.
-    pub handling: Vec<Exception>,
 }
 
 impl Frame {
@@ -194,6 +192,7 @@ impl Lowering<'_> {
                 value = self.call_named("builtins.iter", vec![value])?;
             }
             self.note_variable(name, &value);
+            self.note_held(&value);
         }
         let slot = self.bound(value);
         self.set_slot(name, slot)

@@ -151,6 +151,9 @@ impl Lowering<'_> {
             {
                 Shape::of_type(Type::Scalar(Scalar { number: scalar.number.promote(Number::Float64), ..*scalar }))
             }
+            // `mask = 0`, to which flags are added in a loop.
+            (Type::Object(flag), Type::Scalar(_)) if flag.is_flag() => self.join(&a.parts()[0], b)?,
+            (Type::Scalar(_), Type::Object(flag)) if flag.is_flag() => self.join(b, a)?,
             (x, y) if let Some(choice) = self.join_functions(x, y) => Shape::of_type(choice),
             (Type::Array(x), Type::Array(y)) => Shape::of_type(Type::Array(join_arrays(x, y)?)),
             (Type::Tuple(x), Type::Tuple(y)) if x.len() == y.len() => {
@@ -206,6 +209,9 @@ impl Lowering<'_> {
         self.note_shared(value);
         let words = match (&value.ty, ty) {
             (from, to) if from == to => return Ok(value.clone()),
+            (Type::Object(flag), to) if flag.is_flag() && matches!(settled_type(to), Type::Scalar(_)) => {
+                return self.convert(&value.parts()[0], ty);
+            }
             (_, to) if is_wide(to) => return self.convert_to_wide(value, to),
             (from, _) if is_wide(from) => {
                 let settled = self.settle(value)?;

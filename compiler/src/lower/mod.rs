@@ -28,13 +28,14 @@ mod type_variables;
 mod value;
 mod wide_ints;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use entry::{infer, lower};
 pub use finish::Lowered;
 
+use self::arrays::Origin;
 use self::calls::{Callee, Closure, Instance};
-use self::flow::{Consumer, GeneratorState, Protection, Target, Watch};
+use self::flow::{Consumer, Exception, GeneratorState, Handling, Protection, Target, Watch};
 use self::frame::{Frame, FrameId, Slot};
 use self::identity::Identity;
 use self::join::Fit;
@@ -43,7 +44,7 @@ use self::value::Value;
 use crate::ir::{self, Body, Builder, Values};
 use crate::source::{Site, Sites, Span};
 use crate::types::{Constant, DType, Name, ObjectId, Scalar, Type};
-use crate::{Diagnostic, FloatErrors, InputId, Request, Resolver};
+use crate::{Assumptions, Diagnostic, FloatErrors, InputId, Request, Resolver};
 
 /// Expressions evaluated in one compilation, counting every inlined call and every retry.
 const STEP_LIMIT: usize = 4_000_000;
@@ -63,20 +64,13 @@ enum Stop {
 
 type Flow<T> = Result<T, Stop>;
 
-/// A place where the kernel can raise, or a use of a host routine, before types have settled.
-struct Failure {
-    class: Constant,
-    template: Option<String>,
-    details: Vec<Type>,
-    site: Site,
-}
-
 #[derive(Clone)]
 enum Stored {
     Number(Scalar),
     Other(DType),
 }
 
+/// A use of a host routine, before types have settled.
 struct RoutineUse {
     name: Name,
     arguments: Vec<Type>,
@@ -92,12 +86,22 @@ struct Persistent {
     /// Numbered by where they are made, so that a type which mentions one is the same in each retry.
     closure_numbers: FxHashMap<u64, u32>,
     steps: usize,
+    /// The handlers that have turned out to need their exception.
+    copied_handlers: FxHashSet<u64>,
+    /// Whether the kernel applies `is` to arrays, and the rank and item size of each view that it cannot follow.
+    compares_arrays: bool,
+    lost_views: FxHashSet<(usize, usize)>,
+    /// One of the last three has changed since this round relied on it.
+    is_stale: bool,
 }
 
 /// What lowering adds to the module besides code. A retry discards the tail of the last two.
 #[derive(Default)]
 struct Findings {
-    failures: Vec<Failure>,
+    failures: Vec<Exception>,
+    /// How many ways to raise AttributeError have been lowered, caught or not.
+    attribute_errors: usize,
+    assumptions: Assumptions,
     routines: Vec<RoutineUse>,
     constants: Vec<u8>,
     constant_offsets: FxHashMap<Vec<u8>, u32>,
@@ -105,6 +109,8 @@ struct Findings {
     inputs: Vec<(InputId, Type, Value)>,
     /// For the buffer of each array argument, the common type of what is stored in it.
     stored: FxHashMap<ir::Value, Option<Stored>>,
+    /// How many arrays are among the arguments and the hidden inputs so far, outside containers.
+    lent_arrays: usize,
     is_recursive: bool,
     /// The embedder's numbers for the item types of empty containers, with their type variables.
     given_variables: Vec<(u32, u32)>,
@@ -126,6 +132,7 @@ struct FunctionState {
     targets: Vec<Target>,
     consumers: Vec<Consumer>,
     protections: Vec<Protection>,
+    handling: Vec<Handling>,
     /// The calls being inlined, outermost first.
     active_calls: Vec<(Constant, Vec<Type>)>,
     /// How many calls that were not inlined are beneath this function; `None` in the entry point.
@@ -135,6 +142,8 @@ struct FunctionState {
     loop_depth: usize,
     /// When the innermost of those loops began.
     loop_start: Option<ir::Mark>,
+    /// Whether one of them is a `prange` whose iterations are taken to be independent.
+    is_in_prange: bool,
 }
 
 struct Lowering<'a> {
@@ -160,6 +169,7 @@ struct Lowering<'a> {
     /// While a watch begins, the positions of the variables that inner functions have read.
     captures_read: Option<Vec<usize>>,
     identities: FxHashMap<ir::Value, Identity>,
+    array_origins: FxHashMap<ir::Value, Origin>,
     /// How many new objects `identities` has been told of.
     made_count: i64,
     instances: FxHashMap<u64, Instance>,

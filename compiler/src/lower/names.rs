@@ -128,6 +128,7 @@ impl Lowering<'_> {
                 Value { ty, words }
             }
             Binding::Input(id, ty) => self.input(id, &ty),
+            Binding::Unknown => Value { ty: Type::Never, words: Words::new() },
             Binding::Tuple(items) => {
                 Value::tuple(items.into_iter().map(|item| self.bind(item, None)).collect::<Flow<Vec<_>>>()?)
             }

@@ -31,11 +31,11 @@ impl Lowering<'_> {
                 let evaluate = if self.frame().callee.returns_wide { Self::held_expression } else { Self::expression };
                 let value = value.as_ref().map_or(Ok(Value::none()), |value| evaluate(self, value))?;
                 self.at(statement.span);
-                self.run_finalizers(self.frame().outer_protections)?;
+                self.run_finalizers(self.frame().outer_protections, true)?;
                 let value = self.declared_result(value)?;
                 Err(self.leave(self.frame().exit, value))
             }
-            StmtKind::Raise(exception) => self.raise_statement(exception.as_ref()),
+            StmtKind::Raise { exception, cause } => self.raise_statement(exception.as_ref(), cause.as_ref()),
             StmtKind::Try(inner) => self.try_statement(inner),
             StmtKind::With { context, body } => self.with_statement(context, body),
         }

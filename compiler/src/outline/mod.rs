@@ -19,7 +19,7 @@ pub use crate::source::Span;
 pub use crate::syntax::ParameterKind;
 use crate::syntax::{self, SyntaxError};
 use crate::types::{Constant, Name, ObjectId};
-use crate::{Binding, Diagnostic, FunctionSource, Location, Refusal, Resolver, library};
+use crate::{Attributes, Binding, Diagnostic, FunctionSource, Location, Refusal, Resolver, library};
 
 #[derive(Clone)]
 pub struct Outline {
@@ -27,13 +27,20 @@ pub struct Outline {
     functions: FxHashMap<ObjectId, FunctionSource>,
     /// The globals, and the defaults of each function and the members of each namespace.
     scopes: FxHashMap<Option<ObjectId>, FxHashMap<Name, Result<Binding, Refusal>>>,
+    /// The answers to [`Resolver::standard_attributes`].
+    pub standard_attributes: Arc<FxHashMap<Name, Attributes>>,
 }
 
 impl Outline {
     /// Checks the syntax of the whole text, which has `\n` line ends and starts on `first_line`.
     pub fn read(filename: Name, first_line: u32, text: Name) -> Result<(Self, Vec<Statement>), Diagnostic> {
         let source = Arc::new(SourceText::new(filename, first_line, text, false));
-        let outline = Self { source, functions: FxHashMap::default(), scopes: FxHashMap::default() };
+        let outline = Self {
+            source,
+            functions: FxHashMap::default(),
+            scopes: FxHashMap::default(),
+            standard_attributes: Arc::default(),
+        };
         match syntax::parse_module(&outline.source.text) {
             Ok(statements) => Ok((outline, statements)),
             Err(SyntaxError { code, message, hint, span }) => Err(outline.diagnostic(code, message, hint, span)),
@@ -118,6 +125,10 @@ impl Resolver for Answers<'_> {
 
     fn attribute(&mut self, object: ObjectId, name: &str) -> Result<Option<Binding>, Refusal> {
         self.outline.find(Some(object), name)
+    }
+
+    fn standard_attributes(&mut self, name: &str) -> Option<Attributes> {
+        self.outline.standard_attributes.get(name).cloned()
     }
 
     fn default(&mut self, owner: ObjectId, parameter: &str) -> Result<Option<Binding>, Refusal> {

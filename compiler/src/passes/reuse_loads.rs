@@ -1,7 +1,7 @@
 //! Replaces a load with the value that was last loaded from or stored to the same place, and a pure
 //! call with the results of an earlier one.
 
-use crate::analysis::effects::Writes;
+use crate::analysis::effects::{Writes, is_shared, may_wait};
 use crate::ir::{Body, Function, FunctionId, Instruction, Kind, Module, Operands, Substitution, Value, Values};
 
 /// How many places and calls are remembered, which keeps the pass linear.
@@ -65,8 +65,11 @@ impl Reuser<'_> {
                 // What a loop writes late in one iteration, it has written before the start of the next.
                 if !matches!(instruction.kind, Kind::If(..) | Kind::Block(..)) {
                     let writes = Writes::of(std::slice::from_ref(instruction), self.functions);
-                    self.known
-                        .retain(|known| known.callee.is_some() || !writes.may_change(self.values, known.arguments[0]));
+                    let may_wait = instruction.as_loop().is_some()
+                        && (may_wait(instruction) || instruction.any(&mut |each| matches!(each.kind, Kind::Check(_))));
+                    let may_change =
+                        |buffer| writes.may_change(self.values, buffer) || (may_wait && is_shared(self.values, buffer));
+                    self.known.retain(|known| known.callee.is_some() || !may_change(known.arguments[0]));
                 }
                 instruction.bodies_mut().iter_mut().for_each(|inner| self.body(inner, depth + 1));
                 return true;

@@ -74,9 +74,13 @@ impl Liveness<'_> {
                 StmtKind::Loop(inner) => self.loop_statement(inner, live, exits, annotate),
                 StmtKind::Break => live.clone_from(&exits.on_break),
                 StmtKind::Continue => live.clone_from(&exits.on_continue),
-                StmtKind::Return(value) | StmtKind::Raise(value) => {
+                StmtKind::Return(value) => {
                     live.clear();
                     value.iter().for_each(|value| self.read(value, live));
+                }
+                StmtKind::Raise { exception, cause } => {
+                    live.clear();
+                    exception.iter().chain(cause).for_each(|value| self.read(value, live));
                 }
                 StmtKind::With { context, body } => {
                     self.block(body, live, exits, annotate);
@@ -198,7 +202,7 @@ impl Assignments<'_> {
                         .chain([&inner.body, &inner.otherwise, &inner.finally])
                         .for_each(|part| self.in_block(part));
                 }
-                StmtKind::Break | StmtKind::Continue | StmtKind::Return(_) | StmtKind::Raise(_) => {}
+                StmtKind::Break | StmtKind::Continue | StmtKind::Return(_) | StmtKind::Raise { .. } => {}
             }
         }
     }

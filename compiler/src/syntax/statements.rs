@@ -8,19 +8,6 @@ use super::expressions::{binary_op, for_loop, library_call, yield_statement};
 use super::{Expr, ExprKind, Handler, Loop, Parsed, Reader, Stmt, StmtKind, SyntaxError, Try, name};
 use crate::source::Span;
 
-fn raises_again(body: &[Stmt]) -> bool {
-    body.iter().any(|statement| match &statement.kind {
-        StmtKind::Raise(None) => true,
-        StmtKind::If { then, otherwise, .. } => raises_again(then) || raises_again(otherwise),
-        StmtKind::Loop(inner) => raises_again(&inner.body) || raises_again(&inner.otherwise),
-        StmtKind::Try(inner) => {
-            [&inner.body, &inner.otherwise, &inner.finally].into_iter().any(|part| raises_again(part))
-        }
-        StmtKind::With { body, .. } => raises_again(body),
-        _ => false,
-    })
-}
-
 impl Reader {
     pub(super) fn block(&mut self, nodes: &[ast::Stmt]) -> Parsed<Vec<Stmt>> {
         let mut block = Vec::new();
@@ -74,7 +61,10 @@ impl Reader {
             Node::Break(_) => StmtKind::Break,
             Node::Continue(_) => StmtKind::Continue,
             Node::Return(node) => StmtKind::Return(self.optional(node.value.as_deref())?),
-            Node::Raise(node) => StmtKind::Raise(self.optional(node.exc.as_deref())?),
+            Node::Raise(node) => StmtKind::Raise {
+                exception: self.optional(node.exc.as_deref())?,
+                cause: self.optional(node.cause.as_deref())?,
+            },
             Node::Assert(node) => {
                 let test = self.expression(&node.test)?;
                 let error = library_call(
@@ -85,7 +75,10 @@ impl Reader {
                 StmtKind::If {
                     test,
                     then: Vec::new(),
-                    otherwise: vec![Stmt { kind: StmtKind::Raise(Some(spanned(error))), span }],
+                    otherwise: vec![Stmt {
+                        kind: StmtKind::Raise { exception: Some(spanned(error)), cause: None },
+                        span,
+                    }],
                 }
             }
             Node::Try(node) => self.try_statement(node)?,
@@ -172,8 +165,7 @@ impl Reader {
             let span = self.span(handler);
             let target = handler.name.as_ref().map(|identifier| self.bind(name(identifier), span));
             let body = self.block(&handler.body)?;
-            let uses_exception = target.is_some() || raises_again(&body);
-            handlers.push(Handler { class: self.optional(handler.type_.as_deref())?, target, body, uses_exception });
+            handlers.push(Handler { class: self.optional(handler.type_.as_deref())?, target, body });
         }
         Ok(StmtKind::Try(Arc::new(Try {
             body,

@@ -58,7 +58,7 @@ pub enum StmtKind {
     Break,
     Continue,
     Return(Option<Expr>),
-    Raise(Option<Expr>),
+    Raise { exception: Option<Expr>, cause: Option<Expr> },
     Try(Arc<Try>),
     With { context: Expr, body: Vec<Stmt> },
 }
@@ -99,8 +99,6 @@ pub struct Handler {
     pub class: Option<Expr>,
     pub target: Option<Expr>,
     pub body: Vec<Stmt>,
-    /// It names the exception or raises it again.
-    pub uses_exception: bool,
 }
 
 #[derive(Debug)]

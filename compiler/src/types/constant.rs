@@ -53,6 +53,12 @@ pub struct HostClass {
     /// Attributes whose meaning the class has changed in a way that kernels cannot follow. `__new__` stands for
     /// making an instance.
     pub refused: Vec<Name>,
+    /// All that instances find on it and on those of its bases that are not the library's.
+    pub attributes: Vec<Name>,
+    /// The special methods that the user has written.
+    pub special_methods: Vec<Name>,
+    /// Whether it may count classes as its own that do not derive from it.
+    pub is_abstract: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -60,6 +66,7 @@ pub enum HostClassKind {
     NamedTuple {
         fields: Vec<Name>,
     },
+    /// An instance has its other attributes as further fields, of the type `Never` if a kernel cannot read them.
     Dataclass {
         fields: Vec<Name>,
     },
@@ -67,6 +74,8 @@ pub enum HostClassKind {
     Enum {
         members: Vec<Name>,
         is_value: bool,
+        /// It is an `IntFlag` of which any natural number is a member.
+        is_flag: bool,
     },
     /// A `jitclass`. An instance has the one field [`Self::STATE`], a list whose only item is the tuple of `fields`.
     /// The class has the attributes `_state_type` and `_field_types`: that tuple's type, and the declared types.
@@ -80,6 +89,8 @@ pub enum HostClassKind {
 
 impl HostClassKind {
     pub const STATE: &str = "_kernbox_state";
+    /// Among [`HostClass::refused`], it says that the class itself has a truth, an equality or instances of its own.
+    pub const METACLASS: &str = "metaclass";
 }
 
 impl fmt::Display for Constant {

@@ -60,12 +60,7 @@ impl DType {
         Some(match (stem, stem.chars().next()?, stem.get(1..).and_then(|size| size.parse::<u32>().ok())) {
             ("datetime64" | "M8", ..) => Self::DateTime(unit),
             ("timedelta64" | "m8", ..) => Self::TimeDelta(unit),
-            ("int" | "intp" | "l" | "q", ..) => Self::Number(Number::Int64),
-            ("float" | "double" | "d", ..) => Self::Number(Number::Float64),
-            ("complex" | "D", ..) => Self::Number(Number::Complex128),
-            ("?", ..) => Self::Number(Number::Bool),
-            ("i", ..) => Self::Number(Number::Int32),
-            ("f", ..) => Self::Number(Number::Float32),
+            (name, ..) if let Some(number) = Number::from_alias(name) => Self::Number(number),
             (_, 'S', Some(length)) => Self::Bytes(length as usize),
             (_, 'U', Some(length)) => Self::Str(length as usize),
             (_, code, Some(size)) => Self::Number(Number::from_code(code, size as usize)?),

@@ -123,6 +123,18 @@ impl Type {
 }
 
 impl ObjectType {
+    /// How many of the fields decide its equality and its hash.
+    pub fn declared_fields(&self) -> usize {
+        match &self.class {
+            Class::Host(class) if let HostClassKind::Dataclass { fields } = &class.kind => fields.len(),
+            _ => self.fields.len(),
+        }
+    }
+
+    pub(crate) fn is_flag(&self) -> bool {
+        matches!(&self.class, Class::Host(class) if matches!(class.kind, HostClassKind::Enum { is_flag: true, .. }))
+    }
+
     /// The dtype of a NumPy scalar that the library implements, such as a datetime or a record.
     fn dtype(&self) -> Option<&DType> {
         let is_numpy = matches!(&self.class, Class::Library(name) if name.starts_with("numpy."));

@@ -56,6 +56,30 @@ impl Number {
         Self::Complex128,
     ];
 
+    /// NumPy's other names for its scalar types, on a 64-bit machine.
+    pub const ALIASES: &[(&str, Self)] = &[
+        ("bool_", Self::Bool),
+        ("byte", Self::Int8),
+        ("ubyte", Self::UInt8),
+        ("short", Self::Int16),
+        ("ushort", Self::UInt16),
+        ("intc", Self::Int32),
+        ("uintc", Self::UInt32),
+        ("int_", Self::Int64),
+        ("intp", Self::Int64),
+        ("long", Self::Int64),
+        ("longlong", Self::Int64),
+        ("uint", Self::UInt64),
+        ("uintp", Self::UInt64),
+        ("ulong", Self::UInt64),
+        ("ulonglong", Self::UInt64),
+        ("half", Self::Float16),
+        ("single", Self::Float32),
+        ("double", Self::Float64),
+        ("csingle", Self::Complex64),
+        ("cdouble", Self::Complex128),
+    ];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Bool => "bool",
@@ -77,6 +101,15 @@ impl Number {
 
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|number| number.name() == name)
+    }
+
+    /// By one of NumPy's other names or by its character code, on a 64-bit machine.
+    pub fn from_alias(name: &str) -> Option<Self> {
+        let code = ["?", "b", "B", "h", "H", "i", "I", "lqpn", "LQPN", "e", "f", "d", "F", "D"];
+        let by_code = Self::ALL.into_iter().zip(code).find(|(_, codes)| name.len() == 1 && codes.contains(name));
+        let by_python_class = [("int", Self::Int64), ("float", Self::Float64), ("complex", Self::Complex128)];
+        let by_name = Self::ALIASES.iter().chain(&by_python_class).find(|(alias, _)| *alias == name);
+        by_code.map(|(number, _)| number).or(by_name.map(|&(_, number)| number))
     }
 
     /// The number with this `dtype.kind` and `dtype.itemsize`.

@@ -49,8 +49,8 @@ class Options:
         self.parallel = self._choice("target") == "parallel" or bool(given.get("parallel", False))
         self.cache = bool(given.get("cache", False))
         self.dialect = self._choice("dialect")
-        if self.dialect == "numba" and (self.parallel or decorator.endswith("vectorize")):
-            # Numba's ufuncs and parallel loops do not raise on division by zero.
+        if self.dialect == "numba" and decorator.endswith("vectorize"):
+            # Numba's ufuncs do not raise on division by zero.
             self.given.setdefault("error_model", "numpy")
         self.error_model = self._choice("error_model")
         # None raises too, but where no handler of the kernel sees it: its author has not reckoned with the error.

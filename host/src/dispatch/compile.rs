@@ -11,11 +11,15 @@ use rustc_hash::FxHashSet;
 
 use super::{Configuration, Dispatcher, Ready, Specialization};
 use crate::cache::Cache;
+use crate::deadline::Deadline;
 use crate::errors::{compile_error, compiler_fault, location_tuple, panic_text, refusal};
 use crate::resolve::{Captures, LiveResolver, PlaceKey};
 use crate::sandbox::Rules;
 use crate::ufunc::numpy_version;
 use crate::values::{Access, id_of, type_objects};
+
+/// Cranelift is done with so much before Ctrl-C would be missed. Anything larger goes to another thread.
+const SMALL_MODULE_BYTES: usize = 8 << 10;
 
 /// `kernbox_compiler::compile` or `infer`.
 pub type Stage<T> = fn(&Request, &mut dyn Resolver) -> Result<T, Diagnostic>;
@@ -37,8 +41,11 @@ impl Dispatcher {
             Some(rules) => rules.program(this, compiled, start)?,
             None => {
                 let cache = if this.get().configuration.cache { Cache::current(py)? } else { None };
-                let cache = cache.as_ref().map(|cache| &cache.get().0);
-                contained_fallible(py, || Program::with_cache(compiled, cache))?
+                let (cache, is_small) = (cache.map(Bound::unbind), compiled.wasm.len() <= SMALL_MODULE_BYTES);
+                let job = move || Program::with_cache(compiled, cache.as_ref().map(|cache| &cache.get().0));
+                let program =
+                    if is_small { contained(py, job)? } else { Deadline::after(f64::INFINITY).run(py, job)? };
+                program.map_err(|error| compiler_fault(py, error))?
             }
         };
         let follows_numba = this.get().configuration.follows_numba;

@@ -26,7 +26,7 @@ use table::Table;
 use crate::interpreter::Interpreter;
 use crate::once::intern;
 use crate::package::from_attributes;
-use crate::values::{Encoder, type_objects};
+use crate::values::{Encoder, check_arrays, type_objects};
 
 from_attributes! {
     /// `kernbox._kernel.base.Configuration`.
@@ -112,6 +112,9 @@ impl Dispatcher {
         if let Some(inputs) = inputs {
             encoder.append(this.py(), *inputs)?;
         }
+        let assumptions = specialization.get().compiled().assumptions;
+        encoder.subclasses.check(assumptions)?;
+        check_arrays(this.py(), assumptions, &encoder.arrays)?;
         Ok(specialization)
     }
 }

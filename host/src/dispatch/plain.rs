@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::Dispatcher;
 use crate::interpreter::Interpreter;
-use crate::values::{PassedContainers, category_of, lend_if_plain, number_of, push_number};
+use crate::values::{PassedContainers, category_of, is_of_subclass, lend_if_plain, number_of, push_number};
 
 /// One code for each argument, none of them zero, and then a byte for the modes of `np.errstate`.
 pub type Key = u128;
@@ -70,7 +70,10 @@ pub fn call<'py>(
         };
         key = key << CODE_BITS | Key::from(code);
     }
-    let key = key << u8::BITS | Key::from(kernel.float_errors(py).ok()?.bits());
+    let key = match kernel.float_errors(py) {
+        Ok(modes) => key << u8::BITS | Key::from(modes.bits()),
+        Err(error) => return Some(Err(error)),
+    };
     let found = kernel.table().with_key(py, key)?;
     let specialization = found.get();
     if !specialization.captures.are_plainly_unchanged(py) {
@@ -98,6 +101,7 @@ fn push_other(argument: &Bound<PyAny>, frame: &mut Frame) -> Option<u32> {
         return Some(NONE);
     }
     // The general way reports any error.
+    (!is_of_subclass(argument)).then_some(())?;
     let (scalar, words) = number_of(argument, &category_of(argument).ok()?).ok()??;
     push_number(frame, scalar, words);
     Some(scalar_code(scalar))

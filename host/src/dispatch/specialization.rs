@@ -4,7 +4,6 @@ use kernbox_compiler::types::{Constant, Type};
 use kernbox_compiler::{Compiled, InputId, Request};
 use kernbox_runtime::{Failure, Frame, Limits, Outcome, Program};
 use numpy::PyUntypedArray;
-use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
 
@@ -88,11 +87,9 @@ impl Specialization {
         decoder.follows_numba = self.follows_numba;
         let interruption = interpreter.take_interruption();
         // A call that was stopped from outside may have been halfway through moving a container's items.
-        let was_stopped = || {
-            matches!(ended, Err(Failure::TimeLimit(_) | Failure::Fault(_)))
-                || interruption.as_ref().is_some_and(|error| !error.is_instance_of::<PyException>(py))
-        };
-        if !passed.is_empty() && !was_stopped() {
+        let was_stopped =
+            interpreter.was_stopped_at_poll || matches!(ended, Err(Failure::TimeLimit(_) | Failure::Fault(_)));
+        if !passed.is_empty() && !was_stopped {
             write_back(passed, frame, compiled, &mut decoder)?;
         }
         match ended {

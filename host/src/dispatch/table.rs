@@ -79,7 +79,8 @@ impl Dispatcher {
     }
 
     pub(super) fn keep(&self, code: &Bound<Specialization>) {
-        let key = plain::key_of(&code.get().request).filter(|_| !code.get().has_inputs() && !self.is_sandboxed());
+        let needs_checks = code.get().has_inputs() || code.get().compiled().assumptions.has_no_twin_arrays;
+        let key = plain::key_of(&code.get().request).filter(|_| !needs_checks && !self.is_sandboxed());
         let mut table = self.table();
         table.specializations.push(Known { code: code.clone().unbind(), key });
         let _evicted = (table.specializations.len() > MAX_SPECIALIZATIONS).then(|| table.specializations.remove(0));

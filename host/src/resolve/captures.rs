@@ -6,6 +6,7 @@ use pyo3::types::{PyFloat, PyInt};
 use pyo3::{PyTraverseError, PyVisit};
 
 use super::places::{Place, PlaceKey};
+use crate::errors::attempted;
 use crate::package::imported;
 use crate::values::{Access, Encoder, Objects};
 
@@ -60,7 +61,8 @@ impl Captures {
         for id in ids {
             let (place, ty) = &self.inputs[id];
             // A value that is now refused is reported by the next compilation, which knows the line.
-            if place.read(py)?.and_then(|value| encoder.push_input(id, &value).ok()).as_ref() != Some(ty) {
+            let Some(value) = place.read(py)? else { return Ok(None) };
+            if attempted(py, encoder.push_input(id, &value))?.as_ref() != Some(ty) {
                 return Ok(None);
             }
         }

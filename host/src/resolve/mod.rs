@@ -4,25 +4,32 @@
 //! always a hidden input. Everything else is guarded by identity.
 
 mod captures;
+mod classes;
 mod functions;
 mod overloads;
 mod places;
 
+use std::time::Instant;
+
 use kernbox_compiler::types::{Class, Constant, HostClassKind, ObjectId, Type};
-use kernbox_compiler::{Argument, Binding, FunctionSource, InputId, Refusal, Resolver};
-use pyo3::exceptions::PyException;
+use kernbox_compiler::{Argument, Attributes, Binding, FunctionSource, InputId, Refusal, Resolver};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use captures::Captures;
+pub use classes::standard_attributes;
 pub use functions::describe;
 use places::Place;
 pub use places::PlaceKey;
 
-use crate::errors::{refusal, refusal_in};
+use crate::deadline::SIGNAL_INTERVAL;
+use crate::errors::{is_interruption, refusal, refusal_in};
 use crate::package::imported;
-use crate::values::{Category, Encoder, MAX_DEPTH, category_of, constant_of, id_of, is_big_int, is_mutable, number_of};
+use crate::values::{
+    Category, Encoder, MAX_DEPTH, NAN_MODULES, Subclasses, category_of, constant_of, id_of, is_big_int, is_mutable,
+    named_nan, number_of, other_attributes,
+};
 
 /// All that the library's `embedder_value` can ask for. No identifier has a dot, so a kernel cannot name these.
 const EMBEDDER_VALUES: [&str; 2] = ["numpy.random.mtrand._rand", "random._inst"];
@@ -31,6 +38,8 @@ const EMBEDDER_VALUES: [&str; 2] = ["numpy.random.mtrand._rand", "random._inst"]
 enum Question {
     Name,
     Attribute,
+    Member,
+    Time,
     Default,
 }
 
@@ -41,8 +50,11 @@ pub struct LiveResolver<'a, 'py> {
     /// Whether a value that could have been compiled in was made a hidden input.
     pub hid_a_constant: bool,
     pub met_undefined_name: bool,
+    /// Those of the numbers and tuples that were compiled in.
+    pub subclasses: Subclasses<'py>,
     /// An exception such as `KeyboardInterrupt`, which must not turn into a diagnostic.
     pub interruption: Option<PyErr>,
+    last_pause: Instant,
     functions: FxHashMap<ObjectId, (Bound<'py, PyAny>, FunctionSource)>,
     answers: FxHashMap<(Question, ObjectId, String), Option<Binding>>,
     depth: usize,
@@ -59,7 +71,9 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
             captures,
             hid_a_constant: false,
             met_undefined_name: false,
+            subclasses: Subclasses::default(),
             interruption: None,
+            last_pause: Instant::now(),
             functions: FxHashMap::default(),
             answers: FxHashMap::default(),
             depth: 0,
@@ -95,16 +109,24 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
         Ok(binding)
     }
 
-    fn find_attribute(&mut self, object: ObjectId, name: &str) -> PyResult<Option<Binding>> {
+    /// With `is_for_instance`, the object is a class and stands for one of its instances.
+    fn find_attribute(&mut self, object: ObjectId, name: &str, is_for_instance: bool) -> PyResult<Option<Binding>> {
         let object = self.captures.objects.get(self.py, object)?;
-        let found = imported!(self.py, "kernbox._resolve.objects", "find_accessor")?.call1((&object, name))?;
-        let Some((is_property, class, function)) = found.extract::<Option<(bool, Bound<PyAny>, Bound<PyAny>)>>()?
-        else {
+        let found = imported!(self.py, "kernbox._resolve.questions", "find_accessor")?.call1((
+            &object,
+            name,
+            is_for_instance,
+        ))?;
+        let Some((kind, class, function)) = found.extract::<Option<(String, Bound<PyAny>, Bound<PyAny>)>>()? else {
             return self.bind_place(Place::attribute(&object, name));
         };
         self.guard(Place::attribute(&class, name))?;
         self.captures.objects.keep(&function);
-        Ok(Some(if is_property { Binding::Property(id_of(&function)) } else { Binding::Method(id_of(&function)) }))
+        Ok(match &*kind {
+            "property" => Some(Binding::Property(id_of(&function))),
+            "method" => Some(Binding::Method(id_of(&function))),
+            _ => None,
+        })
     }
 
     fn find_default(&mut self, owner: ObjectId, parameter: &str) -> PyResult<Option<Binding>> {
@@ -152,7 +174,7 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
                     self.captures.inputs.push((place, ty.clone()));
                     return Ok(Binding::Input(InputId(self.captures.inputs.len() as u32 - 1), ty));
                 }
-                Err(error) if must_hide => return Err(error),
+                Err(error) if must_hide || is_interruption(self.py, &error) => return Err(error),
                 // Some values, such as a very large int, exist only as constants.
                 Err(_) => {}
             }
@@ -171,6 +193,12 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
     }
 
     fn compile_in(&mut self, value: &Bound<'py, PyAny>, category: &Category) -> PyResult<Binding> {
+        if matches!(category, Category::Number(_) | Category::Tuple) {
+            self.subclasses.note(value);
+        }
+        if let Some(position) = named_nan(value)? {
+            return Ok(Binding::Constant(Constant::Library(format!("{}.nan", NAN_MODULES[position]).into())));
+        }
         if !is_big_int(value, category)
             && let Some((scalar, words)) = number_of(value, category)?
         {
@@ -189,6 +217,13 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
                     _ => self.bind_fixed(field)?,
                 };
                 fields.push((name.clone(), binding));
+            }
+            if let HostClassKind::Dataclass { .. } = class.kind {
+                self.guard(Place::Names(value.clone().unbind()))?;
+            }
+            for (name, attribute) in other_attributes(value, class, names)? {
+                let bind = |attribute| self.bind(Place::attribute(value, &name), attribute);
+                fields.push((name.clone(), attribute.map_or(Ok(Binding::Unknown), bind)?));
             }
             return Ok(Binding::Object(Class::Host(class.clone()), fields));
         }
@@ -215,7 +250,9 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
         }
         let found = match question {
             Question::Name => self.find_name(subject, name),
-            Question::Attribute => self.find_attribute(subject, name),
+            Question::Attribute => self.find_attribute(subject, name, false),
+            Question::Member => self.find_attribute(subject, name, true),
+            Question::Time => self.find_time(subject),
             Question::Default => self.find_default(subject, name),
         };
         let answer = found.map_err(|error| self.refusal(error))?;
@@ -228,7 +265,7 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
             return refusal;
         }
         let message = format!("looking this up raised {error}");
-        if !error.is_instance_of::<PyException>(self.py) {
+        if is_interruption(self.py, &error) {
             self.interruption = Some(error);
         }
         Refusal { message, hint: "compute the value outside the kernel and pass it as an argument".to_owned() }
@@ -236,6 +273,16 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
 }
 
 impl Resolver for LiveResolver<'_, '_> {
+    fn should_stop(&mut self) -> bool {
+        if self.interruption.is_none() && self.last_pause.elapsed() >= SIGNAL_INTERVAL {
+            // Only the main thread sees a signal, and it may be waiting for the GIL.
+            self.py.detach(|| ());
+            self.interruption = self.py.check_signals().err();
+            self.last_pause = Instant::now();
+        }
+        self.interruption.is_some()
+    }
+
     fn function(&mut self, function: ObjectId) -> Result<FunctionSource, Refusal> {
         self.described(function).map(|(_, source)| source.clone()).map_err(|error| self.refusal(error))
     }
@@ -248,12 +295,32 @@ impl Resolver for LiveResolver<'_, '_> {
         self.answer(Question::Attribute, object, name)
     }
 
+    fn member(&mut self, class: ObjectId, name: &str) -> Result<Option<Binding>, Refusal> {
+        self.answer(Question::Member, class, name)
+    }
+
+    fn class_of(&mut self, object: ObjectId) -> Result<Constant, Refusal> {
+        self.find_class(object).map_err(|error| self.refusal(error))
+    }
+
+    fn is_virtual_subclass(&mut self, class: &Constant, base: ObjectId) -> Result<bool, Refusal> {
+        self.find_virtual_subclass(class, base).map_err(|error| self.refusal(error))
+    }
+
+    fn standard_attributes(&mut self, name: &str) -> Option<Attributes> {
+        self.find_standard_attributes(name).map_err(|error| self.refusal(error)).ok()?
+    }
+
+    fn as_time(&mut self, object: ObjectId) -> Result<Option<Binding>, Refusal> {
+        self.answer(Question::Time, object, "")
+    }
+
     fn default(&mut self, owner: ObjectId, parameter: &str) -> Result<Option<Binding>, Refusal> {
         self.answer(Question::Default, owner, parameter)
     }
 
     fn is_overloaded(&mut self, function: &Constant) -> bool {
-        self.find_overloads(function).is_ok_and(|overloads| overloads.is_some())
+        self.find_overloads(function).map_err(|error| self.refusal(error)).is_ok_and(|overloads| overloads.is_some())
     }
 
     fn implementation(&mut self, function: &Constant, arguments: &[Argument]) -> Result<Option<Binding>, Refusal> {
@@ -261,7 +328,7 @@ impl Resolver for LiveResolver<'_, '_> {
     }
 
     fn adds_attribute(&mut self, name: &str) -> bool {
-        self.knows_attribute(name).unwrap_or(false)
+        self.knows_attribute(name).map_err(|error| self.refusal(error)).unwrap_or(false)
     }
 
     fn added_attribute(&mut self, owner: &Type, name: &str) -> Result<Option<Binding>, Refusal> {

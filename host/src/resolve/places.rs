@@ -1,7 +1,7 @@
 //! The globals, closure cells and attributes from which a kernel's values come.
 
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{PyDict, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit, ffi};
 
 use crate::once::intern;
@@ -18,6 +18,8 @@ pub enum Place {
         object: Py<PyAny>,
         name: Py<PyString>,
     },
+    /// The names in an instance's `__dict__`, as a tuple.
+    Names(Py<PyAny>),
     /// Part of something that is guarded as a whole, such as an item of a tuple.
     Fixed(Py<PyAny>),
 }
@@ -43,6 +45,10 @@ impl Place {
                 Err(_) if name.is(intern!(py, "cell_contents")) => Ok(None),
                 found => found,
             },
+            Self::Names(object) => {
+                let own = object.bind(py).getattr_opt(intern!(py, "__dict__"))?;
+                own.map(|own| py.get_type::<PyTuple>().call1((own,))).transpose()
+            }
             Self::Fixed(value) => Ok(Some(value.bind(py).clone())),
         }
     }
@@ -68,6 +74,7 @@ impl Place {
                     }
                     _ => None,
                 },
+                Self::Names(_) => None,
                 Self::Fixed(value) => Some(value.as_ptr()),
             };
             found == Some(expected)
@@ -78,6 +85,7 @@ impl Place {
         match self {
             Self::Global { globals, name, .. } => Some((globals.as_ptr().addr(), name.to_string())),
             Self::Attribute { object, name } => Some((object.as_ptr().addr(), name.to_string())),
+            Self::Names(object) => Some((object.as_ptr().addr(), String::new())),
             Self::Fixed(_) => None,
         }
     }
@@ -85,7 +93,7 @@ impl Place {
     pub fn traverse(&self, visit: &PyVisit) -> Result<(), PyTraverseError> {
         match self {
             Self::Global { globals, builtins, .. } => visit.call(globals).and_then(|()| visit.call(builtins)),
-            Self::Attribute { object, .. } | Self::Fixed(object) => visit.call(object),
+            Self::Attribute { object, .. } | Self::Names(object) | Self::Fixed(object) => visit.call(object),
         }
     }
 }

@@ -11,7 +11,7 @@ use kernbox_runtime::Program;
 use pyo3::prelude::*;
 
 use super::Outline;
-use super::deadline::Deadline;
+use crate::deadline::Deadline;
 use crate::dispatch::{Dispatcher, Stage};
 use crate::errors::{compile_error, compiler_fault, over_compile_limit};
 use crate::package::{from_attributes, imported};

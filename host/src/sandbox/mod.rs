@@ -5,7 +5,6 @@
 
 mod call;
 mod compile;
-mod deadline;
 mod outline;
 mod terms;
 

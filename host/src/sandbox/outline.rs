@@ -9,10 +9,10 @@ use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::deadline::Deadline;
 use super::terms;
+use crate::deadline::Deadline;
 use crate::errors::{compile_error, refusal, refusal_in};
-use crate::resolve::{Captures, describe};
+use crate::resolve::{Captures, describe, standard_attributes};
 use crate::values::{Access, Category, Encoder, category_of, constant_of, id_of, is_big_int, is_mutable, number_of};
 
 /// Longer text is passed on each call, since the compiler copies and hashes its constants freely.
@@ -89,7 +89,8 @@ impl Outline {
     ) -> PyResult<(Self, Vec<Bound<'py, PyAny>>)> {
         let (text, filename) = (text.into(), filename.into());
         let read = Deadline::after(seconds).run(py, move || outline::Outline::read(filename, first_line, text))?;
-        let (answers, statements) = read.map_err(|diagnostic| compile_error(py, &diagnostic))?;
+        let (mut answers, statements) = read.map_err(|diagnostic| compile_error(py, &diagnostic))?;
+        answers.standard_attributes = standard_attributes(py)?.clone();
         let statements = statements.iter().map(|each| terms::statement(py, each)).collect::<PyResult<_>>()?;
         Ok((Self { tables: Mutex::new(Tables { answers: answers.into(), inputs: Vec::new() }) }, statements))
     }

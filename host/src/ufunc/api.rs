@@ -99,9 +99,9 @@ pub fn numpy_version(py: Python) -> PyResult<[u32; 2]> {
 
 /// With an older NumPy, the functions and fields here would be other memory.
 pub fn require_supported_numpy(py: Python) -> PyResult<()> {
-    let version @ [major, minor] = numpy_version(py)?;
-    if version < [2, 1] {
-        return Err(PyImportError::new_err(format!("kernbox needs NumPy 2.1 or newer, and this is {major}.{minor}")));
+    if numpy_version(py)? < [2, 1] {
+        let version = py.import("numpy")?.getattr("__version__")?;
+        return Err(PyImportError::new_err(format!("kernbox needs NumPy 2.1 or newer, and this is {version}")));
     }
     Ok(())
 }

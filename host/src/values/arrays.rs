@@ -4,6 +4,7 @@ use std::ffi::c_int;
 use std::ops::Range;
 use std::sync::Arc;
 
+use kernbox_compiler::abi::{ARRAY_IS_VIEW, FIRST_LENT_ARRAY, NULL_BUFFER};
 use kernbox_compiler::types::{ArrayType, DType, Field, Layout, Number};
 use kernbox_runtime::{Block, Buffers, Frame, Geometry, Origin};
 use numpy::npyffi::{self, NPY_ARRAY_WRITEABLE, NpyTypes};
@@ -11,6 +12,7 @@ use numpy::{PY_ARRAY_API, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMet
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Access;
@@ -47,6 +49,12 @@ impl<'a> Header<'a> {
         let fields = unsafe { &*npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr()) };
         let geometry = Geometry { shape: array.shape(), strides: array.strides(), item_size };
         Self { first: fields.data.cast(), geometry, writable: fields.flags & NPY_ARRAY_WRITEABLE != 0 }
+    }
+
+    /// The stride of an axis of length 1 leads nowhere, and a kernel may have another.
+    fn has_strides(&self, strides: &[isize]) -> bool {
+        let axes = self.geometry.shape.iter().zip(self.geometry.strides);
+        axes.zip(strides).all(|((&length, own), other)| length == 1 || own == other)
     }
 
     fn covers(&self, bytes: &Range<usize>) -> bool {
@@ -130,6 +138,18 @@ pub fn exact_bytes(array: &Bound<PyAny>, size: usize) -> PyResult<Vec<u8>> {
     if bytes.len() == size { Ok(bytes) } else { Err(runtime_fault(array.py(), "an element has the wrong size")) }
 }
 
+/// Whether two different objects among these would reach a kernel as the same words.
+pub fn have_twins(arrays: &[Array]) -> bool {
+    let mut seen = FxHashMap::default();
+    arrays.iter().any(|array| {
+        let Header { first, geometry: Geometry { shape, strides, item_size }, writable } = Header::of(array);
+        let steps: Vec<_> =
+            shape.iter().zip(strides).map(|(&length, &stride)| if length > 1 { stride } else { 0 }).collect();
+        let place = (!shape.contains(&0)).then_some((first.addr(), steps));
+        !seen.entry((place, shape, item_size, writable)).or_insert(array).is(array)
+    })
+}
+
 /// The base of an array that a kernel allocated.
 #[pyclass(frozen, module = "kernbox._native")]
 pub struct Allocation {
@@ -167,7 +187,7 @@ pub fn from_words<'py>(
     let (handle, offset, axes) = (words[0], words[1] as usize, &words[2..]);
     let shape: SmallVec<[usize; 4]> = axes[..ty.rank].iter().map(|&length| length as usize).collect();
     let strides: SmallVec<[isize; 4]> = axes[ty.rank..2 * ty.rank].iter().map(|&stride| stride as isize).collect();
-    let writable = axes[2 * ty.rank] != 0;
+    let (writable, hint) = (axes[2 * ty.rank] & 1 != 0, axes[2 * ty.rank] >> 1);
     let (bytes, origin) = buffers.share(handle).map_err(|failure| stopped(py, &failure))?;
     let base = bytes.cast::<u8>().as_ptr();
     let origin = if is_copied { Origin::Program } else { origin };
@@ -180,10 +200,16 @@ pub fn from_words<'py>(
     let extent = base.addr() + extent.start..base.addr() + extent.end;
     let first = base.wrapping_add(offset);
 
-    for array in if matches!(origin, Origin::Lent) { lent } else { &made[..] } {
+    // An empty array is lent without its address.
+    let is_empty = shape.contains(&0);
+    let named = hint.checked_sub(FIRST_LENT_ARRAY).and_then(|position| lent.get(position as usize));
+    let may_be_lent =
+        hint != ARRAY_IS_VIEW && (matches!(origin, Origin::Lent) || (is_empty && handle == NULL_BUFFER && !is_copied));
+    for array in named.into_iter().chain(if may_be_lent { lent } else { &made[..] }) {
         let header = Header::of(array);
-        let same_view =
-            header.first == first && *header.geometry.shape == *shape && *header.geometry.strides == *strides;
+        let same_view = *header.geometry.shape == *shape
+            && ((is_empty && (may_be_lent || named.is_some()))
+                || (header.first == first && header.has_strides(&strides)));
         if same_view && header.writable == writable && dtype_of(&array.dtype())? == ty.dtype {
             return Ok(array.clone().into_any());
         }

@@ -96,13 +96,24 @@ fn categorize(class: &Bound<PyType>) -> PyResult<Category> {
 /// Describes a class of the user's program.
 pub fn host_class(class: &Bound<PyType>) -> PyResult<Arc<HostClass>> {
     let described = imported!(class.py(), "kernbox._resolve.classes", "describe_class")?.call1((class,))?;
-    let (kind, names, parameters, refused): (String, Vec<String>, _, _) = described.extract()?;
-    let [names, parameters, refused] =
-        [names, parameters, refused].map(|list| list.into_iter().map(Name::from).collect());
+    let (kind, names, parameters, refused, attributes, special_methods, is_abstract): (
+        String,
+        Vec<String>,
+        _,
+        _,
+        _,
+        _,
+        _,
+    ) = described.extract()?;
+    let [names, parameters, refused, attributes, special_methods] =
+        [names, parameters, refused, attributes, special_methods]
+            .map(|list| list.into_iter().map(Name::from).collect());
     let kind = match &*kind {
         "namedtuple" => HostClassKind::NamedTuple { fields: names },
         "dataclass" => HostClassKind::Dataclass { fields: names },
-        "enum" | "valueenum" => HostClassKind::Enum { members: names, is_value: kind == "valueenum" },
+        "enum" | "valueenum" | "flag" => {
+            HostClassKind::Enum { members: names, is_value: kind != "enum", is_flag: kind == "flag" }
+        }
         "jitclass" => HostClassKind::Mutable { fields: names },
         "exception" => HostClassKind::Exception,
         _ => HostClassKind::Plain,
@@ -115,5 +126,8 @@ pub fn host_class(class: &Bound<PyType>) -> PyResult<Arc<HostClass>> {
         ancestors,
         parameters,
         refused,
+        attributes,
+        special_methods,
+        is_abstract,
     }))
 }

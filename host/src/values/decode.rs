@@ -83,16 +83,35 @@ impl<'a, 'py> Decoder<'a, 'py> {
             Type::Optional(inner) => self.value(inner, &mut &own[1..]),
             Type::Object(object) => match &object.class {
                 Class::Host(class) => {
+                    let others = &object.fields[object.declared_fields()..];
+                    if let Some((name, _)) = others.iter().find(|(_, ty)| *ty == Type::Never) {
+                        let message =
+                            format!("a kernel cannot hand back this `{}`, since it would lose `{name}`", class.name);
+                        return Err(refusal(
+                            py,
+                            &message,
+                            "declare that as a field, or return the position of the object",
+                        ));
+                    }
+                    let others: Vec<_> = others.iter().map(|(name, _)| &**name).collect();
                     // The fields of a jitclass are kept as they are declared.
                     let follows_numba = self.follows_numba;
                     self.follows_numba &= object.fields.iter().all(|(name, _)| **name != *HostClassKind::STATE);
                     let fields = self.values(object.fields.iter().map(|(_, ty)| ty), &mut own)?;
                     self.follows_numba = follows_numba;
                     let class = self.objects.get(py, class.id)?;
-                    imported!(py, "kernbox._resolve.classes", "instantiate")?.call1((class, PyTuple::new(py, fields)?))
+                    imported!(py, "kernbox._resolve.classes", "instantiate")?.call1((
+                        class,
+                        PyTuple::new(py, fields)?,
+                        others,
+                    ))
                 }
                 Class::Library(_) if let Some(dtype) = elements::element_dtype(object) => {
-                    elements::decode(self, dtype, &object.fields[0].1, own)
+                    // A time is made from its count as a NumPy integer.
+                    let follows_numba = std::mem::take(&mut self.follows_numba);
+                    let element = elements::decode(self, dtype, &object.fields[0].1, own);
+                    self.follows_numba = follows_numba;
+                    element
                 }
                 Class::Library(name) => library_objects::decode(self, name, object, own),
             },

@@ -9,7 +9,10 @@ use pyo3::types::{PyString, PyTuple};
 use smallvec::SmallVec;
 
 use super::arrays::{self, Array};
-use super::{Category, PassedContainers, category_of, constant_of, elements, library_objects, number_of, type_objects};
+use super::{
+    Category, PassedContainers, Subclasses, category_of, constant_of, elements, library_objects, number_of,
+    other_attributes, type_objects,
+};
 use crate::errors::refusal;
 
 /// Also what ends a dataclass that contains itself.
@@ -36,6 +39,7 @@ pub struct Encoder<'py> {
     pub mentioned: Vec<Bound<'py, PyAny>>,
     /// The containers that `frame` has copies of.
     pub passed: PassedContainers,
+    pub subclasses: Subclasses<'py>,
     /// The copy in `frame` that holds text.
     pub(super) text_pool: Option<usize>,
     pub(super) depth: usize,
@@ -52,6 +56,9 @@ impl<'py> Encoder<'py> {
     #[inline]
     pub fn push(&mut self, value: &Bound<'py, PyAny>) -> PyResult<Type> {
         let category = category_of(value)?;
+        if matches!(category, Category::Number(_) | Category::Array | Category::Tuple) {
+            self.subclasses.note(value);
+        }
         if let Some((scalar, words)) = number_of(value, &category)? {
             return Ok(push_number(&mut self.frame, scalar, words));
         }
@@ -84,6 +91,7 @@ impl<'py> Encoder<'py> {
         }
         self.frame.append(&other.frame);
         self.arrays.extend(other.arrays);
+        self.subclasses.append(other.subclasses);
         Ok(())
     }
 
@@ -100,7 +108,10 @@ impl<'py> Encoder<'py> {
                     let is_label = is_enum && field.is_instance_of::<PyString>();
                     Ok((name.clone(), if is_label { Type::Constant(constant_of(&field)?) } else { self.push(&field)? }))
                 });
-                let fields = fields.collect::<PyResult<_>>()?;
+                let mut fields = fields.collect::<PyResult<Vec<_>>>()?;
+                for (name, attribute) in other_attributes(value, &class, &names)? {
+                    fields.push((name, attribute.map_or(Ok(Type::Never), |attribute| self.push(&attribute))?));
+                }
                 Ok(Type::Object(Arc::new(ObjectType { class: Class::Host(class), fields })))
             }
             Category::Constant => {

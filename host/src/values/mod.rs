@@ -5,6 +5,8 @@
 
 mod allowance;
 mod arrays;
+mod assumptions;
+mod attributes;
 mod classes;
 mod constants;
 mod decode;
@@ -17,10 +19,12 @@ pub mod type_objects;
 
 pub use allowance::Allowance;
 pub use arrays::{Allocation, exact_bytes, lend_if_plain};
+pub use assumptions::{Subclasses, check_arrays, is_of_subclass};
+pub use attributes::other_attributes;
 pub use classes::{Category, category_of};
 pub use constants::{Objects, constant_of, id_of, library_member, to_object as constant_to_object};
 pub use decode::Decoder;
 pub use dtypes::{descriptor_of, dtype_of};
 pub use encode::{Access, Encoder, MAX_DEPTH, push_number, type_of};
 pub use library_objects::{PassedContainers, Text, any_changed, changes_to, is_mutable, write_back};
-pub use numbers::{is_big_int, number_of, stored_words, to_object as number_object};
+pub use numbers::{NAN_MODULES, is_big_int, named_nan, number_of, stored_words, to_object as number_object};

@@ -6,7 +6,7 @@ use numpy::{PY_ARRAY_API, PyArrayDescrMethods, npyffi};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
-use pyo3::types::PyComplex;
+use pyo3::types::{PyComplex, PyFloat};
 
 use super::Category;
 use super::dtypes::number_descriptor;
@@ -41,6 +41,23 @@ pub fn number_of(value: &Bound<PyAny>, category: &Category) -> PyResult<Option<(
 /// Whether the value is a Python int that has more than 64 bits, and so exists only as a constant.
 pub fn is_big_int(value: &Bound<PyAny>, category: &Category) -> bool {
     matches!(category, Category::Number(Scalar::INT)) && value.extract::<i64>().is_err()
+}
+
+/// The modules whose `nan` has the identity 2, 3 and 4 in a kernel.
+pub const NAN_MODULES: [&str; 3] = ["numpy", "math", "cmath"];
+
+pub fn is_nan(value: &Bound<PyAny>) -> bool {
+    value.cast::<PyFloat>().is_ok_and(|number| number.value().is_nan())
+}
+
+/// The position of the module whose `nan` is this very object.
+pub fn named_nan(value: &Bound<PyAny>) -> PyResult<Option<usize>> {
+    for (position, module) in NAN_MODULES.into_iter().enumerate() {
+        if is_nan(value) && value.py().import(module)?.getattr("nan")?.is(value) {
+            return Ok(Some(position));
+        }
+    }
+    Ok(None)
 }
 
 fn too_large() -> PyErr {

@@ -44,7 +44,7 @@ fn a_program_can_be_called_from_its_own_poll_and_from_many_threads() {
 
 #[test]
 fn details_of_an_error_are_passed_directly_or_pushed() {
-    let site = |count| ErrorSite { class: Constant::None, details: vec![INT; count], template: None, trace: vec![] };
+    let site = |count| ErrorSite::new(Constant::None, vec![INT; count]);
     let body = "(if (i32.wrap_i64 (local.get 0))
           (then (call $push (i64.const 1)) (call $push (i64.const 2)) (call $push (i64.const 3))))
         (call $fail (local.get 0) (i64.const 8) (i64.const 9)) (i64.const 0)";

@@ -27,7 +27,7 @@ fn with_task(threads: i64, parameters: usize, body: &str, task: &str) -> Program
     let task = format!(
         r#"(func (export "task") (param $number i64) (param $start i64) (param $end i64) (local $a i64) {task})"#
     );
-    let site = |ty| ErrorSite { class: Constant::None, details: vec![ty], template: None, trace: vec![] };
+    let site = |ty| ErrorSite::new(Constant::None, vec![ty]);
     let module = module(&[Memory::Dynamic, Memory::Constants], parameters, body, &task);
     Program::new(Compiled { errors: vec![site(INT), site(Type::Buffer)], constants: vec![42], ..module }).unwrap()
 }

@@ -196,8 +196,7 @@ impl<'a> Lowering<'a> {
             fortran,
         )));
         self.append(Kind::Map(Box::new(map)), shape, &[&[buffer], &strides[..]].concat());
-        let writable = self.values.bool(true);
-        self.array_value(Array { dtype, buffer, offset: zero, shape: shape.into(), strides, writable })
+        self.allocated_array(dtype, buffer, shape.into(), strides)
     }
 
     /// Lowers code that may never run, outside every `try`, and forgets what it does to variables.

@@ -2,7 +2,10 @@
 
 mod elements;
 mod elementwise;
+mod identity;
 mod indexing;
+
+pub(super) use identity::{Origin, arrays_in};
 
 use super::value::{Value, Words};
 use super::{Flow, Lowering};
@@ -52,7 +55,26 @@ impl Lowering<'_> {
         })
     }
 
+    /// A view.
     pub(super) fn array_value(&mut self, array: Array) -> Flow<Value> {
+        let writable = self.mark_view(&array);
+        self.marked_array(Array { writable, ..array })
+    }
+
+    /// The first array over a new buffer.
+    fn allocated_array(
+        &mut self,
+        dtype: DType,
+        buffer: ir::Value,
+        shape: Vec<ir::Value>,
+        strides: Vec<ir::Value>,
+    ) -> Flow<Value> {
+        let (offset, writable) = (self.values.int(0), self.values.bool(true));
+        let writable = self.mark_array(writable, Origin::Allocated).unwrap_or(writable);
+        self.marked_array(Array { dtype, buffer, offset, shape, strides, writable })
+    }
+
+    pub(super) fn marked_array(&mut self, array: Array) -> Flow<Value> {
         if array.shape.len() > RANK_LIMIT {
             return Err(self.error(
                 "limit",
@@ -138,7 +160,6 @@ impl Lowering<'_> {
         self.check(fits, "ValueError", "array is too big; its size in bytes is larger than the maximum possible", &[])?;
         let buffer = self.allocate(bytes, zeroed);
         let strides = self.values.contiguous_strides(&shape, dtype.size(), fortran);
-        let writable = self.values.bool(true);
-        self.array_value(Array { dtype, buffer, offset: zero, shape, strides, writable })
+        self.allocated_array(dtype, buffer, shape, strides)
     }
 }

@@ -37,6 +37,8 @@ pub struct Callee {
     pub keeps_variables: bool,
     /// Whether its caller can take a wide int as the result.
     pub returns_wide: bool,
+    /// For a generator, the frame that keeps it in a variable.
+    pub holder: Option<FrameId>,
     pub item: Option<&'static Item>,
 }
 
@@ -62,6 +64,7 @@ impl Callee {
             signatures: Rc::new([]),
             result: None,
             returns_wide: false,
+            holder: None,
             item: None,
         }
     }

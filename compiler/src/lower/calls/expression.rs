@@ -23,7 +23,7 @@ impl Lowering<'_> {
             && keywords.is_empty()
         {
             let (template, details) = self.template(parts)?;
-            return Ok(Exception { class: class.clone(), template: Some(template), details }.into_value());
+            return Ok(Exception::new(class.clone(), Some(template), details).into_value());
         }
         let entry = function.field(".function").unwrap_or_else(|| function.clone());
         let is_numpy = entry.as_library_name().is_some_and(|name| {

@@ -11,7 +11,7 @@ use crate::syntax;
 const DEPTH_LIMIT: usize = 400;
 
 /// The parts of the library that stand for code which is not NumPy's, or which never looks at `np.errstate`.
-const WITHOUT_FLOAT_ERRORS: &[&str] = &["containers/", "elementary/", "math/", "random/", "text/", "times/"];
+const WITHOUT_FLOAT_ERRORS: &[&str] = &["containers/", "arithmetic.py", "elementary/", "math/", "random/", "text/"];
 
 fn ignores_float_errors(callee: &Callee) -> bool {
     callee.source.is_library
@@ -39,7 +39,6 @@ impl Lowering<'_> {
             outer_protections: self.function.protections.len(),
             loops: Vec::new(),
             consumer,
-            handling: Vec::new(),
             callee,
         });
         FrameId(self.frames.len() - 1)

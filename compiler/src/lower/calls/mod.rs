@@ -35,7 +35,11 @@ impl Lowering<'_> {
     pub(super) fn call(&mut self, function: &Value, arguments: Arguments) -> Flow<Value> {
         let mark = self.values.mark();
         let result = self.call_any(function, arguments)?;
-        if function.as_library_name().is_some_and(super::identity::makes_numbers) {
+        let name = function.as_library_name().unwrap_or_default();
+        // These may return their argument itself, which then keeps its word.
+        let has_converted = matches!(name, "builtins.float" | "library.primitives.to_python")
+            && result.words.iter().all(|word| word.mark() >= mark);
+        if has_converted || super::identity::makes_numbers(name) {
             self.note_made(&result, mark);
         }
         Ok(result)
@@ -52,7 +56,7 @@ impl Lowering<'_> {
                 "pass them by position",
             )),
             Type::Constant(class) if Exception::is_class(class) => {
-                Ok(Exception { class: class.clone(), template: None, details: arguments.positional }.into_value())
+                Ok(Exception::new(class.clone(), None, arguments.positional).into_value())
             }
             Type::Constant(Constant::Library(name)) => match library::index().named(name) {
                 Some(class) if class.kind == ItemKind::Class => {
@@ -166,9 +170,7 @@ impl Lowering<'_> {
     }
 
     fn call_ufunc(&mut self, function: &Value, callee: Callee, mut arguments: Arguments) -> Flow<Value> {
-        for operand in &mut arguments.positional {
-            *operand = self.operand(operand)?;
-        }
+        arguments.positional = self.operands(&arguments.positional)?;
         let inputs = &arguments.positional;
         if !arguments.keywords.is_empty()
             || inputs.len() > callee.function.parameters.len()

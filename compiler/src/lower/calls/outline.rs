@@ -94,9 +94,15 @@ impl Lowering<'_> {
         let arguments = Value::tuple(arguments);
         if !is_pure {
             self.note_shared(&arguments);
+            self.lose_origins(&arguments);
         }
         let options = callee.options.clone().unwrap_or_else(|| self.frame().options.clone());
-        let setting = (!is_pure).then_some((&*options, self.float_errors, self.frame().ignores_float_errors));
+        let setting = (!is_pure).then_some((
+            &*options,
+            self.float_errors,
+            self.frame().ignores_float_errors,
+            self.function.is_in_prange,
+        ));
         let key = hash_of((&callee.identity, &arguments.ty, &callee.result, setting));
         if !self.instances.contains_key(&key) {
             self.compile_instance(key, callee, &arguments.ty, is_pure)?;
@@ -143,10 +149,9 @@ impl Lowering<'_> {
         });
         let arguments = self.assemble(argument_types, &words).parts();
 
-        let caller = std::mem::replace(
-            &mut self.function,
-            FunctionState { call_depth: Some(call_depth), ..FunctionState::default() },
-        );
+        let is_in_prange = self.function.is_in_prange;
+        let state = FunctionState { call_depth: Some(call_depth), is_in_prange, ..FunctionState::default() };
+        let caller = std::mem::replace(&mut self.function, state);
         let earlier_error = self.deferred_error.take();
         let path = std::mem::replace(&mut self.frame_mut().path, key);
         let outcome = self
@@ -181,6 +186,7 @@ impl Lowering<'_> {
 
     fn return_from_instance(&mut self, value: &Value, result_variable: u32, label: ir::Label) -> Flow<Type> {
         self.require_exportable(&value.ty, "the result of a recursive function")?;
+        self.lose_origins(value);
         let shape: Shape = self.shape(value);
         let is_held = self.widen_variable(result_variable, &shape).is_some();
         let ty = self.persistent.type_variables.read(result_variable);

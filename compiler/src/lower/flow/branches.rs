@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::ir::{self, Body, Builder, Instruction, Kind, Label, Mark, Operands, Primitive};
+use crate::lower::arrays::{Origin, arrays_in};
 use crate::lower::frame::{Slot, Storage};
 use crate::lower::identity::Identity;
 use crate::lower::join::Join;
@@ -257,11 +258,27 @@ impl Lowering<'_> {
             .collect();
         self.remember_fits(&shape, &words);
         self.meet_identities(meeting, values, &words);
-        Ok(Ok(if converted.iter().all(|value| value.words == words) {
-            converted.remove(0)
-        } else {
-            self.assemble(&shape.ty, &words)
-        }))
+        if converted.iter().all(|value| value.words == words) {
+            return Ok(Ok(converted.remove(0)));
+        }
+        let mut met = self.assemble(&shape.ty, &words);
+        self.meet_origins(meeting, &converted, &mut met);
+        Ok(Ok(met))
+    }
+
+    /// Keeps track of the paths on which an array is a view, if the kernel asks.
+    fn meet_origins(&mut self, meeting: &mut Meeting, values: &[Value], met: &mut Value) {
+        if !self.persistent.compares_arrays {
+            return;
+        }
+        for (last, _) in arrays_in(&met.ty) {
+            let serials: Vec<_> = values.iter().map(|value| self.array_serial(value.words[last])).collect();
+            let origin = Origin::Met(self.meet_words(meeting, &serials));
+            match self.mark_array(met.words[last], origin) {
+                Some(mark) => met.words[last] = mark,
+                None => values.iter().for_each(|value| self.lose_origins(value)),
+            }
+        }
     }
 
     /// Keeps track of the paths on which a number is a named NaN.
@@ -286,6 +303,12 @@ impl Lowering<'_> {
             return words[0];
         }
         let primitive = self.values.primitive(words[0]);
+        // The marks of arrays are copies of one constant.
+        if let Some(known) = self.values.as_bool(words[0]).filter(|_| primitive == Primitive::Bool)
+            && words.iter().all(|&word| self.values.as_bool(word) == Some(known))
+        {
+            return self.values.bool(known);
+        }
         let range = words.iter().map(|&word| self.values.range(word)).reduce(ir::Range::union);
         let result = self.values.anchored_within(
             primitive,

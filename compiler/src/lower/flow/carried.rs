@@ -9,8 +9,8 @@ use crate::source::Site;
 use crate::types::{Kind as NumberKind, Scalar, Type};
 use std::rc::Rc;
 
-/// A type that still changes after this many tries keeps growing, like a tuple that is added to.
-const ATTEMPT_LIMIT: usize = 100;
+/// A type that has changed this often keeps growing, like a tuple that is added to.
+const CHANGE_LIMIT: usize = 100;
 
 /// A variable that a loop probably carries, and where it is added to if it is an accumulator.
 #[derive(Clone)]
@@ -71,7 +71,10 @@ impl Lowering<'_> {
         let edge_counts: Vec<_> = self.function.targets.iter().map(super::Target::edge_count).collect();
         let (code_length, deferred_error) = (self.function.body.len(), self.deferred_error.clone());
         let (warning_count, name_count) = (self.findings.warnings.len(), self.findings.typed_places.len());
-        for _ in 0..ATTEMPT_LIMIT {
+        // A wider type may reach only one more variable in each attempt, as in a shift register.
+        let mut changes = vec![0; entry.len()];
+        while changes.iter().all(|&count| count < CHANGE_LIMIT) {
+            let before = assumptions.clone();
             if self.attempt_loop(bounds, hints, &entry, &mut assumptions, body)? {
                 self.warn_of_narrow_accumulators(seeds, &entry, &assumptions);
                 return if bounds.is_some() { Ok(()) } else { Err(Stop::Diverged) };
@@ -81,6 +84,9 @@ impl Lowering<'_> {
                 .iter_mut()
                 .zip(&edge_counts)
                 .for_each(|(target, &count)| target.forget_edges_after(count));
+            for (count, (before, after)) in changes.iter_mut().zip(before.iter().zip(&assumptions)) {
+                *count += usize::from(before != after);
+            }
             self.function.body.truncate(code_length);
             self.deferred_error.clone_from(&deferred_error);
             self.findings.warnings.truncate(warning_count);
@@ -141,7 +147,10 @@ impl Lowering<'_> {
         for (slot, assumption) in variables.iter().zip(assumptions) {
             let Assumption::Carried { shape, may_be_unbound } = assumption else { continue };
             let (value, is_bound) = match slot {
-                Slot::Bound(value, is_bound) => (self.convert(value, &shape.ty)?, *is_bound),
+                Slot::Bound(value, is_bound) => {
+                    self.lose_origins(value);
+                    (self.convert(value, &shape.ty)?, *is_bound)
+                }
                 _ => (self.zeros(&shape.ty), self.values.bool(false)),
             };
             words.extend(value.words.into_iter().chain(may_be_unbound.then_some(is_bound)));

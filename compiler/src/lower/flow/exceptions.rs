@@ -3,22 +3,15 @@
 
 use std::sync::Arc;
 
+use super::chains::{Exception, Handling};
 use crate::FloatErrors;
-use crate::ir::{self, Builder, ErrorId, Kind};
-use crate::library::names::exception_lineage;
-use crate::lower::frame::{FrameId, Slot};
-use crate::lower::value::{Value, Words};
-use crate::lower::{Failure, Flow, Lowering, Stop, reached};
+use crate::ir::{self, Builder, Kind};
+use crate::lower::classes::derives_from;
+use crate::lower::frame::{FrameId, Slot, hash_of};
+use crate::lower::value::Value;
+use crate::lower::{Flow, Lowering, Stop, reached};
 use crate::syntax::{Expr, ExprKind, Handler, Stmt, Try};
-use crate::types::{Class, Constant, HostClassKind};
-
-#[derive(Clone)]
-pub struct Exception {
-    pub class: Constant,
-    /// A `str.format` template for the details; without it they are the exception's arguments.
-    pub template: Option<String>,
-    pub details: Vec<Value>,
-}
+use crate::types::Constant;
 
 /// A part of a `try` statement that is in force.
 #[derive(Clone)]
@@ -29,105 +22,42 @@ pub struct Protection {
     /// How many calls were being inlined around it.
     open_calls: usize,
 
+    /// How many exceptions were being handled around it.
+    handled: usize,
     float_errors: FloatErrors,
     statement: Arc<Try>,
-    /// `None` for the `finally` clause.
-    handler: Option<HandlerEntry>,
+    clause: Clause,
 }
 
-#[derive(Clone)]
-struct HandlerEntry {
-    position: usize,
-
-    /// The start of the handler; or, if it uses the exception and so is copied to each `raise`, its end.
-    target: usize,
+#[derive(Clone, Copy, PartialEq)]
+enum Clause {
+    /// `target` is the start of the handler; or, if it is copied to each `raise`, its end.
+    Handler {
+        position: usize,
+        target: usize,
+        is_copied: bool,
+    },
+    Finally,
+    /// That of a suspended generator which a variable of this frame holds. Python closes it only once that is gone.
+    HeldFinally(FrameId),
+    /// A handler of a suspended generator that would get the GeneratorExit which closes it.
+    Closing,
 }
 
-impl Exception {
-    /// One of Python's own, such as `ValueError`.
-    pub fn builtin(class: &str, template: &str, details: &[Value]) -> Self {
-        Self {
-            class: Constant::Library(format!("builtins.{class}").into()),
-            template: Some(template.into()),
-            details: details.into(),
-        }
+impl Protection {
+    fn is_handler(&self) -> bool {
+        matches!(self.clause, Clause::Handler { .. })
     }
+}
 
-    pub fn is_class(constant: &Constant) -> bool {
-        match constant {
-            Constant::Library(name) => exception_lineage(name).next().is_some(),
-            Constant::Class(class) => class.kind == HostClassKind::Exception,
-            _ => false,
-        }
-    }
-
-    pub fn into_value(self) -> Value {
-        let class = match self.class {
-            Constant::Class(class) => Class::Host(class),
-            Constant::Library(name) => Class::Library(name),
-            _ => unreachable!("an exception is made only from an exception class"),
-        };
-        let template = self.template.map_or(Value::none(), |template| Value::text(&template));
-        Value::object(class, [(".details".into(), Value::tuple(self.details)), (".template".into(), template)])
-    }
-
-    pub fn from_value(value: &Value) -> Option<Self> {
-        if let Some(class) = value.as_constant().filter(|constant| Self::is_class(constant)) {
-            return Some(Self { class: class.clone(), template: None, details: Vec::new() });
-        }
-        let class = match &value.as_object()?.class {
-            Class::Host(class) => Constant::Class(class.clone()),
-            Class::Library(name) => Constant::Library(name.clone()),
-        };
-        Some(Self {
-            class,
-            template: value.field(".template")?.as_text().map(str::to_owned),
-            details: value.field(".details")?.parts(),
-        })
-    }
+fn is_builtin(class: &Constant, name: &str) -> bool {
+    derives_from(class, &Constant::Library(format!("builtins.{name}").into()))
 }
 
 impl Lowering<'_> {
-    pub(in crate::lower) fn raise_statement(&mut self, exception: Option<&Expr>) -> Flow<()> {
-        let span = self.span;
-        let exception = match exception {
-            Some(expr) => {
-                let value = self.expression(expr)?;
-                Exception::from_value(&value).ok_or_else(|| {
-                    self.error(
-                        "raise-type",
-                        format!("cannot raise {}", self.describe(&value.ty)),
-                        "raise an exception, such as `ValueError(...)`",
-                    )
-                })?
-            }
-            None if let Some(current) = self.frame().handling.last() => current.clone(),
-            None if self.open_frames().filter(|frame| !frame.callee.source.is_library).count() > 2 => {
-                let hint = "pass the exception to this function, or raise it again in the `except` clause";
-                return Err(self.error("unsupported", "a bare `raise` cannot reach its caller's exception", hint));
-            }
-            None => Exception::builtin("RuntimeError", "No active exception to reraise", &[]),
-        };
-        self.at(span);
-        Err(self.raise(exception))
-    }
-
-    /// Registers a way to fail, and returns it with the words of its details.
-    pub(in crate::lower) fn failure(&mut self, exception: Exception) -> Flow<(ErrorId, Words)> {
-        let details = Value::tuple(exception.details.iter().cloned());
-        self.require_exportable(&details.ty, "an exception")?;
-        let Exception { class, template, details: list } = exception;
-        let site = self.values.site;
-        self.findings.failures.push(Failure {
-            class,
-            template,
-            details: list.into_iter().map(|detail| detail.ty).collect(),
-            site,
-        });
-        Ok((ErrorId(self.findings.failures.len() as u32 - 1), self.encode(&details.words)))
-    }
-
     pub(in crate::lower) fn raise(&mut self, exception: Exception) -> Stop {
+        self.findings.attribute_errors += usize::from(is_builtin(&exception.class, "AttributeError"));
+        let exception = self.chained(exception);
         self.raise_count += 1;
         let protections = self.function.protections.clone();
         let outcome = self.unwind(exception);
@@ -136,7 +66,7 @@ impl Lowering<'_> {
     }
 
     fn unwind(&mut self, mut exception: Exception) -> Flow<()> {
-        let is_stop = self.is_subclass(&exception.class, &Value::library("builtins.StopIteration"));
+        let is_stop = is_builtin(&exception.class, "StopIteration");
         let mut generator_start = self
             .open_frames()
             .find(|frame| frame.is_users_generator())
@@ -144,22 +74,27 @@ impl Lowering<'_> {
             .map(|frame| frame.outer_protections);
         loop {
             if generator_start.take_if(|start| self.function.protections.len() <= *start).is_some() {
-                exception = Exception::builtin("RuntimeError", "generator raised StopIteration", &[]);
+                let replacement = Exception::builtin("RuntimeError", "generator raised StopIteration", &[]);
+                let (cause, site) = (crate::Cause::Context, exception.site);
+                exception = Exception { cause, site, context: Some(exception.into()), ..replacement };
             }
             let Some(protection) = self.function.protections.pop() else { break };
-            let Some(entry) = &protection.handler else {
+            let Clause::Handler { position, target, is_copied } = protection.clause else {
+                let may_go_on = self.function.protections.iter().any(Protection::is_handler);
+                if protection.clause == Clause::Closing || (protection.clause != Clause::Finally && may_go_on) {
+                    return Err(self.cannot_close());
+                }
                 let finally = &protection.statement.finally;
                 self.run_protected_clause(&protection, |this| this.while_handling(exception.clone(), finally))?;
                 continue;
             };
-            let handler = &protection.statement.handlers[entry.position];
+            let handler = &protection.statement.handlers[position];
             if !self.within(protection.frame, |this| this.catches(handler, &exception))? {
                 continue;
             }
-            if handler.uses_exception {
-                let is_sibling = |other: &Protection| {
-                    other.handler.is_some() && Arc::ptr_eq(&other.statement, &protection.statement)
-                };
+            if is_copied {
+                let is_sibling =
+                    |other: &Protection| other.is_handler() && Arc::ptr_eq(&other.statement, &protection.statement);
                 while self
                     .function
                     .protections
@@ -168,7 +103,7 @@ impl Lowering<'_> {
                 {}
                 self.run_protected_clause(&protection, |this| this.handle(handler, exception))?;
             }
-            return Err(self.leave(entry.target, Value::none()));
+            return Err(self.leave(target, Value::none()));
         }
         Err(self.give_up(exception))
     }
@@ -186,6 +121,12 @@ impl Lowering<'_> {
         }
     }
 
+    fn cannot_close(&mut self) -> Stop {
+        let message = "a kernel cannot leave a generator unfinished that catches BaseException around its `yield`, or \
+            that has a `finally` there and is kept in a variable";
+        self.give_up(Exception::builtin("NotImplementedError", message, &[]))
+    }
+
     fn catches(&mut self, handler: &Handler, exception: &Exception) -> Flow<bool> {
         let Some(class) = &handler.class else { return Ok(true) };
         let classes = self.expression(class)?;
@@ -194,7 +135,8 @@ impl Lowering<'_> {
             let message = format!("`except` needs a class of exception, not {}", self.describe(&classes.ty));
             return Err(self.error("raise-type", message, "name one such as `ValueError`, or a tuple of them"));
         }
-        Ok(self.is_subclass(&exception.class, &classes))
+        let classes = classes.items().unwrap_or_else(|| vec![classes]);
+        Ok(classes.iter().filter_map(Value::as_constant).any(|class| derives_from(&exception.class, class)))
     }
 
     /// Runs a copy of a clause of a `try` statement from some point within its body.
@@ -202,7 +144,9 @@ impl Lowering<'_> {
         self.copy_within(protection.frame, |this| {
             let inner_loops = this.frame_mut().loops.split_off(protection.open_loops);
             let inner_calls = this.function.active_calls.split_off(protection.open_calls);
+            let inner_handling = this.function.handling.split_off(protection.handled.min(this.function.handling.len()));
             let outcome = this.with_float_errors(protection.float_errors, run);
+            this.function.handling.extend(inner_handling);
             this.function.active_calls.extend(inner_calls);
             this.frame_mut().loops.extend(inner_loops);
             outcome
@@ -219,31 +163,54 @@ impl Lowering<'_> {
     }
 
     fn while_handling(&mut self, exception: Exception, body: &[Stmt]) -> Flow<()> {
-        self.frame_mut().handling.push(exception);
+        self.handling_block(Handling::Known(exception), body)
+    }
+
+    fn handling_block(&mut self, handling: Handling, body: &[Stmt]) -> Flow<()> {
+        self.function.handling.push(handling);
         let outcome = self.block(body);
-        self.frame_mut().handling.pop();
+        self.function.handling.pop();
         outcome
     }
 
-    /// Runs code with only the `finally` clauses in force among the protections from `first` on.
-    pub(super) fn without_handlers<T>(&mut self, first: usize, run: impl FnOnce(&mut Self) -> T) -> T {
-        let suspended = self.function.protections.split_off(first);
-        self.function.protections.extend(suspended.iter().filter(|each| each.handler.is_none()).cloned());
+    /// Runs the code that consumes a generator's item. The protections from `first` on are the generator's, and matter
+    /// only when that code is left, which closes it.
+    pub(super) fn while_suspended(&mut self, first: usize, run: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
+        let (mut closing, exit) = (Vec::new(), Exception::builtin("BaseException", "", &[]));
+        for protection in self.function.protections[first..].to_vec() {
+            let mut frames = std::iter::successors(Some(protection.frame), |frame| self.frames[frame.0].caller);
+            let clause = match (protection.clause, frames.find_map(|frame| self.frames[frame.0].callee.holder)) {
+                (Clause::Finally, Some(holder)) => Clause::HeldFinally(holder),
+                (Clause::Handler { position, .. }, _) => {
+                    let handler = &protection.statement.handlers[position];
+                    if !self.within(protection.frame, |this| this.catches(handler, &exit))? {
+                        continue;
+                    }
+                    Clause::Closing
+                }
+                (other, _) => other,
+            };
+            closing.push(Protection { clause, ..protection });
+        }
+        let suspended: Vec<_> = self.function.protections.splice(first.., closing).collect();
         let outcome = run(self);
         self.function.protections.splice(first.., suspended);
         outcome
     }
 
     /// Runs the `finally` clauses that a jump leaves, down to `remaining` protections.
-    pub(in crate::lower) fn run_finalizers(&mut self, remaining: usize) -> Flow<()> {
+    pub(in crate::lower) fn run_finalizers(&mut self, remaining: usize, is_return: bool) -> Flow<()> {
         let protections = self.function.protections.clone();
-        let outcome = (remaining..protections.len())
-            .rev()
-            .filter(|&index| protections[index].handler.is_none())
-            .try_for_each(|index| {
-                self.function.protections.truncate(index);
-                self.run_protected_clause(&protections[index], |this| this.block(&protections[index].statement.finally))
-            });
+        let outcome = (remaining..protections.len()).rev().try_for_each(|index| {
+            let protection = &protections[index];
+            self.function.protections.truncate(index);
+            match protection.clause {
+                Clause::Handler { .. } => Ok(()),
+                Clause::Closing => Err(self.cannot_close()),
+                Clause::HeldFinally(holder) if !is_return || holder != self.frame => Err(self.cannot_close()),
+                _ => self.run_protected_clause(protection, |this| this.block(&protection.statement.finally)),
+            }
+        });
         self.function.protections = protections;
         outcome
     }
@@ -266,7 +233,7 @@ impl Lowering<'_> {
     pub(in crate::lower) fn try_statement(&mut self, statement: &Arc<Try>) -> Flow<()> {
         let outer = self.function.protections.len();
         if !statement.finally.is_empty() {
-            self.protect(statement, None);
+            self.protect(statement, Clause::Finally);
         }
         let outcome = self.with_exit(self.function.variables.len(), "this value", |this, done| {
             this.try_clauses(statement, statement.handlers.len(), done).map(|()| Value::none())
@@ -276,15 +243,16 @@ impl Lowering<'_> {
         self.block(&statement.finally)
     }
 
-    fn protect(&mut self, statement: &Arc<Try>, handler: Option<HandlerEntry>) {
+    fn protect(&mut self, statement: &Arc<Try>, clause: Clause) {
         let (frame, open_loops, open_calls) = (self.frame, self.frame().loops.len(), self.function.active_calls.len());
         self.function.protections.push(Protection {
             frame,
             open_loops,
             open_calls,
             float_errors: self.float_errors,
+            handled: self.function.handling.len(),
             statement: statement.clone(),
-            handler,
+            clause,
         });
     }
 
@@ -299,15 +267,21 @@ impl Lowering<'_> {
         };
         let handler = &statement.handlers[position];
 
+        // A handler is shared, unless it has to know which exception it got.
+        let (key, mut raises) = (hash_of((self.path(), position)), 0);
+        let is_copied = handler.target.is_some() || self.persistent.copied_handlers.contains(&key);
         let caught = self.with_exit(self.function.variables.len(), "this value", |this, start| {
-            let target = if handler.uses_exception { done } else { start };
-            this.protect(statement, Some(HandlerEntry { position, target }));
+            this.protect(
+                statement,
+                Clause::Handler { position, target: if is_copied { done } else { start }, is_copied },
+            );
             let outcome = this.try_clauses(statement, position, done);
             this.function.protections.pop();
+            raises = this.function.targets[start].edge_count();
             outcome.map(|()| Value::none())
         });
         reached(caught)?.ok_or(Stop::Diverged)?;
-        self.unprotected(outside, |this| this.block(&handler.body))?;
+        self.unprotected(outside, |this| this.handling_block(Handling::Shared { key, raises }, &handler.body))?;
         Err(self.leave(done, Value::none()))
     }
 

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::carried::Seed;
 use crate::ir::{LoopHints, Threads};
+use crate::lower::calls::Callee;
 use crate::lower::frame::{FrameId, hash_of};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop};
@@ -39,6 +40,8 @@ pub enum Consumer {
 pub struct GeneratorState {
     loop_depth: usize,
     is_consumed: bool,
+    /// The first of the user's frames that has had it in a variable.
+    holder: Option<FrameId>,
 }
 
 impl Consumer {
@@ -64,7 +67,7 @@ impl Lowering<'_> {
     /// The result of calling a generator function, whose body runs when the result is iterated.
     pub(in crate::lower) fn generator(&mut self, function: Value, arguments: Vec<Value>) -> Value {
         let number = self.int(self.generators.len() as i64);
-        self.generators.push(GeneratorState { loop_depth: self.function.loop_depth, is_consumed: false });
+        self.generators.push(GeneratorState { loop_depth: self.function.loop_depth, is_consumed: false, holder: None });
         Value::library_object(
             GENERATOR,
             [("function", function), ("arguments", Value::tuple(arguments)), ("number", number)],
@@ -127,9 +130,13 @@ impl Lowering<'_> {
             }
             let seeds = self.function.consumers[consumer].seeds().to_vec();
             let hints = self.counted_hints(&iterable, consumer);
-            return self.counted_iteration([start, end], hints, &seeds, |this, counter| {
+            let was_parallel = self.function.is_in_prange;
+            self.function.is_in_prange |= hints.threads == Threads::Promised;
+            let outcome = self.counted_iteration([start, end], hints, &seeds, |this, counter| {
                 this.feed(consumer, Value::int(counter))
             });
+            self.function.is_in_prange = was_parallel;
+            return outcome;
         }
         if iterable.is_instance_of(GENERATOR) {
             return self.run_generator(&iterable, consumer);
@@ -201,10 +208,25 @@ impl Lowering<'_> {
         outcome
     }
 
+    fn generator_state(&mut self, generator: &Value) -> Option<&mut GeneratorState> {
+        let number = self.known_integer(&generator.field("number")?)?;
+        self.generators.get_mut(number as usize)
+    }
+
+    /// Notes that a variable of the current frame keeps a value alive.
+    pub(in crate::lower) fn note_held(&mut self, value: &Value) {
+        let frame = self.frame;
+        if value.is_instance_of(GENERATOR)
+            && let Some(state) = self.generator_state(value)
+        {
+            state.holder.get_or_insert(frame);
+        }
+    }
+
     pub(super) fn use_up(&mut self, generator: &Value) -> Flow<()> {
-        let parts = generator.parts();
-        let state = self.known_integer(&parts[2]).and_then(|number| self.generators.get_mut(number as usize));
-        let Some(state) = state.filter(|state| !state.is_consumed && state.loop_depth == self.function.loop_depth)
+        let loop_depth = self.function.loop_depth;
+        let Some(state) =
+            self.generator_state(generator).filter(|state| !state.is_consumed && state.loop_depth == loop_depth)
         else {
             let hint = "make it where it is used, or turn it into a list first";
             return Err(self.error(
@@ -220,7 +242,8 @@ impl Lowering<'_> {
     fn run_generator(&mut self, generator: &Value, consumer: usize) -> Flow<()> {
         self.use_up(generator)?;
         let parts = generator.parts();
-        let callee = self.callee(&parts[0])?;
+        let holder = self.generator_state(generator).and_then(|state| state.holder);
+        let callee = Callee { holder, ..self.callee(&parts[0])? };
         self.inline(callee, parts[1].parts(), Some(consumer)).map(drop)
     }
 
@@ -242,8 +265,7 @@ impl Lowering<'_> {
             Consumer::Tuple { .. } => Err(self.unknown_tuple_length()),
             Consumer::Loop { frame, statement, after, protections, .. } => {
                 let (frame, statement, after, protections) = (*frame, statement.clone(), *after, *protections);
-                // The generator's handlers do not cover the code that consumes it, but to leave that code closes it.
-                self.without_handlers(protections, |this| {
+                self.while_suspended(protections, |this| {
                     this.copy_within(frame, |this| {
                         statement.target.iter().try_for_each(|target| this.assign(target, item.clone()))?;
                         this.iteration(&statement, after, protections)

@@ -108,7 +108,7 @@ impl Lowering<'_> {
                 "set a flag instead",
             ));
         };
-        self.run_finalizers(if is_break { exits.protections_after } else { exits.protections_next })?;
+        self.run_finalizers(if is_break { exits.protections_after } else { exits.protections_next }, false)?;
         if !is_break {
             self.drop_temporaries(&exits.statement);
         }

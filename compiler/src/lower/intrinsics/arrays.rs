@@ -45,6 +45,11 @@ impl Lowering<'_> {
 
                 self.array_value(Array { dtype, buffer: buffer.words[0], offset, shape, strides, writable })?
             }
+            ("known_contiguous", [array, order]) => {
+                let array = self.require_array(array)?;
+                let strides = self.values.contiguous_strides(&array.shape, array.dtype.size(), is_fortran(order));
+                self.marked_array(Array { strides, ..array })?
+            }
             ("build", [shape, element, order]) => {
                 let shape = self.shape_words(shape)?;
                 let shape = self.as_lengths(&shape);

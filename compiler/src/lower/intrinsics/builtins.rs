@@ -1,7 +1,7 @@
 //! The builtins and NumPy constructors that the library could not write itself.
 
 use crate::library::names;
-use crate::lower::calls::{Arguments, CHOICE, PARTIAL};
+use crate::lower::calls::Arguments;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
 use crate::syntax::BinaryOp;
@@ -47,70 +47,27 @@ impl Lowering<'_> {
             ("builtins.slice", [start, stop, step @ ..]) if step.len() <= 1 => {
                 Ok(Value::slice(start.clone(), stop.clone(), step.first().cloned().unwrap_or(Value::none())))
             }
-            ("builtins.type", [value]) => {
-                let value = self.present(value)?;
-                Ok(self.class_of(&value.ty).into())
-            }
-            ("builtins.isinstance", [value, classes]) if let Some(classes) = classes.items() => {
-                let mut holds = self.values.bool(false);
-                for class in classes {
-                    let is_instance = self.call_builtin(name, vec![value.clone(), class].into())?;
-                    holds = self.values.or(holds, is_instance.words[0]);
-                }
-                Ok(Value::bool(holds))
-            }
-            ("builtins.isinstance", [value, class])
-                if class.as_library_name().is_some()
-                    && let Some(check) = self.find_attribute(class, "__instancecheck__")? =>
-            {
-                let is_instance = self.call(&check, vec![class.clone(), value.clone()].into())?;
-                self.truth(&is_instance).map(Value::bool)
-            }
-            ("builtins.isinstance", [_, class])
-                if !matches!(class.as_constant(), Some(Constant::Library(_) | Constant::Class(_))) =>
-            {
-                let message = format!("isinstance() needs a class, not {}", self.describe(&class.ty));
-                Err(self.error("call-arguments", message, "pass a class, such as `int`, or a tuple of classes"))
-            }
-            ("builtins.isinstance", [value, class]) => {
-                let (is_present, ty) = match &value.ty {
-                    Type::Optional(inner) => (value.words[0], &**inner),
-                    ty => (self.values.bool(true), ty),
-                };
-                let [if_present, if_none] = [ty, &Type::NONE]
-                    .map(|ty| self.is_subclass(&self.class_of(ty), class))
-                    .map(|holds| self.values.bool(holds));
-                Ok(Value::bool(self.values.select(is_present, if_present, if_none)))
-            }
-            ("builtins.issubclass", [class, base]) => {
-                Ok(self.bool(class.as_constant().is_some_and(|class| self.is_subclass(class, base))))
-            }
-            ("builtins.callable", [value]) => {
-                let is_function = matches!(
-                    value.as_constant(),
-                    Some(Constant::Function(_) | Constant::Closure(_) | Constant::Library(_) | Constant::Class(_))
-                );
-                let is_callable = is_function
-                    || [PARTIAL, CHOICE].iter().any(|class| value.is_instance_of(class))
-                    || self.has_attribute(value, "__call__")?;
-                Ok(self.bool(is_callable))
-            }
-            ("builtins.hasattr" | "builtins.getattr", [value @ Value { ty: Type::Optional(_), .. }, rest @ ..])
-                if name.ends_with("hasattr") || rest.len() == 2 =>
-            {
-                self.conditional(value.words[0], |this, is_present| {
+            ("builtins.type", [value]) => self.type_of_value(value),
+            ("builtins.isinstance", [value, classes]) => self.isinstance(value, classes),
+            ("builtins.issubclass", [class, bases]) => self.issubclass(class, bases),
+            ("builtins.callable", [value]) => self.callable(value),
+            ("builtins.getattr", [value, attribute]) => self.attribute(value, self.require_text(attribute)?),
+            ("builtins.hasattr" | "builtins.getattr", [value @ Value { ty: Type::Optional(_), .. }, rest @ ..]) => self
+                .conditional(value.words[0], |this, is_present| {
                     let owner = if is_present { value.parts().remove(0) } else { Value::none() };
                     this.call_builtin(name, [&[owner], rest].concat().into())
-                })
-            }
-            ("builtins.hasattr", [value, attribute]) => {
-                let name = self.require_text(attribute)?;
-                let exists = !self.is_private(value, name) && self.has_attribute(value, name)?;
+                }),
+            // The library asks what a kernel can use, and the user what Python has.
+            ("builtins.hasattr", [value, attribute]) if self.in_library() => {
+                let exists = self.has_attribute(value, self.require_text(attribute)?)?;
                 Ok(self.bool(exists))
             }
-            ("builtins.getattr", [value, attribute]) => self.attribute(value, self.require_text(attribute)?),
+            ("builtins.getattr", [value, attribute, default]) if self.in_library() => {
+                Ok(self.find_attribute(value, self.require_text(attribute)?)?.unwrap_or_else(|| default.clone()))
+            }
+            ("builtins.hasattr", [value, attribute]) => self.hasattr(value, self.require_text(attribute)?),
             ("builtins.getattr", [value, attribute, default]) => {
-                Ok(self.named_attribute(value, self.require_text(attribute)?)?.unwrap_or_else(|| default.clone()))
+                self.getattr_or(value, self.require_text(attribute)?, default)
             }
             ("numpy.dtype", [name]) => Ok(Constant::DType(self.require_dtype(name)?).into()),
             _ if names::BUILTINS.contains(&name) || names::scalar_type(name).is_some() => Err(self.error(
@@ -197,8 +154,11 @@ impl Lowering<'_> {
         if value.is_array() || value.is_sequence() {
             return self.call_named("numpy.asarray", vec![value, dtype]);
         }
+        if number == Number::Bool {
+            return Ok(Value::scalar(Scalar::numpy(number), &[self.truth(&value)?]));
+        }
         if value.as_text().is_some() {
-            let parsed = self.python_number(&value, number.kind().clamp(Kind::Integer, Kind::Float))?;
+            let parsed = self.python_number(&value, number.kind().min(Kind::Float))?;
             return self.construct(&parsed, number, false);
         }
         match self.call_special(&value, "__cast__", vec![dtype])? {

@@ -87,6 +87,7 @@ impl Lowering<'_> {
             }
             ("write", [item_type, value]) => {
                 self.widen(item_type, value)?;
+                self.lose_origins(value);
                 let ty = self.denoted_type(item_type)?;
                 let value = self.convert(value, &ty)?;
                 for (position, word) in self.encode(&value.words).into_iter().enumerate() {

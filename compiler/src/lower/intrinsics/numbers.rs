@@ -39,7 +39,7 @@ impl Lowering<'_> {
         }
         Ok(Some(match (name, arguments) {
             ("promote" | "inexact", [_, ..]) => {
-                let operands = arguments.iter().map(|argument| self.operand(argument)).collect::<Flow<Vec<_>>>()?;
+                let operands = self.operands(arguments)?;
                 let mut common = Scalar::numpy(self.common_type(&operands)?.number);
                 if name == "inexact" {
                     // Each of NumPy's integers need only fit the float: int8 and uint8 do not go by way of int16.

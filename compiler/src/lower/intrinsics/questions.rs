@@ -108,7 +108,7 @@ impl Lowering<'_> {
             ("restarted", [value]) => self.restarted(value, false)?,
             ("begin_watch", [run]) => self.begin_watch(run)?,
             ("end_watch", [number]) => self.end_watch(number).map(|()| Value::none())?,
-            ("fields", [value]) => Value::tuple(value.parts()),
+            ("fields", [value]) => Value::tuple(value.declared_parts()),
             ("call_body", [kernel, arguments @ ..]) => {
                 let callee = self.callee(kernel)?;
                 self.invoke(callee, arguments.to_vec())?

@@ -10,8 +10,14 @@ use crate::types::{Kind, Number, Scalar};
 impl Lowering<'_> {
     /// Whether an operation on these raises as Python does, rather than giving inf or nan.
     pub(in crate::lower) fn raises_errors(&self, operands: &[&Value]) -> bool {
-        !self.frame().options.numpy_errors
+        !self.has_numpy_errors()
             && operands.iter().all(|operand| operand.as_scalar().is_none_or(|scalar| scalar.python))
+    }
+
+    fn has_numpy_errors(&self) -> bool {
+        let options = &self.frame().options;
+        // Numba's parallel loops do not raise on division by zero.
+        options.numpy_errors || (options.dialect == Dialect::Numba && self.function.is_in_prange)
     }
 
     /// Whether the code here follows Numba's rules. The library keeps NumPy's.
@@ -105,7 +111,7 @@ impl Lowering<'_> {
         if matches!(op, BinaryOp::Divide | BinaryOp::FloorDivide | BinaryOp::Remainder) {
             let is_checked_here =
                 op == BinaryOp::Divide && scalar.kind() == Kind::Float && self.raises_errors(&[left, right]);
-            if is_checked_here || (self.is_numba_dialect() && !self.frame().options.numpy_errors) {
+            if is_checked_here || (self.is_numba_dialect() && !self.has_numpy_errors()) {
                 let is_nonzero = self.truth(right)?;
                 self.check(is_nonzero, "ZeroDivisionError", "division by zero", &[])?;
             }

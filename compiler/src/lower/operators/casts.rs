@@ -68,6 +68,10 @@ impl Lowering<'_> {
 
     /// Converts an operand to the type of an operation. A Python int must fit (NEP 50).
     pub(in crate::lower) fn adapt(&mut self, value: &Value, to: Scalar) -> Flow<Value> {
+        if value.as_scalar().is_some_and(|from| from.python && from.number.size() > to.number.size()) {
+            let is_users = !self.in_library() || !self.is_known(value);
+            self.findings.assumptions.has_no_number_subclass |= is_users && !self.is_numba_dialect();
+        }
         let is_python_int = value.as_scalar().is_none_or(|from| from.python && from.kind() == Kind::Integer);
         if is_python_int && to.kind() == Kind::Integer && !self.is_numba_dialect() {
             return self.checked_integer(value, to);

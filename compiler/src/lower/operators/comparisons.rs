@@ -7,7 +7,7 @@ use crate::ir::{self, Op, Primitive, Range};
 use crate::lower::value::{Value, primitive_of};
 use crate::lower::{Flow, Lowering};
 use crate::syntax::CompareOp;
-use crate::types::{Constant, HostClassKind, Kind, Scalar, Type};
+use crate::types::{Constant, Kind, Scalar, Type};
 
 /// Every integer up to this size is a float64.
 const EXACT_IN_FLOAT: i128 = 1 << 53;
@@ -23,51 +23,11 @@ impl Lowering<'_> {
     }
 
     /// Splits on whether an optional operand is None, and compares what it then is.
-    fn compare_optional(&mut self, op: CompareOp, optional: &Value, other: &Value) -> Flow<Value> {
+    pub(super) fn compare_optional(&mut self, op: CompareOp, optional: &Value, other: &Value) -> Flow<Value> {
         let (inner, none) = (optional.parts().remove(0), Value::none());
         self.conditional(optional.words[0], |this, is_present| {
             this.compare(op, if is_present { &inner } else { &none }, other)
         })
-    }
-
-    fn identical(&mut self, left: &Value, right: &Value) -> Flow<ir::Value> {
-        let is_singleton = |value: &Value| {
-            value.as_scalar() == Some(Scalar::BOOL)
-                || value.host_class().is_some_and(|class| matches!(class.kind, HostClassKind::Enum { .. }))
-        };
-        let numbers = left.as_scalar().zip(right.as_scalar()).filter(|_| self.is_numba_dialect());
-        let is_same_kind =
-            numbers.map_or_else(|| self.class_of(&left.ty) == self.class_of(&right.ty), |(a, b)| a.number == b.number);
-        match (&left.ty, &right.ty) {
-            (Type::Optional(_), _) => Ok(self.compare_optional(CompareOp::Is, left, right)?.words[0]),
-            (_, Type::Optional(_)) => self.identical(right, left),
-            (Type::Constant(a), Type::Constant(b)) => Ok(self.values.bool(a == b)),
-            _ if !is_same_kind => Ok(self.values.bool(false)),
-            // Numba compares numbers and tuples by value.
-            _ if is_singleton(left) || (self.is_numba_dialect() && (left.is_number() || left.items().is_some())) => {
-                let equal = self.compare_values(CompareOp::Equal, left, right)?;
-                self.truth(&equal)
-            }
-            // Two arrays or containers are taken to be one object if they are the same view of the same memory.
-            _ if left.words.iter().any(|&word| self.values.primitive(word) == Primitive::Buffer) => {
-                let is_comparable = left
-                    .words
-                    .iter()
-                    .map(|&word| self.values.ty(word))
-                    .eq(right.words.iter().map(|&word| self.values.ty(word)));
-                if !is_comparable {
-                    return Ok(self.values.bool(false));
-                }
-                let equalities: Vec<_> =
-                    left.words.iter().zip(&right.words).map(|(&a, &b)| self.values.equal(a, b)).collect();
-                Ok(self.values.all(equalities))
-            }
-            _ => Err(self.error(
-                "unsupported",
-                format!("`is` cannot compare two values of {}", self.describe(&left.ty)),
-                "use `==`",
-            )),
-        }
     }
 
     fn contains(&mut self, container: &Value, item: &Value) -> Flow<ir::Value> {
@@ -89,42 +49,49 @@ impl Lowering<'_> {
             (_, Type::Optional(_)) if is_equality => return self.compare_optional(op, right, left),
             _ => {}
         }
-        let (left, right) = (self.operand(left)?, self.operand(right)?);
+        let [left, right] = self.operands(&[left.clone(), right.clone()])?.try_into().expect("there are two");
         if left.is_number() && right.is_number() {
             return self.compare_numbers(op, &left, &right);
         }
-        if left.is_array() || right.is_array() {
-            return self.map_operands(&[left, right], &mut |this, elements| {
-                let result = this.compare_values(op, &elements[0], &elements[1])?;
-                this.cast(&result, Scalar::numpy(crate::types::Number::Bool))
-            });
+        let (left, right) = (self.as_time_beside(&right, left.clone())?, self.as_time_beside(&left, right)?);
+        let right = self.as_numpy_sees(&left, right)?;
+        let left = if left.host_class().is_none() { self.as_numpy_sees(&right, left)? } else { left };
+        if right.is_array()
+            && left.is_users_object()
+            && let Some(result) = self.special_comparison(op, &left, &right)?
+        {
+            return Ok(result);
         }
-        if let (Some(a), Some(b), true) = (left.as_constant(), right.as_constant(), is_equality) {
-            let is_dtype = |constant: &Constant| matches!(constant, Constant::DType(_));
-            let are_equal =
-                if is_dtype(a) || is_dtype(b) { self.named_dtype(&left) == self.named_dtype(&right) } else { a == b };
-            return Ok(self.bool(are_equal == (op == CompareOp::Equal)));
-        }
-        for (owner, op, other) in [(&left, op, &right), (&right, op.reflected(), &left)] {
-            if let Some(result) = self.call_special(owner, op.spelling().1, vec![other.clone()])? {
-                return Ok(result);
+        for (array, object) in [(&left, &right), (&right, &left)] {
+            if array.is_array() && !(object.is_users_object() && self.takes_whole_arrays(object)?) {
+                return self.map_operands(&[left.clone(), right.clone()], &mut |this, elements| {
+                    let result = this.compare_values(op, &elements[0], &elements[1])?;
+                    this.cast(&result, Scalar::numpy(crate::types::Number::Bool))
+                });
             }
         }
-        if !is_equality {
-            return Err(self.bad_operands(op.spelling().0, &[&left, &right]));
-        }
-        let are_equal = match (left.as_object(), right.as_object()) {
-            _ if op == CompareOp::NotEqual => {
-                let are_equal = self.compare_values(CompareOp::Equal, &left, &right)?;
-                let are_equal = self.truth(&are_equal)?;
-                self.values.not(are_equal)
-            }
-            (Some(a), Some(b)) if a.class == b.class => {
-                return self.compare_values(op, &Value::tuple(left.parts()), &Value::tuple(right.parts()));
-            }
-            _ => self.values.bool(false),
+        let is_plain = |side: &Value| {
+            !matches!(
+                side.as_constant(),
+                None | Some(Constant::Namespace(..) | Constant::Class(_) | Constant::DType(_))
+            )
         };
-        Ok(Value::bool(are_equal))
+        if is_equality && is_plain(&left) && is_plain(&right) {
+            return Ok(self.bool((left == right) == (op == CompareOp::Equal)));
+        }
+        self.compare_objects(op, &left, &right)
+    }
+
+    /// Beside a time of NumPy's, the embedder may know an object as one too.
+    fn as_time_beside(&mut self, other: &Value, value: Value) -> Flow<Value> {
+        let is_time = other.is_instance_of("numpy.datetime64")
+            || other.is_instance_of("numpy.timedelta64")
+            || matches!(&other.ty, Type::Array(array) if "mM".contains(array.dtype.code()));
+        let Some(&Constant::Namespace(object, _)) = value.as_constant().filter(|_| is_time) else { return Ok(value) };
+        match self.resolver.as_time(object).map_err(|refusal| self.refused(refusal))? {
+            Some(binding) => self.bind(binding, None),
+            None => Ok(value),
+        }
     }
 
     fn compare_numbers(&mut self, op: CompareOp, left: &Value, right: &Value) -> Flow<Value> {

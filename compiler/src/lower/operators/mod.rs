@@ -5,6 +5,7 @@ mod casts;
 mod comparisons;
 mod float_errors;
 mod half;
+mod objects;
 mod python_ints;
 
 use super::value::Value;
@@ -69,7 +70,10 @@ impl Lowering<'_> {
             Type::Constant(Constant::Str(text)) => !text.is_empty(),
             Type::Constant(Constant::Bytes(bytes)) => !bytes.is_empty(),
             Type::Tuple(items) => !items.is_empty(),
-            Type::Object(_) | Type::Array(_) => {
+            Type::Constant(Constant::Class(_)) => {
+                self.require_followed(value, HostClassKind::METACLASS).map(|()| true)?
+            }
+            Type::Object(_) | Type::Array(_) | Type::Constant(Constant::Namespace(..)) => {
                 let value = self.operand(value)?;
                 if value.is_number() || value.is_literal_text() {
                     return self.truth(&value);
@@ -79,9 +83,10 @@ impl Lowering<'_> {
                         return self.truth(&result);
                     }
                 }
-                true
+                value.items().is_none_or(|items| !items.is_empty())
             }
-            _ => true,
+            // Functions, modules, dtypes and ints beyond 64 bits.
+            Type::Constant(_) | Type::Buffer | Type::Never => true,
         };
         Ok(self.values.bool(known))
     }
@@ -114,7 +119,10 @@ impl Lowering<'_> {
             return self.numba_unary(op, operand);
         }
         if operand.is_number() {
-            return self.unary_number(op, &operand);
+            let mark = self.values.mark();
+            let result = self.unary_number(op, &operand)?;
+            self.note_made(&result, mark);
+            return Ok(result);
         }
         if operand.is_array() {
             return self.map_operands(&[operand], &mut |this, elements| this.unchecked_unary(op, &elements[0]));
@@ -141,7 +149,13 @@ impl Lowering<'_> {
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Flow<Value> {
-        let (left, right) = (self.operand(left)?, self.operand(right)?);
+        let (left, right) = (self.present(left)?, self.present(right)?);
+        if (left.host_class().is_some() || right.host_class().is_some())
+            && let Some(flag) = self.combine_flags(op, &left, &right)?
+        {
+            return Ok(flag);
+        }
+        let [left, right] = self.operands(&[left, right])?.try_into().expect("there are two");
         let gives_int = !matches!(op, BinaryOp::Divide | BinaryOp::MatrixMultiply)
             && (op != BinaryOp::Power || self.known_integer(&right).is_none_or(|exponent| exponent >= 0));
         if (is_wide(&left.ty) || is_wide(&right.ty))
@@ -162,7 +176,15 @@ impl Lowering<'_> {
             self.note_made(&result, mark);
             return Ok(result);
         }
-        if left.host_class().is_some()
+        // A sequence that is multiplied is repeated, unless it has a way of its own.
+        let is_repeated =
+            op == BinaryOp::Multiply && (right.host_class().is_none() || !self.has_attribute(&right, "__rmul__")?);
+        let right = if is_repeated { right } else { self.as_numpy_sees(&left, right)? };
+        if left.is_array() && right.is_users_object() && !self.is_numba_dialect() && self.takes_whole_arrays(&right)? {
+            let result = self.call_special(&right, &format!("__r{stem}__"), vec![left.clone()])?;
+            return result.ok_or_else(|| self.bad_operands(symbol, &[&left, &right]));
+        }
+        if (left.host_class().is_some() || left.is_users_object())
             && right.is_array()
             && let Some(result) = self.call_special(&left, &format!("__{stem}__"), vec![right.clone()])?
         {
@@ -170,6 +192,10 @@ impl Lowering<'_> {
         }
         if self.is_numba_dialect() && (left.is_array() || right.is_array()) {
             return self.numba_array_operator(op, left, right);
+        }
+        if (left.is_array() && right.is_users_object()) || (left.is_users_object() && right.is_array()) {
+            let message = format!("`{symbol}` of an array and an object would make an array of objects");
+            return Err(self.error("operand-types", message, "apply it to the object's fields"));
         }
         if op == BinaryOp::Power && left.is_array() && right.is_number() {
             return self.call_hook("array_power", vec![left, right]);
@@ -185,11 +211,7 @@ impl Lowering<'_> {
         if are_plain && let Some(result) = self.binary_constants(op, &left, &right) {
             return Ok(result);
         }
-        if let Some(result) = self.call_special(&left, &format!("__{stem}__"), vec![right.clone()])? {
-            return Ok(result);
-        }
-        let reflected = self.call_special(&right, &format!("__r{stem}__"), vec![left.clone()])?;
-        (reflected.or_else(|| self.binary_constants(op, &left, &right)))
+        (self.special_binary(op, &left, &right)?.or_else(|| self.binary_constants(op, &left, &right)))
             .ok_or_else(|| self.bad_operands(symbol, &[&left, &right]))
     }
 
@@ -218,7 +240,7 @@ impl Lowering<'_> {
             // A union of classes is as good as a tuple of them.
             BinaryOp::Or => {
                 let classes = |side: &Value| match side.as_constant() {
-                    Some(Constant::None) => Some(vec![self.class_of(&side.ty).into()]),
+                    Some(Constant::None) => Some(vec![Value::library("builtins.NoneType")]),
                     Some(Constant::Library(_) | Constant::Class(_)) => Some(vec![side.clone()]),
                     _ => side.items().filter(|items| {
                         !items.is_empty()

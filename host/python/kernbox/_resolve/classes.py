@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import abc
 import enum
 import inspect
 from collections.abc import Iterable, Sequence
 from types import FunctionType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from kernbox.errors import CompileError
 
-_BINARY = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor")
-_OPERATORS = (
-    *(f"__{side}{name}__" for name in _BINARY for side in ("", "r")),
-    *(f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "neg", "pos", "invert", "abs", "bool")),
-)
 _ITEM_ACCESS = ("__getitem__", "__len__", "__iter__")
+_BITWISE = ["__and__", "__or__", "__xor__"]
+# They matter only as an instance is made, copied or pickled.
+_LIFE_CYCLE = frozenset(
+    {"__new__", "__init__", "__init_subclass__", "__class_getitem__", "__array_finalize__", "__getnewargs__"}
+    | {"__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__copy__", "__deepcopy__", "__dir__"}
+)
+_TEXT = frozenset({"__repr__", "__str__", "__format__"})
+_OF_METACLASS = ("__bool__", "__len__", "__eq__", "__ne__", "__instancecheck__", "__subclasscheck__")
+_IMMUTABLE_TYPE = 1 << 8
 
 
 class Description(NamedTuple):
@@ -25,10 +32,30 @@ class Description(NamedTuple):
     names: Sequence[str] = ()
     parameters: Sequence[str] = ()
     refused: Sequence[str] = ()
+    attributes: Sequence[str] = ()
+    special_methods: Sequence[str] = ()
+    is_abstract: bool = False
 
 
 def describe_class(cls: Any) -> Description:
-    """The kind of a user's class, and the names of its fields or members."""
+    """The kind of a user's class, the names of its fields or members, and what else it defines."""
+    described = _describe_kind(cls)
+    bases = [base for base in cls.__mro__ if base.__module__ != "builtins" or not base.__flags__ & _IMMUTABLE_TYPE]
+    attributes = sorted({name for base in bases for name in vars(base) if isinstance(name, str)})
+    special = _redefined(cls, (name for name in attributes if name.startswith("__") and name not in _LIFE_CYCLE))
+    has_own_metaclass = any(
+        getattr(type(cls), name).__module__ not in ("abc", "typing", "typing_extensions")
+        for name in _redefined(type(cls), _OF_METACLASS)
+    )
+    return described._replace(
+        refused=[*described.refused, *(["metaclass"] if has_own_metaclass else [])],
+        attributes=attributes,
+        special_methods=[*described.special_methods, *special],
+        is_abstract=isinstance(cls, abc.ABCMeta),
+    )
+
+
+def _describe_kind(cls: Any) -> Description:
     if hasattr(cls, "_kernbox_fields"):
         return Description("jitclass", list(cls._kernbox_fields))
     if issubclass(cls, enum.Enum):
@@ -44,7 +71,9 @@ def describe_class(cls: Any) -> Description:
 
 def _redefined(cls: type, names: Iterable[str]) -> list[str]:
     """Those of the names for which the user has written a method."""
-    methods = {name: inspect.unwrap(getattr(cls, name, len)) for name in names}
+    found = {name: next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None) for name in names}
+    found = {name: method.__func__ if isinstance(method, classmethod) else method for name, method in found.items()}
+    methods = {name: inspect.unwrap(method) for name, method in found.items() if callable(method)}
     return [
         name
         for name, method in methods.items()
@@ -61,12 +90,16 @@ def _is_generated(function: FunctionType) -> bool:
 
 def _describe_enum(cls: type[enum.Enum]) -> Description:
     refused = ["__new__"] if _redefined(cls, ["_missing_"]) else []
+    kind = "valueenum" if issubclass(cls, int | float | str | bytes) else "enum"
     if issubclass(cls, enum.Flag):
         # Combinations are members too, but not among those that are listed.
-        refused = ["__new__", "name", "__invert__", "__and__", "__or__", "__xor__", "__contains__"]
+        refused = ["__new__", "name", "__invert__", "__contains__"]
+        if kind == "valueenum" and getattr(cls, "_boundary_", None) is enum.KEEP:
+            kind = "flag"
+        else:
+            refused += _BITWISE
     # A kernel holds only a member's value.
     refused += sorted({name for member in cls for name in vars(member)})
-    kind = "valueenum" if issubclass(cls, int | float | str | bytes) else "enum"
     return Description(kind, list(cls.__members__), refused=refused)
 
 
@@ -89,23 +122,38 @@ def _describe_dataclass(cls: Any) -> Description:
         refused += ["__eq__", "__hash__"]
     elif _redefined(cls, ("__eq__", "__hash__")) or not all(field.compare for field in fields):
         refused += ["__hash__"]
-    return Description("dataclass", names, [name for name in parameters if name in names], refused)
+    special = [] if all(field.compare for field in fields) else ["__eq__"]
+    return Description("dataclass", names, [name for name in parameters if name in names], refused, (), special)
 
 
 def check_not_redefined(cls: type) -> None:
-    """Refuse a subclass of a number or a tuple that would be taken for one, but behaves otherwise."""
-    names: Sequence[str]
-    if issubclass(cls, tuple):
-        names = _ITEM_ACCESS if hasattr(cls, "_fields") else (*_ITEM_ACCESS, *_OPERATORS)
+    """Refuse a class whose instances would be taken for plainer ones, but behave otherwise."""
+    base = next((base for base in cls.__mro__ if base.__flags__ & _IMMUTABLE_TYPE), object)
+    written = [one for one in cls.__mro__ if not one.__flags__ & _IMMUTABLE_TYPE and one.__module__ != "enum"]
+    own = {name for one in written if not one.__module__.startswith("numpy") for name in vars(one)}
+    if issubclass(cls, tuple) and hasattr(cls, "_fields") or hasattr(cls, "__dataclass_fields__"):
+        names = _redefined(cls, ("__getattribute__", *(_ITEM_ACCESS if issubclass(cls, tuple) else ())))
+    elif issubclass(cls, int | float | complex | tuple | np.ndarray | np.generic) or (
+        issubclass(cls, enum.Enum) and issubclass(cls, str | bytes)
+    ):
+        # Python makes the text of an enum's member, from the member itself.
+        harmless = _LIFE_CYCLE | _TEXT if issubclass(cls, enum.Enum) else _LIFE_CYCLE
+        # A special method that the base lacks, such as `__iadd__`, changes an operator too.
+        special = _redefined(cls, (name for name in own if name.startswith("__")))
+        overriding = [name for name in own if hasattr(base, name) and not name.startswith("__")]
+        names = sorted({*special, *([] if issubclass(cls, enum.Enum) else overriding)} - harmless)
     else:
-        names = _OPERATORS if issubclass(cls, int | float | complex) else ()
-    if redefined := _redefined(cls, names):
-        message = f"`{cls.__name__}` has its own `{redefined[0]}`, which a kernel would ignore"
-        raise CompileError(message, "convert it to a plain number or tuple, or make the class a dataclass")
+        return
+    if names:
+        hint = "convert it to a plain number or tuple, or make the class a dataclass"
+        raise CompileError(
+            f"`{cls.__name__}` has its own `{names[0]}`, which a kernel would ignore",
+            "pass `np.asarray(...)` of it" if issubclass(cls, np.ndarray) else hint,
+        )
 
 
-def instantiate(cls: Any, values: tuple[Any, ...]) -> object:
-    """The named tuple, dataclass, enum member or instance of a `jitclass` with these fields."""
+def instantiate(cls: Any, values: tuple[Any, ...], others: Sequence[str] = ()) -> object:
+    """The named tuple, dataclass, enum member or instance of a `jitclass` with these fields, and these after them."""
     if hasattr(cls, "_kernbox_fields"):
         return cls._from_state(*values)
     if issubclass(cls, enum.Enum):
@@ -116,6 +164,6 @@ def instantiate(cls: Any, values: tuple[Any, ...]) -> object:
 
     # The fields are final, so `__post_init__` must not run on them again.
     instance = object.__new__(cls)
-    for field, value in zip(dataclasses.fields(cls), values, strict=True):
-        object.__setattr__(instance, field.name, value)
+    for name, value in zip([*(field.name for field in dataclasses.fields(cls)), *others], values, strict=True):
+        object.__setattr__(instance, name, value)
     return instance

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import importlib
-import inspect
 import sys
 from types import BuiltinFunctionType, EllipsisType, FunctionType, MethodType, ModuleType, NoneType, NotImplementedType
 from typing import Any
@@ -16,9 +15,9 @@ from kernbox._resolve.classes import check_not_redefined, describe_class
 from kernbox._unavailable import Unavailable
 from kernbox.errors import CompileError
 
-_FUNCTIONS = (FunctionType, MethodType, functools.partial, _native.Dispatcher)
+FUNCTIONS = (FunctionType, MethodType, functools.partial, _native.Dispatcher)
 _CONSTANTS = (
-    *_FUNCTIONS,
+    *FUNCTIONS,
     BuiltinFunctionType,
     EllipsisType,
     ModuleType,
@@ -52,10 +51,11 @@ def category_of(cls: type) -> str:
     _check_not_foreign(cls)
     if issubclass(cls, np.ndarray):
         _check_array_class(cls)
+    check_not_redefined(cls)
+    if issubclass(cls, np.ndarray):
         return "array"
     if issubclass(cls, np.generic):
         return "number" if np.dtype(cls).kind in "biufc" else "other"
-    check_not_redefined(cls)
     if describe_class(cls).kind not in ("exception", "plain"):
         return "fields"
     if cls in (type(sys.float_info), type(sys.int_info)):
@@ -103,7 +103,7 @@ def describe_constant(value: Any) -> tuple[str, str]:
     is_overloaded = id(value) in _overloads.FUNCTIONS
     if callable(value) and not is_overloaded and (advice := _advice_for(value)):
         raise CompileError(f"`{value.__name__}` is not supported in a kernel", advice)
-    if isinstance(value, _FUNCTIONS):
+    if isinstance(value, FUNCTIONS):
         return "function", ""
     if isinstance(value, type):
         _check_not_foreign(value)
@@ -154,17 +154,6 @@ def library_member(name: str) -> object:
         return importlib.import_module(name)
     module, _, member = name.rpartition(".")
     return getattr(library_member(module), member)
-
-
-def find_accessor(owner: object, name: str) -> tuple[bool, type, object] | None:
-    """For a property, or a method looked up on its class: whether it is a property, the class and the function."""
-    cls = owner if isinstance(owner, type) else type(owner)
-    found = inspect.getattr_static(cls, name, None)
-    if isinstance(found, property) and isinstance(found.fget, _FUNCTIONS):
-        return True, cls, found.fget
-    if cls is owner and isinstance(found, FunctionType | _native.Dispatcher):
-        return False, cls, found
-    return None
 
 
 def is_same_value(now: Any, then: Any) -> bool:

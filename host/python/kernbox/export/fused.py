@@ -10,6 +10,8 @@ from __future__ import annotations
 import functools
 from pathlib import Path
 
+import numpy as np
+
 from kernbox.export import binary
 from kernbox.sandbox import Sandbox
 
@@ -27,7 +29,8 @@ _REPLACE = {2: b"\xfd\x1e%c", 4: b"\xa7\xfd\x1c%c"}
 def _routine(lanes: int) -> bytes:
     """The code of the routine for one lane, whose parameters and result are words."""
     name, signature = ("double", "float64, float64, float64") if lanes == 2 else ("single", "float32, float32, float32")
-    parts = dict(binary.sections(Sandbox(compile_timeout=600).compile(_SOURCE)[name].prepare_for(signature).wasm))
+    with np.errstate(all="ignore"):
+        parts = dict(binary.sections(Sandbox(compile_timeout=600).compile(_SOURCE)[name].prepare_for(signature).wasm))
     assert parts[binary.CODE][0] == 1 and parts[binary.IMPORTS] == b"\0", "the routine must stand alone"
     return parts[binary.CODE][1:]
 

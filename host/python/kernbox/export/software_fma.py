@@ -7,6 +7,8 @@ import math
 
 import numpy as np
 
+import kernbox as kb
+
 
 def power_of_two(exponent: int) -> float:
     return float(np.int64((exponent + 1023) << 52).view(np.float64))
@@ -41,10 +43,12 @@ def odd_sum(a: float, b: float) -> float:
     return float(np.int64(bits).view(np.float64))
 
 
+@kb.njit(overflow="wrap")
 def single(a: np.float32, b: np.float32, c: np.float32) -> np.float32:
     return np.float32(odd_sum(float(a) * float(b), float(c)))
 
 
+@kb.njit(overflow="wrap")
 def double(a: float, b: float, c: float) -> float:
     if a == 0.0 or b == 0.0 or not (math.isfinite(a) and math.isfinite(b)):
         return a * b + c

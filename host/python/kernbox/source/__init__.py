@@ -46,6 +46,9 @@ def capture(function: FunctionType) -> Source:
                 f"`{code.co_name}` is nested too deeply for Python's recursion limit of {sys.getrecursionlimit()}",
                 "split long expressions and `elif` chains into several statements or functions",
             ) from None
+        except TimeoutError:
+            # From the handler of a signal.
+            raise
         except Exception as error:
             # The readers rely on what CPython's compiler guarantees, such as operands that are in range.
             raise SourceError(

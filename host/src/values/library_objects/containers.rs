@@ -6,7 +6,7 @@ use kernbox_compiler::types::{Constant, ObjectType, Scalar, Type};
 use kernbox_runtime::Table;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyDict, PyFloat, PyFrozenSet, PyList, PySet};
+use pyo3::types::{PyByteArray, PyDict, PyFrozenSet, PyList, PySet};
 
 use super::hashing::{nan_identity, table_hash};
 use super::items::{Inference, push_as};
@@ -15,12 +15,11 @@ use super::{object_type, words_of};
 use crate::errors::{refusal, runtime_fault, stopped};
 use crate::once::intern;
 use crate::package::imported;
+use crate::values::numbers::{NAN_MODULES, is_nan, named_nan};
 use crate::values::{Decoder, Encoder, type_objects};
 
 /// A list or bytearray starts with its length and its capacity.
 const LIST_HEADER: usize = 16;
-/// The modules whose `nan` has the identity 2, 3 and 4.
-const NAN_MODULES: [&str; 3] = ["numpy", "math", "cmath"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Container {
@@ -160,7 +159,9 @@ impl Container {
             return Ok(encoder.frame.add_copy(Some(identity), [&length[..], &length, &bytes].concat()));
         }
         if self == Self::List {
-            (0..2).for_each(|_| encoder.frame.push(contents.len() as u64));
+            let nans = if *types[0] == Type::Scalar(Scalar::FLOAT) { shared_identity(contents)? } else { 0 };
+            encoder.frame.push(contents.len() as u64);
+            encoder.frame.push(contents.len() as u64 | (nans << 56));
             for item in contents {
                 push_as(encoder, item, types[0])?;
                 if types[0].word_count() == 0 {
@@ -178,7 +179,7 @@ impl Container {
             encoder.frame.push(0);
             row.iter().zip(&types).try_for_each(|(part, ty)| push_as(encoder, part, ty))?;
             let hash = table_hash(&encoder.frame, types[0], &encoder.frame.words()[start + 1..]);
-            encoder.frame.set(start, hash);
+            encoder.frame.set(start, hash ^ (shared_identity(&row[..1])? << 1));
         }
         let copy = encoder.frame.copy_since(mark, identity);
         table.complete(encoder.frame.copy_mut(copy), count);
@@ -236,7 +237,7 @@ impl Container {
         }
         for (row, module) in named_nans {
             let part = &mut parts[row * types.len()];
-            if part.cast::<PyFloat>().is_ok_and(|number| number.value().is_nan()) {
+            if is_nan(part) {
                 *part = py.import(module)?.getattr("nan")?;
             }
         }
@@ -293,6 +294,13 @@ pub fn subclass_refusal(value: &Bound<PyAny>) -> PyResult<Option<PyErr>> {
     };
     let message = format!("a kernel would ignore what a {} adds to a {base}", value.get_type().name()?);
     Ok(Some(refusal(value.py(), &message, &format!("pass `{base}(...)` of it"))))
+}
+
+/// The identity of the NaNs among Python's floats if all are the same named one, and otherwise 0.
+fn shared_identity(items: &[Bound<PyAny>]) -> PyResult<u64> {
+    let mut nans = items.iter().filter(|item| is_nan(item));
+    let Some(first) = nans.next().filter(|first| nans.all(|other| other.is(*first))) else { return Ok(0) };
+    Ok(named_nan(first)?.map_or(0, |position| position as u64 + 2))
 }
 
 fn row_size(ty: &ObjectType) -> usize {

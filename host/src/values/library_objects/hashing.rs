@@ -64,7 +64,7 @@ fn code_of(frame: &Frame, ty: &Type, mut words: &[u64]) -> u64 {
                 let entries = bytes[8 * Table::HEADER_WORDS..].chunks_exact(size).take(count);
                 return entries.flat_map(|entry| words_of(&entry[..8])).fold(0, u64::wrapping_add);
             }
-            _ => object.fields.iter().map(|(_, ty)| ty).collect(),
+            _ => object.fields[..object.declared_fields()].iter().map(|(_, ty)| ty).collect(),
         },
         _ => Vec::new(),
     };

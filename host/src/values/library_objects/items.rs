@@ -1,8 +1,9 @@
 //! Finds the one type that holds all the items of a container, and writes each item as that type.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use kernbox_compiler::types::{ArrayType, Class, Constant, Layout, ObjectType, Scalar, Type};
+use kernbox_compiler::types::{ArrayType, Class, Constant, Layout, Name, ObjectType, Scalar, Type};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rustc_hash::FxHashMap;
@@ -11,7 +12,7 @@ use super::containers::Container;
 use super::text::Text;
 use crate::errors::refusal;
 use crate::values::encode::{MAX_DEPTH, too_deep};
-use crate::values::{Category, Encoder, category_of, number_of, numbers, push_number};
+use crate::values::{Category, Encoder, category_of, number_of, numbers, other_attributes, push_number};
 
 /// The types of the containers met so far, by address, so that one that occurs often is walked once.
 #[derive(Default)]
@@ -36,7 +37,10 @@ impl<'py> Inference<'py> {
                 let field = |(name, attribute): &(Arc<str>, Py<_>)| {
                     Ok((name.clone(), self.type_of(&value.getattr(attribute)?, depth + 1)?))
                 };
-                let fields = names.iter().map(field).collect::<PyResult<_>>()?;
+                let mut fields = names.iter().map(field).collect::<PyResult<Vec<_>>>()?;
+                for (name, attribute) in other_attributes(value, &class, &names)? {
+                    fields.push((name, attribute.map_or(Ok(Type::Never), |it| self.type_of(&it, depth + 1))?));
+                }
                 Type::Object(Arc::new(ObjectType { class: Class::Host(class), fields }))
             }
             Category::Other if let Some(text) = Text::of(value) => text.ty().clone(),
@@ -108,8 +112,11 @@ fn join(a: &Type, b: &Type) -> Option<Type> {
             Type::Tuple(a.iter().zip(b.iter()).map(|(a, b)| join(a, b)).collect::<Option<_>>()?)
         }
         (Type::Object(a), Type::Object(b)) if a.class == b.class => {
-            let fields = a.fields.iter().zip(&b.fields).map(|((name, a), (_, b))| Some((name.clone(), join(a, b)?)));
-            Type::Object(Arc::new(ObjectType { class: a.class.clone(), fields: fields.collect::<Option<_>>()? }))
+            let declared = a.fields.iter().zip(&b.fields).take(a.declared_fields());
+            let mut fields =
+                declared.map(|((name, a), (_, b))| Some((name.clone(), join(a, b)?))).collect::<Option<Vec<_>>>()?;
+            fields.extend(join_attributes(&a.fields[fields.len()..], &b.fields[fields.len()..]));
+            Type::Object(Arc::new(ObjectType { class: a.class.clone(), fields }))
         }
         (Type::Constant(Constant::Type(a)), Type::Constant(Constant::Type(b))) => {
             Type::Constant(Constant::Type(join(a, b)?.into()))
@@ -118,9 +125,22 @@ fn join(a: &Type, b: &Type) -> Option<Type> {
     })
 }
 
+/// An attribute beside the fields of a dataclass cannot be read unless all the instances have it alike.
+fn join_attributes(a: &[(Name, Type)], b: &[(Name, Type)]) -> BTreeMap<Name, Type> {
+    let mut joined: BTreeMap<_, _> = a.iter().chain(b).map(|(name, _)| (name.clone(), Type::Never)).collect();
+    for (name, ty) in a.iter().filter(|(_, ty)| *ty != Type::Never) {
+        let other = b.iter().find(|(other, ty)| other == name && *ty != Type::Never);
+        joined.extend(other.and_then(|(_, other)| Some((name.clone(), join(ty, other)?))));
+    }
+    joined
+}
+
 /// Appends the words of a value as a type that was inferred or declared for it.
 pub fn push_as<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>, ty: &Type) -> PyResult<()> {
     let category = category_of(value)?;
+    if matches!(category, Category::Number(_) | Category::Tuple) {
+        encoder.subclasses.note(value);
+    }
     match (ty, &category) {
         (&Type::Scalar(wanted), &Category::Number(given)) if given.kind() <= wanted.kind() => {
             let converted;
@@ -149,6 +169,9 @@ pub fn push_as<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>, ty: &
             }
             for ((_, attribute), (_, ty)) in names.iter().zip(&object.fields) {
                 push_as(encoder, &value.getattr(attribute)?, ty)?;
+            }
+            for (name, ty) in object.fields[names.len()..].iter().filter(|(_, ty)| *ty != Type::Never) {
+                push_as(encoder, &value.getattr(&**name)?, ty)?;
             }
         }
         (_, Category::Other) if let Some(text) = Text::of(value).filter(|text| text.ty() == ty) => {

@@ -1,4 +1,4 @@
-//! Gives up waiting for the compilers, which cannot be stopped.
+//! Gives up waiting for a compiler. Cranelift cannot be stopped, and ours does not know the time.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use crate::errors::{compiler_fault, over_compile_limit, panic_text};
 use crate::fork::Postponement;
 
-const SIGNAL_INTERVAL: Duration = Duration::from_millis(20);
+pub const SIGNAL_INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy)]
 pub struct Deadline {

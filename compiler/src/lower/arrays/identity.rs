@@ -1,0 +1,125 @@
+//! Which object an array is. `a[:]` has the words of `a`, and is another object all the same.
+//!
+//! An array's last word is nearly always a constant. Each array that lowering makes gets a separate copy of that
+//! constant, which goes wherever the array goes and says where it came from. The copy is lost in a loop's variable or
+//! in a container, so `is` gives up if a view has gone that way.
+
+use super::Array;
+use crate::abi::{ARRAY_IS_VIEW, FIRST_LENT_ARRAY};
+use crate::ir::{self, Op, Primitive};
+use crate::lower::value::{Value, Words, parts};
+use crate::lower::{Flow, Lowering};
+use crate::types::{ArrayType, Type};
+
+/// The serial of an array that may be any object with its words.
+const UNKNOWN: i64 = -1;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    /// The first array over a new buffer.
+    Allocated,
+    /// It has this position among the arrays that the caller lends.
+    Lent(usize),
+    /// With a number that no other view has.
+    View(i64),
+    /// Paths have met, and this word has the number of the view, or 0 for any other array.
+    Met(ir::Value),
+}
+
+/// The arrays within a type, each with the position of its last word.
+pub fn arrays_in(ty: &Type) -> Vec<(usize, &ArrayType)> {
+    match ty {
+        Type::Array(array) => vec![(ty.word_count() - 1, array)],
+        _ => (parts(ty).into_iter())
+            .flat_map(|(start, part)| arrays_in(part).into_iter().map(move |(last, array)| (start + last, array)))
+            .collect(),
+    }
+}
+
+impl Lowering<'_> {
+    /// The word that marks an array of this origin, in place of its last.
+    pub(in crate::lower) fn mark_array(&mut self, writable: ir::Value, origin: Origin) -> Option<ir::Value> {
+        self.values.bits(writable)?;
+        let mark = self.values.separate_constant(writable);
+        self.array_origins.insert(mark, origin);
+        Some(mark)
+    }
+
+    pub(super) fn mark_view(&mut self, array: &Array) -> ir::Value {
+        let serial = self.array_origins.len() as i64 + 1;
+        self.mark_array(array.writable, Origin::View(serial)).unwrap_or_else(|| {
+            self.note_lost_view((array.shape.len(), array.dtype.size()));
+            array.writable
+        })
+    }
+
+    fn note_lost_view(&mut self, kind: (usize, usize)) {
+        let persistent = &mut *self.persistent;
+        persistent.is_stale |= persistent.compares_arrays && persistent.lost_views.insert(kind);
+    }
+
+    /// Notes that the arrays within a value are about to lose their marks.
+    pub(in crate::lower) fn lose_origins(&mut self, value: &Value) {
+        if !self.persistent.compares_arrays {
+            return;
+        }
+        for (last, array) in arrays_in(&value.ty) {
+            let serial = self.array_serial(value.words[last]);
+            if self.values.range(serial).high > 0 {
+                self.note_lost_view((array.rank, array.dtype.size()));
+            }
+        }
+    }
+
+    pub(in crate::lower) fn array_serial(&mut self, last_word: ir::Value) -> ir::Value {
+        match self.array_origins.get(&last_word) {
+            Some(&Origin::Met(serial)) => serial,
+            Some(&Origin::View(serial)) => self.values.int(serial),
+            Some(Origin::Allocated | Origin::Lent(_)) => self.values.int(0),
+            None => self.values.int(UNKNOWN),
+        }
+    }
+
+    pub(in crate::lower) fn identical_arrays(&mut self, left: &Value, right: &Value) -> Flow<ir::Value> {
+        let (Type::Array(a), Type::Array(b)) = (&left.ty, &right.ty) else { unreachable!("both are arrays") };
+        if a.rank != b.rank || a.dtype != b.dtype {
+            return Ok(self.values.bool(false));
+        }
+        let has_same_words = self.same_words(&left.words, &right.words);
+        if self.in_library() || self.is_numba_dialect() {
+            return Ok(has_same_words);
+        }
+        let marks = [left, right].map(|side| side.words[side.words.len() - 1]);
+        if marks[0] == marks[1] && self.array_origins.contains_key(&marks[0]) {
+            return Ok(self.values.bool(true));
+        }
+        // Only from the next round on are origins followed where paths meet.
+        self.persistent.is_stale |= !std::mem::replace(&mut self.persistent.compares_arrays, true);
+        self.findings.assumptions.has_no_twin_arrays = true;
+        let serials = marks.map(|mark| self.array_serial(mark));
+        if self.persistent.lost_views.contains(&(a.rank, a.dtype.size())) {
+            let least = self.values.binary(Op::Minimum, serials[0], serials[1]);
+            let is_unknown = self.values.with_constant(Op::Equal, least, UNKNOWN);
+            let is_open = self.values.and(has_same_words, is_unknown);
+            let message =
+                "`is` cannot tell two views of the same elements apart once a loop or a container has held one";
+            self.give_up_if(is_open, "NotImplementedError", message)?;
+        }
+        let [first, second] = serials.map(|serial| self.values.with_constant(Op::Maximum, serial, 0));
+        let has_same_origin = self.values.equal(first, second);
+        Ok(self.values.and(has_same_words, has_same_origin))
+    }
+
+    /// Adds to the encoded words of a result what the embedder needs to hand back the right objects.
+    pub(in crate::lower) fn encode_origins(&mut self, result: &Value, encoded: &mut Words) {
+        for (last, _) in arrays_in(&result.ty) {
+            let hint = match self.array_origins.get(&result.words[last]) {
+                Some(Origin::View(_)) => ARRAY_IS_VIEW,
+                Some(&Origin::Lent(position)) => FIRST_LENT_ARRAY + position as u64,
+                _ => continue,
+            };
+            let hint = self.values.constant(Primitive::I64, hint << 1);
+            encoded[last] = self.values.or(encoded[last], hint);
+        }
+    }
+}

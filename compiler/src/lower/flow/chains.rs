@@ -1,0 +1,205 @@
+//! Exceptions as values, and the chains that `from` and handlers make of them.
+
+use crate::library::names::exception_lineage;
+use crate::lower::value::{Value, Words};
+use crate::lower::{Flow, Lowering};
+use crate::source::{Site, Sites};
+use crate::syntax::Expr;
+use crate::types::{Class, Constant, HostClassKind, Type};
+use crate::{Cause, ErrorSite, MemoryModel};
+
+/// A handler that more places than this lead to is not copied just to give an exception its context.
+const COPIED_HANDLER_LIMIT: usize = 32;
+
+#[derive(Clone)]
+pub struct Exception {
+    pub class: Constant,
+    /// A `str.format` template for the details; without it they are the exception's arguments.
+    pub template: Option<String>,
+    pub details: Vec<Value>,
+    pub cause: Cause<Self>,
+    pub context: Option<Box<Self>>,
+    /// Where it was first raised.
+    pub site: Option<Site>,
+}
+
+/// What a running handler or `finally` clause is about.
+#[derive(Clone)]
+pub enum Handling {
+    Known(Exception),
+    /// The handler with this key serves all of so many places that raise.
+    Shared {
+        key: u64,
+        raises: usize,
+    },
+}
+
+impl Exception {
+    pub fn new(class: Constant, template: Option<String>, details: Vec<Value>) -> Self {
+        Self { class, template, details, cause: Cause::Unstated, context: None, site: None }
+    }
+
+    /// One of Python's own, such as `ValueError`.
+    pub fn builtin(class: &str, template: &str, details: &[Value]) -> Self {
+        Self::new(Constant::Library(format!("builtins.{class}").into()), Some(template.into()), details.into())
+    }
+
+    pub fn is_class(constant: &Constant) -> bool {
+        match constant {
+            Constant::Library(name) => exception_lineage(name).next().is_some(),
+            Constant::Class(class) => class.kind == HostClassKind::Exception,
+            _ => false,
+        }
+    }
+
+    /// The object, which keeps a cause that was stated.
+    pub fn into_value(self) -> Value {
+        let class = match self.class {
+            Constant::Class(class) => Class::Host(class),
+            Constant::Library(name) => Class::Library(name),
+            _ => unreachable!("an exception is made only from an exception class"),
+        };
+        let cause = match self.cause {
+            Cause::Other(cause) => Some(cause),
+            Cause::Context => self.context,
+            _ => None,
+        };
+        let template = self.template.map_or(Value::none(), |template| Value::text(&template));
+        let fields = [(".details".into(), Value::tuple(self.details)), (".template".into(), template)];
+        Value::object(class, fields.into_iter().chain(cause.map(|cause| (".cause".into(), cause.into_value()))))
+    }
+
+    pub fn from_value(value: &Value) -> Option<Self> {
+        if let Some(class) = value.as_constant().filter(|constant| Self::is_class(constant)) {
+            return Some(Self::new(class.clone(), None, Vec::new()));
+        }
+        let class = match &value.as_object()?.class {
+            Class::Host(class) => Constant::Class(class.clone()),
+            Class::Library(name) => Constant::Library(name.clone()),
+        };
+        // Two templates that have met are text at run time, which nothing here could fill in.
+        let template = Some(value.field(".template")?).filter(|it| it.is_none() || it.as_text().is_some())?;
+        let mut exception = Self::new(class, template.as_text().map(str::to_owned), value.field(".details")?.parts());
+        if let Some(cause) = value.field(".cause") {
+            exception.cause = Cause::Other(Self::from_value(&cause)?.into());
+        }
+        Some(exception)
+    }
+
+    /// Its details, then those of a cause of its own, and then those of its context.
+    pub fn all_details(&self) -> Vec<Value> {
+        let linked = self.cause.other().into_iter().chain(self.context.as_deref());
+        self.details.iter().cloned().chain(linked.flat_map(Self::all_details)).collect()
+    }
+
+    pub fn describe(&self, sites: &Sites, resolve: &dyn Fn(&Type) -> Type) -> ErrorSite {
+        ErrorSite {
+            class: self.class.clone(),
+            details: self.details.iter().map(|detail| resolve(&detail.ty)).collect(),
+            template: self.template.clone(),
+            trace: sites.trace(self.site.unwrap_or_default()),
+            cause: self.cause.map(|cause| cause.describe(sites, resolve)),
+            context: self.context.as_ref().map(|context| context.describe(sites, resolve).into()),
+        }
+    }
+}
+
+impl Lowering<'_> {
+    /// The exception that is being handled here. A shared handler does not know it, and is copied in the next round.
+    fn handled_exception(&mut self, is_needed: bool) -> Option<Exception> {
+        match *self.function.handling.last()? {
+            Handling::Known(ref exception) => Some(exception.clone()),
+            Handling::Shared { key, raises } => {
+                let persistent = &mut *self.persistent;
+                persistent.is_stale |=
+                    (is_needed || raises <= COPIED_HANDLER_LIMIT) && persistent.copied_handlers.insert(key);
+                None
+            }
+        }
+    }
+
+    /// The exception as it is raised from here for the first time.
+    pub(super) fn chained(&mut self, mut exception: Exception) -> Exception {
+        if exception.site.is_none() {
+            exception.site = Some(self.values.site);
+            exception.context = self.handled_exception(false).map(Box::new);
+        }
+        exception
+    }
+
+    /// The exception that an expression gives, with its chain if it is one that is being handled.
+    fn raised_value(&mut self, value: &Value) -> Flow<Exception> {
+        let value = self.present(value)?;
+        let handled = self.function.handling.iter().rev().find_map(|handling| match handling {
+            Handling::Known(known) if known.clone().into_value() == value => Some(known.clone()),
+            _ => None,
+        });
+        handled.or_else(|| Exception::from_value(&value)).ok_or_else(|| {
+            let (message, hint) = match value.field(".template") {
+                Some(_) => ("this exception was made in more than one way".into(), "raise it where it is made"),
+                None => (
+                    format!("cannot raise {}", self.describe(&value.ty)),
+                    "raise an exception, such as `ValueError(...)`",
+                ),
+            };
+            self.error("raise-type", message, hint)
+        })
+    }
+
+    pub(in crate::lower) fn raise_statement(&mut self, exception: Option<&Expr>, cause: Option<&Expr>) -> Flow<()> {
+        let span = self.span;
+        let Some(expr) = exception else { return self.raise_again() };
+        let value = self.expression(expr)?;
+        let cause = cause.map(|cause| self.expression(cause)).transpose()?;
+        let mut exception = self.raised_value(&value)?;
+        // A new exception may look just like the one that is being handled.
+        if matches!(expr.kind, crate::syntax::ExprKind::Call { .. }) {
+            exception = Exception::from_value(&value).unwrap_or(exception);
+        }
+        self.at(span);
+        let exception = self.chained(exception);
+        let Some(cause) = cause else { return Err(self.raise(exception)) };
+        if let Type::Optional(_) = cause.ty {
+            let inner = cause.parts().remove(0);
+            let raise = |this: &mut Self, side| {
+                this.raise_from(exception.clone(), &if side { inner.clone() } else { Value::none() })
+            };
+            return self.conditional(cause.words[0], raise).map(drop);
+        }
+        self.raise_from(exception, &cause).map(drop)
+    }
+
+    fn raise_from(&mut self, mut exception: Exception, cause: &Value) -> Flow<Value> {
+        exception.cause = match &exception.context {
+            _ if cause.is_none() => Cause::Hidden,
+            Some(context) if context.clone().into_value() == *cause => Cause::Context,
+            _ => Cause::Other(self.raised_value(cause)?.into()),
+        };
+        Err(self.raise(exception))
+    }
+
+    /// A bare `raise`.
+    fn raise_again(&mut self) -> Flow<()> {
+        if let Some(exception) = self.handled_exception(true) {
+            return Err(self.raise(exception));
+        }
+        let mut exception = Exception::builtin("RuntimeError", "No active exception to reraise", &[]);
+        let is_borrowed = self.request.settings.memory_model == MemoryModel::Borrowed;
+        if self.function.call_depth.is_some() || (is_borrowed && !self.function.protections.is_empty()) {
+            let hint = "pass the exception to this function, or raise it again in the `except` clause";
+            return Err(self.error("unsupported", "this bare `raise` cannot reach its caller's exception", hint));
+        } else if is_borrowed {
+            exception.cause = Cause::Caller;
+        }
+        Err(self.raise(exception))
+    }
+
+    /// Registers a way to fail, and returns it with the words of its details.
+    pub(in crate::lower) fn failure(&mut self, mut exception: Exception) -> Flow<(crate::ir::ErrorId, Words)> {
+        let details = Value::tuple(exception.all_details());
+        self.require_exportable(&details.ty, "an exception")?;
+        exception.site.get_or_insert(self.values.site);
+        self.findings.failures.push(exception);
+        Ok((crate::ir::ErrorId(self.findings.failures.len() as u32 - 1), self.encode(&details.words)))
+    }
+}

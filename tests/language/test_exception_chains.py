@@ -1,0 +1,106 @@
+"""An exception leaves a kernel with the cause and the context that Python gives it."""
+
+import pytest
+
+import kernbox as kb
+from support.source import define, doing
+
+
+def chain(error):
+    if error is None:
+        return None
+    links = chain(error.__cause__), chain(error.__context__), error.__suppress_context__
+    return type(error), error.args, *links, error.__cause__ is error.__context__
+
+
+def raised(function, *arguments):
+    with pytest.raises(Exception) as caught:  # noqa: PT011
+        function(*arguments)
+    return chain(caught.value)
+
+
+HANDLERS = [
+    "except KeyError: raise ValueError('second', a)",
+    "except KeyError as error: raise ValueError('second') from error",
+    "except KeyError: raise ValueError('second') from None",
+    "except KeyError: raise ValueError('second') from TypeError('other', a)",
+    "except KeyError: raise ValueError from TypeError",
+    "except KeyError as error: raise ValueError('second') from (TypeError(a) if a else None)",
+    "except KeyError: raise",
+    "except KeyError as error: raise error",
+    "except KeyError: raise KeyError('first', a)",
+    "except KeyError: return 1 // (a - a)",
+    "except KeyError: pass ;; raise ValueError('later')",
+    "finally: raise ValueError('second')",
+    "except KeyError: raise ValueError('second') ;; finally: raise TypeError('third')",
+]
+
+
+@pytest.mark.parametrize("handler", HANDLERS)
+def test_chains(handler):
+    function = doing(f"try: raise KeyError('first', a) ;; {handler}", "a")
+    for a in (0, 5):
+        assert raised(kb.njit(function), a) == raised(function, a)
+
+
+def test_the_context_is_whichever_exception_was_raised():
+    function = doing(
+        """
+        try:
+            if a:
+                raise KeyError(a)
+            raise IndexError("none")
+        except LookupError:
+            raise ValueError("bad")
+        """,
+        "a",
+    )
+    for a in (0, 5):
+        assert raised(kb.njit(function), a) == raised(function, a)
+
+
+@pytest.mark.parametrize("statement", ["raise ValueError(a)", "raise"])
+def test_an_exception_that_the_caller_is_handling(statement):
+    def while_handling(function):
+        try:
+            raise KeyError("outer")
+        except KeyError:
+            function(3)
+
+    function = doing(statement, "a")
+    assert raised(while_handling, kb.njit(function)) == raised(while_handling, function)
+    assert raised(kb.njit(function), 3) == raised(function, 3)
+
+
+def test_a_helper_raises_again_what_its_caller_handles():
+    function = define("def again(): raise\ndef kernel(a):\n    try: raise KeyError(a)\n    except KeyError: again()\n")
+    assert raised(kb.njit(function), 3) == raised(function, 3)
+
+
+GENERATOR = """
+def numbers(log):
+    try:
+        yield 1
+        yield 2
+    {clause}:
+        log[0] += 1
+
+def kernel(log):
+    {start}
+        break
+    return log[0]
+"""
+
+
+def test_a_generator_that_nothing_holds_is_closed_when_its_loop_is_left():
+    function = define(GENERATOR.format(clause="finally", start="for _ in numbers(log):"))
+    assert kb.njit(function)([0]) == function([0]) == 1
+
+
+@pytest.mark.parametrize(
+    ("clause", "start"),
+    [("finally", "held = numbers(log)\n    for _ in held:"), ("except BaseException", "for _ in numbers(log):")],
+)
+def test_a_kernel_gives_up_where_it_would_close_a_generator_differently(clause, start):
+    with pytest.raises(NotImplementedError, match="unfinished"):
+        kb.njit(define(GENERATOR.format(clause=clause, start=start)))([0])
