@@ -24,6 +24,8 @@ use crate::types::Name;
 
 /// A loop of the library with no more iterations than this, and no loops within, is never worth sharing.
 const FEW_TRIPS: i128 = 1024;
+/// The body is searched once for each value that it carries.
+const CARRIED_LIMIT: usize = 256;
 
 /// Why a loop runs on one thread, in the user's terms.
 type Obstacle = String;
@@ -145,6 +147,9 @@ fn gatherings(values: &Values, construct: &Instruction) -> Result<Vec<Gathering>
     let Some(inner) = construct.as_loop().filter(|_| construct.exits().is_empty()) else {
         return Err("it can be left early, by `break`, `return` or a caught exception".into());
     };
+    if inner.parameters.len() > CARRIED_LIMIT {
+        return Err(format!("it carries more than {CARRIED_LIMIT} values from one iteration to the next"));
+    }
     let is_unread = |parameter: Value| {
         let (mut unrelated, mut is_unread) = (Invariance::apart_from(values, [parameter]), true);
         walk(&inner.body, &mut |each| is_unread &= unrelated.holds_for_all(values, &each.arguments));

@@ -44,6 +44,8 @@ use crate::source::Sites;
 /// Loops within the loop that is vectorised, and instructions in it.
 const DEPTH_LIMIT: usize = 2;
 const SIZE_LIMIT: usize = 600;
+/// The body is searched once for each value that it carries, and far fewer than this fit in registers.
+const CARRIED_LIMIT: usize = 64;
 /// The vector form must be estimated at this fraction of the other's time, or less.
 const REQUIRED_GAIN: f64 = 0.85;
 /// The two forms then have most of their work in common, so the estimate errs less.
@@ -149,6 +151,7 @@ fn rewrite_loop(writer: &mut Writer, context: &Context, original: Instruction, r
         () if original.bounds().is_none() => Err("the number of its iterations is not known beforehand".into()),
         () if inner_depth > 0 && !has_room => Err("the loops within it are vectorised instead".into()),
         () if inner_depth > DEPTH_LIMIT || inner_size > SIZE_LIMIT => Err("it holds too much code".into()),
+        () if original.initial_values().len() > CARRIED_LIMIT => Err("it carries too many values".into()),
         () => profitable_candidate(writer.values(), context, &original, &scalar, inner_depth).or_else(|obstacle| {
             let partial = (inner_depth == 0).then(|| partial_candidate(writer.values(), context, &original)).flatten();
             partial.map(|candidate| Candidate { partial_because: Some(obstacle.clone()), ..candidate }).ok_or(obstacle)

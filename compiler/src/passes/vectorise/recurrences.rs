@@ -48,8 +48,10 @@ impl Recurrences {
         let (mut pending, mut seen) = (vec![update], FxHashSet::default());
         while let Some(value) = pending.pop() {
             if seen.insert(value) {
-                pending.extend(values.operation(value).map_or(&[][..], |(_, operands)| operands));
-                pending.extend(self.list.iter().filter(|each| each.original == value).map(|each| each.update));
+                match values.operation(value) {
+                    Some((_, operands)) => pending.extend(operands),
+                    None => pending.extend(self.list.iter().find(|each| each.original == value).map(|it| it.update)),
+                }
             }
         }
         seen.retain(|&value| values.operation(value).is_none());
@@ -62,6 +64,9 @@ impl Vectoriser<'_> {
     pub(super) fn recurrence(&mut self, value: Value) -> Option<Lanes> {
         let recurrences = &mut self.recurrences;
         let wanted = *recurrences.list.iter().find(|each| each.original == value)?;
+        if recurrences.obstacle.is_some() {
+            return Some(Lanes::Uniform(wanted.parameter));
+        }
         let sources = recurrences.sources(self.values, wanted.update);
         let is_ready = sources.iter().all(|&source| {
             self.translations.contains_key(&source)
@@ -74,7 +79,7 @@ impl Vectoriser<'_> {
                 || (sources.contains(&each.original) && recurrences.sources(self.values, each.update).contains(&value))
         };
         let group: Vec<_> = recurrences.list.iter().copied().filter(is_mutual).collect();
-        if !is_ready || self.recurrences.obstacle.is_some() || self.advance(&group).is_none() {
+        if !is_ready || self.advance(&group).is_none() {
             self.recurrences.obstacle.get_or_insert(wanted.position);
             return Some(Lanes::Uniform(wanted.parameter));
         }
