@@ -215,3 +215,12 @@ def test_a_total_of_python_ints_is_shared_among_threads():
     assert "runs in parallel" in total.explain()
     with pytest.raises(OverflowError):
         total(np.full(2**17, 2**46))
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(3, 1), (3, -2), (2, -5), (7, 2**62), (5, -TOP)])
+def test_a_product_with_an_offset_raises_at_either_end(scale, offset):
+    kernel = kb.njit(returning(f"{scale} * a + {offset}", "a"))
+    ends = [(end - shift) // scale for end in (TOP, -TOP - 1) for shift in (0, offset)]
+    for a in (end + step for end in ends for step in (-1, 0, 1, 2)):
+        fits = all(-TOP - 1 <= each <= TOP for each in (scale * a, scale * a + offset))
+        assert outcome(kernel, a) == (scale * a + offset if fits else OverflowError), a

@@ -11,7 +11,7 @@ pub fn run(module: &mut Module) {
     for function in &mut module.functions {
         let mut roots = Vec::new();
         walk(&function.body, &mut |instruction| roots.extend(&instruction.arguments));
-        let mut tests = values.find_within(&roots, |_| true, |op| op.overflowing().is_some());
+        let mut tests = values.find_within(&roots, |_| true, |op| op == Op::Or || op.overflowing().is_some());
         if tests.is_empty() {
             continue;
         }
@@ -20,9 +20,16 @@ pub fn run(module: &mut Module) {
         let mut substitution = Substitution::default();
         for test in tests {
             let Some((op, &[a, b])) = values.operation(test) else { continue };
-            let [a, b] = [a, b].map(|operand| substitution.value(values, operand));
             values.site = values.site_of(test);
-            substitution.bind(test, spelled(values, op, a, b));
+            if op != Op::Or {
+                let [a, b] = [a, b].map(|operand| substitution.value(values, operand));
+                substitution.bind(test, spelled(values, op, a, b));
+            } else if let Some((operand, safe)) =
+                scaled_and_moved(values, a, b).or_else(|| scaled_and_moved(values, b, a))
+            {
+                let operand = substitution.value(values, operand);
+                substitution.bind(test, is_outside(values, operand, safe));
+            }
         }
         substitution.apply(values, &mut function.body);
     }
@@ -49,6 +56,17 @@ fn spelled(values: &mut Values, test: Op, a: Value, b: Value) -> Value {
     }
 }
 
+/// For the two tests of `3 * n + 1`: `n`, and its values that pass both.
+fn scaled_and_moved(values: &mut Values, first: Value, second: Value) -> Option<(Value, Range)> {
+    let [operand, factor] = values.matching(Op::MultiplyOverflows, first)?;
+    let (test, &[product, offset]) = values.operation(second)? else { return None };
+    let op = test.overflowing().filter(|&op| op != Op::Multiply)?;
+    let (scale, offset) = (values.as_integer(factor).filter(|&scale| scale > 0)?, values.as_integer(offset)?);
+    let products = safe_operands(op, offset);
+    let safe = Range { low: -(-products.low).div_euclid(scale), high: products.high.div_euclid(scale) };
+    (values.binary(Op::Multiply, operand, factor) == product).then_some((operand, safe))
+}
+
 /// The left operands for which an operation with this constant fits.
 fn safe_operands(op: Op, constant: i128) -> Range {
     let Range { low, high } = Range::of(Primitive::I64);
@@ -69,7 +87,8 @@ fn is_outside(values: &mut Values, value: Value, wanted: Range) -> Value {
     } else if known.high <= wanted.high {
         return values.less(value, low);
     }
-    // One comparison without signs serves both ends.
-    let (distance, span) = (values.subtract(value, low), values.subtract(high, low));
-    values.is_within(span, distance)
+    // With the low end moved to the least integer, one comparison serves both ends. Vectors have none without signs.
+    let shift = i64::MIN.wrapping_sub(wanted.low as i64);
+    let [value, high] = [value, high].map(|each| values.with_constant(Op::Add, each, shift));
+    values.less(high, value)
 }
