@@ -110,3 +110,19 @@ def test_python_exits_cleanly_with_a_generator_suspended():
     script = "import kernbox as kb\n@kb.njit\ndef f():\n    yield 1\n    yield 2\nitems = f()\nprint(next(items))"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout, done.stderr) == (0, "1\n", "")
+
+
+def test_errstate_reaches_the_generator():
+    @kb.njit
+    def reciprocals(a):
+        for value in a:
+            yield 1 / value
+
+    values = np.array([2.0, 0.0])
+    assert list(reciprocals(values)) == [0.5, np.inf]
+    with np.errstate(divide="raise"), pytest.raises(FloatingPointError):
+        list(reciprocals(values))
+    items = reciprocals(values)
+    next(items)
+    with np.errstate(divide="raise"), pytest.raises(RuntimeError, match="errstate"):
+        next(items)

@@ -526,3 +526,10 @@ def test_what_a_class_overrides_is_not_answered_by_a_plain_container(remote):
 def test_a_null_is_sent_as_nan(remote):
     column = pytest.importorskip("pandas").Series([True, None], dtype="boolean")
     np.testing.assert_array_equal(remote.compile(kb.vectorize(lambda x: x + 1))(column), [2, np.nan])
+
+
+def test_errstate_around_a_call_reaches_the_service(remote):
+    reciprocal = remote.compile("def reciprocal(a): return 1 / a").reciprocal
+    with np.errstate(divide="raise"), pytest.raises(FloatingPointError):
+        reciprocal(np.zeros(2))
+    assert reciprocal(np.zeros(2)).tolist() == [np.inf, np.inf]

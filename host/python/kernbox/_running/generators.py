@@ -8,6 +8,10 @@ import threading
 from collections.abc import Callable, Iterator
 from queue import Empty, SimpleQueue
 
+import numpy as np
+
+from kernbox._running.float_errors import checked_modes
+
 _END = object()
 
 
@@ -15,6 +19,7 @@ class _Runner(threading.Thread):
     def __init__(self, call: Callable[[], object]) -> None:
         super().__init__(name="kernbox generator", daemon=True)
         self._call = call
+        self.modes = checked_modes()
         self.items: SimpleQueue[object] = SimpleQueue()
         self.wanted: SimpleQueue[bool] = SimpleQueue()
         self.error: BaseException | None = None
@@ -22,7 +27,8 @@ class _Runner(threading.Thread):
 
     def run(self) -> None:
         try:
-            self._call()
+            with np.errstate(all="ignore", **self.modes):
+                self._call()
         except BaseException as error:
             self.error = error
         self.items.put(_END)
@@ -50,6 +56,8 @@ def iterate(call: Callable[[], object]) -> Iterator[object]:
         while (item := runner.next_item()) is not _END:
             yield item
             _require_threads()
+            if checked_modes() != runner.modes:
+                raise RuntimeError("a generator kernel cannot follow a change of `np.errstate` between its items")
             runner.wanted.put(True)
     finally:
         # No other thread runs while Python shuts down.

@@ -13,6 +13,7 @@ from kernbox import _native
 from kernbox._kernel import Inspectable, Types
 from kernbox._kernel.inspectable import title_of
 from kernbox._resolve import functions
+from kernbox._running.float_errors import checked_modes
 from kernbox._wording import readable
 from kernbox.client.arguments import Arguments
 from kernbox.client.text import Text, checking_reply
@@ -110,7 +111,8 @@ class RemoteKernel(Inspectable):
     def _run(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Report:
         text, passed = self._current_text(), Arguments(arguments, keywords, self.kind != "function")
         tags = {"written": passed.changes.target, "namedtuple": passed.instance}
-        reply = text.post(f"/v1/call/{self._path}", passed.members, tags)
+        errstate = {"errstate": modes} if (modes := checked_modes()) else {}
+        reply = text.post(f"/v1/call/{self._path}", passed.members | errstate, tags)
         with checking_reply():
             usage = member(reply, "usage", dict)
             report = Report(

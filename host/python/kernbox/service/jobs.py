@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from kernbox import sandbox
 from kernbox.protocol import signatures, values, wire
 from kernbox.protocol.changes import Changes
@@ -84,7 +86,8 @@ def call(worker: Worker, request: object, function: str = "") -> dict[str, Any]:
             raise Refusal(404, f"the kernel {name[:100]!r} has no method {method[:100]!r}")
         called = getattr(kernel, method)
     changes = Changes([*checked.arguments, *checked.keywords.values()])
-    report = called.run(*checked.arguments, **checked.keywords)
+    with np.errstate(**checked.errstate):  # type: ignore[arg-type]
+        report = called.run(*checked.arguments, **checked.keywords)
     reply = reply_of(report) | {"signatures": list(map(signatures.describe, kernel.signatures))}
     return reply | ({} if report.error else changes.report(report.value))
 

@@ -33,6 +33,9 @@ class CallRequest(CompileRequest):
     buffers: list[Value] = Field([], description="Memory that overlapping arguments share, each as a `view` of it.")
     arguments: list[Value] = []
     keywords: dict[str, Value] = {}
+    errstate: dict[Literal["divide", "over", "under", "invalid"], Literal["raise", "call", "log"]] = Field(
+        {}, description="The floating-point errors that are not ignored, as for `np.errstate`."
+    )
 
 
 class InspectRequest(CompileRequest):
