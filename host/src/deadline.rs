@@ -23,6 +23,13 @@ impl Deadline {
         Self { start: Instant::now(), seconds }
     }
 
+    pub fn require_time_for(self, py: Python, work: Duration) -> PyResult<()> {
+        if (self.start.elapsed() + work).as_secs_f64() > self.seconds {
+            return Err(over_compile_limit(py, &format!("{} s", self.seconds)));
+        }
+        Ok(())
+    }
+
     /// Runs a job on a thread of its own, so that this one is free to let go of the GIL, to see Ctrl-C and
     /// to give up on time. The job then runs to its end, and its result is dropped.
     pub fn run<T: Send + 'static>(self, py: Python, job: impl FnOnce() -> T + Send + 'static) -> PyResult<T> {
@@ -36,10 +43,9 @@ impl Deadline {
             match py.detach(move || waiting.recv_timeout(SIGNAL_INTERVAL)) {
                 Ok(ended) => return ended.map_err(|panic| compiler_fault(py, panic_text(&*panic))),
                 Err(RecvTimeoutError::Disconnected) => return Err(compiler_fault(py, "its thread ended")),
-                Err(RecvTimeoutError::Timeout) if self.start.elapsed().as_secs_f64() > self.seconds => {
-                    return Err(over_compile_limit(py, &format!("{} s", self.seconds)));
+                Err(RecvTimeoutError::Timeout) => {
+                    self.require_time_for(py, Duration::ZERO).and_then(|()| py.check_signals())?
                 }
-                Err(RecvTimeoutError::Timeout) => py.check_signals()?,
             }
         }
     }

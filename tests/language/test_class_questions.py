@@ -239,3 +239,17 @@ def test_a_sandbox_follows_special_methods_or_refuses():
         assert kb.Sandbox().compile(pick)(Box(0)) == 2
     except kb.CompileError as error:
         assert "__bool__" in str(error) or "Box" in str(error)
+
+
+def test_fields_do_not_decide_once_a_method_has_declined():
+    @dataclasses.dataclass
+    class Count:
+        value: int
+
+        def __ne__(self, other):
+            return self.value != other if isinstance(other, int) else NotImplemented
+
+    kernel = kb.njit(doing("return a != b"))
+    assert not kernel(Count(2), 2)
+    with pytest.raises(kb.CompileError, match="one object"):
+        kernel(Count(2), Count(2))

@@ -224,3 +224,12 @@ def test_a_product_with_an_offset_raises_at_either_end(scale, offset):
     for a in (end + step for end in ends for step in (-1, 0, 1, 2)):
         fits = all(-TOP - 1 <= each <= TOP for each in (scale * a, scale * a + offset))
         assert outcome(kernel, a) == (scale * a + offset if fits else OverflowError), a
+
+
+@pytest.mark.parametrize("start", ["a", "a & MASK"])
+@pytest.mark.parametrize("mask", ["0xFFFFFFFF", "MASK", "2**61 - 1"])
+def test_a_rotation_is_exact_however_its_variable_began(start, mask):
+    lines = f"h = {start}\n    for _ in range(3):\n        h &= MASK\n        h = (h << 13 | h >> 51) & {mask}"
+    function = define(f"def kernel(a):\n    {lines}\n    return h\n", MASK=MASK)
+    for a in EDGES:
+        check_kernel(function, a)

@@ -1,6 +1,7 @@
 """Large generated kernels compile, and a signal or a deadline ends the work."""
 
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -58,3 +59,11 @@ def test_a_signal_ends_a_long_compilation(alarm):
         alarm(0.05, KeyboardInterrupt)
         kernel(*ARGUMENTS)
     assert not kernel.signatures
+
+
+def test_a_sandbox_does_not_start_what_it_could_not_stop():
+    kernel = kb.Sandbox(compile_timeout=3).compile(kernel_of_shape("live_across_loops", 1500))
+    threads = set(Path("/proc/self/task").iterdir())
+    with pytest.raises(kb.CompileError, match="limit of 3 s"):
+        kernel(*ARGUMENTS)
+    assert set(Path("/proc/self/task").iterdir()) <= threads

@@ -10,6 +10,7 @@
 #![warn(clippy::undocumented_unsafe_blocks)]
 
 mod cache;
+mod effort;
 mod engine;
 mod failure;
 mod frame;
@@ -26,6 +27,7 @@ pub mod signals;
 pub mod threads;
 
 pub use cache::{Cache, Contents};
+pub use effort::least_compile_time;
 pub use failure::Failure;
 pub use frame::{Frame, Geometry};
 pub use limits::Limits;

@@ -10,7 +10,7 @@ use super::{Flow, Lowering};
 use crate::ir::{self, Builder, Primitive};
 use crate::types::{ArrayType, Constant, Kind, Layout, Number, ObjectType, Scalar, Type};
 
-/// The NumPy types that hold a Python number exactly, as a set of bits. Empty if it is not a literal.
+/// The NumPy types that hold a Python number exactly, as a set of bits. Only of a literal are all known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Fit(u16);
 
@@ -90,7 +90,10 @@ impl Lowering<'_> {
             (Some(float), _) => Fit::of_literal(float, None),
             (_, Some(integer)) => Fit::of_literal(integer as f64, Some(integer)),
             _ if self.values.primitive(word) == Primitive::Bool => Fit::ALL,
-            _ => self.fits.get(&word).copied().unwrap_or_default(),
+            _ => {
+                let is_natural = self.values.primitive(word) == Primitive::I64 && self.values.range(word).low >= 0;
+                Fit(self.fits.get(&word).map_or(0, |fit| fit.0) | u16::from(is_natural) << Number::UInt64 as u16)
+            }
         }
     }
 

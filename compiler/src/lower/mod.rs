@@ -226,7 +226,7 @@ impl Lowering<'_> {
             let hint = "split the kernel, or nest its loops and calls less deeply";
             return Err(self.error("limit", "this kernel exceeds the limit on the work of compiling it", hint));
         }
-        if self.persistent.steps.is_multiple_of(1024) && self.resolver.should_stop() {
+        if self.persistent.steps.is_multiple_of(64) && self.resolver.should_stop() {
             return Err(Stop::Error(Box::new(Diagnostic::stopped())));
         }
         self.nesting += 1;

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use kernbox_compiler::outline::Answers;
 use kernbox_compiler::{Compiled, Location, MemoryModel, Request, Settings};
-use kernbox_runtime::Program;
+use kernbox_runtime::{Program, least_compile_time};
 use pyo3::prelude::*;
 
 use super::Outline;
@@ -17,7 +17,6 @@ use crate::errors::{compile_error, compiler_fault, over_compile_limit};
 use crate::package::{from_attributes, imported};
 use crate::resolve::Captures;
 
-/// Cranelift cannot be stopped, so this bounds what it goes on doing after a deadline.
 const WASM_BYTES: usize = 1 << 20;
 
 from_attributes! {
@@ -66,10 +65,9 @@ impl<'py> Rules<'py> {
     /// The machine code, whose size the kernel is told. Compiling began at `start`.
     pub fn program(&self, kernel: &Bound<Dispatcher>, compiled: Compiled, start: Instant) -> PyResult<Program> {
         let py = kernel.py();
-        if compiled.wasm.len() > WASM_BYTES {
-            return Err(too_large(py));
-        }
-        let program = Deadline { start, seconds: self.compile_timeout }.run(py, move || Program::resident(compiled))?;
+        let deadline = Deadline { start, seconds: self.compile_timeout };
+        require_modest(py, &compiled.wasm, deadline)?;
+        let program = deadline.run(py, move || Program::resident(compiled))?;
         let program = program.map_err(|error| compiler_fault(py, error))?;
         kernel.call_method1("_count_code", (program.code_bytes() + size_of_tables(program.compiled()),))?;
         Ok(program)
@@ -79,16 +77,17 @@ impl<'py> Rules<'py> {
 /// Cranelift's IR for a module that a service compiled. Its workers cannot write the files that hold that.
 #[pyfunction]
 pub fn clif_of_resident(py: Python, wasm: Vec<u8>, seconds: f64) -> PyResult<String> {
-    if wasm.len() > WASM_BYTES {
-        return Err(too_large(py));
-    }
-    Deadline::after(seconds)
-        .run(py, move || Program::clif_of_resident(&wasm))?
-        .map_err(|error| compiler_fault(py, error))
+    let deadline = Deadline::after(seconds);
+    require_modest(py, &wasm, deadline)?;
+    deadline.run(py, move || Program::clif_of_resident(&wasm))?.map_err(|error| compiler_fault(py, error))
 }
 
-fn too_large(py: Python) -> PyErr {
-    over_compile_limit(py, &format!("{WASM_BYTES} bytes of WebAssembly"))
+/// Cranelift cannot be stopped, so this bounds what it goes on doing after a deadline.
+fn require_modest(py: Python, wasm: &[u8], deadline: Deadline) -> PyResult<()> {
+    if wasm.len() > WASM_BYTES {
+        return Err(over_compile_limit(py, &format!("{WASM_BYTES} bytes of WebAssembly")));
+    }
+    deadline.require_time_for(py, least_compile_time(wasm).map_err(|error| compiler_fault(py, error))?)
 }
 
 fn size_of_tables(compiled: &Compiled) -> usize {

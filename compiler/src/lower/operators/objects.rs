@@ -124,7 +124,12 @@ impl Lowering<'_> {
         if !matches!(op, CompareOp::Equal | CompareOp::NotEqual) {
             return Err(self.bad_operands(op.spelling().0, &[left, right]));
         }
-        let are_equal = self.equal_by_default(left, right)?;
+        let has_declined = |name: &str| left.host_class().is_some_and(|it| it.special_methods.contains(&name.into()));
+        let are_equal = if has_declined("__eq__") || has_declined(op.spelling().1) {
+            self.identical(left, right)?
+        } else {
+            self.equal_by_default(left, right)?
+        };
         Ok(Value::bool(if op == CompareOp::Equal { are_equal } else { self.values.not(are_equal) }))
     }
 

@@ -140,8 +140,24 @@ impl Lowering<'_> {
     /// A result whose own operation overflows under this condition, and that has no recipe.
     fn made_from(&mut self, low: Value, overflows: ir::Value, x: &WideInt, y: &WideInt) -> WideInt {
         let inherited = self.values.or(x.spills, y.spills);
-        let unknown = x.unknown.into_iter().chain(y.unknown).reduce(|a, b| self.values.or(a, b));
-        WideInt { low, spills: self.values.or(inherited, overflows), unknown, recipe: None }
+        let (spills, none) = (self.values.or(inherited, overflows), self.values.zero(Primitive::U64));
+        // An operand's bits are unknown only while it spills itself.
+        let unknown = [x, y].map(|operand| match operand.unknown? {
+            unknown if operand.spills == spills => Some(unknown),
+            unknown => Some(self.values.select(operand.spills, unknown, none)),
+        });
+        let unknown = unknown.into_iter().flatten().reduce(|a, b| self.values.or(a, b));
+        WideInt { low, spills, unknown, recipe: None }
+    }
+
+    /// The bits that a word may have set, as far as a few steps of looking show.
+    fn possible_bits(&self, word: ir::Value, steps: usize) -> u64 {
+        match self.values.operation(word) {
+            Some((Op::Or, &[a, b]) | (Op::Select, &[_, a, b])) if steps > 0 => {
+                self.possible_bits(a, steps - 1) | self.possible_bits(b, steps - 1)
+            }
+            _ => self.values.bits(word).unwrap_or(u64::MAX),
+        }
     }
 
     fn ring_operation(&mut self, op: BinaryOp, mut x: WideInt, mut y: WideInt) -> Flow<WideInt> {
@@ -192,7 +208,8 @@ impl Lowering<'_> {
         for (mask, number) in [(x, y), (y, x)] {
             let is_negative = self.is_negative(mask);
             let mut lets_through = self.values.or(mask.spills, is_negative);
-            if let Some(unknown) = number.unknown {
+            let may_show = |&unknown: &_| self.possible_bits(unknown, 8) & self.possible_bits(mask.word(), 0) != 0;
+            if let Some(unknown) = number.unknown.filter(may_show) {
                 let bits = self.values.convert(mask.word(), Primitive::U64);
                 let shown = self.values.and(unknown, bits);
                 let shows_unknown = self.values.convert(shown, Primitive::Bool);

@@ -21,13 +21,15 @@ use crate::analysis::cost;
 use crate::analysis::effects::Writes;
 use crate::analysis::invariance::Invariance;
 use crate::ir::{
-    Body, Function, Instruction, Kind, Label, Map, Module, Op, Primitive, Substitution, Value, Values, walk,
+    Body, Function, Instruction, Kind, Label, Map, Module, Op, Primitive, Substitution, Value, Values, size, walk,
 };
 
 /// An element that costs no more cycles than this is cheaper to compute again than to store and load.
 const CHEAP: f64 = 6.0;
 /// Each load gets a copy of the map's code.
 const LOAD_LIMIT: usize = 8;
+/// The instructions in a reader, which is searched and rebuilt for each map of a chain.
+const READER_LIMIT: usize = 1000;
 
 struct Fuser<'a> {
     values: &'a mut Values,
@@ -107,6 +109,9 @@ impl Fuser<'_> {
             _ => false,
         };
         if map.cold || map.body.iter().any(|inner| inner.any(&mut |each| !is_harmless(each))) {
+            return false;
+        }
+        if later.get(last_use).is_some_and(|reader| size(std::slice::from_ref(reader)) > READER_LIMIT) {
             return false;
         }
         let Some(reads) = find_reads(self.values, producer, map, later, last_use) else { return false };
