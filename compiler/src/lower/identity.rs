@@ -40,7 +40,7 @@ impl Lowering<'_> {
     /// Notes that Python would have made this value as a new object, in an operation that began at `mark`.
     pub(super) fn note_made(&mut self, value: &Value, mark: Mark) {
         let is_time = value.is_instance_of("numpy.datetime64") || value.is_instance_of("numpy.timedelta64");
-        if !is_time && !value.as_scalar().is_some_and(|scalar| scalar.kind() > crate::types::Kind::Integer) {
+        if !is_time && value.as_scalar().is_none_or(|scalar| scalar.kind() <= crate::types::Kind::Integer) {
             return;
         }
         for &word in &value.words {

@@ -47,8 +47,8 @@ pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyR
         _ => imported!(py, "kernbox._running.random.lending", "lend_state")?
             .call1((value, access == Access::WritableCopy))?,
     };
-    let (class, fields, claim): (String, Bound<PyDict>, Option<(u64, Bound<PyUntypedArray>)>) = lent.extract()?;
-    if let Some((key, keeps_the_loan)) = claim {
+    let (class, fields, claim): (String, Bound<PyDict>, Option<_>) = lent.extract()?;
+    if let Some::<(u64, Bound<PyUntypedArray>)>((key, keeps_the_loan)) = claim {
         encoder.frame.claims.push(key);
         encoder.arrays.push(keeps_the_loan);
     }

@@ -177,7 +177,7 @@ impl Lowering<'_> {
     /// only when that code is left, which closes it.
     pub(super) fn while_suspended(&mut self, first: usize, run: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
         let (mut closing, exit) = (Vec::new(), Exception::builtin("BaseException", "", &[]));
-        for protection in self.function.protections[first..].to_vec() {
+        for protection in self.function.protections.clone().into_iter().skip(first) {
             let mut frames = std::iter::successors(Some(protection.frame), |frame| self.frames[frame.0].caller);
             let clause = match (protection.clause, frames.find_map(|frame| self.frames[frame.0].callee.holder)) {
                 (Clause::Finally, Some(holder)) => Clause::HeldFinally(holder),
