@@ -1,7 +1,12 @@
 """Stores whose values or mask overlap the target. NumPy copies those first in some functions, and not in others."""
 
 import numpy as np
+import pytest
 from array_tables import check, table
+
+from support.arrays import sample
+from support.compare import check_kernel
+from support.source import define
 
 ROWS = [np.arange(8), np.arange(16.0)[::-2]]
 FLAGS = [np.arange(8) % 5 == 1, np.arange(8) < 5, (np.arange(16) == 4)[::2]]
@@ -42,3 +47,10 @@ def test_values(code):
 """)
 def test_masks(code):
     check(code, x=FLAGS)
+
+
+@pytest.mark.parametrize(
+    "update", ["a[2:] += a[:-2]", "a[:-1] *= a[1:]", "a -= a[::-1]", "a[1:] = a[:-1]", "a /= a[:1]"]
+)
+def test_an_update_reads_the_values_from_before_it(update):
+    check_kernel(define(f"def kernel(a):\n    {update}\n"), sample(shape=70))

@@ -26,7 +26,6 @@ def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", metavar="KERNEL", help="run these kernels")
     parser.add_argument("--group", choices=cases.GROUPS, help="run one group")
-    parser.add_argument("--set", choices=cases.SETS, help="run one set")
     parser.add_argument("--peers", nargs="+", choices=measure.PEERS, help="the peers; Numba always runs")
     parser.add_argument("--kernels", type=Path, metavar="FILE", help="run a file of your own kernels")
     parser.add_argument("--forms", type=Path, metavar="FOLDER", help="the peers' forms of them, as in kernels/peers")
@@ -36,19 +35,16 @@ def parse_options():
 
 def measure_kernels(options):
     """Yields a row for each kernel."""
-    sets = {name: cases.files_of(name) for name in cases.SETS if options.set in (None, name)}
     forms, peers = options.forms or cases.KERNELS / "peers", options.peers or measure.PEERS
-    if options.kernels:
-        sets = {options.kernels.stem: [options.kernels]}
-        peers = peers if options.forms else ()
-    for kernel_set, paths in sets.items():
-        for path in paths:
-            suite = measure.Suite(path, forms, peers)
-            for name, case in suite.cases.items():
-                if options.group in (None, case.group) and name in (options.only or suite.cases):
-                    row = suite.measure(name, kernel_set)
-                    print(f"{name:18}{row.ratio():6.2f} of Numba's time", file=sys.stderr)
-                    yield row
+    if options.kernels and not options.forms:
+        peers = ()
+    for path in [options.kernels] if options.kernels else cases.FILES:
+        suite = measure.Suite(path, forms, peers)
+        for name, case in suite.cases.items():
+            if options.group in (None, case.group) and name in (options.only or suite.cases):
+                row = suite.measure(name)
+                print(f"{name:18}{row.ratio():6.2f} of Numba's time", file=sys.stderr)
+                yield row
 
 
 def describe_machine():

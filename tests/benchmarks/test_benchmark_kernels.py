@@ -32,9 +32,8 @@ def plain_gufunc(signature):
 
 
 PLAIN = SimpleNamespace(njit=lambda function: function, vectorize=plain_ufunc, guvectorize=plain_gufunc)
-FILES = [path for name in cases.SETS for path in cases.files_of(name)]
-COMPILED = {name: case for path in FILES for name, case in cases.load(path, kb).items()}
-INTERPRETED = {name: case for path in FILES for name, case in cases.load(path, PLAIN).items()}
+COMPILED = {name: case for path in cases.FILES for name, case in cases.load(path, kb).items()}
+INTERPRETED = {name: case for path in cases.FILES for name, case in cases.load(path, PLAIN).items()}
 NUMPY_FORMS = cases.run_file(cases.KERNELS / "peers/numpy_forms.py", {})
 
 

@@ -96,6 +96,33 @@ def test_another_process_finds_the_code_until_a_callee_is_edited(tmp_path):
     assert [run(10), run(10), run(4)] == [["41.0", "False"], ["41.0", "True"], ["101.0", "False"]]
 
 
+MAIN = """\
+import kernbox as kb
+import units
+
+@kb.njit(cache=True)
+def area(side):
+    return units.to_metres(side) ** 2
+
+print(area(3))
+"""
+UNITS = """\
+import kernbox as kb
+SCALE = {scale}
+
+@kb.njit(cache=True)
+def to_metres(length):
+    return length {operator} SCALE
+"""
+
+
+def test_a_cached_kernel_sees_edits_to_a_cached_callee_and_its_globals(tmp_path):
+    (tmp_path / "main.py").write_text(MAIN)
+    for scale, operator, expected in [(2, "*", 36), (2, "+", 25), (4, "+", 49)]:
+        (tmp_path / "units.py").write_text(UNITS.format(scale=scale, operator=operator))
+        assert int(subprocess.check_output([sys.executable, "-B", "main.py"], cwd=tmp_path)) == expected
+
+
 def flip(position):
     return lambda data: data[:position] + bytes([data[position] ^ 1]) + data[position:][1:]
 

@@ -295,3 +295,15 @@ def test_vectorize_returns_records():
 )
 def test_joined_records_are_native_and_lose_their_gaps(records):
     check_kernel(lambda a: (np.concatenate((a, a)), np.resize(a, 3), np.array([a[0], a[1]]), np.roll(a, 1)), records)
+
+
+def test_records_are_selected_by_a_bytes_field():
+    def rainfall_at(readings, station):
+        total = np.float32(0)
+        for reading in readings:
+            if reading["station"] == station:
+                total += reading["rain"]
+        return total
+
+    readings = np.array([(b"OSL", 1), (b"OSLO", 2), (b"", 4), (b"OSL", 8)], [("station", "S4"), ("rain", "f4")])
+    assert [check_kernel(rainfall_at, readings, name) for name in (b"OSL", b"OSLO", b"", b"O")] == [9, 2, 4, 0]

@@ -130,3 +130,18 @@ def test_guvectorize():
 
 def test_a_range_of_times_keeps_its_last_step_however_long_it_is():
     check_kernel(lambda stop, step: np.arange(0 * step, stop, step), *np.array([2**62 + 1, 2**61], "m8[ns]"))
+
+
+def test_missing_times_are_neither_early_nor_late():
+    def punctuality(planned, actual, grace):
+        late = on_time = missing = 0
+        for i in range(len(planned)):
+            delay = actual[i] - planned[i]
+            late += int(delay > grace)
+            on_time += int(delay <= grace)
+            missing += int(np.isnat(delay))
+        return late, on_time, missing
+
+    planned = np.array(["2024-02-28T23:50", "2024-02-29T08:00", "2024-02-29T09:00"], "datetime64[m]")
+    actual = np.array(["2024-02-29T00:20:00", "NaT", "2024-02-29T09:04:59"], "datetime64[s]")
+    assert check_kernel(punctuality, planned, actual, np.timedelta64(5, "m")) == (1, 1, 1)

@@ -138,3 +138,12 @@ def test_creation(expression):
 
 def test_a_zero_dimensional_array_serves_as_a_number():
     check_kernel(lambda z: (np.float32(z), len(range(z)), np.zeros(z), complex(z)), np.array(3))
+
+
+def test_a_store_to_a_read_only_array_says_so():
+    @kb.njit
+    def clear_last(a):
+        a[-1] = 0
+
+    with pytest.raises(ValueError, match="read-only"):
+        clear_last(sample(layout="read-only"))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import kernbox as kb
+from support.arrays import sample
 from support.compare import check_kernel
 
 
@@ -193,3 +194,14 @@ def test_a_user_defined_exception_is_raised_and_caught_by_its_base(degrees):
             raise
         return -1
     return degrees
+
+
+def test_a_search_that_finds_nothing_leaves_its_variable_unbound():
+    def last_negative(a):
+        for i, value in enumerate(a):
+            if value < 0:
+                place = i
+        return place
+
+    assert check_kernel(last_negative, sample(shape=90)) > 0
+    assert check_kernel(last_negative, np.ones(90)) is None

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import kernbox as kb
+from support.arrays import sample
 from support.compare import assert_same, check_kernel, compiled
 from support.source import returning
 
@@ -144,3 +145,31 @@ def test_a_loop_keeps_its_order_of_operations():
 def test_library_functions_of_python_ints_raise_on_overflow_too(expression):
     with pytest.raises(OverflowError):
         kb.njit(overflow="raise")(returning(expression, "a"))(TOP)
+
+
+@pytest.mark.parametrize("expression", ["a[0] + b + 1", "a[0] - b", "a[0] // b", "a[0] % b", "a[0] >> b", "a[0] > -b"])
+def test_a_python_int_keeps_a_uint64_exact(expression):
+    check_kernel(returning(expression), np.array([2**64 - 99], np.uint64), 3)
+
+
+@pytest.mark.parametrize("word", [np.uint8, np.int16, np.uint32, np.int32, np.uint64])
+def test_a_hash_wraps_at_the_width_of_its_type(word):
+    def scramble(data):
+        state = word(101)
+        for item in data:
+            state = (state << word(5)) - state + item
+            state ^= state >> word(3)
+        return state
+
+    check_kernel(scramble, sample(word, 50, special=True))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "complex64"])
+def test_a_literal_does_not_widen_a_narrow_float(dtype):
+    def to_fahrenheit(celsius):
+        one_by_one = np.zeros_like(celsius)
+        for i, value in enumerate(celsius):
+            one_by_one[i] = value + value * 0.5 + 32.1
+        return one_by_one, celsius + celsius * 0.5 + 32.1
+
+    check_kernel(to_fahrenheit, sample(dtype, 75))

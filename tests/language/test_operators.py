@@ -143,3 +143,10 @@ def test_python_ints_are_compared_with_floats_and_divided_exactly():
 
     for a, b in itertools.product((2**53 + 1, 2**63 - 1, -(2**63), 2**62 + 129), (2.0**53, 2.0**63, -(2.0**63))):
         check_kernel(function, a, b)
+
+
+def test_quotients_round_down_and_remainders_take_the_divisors_sign():
+    function = returning("a // b, a % b")
+    for a, b in [(11, 4), (12, 4), (6.25, 1.5), (0.9, 0.3), (3, 0), (3.0, 0.0)]:
+        for signs in [(1, 1), (1, -1), (-1, 1), (-1, -1)]:
+            check_kernel(function, signs[0] * a, signs[1] * b)

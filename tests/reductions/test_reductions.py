@@ -8,6 +8,7 @@ import pytest
 import kernbox as kb
 from support.arrays import DTYPES, sample
 from support.compare import check_kernel, compiled
+from support.source import returning
 from support.tables import check_close, each_function, spread
 
 
@@ -178,3 +179,21 @@ def test_positions_of_extremes_in_long_arrays():
 
 def test_a_count_is_a_numpy_integer_even_where_older_numpy_gives_an_int():
     assert repr(kb.njit(lambda a: np.count_nonzero(a))(np.arange(3))) == "np.int64(2)"
+
+
+def test_each_kind_of_extreme_treats_nan_in_its_own_way():
+    def extremes(a):
+        whole = a.min(), np.max(a), a.argmin(), a.argmax(), np.nanmax(a), min(a), max(a)
+        return whole, min(a[0], a[1]), max(a[0], a[1]), np.minimum(a[0], a[1]), np.fmax(a[0], a[1])
+
+    for position in (0, 1, 2, 17, 36):
+        values = sample()
+        values[position] = np.nan
+        check_kernel(extremes, values)
+
+
+@pytest.mark.parametrize(
+    "expression", ["a.sum()", "a.mean()", "a[::2].sum()", "(a * 2).sum()", "a.reshape(2, -1).sum(1)"]
+)
+def test_a_long_float32_sum_does_not_drift(expression):
+    check_kernel(returning(expression, "a"), np.full(2**20, 0.7, np.float32), rtol=2e-6)

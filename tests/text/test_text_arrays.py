@@ -109,3 +109,22 @@ def test_an_array_from_a_list_of_text():
 def test_an_array_of_text_that_may_be_longer_is_refused():
     with pytest.raises(kb.CompileError, match="length of this text"):
         kb.njit(returning("a + a", "a"))(np.array(["a"]))
+
+
+def test_text_passes_through_unchanged():
+    for value in (np.array([b"id"], "S9")[0], b"ends in\0", np.str_("naïve"), "naïve"):
+        check_kernel(lambda value: value, value)
+
+
+def test_an_element_of_a_bytes_array_has_the_operations_of_bytes():
+    def parts(code):
+        return len(code), code[-1], code[:2], code.endswith(b"7"), b"-" in code, b"<" + code.lower()
+
+    for code in (b"KL-7", np.array([b"QF12"], "S10")[0]):
+        check_kernel(parts, code)
+
+
+def test_a_ufunc_takes_bytes_of_any_width():
+    dashes = kb.vectorize(lambda code: code.count(b"-"))
+    for codes in ([b"a-b", b"", b"--"], [b"-" * 12]):
+        assert dashes(np.array(codes)).tolist() == [code.count(b"-") for code in codes]

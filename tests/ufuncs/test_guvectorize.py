@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import kernbox as kb
+from support.arrays import sample
 
 GRID = np.arange(24.0).reshape(4, 6)
 
@@ -254,3 +255,13 @@ def test_an_output_that_is_never_filled_is_pointed_out():
         kb.guvectorize("(n)->()")(returning)(GRID)
     with pytest.warns(kb.KernelWarning, match="only rebinds the name"):
         kb.guvectorize(["f8[:], f8[:]"], "(n)->()", dialect="numba")(rebinding)(GRID)
+
+
+def test_a_gufunc_declared_contiguous_honours_strides():
+    @kb.guvectorize(["void(float64[::1], float64[::1])"], "(n)->(2)")
+    def ends(row, out):
+        out[0], out[1] = row[0], row[-1]
+
+    table = sample(shape=(5, 8))
+    for view in (table[:, ::3], table.T, table[::-1, ::-1]):
+        np.testing.assert_array_equal(ends(view), view[:, [0, -1]], strict=True)

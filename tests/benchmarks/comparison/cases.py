@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 KERNELS = Path(__file__).parent.parent / "kernels"
-SETS = ("before_tuning", "after_tuning")
 GROUPS = ("ufunc", "loops", "arrays")
+FILES = [KERNELS / f"{group}.py" for group in GROUPS]
 
 
 class Case(NamedTuple):
@@ -31,10 +31,6 @@ def case(group, size, make_arguments, rtol=1e-9):
     """Marks a kernel as a benchmark. `make_arguments(rng, size)` gives its arguments."""
     start = time.process_time()
     return lambda kernel: Case(group, size, make_arguments, rtol, kernel, time.process_time() - start)
-
-
-def files_of(kernel_set):
-    return [KERNELS / kernel_set / f"{group}.py" for group in GROUPS]
 
 
 def run_file(path, replacements, **names):

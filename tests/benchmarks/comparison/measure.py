@@ -29,7 +29,6 @@ PATIENCE = 0.4
 class Row:
     name: str
     group: str
-    kernel_set: str
     run: dict[str, float] = field(default_factory=dict)
     compile: dict[str, float] = field(default_factory=dict)
     copy: float = 0.0
@@ -141,7 +140,7 @@ class Suite:
         found |= {peer: make(name, arguments) for peer, make in makers.items() if peer in self.peers}
         return {tool: contender for tool, contender in found.items() if contender}
 
-    def measure(self, name, kernel_set):
+    def measure(self, name):
         case = self.cases[name]
         arguments = case.arguments()
         contenders = self._contenders(name, arguments)
@@ -166,7 +165,6 @@ class Suite:
         return Row(
             name,
             case.group,
-            kernel_set,
             run={tool: min(seconds) for tool, seconds in times.items()},
             compile={tool: each.compile_seconds for tool, each in contenders.items() if each.compile_seconds},
             copy=copy_seconds(sum(x.nbytes for x in arrays.values())),

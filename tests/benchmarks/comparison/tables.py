@@ -29,15 +29,10 @@ def _mean(ratios, digits=2):
 
 
 def against_numba(rows):
-    def line(title, rows):
-        run = (_mean(row.ratio() for row in rows if row.group == group) for group in GROUPS)
-        compile_ratio = _mean((row.compile["kernbox"] / row.compile["Numba"] for row in rows), 3)
-        return [title, str(len(rows)), *run, f"**{_mean(row.ratio() for row in rows)}**", compile_ratio]
-
-    sets = dict.fromkeys(row.kernel_set for row in rows)
-    lines = [line(name.replace("_", " ").capitalize(), [r for r in rows if r.kernel_set == name]) for name in sets]
-    header = ["Set", "Kernels", *GROUP_TITLES.values(), "All", "Compile time"]
-    return table(header, lines + [line("Both", rows)] * (len(sets) > 1))
+    run = (_mean(row.ratio() for row in rows if row.group == group) for group in GROUPS)
+    compiling = _mean((row.compile["kernbox"] / row.compile["Numba"] for row in rows), 3)
+    line = [str(len(rows)), *run, f"**{_mean(row.ratio() for row in rows)}**", compiling]
+    return table(["Kernels", *GROUP_TITLES.values(), "All", "Compile time"], [line])
 
 
 def against_peers(rows):
@@ -52,10 +47,6 @@ def against_peers(rows):
     return table(["Peer", "Kernels", *GROUP_TITLES.values(), "Compile time"], lines)
 
 
-def _name(row):
-    return f"`{row.name}`" + " †" * (row.kernel_set == "after_tuning")
-
-
 def kernels(rows):
     tools = ["kernbox", *(peer for peer in PEERS if any(peer in row.run for row in rows))]
 
@@ -66,7 +57,7 @@ def kernels(rows):
         )
         ratios = (f"{row.ratio(peer):.2f}" for peer in ("Numba", row.fastest_peer))
         compiling = (milliseconds(row.compile[tool]) for tool in ("kernbox", "Numba"))
-        return [_name(row), *times, milliseconds(row.copy), *ratios, " / ".join(compiling)]
+        return [f"`{row.name}`", *times, milliseconds(row.copy), *ratios, " / ".join(compiling)]
 
     return table(["Kernel", *tools, "Copy", "To Numba", "To fastest", "Compiling, kernbox / Numba"], map(line, rows))
 

@@ -1,4 +1,4 @@
-"""Explicit loops, written before the optimiser was tuned."""
+"""Explicit loops."""
 
 import math
 
@@ -180,3 +180,143 @@ def eliminate(a):
             a[i, k] /= a[k, k]
             for j in range(k + 1, n):
                 a[i, j] -= a[i, k] * a[k, j]
+
+
+@case("loops", 200, lambda rng, n: (rng.choice(np.array([-1, 1], np.int8), (n, n)), rng.random((5, n, n)), 0.44))
+@kb.njit
+def ising(spins, chances, beta):
+    """Statistical physics: Metropolis sweeps of a periodic lattice."""
+    n, m = spins.shape
+    for sweep in range(chances.shape[0]):
+        for i in range(n):
+            for j in range(m):
+                around = spins[(i + 1) % n, j] + spins[i - 1, j] + spins[i, (j + 1) % m] + spins[i, j - 1]
+                change = 2 * spins[i, j] * around
+                if change <= 0 or chances[sweep, i, j] < np.exp(-beta * change):
+                    spins[i, j] = -spins[i, j]
+
+
+@case("loops", 4000, lambda rng, n: (np.log(rng.random((16, 16))), np.log(rng.random((16, 8))), rng.integers(0, 8, n)))
+@kb.njit
+def viterbi(transition, emission, observed):
+    """Speech recognition: the likeliest path through a hidden Markov model."""
+    steps, states = len(observed), transition.shape[0]
+    score = np.zeros((steps, states))
+    came_from = np.zeros((steps, states), dtype=np.int64)
+    for t in range(1, steps):
+        for s in range(states):
+            best, best_state = -np.inf, 0
+            for p in range(states):
+                candidate = score[t - 1, p] + transition[p, s]
+                if candidate > best:
+                    best, best_state = candidate, p
+            score[t, s] = best + emission[s, observed[t]]
+            came_from[t, s] = best_state
+    path = np.zeros(steps, dtype=np.int64)
+    path[-1] = np.argmax(score[-1])
+    for t in range(steps - 1, 0, -1):
+        path[t - 1] = came_from[t, path[t]]
+    return path
+
+
+@case("loops", 20_000, lambda rng, n: (rng.random((n, 2)), rng.random((50, 2))))
+@kb.njit
+def inside_polygon(points, polygon):
+    """Geography: which points lie in a polygon, by counting crossings."""
+    inside = np.zeros(len(points), dtype=np.bool_)
+    for p in range(len(points)):
+        x, y = points[p, 0], points[p, 1]
+        j = len(polygon) - 1
+        for i in range(len(polygon)):
+            xi, yi = polygon[i, 0], polygon[i, 1]
+            xj, yj = polygon[j, 0], polygon[j, 1]
+            if (yi > y) != (yj > y) and x < (xj - xi) * (y - yi) / (yj - yi) + xi:
+                inside[p] = not inside[p]
+            j = i
+    return inside
+
+
+@case("loops", 600, lambda rng, n: (rng.random((n, n)),))
+@kb.njit
+def dither(image):
+    """Printing: Floyd-Steinberg error diffusion."""
+    height, width = image.shape
+    for y in range(height - 1):
+        for x in range(1, width - 1):
+            old = image[y, x]
+            new = 1.0 if old > 0.5 else 0.0
+            image[y, x] = new
+            error = old - new
+            image[y, x + 1] += error * 7 / 16
+            image[y + 1, x - 1] += error * 3 / 16
+            image[y + 1, x] += error * 5 / 16
+            image[y + 1, x + 1] += error / 16
+
+
+@case("loops", 1_000_000, lambda rng, n: (rng.integers(0, 4, n, dtype=np.uint8), 8))
+@kb.njit
+def count_kmers(bases, k):
+    """Genomics: counts every word of k bases, by a rolling code."""
+    counts = np.zeros(4**k, dtype=np.int32)
+    mask = 4**k - 1
+    code = 0
+    for i in range(len(bases)):
+        code = ((code << 2) | int(bases[i])) & mask
+        if i >= k - 1:
+            counts[code] += 1
+    return counts
+
+
+@case("loops", 1500, lambda rng, n: (100.0, 105.0, 0.03, 0.25, n))
+@kb.njit
+def american_put(spot, strike, rate, volatility, steps):
+    """Finance: an option with early exercise, on a binomial tree."""
+    dt = 1.0 / steps
+    up = math.exp(volatility * math.sqrt(dt))
+    p = (math.exp(rate * dt) - 1 / up) / (up - 1 / up)
+    discount = math.exp(-rate * dt)
+    prices = np.empty(steps + 1)
+    values = np.empty(steps + 1)
+    for j in range(steps + 1):
+        prices[j] = spot * up ** (2 * j - steps)
+        values[j] = max(strike - prices[j], 0.0)
+    for i in range(steps - 1, -1, -1):
+        for j in range(i + 1):
+            prices[j] *= up
+            values[j] = max(discount * (p * values[j + 1] + (1 - p) * values[j]), strike - prices[j])
+    return values[0]
+
+
+@case("loops", 200_000, lambda rng, n: (rng.integers(0, n, (n, 2)), n))
+@kb.njit
+def components(edges, nodes):
+    """Networks: counts connected components, by union and find."""
+    parent = np.arange(nodes)
+    count = nodes
+    for e in range(edges.shape[0]):
+        a, b = edges[e, 0], edges[e, 1]
+        while parent[a] != a:
+            parent[a] = parent[parent[a]]
+            a = parent[a]
+        while parent[b] != b:
+            parent[b] = parent[parent[b]]
+            b = parent[b]
+        if a != b:
+            parent[max(a, b)] = min(a, b)
+            count -= 1
+    return count
+
+
+@case("loops", 500, lambda rng, n: (np.sort(rng.uniform(0, 100, n)), rng.normal(size=n), np.linspace(0.1, 10, n)))
+@kb.njit
+def periodogram(times, flux, frequencies):
+    """Astronomy: the power spectrum of an unevenly sampled light curve."""
+    power = np.empty(len(frequencies))
+    for k in range(len(frequencies)):
+        real = imaginary = 0.0
+        for i in range(len(times)):
+            phase = 2 * np.pi * frequencies[k] * times[i]
+            real += flux[i] * np.cos(phase)
+            imaginary += flux[i] * np.sin(phase)
+        power[k] = (real**2 + imaginary**2) / len(times)
+    return power
