@@ -50,6 +50,11 @@ def test_scalars_compare_and_nat_is_unordered(code, unit):
         check_kernel(compare, a, b)
 
 
+@pytest.mark.parametrize("time", [np.datetime64("2024-01-01"), np.timedelta64(3, "s")])
+def test_a_scalar_has_the_measures_of_an_array_with_no_axes(time):
+    check_kernel(lambda t: (t.shape, t.ndim, t.size, t.itemsize), time)
+
+
 def test_scalar_arithmetic():
     for a, b in itertools.product(times("m", "s"), times("m", "m")):
         check_kernel(combine_spans, a, b)

@@ -135,7 +135,10 @@ class Time:
 
     _count: Scalar
     dtype: DType
-    shape, ndim, size, itemsize = (), 0, 1, 8
+    shape = ()
+    ndim = 0
+    size = 1
+    itemsize = 8
 
     def _compare(self, other: Value, holds: Value) -> Value:
         """The test may assume that its first count is not NaT."""
