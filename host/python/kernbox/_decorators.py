@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, overload
 
-from kernbox._kernel import FunctionKernel, Kernel
+from kernbox._kernel import FunctionKernel, Kernel, check_signatures
 from kernbox._options import Options
 from kernbox._ufuncs import GufuncKernel, UfuncKernel
 from kernbox.types import Signature, Type, as_signature
@@ -42,7 +42,7 @@ def jit(signature_or_function: Any = None, **options: Any) -> Any:
 
     `boundscheck`, `inline`, `nogil` and `nopython` are accepted and change nothing.
     """
-    return _decorate(FunctionKernel, signature_or_function, Options("jit", options))
+    return decorate(FunctionKernel, signature_or_function, Options("jit", options))
 
 
 njit = jit
@@ -58,7 +58,7 @@ def vectorize(ftylist_or_function: Any = None, **options: Any) -> Any:
     Without signatures it takes any dtypes that the function can handle. It has the options of `jit`, and `identity`:
     the value with which `reduce` starts, or "reorderable" to allow several axes without one.
     """
-    return _decorate(UfuncKernel, ftylist_or_function, Options("vectorize", options, VECTORIZE_OPTIONS))
+    return decorate(UfuncKernel, ftylist_or_function, Options("vectorize", options, VECTORIZE_OPTIONS))
 
 
 def guvectorize(
@@ -75,7 +75,7 @@ def guvectorize(
         ftylist, signature = None, ftylist if isinstance(ftylist, str) else None
     checked = Options("guvectorize", options, GUVECTORIZE_OPTIONS)
     checked.given["signature"] = checked_layout(signature)
-    return _decorator(GufuncKernel, ftylist, checked)
+    return decorator(GufuncKernel, ftylist, checked)
 
 
 def prange(*bounds: int, independent: bool = False) -> range:
@@ -106,18 +106,18 @@ def checked_layout(layout: object) -> str:
     return layout
 
 
-def _decorate(kind: type[Kernel], first: Any, options: Options) -> Any:
+def decorate(kind: type[Kernel], first: Any, options: Options) -> Any:
     if first is None or isinstance(first, str | Signature | Type | list | tuple):
-        return _decorator(kind, first, options)
-    return _decorator(kind, None, options)(first)
+        return decorator(kind, first, options)
+    return decorator(kind, None, options)(first)
 
 
-def _decorator(kind: type[_Kernel], declared: Any, options: Options) -> Callable[[Function], _Kernel]:
+def decorator(kind: type[_Kernel], declared: Any, options: Options) -> Callable[[Function], _Kernel]:
     signatures = tuple(map(as_signature, listed_signatures(declared)))
 
-    def decorate(function: Function) -> _Kernel:
+    def make(function: Function) -> _Kernel:
         kernel = kind(function, signatures, options)
-        kernel._check_signatures()
+        check_signatures(kernel)
         return kernel
 
-    return decorate
+    return make

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from types import FunctionType
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from kernbox import _native, types
-from kernbox._resolve import functions
+from kernbox import types
 from kernbox.errors import CompileError
 from kernbox.types import Type
 
 # A call's argument: its keyword, its type, and its value if it is a known bool or integer.
 Argument = tuple[str | None, Type, int | None]
+# Calls a chooser with the positional and the named types, and gives its answer the options of the overload.
+Ask = Callable[[Any, list[Type], dict[str, Type]], object]
 
 
 class Chooser:
     """A user's function that takes types and returns an implementation, or None."""
 
-    def __init__(self, function: Callable[..., Any], options: Mapping[str, Any], prefer_literal: bool) -> None:
-        self.function, self.options, self.prefer_literal = function, options, prefer_literal
+    def __init__(self, function: Callable[..., Any], ask: Ask, prefer_literal: bool) -> None:
+        self.function, self.ask, self.prefer_literal = function, ask, prefer_literal
         self.code, self.name = getattr(function, "__code__", None), getattr(function, "__qualname__", None)
         # One implementation for one set of types, or the compiler could not recognise recursion.
         self._answers: dict[object, Any] = {}
@@ -29,21 +29,8 @@ class Chooser:
         if key not in self._answers:
             positional = [ty for keyword, ty in zip(keywords, given) if keyword is None]
             named = {keyword: ty for keyword, ty in zip(keywords, given) if keyword is not None}
-            try:
-                functions.signature_of(self.function).bind(*positional, **named)
-            except TypeError as error:
-                raise CompileError(str(error)) from None
-            self._answers[key] = self._prepared(self.function(*positional, **named))
+            self._answers[key] = self.ask(self.function, positional, named)
         return self._answers[key]
-
-    def _prepared(self, implementation: object) -> object:
-        from kernbox._decorators import jit
-
-        if implementation is None or isinstance(implementation, _native.Dispatcher):
-            return implementation
-        if not isinstance(implementation, FunctionType):
-            raise CompileError(f"it returned {implementation!r}, which is neither a function nor None")
-        return jit(**self.options)(implementation) if self.options else implementation
 
 
 class Overloads:
@@ -59,13 +46,13 @@ class Overloads:
         # A reloader may have given an earlier one the new code, and then run the definition again for its decorator.
         for each in self.choosers:
             if each.code is not getattr(each.function, "__code__", None) and each.name == chooser.name:
-                each.options, each.prefer_literal = chooser.options, chooser.prefer_literal
+                each.ask, each.prefer_literal = chooser.ask, chooser.prefer_literal
                 return self.renew(each.function)
         self.choosers += (chooser,)
 
     def renew(self, function: object) -> None:
         if any(chooser.function is function for chooser in self.choosers):
-            self.choosers = tuple(Chooser(each.function, each.options, each.prefer_literal) for each in self.choosers)
+            self.choosers = tuple(Chooser(each.function, each.ask, each.prefer_literal) for each in self.choosers)
 
     def choose(self, arguments: Sequence[Argument]) -> object:
         keywords = [keyword for keyword, _, _ in arguments]

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from kernbox._kernel import Kernel
+from kernbox import _native
 from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox._resolve.objects import library_name
@@ -24,8 +24,6 @@ from kernbox.source import Source
 from kernbox.types import Signature
 
 FORMAT = 1
-
-_NAMES = ("__module__", "__name__", "__qualname__", "__doc__")
 
 
 class _Recipe:
@@ -38,32 +36,29 @@ class _Recipe:
         return self.reduction
 
 
-def reduce_kernel(kernel: Kernel) -> tuple[Any, ...]:
+def reduce_kernel(kind: type, written: Any, definition: functions.Definition) -> tuple[Any, ...]:
     seen: dict[FunctionType, _Recipe] = {}
-    options = {name: _by_value(value, seen) for name, value in kernel._options.given.items()}
-    function = functions.as_function(kernel.py_func)
+    options = {name: _by_value(value, seen) for name, value in definition.options.given.items()}
+    function = functions.as_function(written)
     if function.__code__.co_flags & inspect.CO_VARARGS:
         # A ufunc has named these after the wrapped function, which the copy will not know.
-        function = kernel._function
-    arguments = (FORMAT, type(kernel), _text_of(function), kernel._declared, options)
+        function = definition.function
+    arguments = (FORMAT, kind, _text_of(function), definition.declared, options)
     return rebuild_kernel, arguments, _captured(function, seen), None, None, fill_kernel
 
 
-def rebuild_kernel(version: int, *arguments: Any) -> Kernel:
+def rebuild_kernel(version: int, *arguments: Any) -> Any:
     if version != FORMAT:
         message = f"this kernel was pickled in format {version}, and this version of kernbox reads format {FORMAT}"
         raise pickle.UnpicklingError(f"{message}; install the same version on both sides")
     with _naming_damage():
-        return _rebuild_kernel(*arguments)
+        kind, text, declared, options = arguments
+        if not issubclass(kind, _native.Dispatcher) or not all(isinstance(each, Signature) for each in declared):
+            raise TypeError("it has no kind of kernel, or no signatures")
+        return kind(rebuild_function(text), declared, Options("jit", options, extra=options))
 
 
-def _rebuild_kernel(kind: type[Kernel], text: dict[str, Any], declared: Any, options: dict[str, Any]) -> Kernel:
-    if not issubclass(kind, Kernel) or not all(isinstance(signature, Signature) for signature in declared):
-        raise TypeError("it has no kind of kernel, or no signatures")
-    return kind(rebuild_function(text), declared, Options("jit", options, extra=options))
-
-
-def fill_kernel(kernel: Kernel, captured: dict[str, Any]) -> None:
+def fill_kernel(kernel: Any, captured: dict[str, Any]) -> None:
     fill_function(functions.as_function(kernel.py_func), captured)
 
 
@@ -95,7 +90,7 @@ def _naming_damage() -> Iterator[None]:
 
 def _text_of(function: FunctionType) -> dict[str, Any]:
     source = functions.source_of(function)
-    attributes = {name: getattr(function, name) for name in _NAMES}
+    attributes = {name: getattr(function, name) for name in functions.IDENTITY}
     attributes["__defaults__"] = _by_value(function.__defaults__, {})
     attributes["__kwdefaults__"] = {name: _by_value(item, {}) for name, item in (function.__kwdefaults__ or {}).items()}
     text = {"source": (source.name, source.filename, source.first_line, source.text), "attributes": attributes}

@@ -12,8 +12,8 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from kernbox._decorators import _decorator
-from kernbox._kernel import FunctionKernel, Types
+from kernbox._decorators import decorator
+from kernbox._kernel import FunctionKernel, Types, definition_of
 from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox.errors import CompileError
@@ -36,7 +36,7 @@ def stencil(func_or_mode: Any = "constant", **options: Any) -> Any:
         raise ValueError(f"the only mode of a stencil is 'constant', not {func_or_mode!r}; pad the array with `np.pad`")
 
     def decorate(function: Any) -> StencilKernel:
-        return _decorator(StencilKernel, None, Options("stencil", options, OPTIONS))(function)
+        return decorator(StencilKernel, None, Options("stencil", options, OPTIONS))(function)
 
     return decorate if isinstance(func_or_mode, str) else decorate(func_or_mode)
 
@@ -65,10 +65,6 @@ class StencilKernel(FunctionKernel):
         self._offsets.settle(self._function.__globals__["_kernbox_offsets"])
         return super()._describe()
 
-    def _another_forwarder(self) -> FunctionType:
-        """For a kernel of another class, such as a sandbox's."""
-        return _forwarder(functions.as_function(self.py_func), self._options, self._offsets)
-
     def __reduce__(self) -> tuple[Any, ...]:
         self._offsets.neighborhood()
         return super().__reduce__()
@@ -79,6 +75,11 @@ class StencilKernel(FunctionKernel):
 
     def _heading(self) -> str:
         return f"stencil kernel {self.__qualname__}"
+
+
+def another_forwarder(kernel: StencilKernel) -> FunctionType:
+    """For a kernel of another class, such as a sandbox's."""
+    return _forwarder(functions.as_function(kernel.py_func), definition_of(kernel).options, kernel._offsets)
 
 
 class _Offsets:
@@ -118,20 +119,15 @@ class _Offsets:
 
 
 def _forwarder(inner: FunctionType, options: Options, offsets: _Offsets) -> FunctionType:
-    from kernbox.source import Source
-
     names = functions.parameter_names(inner)
     listed, positions = ", ".join(names), tuple(map(names.index, standard_names(names, options.given)))
     settings = f"neighborhood=_kernbox_offsets.neighborhood, cval=_kernbox_cval, standard_indexing={positions}"
     text = f"lambda {listed}, *, out=None: _kernbox_stencil(_kernbox_target, {settings})({listed}, out=out)"
-    function = functions.from_source(Source(inner.__name__, functions.FORWARDER_FILE, 1, text))
-    function.__globals__.update(
-        _kernbox_stencil=stencil, _kernbox_target=inner, _kernbox_cval=options.given.get("cval")
+    cval, module = options.given.get("cval"), offsets.as_module()
+    function = functions.stand_in(
+        inner, text, _kernbox_stencil=stencil, _kernbox_target=inner, _kernbox_cval=cval, _kernbox_offsets=module
     )
-    function.__globals__["_kernbox_offsets"] = offsets.as_module()
     function.__defaults__, function.__kwdefaults__ = inner.__defaults__, {"out": None}
-    for name in ("__module__", "__name__", "__qualname__", "__doc__"):
-        setattr(function, name, getattr(inner, name))
     return function
 
 

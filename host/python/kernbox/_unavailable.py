@@ -13,17 +13,17 @@ class Unavailable:
     def __init__(self, name: str, reason: str, hint: str) -> None:
         self.__name__, self._reason, self._hint = name, reason, hint
 
-    def _refusal(self) -> CompileError:
+    def refusal(self) -> CompileError:
         return CompileError(f"`{self.__name__}` {self._reason}", self._hint)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        raise self._refusal()
+        raise self.refusal()
 
     def __getitem__(self, key: object) -> Self:
         return self
 
     def __repr__(self) -> str:
-        return f"<unavailable: {self._refusal().message}>"
+        return f"<unavailable: {self.refusal().message}>"
 
 
 class Inert(Unavailable):

@@ -19,9 +19,6 @@ class CompileError(KernelError, TypeError):
     for the kind of mistake.
     """
 
-    # Whether the kernel read a name that may yet be defined.
-    _met_undefined_name = False
-
     def __init__(
         self,
         message: str,
@@ -35,10 +32,15 @@ class CompileError(KernelError, TypeError):
         self.message = readable(message)
         self.hint = readable(hint)
         self.code = code
-        self._trace = list(trace)
+        self.trace = list(trace)
         self.filename = place[0] if place else None
         self.line = place[1] if place else None
         self.column = place[2] if place else None
+
+
+def met_undefined_name(error: CompileError) -> bool:
+    """Whether the kernel read a name that may yet be defined. The native module marks such an error."""
+    return bool(vars(error).get("_met_undefined_name"))
 
 
 class TimeLimitExceeded(KernelError, TimeoutError):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import inspect
+import sys
 import typing
 import weakref
 from collections.abc import Callable, Iterable, Mapping
@@ -14,6 +16,7 @@ import numpy as np
 
 from kernbox import _native, typed, types
 from kernbox._decorators import jit
+from kernbox._kernel import AUTORELOAD, join_autoreload
 from kernbox.errors import CompileError
 from kernbox.types import Type
 
@@ -35,6 +38,7 @@ def jitclass(cls_or_spec: Any = None, spec: Specification | None = None, **optio
     if isinstance(cls_or_spec, type):
         compiled: Any = _compile_class(cls_or_spec, dict(spec or {}), jit(**options))
         compiled._follows_numba = options.get("dialect") == "numba"
+        join_autoreload((_are_jitclasses, _reload))
         return compiled
     return lambda cls: jitclass(cls, spec if cls_or_spec is None else cls_or_spec, **options)
 
@@ -66,6 +70,7 @@ class _Instance:
 
     class_type: ClassVar[ClassType]
     _follows_numba: ClassVar[bool]
+    _successor: ClassVar[type]
     # The compiler reads these three.
     _kernbox_fields: ClassVar[tuple[str, ...]]
     _field_types: ClassVar[types.Tuple]
@@ -114,7 +119,7 @@ class _Instance:
                     setattr(self, name, value)
 
     @classmethod
-    def _from_state(cls, state: Any) -> _Instance:
+    def _kernbox_instance(cls, state: Any) -> _Instance:
         """The instance that a kernel hands back. One state is one instance."""
         if isinstance(state, typed.List):
             return typing.cast(_Instance, vars(state)["owner"]())
@@ -182,6 +187,27 @@ def _rebuild(version: int, cls: type[_Instance], fields: tuple[Any, ...]) -> _In
     return instance
 
 
+def _are_jitclasses(old: object, new: object) -> bool:
+    return all(isinstance(each, type) and "_kernbox_fields" in vars(each) for each in (old, new))
+
+
+def _reload(old: Any, new: Any) -> None:
+    if old is new:
+        return
+    update_class = sys.modules[AUTORELOAD].update_class
+    layouts = {(cls._kernbox_fields, repr(cls._field_types)) for cls in (old, new)}
+    has_same_fields = "_successor" not in vars(old) and len(layouts) == 1
+    for instance in gc.get_referrers(old):
+        if type(instance) is old:
+            instance._move_to(new)
+    # The class as it was written holds the constants, and the methods that are not compiled.
+    update_class(old.__bases__[-1], new.__bases__[-1])
+    update_class(old, new)
+    if not has_same_fields:
+        # The native module remembers the fields of a class, so this one can have no more instances.
+        old._successor = new
+
+
 def _compile_class(cls: type, spec: dict[str, Any], compile: Callable[[Any], Any]) -> type:
     members: dict[str, Any] = {}
     for base in reversed(cls.__mro__):
@@ -209,7 +235,7 @@ def _compile_class(cls: type, spec: dict[str, Any], compile: Callable[[Any], Any
     }
     compiled: Any = type(cls)(cls.__name__, (cls,) if issubclass(cls, _Instance) else (_Instance, cls), namespace)
     instance_type = types.Instance(compiled, [("_kernbox_state", types.ListType(compiled._state_type))])
-    instance_type._declare()
+    types.DECLARED_CLASSES[id(compiled)] = compiled
     compiled.class_type = ClassType(instance_type)
     return typing.cast(type, compiled)
 

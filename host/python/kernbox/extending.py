@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping
+from types import FunctionType
 from typing import Any, TypeVar
 
-from kernbox import _native, _reloading
+from kernbox import _native
+from kernbox._decorators import jit
+from kernbox._kernel import join_autoreload
 from kernbox._options import Options
 from kernbox._overloads import FUNCTIONS, MEMBERS, Chooser, Member, Overloads
 from kernbox._resolve import functions, objects
+from kernbox.errors import CompileError
 from kernbox.types import Instance, Type
 
 __all__ = ["is_jitted", "overload", "overload_attribute", "overload_method", "register_jitable"]
@@ -85,8 +90,19 @@ def _add_operator(function: Any) -> None:
         found: Any = choose(left, right)
         return lambda right, left: found(left, right)
 
-    _member(Instance, f"__{stem}__", False).overloads.choosers = (Chooser(choose, {}, False),)
-    _member(Instance, f"__r{stem}__", False).overloads.choosers = (Chooser(choose_reflected, {}, False),)
+    _member(Instance, f"__{stem}__", False).overloads.choosers = (Chooser(choose, _ask, False),)
+    _member(Instance, f"__r{stem}__", False).overloads.choosers = (Chooser(choose_reflected, _ask, False),)
+
+
+def _ask(chooser: Any, positional: list[Type], named: dict[str, Type], **options: Any) -> object:
+    try:
+        functions.signature_of(chooser).bind(*positional, **named)
+    except TypeError as error:
+        raise CompileError(str(error)) from None
+    found = chooser(*positional, **named)
+    if found is not None and not isinstance(found, FunctionType | _native.Dispatcher):
+        raise CompileError(f"it returned {found!r}, which is neither a function nor None")
+    return jit(**options)(found) if options and isinstance(found, FunctionType) else found
 
 
 def _decline(*operands: object) -> object:
@@ -113,11 +129,11 @@ def _adding(
 ) -> Callable[[_Function], _Function]:
     options |= jit_options or {}
     Options("overload", options)
-    _reloading.join_autoreload()
+    join_autoreload()
 
     def add(function: _Function) -> _Function:
         if target in ("cpu", "generic"):
-            find().add(Chooser(function, options, prefer_literal))
+            find().add(Chooser(function, functools.partial(_ask, **options), prefer_literal))
         return function
 
     return add

@@ -72,6 +72,10 @@ class Dict(_Typed, dict[Any, Any]):
         return self._alike(self)
 
 
+def has_declared_type(value: object) -> bool:
+    return isinstance(value, _Typed) and value._type is not None
+
+
 def _in_place_of(old: object, new: object) -> object:
     """An int that replaces a float becomes one, or a container of floats could turn into one of ints."""
     return float(new) if type(old) is float and type(new) is int else new

@@ -161,7 +161,7 @@ class Text(Type):
 class Container(Type):
     """The base of the types of lists, dicts and sets."""
 
-    _class_name: ClassVar[str]
+    class_name: ClassVar[str]
 
     def __init__(self, *types: Type) -> None:
         self.types = tuple(as_declared(as_type(ty)) for ty in types)
@@ -170,11 +170,11 @@ class Container(Type):
         return map(as_item, self.types)
 
     def __repr__(self) -> str:
-        return f"{self._class_name}[{', '.join(map(repr, self.types))}]"
+        return f"{self.class_name}[{', '.join(map(repr, self.types))}]"
 
 
 class ListType(Container):
-    _class_name = "list"
+    class_name = "list"
 
     def __init__(self, item_type: Type, reflected: bool = False) -> None:
         super().__init__(item_type)
@@ -183,7 +183,7 @@ class ListType(Container):
 
 
 class DictType(Container):
-    _class_name = "dict"
+    class_name = "dict"
 
     def __init__(self, key_type: Type, value_type: Type) -> None:
         super().__init__(key_type, value_type)
@@ -193,7 +193,7 @@ class DictType(Container):
 
 
 class Set(Container):
-    _class_name = "set"
+    class_name = "set"
 
     def __init__(self, item_type: Type) -> None:
         super().__init__(item_type)

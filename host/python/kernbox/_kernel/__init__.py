@@ -1,10 +1,24 @@
 """What all kernels share, and the kind that `jit` makes."""
 
-from kernbox._kernel.base import Kernel, Types
+from kernbox._kernel.base import (
+    Kernel,
+    Types,
+    check_lengths,
+    check_signatures,
+    definition_of,
+    drop_specializations,
+    overloads_for,
+    specializations_of,
+)
 from kernbox._kernel.function import FunctionKernel, IndirectKernel
-from kernbox._kernel.inspectable import Inspectable
+from kernbox._kernel.inspectable import Inspectable, title_of
+from kernbox._kernel.reloading import AUTORELOAD, join_autoreload
 
-__all__ = ["FunctionKernel", "IndirectKernel", "Inspectable", "Kernel", "Types"]
+__all__ = [
+    "AUTORELOAD", "FunctionKernel", "IndirectKernel", "Inspectable", "Kernel", "Types", "check_lengths",
+    "check_signatures", "conversions", "definition_of", "drop_specializations", "inspection", "join_autoreload",
+    "overloads_for", "specializations_of", "title_of",
+]  # fmt: skip
 
 # Pickles name these, and must not depend on the file that each is in.
 FunctionKernel.__module__ = IndirectKernel.__module__ = __name__

@@ -8,20 +8,14 @@ from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from kernbox import _native, _reloading
+from kernbox import _native
 from kernbox._kernel.inspectable import Inspectable
+from kernbox._kernel.reloading import join_autoreload
 from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox._wording import counted, readable
-from kernbox.errors import CompileError, KernelWarning
-from kernbox.types import (
-    Array,
-    Scalar,
-    Signature,
-    Type,
-    as_declared,
-    as_signature,
-)
+from kernbox.errors import CompileError, KernelWarning, met_undefined_name
+from kernbox.types import Array, Scalar, Signature, Type, as_declared, as_signature
 
 if TYPE_CHECKING:
     from kernbox._kernel.inspection import Overload
@@ -81,7 +75,7 @@ class Kernel(_native.Dispatcher, Inspectable):
         vars(self)["__wrapped__"] = self.py_func
         self._function, self._declared, self._options, self._warned = function, declared, options, set()
         functions.remember(self.py_func)
-        _reloading.join_autoreload()
+        join_autoreload()
         return self
 
     # Inspection
@@ -131,14 +125,7 @@ class Kernel(_native.Dispatcher, Inspectable):
         return found
 
     def _chosen(self, signature: object) -> list[Overload]:
-        from kernbox._kernel.inspection import Overload
-
-        overloads = self.overloads
-        if signature is None:
-            return list(overloads.values())
-        wanted = as_signature(signature).args
-        alike = [overload for types, overload in overloads.items() if tuple(map(as_declared, types)) == wanted]
-        return [overloads[wanted]] if wanted in overloads else alike[-1:] or [Overload(self, wanted, None)]
+        return overloads_for(self, signature)
 
     def __repr__(self) -> str:
         code = functions.innermost(self.py_func).__code__
@@ -148,12 +135,12 @@ class Kernel(_native.Dispatcher, Inspectable):
     def _repr_html_(self) -> str:
         from kernbox._kernel.inspection import as_html
 
-        return as_html(self)
+        return as_html(self, self._heading())
 
     def __reduce__(self) -> tuple[Any, ...]:
         from kernbox._pickling import reduce_kernel
 
-        return reduce_kernel(self)
+        return reduce_kernel(type(self), self.py_func, definition_of(self))
 
     def __copy__(self) -> Self:
         return self
@@ -182,11 +169,15 @@ class Kernel(_native.Dispatcher, Inspectable):
         source = functions.compiled_source(self._function)
         return functions.Description(self._function, source, self._options, self._declared)
 
+    def _retire(self, successor: object) -> None:
+        """A reload has put another kernel, or a plain function, in the place of this one."""
+        self._drop_specializations()
+
     # Errors and warnings
 
     def _check_signatures(self) -> None:
         """Report a mistake at the decorator, unless it may be due to a name that is defined further down."""
-        self._check_lengths()
+        check_lengths(self)
         for signature in self._declared:
             # Libraries for Numba declare kernels that they never call, some with intrinsics that would be refused.
             if self._options.dialect == "numba":
@@ -194,15 +185,8 @@ class Kernel(_native.Dispatcher, Inspectable):
             try:
                 self._infer(self._arguments_for(signature.args))
             except CompileError as error:
-                if not error._met_undefined_name:
+                if not met_undefined_name(error):
                     raise
-
-    def _check_lengths(self) -> None:
-        count = len(self._parameters())
-        for signature in self._declared:
-            if len(signature.args) != count:
-                message = f"`{self.__name__}` has {counted(count, 'parameter')}, but the signature {signature} does not"
-                raise self._refusal(message, "give one type for each parameter")
 
     def _parameters(self) -> list[str]:
         return functions.parameter_names(self._function)
@@ -242,3 +226,35 @@ class Kernel(_native.Dispatcher, Inspectable):
             filename, _, line, *_ = place or (self.source_file, "", self._function.__code__.co_firstlineno)
             warnings.warn_explicit(readable(text), KernelWarning, filename, line, self.__module__)
             self._warned.add(text)
+
+
+# What other packages may do with a kernel. As methods, these would be among those that its user sees.
+
+specializations_of, drop_specializations = Kernel._specializations, Kernel._drop_specializations
+
+
+def definition_of(kernel: Kernel) -> functions.Definition:
+    return functions.Definition(kernel._function, kernel._declared, kernel._options)
+
+
+def check_signatures(kernel: Kernel) -> None:
+    kernel._check_signatures()
+
+
+def check_lengths(kernel: Kernel) -> None:
+    count = len(kernel._parameters())
+    for signature in kernel._declared:
+        if len(signature.args) != count:
+            message = f"`{kernel.__name__}` has {counted(count, 'parameter')}, but the signature {signature} does not"
+            raise kernel._refusal(message, "give one type for each parameter")
+
+
+def overloads_for(kernel: Kernel, signature: object) -> list[Overload]:
+    from kernbox._kernel.inspection import Overload
+
+    overloads = kernel.overloads
+    if signature is None:
+        return list(overloads.values())
+    wanted = as_signature(signature).args
+    alike = [overload for types, overload in overloads.items() if tuple(map(as_declared, types)) == wanted]
+    return [overloads[wanted]] if wanted in overloads else alike[-1:] or [Overload(kernel, wanted, None)]

@@ -6,19 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kernbox.types import (
-    Array,
-    Container,
-    FunctionType,
-    Instance,
-    Opaque,
-    Optional,
-    Scalar,
-    Text,
-    Tuple,
-    Type,
-    none,
-)
+from kernbox.types import Array, Container, FunctionType, Instance, Opaque, Optional, Scalar, Text, Tuple, Type, none
 
 REFUSED = float("inf")
 # The type that has no values, as of the items of an empty list.

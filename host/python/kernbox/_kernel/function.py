@@ -17,13 +17,7 @@ from kernbox._locks import lazy_attribute
 from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox._wording import counted
-from kernbox.types import (
-    Scalar,
-    Signature,
-    as_signature,
-    bool_,
-    uint64,
-)
+from kernbox.types import Scalar, Signature, as_signature, bool_, uint64
 
 
 class FunctionKernel(Kernel):
@@ -144,7 +138,7 @@ class IndirectKernel(FunctionKernel):
 
     @lazy_attribute
     def _variants(self) -> Variants:
-        return Variants(self)
+        return Variants(self, self._function, lambda function: FunctionKernel(function, (), self._options))
 
 
 FunctionKernel._indirect = IndirectKernel

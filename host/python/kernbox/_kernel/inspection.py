@@ -4,18 +4,30 @@ from __future__ import annotations
 
 import html
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
 from kernbox import _native
 from kernbox._kernel.inspectable import title_of
 from kernbox._resolve import functions
 from kernbox._running.tracebacks import Location
 from kernbox.errors import CompileError
-from kernbox.source import SourceError
+from kernbox.source import Source, SourceError
 from kernbox.types import Signature, Type, as_declared
 
-if TYPE_CHECKING:
-    from kernbox._kernel import Kernel, Types
+
+class Inspected(Protocol):
+    """What is asked of a kernel here."""
+
+    __name__: str
+    py_func: Callable[..., Any]
+
+    @property
+    def overloads(self) -> dict[tuple[Type, ...], Overload]: ...
+    def _arguments_for(self, signature: tuple[Type, ...]) -> tuple[Type, ...]: ...
+    def _specialize(self, types: Sequence[Type]) -> _native.Specialization: ...
+    def _stages(self, specialization: _native.Specialization) -> list[tuple[str, str]]: ...
+    def _remarks(self, compiled: _native.Specialization) -> list[str]: ...
 
 
 class Overload:
@@ -24,13 +36,13 @@ class Overload:
     A signature that fixes no memory layout may have been compiled for several, and this is the latest.
     """
 
-    def __init__(self, kernel: Kernel, arguments: Types, compiled: _native.Specialization | None) -> None:
+    def __init__(self, kernel: Inspected, arguments: tuple[Type, ...], compiled: _native.Specialization | None) -> None:
         self.kernel = kernel
         self.arguments = arguments
         self._known = compiled
 
     @property
-    def _compiled(self) -> _native.Specialization:
+    def compiled(self) -> _native.Specialization:
         self._known = self._known or self.kernel._specialize(self.kernel._arguments_for(self.arguments))
         return self._known
 
@@ -41,21 +53,21 @@ class Overload:
     @property
     def return_type(self) -> Type:
         """The type of the result. A ufunc's loop stores its results and returns none."""
-        return self._compiled.result
+        return self.compiled.result
 
     @property
     def signature(self) -> Signature:
         return Signature(as_declared(self.return_type), map(as_declared, self.arguments))
 
     @property
-    def entry_point(self) -> Kernel:
+    def entry_point(self) -> Any:
         """What to call for this signature, as in Numba. It is the kernel, which checks the types as always."""
         return self.kernel
 
     @property
     def was_cached(self) -> bool:
         """Whether the machine code was read from the cache that `cache=True` keeps."""
-        return self._compiled.was_cached
+        return self.compiled.was_cached
 
     def __repr__(self) -> str:
         return f"<overload {self.title}>"
@@ -68,19 +80,19 @@ class Overload:
 
     def stages(self) -> list[tuple[str, str]]:
         """The name of each of the compiler's passes, with the intermediate representation after it."""
-        return self.kernel._stages(self._compiled)
+        return self.kernel._stages(self.compiled)
 
     def inspect_wat(self) -> str:
-        return self._compiled.wat()
+        return self.compiled.wat()
 
     def inspect_wasm(self) -> bytes:
-        return self._compiled.wasm
+        return self.compiled.wasm
 
     def inspect_clif(self) -> str:
-        return self._compiled.clif()
+        return self.compiled.clif()
 
     def inspect_asm(self) -> str:
-        return self._compiled.assembly()
+        return self.compiled.assembly()
 
     def explain(self) -> str:
         remarks = sorted(dict.fromkeys(self._remarks()), key=lambda remark: (remark[0].filename, remark[0].line))
@@ -89,9 +101,9 @@ class Overload:
 
     def annotated_source(self) -> list[tuple[str, str, list[str]]]:
         """Each line of the kernel, the types of the variables that it sets, and the remarks on its loops."""
-        source = functions.source_of(functions.innermost(self.kernel.py_func))
+        source = _source(self.kernel)
         variables: defaultdict[tuple[str, int], dict[str, None]] = defaultdict(dict)
-        for place, name, ty in sorted(self._compiled.variables):
+        for place, name, ty in sorted(self.compiled.variables):
             variables[place[0], place[2]][f"{name}: {ty}"] = None
         remarks: defaultdict[tuple[str, int], dict[str, None]] = defaultdict(dict)
         for at, text in self._remarks():
@@ -102,24 +114,28 @@ class Overload:
         ]
 
     def _remarks(self) -> list[tuple[Location, str]]:
-        source = functions.source_of(functions.innermost(self.kernel.py_func))
+        source = _source(self.kernel)
         start = Location(source.filename, self.kernel.__name__, source.first_line, 1, 0, source.text.partition("\n")[0])
-        remarks = [(start, text) for text in self.kernel._remarks(self._compiled)]
+        remarks = [(start, text) for text in self.kernel._remarks(self.compiled)]
         # The loop that kernbox writes around a function has no line of the user's.
         return remarks + [
             (start if place[0] == functions.FORWARDER_FILE else Location(*place), text)
-            for place, text in self._compiled.remarks
+            for place, text in self.compiled.remarks
         ]
 
 
-def as_html(kernel: Kernel) -> str:
+def as_html(kernel: Inspected, heading: str) -> str:
     """The source for each signature, with types and remarks beside their lines."""
     try:
         blocks = [_block(one.title, one.annotated_source()) for one in kernel.overloads.values()]
-        blocks = blocks or [_block("not compiled yet", [(line, "", []) for line in kernel.source.splitlines()])]
+        blocks = blocks or [_block("not compiled yet", [(line, "", []) for line in _source(kernel).text.splitlines()])]
     except (CompileError, SourceError) as error:
         blocks = [f"<pre>{html.escape(str(error))}</pre>"]
-    return f"<div><strong>{html.escape(kernel._heading())}</strong>{''.join(blocks)}</div>"
+    return f"<div><strong>{html.escape(heading)}</strong>{''.join(blocks)}</div>"
+
+
+def _source(kernel: Inspected) -> Source:
+    return functions.source_of(functions.innermost(kernel.py_func))
 
 
 def _block(title: str, lines: list[tuple[str, str, list[str]]]) -> str:

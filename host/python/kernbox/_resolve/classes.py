@@ -42,10 +42,10 @@ def describe_class(cls: Any) -> Description:
     described = _describe_kind(cls)
     bases = [base for base in cls.__mro__ if base.__module__ != "builtins" or not base.__flags__ & _IMMUTABLE_TYPE]
     attributes = sorted({name for base in bases for name in vars(base) if isinstance(name, str)})
-    special = _redefined(cls, (name for name in attributes if name.startswith("__") and name not in _LIFE_CYCLE))
+    special = redefined(cls, (name for name in attributes if name.startswith("__") and name not in _LIFE_CYCLE))
     has_own_metaclass = any(
         getattr(type(cls), name).__module__ not in ("abc", "typing", "typing_extensions")
-        for name in _redefined(type(cls), _OF_METACLASS)
+        for name in redefined(type(cls), _OF_METACLASS)
     )
     return described._replace(
         refused=[*described.refused, *(["metaclass"] if has_own_metaclass else [])],
@@ -61,7 +61,7 @@ def _describe_kind(cls: Any) -> Description:
     if issubclass(cls, enum.Enum):
         return _describe_enum(cls)
     if issubclass(cls, BaseException):
-        return Description("exception", refused=["args"] if _redefined(cls, ("__init__", "__new__")) else [])
+        return Description("exception", refused=["args"] if redefined(cls, ("__init__", "__new__")) else [])
     if issubclass(cls, tuple) and hasattr(cls, "_fields"):
         return _describe_named_tuple(cls)
     if hasattr(cls, "__dataclass_fields__"):
@@ -69,7 +69,7 @@ def _describe_kind(cls: Any) -> Description:
     return Description("plain")
 
 
-def _redefined(cls: type, names: Iterable[str]) -> list[str]:
+def redefined(cls: type, names: Iterable[str]) -> list[str]:
     """Those of the names for which the user has written a method."""
     found = {name: next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None) for name in names}
     found = {name: method.__func__ if isinstance(method, classmethod) else method for name, method in found.items()}
@@ -89,7 +89,7 @@ def _is_generated(function: FunctionType) -> bool:
 
 
 def _describe_enum(cls: type[enum.Enum]) -> Description:
-    refused = ["__new__"] if _redefined(cls, ["_missing_"]) else []
+    refused = ["__new__"] if redefined(cls, ["_missing_"]) else []
     kind = "valueenum" if issubclass(cls, int | float | str | bytes) else "enum"
     if issubclass(cls, enum.Flag):
         # Combinations are members too, but not among those that are listed.
@@ -104,8 +104,8 @@ def _describe_enum(cls: type[enum.Enum]) -> Description:
 
 
 def _describe_named_tuple(cls: Any) -> Description:
-    refused = ["__new__"] if _redefined(cls, ("__new__", "__init__", *_ITEM_ACCESS)) else []
-    refused += ["__hash__"] if _redefined(cls, ("__eq__", "__hash__")) else []
+    refused = ["__new__"] if redefined(cls, ("__new__", "__init__", *_ITEM_ACCESS)) else []
+    refused += ["__hash__"] if redefined(cls, ("__eq__", "__hash__")) else []
     return Description("namedtuple", cls._fields, cls._fields, refused)
 
 
@@ -114,13 +114,13 @@ def _describe_dataclass(cls: Any) -> Description:
 
     fields = dataclasses.fields(cls)
     names = [field.name for field in fields]
-    is_generated = isinstance(cls.__init__, FunctionType) and not _redefined(cls, ("__new__", "__init__"))
+    is_generated = isinstance(cls.__init__, FunctionType) and not redefined(cls, ("__new__", "__init__"))
     parameters = list(inspect.signature(cls.__init__).parameters)[1:] if is_generated else []
     refused = [] if is_generated and set(parameters) <= set(names) else ["__new__"]
     if cls.__eq__ is object.__eq__:
         # Instances are then equal by identity, which a kernel's copies lack.
         refused += ["__eq__", "__hash__"]
-    elif _redefined(cls, ("__eq__", "__hash__")) or not all(field.compare for field in fields):
+    elif redefined(cls, ("__eq__", "__hash__")) or not all(field.compare for field in fields):
         refused += ["__hash__"]
     special = [] if all(field.compare for field in fields) else ["__eq__"]
     return Description("dataclass", names, [name for name in parameters if name in names], refused, (), special)
@@ -132,14 +132,14 @@ def check_not_redefined(cls: type) -> None:
     written = [one for one in cls.__mro__ if not one.__flags__ & _IMMUTABLE_TYPE and one.__module__ != "enum"]
     own = {name for one in written if not one.__module__.startswith("numpy") for name in vars(one)}
     if issubclass(cls, tuple) and hasattr(cls, "_fields") or hasattr(cls, "__dataclass_fields__"):
-        names = _redefined(cls, ("__getattribute__", *(_ITEM_ACCESS if issubclass(cls, tuple) else ())))
+        names = redefined(cls, ("__getattribute__", *(_ITEM_ACCESS if issubclass(cls, tuple) else ())))
     elif issubclass(cls, int | float | complex | tuple | np.ndarray | np.generic) or (
         issubclass(cls, enum.Enum) and issubclass(cls, str | bytes)
     ):
         # Python makes the text of an enum's member, from the member itself.
         harmless = _LIFE_CYCLE | _TEXT if issubclass(cls, enum.Enum) else _LIFE_CYCLE
         # A special method that the base lacks, such as `__iadd__`, changes an operator too.
-        special = _redefined(cls, (name for name in own if name.startswith("__")))
+        special = redefined(cls, (name for name in own if name.startswith("__")))
         overriding = [name for name in own if hasattr(base, name) and not name.startswith("__")]
         names = sorted({*special, *([] if issubclass(cls, enum.Enum) else overriding)} - harmless)
     else:
@@ -155,7 +155,7 @@ def check_not_redefined(cls: type) -> None:
 def instantiate(cls: Any, values: tuple[Any, ...], others: Sequence[str] = ()) -> object:
     """The named tuple, dataclass, enum member or instance of a `jitclass` with these fields, and these after them."""
     if hasattr(cls, "_kernbox_fields"):
-        return cls._from_state(*values)
+        return cls._kernbox_instance(*values)
     if issubclass(cls, enum.Enum):
         return cls(*values)
     if issubclass(cls, tuple):

@@ -8,7 +8,7 @@ import inspect
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from types import CodeType, FunctionType, MethodType
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
 from kernbox import _native
 from kernbox.errors import CompileError
@@ -16,13 +16,13 @@ from kernbox.errors import CompileError
 if TYPE_CHECKING:
     import ast
 
-    from kernbox._kernel import Kernel
     from kernbox._options import Options
     from kernbox.source import Source
     from kernbox.types import Signature
 
 # The file name of the functions that `forwarder` writes. Tracebacks leave them out.
 FORWARDER_FILE = "<kernbox>"
+IDENTITY = ("__module__", "__name__", "__qualname__", "__doc__")
 
 # Functions that kernbox made from text, with that text.
 _MADE: weakref.WeakKeyDictionary[FunctionType, Source] = weakref.WeakKeyDictionary()
@@ -31,6 +31,14 @@ _MADE: weakref.WeakKeyDictionary[FunctionType, Source] = weakref.WeakKeyDictiona
 OPTIONS: weakref.WeakKeyDictionary[Any, Options] = weakref.WeakKeyDictionary()
 
 Dimensions = list[list[str]]
+
+
+class Definition(NamedTuple):
+    """What a kernel was made from."""
+
+    function: Any
+    declared: tuple[Signature, ...]
+    options: Options
 
 
 class Description(NamedTuple):
@@ -44,9 +52,13 @@ class Description(NamedTuple):
     core_dimensions: tuple[Dimensions, Dimensions] | None = None
 
 
+class Describable(Protocol):
+    def _describe(self) -> Description: ...
+
+
 def describe(function: Any) -> Description:
     if isinstance(function, _native.Dispatcher):
-        return cast("Kernel", function)._describe()
+        return cast(Describable, function)._describe()
     function = as_function(function)
     return Description(function, compiled_source(function), OPTIONS.get(function))
 
@@ -129,8 +141,6 @@ def with_named_parameters(original: Any) -> FunctionType:
 
 def forwarder(target: Any, count: int | None = None, signature: inspect.Signature | None = None) -> FunctionType:
     """A plain function that calls `target`, with all of its parameters or only the first `count`."""
-    from kernbox.source import Source
-
     inner = innermost(target)
     if not isinstance(target, FunctionType | MethodType | functools.partial):
         target = target.__call__
@@ -138,10 +148,18 @@ def forwarder(target: Any, count: int | None = None, signature: inspect.Signatur
     forms = {"VAR_POSITIONAL": "*{0}", "KEYWORD_ONLY": "{0}={0}", "VAR_KEYWORD": "**{0}"}
     passed = ", ".join(forms.get(one.kind.name, "{0}").format(one.name) for one in parameters)
     text = f"lambda {_spelled(parameters)}: _kernbox_target({passed})"
-    function = from_source(Source(inner.__name__, FORWARDER_FILE, 1, text))
-    function.__globals__["_kernbox_target"] = target
+    function = stand_in(inner, text, _kernbox_target=target)
     _copy_defaults(parameters, function)
-    for name in ("__module__", "__name__", "__qualname__", "__doc__"):
+    return function
+
+
+def stand_in(inner: Any, text: str, filename: str = FORWARDER_FILE, **names: object) -> FunctionType:
+    """A function with this text and these globals, under the name and documentation of `inner`."""
+    from kernbox.source import Source
+
+    function = from_source(Source(inner.__name__, filename, 1, text))
+    function.__globals__.update(names)
+    for name in IDENTITY:
         setattr(function, name, getattr(inner, name))
     return function
 

@@ -6,10 +6,8 @@ import ast
 import dataclasses
 import itertools
 import re
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from kernbox.source import Source
+from kernbox.source import Source
 
 
 def without_forwarded_keywords(source: Source, function: ast.FunctionDef | ast.Lambda) -> Source:

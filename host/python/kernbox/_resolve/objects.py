@@ -93,7 +93,7 @@ def describe_constant(value: Any) -> tuple[str, str]:
     """The kind of a value that is known while compiling, and its name."""
     stand_in = vars(value).get("_kernbox_unavailable") if isinstance(value, type) else value
     if isinstance(stand_in, Unavailable):
-        raise stand_in._refusal()
+        raise stand_in.refusal()
     if isinstance(value, types.Scalar):
         return ("library", f"numpy.{value.dtype.name}") if value.dtype.kind in "biufc" else ("dtype", "")
     if isinstance(value, types.Type):

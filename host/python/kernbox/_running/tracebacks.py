@@ -43,7 +43,7 @@ def with_frames(exception: BaseException, trace: Iterable[tuple[Any, ...]]) -> B
 def locations_of(error: BaseException) -> list[Location]:
     """The places in kernels at which an exception was raised or a compilation failed, outermost first."""
     if isinstance(error, CompileError):
-        return [place for place in map(Location._make, error._trace) if place.filename != FORWARDER_FILE]
+        return [place for place in map(Location._make, error.trace) if place.filename != FORWARDER_FILE]
     return [frame.f_globals[_LOCATION] for frame, _ in walk_tb(error.__traceback__) if _LOCATION in frame.f_globals]
 
 

@@ -9,25 +9,16 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from kernbox import _native
-from kernbox._kernel import Kernel, Types
-from kernbox._locks import lazy_attribute
+from kernbox._kernel import Types
 from kernbox._ufuncs import foreign, nulls
+from kernbox._ufuncs.operands import DType, LoopKernel, Requested
 from kernbox._ufuncs.short_rows import has_short_rows, reduce_short_rows
-from kernbox._wording import counted
-from kernbox.types import Array, Scalar, Signature, Type
 
 if TYPE_CHECKING:
     from kernbox._ufuncs.loops import Loops
 
-DType = np.dtype[Any]
-# For each output, the dtype that a call asks for, or None.
-Requested = tuple[DType | None, ...]
 
-# Inputs, and also outputs. NumPy allows 64 in all.
-_MAX_OPERANDS = 32
-
-
-class BroadcastKernel(Kernel):
+class BroadcastKernel(LoopKernel):
     """A kernel that NumPy broadcasts.
 
     NumPy keeps one loop for each combination of input dtypes, forever. So that no call depends on an earlier one, a
@@ -35,70 +26,15 @@ class BroadcastKernel(Kernel):
     that it does not see. It starts them afresh when a captured value changes. All of them share the compiled code.
     """
 
-    nin: int
-    signature: str | None = None
-    # The option as it was given. The library's reductions read it.
-    _identity: Any
-    # The operands that the function receives as arrays of one element.
-    _boxed: Sequence[int] = ()
     _variants: dict[tuple[Requested, bool, str | None], Loops]
-    _inferences: list[_native.Inference]
-    _inferred: dict[tuple[DType, ...], _native.Inference]
     # What the native base class needs to make a plain call: the ufunc, the inferences that it rests on, and `nin`.
     _shortcut: tuple[np.ufunc, list[_native.Inference], int] | None
 
-    def _start(self, inputs: int) -> Self:
-        if not 0 < inputs <= _MAX_OPERANDS:
-            message = f"`{self.__name__}` would be a ufunc with {inputs} inputs"
-            raise self._refusal(
-                message, f"a ufunc has from 1 to {_MAX_OPERANDS}, each a named parameter; or use `njit`"
-            )
-        self.nin, self._identity = inputs, self._options.given.get("identity")
-        self._forget()
-        return self
-
-    @lazy_attribute
-    def nout(self) -> int:
-        outputs = self._count_outputs()
-        if outputs > _MAX_OPERANDS or not (outputs or self.signature):
-            message = f"`{self.__name__}` would be a ufunc with {outputs} outputs"
-            raise self._refusal(message, f"a ufunc has from 1 to {_MAX_OPERANDS}; or use `njit`")
-        return outputs
-
-    @property
-    def ufunc(self) -> np.ufunc:
-        """The real ufunc."""
-        ufunc: np.ufunc = self._variant()
-        return ufunc
-
-    @property
-    def nargs(self) -> int:
-        return self.nin + self.nout
-
-    @property
-    def identity(self) -> Any:
-        return None if isinstance(self._identity, str) else self._identity
-
-    @property
-    def types(self) -> list[str]:
-        """The declared or compiled loops, in NumPy's notation."""
-        loops = [self._declared_dtypes(signature) for signature in self._declared]
-        loops = loops or [element_dtypes(compiled.arguments) for compiled in self._specializations()]
-        codes = ("".join(dtype.char for dtype in dtypes) for dtypes in loops)
-        return list(dict.fromkeys(f"{code[: self.nin]}->{code[self.nin :]}" for code in codes))
-
-    @property
-    def ntypes(self) -> int:
-        return len(self.types)
-
     def _call(self, *arguments: Any, **keywords: Any) -> Any:
         """A call that cannot take `_shortcut`."""
-        if any(map(foreign.is_foreign, arguments)):
-            return foreign.call(self, arguments, keywords)
-        return self._run(arguments, keywords)
+        return foreign.call(self, arguments, keywords)
 
     def _run(self, arguments: Sequence[Any], keywords: dict[str, Any], is_exposed: bool = False) -> Any:
-        """Leave the call to NumPy. `is_exposed` says that it will hand the ufunc to another library."""
         return self._ufunc_for(keywords, is_exposed=is_exposed)(*arguments, **keywords)
 
     def __get__(self, instance: object, owner: type | None = None) -> Self:
@@ -178,7 +114,6 @@ class BroadcastKernel(Kernel):
         return tuple(None if one is None else np.dtype(one.type if it else one) for one, it in zip(wanted, is_class))
 
     def _variant(self, requested: Requested = (), reducing: bool = False, signature: str | None = None) -> Any:
-        """`signature` spells that keyword of the calls, and is None if anyone may call the ufunc with any keywords."""
         inferences = self._current_inferences()
         variants, key = self._variants, (requested, reducing, signature)
         if key not in variants:
@@ -190,75 +125,29 @@ class BroadcastKernel(Kernel):
             self._shortcut = ufunc, inferences, self.nin
         return ufunc
 
-    def _current_inferences(self) -> list[_native.Inference]:
-        """A new list from the moment that a captured value has changed."""
-        if self._is_outdated(self._inferences):
-            self._forget()
-        return self._inferences
-
     def _forget(self) -> None:
-        self._variants, self._inferences, self._inferred, self._shortcut = {}, [], {}, None
+        super()._forget()
+        self._variants, self._shortcut = {}, None
 
-    def _infer_loop(self, *dtypes: DType) -> _native.Inference:
-        """Infer types for operands of these dtypes, and watch the captured values on which the answer rests."""
-        inference = self._inferred.get(dtypes)
-        if inference is None:
-            inference = self._inferred[dtypes] = self._infer(self._loop_types(dtypes))
-            self._inferences.append(inference)
-        return inference
+    def _retire(self, successor: object) -> None:
+        from kernbox._ufuncs.loops import hand_over
 
-    def _remarks(self, compiled: _native.Specialization) -> list[str]:
-        if not self._options.parallel or self._options.rules:
-            return []
-        if obstacle := _native.thread_obstacle(compiled):
-            return [f"the ufunc's loop runs on one thread: {obstacle}"]
-        return ["the ufunc's loop runs in parallel, except where an output overlaps another operand"]
+        hand_over(self, successor)
+        super()._retire(successor)
 
-    def _count_outputs(self) -> int:
-        raise NotImplementedError
 
-    def _declared_dtypes(self, signature: Signature) -> list[DType]:
-        """The dtype of each operand."""
-        raise NotImplementedError
+def choose_loop(
+    kernel: BroadcastKernel, inputs: tuple[Any, ...], requested: Requested
+) -> tuple[Sequence[DType], Types]:
+    """The dtype of each operand for inputs of these dtypes or Python classes, and the signature of that loop."""
+    dtypes = kernel._ufunc_for({}, requested).resolve_dtypes(inputs + (None,) * kernel.nout)
+    return dtypes, kernel._signature_of(kernel._loop_types(dtypes))
 
-    def _natural_outputs(self, inputs: Sequence[DType]) -> list[DType]:
-        """The dtypes of what the function computes from these."""
-        raise NotImplementedError
 
-    def _loop_types(self, dtypes: Sequence[DType]) -> Types:
-        """The types of the inner loop's arguments when all are contiguous."""
-        return tuple(
-            Array(
-                Scalar(dtype), 1 + self._rank(index), "R", readonly=index < self.nin and index not in self._writable()
-            )
-            for index, dtype in enumerate(dtypes)
-        )
-
-    def _rank(self, operand: int) -> int:
-        """The dimensions of an operand as the function receives it."""
-        return 0
-
-    def _writable(self) -> list[int]:
-        return []
-
-    def _arguments_for(self, signature: Types) -> Types:
-        if len(signature) not in (self.nin, len(self._parameters())):
-            raise TypeError(f"`{self.__name__}` has {counted(self.nin, 'input')}, not {len(signature)}")
-        dtypes = element_dtypes(signature)
-        for declared in self._declared:
-            if element_dtypes(declared.args)[: len(dtypes)] == dtypes:
-                return self._loop_types(self._declared_dtypes(declared))
-        return self._loop_types(dtypes if len(dtypes) == self.nargs else dtypes + self._natural_outputs(dtypes))
+forget_loops = BroadcastKernel._forget
 
 
 def _has_unsigned_elements(array: Any, dtype: Any) -> bool:
     elements = np.asarray(array) if isinstance(array, list | tuple) else array
     kind = getattr(getattr(elements, "dtype", None) if dtype is None else np.dtype(dtype), "kind", None)
     return kind in ("b", "u") and np.size(elements) > 0
-
-
-def element_dtypes(types: Sequence[Type]) -> list[DType]:
-    elements = [ty.dtype if isinstance(ty, Array) else ty for ty in types]
-    if not all(isinstance(element, Scalar) for element in elements):
-        raise TypeError(f"the operands of a ufunc are scalars and arrays, unlike {tuple(types)}")
-    return [element.dtype for element in elements if isinstance(element, Scalar)]

@@ -16,7 +16,8 @@ from kernbox._kernel import Types
 from kernbox._kernel.conversions import NEVER
 from kernbox._options import Options
 from kernbox._resolve import functions
-from kernbox._ufuncs.broadcast import BroadcastKernel, DType, element_dtypes
+from kernbox._ufuncs.broadcast import BroadcastKernel
+from kernbox._ufuncs.operands import DType, element_dtypes
 from kernbox.errors import CompileError
 from kernbox.types import Scalar, Signature, Tuple, Type
 

@@ -9,16 +9,14 @@ from __future__ import annotations
 import functools
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from kernbox._ufuncs import nulls
 from kernbox._ufuncs.nulls import Array, is_of
+from kernbox._ufuncs.operands import LoopKernel
 from kernbox.errors import CompileError
-
-if TYPE_CHECKING:
-    from kernbox._ufuncs.broadcast import BroadcastKernel
 
 _NUMPYS_OWN = np.ndarray.__array_ufunc__
 _PLAIN = {np.ndarray, bool, int, float, complex, list, tuple, slice, *np.sctypeDict.values()}
@@ -35,20 +33,22 @@ def _overrides(operand: object) -> bool:
 class _StandIn:
     """What a library gets in place of the ufunc, so that its calls on the unlabelled values come back here."""
 
-    def __init__(self, kernel: BroadcastKernel) -> None:
+    def __init__(self, kernel: LoopKernel) -> None:
         self._kernel = kernel
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._kernel.ufunc, name)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._kernel._call(*arguments, **keywords)
+        return call(self._kernel, arguments, keywords)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _StandIn, (self._kernel,)
 
 
-def call(kernel: BroadcastKernel, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
+def call(kernel: LoopKernel, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    if not any(map(is_foreign, arguments)):
+        return kernel._run(arguments, keywords)
     if kernel.signature:
         _refuse_masked(kernel, arguments)
     if not kernel.nin <= len(arguments) <= kernel.nargs or (len(arguments) > kernel.nin and "out" in keywords):
@@ -76,14 +76,14 @@ def _is_column(operand: object) -> bool:
     return nulls.is_polars_column(operand) or nulls.is_extension_array(operand)
 
 
-def _refuse_masked(kernel: BroadcastKernel, arguments: Sequence[Any]) -> None:
+def _refuse_masked(kernel: LoopKernel, arguments: Sequence[Any]) -> None:
     for index, argument in enumerate(arguments[: kernel.nargs]):
         if nulls.is_masked(argument._meta if is_of(argument, "dask.array", "Array") else argument):
             error = CompileError("a kernel would ignore the mask of a masked array", "pass `.filled(value)`")
             raise kernel._name_argument(index, error)
 
 
-def _call_on_wholes(kernel: BroadcastKernel, inputs: Sequence[Any], keywords: dict[str, Any]) -> Any:
+def _call_on_wholes(kernel: LoopKernel, inputs: Sequence[Any], keywords: dict[str, Any]) -> Any:
     arrays = list(inputs)
     for index, operand in enumerate(inputs):
         try:
@@ -94,7 +94,7 @@ def _call_on_wholes(kernel: BroadcastKernel, inputs: Sequence[Any], keywords: di
     return result if "out" in keywords else _as_columns(result, inputs, None)
 
 
-def _call_on_elements(kernel: BroadcastKernel, inputs: Sequence[Any], keywords: dict[str, Any]) -> Any:
+def _call_on_elements(kernel: LoopKernel, inputs: Sequence[Any], keywords: dict[str, Any]) -> Any:
     masks = [nulls.mask_of(operand) for operand in inputs]
     found = [mask for mask in masks if mask is not None]
     if not found and not any(map(nulls.is_polars_column, inputs)):
@@ -141,7 +141,7 @@ def _as_columns(result: Any, inputs: Sequence[Any], missing: Array | None) -> An
     return column
 
 
-def refuse_nulls(kernel: BroadcastKernel, method: str, *operands: Any, used: Any = True) -> None:
+def refuse_nulls(kernel: LoopKernel, method: str, *operands: Any, used: Any = True) -> None:
     """For the methods that combine elements. `used` marks the ones that take part."""
     for mask in map(nulls.mask_of, filter(is_foreign, operands)):
         if mask is not None and (mask & np.asarray(used)).any():

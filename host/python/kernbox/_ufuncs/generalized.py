@@ -12,7 +12,8 @@ from kernbox._kernel import Types
 from kernbox._locks import lazy_attribute
 from kernbox._options import Options
 from kernbox._resolve import functions
-from kernbox._ufuncs.broadcast import BroadcastKernel, DType, Requested, element_dtypes
+from kernbox._ufuncs.broadcast import BroadcastKernel
+from kernbox._ufuncs.operands import DType, Requested, element_dtypes
 from kernbox._wording import counted
 from kernbox.errors import CompileError
 from kernbox.types import Array, Scalar, Signature, none
@@ -22,8 +23,6 @@ class GufuncKernel(BroadcastKernel):
     """A function of arrays compiled by `guvectorize`. It has the keywords and attributes of a generalized ufunc."""
 
     signature: str
-    # The names of the core dimensions of each operand.
-    _core: list[list[str]]
 
     def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
         layout = "".join(options.given["signature"].split())
@@ -37,7 +36,7 @@ class GufuncKernel(BroadcastKernel):
             raise TypeError("`sizes` must be a function, as in `sizes=lambda n: {'m': n - 1}`")
         self = cls._create(original, functions.with_named_parameters(original), declared, options, generalized=True)
         self.signature = layout
-        self._core = [re.findall(r"\w+", operand) for operand in re.findall(r"\(.*?\)", layout)]
+        self.cores = [re.findall(r"\w+", operand) for operand in re.findall(r"\(.*?\)", layout)]
         inputs = layout.partition("->")[0].count("(")
         self._start(inputs)
         if (count := len(self._parameters())) != self.nargs:
@@ -46,7 +45,7 @@ class GufuncKernel(BroadcastKernel):
         # As in Numba, a scalar input may be declared as an array, and is then read as `value[0]`.
         arrays = [index for index, ty in enumerate(declared[0].args if declared else ()) if isinstance(ty, Array)]
         changed = [*self._named_writable(), *range(inputs, self.nargs)]
-        self._boxed = [index for index, core in enumerate(self._core) if not core and index in arrays + changed]
+        self._boxed = [index for index, core in enumerate(self.cores) if not core and index in arrays + changed]
         return self
 
     def _run(self, arguments: Sequence[Any], keywords: dict[str, Any], is_exposed: bool = False) -> Any:
@@ -94,10 +93,10 @@ class GufuncKernel(BroadcastKernel):
         if not found or (error.__traceback__ and error.__traceback__.tb_next):
             return error
         index = int(found[2]) + (self.nin if found[1] == "Output" else 0)
-        core, subject = self._core[index], f"{self.__name__}() argument `{self._parameters()[index]}`"
+        core, subject = self.cores[index], f"{self.__name__}() argument `{self._parameters()[index]}`"
         if sizes := re.search(r"mismatch in its core dimension (\d+).*size (\d+) is different from (\d+)", found[3]):
             name = core[int(sizes[1])]
-            first = next(other for other, names in zip(self._parameters(), self._core, strict=True) if name in names)
+            first = next(other for other, names in zip(self._parameters(), self.cores, strict=True) if name in names)
             origin = "the layout requires" if name.isdigit() else f"`{first}` has"
             message = f"has size {sizes[2]} in core dimension `{name}`, but {origin} size {sizes[3]}"
         elif unknown := re.search(r"core dimension (\d+) unspecified", found[3]):
@@ -113,8 +112,8 @@ class GufuncKernel(BroadcastKernel):
         return f"gufunc kernel {self.__qualname__} {self.signature}"
 
     def _describe(self) -> functions.Description:
-        inputs = [[""] if index in self._boxed else core for index, core in enumerate(self._core[: self.nin])]
-        return super()._describe()._replace(core_dimensions=(inputs, self._core[self.nin :]))
+        inputs = [[""] if index in self._boxed else core for index, core in enumerate(self.cores[: self.nin])]
+        return super()._describe()._replace(core_dimensions=(inputs, self.cores[self.nin :]))
 
     def _check_signatures(self) -> None:
         for signature in self._declared:
@@ -130,10 +129,10 @@ class GufuncKernel(BroadcastKernel):
         super()._check_signatures()
 
     def _count_outputs(self) -> int:
-        return len(self._core) - self.nin
+        return len(self.cores) - self.nin
 
     def _rank(self, operand: int) -> int:
-        return len(self._core[operand]) + (operand in self._boxed)
+        return len(self.cores[operand]) + (operand in self._boxed)
 
     def _writable(self) -> list[int]:
         return self._named_writable() or ([] if self.nout else self._stored_inputs)

@@ -14,7 +14,7 @@ import numpy as np
 
 from kernbox import _locks, _native
 from kernbox._kernel.conversions import kind_rank
-from kernbox._ufuncs import BroadcastKernel, DType, GufuncKernel, Requested, element_dtypes
+from kernbox._ufuncs.operands import DType, LoopKernel, Requested, element_dtypes
 from kernbox.errors import CompileError
 from kernbox.types import Scalar, Type, from_dtype
 
@@ -59,7 +59,7 @@ class Loops:
     ufunc, whose callers may pass any keywords, holds only the loop that it would choose for those same inputs.
     """
 
-    def __init__(self, kernel: BroadcastKernel, requested: Requested, reducing: bool, signature: str | None) -> None:
+    def __init__(self, kernel: LoopKernel, requested: Requested, reducing: bool, signature: str | None) -> None:
         self._kernel, self._is_retired = kernel, False
         if signature is not None:
             # The native loop reads this. For an exposed ufunc, `__getattr__` makes its checks first.
@@ -95,7 +95,7 @@ class Loops:
         for declared in () if kernel.nout else kernel._declared:
             self.promote([type(dtype) for dtype in kernel._declared_dtypes(declared)], [None] * kernel.nin)
 
-    def __getattr__(self, name: str) -> BroadcastKernel:
+    def __getattr__(self, name: str) -> LoopKernel:
         if name != "kernel":
             raise AttributeError(name)
         if self._is_retired or self._would_narrow_a_scalar():
@@ -115,12 +115,12 @@ class Loops:
     def pass_to(self, successor: object) -> None:
         """Run the kernel that a reload has put in the place of this one, if its operands are the same."""
 
-        def outline(kernel: BroadcastKernel) -> object:
+        def outline(kernel: LoopKernel) -> object:
             options = kernel._options.given.get("writable_args"), "sizes" in kernel._options.given, kernel._identity
             return kernel.nin, kernel.nout, kernel.signature, kernel._declared, options
 
         vars(self).pop("kernel", None)
-        if self._is_exposed and isinstance(successor, BroadcastKernel) and outline(self._kernel) == outline(successor):
+        if self._is_exposed and isinstance(successor, LoopKernel) and outline(self._kernel) == outline(successor):
             self._kernel = successor
         else:
             self._is_retired = True
@@ -203,9 +203,8 @@ class Loops:
     def size_outputs(self, sizes: list[int]) -> list[int]:
         """Fill in the core dimensions that are still -1, by the kernel's `sizes` option."""
         kernel = self._kernel
-        assert isinstance(kernel, GufuncKernel)
-        known = dict(zip(dict.fromkeys(name for core in kernel._core for name in core), sizes, strict=True))
-        inputs = {name: known[name] for core in kernel._core[: kernel.nin] for name in core if not name.isdigit()}
+        known = dict(zip(dict.fromkeys(name for core in kernel.cores for name in core), sizes, strict=True))
+        inputs = {name: known[name] for core in kernel.cores[: kernel.nin] for name in core if not name.isdigit()}
         function = kernel._options.given["sizes"]
         parameters = inspect.signature(function).parameters
         takes_all = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values())
@@ -271,7 +270,7 @@ class Loops:
     def _infer(self, given: list[Scalar], fixed: list[DType | None], reducing: bool) -> list[DType]:
         kernel = self._kernel
         wanted = fixed[kernel.nin :]
-        if isinstance(kernel, GufuncKernel) and all(dtype is not None for dtype in self._requested):
+        if kernel.signature and all(dtype is not None for dtype in self._requested):
             return self._first_that_compiles(given, fixed)
         refusal = None
         for inputs in self._candidates(given, fixed, reducing):
@@ -339,7 +338,7 @@ def _agrees(wanted: Sequence[DType | None], dtypes: Sequence[DType]) -> bool:
 
 def _reduce_ufunc(ufunc: np.ufunc) -> Any:
     loops = _BY_UFUNC.get(id(ufunc))
-    return (BroadcastKernel._variant, (loops._kernel, *loops.variant)) if loops else _reduce_other_ufunc(ufunc)
+    return (loops._kernel._variant, loops.variant) if loops else _reduce_other_ufunc(ufunc)
 
 
 # Dask puts the ufunc itself in its graph, and NumPy would pickle it as a bare name. Other ufuncs are passed on.

@@ -8,30 +8,28 @@ the help, so optional dependencies are imported inside `run`.
 from __future__ import annotations
 
 import argparse
-import importlib
 import sys
 from collections.abc import Sequence
 
-from kernbox import __version__
+from kernbox._native import __version__
+from kernbox.cli import cache, compile, playground, serve
+from kernbox.cli._common import CommandError
 
-COMMANDS: list[str] = ["cache", "compile", "playground", "serve"]
+__all__ = ["main"]
 
-
-class CommandError(Exception):
-    """A failure that the user can mend: printed as a message, with no traceback."""
+COMMANDS = {"cache": cache, "compile": compile, "playground": playground, "serve": serve}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="kernbox", description="Compile, inspect and serve numeric Python kernels.")
     parser.add_argument("--version", action="version", version=f"kernbox {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    modules = {name: importlib.import_module(f"{__name__}.{name}") for name in COMMANDS}
-    for name, module in modules.items():
+    for name, module in COMMANDS.items():
         description = module.__doc__ or ""
         module.add_arguments(subparsers.add_parser(name, help=description.partition("\n")[0], description=description))
     arguments = parser.parse_args(argv)
     try:
-        status: int = modules[arguments.command].run(arguments)
+        status: int = COMMANDS[arguments.command].run(arguments)
     except CommandError as error:
         print(f"kernbox {arguments.command}: {error}", file=sys.stderr)
         return 1

@@ -6,7 +6,7 @@ import argparse
 import os
 
 from kernbox import _cache, _native
-from kernbox.cli import CommandError
+from kernbox.cli._common import CommandError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,9 +12,9 @@ import sys
 from pathlib import Path
 
 from kernbox import _native, export, sandbox
-from kernbox.cli import CommandError
+from kernbox.cli._common import CommandError
 from kernbox.errors import KernelError
-from kernbox.sandbox._stubs import FORWARDER_LINE
+from kernbox.sandbox import FORWARDER_LINE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,8 +11,7 @@ import threading
 import webbrowser
 from typing import TYPE_CHECKING
 
-from kernbox.cli import CommandError
-from kernbox.cli._serving import configuring, listener_on, port_number, require_extra, require_service
+from kernbox.cli._common import CommandError, configuring, listener_on, port_number, require_extra, require_service
 from kernbox.playground import PAGE
 
 if TYPE_CHECKING:

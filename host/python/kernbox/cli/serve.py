@@ -11,7 +11,7 @@ import secrets
 import sys
 from urllib.parse import urlsplit
 
-from kernbox.cli._serving import configuring, listener_on, port_number, require_extra, require_service
+from kernbox.cli._common import configuring, listener_on, port_number, require_extra, require_service
 
 DEFAULT_PORT = 8765
 
@@ -25,9 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     require_service()
     from kernbox.service.app import create_app
-    from kernbox.service.config import Config, ConfigError, TenantTable, load
+    from kernbox.service.config import Config, ConfigError, TenantTable, digest, load
     from kernbox.service.server import serve, url_of
-    from kernbox.service.tenants import digest
 
     token = None
     with configuring():

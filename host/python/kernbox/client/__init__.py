@@ -10,7 +10,7 @@ from kernbox.client.kernels import RemoteKernel
 from kernbox.client.remote import Remote, RemoteModule
 from kernbox.client.transport import Transport
 
-__all__ = ["Remote", "RemoteDataset", "RemoteKernel", "RemoteModule", "connect"]
+__all__ = ["Remote", "RemoteDataset", "RemoteKernel", "RemoteModule", "Setting", "connect", "setting_of_environment"]
 
 
 class Setting(NamedTuple):

@@ -76,7 +76,7 @@ class Arguments:
             raise CompileError(f"the enum {kind.__name__} cannot be sent to the service", "pass the member's `.value`")
         if isinstance(value, np.random.Generator | np.random.RandomState):
             raise CompileError("a generator cannot be sent to the service", "pass a seed, and make it in the kernel")
-        if isinstance(value, typed.List | typed.Dict) and value._type is not None:
+        if typed.has_declared_type(value):
             raise CompileError("a declared type cannot be sent to the service", "pass a plain list or dict")
         if classes.describe_class(kind).kind in ("namedtuple", "dataclass"):
             return self._fields(value)
@@ -96,7 +96,7 @@ class Arguments:
             raise CompileError(f"a {kind.__name__} holds an argument that is writable", "pass its fields separately")
         self._classes[kind.__name__, *names] = kind
         members = {"name": kind.__name__, "fields": list(names), "items": self._convert(items)}
-        methods = classes._redefined(kind, values.SPECIAL_METHODS)
+        methods = classes.redefined(kind, values.SPECIAL_METHODS)
         return Tagged("namedtuple", members | {"methods": methods} if methods else members)
 
     def _find_shared(self, found: list[tuple[Any, bool]]) -> None:

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from kernbox import _overloads, types
-from kernbox._kernel import Kernel
+from kernbox._kernel import Kernel, definition_of
 from kernbox._resolve import functions, objects
 from kernbox._stencils import StencilKernel
 from kernbox._ufuncs import GufuncKernel, UfuncKernel
@@ -97,7 +97,7 @@ class FunctionText:
         if isinstance(value, Kernel):
             self._lines += self._decorator(name, value).split("\n")
         elif function in functions.OPTIONS:
-            options = ", ".join(self._options(name, functions.OPTIONS[function].given))
+            options = ", ".join(self._keywords(name, functions.OPTIONS[function].given))
             self._lines += f"@_kernbox.jit({options})".split("\n")
         text, origins = _rewritten(source, name, tuple(names.items()), tuple(defaults), tuple(keywords.items()))
         self._origins |= {len(self._lines) + line: (source.filename, origin) for line, origin in origins.items()}
@@ -106,10 +106,11 @@ class FunctionText:
     def _decorator(self, name: str, kernel: Kernel) -> str:
         decorator = next((name for kind, name in _DECORATORS.items() if isinstance(kernel, kind)), "jit")
         found = {"neighborhood": kernel.neighborhood} if isinstance(kernel, StencilKernel) else {}
-        arguments = [repr(list(map(repr, kernel._declared)))] if kernel._declared else []
-        return f"@_kernbox.{decorator}({', '.join(arguments + self._options(name, kernel._options.given | found))})"
+        _, declared, options = definition_of(kernel)
+        arguments = [repr(list(map(repr, declared)))] if declared else []
+        return f"@_kernbox.{decorator}({', '.join(arguments + self._keywords(name, options.given | found))})"
 
-    def _options(self, name: str, given: dict[str, Any]) -> list[str]:
+    def _keywords(self, name: str, given: dict[str, Any]) -> list[str]:
         return [f"{key}={self._spell(f'{name}__{key}', value)}" for key, value in given.items() if key != "_settings"]
 
     def _spell(self, name: str, value: Any) -> str:

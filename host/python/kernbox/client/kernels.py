@@ -10,8 +10,7 @@ from typing import Any, cast
 from urllib.parse import quote
 
 from kernbox import _native
-from kernbox._kernel import Inspectable, Types
-from kernbox._kernel.inspectable import title_of
+from kernbox._kernel import Inspectable, Types, title_of
 from kernbox._resolve import functions
 from kernbox._running.float_errors import checked_modes
 from kernbox._wording import readable
@@ -20,10 +19,7 @@ from kernbox.client.text import Text, checking_reply
 from kernbox.errors import KernelWarning
 from kernbox.protocol import signatures, wire
 from kernbox.protocol.wire import member
-from kernbox.sandbox import UFUNC_ATTRIBUTES, UFUNC_METHODS, Report
-from kernbox.sandbox._errors import note_line
-from kernbox.sandbox._evaluation import read_signature
-from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS
+from kernbox.sandbox import MAX_SPECIALIZATIONS, UFUNC_ATTRIBUTES, UFUNC_METHODS, Report, note_line, read_signature
 
 
 class RemoteKernel(Inspectable):

@@ -12,8 +12,7 @@ from kernbox.client.kernels import RemoteKernel
 from kernbox.client.text import Text, checking_reply
 from kernbox.client.transport import Transport
 from kernbox.protocol.wire import member
-from kernbox.sandbox import SandboxModule
-from kernbox.sandbox._text import decoded
+from kernbox.sandbox import SandboxModule, decoded
 
 
 class Remote:

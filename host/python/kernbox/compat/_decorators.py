@@ -142,7 +142,7 @@ def _freezing_if(has_signatures: bool, decorate: Any) -> Any:
 
 def _decorate(kind: type[Kernel], first: Any, options: Options) -> Any:
     has_signatures = isinstance(first, str | Signature | list | tuple) and first != []
-    return _freezing_if(has_signatures, _decorators._decorate(kind, first, options))
+    return _freezing_if(has_signatures, _decorators.decorate(kind, first, options))
 
 
 def jit(signature_or_function: Any = None, locals: Mapping[str, Any] | None = None, **options: Any) -> Any:

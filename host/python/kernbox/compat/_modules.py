@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import kernbox
-from kernbox import _ufuncs, experimental, extending, typed, types
+from kernbox import _native, _threads, _ufuncs, experimental, extending, typed, types
+from kernbox._decorators import literal_unroll, literally, prange
 from kernbox.compat import _config, _decorators, _errors, _types, _unsupported
 from kernbox.compat._unsupported import llvm_part
 from kernbox.types import Type
@@ -84,7 +84,7 @@ def _picked(module: ModuleType, *names: str) -> dict[str, Any]:
 def _contents() -> dict[str, dict[str, Any]]:
     errors = {name: value for name, value in _public(_errors).items() if name not in ("CompileError", "KernelWarning")}
     type_objects = _types.members()
-    threads = _picked(kernbox, "get_num_threads", "get_thread_id", "set_num_threads") | _CHUNKS
+    threads = _picked(_threads, "get_num_threads", "get_thread_id", "set_num_threads") | _CHUNKS
     decorators = _picked(_decorators, "cfunc", "guvectorize", "jit", "stencil", "vectorize") | {"njit": _decorators.jit}
     extensions = {
         **_picked(_decorators, "overload", "overload_attribute", "overload_method", "register_jitable"),
@@ -98,14 +98,15 @@ def _contents() -> dict[str, dict[str, Any]]:
     return {
         **{name: {} for name in (*_INTERNAL, "llvmlite.binding", "llvmlite.ir", "numba.core.typing")},
         "numba": {
-            **_picked(kernbox, "literal_unroll", "literally", "prange", *types.__all__),
+            **{function.__name__: function for function in (literal_unroll, literally, prange)},
+            **_picked(types, *types.__all__),
             **{name: _unsupported.pointer_function(name) for name in ("carray", "farray")},
             **_types.C_TYPES,
             **decorators,
             **errors,
             **threads,
             "__version__": VERSION,
-            "__kernbox_version__": kernbox.__version__,
+            "__kernbox_version__": _native.__version__,
             "deferred_type": _unsupported.DeferredType,
             "jit_module": _decorators.jit_module,
             "objmode": _unsupported.objmode,

@@ -28,7 +28,7 @@ class WrapperAddressProtocol(Unavailable):
     def __init__(self) -> None:
         pass
 
-    def _refusal(self) -> CompileError:
+    def refusal(self) -> CompileError:
         return CompileError(f"`{type(self).__name__}` is a C function, which WebAssembly cannot call", _NO_C)
 
 

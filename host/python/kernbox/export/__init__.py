@@ -18,8 +18,9 @@ import numpy as np
 from kernbox import _native
 from kernbox.export import binary
 from kernbox.export.fused import without_relaxed_simd
-from kernbox.sandbox import SandboxKernel
-from kernbox.sandbox._stubs import FORWARDER_LINE
+from kernbox.sandbox import FORWARDER_LINE, SandboxKernel
+
+__all__ = ["LOADER", "Export"]
 
 FORMAT = 1
 LOADER = Path(__file__).with_name("kernbox.mjs")

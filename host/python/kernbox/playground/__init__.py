@@ -2,4 +2,6 @@
 
 from pathlib import Path
 
+__all__ = ["PAGE", "app", "guard"]
+
 PAGE = Path(__file__).with_name("page")

@@ -12,8 +12,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from kernbox.errors import CompileError
-from kernbox.sandbox import Sandbox
-from kernbox.sandbox._arguments import read_npy_header
+from kernbox.sandbox import Sandbox, read_npy_header
 
 _IMPORTS = "import cmath\nimport math\nimport numpy as np\n"
 _ENTRY = "playground_argument"

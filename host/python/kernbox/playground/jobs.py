@@ -20,7 +20,7 @@ from kernbox import _native, sandbox
 from kernbox.export import Export
 from kernbox.playground.arguments import Argument, Evaluator
 from kernbox.playground.values import shown
-from kernbox.sandbox._stubs import FORWARDER_LINE
+from kernbox.sandbox import FORWARDER_LINE
 from kernbox.service.jobs import Worker
 
 Json = dict[str, Any]

@@ -3,3 +3,5 @@
 `wire` frames a message, `values` and `dtypes` say what its JSON means, `changes` carries back what a call wrote, and
 `signatures` carries the types of kernels.
 """
+
+__all__ = ["changes", "signatures", "values", "wire"]

@@ -43,7 +43,7 @@ def _describe(ty: types.Type, depth: int) -> list[Any]:
         case types.Tuple() if depth < _MAX_DEPTH:
             return ["tuple", *describe(ty.types, depth + 1)]
         case types.Container() if depth < _MAX_DEPTH:
-            return [ty._class_name, *describe(ty.types, depth + 1)]
+            return [ty.class_name, *describe(ty.types, depth + 1)]
     return ["other", repr(ty)]
 
 

@@ -1,22 +1,16 @@
 """Runs kernels whose authors are not trusted. CPython never runs, imports or evaluates their text."""
 
-from kernbox.sandbox._arguments import Dataset, Writable, writable
-from kernbox.sandbox._box import Sandbox, SandboxModule, preload
-from kernbox.sandbox._errors import describe_error, rebuild_error
-from kernbox.sandbox._kernels import Report, SandboxKernel
+from kernbox.sandbox._arguments import Dataset, Writable, read_npy_header, writable
+from kernbox.sandbox._box import MAX_MEMORY, Sandbox, SandboxModule, preload
+from kernbox.sandbox._errors import describe_error, note_line, rebuild_error
+from kernbox.sandbox._evaluation import read_signature
+from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS, Report, SandboxKernel
+from kernbox.sandbox._stubs import FORWARDER_LINE
+from kernbox.sandbox._text import decoded
 from kernbox.sandbox._ufuncs import UFUNC_ATTRIBUTES, UFUNC_METHODS
 
 __all__ = [
-    "UFUNC_ATTRIBUTES",
-    "UFUNC_METHODS",
-    "Dataset",
-    "Report",
-    "Sandbox",
-    "SandboxKernel",
-    "SandboxModule",
-    "Writable",
-    "describe_error",
-    "preload",
-    "rebuild_error",
-    "writable",
-]
+    "FORWARDER_LINE", "MAX_MEMORY", "MAX_SPECIALIZATIONS", "UFUNC_ATTRIBUTES", "UFUNC_METHODS", "Dataset", "Report",
+    "Sandbox", "SandboxKernel", "SandboxModule", "Writable", "decoded", "describe_error", "note_line", "preload",
+    "read_npy_header", "read_signature", "rebuild_error", "writable",
+]  # fmt: skip

@@ -10,10 +10,10 @@ from typing import Any, overload
 
 from kernbox import _locks, _native
 from kernbox._imports import import_the_rest
-from kernbox._kernel import Kernel
+from kernbox._kernel import Kernel, definition_of
 from kernbox._options import byte_count, seconds
 from kernbox._resolve import functions
-from kernbox._stencils import StencilKernel
+from kernbox._stencils import StencilKernel, another_forwarder
 from kernbox._ufuncs import BroadcastKernel
 from kernbox.sandbox._kernels import Entry, Rules, SandboxKernel
 from kernbox.sandbox._loading import load
@@ -140,16 +140,16 @@ class Sandbox:
         self, function: Callable[..., Any], disabled_passes: Iterable[str] = (), keep_stages: bool = False
     ) -> SandboxKernel:
         rules = Rules(self, disabled_passes, keep_stages)
-        if isinstance(function, StencilKernel):
-            definition: Kernel = Entry(function._another_forwarder(), (), rules.options(function._options.given))
-            definition.py_func = function.py_func
-        elif isinstance(function, Kernel):
+        if isinstance(function, Kernel):
+            _, declared, options = definition_of(function)
             kind = function.__class__ if isinstance(function, BroadcastKernel) else Entry
-            definition = kind(function.py_func, function._declared, rules.options(function._options.given))
+            compiled = another_forwarder(function) if isinstance(function, StencilKernel) else function.py_func
+            definition: Kernel = kind(compiled, declared, rules.options(options.given))
+            definition.py_func = function.py_func
         else:
             definition = Entry(function, (), rules.options({}))
         rules.declare(definition)
-        return sandboxed(definition, functions.signature_of(definition._function), rules)
+        return sandboxed(definition, functions.signature_of(definition_of(definition).function), rules)
 
     def _trim(self) -> None:
         with _locks.TABLES:

@@ -7,10 +7,19 @@ import functools
 import inspect
 import operator
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from kernbox import _native
-from kernbox._kernel import FunctionKernel, Inspectable, Kernel, Types
+from kernbox._kernel import (
+    FunctionKernel,
+    Inspectable,
+    Kernel,
+    Types,
+    definition_of,
+    drop_specializations,
+    overloads_for,
+    specializations_of,
+)
 from kernbox._kernel.inspection import Overload
 from kernbox._options import Options
 from kernbox._resolve import functions
@@ -19,9 +28,6 @@ from kernbox._ufuncs import UfuncKernel
 from kernbox.sandbox._errors import note_line
 from kernbox.sandbox._evaluation import read_signature
 from kernbox.types import none
-
-if TYPE_CHECKING:
-    from kernbox.sandbox._box import Sandbox
 
 # For each kernel. One that is called with more combinations of types than this compiles them again.
 MAX_SPECIALIZATIONS = 64
@@ -42,10 +48,22 @@ class Report:
     peak_memory: int = 0
 
 
+class Box(Protocol):
+    """What a kernel needs of its sandbox."""
+
+    timeout: float
+    compile_timeout: float
+    memory: int
+    output: int
+    cache: int
+
+    def _trim(self) -> None: ...
+
+
 class Rules:
     """What the kernels of one text share. Without an `outline` they are functions of this process."""
 
-    def __init__(self, box: Sandbox, disabled_passes: Iterable[str], keep_stages: bool) -> None:
+    def __init__(self, box: Box, disabled_passes: Iterable[str], keep_stages: bool) -> None:
         self.box = box
         self.compile_timeout = box.compile_timeout
         self.keep_stages = keep_stages
@@ -69,14 +87,14 @@ class Rules:
         if self.outline:
             self.outline.declare(kernel)
             if isinstance(kernel, UfuncKernel):
-                self.outline.define(kernel, "_identity", kernel._identity)
+                self.outline.define(kernel, "_identity", definition_of(kernel).options.given.get("identity"))
 
     def count_code(self, size: int) -> None:
         self.code_bytes += size
         if self.code_bytes > self.box.cache:
             for kernel in self.kept:
                 if isinstance(kernel, Kernel):
-                    kernel._drop_specializations()
+                    drop_specializations(kernel)
             self.code_bytes = size
         self.box._trim()
 
@@ -146,7 +164,7 @@ class SandboxKernel(Inspectable):
 
     def prepare_for(self, signature: object) -> _native.Specialization:
         """Compile for a signature, or its text. It may leave out last parameters whose default is None."""
-        return self._definition._specialize(self._definition._arguments_for(self._completed(signature)))
+        return Overload(self._definition, self._completed(signature), None).compiled
 
     def prepare_export(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Prepared:
         """As `prepare`, for a caller that passes the module a value for each parameter. Those come with it."""
@@ -168,13 +186,13 @@ class SandboxKernel(Inspectable):
     @property
     def signatures(self) -> list[Types]:
         """The argument types that have been compiled."""
-        return [compiled.arguments for compiled in self._definition._specializations()]
+        return [compiled.arguments for compiled in specializations_of(self._definition)]
 
     def __repr__(self) -> str:
         return f"<sandboxed {self.kind} {self.__name__}{self.__signature__}>"
 
     def _chosen(self, signature: object) -> list[Overload]:
-        return self._definition._chosen(None if signature is None else self._completed(signature))
+        return overloads_for(self._definition, None if signature is None else self._completed(signature))
 
     def _completed(self, signature: object) -> Types:
         given = read_signature(signature).args
@@ -186,7 +204,7 @@ class SandboxKernel(Inspectable):
 
     def _follow_signature(self) -> None:
         """A reloader may have changed a function of this process in place."""
-        function = self._definition._function
+        function = definition_of(self._definition).function
         now = function.__code__, function.__defaults__, function.__kwdefaults__
         if any(map(operator.is_not, now, self._signed)):
             self.__signature__, self._signed = functions.signature_of(function), now

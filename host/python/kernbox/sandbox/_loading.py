@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from kernbox import _native
-from kernbox._kernel import Kernel
+from kernbox._kernel import Kernel, check_lengths, definition_of, drop_specializations
 from kernbox._resolve.functions import FORWARDER_FILE
 from kernbox._running.output import LimitedOutput
 from kernbox._running.tracebacks import locations_of
@@ -106,7 +106,7 @@ class _Loader(Evaluator):
             is_limit = isinstance(error, TimeLimitExceeded | MemoryLimitExceeded)
             self.refuse(term.span, message, "correct it, or compute it inside a function", is_limit=is_limit)
         finally:
-            entry._drop_specializations()
+            drop_specializations(entry)
             self.rules.code_bytes = 0
 
     def call(self, term: Term, maker: Any) -> Any:
@@ -133,7 +133,7 @@ class _Loader(Evaluator):
 
     def _require_available(self, term: Term, value: object) -> None:
         if isinstance(value, Unavailable):
-            refusal = value._refusal()
+            refusal = value.refusal()
             self.refuse(term.span, refusal.message, refusal.hint)
 
     def _define(self, term: Term, name: str, value: Any) -> None:
@@ -253,10 +253,10 @@ class _Loader(Evaluator):
         kind, signatures, given = _decorators.interpret(decorator)
         if isinstance(sizes := given.get("sizes"), Kernel):
             given["sizes"] = self.kernels[id(sizes)]
-        function = self._without_defaults(kernel, signatures) if kind is UfuncKernel else kernel._function
+        function = self._without_defaults(kernel, signatures) if kind is UfuncKernel else definition_of(kernel).function
         definition = kind(function, signatures, self.rules.options(given))
         definition.py_func = kernel.py_func
-        definition._check_lengths()
+        check_lengths(definition)
         return definition
 
     def _without_defaults(self, kernel: Kernel, signatures: tuple[Signature, ...]) -> Any:
@@ -264,7 +264,7 @@ class _Loader(Evaluator):
         parameters = list(self.kernels[id(kernel)].__signature__.parameters.values())
         count = len(signatures[0].args) if signatures else sum(each.default is each.empty for each in parameters)
         if not 0 < count < len(parameters) or any(each.kind == each.VAR_POSITIONAL for each in parameters):
-            return kernel._function
+            return definition_of(kernel).function
         target, names = f"_kernbox_target_{len(self.kernels)}", ", ".join(each.name for each in parameters[:count])
         self.outline.define(None, target, kernel)
         source = Source(kernel.__name__, FORWARDER_FILE, FORWARDER_LINE, f"lambda {names}: {target}({names})")

@@ -15,11 +15,19 @@ from typing import Any, cast
 import numpy as np
 
 from kernbox import _native
-from kernbox._kernel import Kernel, Types
+from kernbox._kernel import Kernel, Types, check_signatures, definition_of, specializations_of
 from kernbox._kernel.inspection import Overload
 from kernbox._resolve import functions, objects
-from kernbox._ufuncs import BroadcastKernel, GufuncKernel, Requested, element_dtypes, nulls
-from kernbox._ufuncs.generalized import how_to_size
+from kernbox._ufuncs import (
+    BroadcastKernel,
+    GufuncKernel,
+    Requested,
+    choose_loop,
+    element_dtypes,
+    forget_loops,
+    how_to_size,
+    nulls,
+)
 from kernbox._wording import counted
 from kernbox.errors import MemoryLimitExceeded
 from kernbox.sandbox._arguments import Dataset, Writable
@@ -70,12 +78,12 @@ class SandboxUfunc(SandboxKernel):
     _definition: BroadcastKernel
 
     def __init__(self, definition: BroadcastKernel, rules: Rules) -> None:
-        names = definition._parameters()
+        names = functions.parameter_names(definition_of(definition).function)
         super().__init__(
             definition, inspect.Signature([Parameter(name, Parameter.POSITIONAL_ONLY) for name in names]), rules
         )
         self._known_entries: dict[str, Entry] = {}
-        self._loops: dict[tuple[Any, ...], tuple[np.dtype[Any], ...]] = {}
+        self._loops: dict[tuple[Any, ...], Sequence[np.dtype[Any]]] = {}
         self._signatures: dict[Types, None] = {}
 
     def __getattr__(self, name: str) -> Any:
@@ -106,7 +114,7 @@ class SandboxUfunc(SandboxKernel):
         if signature is not None:
             found = [self.prepare_for(signature)]
         else:
-            found = [compiled for entry in self._known_entries.values() for compiled in entry._specializations()]
+            found = [compiled for entry in self._known_entries.values() for compiled in specializations_of(entry)]
         # Every entry takes the operands last, as a tuple.
         return [Overload(self._definition, cast(Tuple, one.arguments[-1]).types, one) for one in found]
 
@@ -149,11 +157,11 @@ class SandboxUfunc(SandboxKernel):
         if (dtypes := self._loops.get((given, requested))) is None:
             if MAX_SPECIALIZATIONS in (len(self._loops), len(self._signatures)):
                 self._loops, self._signatures = {}, {}
-                definition._forget()
+                forget_loops(definition)
             if not self._loops:
-                definition._check_signatures()
-            dtypes = definition._ufunc_for({}, requested).resolve_dtypes(given + (None,) * definition.nout)
-            self._signatures[definition._signature_of(definition._loop_types(dtypes))] = None
+                check_signatures(definition)
+            dtypes, signature = choose_loop(definition, given, requested)
+            self._signatures[signature] = None
             # A function of this process may capture a value whose type changes.
             if self._rules.outline:
                 self._loops[given, requested] = dtypes
@@ -183,7 +191,7 @@ class SandboxUfunc(SandboxKernel):
             first_line = FORWARDER_LINE if self._rules.outline or self._rules.keep_stages else 1
             source = Source(self.__name__, functions.FORWARDER_FILE, first_line, text)
             function = stub(source, [*parameters, Parameter("operands", Parameter.VAR_POSITIONAL)])
-            limits = {name: getattr(self._definition._options, name) for name in ("timeout", "memory")}
+            limits = {name: getattr(definition_of(self._definition).options, name) for name in ("timeout", "memory")}
             entry = Entry(function, (), self._rules.options(limits))
             self._rules.declare(entry)
             self._known_entries[text] = entry
@@ -229,7 +237,7 @@ class SandboxGufunc(SandboxUfunc):
             raise TypeError(f"in a sandbox {self.__name__}() takes only the keyword `out`, not {name!r}")
         outputs = self._given_outputs(arguments, keywords)
         # As outside a sandbox, a function without signatures works in the dtypes of the outputs that it is given.
-        is_requested = all(outputs) and not self._definition._declared
+        is_requested = all(outputs) and not definition_of(self._definition).declared
         requested = tuple(np.asarray(_array(out)).dtype.newbyteorder("=") for out in outputs) if is_requested else ()
         inputs, dtypes = self._typed_inputs(arguments, requested)
         if any(np.asarray(_array(out)).dtype != dtype for out, dtype in zip(outputs, dtypes) if all(outputs)):
@@ -243,14 +251,14 @@ class SandboxGufunc(SandboxUfunc):
 
     def _output_shapes(self, shapes: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
         """The module checks that the inputs agree."""
-        cores, loops = self._definition._core, []
+        cores, loops = self._definition.cores, []
         sizes: dict[str, int] = {}
         for name, shape, core in zip(self.parameters, shapes, cores, strict=False):
             if len(shape) < len(core):
                 raise ValueError(f"{self.__name__}() argument `{name}` has too few dimensions for ({', '.join(core)})")
             loops.append(shape[: len(shape) - len(core)])
             sizes = dict(zip(core, shape[len(loops[-1]) :], strict=True)) | sizes
-        if (function := self._definition._options.given.get("sizes")) is not None:
+        if (function := definition_of(self._definition).options.given.get("sizes")) is not None:
             answer = function(**{name: sizes[name] for name in inspect.signature(function).parameters if name in sizes})
             if not isinstance(answer, dict):
                 raise ValueError(f"the `sizes` of {self.__name__}() must return a dict of dimensions")

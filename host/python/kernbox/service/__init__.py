@@ -9,3 +9,5 @@ A request passes through three kinds of process:
 
 The messages are those of `kernbox.protocol`.
 """
+
+__all__ = ["app", "config", "dependencies", "exchange", "jobs", "metrics", "server"]

@@ -12,16 +12,15 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 
-from kernbox import __version__
+from kernbox._native import __version__
 from kernbox.protocol import wire
 from kernbox.service import schema
-from kernbox.service.config import Config, Limits
+from kernbox.service.config import Config, Limits, digest
 from kernbox.service.core import Service
 from kernbox.service.dependencies import Caller, Running, Token
 from kernbox.service.exchange import refusal_response, relay
 from kernbox.service.jobs import BUILT_IN
 from kernbox.service.refusal import Refusal
-from kernbox.service.tenants import digest
 
 _DESCRIPTION = f"""
 Compiles and runs numeric Python for tenants, within their limits. Every call carries its source, so any replica can

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import ipaddress
 import os
 import re
@@ -13,19 +14,21 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import ErrorDetails
 
 from kernbox._options import byte_count, suggestion
-from kernbox.sandbox import Dataset
-from kernbox.sandbox._box import MAX_MEMORY
+from kernbox.sandbox import MAX_MEMORY, Dataset
 
 FORMAT_VERSION = 1
 ANONYMOUS = "anonymous"
 HUB = "jupyterhub"
 
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}")
-_EMPTY_DIGEST = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
 
 class ConfigError(ValueError):
     """The configuration cannot be used. The message names the file and each key at fault."""
+
+
+def digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
 
 
 def _size(value: object) -> int:
@@ -42,7 +45,7 @@ def _digest(text: str) -> str:
     # The message leaves the value out, since the likely mistake is to write the token itself.
     if not re.fullmatch(r"[0-9a-fA-F]{64}", text):
         raise ValueError("must be the SHA-256 digest of the token, as 64 hexadecimal digits")
-    if text.lower() == _EMPTY_DIGEST:
+    if text.lower() == digest(""):
         raise ValueError("is the digest of an empty token")
     return text.lower()
 

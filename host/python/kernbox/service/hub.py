@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 from jupyterhub.services.auth import HubAuth  # type: ignore[import-untyped]
 from tornado.web import HTTPError
 
-from kernbox.service.config import ConfigError
+from kernbox.service.config import ConfigError, digest
 from kernbox.service.refusal import Refusal
-from kernbox.service.tenants import digest
 
 _CACHED_TOKENS = 10_000
 # Made-up tokens must not let a stranger flood the Hub through this service.

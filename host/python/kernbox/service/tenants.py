@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 import ipaddress
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from kernbox.service.config import ANONYMOUS, HUB, Config, Limits
+from kernbox.service.config import ANONYMOUS, HUB, Config, Limits, digest
 from kernbox.service.refusal import Refusal
 
 
@@ -24,10 +23,6 @@ class Tenant:
     @property
     def is_anonymous(self) -> bool:
         return self.label == ANONYMOUS
-
-
-def digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
 
 
 class Directory:

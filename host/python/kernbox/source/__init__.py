@@ -10,11 +10,12 @@ import sys
 import weakref
 from types import CodeType, FunctionType
 
+from .code_objects import nested
 from .model import Source, SourceError, UnreadableError
 from .portable import is_portable, rewritten
 from .written import file_lines, find
 
-__all__ = ["Source", "SourceError", "capture", "remember"]
+__all__ = ["Source", "SourceError", "capture", "nested", "remember"]
 
 _remembered: weakref.WeakKeyDictionary[FunctionType, list[str]] = weakref.WeakKeyDictionary()
 _captured: weakref.WeakKeyDictionary[FunctionType, tuple[CodeType, Source]] = weakref.WeakKeyDictionary()

@@ -1,4 +1,4 @@
-"""What the commands that start a server share."""
+"""What the commands share."""
 
 from __future__ import annotations
 
@@ -9,7 +9,9 @@ import importlib.util
 import socket
 from collections.abc import Iterator
 
-from kernbox.cli import CommandError
+
+class CommandError(Exception):
+    """A failure that the user can mend: printed as a message, with no traceback."""
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -6,24 +6,23 @@ A kernel's native half is fixed when it is made, so an old kernel is not changed
 from __future__ import annotations
 
 import copy
-import gc
 import importlib
 import sys
+from collections.abc import Callable
 from types import FunctionType, MethodType
 from typing import Any
 
 from kernbox import _native, _overloads
 from kernbox._resolve import functions
 
-_AUTORELOAD = "IPython.extensions.autoreload"
+AUTORELOAD = "IPython.extensions.autoreload"
 
 
-def join_autoreload() -> None:
-    """Add a rule to autoreload's own, if this is IPython. The extension may be loaded only later."""
+def join_autoreload(*others: tuple[Callable[[Any, Any], bool], Callable[[Any, Any], None]]) -> None:
+    """Add the rule for kernels, and any others, to autoreload's own. IPython may load the extension only later."""
     if "IPython.core.interactiveshell" in sys.modules:
-        rules = getattr(importlib.import_module(_AUTORELOAD), "UPDATE_RULES", [])
-        if _RULE not in rules:
-            rules.insert(0, _RULE)
+        rules = getattr(importlib.import_module(AUTORELOAD), "UPDATE_RULES", [])
+        rules[:0] = [rule for rule in ((_concerns_kernels, _update), *others) if rule not in rules]
 
 
 class Superseded(_native.Dispatcher):
@@ -63,19 +62,13 @@ def _is_kernel(value: object) -> bool:
     return isinstance(value, _native.Dispatcher)
 
 
-def _is_jitclass(value: object) -> bool:
-    return isinstance(value, type) and "_kernbox_fields" in vars(value)
-
-
 def _concerns_kernels(old: Any, new: Any) -> bool:
     if type(old) is type(new) is MethodType:
         return _concerns_kernels(old.__func__, new.__func__)
     if type(old) is FunctionType:
         # It may be a chooser, or have options from `register_jitable`.
         return (type(new) is FunctionType or _is_kernel(new)) and _is_redefinition(old, functions.undecorated(new))
-    if _is_kernel(old):
-        return _is_kernel(new) or type(new) is FunctionType
-    return _is_jitclass(old) and _is_jitclass(new)
+    return _is_kernel(old) and (_is_kernel(new) or type(new) is FunctionType)
 
 
 def _is_redefinition(old: Any, new: Any) -> bool:
@@ -93,14 +86,12 @@ def _update(old: Any, new: Any) -> None:
         _update(old.__func__, new.__func__)
     elif _is_kernel(old):
         _supersede(old, _successor(new))
-    elif _is_jitclass(old):
-        _update_jitclass(old, new)
     else:
         _update_function(old, functions.undecorated(new))
 
 
 def _update_function(old: FunctionType, new: FunctionType) -> None:
-    sys.modules[_AUTORELOAD].update_function(old, new)
+    sys.modules[AUTORELOAD].update_function(old, new)
     if new in functions.OPTIONS:
         functions.OPTIONS[old] = functions.OPTIONS[new]
     elif old in functions.OPTIONS:
@@ -115,10 +106,8 @@ def _supersede(old: Any, new: Any) -> None:
         function = getattr(current, "_function", current)
         function.__code__ = function.__code__.replace()
     if type(old) is not Superseded:
-        if loops := sys.modules.get("kernbox._ufuncs.loops"):
-            loops.hand_over(old, new)
         written = old.py_func
-        old._drop_specializations()
+        old._retire(new)
         vars(old).clear()
         old.__class__ = Superseded
         object.__setattr__(old, "written", written)
@@ -126,24 +115,3 @@ def _supersede(old: Any, new: Any) -> None:
     # Other kernels, such as those of a sandbox, may have been made from its function.
     if _is_redefinition(written := object.__getattribute__(old, "written"), functions.undecorated(new)):
         _update_function(written, functions.undecorated(new))
-
-
-def _update_jitclass(old: Any, new: Any) -> None:
-    update_class = sys.modules[_AUTORELOAD].update_class
-    has_same_fields = "_successor" not in vars(old) and _layout(old) == _layout(new)
-    for instance in gc.get_referrers(old):
-        if type(instance) is old:
-            instance._move_to(new)
-    # The class as it was written holds the constants, and the methods that are not compiled.
-    update_class(old.__bases__[-1], new.__bases__[-1])
-    update_class(old, new)
-    if not has_same_fields:
-        # The native module remembers the fields of a class, so this one can have no more instances.
-        old._successor = new
-
-
-def _layout(cls: Any) -> tuple[object, ...]:
-    return cls._kernbox_fields, repr(cls._field_types)
-
-
-_RULE = _concerns_kernels, _update
