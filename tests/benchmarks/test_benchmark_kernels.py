@@ -1,7 +1,7 @@
 """Every benchmark kernel, and its NumPy form, gives its plain function's answer at a small size. Nothing is timed."""
 
 import copy
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -35,6 +35,11 @@ PLAIN = SimpleNamespace(njit=lambda function: function, vectorize=plain_ufunc, g
 COMPILED = {name: case for path in cases.FILES for name, case in cases.load(path, kb).items()}
 INTERPRETED = {name: case for path in cases.FILES for name, case in cases.load(path, PLAIN).items()}
 NUMPY_FORMS = cases.run_file(cases.KERNELS / "peers/numpy_forms.py", {})
+
+
+def test_every_numpy_form_has_its_kernel():
+    forms = {name for name, form in NUMPY_FORMS.items() if isinstance(form, FunctionType) and not name.startswith("_")}
+    assert forms and forms <= COMPILED.keys()
 
 
 def answer_of(function, arguments):

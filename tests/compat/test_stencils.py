@@ -31,7 +31,7 @@ def test_constant_offsets(a):
 
 def test_it_is_vectorised_and_keeps_its_name():
     cross(GRID)
-    assert "vectorised" in cross.explain((kb.float64[:, ::1],)).replace("not vectorised", "")
+    assert "vectorised, " in cross.explain((kb.float64[:, ::1],))
     assert cross.__name__ == "cross" and "a[0, 1]" in cross.source
 
 

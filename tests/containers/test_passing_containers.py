@@ -213,7 +213,7 @@ def test_a_kernel_of_containers_can_be_inspected():
     kernel = kb.njit(lambda items, index: items.append(index["a"]))
     kernel([], {"a": 1.5})
     assert "dict[str, float64]" in str(kernel.signatures)
-    assert "function" in kernel.inspect_ir()
+    assert kernel.inspect_ir().startswith("function <lambda> @0 (%1: buffer, %2: buffer) {")
 
 
 def test_declared_types_convert_what_is_stored():

@@ -104,7 +104,7 @@ def test_attributes_are_live(kind):
 
 def test_a_name_that_is_defined_late_works_then(rebind):
     kernel = kb.njit(lambda: LATE)  # noqa: F821
-    with pytest.raises((kb.CompileError, NameError), match="LATE"):
+    with pytest.raises(kb.CompileError, match="'LATE' is not defined"):
         kernel()
     rebind("LATE", 4)
     assert kernel() == 4

@@ -12,18 +12,18 @@ from support.source import define
 
 # The body of a kernel, the text under the caret, and words of the cause and of the hint.
 MISTAKES = [
-    ("return a[n / 2]", "n / 2", "must be an integer", "//"),
+    ("return a[n / 2]", "a[n / 2]", "must be an integer", "//"),
     ("return np.zeros(x)", "np.zeros(x)", "integer", "int("),
     ("for i in range(x): pass", "range(x)", "integer", "int("),
-    ("return a[0, 1]", "a[0, 1]", "ind", "one index for each dimension"),
-    ("return x[0]", "x[0]", "cannot index float", ""),
+    ("return a[0, 1]", "a[0, 1]", "too many indices", "one index for each dimension"),
+    ("return x[0]", "x[0]", "cannot index float", "number of indices"),
     ("a[0] = m", "a[0]", "array in one element", "slice"),
-    ("pair = (1, 2)\npair[0] = n", "pair[0]", "cannot assign", ""),
+    ("pair = (1, 2)\npair[0] = n", "pair[0]", "cannot assign", "arrays, lists and dicts"),
     ("return a(0)", "a(0)", "cannot be called", "square brackets"),
     ("return len(x)", "len(x)", "no length", "container"),
     ("for item in n: pass", "n", "cannot iterate over int", "range"),
-    ("return x & 1", "x & 1", "`&` cannot be applied to float and int", ""),
-    ("return a + None", "a + None", "None", ""),
+    ("return x & 1", "x & 1", "`&` cannot be applied to float and int", "`int(x)`"),
+    ("return a + None", "a + None", "float64 and None", "`is None`"),
     ("return math.sqrt(a)", "math.sqrt(a)", "single numbers", "NumPy"),
     ("return float(x * 1j)", "float(x * 1j)", "complex", ".real"),
     ("return np.zeros(n, n)", "np.zeros(n, n)", "dtype", "parentheses"),
@@ -32,10 +32,10 @@ MISTAKES = [
     ("total = 1\nreturn totl", "totl", "'totl' is not defined", "`total`"),
     ("return a.shap", "a.shap", "no attribute `shap`", "`shape`"),
     ("return a.cumsun()", "a.cumsun", "no attribute `cumsun`", "`cumsum`"),
-    ("return 10**30 // n", "10**30 // n", "64 bits", ""),
+    ("return 10**30 // n", "10**30 // n", "64 bits", "mask it"),
     ("return (1, a)[n]", "(1, a)[n]", "tuple", "one type"),
     ("raise x", "x", "cannot raise float", "ValueError"),
-    ("return lambda: n", "", "inner function", ""),
+    ("return lambda: n", "def", "inner function", "call the function"),
     ("global counter\ncounter = n", "counter", "`counter`", "return the new value"),
     ("import os", "import os", "cannot import `os`", "outside"),
     ("class Inner: pass", "class Inner: pass", "class definition", "dataclass"),
@@ -43,7 +43,7 @@ MISTAKES = [
     ("try: a[n]\nexcept n: pass", "n", "class of exception", "ValueError"),
     ("try: raise\nexcept KeyError: pass", "raise", "bare `raise`", "`except`"),
     ("return max(**{})", "max(**{})", "`**`", "keyword"),
-    ("with a: pass", "", "`with`", "outside"),
+    ("with a: pass", "a", "`with`", "outside"),
     ("return eval('1')", "eval", "`eval` is not supported", "outside"),
     ("return open('data')", "open", "`open`", "outside"),
 ]
@@ -53,7 +53,7 @@ MISTAKES = [
 def test_a_mistake_is_explained(body, marked, cause, hint):
     error = refusal_of_body(body)
     assert cause in error.message and hint in error.hint, str(error)
-    assert marked in underlined(error), str(error)
+    assert underlined(error) == marked, str(error)
 
 
 @pytest.mark.parametrize(

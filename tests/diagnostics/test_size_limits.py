@@ -58,5 +58,5 @@ def test_a_tuple_that_doubles_on_every_line_is_refused():
 @pytest.mark.parametrize("line", ["x = x + x", "x = f'{x}{x}'"])
 def test_text_that_doubles_on_every_line_is_left_to_the_memory_limit(line):
     function = define("def kernel():\n    x = 'ab'\n" + f"    {line}\n" * 40 + "    return len(x)\n")
-    with pytest.raises((kb.MemoryLimitExceeded, ValueError), match="limit|at most"):
+    with pytest.raises(kb.MemoryLimitExceeded, match="memory limit of 1048576 bytes"):
         kb.njit(memory="1MiB")(function)()

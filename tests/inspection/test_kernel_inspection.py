@@ -57,12 +57,12 @@ def test_every_stage_can_be_read(make, arguments, signature, called):
         kernel(*arguments)
     chosen = () if called else (signature,)
     assert any("result = " in line and "result: float" in line for line in kernel.inspect_types(*chosen).splitlines())
-    assert "sqrt" in kernel.inspect_ir(*chosen)
+    assert "= sqrt " in kernel.inspect_ir(*chosen)
     assert "f64x2.sqrt" in kernel.inspect_wat(*chosen)
     assert kernel.inspect_wasm(*chosen).startswith(b"\0asm")
     assert "f64x2" in kernel.inspect_clif(*chosen)
     assert "sqrt" in kernel.inspect_asm(*chosen)
-    assert "vectori" in kernel.explain(*chosen)
+    assert "vectorised, " in kernel.explain(*chosen)
     assert len(kernel.signatures) == 1 and list(kernel.overloads) == kernel.signatures
 
 

@@ -56,7 +56,7 @@ def test_indices_of_every_integer_type():
 
 
 def test_a_huge_unsigned_index_is_not_negative():
-    with pytest.raises((IndexError, OverflowError)):
+    with pytest.raises(IndexError, match="out of bounds"):
         kb.njit(lambda a, i: a[i])(np.ones(3), np.uint64(2**64 - 1))
 
 

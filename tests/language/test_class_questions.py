@@ -153,12 +153,10 @@ def test_an_object_is_compared_and_tested_by_its_own_methods():
 
 def test_the_methods_of_a_class_that_kernels_cannot_read_are_refused():
     for expression in ["a == 0.5", "bool(a)"]:
-        with pytest.raises(kb.CompileError):
+        with pytest.raises(kb.CompileError, match="deque"):
             kb.njit(doing(f"return {expression}", "a"))(collections.deque())
-    try:
-        assert kb.njit(doing("return a == 0.5", "a"))(fractions.Fraction(1, 2))
-    except kb.CompileError as error:
-        assert error.hint
+    with pytest.raises(kb.CompileError, match="a value of type Fraction"):
+        kb.njit(doing("return a == 0.5", "a"))(fractions.Fraction(1, 2))
 
 
 def test_a_time_of_pandas_is_compared_as_a_time():
@@ -235,10 +233,7 @@ def test_a_sandbox_follows_special_methods_or_refuses():
     def pick(box):
         return 1 if box else 2
 
-    try:
-        assert kb.Sandbox().compile(pick)(Box(0)) == 2
-    except kb.CompileError as error:
-        assert "__bool__" in str(error) or "Box" in str(error)
+    assert [kb.Sandbox().compile(pick)(Box(items)) for items in (0, 1)] == [2, 1]
 
 
 def test_fields_do_not_decide_once_a_method_has_declined():

@@ -113,12 +113,20 @@ def test_only_a_kernel_that_asks_for_the_error_catches_it():
         kb.njit(as_float)(25)
 
 
-@pytest.mark.parametrize(("expression", "a"), [("int(a)", 1e30), ("2**a", -1), ("a**0.5", -4.0), ("math.perm(a)", 25)])
-def test_no_handler_sees_an_error_that_python_would_not_raise(expression, a):
+@pytest.mark.parametrize(
+    ("expression", "a", "error"),
+    [
+        ("int(a)", 1e30, OverflowError),
+        ("2**a", -1, ValueError),
+        ("a**0.5", -4.0, ValueError),
+        ("math.perm(a)", 25, OverflowError),
+    ],
+)
+def test_no_handler_sees_an_error_that_python_would_not_raise(expression, a, error):
     kernel = kb.njit(
         define(f"def kernel(a):\n    try:\n        return {expression}\n    except Exception:\n        return 0")
     )
-    with pytest.raises((OverflowError, ValueError)):
+    with pytest.raises(error):
         kernel(a)
 
 
@@ -188,7 +196,7 @@ def nest(base, n):
 
 def test_a_loop_whose_guard_fails_is_still_exact():
     flags = np.arange(100) % 2 == 0
-    assert "vectorised" in (kernel := kb.njit(count_from), kernel(0, 3, flags))[0].explain()
+    assert "vectorised, " in (kernel := kb.njit(count_from), kernel(0, 3, flags))[0].explain()
     assert kernel(TOP - 50, 1, flags) == TOP
     assert kb.njit(nest)(2**57, 11) == nest(2**57, 11)
     for function, arguments in (

@@ -84,11 +84,11 @@ def disagreement(symbol, a, b, actual):
 
 @each_type
 def test_operators_that_python_rejects_are_refused(cls):
-    for symbol, function in BINARY.items():
-        kernel = kb.njit(returning(f"a {symbol} b"))
-        for other in (other for other in TYPES if not accepted(function, cls, other)):
-            with pytest.raises(TypeError):
-                kernel(cls(1), other(1))
+    rejected = [(symbol, other) for symbol in BINARY for other in TYPES if not accepted(BINARY[symbol], cls, other)]
+    assert ("&", float) in rejected
+    for symbol, other in rejected:
+        with pytest.raises(TypeError):
+            kb.njit(returning(f"a {symbol} b"))(cls(1), other(1))
 
 
 @pytest.mark.parametrize("expression", ["-a", "+a", "~a", "not a", "a.real, a.imag", "bool(a)", "complex(a)"])

@@ -8,5 +8,5 @@ GENERATOR = Path(__file__).resolve().parents[2] / "tools/generate_math_tables.py
 
 def test_tables_are_up_to_date():
     generator = runpy.run_path(str(GENERATOR))
-    for topic in generator["TOPICS"]:
-        assert (generator["DESTINATION"] / f"{topic.__name__}.py").read_text() == generator["module_text"](topic)
+    derived = {topic.__name__: generator["module_text"](topic) for topic in generator["TOPICS"]}
+    assert {path.stem: path.read_text() for path in generator["DESTINATION"].glob("[a-z]*.py")} == derived

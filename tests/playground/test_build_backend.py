@@ -1,6 +1,7 @@
 """The page is built before maturin runs, if Node allows. Stand-ins take the place of both, which are slow."""
 
 import importlib.util
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -39,5 +40,5 @@ def test_without_a_usable_node_the_rest_is_built(build, programs, capsys):
 
 
 def test_a_page_that_fails_to_build_fails_the_wheel(build):
-    with pytest.raises(Exception, match="npm"):
+    with pytest.raises(subprocess.CalledProcessError, match="npm"):
         build(node="echo v22.12.0", npm="exit 1")

@@ -130,7 +130,7 @@ def test_the_whole_language_works(call):
 
 def test_arguments_are_read_only_unless_marked_and_unchanged_after_a_failure():
     a = np.zeros(3)
-    with pytest.raises(Exception, match="read-only"):
+    with pytest.raises(ValueError, match="read-only"):
         ARRAYS.fill(a, 3)
     with pytest.raises(IndexError):
         ARRAYS.fill(kb.writable(a), 4)
@@ -152,7 +152,7 @@ def test_containers_are_read_only_too():
     assert items == [1, 2]
 
     clear, rows = BOX.compile("def clear(rows):\n    for row in rows:\n        row[:] = 0").clear, [np.ones(2)]
-    with pytest.raises(Exception, match="read-only"):
+    with pytest.raises(ValueError, match="read-only"):
         clear(rows)
     clear(kb.writable(rows))
     assert not rows[0].any()
@@ -167,7 +167,7 @@ def remember(): SEEN.append(1)
 def both(): return TABLE, SEEN
 """)
     for kernel in (module.store, module.remember):
-        with pytest.raises(Exception, match="read-only"):
+        with pytest.raises(ValueError, match="read-only"):
             kernel()
     table, seen = module.both()
     table[0] = seen[0] = 5
@@ -314,9 +314,9 @@ def test_a_function_of_this_process_runs_under_the_same_rules():
     scale, table[0] = 3, 1
     scaled(kb.writable(out), extra=0)
     assert (out.tolist(), scaled.__name__, scaled.__doc__) == ([3, 3, 6], "scaled", "Doc.")
-    with pytest.raises(Exception, match="read-only"):
+    with pytest.raises(ValueError, match="read-only"):
         scaled(out)
-    with pytest.raises(Exception, match="read-only"):
+    with pytest.raises(ValueError, match="read-only"):
         BOX.compile(lambda: table.fill(0))()
     assert BOX.compile(kb.njit(error_model="numpy")(lambda a: 1 / a))(0) == np.inf
     assert BOX.compile(kb.vectorize(lambda a: a * scale))([1, 2]).tolist() == [3, 6]
@@ -367,7 +367,7 @@ def test_a_kernel_can_be_inspected_without_running():
     assert compiled is kernel.prepare(kb.writable(np.ones(3)))
     assert '(export "heap"' in compiled.wat()
     assert "f64x2" in compiled.clif()
-    assert "vectorised" in kernel.explain()
+    assert "vectorised, " in kernel.explain()
     assert "f64x2" not in BOX.compile(text, disabled_passes=["vectorise"]).f.inspect_wat("float64[::1]")
 
 
@@ -385,7 +385,7 @@ def store(a): a[0, 0] = 1
         assert_same(module.rows(dataset, dataset, np.ones(600)), values[-1] + values[1])
     with pytest.raises(kb.MemoryLimitExceeded):
         module.whole(dataset)
-    with pytest.raises(Exception, match="read-only"):
+    with pytest.raises(ValueError, match="read-only"):
         module.store(dataset)
     with pytest.raises(ValueError, match="read-only"):
         kb.writable(dataset)

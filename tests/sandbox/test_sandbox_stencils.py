@@ -59,7 +59,7 @@ def test_text_and_kernels_give_what_the_decorators_give(box, name, arguments):
 
 def test_a_stencil_fills_only_a_writable_out(box):
     trailing, out = box.compile(TEXT).trailing, np.ones(4)
-    with pytest.raises((ValueError, kb.CompileError), match="read-only"):
+    with pytest.raises(ValueError, match="read-only"):
         trailing(LINE[:4], out=out)
     trailing(LINE[:4], out=kb.writable(out))
     assert out.tolist() == [1, 1, 5, 14]

@@ -308,9 +308,11 @@ def test_a_kernel_keeps_a_bounded_number_of_specialisations():
 
 
 @pytest.mark.parametrize("character", ["\0", "\x1b", "\x7f", "\x9b", "\u202e"])
-@pytest.mark.parametrize("text", ["def f(): return {} 1", "def f(): return ['{}'][1]"])
-def test_a_control_character_in_the_text_is_escaped_in_messages(text, character):
-    with pytest.raises((kb.CompileError, IndexError)) as caught:
+@pytest.mark.parametrize(
+    ("text", "error"), [("def f(): return {} 1", kb.CompileError), ("def f(): return ['{}'][1]", IndexError)]
+)
+def test_a_control_character_in_the_text_is_escaped_in_messages(text, error, character):
+    with pytest.raises(error) as caught:
         load(text.format(character)).f()
     shown = "".join([str(caught.value), getattr(caught.value, "message", ""), *getattr(caught.value, "__notes__", ())])
     assert character not in shown and ascii(character)[1:-1] in shown

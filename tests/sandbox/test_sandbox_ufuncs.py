@@ -116,7 +116,7 @@ def test_an_output_must_be_marked(module):
 
 def test_an_input_that_a_gufunc_changes_must_be_marked(module):
     counts = np.zeros(2, int)
-    with pytest.raises(Exception, match="read-only"):
+    with pytest.raises(ValueError, match="read-only"):
         module.tally(MATRIX, counts)
     assert module.tally(MATRIX, kb.writable(counts)).tolist() == [3, 12]
     assert counts.tolist() == [3, 3]

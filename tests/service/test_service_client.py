@@ -293,7 +293,7 @@ def test_limits_are_the_tenants_and_a_worker_that_ran_out_of_time_is_replaced(se
 
 def test_a_small_request_cannot_make_a_vast_reply(server):
     stretched = np.lib.stride_tricks.as_strided(np.zeros(1), (1 << 28,), (0,))
-    with pytest.raises((kb.ServiceError, kb.MemoryLimitExceeded), match="limit"):
+    with pytest.raises(kb.ServiceError, match="the reply is too large"):
         server.connect("hasty").compile("def first(a, b): return a[0]").first(kb.writable(stretched), stretched[:1])
 
 
@@ -308,7 +308,7 @@ def test_refusals_are_service_errors_with_their_status(server):
 def test_a_dataset_is_granted_by_tenant_and_read_only(server, remote, modules):
     prices = remote.dataset("prices")
     assert modules[1].total(prices).tolist() == [6, 22, 38]
-    with pytest.raises(Exception, match="(?i)read.?only"):
+    with pytest.raises(ValueError, match="read-only"):
         modules[1].fill(prices, 1)
     with pytest.raises(ValueError, match="read-only"):
         modules[1].fill(kb.writable(prices), 1)

@@ -137,7 +137,7 @@ def test_inputs_are_read_only_unless_declared_writable():
         x[0] = -1
 
     grid = GRID.copy()
-    with pytest.raises((kb.CompileError, ValueError), match="read-only"):
+    with pytest.raises(ValueError, match="read-only"):
         kb.guvectorize("(n)->()")(take_first)(grid)
     assert_same(grid, GRID)
     for names, dtype in [(("x",), "f8"), ((0,), ">f8")]:
@@ -173,17 +173,17 @@ def test_a_refused_call_speaks_of_the_kernel(arguments, error, message):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
+    ("arguments", "error", "message"),
     [
-        ((), "needs a layout"),
-        (("(n),(n)",), "not a layout"),
-        (("(n)->()",), "3 parameters"),
-        (("void(f8[:], f8[:, :], f8[:])", "(n),(n)->()"), "`right` is declared"),
-        (("f8(f8[:], f8[:], f8[:])", "(n),(n)->()"), "void"),
+        ((), TypeError, "needs a layout"),
+        (("(n),(n)",), ValueError, "not a layout"),
+        (("(n)->()",), kb.CompileError, "3 parameters"),
+        (("void(f8[:], f8[:, :], f8[:])", "(n),(n)->()"), kb.CompileError, "`right` is declared"),
+        (("f8(f8[:], f8[:], f8[:])", "(n),(n)->()"), kb.CompileError, "void"),
     ],
 )
-def test_a_bad_definition_is_refused_at_the_decorator(arguments, message):
-    with pytest.raises((TypeError, ValueError), match=message):
+def test_a_bad_definition_is_refused_at_the_decorator(arguments, error, message):
+    with pytest.raises(error, match=message):
         kb.guvectorize(*arguments)(inner)
 
 
