@@ -1,7 +1,6 @@
-"""Loops are vectorised where that is promised, say why where they are not, and give one result with any pass off."""
+"""Loops give one result with any pass off. The forms that they take are checked in `compiler/tests/cases`."""
 
 import math
-import re
 
 import numpy as np
 import pytest
@@ -120,36 +119,10 @@ def pair(dtype="float64", size=203):
     return sample(dtype, size), sample(dtype, size, seed=1)
 
 
-def is_vectorised(kernel):
-    return re.search(r"vectorised, \d+ iterations at a time", kernel.explain()) is not None
-
-
-@pytest.mark.parametrize("function", VECTORISED)
-def test_a_loop_is_vectorised(function):
-    kernel = compiled_for(function, *pair())
-    assert is_vectorised(kernel) and "f64x2" in kernel.inspect_wat(), kernel.explain()
-
-
 @pytest.mark.parametrize("function", [*VECTORISED, running_total, smooth, dot, count_rises, sum_of_running_minima])
 def test_no_pass_changes_a_result(function):
     x, y = pair()
     check_with_each_pass_off(function, [(x, y), (x[:3], y[:3]), (x, y[:150]), (x, x), (x[:-1], x[1:]), (x[1:], x[:-1])])
-
-
-@pytest.mark.parametrize(
-    ("dtype", "lanes"),
-    [("uint8", "i8x16"), ("int16", "i16x8"), ("int32", "i32x4"), ("int64", "i64x2"), ("float32", "f32x4")],
-)
-def test_each_dtype_fills_the_lanes_of_its_width(dtype, lanes):
-    assert f"{lanes}.add" in compiled_for(scale_and_add, *pair(dtype)).inspect_wat()
-
-
-def test_the_loop_around_a_float_sum_is_the_one_vectorised():
-    assert "around its inner loops" in compiled_for(moving_filter, *pair()).explain()
-
-
-def test_indices_are_checked_before_the_loop():
-    assert "indices checked once" in compiled_for(three_point_stencil, *pair()).explain()
 
 
 def under_two_tests_of_data(x, y):
@@ -164,32 +137,16 @@ def under_a_test_of_data_and_one_of_the_index(x, y):
             y[i] = x[i]
 
 
-@pytest.mark.parametrize(
-    ("function", "remark"),
-    [
-        (under_two_tests_of_data, "(?<!some )indices checked once"),
-        (under_a_test_of_data_and_one_of_the_index, "some indices checked once"),
-    ],
-)
-def test_a_check_stays_only_under_a_condition_that_could_protect_it(function, remark):
+@pytest.mark.parametrize("function", [under_two_tests_of_data, under_a_test_of_data_and_one_of_the_index])
+def test_a_check_under_a_condition_fails_only_where_python_does(function):
     x, y = pair()
-    assert re.search(remark, compiled_for(function, x, y).explain())
     check_with_each_pass_off(function, [(x, y), (x, y[:50]), (x, y[:0]), (-abs(x) / 1e9, y[:0]), (x, x)])
 
 
-@pytest.mark.parametrize(("function", "culprit"), [(running_total, "`y[i"), (smooth, "`level`")])
-def test_a_dependence_is_named(function, culprit):
-    remarks = compiled_for(function, *pair()).explain()
-    assert "not vectorised" in remarks and culprit in remarks
-
-
-def test_a_float_sum_keeps_its_order_unless_fastmath_frees_it():
-    assert "order" in compiled_for(dot, *pair()).explain()
-    free = compiled_for(dot, *pair(), fastmath=True)
-    assert is_vectorised(free) and "order" not in free.explain()
-    assert free(*pair()) == pytest.approx(np.dot(*pair()), rel=1e-12)
+def test_a_float_sum_in_any_order_is_close():
+    assert compiled_for(dot, *pair(), fastmath=True)(*pair()) == pytest.approx(np.dot(*pair()), rel=1e-12)
 
 
 def test_the_switch_for_a_pass_turns_it_off():
-    kernel = compiled_for(scale_and_add, *pair(), _settings={"disabled_passes": ["vectorise"]})
-    assert not is_vectorised(kernel) and "f64x2" not in kernel.inspect_wat()
+    kernels = [compiled_for(scale_and_add, *pair(), _settings={"disabled_passes": off}) for off in ([], ["vectorise"])]
+    assert ["f64x2" in kernel.inspect_wat() for kernel in kernels] == [True, False]

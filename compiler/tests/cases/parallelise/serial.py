@@ -1,0 +1,49 @@
+"""Loops that stay on one thread, and the reason that each is given."""
+
+import kernbox as kb
+
+
+@kb.njit(parallel=True)
+def histogram(x, counts):
+    for i in kb.prange(len(x)):
+        counts[x[i]] += 1
+    # given (int64[::1], int64[::1]) without vectorise
+    # >>> remarks
+    # for i in kb.prange(len(x)):
+    #   not run in parallel: `counts[x[i]]` in one iteration may be the same element as `counts[x[i]]` in another
+
+
+@kb.njit(parallel=True)
+def carried(x):
+    level = 0.0
+    for i in kb.prange(len(x)):
+        level = level / 2 + x[i]
+    return level
+    # given (float64[::1]) without vectorise
+    # >>> remarks
+    # for i in kb.prange(len(x)):
+    #   not run in parallel: each iteration needs `level` from the one before
+
+
+@kb.njit(parallel=True)
+def search(x):
+    for i in kb.prange(len(x)):
+        if x[i] == 999:
+            return i
+    return -1
+    # given (int64[::1]) without vectorise
+    # >>> remarks
+    # for i in kb.prange(len(x)):
+    #   not run in parallel: it can be left early, by `break`, `return` or a caught exception
+
+
+@kb.njit(parallel=True)
+def collect(x):
+    found = []
+    for i in kb.prange(len(x)):
+        found.append(x[i])
+    return found
+    # given (int64[::1]) without vectorise
+    # >>> remarks
+    # for i in kb.prange(len(x)):
+    #   not run in parallel: it adds to a list, dict or set that all iterations share

@@ -1,0 +1,45 @@
+"""Loops whose iterations cannot collide."""
+
+import kernbox as kb
+
+
+@kb.njit(parallel=True)
+def squares(x, y):
+    for i in kb.prange(len(x)):
+        y[i] = x[i] * x[i]
+    # given (float64[::1], float64[::1]) without vectorise
+    # >>> remarks
+    # for i in kb.prange(len(x)):
+    #   runs in parallel, unless its arrays overlap
+    #   indices checked once, before the loop
+    # >>> ir after parallelise: parallel call
+    # if
+    #   parallel
+    # else
+    #   call parallel_loop_1
+    # function task
+    #   if
+    #     call parallel_loop_1
+
+
+@kb.njit(parallel=True)
+def rows(a):
+    for i in kb.prange(a.shape[0]):
+        for j in range(a.shape[1]):
+            a[i, j] += 1
+    # given (float64[:, ::1]) without vectorise
+    # >>> remarks
+    # for i in kb.prange(a.shape[0]):
+    #   runs in parallel, unless its arrays overlap
+
+
+@kb.njit(parallel=True)
+def count(x):
+    found = 0
+    for i in kb.prange(len(x)):
+        found += int(x[i])
+    return found
+    # given (int32[::1]) without vectorise
+    # >>> remarks
+    # for i in kb.prange(len(x)):
+    #   runs in parallel

@@ -1,0 +1,33 @@
+"""A load that is the same in every iteration moves before its loop."""
+
+
+def scaled(x, factor):
+    total = 0.0
+    for i in range(len(x)):
+        total += x[i] * factor[0]
+    return total
+    # given (float64[::1], float64[::1])
+    # >>> ir after hoist-loads: load
+    # if
+    #   loop cold
+    #     load x
+    #     load factor
+    # else
+    #   load factor
+    #   loop
+    #     load x
+
+
+def scaled_in_place(x, factor):
+    for i in range(len(x)):
+        x[i] *= factor[0]
+    # given (float64[::1], float64[::1])
+    # >>> ir after hoist-loads: load
+    # if
+    #   loop cold
+    #     load x
+    #     load factor
+    # else
+    #   loop
+    #     load x
+    #     load factor

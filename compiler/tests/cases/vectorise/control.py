@@ -1,0 +1,83 @@
+"""Branches become masks, and a loop can be vectorised around those within it."""
+
+import math
+
+
+def clip_in_branches(x, y):
+    for i in range(len(x)):
+        if x[i] < 0:
+            y[i] = 0
+        elif x[i] > 2:
+            y[i] = 2
+        else:
+            y[i] = x[i]
+    # given (float64[::1], float64[::1])
+    # >>> remarks
+    # for i in range(len(x)):
+    #   indices checked once, before the loop
+    #   vectorised, 8 iterations at a time
+
+
+def skip_negatives(x, y):
+    for i in range(len(x)):
+        if x[i] < 0:
+            continue
+        y[i] += x[i]
+    # given (float64[::1], float64[::1])
+    # >>> remarks
+    # for i in range(len(x)):
+    #   indices checked once, before the loop
+    #   vectorised, 8 iterations at a time
+
+
+def first_large(x, y):
+    for i in range(len(x)):
+        if x[i] * y[i] > 14:
+            return i
+    return -1
+    # given (float64[::1], float64[::1])
+    # >>> remarks
+    # for i in range(len(x)):
+    #   indices checked once, before the loop
+    #   vectorised, 8 iterations at a time
+
+
+def signs_of_waves(x, y):
+    for i in range(len(x)):
+        y[i] = math.exp(x[i]) * math.sin(y[i]) > math.log(abs(x[i]) + 2)
+    # given (float64[::1], float64[::1])
+    # >>> remarks
+    # for i in range(len(x)):
+    #   indices checked once, before the loop
+    #   vectorised, 4 iterations at a time
+
+
+def moving_filter(x, y):
+    for i in range(len(x) - len(x) // 4):
+        total = 0.0
+        for j in range(len(x) // 4):
+            total += x[i + j] * x[j]
+        y[i] = total
+    # given (float64[::1], float64[::1])
+    # >>> remarks
+    # for i in range(len(x) - len(x) // 4):
+    #   indices checked once, before the loop
+    #   vectorised, 8 iterations at a time, around its inner loops
+    # for j in range(len(x) // 4):
+    #   runs on the vectors of the loop around it
+
+
+def escape_times(x, y):
+    for i in range(len(x)):
+        z, steps = 0.0, 0
+        while steps < 50 and abs(z) < 2:
+            z = z * z + x[i]
+            steps += 1
+        y[i] = steps
+    # given (float64[::1], float64[::1])
+    # >>> remarks
+    # for i in range(len(x)):
+    #   indices checked once, before the loop
+    #   vectorised, 8 iterations at a time, around its inner loops
+    # while steps < 50 and abs(z) < 2:
+    #   runs on the vectors of the loop around it
