@@ -6,6 +6,7 @@ import math
 import multiprocessing
 import pickle
 import pickletools
+import pkgutil
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -146,3 +147,12 @@ def test_a_pickle_names_only_modules_that_are_part_of_the_format():
 def test_a_helper_keeps_the_options_that_were_registered_for_it():
     double = kb.extending.register_jitable(dialect="numba")(lambda x: x + x)
     assert pickle.loads(pickle.dumps(kb.njit(lambda x: double(x))))(np.uint8(200)) == 400
+
+
+def test_a_stored_ufunc_finds_the_function_that_it_names():
+    class Stored:
+        def __reduce__(self):
+            return pkgutil.resolve_name("kernbox._ufuncs:BroadcastKernel._variant"), (kernel, (), False)
+
+    kernel = kb.vectorize(lambda x: x + 1)
+    assert pickle.loads(pickle.dumps(Stored()))(np.arange(2)).tolist() == [1, 2]

@@ -4,6 +4,7 @@ A kernel gives what the undecorated function gives under CPython and NumPy 2, or
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from kernbox import _imports, typed, types
@@ -62,7 +63,7 @@ __all__ = [
 ]
 __all__ += types.__all__
 
-_imports.guard_forks()
+os.register_at_fork(before=_imports.before_fork)
 
 
 def load_ipython_extension(shell: Any) -> None:

@@ -28,34 +28,29 @@ def folder() -> str:
 
 
 def limit() -> int:
-    text = os.environ.get("KERNBOX_CACHE_SIZE") or None
+    text = os.environ.get("KERNBOX_CACHE_SIZE")
     try:
-        count = byte_count(text)
+        return byte_count(text or _DEFAULT_LIMIT)
     except ValueError:
         raise ValueError(f"KERNBOX_CACHE_SIZE must be a size such as 256MiB, not {text!r}") from None
-    return _DEFAULT_LIMIT if count is None else count
 
 
 def current() -> _native.Cache | None:
     """The cache for a compilation that is about to start. The native dispatcher calls this."""
     try:
-        return _checked(folder(), limit())
+        return checked(folder(), limit())
     except ValueError as error:
         warnings.warn(f"kernels are not cached: {error}", KernelWarning, stacklevel=1)
         return None
 
 
-def refusal(path: str, distrust: str) -> str:
-    return (
-        f"machine code is not loaded from {path!r}, because {distrust}; "
-        "make it private with `chmod 700`, or set KERNBOX_CACHE_DIR to a directory of your own"
-    )
-
-
-def _checked(path: str, size: int) -> _native.Cache:
+def checked(path: str, size: int) -> _native.Cache:
     cache = _opened(path, size)
     if distrust := cache.distrust():
-        raise ValueError(refusal(path, distrust))
+        raise ValueError(
+            f"machine code is not loaded from {path!r}, because {distrust}; "
+            "make it private with `chmod 700`, or set KERNBOX_CACHE_DIR to a directory of your own"
+        )
     return cache
 
 

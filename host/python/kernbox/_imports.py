@@ -2,34 +2,27 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
-import os
 import sys
 
 _PACKAGES = ("_kernel", "_resolve", "_running", "_ufuncs", "sandbox", "source")
 _OTHERS = ("kernbox._pickling", "dataclasses", "difflib")
-_is_complete = False
 
 
+@functools.cache
 def import_the_rest() -> None:
     """All that compiling and calling a kernel can need."""
-    global _is_complete
-    if not _is_complete:
-        import pkgutil
+    import pkgutil
 
-        packages = [importlib.import_module(f"kernbox.{name}") for name in _PACKAGES]
-        inner = [one.name for each in packages for one in pkgutil.walk_packages(each.__path__, f"{each.__name__}.")]
-        for name in (*inner, *_OTHERS):
-            importlib.import_module(name)
-        _is_complete = True
+    packages = [importlib.import_module(f"kernbox.{name}") for name in _PACKAGES]
+    inner = [one.name for each in packages for one in pkgutil.walk_packages(each.__path__, f"{each.__name__}.")]
+    for name in (*inner, *_OTHERS):
+        importlib.import_module(name)
 
 
-def guard_forks() -> None:
+def before_fork() -> None:
     """A child would wait forever for a module that another thread was importing as the process forked."""
-    os.register_at_fork(before=_before_fork)
-
-
-def _before_fork() -> None:
     has_other_threads = len(sys._current_frames()) > 1
     if has_other_threads:
         import_the_rest()

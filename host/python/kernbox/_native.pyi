@@ -12,29 +12,6 @@ from kernbox.types import Type
 
 _Location = tuple[str, str, int, int, int, str]
 
-__all__ = [
-    "Cache",
-    "Dispatcher",
-    "Inference",
-    "LIBRARY_MODULES",
-    "Outline",
-    "Specialization",
-    "Views",
-    "__version__",
-    "add_loop",
-    "call_in_sandbox",
-    "clif_of_resident",
-    "library_entries",
-    "new_ufunc",
-    "optional_passes",
-    "set_thread_count",
-    "thread_count",
-    "thread_count_problem",
-    "prepare_in_sandbox",
-    "thread_obstacle",
-    "type_of",
-]
-
 __version__: str
 LIBRARY_MODULES: list[str]
 

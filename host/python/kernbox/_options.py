@@ -58,8 +58,9 @@ class Options:
         if "overflow" in given:
             self.overflow = self._choice("overflow")
         self.locals = {name: _declared_type(ty) for name, ty in dict(given.get("locals") or {}).items()}
-        self.timeout = seconds(given.get("timeout"))
-        self.memory = byte_count(given.get("memory"))
+        timeout, memory = given.get("timeout"), given.get("memory")
+        self.timeout = None if timeout is None or seconds(timeout) == math.inf else seconds(timeout)
+        self.memory = None if memory is None else byte_count(memory)
 
         # The compiler's own switches, for tests.
         settings = dict(given.get("_settings", {}))
@@ -83,25 +84,21 @@ def suggestion(name: str, known: Collection[str]) -> str:
     return f"did you mean `{nearest[0]}`?" if nearest else f"the options are {', '.join(sorted(known))}"
 
 
-def seconds(timeout: object) -> float | None:
-    if timeout is None:
-        return None
+def seconds(timeout: object, name: str = "timeout") -> float:
     if isinstance(timeout, bool) or not isinstance(timeout, Real) or not float(timeout) > 0:
-        raise ValueError(f"`timeout` must be a positive number of seconds, not {timeout!r}")
-    return None if math.isinf(timeout) else float(timeout)
+        raise ValueError(f"`{name}` must be a positive number of seconds, not {timeout!r}")
+    return float(timeout)
 
 
-def byte_count(memory: object) -> int | None:
+def byte_count(memory: object, name: str = "memory") -> int:
     """The bytes in a limit such as `1 << 20`, "500MB" or "1.5 GiB"."""
-    if memory is None:
-        return None
     count = -1
     if isinstance(memory, Integral) and not isinstance(memory, bool):
         count = int(memory)
     elif isinstance(memory, str) and (parts := re.fullmatch(r"(\d{1,20}(?:\.\d+)?) *([a-z]*)", memory.strip().lower())):
         count = int(float(parts[1]) * _UNITS[parts[2]]) if parts[2] in _UNITS else -1
     if not 0 <= count < 2**64:
-        raise ValueError(f"`memory` must be a number of bytes or a size such as '256MiB', not {memory!r}")
+        raise ValueError(f"`{name}` must be a number of bytes or a size such as '256MiB', not {memory!r}")
     return count
 
 

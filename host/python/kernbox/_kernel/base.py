@@ -125,7 +125,14 @@ class Kernel(_native.Dispatcher, Inspectable):
         return found
 
     def _chosen(self, signature: object) -> list[Overload]:
-        return overloads_for(self, signature)
+        from kernbox._kernel.inspection import Overload
+
+        overloads = self.overloads
+        if signature is None:
+            return list(overloads.values())
+        wanted = as_signature(signature).args
+        alike = [overload for types, overload in overloads.items() if tuple(map(as_declared, types)) == wanted]
+        return [overloads[wanted]] if wanted in overloads else alike[-1:] or [Overload(self, wanted, None)]
 
     def __repr__(self) -> str:
         code = functions.innermost(self.py_func).__code__
@@ -177,7 +184,7 @@ class Kernel(_native.Dispatcher, Inspectable):
 
     def _check_signatures(self) -> None:
         """Report a mistake at the decorator, unless it may be due to a name that is defined further down."""
-        check_lengths(self)
+        self._check_lengths()
         for signature in self._declared:
             # Libraries for Numba declare kernels that they never call, some with intrinsics that would be refused.
             if self._options.dialect == "numba":
@@ -187,6 +194,13 @@ class Kernel(_native.Dispatcher, Inspectable):
             except CompileError as error:
                 if not met_undefined_name(error):
                     raise
+
+    def _check_lengths(self) -> None:
+        count = len(self._parameters())
+        for signature in self._declared:
+            if len(signature.args) != count:
+                message = f"`{self.__name__}` has {counted(count, 'parameter')}, but the signature {signature} does not"
+                raise self._refusal(message, "give one type for each parameter")
 
     def _parameters(self) -> list[str]:
         return functions.parameter_names(self._function)
@@ -231,6 +245,7 @@ class Kernel(_native.Dispatcher, Inspectable):
 # What other packages may do with a kernel. As methods, these would be among those that its user sees.
 
 specializations_of, drop_specializations = Kernel._specializations, Kernel._drop_specializations
+check_lengths, overloads_for = Kernel._check_lengths, Kernel._chosen
 
 
 def definition_of(kernel: Kernel) -> functions.Definition:
@@ -239,22 +254,3 @@ def definition_of(kernel: Kernel) -> functions.Definition:
 
 def check_signatures(kernel: Kernel) -> None:
     kernel._check_signatures()
-
-
-def check_lengths(kernel: Kernel) -> None:
-    count = len(kernel._parameters())
-    for signature in kernel._declared:
-        if len(signature.args) != count:
-            message = f"`{kernel.__name__}` has {counted(count, 'parameter')}, but the signature {signature} does not"
-            raise kernel._refusal(message, "give one type for each parameter")
-
-
-def overloads_for(kernel: Kernel, signature: object) -> list[Overload]:
-    from kernbox._kernel.inspection import Overload
-
-    overloads = kernel.overloads
-    if signature is None:
-        return list(overloads.values())
-    wanted = as_signature(signature).args
-    alike = [overload for types, overload in overloads.items() if tuple(map(as_declared, types)) == wanted]
-    return [overloads[wanted]] if wanted in overloads else alike[-1:] or [Overload(kernel, wanted, None)]

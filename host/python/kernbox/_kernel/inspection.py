@@ -12,7 +12,7 @@ from kernbox._kernel.inspectable import title_of
 from kernbox._resolve import functions
 from kernbox._running.tracebacks import Location
 from kernbox.errors import CompileError
-from kernbox.source import Source, SourceError
+from kernbox.source import SourceError
 from kernbox.types import Signature, Type, as_declared
 
 
@@ -22,6 +22,8 @@ class Inspected(Protocol):
     __name__: str
     py_func: Callable[..., Any]
 
+    @property
+    def source(self) -> str: ...
     @property
     def overloads(self) -> dict[tuple[Type, ...], Overload]: ...
     def _arguments_for(self, signature: tuple[Type, ...]) -> tuple[Type, ...]: ...
@@ -101,7 +103,7 @@ class Overload:
 
     def annotated_source(self) -> list[tuple[str, str, list[str]]]:
         """Each line of the kernel, the types of the variables that it sets, and the remarks on its loops."""
-        source = _source(self.kernel)
+        source = functions.source_of(functions.innermost(self.kernel.py_func))
         variables: defaultdict[tuple[str, int], dict[str, None]] = defaultdict(dict)
         for place, name, ty in sorted(self.compiled.variables):
             variables[place[0], place[2]][f"{name}: {ty}"] = None
@@ -114,7 +116,7 @@ class Overload:
         ]
 
     def _remarks(self) -> list[tuple[Location, str]]:
-        source = _source(self.kernel)
+        source = functions.source_of(functions.innermost(self.kernel.py_func))
         start = Location(source.filename, self.kernel.__name__, source.first_line, 1, 0, source.text.partition("\n")[0])
         remarks = [(start, text) for text in self.kernel._remarks(self.compiled)]
         # The loop that kernbox writes around a function has no line of the user's.
@@ -128,14 +130,10 @@ def as_html(kernel: Inspected, heading: str) -> str:
     """The source for each signature, with types and remarks beside their lines."""
     try:
         blocks = [_block(one.title, one.annotated_source()) for one in kernel.overloads.values()]
-        blocks = blocks or [_block("not compiled yet", [(line, "", []) for line in _source(kernel).text.splitlines()])]
+        blocks = blocks or [_block("not compiled yet", [(line, "", []) for line in kernel.source.splitlines()])]
     except (CompileError, SourceError) as error:
         blocks = [f"<pre>{html.escape(str(error))}</pre>"]
     return f"<div><strong>{html.escape(heading)}</strong>{''.join(blocks)}</div>"
-
-
-def _source(kernel: Inspected) -> Source:
-    return functions.source_of(functions.innermost(kernel.py_func))
 
 
 def _block(title: str, lines: list[tuple[str, str, list[str]]]) -> str:

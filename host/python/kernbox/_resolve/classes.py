@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import dataclasses
 import enum
 import inspect
 from collections.abc import Iterable, Sequence
@@ -110,8 +111,6 @@ def _describe_named_tuple(cls: Any) -> Description:
 
 
 def _describe_dataclass(cls: Any) -> Description:
-    import dataclasses
-
     fields = dataclasses.fields(cls)
     names = [field.name for field in fields]
     is_generated = isinstance(cls.__init__, FunctionType) and not redefined(cls, ("__new__", "__init__"))
@@ -160,8 +159,6 @@ def instantiate(cls: Any, values: tuple[Any, ...], others: Sequence[str] = ()) -
         return cls(*values)
     if issubclass(cls, tuple):
         return tuple.__new__(cls, values)
-    import dataclasses
-
     # The fields are final, so `__post_init__` must not run on them again.
     instance = object.__new__(cls)
     for name, value in zip([*(field.name for field in dataclasses.fields(cls)), *others], values, strict=True):

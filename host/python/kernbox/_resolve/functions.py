@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import contextlib
 import dis
 import functools
 import inspect
@@ -11,14 +13,12 @@ from types import CodeType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
 from kernbox import _native
+from kernbox._options import Options
 from kernbox.errors import CompileError
+from kernbox.types import Signature
 
 if TYPE_CHECKING:
-    import ast
-
-    from kernbox._options import Options
     from kernbox.source import Source
-    from kernbox.types import Signature
 
 # The file name of the functions that `forwarder` writes. Tracebacks leave them out.
 FORWARDER_FILE = "<kernbox>"
@@ -187,8 +187,6 @@ def syntax_of(source: Source) -> ast.FunctionDef | ast.Lambda:
 
 
 def _bare_syntax(source: Source) -> tuple[ast.Module, ast.FunctionDef | ast.Lambda]:
-    import ast
-
     # The `if` and the brackets let the text keep its indentation.
     if source.text.lstrip().startswith("lambda"):
         tree = ast.parse(f"if 1:(\n{source.text}\n)")
@@ -210,10 +208,8 @@ def captured_values(function: FunctionType) -> dict[str, Any]:
         name: function.__globals__[name] for name in _globals_read(function.__code__) if name in function.__globals__
     }
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        try:
+        with contextlib.suppress(ValueError):
             values[name] = cell.cell_contents
-        except ValueError:
-            continue
     return dict(sorted(values.items()))
 
 

@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
-from kernbox import _native
 from kernbox._kernel import Types
 from kernbox._ufuncs import foreign, nulls
 from kernbox._ufuncs.operands import DType, LoopKernel, Requested
 from kernbox._ufuncs.short_rows import has_short_rows, reduce_short_rows
-
-if TYPE_CHECKING:
-    from kernbox._ufuncs.loops import Loops
 
 
 class BroadcastKernel(LoopKernel):
@@ -25,10 +21,6 @@ class BroadcastKernel(LoopKernel):
     kernel has a separate ufunc for reductions, for each requested output dtype, for each `signature=` and for callers
     that it does not see. It starts them afresh when a captured value changes. All of them share the compiled code.
     """
-
-    _variants: dict[tuple[Requested, bool, str | None], Loops]
-    # What the native base class needs to make a plain call: the ufunc, the inferences that it rests on, and `nin`.
-    _shortcut: tuple[np.ufunc, list[_native.Inference], int] | None
 
     def _call(self, *arguments: Any, **keywords: Any) -> Any:
         """A call that cannot take `_shortcut`."""
@@ -124,10 +116,6 @@ class BroadcastKernel(LoopKernel):
         if key == ((), False, ""):
             self._shortcut = ufunc, inferences, self.nin
         return ufunc
-
-    def _forget(self) -> None:
-        super()._forget()
-        self._variants, self._shortcut = {}, None
 
     def _retire(self, successor: object) -> None:
         from kernbox._ufuncs.loops import hand_over

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Sequence
 from typing import Any, Self
@@ -75,8 +76,6 @@ class GufuncKernel(BroadcastKernel):
     @lazy_attribute
     def _lost_result(self) -> str | None:
         """A warning for an output that the function never fills, since it returns the result or rebinds the name."""
-        import ast
-
         nodes = list(ast.walk(functions.syntax_of(functions.source_of(self._function))))
         names = {(node.id, type(node.ctx)) for node in nodes if isinstance(node, ast.Name)}
         updated = {ast.unparse(node.target) for node in nodes if isinstance(node, ast.AugAssign)}

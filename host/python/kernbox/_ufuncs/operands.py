@@ -32,8 +32,12 @@ class LoopKernel(Kernel):
     _identity: Any
     # The operands that the function receives as arrays of one element.
     _boxed: Sequence[int] = ()
+    # The `Loops` that rest on the inferences.
+    _variants: dict[tuple[Requested, bool, str | None], Any]
     _inferences: list[_native.Inference]
     _inferred: dict[tuple[DType, ...], _native.Inference]
+    # What the native base class needs to make a plain call: the ufunc, the inferences that it rests on, and `nin`.
+    _shortcut: tuple[np.ufunc, list[_native.Inference], int] | None
 
     def _start(self, inputs: int) -> Self:
         if not 0 < inputs <= _MAX_OPERANDS:
@@ -86,7 +90,7 @@ class LoopKernel(Kernel):
         return self._inferences
 
     def _forget(self) -> None:
-        self._inferences, self._inferred = [], {}
+        self._variants, self._inferences, self._inferred, self._shortcut = {}, [], {}, None
 
     def _infer_loop(self, *dtypes: DType) -> _native.Inference:
         """Infer types for operands of these dtypes, and watch the captured values on which the answer rests."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 
-from kernbox import _cache, _native
+from kernbox import _cache
 from kernbox.cli._common import CommandError
 
 
@@ -16,11 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     try:
         path, limit = _cache.folder(), _cache.limit()
+        cache = _cache.checked(path, limit)
     except ValueError as error:
         raise CommandError(str(error)) from None
-    cache = _native.Cache(path, limit)
-    if distrust := cache.distrust():
-        raise CommandError(_cache.refusal(path, distrust))
     try:
         entries, size = cache.clear() if arguments.action == "clear" else cache.contents()
     except OSError as error:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import math
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, overload
@@ -75,11 +74,11 @@ class Sandbox:
         compile_timeout: float = 10.0,
         cache: int | str = "64MiB",
     ) -> None:
-        self.timeout = _duration("timeout", timeout)
-        self.memory = _size("memory", memory)
-        self.output = _size("output", output)
-        self.compile_timeout = _duration("compile_timeout", compile_timeout)
-        self.cache = _size("cache", cache)
+        self.timeout = seconds(timeout, "timeout")
+        self.memory = byte_count(memory, "memory")
+        self.output = byte_count(output, "output")
+        self.compile_timeout = seconds(compile_timeout, "compile_timeout")
+        self.cache = byte_count(cache, "cache")
         if self.memory > MAX_MEMORY:
             raise ValueError(f"`memory` can be at most 4GiB, which is all that a sandbox can address, not {memory!r}")
         self._modules: OrderedDict[tuple[object, ...], tuple[SandboxModule, Rules]] = OrderedDict()
@@ -168,17 +167,3 @@ def preload() -> None:
         importlib.import_module(name)
     text = "import numpy as np\ndef warm(x):\n    print(x, x.astype(np.float32)[0], np.random.default_rng(0).normal())"
     Sandbox(timeout=60).compile(text).warm.run(importlib.import_module("numpy").ones(1))
-
-
-def _duration(name: str, value: object) -> float:
-    try:
-        return seconds(0 if value is None else value) or math.inf
-    except ValueError:
-        raise ValueError(f"`{name}` must be a positive number of seconds, not {value!r}") from None
-
-
-def _size(name: str, value: object) -> int:
-    try:
-        return byte_count(-1 if value is None else value) or 0
-    except ValueError:
-        raise ValueError(f"`{name}` must be a number of bytes or a size such as '256MiB', not {value!r}") from None

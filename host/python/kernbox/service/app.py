@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from fastapi import APIRouter, FastAPI, Path, Request, Response
@@ -55,20 +54,11 @@ router = APIRouter()
 def create_app(config: Config, jobs: Mapping[str, str] = {}, scratch: bool = False) -> FastAPI:
     """`jobs` adds kinds of work, each as `module:function`. `scratch` gives each worker a folder for files."""
     service = Service(config, {**BUILT_IN, **jobs}, scratch)
-
-    @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        await service.start()
-        try:
-            yield
-        finally:
-            await service.close()
-
     app = FastAPI(
         title="kernbox",
         version="1",
         description=_DESCRIPTION,
-        lifespan=lifespan,
+        lifespan=service.lifespan,
         root_path=os.environ.get("JUPYTERHUB_SERVICE_PREFIX", "").rstrip("/") if config.jupyterhub else "",
         openapi_url="/v1/openapi.json",
         # FastAPI's pages load scripts from other hosts, which under a Hub would run in the Hub's origin.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import ipaddress
 import os
@@ -32,13 +33,10 @@ def digest(token: str) -> str:
 
 
 def _size(value: object) -> int:
-    try:
-        count = byte_count(value)
-    except ValueError:
-        count = None
-    if not count or count > 1 << 40:
-        raise ValueError(f'must be a size such as "256MiB", from 1 byte to 1 TiB, not {value!r}')
-    return count
+    with contextlib.suppress(ValueError):
+        if 0 < (count := byte_count(value)) <= 1 << 40:
+            return count
+    raise ValueError(f'must be a size such as "256MiB", from 1 byte to 1 TiB, not {value!r}')
 
 
 def _digest(text: str) -> str:

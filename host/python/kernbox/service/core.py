@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 
 from kernbox.errors import TimeLimitExceeded
 from kernbox.protocol import values
@@ -25,7 +26,7 @@ ATTEMPTS = 5
 
 
 class Service:
-    """All the state of one replica. `pool` exists between `start` and `close`."""
+    """All the state of one replica. `pool` exists within `lifespan`."""
 
     def __init__(self, config: Config, jobs: Mapping[str, str], scratch: bool) -> None:
         self.settings = config.service
@@ -36,16 +37,14 @@ class Service:
         self.metrics.queued.set_function(lambda: scheduler.admitted - scheduler.running)
         self._jobs, self._scratch = jobs, scratch
 
-    async def start(self) -> None:
+    @contextlib.asynccontextmanager
+    async def lifespan(self, app: object) -> AsyncIterator[None]:
         self.pool = Pool(self.settings, self._jobs, self._scratch, self.metrics)
         try:
             await self.pool.check()
-        except BaseException:
+            yield
+        finally:
             await self.pool.close()
-            raise
-
-    async def close(self) -> None:
-        await self.pool.close()
 
     async def run(self, call: Call, media_type: str, body: Sequence[bytes]) -> list[bytes]:
         """Returns the reply's body and notes the rest in `call`. Cancelling this kills the worker."""

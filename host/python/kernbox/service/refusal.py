@@ -1,7 +1,5 @@
 """The one exception by which any part of the service turns a request down."""
 
-from __future__ import annotations
-
 
 class Refusal(Exception):
     """Becomes a response with this status and `{"detail": detail}`."""

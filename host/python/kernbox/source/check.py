@@ -3,6 +3,7 @@
 from __future__ import annotations
 import __future__
 
+import ast
 import warnings
 from collections.abc import Iterable
 from types import CodeType, ModuleType
@@ -42,8 +43,6 @@ def behaves_like(text: str, code: CodeType, namespace: dict[str, Any] | None = N
 
 def parse(text: str, code: CodeType, *, oldest_syntax: bool = False) -> Any:
     """The syntax tree of the one function in `text`, whose first line is 2 in it; `None` for any other text."""
-    import ast
-
     is_lambda = code.co_name == "<lambda>"
     unit = f"(\n{text}\n)" if is_lambda else ("if 1:\n" if _is_indented(text) else "\n") + text
     try:
@@ -109,8 +108,6 @@ def _as_pytest_does(unit: str, code: CodeType, namespace: dict[str, Any]) -> Any
     rewriter = namespace.get("@pytest_ar")
     if rewriter is None or not any("@pytest_ar" in part.co_names for part in nested(code)):
         return unit
-    import ast
-
     tree = ast.parse(unit, _quiet_filename())
     rewriter.rewrite_asserts(
         tree, unit.encode(), _quiet_filename(), getattr(namespace.get("__loader__"), "config", None)

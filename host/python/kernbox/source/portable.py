@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import ast
+import io
 import re
 import sys
+import tokenize
 from types import CodeType
 
 from .check import compile_plainly, parse
@@ -23,8 +26,6 @@ def is_portable(text: str, code: CodeType) -> bool:
 
 def rewritten(text: str, code: CodeType) -> str:
     """`text` in the syntax of Python 3.11, with its statements on the same lines."""
-    import ast
-
     from .printer import verified_text
 
     tree = parse(text, code)
@@ -47,9 +48,6 @@ def rewritten(text: str, code: CodeType) -> str:
 
 def _has_new_formatted_string(text: str) -> bool:
     """Whether a field of an f-string has what 3.11 forbids: its own quote, a backslash, a comment or a line break."""
-    import io
-    import tokenize
-
     quotes: list[str] = []
     for token in tokenize.generate_tokens(io.StringIO(f"({text}\n)").readline):
         kind = tokenize.tok_name[token.type]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 import linecache
 import os
 import re
+import tokenize
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 
@@ -63,9 +65,6 @@ def _definition_cuts(code: CodeType, lines: list[str]) -> Iterator[str]:
     quick = _joined(lines[first:end])
     yield quick
     # That misses a last line which has no code and starts at the margin, such as the end of a docstring.
-    import inspect
-    import tokenize
-
     try:
         tokenized = _joined(inspect.getblock(lines[first:]))
     except (SyntaxError, tokenize.TokenError):

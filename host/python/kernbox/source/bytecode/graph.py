@@ -68,9 +68,6 @@ class Instruction:
             at = getattr(at, edge)
         raise UnreadableError(f"line {at.line} has instructions that go round in a circle")
 
-    def __repr__(self) -> str:
-        return f"{self.index}: {self.operation} {self.argument} -> {self.next.index}, {self.other.index}"
-
 
 NOWHERE = Instruction("nowhere", None, (None, None, None, None), -1)
 
