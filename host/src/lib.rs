@@ -45,7 +45,7 @@ mod _native {
     #[pymodule_export]
     use crate::values::type_of;
     #[pymodule_export]
-    use crate::views::Views;
+    use crate::views::{Views, custom_section, without_relaxed_simd};
 
     /// The names of the optimisations that can be switched off.
     #[pyfunction]

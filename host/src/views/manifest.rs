@@ -30,13 +30,12 @@ pub fn describe<'py>(py: Python<'py>, specialization: &Specialization) -> Descri
         Memory::Constants => "constants".into_py_any(py),
         Memory::Dynamic | Memory::Follower(_) => Ok(py.None()),
     };
-    let needs = needs_of(&compiled.wasm).map_err(|error| compiler_fault(py, error.message()))?;
-    let routines = needs.routines.into_iter().filter_map(|index| compiled.routines.get(index));
+    let called = called_routines(&compiled.wasm).map_err(|error| compiler_fault(py, error.message()))?;
+    let routines = called.into_iter().filter_map(|index| compiled.routines.get(index));
     let inputs = compiled.inputs.iter().map(|(id, ty)| Ok((of_type(py, ty)?, specialization.input_value(py, *id)?)));
     Ok(dict!(py,
         arguments: of_types(py, specialization.argument_types())?,
         inputs: inputs.collect::<PyResult<Vec<_>>>()?,
-        fused: needs.fused,
         result: of_type(py, &compiled.result)?,
         slots: compiled.memories.iter().map(slot).collect::<PyResult<Vec<_>>>()?,
         constants: PyBytes::new(py, &compiled.constants),
@@ -45,17 +44,9 @@ pub fn describe<'py>(py: Python<'py>, specialization: &Specialization) -> Descri
     ))
 }
 
-/// What the code uses that a JavaScript engine may not offer.
-#[derive(Default)]
-struct Needs {
-    /// `Compiled::routines` also lists those whose calls were optimised away.
-    routines: BTreeSet<usize>,
-    /// The offset and the number of lanes of each fused multiply-add.
-    fused: Vec<(usize, usize)>,
-}
-
-fn needs_of(wasm: &[u8]) -> wasmparser::Result<Needs> {
-    let (mut import, mut needs) = (None, Needs::default());
+/// `Compiled::routines` also lists those whose calls were optimised away.
+fn called_routines(wasm: &[u8]) -> wasmparser::Result<BTreeSet<usize>> {
+    let (mut import, mut called) = (None, BTreeSet::new());
     for payload in Parser::new(0).parse_all(wasm) {
         match payload? {
             Payload::ImportSection(imports) => {
@@ -63,14 +54,11 @@ fn needs_of(wasm: &[u8]) -> wasmparser::Result<Needs> {
             }
             Payload::CodeSectionEntry(body) => {
                 let mut constant = 0;
-                for operator in body.get_operators_reader()?.into_iter_with_offsets() {
-                    let (operator, offset) = operator?;
-                    match operator {
-                        Operator::F64x2RelaxedMadd => needs.fused.push((offset, 2)),
-                        Operator::F32x4RelaxedMadd => needs.fused.push((offset, 4)),
+                for operator in body.get_operators_reader()? {
+                    match operator? {
                         Operator::I64Const { value } => constant = value as usize,
                         Operator::Call { function_index } if Some(function_index as usize) == import => {
-                            needs.routines.insert(constant);
+                            called.insert(constant);
                         }
                         _ => {}
                     }
@@ -79,7 +67,7 @@ fn needs_of(wasm: &[u8]) -> wasmparser::Result<Needs> {
             _ => {}
         }
     }
-    Ok(needs)
+    Ok(called)
 }
 
 fn line_of(trace: &[Location]) -> Option<u32> {

@@ -1,5 +1,6 @@
 //! A compilation as plain data, for the playground and for `kernbox compile`.
 
+mod export;
 mod listings;
 mod manifest;
 
@@ -7,6 +8,7 @@ use kernbox_compiler::{Compiled, Location};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+pub use self::export::{custom_section, without_relaxed_simd};
 pub use self::listings::Graph;
 use self::listings::Listing;
 use crate::dispatch::{Specialization, contained_fallible};

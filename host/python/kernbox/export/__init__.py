@@ -7,6 +7,7 @@ module-level constants.
 
 from __future__ import annotations
 
+import functools
 import json
 import random
 from collections.abc import Iterator, Sequence
@@ -16,14 +17,14 @@ from typing import Any
 import numpy as np
 
 from kernbox import _native
-from kernbox.export import binary
-from kernbox.export.fused import without_relaxed_simd
-from kernbox.sandbox import FORWARDER_LINE, SandboxKernel
+from kernbox.sandbox import FORWARDER_LINE, Sandbox, SandboxKernel
 
 __all__ = ["LOADER", "Export"]
 
 FORMAT = 1
 LOADER = Path(__file__).with_name("kernbox.mjs")
+# Read now, since a worker of the service can open no files later.
+_SOFTWARE_FMA = Path(__file__).with_name("software_fma.py").read_text(encoding="utf-8")
 
 Json = dict[str, Any]
 
@@ -61,7 +62,7 @@ class Export:
 
     def wasm(self) -> bytes:
         facts, stored = self._facts, bytearray()
-        wasm, fused = without_relaxed_simd(self._wasm, facts["fused"])
+        wasm, fused = _native.without_relaxed_simd(self._wasm, _software_fma)
         obstacles = self.obstacles()
         inputs = [] if obstacles else facts["inputs"]
         manifest = {
@@ -80,11 +81,17 @@ class Export:
         sections = {
             "kernbox": json.dumps(manifest, separators=(",", ":")).encode(),
             "kernbox.constants": facts["constants"],
-            "kernbox.inputs": stored,
+            "kernbox.inputs": bytes(stored),
         }
-        return wasm + binary.joined(
-            (binary.CUSTOM, binary.sized(name.encode()) + data) for name, data in sections.items()
-        )
+        return wasm + b"".join(_native.custom_section(name, data) for name, data in sections.items())
+
+
+@functools.cache
+def _software_fma(lanes: int) -> bytes:
+    """The module of the routine for one of so many lanes."""
+    name, signature = ("double", "float64, float64, float64") if lanes == 2 else ("single", "float32, float32, float32")
+    with np.errstate(all="ignore"):
+        return Sandbox(compile_timeout=600).compile(_SOFTWARE_FMA)[name].prepare_for(signature).wasm
 
 
 def _parts(types: Sequence[Json]) -> Iterator[Json]:
