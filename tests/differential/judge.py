@@ -14,8 +14,10 @@ from support.arrays import sample
 from support.compare import outcome_difference, run
 from support.source import define
 
-from .reference import Inaccurate, Unspecified, reference, with_own_output
+from .integers import IntegerWatch
+from .reference import Inaccurate, in_setting, reference, with_own_output
 from .tree import GUFUNC_LAYOUT
+from .unspecified import Unspecified
 
 IMPORTS = "import math\nimport numpy as np\nimport kernbox as kb\n"
 # Generated programs end within milliseconds, so this catches a loop that was compiled wrongly.
@@ -50,31 +52,43 @@ class Judge:
         self.program = program
         self.tally = collections.Counter() if tally is None else tally
         self.is_parallel = "prange" in program.text()
-        self.reference = reference(program)
-        self.optimised = self._compile(disabled_passes)
+        self.integers = IntegerWatch(program.overflow)
+        self.reference = reference(program, self.integers)
+        self.kernel, self.optimised = self._compile(disabled_passes)
         self.sandboxed = self._compile_in_sandbox(disabled_passes)
 
     @functools.cached_property
     def unoptimised(self):
         """Stands in for CPython on the runs for which CPython's answer is not promised."""
-        return self._compile(optional_passes())
+        return self._compile(optional_passes())[1]
 
     def kernel_text(self):
         return self.program.text()
 
     def _compile(self, disabled_passes):
+        """The kernel, and the way to call it."""
         function = define(self.kernel_text())
         options = {"timeout": TIME_LIMIT, "_settings": {"disabled_passes": disabled_passes, "verify": True}}
         options["parallel"] = self.is_parallel
-        if self.program.decorator != "guvectorize":
-            return getattr(kb, self.program.decorator)(**options)(function)
-        return with_own_output(kb.guvectorize(GUFUNC_LAYOUT, **options)(function))
+        if self.program.overflow:
+            options["overflow"] = self.program.overflow
+        if self.program.decorator == "guvectorize":
+            kernel = kb.guvectorize(GUFUNC_LAYOUT, **options)(function)
+            return kernel, with_own_output(kernel)
+        kernel = getattr(kb, self.program.decorator)(**options)(function)
+        return kernel, in_setting(kernel, self.program, function.__globals__)
 
     def _compile_in_sandbox(self, disabled_passes):
         box = kb.Sandbox(timeout=TIME_LIMIT, compile_timeout=10 * TIME_LIMIT)
         text = IMPORTS + self.program.decorated(self.kernel_text())
+        function = define(self.kernel_text())
 
-        load = functools.cache(lambda: box.compile(text, disabled_passes=disabled_passes).kernel)
+        @functools.cache
+        def load():
+            # A sandbox takes no text that has a class.
+            return (
+                box.compile(function) if "class " in text else box.compile(text, disabled_passes=disabled_passes).kernel
+            )
 
         def call(*arguments):
             kernel = load()
@@ -82,7 +96,9 @@ class Judge:
                 return kernel(*arguments)
             return kernel(*(kb.writable(each) if is_writable(each) else each for each in arguments))
 
-        return with_own_output(call) if self.program.decorator == "guvectorize" else call
+        if self.program.decorator == "guvectorize":
+            return with_own_output(call)
+        return in_setting(call, self.program, function.__globals__)
 
     def arguments(self, inputs):
         names = {"np": np, "math": math, "sample": sample}
@@ -92,55 +108,85 @@ class Judge:
     def failure(self, inputs):
         """The way in which the runs disagree, or None."""
         arguments = self.arguments(inputs)
+        self.integers.has_overflowed = False
         try:
             witness, expected = "CPython", run(self.reference, arguments)
-            self.tally["raised" if expected.error else "returned"] += 1
         except Unspecified:
-            witness, expected = "unoptimised", run(self.unoptimised, arguments)
-            self.tally["unspecified"] += 1
+            witness, expected = "unoptimised", None
         except Inaccurate as error:
             return Failure("inaccurate", str(error))
+        ending = "unspecified" if not expected else "raised" if expected.error else "returned"
+        # Not in the handler, whose exception would become the context of the kernel's.
+        expected = expected or run(self.unoptimised, arguments)
         if str(expected.error) == HUGE_INDEX and isinstance(run(self.optimised, arguments).error, IndexError):
             return None
         if type(expected.error) is NameError and "not defined" in str(expected.error):
             return Failure("invalid program", str(expected.error))
         actual = run(self.optimised, arguments)
         if isinstance(actual.error, kb.CompileError):
-            return _refusal(actual.error)
+            return self._refusal(actual.error)
+        if self._overflows_rightly(actual):
+            ending, expected = "overflowed", actual
+        self.tally[ending] += 1
         # A sandbox writes nothing back after an error.
         all_or_nothing = dataclasses.replace(actual, arguments=tuple(arguments)) if actual.error else actual
         if self.is_parallel and actual.error:
             # Iterations after one that raises may or may not have run.
             actual.arguments = expected.arguments
-        return _compare(f"optimised against {witness}", actual, expected) or _compare(
-            "sandboxed against optimised", run(self.sandboxed, arguments), all_or_nothing
-        )
+        if failure := _compare(f"optimised against {witness}", actual, expected):
+            return failure
+        sandboxed = run(self.sandboxed, arguments)
+        if self.program.may_be_refused and isinstance(sandboxed.error, kb.CompileError):
+            self.tally["refused in a sandbox"] += 1
+            return None
+        if self.is_parallel and (ending == "overflowed" or self._overflows_rightly(sandboxed)):
+            # A sandbox has one thread, and so other partial sums.
+            return None
+        return _compare("sandboxed against optimised", sandboxed, all_or_nothing)
+
+    def _overflows_rightly(self, outcome):
+        """The kernel may stop anywhere from an operation that leaves int64 to the first use of its result."""
+        return isinstance(outcome.error, OverflowError) and self.integers.has_overflowed and not self.program.is_reduced
+
+    def _refusal(self, error):
+        self.tally["refused"] += 1
+        if self.program.may_be_refused or re.search(RIGHTFUL_REFUSALS, error.message):
+            return None
+        return Failure(f"refused: {re.sub(r'[0-9]+|`[a-z][0-9]*`', '_', error.message)[:60]}", str(error))
 
 
 def is_writable(argument):
     return isinstance(argument, np.ndarray) and argument.flags.writeable
 
 
-def _refusal(error):
-    if re.search(RIGHTFUL_REFUSALS, error.message):
-        return None
-    return Failure(f"refused: {re.sub(r'[0-9]+|`[a-z][0-9]*`', '_', error.message)[:60]}", str(error))
+def _chain(error, within=()):
+    """The exception with its cause and context. Messages may differ, but the numbers that a program gives may not."""
+    if error is None or any(error is outer for outer in within):
+        return error and "a cycle"
+    numbers = [argument for argument in error.args if type(argument) is int]
+    cause, context = (_chain(link, (*within, error)) for link in (error.__cause__, error.__context__))
+    return f"{type(error).__name__}({numbers}, cause={cause}, context={context}, hidden={error.__suppress_context__})"
 
 
 def _compare(title, actual, expected):
     errors = " for ".join(
         type(outcome.error).__name__ if outcome.error else "a value" for outcome in (actual, expected)
     )
-    description = outcome_difference(actual, expected)
-    return description and Failure(f"{title}: {errors}", description)
+    if description := outcome_difference(actual, expected):
+        return Failure(f"{title}: {errors}", description)
+    if any(error and (error.__cause__ or error.__context__) for error in (actual.error, expected.error)):
+        chains = _chain(actual.error), _chain(expected.error)
+        if chains[0] != chains[1]:
+            return Failure(f"{title}: another chain", "raised {}\nexpected {}".format(*chains))
+    return None
 
 
 def first_failure(program, all_inputs, tally=None):
     """The first inputs on which the program fails, with the failure; or None."""
     judge = Judge(program, tally)
     found = next(((inputs, failure) for inputs in all_inputs if (failure := judge.failure(inputs))), None)
-    if program.decorator == "njit" and not found and judge.optimised.signatures:
-        remarks = judge.optimised.explain()
+    if program.decorator == "njit" and not found and judge.kernel.signatures:
+        remarks = judge.kernel.explain()
         judge.tally.update(name for name, words in OPTIMISATIONS.items() if words in remarks)
     return found
 

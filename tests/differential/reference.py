@@ -7,28 +7,14 @@ import numpy as np
 from support.compare import compiled
 from support.source import define, returning
 
+from .unspecified import Unspecified
+
 # NumPy's own error, and ours, with room for cancellation in a complex product.
 TOLERATED_ULP = 8
 
 
-class Unspecified(BaseException):
-    """kernbox does not promise CPython's answer for this run. No handler in a program can catch it."""
-
-    # A `finally` clause that returns or breaks does swallow it.
-    count = 0
-
-    def __init__(self):
-        Unspecified.count += 1
-
-
 class Inaccurate(BaseException):
     """A function of kernbox is too far from CPython's."""
-
-
-def fits(value):
-    if type(value) is int and not -(2**63) <= value < 2**63:
-        raise Unspecified
-    return value
 
 
 @functools.cache
@@ -41,6 +27,7 @@ def _all(truth):
     return truth.all() if type(truth) is np.ndarray else truth
 
 
+@np.errstate(all="ignore")
 def castable(value, dtype):
     (low, high), exact = _limits(dtype), np.float64(value)
     if not _all((exact >= low) & (exact < high)):
@@ -57,7 +44,24 @@ def _both_forms(formula, count):
 def approximately(formula, *operands):
     """Checks kernbox's value against CPython's and goes on with kernbox's, so that all else can be compared exactly."""
     plain, kernel = _both_forms(formula, len(operands))
-    expected, actual = plain(*operands), kernel(*operands)
+    try:
+        expected = plain(*operands)
+    except FloatingPointError as error:
+        if "underflow" in str(error) and _is_tiny_float32(formula, operands[0]):
+            raise Unspecified from None
+        raise
+    with np.errstate(all="ignore"):
+        return _close_enough(kernel(*operands), expected, formula, operands)
+
+
+@np.errstate(all="ignore")
+def _is_tiny_float32(formula, operand):
+    """NumPy's routines for these underflow on the way to a good result."""
+    is_listed = formula in ("np.sin(x)", "np.cos(x)", "np.exp(x)") and np.result_type(operand) == np.float32
+    return is_listed and np.any((operand != 0) & (abs(operand) < 2.0**-20))
+
+
+def _close_enough(actual, expected, formula, operands):
     is_real = not np.iscomplexobj(expected)
     if type(actual) is type(expected) and _all(
         (actual == expected) | ((actual != actual) & (expected != expected) & is_real)
@@ -75,9 +79,11 @@ def approximately(formula, *operands):
     raise Inaccurate(f"{formula} of {operands!r} is {actual!r}, expected {expected!r}")
 
 
-def reference(program):
-    """A plain function that does what the decorated kernel should."""
-    watched = define(program.text(watch=True), fits=fits, castable=castable, approximately=approximately)
+def reference(program, integers):
+    """A plain function that does what the decorated kernel should. `integers` is the `IntegerWatch` of its runs."""
+    text = integers.rewrite(program.text(watch=True))
+    plain = define(text, castable=castable, approximately=approximately, **integers.names)
+    watched = in_setting(plain, program, plain.__globals__)
 
     def function(*arguments):
         count = Unspecified.count
@@ -98,6 +104,19 @@ def reference(program):
             function(*rows)
 
     return {"njit": function, "vectorize": each_element, "guvectorize": with_own_output(each_row)}[program.decorator]
+
+
+def in_setting(function, program, names):
+    """Calls under the program's modes, and adds its objects, which are made from the classes among `names`."""
+    modes = eval(f"dict({program.modes})")
+
+    def call(*arguments):
+        given = {name: argument for (name, _), argument in zip(program.parameters, arguments)}
+        objects = [eval(text, names, given) for _, text in program.objects]
+        with np.errstate(**modes):
+            return function(*arguments, *objects)
+
+    return call
 
 
 def with_own_output(gufunc):

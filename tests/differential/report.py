@@ -18,4 +18,6 @@ def report(program, inputs, failure):
     if cures := curing_passes(program, inputs):
         notes.append(f"cured by disabling: {', '.join(cures)}")
     comments = "".join(f"# {line}\n" for line in "\n".join(notes).splitlines())
-    return comments + program.decorated(program.text()) + inputs.text(program.parameters)
+    setting = [f"{name} = {text}\n" for name, text in program.objects]
+    setting += [f"np.seterr({program.modes})\n"] if program.modes else []
+    return comments + program.decorated(program.text()) + inputs.text(program.parameters) + "".join(setting)

@@ -20,8 +20,8 @@ def shrink(program, inputs, still_fails):
 def _attempt(still_fails, program, inputs):
     try:
         return still_fails(program, inputs)
-    except SyntaxError:
-        # A `break` has lost its loop.
+    except (SyntaxError, NameError):
+        # A `break` has lost its loop, or a class its base.
         return False
 
 
@@ -32,6 +32,11 @@ def _steps(program, inputs):
         for smaller in _smaller(getattr(program, part)):
             yield dataclasses.replace(program, **{part: smaller}), inputs
     words = re.findall(r"\w+", program.body.text()) + list(program.results)
+    if (used := tuple(pair for pair in program.objects if pair[0] in words)) != program.objects:
+        yield dataclasses.replace(program, objects=used), inputs
+    if program.modes:
+        yield dataclasses.replace(program, modes=""), inputs
+    words += [word for _, text in program.objects for word in re.findall(r"\w+", text)]
     for unused in (name for name, _ in program.parameters if name not in words and program.decorator == "njit"):
         yield dataclasses.replace(program, parameters=tuple(p for p in program.parameters if p[0] != unused)), inputs
     for simpler in inputs.simpler():

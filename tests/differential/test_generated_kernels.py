@@ -1,15 +1,20 @@
 """A short, seeded run of the differential tester, and proof that it notices and shrinks a fault."""
 
 import collections
+import dataclasses
 
 import pytest
 
+from support.source import define
+
 from .generate import FAMILIES, generate
+from .integers import IntegerWatch
 from .judge import Judge, first_failure
 from .report import report
 from .shrink import shrink
 
 SEEDS = range(20)
+ENDINGS = ("returned", "raised", "overflowed", "unspecified", "refused")
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -21,11 +26,41 @@ def test_cpython_and_every_way_of_running_agree(family):
             command = f"python tests/differential {seed} --family {family}"
             pytest.fail(f"`{command}` shrinks this:\n{report(program, *found)}", pytrace=False)
     assert tally["returned"] > len(SEEDS), "too few runs reach their end to prove much"
+    assert tally["refused"] <= sum(tally[ending] for ending in ENDINGS) / 4, "too many programs are refused"
 
 
 def test_a_seed_always_gives_the_same_program():
     for family in FAMILIES:
         assert generate(family, 7) == generate(family, 7) != generate(family, 8)
+
+
+@pytest.mark.parametrize(
+    ("statements", "is_excused"),
+    [
+        ("return a + b", False),
+        ("return a * a - a * a", True),
+        ("a *= a", True),
+        ("return a * a % 1000003, (a * a + b << 9) & 0xFFFFFFFF, a * a % 2**32", False),
+        ("return b & 0xFFFFFFFFFFFFFFFF", True),
+        ("return a ^ b, [a, b]", False),
+        ("c = a % 2**64; return c ^ 1, c + b", False),
+        ("c = a % 2**64; return c ^ b", True),
+        ("items = [b]; items.append(a % 2**64)", True),
+    ],
+)
+def test_an_overflow_error_needs_a_reason(statements, is_excused):
+    watch = IntegerWatch(None)
+    define(watch.rewrite(f"def kernel(a, b): {statements}"), **watch.names)(2**40, -1)
+    assert watch.has_overflowed == is_excused
+
+
+def test_ints_that_wrap_unasked_are_noticed():
+    def is_noticed(program, all_inputs):
+        judge = Judge(program)
+        judge.optimised = Judge(dataclasses.replace(program, overflow="wrap")).optimised
+        return any("a value for a value" in getattr(judge.failure(inputs), "kind", "") for inputs in all_inputs)
+
+    assert any(is_noticed(*generate("integers", seed)) for seed in SEEDS)
 
 
 class Misreading(Judge):

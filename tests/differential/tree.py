@@ -71,8 +71,6 @@ class Node:
         if self.template is None:
             return textwrap.indent("\n".join(parts) or "pass", "    ")
         text = ((watch and self.watched) or self.template).format(*parts)
-        if watch and self.type == INT and self.children:
-            return f"fits({text})"
         return f"({text})" if self.type else text
 
 
@@ -80,8 +78,8 @@ def block(statements):
     return Node(None, tuple(statements))
 
 
-def statement(template, *children, watched=None):
-    return Node(template, children, watched=watched)
+def statement(template, *children):
+    return Node(template, children)
 
 
 def apply(template, *operands, watched=None):
@@ -109,6 +107,16 @@ class Program:
     helpers: Node
     body: Node
     results: tuple[str, ...] = ()
+    # The option of that name.
+    overflow: str | None = None
+    # The arguments of an `np.errstate` around the call.
+    modes: str = ""
+    # Further parameters, each with an expression of the others that gives its argument.
+    objects: tuple[tuple[str, str], ...] = ()
+    # Every int is masked or reduced before it is used, so there is no excuse for an OverflowError.
+    is_reduced: bool = False
+    # It asks what a kernel may refuse to answer.
+    may_be_refused: bool = False
 
     @functools.cached_property
     def _tidy_text(self):
@@ -118,12 +126,13 @@ class Program:
         return self._raw_text(watch) if watch else self._tidy_text
 
     def _raw_text(self, watch):
-        names = ", ".join(name for name, _ in self.parameters)
+        names = ", ".join(name for name, _ in self.parameters + self.objects)
         results = f"({', '.join(self.results)})" if self.results else "None"
         body = self.body.text(watch).replace("RESULTS", results)
         helpers = textwrap.dedent(self.helpers.text(watch)) if self.helpers.children else ""
         return f"{helpers}\ndef kernel({names}):\n{body}\n"
 
     def decorated(self, text):
-        layout = f"({GUFUNC_LAYOUT!r})" if self.decorator == "guvectorize" else ""
-        return re.sub(r"^(?=def kernel)", f"@kb.{self.decorator}{layout}\n", text, flags=re.MULTILINE)
+        options = f"({GUFUNC_LAYOUT!r})" if self.decorator == "guvectorize" else ""
+        options += f"(overflow={self.overflow!r})" if self.overflow else ""
+        return re.sub(r"^(?=def kernel)", f"@kb.{self.decorator}{options}\n", text, flags=re.MULTILINE)

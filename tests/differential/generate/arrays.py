@@ -111,11 +111,10 @@ class ArrayStatements(Statements):
         return statement(f"{name} = {{0}}", self.expression(self.arrays[name]))
 
     def slice_store(self, depth):
-        """NumPy itself mishandles some overlaps of two vectors with different steps, so its source is copied."""
         target = self.view(self.array_type())
         source = self.expression(target.type._replace(rank=self.pick((0, 1, target.type.rank, target.type.rank))))
         place = target.template if target.template.endswith("]") else f"{target.template}[...]"
-        return statement(f"{place} = {{0}}", source, watched=f"{place} = {{0}}.copy()")
+        return statement(f"{place} = {{0}}", source)
 
     def in_place(self, depth):
         target = self.view(self.array_type())

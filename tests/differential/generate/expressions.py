@@ -97,9 +97,7 @@ class Expressions:
             if not (self.is_risky and self.chance(0.3)):
                 node = apply(f"np.fmin(np.fmax({{0}}, {-100 if ty.kind == 'i' else 0}), 100)", node)
             return Node(cast, (node,), ty, None if ty.python else cast.format(f"castable({{0}}, {ty.dtype!r})"))
-        may_overflow = source == INT and ty.kind in "iu" and ty.dtype != "int64" and not self.is_risky
-        # `int` of a uint64 is unsigned, so what is computed from it wraps at zero.
-        if may_overflow or (ty == INT and source.dtype == "uint64"):
+        if source == INT and ty.kind in "iu" and ty.dtype != "int64" and not self.is_risky:
             node = apply("np.int64({0})", node)
         return Node(cast, (node,), ty)
 

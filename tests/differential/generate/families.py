@@ -5,8 +5,11 @@ import dataclasses
 from ..tree import INT, Node, Program, Type, block, statement
 from .arrays import ArrayStatements
 from .containers import ContainerStatements
+from .errors import ArrayErrorStatements, ChainStatements, ScalarErrorStatements
 from .functions import FunctionStatements
 from .idioms import IdiomStatements
+from .integers import MASK, IntegerStatements
+from .objects import ObjectStatements
 from .statements import Statements
 from .text import TextStatements
 from .windows import WindowStatements
@@ -265,6 +268,120 @@ def gufunc(choices):
     return Program("guvectorize", parameters, helpers, block([*start, loop]))
 
 
+def integers(choices, overflow=None):
+    """Python ints near their limits, which are exact unless the kernel raises OverflowError."""
+    writer = IntegerStatements(choices, overflow)
+    writer.take("a", rank=1)
+    writer.take("nmkghj")
+    parameters = (*writer.arrays.items(), *writer.variables.items())
+    start = [*writer.prologue(), *(writer.define(writer.literal(INT)) for _ in range(3))]
+    results = (*writer.assignable, *writer.converted, "items", "table", "seen")
+    body = writer.statements(2, 4)
+    if overflow == "raise":
+        # Outside `try`, the error may wait until the number is used.
+        body = [statement("try:\n{0}\nexcept OverflowError:\n    real = -1.0", block(body))]
+    return Program(
+        "njit", parameters, block([]), block([*start, *body, statement("return RESULTS")]), results, overflow
+    )
+
+
+def wrapping(choices):
+    return integers(choices, "wrap")
+
+
+def catching(choices):
+    return integers(choices, "raise")
+
+
+def hashes(choices):
+    """Steps that pass 64 bits, each of which ends in a mask or a remainder."""
+    writer = IntegerStatements(choices)
+    writer.dtypes = [writer.pick(("uint8", "uint8", "uint32", "int64", "uint64"))]
+    writer.take("a", rank=1)
+    writer.take("nmkghj")
+    parameters = (*writer.arrays.items(), *writer.variables.items())
+    writer.weights = {writer.hash_step: 6, writer.branch: 1}
+    writer.condition = lambda: statement(writer.pick(("state & 1", "state > other", "other % 3 == 0", "state >> 63")))
+    writer.index = lambda: Node("i", type=INT)
+    writer.for_head = lambda: ("for i in range(n):", "i")
+    mixed = statement(f"def mixed(z):\n    z &= {MASK}\n    return (z ^ z >> 30) * 0xBF58476D1CE4E5B9")
+    start = f"state = {writer.pick((f'g & {MASK}', '0xCBF29CE484222325', '5381', 'g % 2**32'))}\nother = h & {MASK}"
+    body = [statement(start), writer.for_loop(1, lambda: writer.statements(1, 4)), *writer.statements(1, 2)]
+    body = block([*body, statement("return RESULTS")])
+    return Program("njit", parameters, block([mixed]), body, ("state", "other"), is_reduced=True)
+
+
+def totals(choices):
+    """Sums of Python ints, in a loop that is vectorised or shared among threads."""
+    writer = IntegerStatements(choices)
+    writer.dtypes = [writer.pick(("int64", "int32", "uint8", "uint64"))]
+    writer.take("a", rank=1)
+    writer.take("nghj")
+    parameters = (*writer.arrays.items(), *writer.variables.items())
+    start = [writer.define(writer.pick((INT.literal(0), writer.literal(INT)))) for _ in range(choices.randint(1, 2))]
+    guards = ("", "", "if a[i] > 0:\n    ")
+    sums = [
+        statement(f"{writer.pick(guards)}{name} {writer.pick('++-')}= {{0}}", writer.term())
+        for name in writer.assignable
+    ]
+    loop = statement(f"for i in {writer.pick(('range', 'kb.prange', 'kb.prange'))}(n):\n{{0}}", block(sums))
+    body = block([*start, loop, statement("return RESULTS")])
+    return Program("njit", parameters, block([]), body, tuple(writer.assignable))
+
+
+def asking(writer, definitions, body):
+    parameters = (*writer.arrays.items(), *writer.variables.items())
+    body, objects = block([*body, statement("return RESULTS")]), tuple(writer.objects.items())
+    return Program("njit", parameters, definitions, body, tuple(writer.answers), objects=objects, may_be_refused=True)
+
+
+def questions(choices):
+    """What a value is, what it has, and whether it is or equals another."""
+    writer = ObjectStatements(choices)
+    writer.dtypes = writer.dtypes[:1]
+    writer.take("ab", rank=1)
+    writer.take("mkx")
+    definitions = writer.class_definitions(2)
+    return asking(writer, definitions, [writer.alias(), *(writer.answer(writer.question) for _ in range(5))])
+
+
+def classes(choices):
+    """Operators and tests of truth on instances of classes that define their own."""
+    writer = ObjectStatements(choices)
+    writer.take("mk")
+    definitions = writer.class_definitions(choices.randint(1, 3))
+    return asking(writer, definitions, [writer.answer(writer.use) for _ in range(6)])
+
+
+def chains(choices):
+    """Exceptions with causes and contexts."""
+    writer = ChainStatements(choices)
+    writer.take("nmk")
+    return function(writer, lambda: [writer.attempt(choices.randint(1, 2))])
+
+
+def under_modes(writer, body):
+    program = function(writer, body, prologue=[statement("caught = 0")], extra_results=("caught",))
+    return dataclasses.replace(program, modes=writer.modes() if writer.chance(0.5) else "")
+
+
+def scalar_errors(choices):
+    """NumPy's scalars under `np.errstate`, in a loop that might have been vectorised."""
+    writer = with_arrays(ScalarErrorStatements(choices), matrices=0)
+    return under_modes(writer, lambda: [writer.for_loop(2, lambda: [writer.recovery(2), *writer.statements(1, 1)])])
+
+
+def array_errors(choices):
+    """Array expressions under `np.errstate`."""
+    writer = ArrayErrorStatements(choices)
+    writer.take("abc", rank=1)
+    writer.take("u"[: choices.choice((0, 0, 1))], rank=2)
+    writer.take("nmkx")
+    return under_modes(writer, lambda: [writer.recovery(1), *writer.statements(2, 1)])
+
+
 LOOP_FAMILIES = (streams, idioms, nests, grids, scratch, loops, parallel, windows)
-LANGUAGE_FAMILIES = (functions, recursion, containers, text)
-FAMILIES = {each.__name__: each for each in (scalars, *LOOP_FAMILIES, arrays, rows, *LANGUAGE_FAMILIES, ufunc, gufunc)}
+LANGUAGE_FAMILIES = (functions, recursion, containers, text, questions, classes, chains)
+NUMBER_FAMILIES = (scalars, integers, wrapping, catching, hashes, totals, scalar_errors)
+ARRAY_FAMILIES = (arrays, rows, array_errors, ufunc, gufunc)
+FAMILIES = {each.__name__: each for each in (*NUMBER_FAMILIES, *LOOP_FAMILIES, *ARRAY_FAMILIES, *LANGUAGE_FAMILIES)}

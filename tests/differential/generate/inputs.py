@@ -13,11 +13,22 @@ INNER_SIZES = (0, 1, 2, 3, 4, 5, 9, 19)
 FAR = (2**29, 2**32, -(2**32), 2**44, 2**61, 2**61 + 1, 2**62, 2**63 - 1, -(2**63))
 LAYOUTS = ("C", "C", "F", "stepped", "reversed")
 RARE_LAYOUTS = ("read-only", "broadcast", "swapped", "unaligned")
+# 3037000500 is the first whose square passes 2**63.
+LIMITS = (2**31, 2**32, 3_037_000_500, 2**53, 2**62, 2**63, 2**63)
+
+
+def near_a_limit(choices):
+    """An int that fits in int64."""
+    value = choices.choice((1, 1, -1)) * choices.choice(LIMITS) + choices.choice((-2, -1, -1, 0, 0, 1, 3))
+    return max(-(2**63), min(value, 2**63 - 1))
 
 
 @dataclasses.dataclass(frozen=True)
 class Inputs:
-    """A recipe for arguments. `n` and `m` bound loops, `k` is a small offset, `q` any, and `p` holds indices."""
+    """A recipe for arguments. `n` and `m` bound loops, `k` is a small offset, `q` any, and `p` holds indices.
+
+    `g`, `h` and `j` are ints of any size.
+    """
 
     seed: int
     # Shared by the inputs of one program, since each new mixture of layouts is compiled anew.
@@ -69,6 +80,9 @@ class Inputs:
     def _scalar(self, name, ty, choices):
         if name == "q":
             return choices.choice((0, 1, 1, 2, -1, choices.choice(FAR), choices.choice(FAR)))
+        if name in ("g", "h", "j"):
+            sizes = (choices.randint(-9, 9), choices.randint(-(2**63), 2**63 - 1) >> choices.randrange(64))
+            return near_a_limit(choices) if choices.random() < (0.7 if self.special else 0.2) else choices.choice(sizes)
         if name in ("n", "m", "k"):
             return {"n": self.n, "m": self.m, "k": choices.choice((0, 1, 1, 2, 3, 5, -1, -2))}[name]
         if self.special and choices.random() < 0.5:

@@ -76,8 +76,7 @@ class Statements(Expressions):
             value = self.condition()
         if result_type(f"{{0}} {operator} {{1}}", ty, value.type) != ty:
             return None
-        template = f"{name} {operator}= {{0}}"
-        return statement(template, value, watched=f"{template}; fits({name})")
+        return statement(f"{name} {operator}= {{0}}", value)
 
     def running_best(self, depth):
         """The idiom of `argmax`."""
@@ -239,7 +238,7 @@ class Statements(Expressions):
     def take(self, names, rank=0):
         """Declares parameters."""
         for name in names:
-            if name in "nmk":
+            if name in "nmkghj":
                 self.variables[name] = INT
             elif name == "p":
                 self.arrays[name] = Type(self.pick(("int64", "int64", "int32", "uint8", "int8", "uint64")), rank=1)
