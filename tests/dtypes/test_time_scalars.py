@@ -120,6 +120,12 @@ def test_unlike_values_are_unequal():
     check_kernel(lambda date, span: (date == span, date != span, date == 3, span == 2.0), Date(3, "D"), Span(2, "D"))
 
 
+@pytest.mark.parametrize("sequence", [[1, 2], range(2), bytearray(2)])
+def test_a_sequence_is_not_taken_for_one_unequal_value(sequence):
+    with pytest.raises(kb.CompileError, match="make an array"):
+        kb.njit(lambda items, span: span != items)(sequence, Span(1, "s"))
+
+
 def test_units_too_far_apart_are_refused():
     with pytest.raises(kb.CompileError, match="too far apart"):
         kb.njit(lambda a, b: a + b)(Span(1, "D"), Span(1, "as"))

@@ -142,7 +142,7 @@ class Time:
 
     def _compare(self, other: Value, holds: Value) -> Value:
         """The test may assume that its first count is not NaT."""
-        if isinstance(other, (tuple, list)):
+        if isinstance(other, (tuple, list, range, bytearray)):
             refuse(f"cannot compare a time with {describe(other)}", "make an array of it with `np.array`")
         other = as_span(other)
         if type(other) is not type(self):
