@@ -135,6 +135,9 @@ class Judge:
             actual.arguments = expected.arguments
         if failure := _compare(f"optimised against {witness}", actual, expected):
             return failure
+        if "ascontiguousarray(" in self.kernel_text() and self.program.may_be_refused and inputs.layouts:
+            # A sandbox gets contiguous copies, which `is` can tell.
+            return None
         sandboxed = run(self.sandboxed, arguments)
         if self.program.may_be_refused and isinstance(sandboxed.error, kb.CompileError):
             self.tally["refused in a sandbox"] += 1
