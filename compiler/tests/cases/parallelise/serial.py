@@ -47,3 +47,42 @@ def collect(x):
     # >>> remarks
     # for i in kb.prange(len(x)):
     #   not run in parallel: it adds to a list, dict or set that all iterations share
+
+
+@kb.njit(parallel=True)
+def false_promise(rows, total):
+    for i in kb.prange(len(rows), independent=True):
+        total[0] += rows[i]
+    # given (float64[::1], float64[::1]) without vectorise hoist-checks
+    # >>> remarks
+    # for i in kb.prange(len(rows), independent=True):
+    #   not run in parallel: every iteration updates the same elements, in `total[0]`
+
+
+def fill(a, n):
+    """Its first level is inlined, and stores nothing."""
+    if n:
+        return fill(a, n - 1)
+    a[0] = 1.0
+    return 0
+
+
+@kb.njit(parallel=True)
+def stores_in_a_callee(a):
+    for _ in kb.prange(len(a)):
+        fill(a, 5)
+    # given (float64[::1]) without vectorise hoist-checks
+    # >>> remarks
+    # for _ in kb.prange(len(a)):
+    #   not run in parallel: `a[0]` in one iteration may be the same element as `a[0]` in another
+
+
+@kb.njit(parallel=True)
+def through_a_list(a, b):
+    arrays = [a, b]
+    for i in kb.prange(len(a)):
+        arrays[i % 2][0] += 1
+    # given (float64[::1], float64[::1]) without vectorise hoist-checks unroll
+    # >>> remarks
+    # for i in kb.prange(len(a)):
+    #   not run in parallel: `arrays[i % 2]` in one iteration may be the same element as `arrays[i % 2][0]` in another

@@ -31,6 +31,34 @@ def numbered(a):
         for j in range(a.shape[1]):
             a[i, j] = j
     # given (float64[:, ::1])
-    # >>> ir after collapse: loop
+    # >>> ir after collapse: multiply
+    # multiply
     # loop
+    #   multiply
     #   loop
+    #     multiply
+
+
+def first_negative(a):
+    for i in range(a.shape[0]):
+        for j in range(a.shape[1]):
+            if a[i, j] < 0:
+                return True
+    return False
+    # given (float64[:, ::1])
+    # >>> ir after collapse: multiply
+    # multiply
+    # loop
+    #   multiply
+    #   loop
+    #     multiply
+
+
+def perhaps_whole_rows(a, width):
+    for i in range(a.shape[0]):
+        for j in range(width):
+            a[i, j] = 0.0
+    # given (float64[:, ::1], int)
+    # >>> ir after collapse: equal
+    # else
+    #   equal

@@ -27,3 +27,29 @@ def argument_or_new(a, n):
     #   retain a
     # else
     #   allocate
+
+
+def last_used_in_a_loop(a):
+    ordered = a.copy()
+    for i in range(1, len(a)):
+        ordered[i] += ordered[i - 1]
+        a[i] = ordered[i]
+    # given (float64[::1]) without fuse
+    # >>> ir after count-references: release
+    # release ordered
+
+
+def taken_from_a_list(a, k):
+    rows = [a.copy(), a.copy()]
+    row = rows[k]
+    rows.clear()
+    return row[0]
+    # given (float64[::1], int)
+    # >>> ir after count-references: retain release
+    # release (2 times)
+    # retain row
+    # loop
+    #   retain
+    #   release
+    # release
+    # release row

@@ -1,15 +1,17 @@
 """Tests for overflow are spelled with operations that Wasm has."""
 
 
-def successor(n):
-    return n + 1
+def scaled_and_moved(n):
+    return 3 * n + 2
     # given (int)
     # >>> ir after expand-overflow
-    # function successor @0 (n.1: i64) {
-    #   %1: bool = less_equal n.1, 9223372036854775806
-    #   check %1
-    #   %2: i64 = add n.1, 1
-    #   jump @0 %2
+    # function scaled_and_moved @0 (n.1: i64) {
+    #   %1: i64 = add n.1, -6148914691236517206
+    #   %2: bool = less_equal %1, -3074457345618258605
+    #   check %2
+    #   %3: i64 = multiply n.1, 3
+    #   %4: i64 = add %3, 2
+    #   jump @0 %4
     # }
 
 

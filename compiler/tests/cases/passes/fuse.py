@@ -1,5 +1,7 @@
 """An element is computed where it is read, unless its inputs change first."""
 
+import numpy as np
+
 
 def product(x, y):
     return x * y + 1
@@ -45,3 +47,34 @@ def relaxed(a, b):
     # a[1:-1] = b[2:] + b[:-2]
     #   vectorised, 8 iterations at a time
     #   fused into the loop that reads it, with no temporary array
+
+
+def may_raise(k, exponents):
+    return k**exponents + 1
+    # given (int64[::1], int64[::1])
+    # >>> ir after fuse: map
+    # map (2 times)
+
+
+def costly_and_read_twice(x):
+    grown = np.exp(x)
+    return grown[1:] - grown[:-1]
+    # given (float64[::1])
+    # >>> ir after fuse: map
+    # map (2 times)
+
+
+def repeated_for_each_row(a, row):
+    return a * np.exp(row)
+    # given (float64[:, ::1], float64[::1])
+    # >>> ir after fuse: map
+    # map (2 times)
+
+
+def shifted_onto_itself(x):
+    x[1:] = x[:-1] * 2
+    # given (float64[::1])
+    # >>> ir after fuse: map store
+    # map
+    # loop
+    #   store x

@@ -97,3 +97,63 @@ def by_unsigned_index(a, b, k):
     # for i in range(len(b)):
     #   indices checked once, before the loop
     #   vectorised, 8 iterations at a time
+
+
+def length_that_changes(x, y):
+    for i in range(len(y)):
+        y[i] = x[i:][0]
+    # given (float64[::1], float64[::1])
+    # >>> ir after hoist-checks: index store
+    # loop
+    #   index
+    #   store y
+
+
+def step_that_could_overflow(x, y, step):
+    for i in range(len(y)):
+        y[i] = x[i * np.int64(step)]
+    # given (float64[::1], float64[::1], int)
+    # >>> ir after hoist-checks: absolute index
+    # absolute
+    # if
+    #   loop cold
+    #     index
+
+
+def growing_total(x):
+    total = 0
+    for value in x:
+        total += int(value)
+    return total
+    # given (int32[::1])
+    # >>> ir after hoist-checks: add_overflows multiply
+    # multiply
+    # if
+    #   loop cold
+    #     multiply
+    #     add_overflows
+    # else
+    #   loop
+    #     multiply
+
+
+def tripled(n):
+    total = 1
+    for _ in range(n):
+        total *= 3
+    return total
+    # given (int)
+    # >>> ir after hoist-checks: multiply_overflows
+    # loop
+    #   multiply_overflows
+
+
+def fibonacci_like(n):
+    total = 1
+    for i in range(n):
+        total += total + i
+    return total
+    # given (int)
+    # >>> ir after hoist-checks: add_overflows
+    # loop
+    #   add_overflows (2 times)

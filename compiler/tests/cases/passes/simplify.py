@@ -57,3 +57,33 @@ def never_read(a):
     # given (float64[::1])
     # >>> ir after simplify: allocate load store index
     # index
+
+
+def just_beyond_either_end(a):
+    for i in range(len(a)):
+        a[i] = a[i - 1] + a[i + 1]
+    # given (float64[::1])
+    # >>> ir after simplify: index
+    # loop
+    #   index (2 times)
+
+
+def one_of_two(a, m, n):
+    if (m > 0) | (n > 0):
+        if m > 0:
+            a[0] = 1.0
+    # given (float64[::1], int, int)
+    # >>> ir after simplify: store
+    # if
+    #   if
+    #     store a
+
+
+def counting_none_or_more(start, end):
+    count = np.int64(0)
+    for _ in range(start, end):
+        count += 2
+    return count
+    # given (int, int)
+    # >>> ir after simplify: maximum
+    # maximum

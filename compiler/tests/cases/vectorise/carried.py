@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 import kernbox as kb
 
 
@@ -92,3 +94,27 @@ def swapping_pair(x, y):
     # for i in range(len(x)):
     #   indices checked once, before the loop
     #   vectorised, 8 iterations at a time, keeping the order of what it accumulates
+
+
+def running_count(x, y):
+    total = np.int64(0)
+    for i in range(len(x)):
+        total += x[i]
+        y[i] = total
+    # given (int64[::1], int64[::1])
+    # >>> remarks
+    # for i in range(len(x)):
+    #   indices checked once, before the loop
+    #   vectorised, 8 iterations at a time, keeping the order of what it accumulates
+
+
+def chasing(x, y):
+    k = 0
+    for i in range(len(y)):
+        k = x[k]
+        y[i] = np.exp(y[i])
+    return k
+    # given (int64[::1], float64[::1])
+    # >>> remarks
+    # for i in range(len(y)):
+    #   not vectorised: each iteration needs `k` from the one before

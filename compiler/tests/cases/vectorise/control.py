@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 
 def clip_in_branches(x, y):
     for i in range(len(x)):
@@ -81,3 +83,48 @@ def escape_times(x, y):
     #   vectorised, 8 iterations at a time, around its inner loops
     # while steps < 50 and abs(z) < 2:
     #   runs on the vectors of the loop around it
+
+
+def reshaped_window(x, out):
+    for i in range(len(out)):
+        window = x[i : i + 4]
+        if window.size == 4:
+            square = window.reshape(2, 2)
+            out[i] = np.exp(square[0, 0] * square[1, 1] - square[0, 1] * square[1, 0])
+    # given (float64[::1], float64[::1])
+    # >>> remarks
+    # for i in range(len(out)):
+    #   not vectorised: it reshapes or broadcasts an array under a condition
+
+
+def blur(image, weights, out):
+    for j in range(len(out)):
+        total = 0.0
+        for u in range(weights.shape[0]):
+            for v in range(weights.shape[1]):
+                total += image[u, j + v] * weights[u, v]
+        out[j] = total
+    # given (float64[:, ::1], float64[:, ::1], float64[::1])
+    # >>> remarks
+    # for j in range(len(out)):
+    #   indices checked once, before the loop
+    #   vectorised, 8 iterations at a time, around its inner loops
+    # for u in range(weights.shape[0]):
+    #   runs on the vectors of the loop around it
+    # for v in range(weights.shape[1]):
+    #   runs on the vectors of the loop around it
+
+
+def raises_after_storing(a):
+    for i in range(a.shape[1]):
+        level = float(a[0, i])
+        for j in range(1, a.shape[0]):
+            level = 1 / (level + float(a[j, i]))
+            a[j, i] = level
+    # given (float64[:, ::1])
+    # >>> remarks
+    # for i in range(a.shape[1]):
+    #   indices checked once, before the loop
+    #   not vectorised: it can raise an exception after it has stored something
+    # for j in range(1, a.shape[0]):
+    #   not vectorised: each iteration needs `level` from the one before

@@ -1,5 +1,7 @@
 """Each dtype fills the lanes of its width, and small integers stay in narrow ones."""
 
+import numpy as np
+
 
 def double(x):
     for i in range(len(x)):
@@ -84,3 +86,33 @@ def clipped(x, y):
     # given (uint32[::1], uint32[::1])
     # >>> wasm: x16.add x8.add x4.add x2.add
     # i64x2.add
+
+
+def just_one_group(x):
+    for i in range(8):
+        x[i] += 1
+    # given (float64[::1])
+    # >>> remarks
+    # for i in range(8):
+    #   indices checked once, before the loop
+    #   vectorised, 8 iterations at a time
+
+
+def many_loads(x, y):
+    for i in range(len(y)):
+        y[i] = x[i] + x[i + 1] + x[i + 2] + x[i + 3] + x[i + 4]
+    # given (float64[::1], float64[::1])
+    # >>> remarks
+    # for i in range(len(y)):
+    #   indices checked once, before the loop
+    #   vectorised, 4 iterations at a time
+
+
+def strided(x, y):
+    for i in range(len(y)):
+        y[i] = np.sqrt(x[i]) / (x[i] + 1)
+    # given (float64[:], float64[::1])
+    # >>> remarks
+    # for i in range(len(y)):
+    #   indices checked once, before the loop
+    #   vectorised, 8 iterations at a time, with some elements handled one by one
