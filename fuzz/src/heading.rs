@@ -2,8 +2,9 @@
 //!
 //! An array is its dtype, rank and layout. Words that mean nothing are ignored, so every line is a heading.
 
-use kernbox_compiler::types::{ArrayType, DType, Layout, Number, Scalar, Type};
-use kernbox_compiler::{Dialect, Entry, FloatErrors, MemoryModel, Options, Overflow, Settings};
+use kernbox_compiler::outline::{Kernel, ParameterKind};
+use kernbox_compiler::types::{ArrayType, DType, Layout, Number, ObjectId, Scalar, Type};
+use kernbox_compiler::{Dialect, Entry, FloatErrors, MemoryModel, Options, Overflow, Request, Settings};
 
 pub struct Heading<'a> {
     words: Vec<&'a str>,
@@ -18,6 +19,7 @@ impl<'a> Heading<'a> {
         self.words.contains(&word)
     }
 
+    /// For a kernel that has no decorator.
     pub fn options(&self) -> Options {
         Options {
             fastmath: self.has("fastmath"),
@@ -33,23 +35,33 @@ impl<'a> Heading<'a> {
         }
     }
 
-    pub fn float_errors(&self) -> FloatErrors {
+    pub fn request(&self, function: ObjectId, kernel: &Kernel) -> Request {
+        let typed = kernel.parameters.iter().zip(self.types()).map(|(parameter, ty)| match parameter.kind {
+            ParameterKind::Rest => Type::Tuple([ty.clone(), ty].into()),
+            _ => ty,
+        });
+        let mut arguments = typed.collect();
+        let (entry, float_errors) = (self.entry(&mut arguments), self.float_errors());
+        Request { function, entry, arguments, float_errors, numpy_release: 4, settings: self.settings() }
+    }
+
+    fn float_errors(&self) -> FloatErrors {
         FloatErrors { raised: if self.has("errstate") { 0xf } else { 0 }, handled: 0 }
     }
 
-    pub fn settings(&self) -> Settings {
+    fn settings(&self) -> Settings {
         let memory_model = if self.has("resident") { MemoryModel::Resident } else { MemoryModel::Borrowed };
         Settings { memory_model, verify: true, keep_stages: self.has("stages"), disabled_passes: Vec::new() }
     }
 
     /// The heading's types, repeated as often as it takes.
-    pub fn types(&self) -> impl Iterator<Item = Type> {
+    fn types(&self) -> impl Iterator<Item = Type> {
         let types: Vec<_> = self.words.iter().filter_map(|word| parse_type(word)).collect();
         if types.is_empty() { vec![Type::Scalar(Scalar::INT)] } else { types }.into_iter().cycle()
     }
 
     /// A ufunc's loop, if one is asked for and the arguments suit it. An elementwise loop gains its output.
-    pub fn entry(&self, arguments: &mut Vec<Type>) -> Entry {
+    fn entry(&self, arguments: &mut Vec<Type>) -> Entry {
         let ranks = || arguments.iter().map(|ty| if let Type::Array(array) = ty { array.rank } else { 0 });
         if self.has("vectorize") && ranks().min() == Some(1) && ranks().max() == Some(1) {
             arguments.extend(self.types().nth(arguments.len()).filter(is_vector).or(Some(arguments[0].clone())));

@@ -5,7 +5,6 @@
 
 pub mod heading;
 pub mod mutation;
-pub mod top_level;
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,16 +12,16 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use kernbox_compiler::outline::{Outline, Statement};
-use kernbox_compiler::{Diagnostic, STACK_BYTES};
+use kernbox_compiler::outline::{Embedder, Module, Outline, Text, Value};
+use kernbox_compiler::types::Scalar;
+use kernbox_compiler::{Diagnostic, FunctionSource, STACK_BYTES};
 
 /// After this the compiler is told to stop, as in a sandbox. Not stopping is a hang.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// Runs a check on the text of an input, on the stack that the compiler asks for. Its flag says when to give up.
 pub fn with_text(data: &[u8], check: impl FnOnce(&str, &AtomicBool) + Send) {
-    // Embedders hand over UTF-8 with `\n` line ends.
-    let text = String::from_utf8_lossy(data).replace('\r', "\n");
+    let text = String::from_utf8_lossy(data);
     let (is_abandoned, (running, ended)) = (&AtomicBool::new(false), mpsc::channel::<()>());
     thread::scope(|scope| {
         let job = move || {
@@ -34,9 +33,26 @@ pub fn with_text(data: &[u8], check: impl FnOnce(&str, &AtomicBool) + Send) {
     });
 }
 
-/// The top level of a text, unless it is refused.
-pub fn read(text: &str) -> Option<(Outline, Vec<Statement>)> {
-    Outline::read("<fuzz>".into(), 1, text.into()).inspect_err(check_diagnostic).ok()
+/// The top level of a text, unless it is refused. It has the usual imports, so that a mutation need not make them.
+pub fn read(text: &str, is_abandoned: &AtomicBool) -> Option<(Outline, Module)> {
+    let (mut outline, text) = (Outline::default(), format!("import cmath, math, kernbox as kb, numpy as np\n{text}"));
+    let read = outline.read(&Text::new("<fuzz>", &text), &mut Guesses { is_abandoned });
+    read.inspect_err(check_diagnostic).ok().map(|module| (outline, module))
+}
+
+/// Nothing can run here, so every constant that needs that is 3.
+struct Guesses<'a> {
+    is_abandoned: &'a AtomicBool,
+}
+
+impl Embedder for Guesses<'_> {
+    fn compute(&mut self, _outline: &mut Outline, _function: FunctionSource) -> Result<Value, Diagnostic> {
+        Ok(Value::Number(Scalar::INT, [3, 0]))
+    }
+
+    fn missed_time_limit(&mut self) -> Option<f64> {
+        self.is_abandoned.load(Relaxed).then_some(PATIENCE.as_secs_f64())
+    }
 }
 
 /// A diagnostic must be printable, offer a way out, and blame the text and not kernbox.

@@ -2,15 +2,20 @@
 
 #![no_main]
 
+use kernbox_compiler::FunctionSource;
 use kernbox_compiler::outline::Answers;
 use kernbox_fuzz::heading::Heading;
-use kernbox_fuzz::{check_diagnostic, mutation, read, top_level, with_text};
+use kernbox_fuzz::{check_diagnostic, mutation, read, with_text};
 use wasmparser::{Validator, WasmFeatures};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     with_text(data, |text, is_abandoned| {
-        let Some((mut outline, statements)) = read(text) else { return };
-        let Some(request) = top_level::enter(&mut outline, &statements, &Heading::of(text)) else { return };
+        let Some((mut outline, module)) = read(text, is_abandoned) else { return };
+        let Some(&(_, last)) = module.names.last() else { return };
+        let (heading, kernel) = (Heading::of(text), &module.kernels[&last]);
+        let options = kernel.source.options.clone().or(Some(heading.options()));
+        outline.declare(last, FunctionSource { options, ..kernel.source.clone() });
+        let request = heading.request(last, kernel);
         match kernbox_compiler::compile(&request, &mut Answers { outline: &outline, is_abandoned }) {
             Ok(compiled) => {
                 compiled.warnings.iter().for_each(check_diagnostic);

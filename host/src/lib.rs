@@ -27,7 +27,7 @@ mod views;
 // A kernel's tables are guarded by the GIL between their short locks.
 #[pyo3::pymodule(gil_used = true)]
 mod _native {
-    use kernbox_compiler::library;
+    use kernbox_compiler::{library, outline};
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -37,7 +37,7 @@ mod _native {
     #[pymodule_export]
     use crate::random::ziggurat_layers;
     #[pymodule_export]
-    use crate::sandbox::{Outline, call_in_sandbox, clif_of_resident, prepare_in_sandbox};
+    use crate::sandbox::{Outline, call_in_sandbox, clif_of_resident, prepare_in_sandbox, read_signature};
     #[pymodule_export]
     use crate::threads::{set_thread_count, thread_count, thread_count_problem};
     #[pymodule_export]
@@ -67,6 +67,8 @@ mod _native {
         if let Some(folder) = std::env::var_os("KERNBOX_LIBRARY_DIR") {
             library::replace_sources(python_files(folder.as_ref(), "")?);
         }
+        module.add("FORWARDER_FILE", outline::FORWARDER_FILE)?;
+        module.add("FORWARDER_LINE", outline::FORWARDER_LINE)?;
         module.add("LIBRARY_MODULES", library::MODULES)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }

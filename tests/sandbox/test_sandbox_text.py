@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import kernbox as kb
+from kernbox.sandbox import read_signature
 from support.compare import assert_same
 
 
@@ -71,6 +72,8 @@ CONSTANTS = [
     "X = {3, 4}",
     "X = [i * i for i in range(4)]",
     "A, (B, C) = D = 1, (2, 3)\nX = A + B + C, D",
+    "import numpy as np\nA, B = np.eye(2)\n(C,), (D, E) = {1: 2}, np.linalg.eigh(np.eye(2))\nX = A, B, C, D, E",
+    "A = [1]\nB = A\nX = A is B",
     "X = 1\nX = X + 1",
     "def square(x): return x * x\nX = square(7)",
     "X = 1 if 2 > 3 else 4",
@@ -138,6 +141,24 @@ def total(x):
     assert module.divide(1, 0) == np.inf
     assert_same((module.narrow(3), module.narrowed(3)), (3, np.int8(3)))
     assert module.total(np.ones(500_000)) == 500_000
+
+
+def test_a_signature_names_each_type_as_kernbox_types_does():
+    named = {name: value for name, value in vars(kb.types).items() if isinstance(value, kb.types.Type)}
+    del named["voidptr"], named["pyobject"]
+    assert {name: read_signature(name).args[0] for name in named} == named
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "f8[::1, :](b1[()], Array(i1, 3, 'R', readonly=True), Optional(UniTuple(f4[:], 2)))",
+        "Tuple((CharSeq(3), UnicodeCharSeq(2)))(NPDatetime('D'), NPTimedelta('ms')[:], from_dtype('u2'))",
+        "void(ListType(i8), DictType(string, f4[:]), Set(Tuple([f8, bytes_type])))",
+    ],
+)
+def test_a_signature_is_read_as_python_would_read_it(text):
+    assert read_signature(text) == kb.types.as_signature(text)
 
 
 @pytest.mark.parametrize(
@@ -258,6 +279,8 @@ TOO_MUCH = {
     "parameters": f"def f({', '.join(f'x{i}' for i in range(300))}): pass",
     "shared tuples": DOUBLING,
     "nested tuples": "A = 1\n" + "A = (A,)\n" * 100,
+    "nested decorators": "from kernbox import njit\nD = njit\n" + "D = njit(D)\n" * 100,
+    "shared types": "from kernbox.types import *\nT = f8\n" + "T = UniTuple(T, 1000)\n" * 3,
     "large constant": "import numpy as np\nX = np.ones(10**9)",
     "many constants": "import numpy as np\n" + "".join(f"X{i} = np.ones(10**6)\n" for i in range(9)),
     "doubled text": "def f():\n    x = 'ab'\n" + "    x = x + x\n" * 40 + "    return x",

@@ -1,10 +1,22 @@
 //! A module that comes as text from someone who is not trusted.
 //!
-//! [`Outline::read`] gives its top level as [`Statement`]s. The embedder gives them their meaning and
-//! enters what they define. [`Answers`] is then a [`Resolver`] that has only those tables, so
-//! nothing that was not entered can be reached by any name.
+//! [`Outline::read`] interprets its top level, and enters what that defines. [`Answers`] is then a
+//! [`Resolver`] that has only those tables, so nothing that was not entered can be reached by any name.
+//!
+//! Literals, names, types and decorators are put together here. Every other expression is compiled as a
+//! kernel, which the [`Embedder`] runs. Terms and values have few levels, so reading needs little stack.
 
-mod statements;
+mod annotations;
+mod decorators;
+mod embedding;
+mod evaluation;
+mod modules;
+mod options;
+mod reader;
+pub(crate) mod statements;
+mod stencils;
+mod types;
+mod values;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -12,52 +24,54 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
 
-pub use statements::{Definition, Parameter, Statement, StatementKind, Term, TermKind};
+pub use embedding::*;
+pub use statements::Parameter;
+pub use types::read_signature;
+pub use values::{Compound, MAX_PARTS, Unavailable, Value};
 
-use crate::source::SourceText;
-pub use crate::source::Span;
 pub use crate::syntax::ParameterKind;
-use crate::syntax::{self, SyntaxError};
 use crate::types::{Constant, Name, ObjectId};
 use crate::{Attributes, Binding, Diagnostic, FunctionSource, Location, Refusal, Resolver, library};
 
-#[derive(Clone)]
+type Outcome<T> = Result<T, Diagnostic>;
+
+/// It has no place until the term that caused it gives it one.
+fn refusal(message: impl Into<String>, hint: impl Into<String>) -> Diagnostic {
+    Diagnostic { code: "unsupported", message: message.into(), hint: hint.into(), trace: Vec::new() }
+}
+
+fn over_limit(message: String, hint: &str) -> Diagnostic {
+    Diagnostic { code: "limit", ..refusal(message, hint) }
+}
+
+fn shortened(text: &str, characters: usize) -> &str {
+    text.char_indices().nth(characters).map_or(text, |(end, _)| &text[..end])
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[derive(Clone, Default)]
 pub struct Outline {
-    source: Arc<SourceText>,
+    filename: Name,
     functions: FxHashMap<ObjectId, FunctionSource>,
-    /// The globals, and the defaults of each function and the members of each namespace.
+    /// The globals, and the defaults of each function.
     scopes: FxHashMap<Option<ObjectId>, FxHashMap<Name, Result<Binding, Refusal>>>,
     /// The answers to [`Resolver::standard_attributes`].
     pub standard_attributes: Arc<FxHashMap<Name, Attributes>>,
 }
 
 impl Outline {
-    /// Checks the syntax of the whole text, which has `\n` line ends and starts on `first_line`.
-    pub fn read(filename: Name, first_line: u32, text: Name) -> Result<(Self, Vec<Statement>), Diagnostic> {
-        let source = Arc::new(SourceText::new(filename, first_line, text, false));
-        let outline = Self {
-            source,
-            functions: FxHashMap::default(),
-            scopes: FxHashMap::default(),
-            standard_attributes: Arc::default(),
-        };
-        match syntax::parse_module(&outline.source.text) {
-            Ok(statements) => Ok((outline, statements)),
-            Err(SyntaxError { code, message, hint, span }) => Err(outline.diagnostic(code, message, hint, span)),
-        }
-    }
-
-    pub fn diagnostic(&self, code: &'static str, message: String, hint: String, span: Span) -> Diagnostic {
-        Diagnostic { code, message, hint, trace: vec![self.locate(span)] }
-    }
-
-    pub fn locate(&self, span: Span) -> Location {
-        self.source.locate(&"<module>".into(), span)
+    /// Checks the syntax of the whole text, and enters what its top level defines.
+    pub fn read(&mut self, text: &Text, embedder: &mut dyn Embedder) -> Result<Module, Diagnostic> {
+        self.filename = text.filename.into();
+        reader::Reader::new(self, text, embedder)?.module()
     }
 
     /// The code on one line, if that is in a function of this text.
     pub fn locate_line(&self, line: u32) -> Option<Location> {
-        let own = self.functions.values().filter(|function| function.filename == self.source.filename);
+        let own = self.functions.values().filter(|function| function.filename == self.filename);
         let covering = own.filter_map(|function| {
             Some((function, function.text.lines().nth(line.checked_sub(function.first_line)? as usize)?))
         });
@@ -75,17 +89,11 @@ impl Outline {
         })
     }
 
-    /// The first line of a span and its text, indented to its own column.
-    pub fn excerpt(&self, span: Span) -> (u32, String) {
-        let place = self.locate(span);
-        (place.line, " ".repeat(place.column as usize - 1) + self.source.snippet(span))
-    }
-
     pub fn declare(&mut self, function: ObjectId, source: FunctionSource) {
         self.functions.insert(function, source);
     }
 
-    /// Enters a global; or with an `owner`, a default of that function or a member of that namespace.
+    /// Enters a global; or with an `owner`, a default of that function.
     pub fn define(&mut self, owner: Option<ObjectId>, name: Name, answer: Result<Binding, Refusal>) {
         self.scopes.entry(owner).or_default().insert(name, answer);
     }
@@ -124,7 +132,10 @@ impl Resolver for Answers<'_> {
     }
 
     fn attribute(&mut self, object: ObjectId, name: &str) -> Result<Option<Binding>, Refusal> {
-        self.outline.find(Some(object), name)
+        match modules::namespace_named_by(object) {
+            Some(module) => modules::member(module, name).and_then(|member| member.fixed_binding()).transpose(),
+            None => self.outline.find(Some(object), name),
+        }
     }
 
     fn standard_attributes(&mut self, name: &str) -> Option<Attributes> {

@@ -1,6 +1,7 @@
 //! The top level of a module, as data. Spans are byte offsets into its text.
 
-use super::{ParameterKind, Span};
+use super::ParameterKind;
+use crate::source::Span;
 use crate::types::{Constant, Name};
 
 #[derive(Debug)]
@@ -23,15 +24,15 @@ pub enum StatementKind {
 #[derive(Debug)]
 pub struct Definition {
     pub name: Name,
-    pub parameters: Vec<Parameter>,
+    pub parameters: Vec<Parameter<Term>>,
     pub documentation: Option<Name>,
 }
 
-#[derive(Debug)]
-pub struct Parameter {
+#[derive(Clone, Debug)]
+pub struct Parameter<Default> {
     pub name: Name,
     pub kind: ParameterKind,
-    pub default: Option<Term>,
+    pub default: Option<Default>,
 }
 
 /// An expression, taken apart only as far as literals, types and decorators need.

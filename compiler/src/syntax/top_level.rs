@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use rustpython_parser::ast;
+use rustpython_parser::lexer::lex;
+use rustpython_parser::{Mode, Tok, ast};
 
 use super::{ExprKind, Parsed, Reader, SyntaxError, name, parse_wrapped};
-use crate::outline::{Definition, Parameter, Statement, StatementKind, Term, TermKind};
+use crate::outline::statements::{Definition, Parameter, Statement, StatementKind, Term, TermKind};
 use crate::source::Span;
 use crate::types::{Constant, Name};
 
-/// Deeper parts are left to the compiler, so that an embedder can walk a term by recursion.
+/// Deeper parts are left to the compiler, so that a term can be walked by recursion.
 const TERM_DEPTH: usize = 24;
 
 pub fn parse_module(text: &str) -> Parsed<Vec<Statement>> {
@@ -31,6 +32,23 @@ pub fn parse_module(text: &str) -> Parsed<Vec<Statement>> {
         statements.extend(reader.top_level(node, span)?.into_iter().map(|kind| Statement { kind, span }));
     }
     Ok(statements)
+}
+
+/// Each variable that is subscripted in the text of a function, and what stands from there to the next square bracket.
+pub fn subscripts(function: &str) -> Vec<(Name, String)> {
+    // Within brackets, indentation means nothing.
+    let text = format!("({function}\n)");
+    let (mut found, mut variable, mut open, mut follows_dot) = (Vec::new(), None, None, false);
+    for (token, range) in lex(&text, Mode::Module).map_while(Result::ok) {
+        if matches!(token, Tok::Lsqb | Tok::Rsqb) {
+            found.extend(open.take().map(|(name, start)| (name, text[start..range.start().into()].to_owned())));
+            open = variable.take().filter(|_| token == Tok::Lsqb).map(|name| (name, usize::from(range.end())));
+        }
+        variable =
+            if let (Tok::Name { name: written }, false) = (&token, follows_dot) { Some(name(written)) } else { None };
+        follows_dot = token == Tok::Dot;
+    }
+    found
 }
 
 fn not_at_top_level(what: &str, span: Span) -> SyntaxError {

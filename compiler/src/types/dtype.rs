@@ -120,7 +120,7 @@ impl DType {
         Self::Record(Arc::new(if is_aligned { aligned } else { laid_out(|_| 1) }))
     }
 
-    fn alignment(&self) -> usize {
+    pub(crate) fn alignment(&self) -> usize {
         match self.native() {
             Self::Record(record) => record.fields.iter().map(|field| field.dtype.alignment()).max().unwrap_or(1),
             Self::Number(number) => number.real().size(),

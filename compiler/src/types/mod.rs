@@ -6,6 +6,7 @@
 mod constant;
 mod dtype;
 mod number;
+mod objects;
 
 use std::fmt;
 use std::sync::Arc;

@@ -2,12 +2,10 @@
 
 use std::sync::atomic::AtomicBool;
 
-use kernbox_compiler::outline::Answers;
+use kernbox_compiler::outline::{Answers, NoRuntime, Outline, Text};
 use kernbox_compiler::types::{ArrayType, DType, Layout, Number, Scalar, Type};
 use kernbox_compiler::{Compiled, Diagnostic, Entry, FloatErrors, Request, Settings, optional_passes};
 use wasmparser::{Validator, WasmFeatures};
-
-use crate::top_level;
 
 pub type Outcome = Result<Compiled, Diagnostic>;
 
@@ -21,7 +19,9 @@ pub fn compile(text: &str, function: &str, given: &str) -> Result<Outcome, Strin
         }
         _ => return Err("only `without` and the names of optional passes can follow the types".into()),
     };
-    let (outline, function) = top_level::read(text, function)?;
+    let mut outline = Outline::default();
+    let module = outline.read(&Text::new("case.py", text), &mut NoRuntime).map_err(|error| error.to_string())?;
+    let &(_, function) = module.names.iter().find(|(name, _)| **name == *function).ok_or("this is in no function")?;
     let request = Request {
         function,
         entry: Entry::Call { signature: None },

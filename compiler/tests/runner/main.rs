@@ -3,7 +3,6 @@
 mod answers;
 mod given;
 mod listing;
-mod top_level;
 
 use std::path::Path;
 use std::process::ExitCode;

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use kernbox_compiler::outline::Answers;
+use kernbox_compiler::outline::{Answers, FORWARDER_FILE};
 use kernbox_compiler::{Compiled, Location, MemoryModel, Request, Settings};
 use kernbox_runtime::{Program, least_compile_time};
 use pyo3::prelude::*;
@@ -14,7 +14,7 @@ use super::Outline;
 use crate::deadline::Deadline;
 use crate::dispatch::{Dispatcher, Stage};
 use crate::errors::{compile_error, compiler_fault, over_compile_limit};
-use crate::package::{from_attributes, imported};
+use crate::package::from_attributes;
 use crate::resolve::Captures;
 
 const WASM_BYTES: usize = 1 << 20;
@@ -55,9 +55,9 @@ impl<'py> Rules<'py> {
         let job = move || stage(&request, &mut Answers { outline: &answers, is_abandoned: &flag });
         let output =
             Deadline::after(self.compile_timeout).run(py, job).inspect_err(|_| is_abandoned.store(true, Relaxed))?;
-        let forwarders: String = imported!(py, "kernbox._resolve.functions", "FORWARDER_FILE")?.extract()?;
         output.map(|output| (output, captures)).map_err(|mut diagnostic| {
-            diagnostic.trace.retain(|place| *place.filename != forwarders);
+            diagnostic.trace.retain(|place| *place.filename != *FORWARDER_FILE);
+            outline.get().note_refusal(&diagnostic);
             compile_error(py, &diagnostic)
         })
     }

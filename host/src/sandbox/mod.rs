@@ -5,9 +5,11 @@
 
 mod call;
 mod compile;
+mod constants;
 mod outline;
-mod terms;
+mod reading;
 
 pub use call::{call_in_sandbox, prepare_in_sandbox};
 pub use compile::{Rules, clif_of_resident};
 pub use outline::Outline;
+pub use reading::read_signature;

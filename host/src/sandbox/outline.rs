@@ -1,34 +1,33 @@
-//! Enters the values of a text's top level in the tables from which the compiler is answered.
+//! The tables from which the compiler is answered about a text, and the constants that its calls are passed.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use kernbox_compiler::outline::{self, Span};
+use kernbox_compiler::outline::{self, Text};
 use kernbox_compiler::types::Type;
-use kernbox_compiler::{Binding, InputId, Location, Refusal};
-use pyo3::exceptions::PyException;
+use kernbox_compiler::{Binding, Diagnostic, InputId, Location};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::PyDict;
 
-use super::terms;
-use crate::deadline::Deadline;
-use crate::errors::{compile_error, refusal, refusal_in};
+use super::reading::Reading;
+use crate::errors::{refusal, refusal_in};
 use crate::resolve::{Captures, describe, standard_attributes};
-use crate::values::{Access, Category, Encoder, category_of, constant_of, id_of, is_big_int, is_mutable, number_of};
+use crate::values::{Access, Encoder, id_of};
 
-/// Longer text is passed on each call, since the compiler copies and hashes its constants freely.
-const LONGEST_CONSTANT_TEXT: usize = 1 << 16;
-
-/// It knows functions and namespaces only by address, so its user must keep them alive.
+/// It knows functions only by address, so its user must keep them alive.
 #[pyclass(frozen, module = "kernbox._native")]
+#[derive(Default)]
 pub struct Outline {
     tables: Mutex<Tables>,
 }
 
+#[derive(Default)]
 struct Tables {
     /// A compilation that has been given up may still hold an earlier state.
     answers: Arc<outline::Outline>,
     /// The arrays and containers, of which each call gets a read-only copy.
     inputs: Vec<(Py<PyAny>, Type)>,
+    /// Why the latest compilation failed. The reader needs that of a constant as data, and not as an exception.
+    refusal: Option<Diagnostic>,
 }
 
 impl Outline {
@@ -42,26 +41,20 @@ impl Outline {
         self.tables().answers.locate_line(line)
     }
 
-    fn binding(&self, value: &Bound<PyAny>) -> PyResult<Binding> {
-        let category = category_of(value)?;
-        let is_big_int = is_big_int(value, &category);
-        if !is_big_int && let Some((scalar, words)) = number_of(value, &category)? {
-            return Ok(Binding::Number(scalar, words));
-        }
-        if let Category::Tuple = category {
-            return value
-                .cast::<PyTuple>()?
-                .iter()
-                .map(|item| self.binding(&item))
-                .collect::<PyResult<_>>()
-                .map(Binding::Tuple);
-        }
-        if is_big_int
-            || matches!(category, Category::Constant)
-            || (!is_mutable(value) && value.len()? <= LONGEST_CONSTANT_TEXT)
-        {
-            return constant_of(value).map(Binding::Constant);
-        }
+    /// The reader has the answers, but for the time in which a constant is compiled.
+    pub(super) fn exchange(&self, answers: &mut outline::Outline) {
+        std::mem::swap(Arc::make_mut(&mut self.tables().answers), answers);
+    }
+
+    pub(super) fn note_refusal(&self, diagnostic: &Diagnostic) {
+        self.tables().refusal = Some(diagnostic.clone());
+    }
+
+    pub(super) fn take_refusal(&self) -> Option<Diagnostic> {
+        self.tables().refusal.take()
+    }
+
+    pub(super) fn input(&self, value: &Bound<PyAny>) -> PyResult<Binding> {
         let (mut encoder, id) = (Encoder::with_access(Access::ReadOnlyCopy), self.tables().inputs.len());
         let ty = encoder.push_input(id, value)?;
         if !encoder.mentioned.is_empty() {
@@ -78,53 +71,46 @@ impl Outline {
 
 #[pymethods]
 impl Outline {
-    /// The outline of a text, with nothing entered yet, and its statements.
-    #[staticmethod]
+    /// `streams` are the random generators that the library asks for by name.
+    #[new]
+    fn new(streams: &Bound<PyDict>) -> PyResult<Self> {
+        let (this, mut answers) = (Self::default(), outline::Outline::default());
+        answers.standard_attributes = standard_attributes(streams.py())?.clone();
+        for (name, stream) in streams {
+            let answer = match this.input(&stream) {
+                Ok(binding) => Ok(binding),
+                Err(error) => Err(refusal_in(streams.py(), &error).ok_or(error)?),
+            };
+            answers.define(None, name.extract::<&str>()?.into(), answer);
+        }
+        this.exchange(&mut answers);
+        Ok(this)
+    }
+
+    /// The kernels that the loader has made of a text, by name, and the bytes that the text keeps.
     fn read<'py>(
-        py: Python<'py>,
-        text: &str,
-        filename: &str,
-        first_line: u32,
+        &self,
+        source: (String, u32, String),
+        memory: u64,
         seconds: f64,
-    ) -> PyResult<(Self, Vec<Bound<'py, PyAny>>)> {
-        let (text, filename) = (text.into(), filename.into());
-        let read = Deadline::after(seconds).run(py, move || outline::Outline::read(filename, first_line, text))?;
-        let (mut answers, statements) = read.map_err(|diagnostic| compile_error(py, &diagnostic))?;
-        answers.standard_attributes = standard_attributes(py)?.clone();
-        let statements = statements.iter().map(|each| terms::statement(py, each)).collect::<PyResult<_>>()?;
-        Ok((Self { tables: Mutex::new(Tables { answers: answers.into(), inputs: Vec::new() }) }, statements))
+        loader: &Bound<'py, PyAny>,
+    ) -> PyResult<(Bound<'py, PyDict>, u64)> {
+        let (filename, first_line, text) = source;
+        let (mut reading, mut answers) = (Reading::new(self, loader, seconds), outline::Outline::default());
+        self.exchange(&mut answers);
+        let read = answers.read(&Text { filename: &filename, first_line, text: &text, memory }, &mut reading);
+        self.exchange(&mut answers);
+        let (module, kernels) = (reading.conclude(read)?, PyDict::new(loader.py()));
+        for (name, id) in module.names {
+            kernels.set_item(&*name, reading.constants.kept.get(loader.py(), id)?)?;
+        }
+        Ok((kernels, module.bytes))
     }
 
-    fn excerpt(&self, span: (u32, u32)) -> (u32, String) {
-        self.tables().answers.excerpt(Span { start: span.0, end: span.1 })
-    }
-
-    /// A `CompileError` at a span.
-    fn refusal(&self, py: Python, message: String, hint: String, span: (u32, u32), is_limit: bool) -> PyErr {
-        let (code, span) = (if is_limit { "limit" } else { "unsupported" }, Span { start: span.0, end: span.1 });
-        let diagnostic = self.tables().answers.diagnostic(code, message, hint, span);
-        compile_error(py, &diagnostic)
-    }
-
+    /// Enters a function that kernbox has written.
     fn declare(&self, kernel: &Bound<PyAny>) -> PyResult<()> {
         let (_, source) = describe(kernel)?;
         Arc::make_mut(&mut self.tables().answers).declare(id_of(kernel), source);
-        Ok(())
-    }
-
-    /// Enters a global, or a default or member of the owner. A value that kernels cannot use is refused where one tries.
-    fn define(&self, owner: Option<&Bound<PyAny>>, name: &str, value: &Bound<PyAny>) -> PyResult<()> {
-        let py = value.py();
-        let answer = match self.binding(value) {
-            Ok(binding) => Ok(binding),
-            Err(error) if error.is_instance_of::<PyException>(py) => {
-                let plain =
-                    || Refusal { message: error.value(py).to_string(), hint: "pass the value as an argument".into() };
-                Err(refusal_in(py, &error).unwrap_or_else(plain))
-            }
-            Err(interruption) => return Err(interruption),
-        };
-        Arc::make_mut(&mut self.tables().answers).define(owner.map(id_of), name.into(), answer);
         Ok(())
     }
 }

@@ -2,36 +2,17 @@
 //!
 //! A time is its count and its constant dtype. A record is a 0-d view of its element, so a store writes through.
 
-use kernbox_compiler::types::{ArrayType, Class, Constant, DType, Layout, Number, ObjectType, Scalar, Type};
+use kernbox_compiler::types::{Class, Constant, DType, Number, ObjectType, Type};
 use numpy::PyArrayDescr;
 use pyo3::prelude::*;
 
-use super::library_objects::{Text, object_type};
 use super::{Decoder, Encoder, descriptor_of, dtype_of, numbers};
 use crate::once::intern;
 use crate::package::imported;
 
-const COUNT: Scalar = Scalar::numpy(Number::Int64);
 const DATETIME: &str = "numpy.datetime64";
 const TIMEDELTA: &str = "numpy.timedelta64";
 const RECORD: &str = "numpy.void";
-
-/// The type of an element of a writable array, unless that is a number.
-pub fn element_type(dtype: &DType) -> Option<Type> {
-    let dtype = dtype.native().clone();
-    let class = match dtype {
-        DType::DateTime(_) => DATETIME,
-        DType::TimeDelta(_) => TIMEDELTA,
-        DType::Record(_) => {
-            let view = ArrayType { dtype, rank: 0, layout: Layout::C, writable: true };
-            return Some(object_type(RECORD, [("_view", Type::Array(view))]));
-        }
-        DType::Bytes(_) => return Some(Text::Bytes.ty().clone()),
-        DType::Str(_) => return Some(Text::Str.ty().clone()),
-        _ => return None,
-    };
-    Some(object_type(class, [("_count", Type::Scalar(COUNT)), ("dtype", Type::Constant(Constant::DType(dtype)))]))
-}
 
 /// The dtype of a time or a record.
 pub fn element_dtype(ty: &ObjectType) -> Option<&DType> {
@@ -53,13 +34,14 @@ pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyR
     Ok(match dtype {
         DType::DateTime(_) | DType::TimeDelta(_) => {
             let bytes = super::exact_bytes(value, dtype.size())?;
-            encoder.frame.push(numbers::stored_words(COUNT.number, &bytes)[0]);
-            element_type(&dtype)
+            encoder.frame.push(numbers::stored_words(Number::Int64, &bytes)[0]);
+            Some(Type::element(&dtype))
         }
         // The array shares the record's memory, and is read-only if the record is.
-        DType::Record(_) => {
-            Some(object_type(RECORD, [("_view", encoder.push(&imported!(py, "numpy", "asarray")?.call1((value,))?)?)]))
-        }
+        DType::Record(_) => Some(Type::library_object(
+            RECORD,
+            [("_view", encoder.push(&imported!(py, "numpy", "asarray")?.call1((value,))?)?)],
+        )),
         _ => None,
     })
 }

@@ -9,7 +9,7 @@ use pyo3::types::PyTuple;
 
 use super::classes::host_class;
 use super::constants::declared_class;
-use super::elements::{element_dtype, element_type};
+use super::elements::element_dtype;
 use super::library_objects::{Container, Text, item_types};
 use super::{descriptor_of, dtype_of};
 use crate::errors::refusal;
@@ -76,7 +76,7 @@ pub fn to_type(object: &Bound<PyAny>) -> PyResult<Type> {
             let dtype = element(object)?;
             match dtype.number() {
                 Some(number) => Type::Scalar(Scalar { number, python: object.getattr("python")?.extract()? }),
-                None => element_type(&dtype).ok_or_else(undeclarable)?,
+                None => Type::element(&dtype),
             }
         }
         "Array" => {
@@ -95,7 +95,7 @@ pub fn to_type(object: &Bound<PyAny>) -> PyResult<Type> {
         "Optional" => Type::Optional(Arc::new(to_type(&object.getattr("type")?)?)),
         "Text" => if object.getattr("unicode")?.is_truthy()? { Text::Str } else { Text::Bytes }.ty().clone(),
         name if let Some((container, _)) = CONTAINERS.iter().find(|(_, known)| *known == name) => {
-            container.ty(&to_types(&object.call_method0("_item_types")?)?)
+            Type::container(container.class(), &to_types(&object.call_method0("_item_types")?)?)
         }
         _ => return Err(undeclarable()),
     })

@@ -3,7 +3,6 @@
 from kernbox._kernel.base import (
     Kernel,
     Types,
-    check_lengths,
     check_signatures,
     definition_of,
     drop_specializations,
@@ -15,7 +14,7 @@ from kernbox._kernel.inspectable import Inspectable, title_of
 from kernbox._kernel.reloading import AUTORELOAD, join_autoreload
 
 __all__ = [
-    "AUTORELOAD", "FunctionKernel", "IndirectKernel", "Inspectable", "Kernel", "Types", "check_lengths",
+    "AUTORELOAD", "FunctionKernel", "IndirectKernel", "Inspectable", "Kernel", "Types",
     "check_signatures", "conversions", "definition_of", "drop_specializations", "inspection", "join_autoreload",
     "overloads_for", "specializations_of", "title_of",
 ]  # fmt: skip

@@ -245,7 +245,7 @@ class Kernel(_native.Dispatcher, Inspectable):
 # What other packages may do with a kernel. As methods, these would be among those that its user sees.
 
 specializations_of, drop_specializations = Kernel._specializations, Kernel._drop_specializations
-check_lengths, overloads_for = Kernel._check_lengths, Kernel._chosen
+overloads_for = Kernel._chosen
 
 
 def definition_of(kernel: Kernel) -> functions.Definition:

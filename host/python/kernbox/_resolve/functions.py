@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from kernbox.source import Source
 
 # The file name of the functions that `forwarder` writes. Tracebacks leave them out.
-FORWARDER_FILE = "<kernbox>"
+FORWARDER_FILE = _native.FORWARDER_FILE
 IDENTITY = ("__module__", "__name__", "__qualname__", "__doc__")
 
 # Functions that kernbox made from text, with that text.

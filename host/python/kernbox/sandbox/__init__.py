@@ -3,10 +3,9 @@
 from kernbox.sandbox._arguments import Dataset, Writable, read_npy_header, writable
 from kernbox.sandbox._box import MAX_MEMORY, Sandbox, SandboxModule, preload
 from kernbox.sandbox._errors import describe_error, note_line, rebuild_error
-from kernbox.sandbox._evaluation import read_signature
-from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS, Report, SandboxKernel
+from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS, Report, SandboxKernel, read_signature
+from kernbox.sandbox._loading import decoded
 from kernbox.sandbox._stubs import FORWARDER_LINE
-from kernbox.sandbox._text import decoded
 from kernbox.sandbox._ufuncs import UFUNC_ATTRIBUTES, UFUNC_METHODS
 
 __all__ = [

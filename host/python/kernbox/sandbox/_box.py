@@ -15,8 +15,7 @@ from kernbox._resolve import functions
 from kernbox._stencils import StencilKernel, another_forwarder
 from kernbox._ufuncs import BroadcastKernel
 from kernbox.sandbox._kernels import Entry, Rules, SandboxKernel
-from kernbox.sandbox._loading import load
-from kernbox.sandbox._text import normalized
+from kernbox.sandbox._loading import decoded, load
 from kernbox.sandbox._ufuncs import sandboxed
 
 MAX_MEMORY = 4 << 30
@@ -129,7 +128,7 @@ class Sandbox:
         if not 0 < first_line < 1 << 23:
             raise ValueError(f"`first_line` must be a line number from 1, not {first_line!r}")
         rules = Rules(self, passes, keep_stages)
-        module = SandboxModule(load(normalized(text, filename, first_line), filename, first_line, rules))
+        module = SandboxModule(load(decoded(text), filename, first_line, rules))
         with _locks.TABLES:
             self._modules[key] = module, rules
         self._trim()

@@ -24,15 +24,22 @@ from kernbox._kernel.inspection import Overload
 from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox._running.output import LimitedOutput, is_capturing
-from kernbox._ufuncs import UfuncKernel
 from kernbox.sandbox._errors import note_line
-from kernbox.sandbox._evaluation import read_signature
-from kernbox.types import none
+from kernbox.types import Signature, as_signature, none
 
 # For each kernel. One that is called with more combinations of types than this compiles them again.
 MAX_SPECIALIZATIONS = 64
 
 Prepared = tuple[_native.Specialization, dict[str, Any]]
+
+
+def read_signature(value: object) -> Signature:
+    """Like `as_signature`, for text that is not trusted."""
+    return (
+        _native.read_signature(value.encode(errors="replace").decode())
+        if isinstance(value, str)
+        else as_signature(value)
+    )
 
 
 @dataclasses.dataclass
@@ -86,8 +93,6 @@ class Rules:
         self.kept.append(kernel)
         if self.outline:
             self.outline.declare(kernel)
-            if isinstance(kernel, UfuncKernel):
-                self.outline.define(kernel, "_identity", definition_of(kernel).options.given.get("identity"))
 
     def count_code(self, size: int) -> None:
         self.code_bytes += size

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from types import FunctionType
 from typing import NoReturn
 
+from kernbox import _native
 from kernbox._resolve import functions
 from kernbox.source import Source
 
 Parameter = inspect.Parameter
 
 # A limit is reported by line alone, so the functions that we write start beyond the end of any text.
-FORWARDER_LINE = 1 << 24
+FORWARDER_LINE = _native.FORWARDER_LINE
 
 
 def _refuse() -> NoReturn:

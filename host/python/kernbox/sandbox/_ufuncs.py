@@ -31,8 +31,7 @@ from kernbox._ufuncs import (
 from kernbox._wording import counted
 from kernbox.errors import MemoryLimitExceeded
 from kernbox.sandbox._arguments import Dataset, Writable
-from kernbox.sandbox._evaluation import read_signature
-from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS, Entry, Prepared, Report, Rules, SandboxKernel
+from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS, Entry, Prepared, Report, Rules, SandboxKernel, read_signature
 from kernbox.sandbox._stubs import FORWARDER_LINE, Parameter, stub
 from kernbox.source import Source
 from kernbox.types import Array, Tuple

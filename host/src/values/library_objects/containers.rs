@@ -10,8 +10,8 @@ use pyo3::types::{PyByteArray, PyDict, PyFrozenSet, PyList, PySet};
 
 use super::hashing::{nan_identity, table_hash};
 use super::items::{Inference, push_as};
+use super::words_of;
 use super::write_back::Passed;
-use super::{object_type, words_of};
 use crate::errors::{refusal, runtime_fault, stopped};
 use crate::once::intern;
 use crate::package::imported;
@@ -72,18 +72,6 @@ impl Container {
         }
     }
 
-    /// The type of such a container, given its [`item_types`].
-    pub fn ty(self, items: &[Type]) -> Type {
-        let item =
-            |index: usize| items.get(index).map_or(Type::NONE, |ty| Type::Constant(Constant::Type(ty.clone().into())));
-        let buffer = ("buffer", Type::Buffer);
-        match self {
-            Self::ByteArray => object_type(self.class(), [buffer]),
-            Self::List => object_type(self.class(), [buffer, ("item_type", item(0))]),
-            _ => object_type(self.class(), [buffer, ("key_type", item(0)), ("value_type", item(1))]),
-        }
-    }
-
     /// The items; for a dict, each key and then its value.
     fn contents<'py>(self, value: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
         match self {
@@ -117,7 +105,7 @@ impl Container {
         let types = subjects.iter().enumerate().map(|(first, subject)| {
             inference.common_type(contents.iter().skip(first).step_by(subjects.len()), subject, depth)
         });
-        Ok(self.ty(&types.collect::<PyResult<Vec<_>>>()?))
+        Ok(Type::container(self.class(), &types.collect::<PyResult<Vec<_>>>()?))
     }
 
     /// Appends the handle of the value's copy, which is made the first time.

@@ -10,10 +10,8 @@ mod open_types;
 mod text;
 mod write_back;
 
-use std::sync::Arc;
-
 pub use containers::{Container, item_types};
-use kernbox_compiler::types::{Class, ObjectType, Type};
+use kernbox_compiler::types::{ObjectType, Type};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyRange, PyString, PyTuple};
 pub use text::Text;
@@ -22,12 +20,6 @@ pub use write_back::{PassedContainers, any_changed, changes_to, write_back};
 use super::{Access, Decoder, Encoder, library_member};
 use crate::errors::refusal;
 use crate::random;
-
-/// The type of an object of a library class.
-pub fn object_type<const N: usize>(class: &str, fields: [(&str, Type); N]) -> Type {
-    let fields = fields.into_iter().map(|(name, ty)| (name.into(), ty)).collect();
-    Type::Object(Arc::new(ObjectType { class: Class::Library(class.into()), fields }))
-}
 
 fn words_of(bytes: &[u8]) -> impl Iterator<Item = u64> {
     bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word))
@@ -60,7 +52,7 @@ pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyR
     }
     if value.is_instance_of::<PyRange>() {
         let mut bound = |name| PyResult::Ok((name, encoder.push(&value.getattr(name)?)?));
-        return Ok(object_type("builtins.range", [bound("start")?, bound("stop")?, bound("step")?]));
+        return Ok(Type::library_object("builtins.range", [bound("start")?, bound("stop")?, bound("step")?]));
     }
     if let Some(refusal) = containers::subclass_refusal(value)? {
         return Err(refusal);

@@ -2,12 +2,11 @@
 
 use std::sync::LazyLock;
 
-use kernbox_compiler::types::{Scalar, Type};
+use kernbox_compiler::types::Type;
 use kernbox_runtime::Frame;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
 
-use super::object_type;
 use crate::errors::{runtime_fault, stopped};
 use crate::package::imported;
 use crate::values::{Decoder, Encoder};
@@ -43,11 +42,8 @@ impl Text {
     }
 
     pub fn ty(self) -> &'static Type {
-        fn build(text: Text) -> Type {
-            let int = || Type::Scalar(Scalar::INT);
-            object_type(text.class(), [("buffer", Type::Buffer), ("offset", int()), ("length", int()), ("tag", int())])
-        }
-        static TYPES: LazyLock<[Type; 2]> = LazyLock::new(|| [Text::Str, Text::Bytes].map(build));
+        static TYPES: LazyLock<[Type; 2]> =
+            LazyLock::new(|| [Text::Str, Text::Bytes].map(|text| Type::text(text.class())));
         &TYPES[self as usize]
     }
 

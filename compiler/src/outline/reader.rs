@@ -1,0 +1,269 @@
+//! Carries out the statements of a text: its imports, assignments and definitions.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::statements::{Definition, Statement, StatementKind, Term, TermKind};
+use super::{
+    Calling, Compound, Embedder, FORWARDER_FILE, FORWARDER_LINE, Kernel, Module, Outcome, Outline, Parameter, Text,
+    Value, counted, modules, over_limit, refusal,
+};
+use crate::source::{SourceText, Span};
+use crate::syntax::SyntaxError;
+use crate::types::{Constant, Name, ObjectId, Type};
+use crate::{Binding, Diagnostic, FunctionKind, FunctionSource, Options, Refusal};
+
+const MAX_SOURCE_BYTES: usize = 1 << 20;
+const MAX_LINE_LENGTH: usize = 20_000;
+/// A decorator makes one more.
+const MAX_FUNCTIONS: usize = 4000;
+const MAX_PARAMETERS: usize = 255;
+const FUNCTION_BYTES: usize = 4096;
+
+pub struct Reader<'a> {
+    outline: &'a mut Outline,
+    pub embedder: &'a mut dyn Embedder,
+    source: SourceText,
+    /// With the position of each among the names that the text binds.
+    globals: FxHashMap<Name, (usize, Value)>,
+    pub kernels: FxHashMap<ObjectId, Kernel>,
+    /// The terms are those of a string, which can name only types and can compute nothing.
+    pub is_in_signature: bool,
+    bytes: u64,
+    memory: u64,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(outline: &'a mut Outline, text: &Text, embedder: &'a mut dyn Embedder) -> Outcome<Self> {
+        let hint = "split it up, and pass large tables as arrays";
+        if text.text.len() > MAX_SOURCE_BYTES {
+            return Err(over_limit(format!("this text exceeds the limit of {MAX_SOURCE_BYTES} bytes"), hint));
+        }
+        // As Python would read it from a file.
+        let plain = text.text.strip_prefix('\u{feff}').unwrap_or(text.text).replace("\r\n", "\n").replace('\r', "\n");
+        let reader = Self {
+            outline,
+            embedder,
+            source: SourceText::new(text.filename.into(), text.first_line, plain.as_str().into(), false),
+            globals: FxHashMap::default(),
+            kernels: FxHashMap::default(),
+            is_in_signature: false,
+            bytes: plain.len() as u64,
+            memory: text.memory,
+        };
+        let mut start = 0;
+        for (line, number) in plain.split('\n').zip(text.first_line..) {
+            if line.chars().count() > MAX_LINE_LENGTH {
+                let message = format!("line {number} exceeds the limit of {MAX_LINE_LENGTH} characters");
+                return Err(reader.placed(over_limit(message, hint), Span { start, end: start }));
+            }
+            start += line.len() as u32 + 1;
+        }
+        Ok(reader)
+    }
+
+    pub fn module(mut self) -> Outcome<Module> {
+        for statement in &self.parse(self.source.text.clone())? {
+            self.execute(statement).map_err(|error| self.placed(error, statement.span))?;
+        }
+        let mut globals: Vec<_> = std::mem::take(&mut self.globals).into_iter().collect();
+        globals.sort_by_key(|(_, (position, _))| *position);
+        let names = globals.into_iter().filter_map(|(name, (_, value))| Some((name, self.kernel_in(&value)?)));
+        Ok(Module { names: names.collect(), kernels: self.kernels, bytes: self.bytes })
+    }
+
+    pub fn parse(&mut self, text: Name) -> Outcome<Vec<Statement>> {
+        self.embedder.parse(text)?.0.map_err(|SyntaxError { code, message, hint, span }| {
+            self.placed(Diagnostic { code, ..refusal(message, hint) }, span)
+        })
+    }
+
+    /// The diagnostic at a span, unless it has a nearer place already.
+    pub fn placed(&self, mut diagnostic: Diagnostic, span: Span) -> Diagnostic {
+        if diagnostic.trace.is_empty() && !self.is_in_signature {
+            diagnostic.trace.push(self.source.locate(&"<module>".into(), span));
+        }
+        diagnostic
+    }
+
+    /// The first line of a span and its text, indented to its own column.
+    pub fn excerpt(&self, span: Span) -> (u32, String) {
+        let place = self.source.locate(&"<module>".into(), span);
+        (place.line, " ".repeat(place.column as usize - 1) + self.source.snippet(span))
+    }
+
+    pub fn global(&self, name: &str) -> Option<&Value> {
+        self.globals.get(name).map(|(_, value)| value)
+    }
+
+    pub fn kernel_in(&self, value: &Value) -> Option<ObjectId> {
+        let Value::Constant(Constant::Function(id)) = value else { return None };
+        self.kernels.contains_key(id).then_some(*id)
+    }
+
+    /// Accounts for bytes that the text keeps, and for the time that it has taken.
+    pub fn charge(&mut self, bytes: u64) -> Outcome<()> {
+        let hint = "pass large values as arguments, or make them inside a function";
+        self.bytes += bytes;
+        if self.bytes > self.memory.saturating_add(MAX_SOURCE_BYTES as u64) {
+            return Err(over_limit(format!("this text's constants exceed the limit of {} bytes", self.memory), hint));
+        }
+        match self.embedder.missed_time_limit() {
+            Some(seconds) => Err(over_limit(format!("reading this text exceeds the limit of {seconds:?} s"), hint)),
+            None => Ok(()),
+        }
+    }
+
+    pub fn weighed(&mut self, value: Value) -> Outcome<Value> {
+        self.charge(value.weight()?).map(|()| value)
+    }
+
+    fn execute(&mut self, statement: &Statement) -> Outcome<()> {
+        self.charge(0)?;
+        match &statement.kind {
+            StatementKind::Import { module, member, name } => {
+                let bound = modules::import(module, member.as_deref(), name.as_deref())?;
+                bound.into_iter().try_for_each(|(name, value)| self.define(&name, value))
+            }
+            StatementKind::Assign { targets, value } => {
+                let value = self.value(value)?;
+                targets.iter().try_for_each(|target| self.assign(target, &value))
+            }
+            StatementKind::Define { function, decorators } => {
+                let values = self.values(decorators)?;
+                let mut kernel = self.function(function, statement.span)?;
+                for (term, decorator) in decorators.iter().zip(values).rev() {
+                    kernel = self.decorate(&decorator, kernel).map_err(|error| self.placed(error, term.span))?;
+                }
+                self.define(&function.name, Value::Constant(Constant::Function(kernel)))
+            }
+        }
+    }
+
+    fn assign(&mut self, target: &Term, value: &Value) -> Outcome<()> {
+        let assigned = match &target.kind {
+            TermKind::Tuple(targets) | TermKind::List(targets) => self
+                .unpack(value, targets.len())
+                .and_then(|items| targets.iter().zip(items).try_for_each(|(target, item)| self.assign(target, &item))),
+            TermKind::Name(name) => self.define(name, value.clone()),
+            _ => Ok(()),
+        };
+        assigned.map_err(|error| self.placed(error, target.span))
+    }
+
+    fn unpack(&mut self, value: &Value, count: usize) -> Outcome<Vec<Value>> {
+        let items = match value {
+            Value::Compound(Compound::Held { .. }, items) if !items.is_empty() => Some(items.to_vec()),
+            _ if let Some(items) = value.as_sequence() => Some(items.to_vec()),
+            Value::Type(Type::Tuple(items)) => Some(items.iter().cloned().map(Value::Type).collect()),
+            // Only a kernel can tell the rows of an array, or the order of a set.
+            _ => {
+                self.enter(None, "_kernbox_unpacked", value)?;
+                let names: String = (0..count).map(|position| format!("item{position}, ")).collect();
+                let is_table = matches!(value, Value::Compound(Compound::Set | Compound::Dict, _));
+                let sequence = if is_table { "[*_kernbox_unpacked]" } else { "_kernbox_unpacked" };
+                let text = format!("def unpack():\n    ({names}) = {sequence}\n    return ({names})");
+                match self.run(self.forwarder("<module>".into(), text)) {
+                    Err(error) if error.code == "limit" => return Err(error),
+                    unpacked => unpacked.ok().and_then(|items| items.as_sequence().map(<[_]>::to_vec)),
+                }
+            }
+        };
+        let wrong = || refusal(format!("the value does not have {}", counted(count, "item")), "give one name for each");
+        items.filter(|items| items.len() == count).ok_or_else(wrong)
+    }
+
+    fn define(&mut self, name: &str, value: Value) -> Outcome<()> {
+        self.enter(None, name, &value)?;
+        let position = self.globals.get(name).map_or(self.globals.len(), |(position, _)| *position);
+        self.globals.insert(name.into(), (position, value));
+        Ok(())
+    }
+
+    /// Tells the compiler of a global or a default. A value that kernels cannot use is refused where one tries.
+    pub fn enter(&mut self, owner: Option<ObjectId>, name: &str, value: &Value) -> Outcome<()> {
+        // There is a copy of these under each name.
+        let is_text = matches!(value, Value::Constant(Constant::Str(_) | Constant::Bytes(_) | Constant::BigInt(_)));
+        let is_copied =
+            is_text || matches!(value, Value::Compound(Compound::Tuple, _) | Value::Type(_) | Value::Signature(_));
+        self.charge(if is_copied { value.weight()? } else { 0 })?;
+        let binding = self.binding(value);
+        self.outline.define(owner, name.into(), binding);
+        Ok(())
+    }
+
+    fn binding(&mut self, value: &Value) -> Result<Binding, Refusal> {
+        match value {
+            Value::Compound(Compound::Tuple, items) => {
+                items.iter().map(|item| self.binding(item)).collect::<Result<_, _>>().map(Binding::Tuple)
+            }
+            _ => value.fixed_binding().unwrap_or_else(|| self.embedder.input(value)),
+        }
+    }
+
+    /// An undecorated function of this text.
+    pub fn source(&self, name: Name, first_line: u32, text: String) -> FunctionSource {
+        let (filename, text) = (self.source.filename.clone(), text.into());
+        FunctionSource {
+            name,
+            filename,
+            first_line,
+            text,
+            options: None,
+            kind: FunctionKind::Plain,
+            signatures: Vec::new(),
+        }
+    }
+
+    pub fn forwarder(&self, name: Name, text: String) -> FunctionSource {
+        FunctionSource { filename: FORWARDER_FILE.into(), ..self.source(name, FORWARDER_LINE, text) }
+    }
+
+    pub fn charge_for(&mut self, function: &FunctionSource) -> Outcome<()> {
+        self.charge((FUNCTION_BYTES + 2 * function.text.len()) as u64)
+    }
+
+    /// The result of a function without parameters.
+    pub fn run(&mut self, function: FunctionSource) -> Outcome<Value> {
+        self.charge_for(&function)?;
+        let function = FunctionSource { options: Some(Options::default()), ..function };
+        self.embedder.compute(self.outline, function).and_then(|value| self.weighed(value))
+    }
+
+    pub fn function(&mut self, definition: &Definition, span: Span) -> Outcome<ObjectId> {
+        if definition.parameters.len() > MAX_PARAMETERS {
+            return Err(over_limit(format!("this exceeds the limit of {MAX_PARAMETERS} parameters"), "pass an array"));
+        }
+        let (mut parameters, mut names) = (Vec::new(), FxHashSet::default());
+        for Parameter { name, kind, default } in &definition.parameters {
+            // The parser compares names before they are normalised.
+            if !names.insert(name) {
+                return Err(refusal(format!("duplicate parameter name: '{name}'"), "rename the parameter"));
+            }
+            let default = default.as_ref().map(|default| self.value(default)).transpose()?;
+            parameters.push(Parameter { name: name.clone(), kind: *kind, default });
+        }
+        let (first_line, text) = self.excerpt(span);
+        let (source, documentation) =
+            (self.source(definition.name.clone(), first_line, text), definition.documentation.clone());
+        self.charge_for(&source)?;
+        let (signatures, calling) = (Vec::new(), Calling::default());
+        self.register(Kernel { source, parameters, documentation, written: None, signatures, calling })
+    }
+
+    pub fn register(&mut self, kernel: Kernel) -> Outcome<ObjectId> {
+        if self.kernels.len() == MAX_FUNCTIONS {
+            return Err(over_limit(format!("this exceeds the limit of {MAX_FUNCTIONS} functions"), "split the text"));
+        }
+        self.charge(kernel.parameters.iter().map(|parameter| parameter.name.len() as u64).sum())?;
+        let id = self.embedder.admit(&kernel, self.kernels.len() as u64)?;
+        self.outline.declare(id, kernel.source.clone());
+        for parameter in &kernel.parameters {
+            parameter.default.iter().try_for_each(|default| self.enter(Some(id), &parameter.name, default))?;
+        }
+        if kernel.source.kind == FunctionKind::Elementwise {
+            self.enter(Some(id), "_identity", kernel.calling.identity.as_ref().unwrap_or(&Value::NONE))?;
+        }
+        self.kernels.insert(id, kernel);
+        Ok(id)
+    }
+}

@@ -1,0 +1,50 @@
+//! The types of the library's objects that a signature can declare. Each must agree with the fields of its class.
+
+use std::sync::Arc;
+
+use super::{ArrayType, Class, Constant, DType, Layout, Number, ObjectType, Scalar, Type};
+
+impl Type {
+    pub fn library_object<const N: usize>(class: &str, fields: [(&str, Self); N]) -> Self {
+        let fields = fields.into_iter().map(|(name, ty)| (name.into(), ty)).collect();
+        Self::Object(Arc::new(ObjectType { class: Class::Library(class.into()), fields }))
+    }
+
+    /// `builtins.str` or `builtins.bytes`.
+    pub fn text(class: &str) -> Self {
+        let int = || Self::Scalar(Scalar::INT);
+        Self::library_object(class, [("buffer", Self::Buffer), ("offset", int()), ("length", int()), ("tag", int())])
+    }
+
+    /// A list, dict, set or bytearray, given the type of its items, or those of its keys and values.
+    pub fn container(class: &str, items: &[Self]) -> Self {
+        let item =
+            |index: usize| items.get(index).map_or(Self::NONE, |ty| Self::Constant(Constant::Type(ty.clone().into())));
+        let buffer = ("buffer", Self::Buffer);
+        match class {
+            "builtins.bytearray" => Self::library_object(class, [buffer]),
+            "builtins.list" => Self::library_object(class, [buffer, ("item_type", item(0))]),
+            _ => Self::library_object(class, [buffer, ("key_type", item(0)), ("value_type", item(1))]),
+        }
+    }
+
+    /// The type of an element of a writable array.
+    pub fn element(dtype: &DType) -> Self {
+        let time = |class| {
+            let (count, dtype) = (Scalar::numpy(Number::Int64), Constant::DType(dtype.clone()));
+            Self::library_object(class, [("_count", Self::Scalar(count)), ("dtype", Self::Constant(dtype))])
+        };
+        match dtype {
+            DType::Number(number) => Self::Scalar(Scalar::numpy(*number)),
+            DType::DateTime(_) => time("numpy.datetime64"),
+            DType::TimeDelta(_) => time("numpy.timedelta64"),
+            DType::Bytes(_) => Self::text("builtins.bytes"),
+            DType::Str(_) => Self::text("builtins.str"),
+            DType::Record(_) => {
+                let view = ArrayType { dtype: dtype.clone(), rank: 0, layout: Layout::C, writable: true };
+                Self::library_object("numpy.void", [("_view", Self::Array(view))])
+            }
+            DType::Swapped(native) => Self::element(native),
+        }
+    }
+}
