@@ -94,7 +94,7 @@ def test_a_fused_complex_number_keeps_its_parts_apart():
     check_kernel(doing("return -x + y", "x, y"), sample("complex128", SIZE), sample("complex128", SIZE, seed=1))
 
 
-@pytest.mark.parametrize("index", ["i + j", "i + len(y) - len(x) - j"])
+@pytest.mark.parametrize("index", ["i + j", "len(y) - 1 - i - j"])
 def test_windows_that_overlap_are_stored_in_pythons_order(index):
     statements = f"""
         for i in range(len(x)):

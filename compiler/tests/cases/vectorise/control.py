@@ -128,3 +128,17 @@ def raises_after_storing(a):
     #   not vectorised: it can raise an exception after it has stored something
     # for j in range(1, a.shape[0]):
     #   not vectorised: each iteration needs `level` from the one before
+
+
+def reads_a_list_under_a_condition(x, n):
+    items = [0] * n
+    for i in range(len(x)):
+        if x[i] > 0:
+            x[i] = np.exp(x[i]) * len(items)
+    # given (float64[::1], int) without reuse-loads hoist-loads
+    # >>> remarks
+    # items = [0] * n
+    #   vectorised, 8 iterations at a time, around its inner loops
+    #   runs on the vectors of the loop around it
+    # for i in range(len(x)):
+    #   not vectorised: an element that it reads under a condition might not exist otherwise
