@@ -10,8 +10,9 @@ use std::time::Duration;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyIterator, PySequence};
 
+use crate::ffi::cpython::before_fork;
+use crate::ffi::views::Allocation;
 use crate::random::free_generator_locks;
-use crate::values::Allocation;
 use crate::views::Graph;
 
 static POSTPONEMENTS: AtomicUsize = AtomicUsize::new(0);
@@ -40,9 +41,7 @@ pub fn prepare(module: &Bound<PyModule>) -> PyResult<()> {
             std::thread::sleep(Duration::from_millis(1));
         }
     }
-    // SAFETY: the handler runs in the parent, and its library is never unloaded. Unlike a handler in Python, it runs
-    // when the GIL can no longer pass to a thread that would start to compile.
-    unsafe { libc::pthread_atfork(Some(wait), None, None) };
+    before_fork(wait);
     let py = module.py();
     let hooks = [("after_in_child", wrap_pyfunction!(free_generator_locks, module)?)].into_py_dict(py)?;
     py.import("os")?.call_method("register_at_fork", (), Some(&hooks))?;

@@ -4,14 +4,16 @@
 //! decoding results. What happens once, or is easier said in Python, is in the package beside it.
 //! Neither knows how a kernel is compiled.
 
-#![warn(clippy::undocumented_unsafe_blocks)]
-
 mod cache;
 mod deadline;
 mod dispatch;
 mod errors;
+#[allow(unsafe_code)]
 mod exit;
+#[allow(unsafe_code)]
+mod ffi;
 mod fork;
+#[allow(unsafe_code)]
 mod interpreter;
 mod once;
 mod package;
@@ -35,13 +37,15 @@ mod _native {
     #[pymodule_export]
     use crate::dispatch::{Dispatcher, Inference, Specialization};
     #[pymodule_export]
+    use crate::ffi::ufunc::{add_loop, new_ufunc};
+    #[pymodule_export]
     use crate::random::ziggurat_layers;
     #[pymodule_export]
     use crate::sandbox::{Outline, call_in_sandbox, clif_of_resident, prepare_in_sandbox, read_signature};
     #[pymodule_export]
     use crate::threads::{set_thread_count, thread_count, thread_count_problem};
     #[pymodule_export]
-    use crate::ufunc::{add_loop, new_ufunc, thread_obstacle};
+    use crate::ufunc::thread_obstacle;
     #[pymodule_export]
     use crate::values::type_of;
     #[pymodule_export]
@@ -61,7 +65,7 @@ mod _native {
 
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
-        crate::ufunc::require_supported_numpy(module.py())?;
+        crate::ffi::ufunc::require_supported_numpy(module.py())?;
         crate::fork::prepare(module)?;
         #[cfg(feature = "library-from-disk")]
         if let Some(folder) = std::env::var_os("KERNBOX_LIBRARY_DIR") {

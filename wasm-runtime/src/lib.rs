@@ -7,15 +7,17 @@
 //! An embedder makes a [`Program`] from what the compiler produced, writes the arguments into a
 //! [`Frame`], and calls [`Program::run`].
 
-#![warn(clippy::undocumented_unsafe_blocks)]
-
+#[allow(unsafe_code)]
 mod cache;
 mod effort;
+#[allow(unsafe_code)]
 mod engine;
 mod failure;
+#[allow(unsafe_code)]
 mod frame;
 mod imports;
 mod inspect;
+#[allow(unsafe_code)]
 mod instance;
 mod limits;
 mod memory;
@@ -23,13 +25,14 @@ mod program;
 mod resident;
 mod routines;
 mod scan;
+#[allow(unsafe_code)]
 pub mod signals;
 pub mod threads;
 
 pub use cache::{Cache, Contents};
 pub use effort::least_compile_time;
 pub use failure::Failure;
-pub use frame::{Frame, Geometry};
+pub use frame::{Arguments, Borrowing, Frame, Geometry};
 pub use limits::Limits;
 pub use memory::{Block, Buffers, Origin};
 pub use program::{Outcome, Program};

@@ -1,14 +1,13 @@
 //! The modes of `np.errstate` around a call. Each combination has code of its own.
 
-use std::ptr::null_mut;
 use std::sync::Mutex;
 
 use kernbox_compiler::FloatErrors;
-use pyo3::ffi;
 use pyo3::prelude::*;
 
 use super::Dispatcher;
 use crate::errors::runtime_fault;
+use crate::ffi::cpython::context_value;
 use crate::package::imported;
 
 impl Dispatcher {
@@ -19,14 +18,7 @@ impl Dispatcher {
             return Ok(FloatErrors::default());
         }
         // `np.geterr` would take longer than a small call, so it is asked only when NumPy's state is another object.
-        let (variable, mut state) = (imported!(py, "numpy._core.umath", "_extobj_contextvar")?, null_mut());
-        // SAFETY: the function checks the variable's type, and on success gives a new reference or null.
-        let state = unsafe {
-            if ffi::PyContextVar_Get(variable.as_ptr(), null_mut(), &raw mut state) < 0 {
-                return Err(PyErr::fetch(py));
-            }
-            Bound::from_owned_ptr_or_err(py, state)?
-        };
+        let state = context_value(imported!(py, "numpy._core.umath", "_extobj_contextvar")?)?;
         let known = LAST.lock().unwrap().as_ref().filter(|(last, _)| last.is(&state)).map(|&(_, modes)| modes);
         known.map_or_else(|| read(state), Ok)
     }

@@ -3,10 +3,9 @@
 mod compile;
 mod float_errors;
 mod inference;
-mod plain;
+pub mod plain;
 mod specialization;
 mod table;
-mod vectorcall;
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -23,6 +22,7 @@ pub use inference::Inference;
 pub use specialization::Specialization;
 use table::Table;
 
+use crate::ffi::vectorcall;
 use crate::interpreter::Interpreter;
 use crate::once::intern;
 use crate::package::from_attributes;
@@ -56,7 +56,7 @@ pub struct Dispatcher {
     timeout: Option<Duration>,
     /// Never held while Python code runs, which includes dropping a specialization.
     table: Mutex<Table>,
-    vectorcall: pyo3::ffi::vectorcallfunc,
+    pub vectorcall: vectorcall::Entry,
 }
 
 /// Compiled code that is valid now, with the words of its hidden inputs.
@@ -114,7 +114,7 @@ impl Dispatcher {
         }
         let assumptions = specialization.get().compiled().assumptions;
         encoder.subclasses.check(assumptions)?;
-        check_arrays(this.py(), assumptions, &encoder.arrays)?;
+        check_arrays(this.py(), assumptions, encoder.frame.keeper())?;
         Ok(specialization)
     }
 }
@@ -153,8 +153,8 @@ impl Dispatcher {
         let mut encoder = Encoder::default();
         let specialization = Self::prepare(this, &mut encoder, arguments.as_slice(), Encoder::push)?;
         let mut interpreter = Interpreter::default();
-        let outcome = specialization.get().run(&mut encoder.frame, this.get().limits(), &mut interpreter);
-        specialization.get().conclude(py, outcome, &mut interpreter, &encoder.arrays, (&encoder.passed, &encoder.frame))
+        let (outcome, frame) = specialization.get().run(&mut encoder.frame, this.get().limits(), &mut interpreter);
+        specialization.get().conclude(py, outcome, &mut interpreter, frame.keeper(), (&encoder.passed, frame))
     }
 
     /// The code for these type objects, compiled now if need be.

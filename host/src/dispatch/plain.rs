@@ -4,15 +4,17 @@
 
 use kernbox_compiler::Request;
 use kernbox_compiler::types::{Constant, DType, Layout, Number, Scalar, Type};
-use kernbox_runtime::Frame;
+use kernbox_runtime::Borrowing;
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 use pyo3::types::PyFloat;
 use smallvec::SmallVec;
 
 use super::Dispatcher;
+use crate::ffi::arrays::lend_if_plain;
+use crate::ffi::cpython::is_of_subclass;
 use crate::interpreter::Interpreter;
-use crate::values::{PassedContainers, category_of, is_of_subclass, lend_if_plain, number_of, push_number};
+use crate::values::{PassedContainers, category_of, number_of, push_number};
 
 /// One code for each argument, none of them zero, and then a byte for the modes of `np.errstate`.
 pub type Key = u128;
@@ -57,13 +59,12 @@ pub fn call<'py>(
     if Some(arguments.len()) != kernel.configuration.arity || arguments.len() > MAX_ARGUMENTS {
         return None;
     }
-    let (mut frame, mut key) = (Frame::default(), 0);
+    let (mut frame, mut key) = (Borrowing::default(), 0);
     for argument in arguments {
         let code = if let Ok(float) = argument.cast_exact::<PyFloat>() {
             frame.push(float.value().to_bits());
             scalar_code(Scalar::FLOAT)
-        // SAFETY: the caller holds its arguments until the call returns.
-        } else if let Some((number, rank, layout, writable)) = unsafe { lend_if_plain(argument, &mut frame) } {
+        } else if let Some((number, rank, layout, writable)) = lend_if_plain(argument, &mut frame) {
             array_code(number, rank, layout, writable)?
         } else {
             push_other(argument, &mut frame)?
@@ -84,7 +85,7 @@ pub fn call<'py>(
     }
 
     let mut interpreter = Interpreter::default();
-    let mut outcome = specialization.run(&mut frame, kernel.limits(), &mut interpreter);
+    let (mut outcome, frame) = specialization.run(&mut frame, kernel.limits(), &mut interpreter);
     if let Ok(outcome) = &mut outcome
         && let Ok(words) = outcome.parts().0
         && let Some(result) = specialization.plain_result(py, words)
@@ -93,10 +94,10 @@ pub fn call<'py>(
     }
     let lent: SmallVec<[_; 4]> =
         arguments.iter().filter_map(|each| each.cast::<PyUntypedArray>().ok().cloned()).collect();
-    Some(specialization.conclude(py, outcome, &mut interpreter, &lent, (&PassedContainers::default(), &frame)))
+    Some(specialization.conclude(py, outcome, &mut interpreter, &lent, (&PassedContainers::default(), frame)))
 }
 
-fn push_other(argument: &Bound<PyAny>, frame: &mut Frame) -> Option<u32> {
+fn push_other(argument: &Bound<PyAny>, frame: &mut Borrowing) -> Option<u32> {
     if argument.is_none() {
         return Some(NONE);
     }

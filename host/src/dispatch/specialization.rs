@@ -2,7 +2,7 @@
 
 use kernbox_compiler::types::{Constant, Type};
 use kernbox_compiler::{Compiled, InputId, Request};
-use kernbox_runtime::{Failure, Frame, Limits, Outcome, Program};
+use kernbox_runtime::{Arguments, Failure, Frame, Limits, Outcome, Program};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
@@ -54,7 +54,12 @@ impl Specialization {
 
     /// Leaves the GIL as it found it, held or not.
     #[inline]
-    pub fn run(&self, frame: &mut Frame, limits: Limits, interpreter: &mut Interpreter) -> anyhow::Result<Outcome<'_>> {
+    pub fn run<'a, K>(
+        &'a self,
+        frame: &'a mut Frame<K>,
+        limits: Limits,
+        interpreter: &mut Interpreter,
+    ) -> (anyhow::Result<Outcome<'a>>, &'a Frame<K>) {
         let outcome = self.program.run(frame, limits, &mut Host { interpreter, objects: &self.captures.objects });
         interpreter.reacquire();
         outcome
@@ -78,7 +83,7 @@ impl Specialization {
         outcome: anyhow::Result<Outcome>,
         interpreter: &mut Interpreter,
         lent: &[Bound<'py, PyUntypedArray>],
-        (passed, frame): (&PassedContainers, &Frame),
+        (passed, frame): (&PassedContainers, &Arguments),
     ) -> PyResult<Bound<'py, PyAny>> {
         let mut outcome = outcome.map_err(|error| errors::runtime_fault(py, error))?;
         let (ended, buffers) = outcome.parts();

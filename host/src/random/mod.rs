@@ -23,6 +23,7 @@ pub use locks::{Locks, free_generator_locks, loan};
 pub use native::ziggurat_layers;
 
 use crate::errors::runtime_fault;
+use crate::ffi::arrays;
 use crate::interpreter::Interpreter;
 use crate::package::imported;
 use crate::values::{Access, Allowance, Decoder, Encoder, Objects, category_of, number_of};
@@ -49,8 +50,8 @@ pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyR
     };
     let (class, fields, claim): (String, Bound<PyDict>, Option<_>) = lent.extract()?;
     if let Some::<(u64, Bound<PyUntypedArray>)>((key, keeps_the_loan)) = claim {
-        encoder.frame.claims.push(key);
-        encoder.arrays.push(keeps_the_loan);
+        encoder.frame.claims().push(key);
+        arrays::keep(&mut encoder.frame, keeps_the_loan);
     }
     encoder.access = if access == Access::Borrow { access } else { Access::WritableCopy };
     let fields = fields.iter().map(|(name, field)| Ok((name.extract::<&str>()?.into(), encoder.push(&field)?)));

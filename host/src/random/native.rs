@@ -2,114 +2,11 @@
 //!
 //! They draw from a copy of a PCG64 state that arrives and leaves as words, so no address comes from a module.
 
-use std::ffi::c_void;
-use std::mem::transmute;
-use std::sync::OnceLock;
-
 use kernbox_compiler::types::{Constant, Type};
 use kernbox_runtime::{Failure, RoutineCall};
 use pyo3::prelude::*;
 
-use crate::package::imported;
-
-#[derive(Default)]
-struct Pcg64 {
-    state: u128,
-    increment: u128,
-    /// A word to give before any other.
-    planted: Option<u64>,
-}
-
-extern "C" fn next_word(bits: &mut Pcg64) -> u64 {
-    bits.planted.take().unwrap_or_else(|| {
-        bits.state = bits.state.wrapping_mul(0x2360_ED05_1FC6_5DA4_4385_DF64_9FCC_F645).wrapping_add(bits.increment);
-        ((bits.state >> 64) as u64 ^ bits.state as u64).rotate_right((bits.state >> 122) as u32)
-    })
-}
-
-/// None of [`FUNCTIONS`] asks for one, so the unused half need not be kept.
-extern "C" fn next_half_word(bits: &mut Pcg64) -> u32 {
-    next_word(bits) as u32
-}
-
-extern "C" fn next_double(bits: &mut Pcg64) -> f64 {
-    (next_word(bits) >> 11) as f64 / (1u64 << 53) as f64
-}
-
-/// `bitgen_t` of `numpy/random/bitgen.h`.
-#[repr(C)]
-struct BitGenerator<'a> {
-    state: &'a mut Pcg64,
-    next_word: extern "C" fn(&mut Pcg64) -> u64,
-    next_half_word: extern "C" fn(&mut Pcg64) -> u32,
-    next_double: extern "C" fn(&mut Pcg64) -> f64,
-    next_raw: extern "C" fn(&mut Pcg64) -> u64,
-}
-
-/// What follows the generator in a function's declaration in `numpy/random/distributions.h`.
-#[derive(Clone, Copy)]
-enum Signature {
-    Real0,
-    Real1,
-    Real2,
-    Count1,
-    Count2,
-    Binomial,
-}
-
-/// By the name of the method, which is the function's without `random_`.
-const FUNCTIONS: [(&str, Signature); 21] = [
-    ("standard_normal", Signature::Real0),
-    ("standard_exponential", Signature::Real0),
-    ("standard_cauchy", Signature::Real0),
-    ("standard_gamma", Signature::Real1),
-    ("standard_t", Signature::Real1),
-    ("chisquare", Signature::Real1),
-    ("pareto", Signature::Real1),
-    ("power", Signature::Real1),
-    ("rayleigh", Signature::Real1),
-    ("weibull", Signature::Real1),
-    ("beta", Signature::Real2),
-    ("f", Signature::Real2),
-    ("gamma", Signature::Real2),
-    ("gumbel", Signature::Real2),
-    ("laplace", Signature::Real2),
-    ("logistic", Signature::Real2),
-    ("lognormal", Signature::Real2),
-    ("geometric", Signature::Count1),
-    ("poisson", Signature::Count1),
-    ("negative_binomial", Signature::Count2),
-    ("binomial", Signature::Binomial),
-];
-
-static ADDRESSES: OnceLock<Vec<usize>> = OnceLock::new();
-
-/// The word of one draw, or `None` if there is no such function.
-fn call_function(name: &str, state: &mut Pcg64, [first, second]: [f64; 2]) -> Option<u64> {
-    type Function<Result> = extern "C" fn(&mut BitGenerator) -> Result;
-    type Function1<Result> = extern "C" fn(&mut BitGenerator, f64) -> Result;
-    type Function2<Result> = extern "C" fn(&mut BitGenerator, f64, f64) -> Result;
-    // The last parameter is a cache of 17 words, which is empty if they are zero.
-    type Binomial = extern "C" fn(&mut BitGenerator, f64, i64, &mut [u64; 64]) -> i64;
-
-    let index = FUNCTIONS.iter().position(|(known, _)| *known == name)?;
-    let address: *const c_void = std::ptr::with_exposed_provenance(ADDRESSES.get()?[index]);
-    let bits = &mut BitGenerator { state, next_word, next_half_word, next_double, next_raw: next_word };
-    // SAFETY: the address is that of NumPy's function of this signature, in a module that is never unloaded.
-    // Whatever its numbers are, such a function touches only the generator and the cache.
-    Some(unsafe {
-        match FUNCTIONS[index].1 {
-            Signature::Real0 => transmute::<*const c_void, Function<f64>>(address)(bits).to_bits(),
-            Signature::Real1 => transmute::<*const c_void, Function1<f64>>(address)(bits, first).to_bits(),
-            Signature::Real2 => transmute::<*const c_void, Function2<f64>>(address)(bits, first, second).to_bits(),
-            Signature::Count1 => transmute::<*const c_void, Function1<i64>>(address)(bits, first) as u64,
-            Signature::Count2 => transmute::<*const c_void, Function2<i64>>(address)(bits, first, second) as u64,
-            Signature::Binomial => {
-                transmute::<*const c_void, Binomial>(address)(bits, second, first as i64, &mut [0; 64]) as u64
-            }
-        }
-    })
-}
+use crate::ffi::distributions::{Pcg64, call_function, find_functions};
 
 /// `random.native(name, state, increment, *parameters) -> (draw, state)`, with each 128 bits as low and high
 /// words. The library has checked the parameters. A third is a word that the kernel has taken for this draw already.
@@ -136,10 +33,7 @@ pub fn draw(call: &mut RoutineCall) -> Result<(), Failure> {
 /// zero, which leaves it to NumPy. This also finds the functions, so it comes before any [`draw`].
 #[pyfunction]
 pub fn ziggurat_layers(py: Python) -> PyResult<Vec<Vec<f64>>> {
-    let address_of = imported!(py, "kernbox._running.random.draws", "address_of")?;
-    let addresses = FUNCTIONS.iter().map(|(name, _)| address_of.call1((name,))?.extract()).collect::<PyResult<_>>()?;
-    ADDRESSES.get_or_init(|| addresses);
-
+    find_functions(py)?;
     let mut rows = Vec::new();
     for (name, layer_shift, magnitude_shift, magnitude_bits) in
         [("standard_normal", 0, 9, 52), ("standard_exponential", 3, 11, 53)]

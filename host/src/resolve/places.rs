@@ -4,6 +4,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit, ffi};
 
+use crate::ffi::cpython::{peek_attribute, peek_item};
 use crate::once::intern;
 
 /// Where a captured value is read from.
@@ -56,29 +57,16 @@ impl Place {
     /// Whether the place is seen to hold this very object without running any Python code. If not, it still may.
     #[inline]
     pub fn plainly_holds(&self, py: Python, expected: *mut ffi::PyObject) -> bool {
-        // SAFETY: the GIL is held, and each function gets an object of the type that it needs. Their results are
-        // borrowed, and only compared.
-        unsafe {
-            let found = match self {
-                Self::Global { globals, builtins, name } => match lookup(py, globals.as_ptr(), name) {
-                    Some(found) if found.is_null() => lookup(py, builtins.as_ptr(), name),
-                    found => found,
-                },
-                Self::Attribute { object, name } => match object.as_ptr() {
-                    module if ffi::PyModule_CheckExact(module) != 0 => lookup(py, ffi::PyModule_GetDict(module), name),
-                    function if ffi::PyFunction_Check(function) != 0 && name.is(intern!(py, "__code__")) => {
-                        Some(ffi::PyFunction_GetCode(function))
-                    }
-                    cell if ffi::PyCell_Check(cell) != 0 && name.is(intern!(py, "cell_contents")) => {
-                        Some((*cell.cast::<ffi::PyCellObject>()).ob_ref)
-                    }
-                    _ => None,
-                },
-                Self::Names(_) => None,
-                Self::Fixed(value) => Some(value.as_ptr()),
-            };
-            found == Some(expected)
-        }
+        let found = match self {
+            Self::Global { globals, builtins, name } => match peek_item(globals.bind_borrowed(py), name) {
+                Some(found) if found.is_null() => peek_item(builtins.bind_borrowed(py), name),
+                found => found,
+            },
+            Self::Attribute { object, name } => peek_attribute(object.bind(py), name),
+            Self::Names(_) => None,
+            Self::Fixed(value) => Some(value.as_ptr()),
+        };
+        found == Some(expected)
     }
 
     pub fn key(&self) -> Option<PlaceKey> {
@@ -96,16 +84,4 @@ impl Place {
             Self::Attribute { object, .. } | Self::Names(object) | Self::Fixed(object) => visit.call(object),
         }
     }
-}
-
-/// A borrowed value, null for a missing key, or `None` if comparing keys raised.
-///
-/// # Safety
-///
-/// `dict` must be a dict.
-#[inline]
-unsafe fn lookup(py: Python, dict: *mut ffi::PyObject, name: &Py<PyString>) -> Option<*mut ffi::PyObject> {
-    // SAFETY: the caller's promise.
-    let found = unsafe { ffi::PyDict_GetItemWithError(dict, name.as_ptr()) };
-    (!found.is_null() || !PyErr::occurred(py) || PyErr::take(py).is_none()).then_some(found)
 }

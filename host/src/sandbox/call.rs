@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use kernbox_compiler::Compiled;
 use kernbox_compiler::types::Type;
-use kernbox_runtime::{Buffers, Failure, Limits, Outcome};
+use kernbox_runtime::{Buffers, Failure, Frame, Limits, Outcome};
 use pyo3::exceptions::{PyException, PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -13,6 +13,7 @@ use pyo3::types::PyTuple;
 use super::Rules;
 use crate::dispatch::{Dispatcher, Specialization};
 use crate::errors::{failed, runtime_fault, stopped, with_frames};
+use crate::ffi::arrays::Arrays;
 use crate::interpreter::Interpreter;
 use crate::once::intern;
 use crate::package::imported;
@@ -36,12 +37,12 @@ pub fn call_in_sandbox<'py>(
     let specialization = specialization.get();
 
     let (start, limits, mut interpreter) = (Instant::now(), kernel.get().limits(), Interpreter::default());
-    let generators = CopiedGenerators::claim(py, &std::mem::take(&mut encoder.frame.claims), limits)?;
-    let outcome = specialization.run(&mut encoder.frame, limits, &mut interpreter);
+    let generators = CopiedGenerators::claim(py, &std::mem::take(encoder.frame.claims()), limits)?;
+    let (outcome, frame) = specialization.run(&mut encoder.frame, limits, &mut interpreter);
     let mut outcome = outcome.map_err(|error| runtime_fault(py, error))?;
     let result = match interpreter.take_interruption() {
         Some(interruption) => Err(interruption),
-        None => conclude(py, specialization, &mut outcome, &mut encoder, generators.as_ref(), limits),
+        None => conclude(py, specialization, &mut outcome, (encoder.passed, frame), generators.as_ref(), limits),
     };
     let result = result.map_err(|error| at_line(kernel, error, outcome.last_line()).unwrap_or_else(|error| error));
     note("seconds", start)?;
@@ -117,7 +118,7 @@ fn conclude<'py>(
     py: Python<'py>,
     specialization: &Specialization,
     outcome: &mut Outcome,
-    encoder: &mut Encoder<'py>,
+    (passed, frame): (PassedContainers, &Frame<Arrays>),
     generators: Option<&CopiedGenerators>,
     limits: Limits,
 ) -> PyResult<Bound<'py, PyAny>> {
@@ -127,19 +128,17 @@ fn conclude<'py>(
     (decoder.copies_arrays, decoder.allowance) = (true, Allowance::within(limits));
     let mut words = ended.map_err(|failure| exception(failure, compiled, &mut decoder, limits))?;
 
-    let (writable, read_only): (PassedContainers, _) =
-        encoder.passed.drain().partition(|(_, passed)| passed.is_writable);
-    if any_changed(&read_only, &encoder.frame, decoder.buffers) {
+    let (writable, read_only): (PassedContainers, _) = passed.into_iter().partition(|(_, passed)| passed.is_writable);
+    if any_changed(&read_only, frame, decoder.buffers) {
         return Err(PyValueError::new_err(
             "the kernel changed a container that is read-only; pass `kb.writable(...)` of it, or copy it in the kernel",
         ));
     }
-    let changes = changes_to(&writable, &encoder.frame, compiled, &mut decoder)?;
+    let changes = changes_to(&writable, frame, compiled, &mut decoder)?;
     let result = decoder.value(&compiled.result, &mut words)?;
     require_whole_datasets(decoder.buffers)?;
     generators.map_or(Ok(()), CopiedGenerators::require_unchanged)?;
-    // SAFETY: the buffers are those of this frame's call, and the encoder holds its arrays.
-    unsafe { encoder.frame.copy_out(decoder.buffers) }.map_err(|failure| stopped(py, &failure))?;
+    frame.copy_out(decoder.buffers).map_err(|failure| stopped(py, &failure))?;
     generators.map_or(Ok(()), CopiedGenerators::after_copying_out)?;
     changes.into_iter().try_for_each(|change| change.apply())?;
     Ok(result)

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use kernbox_compiler::Memory;
 use kernbox_compiler::types::Type;
-use kernbox_runtime::Frame;
+use kernbox_runtime::Arguments;
 use kernbox_runtime::threads::Split;
 use pyo3::prelude::*;
 
-use super::operand::Operand;
 use crate::dispatch::Specialization;
+use crate::ffi::ufunc::Operand;
 
 const INSTRUCTIONS_PER_NANOSECOND: u128 = 4;
 
@@ -59,7 +59,7 @@ impl Pace {
 
     /// The chunks for an inner loop, if it is long enough and no iteration can see what another stores.
     #[inline]
-    pub fn split(&self, iterations: usize, operands: &[Operand], captured: Option<&Frame>) -> Option<Split> {
+    pub fn split(&self, iterations: usize, operands: &[Operand], captured: Option<&Arguments>) -> Option<Split> {
         let is_alone = |stored: &Operand| {
             stored.has_distinct_elements()
                 && !captured.is_some_and(|frame| frame.lends_any_of(&stored.extent()))

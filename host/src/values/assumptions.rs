@@ -1,19 +1,13 @@
 //! Refuses a call whose values differ from plain ones in a way that their types hide, and that the kernel could see.
 
 use kernbox_compiler::Assumptions;
-use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyFloat, PyInt, PyType};
 
-use super::arrays::{Array, have_twins};
+use super::arrays::have_twins;
 use crate::errors::refusal;
-
-/// Whether a number, a tuple or an array is of a subclass that was written in Python.
-#[inline]
-pub fn is_of_subclass(value: &Bound<PyAny>) -> bool {
-    // SAFETY: an object keeps its class alive.
-    unsafe { ffi::PyType_GetFlags(value.get_type_ptr()) & ffi::Py_TPFLAGS_IMMUTABLETYPE == 0 }
-}
+use crate::ffi::arrays::Array;
+use crate::ffi::cpython::is_of_subclass;
 
 /// The subclasses that were passed as their bases.
 #[derive(Default)]

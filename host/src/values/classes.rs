@@ -10,10 +10,10 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyString, PyTuple, PyType};
 use rustc_hash::FxHashMap;
 
-use super::arrays::is_exact_array;
 use super::constants::{constant_of, id_of};
 use super::dtypes::number_in;
 use crate::errors::refusal;
+use crate::ffi::arrays::is_exact_array;
 use crate::package::imported;
 
 #[derive(Clone)]

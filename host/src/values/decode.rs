@@ -8,9 +8,10 @@ use pyo3::types::{PyTuple, PyType};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::arrays::{self, Array};
+use super::arrays;
 use super::{Allowance, Objects, constants, elements, library_objects, numbers};
 use crate::errors::{refusal, runtime_fault};
+use crate::ffi::arrays::Array;
 use crate::once::intern;
 use crate::package::imported;
 

@@ -3,12 +3,13 @@
 use std::sync::{Arc, Mutex};
 
 use kernbox_compiler::types::{DType, Field, Number, Record, TimeUnit};
-use numpy::{PyArrayDescr, PyArrayDescrMethods, npyffi};
+use numpy::{PyArrayDescr, PyArrayDescrMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::errors::refusal;
-use crate::once::{Once, intern};
+use crate::ffi::scalars::{native_number, number_descriptor};
+use crate::once::intern;
 use crate::package::imported;
 
 /// NumPy's own types, as opposed to those of extensions, are numbered below this.
@@ -21,37 +22,6 @@ pub fn dtype_of(descriptor: &Bound<PyArrayDescr>) -> PyResult<DType> {
         Some((number, _)) => Ok(DType::Number(number)),
         None => remembered(descriptor),
     }
-}
-
-/// The number and its size, if it is stored in the machine's byte order.
-#[inline]
-pub fn native_number(descriptor: Borrowed<PyArrayDescr>) -> Option<(Number, usize)> {
-    use Number::*;
-    const LONG: [(Number, usize); 2] =
-        if size_of::<std::ffi::c_long>() == 8 { [(Int64, 8), (UInt64, 8)] } else { [(Int32, 4), (UInt32, 4)] };
-    // SAFETY: the descriptor is alive and the GIL is held.
-    let fields = unsafe { &*npyffi::_PyDataType_GET_ITEM_DATA(descriptor.as_ptr().cast()) };
-    // These are the values of `NPY_TYPES`. Wasm is little-endian, so a host that shares arrays with it is too.
-    Some(match fields.type_num {
-        _ if fields.byteorder as u8 == b'>' => return None,
-        0 => (Bool, 1),
-        1 => (Int8, 1),
-        2 => (UInt8, 1),
-        3 => (Int16, 2),
-        4 => (UInt16, 2),
-        5 => (Int32, 4),
-        6 => (UInt32, 4),
-        7 => LONG[0],
-        8 => LONG[1],
-        9 => (Int64, 8),
-        10 => (UInt64, 8),
-        11 => (Float32, 4),
-        12 => (Float64, 8),
-        14 => (Complex64, 8),
-        15 => (Complex128, 16),
-        23 => (Float16, 2),
-        _ => return None,
-    })
 }
 
 pub fn number_in(descriptor: &Bound<PyArrayDescr>) -> Option<Number> {
@@ -102,14 +72,6 @@ fn read(descriptor: &Bound<PyArrayDescr>, depth: usize) -> PyResult<DType> {
         }
     };
     Ok(if descriptor.is_native_byteorder() == Some(false) { DType::Swapped(Arc::new(native)) } else { native })
-}
-
-pub fn number_descriptor(py: Python<'_>, number: Number) -> PyResult<&Bound<'_, PyArrayDescr>> {
-    static DESCRIPTORS: Once<Vec<Py<PyArrayDescr>>> = Once::new();
-    let descriptors = DESCRIPTORS.get_or_try_init(py, || {
-        Number::ALL.iter().map(|number| Ok(PyArrayDescr::new(py, number.name())?.unbind())).collect::<PyResult<_>>()
-    })?;
-    Ok(descriptors[number as usize].bind(py))
 }
 
 pub fn descriptor_of<'py>(py: Python<'py>, dtype: &DType) -> PyResult<Bound<'py, PyArrayDescr>> {

@@ -6,14 +6,14 @@ use kernbox_compiler::types::{Class, Constant, HostClassKind, Kind, ObjectType, 
 use kernbox_runtime::Frame;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
-use smallvec::SmallVec;
 
-use super::arrays::{self, Array};
+use super::arrays::lend;
 use super::{
     Category, PassedContainers, Subclasses, category_of, constant_of, elements, library_objects, number_of,
     other_attributes, type_objects,
 };
 use crate::errors::refusal;
+use crate::ffi::arrays::{self, Arrays};
 
 /// Also what ends a dataclass that contains itself.
 pub const MAX_DEPTH: usize = 32;
@@ -32,9 +32,7 @@ pub enum Access {
 #[derive(Default)]
 pub struct Encoder<'py> {
     pub access: Access,
-    pub frame: Frame,
-    /// The arrays that `frame` borrows, which must be kept for as long as it is used.
-    pub arrays: SmallVec<[Array<'py>; 4]>,
+    pub frame: Frame<Arrays<'py>>,
     /// The objects whose ids the types mention.
     pub mentioned: Vec<Bound<'py, PyAny>>,
     /// The containers that `frame` has copies of.
@@ -63,10 +61,7 @@ impl<'py> Encoder<'py> {
             return Ok(push_number(&mut self.frame, scalar, words));
         }
         if let Category::Array = category {
-            let array = value.cast()?;
-            self.arrays.push(array.clone());
-            // SAFETY: `self.arrays` stays with the frame.
-            return Ok(Type::Array(unsafe { arrays::lend(array, &mut self.frame, self.access)? }));
+            return Ok(Type::Array(lend(value.cast()?, &mut self.frame, self.access)?));
         }
         if self.depth == MAX_DEPTH {
             return Err(too_deep(value.py()));
@@ -89,8 +84,7 @@ impl<'py> Encoder<'py> {
             let ty = passed.ty().clone();
             self.passed.entry(identity).or_insert(passed).require_type(py, &ty)?;
         }
-        self.frame.append(&other.frame);
-        self.arrays.extend(other.arrays);
+        arrays::append(&mut self.frame, &other.frame);
         self.subclasses.append(other.subclasses);
         Ok(())
     }
@@ -131,7 +125,7 @@ pub fn too_deep(py: Python) -> PyErr {
     refusal(py, &message, "pass its parts as separate arguments")
 }
 
-pub fn push_number(frame: &mut Frame, scalar: Scalar, [first, second]: [u64; 2]) -> Type {
+pub fn push_number<K>(frame: &mut Frame<K>, scalar: Scalar, [first, second]: [u64; 2]) -> Type {
     frame.push(first);
     if scalar.kind() == Kind::Complex {
         frame.push(second);

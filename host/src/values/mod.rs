@@ -18,8 +18,8 @@ mod numbers;
 pub mod type_objects;
 
 pub use allowance::Allowance;
-pub use arrays::{Allocation, exact_bytes, lend_if_plain};
-pub use assumptions::{Subclasses, check_arrays, is_of_subclass};
+pub use arrays::exact_bytes;
+pub use assumptions::{Subclasses, check_arrays};
 pub use attributes::other_attributes;
 pub use classes::{Category, category_of};
 pub use constants::{Objects, constant_of, id_of, library_member, to_object as constant_to_object};

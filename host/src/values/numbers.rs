@@ -1,32 +1,25 @@
 //! Python's and NumPy's numbers to and from words.
 
 use half::f16;
-use kernbox_compiler::types::{Kind, Number, Scalar};
-use numpy::{PY_ARRAY_API, PyArrayDescrMethods, npyffi};
+use kernbox_compiler::types::{DType, Kind, Number, Scalar};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyFloat};
 
-use super::Category;
-use super::dtypes::number_descriptor;
-
-/// One element of any numeric dtype, aligned as NumPy's C API needs.
-#[derive(Default)]
-#[repr(align(16))]
-struct Element([u8; 16]);
+use super::{Category, exact_bytes};
+use crate::ffi::scalars::{new_scalar, scalar_bytes};
 
 /// The type and words of a value of this category, if it is a number.
 #[inline]
 pub fn number_of(value: &Bound<PyAny>, category: &Category) -> PyResult<Option<(Scalar, [u64; 2])>> {
     let &Category::Number(scalar) = category else { return Ok(None) };
     let words = match scalar.kind() {
-        _ if !scalar.python => {
-            let mut element = Element::default();
-            // SAFETY: the category says that this is a NumPy number, and the widest has 16 bytes.
-            unsafe { PY_ARRAY_API.PyArray_ScalarAsCtype(value.py(), value.as_ptr(), element.0.as_mut_ptr().cast()) };
-            stored_words(scalar.number, &element.0)
-        }
+        _ if !scalar.python => match scalar_bytes(value, scalar.number)? {
+            Some(bytes) => stored_words(scalar.number, &bytes),
+            // `np.longlong` is another class than `np.int64`.
+            None => stored_words(scalar.number, &exact_bytes(value, DType::Number(scalar.number).size())?),
+        },
         Kind::Bool => [value.is_truthy()?.into(), 0],
         Kind::Integer => [value.extract::<i64>().map_err(|_| too_large())? as u64, 0],
         Kind::Float => [value.extract::<f64>()?.to_bits(), 0],
@@ -99,27 +92,10 @@ pub fn to_object(py: Python<'_>, scalar: Scalar, [first, second]: [u64; 2]) -> P
             Kind::Complex => Ok(PyComplex::from_doubles(py, f64::from_bits(first), f64::from_bits(second)).into_any()),
         };
     }
-    if matches!(scalar.number, Number::Float64 | Number::Int64) {
-        // SAFETY: this is NumPy's `PyArrayScalar_New` and `PyArrayScalar_ASSIGN`: the value follows the header.
-        return unsafe {
-            let class =
-                (*npyffi::_PyDataType_GET_ITEM_DATA(number_descriptor(py, scalar.number)?.as_dtype_ptr())).typeobj;
-            let object = Bound::from_owned_ptr_or_err(py, (*class).tp_alloc.expect("a class can allocate")(class, 0))?;
-            object.as_ptr().add(1).cast::<u64>().write(first);
-            Ok(object)
-        };
-    }
-    // Wasm is little-endian, so a host that shares arrays with it is too.
     let bits = match scalar.number {
         Number::Float16 => f16::from_f32(f32::from_bits(first as u32)).to_bits().into(),
         Number::Complex64 => u128::from(first as u32) | u128::from(second) << 32,
         _ => u128::from(first) | u128::from(second) << 64,
     };
-    let mut element = Element(bits.to_le_bytes());
-    let descriptor = number_descriptor(py, scalar.number)?.as_dtype_ptr();
-    // SAFETY: the element holds a value of the descriptor's type, which NumPy copies into a new object.
-    unsafe {
-        let object = PY_ARRAY_API.PyArray_Scalar(py, element.0.as_mut_ptr().cast(), descriptor, std::ptr::null_mut());
-        Bound::from_owned_ptr_or_err(py, object)
-    }
+    new_scalar(py, scalar.number, bits)
 }

@@ -3,7 +3,7 @@
 use kernbox_compiler::abi::NULL_BUFFER;
 use rustc_hash::FxHashMap;
 
-use super::{Frame, Place};
+use super::{Arguments, Frame, Place};
 use crate::{Buffers, Failure};
 
 #[derive(Clone, Debug, Default)]
@@ -28,39 +28,10 @@ pub struct Mark {
     links: usize,
 }
 
-impl Frame {
-    /// Adds a copy, and returns its number. Frames that are joined share those of one `identity`.
-    pub fn add_copy(&mut self, identity: Option<usize>, bytes: Vec<u8>) -> usize {
-        let Copies { copies, by_identity, .. } = &mut **self.copies.get_or_insert_default();
-        by_identity.extend(identity.map(|identity| (identity, copies.len())));
-        copies.push(Copied { bytes, handle: NULL_BUFFER });
-        copies.len() - 1
-    }
-
+impl Arguments {
     pub fn mark(&self) -> Mark {
         let links = self.copies.as_ref().map_or(0, |copies| copies.links.len());
         Mark { words: self.words.len(), loans: self.loans.len(), links }
-    }
-
-    /// Moves the words that were pushed since a mark into a new copy, and returns its number.
-    pub fn copy_since(&mut self, mark: Mark, identity: usize) -> usize {
-        let bytes = self.words[mark.words..].iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>();
-        self.words.truncate(mark.words);
-        let copy = self.add_copy(Some(identity), bytes.into_flattened());
-        let links = self.copies.iter_mut().flat_map(|copies| &mut copies.links[mark.links..]).map(|(place, _)| place);
-        for place in links.chain(self.loans[mark.loans..].iter_mut().map(|loan| &mut loan.place)) {
-            if place.copy.is_none() {
-                *place = Place { copy: Some(copy), word: place.word - mark.words };
-            }
-        }
-        copy
-    }
-
-    /// Appends the word that will be a copy's handle. Until then it is the copy's number.
-    pub fn push_copy(&mut self, copy: usize) {
-        let place = Place { copy: None, word: self.words.len() };
-        self.copies.get_or_insert_default().links.push((place, copy));
-        self.push(copy as u64);
     }
 
     pub fn find_copy(&self, identity: usize) -> Option<usize> {
@@ -72,15 +43,47 @@ impl Frame {
         let Copied { bytes, handle } = &self.copies.as_ref().expect("the copy was added").copies[copy];
         (*handle, bytes)
     }
+}
+
+impl<K> Frame<K> {
+    /// Adds a copy, and returns its number. Frames that are joined share those of one `identity`.
+    pub fn add_copy(&mut self, identity: Option<usize>, bytes: Vec<u8>) -> usize {
+        let Copies { copies, by_identity, .. } = &mut **self.arguments.copies.get_or_insert_default();
+        by_identity.extend(identity.map(|identity| (identity, copies.len())));
+        copies.push(Copied { bytes, handle: NULL_BUFFER });
+        copies.len() - 1
+    }
+
+    /// Moves the words that were pushed since a mark into a new copy, and returns its number.
+    pub fn copy_since(&mut self, mark: Mark, identity: usize) -> usize {
+        let bytes = self.arguments.words[mark.words..].iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>();
+        self.arguments.words.truncate(mark.words);
+        let copy = self.add_copy(Some(identity), bytes.into_flattened());
+        let links =
+            self.arguments.copies.iter_mut().flat_map(|copies| &mut copies.links[mark.links..]).map(|(place, _)| place);
+        for place in links.chain(self.arguments.loans[mark.loans..].iter_mut().map(|loan| &mut loan.place)) {
+            if place.copy.is_none() {
+                *place = Place { copy: Some(copy), word: place.word - mark.words };
+            }
+        }
+        copy
+    }
+
+    /// Appends the word that will be a copy's handle. Until then it is the copy's number.
+    pub fn push_copy(&mut self, copy: usize) {
+        let place = Place { copy: None, word: self.arguments.words.len() };
+        self.arguments.copies.get_or_insert_default().links.push((place, copy));
+        self.push(copy as u64);
+    }
 
     pub fn copy_mut(&mut self, copy: usize) -> &mut Vec<u8> {
-        &mut self.copies.get_or_insert_default().copies[copy].bytes
+        &mut self.arguments.copies.get_or_insert_default().copies[copy].bytes
     }
 
     /// Takes over another frame's copies and loans, whose words are to follow the first `shift` of ours.
     #[cold]
-    pub(super) fn append_copies(&mut self, other: &Self, theirs: &Copies, shift: usize) {
-        let first = self.copies.as_ref().map_or(0, |copies| copies.copies.len());
+    pub(super) fn append_copies(&mut self, other: &Arguments, theirs: &Copies, shift: usize) {
+        let first = self.arguments.copies.as_ref().map_or(0, |copies| copies.copies.len());
         let identities: FxHashMap<_, _> =
             theirs.by_identity.iter().map(|(&identity, &copy)| (copy, identity)).collect();
         let numbers: Vec<_> = (theirs.copies.iter().enumerate())
@@ -95,11 +98,11 @@ impl Frame {
             None => Some(Place { copy: None, word: place.word + shift }),
             Some(copy) => (numbers[copy] >= first).then_some(Place { copy: Some(numbers[copy]), ..place }),
         };
-        self.loans.extend(
+        self.arguments.loans.extend(
             other.loans.iter().filter_map(|loan| Some(super::Loan { place: moved(loan.place)?, ..loan.clone() })),
         );
         let links = theirs.links.iter().filter_map(|&(place, copy)| Some((moved(place)?, numbers[copy])));
-        self.copies.get_or_insert_default().links.extend(links);
+        self.arguments.copies.get_or_insert_default().links.extend(links);
     }
 }
 

@@ -4,7 +4,8 @@ mod copies;
 mod elements;
 mod residents;
 
-use std::ops::Range;
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -43,16 +44,25 @@ impl Geometry<'_> {
     }
 }
 
+/// Arguments, with a keeper: the owners or the borrow by which the memory that they lend stays valid.
+#[derive(Clone, Debug, Default)]
+pub struct Frame<K> {
+    pub(crate) arguments: Arguments,
+    keeper: K,
+}
+
+/// A frame whose memory is valid for `'a`.
+pub type Borrowing<'a> = Frame<PhantomData<&'a ()>>;
+
 /// Needs nothing of the embedder once it is written, so it can be reused and sent to other threads.
 #[derive(Clone, Debug, Default)]
-pub struct Frame {
+pub struct Arguments {
     words: SmallVec<[u64; 24]>,
-    /// In the order of their addresses once [`Frame::lend`] has run.
+    /// In the order of their addresses once [`Arguments::lend`] has run.
     loans: SmallVec<[Loan; 4]>,
     copies: Option<Box<Copies>>,
     residents: Option<Box<Residents>>,
-    /// The embedder's numbers for lent memory that the call must not share with other threads.
-    pub claims: Vec<u64>,
+    pub(crate) claims: Vec<u64>,
 }
 
 /// A word of the frame itself, or of one of its copies.
@@ -102,22 +112,53 @@ impl Loan {
     }
 }
 
-impl Frame {
-    #[inline]
-    pub fn push(&mut self, word: u64) {
-        self.words.push(word);
+impl<K> Deref for Frame<K> {
+    type Target = Arguments;
+
+    fn deref(&self) -> &Arguments {
+        &self.arguments
+    }
+}
+
+impl<K> Frame<K> {
+    pub fn new(keeper: K) -> Self {
+        Self { arguments: Arguments::default(), keeper }
     }
 
-    pub fn words(&self) -> &[u64] {
-        &self.words
+    pub fn keeper(&self) -> &K {
+        &self.keeper
+    }
+
+    /// # Safety
+    ///
+    /// The keeper must go on keeping all that is lent.
+    pub unsafe fn keeper_mut(&mut self) -> &mut K {
+        &mut self.keeper
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::keeper_mut`].
+    pub unsafe fn map_keeper<J>(self, change: impl FnOnce(K) -> J) -> Frame<J> {
+        Frame { arguments: self.arguments, keeper: change(self.keeper) }
+    }
+
+    /// The embedder's numbers for lent memory that the call must not share with other threads.
+    pub fn claims(&mut self) -> &mut Vec<u64> {
+        &mut self.arguments.claims
+    }
+
+    #[inline]
+    pub fn push(&mut self, word: u64) {
+        self.arguments.words.push(word);
     }
 
     pub fn set(&mut self, index: usize, word: u64) {
-        self.words[index] = word;
+        self.arguments.words[index] = word;
     }
 
     pub fn truncate(&mut self, length: usize) {
-        self.words.truncate(length);
+        self.arguments.words.truncate(length);
     }
 
     /// Appends the words of an array, whose bytes the call borrows. An array that leaves the address
@@ -125,26 +166,25 @@ impl Frame {
     ///
     /// # Safety
     ///
-    /// Until this frame, its copies and the outcomes of their calls are dropped, all of the array's
-    /// extent must stay readable, and writable if `writable` says so. So must the whole extent of any
-    /// other array of the call that overlaps a writable one.
+    /// While the keeper exists, all of the array's extent must stay readable, and writable if `writable` says so.
+    /// So must the whole extent of any other array of the call that overlaps a writable one.
     #[inline(always)]
     pub unsafe fn push_array(&mut self, first: *mut u8, geometry: Geometry, writable: bool) {
         let first = first.expose_provenance();
         let Range { start, end } = geometry.extent(first).unwrap_or(first..first);
-        self.loans.push(Loan {
+        self.arguments.loans.push(Loan {
             start,
             end,
             writable,
             first,
-            place: Place { copy: None, word: self.words.len() },
+            place: Place { copy: None, word: self.arguments.words.len() },
             elements: None,
         });
-        self.words.push(0);
-        self.words.push(0);
-        geometry.shape.iter().for_each(|&length| self.words.push(length as u64));
-        geometry.strides.iter().for_each(|&stride| self.words.push(stride as u64));
-        self.words.push(writable.into());
+        self.arguments.words.push(0);
+        self.arguments.words.push(0);
+        geometry.shape.iter().for_each(|&length| self.arguments.words.push(length as u64));
+        geometry.strides.iter().for_each(|&stride| self.arguments.words.push(stride as u64));
+        self.arguments.words.push(writable.into());
     }
 
     /// Gives another first element to the array whose words start at this index.
@@ -154,7 +194,9 @@ impl Frame {
     /// As for [`Self::push_array`], with the geometry that it was given.
     #[inline]
     pub unsafe fn move_array(&mut self, word: usize, first: *mut u8) {
-        if let Some(loan) = self.loans.iter_mut().find(|loan| loan.place.word == word && loan.place.copy.is_none()) {
+        if let Some(loan) =
+            self.arguments.loans.iter_mut().find(|loan| loan.place.word == word && loan.place.copy.is_none())
+        {
             let distance = first.expose_provenance().wrapping_sub(loan.first);
             for address in [&mut loan.start, &mut loan.end, &mut loan.first] {
                 *address = address.wrapping_add(distance);
@@ -162,27 +204,37 @@ impl Frame {
         }
     }
 
-    pub fn lends_any_of(&self, addresses: &Range<usize>) -> bool {
-        self.loans.iter().any(|loan| loan.start < addresses.end && addresses.start < loan.end)
-    }
-
     pub fn clear(&mut self) {
-        self.words.clear();
-        self.loans.clear();
-        self.claims.clear();
-        (self.copies, self.residents) = (None, None);
+        self.arguments.words.clear();
+        self.arguments.loans.clear();
+        self.arguments.claims.clear();
+        (self.arguments.copies, self.arguments.residents) = (None, None);
     }
 
     /// Appends everything in another frame.
-    pub fn append(&mut self, other: &Self) {
-        let shift = self.words.len();
-        self.words.extend_from_slice(&other.words);
-        self.claims.extend_from_slice(&other.claims);
+    ///
+    /// # Safety
+    ///
+    /// This frame's keeper must also keep what the other lends.
+    pub unsafe fn append(&mut self, other: &Arguments) {
+        let shift = self.arguments.words.len();
+        self.arguments.words.extend_from_slice(&other.words);
+        self.arguments.claims.extend_from_slice(&other.claims);
         if let Some(copies) = &other.copies {
             return self.append_copies(other, copies, shift);
         }
         let moved = |loan: &Loan| Loan { place: Place { copy: None, word: loan.place.word + shift }, ..loan.clone() };
-        self.loans.extend(other.loans.iter().map(moved));
+        self.arguments.loans.extend(other.loans.iter().map(moved));
+    }
+}
+
+impl Arguments {
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+
+    pub fn lends_any_of(&self, addresses: &Range<usize>) -> bool {
+        self.loans.iter().any(|loan| loan.start < addresses.end && addresses.start < loan.end)
     }
 
     /// Makes one buffer of each group of overlapping loans and of each copy, and returns the finished words.

@@ -6,7 +6,7 @@ use std::ptr::with_exposed_provenance_mut as pointer;
 use std::sync::Arc;
 
 use super::elements::{Elements, Spacing};
-use super::{Frame, Geometry, Loan, Place};
+use super::{Arguments, Frame, Geometry, Loan, Place};
 use crate::resident::Contents;
 use crate::{Buffers, Failure};
 
@@ -23,7 +23,7 @@ struct Placed {
     elements: Arc<Elements>,
     original: usize,
     handle: u64,
-    offset: usize,
+    bytes: Range<usize>,
     spacing: Spacing,
 }
 
@@ -33,13 +33,13 @@ impl Loan {
     }
 }
 
-impl Frame {
+impl<K> Frame<K> {
     /// Appends the words of an array for a resident module, which gets a copy of its elements. `fields` are
     /// the only parts of each element to copy, if it has gaps.
     ///
     /// # Safety
     ///
-    /// As for [`Self::push_array`], and the fields must lie within an element.
+    /// As for [`Self::push_array`].
     pub unsafe fn push_resident_array(
         &mut self,
         first: *mut u8,
@@ -47,9 +47,10 @@ impl Frame {
         writable: bool,
         fields: Option<Vec<Range<usize>>>,
     ) {
+        assert!(fields.iter().flatten().all(|field| field.end <= geometry.item_size));
         // SAFETY: the caller's promise.
         unsafe { self.push_array(first, geometry, writable) };
-        if let Some(loan) = self.loans.last_mut().filter(|loan| loan.start != loan.end) {
+        if let Some(loan) = self.arguments.loans.last_mut().filter(|loan| loan.start != loan.end) {
             loan.elements = Some(Arc::new(Elements::new(geometry, fields)));
         }
     }
@@ -57,9 +58,22 @@ impl Frame {
     /// Lets a resident module see the whole file that is mapped at these addresses, so that read-only arrays
     /// within it need no copy. The descriptor must stay open for the call.
     pub fn allow_file(&mut self, addresses: Range<usize>, file: RawFd) {
-        self.residents.get_or_insert_default().files.push((addresses, file));
+        self.arguments.residents.get_or_insert_default().files.push((addresses, file));
     }
 
+    /// Gives each writable array the elements that the latest call left in its copy, which is among these buffers.
+    pub fn copy_out(&self, buffers: &Buffers) -> Result<(), Failure> {
+        for Placed { elements, original, handle, bytes, spacing } in self.residents.iter().flat_map(|it| &it.placed) {
+            let copy = buffers.bytes(*handle)?.get(bytes.clone()).filter(|_| buffers.is_resident());
+            let copy = copy.ok_or_else(|| Failure::fault("these are the buffers of another call"))?;
+            // SAFETY: the copy has room for the elements, and the keeper keeps the original, which is writable.
+            unsafe { elements.copy((copy.as_ptr(), *spacing), (pointer(*original), Spacing::Kept)) };
+        }
+        Ok(())
+    }
+}
+
+impl Arguments {
     /// Makes a buffer for each array, or for each group of them that must still overlap. The loans are in order.
     pub(super) fn copy_in(&mut self, buffers: &mut Buffers, words: &mut [u64]) -> Result<(), Failure> {
         buffers.copy_constants_in()?;
@@ -111,26 +125,14 @@ impl Frame {
         let strides = Place { word: loan.place.word + 2 + elements.strides(spacing).count(), ..loan.place };
         self.fill_in(words, strides, elements.strides(spacing).map(|stride| stride as u64));
         if loan.writable {
-            let placed = Placed { elements: elements.clone(), original: loan.start, handle, offset, spacing };
+            let packed = loan.packed_size().filter(|_| spacing == Spacing::Packed);
+            let bytes = offset..offset + packed.unwrap_or(loan.end - loan.start);
+            let placed = Placed { elements: elements.clone(), original: loan.start, handle, bytes, spacing };
             self.residents.get_or_insert_default().placed.push(placed);
         }
     }
 
     fn fill_in(&mut self, words: &mut [u64], place: Place, values: impl IntoIterator<Item = u64>) {
         place.fill_in(words, &mut self.copies, values);
-    }
-
-    /// Gives each writable array the elements that the latest call left in its copy.
-    ///
-    /// # Safety
-    ///
-    /// The buffers must be those of that call.
-    pub unsafe fn copy_out(&self, buffers: &Buffers) -> Result<(), Failure> {
-        for Placed { elements, original, handle, offset, spacing } in self.residents.iter().flat_map(|it| &it.placed) {
-            let copy = &buffers.bytes(*handle)?[*offset..];
-            // SAFETY: a module cannot free or resize an argument's buffer, and the original was promised to be writable.
-            unsafe { elements.copy((copy.as_ptr(), *spacing), (pointer(*original), Spacing::Kept)) };
-        }
-        Ok(())
     }
 }

@@ -18,7 +18,7 @@ pub use self::slots::{bind, refresh_stale_slots};
 use crate::memory::{Buffers, Ledger, collecting_windows};
 use crate::scan::SlotUse;
 use crate::threads::tasks::Team;
-use crate::{Embedder, Failure, Frame, Limits};
+use crate::{Arguments, Embedder, Failure, Limits};
 
 /// The embedder of the running call, with its lifetime erased because a store's data is `'static`.
 struct EmbedderPointer(NonNull<dyn Embedder>);
@@ -117,7 +117,7 @@ impl Instance {
         &mut self,
         compiled: &Compiled,
         (parameters, results): (usize, usize),
-        frame: &mut Frame,
+        frame: &mut Arguments,
         limits: Limits,
         ledger: Ledger,
         embedder: &mut dyn Embedder,

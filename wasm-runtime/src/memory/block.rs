@@ -1,6 +1,7 @@
 //! Aligned allocations that fail softly.
 
 use std::alloc::{self, Layout};
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -43,10 +44,6 @@ impl Block {
         self.allocation.as_ptr().wrapping_add(self.padding())
     }
 
-    pub(super) fn heap(&self) -> Option<&Arc<Heap>> {
-        self.heap.as_ref()
-    }
-
     pub(super) fn capacity(&self) -> usize {
         self.layout.size() - ALIGNMENT
     }
@@ -59,10 +56,7 @@ impl Block {
             if heap.resize(self.as_ptr(), self.layout.size(), layout.size()).is_some() {
                 self.layout = layout;
             } else {
-                let moved = Self::new(Some(heap), capacity, false)?;
-                // SAFETY: the blocks are distinct, and each holds at least `kept` bytes.
-                unsafe { moved.as_ptr().copy_from_nonoverlapping(self.as_ptr(), kept) };
-                *self = moved;
+                *self = self.copied(capacity, kept)?;
             }
             return Some(());
         }
@@ -76,6 +70,21 @@ impl Block {
             unsafe { std::ptr::copy(moved.add(old_padding), self.as_ptr(), kept) };
         }
         Some(())
+    }
+
+    /// Another block in the same place, which starts with the first `kept` bytes of this one.
+    pub(super) fn copied(&self, capacity: usize, kept: usize) -> Option<Self> {
+        let copy = Self::new(self.heap.as_ref(), capacity, false)?;
+        // SAFETY: the blocks are distinct, and each holds at least this many bytes.
+        unsafe { copy.as_ptr().copy_from_nonoverlapping(self.as_ptr(), kept.min(capacity).min(self.capacity())) };
+        Some(copy)
+    }
+
+    #[inline]
+    pub(super) fn zero(&mut self, bytes: Range<usize>) {
+        assert!(bytes.end <= self.capacity());
+        // SAFETY: the bytes lie within the block. A range that ends before it starts is empty.
+        unsafe { self.as_ptr().wrapping_add(bytes.start).write_bytes(0, bytes.len()) };
     }
 
     fn padding(&self) -> usize {

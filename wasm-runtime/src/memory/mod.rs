@@ -1,8 +1,11 @@
 //! Blocks that the runtime owns, the table of buffers, and the windows through which Wasm sees them.
 
+#[allow(unsafe_code)]
 mod block;
+#[allow(unsafe_code)]
 mod buffers;
 mod ledger;
+#[allow(unsafe_code)]
 mod window;
 
 pub use block::Block;

@@ -1,5 +1,6 @@
 //! A module as machine code, with a pool of instances to run it.
 
+#[allow(unsafe_code)]
 mod outcome;
 
 use std::sync::{Arc, Mutex};
@@ -12,7 +13,7 @@ pub use self::outcome::Outcome;
 use crate::instance::{Exports, Instance, State};
 use crate::memory::{Ledger, MAX_SLOTS};
 use crate::resident::{Depth, check_sections};
-use crate::{Cache, Embedder, Frame, Limits, engine, inspect, routines, scan, signals};
+use crate::{Arguments, Cache, Embedder, Frame, Limits, engine, inspect, routines, scan, signals};
 
 /// The stack for a module that does not recurse, together with the routines and signal handlers that it calls.
 const SHALLOW_STACK_BYTES: usize = 1 << 20;
@@ -115,8 +116,19 @@ impl Program {
     }
 
     /// Calls the entry point. Any number of calls may run at once, on other threads or from within a poll.
+    /// The outcome shows lent memory, so it borrows the frame, which is handed back for reading.
     #[inline]
-    pub fn run(&self, frame: &mut Frame, limits: Limits, embedder: &mut dyn Embedder) -> Result<Outcome<'_>> {
+    pub fn run<'a, K>(
+        &'a self,
+        frame: &'a mut Frame<K>,
+        limits: Limits,
+        embedder: &mut dyn Embedder,
+    ) -> (Result<Outcome<'a>>, &'a Frame<K>) {
+        (self.run_on(&mut frame.arguments, limits, embedder), frame)
+    }
+
+    #[inline]
+    fn run_on(&self, frame: &mut Arguments, limits: Limits, embedder: &mut dyn Embedder) -> Result<Outcome<'_>> {
         if let Some(exports) = &self.exports {
             return self.run_resident(exports, frame, limits, embedder);
         }
@@ -129,7 +141,7 @@ impl Program {
     fn run_resident(
         &self,
         exports: &Exports,
-        frame: &mut Frame,
+        frame: &mut Arguments,
         limits: Limits,
         embedder: &mut dyn Embedder,
     ) -> Result<Outcome<'_>> {

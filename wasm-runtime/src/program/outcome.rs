@@ -3,7 +3,7 @@
 use super::{Program, with_stack_for};
 use crate::instance::Instance;
 use crate::memory::Ledger;
-use crate::{Buffers, Embedder, Failure, Frame, Limits, signals};
+use crate::{Arguments, Buffers, Embedder, Failure, Limits, signals};
 
 /// A call that has ended. Its buffers live until this is dropped.
 pub struct Outcome<'a> {
@@ -38,7 +38,13 @@ impl<'a> Outcome<'a> {
 
     /// Frees what the last call left, and makes another on the same instance. That call must not have failed.
     #[inline]
-    pub(crate) fn run_again(&mut self, frame: &mut Frame, limits: Limits, ledger: Ledger, embedder: &mut dyn Embedder) {
+    pub(crate) fn run_again(
+        &mut self,
+        frame: &mut Arguments,
+        limits: Limits,
+        ledger: Ledger,
+        embedder: &mut dyn Embedder,
+    ) {
         self.instance.iter_mut().for_each(|instance| instance.finish());
         self.run(frame, limits, ledger, embedder);
     }
@@ -49,7 +55,7 @@ impl<'a> Outcome<'a> {
     }
 
     #[inline]
-    pub(super) fn run(&mut self, frame: &mut Frame, limits: Limits, ledger: Ledger, embedder: &mut dyn Embedder) {
+    pub(super) fn run(&mut self, frame: &mut Arguments, limits: Limits, ledger: Ledger, embedder: &mut dyn Embedder) {
         let Program { compiled, arity, may_exhaust_stack, .. } = self.program;
         if *may_exhaust_stack {
             signals::reclaim();

@@ -3,9 +3,12 @@
 //! Each call gets a new instance and an empty [`Heap`], into which the elements of its arguments are
 //! copied. Guard regions keep it inside, and Wasmtime's epochs stop it.
 
+#[allow(unsafe_code)]
 mod engine;
+#[allow(unsafe_code)]
 pub mod files;
 mod heap;
+#[allow(unsafe_code)]
 mod pages;
 mod ranges;
 mod ticker;

@@ -3,10 +3,12 @@
 //! [`split`] cuts a range into chunks, and [`share`] has the caller and the workers of [`pool`] take them in order.
 //! [`tasks`] does this for a module's own loops, and [`rows`] for an embedder's loop around the entry point.
 
+#[allow(unsafe_code)]
 mod pool;
 mod rows;
 mod share;
 mod split;
+#[allow(unsafe_code)]
 pub(crate) mod tasks;
 
 use std::cell::Cell;

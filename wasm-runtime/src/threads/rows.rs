@@ -8,25 +8,25 @@ use std::time::{Duration, Instant};
 use super::Split;
 use super::share::{Stop, run_chunks};
 use crate::memory::Ledger;
-use crate::{Embedder, Frame, Limits, Outcome, Program};
+use crate::{Borrowing, Embedder, Limits, Outcome, Program};
 
 impl Program {
     /// Calls the entry point on the frame of each chunk, and drops the results. The calls share the limits.
     /// Returns the outcome of the first chunk that failed, or else of any, and the time that all calls took.
     /// Routines must not need the embedder.
-    pub fn run_chunks(
-        &self,
+    pub fn run_chunks<'a>(
+        &'a self,
         split: &Split,
-        frame_of: impl Fn(Range<u64>) -> Frame + Sync,
+        frame_of: impl Fn(Range<u64>) -> Borrowing<'a> + Sync,
         limits: Limits,
         embedder: &mut dyn Embedder,
-    ) -> anyhow::Result<(Outcome<'_>, Duration)> {
+    ) -> anyhow::Result<(Outcome<'a>, Duration)> {
         let mut seats = (0..split.seats()).map(|_| self.take_instance()).collect::<anyhow::Result<Vec<_>>>()?;
         let ledger = Ledger::new(limits.memory()).shared();
         let busy = AtomicU64::new(0);
         let ended = run_chunks(split, &mut seats, limits, embedder, |outcome, chunk, embedder| {
             let started = Instant::now();
-            outcome.run_again(&mut frame_of(split.chunk(chunk)), limits, ledger.shared(), embedder);
+            outcome.run_again(&mut frame_of(split.chunk(chunk)).arguments, limits, ledger.shared(), embedder);
             busy.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
             outcome.parts().0.map(|_| ()).map_err(Clone::clone)
         });

@@ -18,7 +18,8 @@ fn an_allocation_is_aligned_and_outlives_the_call_once_shared() {
         "(call $bind (i64.const 0) (local.tee $a {NEW})) (i64.store8 0 (i64.const 99) (i64.const 7)) (local.get $a)"
     );
     let program = program(&[Memory::Dynamic], 0, &body);
-    let mut outcome = program.run(&mut words(&[]), Limits::default(), &mut Idle).unwrap();
+    let mut frame = words(&[]);
+    let mut outcome = program.run(&mut frame, Limits::default(), &mut Idle).0.unwrap();
     let (result, buffers) = outcome.parts();
     let (bytes, Origin::Allocated(block)) = buffers.share(result.unwrap()[0]).unwrap() else { panic!() };
     drop(outcome);

@@ -1,5 +1,7 @@
 //! The runtime against modules written in WAT, including ones that no compiler should emit.
 
+#![allow(unsafe_code)]
+
 mod allocation;
 mod borrowing;
 mod control;
@@ -9,7 +11,9 @@ mod resident;
 use kernbox_compiler::abi::{IMPORT_MODULE, Import, memory_name};
 use kernbox_compiler::types::{Scalar, Type};
 use kernbox_compiler::{Compiled, Memory};
-use kernbox_runtime::{Embedder, Failure, Frame, Geometry, Limits, Program};
+use kernbox_runtime::{Embedder, Failure, Geometry, Limits, Program};
+
+type Frame = kernbox_runtime::Borrowing<'static>;
 
 const INT: Type = Type::Scalar(Scalar::INT);
 
@@ -59,7 +63,7 @@ fn lend(frame: &mut Frame, bytes: *mut [u8], writable: bool) {
 }
 
 fn run_with(program: &Program, mut frame: Frame, limits: Limits, embedder: &mut dyn Embedder) -> Result<u64, Failure> {
-    let mut outcome = program.run(&mut frame, limits, embedder).unwrap();
+    let mut outcome = program.run(&mut frame, limits, embedder).0.unwrap();
     outcome.parts().0.map(|words| words[0]).map_err(Failure::clone)
 }
 

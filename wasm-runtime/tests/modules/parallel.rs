@@ -129,7 +129,8 @@ fn the_details_of_a_failure_may_name_a_buffer_of_the_task() {
     );
     let program = with_task(3, 0, &format!("(drop {NEW}) (call $release {NEW}) {}", parallel(8)), &task);
     for _ in 0..50 {
-        let mut outcome = program.run(&mut words(&[]), Limits::default(), &mut Idle).unwrap();
+        let mut frame = words(&[]);
+        let mut outcome = program.run(&mut frame, Limits::default(), &mut Idle).0.unwrap();
         let (Err(Failure::Raised { details, .. }), buffers) = outcome.parts() else { panic!() };
         assert_eq!(buffers.bytes(details[0]).unwrap()[..2], [3, 0]);
     }

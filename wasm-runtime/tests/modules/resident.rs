@@ -7,7 +7,9 @@ use std::time::Duration;
 use kernbox_compiler::abi::{IMPORT_MODULE, Import};
 use kernbox_compiler::types::{ArrayType, DType, Layout, Number, Type};
 use kernbox_compiler::{Compiled, Memory, Routine};
-use kernbox_runtime::{Embedder, Failure, Frame, Geometry, Limits, Program};
+use kernbox_runtime::{Embedder, Failure, Geometry, Limits, Program};
+
+use super::Frame;
 
 use crate::{INT, Idle, assert_fault, run, run_with, words};
 
@@ -108,7 +110,8 @@ fn the_bytes_between_elements_are_not_in_the_heap() {
     let bytes = &raw mut bytes[..];
     assert_eq!(run(&program(5, SUM_OF_HEAP), every(3, bytes, true)), Ok(3));
     let mut both = every(3, bytes, true);
-    both.append(&every(3, std::ptr::slice_from_raw_parts_mut(bytes.cast::<u8>().wrapping_add(1), 7), true));
+    // SAFETY: the bytes outlive the call.
+    unsafe { both.append(&every(3, std::ptr::slice_from_raw_parts_mut(bytes.cast::<u8>().wrapping_add(1), 7), true)) };
     assert_eq!(run(&program(10, SUM_OF_HEAP), both), Ok(9));
 }
 
@@ -118,9 +121,8 @@ fn only_the_elements_of_writable_arrays_come_back() {
     for (writable, expected) in [(true, [9, 0, 9, 0, 9]), (false, [0; 5])] {
         let mut bytes = [0; 5];
         let mut frame = every(2, &mut bytes[..], writable);
-        let mut outcome = scribble.run(&mut frame, Limits::default(), &mut Idle).unwrap();
-        // SAFETY: these are the buffers of the frame's call.
-        unsafe { frame.copy_out(outcome.parts().1).unwrap() };
+        let (outcome, frame) = scribble.run(&mut frame, Limits::default(), &mut Idle);
+        frame.copy_out(outcome.unwrap().parts().1).unwrap();
         assert_eq!(bytes, expected);
     }
 }

@@ -1,7 +1,7 @@
 //! The hash of a key in a dict or set that is passed in. It must equal that of the library's `containers/hashing.py`.
 
 use kernbox_compiler::types::{Class, Constant, Kind, Number, Scalar, Type};
-use kernbox_runtime::{Frame, Table};
+use kernbox_runtime::{Arguments, Table};
 
 use super::containers::{Container, item_types};
 use super::text::Text;
@@ -10,7 +10,7 @@ use super::words_of;
 const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// `words` are those of a key that has just been pushed to the frame.
-pub fn table_hash(frame: &Frame, ty: &Type, words: &[u64]) -> u64 {
+pub fn table_hash(frame: &Arguments, ty: &Type, words: &[u64]) -> u64 {
     code_of(frame, ty, words).wrapping_mul(GOLDEN) | 1
 }
 
@@ -41,7 +41,7 @@ fn text_code(units: impl Iterator<Item = u32>) -> u64 {
     units.fold(0, |code: u64, unit| (code ^ u64::from(unit)).wrapping_mul(GOLDEN)).rotate_left(32)
 }
 
-fn code_of(frame: &Frame, ty: &Type, mut words: &[u64]) -> u64 {
+fn code_of(frame: &Arguments, ty: &Type, mut words: &[u64]) -> u64 {
     let parts: Vec<&Type> = match ty {
         &Type::Scalar(scalar) if scalar.kind() == Kind::Complex => {
             return combined(number_code(scalar, words[1]), number_code(scalar, words[0]));

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use kernbox_compiler::types::Type;
-use kernbox_runtime::Frame;
+use kernbox_runtime::Arguments;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
 
@@ -94,7 +94,7 @@ impl Text {
     }
 
     /// The code units of what `encode_copy` wrote.
-    pub fn copied_units<'a>(self, frame: &'a Frame, words: &[u64]) -> &'a [u8] {
+    pub fn copied_units<'a>(self, frame: &'a Arguments, words: &[u64]) -> &'a [u8] {
         self.units(frame.copy(words[0] as usize).1, words).unwrap_or_default()
     }
 

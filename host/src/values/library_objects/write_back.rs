@@ -6,7 +6,7 @@ use std::sync::Arc;
 use kernbox_compiler::Compiled;
 use kernbox_compiler::abi::NULL_BUFFER;
 use kernbox_compiler::types::{ObjectType, Type};
-use kernbox_runtime::{Buffers, Frame};
+use kernbox_runtime::{Arguments, Buffers};
 use pyo3::prelude::*;
 use pyo3::types::PySlice;
 use rustc_hash::FxHashMap;
@@ -115,7 +115,7 @@ impl Passed {
 }
 
 /// Each container that got as far as the call, with its handle and its bytes before the call.
-fn copies<'a>(passed: &'a PassedContainers, frame: &'a Frame) -> impl Iterator<Item = (&'a Passed, u64, &'a [u8])> {
+fn copies<'a>(passed: &'a PassedContainers, frame: &'a Arguments) -> impl Iterator<Item = (&'a Passed, u64, &'a [u8])> {
     passed.iter().filter_map(|(&identity, passed)| {
         let (handle, before) = frame.copy(frame.find_copy(identity)?);
         (handle != NULL_BUFFER).then_some((passed, handle, before))
@@ -126,14 +126,14 @@ fn has_changed(buffers: &Buffers, handle: u64, before: &[u8]) -> bool {
     buffers.bytes(handle).is_ok_and(|now| now != before)
 }
 
-pub fn any_changed(passed: &PassedContainers, frame: &Frame, buffers: &Buffers) -> bool {
+pub fn any_changed(passed: &PassedContainers, frame: &Arguments, buffers: &Buffers) -> bool {
     copies(passed, frame).any(|(_, handle, before)| has_changed(buffers, handle, before))
 }
 
 /// Also lets the decoder know the containers, so that one that is returned is the same object.
 pub fn changes_to<'py>(
     passed: &PassedContainers,
-    frame: &Frame,
+    frame: &Arguments,
     compiled: &Compiled,
     decoder: &mut Decoder<'_, 'py>,
 ) -> PyResult<Vec<Change<'py>>> {
@@ -151,7 +151,7 @@ pub fn changes_to<'py>(
 
 pub fn write_back(
     passed: &PassedContainers,
-    frame: &Frame,
+    frame: &Arguments,
     compiled: &Compiled,
     decoder: &mut Decoder,
 ) -> PyResult<()> {

@@ -38,30 +38,20 @@ impl Buffers {
             self.free_large_parked();
         }
         let buffer = self.get_mut(handle)?;
-        let base = match &mut buffer.storage {
-            Storage::Owned(block) => {
-                if !(block.capacity() / 2..=block.capacity()).contains(&length) {
-                    block.reallocate(length, old.length).ok_or(Failure::OutOfMemory(bytes))?;
-                }
-                block.as_ptr()
+        match &mut buffer.storage {
+            Storage::Owned(block) if !(block.capacity() / 2..=block.capacity()).contains(&length) => {
+                block.reallocate(length, old.length).ok_or(Failure::OutOfMemory(bytes))?;
             }
             Storage::Shared(shared) => {
-                let block = Block::new(shared.heap(), length, false).ok_or(Failure::OutOfMemory(bytes))?;
-                let base = block.as_ptr();
-                // SAFETY: the blocks are distinct, and each holds at least this many bytes.
-                unsafe { base.copy_from_nonoverlapping(old.base.as_ptr(), length.min(old.length)) };
-                buffer.storage = Storage::Owned(block);
-                base
+                buffer.storage = Storage::Owned(shared.copied(length, old.length).ok_or(Failure::OutOfMemory(bytes))?);
             }
-            _ => {
-                return Err(Failure::fault(format_args!("buffer {handle} was not allocated, so it cannot be resized")));
-            }
-        };
-        if length > old.length {
-            // SAFETY: the block now holds `length` bytes.
-            unsafe { base.add(old.length).write_bytes(0, length - old.length) };
+            _ => {}
         }
-        buffer.span = Span::new(base, length);
+        let Storage::Owned(block) = &mut buffer.storage else {
+            return Err(Failure::fault(format_args!("buffer {handle} was not allocated, so it cannot be resized")));
+        };
+        block.zero(old.length..length);
+        buffer.span = Span::new(block.as_ptr(), length);
         self.stale_slots |= buffer.slots;
         self.ledger.refund((old.length as u64).saturating_sub(bytes));
         Ok(())
@@ -124,9 +114,8 @@ impl Buffers {
             buffer.span.length = length;
             self.stale_slots |= buffer.slots;
         }
-        if zeroed {
-            // SAFETY: the buffer's block holds at least `length` bytes.
-            unsafe { buffer.span.base.write_bytes(0, length) };
+        if zeroed && let Storage::Owned(block) = &mut buffer.storage {
+            block.zero(0..length);
         }
         buffer.references = 1;
         Some(handle)

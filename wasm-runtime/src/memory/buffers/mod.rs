@@ -4,9 +4,12 @@
 //! a buffer's bytes move or go back to the system its slots are marked stale, and the instance
 //! refreshes them before any more Wasm runs.
 
+#[deny(unsafe_code)]
 mod allocation;
+#[deny(unsafe_code)]
 mod references;
 mod resident;
+#[deny(unsafe_code)]
 mod slots;
 mod tasks;
 

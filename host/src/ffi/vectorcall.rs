@@ -7,10 +7,14 @@ use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
-use super::{Dispatcher, plain};
+use crate::dispatch::{Dispatcher, plain};
 use crate::errors::{panic_text, runtime_fault};
 
-pub const ENTRY: ffi::vectorcallfunc = call;
+/// The field of a kernel from which CPython takes the function to call.
+#[repr(transparent)]
+pub struct Entry(ffi::vectorcallfunc);
+
+pub const ENTRY: Entry = Entry(call);
 
 /// Switches it on for a kernel's class, unless that class has a `__call__` of its own.
 pub fn enable(kernel: &Bound<Dispatcher>) {

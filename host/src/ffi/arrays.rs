@@ -1,0 +1,134 @@
+//! Lends the memory of NumPy's arrays to calls. A reference keeps it alive, and makes `ndarray.resize` refuse.
+
+use std::ops::{Deref, Range};
+
+use kernbox_compiler::types::{Layout, Number};
+use kernbox_runtime::{Borrowing, Frame, Geometry};
+use numpy::npyffi::{self, NPY_ARRAY_WRITEABLE, NpyTypes};
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use smallvec::SmallVec;
+
+use super::scalars::native_number;
+use crate::once::Once;
+use crate::values::Access;
+
+pub type Array<'py> = Bound<'py, PyUntypedArray>;
+
+#[inline]
+pub fn is_exact_array(value: &Bound<PyAny>) -> bool {
+    static CLASS: Once<usize> = Once::new();
+    // SAFETY: this only reads NumPy's table of types, which are never freed.
+    let find = || unsafe { npyffi::get_type_object(value.py(), NpyTypes::PyArray_Type) }.addr();
+    value.get_type_ptr().addr() == *CLASS.get_or_init(value.py(), find)
+}
+
+/// What the array's own header says.
+pub struct Header<'a> {
+    pub first: *mut u8,
+    pub geometry: Geometry<'a>,
+    pub writable: bool,
+}
+
+impl<'a> Header<'a> {
+    #[inline]
+    pub fn of(array: &'a Array) -> Self {
+        Self::with_item_size(array, array.dtype().itemsize())
+    }
+
+    #[inline]
+    fn with_item_size(array: &'a Array, item_size: usize) -> Self {
+        // SAFETY: the array is alive and the GIL is held.
+        let fields = unsafe { &*npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr()) };
+        let geometry = Geometry { shape: array.shape(), strides: array.strides(), item_size };
+        Self { first: fields.data.cast(), geometry, writable: fields.flags & NPY_ARRAY_WRITEABLE != 0 }
+    }
+
+    /// The stride of an axis of length 1 leads nowhere, and a kernel may have another.
+    pub fn has_strides(&self, strides: &[isize]) -> bool {
+        let axes = self.geometry.shape.iter().zip(self.geometry.strides);
+        axes.zip(strides).all(|((&length, own), other)| length == 1 || own == other)
+    }
+
+    pub fn covers(&self, bytes: &Range<usize>) -> bool {
+        self.geometry.extent(self.first.addr()).is_some_and(|own| own.start <= bytes.start && bytes.end <= own.end)
+    }
+}
+
+/// The arrays that a frame lends, in their order.
+#[derive(Default)]
+pub struct Arrays<'py>(SmallVec<[Array<'py>; 4]>);
+
+impl<'py> Deref for Arrays<'py> {
+    type Target = [Array<'py>];
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+/// A frame that can be kept while the GIL is released.
+pub type Unbound = Frame<Vec<Py<PyUntypedArray>>>;
+
+#[inline]
+pub fn keep<'py>(frame: &mut Frame<Arrays<'py>>, array: Array<'py>) {
+    // SAFETY: the keeper only gains an array.
+    unsafe { frame.keeper_mut() }.0.push(array);
+}
+
+pub fn append<'py>(frame: &mut Frame<Arrays<'py>>, other: &Frame<Arrays<'py>>) {
+    other.keeper().iter().for_each(|array| keep(frame, array.clone()));
+    // SAFETY: the frame now keeps the other's arrays.
+    unsafe { frame.append(other) };
+}
+
+pub fn unbind(frame: Frame<Arrays>) -> Unbound {
+    // SAFETY: the references are the same.
+    unsafe { frame.map_keeper(|arrays| arrays.0.into_iter().map(Bound::unbind).collect()) }
+}
+
+/// Returns the layout, and whether the call may store. `fields` gives the only parts of an element to copy, if any.
+#[inline]
+pub fn lend<'py>(
+    frame: &mut Frame<Arrays<'py>>,
+    array: &Array<'py>,
+    access: Access,
+    fields: impl FnOnce() -> Option<Vec<Range<usize>>>,
+) -> (Layout, bool) {
+    keep(frame, array.clone());
+    let Header { first, geometry, writable } = Header::of(array);
+    let writable = writable && access != Access::ReadOnlyCopy;
+    // SAFETY: NumPy vouches for the extent while the frame keeps the array. Arrays that overlap are views
+    // of one allocation, which is writable as a whole if any view is.
+    unsafe {
+        match access {
+            Access::Borrow => frame.push_array(first, geometry, writable),
+            _ => frame.push_resident_array(first, geometry, writable, fields()),
+        }
+    };
+    (layout_of(array, geometry), writable)
+}
+
+/// As [`lend`], for an `ndarray` of numbers in the machine's byte order. Returns the fields of its type.
+#[inline(always)]
+pub fn lend_if_plain<'a>(value: &'a Bound<PyAny>, frame: &mut Borrowing<'a>) -> Option<(Number, usize, Layout, bool)> {
+    // SAFETY: the value is checked to be an array, which keeps its descriptor alive. The rest is as in `lend`.
+    unsafe {
+        let array: &Array = is_exact_array(value).then(|| value.cast_unchecked())?;
+        let descriptor = (*npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr())).descr;
+        let (number, size) = native_number(Borrowed::from_ptr(value.py(), descriptor.cast()).cast_unchecked())?;
+        let Header { first, geometry, writable } = Header::with_item_size(array, size);
+        frame.push_array(first, geometry, writable);
+        Some((number, geometry.shape.len(), layout_of(array, geometry), writable))
+    }
+}
+
+#[inline]
+fn layout_of(array: &Array, geometry: Geometry) -> Layout {
+    match geometry.strides.last() {
+        _ if array.is_c_contiguous() => Layout::C,
+        _ if array.is_fortran_contiguous() => Layout::Fortran,
+        Some(&stride) if stride == geometry.item_size as isize => Layout::Rows,
+        _ => Layout::Any,
+    }
+}

@@ -1,0 +1,9 @@
+//! The C interfaces of CPython and NumPy, behind safe functions.
+
+pub mod arrays;
+pub mod cpython;
+pub mod distributions;
+pub mod scalars;
+pub mod ufunc;
+pub mod vectorcall;
+pub mod views;
