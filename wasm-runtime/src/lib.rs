@@ -7,13 +7,11 @@
 //! An embedder makes a [`Program`] from what the compiler produced, writes the arguments into a
 //! [`Frame`], and calls [`Program::run`].
 
-#[allow(unsafe_code)]
 mod cache;
 mod effort;
 #[allow(unsafe_code)]
 mod engine;
 mod failure;
-#[allow(unsafe_code)]
 mod frame;
 mod imports;
 mod inspect;

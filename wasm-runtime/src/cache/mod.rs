@@ -3,6 +3,7 @@
 //! An entry is named by a digest of the Wasm module and of the engine's version, settings and processor. The
 //! module is compiled from source every time, so whatever changes a kernel changes its key, and nothing goes stale.
 
+#[allow(unsafe_code)]
 mod folder;
 
 use std::hash::{Hash, Hasher};
@@ -76,6 +77,7 @@ impl Cache {
         }
     }
 
+    #[allow(unsafe_code)]
     fn load(&self, engine: &Engine, name: &str) -> Option<Module> {
         let bytes = Folder::open(&self.path).ok()?.read(name, self.limit).ok()?;
         let (expected, code) = bytes.strip_prefix(FORMAT)?.split_first_chunk()?;

@@ -1,7 +1,11 @@
 //! The arguments of a call: their words, and the memory that they lend.
 
 mod copies;
+#[allow(unsafe_code)]
 mod elements;
+#[allow(unsafe_code)]
+mod loans;
+#[allow(unsafe_code)]
 mod residents;
 
 use std::marker::PhantomData;
@@ -14,6 +18,7 @@ use crate::Failure;
 use crate::memory::Buffers;
 use copies::Copies;
 use elements::Elements;
+use loans::borrow_in;
 use residents::Residents;
 
 /// Where an array's elements lie, relative to its first one. Strides are in bytes.
@@ -129,20 +134,6 @@ impl<K> Frame<K> {
         &self.keeper
     }
 
-    /// # Safety
-    ///
-    /// The keeper must go on keeping all that is lent.
-    pub unsafe fn keeper_mut(&mut self) -> &mut K {
-        &mut self.keeper
-    }
-
-    /// # Safety
-    ///
-    /// As for [`Self::keeper_mut`].
-    pub unsafe fn map_keeper<J>(self, change: impl FnOnce(K) -> J) -> Frame<J> {
-        Frame { arguments: self.arguments, keeper: change(self.keeper) }
-    }
-
     /// The embedder's numbers for lent memory that the call must not share with other threads.
     pub fn claims(&mut self) -> &mut Vec<u64> {
         &mut self.arguments.claims
@@ -161,70 +152,11 @@ impl<K> Frame<K> {
         self.arguments.words.truncate(length);
     }
 
-    /// Appends the words of an array, whose bytes the call borrows. An array that leaves the address
-    /// space lends nothing.
-    ///
-    /// # Safety
-    ///
-    /// While the keeper exists, all of the array's extent must stay readable, and writable if `writable` says so.
-    /// So must the whole extent of any other array of the call that overlaps a writable one.
-    #[inline(always)]
-    pub unsafe fn push_array(&mut self, first: *mut u8, geometry: Geometry, writable: bool) {
-        let first = first.expose_provenance();
-        let Range { start, end } = geometry.extent(first).unwrap_or(first..first);
-        self.arguments.loans.push(Loan {
-            start,
-            end,
-            writable,
-            first,
-            place: Place { copy: None, word: self.arguments.words.len() },
-            elements: None,
-        });
-        self.arguments.words.push(0);
-        self.arguments.words.push(0);
-        geometry.shape.iter().for_each(|&length| self.arguments.words.push(length as u64));
-        geometry.strides.iter().for_each(|&stride| self.arguments.words.push(stride as u64));
-        self.arguments.words.push(writable.into());
-    }
-
-    /// Gives another first element to the array whose words start at this index.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Self::push_array`], with the geometry that it was given.
-    #[inline]
-    pub unsafe fn move_array(&mut self, word: usize, first: *mut u8) {
-        if let Some(loan) =
-            self.arguments.loans.iter_mut().find(|loan| loan.place.word == word && loan.place.copy.is_none())
-        {
-            let distance = first.expose_provenance().wrapping_sub(loan.first);
-            for address in [&mut loan.start, &mut loan.end, &mut loan.first] {
-                *address = address.wrapping_add(distance);
-            }
-        }
-    }
-
     pub fn clear(&mut self) {
         self.arguments.words.clear();
         self.arguments.loans.clear();
         self.arguments.claims.clear();
         (self.arguments.copies, self.arguments.residents) = (None, None);
-    }
-
-    /// Appends everything in another frame.
-    ///
-    /// # Safety
-    ///
-    /// This frame's keeper must also keep what the other lends.
-    pub unsafe fn append(&mut self, other: &Arguments) {
-        let shift = self.arguments.words.len();
-        self.arguments.words.extend_from_slice(&other.words);
-        self.arguments.claims.extend_from_slice(&other.claims);
-        if let Some(copies) = &other.copies {
-            return self.append_copies(other, copies, shift);
-        }
-        let moved = |loan: &Loan| Loan { place: Place { copy: None, word: loan.place.word + shift }, ..loan.clone() };
-        self.arguments.loans.extend(other.loans.iter().map(moved));
     }
 }
 
@@ -259,16 +191,5 @@ impl Arguments {
             borrow_in(&self.loans, buffers, words, &mut self.copies);
         }
         self.copies.as_mut().map_or(Ok(()), |copies| copies.allocate(buffers, words))
-    }
-}
-
-#[inline(always)]
-fn borrow_in(mut loans: &[Loan], buffers: &mut Buffers, words: &mut [u64], copies: &mut Option<Box<Copies>>) {
-    while let Some((group, Range { start, end }, writable)) = Loan::next_group(&mut loans) {
-        // SAFETY: `push_array` was promised these bytes, which the loans cover without a gap.
-        let handle = unsafe { buffers.borrow(std::ptr::with_exposed_provenance_mut(start), end - start, writable) };
-        for loan in group {
-            loan.place.fill_in(words, copies, [handle, (loan.first - start) as u64]);
-        }
     }
 }

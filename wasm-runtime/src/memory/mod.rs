@@ -2,7 +2,6 @@
 
 #[allow(unsafe_code)]
 mod block;
-#[allow(unsafe_code)]
 mod buffers;
 mod ledger;
 #[allow(unsafe_code)]

@@ -4,13 +4,13 @@
 //! a buffer's bytes move or go back to the system its slots are marked stale, and the instance
 //! refreshes them before any more Wasm runs.
 
-#[deny(unsafe_code)]
 mod allocation;
-#[deny(unsafe_code)]
+#[allow(unsafe_code)]
+mod bytes;
 mod references;
 mod resident;
-#[deny(unsafe_code)]
 mod slots;
+#[allow(unsafe_code)]
 mod tasks;
 
 use std::ptr::NonNull;
@@ -38,9 +38,6 @@ impl Span {
         NonNull::new(base).map_or(Self::EMPTY, |base| Self { base, length })
     }
 }
-
-// SAFETY: a span is only an address and a length; whoever dereferences it answers for the bytes.
-unsafe impl Send for Span {}
 
 /// Who keeps a buffer's bytes alive after the call.
 #[derive(Clone, Debug)]
@@ -105,18 +102,6 @@ impl Buffers {
     /// What each allocation counts against the limit beyond its size, so that empty ones are not free.
     pub const OVERHEAD: u64 = 128;
 
-    /// Starts a call with the null buffer and the constants.
-    ///
-    /// # Safety
-    ///
-    /// `constants` must outlive the call, which lasts until [`Self::clear`].
-    #[inline]
-    pub(crate) unsafe fn begin(&mut self, constants: &[u8], ledger: Ledger) {
-        self.ledger = ledger;
-        self.append(|| Buffer::new(Span::EMPTY, Storage::Program, 0));
-        self.append(|| Buffer::new(Span::new(constants.as_ptr().cast_mut(), constants.len()), Storage::Program, 0));
-    }
-
     /// Frees everything that was not shared with the embedder.
     #[inline]
     pub(crate) fn clear(&mut self) {
@@ -137,32 +122,9 @@ impl Buffers {
         self.stale_slots = 0;
     }
 
-    /// # Safety
-    ///
-    /// The bytes must be valid until [`Self::clear`], for writing too if `writable`, and in no other buffer.
-    #[inline]
-    pub(crate) unsafe fn borrow(&mut self, base: *mut u8, length: usize, writable: bool) -> u64 {
-        self.append(|| Buffer::new(Span::new(base, length), Storage::Lent { writable }, 0))
-    }
-
     /// The most that has counted against the limit in this call.
     pub fn peak_bytes(&self) -> u64 {
         self.ledger.peak()
-    }
-
-    pub fn bytes(&self, handle: u64) -> Result<&[u8], Failure> {
-        let span = self.get(handle)?.span;
-        // SAFETY: the span of a live buffer is readable, and nothing frees it while `self` is borrowed.
-        Ok(unsafe { std::slice::from_raw_parts(span.base.as_ptr(), span.length) })
-    }
-
-    pub fn bytes_mut(&mut self, handle: u64) -> Result<&mut [u8], Failure> {
-        let buffer = self.get(handle)?;
-        if !buffer.is_writable() && buffer.span.length > 0 {
-            return Err(Failure::fault(format_args!("buffer {handle} is read-only")));
-        }
-        // SAFETY: as in `bytes`; the span is writable or empty, and no other handle shares a byte with it.
-        Ok(unsafe { std::slice::from_raw_parts_mut(buffer.span.base.as_ptr(), buffer.span.length) })
     }
 
     /// Lets the bytes of a buffer outlive the call. Returns them with their owner.

@@ -1,0 +1,86 @@
+//! How bytes that no block owns become buffers, and how any buffer becomes a slice.
+
+use std::os::fd::RawFd;
+
+use kernbox_compiler::abi::CONSTANTS_BUFFER;
+
+use super::{Buffer, Buffers, Span, Storage};
+use crate::Failure;
+use crate::memory::Ledger;
+use crate::resident::Contents;
+
+// SAFETY: a span is only an address and a length; whoever dereferences it answers for the bytes.
+unsafe impl Send for Span {}
+
+impl Buffers {
+    /// Starts a call with the null buffer and the constants.
+    ///
+    /// # Safety
+    ///
+    /// `constants` must outlive the call, which lasts until [`Self::clear`].
+    #[inline]
+    pub(crate) unsafe fn begin(&mut self, constants: &[u8], ledger: Ledger) {
+        self.ledger = ledger;
+        self.append(|| Buffer::new(Span::EMPTY, Storage::Program, 0));
+        self.append(|| Buffer::new(Span::new(constants.as_ptr().cast_mut(), constants.len()), Storage::Program, 0));
+    }
+
+    /// # Safety
+    ///
+    /// The bytes must be valid until [`Self::clear`], for writing too if `writable`, and in no other buffer.
+    #[inline]
+    pub(crate) unsafe fn borrow(&mut self, base: *mut u8, length: usize, writable: bool) -> u64 {
+        self.append(|| Buffer::new(Span::new(base, length), Storage::Lent { writable }, 0))
+    }
+
+    pub fn bytes(&self, handle: u64) -> Result<&[u8], Failure> {
+        let span = self.get(handle)?.span;
+        // SAFETY: the span of a live buffer is readable, and nothing frees it while `self` is borrowed.
+        Ok(unsafe { std::slice::from_raw_parts(span.base.as_ptr(), span.length) })
+    }
+
+    pub fn bytes_mut(&mut self, handle: u64) -> Result<&mut [u8], Failure> {
+        let buffer = self.get(handle)?;
+        if !buffer.is_writable() && buffer.span.length > 0 {
+            return Err(Failure::fault(format_args!("buffer {handle} is read-only")));
+        }
+        // SAFETY: as in `bytes`; the span is writable or empty, and no other handle shares a byte with it.
+        Ok(unsafe { std::slice::from_raw_parts_mut(buffer.span.base.as_ptr(), buffer.span.length) })
+    }
+
+    /// Bytes that stay until the heap goes.
+    fn reserve(&self, length: usize, contents: Contents) -> Result<*mut u8, Failure> {
+        self.heap.as_ref().and_then(|heap| heap.allocate(length, contents)).ok_or(Failure::OutOfMemory(length as u64))
+    }
+
+    pub(crate) fn copy_constants_in(&mut self) -> Result<(), Failure> {
+        let Span { base, length } = self.get(CONSTANTS_BUFFER)?.span;
+        let copy = self.reserve(length, Contents::Overwritten)?;
+        // SAFETY: the constants are alive, and the heap has just given this many bytes.
+        unsafe { copy.copy_from_nonoverlapping(base.as_ptr(), length) };
+        self.get_mut(CONSTANTS_BUFFER)?.span = Span::new(copy, length);
+        Ok(())
+    }
+
+    /// A buffer for the copy of an argument, with its address. It counts against the limit, but like one that
+    /// is lent it cannot be freed or resized.
+    pub(crate) fn house(
+        &mut self,
+        length: usize,
+        contents: Contents,
+        writable: bool,
+    ) -> Result<(u64, *mut u8), Failure> {
+        self.ledger.charge((length as u64).saturating_add(Self::OVERHEAD))?;
+        let base = self.reserve(length, contents)?;
+        // SAFETY: the table holds the heap, which gives these bytes to nothing else.
+        Ok((unsafe { self.borrow(base, length, writable) }, base))
+    }
+
+    /// A read-only buffer that shows the start of a file, and does not count against the limit.
+    pub(crate) fn map_file(&mut self, file: RawFd, length: usize) -> Result<u64, Failure> {
+        let base = self.heap.as_ref().and_then(|heap| heap.map_file(file, length));
+        let base = base.ok_or(Failure::OutOfMemory(length as u64))?;
+        // SAFETY: as in `house`.
+        Ok(unsafe { self.borrow(base, length, false) })
+    }
+}
