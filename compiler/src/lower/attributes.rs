@@ -84,9 +84,8 @@ impl Lowering<'_> {
 
     /// Whether a kernel can use the attribute.
     pub(super) fn has_attribute(&mut self, owner: &Value, name: &str) -> Flow<bool> {
-        use crate::ir::Builder;
         Ok(self.library_member(owner, name).is_some()
-            || self.nested(|this| this.find_attribute(owner, name)).1?.is_some())
+            || self.trial(|this| this.find_attribute(owner, name)).1?.is_some())
     }
 
     pub(super) fn find_attribute(&mut self, owner: &Value, name: &str) -> Flow<Option<Value>> {

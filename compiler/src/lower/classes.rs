@@ -4,7 +4,7 @@ use super::calls::{CHOICE, PARTIAL};
 use super::flow::{Exception, GENERATOR};
 use super::value::Value;
 use super::{Flow, Lowering, Stop};
-use crate::ir::{self, Builder};
+use crate::ir;
 use crate::library::{self, ItemKind, names};
 use crate::types::{Class, Constant, HostClassKind, Kind, Number, Type};
 
@@ -268,7 +268,7 @@ impl Lowering<'_> {
     }
 
     fn has_standard_attribute(&mut self, value: &Value, class: &Constant, name: &str) -> Flow<bool> {
-        if self.nested(|this| this.extension_attribute(value, name)).1?.is_some() {
+        if self.trial(|this| this.extension_attribute(value, name)).1?.is_some() {
             return Ok(true);
         }
         let is_field = value.is_instance_of("numpy.void")
@@ -294,9 +294,9 @@ impl Lowering<'_> {
 
     /// An attribute of a user's object, unless reading it may raise AttributeError.
     fn surely_found_attribute(&mut self, value: &Value, name: &str) -> Flow<Option<Value>> {
-        let before = self.findings.attribute_errors;
+        let before = self.control.raises.attribute_errors;
         let found = self.find_attribute(value, name);
-        if self.findings.attribute_errors != before {
+        if self.control.raises.attribute_errors != before {
             let message = format!("a kernel cannot tell whether the property `{name}` raises AttributeError");
             return Err(self.error("unsupported", message, "read it within `try`"));
         }

@@ -1,94 +1,22 @@
-//! The entry point of a module, and the rounds in which it is lowered.
+//! The entry point of a module.
 
-use rustc_hash::FxHashMap;
-
-use super::arrays::{Array, Origin, arrays_in};
 use super::calls::{CHOICE, PARTIAL};
-use super::finish::Lowered;
 use super::flow::GENERATOR;
-use super::frame::{FrameId, hash_of};
+use super::scopes::Way;
 use super::value::{Value, mentions, parts};
-use super::{Findings, Flow, FunctionState, Lowering, Persistent, Stop, reached};
-use crate::ir::{self, Body, Builder, Values};
-use crate::source::{Sites, Span};
+use super::{Flow, Lowering, reached};
+use crate::ir::{self, Body, Builder};
+use crate::source::Span;
 use crate::types::{Class, Constant, Type};
-use crate::{Diagnostic, Entry, Inference, MemoryModel, Request, Resolver};
+use crate::{Entry, MemoryModel, Request};
 
-/// Each round widens some type variable, and real kernels need two or three.
-const ROUND_LIMIT: usize = 50;
 /// Wasm allows a function this many parameters, and as many results.
 const WORD_LIMIT: usize = 1000;
 
-pub fn lower(request: &Request, resolver: &mut dyn Resolver) -> Result<Lowered, Diagnostic> {
-    let mut persistent = Persistent::default();
-    for round in 1.. {
-        let mut lowering = Lowering::new(resolver, request, &mut persistent);
-        let outcome = lowering.entry_point(request);
-        let is_stale =
-            lowering.persistent.type_variables.finish_round() | std::mem::take(&mut lowering.persistent.is_stale);
-        if is_stale && round < ROUND_LIMIT {
-            continue;
-        }
-        return match (lowering.deferred_error.take(), outcome) {
-            (Some(error), _) | (None, Err(Stop::Error(error))) => Err(*error),
-            (None, Ok(signature)) if round < ROUND_LIMIT => Ok(lowering.finish(signature)),
-            (None, _) => Err(Diagnostic {
-                code: "limit",
-                message: "the types of this kernel's containers or recursive calls do not settle".into(),
-                hint: "keep each container and each function's result to one type".into(),
-                trace: Vec::new(),
-            }),
-        };
-    }
-    unreachable!("the last round returns")
-}
-
-pub fn infer(request: &Request, resolver: &mut dyn Resolver) -> Result<Inference, Diagnostic> {
-    let mut request = request.clone();
-    // Without its outputs, the loop of a ufunc gives the result for one element.
-    if let Entry::Elementwise { outputs } = &mut request.entry {
-        request.arguments.truncate(request.arguments.len() - std::mem::take(outputs));
-    }
-    lower(&request, resolver).map(|lowered| Inference { result: lowered.compiled.result, stored: lowered.stored })
-}
-
-impl<'a> Lowering<'a> {
-    fn new(resolver: &'a mut dyn Resolver, request: &'a Request, persistent: &'a mut Persistent) -> Self {
-        Self {
-            resolver,
-            request,
-            persistent,
-            values: Values::default(),
-            sites: Sites::default(),
-            functions: Vec::new(),
-            function: FunctionState::default(),
-            findings: Findings::default(),
-            frames: Vec::new(),
-            frame: FrameId::default(),
-            span: Span::default(),
-            nesting: 0,
-            float_errors: request.float_errors,
-            patches: Vec::new(),
-            closures: FxHashMap::default(),
-            generators: Vec::new(),
-            watches: Vec::new(),
-            captures_read: None,
-            identities: FxHashMap::default(),
-            array_origins: FxHashMap::default(),
-            made_count: 0,
-            instances: FxHashMap::default(),
-            inlined_steps: FxHashMap::default(),
-            library_constants: FxHashMap::default(),
-            fits: FxHashMap::default(),
-            narrowings: 0,
-            raise_count: 0,
-            map_strides: FxHashMap::default(),
-            deferred_error: None,
-        }
-    }
-
+impl Lowering<'_> {
     /// Returns the arguments and the type of the result.
-    fn entry_point(&mut self, request: &Request) -> Flow<(Vec<Value>, Type)> {
+    pub(super) fn entry_point(&mut self, request: &Request) -> Flow<(Vec<Value>, Type)> {
+        self.control.context.float_errors = request.float_errors;
         let kernel = Value::from(Constant::Function(request.function));
         let mut callee = self.callee(&kernel)?;
         let label = self.values.new_label();
@@ -101,7 +29,7 @@ impl<'a> Lowering<'a> {
             pure: false,
         });
         let arguments: Vec<_> = request.arguments.iter().map(|ty| self.entry_parameter(ty)).collect();
-        self.findings.stored = arguments.iter().filter_map(Array::of).map(|array| (array.buffer, None)).collect();
+        self.arrays.watch_stores(&arguments);
         let heading = Span { end: callee.function.span.start + 3, ..callee.function.span };
         let outcome = self.evaluate_outside(&callee.clone(), |this| {
             // What wraps the kernel is blamed on its `def`, but is no frame of a traceback.
@@ -157,17 +85,13 @@ impl<'a> Lowering<'a> {
     pub(super) fn entry_parameter(&mut self, ty: &Type) -> Value {
         let ty = &ty.map_constants(&mut |constant| {
             let Constant::TypeVariable(given) = *constant else { return constant.clone() };
-            let variable = self.persistent.type_variables.at_path(hash_of(("given", given)));
+            let variable = self.persistent.type_variables.at(self.persistent.places.of(Way::Given(given)));
             self.findings.given_variables.push((given, variable));
             Constant::TypeVariable(variable)
         });
         let (encoded, mut value) = self.fresh_encoded(ty, ir::Range::GIVEN);
         self.functions[0].parameters.extend(encoded);
-        for (last, array) in arrays_in(ty) {
-            let (writable, origin) = (self.values.bool(array.writable), Origin::Lent(self.findings.lent_arrays));
-            value.words[last] = self.mark_array(writable, origin).unwrap_or(writable);
-            self.findings.lent_arrays += 1;
-        }
+        self.mark_lent(&mut value);
         value
     }
 

@@ -4,6 +4,7 @@
 //! or it has just been loaded or computed and so is no other object. Anything else is unknown.
 
 use super::Lowering;
+use super::flow::Meeting;
 use super::value::Value;
 use crate::ir::{self, Mark};
 
@@ -13,8 +14,14 @@ const MAKING_PREFIXES: [&str; 5] = ["numpy.", "ndarray.", "number.", "math.", "c
 const MAKING_BUILTINS: [&str; 5] =
     ["builtins.abs", "builtins.complex", "builtins.divmod", "builtins.pow", "builtins.round"];
 
+#[derive(Default)]
+pub struct Identities {
+    by_word: rustc_hash::FxHashMap<ir::Value, Identity>,
+    made_count: i64,
+}
+
 #[derive(Clone, Copy)]
-pub enum Identity {
+enum Identity {
     /// The word of its number among the named ones, which is 0 on the paths where it is none of them.
     Named(ir::Value),
     /// Made at this depth of loops, and since then neither stored nor given another word.
@@ -33,7 +40,7 @@ impl Lowering<'_> {
         let mut value = self.float(f64::NAN);
         value.words[0] = self.values.separate_constant(value.words[0]);
         let number = self.values.int(position as i64 + 2);
-        self.identities.insert(value.words[0], Identity::Named(number));
+        self.identities.by_word.insert(value.words[0], Identity::Named(number));
         Some(value)
     }
 
@@ -46,11 +53,12 @@ impl Lowering<'_> {
         for &word in &value.words {
             // An older word, or a constant, stands for more than one object.
             if word.mark() < mark || self.values.bits(word).is_some() {
-                self.identities.remove(&word);
+                self.identities.by_word.remove(&word);
             } else {
-                self.made_count += 1;
-                let identity = Identity::New { loop_depth: self.function.loop_depth, serial: self.made_count };
-                self.identities.insert(word, identity);
+                self.identities.made_count += 1;
+                let identity =
+                    Identity::New { loop_depth: self.control.loops().len(), serial: self.identities.made_count };
+                self.identities.by_word.insert(word, identity);
             }
         }
     }
@@ -58,25 +66,37 @@ impl Lowering<'_> {
     /// Notes that the objects within a value may from now on be reached through other words.
     pub(super) fn note_shared(&mut self, value: &Value) {
         for word in &value.words {
-            if matches!(self.identities.get(word), Some(Identity::New { .. })) {
-                self.identities.remove(word);
+            if matches!(self.identities.by_word.get(word), Some(Identity::New { .. })) {
+                self.identities.by_word.remove(word);
             }
         }
     }
 
-    pub(super) fn named_identity(&self, word: ir::Value) -> Option<ir::Value> {
-        match self.identities.get(&word) {
-            Some(&Identity::Named(number)) => Some(number),
-            _ => None,
+    /// Keeps track of the paths on which a number is a named NaN.
+    pub(super) fn meet_identities(&mut self, meeting: &mut Meeting, values: &[Option<&Value>], words: &[ir::Value]) {
+        for (position, &word) in words.iter().enumerate() {
+            let named = |value: &Option<&Value>| {
+                let value = value.filter(|value| value.words.len() == words.len())?;
+                let &Identity::Named(number) = self.identities.by_word.get(&value.words[position])? else {
+                    return None;
+                };
+                Some(number)
+            };
+            if values.iter().any(|value| named(value).is_some()) && self.values.bits(word).is_none() {
+                let numbers: Vec<_> = values.iter().map(named).collect();
+                let numbers: Vec<_> = numbers.into_iter().map(|number| number.unwrap_or(self.values.int(0))).collect();
+                let number = self.meet_words(meeting, &numbers);
+                self.identities.by_word.insert(word, Identity::Named(number));
+            }
         }
     }
 
     /// The primitive `identity_of`.
     pub(super) fn identity_of(&mut self, value: &Value) -> Value {
-        match value.words.first().and_then(|word| self.identities.get(word).copied()) {
+        match value.words.first().and_then(|word| self.identities.by_word.get(word).copied()) {
             Some(Identity::Named(number)) if value.words.len() == 1 => Value::int(number),
             // In a deeper loop, an earlier iteration may have stored it.
-            Some(Identity::New { loop_depth, serial }) if loop_depth == self.function.loop_depth => self.int(-serial),
+            Some(Identity::New { loop_depth, serial }) if loop_depth == self.control.loops().len() => self.int(-serial),
             _ => self.int(0),
         }
     }

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use super::value::{Value, Words, parts};
 use super::wide_ints::{is_wide, settled_type};
 use super::{Flow, Lowering};
-use crate::ir::{self, Builder, Primitive};
+use crate::ir::{self, Primitive};
 use crate::types::{ArrayType, Constant, Kind, Layout, Number, ObjectType, Scalar, Type};
 
 /// The NumPy types that hold a Python number exactly, as a set of bits. Only of a literal are all known.
@@ -19,6 +19,24 @@ pub struct Fit(u16);
 pub struct Shape {
     pub ty: Type,
     pub fits: SmallVec<[Fit; 4]>,
+}
+
+/// What is known of Python numbers that are one of several literals.
+#[derive(Default)]
+pub struct Fits {
+    by_word: rustc_hash::FxHashMap<ir::Value, Fit>,
+    narrowings: usize,
+}
+
+impl Fits {
+    /// How often such knowledge has decided a type.
+    pub fn narrowings(&self) -> usize {
+        self.narrowings
+    }
+
+    pub fn forget_since(&mut self, values: &ir::Values, mark: ir::Mark) {
+        self.by_word.retain(|&word, _| !values.depends_on_anchor_since(word, mark));
+    }
 }
 
 pub type Join<L> = fn(&mut L, &Shape, &Shape) -> Option<Shape>;
@@ -92,7 +110,8 @@ impl Lowering<'_> {
             _ if self.values.primitive(word) == Primitive::Bool => Fit::ALL,
             _ => {
                 let is_natural = self.values.primitive(word) == Primitive::I64 && self.values.range(word).low >= 0;
-                Fit(self.fits.get(&word).map_or(0, |fit| fit.0) | u16::from(is_natural) << Number::UInt64 as u16)
+                Fit(self.fits.by_word.get(&word).map_or(0, |fit| fit.0)
+                    | u16::from(is_natural) << Number::UInt64 as u16)
             }
         }
     }
@@ -104,7 +123,7 @@ impl Lowering<'_> {
     /// Records what is known of a value that was made from several others.
     pub(super) fn remember_fits(&mut self, shape: &Shape, words: &[ir::Value]) {
         let known = words.iter().copied().zip(shape.fits.iter().copied());
-        self.fits.extend(known.filter(|(_, fit)| *fit != Fit::default()));
+        self.fits.by_word.extend(known.filter(|(_, fit)| *fit != Fit::default()));
     }
 
     fn join_scalars(&mut self, (a, a_fit): (Scalar, Fit), (b, b_fit): (Scalar, Fit)) -> Option<Scalar> {
@@ -119,7 +138,7 @@ impl Lowering<'_> {
             (false, true) => self.join_scalars((b, b_fit), (a, a_fit)),
             (true, false) if a == Scalar::INT && is_unsigned_word(b) => Some(b),
             (true, false) if a.kind() <= b.kind() && a_fit.has(b.number) && !self.is_numba_dialect() => {
-                self.narrowings += usize::from(!a.number.casts_safely_to(b.number));
+                self.fits.narrowings += usize::from(!a.number.casts_safely_to(b.number));
                 Some(b)
             }
             _ if self.is_numba_dialect() => Some(Scalar::numpy(a.number.promote(b.number))),
@@ -187,7 +206,7 @@ impl Lowering<'_> {
     }
 
     fn dynamic_text_shape(&mut self, text: &Constant) -> Option<Shape> {
-        let (_, dynamic) = self.nested(|this| this.call_hook("text", vec![text.clone().into()]));
+        let (_, dynamic) = self.trial(|this| this.call_hook("text", vec![text.clone().into()]));
         Some(Shape::of_type(dynamic.ok()?.ty))
     }
 

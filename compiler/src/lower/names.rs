@@ -1,7 +1,6 @@
 //! Names that are not local variables: those of the user's program, and those of the library.
 
 use super::calls::{Arguments, Callee, Owner};
-use super::frame::Storage;
 use super::value::{Value, Words, primitive_of};
 use super::{Flow, Lowering, Stop, intrinsics};
 use crate::ir::{Builder, Kind, Primitive};
@@ -11,6 +10,14 @@ use crate::{Binding, InputId, Refusal};
 
 pub fn is_module(name: &str) -> bool {
     library::MODULES.contains(&name) || (name.starts_with("library.") && library::index().is_module(name))
+}
+
+/// The values of global names that have been met.
+#[derive(Default)]
+pub struct Globals {
+    library_constants: rustc_hash::FxHashMap<crate::types::Name, Value>,
+    /// Each with its type as the embedder gave it.
+    inputs: Vec<(InputId, Type, Value)>,
 }
 
 impl Lowering<'_> {
@@ -74,17 +81,17 @@ impl Lowering<'_> {
                 Ok(Some(entry))
             };
         }
-        if let Some(known) = self.library_constants.get(name) {
+        if let Some(known) = self.globals.library_constants.get(name) {
             return Ok(Some(known.clone()));
         }
         let callee = Callee { keeps_variables: true, ..self.callee(&entry)? };
         let local = name.rsplit('.').next().and_then(|name| callee.function.locals.get(name).copied());
-        let frame = self.frames.len();
+        let frame = self.scopes.next();
         self.inline(callee, Vec::new(), None)?;
-        let (Some(local), Storage::Closed(_)) = (local, &self.frames[frame].storage) else { return Ok(None) };
-        let value = self.read_variable(name, (super::frame::FrameId(frame), local))?;
+        let Some(local) = local else { return Ok(None) };
+        let value = self.read_variable(name, (frame, local))?;
         if self.is_known(&value) {
-            self.library_constants.insert(name.into(), value.clone());
+            self.globals.library_constants.insert(name.into(), value.clone());
         }
         Ok(Some(value))
     }
@@ -153,19 +160,29 @@ impl Lowering<'_> {
         })
     }
 
+    /// Lists the hidden inputs, and leaves them in globals if there are other functions to read them.
+    pub(super) fn share_inputs(&mut self) -> Vec<(InputId, Type)> {
+        let inputs = std::mem::take(&mut self.globals.inputs);
+        if self.functions.iter().skip(1).any(|function| !function.pure) {
+            let words = inputs.iter().flat_map(|(.., input)| &input.words);
+            words.zip(0..).for_each(|(&word, global)| self.append(Kind::SetGlobal(global), &[word], &[]));
+        }
+        inputs.into_iter().map(|(id, ty, _)| (id, ty)).collect()
+    }
+
     /// A value that the host passes on every call. The entry point takes it as parameters, and other
     /// functions read the copy that the entry point leaves in globals.
     fn input(&mut self, id: InputId, ty: &Type) -> Value {
-        let position = self.findings.inputs.iter().position(|(known, ..)| *known == id).unwrap_or_else(|| {
+        let position = self.globals.inputs.iter().position(|(known, ..)| *known == id).unwrap_or_else(|| {
             let parameter = self.entry_parameter(ty);
-            self.findings.inputs.push((id, ty.clone(), parameter));
-            self.findings.inputs.len() - 1
+            self.globals.inputs.push((id, ty.clone(), parameter));
+            self.globals.inputs.len() - 1
         });
-        let input = self.findings.inputs[position].2.clone();
-        if self.function.call_depth.is_none() {
+        let input = self.globals.inputs[position].2.clone();
+        if self.calls.is_in_entry_point() {
             return input;
         }
-        let first: usize = self.findings.inputs[..position].iter().map(|(.., earlier)| earlier.words.len()).sum();
+        let first: usize = self.globals.inputs[..position].iter().map(|(.., earlier)| earlier.words.len()).sum();
         let words: Words = (input.words.iter().zip(first as u32..))
             .map(|(&word, global)| match self.values.bits(word) {
                 Some(_) => word,

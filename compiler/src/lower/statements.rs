@@ -1,6 +1,6 @@
 //! Statements, apart from loops and `try`.
 
-use super::frame::Slot;
+use super::scopes::Slot;
 use super::value::Value;
 use super::{Flow, Lowering};
 use crate::syntax::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
@@ -120,7 +120,7 @@ impl Lowering<'_> {
     }
 
     fn update(&mut self, target: &Expr, op: BinaryOp, operand: &Expr) -> Flow<()> {
-        let span = self.span;
+        let span = self.scopes.span();
         let combine = |this: &mut Self, current: Value| {
             let operand = this.wide_expression(operand)?;
             this.at(span);

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::join::Shape;
+use super::scopes::Place;
 use super::value::Value;
 use super::{Flow, Lowering, Stop};
 use crate::types::{Constant, ObjectType, Type};
@@ -26,14 +27,14 @@ struct Variable {
 #[derive(Default)]
 pub struct TypeVariables {
     variables: Vec<Variable>,
-    by_path: FxHashMap<u64, u32>,
+    by_place: FxHashMap<Place, u32>,
     is_stale: bool,
 }
 
 impl TypeVariables {
-    pub fn at_path(&mut self, path: u64) -> u32 {
+    pub fn at(&mut self, place: Place) -> u32 {
         let next = self.variables.len() as u32;
-        let variable = *self.by_path.entry(path).or_insert(next);
+        let variable = *self.by_place.entry(place).or_insert(next);
         if variable == next {
             self.variables.push(Variable {
                 parent: next,

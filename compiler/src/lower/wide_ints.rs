@@ -5,8 +5,8 @@
 //! OverflowError if the flag is set. A wide int lives only in variables, and between operators and inlined calls.
 
 use super::flow::Exception;
-use super::frame::Storage;
 use super::join::Shape;
+use super::scopes::Storage;
 use super::value::{Value, mentions, parts};
 use super::{Flow, Lowering, Stop};
 use crate::Overflow;
@@ -144,7 +144,7 @@ impl Lowering<'_> {
 
     /// Whether a variable, an argument or a result may be wide. A handler that expects the error needs it at once.
     pub(super) fn may_stay_wide(&self) -> bool {
-        self.frame().options.overflow != Overflow::Raise || self.function.protections.is_empty()
+        self.frame().options.overflow != Overflow::Raise || !self.control.is_protected()
     }
 
     /// Any Python int or bool. One beyond 64 bits is its low bits, and spills.
@@ -209,11 +209,11 @@ impl Lowering<'_> {
     /// Settles the value of a variable, which is plain from then on unless a loop would have to carry it for that.
     pub(super) fn settle_variable(&mut self, name: &str, value: &Value) -> Flow<Value> {
         let settled = self.settle(value)?;
-        let is_from_this_loop = self.function.loop_start.is_none_or(|start| self.value_is_newer_than(value, start));
+        let is_from_this_loop = self.control.loops().last().is_none_or(|&start| self.value_is_newer_than(value, start));
         if let Some((frame, local)) = self.find_variable(name).filter(|_| is_from_this_loop)
-            && let Storage::Open(base) = self.frames[frame.0].storage
+            && let Storage::Open(base) = self.scopes[frame].storage
         {
-            self.function.variables[base + local] = self.bound(settled.clone());
+            self.scopes.variables[base + local] = self.bound(settled.clone());
         }
         Ok(settled)
     }

@@ -3,12 +3,31 @@
 use super::Array;
 use crate::ir::{self, Builder, Kind, Op, Primitive};
 use crate::lower::value::{Value, Words, primitive_of};
-use crate::lower::{Flow, Lowering, Stored};
+use crate::lower::{Flow, Lowering};
 use crate::types::{Constant, DType, Number, Scalar};
 
 /// The type of each part of a number in memory.
 fn stored_primitive(number: Number) -> Primitive {
     if number == Number::Float16 { Primitive::U16 } else { primitive_of(number) }
+}
+
+#[derive(Clone)]
+pub enum Stored {
+    Number(Scalar),
+    Other(DType),
+}
+
+impl super::Arrays {
+    pub fn watch_stores(&mut self, arguments: &[Value]) {
+        self.stored = arguments.iter().filter_map(Array::of).map(|array| (array.buffer, None)).collect();
+    }
+
+    pub fn stored_in(&self, argument: &Value) -> Option<DType> {
+        match self.stored.get(&Array::of(argument)?.buffer)?.clone()? {
+            Stored::Number(scalar) => Some(DType::Number(scalar.number)),
+            Stored::Other(dtype) => Some(dtype),
+        }
+    }
 }
 
 impl Lowering<'_> {
@@ -30,7 +49,7 @@ impl Lowering<'_> {
     pub(in crate::lower) fn load_element(&mut self, array: &Array, offset: ir::Value, speculable: bool) -> Flow<Value> {
         let mark = self.values.mark();
         let Some(number) = array.dtype.number() else {
-            let (dtype, longest) = (array.dtype.native(), &mut self.findings.longest_text);
+            let (dtype, longest) = (array.dtype.native(), &mut self.arrays.longest_text);
             if matches!(dtype, DType::Bytes(_) | DType::Str(_))
                 && longest.as_ref().is_none_or(|known| known.size() < dtype.size())
             {
@@ -69,7 +88,7 @@ impl Lowering<'_> {
 
     /// Keeps track of what goes into each argument, from which a gufunc infers the dtypes of its outputs.
     pub(in crate::lower) fn note_stored(&mut self, buffer: ir::Value, value: &Value) -> Flow<()> {
-        let stored = match (self.findings.stored.get(&buffer).cloned(), value.as_scalar()) {
+        let stored = match (self.arrays.stored.get(&buffer).cloned(), value.as_scalar()) {
             (Some(Some(Stored::Number(earlier))), Some(scalar)) => Stored::Number(earlier.promote(scalar)),
             (Some(None), Some(scalar)) => Stored::Number(scalar),
             (Some(_), None) if value.as_object().is_some() && self.has_attribute(value, "dtype")? => {
@@ -77,7 +96,7 @@ impl Lowering<'_> {
             }
             _ => return Ok(()),
         };
-        self.findings.stored.insert(buffer, Some(stored));
+        self.arrays.stored.insert(buffer, Some(stored));
         Ok(())
     }
 

@@ -131,11 +131,11 @@ impl<'a> Lowering<'a> {
         let (label, zero) = (self.values.new_label(), self.values.int(0));
         let indices: Operands = shape.iter().map(|&length| self.values.counter(zero, length)).collect();
         // An exception that leaves a map cannot be caught, so inside `try` the library's loops do the work.
-        let is_protected = !self.function.protections.is_empty();
-        let outer_text = self.findings.longest_text.take();
+        let is_protected = self.control.is_protected();
+        let outer_text = self.arrays.longest_text.take();
         let (mut body, element) = self.apart(|this| rule(this, indices.clone()));
-        let longest_text = self.findings.longest_text.clone();
-        self.findings.longest_text = outer_text.or(longest_text.clone());
+        let longest_text = self.arrays.longest_text.clone();
+        self.arrays.longest_text = outer_text.or(longest_text.clone());
         let element = match element {
             Err(Stop::Diverged) => return self.raise_from_first_element(shape, rule),
             other => other?,
@@ -190,24 +190,13 @@ impl<'a> Lowering<'a> {
         };
         let buffer = self.values.new_buffer();
         let strides: Vec<_> = shape.iter().map(|_| self.values.anchored(Primitive::I64)).collect();
-        self.map_strides.extend(strides.iter().copied().zip(self.values.contiguous_strides(
+        self.arrays.map_strides.extend(strides.iter().copied().zip(self.values.contiguous_strides(
             shape,
             dtype.size(),
             fortran,
         )));
         self.append(Kind::Map(Box::new(map)), shape, &[&[buffer], &strides[..]].concat());
         self.allocated_array(dtype, buffer, shape.into(), strides)
-    }
-
-    /// Lowers code that may never run, outside every `try`, and forgets what it does to variables.
-    fn apart(&mut self, run: impl FnOnce(&mut Self) -> Flow<Value>) -> (ir::Body, Flow<Value>) {
-        let (variables, protections) =
-            (self.function.variables.clone(), std::mem::take(&mut self.function.protections));
-        self.function.branch_depth += 1;
-        let outcome = self.nested(run);
-        self.function.branch_depth -= 1;
-        (self.function.variables, self.function.protections) = (variables, protections);
-        outcome
     }
 
     pub(in crate::lower) fn always_raises(

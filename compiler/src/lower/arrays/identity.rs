@@ -7,6 +7,8 @@
 use super::Array;
 use crate::abi::{ARRAY_IS_VIEW, FIRST_LENT_ARRAY};
 use crate::ir::{self, Op, Primitive};
+use crate::lower::flow::Meeting;
+use crate::lower::rounds::Lesson;
 use crate::lower::value::{Value, Words, parts};
 use crate::lower::{Flow, Lowering};
 use crate::types::{ArrayType, Type};
@@ -27,7 +29,7 @@ pub enum Origin {
 }
 
 /// The arrays within a type, each with the position of its last word.
-pub fn arrays_in(ty: &Type) -> Vec<(usize, &ArrayType)> {
+fn arrays_in(ty: &Type) -> Vec<(usize, &ArrayType)> {
     match ty {
         Type::Array(array) => vec![(ty.word_count() - 1, array)],
         _ => (parts(ty).into_iter())
@@ -38,41 +40,62 @@ pub fn arrays_in(ty: &Type) -> Vec<(usize, &ArrayType)> {
 
 impl Lowering<'_> {
     /// The word that marks an array of this origin, in place of its last.
-    pub(in crate::lower) fn mark_array(&mut self, writable: ir::Value, origin: Origin) -> Option<ir::Value> {
+    pub(super) fn mark_array(&mut self, writable: ir::Value, origin: Origin) -> Option<ir::Value> {
         self.values.bits(writable)?;
         let mark = self.values.separate_constant(writable);
-        self.array_origins.insert(mark, origin);
+        self.arrays.origins.insert(mark, origin);
         Some(mark)
     }
 
+    /// Marks the arrays within a parameter of the entry point.
+    pub(in crate::lower) fn mark_lent(&mut self, value: &mut Value) {
+        for (last, array) in arrays_in(&value.ty) {
+            let (writable, origin) = (self.values.bool(array.writable), Origin::Lent(self.arrays.lent_count));
+            value.words[last] = self.mark_array(writable, origin).unwrap_or(writable);
+            self.arrays.lent_count += 1;
+        }
+    }
+
+    /// Keeps track of the paths on which an array is a view, if the kernel asks.
+    pub(in crate::lower) fn meet_origins(&mut self, meeting: &mut Meeting, values: &[Value], met: &mut Value) {
+        if !self.persistent.knows(Lesson::ComparesArrays) {
+            return;
+        }
+        for (last, _) in arrays_in(&met.ty) {
+            let serials: Vec<_> = values.iter().map(|value| self.array_serial(value.words[last])).collect();
+            let origin = Origin::Met(self.meet_words(meeting, &serials));
+            match self.mark_array(met.words[last], origin) {
+                Some(mark) => met.words[last] = mark,
+                None => values.iter().for_each(|value| self.lose_origins(value)),
+            }
+        }
+    }
+
     pub(super) fn mark_view(&mut self, array: &Array) -> ir::Value {
-        let serial = self.array_origins.len() as i64 + 1;
+        let serial = self.arrays.origins.len() as i64 + 1;
         self.mark_array(array.writable, Origin::View(serial)).unwrap_or_else(|| {
-            self.note_lost_view((array.shape.len(), array.dtype.size()));
+            if self.persistent.knows(Lesson::ComparesArrays) {
+                self.persistent.learn(Lesson::LostView(array.shape.len(), array.dtype.size()));
+            }
             array.writable
         })
     }
 
-    fn note_lost_view(&mut self, kind: (usize, usize)) {
-        let persistent = &mut *self.persistent;
-        persistent.is_stale |= persistent.compares_arrays && persistent.lost_views.insert(kind);
-    }
-
     /// Notes that the arrays within a value are about to lose their marks.
     pub(in crate::lower) fn lose_origins(&mut self, value: &Value) {
-        if !self.persistent.compares_arrays {
+        if !self.persistent.knows(Lesson::ComparesArrays) {
             return;
         }
         for (last, array) in arrays_in(&value.ty) {
             let serial = self.array_serial(value.words[last]);
             if self.values.range(serial).high > 0 {
-                self.note_lost_view((array.rank, array.dtype.size()));
+                self.persistent.learn(Lesson::LostView(array.rank, array.dtype.size()));
             }
         }
     }
 
-    pub(in crate::lower) fn array_serial(&mut self, last_word: ir::Value) -> ir::Value {
-        match self.array_origins.get(&last_word) {
+    fn array_serial(&mut self, last_word: ir::Value) -> ir::Value {
+        match self.arrays.origins.get(&last_word) {
             Some(&Origin::Met(serial)) => serial,
             Some(&Origin::View(serial)) => self.values.int(serial),
             Some(Origin::Allocated | Origin::Lent(_)) => self.values.int(0),
@@ -90,14 +113,14 @@ impl Lowering<'_> {
             return Ok(has_same_words);
         }
         let marks = [left, right].map(|side| side.words[side.words.len() - 1]);
-        if marks[0] == marks[1] && self.array_origins.contains_key(&marks[0]) {
+        if marks[0] == marks[1] && self.arrays.origins.contains_key(&marks[0]) {
             return Ok(self.values.bool(true));
         }
         // Only from the next round on are origins followed where paths meet.
-        self.persistent.is_stale |= !std::mem::replace(&mut self.persistent.compares_arrays, true);
+        self.persistent.learn(Lesson::ComparesArrays);
         self.findings.assumptions.has_no_twin_arrays = true;
         let serials = marks.map(|mark| self.array_serial(mark));
-        if self.persistent.lost_views.contains(&(a.rank, a.dtype.size())) {
+        if self.persistent.knows(Lesson::LostView(a.rank, a.dtype.size())) {
             let least = self.values.binary(Op::Minimum, serials[0], serials[1]);
             let is_unknown = self.values.with_constant(Op::Equal, least, UNKNOWN);
             let is_open = self.values.and(has_same_words, is_unknown);
@@ -113,7 +136,7 @@ impl Lowering<'_> {
     /// Adds to the encoded words of a result what the embedder needs to hand back the right objects.
     pub(in crate::lower) fn encode_origins(&mut self, result: &Value, encoded: &mut Words) {
         for (last, _) in arrays_in(&result.ty) {
-            let hint = match self.array_origins.get(&result.words[last]) {
+            let hint = match self.arrays.origins.get(&result.words[last]) {
                 Some(Origin::View(_)) => ARRAY_IS_VIEW,
                 Some(&Origin::Lent(position)) => FIRST_LENT_ARRAY + position as u64,
                 _ => continue,

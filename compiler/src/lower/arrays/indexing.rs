@@ -149,7 +149,7 @@ impl Lowering<'_> {
     ) -> Flow<ir::Value> {
         let details = [Value::int(index), Value::int(length)];
         let is_decided = self.values.bits(index).is_some() && self.values.bits(length).is_some();
-        let is_plain = self.function.protections.is_empty() && self.function.handling.is_empty();
+        let is_plain = !self.control.is_protected() && !self.control.is_handling();
         if is_decided || !is_plain || self.values.bits(length) == Some(0) {
             let (is_negative, from_end) =
                 (self.values.with_constant(Op::Less, index, 0), self.values.add(index, length));

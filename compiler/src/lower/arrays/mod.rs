@@ -5,7 +5,10 @@ mod elementwise;
 mod identity;
 mod indexing;
 
-pub(super) use identity::{Origin, arrays_in};
+use rustc_hash::FxHashMap;
+
+use self::elements::Stored;
+use self::identity::Origin;
 
 use super::value::{Value, Words};
 use super::{Flow, Lowering};
@@ -15,6 +18,20 @@ use crate::types::{ArrayType, DType, Layout, Type};
 
 /// As in NumPy.
 const RANK_LIMIT: usize = 64;
+
+/// What is known of arrays beyond their words.
+#[derive(Default)]
+pub struct Arrays {
+    origins: FxHashMap<ir::Value, Origin>,
+    /// How many are among the arguments and the hidden inputs so far, outside containers.
+    lent_count: usize,
+    /// The real strides behind the placeholders that a map returns.
+    map_strides: FxHashMap<ir::Value, ir::Value>,
+    /// The longest text dtype that was loaded within the map being built.
+    longest_text: Option<DType>,
+    /// For the buffer of each argument, the common type of what is stored in it.
+    stored: FxHashMap<ir::Value, Option<Stored>>,
+}
 
 #[derive(Clone)]
 pub struct Array {
@@ -99,7 +116,7 @@ impl Lowering<'_> {
     fn layout_of(&mut self, array: &Array) -> Layout {
         let mut real = Substitution::default();
         for stride in &array.strides {
-            if let Some(&known) = self.map_strides.get(stride) {
+            if let Some(&known) = self.arrays.map_strides.get(stride) {
                 real.bind(*stride, known);
             }
         }
@@ -131,7 +148,7 @@ impl Lowering<'_> {
 
     /// Keeps the loads through a view that was just checked from running where the check does not.
     pub(super) fn fence(&mut self) {
-        if self.function.branch_depth > 0 {
+        if self.control.is_conditional() {
             self.append(Kind::Fence, &[], &[]);
         }
     }

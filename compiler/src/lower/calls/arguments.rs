@@ -25,7 +25,7 @@ impl Lowering<'_> {
         let parameters = &callee.function.parameters;
         let list: Vec<_> = parameters.iter().map(|parameter| (&*parameter.name, parameter.kind)).collect();
         self.match_arguments(&callee.name, &list, arguments, |this, position| match (&callee.identity, callee.owner) {
-            (Constant::Closure(number), _) => Ok(this.closures[number].defaults[position].clone()),
+            (Constant::Closure(number), _) => Ok(this.calls.closures[number].defaults[position].clone()),
             (_, Owner::Host(function)) => this.host_default(function, &parameters[position].name),
             (_, Owner::Library(_)) => (parameters[position].default.as_ref())
                 .map(|default| this.evaluate_outside(callee, |this| this.expression(default)))

@@ -1,7 +1,7 @@
 //! Finds the code behind a function value.
 
 use crate::library::{self, File, Item};
-use crate::lower::frame::FrameId;
+use crate::lower::scopes::FrameId;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop};
 use crate::source::SourceText;
@@ -78,7 +78,7 @@ impl Lowering<'_> {
     pub(in crate::lower) fn callee(&mut self, function: &Value) -> Flow<Callee> {
         match function.as_constant() {
             Some(Constant::Function(id)) => self.host_function(*id),
-            Some(Constant::Closure(number)) if let Some(closure) = self.closures.get(number) => {
+            Some(Constant::Closure(number)) if let Some(closure) = self.calls.closures.get(number) => {
                 Ok(closure.callee.clone())
             }
             Some(Constant::Library(name)) if let Some(item) = library::index().named(name) => {
@@ -130,15 +130,15 @@ impl Lowering<'_> {
             .map(|parameter| parameter.default.as_ref().map(|default| self.expression(default)).transpose())
             .collect::<Flow<_>>()?;
         self.at(function.span);
-        let (path, next) = (self.path(), self.persistent.closure_numbers.len() as u32);
-        let number = *self.persistent.closure_numbers.entry(path).or_insert(next);
+        // A type that mentions the closure is then the same in each retry.
+        let number = self.place().0;
         let frame = self.frame();
         let callee = Callee {
-            parent: Some(self.frame),
+            parent: Some(self.scopes.current()),
             options: Some(Rc::new(Options { locals: Vec::new(), ..(*frame.options).clone() })),
             ..Callee::new(Constant::Closure(number), function.clone(), frame.callee.source.clone(), frame.callee.owner)
         };
-        self.closures.insert(number, Closure { callee, defaults });
+        self.calls.closures.insert(number, Closure { callee, defaults });
         Ok(Constant::Closure(number).into())
     }
 }

@@ -62,7 +62,7 @@ impl Lowering<'_> {
         let Some(constant @ (Constant::Function(_) | Constant::Closure(_))) = function.as_constant() else {
             return Ok(None);
         };
-        if self.is_overloaded(constant) || self.function.active_calls.iter().any(|(active, _)| active == constant) {
+        if self.is_overloaded(constant) || self.calls.active.iter().any(|call| call.0 == *constant) {
             return Ok(None);
         }
         let callee = self.callee(function)?;

@@ -1,7 +1,9 @@
 //! Lowers a function's body in place of a call.
 
-use super::Callee;
-use crate::lower::frame::{Frame, FrameId, Slot, Storage, hash_of};
+use std::rc::Rc;
+
+use super::{Call, Callee};
+use crate::lower::scopes::{Frame, FrameId, Place, Storage, Way};
 use crate::lower::value::Value;
 use crate::lower::wide_ints::settled_type;
 use crate::lower::{Flow, Lowering};
@@ -20,35 +22,34 @@ fn ignores_float_errors(callee: &Callee) -> bool {
 }
 
 impl Lowering<'_> {
-    /// Pushes a frame whose variables start at the end of the open ones.
-    fn new_frame(&mut self, callee: Callee, path: u64, consumer: Option<usize>) -> FrameId {
-        let caller = self.frames.get(self.frame.0);
+    fn new_frame(&mut self, callee: Callee, place: Place, consumer: Option<usize>) -> FrameId {
+        let caller = self.scopes.current_frame();
         let inherited = caller.map(|caller| caller.options.clone());
         let library_caller = caller.filter(|caller| caller.callee.source.is_library);
-        self.frames.push(Frame {
-            raises_before: library_caller.map_or(self.raise_count, |caller| caller.raises_before),
+        let frame = Frame {
+            raises_before: library_caller.map_or(self.control.raises.all, |caller| caller.raises_before),
             ignores_float_errors: ignores_float_errors(&callee)
                 || (callee.source.is_library && library_caller.is_some_and(|caller| caller.ignores_float_errors)),
-            caller: caller.map(|_| self.frame),
+            caller: caller.map(|_| self.scopes.current()),
 
             options: callee.options.clone().or(inherited).unwrap_or_default(),
             scope: self.sites.enter(callee.source.clone(), callee.name.clone(), self.values.site),
-            storage: Storage::Open(self.function.variables.len()),
-            path,
+            storage: Storage::Open(self.scopes.variables.len()),
+            place,
             exit: 0,
-            outer_protections: self.function.protections.len(),
+            outer_protections: self.control.protection_count(),
             loops: Vec::new(),
             consumer,
             callee,
-        });
-        FrameId(self.frames.len() - 1)
+        };
+        self.scopes.open(frame)
     }
 
     /// Runs code that sees a function's globals but none of its variables, such as a default value.
     pub(in crate::lower) fn evaluate_outside<T>(&mut self, callee: &Callee, run: impl FnOnce(&mut Self) -> T) -> T {
         let function = syntax::Function::empty(callee.name.clone()).into();
-        let path = self.frames.get(self.frame.0).map_or(0, |_| self.path());
-        let frame = self.new_frame(Callee { function, ..callee.clone() }, path, None);
+        let place = self.place();
+        let frame = self.new_frame(Callee { function, ..callee.clone() }, place, None);
         self.within(frame, run)
     }
 
@@ -58,18 +59,19 @@ impl Lowering<'_> {
         arguments: Vec<Value>,
         consumer: Option<usize>,
     ) -> Flow<Value> {
-        if self.function.active_calls.len() > DEPTH_LIMIT {
+        if self.calls.active.len() > DEPTH_LIMIT {
             let message = format!("calls of `{}` nest beyond the limit, with other types each time", callee.name);
             return Err(self.error("limit", message, "keep the types of a recursive function's arguments the same"));
         }
-        let call = (callee.identity.clone(), arguments.iter().map(|it| settled_type(&it.ty).clone()).collect());
+        let types = arguments.iter().map(|it| settled_type(&it.ty).clone()).collect();
+        let call: Rc<Call> = Rc::new((callee.identity.clone(), types));
         let (function, keeps_variables, steps) =
             (callee.function.clone(), callee.keeps_variables, self.persistent.steps);
-        let frame = self.new_frame(callee, hash_of((self.path(), &call)), consumer);
-        let base = self.function.variables.len();
-        self.function.variables.resize(base + function.locals.len(), Slot::Unbound);
-        self.function.active_calls.push(call);
-        let surviving = if keeps_variables { self.function.variables.len() } else { base };
+        let place = self.persistent.places.of(Way::Call(self.frame().place, self.scopes.span(), call.clone()));
+        let base = self.scopes.variables.len();
+        let frame = self.new_frame(callee, place, consumer);
+        self.calls.active.push(call);
+        let surviving = if keeps_variables { self.scopes.variables.len() } else { base };
         let outcome = self.within(frame, |this| {
             this.with_exit(surviving, "the result", |this, exit| {
                 this.frame_mut().exit = exit;
@@ -81,10 +83,9 @@ impl Lowering<'_> {
                 this.declared_result(Value::none())
             })
         });
-        let variables = self.function.variables.split_off(base);
-        self.frames[frame.0].storage = Storage::Closed(if keeps_variables { variables } else { Vec::new() });
-        if let Some((identity @ crate::types::Constant::Function(_), _)) = self.function.active_calls.pop() {
-            *self.inlined_steps.entry(identity).or_default() += self.persistent.steps - steps;
+        self.scopes.close(frame);
+        if let Some((identity @ crate::types::Constant::Function(_), _)) = self.calls.active.pop().as_deref() {
+            *self.calls.inlined_steps.entry(identity.clone()).or_default() += self.persistent.steps - steps;
         }
         outcome
     }

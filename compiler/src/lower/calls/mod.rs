@@ -10,9 +10,16 @@ mod inline;
 mod outline;
 
 pub(super) use arguments::Arguments;
-pub(super) use callee::{Callee, Closure, Owner};
+pub(super) use callee::{Callee, Owner};
 pub(super) use choices::CHOICE;
-pub(super) use outline::Instance;
+pub(super) use outline::InstanceKey;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use self::callee::Closure;
+use self::outline::Instance;
 
 use super::flow::Exception;
 use super::value::Value;
@@ -23,6 +30,35 @@ use crate::types::{Class, Constant, Type};
 
 pub const PARTIAL: &str = "functools.partial";
 
+/// A function, and the types of its arguments.
+pub type Call = (Constant, Vec<Type>);
+
+#[derive(Default)]
+pub struct Calls {
+    /// Those being inlined into the current IR function, outermost first.
+    active: Vec<Rc<Call>>,
+    /// How many calls that were not inlined are beneath that function; `None` in the entry point.
+    depth: Option<crate::ir::Value>,
+    closures: FxHashMap<u32, Closure>,
+    instances: FxHashMap<super::scopes::Place, Instance>,
+    /// The steps that have gone into inlining each of the user's functions.
+    inlined_steps: FxHashMap<Constant, usize>,
+}
+
+impl Calls {
+    pub fn active(&self) -> &[Rc<Call>] {
+        &self.active
+    }
+
+    pub fn is_in_entry_point(&self) -> bool {
+        self.depth.is_none()
+    }
+
+    pub fn closure(&self, number: u32) -> Option<&Closure> {
+        self.closures.get(&number)
+    }
+}
+
 impl Value {
     /// A function with some of its arguments, such as a bound method.
     pub fn partial(function: Self, arguments: Arguments) -> Self {
@@ -32,6 +68,14 @@ impl Value {
 }
 
 impl Lowering<'_> {
+    /// Runs code that only the first `count` of the active calls enclose.
+    pub(super) fn among_calls<T>(&mut self, count: usize, run: impl FnOnce(&mut Self) -> T) -> T {
+        let inner = self.calls.active.split_off(count);
+        let result = run(self);
+        self.calls.active.extend(inner);
+        result
+    }
+
     pub(super) fn call(&mut self, function: &Value, arguments: Arguments) -> Flow<Value> {
         let mark = self.values.mark();
         let result = self.call_any(function, arguments)?;

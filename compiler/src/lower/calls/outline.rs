@@ -3,17 +3,27 @@
 use super::Callee;
 use crate::abi::RECURSION_LIMIT;
 use crate::ir::{self, Builder, FunctionId, Instruction, Kind, Primitive};
-use crate::lower::flow::Exception;
-use crate::lower::frame::hash_of;
+use crate::lower::flow::{Context, Exception};
 use crate::lower::join::Shape;
+use crate::lower::scopes::{Place, Way};
 use crate::lower::value::{Value, Words, mentions, parts, word_types};
-use crate::lower::{Flow, FunctionState, Lowering, Stop, reached};
+use crate::lower::{Flow, Lowering, Stop};
 use crate::types::{Constant, Type};
 
 /// Steps of lowering after which further calls of a user's function share one copy.
 const INLINING_BUDGET: usize = 50_000;
 
-/// A function compiled for one combination of argument types.
+/// All that the code of a function depends on.
+#[derive(PartialEq, Eq, Hash)]
+pub struct InstanceKey {
+    function: Constant,
+    arguments: Type,
+    declared_result: Option<Type>,
+    /// With whether the caller ignores `np.errstate`. A pure function needs none of this.
+    setting: Option<(std::rc::Rc<crate::Options>, Context, bool)>,
+}
+
+/// A function compiled for one key.
 #[derive(Clone)]
 pub struct Instance {
     function: FunctionId,
@@ -45,8 +55,8 @@ impl Lowering<'_> {
     /// Makes the containers that a function passes to itself have the types of those it was given, if they can. Each
     /// new list has an item type of its own, so the call would otherwise never look recursive.
     pub(super) fn share_item_types(&mut self, callee: &Callee, arguments: &mut [Value]) {
-        let mut calls = self.function.active_calls.iter().rev().filter(|_| !callee.source.is_library);
-        let Some((_, given)) = calls.find(|(identity, _)| *identity == callee.identity).cloned() else { return };
+        let mut calls = self.calls.active.iter().rev().filter(|_| !callee.source.is_library);
+        let Some(given) = calls.find(|call| call.0 == callee.identity).map(|call| call.1.clone()) else { return };
         for (argument, ty) in arguments.iter_mut().zip(given).filter(|(argument, ty)| argument.ty != *ty) {
             let [passed, given] = [&argument.ty, &ty].map(|ty| self.persistent.type_variables.resolve(ty));
             if may_become_equal(&passed, &given)
@@ -61,12 +71,12 @@ impl Lowering<'_> {
         let is_closure = |constant: &Constant| matches!(constant, Constant::Closure(_));
         let needs_frames = is_closure(&callee.identity)
             || arguments.iter().any(|argument| mentions(&argument.ty, &mut { is_closure }));
-        let is_protected = !self.function.protections.is_empty();
+        let is_protected = self.control.is_protected();
         if callee.has_decorator("kernel_math") {
             return Ok(!arguments.iter().all(|argument| self.is_known(argument)));
         }
         let is_recursive = (!callee.source.is_library || callee.has_decorator("outlined"))
-            && self.function.active_calls.iter().any(|(identity, types)| {
+            && self.calls.active.iter().map(|call| &**call).any(|(identity, types)| {
                 *identity == callee.identity && types.iter().eq(arguments.iter().map(|argument| &argument.ty))
             });
         if is_recursive && (needs_frames || is_protected) {
@@ -86,7 +96,7 @@ impl Lowering<'_> {
 
     pub(super) fn is_large(&self, callee: &Callee) -> bool {
         callee.has_decorator("outlined")
-            || self.inlined_steps.get(&callee.identity).is_some_and(|&steps| steps > INLINING_BUDGET)
+            || self.calls.inlined_steps.get(&callee.identity).is_some_and(|&steps| steps > INLINING_BUDGET)
     }
 
     pub(super) fn call_outlined(&mut self, callee: Callee, arguments: Vec<Value>) -> Flow<Value> {
@@ -97,24 +107,23 @@ impl Lowering<'_> {
             self.lose_origins(&arguments);
         }
         let options = callee.options.clone().unwrap_or_else(|| self.frame().options.clone());
-        let setting = (!is_pure).then_some((
-            &*options,
-            self.float_errors,
-            self.frame().ignores_float_errors,
-            self.function.is_in_prange,
-        ));
-        let key = hash_of((&callee.identity, &arguments.ty, &callee.result, setting));
-        if !self.instances.contains_key(&key) {
+        let key = self.persistent.places.of(Way::Instance(InstanceKey {
+            function: callee.identity.clone(),
+            arguments: arguments.ty.clone(),
+            declared_result: callee.result.clone(),
+            setting: (!is_pure).then_some((options, self.control.context, self.frame().ignores_float_errors)),
+        }));
+        if !self.calls.instances.contains_key(&key) {
             self.compile_instance(key, callee, &arguments.ty, is_pure)?;
         }
-        let instance = self.instances[&key].clone();
+        let instance = self.calls.instances[&key].clone();
         if let Some(error) = instance.error {
             return Err(Stop::Error(error));
         }
         let ty = instance.result.unwrap_or_else(|| self.persistent.type_variables.read(instance.result_variable));
         let mut words = arguments.words;
         if !is_pure {
-            let depth = self.function.call_depth.unwrap_or_else(|| self.values.int(0));
+            let depth = self.calls.depth.unwrap_or_else(|| self.values.int(0));
             let limit = self.values.int(RECURSION_LIMIT as i64);
             let has_room = self.values.less(depth, limit);
             self.check(has_room, "RecursionError", "maximum recursion depth exceeded", &[])?;
@@ -132,10 +141,10 @@ impl Lowering<'_> {
         Ok(self.assemble(&ty, &results))
     }
 
-    fn compile_instance(&mut self, key: u64, callee: Callee, argument_types: &Type, is_pure: bool) -> Flow<()> {
+    fn compile_instance(&mut self, key: Place, callee: Callee, argument_types: &Type, is_pure: bool) -> Flow<()> {
         let (function, label) = (FunctionId(self.functions.len()), self.values.new_label());
-        let result_variable = self.persistent.type_variables.at_path(key);
-        self.instances.insert(key, Instance { function, result: None, result_variable, error: None });
+        let result_variable = self.persistent.type_variables.at(key);
+        self.calls.instances.insert(key, Instance { function, result: None, result_variable, error: None });
         let words = self.fresh_words(argument_types);
         let call_depth = self.values.anchored(Primitive::I64);
         let parameters = words.iter().copied().chain((!is_pure).then_some(call_depth)).collect();
@@ -149,29 +158,20 @@ impl Lowering<'_> {
         });
         let arguments = self.assemble(argument_types, &words).parts();
 
-        let is_in_prange = self.function.is_in_prange;
-        let state = FunctionState { call_depth: Some(call_depth), is_in_prange, ..FunctionState::default() };
-        let caller = std::mem::replace(&mut self.function, state);
-        let earlier_error = self.deferred_error.take();
-        let path = std::mem::replace(&mut self.frame_mut().path, key);
-        let outcome = self
-            .inline(callee, arguments, None)
-            .and_then(|value| self.return_from_instance(&value, result_variable, label));
-        self.frame_mut().path = path;
-        let mut body = std::mem::replace(&mut self.function, caller).body;
-        let mut error = std::mem::replace(&mut self.deferred_error, earlier_error);
-        let result = reached(outcome).unwrap_or_else(|stop| {
-            if let Stop::Error(found) = stop {
-                error.get_or_insert(found);
-            }
-            None
+        let outer_calls = (std::mem::take(&mut self.calls.active), self.calls.depth.replace(call_depth));
+        let place = self.scopes.move_to(self.scopes.current(), key);
+        let outcome = self.in_own_function(|this| {
+            let value = this.inline(callee, arguments, None)?;
+            this.return_from_instance(&value, result_variable, label)
         });
+        self.scopes.move_to(self.scopes.current(), place);
+        (self.calls.active, self.calls.depth) = outer_calls;
+        let ((body, result), error) = match outcome {
+            Err(Stop::Error(error)) => (Default::default(), Some(error)),
+            other => (other?, None),
+        };
         let result = result.unwrap_or_else(|| self.persistent.type_variables.read(result_variable));
-        self.apply_patches(&mut body);
-        if is_pure
-            && error.is_none()
-            && body.iter().any(|instruction| instruction.any(&mut |inner| self.has_effect(inner)))
-        {
+        if is_pure && body.iter().any(|instruction| instruction.any(&mut |inner| self.has_effect(inner))) {
             return Err(self.library_error(format!(
                 "`{}` is marked as pure, but can raise or uses memory",
                 self.functions[function.0].name
@@ -180,7 +180,7 @@ impl Lowering<'_> {
         self.functions[function.0].results =
             word_types(&result).into_iter().map(|(primitive, _)| primitive.into()).collect();
         self.functions[function.0].body = body;
-        self.instances.insert(key, Instance { function, result: Some(result), result_variable, error });
+        self.calls.instances.insert(key, Instance { function, result: Some(result), result_variable, error });
         Ok(())
     }
 

@@ -3,19 +3,17 @@
 use std::rc::Rc;
 
 use crate::ir::{self, Body, Builder, Instruction, Kind, Label, Mark, Operands, Primitive};
-use crate::lower::arrays::{Origin, arrays_in};
-use crate::lower::frame::{Slot, Storage};
-use crate::lower::identity::Identity;
 use crate::lower::join::Join;
+use crate::lower::scopes::{Slot, Storage, Variables};
 use crate::lower::value::{Value, Words, mentions};
 use crate::lower::{Flow, Lowering, Stop, reached};
 use crate::source::Site;
 use crate::types::{Constant, Type};
 
 /// One way of arriving at a target.
-struct Edge {
+pub struct Edge {
     patch: usize,
-    variables: Vec<Slot>,
+    variables: Variables,
     value: Value,
     site: Site,
 }
@@ -25,24 +23,16 @@ pub struct Target {
     label: Label,
     /// The variables that outlive the jump: this many of the open ones.
     variable_count: usize,
-    edges: Vec<Edge>,
+    /// The variables as they were when it was opened.
+    before: Variables,
+    pub edges: Vec<Edge>,
     mark: Mark,
     /// A tuple is being built from values made since the target was opened.
     pub holds_tuple_items: bool,
 }
 
-impl Target {
-    pub fn edge_count(&self) -> usize {
-        self.edges.len()
-    }
-
-    pub fn forget_edges_after(&mut self, count: usize) {
-        self.edges.truncate(count);
-    }
-}
-
 /// The jumps to one target while their arguments are gathered.
-struct Meeting {
+pub struct Meeting {
     mark: Mark,
     patches: Vec<usize>,
     arguments: Vec<Operands>,
@@ -52,22 +42,29 @@ struct Meeting {
 impl Lowering<'_> {
     fn open_target(&mut self, variable_count: usize) -> usize {
         let (label, mark) = (self.values.new_label(), self.values.mark());
-        self.function.targets.push(Target { label, variable_count, edges: Vec::new(), mark, holds_tuple_items: false });
-        self.function.targets.len() - 1
+        let before = self.scopes.variables.clone();
+        self.control.targets.push(Target {
+            label,
+            variable_count,
+            before,
+            edges: Vec::new(),
+            mark,
+            holds_tuple_items: false,
+        });
+        self.control.targets.len() - 1
     }
 
     fn close_target(&mut self) -> Target {
-        self.function.targets.pop().expect("targets are opened and closed in pairs")
+        self.control.targets.pop().expect("targets are opened and closed in pairs")
     }
 
     /// Jumps to a target, with a value.
     pub(in crate::lower) fn leave(&mut self, target: usize, value: Value) -> Stop {
-        let patch = self.patches.len();
-        self.patches.push(Body::new());
+        let patch = self.control.patches.len();
+        self.control.patches.push(Body::new());
         self.append(Kind::Pending(patch), &[], &[]);
-        let target = &mut self.function.targets[target];
-        let variables = self.function.variables[..target.variable_count].to_vec();
-        target.edges.push(Edge { patch, variables, value, site: self.values.site });
+        let variables = self.scopes.variables.clone();
+        self.control.targets[target].edges.push(Edge { patch, variables, value, site: self.values.site });
         Stop::Diverged
     }
 
@@ -78,11 +75,11 @@ impl Lowering<'_> {
         subject: &str,
         run: impl FnOnce(&mut Self, usize) -> Flow<Value>,
     ) -> Flow<Value> {
-        let (start, open_variables) = (self.function.body.len(), self.function.variables.len());
+        let (start, open_variables) = (self.body.len(), self.scopes.variables.len());
         let index = self.open_target(variable_count);
         let outcome = run(self, index);
-        self.function.variables.resize(open_variables, Slot::Unbound);
-        if self.function.targets[index].edges.is_empty() {
+        self.scopes.variables.resize(open_variables);
+        if self.control.targets[index].edges.is_empty() {
             self.close_target();
             return outcome;
         }
@@ -91,20 +88,17 @@ impl Lowering<'_> {
         reached(outcome)?;
         // A lone jump at the very end, such as a final `return`, needs no block.
         if let [edge] = target.edges.as_mut_slice()
-            && self
-                .function
-                .body
-                .last()
-                .is_some_and(|last| matches!(last.kind, Kind::Pending(patch) if patch == edge.patch))
+            && self.body.last().is_some_and(|last| matches!(last.kind, Kind::Pending(patch) if patch == edge.patch))
         {
-            self.function.body.pop();
-            self.function.variables[..variable_count].swap_with_slice(&mut edge.variables);
+            self.body.pop();
+            self.scopes.variables = std::mem::take(&mut edge.variables);
+            self.scopes.variables.resize(open_variables);
             return Ok(std::mem::replace(&mut edge.value, Value::none()));
         }
         if target.holds_tuple_items {
             return Err(self.unknown_tuple_length());
         }
-        let body = self.function.body.split_off(start);
+        let body = self.body.split_off(start);
         let label = target.label;
         let (value, results) = self.merge(target, subject)?;
         self.append(Kind::Block(label, body), &[], &results);
@@ -114,12 +108,12 @@ impl Lowering<'_> {
     /// Lowers code that runs only sometimes. While types are provisional a mistake in it may vanish, as when a
     /// variable is `None` only in a loop's first iteration, so the error waits until they have settled.
     pub(in crate::lower) fn sometimes<T>(&mut self, run: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<(Body, Option<T>)> {
-        self.function.branch_depth += 1;
+        self.control.branch_depth += 1;
         let (body, outcome) = self.nested(run);
-        self.function.branch_depth -= 1;
+        self.control.branch_depth -= 1;
         match outcome {
             Err(Stop::Error(error)) if error.code != "limit" => {
-                self.deferred_error.get_or_insert(error);
+                self.control.deferred_error.get_or_insert(error);
                 Ok((body, None))
             }
             outcome => Ok((body, reached(outcome)?)),
@@ -135,13 +129,13 @@ impl Lowering<'_> {
         if let Some(known) = self.values.as_bool(condition) {
             return run(self, known);
         }
-        let before = self.function.variables.clone();
+        let before = self.scopes.variables.clone();
         let index = self.open_target(before.len());
         let arms = [true, false].map(|side| {
-            self.function.variables.clone_from(&before);
+            self.scopes.variables.clone_from(&before);
             self.sometimes(|this| run(this, side).map(|value| this.leave(index, value)))
         });
-        self.function.variables = before;
+        self.scopes.variables = before;
         let mut target = self.close_target();
         let label = target.label;
         let [(taken, taken_end), (skipped, skipped_end)] = match arms {
@@ -164,25 +158,20 @@ impl Lowering<'_> {
         // With one way on, that arm follows the `if`, and its values stay in view.
         if let [Instruction { kind: Kind::Raise(error), arguments, site, .. }] = leaving.as_slice() {
             let arguments = [self.values.not(leaves)].into_iter().chain(arguments.iter().copied()).collect();
-            self.function.body.push(Instruction {
-                kind: Kind::Check(*error),
-                arguments,
-                results: Operands::new(),
-                site: *site,
-            });
+            self.body.push(Instruction { kind: Kind::Check(*error), arguments, results: Operands::new(), site: *site });
         } else {
-            self.when(leaves, |this, _| this.function.body = leaving);
+            self.when(leaves, |this, _| this.body = leaving);
         }
         staying.pop();
-        self.function.body.append(&mut staying);
+        self.body.append(&mut staying);
         let edge = target.edges.remove(0);
-        self.function.variables = edge.variables;
+        self.scopes.variables = edge.variables;
         Ok(edge.value)
     }
 
     /// Joins the edges of a target, fills in their jumps, and returns the value and the construct's results.
     fn merge(&mut self, target: Target, subject: &str) -> Flow<(Value, Operands)> {
-        let Target { label, variable_count, edges, mark, .. } = target;
+        let Target { label, variable_count, before, edges, mark, .. } = target;
         let patches = edges.iter().map(|edge| edge.patch).collect();
         let mut meeting =
             Meeting { mark, patches, arguments: vec![Operands::new(); edges.len()], results: Operands::new() };
@@ -193,14 +182,16 @@ impl Lowering<'_> {
             self.values.site = last_explicit.map_or(self.values.site, |edge| edge.site);
             self.mismatch(subject, &types)
         })?;
-        for position in 0..variable_count {
+        let written = before.written_in(&edges.iter().map(|edge| &edge.variables).collect::<Vec<_>>(), variable_count);
+        self.scopes.variables = before;
+        for position in written {
             let slots: Vec<_> = edges.iter().map(|edge| &edge.variables[position]).collect();
-            self.function.variables[position] = self.meet_slots(&mut meeting, &slots)?;
+            self.scopes.variables[position] = self.meet_slots(&mut meeting, &slots)?;
         }
         for (&patch, arguments) in meeting.patches.iter().zip(meeting.arguments) {
             let jump =
                 Instruction { kind: Kind::Jump(label), arguments, results: Operands::new(), site: self.values.site };
-            self.patches[patch].push(jump);
+            self.control.patches[patch].push(jump);
         }
         Ok((value, meeting.results))
     }
@@ -245,7 +236,7 @@ impl Lowering<'_> {
                 Some(value) => this.convert(value, &shape.ty),
                 None => Ok(this.zeros(&shape.ty)),
             });
-            self.patches[patch].extend(code);
+            self.control.patches[patch].extend(code);
             match reached(value)? {
                 Some(value) => converted.push(value),
                 None => return Err(self.mismatch("this value", &[Type::Scalar(crate::types::Scalar::INT), shape.ty])),
@@ -266,39 +257,7 @@ impl Lowering<'_> {
         Ok(Ok(met))
     }
 
-    /// Keeps track of the paths on which an array is a view, if the kernel asks.
-    fn meet_origins(&mut self, meeting: &mut Meeting, values: &[Value], met: &mut Value) {
-        if !self.persistent.compares_arrays {
-            return;
-        }
-        for (last, _) in arrays_in(&met.ty) {
-            let serials: Vec<_> = values.iter().map(|value| self.array_serial(value.words[last])).collect();
-            let origin = Origin::Met(self.meet_words(meeting, &serials));
-            match self.mark_array(met.words[last], origin) {
-                Some(mark) => met.words[last] = mark,
-                None => values.iter().for_each(|value| self.lose_origins(value)),
-            }
-        }
-    }
-
-    /// Keeps track of the paths on which a number is a named NaN.
-    fn meet_identities(&mut self, meeting: &mut Meeting, values: &[Option<&Value>], words: &[ir::Value]) {
-        for (position, &word) in words.iter().enumerate() {
-            let named = |value: &Option<&Value>| {
-                let value = value.filter(|value| value.words.len() == words.len())?;
-                self.named_identity(value.words[position])
-            };
-            if values.iter().any(|value| named(value).is_some()) && self.values.bits(word).is_none() {
-                let numbers: Vec<_> = values.iter().map(named).collect();
-                let unknown = self.values.int(0);
-                let numbers: Vec<_> = numbers.into_iter().map(|number| number.unwrap_or(unknown)).collect();
-                let number = self.meet_words(meeting, &numbers);
-                self.identities.insert(word, Identity::Named(number));
-            }
-        }
-    }
-
-    fn meet_words(&mut self, meeting: &mut Meeting, words: &[ir::Value]) -> ir::Value {
+    pub(in crate::lower) fn meet_words(&mut self, meeting: &mut Meeting, words: &[ir::Value]) -> ir::Value {
         if words.iter().all(|&word| word == words[0]) && !self.values.depends_on_anchor_since(words[0], meeting.mark) {
             return words[0];
         }
@@ -335,10 +294,10 @@ impl Lowering<'_> {
         let is_newer = |value: &Value| value.words.iter().any(|&word| self.values.depends_on_anchor_since(word, mark));
         mentions(ty, &mut |constant| {
             let Constant::Closure(number) = constant else { return false };
-            let Some(closure) = self.closures.get(number) else { return true };
-            let mut frames = std::iter::successors(closure.callee.parent, |frame| self.frames[frame.0].callee.parent);
+            let Some(closure) = self.calls.closure(*number) else { return true };
+            let mut frames = std::iter::successors(closure.callee.parent, |&frame| self.scopes[frame].callee.parent);
             closure.defaults.iter().flatten().any(is_newer)
-                || frames.any(|frame| match &self.frames[frame.0].storage {
+                || frames.any(|frame| match &self.scopes[frame].storage {
                     Storage::Closed(slots) => {
                         slots.iter().any(|slot| matches!(slot, Slot::Bound(value, _) if is_newer(value)))
                     }

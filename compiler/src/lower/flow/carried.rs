@@ -1,8 +1,8 @@
 //! Builds a loop, and searches for the types of the variables that it carries.
 
 use crate::ir::{self, Builder, Kind, Loop, LoopHints, Mark, Operands, Primitive};
-use crate::lower::frame::Slot;
 use crate::lower::join::Shape;
+use crate::lower::scopes::{Slot, Variables};
 use crate::lower::wide_ints::settled_type;
 use crate::lower::{Flow, Lowering, Stop, reached};
 use crate::source::Site;
@@ -55,7 +55,7 @@ impl Lowering<'_> {
         seeds: &[Seed],
         body: &mut dyn FnMut(&mut Self, Option<ir::Value>) -> Flow<()>,
     ) -> Flow<()> {
-        let entry = self.function.variables.clone();
+        let entry = self.scopes.variables.clone();
         let mut assumptions = vec![Assumption::Unchanged; entry.len()];
         for seed in seeds {
             let mut assumption = self.widened(&Assumption::Unchanged, &Slot::Unbound, &entry[seed.position], true);
@@ -68,29 +68,18 @@ impl Lowering<'_> {
             }
             assumptions[seed.position] = assumption;
         }
-        let edge_counts: Vec<_> = self.function.targets.iter().map(super::Target::edge_count).collect();
-        let (code_length, deferred_error) = (self.function.body.len(), self.deferred_error.clone());
-        let (warning_count, name_count) = (self.findings.warnings.len(), self.findings.typed_places.len());
         // A wider type may reach only one more variable in each attempt, as in a shift register.
         let mut changes = vec![0; entry.len()];
         while changes.iter().all(|&count| count < CHANGE_LIMIT) {
-            let before = assumptions.clone();
+            let (before, checkpoint) = (assumptions.clone(), self.checkpoint());
             if self.attempt_loop(bounds, hints, &entry, &mut assumptions, body)? {
                 self.warn_of_narrow_accumulators(seeds, &entry, &assumptions);
                 return if bounds.is_some() { Ok(()) } else { Err(Stop::Diverged) };
             }
-            self.function
-                .targets
-                .iter_mut()
-                .zip(&edge_counts)
-                .for_each(|(target, &count)| target.forget_edges_after(count));
+            self.roll_back(checkpoint);
             for (count, (before, after)) in changes.iter_mut().zip(before.iter().zip(&assumptions)) {
                 *count += usize::from(before != after);
             }
-            self.function.body.truncate(code_length);
-            self.deferred_error.clone_from(&deferred_error);
-            self.findings.warnings.truncate(warning_count);
-            self.findings.typed_places.truncate(name_count);
         }
         Err(self.error(
             "type-conflict",
@@ -104,21 +93,20 @@ impl Lowering<'_> {
         &mut self,
         bounds: Option<[ir::Value; 2]>,
         hints: LoopHints,
-        entry: &[Slot],
+        entry: &Variables,
         assumptions: &mut [Assumption],
         body: &mut dyn FnMut(&mut Self, Option<ir::Value>) -> Flow<()>,
     ) -> Flow<bool> {
         let initial = self.carried_words(entry, assumptions)?;
-        let (label, mark, narrowings) = (self.values.new_label(), self.values.mark(), self.narrowings);
+        let (label, mark, narrowings) = (self.values.new_label(), self.values.mark(), self.fits.narrowings());
         let counter = bounds.map(|[start, end]| self.values.counter(start, end));
         let parameters = self.assume(entry, assumptions, &initial);
         let mut is_settled = true;
-        self.function.loop_depth += 1;
-        let outer_start = self.function.loop_start.replace(mark);
+        self.control.loops.push(mark);
         let outcome = self.sometimes(|this| {
             body(this, counter)?;
-            let end = this.function.variables.clone();
-            let has_narrowed = this.narrowings != narrowings;
+            let end = this.scopes.variables.clone();
+            let has_narrowed = this.fits.narrowings() != narrowings;
             is_settled = this.revise(assumptions, entry, &end, mark, has_narrowed);
             if is_settled {
                 let next = this.carried_words(&end, assumptions)?;
@@ -129,8 +117,7 @@ impl Lowering<'_> {
             }
             Ok(())
         });
-        self.function.loop_depth -= 1;
-        self.function.loop_start = outer_start;
+        self.control.loops.pop();
         let (body, _) = outcome?;
         let results = self.assume(entry, assumptions, &parameters);
         if is_settled {
@@ -142,7 +129,7 @@ impl Lowering<'_> {
     }
 
     /// The arguments of a jump to the loop's head from a point with these variables.
-    fn carried_words(&mut self, variables: &[Slot], assumptions: &[Assumption]) -> Flow<Operands> {
+    fn carried_words(&mut self, variables: &Variables, assumptions: &[Assumption]) -> Flow<Operands> {
         let mut words = Operands::new();
         for (slot, assumption) in variables.iter().zip(assumptions) {
             let Assumption::Carried { shape, may_be_unbound } = assumption else { continue };
@@ -159,11 +146,11 @@ impl Lowering<'_> {
     }
 
     /// Gives each carried variable new anchored words, named like `models`, and returns them.
-    fn assume(&mut self, entry: &[Slot], assumptions: &[Assumption], models: &[ir::Value]) -> Operands {
+    fn assume(&mut self, entry: &Variables, assumptions: &[Assumption], models: &[ir::Value]) -> Operands {
         let mut all_words = Operands::new();
-        self.function.variables = entry.to_vec();
+        self.scopes.variables = entry.clone();
         for (position, assumption) in assumptions.iter().enumerate() {
-            self.function.variables[position] = match assumption {
+            self.scopes.variables[position] = match assumption {
                 Assumption::Unchanged => continue,
                 Assumption::Conflict(types) => Slot::Conflict(types.clone()),
                 Assumption::Carried { shape, may_be_unbound } => {
@@ -189,13 +176,13 @@ impl Lowering<'_> {
     fn revise(
         &mut self,
         assumptions: &mut [Assumption],
-        entry: &[Slot],
-        end: &[Slot],
+        entry: &Variables,
+        end: &Variables,
         mark: Mark,
         has_narrowed: bool,
     ) -> bool {
         let (mut is_settled, mut has_stale_fits) = (true, false);
-        for ((assumption, entry), end) in assumptions.iter_mut().zip(entry).zip(end) {
+        for ((assumption, entry), end) in assumptions.iter_mut().zip(entry.iter()).zip(end.iter()) {
             let mut revised = self.widened(assumption, entry, end, false);
             if let Assumption::Carried { shape, .. } = &revised
                 && self.closes_over_newer(&shape.ty, mark)
@@ -215,8 +202,7 @@ impl Lowering<'_> {
             *assumption = revised;
         }
         if has_stale_fits {
-            let values = &self.values;
-            self.fits.retain(|&word, _| !values.depends_on_anchor_since(word, mark));
+            self.fits.forget_since(&self.values, mark);
         }
         is_settled
     }
@@ -243,7 +229,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn warn_of_narrow_accumulators(&mut self, seeds: &[Seed], entry: &[Slot], assumptions: &[Assumption]) {
+    fn warn_of_narrow_accumulators(&mut self, seeds: &[Seed], entry: &Variables, assumptions: &[Assumption]) {
         for seed in seeds {
             if let (Some(site), Slot::Bound(start, _)) = (seed.accumulation, &entry[seed.position])
                 && let Assumption::Carried { shape: Shape { ty: Type::Scalar(total), .. }, .. } =

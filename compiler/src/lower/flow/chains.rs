@@ -1,6 +1,8 @@
 //! Exceptions as values, and the chains that `from` and handlers make of them.
 
 use crate::library::names::exception_lineage;
+use crate::lower::rounds::Lesson;
+use crate::lower::scopes::Place;
 use crate::lower::value::{Value, Words};
 use crate::lower::{Flow, Lowering};
 use crate::source::{Site, Sites};
@@ -29,7 +31,7 @@ pub enum Handling {
     Known(Exception),
     /// The handler with this key serves all of so many places that raise.
     Shared {
-        key: u64,
+        key: Place,
         raises: usize,
     },
 }
@@ -107,12 +109,12 @@ impl Exception {
 impl Lowering<'_> {
     /// The exception that is being handled here. A shared handler does not know it, and is copied in the next round.
     fn handled_exception(&mut self, is_needed: bool) -> Option<Exception> {
-        match *self.function.handling.last()? {
+        match *self.control.handling.last()? {
             Handling::Known(ref exception) => Some(exception.clone()),
             Handling::Shared { key, raises } => {
-                let persistent = &mut *self.persistent;
-                persistent.is_stale |=
-                    (is_needed || raises <= COPIED_HANDLER_LIMIT) && persistent.copied_handlers.insert(key);
+                if is_needed || raises <= COPIED_HANDLER_LIMIT {
+                    self.persistent.learn(Lesson::CopiedHandler(key));
+                }
                 None
             }
         }
@@ -130,7 +132,7 @@ impl Lowering<'_> {
     /// The exception that an expression gives, with its chain if it is one that is being handled.
     fn raised_value(&mut self, value: &Value) -> Flow<Exception> {
         let value = self.present(value)?;
-        let handled = self.function.handling.iter().rev().find_map(|handling| match handling {
+        let handled = self.control.handling.iter().rev().find_map(|handling| match handling {
             Handling::Known(known) if known.clone().into_value() == value => Some(known.clone()),
             _ => None,
         });
@@ -147,7 +149,7 @@ impl Lowering<'_> {
     }
 
     pub(in crate::lower) fn raise_statement(&mut self, exception: Option<&Expr>, cause: Option<&Expr>) -> Flow<()> {
-        let span = self.span;
+        let span = self.scopes.span();
         let Some(expr) = exception else { return self.raise_again() };
         let value = self.expression(expr)?;
         let cause = cause.map(|cause| self.expression(cause)).transpose()?;
@@ -185,7 +187,7 @@ impl Lowering<'_> {
         }
         let mut exception = Exception::builtin("RuntimeError", "No active exception to reraise", &[]);
         let is_borrowed = self.request.settings.memory_model == MemoryModel::Borrowed;
-        if self.function.call_depth.is_some() || (is_borrowed && !self.function.protections.is_empty()) {
+        if !self.calls.is_in_entry_point() || (is_borrowed && self.control.is_protected()) {
             let hint = "pass the exception to this function, or raise it again in the `except` clause";
             return Err(self.error("unsupported", "this bare `raise` cannot reach its caller's exception", hint));
         } else if is_borrowed {

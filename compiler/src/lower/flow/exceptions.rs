@@ -4,10 +4,10 @@
 use std::sync::Arc;
 
 use super::chains::{Exception, Handling};
-use crate::FloatErrors;
 use crate::ir::{self, Builder, Kind};
 use crate::lower::classes::derives_from;
-use crate::lower::frame::{FrameId, Slot, hash_of};
+use crate::lower::rounds::Lesson;
+use crate::lower::scopes::{FrameId, Slot, Way};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop, reached};
 use crate::syntax::{Expr, ExprKind, Handler, Stmt, Try};
@@ -24,7 +24,7 @@ pub struct Protection {
 
     /// How many exceptions were being handled around it.
     handled: usize,
-    float_errors: FloatErrors,
+    context: super::Context,
     statement: Arc<Try>,
     clause: Clause,
 }
@@ -56,12 +56,12 @@ fn is_builtin(class: &Constant, name: &str) -> bool {
 
 impl Lowering<'_> {
     pub(in crate::lower) fn raise(&mut self, exception: Exception) -> Stop {
-        self.findings.attribute_errors += usize::from(is_builtin(&exception.class, "AttributeError"));
+        self.control.raises.attribute_errors += usize::from(is_builtin(&exception.class, "AttributeError"));
         let exception = self.chained(exception);
-        self.raise_count += 1;
-        let protections = self.function.protections.clone();
+        self.control.raises.all += 1;
+        let protections = self.control.protections.clone();
         let outcome = self.unwind(exception);
-        self.function.protections = protections;
+        self.control.protections = protections;
         outcome.err().unwrap_or(Stop::Diverged)
     }
 
@@ -73,14 +73,14 @@ impl Lowering<'_> {
             .filter(|_| is_stop)
             .map(|frame| frame.outer_protections);
         loop {
-            if generator_start.take_if(|start| self.function.protections.len() <= *start).is_some() {
+            if generator_start.take_if(|start| self.control.protections.len() <= *start).is_some() {
                 let replacement = Exception::builtin("RuntimeError", "generator raised StopIteration", &[]);
                 let (cause, site) = (crate::Cause::Context, exception.site);
                 exception = Exception { cause, site, context: Some(exception.into()), ..replacement };
             }
-            let Some(protection) = self.function.protections.pop() else { break };
+            let Some(protection) = self.control.protections.pop() else { break };
             let Clause::Handler { position, target, is_copied } = protection.clause else {
-                let may_go_on = self.function.protections.iter().any(Protection::is_handler);
+                let may_go_on = self.control.protections.iter().any(Protection::is_handler);
                 if protection.clause == Clause::Closing || (protection.clause != Clause::Finally && may_go_on) {
                     return Err(self.cannot_close());
                 }
@@ -96,7 +96,7 @@ impl Lowering<'_> {
                 let is_sibling =
                     |other: &Protection| other.is_handler() && Arc::ptr_eq(&other.statement, &protection.statement);
                 while self
-                    .function
+                    .control
                     .protections
                     .pop_if(|other| other.frame == protection.frame && is_sibling(other))
                     .is_some()
@@ -111,7 +111,7 @@ impl Lowering<'_> {
     /// Ends the call with an exception that no handler sees. For an error that Python would not have raised, a
     /// handler's result would be a silently different answer.
     pub(in crate::lower) fn give_up(&mut self, exception: Exception) -> Stop {
-        self.raise_count += 1;
+        self.control.raises.all += 1;
         match self.failure(exception) {
             Ok((error, details)) => {
                 self.append(Kind::Raise(error), &details, &[]);
@@ -143,11 +143,9 @@ impl Lowering<'_> {
     fn run_protected_clause(&mut self, protection: &Protection, run: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
         self.copy_within(protection.frame, |this| {
             let inner_loops = this.frame_mut().loops.split_off(protection.open_loops);
-            let inner_calls = this.function.active_calls.split_off(protection.open_calls);
-            let inner_handling = this.function.handling.split_off(protection.handled.min(this.function.handling.len()));
-            let outcome = this.with_float_errors(protection.float_errors, run);
-            this.function.handling.extend(inner_handling);
-            this.function.active_calls.extend(inner_calls);
+            let inner_handling = this.control.handling.split_off(protection.handled.min(this.control.handling.len()));
+            let outcome = this.among_calls(protection.open_calls, |this| this.in_context(protection.context, run));
+            this.control.handling.extend(inner_handling);
             this.frame_mut().loops.extend(inner_loops);
             outcome
         })
@@ -167,9 +165,9 @@ impl Lowering<'_> {
     }
 
     fn handling_block(&mut self, handling: Handling, body: &[Stmt]) -> Flow<()> {
-        self.function.handling.push(handling);
+        self.control.handling.push(handling);
         let outcome = self.block(body);
-        self.function.handling.pop();
+        self.control.handling.pop();
         outcome
     }
 
@@ -177,9 +175,9 @@ impl Lowering<'_> {
     /// only when that code is left, which closes it.
     pub(super) fn while_suspended(&mut self, first: usize, run: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
         let (mut closing, exit) = (Vec::new(), Exception::builtin("BaseException", "", &[]));
-        for protection in self.function.protections.clone().into_iter().skip(first) {
-            let mut frames = std::iter::successors(Some(protection.frame), |frame| self.frames[frame.0].caller);
-            let clause = match (protection.clause, frames.find_map(|frame| self.frames[frame.0].callee.holder)) {
+        for protection in self.control.protections.clone().into_iter().skip(first) {
+            let mut frames = std::iter::successors(Some(protection.frame), |&frame| self.scopes[frame].caller);
+            let clause = match (protection.clause, frames.find_map(|frame| self.scopes[frame].callee.holder)) {
                 (Clause::Finally, Some(holder)) => Clause::HeldFinally(holder),
                 (Clause::Handler { position, .. }, _) => {
                     let handler = &protection.statement.handlers[position];
@@ -192,26 +190,28 @@ impl Lowering<'_> {
             };
             closing.push(Protection { clause, ..protection });
         }
-        let suspended: Vec<_> = self.function.protections.splice(first.., closing).collect();
+        let suspended: Vec<_> = self.control.protections.splice(first.., closing).collect();
         let outcome = run(self);
-        self.function.protections.splice(first.., suspended);
+        self.control.protections.splice(first.., suspended);
         outcome
     }
 
     /// Runs the `finally` clauses that a jump leaves, down to `remaining` protections.
     pub(in crate::lower) fn run_finalizers(&mut self, remaining: usize, is_return: bool) -> Flow<()> {
-        let protections = self.function.protections.clone();
+        let protections = self.control.protections.clone();
         let outcome = (remaining..protections.len()).rev().try_for_each(|index| {
             let protection = &protections[index];
-            self.function.protections.truncate(index);
+            self.control.protections.truncate(index);
             match protection.clause {
                 Clause::Handler { .. } => Ok(()),
                 Clause::Closing => Err(self.cannot_close()),
-                Clause::HeldFinally(holder) if !is_return || holder != self.frame => Err(self.cannot_close()),
+                Clause::HeldFinally(holder) if !is_return || holder != self.scopes.current() => {
+                    Err(self.cannot_close())
+                }
                 _ => self.run_protected_clause(protection, |this| this.block(&protection.statement.finally)),
             }
         });
-        self.function.protections = protections;
+        self.control.protections = protections;
         outcome
     }
 
@@ -231,26 +231,27 @@ impl Lowering<'_> {
     }
 
     pub(in crate::lower) fn try_statement(&mut self, statement: &Arc<Try>) -> Flow<()> {
-        let outer = self.function.protections.len();
+        let outer = self.control.protections.len();
         if !statement.finally.is_empty() {
             self.protect(statement, Clause::Finally);
         }
-        let outcome = self.with_exit(self.function.variables.len(), "this value", |this, done| {
+        let outcome = self.with_exit(self.scopes.variables.len(), "this value", |this, done| {
             this.try_clauses(statement, statement.handlers.len(), done).map(|()| Value::none())
         });
-        self.function.protections.truncate(outer);
+        self.control.protections.truncate(outer);
         outcome?;
         self.block(&statement.finally)
     }
 
     fn protect(&mut self, statement: &Arc<Try>, clause: Clause) {
-        let (frame, open_loops, open_calls) = (self.frame, self.frame().loops.len(), self.function.active_calls.len());
-        self.function.protections.push(Protection {
+        let (frame, open_loops, open_calls) =
+            (self.scopes.current(), self.frame().loops.len(), self.calls.active().len());
+        self.control.protections.push(Protection {
             frame,
             open_loops,
             open_calls,
-            float_errors: self.float_errors,
-            handled: self.function.handling.len(),
+            context: self.control.context,
+            handled: self.control.handling.len(),
             statement: statement.clone(),
             clause,
         });
@@ -258,7 +259,7 @@ impl Lowering<'_> {
 
     /// Lowers the first `count` handlers around the body, the last one outermost.
     fn try_clauses(&mut self, statement: &Arc<Try>, count: usize, done: usize) -> Flow<()> {
-        let outside = self.function.protections.len() + count - statement.handlers.len();
+        let outside = self.control.protections.len() + count - statement.handlers.len();
         let Some(position) = count.checked_sub(1) else {
             self.block(&statement.body)?;
             return self
@@ -268,16 +269,17 @@ impl Lowering<'_> {
         let handler = &statement.handlers[position];
 
         // A handler is shared, unless it has to know which exception it got.
-        let (key, mut raises) = (hash_of((self.path(), position)), 0);
-        let is_copied = handler.target.is_some() || self.persistent.copied_handlers.contains(&key);
-        let caught = self.with_exit(self.function.variables.len(), "this value", |this, start| {
+        let way = Way::Numbered(self.place(), position);
+        let (key, mut raises) = (self.persistent.places.of(way), 0);
+        let is_copied = handler.target.is_some() || self.persistent.knows(Lesson::CopiedHandler(key));
+        let caught = self.with_exit(self.scopes.variables.len(), "this value", |this, start| {
             this.protect(
                 statement,
                 Clause::Handler { position, target: if is_copied { done } else { start }, is_copied },
             );
             let outcome = this.try_clauses(statement, position, done);
-            this.function.protections.pop();
-            raises = this.function.targets[start].edge_count();
+            this.control.protections.pop();
+            raises = this.control.targets[start].edges.len();
             outcome.map(|()| Value::none())
         });
         reached(caught)?.ok_or(Stop::Diverged)?;
@@ -286,9 +288,9 @@ impl Lowering<'_> {
     }
 
     fn unprotected(&mut self, remaining: usize, run: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
-        let suspended = self.function.protections.split_off(remaining);
+        let suspended = self.control.protections.split_off(remaining);
         let outcome = run(self);
-        self.function.protections.extend(suspended);
+        self.control.protections.extend(suspended);
         outcome
     }
 }

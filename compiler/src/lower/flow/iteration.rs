@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::carried::Seed;
 use crate::ir::{LoopHints, Threads};
 use crate::lower::calls::Callee;
-use crate::lower::frame::{FrameId, hash_of};
+use crate::lower::scopes::{FrameId, Way};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop};
 use crate::types::{Constant, Type};
@@ -47,10 +47,10 @@ pub struct GeneratorState {
 impl Consumer {
     pub(super) fn for_loop(lowering: &Lowering, statement: &Arc<syntax::Loop>, after: usize, seeds: Vec<Seed>) -> Self {
         Self::Loop {
-            frame: lowering.frame,
+            frame: lowering.scopes.current(),
             statement: statement.clone(),
             after,
-            protections: lowering.function.protections.len(),
+            protections: lowering.control.protections.len(),
             seeds,
         }
     }
@@ -66,8 +66,12 @@ impl Consumer {
 impl Lowering<'_> {
     /// The result of calling a generator function, whose body runs when the result is iterated.
     pub(in crate::lower) fn generator(&mut self, function: Value, arguments: Vec<Value>) -> Value {
-        let number = self.int(self.generators.len() as i64);
-        self.generators.push(GeneratorState { loop_depth: self.function.loop_depth, is_consumed: false, holder: None });
+        let number = self.int(self.control.generators.len() as i64);
+        self.control.generators.push(GeneratorState {
+            loop_depth: self.control.loops().len(),
+            is_consumed: false,
+            holder: None,
+        });
         Value::library_object(
             GENERATOR,
             [("function", function), ("arguments", Value::tuple(arguments)), ("number", number)],
@@ -79,9 +83,9 @@ impl Lowering<'_> {
     }
 
     fn consume(&mut self, iterable: &Value, consumer: Consumer) -> Flow<Option<Consumer>> {
-        self.function.consumers.push(consumer);
-        let outcome = self.feed_all(iterable, self.function.consumers.len() - 1);
-        let consumer = self.function.consumers.pop();
+        self.control.consumers.push(consumer);
+        let outcome = self.feed_all(iterable, self.control.consumers.len() - 1);
+        let consumer = self.control.consumers.pop();
         outcome.map(|()| consumer)
     }
 
@@ -90,7 +94,7 @@ impl Lowering<'_> {
         if let Some(items) = iterable.items() {
             return Ok(items);
         }
-        let (branch_depth, open_targets) = (self.function.branch_depth, self.function.targets.len());
+        let (branch_depth, open_targets) = (self.control.branch_depth, self.control.targets.len());
         match self.consume(iterable, Consumer::Tuple { items: Vec::new(), branch_depth, open_targets })? {
             Some(Consumer::Tuple { items, .. }) => Ok(items),
             _ => Err(self.unknown_tuple_length()),
@@ -107,7 +111,7 @@ impl Lowering<'_> {
 
     fn feed_all(&mut self, iterable: &Value, consumer: usize) -> Flow<()> {
         let iterable = self.present(iterable)?;
-        let is_users_loop = matches!(self.function.consumers[consumer], Consumer::Loop { frame, .. } if !self.frames[frame.0].callee.source.is_library);
+        let is_users_loop = matches!(self.control.consumers[consumer], Consumer::Loop { frame, .. } if !self.scopes[frame].callee.source.is_library);
         if let Some(items) = iterable.items() {
             if is_users_loop
                 && !self.is_building_tuple()
@@ -128,15 +132,12 @@ impl Lowering<'_> {
                     (start..end).map(|item| self.step(|this| Ok(this.int(item as i64)))).collect::<Flow<_>>()?;
                 return self.feed_each(items, consumer);
             }
-            let seeds = self.function.consumers[consumer].seeds().to_vec();
+            let seeds = self.control.consumers[consumer].seeds().to_vec();
             let hints = self.counted_hints(&iterable, consumer);
-            let was_parallel = self.function.is_in_prange;
-            self.function.is_in_prange |= hints.threads == Threads::Promised;
-            let outcome = self.counted_iteration([start, end], hints, &seeds, |this, counter| {
-                this.feed(consumer, Value::int(counter))
-            });
-            self.function.is_in_prange = was_parallel;
-            return outcome;
+            let mut context = self.control.context;
+            context.is_in_prange |= hints.threads == Threads::Promised;
+            let body = |this: &mut Self, counter| this.feed(consumer, Value::int(counter));
+            return self.in_context(context, |this| this.counted_iteration([start, end], hints, &seeds, body));
         }
         if iterable.is_instance_of(GENERATOR) {
             return self.run_generator(&iterable, consumer);
@@ -159,8 +160,8 @@ impl Lowering<'_> {
     fn counted_hints(&self, counted: &Value, mut consumer: usize) -> LoopHints {
         let is_set = |position| counted.words.get(position).map(|&word| self.values.as_bool(word) == Some(true));
         let mut owner = self.frame();
-        while let Consumer::Loop { frame, statement, .. } = &self.function.consumers[consumer] {
-            owner = &self.frames[frame.0];
+        while let Consumer::Loop { frame, statement, .. } = &self.control.consumers[consumer] {
+            owner = &self.scopes[*frame];
             let yields = statement.variables.get().is_some_and(|variables| variables.yields);
             let Some(outer) = owner.consumer.filter(|_| yields) else { break };
             consumer = outer;
@@ -178,44 +179,46 @@ impl Lowering<'_> {
     /// Whether a loop that the library makes here may use threads. The loop around a ufunc is the embedder's to split.
     pub(in crate::lower) fn library_threads(&self) -> Threads {
         let is_within_users_call =
-            self.function.active_calls.iter().any(|(callee, _)| matches!(callee, Constant::Function(_)));
+            self.calls.active().iter().map(|call| &**call).any(|(callee, _)| matches!(callee, Constant::Function(_)));
         if self.frame().options.parallel && is_within_users_call { Threads::Allowed } else { Threads::Never }
     }
 
     /// Whether the innermost consumers only pass items along, from generator to generator, to make a tuple.
     fn is_building_tuple(&self) -> bool {
-        let mut consumer = self.function.consumers.last();
+        let mut consumer = self.control.consumers.last();
         while let Some(Consumer::Loop { frame, statement, .. }) = consumer {
             let yields = statement.variables.get().is_some_and(|variables| variables.yields);
-            consumer = self.frames[frame.0].consumer.filter(|_| yields).map(|index| &self.function.consumers[index]);
+            consumer = self.scopes[*frame].consumer.filter(|_| yields).map(|index| &self.control.consumers[index]);
         }
         consumer.is_some()
     }
 
     fn feed_each(&mut self, items: Vec<Value>, consumer: usize) -> Flow<()> {
         // Each copy of the body is a different place, for the lists and closures that it makes.
-        let frames: Vec<_> = (self.function.consumers.iter())
+        let frames: Vec<_> = (self.control.consumers.iter())
             .filter_map(|consumer| match consumer {
-                Consumer::Loop { frame, .. } => Some((*frame, self.frames[frame.0].path)),
+                Consumer::Loop { frame, .. } => Some((*frame, self.scopes[*frame].place)),
                 Consumer::Tuple { .. } => None,
             })
             .collect();
         let outcome = items.into_iter().enumerate().try_for_each(|(position, item)| {
-            frames.iter().for_each(|&(frame, path)| self.frames[frame.0].path = hash_of((path, position)));
+            for &(frame, place) in &frames {
+                self.scopes.move_to(frame, self.persistent.places.of(Way::Numbered(place, position)));
+            }
             self.feed(consumer, item)
         });
-        frames.into_iter().for_each(|(frame, path)| self.frames[frame.0].path = path);
+        frames.into_iter().for_each(|(frame, place)| _ = self.scopes.move_to(frame, place));
         outcome
     }
 
     fn generator_state(&mut self, generator: &Value) -> Option<&mut GeneratorState> {
         let number = self.known_integer(&generator.field("number")?)?;
-        self.generators.get_mut(number as usize)
+        self.control.generators.get_mut(number as usize)
     }
 
     /// Notes that a variable of the current frame keeps a value alive.
     pub(in crate::lower) fn note_held(&mut self, value: &Value) {
-        let frame = self.frame;
+        let frame = self.scopes.current();
         if value.is_instance_of(GENERATOR)
             && let Some(state) = self.generator_state(value)
         {
@@ -224,7 +227,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn use_up(&mut self, generator: &Value) -> Flow<()> {
-        let loop_depth = self.function.loop_depth;
+        let loop_depth = self.control.loops().len();
         let Some(state) =
             self.generator_state(generator).filter(|state| !state.is_consumed && state.loop_depth == loop_depth)
         else {
@@ -255,7 +258,7 @@ impl Lowering<'_> {
     }
 
     fn feed(&mut self, consumer: usize, item: Value) -> Flow<()> {
-        let function = &mut self.function;
+        let function = &mut self.control;
         match &mut function.consumers[consumer] {
             Consumer::Tuple { items, branch_depth, open_targets } if *branch_depth == function.branch_depth => {
                 function.targets[*open_targets..].iter_mut().for_each(|target| target.holds_tuple_items = true);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Consumer;
 use super::carried::Seed;
 use crate::ir::LoopHints;
-use crate::lower::frame::Slot;
+use crate::lower::scopes::Slot;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop};
 use crate::syntax::{self, LoopVariables};
@@ -31,7 +31,7 @@ impl Lowering<'_> {
         self.at(statement.subject.span);
         self.drop_temporaries(statement);
         let seeds = self.seeds(statement);
-        let variable_count = self.function.variables.len();
+        let variable_count = self.scopes.variables.len();
         self.with_exit(variable_count, "this value", |this, after| {
             match iterable {
                 Some(iterable) => this.iterate(&iterable, Consumer::for_loop(this, statement, after, seeds))?,
@@ -45,13 +45,13 @@ impl Lowering<'_> {
 
     fn while_loop(&mut self, statement: &Arc<syntax::Loop>, after: usize, seeds: &[Seed]) -> Flow<()> {
         let hints = LoopHints { regroup: self.frame().options.fastmath, ..LoopHints::default() };
-        self.with_exit(self.function.variables.len(), "this value", |this, exhausted| {
+        self.with_exit(self.scopes.variables.len(), "this value", |this, exhausted| {
             this.lower_loop(None, hints, seeds, &mut |this, _| {
                 let goes_on = this.condition(&statement.subject)?;
                 this.conditional(goes_on, |this, side| {
                     if side { Ok(Value::none()) } else { Err(this.leave(exhausted, Value::none())) }
                 })?;
-                this.iteration(statement, after, this.function.protections.len())
+                this.iteration(statement, after, this.control.protections.len())
             })?;
             Err(Stop::Diverged)
         })?;
@@ -69,7 +69,7 @@ impl Lowering<'_> {
         }
         // A loop in a generator is also a loop around the body that consumes it.
         if let Some(consumer) = self.frame().consumer.filter(|_| variables.yields) {
-            seeds.extend_from_slice(self.function.consumers[consumer].seeds());
+            seeds.extend_from_slice(self.control.consumers[consumer].seeds());
         }
         seeds
     }
@@ -77,7 +77,7 @@ impl Lowering<'_> {
     fn drop_temporaries(&mut self, statement: &syntax::Loop) {
         for &local in &variables_of(statement).temporary {
             let position = self.position(local);
-            self.function.variables[position] = Slot::Unbound;
+            self.scopes.variables[position] = Slot::Unbound;
         }
     }
 
@@ -88,8 +88,8 @@ impl Lowering<'_> {
         after: usize,
         protections_after: usize,
     ) -> Flow<()> {
-        self.with_exit(self.function.variables.len(), "this value", |this, next| {
-            let protections_next = this.function.protections.len();
+        self.with_exit(self.scopes.variables.len(), "this value", |this, next| {
+            let protections_next = this.control.protections.len();
             let exits = LoopExits { after, next, protections_after, protections_next, statement: statement.clone() };
             this.frame_mut().loops.push(exits);
             let outcome = this.block(&statement.body);

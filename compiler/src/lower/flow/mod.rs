@@ -7,10 +7,119 @@ mod exceptions;
 mod iteration;
 mod loops;
 mod running_ahead;
+mod trials;
 
-pub(super) use branches::Target;
-pub(super) use chains::{Exception, Handling};
-pub(super) use exceptions::Protection;
-pub(super) use iteration::{COUNTED, Consumer, GENERATOR, GeneratorState};
+pub(super) use branches::Meeting;
+pub(super) use chains::Exception;
+pub(super) use iteration::{COUNTED, GENERATOR};
 pub(super) use loops::LoopExits;
-pub(super) use running_ahead::Watch;
+
+use self::branches::Target;
+use self::chains::Handling;
+use self::exceptions::Protection;
+use self::iteration::{Consumer, GeneratorState};
+use self::running_ahead::Watch;
+use super::{Flow, Lowering, Stop, reached};
+use crate::ir::{Body, Instruction, Kind, Mark};
+use crate::{Diagnostic, FloatErrors};
+
+/// Where the current point of one IR function lies, and where it may jump.
+#[derive(Default)]
+pub struct Control {
+    pub context: Context,
+    pub raises: Raises,
+    targets: Vec<Target>,
+    /// The code of each `Kind::Pending`.
+    patches: Vec<Body>,
+    consumers: Vec<Consumer>,
+    generators: Vec<GeneratorState>,
+    watches: Vec<Watch>,
+    protections: Vec<Protection>,
+    handling: Vec<Handling>,
+    /// How many run-time branches and loops enclose the current point.
+    branch_depth: usize,
+    /// When each of those loops began.
+    loops: Vec<Mark>,
+    /// A mistake found in a branch while types were provisional. It stands unless they change.
+    deferred_error: Option<Box<Diagnostic>>,
+}
+
+/// What changes the meaning of the code that a point calls, inlined or not.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Context {
+    /// The modes of `np.errstate`.
+    pub float_errors: FloatErrors,
+    /// Whether it is in a `prange` whose iterations are taken to be independent.
+    pub is_in_prange: bool,
+}
+
+/// How many ways to raise have been lowered, caught or not.
+#[derive(Clone, Copy, Default)]
+pub struct Raises {
+    pub all: usize,
+    pub attribute_errors: usize,
+}
+
+impl Control {
+    pub fn protection_count(&self) -> usize {
+        self.protections.len()
+    }
+
+    /// Whether a `try` statement is in force.
+    pub fn is_protected(&self) -> bool {
+        !self.protections.is_empty()
+    }
+
+    pub fn is_handling(&self) -> bool {
+        !self.handling.is_empty()
+    }
+
+    pub fn is_conditional(&self) -> bool {
+        self.branch_depth > 0
+    }
+
+    /// When each loop around the current point began, outermost first.
+    pub fn loops(&self) -> &[Mark] {
+        &self.loops
+    }
+
+    /// Replaces each pending jump with its code.
+    fn apply_patches(&mut self, body: &mut Body) {
+        while let Some(&Instruction { kind: Kind::Pending(patch), .. }) = body.last() {
+            body.pop();
+            body.append(&mut self.patches[patch]);
+        }
+        body.iter_mut().flat_map(Instruction::bodies_mut).for_each(|inner| self.apply_patches(inner));
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn in_context<T>(&mut self, context: Context, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.control.context, context);
+        let result = run(self);
+        self.control.context = outer;
+        result
+    }
+
+    /// The finished body of the current function, with the outcome of lowering it; or its first mistake.
+    pub(super) fn finish_body<T>(&mut self, outcome: Flow<T>) -> Flow<(Body, Option<T>)> {
+        if let Some(error) = self.control.deferred_error.take() {
+            return Err(Stop::Error(error));
+        }
+        let (outcome, mut body) = (reached(outcome)?, std::mem::take(&mut self.body));
+        self.control.apply_patches(&mut body);
+        Ok((body, outcome))
+    }
+
+    /// Lowers the body of another function, which sees none of this one's variables and targets.
+    pub(super) fn in_own_function<T>(&mut self, run: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<(Body, Option<T>)> {
+        let Control { context, raises, .. } = self.control;
+        let outer = std::mem::replace(&mut self.control, Control { context, raises, ..Control::default() });
+        let outer_code = (std::mem::take(&mut self.body), std::mem::take(&mut self.scopes.variables));
+        let outcome = run(self);
+        let finished = self.finish_body(outcome);
+        self.control = Control { raises: self.control.raises, ..outer };
+        (self.body, self.scopes.variables) = outer_code;
+        finished
+    }
+}

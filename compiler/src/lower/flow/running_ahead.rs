@@ -3,11 +3,11 @@
 //! The library resumes a generator that has no state but its place in an iterable. Any other it runs ahead of the
 //! loop, which is right only if the generator has no effects and the loop changes nothing that it reads.
 
-use super::{GENERATOR, Target};
+use super::GENERATOR;
 use crate::abi::Import;
 use crate::ir::{self, Body, Builder, Instruction, Kind, Mark, Primitive, Range};
 use crate::lower::calls::Arguments;
-use crate::lower::frame::Slot;
+use crate::lower::scopes::Slot;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop, reached};
 use crate::syntax::StmtKind;
@@ -89,19 +89,17 @@ impl Lowering<'_> {
 
     /// The primitive `begin_watch`: lowers a call of `run` only to see what it does.
     pub(in crate::lower) fn begin_watch(&mut self, run: &Value) -> Flow<Value> {
-        let (mark, before) = (self.values.mark(), self.function.variables.clone());
-        let edge_counts: Vec<_> = self.function.targets.iter().map(Target::edge_count).collect();
-        let outer_reads = self.captures_read.replace(Vec::new());
-        let (code, outcome) = self.nested(|this| this.call(run, Arguments::default()));
-        let mut positions = std::mem::replace(&mut self.captures_read, outer_reads).unwrap_or_default();
-        self.function.targets.iter_mut().zip(edge_counts).for_each(|(target, count)| target.forget_edges_after(count));
-        let after = std::mem::replace(&mut self.function.variables, before.clone());
-        if reached(outcome)?.is_some() && after != before {
+        let (mark, before) = (self.values.mark(), self.scopes.variables.clone());
+        let has_assigned = |this: &mut Self| {
+            this.call(run, Arguments::default()).map(|_| !this.scopes.variables.iter().eq(before.iter()))
+        };
+        let (code, (mut positions, has_assigned)) = self.trial(|this| this.noting_reads(has_assigned));
+        if reached(has_assigned)? == Some(true) {
             return Err(self.cannot_run_ahead("it assigns to a variable outside it"));
         }
         positions.retain(|&position| position < before.len());
         let variables = positions.into_iter().map(|position| (position, before[position].clone())).collect();
-        let start = self.function.body.len();
+        let start = self.body.len();
         let mut watch = Watch { mark, start, buffers: Vec::new(), reads_others: false, variables };
         let (mut has_effects, mut uses_own_memory) = (false, false);
         ir::walk(&code, &mut |instruction| {
@@ -124,30 +122,30 @@ impl Lowering<'_> {
         if has_effects {
             return Err(self.cannot_run_ahead("it may have effects"));
         }
-        self.watches.push(watch);
-        Ok(Value::tuple([self.int(self.watches.len() as i64 - 1), self.bool(uses_own_memory)]))
+        self.control.watches.push(watch);
+        Ok(Value::tuple([self.int(self.control.watches.len() as i64 - 1), self.bool(uses_own_memory)]))
     }
 
     /// The primitive `end_watch`.
     pub(in crate::lower) fn end_watch(&mut self, number: &Value) -> Flow<()> {
         let number = self.known_integer(number).unwrap_or_default() as usize;
-        let watch = &self.watches[number];
-        if watch.variables.iter().any(|(position, slot)| self.function.variables[*position] != *slot) {
+        let watch = &self.control.watches[number];
+        if watch.variables.iter().any(|(position, slot)| self.scopes.variables[*position] != *slot) {
             return Err(self.cannot_run_ahead("the loop assigns to a variable that it reads"));
         }
         if watch.buffers.is_empty() && !watch.reads_others {
             return Ok(());
         }
         let start = watch.start;
-        let mut code = self.function.body.split_off(start);
+        let mut code = self.body.split_off(start);
         let outcome = self.guard_stores(&mut code, number);
-        self.function.body.append(&mut code);
+        self.body.append(&mut code);
         outcome
     }
 
     /// Puts a test before each store that might change what the generators read.
     fn guard_stores(&mut self, code: &mut Body, number: usize) -> Flow<()> {
-        let watch = &self.watches[number];
+        let watch = &self.control.watches[number];
         let (mark, read, reads_others) = (watch.mark, watch.buffers.clone(), watch.reads_others);
         for mut instruction in std::mem::take(code) {
             for inner in instruction.bodies_mut() {

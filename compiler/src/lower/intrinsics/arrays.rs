@@ -10,7 +10,7 @@ use crate::types::{Constant, DType, Number, Type};
 impl Lowering<'_> {
     /// The library makes views without checks, and any check that it has made on the way may be what they rest on.
     fn fence_if_checked(&mut self) {
-        if self.raise_count > self.frame().raises_before {
+        if self.control.raises.all > self.frame().raises_before {
             self.fence();
         }
     }
@@ -116,7 +116,7 @@ impl Lowering<'_> {
                     _ => return Ok(None),
                 };
                 let length = bytes.len() / number.size();
-                let [offset, length, stride] = [self.constant_offset(bytes) as usize, length, number.size()]
+                let [offset, length, stride] = [self.findings.constant_offset(bytes) as usize, length, number.size()]
                     .map(|word| self.values.int(word as i64));
                 let (buffer, writable) =
                     (self.values.constant(Primitive::Buffer, CONSTANTS_BUFFER), self.values.bool(false));

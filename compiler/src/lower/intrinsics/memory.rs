@@ -3,10 +3,11 @@
 use crate::abi::Import;
 use crate::ir::{self, Builder, Kind, Op, Primitive};
 use crate::lower::arrays::Array;
+use crate::lower::findings::RoutineUse;
 use crate::lower::flow::Exception;
 use crate::lower::join::Shape;
 use crate::lower::value::{Value, word_types};
-use crate::lower::{Flow, Lowering, RoutineUse};
+use crate::lower::{Flow, Lowering};
 use crate::types::{Constant, DType, Type};
 
 const WORD_BYTES: usize = 8;
@@ -26,8 +27,8 @@ impl Lowering<'_> {
             }
             ("type_of", [value]) => Constant::Type(value.ty.clone().into()).into(),
             ("type_variable", []) => {
-                let path = self.path();
-                Constant::TypeVariable(self.persistent.type_variables.at_path(path)).into()
+                let place = self.place();
+                Constant::TypeVariable(self.persistent.type_variables.at(place)).into()
             }
             ("widen", [item_type, value]) => self.widen(item_type, value).map(|()| Value::none())?,
             ("is_never", [item_type]) => {

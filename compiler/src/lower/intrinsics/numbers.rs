@@ -127,17 +127,6 @@ impl Lowering<'_> {
         operands.iter().try_fold(Scalar::BOOL, |common, operand| Ok(common.promote(scalar(operand)?)))
     }
 
-    /// The offset of these bytes among the module's constants.
-    pub(super) fn constant_offset(&mut self, bytes: Vec<u8>) -> u32 {
-        let constants = &mut self.findings.constants;
-        *self.findings.constant_offsets.entry(bytes).or_insert_with_key(|bytes| {
-            let offset = constants.len().next_multiple_of(8);
-            constants.resize(offset, 0);
-            constants.extend(bytes);
-            offset as u32
-        })
-    }
-
     /// An element of a table of constants. Pure values may be computed early, so any index must be safe.
     pub(in crate::lower) fn lookup(&mut self, table: &[ir::Value], index: ir::Value) -> ir::Value {
         let index = self.values.with_constant(Op::And, index, table.len().next_power_of_two() as i64 - 1);
@@ -150,7 +139,7 @@ impl Lowering<'_> {
             .flat_map(|&word| self.values.bits(word).unwrap_or(0).to_le_bytes().into_iter().take(ty.size()))
             .collect();
         bytes.resize(table.len().next_power_of_two() * ty.size(), 0);
-        let offset = self.constant_offset(bytes);
+        let offset = self.findings.constant_offset(bytes);
         self.values.pure(Op::Lookup(offset), ty, &[index])
     }
 }

@@ -17,7 +17,7 @@ impl Lowering<'_> {
     fn has_numpy_errors(&self) -> bool {
         let options = &self.frame().options;
         // Numba's parallel loops do not raise on division by zero.
-        options.numpy_errors || (options.dialect == Dialect::Numba && self.function.is_in_prange)
+        options.numpy_errors || (options.dialect == Dialect::Numba && self.control.context.is_in_prange)
     }
 
     /// Whether the code here follows Numba's rules. The library keeps NumPy's.

@@ -2,6 +2,7 @@
 //! library's `core/float_errors.py`, which tells from the operands and the result what went wrong.
 
 use crate::FloatErrors;
+use crate::lower::flow::Context;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
 use crate::syntax::{Expr, Stmt};
@@ -10,7 +11,7 @@ use crate::types::{Kind, Scalar};
 impl Lowering<'_> {
     /// The modes that apply to an operation here.
     pub(in crate::lower) fn checked_float_errors(&self) -> FloatErrors {
-        if self.frame().ignores_float_errors { FloatErrors::default() } else { self.float_errors }
+        if self.frame().ignores_float_errors { FloatErrors::default() } else { self.control.context.float_errors }
     }
 
     pub(in crate::lower) fn checks_floats(&self) -> bool {
@@ -18,10 +19,7 @@ impl Lowering<'_> {
     }
 
     pub(in crate::lower) fn with_float_errors<T>(&mut self, modes: FloatErrors, run: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.float_errors, modes);
-        let result = run(self);
-        self.float_errors = outer;
-        result
+        self.in_context(Context { float_errors: modes, ..self.control.context }, run)
     }
 
     /// Calls a hook of `core/float_errors.py`, which gets the modes first and is not checked itself.
@@ -68,7 +66,7 @@ impl Lowering<'_> {
             let hint = "open the context outside the kernel";
             return Err(self.error("unsupported", "`with` works only for `np.errstate`", hint));
         }
-        let mut modes = self.float_errors;
+        let mut modes = self.control.context.float_errors;
         for (kind, name) in FloatErrors::KINDS.into_iter().enumerate() {
             let Some(mode) = state.field(name).filter(|mode| !mode.is_none()) else { continue };
             if mode.as_text().and_then(|mode| modes.set(kind, mode)).is_none() {

@@ -1,31 +1,25 @@
 //! Inlined calls and their variables.
 
-use std::hash::{BuildHasher, Hash};
+mod places;
+mod variables;
+
 use std::rc::Rc;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 
+pub(super) use self::places::{Place, Places, Way};
+pub(super) use self::variables::{Slot, Variables};
 use super::calls::Callee;
 use super::flow::LoopExits;
 use super::value::Value;
 use super::wide_ints::settled_type;
 use super::{Flow, Lowering, Stop};
-use crate::source::Scope;
+use crate::Options;
+use crate::source::{Scope, Site, Span};
 use crate::types::{Name, Type};
-use crate::{Options, ir};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct FrameId(pub usize);
-
-/// The state of one variable at one point of the program.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Slot {
-    Unbound,
-    /// A value, and the condition under which it has been assigned.
-    Bound(Rc<Value>, ir::Value),
-    /// Paths met with these two types, which is a mistake only if the variable is read.
-    Conflict(Rc<[Type; 2]>),
-}
+pub struct FrameId(usize);
 
 pub enum Storage {
     /// The position of the frame's first variable among those of the open frames.
@@ -39,8 +33,8 @@ pub struct Frame {
     pub options: Rc<Options>,
     pub scope: Scope,
     pub storage: Storage,
-    /// Identifies this call among all those inlined into the kernel, and is the same in every retry.
-    pub path: u64,
+    /// Identifies this call among all those inlined into the kernel.
+    pub place: Place,
     /// The target of `return`.
     pub exit: usize,
     /// How many protections were in force when the call began.
@@ -62,17 +56,77 @@ impl Frame {
     }
 }
 
-pub fn hash_of(value: impl Hash) -> u64 {
-    FxBuildHasher.hash_one(value)
+#[derive(Default)]
+pub struct Scopes {
+    pub variables: Variables,
+    frames: Vec<Frame>,
+    current: FrameId,
+    span: Span,
+    /// The positions of the variables that have been read, while that is asked for.
+    reads: Option<Vec<usize>>,
+    /// Where each of the user's variables was last given each type, also in code that was taken back.
+    assignments: FxHashMap<(Name, Type), Site>,
+}
+
+impl std::ops::Index<FrameId> for Scopes {
+    type Output = Frame;
+
+    fn index(&self, frame: FrameId) -> &Frame {
+        &self.frames[frame.0]
+    }
+}
+
+impl Scopes {
+    pub fn current(&self) -> FrameId {
+        self.current
+    }
+
+    /// `None` before the entry point has one.
+    pub fn current_frame(&self) -> Option<&Frame> {
+        self.frames.get(self.current.0)
+    }
+
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
+    pub fn next(&self) -> FrameId {
+        FrameId(self.frames.len())
+    }
+
+    /// Adds a frame whose variables start at the end of the open ones.
+    pub fn open(&mut self, frame: Frame) -> FrameId {
+        self.variables.resize(self.variables.len() + frame.callee.function.locals.len());
+        self.frames.push(frame);
+        FrameId(self.frames.len() - 1)
+    }
+
+    pub fn close(&mut self, frame: FrameId) {
+        let frame = &mut self.frames[frame.0];
+        let Storage::Open(base) = frame.storage else { unreachable!("a frame is closed once") };
+        let end = if frame.callee.keeps_variables { self.variables.len() } else { base };
+        frame.storage = Storage::Closed((base..end).map(|position| self.variables[position].clone()).collect());
+        self.variables.resize(base);
+    }
+
+    pub fn move_to(&mut self, frame: FrameId, place: Place) -> Place {
+        std::mem::replace(&mut self.frames[frame.0].place, place)
+    }
 }
 
 impl Lowering<'_> {
     pub(super) fn frame(&self) -> &Frame {
-        &self.frames[self.frame.0]
+        &self.scopes[self.scopes.current]
     }
 
     pub(super) fn frame_mut(&mut self) -> &mut Frame {
-        &mut self.frames[self.frame.0]
+        &mut self.scopes.frames[self.scopes.current.0]
+    }
+
+    /// Attributes what follows to a span of the current frame.
+    pub(super) fn at(&mut self, span: Span) {
+        self.scopes.span = span;
+        self.values.site = self.sites.site(self.frame().scope, span);
     }
 
     pub(super) fn in_library(&self) -> bool {
@@ -80,38 +134,46 @@ impl Lowering<'_> {
     }
 
     /// Identifies the current place in the current call.
-    pub(super) fn path(&self) -> u64 {
-        hash_of((self.frame().path, self.span))
+    pub(super) fn place(&mut self) -> Place {
+        let way = self.scopes.current_frame().map_or(Way::Entry, |frame| Way::At(frame.place, self.scopes.span));
+        self.persistent.places.of(way)
     }
 
     /// Runs code of another open frame, such as the body of the loop that a generator feeds.
     pub(super) fn within<T>(&mut self, frame: FrameId, run: impl FnOnce(&mut Self) -> T) -> T {
-        let saved = (std::mem::replace(&mut self.frame, frame), self.span, self.values.site);
+        let saved = (std::mem::replace(&mut self.scopes.current, frame), self.scopes.span, self.values.site);
         let result = run(self);
-        (self.frame, self.span, self.values.site) = saved;
+        (self.scopes.current, self.scopes.span, self.values.site) = saved;
         result
     }
 
     /// Like [`Self::within`], for code that is copied to each place that leads to it. Each copy is a place of its own
     /// for the lists and closures that it makes.
     pub(super) fn copy_within<T>(&mut self, frame: FrameId, run: impl FnOnce(&mut Self) -> T) -> T {
-        let original = self.frames[frame.0].path;
-        self.frames[frame.0].path = hash_of((original, self.path()));
+        let copy = Way::Copy(self.scopes[frame].place, self.place());
+        let original = self.scopes.move_to(frame, self.persistent.places.of(copy));
         let result = self.within(frame, run);
-        self.frames[frame.0].path = original;
+        self.scopes.move_to(frame, original);
         result
+    }
+
+    /// Runs code, and gives the positions of the open variables that it reads.
+    pub(super) fn noting_reads<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> (Vec<usize>, T) {
+        let outer = self.scopes.reads.replace(Vec::new());
+        let result = run(self);
+        (std::mem::replace(&mut self.scopes.reads, outer).unwrap_or_default(), result)
     }
 
     /// The current frame and its callers.
     pub(super) fn open_frames(&self) -> impl Iterator<Item = &Frame> {
-        std::iter::successors(Some(self.frame()), |frame| Some(&self.frames[frame.caller?.0]))
+        std::iter::successors(Some(self.frame()), |frame| Some(&self.scopes[frame.caller?]))
     }
 
     /// The frame and number of the variable that a name means here, unless it is a global.
     pub(super) fn find_variable(&self, name: &str) -> Option<(FrameId, usize)> {
-        let mut id = self.frame;
+        let mut id = self.scopes.current();
         loop {
-            let callee = &self.frames[id.0].callee;
+            let callee = &self.scopes[id].callee;
             if let Some(&local) = callee.function.locals.get(name) {
                 return Some((id, local));
             }
@@ -132,11 +194,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn read_variable(&mut self, name: &str, (frame, local): (FrameId, usize)) -> Flow<Value> {
-        if let (Some(positions), Storage::Open(base)) = (&mut self.captures_read, &self.frames[frame.0].storage) {
+        if let (Some(positions), Storage::Open(base)) = (&mut self.scopes.reads, &self.scopes.frames[frame.0].storage) {
             positions.push(base + local);
         }
-        let slot = match &self.frames[frame.0].storage {
-            Storage::Open(base) => self.function.variables[base + local].clone(),
+        let slot = match &self.scopes[frame].storage {
+            Storage::Open(base) => self.scopes.variables[base + local].clone(),
             Storage::Closed(slots) => slots[local].clone(),
         };
         let (value, is_bound) = match slot {
@@ -146,7 +208,7 @@ impl Lowering<'_> {
         };
         if self.values.as_bool(is_bound) != Some(true) {
             let (class, kind) =
-                if frame == self.frame { ("UnboundLocalError", "local") } else { ("NameError", "free") };
+                if frame == self.scopes.current() { ("UnboundLocalError", "local") } else { ("NameError", "free") };
             let message = format!("cannot access {kind} variable '{name}' where it is not associated with a value");
             self.check(is_bound, class, &message, &[])?;
         }
@@ -155,7 +217,7 @@ impl Lowering<'_> {
 
     /// The error for reading a variable that has two types, with the lines that gave it those.
     fn conflict(&self, name: &str, types: &[Type; 2]) -> Stop {
-        let line = |ty: &Type| self.sites.user_line(*self.findings.assignments.get(&(name.into(), ty.clone()))?);
+        let line = |ty: &Type| self.sites.user_line(*self.scopes.assignments.get(&(name.into(), ty.clone()))?);
         let mut error = self.mismatch(&format!("`{name}`"), types);
         if let (Stop::Error(diagnostic), Some(first), Some(second)) = (&mut error, line(&types[0]), line(&types[1]))
             && first != second
@@ -166,9 +228,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn set_slot(&mut self, name: &str, slot: Slot) -> Flow<()> {
-        match self.find_variable(name).map(|(frame, local)| (&self.frames[frame.0].storage, local)) {
+        match self.find_variable(name).map(|(frame, local)| (&self.scopes[frame].storage, local)) {
             Some((&Storage::Open(base), local)) => {
-                self.function.variables[base + local] = slot;
+                self.scopes.variables[base + local] = slot;
                 Ok(())
             }
             _ => Err(self.error(
@@ -205,7 +267,7 @@ impl Lowering<'_> {
         }
         let ty = settled_type(&value.ty);
         self.findings.typed_places.push((self.values.site, Some(name.clone()), ty.clone()));
-        self.findings.assignments.insert((name.clone(), ty.clone()), self.values.site);
+        self.scopes.assignments.insert((name.clone(), ty.clone()), self.values.site);
         let named = if let Type::Scalar(_) = ty { ty.word_count() } else { usize::from(value.is_array()) };
         value.words[..named].iter().for_each(|&word| self.values.suggest_name(word, name));
     }

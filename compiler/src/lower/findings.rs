@@ -1,11 +1,50 @@
 //! Gathers what lowering has found into a module and its description, once the types have settled.
 
-use super::arrays::Array;
-use super::value::{Value, Words};
-use super::{Lowering, Stored};
-use crate::ir::{self, Body, Builder, Kind, Module};
-use crate::types::{DType, Type};
-use crate::{Compiled, Routine, TypedExpression, TypedSpan};
+use rustc_hash::FxHashMap;
+
+use super::Lowering;
+use super::flow::Exception;
+use super::value::Value;
+use crate::ir::{Body, Module};
+use crate::source::Site;
+use crate::types::{DType, Name, Type};
+use crate::{Assumptions, Compiled, Diagnostic, Routine, TypedExpression, TypedSpan};
+
+/// A use of a host routine, before types have settled.
+pub struct RoutineUse {
+    pub name: Name,
+    pub arguments: Vec<Type>,
+    pub result: Type,
+    pub site: Site,
+}
+
+/// What lowering adds to the module besides code.
+#[derive(Default)]
+pub struct Findings {
+    pub failures: Vec<Exception>,
+    pub assumptions: Assumptions,
+    pub routines: Vec<RoutineUse>,
+    pub is_recursive: bool,
+    /// The embedder's numbers for the item types of empty containers, with their type variables.
+    pub given_variables: Vec<(u32, u32)>,
+    pub warnings: Vec<Diagnostic>,
+    /// The user's variables where they are assigned and, if they are to be shown, the expressions, which have no name.
+    pub typed_places: Vec<(Site, Option<Name>, Type)>,
+    constants: Vec<u8>,
+    constant_offsets: FxHashMap<Vec<u8>, u32>,
+}
+
+impl Findings {
+    /// The offset of these bytes among the module's constants.
+    pub fn constant_offset(&mut self, bytes: Vec<u8>) -> u32 {
+        *self.constant_offsets.entry(bytes).or_insert_with_key(|bytes| {
+            let offset = self.constants.len().next_multiple_of(8);
+            self.constants.resize(offset, 0);
+            self.constants.extend(bytes);
+            offset as u32
+        })
+    }
+}
 
 pub struct Lowered {
     pub module: Module,
@@ -15,32 +54,14 @@ pub struct Lowered {
 }
 
 impl Lowering<'_> {
-    /// Replaces each pending jump with its code.
-    pub(super) fn apply_patches(&mut self, body: &mut Body) {
-        while let Some(&ir::Instruction { kind: Kind::Pending(patch), .. }) = body.last() {
-            body.pop();
-            body.append(&mut self.patches[patch]);
-        }
-        body.iter_mut().flat_map(ir::Instruction::bodies_mut).for_each(|inner| self.apply_patches(inner));
-    }
-
-    pub(super) fn finish(mut self, (arguments, result): (Vec<Value>, Type)) -> Lowered {
-        let mut body = std::mem::take(&mut self.function.body);
-        self.apply_patches(&mut body);
-        if self.functions.iter().skip(1).any(|function| !function.pure) {
-            let words: Words = self.findings.inputs.iter().flat_map(|(.., input)| input.words.clone()).collect();
-            words.into_iter().zip(0..).for_each(|(word, global)| self.append(Kind::SetGlobal(global), &[word], &[]));
-        }
-        self.function.body.append(&mut body);
-        self.functions[0].body = self.function.body;
+    pub(super) fn finish(mut self, mut body: Body, (arguments, result): (Vec<Value>, Type)) -> Lowered {
+        let inputs = self.share_inputs();
+        self.body.append(&mut body);
+        self.functions[0].body = self.body;
 
         let (variables, sites, findings) = (&self.persistent.type_variables, &self.sites, self.findings);
         let resolve_all = |types: &[Type]| types.iter().map(|ty| variables.resolve(ty)).collect();
-        let stored_in = |argument: &Value| match findings.stored.get(&Array::of(argument)?.buffer)?.clone()? {
-            Stored::Number(scalar) => Some(DType::Number(scalar.number)),
-            Stored::Other(dtype) => Some(dtype),
-        };
-        let stored = arguments.iter().map(stored_in).collect();
+        let stored = arguments.iter().map(|argument| self.arrays.stored_in(argument)).collect();
         let (mut types, mut expression_types) = (Vec::new(), Vec::new());
         let mut seen = rustc_hash::FxHashSet::default();
         for (site, name, ty) in findings.typed_places {
@@ -56,7 +77,7 @@ impl Lowering<'_> {
             }
         }
         let compiled = Compiled {
-            inputs: findings.inputs.into_iter().map(|(id, ty, _)| (id, ty)).collect(),
+            inputs,
             result: variables.resolve(&result),
             given_variables: findings
                 .given_variables

@@ -1,0 +1,58 @@
+//! The one way to lower some code and then take it back.
+//!
+//! Values, functions and ways to fail that the code has made stay, unused. So does what it has taught the type variables.
+
+use crate::Diagnostic;
+use crate::ir::{Body, Builder};
+use crate::lower::Lowering;
+use crate::lower::scopes::Variables;
+
+pub struct Checkpoint {
+    code_length: usize,
+    variables: Variables,
+    edge_counts: Vec<usize>,
+    deferred_error: Option<Box<Diagnostic>>,
+    warning_count: usize,
+    typed_place_count: usize,
+}
+
+impl Lowering<'_> {
+    pub(super) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
+            code_length: self.body.len(),
+            variables: self.scopes.variables.clone(),
+            edge_counts: self.control.targets.iter().map(|target| target.edges.len()).collect(),
+            deferred_error: self.control.deferred_error.clone(),
+            warning_count: self.findings.warnings.len(),
+            typed_place_count: self.findings.typed_places.len(),
+        }
+    }
+
+    pub(super) fn roll_back(&mut self, checkpoint: Checkpoint) {
+        self.body.truncate(checkpoint.code_length);
+        self.scopes.variables = checkpoint.variables;
+        let targets = self.control.targets.iter_mut();
+        targets.zip(checkpoint.edge_counts).for_each(|(target, count)| target.edges.truncate(count));
+        self.control.deferred_error = checkpoint.deferred_error;
+        self.findings.warnings.truncate(checkpoint.warning_count);
+        self.findings.typed_places.truncate(checkpoint.typed_place_count);
+    }
+
+    /// Lowers code only to see what it is, or what it gives.
+    pub(in crate::lower) fn trial<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> (Body, T) {
+        let checkpoint = self.checkpoint();
+        let outcome = self.nested(run);
+        self.roll_back(checkpoint);
+        outcome
+    }
+
+    /// Lowers the rule of a map, which may never run: outside every `try`, and with no effect on variables.
+    pub(in crate::lower) fn apart<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> (Body, T) {
+        let (variables, protections) = (self.scopes.variables.clone(), std::mem::take(&mut self.control.protections));
+        self.control.branch_depth += 1;
+        let outcome = self.nested(run);
+        self.control.branch_depth -= 1;
+        (self.scopes.variables, self.control.protections) = (variables, protections);
+        outcome
+    }
+}

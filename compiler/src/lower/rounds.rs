@@ -1,0 +1,80 @@
+//! Lowers a kernel again and again, until a round has relied on nothing that it then found to be wrong.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::calls::Callee;
+use super::findings::Lowered;
+use super::scopes::{Place, Places};
+use super::type_variables::TypeVariables;
+use super::{Lowering, Stop};
+use crate::types::ObjectId;
+use crate::{Diagnostic, Entry, Inference, Request, Resolver};
+
+/// Each round widens some type variable, and real kernels need two or three.
+const ROUND_LIMIT: usize = 50;
+
+/// Something about a kernel that its later code shows, and that its earlier code must know.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Lesson {
+    /// This handler needs its exception.
+    CopiedHandler(Place),
+    /// The kernel applies `is` to arrays.
+    ComparesArrays,
+    /// A view of this rank and item size goes where its origin cannot be followed.
+    LostView(usize, usize),
+}
+
+/// What survives from one round to the next.
+#[derive(Default)]
+pub struct Persistent {
+    pub type_variables: TypeVariables,
+    pub places: Places,
+    pub host_functions: FxHashMap<ObjectId, Callee>,
+    pub steps: usize,
+    lessons: FxHashSet<Lesson>,
+}
+
+impl Persistent {
+    /// A new lesson costs another round.
+    pub fn learn(&mut self, lesson: Lesson) {
+        self.lessons.insert(lesson);
+    }
+
+    pub fn knows(&self, lesson: Lesson) -> bool {
+        self.lessons.contains(&lesson)
+    }
+}
+
+pub fn lower(request: &Request, resolver: &mut dyn Resolver) -> Result<Lowered, Diagnostic> {
+    let mut persistent = Persistent::default();
+    for round in 1.. {
+        let lesson_count = persistent.lessons.len();
+        let mut lowering = Lowering::new(resolver, request, &mut persistent);
+        let outcome = lowering.entry_point(request);
+        let is_stale =
+            lowering.persistent.type_variables.finish_round() || lowering.persistent.lessons.len() > lesson_count;
+        if is_stale && round < ROUND_LIMIT {
+            continue;
+        }
+        return match lowering.finish_body(outcome) {
+            Err(Stop::Error(error)) => Err(*error),
+            Ok((body, Some(signature))) if round < ROUND_LIMIT => Ok(lowering.finish(body, signature)),
+            _ => Err(Diagnostic {
+                code: "limit",
+                message: "the types of this kernel's containers or recursive calls do not settle".into(),
+                hint: "keep each container and each function's result to one type".into(),
+                trace: Vec::new(),
+            }),
+        };
+    }
+    unreachable!("the last round returns")
+}
+
+pub fn infer(request: &Request, resolver: &mut dyn Resolver) -> Result<Inference, Diagnostic> {
+    let mut request = request.clone();
+    // Without its outputs, the loop of a ufunc gives the result for one element.
+    if let Entry::Elementwise { outputs } = &mut request.entry {
+        request.arguments.truncate(request.arguments.len() - std::mem::take(outputs));
+    }
+    lower(&request, resolver).map(|lowered| Inference { result: lowered.compiled.result, stored: lowered.stored })
+}
