@@ -93,3 +93,17 @@ def test_many_nans_do_not_pile_up_under_one_hash():
 
 def test_a_tuple_finds_its_own_array():
     check_kernel(lambda a: (a in (a, a), (a,) == (a,), (a,).count(a)), np.arange(3))
+
+
+def test_what_one_arm_stores_is_still_new_in_the_other():
+    def tally(values):
+        counts = {}
+        for value in values:
+            if value in counts:
+                counts[value] += 1
+            else:
+                counts[value] = 1
+        return list(counts.values())
+
+    values = np.array([np.nan, 1, np.nan, 2, 1])
+    assert kb.njit(tally)(values) == tally(values) == [1, 2, 1, 1]

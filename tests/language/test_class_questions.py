@@ -248,3 +248,44 @@ def test_fields_do_not_decide_once_a_method_has_declined():
     assert not kernel(Count(2), 2)
     with pytest.raises(kb.CompileError, match="one object"):
         kernel(Count(2), Count(2))
+
+
+def test_a_subclass_of_text_is_not_taken_for_its_base():
+    class Name(str):
+        pass
+
+    class Folded(str):
+        def __eq__(self, other):
+            return self.lower() == other.lower()
+
+    assert kb.njit(doing("return a == 'b'", "a"))(Name("b"))
+    for expression, value in [("type(a) is str", Name("b")), ("a == 'b'", Folded("B"))]:
+        with pytest.raises(kb.CompileError, match=type(value).__name__):
+            kb.njit(doing(f"return {expression}", "a"))(value)
+
+
+def test_a_scalar_of_numpy_meets_an_object_as_in_numpy():
+    class Zero:
+        def __eq__(self, other):
+            return other == 0 if isinstance(other, int) else NotImplemented
+
+    class Pair(typing.NamedTuple):
+        first: int
+        second: int
+
+        def __ne__(self, other):
+            return True if isinstance(other, Pair) else NotImplemented
+
+    ask(doing("return a == b, b == a"), np.int64(0), Zero())
+    check_kernel(doing("return a != b"), Pair(1, 2), np.uint8(2))
+
+
+def test_a_named_tuple_inherits_the_comparisons_that_it_does_not_define():
+    class Backward(typing.NamedTuple):
+        value: int
+
+        def __lt__(self, other):
+            return self.value > other.value
+
+    function = doing("return a < b, a > b, a >= b, max(a, b), min(a, b), (a, 0) > (b, 0), [a] > [b], [a] < [b]")
+    check_kernel(function, Backward(1), Backward(2))

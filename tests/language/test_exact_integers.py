@@ -241,3 +241,28 @@ def test_a_rotation_is_exact_however_its_variable_began(start, mask):
     function = define(f"def kernel(a):\n    {lines}\n    return h\n", MASK=MASK)
     for a in EDGES:
         check_kernel(function, a)
+
+
+@pytest.mark.parametrize("made", ["a * 3 & MASK", "int(np.uint64(a))"])
+@pytest.mark.parametrize(
+    "use",
+    [
+        *["np.array([h, h + 1]) - 20", "np.full(2, h)", "np.negative(h)", "np.diff((h, 1))", "np.asarray([[h]])"],
+        *[
+            "np.array([h], np.uint64)",
+            "np.full(2, h, dtype='u8')",
+            "np.uint64(h)",
+            "np.sqrt(h)",
+            "np.minimum(h, 4)",
+            "np.arange(h)",
+        ],
+    ],
+)
+def test_numpy_takes_an_unsigned_int_for_an_int64(made, use):
+    check_kernel(define(f"def kernel(a):\n    h = {made}\n    return {use}\n", MASK=MASK), 5)
+
+
+def test_a_large_hash_needs_a_dtype():
+    check_kernel(unsigned("np.array([a, b], np.uint64), np.sqrt(np.float64(a))"), -1, 2)
+    with pytest.raises(OverflowError, match="name a dtype"):
+        kb.njit(unsigned("np.array([a, b])"))(-1, 2)

@@ -104,3 +104,8 @@ def test_a_generator_that_nothing_holds_is_closed_when_its_loop_is_left():
 def test_a_kernel_gives_up_where_it_would_close_a_generator_differently(clause, start):
     with pytest.raises(NotImplementedError, match="unfinished"):
         kb.njit(define(GENERATOR.format(clause=clause, start=start)))([0])
+
+
+def test_a_generator_expression_closes_the_generator_within_it():
+    function = define(GENERATOR.format(clause="finally", start="while any(v == 1 for v in numbers(log)):"))
+    assert kb.njit(function)([0]) == function([0]) == 1

@@ -241,13 +241,13 @@ class List:
                 return index
         return shorter
 
-    def _precedes(self, other: Value, if_equal: bool) -> Value:
+    def _compared(self, other: Value, holds: Value) -> Value:
         if not isinstance(other, list):
             return NotImplemented
         index = self._common_length(other)
         if index < min(len(self), len(other)):
-            return bool(self._get(index) < other._get(index))
-        return len(self) < len(other) + if_equal
+            return bool(holds(self._get(index), other._get(index)))
+        return holds(len(self), len(other))
 
     def __ne__(self, other: Value) -> Value:
         if isinstance(other, list):
@@ -262,10 +262,16 @@ class List:
         return len(self) == len(other) and self._common_length(other) == len(self)
 
     def __lt__(self, other: Value) -> Value:
-        return self._precedes(other, False)
+        return self._compared(other, lambda a, b: a < b)
 
     def __le__(self, other: Value) -> Value:
-        return self._precedes(other, True)
+        return self._compared(other, lambda a, b: a <= b)
+
+    def __gt__(self, other: Value) -> Value:
+        return self._compared(other, lambda a, b: a > b)
+
+    def __ge__(self, other: Value) -> Value:
+        return self._compared(other, lambda a, b: a >= b)
 
     def __add__(self, other: Value) -> Value:
         if not isinstance(other, list):

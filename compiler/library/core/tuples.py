@@ -4,6 +4,7 @@ import numpy as np
 
 from ..containers.identity import is_same
 from ..primitives import (
+    Function,
     Value,
     implements,
     is_constant,
@@ -54,23 +55,33 @@ def unequal(items: Value, other: Value) -> Value:
     return np.asarray(items) != other if is_numpy_number(other) else NotImplemented
 
 
-def precedes(items: Value, other: Value, if_equal: bool) -> Value:
+def compared(items: Value, other: Value, holds: Function) -> Value:
     if not isinstance(other, tuple):
         return NotImplemented
     for index in static_range(min(len(items), len(other))):
         if not is_same(items[index], other[index]):
-            return bool(items[index] <= other[index] if if_equal else items[index] < other[index])
-    return len(items) < len(other) + if_equal
+            return bool(holds(items[index], other[index]))
+    return holds(len(items), len(other))
 
 
 @implements("tuple.__lt__")
 def less(items: Value, other: Value) -> Value:
-    return precedes(items, other, False)
+    return compared(items, other, lambda a, b: a < b)
 
 
 @implements("tuple.__le__")
 def less_equal(items: Value, other: Value) -> Value:
-    return precedes(items, other, True)
+    return compared(items, other, lambda a, b: a <= b)
+
+
+@implements("tuple.__gt__")
+def greater(items: Value, other: Value) -> Value:
+    return compared(items, other, lambda a, b: a > b)
+
+
+@implements("tuple.__ge__")
+def greater_equal(items: Value, other: Value) -> Value:
+    return compared(items, other, lambda a, b: a >= b)
 
 
 @implements("tuple.count")

@@ -103,9 +103,12 @@ impl Lowering<'_> {
         self.error("unsupported", message, "find that out before the call, and pass the answer")
     }
 
-    /// An instance of a subclass of a number, a tuple or an array is passed as a plain one.
+    /// An instance of a subclass of a number, a tuple, text or an array is passed as a plain one.
     fn note_class_question(&mut self, ty: &Type) {
-        let is_erased = matches!(ty, Type::Scalar(_) | Type::Array(_) | Type::Tuple(_));
+        let is_text = |class: &Class| matches!(class, Class::Library(name) if ["builtins.str", "builtins.bytes"].contains(&&**name));
+        let is_erased =
+            matches!(ty, Type::Scalar(_) | Type::Array(_) | Type::Tuple(_) | Type::Constant(Constant::Str(_)))
+                || matches!(ty, Type::Object(object) if is_text(&object.class));
         self.findings.assumptions.has_no_subclass |= is_erased && !self.in_library() && !self.is_numba_dialect();
     }
 

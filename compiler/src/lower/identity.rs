@@ -18,6 +18,21 @@ const MAKING_BUILTINS: [&str; 5] =
 pub struct Identities {
     by_word: rustc_hash::FxHashMap<ir::Value, Identity>,
     made_count: i64,
+    /// The new objects that have been shared, in order.
+    shared: Vec<(ir::Value, Identity)>,
+}
+
+impl Identities {
+    pub fn shared_count(&self) -> usize {
+        self.shared.len()
+    }
+
+    /// The second arm of a branch does not see what the first has shared, and the code after both does.
+    pub fn set_shared_since(&mut self, count: usize, is_shared: bool) {
+        for &(word, identity) in &self.shared[count..] {
+            _ = if is_shared { self.by_word.remove(&word) } else { self.by_word.insert(word, identity) };
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -66,7 +81,8 @@ impl Lowering<'_> {
     /// Notes that the objects within a value may from now on be reached through other words.
     pub(super) fn note_shared(&mut self, value: &Value) {
         for word in &value.words {
-            if matches!(self.identities.by_word.get(word), Some(Identity::New { .. })) {
+            if let Some(&identity @ Identity::New { .. }) = self.identities.by_word.get(word) {
+                self.identities.shared.push((*word, identity));
                 self.identities.by_word.remove(word);
             }
         }

@@ -193,9 +193,7 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
     }
 
     fn compile_in(&mut self, value: &Bound<'py, PyAny>, category: &Category) -> PyResult<Binding> {
-        if matches!(category, Category::Number(_) | Category::Tuple) {
-            self.subclasses.note(value);
-        }
+        self.subclasses.note(value, category);
         if let Some(position) = named_nan(value)? {
             return Ok(Binding::Constant(Constant::Library(format!("{}.nan", NAN_MODULES[position]).into())));
         }

@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyFloat, PyInt, PyType};
 
 use super::arrays::have_twins;
+use super::{Category, Text};
 use crate::errors::refusal;
 use crate::ffi::arrays::Array;
 use crate::ffi::cpython::is_of_subclass;
@@ -17,10 +18,14 @@ pub struct Subclasses<'py> {
 }
 
 impl<'py> Subclasses<'py> {
-    /// Takes a number, a tuple or an array.
     #[inline]
-    pub fn note(&mut self, value: &Bound<'py, PyAny>) {
-        if is_of_subclass(value) {
+    pub fn note(&mut self, value: &Bound<'py, PyAny>, category: &Category) {
+        let is_erased = || match category {
+            Category::Number(_) | Category::Array | Category::Tuple => true,
+            Category::Other | Category::Constant => Text::of(value).is_some(),
+            _ => false,
+        };
+        if is_of_subclass(value) && is_erased() {
             self.any = Some(value.get_type());
             if value.is_instance_of::<PyInt>()
                 || value.is_instance_of::<PyFloat>()
@@ -44,7 +49,7 @@ impl<'py> Subclasses<'py> {
             _ => return Ok(()),
         };
         let message = format!("this kernel {doing}, and would take a `{}` for its base class", class.name()?);
-        Err(refusal(class.py(), &message, "convert it first, with `np.asarray`, `tuple`, `float` or `int`"))
+        Err(refusal(class.py(), &message, "convert it first, with `np.asarray`, `tuple`, `str`, `float` or `int`"))
     }
 }
 

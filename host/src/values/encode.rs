@@ -54,9 +54,7 @@ impl<'py> Encoder<'py> {
     #[inline]
     pub fn push(&mut self, value: &Bound<'py, PyAny>) -> PyResult<Type> {
         let category = category_of(value)?;
-        if matches!(category, Category::Number(_) | Category::Array | Category::Tuple) {
-            self.subclasses.note(value);
-        }
+        self.subclasses.note(value, &category);
         if let Some((scalar, words)) = number_of(value, &category)? {
             return Ok(push_number(&mut self.frame, scalar, words));
         }

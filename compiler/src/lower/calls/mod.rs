@@ -8,6 +8,7 @@ mod declared;
 mod expression;
 mod inline;
 mod outline;
+mod unsigned;
 
 pub(super) use arguments::Arguments;
 pub(super) use callee::{Callee, Owner};
@@ -78,8 +79,9 @@ impl Lowering<'_> {
 
     pub(super) fn call(&mut self, function: &Value, arguments: Arguments) -> Flow<Value> {
         let mark = self.values.mark();
-        let result = self.call_any(function, arguments)?;
         let name = function.as_library_name().unwrap_or_default();
+        let is_numpy = name.starts_with("numpy.") && !self.in_library() && !self.is_numba_dialect();
+        let result = if is_numpy { self.call_numpy(function, arguments) } else { self.call_any(function, arguments) }?;
         // These may return their argument itself, which then keeps its word.
         let has_converted = matches!(name, "builtins.float" | "library.primitives.to_python")
             && result.words.iter().all(|word| word.mark() >= mark);

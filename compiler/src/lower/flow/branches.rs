@@ -130,11 +130,13 @@ impl Lowering<'_> {
             return run(self, known);
         }
         let before = self.scopes.variables.clone();
-        let index = self.open_target(before.len());
+        let (index, shared_count) = (self.open_target(before.len()), self.identities.shared_count());
         let arms = [true, false].map(|side| {
+            self.identities.set_shared_since(shared_count, false);
             self.scopes.variables.clone_from(&before);
             self.sometimes(|this| run(this, side).map(|value| this.leave(index, value)))
         });
+        self.identities.set_shared_since(shared_count, true);
         self.scopes.variables = before;
         let mut target = self.close_target();
         let label = target.label;

@@ -91,9 +91,12 @@ impl Lowering<'_> {
     pub(in crate::lower) fn begin_watch(&mut self, run: &Value) -> Flow<Value> {
         let (mark, before) = (self.values.mark(), self.scopes.variables.clone());
         let has_assigned = |this: &mut Self| {
-            this.call(run, Arguments::default()).map(|_| !this.scopes.variables.iter().eq(before.iter()))
+            let outcome = this.call(run, Arguments::default());
+            (outcome.map(|_| !this.scopes.variables.iter().eq(before.iter())), this.control.deferred_error.take())
         };
-        let (code, (mut positions, has_assigned)) = self.trial(|this| this.noting_reads(has_assigned));
+        let (code, (mut positions, (has_assigned, refusal))) = self.trial(|this| this.noting_reads(has_assigned));
+        // The library refuses some generators only in this call.
+        self.control.deferred_error = refusal;
         if reached(has_assigned)? == Some(true) {
             return Err(self.cannot_run_ahead("it assigns to a variable outside it"));
         }

@@ -117,7 +117,16 @@ impl Lowering<'_> {
             turns.reverse();
         }
         for (owner, op, other) in turns.into_iter().filter(|(owner, ..)| !owner.is_array()) {
-            if let Some(result) = self.special_comparison(op, owner, other)? {
+            // NumPy's scalar takes a named tuple for an array, and meets any other object as Python's number would.
+            if owner.is_numpy_scalar() && (other.is_users_object() || other.host_class().is_some()) {
+                return match other.items() {
+                    Some(items) => self.compare(op, owner, &Value::tuple(items)),
+                    None => {
+                        let number = self.call_named("library.primitives.to_python", vec![owner.clone()])?;
+                        self.compare_objects(op, &number, other)
+                    }
+                };
+            } else if let Some(result) = self.special_comparison(op, owner, other)? {
                 return Ok(result);
             }
         }

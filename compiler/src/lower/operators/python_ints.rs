@@ -276,7 +276,11 @@ impl Lowering<'_> {
     fn power(&mut self, base: WideInt, exponent: &WideInt) -> Flow<WideInt> {
         let base = self.refined(base)?;
         let low = self.wrapping(BinaryOp::Power, &base, exponent)?;
-        let overflows = self.call_hook("power_overflows", vec![base.low.clone(), exponent.low.clone(), low.clone()])?;
+        let overflows = if (Range { low: -1, high: 1 }).contains(self.values.range(base.word())) {
+            self.bool(false)
+        } else {
+            self.call_hook("power_overflows", vec![base.low.clone(), exponent.low.clone(), low.clone()])?
+        };
         Ok(self.made_from(low, overflows.words[0], &base, exponent))
     }
 

@@ -253,8 +253,10 @@ impl Lowering<'_> {
             if value.is_instance_of("builtins.reversed") && !name.starts_with('.') {
                 value = self.call_named("builtins.iter", vec![value])?;
             }
-            self.note_variable(name, &value);
-            self.note_held(&value);
+            if !name.starts_with('.') {
+                self.note_variable(name, &value);
+                self.note_held(&value);
+            }
         }
         let slot = self.bound(value);
         self.set_slot(name, slot)

@@ -132,9 +132,7 @@ def check_not_redefined(cls: type) -> None:
     own = {name for one in written if not one.__module__.startswith("numpy") for name in vars(one)}
     if issubclass(cls, tuple) and hasattr(cls, "_fields") or hasattr(cls, "__dataclass_fields__"):
         names = redefined(cls, ("__getattribute__", *(_ITEM_ACCESS if issubclass(cls, tuple) else ())))
-    elif issubclass(cls, int | float | complex | tuple | np.ndarray | np.generic) or (
-        issubclass(cls, enum.Enum) and issubclass(cls, str | bytes)
-    ):
+    elif issubclass(cls, int | float | complex | tuple | str | bytes | np.ndarray | np.generic):
         # Python makes the text of an enum's member, from the member itself.
         harmless = _LIFE_CYCLE | _TEXT if issubclass(cls, enum.Enum) else _LIFE_CYCLE
         # A special method that the base lacks, such as `__iadd__`, changes an operator too.
@@ -144,7 +142,7 @@ def check_not_redefined(cls: type) -> None:
     else:
         return
     if names:
-        hint = "convert it to a plain number or tuple, or make the class a dataclass"
+        hint = "convert it to a plain number, tuple or text, or make the class a dataclass"
         raise CompileError(
             f"`{cls.__name__}` has its own `{names[0]}`, which a kernel would ignore",
             "pass `np.asarray(...)` of it" if issubclass(cls, np.ndarray) else hint,

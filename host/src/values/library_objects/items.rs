@@ -138,9 +138,7 @@ fn join_attributes(a: &[(Name, Type)], b: &[(Name, Type)]) -> BTreeMap<Name, Typ
 /// Appends the words of a value as a type that was inferred or declared for it.
 pub fn push_as<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>, ty: &Type) -> PyResult<()> {
     let category = category_of(value)?;
-    if matches!(category, Category::Number(_) | Category::Tuple) {
-        encoder.subclasses.note(value);
-    }
+    encoder.subclasses.note(value, &category);
     match (ty, &category) {
         (&Type::Scalar(wanted), &Category::Number(given)) if given.kind() <= wanted.kind() => {
             let converted;
