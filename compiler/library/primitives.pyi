@@ -115,6 +115,9 @@ def dtype_of(value: Value) -> DType:
 def canonical_dtype(value: Value) -> DType:
     """`dtype_of`, and for a record what NumPy joins it as: native and without gaps."""
 
+def layout(name: str) -> int:
+    """A constant of `compiler/src/interface/layout.rs`."""
+
 def numpy_release() -> int:
     """The minor number of the NumPy 2 whose behaviour a kernel follows."""
 

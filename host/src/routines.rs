@@ -1,9 +1,10 @@
 //! The routines that need Python.
 //!
-//! `text.NAME`, which prints, formats or parses, is the entry `NAME` of `kernbox._running.text.ROUTINES`.
-//! `random.NAME` is left to [`crate::random`].
+//! Those that draw are left to [`crate::random`]. Any other, `FAMILY.NAME`, is the entry `NAME` of
+//! `kernbox._running.text.ROUTINES`.
 
 use kernbox_compiler::types::{Class, Type};
+use kernbox_compiler::{Effect, RoutineId};
 use kernbox_runtime::{Embedder, Failure, Limits, RoutineCall, signals};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -35,10 +36,10 @@ impl Embedder for Host<'_> {
     }
 
     fn routine(&mut self, call: &mut RoutineCall) -> Result<(), Failure> {
-        match call.routine.name.split_once('.') {
-            Some(("text", name)) => self.text(name, call),
-            Some(("random", name)) => crate::random::routine(name, call, self.interpreter),
-            _ => self.interpreter.routine(call),
+        let (id, name) = (call.routine.id, call.routine.id.name.rsplit('.').next().unwrap_or_default());
+        match id.effect {
+            Effect::Draws => crate::random::routine(name, call, self.interpreter),
+            _ => self.text(name, call),
         }
     }
 }
@@ -64,7 +65,7 @@ impl Host<'_> {
             }
         })?;
         // A generator's consumer may have done anything meanwhile.
-        if name == "hand_over" {
+        if routine.id == RoutineId::HandOver {
             signals::reclaim();
         }
         for answer in answers {

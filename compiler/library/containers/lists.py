@@ -16,6 +16,7 @@ from ..primitives import (
     implements,
     instance,
     is_never,
+    layout,
     position,
     rarely,
     read,
@@ -32,11 +33,10 @@ from .identity import NO_NAN, UNKNOWN, as_kept, has_nan, identity_within, is_ali
 from .sorting import sort_items
 from .words import WORD, admitted, copy_item, copy_words, load, store, type_for_copy
 
-LENGTH, CAPACITY, ITEMS = 0, 8, 16
+LENGTH, CAPACITY, ITEMS = layout("LIST_LENGTH"), layout("LIST_CAPACITY"), layout("LIST_ITEMS")
 # So that a size in bytes cannot overflow.
 LONGEST = 1 << 48
-# The top byte of a list's capacity has the identity that all its NaNs share. The host leaves it unknown.
-IDENTITY_SHIFT = 56
+IDENTITY_SHIFT = layout("LIST_IDENTITY_SHIFT")
 CAPACITY_BITS = (1 << IDENTITY_SHIFT) - 1
 
 

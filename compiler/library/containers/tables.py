@@ -1,4 +1,4 @@
-"""The hash table behind `dict` and `set`. The runtime's `routines/tables.rs` describes its buffer, and enlarges it."""
+"""The hash table behind `dict` and `set`. The runtime's `routines/tables.rs` enlarges it."""
 
 from collections.abc import Iterator
 
@@ -24,6 +24,7 @@ from ..primitives import (
     is_optional,
     is_python,
     kind,
+    layout,
     rarely,
     read,
     read_raw,
@@ -50,8 +51,9 @@ from .identity import (
 )
 from .words import WORD, admitted, load, store, type_for_copy
 
-COUNT, USED, CAPACITY, SHIFT, SLOTS, ENTRIES = 0, 8, 16, 24, 32, 40
-SLOT = 4
+COUNT, USED, CAPACITY = layout("TABLE_COUNT"), layout("TABLE_USED"), layout("TABLE_CAPACITY")
+SHIFT, SLOTS, ENTRIES = layout("TABLE_SHIFT"), layout("TABLE_SLOTS"), layout("TABLE_ENTRIES")
+SLOT = layout("TABLE_SLOT_BYTES")
 FIRST_CAPACITY, FIRST_SHIFT = 8, 60
 # The stored hash of a key with a NaN differs from the key's own by twice its identity, which is less than this.
 IDENTITY_SPAN = 16

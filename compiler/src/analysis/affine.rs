@@ -68,6 +68,13 @@ impl Affine {
             .map_or_else(|| values.int(0), |(_, coefficient)| *coefficient)
     }
 
+    /// The least and greatest multiple of a variable, given its own.
+    pub fn scaled(values: &mut Values, range: [Value; 2], coefficient: Value) -> [Value; 2] {
+        let [first, last] = range.map(|bound| values.multiply(bound, coefficient));
+        let descends = values.with_constant(Op::Less, coefficient, 0);
+        [values.select(descends, last, first), values.select(descends, first, last)]
+    }
+
     /// The least and greatest value, given those of each variable, provided that nothing overflows.
     pub fn extremes(
         &self,
@@ -76,9 +83,8 @@ impl Affine {
     ) -> Option<[Value; 2]> {
         let [mut low, mut high] = [self.base; 2];
         for &(variable, coefficient) in &self.terms {
-            let [first, last] = of_variable(values, variable)?.map(|bound| values.multiply(bound, coefficient));
-            let descends = values.with_constant(Op::Less, coefficient, 0);
-            let (least, greatest) = (values.select(descends, last, first), values.select(descends, first, last));
+            let range = of_variable(values, variable)?;
+            let [least, greatest] = Self::scaled(values, range, coefficient);
             (low, high) = (values.add(low, least), values.add(high, greatest));
         }
         Some([low, high])

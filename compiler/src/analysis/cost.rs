@@ -117,7 +117,7 @@ impl<'a> Estimator<'a> {
                     let callee = &self.functions[callee.0];
                     CALL + of_body(self.values, self.functions, &callee.body, &callee.parameters)
                 }
-                Kind::Call(_) | Kind::Runtime(_) | Kind::Routine(_) => 100.0,
+                Kind::Call(_) | Kind::Runtime(_) | Kind::Routine(..) => 100.0,
                 Kind::If(_, arms) => {
                     let rare_arm = self.values.rare_arm(instruction.arguments[0]);
                     for (position, arm) in arms.iter().enumerate().filter(|(position, _)| Some(*position) != rare_arm) {

@@ -2,8 +2,8 @@
 
 pub mod affine;
 pub mod cost;
-pub mod effects;
 pub mod invariance;
 pub mod magnitude;
+pub mod memory;
 pub mod reductions;
 pub mod schedule;

@@ -70,7 +70,7 @@ impl Emitter<'_> {
                 self.call_import(*import);
                 self.take(results);
             }
-            Kind::Routine(routine) => {
+            Kind::Routine(routine, _) => {
                 self.queue(arguments);
                 self.code().i64_const((*routine).into());
                 self.call_import(Import::Routine);

@@ -37,7 +37,7 @@ impl Emitter<'_> {
     pub fn follow_moved_buffers(&mut self, instruction: &Instruction) {
         let may_have_moved = match instruction.kind {
             Kind::Call(callee) => !self.module.functions[callee.0].pure,
-            _ => matches!(instruction.kind, Kind::Runtime(Import::Resize) | Kind::Routine(_)),
+            _ => matches!(instruction.kind, Kind::Runtime(Import::Resize) | Kind::Routine(..)),
         };
         if may_have_moved {
             (0..self.bases.len() as u32).for_each(|slot| self.read_base(slot));

@@ -73,7 +73,7 @@ impl Linkage {
                 }
                 Kind::Loop(_) if !function.pure => needed.push(Import::Poll),
                 Kind::Runtime(import) => needed.push(*import),
-                Kind::Routine(_) => needed.extend([Import::Push, Import::Routine, Import::Pop]),
+                Kind::Routine(..) => needed.extend([Import::Push, Import::Routine, Import::Pop]),
                 Kind::Index(_) | Kind::Check(_) | Kind::Raise(_) => {
                     needed.extend(
                         [Import::Fail].into_iter().chain((instruction.arguments.len() > 2).then_some(Import::Push)),

@@ -73,7 +73,7 @@ impl Emitter<'_> {
     fn is_innermost(&self, inner: &Loop) -> bool {
         !inner.body.iter().any(|instruction| {
             instruction.any(&mut |each| match each.kind {
-                Kind::Loop(_) | Kind::Routine(_) | Kind::Runtime(Import::Allocate | Import::Resize) => true,
+                Kind::Loop(_) | Kind::Routine(..) | Kind::Runtime(Import::Allocate | Import::Resize) => true,
                 Kind::Call(callee) => !self.module.functions[callee.0].pure,
                 _ => false,
             })

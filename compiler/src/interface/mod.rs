@@ -4,9 +4,11 @@
 pub mod abi;
 mod diagnostic;
 mod float_errors;
+pub mod layout;
 mod output;
 mod request;
 mod resolver;
+mod routines;
 
 pub use diagnostic::{Diagnostic, Location};
 pub use float_errors::FloatErrors;
@@ -16,3 +18,4 @@ pub use output::{
 };
 pub use request::{Dialect, Entry, MemoryModel, Options, Overflow, Request, Settings, Signature};
 pub use resolver::{Argument, Attributes, Binding, FunctionKind, FunctionSource, InputId, Refusal, Resolver};
+pub use routines::{Declaration, Effect, Parameter, Provider, RoutineId};

@@ -129,7 +129,7 @@ impl<T> Cause<T> {
 /// A use of a host routine, such as a matrix product or printing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Routine {
-    pub name: Name,
+    pub id: super::RoutineId,
     pub arguments: Vec<Type>,
     pub result: Type,
     /// The user's frames, outermost first, for an exception that the routine raises.

@@ -46,7 +46,7 @@ pub enum Kind {
     /// One of the runtime's operations on buffers, with the import's own arguments and results.
     Runtime(Import),
     /// `(arguments...) -> results...` of an entry of [`crate::Compiled::routines`].
-    Routine(u32),
+    Routine(u32, crate::RoutineId),
     /// `(arguments...) -> results...`
     Call(FunctionId),
     /// `(value)`: keeps a word of a hidden input where other functions can get it.

@@ -31,7 +31,7 @@ pub use operation::Op;
 pub use primitive::{Primitive, Ty};
 pub use range::Range;
 pub use rewrite::Substitution;
-pub use values::{Definition, Mark, Value, Values};
+pub use values::{Definition, Mark, Origin, Value, Values};
 
 use crate::abi::CONSTANTS_BUFFER;
 use crate::source::Sites;
@@ -46,8 +46,6 @@ pub struct Module {
     pub functions: Vec<Function>,
     /// The function that is exported as [`crate::abi::TASK`].
     pub task: Option<FunctionId>,
-    /// The name of each entry of [`crate::Compiled::routines`].
-    pub routines: Vec<Name>,
     pub sites: Sites,
 }
 

@@ -60,7 +60,7 @@ impl Instruction {
             Kind::Check(_) => "check",
             Kind::Fence => "fence",
             Kind::Runtime(import) => import.name(),
-            Kind::Routine(_) => "routine",
+            Kind::Routine(..) => "routine",
             Kind::Call(_) => "call",
             Kind::SetGlobal(_) => "set_global",
             Kind::GetGlobal(_) => "get_global",
@@ -178,7 +178,7 @@ impl Printer<'_> {
         match &instruction.kind {
             Kind::Jump(label) => words.push(self.label(*label)),
             Kind::Call(callee) => words.push(self.module.functions[callee.0].name.to_string()),
-            Kind::Routine(number) | Kind::SetGlobal(number) | Kind::GetGlobal(number) => {
+            Kind::Routine(number, _) | Kind::SetGlobal(number) | Kind::GetGlobal(number) => {
                 words.push(format!("#{number}"))
             }
             Kind::Map(map) => words.push(format!("({}) over", self.definitions(&map.indices))),

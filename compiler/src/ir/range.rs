@@ -13,11 +13,6 @@ impl Range {
     /// The length of an axis.
     pub const LENGTH: Self = Self { low: 0, high: i64::MAX as i128 };
 
-    /// Handles are not ordered, so the range of a buffer value says where it comes from instead: straight
-    /// from an allocation, or from the caller.
-    pub const ALLOCATED: Self = Self { low: -1, high: u64::MAX as i128 };
-    pub const GIVEN: Self = Self { low: -2, high: u64::MAX as i128 };
-
     pub fn of(primitive: Primitive) -> Self {
         let bits = 8 * primitive.size();
         match primitive {

@@ -20,11 +20,22 @@ pub enum Definition {
     Anchored,
 }
 
+/// Where a buffer comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Unknown,
+    /// Straight from an allocation.
+    Allocated,
+    /// Straight from the caller.
+    Given,
+}
+
 #[derive(Clone)]
 struct Data {
     ty: Ty,
     definition: Definition,
     range: Range,
+    origin: Origin,
     /// One more than the highest number of an anchored value that this depends on; 0 if none.
     latest_anchor: u32,
     site: Site,
@@ -85,6 +96,10 @@ impl Values {
         self.get(value).range
     }
 
+    pub fn origin(&self, buffer: Value) -> Origin {
+        self.get(buffer).origin
+    }
+
     pub fn site_of(&self, value: Value) -> Site {
         self.get(value).site
     }
@@ -139,22 +154,24 @@ impl Values {
         self.push(ty.into(), Definition::Anchored, range, latest_anchor)
     }
 
-    /// A new anchored value with the type, range and name of another.
+    /// A new anchored value with the type, range, origin and name of another.
     pub fn anchored_like(&mut self, original: Value) -> Value {
         let copy = self.anchored_within(self.ty(original), self.range(original));
+        self.data[copy.0 as usize].origin = self.origin(original);
         self.inherit_name(copy, original);
         copy
     }
 
-    /// The result of an allocation.
-    pub fn new_buffer(&mut self) -> Value {
-        self.anchored_within(Primitive::Buffer, Range::ALLOCATED)
+    pub fn new_buffer(&mut self, origin: Origin) -> Value {
+        let buffer = self.anchored(Primitive::Buffer);
+        self.data[buffer.0 as usize].origin = origin;
+        buffer
     }
 
     /// Whether two buffer values can be the same buffer. An allocation differs from any other, and from the arguments.
     pub fn may_alias(&self, a: Value, b: Value) -> bool {
-        let is_new = |value| self.range(value) == Range::ALLOCATED;
-        let is_given = |value| self.range(value) == Range::GIVEN || self.bits(value).is_some();
+        let is_new = |value| self.origin(value) == Origin::Allocated;
+        let is_given = |value| self.origin(value) == Origin::Given || self.bits(value).is_some();
         let are_apart = |a, b| is_new(a) && (is_new(b) || is_given(b));
         a == b || !(are_apart(a, b) || are_apart(b, a))
     }
@@ -184,7 +201,15 @@ impl Values {
     }
 
     fn push(&mut self, ty: Ty, definition: Definition, range: Range, latest_anchor: u32) -> Value {
-        self.data.push(Data { ty, definition, range, latest_anchor, site: self.site, name: None });
+        self.data.push(Data {
+            ty,
+            definition,
+            range,
+            origin: Origin::Unknown,
+            latest_anchor,
+            site: self.site,
+            name: None,
+        });
         Value(self.data.len() as u32 - 1)
     }
 

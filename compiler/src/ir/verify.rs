@@ -116,7 +116,7 @@ impl Verifier<'_> {
             }
             Kind::Jump(label) => self.targets.get(label) == Some(&arguments),
             Kind::Pending(_) => false,
-            Kind::Routine(_) | Kind::SetGlobal(_) | Kind::GetGlobal(_) | Kind::Block(..) | Kind::Raise(_) => true,
+            Kind::Routine(..) | Kind::SetGlobal(_) | Kind::GetGlobal(_) | Kind::Block(..) | Kind::Raise(_) => true,
         };
         require(is_well_typed, || format!("{} cannot take {arguments:?} to {results:?}", instruction.mnemonic()))?;
         if let Some(label) = instruction.label() {

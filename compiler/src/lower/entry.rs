@@ -89,7 +89,7 @@ impl Lowering<'_> {
             self.findings.given_variables.push((given, variable));
             Constant::TypeVariable(variable)
         });
-        let (encoded, mut value) = self.fresh_encoded(ty, ir::Range::GIVEN);
+        let (encoded, mut value) = self.fresh_encoded(ty, ir::Origin::Given);
         self.functions[0].parameters.extend(encoded);
         self.mark_lent(&mut value);
         value

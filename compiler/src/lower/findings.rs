@@ -12,7 +12,7 @@ use crate::{Assumptions, Compiled, Diagnostic, Routine, TypedExpression, TypedSp
 
 /// A use of a host routine, before types have settled.
 pub struct RoutineUse {
-    pub name: Name,
+    pub id: crate::RoutineId,
     pub arguments: Vec<Type>,
     pub result: Type,
     pub site: Site,
@@ -94,7 +94,7 @@ impl Lowering<'_> {
             assumptions: findings.assumptions,
             routines: (findings.routines.into_iter())
                 .map(|routine| Routine {
-                    name: routine.name,
+                    id: routine.id,
                     arguments: resolve_all(&routine.arguments),
                     result: variables.resolve(&routine.result),
                     trace: sites.trace(routine.site),
@@ -107,13 +107,7 @@ impl Lowering<'_> {
             ..Compiled::default()
         };
         Lowered {
-            module: Module {
-                values: self.values,
-                functions: self.functions,
-                task: None,
-                routines: compiled.routines.iter().map(|routine| routine.name.clone()).collect(),
-                sites: self.sites,
-            },
+            module: Module { values: self.values, functions: self.functions, task: None, sites: self.sites },
             compiled,
             stored,
         }

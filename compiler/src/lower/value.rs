@@ -303,11 +303,11 @@ impl Lowering<'_> {
     }
 
     /// New anchored values for the encoded words of a type, and the value that they spell.
-    pub(super) fn fresh_encoded(&mut self, ty: &Type, buffer_origin: Range) -> (Words, Value) {
+    pub(super) fn fresh_encoded(&mut self, ty: &Type, buffer_origin: ir::Origin) -> (Words, Value) {
         let (mut encoded, mut words) = (Words::new(), Words::new());
         for (primitive, range) in word_types(ty) {
             let raw = match primitive {
-                Primitive::Buffer => self.values.anchored_within(primitive, buffer_origin),
+                Primitive::Buffer => self.values.new_buffer(buffer_origin),
                 Primitive::I64 => self.values.anchored_within(primitive, range),
                 _ => self.values.anchored(Primitive::I64),
             };

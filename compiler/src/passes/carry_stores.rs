@@ -7,8 +7,8 @@
 //! The store stays. This shortens the chain that limits recurrences through memory, and `out[i] += ...`.
 
 use super::Writer;
-use crate::analysis::effects::Writes;
 use crate::analysis::invariance::Invariance;
+use crate::analysis::memory::Writes;
 use crate::ir::{Body, Builder, Function, Instruction, Kind, Module, Op, Primitive, Substitution, Value, Values, walk};
 
 /// Each carried value takes a register.

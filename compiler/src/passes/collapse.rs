@@ -6,8 +6,8 @@
 //!
 //! Only the bounds change, and only if the strides turn out to allow it, so no code is copied.
 
-use crate::analysis::affine::Affine;
 use crate::analysis::invariance::Invariance;
+use crate::analysis::memory::{Access, Nest};
 use crate::ir::{Instruction, Kind, Module, Op, Substitution, Value, Values, walk};
 
 pub fn run(module: &mut Module) {
@@ -59,20 +59,20 @@ fn new_ends(values: &mut Values, construct: &Instruction) -> Option<Vec<Value>> 
     let nest: Vec<_> = std::iter::successors(Some(construct), |outer| only_inner_loop(outer)).collect();
     let innermost = nest[nest.len() - 1].as_loop().filter(|inner| nest.len() > 1 && !inner.hints.cold)?;
     let levels: Vec<_> = nest.iter().map(|level| level.bounds()).collect::<Option<_>>()?;
-    let mut invariance = Invariance::of(values, construct);
     let outer_parameters = nest[..nest.len() - 1].iter().flat_map(|level| level.bound_values());
     let mut is_unaware = Invariance::apart_from(values, outer_parameters.chain(innermost.counter));
+    let mut moves = Nest::of(values, construct);
     let mut is_plain = nest[nest.len() - 1].exits().is_empty()
-        && levels.iter().all(|&(_, start, end)| invariance.holds_for_all(values, &[start, end]));
+        && levels.iter().all(|&(_, start, end)| moves.are_invariant(&[start, end]));
 
     // The counters may do nothing but move loads and stores.
     let mut strides: Vec<Vec<Value>> = Vec::new();
     walk(&innermost.body, &mut |each| {
-        let offset = matches!(each.kind, Kind::Load { .. } | Kind::Store).then(|| each.arguments[1]);
+        let offset = Access::of(moves.values, each).map(|access| access.offset);
         let others = each.arguments.iter().enumerate().filter(|(position, _)| offset.is_none() || *position != 1);
-        is_plain &= others.into_iter().all(|(_, &argument)| is_unaware.holds(values, argument));
+        is_plain &= others.into_iter().all(|(_, &argument)| is_unaware.holds(moves.values, argument));
         if let Some(offset) = offset.filter(|_| is_plain) {
-            let affine = Affine::of(values, &mut invariance, offset);
+            let (affine, values) = (moves.affine(offset), &mut *moves.values);
             let is_counter = |variable| levels.iter().any(|level| level.0 == variable);
             is_plain &=
                 affine.terms.iter().all(|&(variable, _)| is_counter(variable) || is_unaware.holds(values, variable));

@@ -25,7 +25,7 @@ struct Counter<'a> {
 pub fn run(module: &mut Module) {
     let is_buffer = |value: &Value| module.values.primitive(*value) == Primitive::Buffer;
     let makes_buffer = &mut |instruction: &Instruction| {
-        matches!(instruction.kind, Kind::Runtime(_) | Kind::Routine(_) | Kind::Load { .. })
+        matches!(instruction.kind, Kind::Runtime(_) | Kind::Routine(..) | Kind::Load { .. })
             && instruction.results.iter().any(is_buffer)
     };
     if !module.functions.iter().flat_map(|function| &function.body).any(|instruction| instruction.any(makes_buffer)) {
@@ -48,7 +48,7 @@ fn cancel_pairs(body: &mut Body) {
     for (position, instruction) in body.iter_mut().enumerate() {
         instruction.bodies_mut().iter_mut().for_each(cancel_pairs);
         let may_free = &mut |inner: &Instruction| {
-            matches!(inner.kind, Kind::Runtime(Import::Release | Import::Disown) | Kind::Call(_) | Kind::Routine(_))
+            matches!(inner.kind, Kind::Runtime(Import::Release | Import::Disown) | Kind::Call(_) | Kind::Routine(..))
         };
         match instruction.kind {
             Kind::Runtime(Import::Retain) => open.push((instruction.arguments[0], position)),

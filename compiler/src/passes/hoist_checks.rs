@@ -12,9 +12,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Remarks, Writer};
-use crate::analysis::affine::{Affine, fingerprint};
-use crate::analysis::invariance::Invariance;
+use crate::analysis::affine::fingerprint;
 use crate::analysis::magnitude::Magnitudes;
+use crate::analysis::memory::{Access, Nest};
 use crate::ir::{
     Body, Builder, Instruction, Kind, Module, Op, Operands, Primitive, Substitution, Value, Values, size, walk,
 };
@@ -26,10 +26,7 @@ const SPAN_LIMIT: i64 = 1 << 44;
 const SMALL_COEFFICIENT: i128 = 1 << 12;
 
 struct Plan<'a> {
-    values: &'a mut Values,
-    invariance: Invariance,
-    /// The start and end of each counter in the nest.
-    counters: FxHashMap<Value, [Value; 2]>,
+    nest: Nest<'a>,
     /// Results of loads, of calls and of choices among them, on which a branch says nothing about indices.
     data: FxHashSet<Value>,
     conditions: Vec<Value>,
@@ -82,9 +79,7 @@ fn unchecked_version(
 ) -> Option<(Value, Instruction)> {
     values.site = construct.site;
     let mut plan = Plan {
-        invariance: Invariance::of(values, construct),
-        values,
-        counters: FxHashMap::default(),
+        nest: Nest::of(values, construct),
         data: FxHashSet::default(),
         conditions: Vec::new(),
         positions: FxHashMap::default(),
@@ -160,16 +155,16 @@ impl Plan<'_> {
             }
             Kind::Check(_)
                 if !is_protected
-                    && self.invariance.holds(self.values, arguments[0])
-                    && self.values.bits(arguments[0]).is_none() =>
+                    && self.nest.are_invariant(&[arguments[0]])
+                    && self.nest.values.bits(arguments[0]).is_none() =>
             {
                 self.conditions.push(arguments[0]);
-                self.assumptions.push((arguments[0], self.values.bool(true)));
+                self.assumptions.push((arguments[0], self.nest.values.bool(true)));
             }
-            _ => self.counters.extend(instruction.bounds().map(|(counter, start, end)| (counter, [start, end]))),
+            _ => {}
         }
         let protects = matches!(instruction.kind, Kind::If(..))
-            && self.values.rare_arm(arguments[0]).is_none()
+            && self.nest.values.rare_arm(arguments[0]).is_none()
             && !self.is_about_data(arguments[0]);
         let is_cold = instruction.as_loop().is_some_and(|inner| inner.hints.cold);
         let mut has_protected = protects;
@@ -187,7 +182,7 @@ impl Plan<'_> {
     /// Whether a branch gives only data and invariants, as the one in `valid[i] and valid[j]` does.
     fn yields_data(&mut self, branch: &Instruction) -> bool {
         let mut yielded = branch.own_jumps().into_iter().flatten();
-        yielded.all(|&value| self.invariance.holds(self.values, value) || self.is_about_data(value))
+        yielded.all(|&value| self.nest.are_invariant(&[value]) || self.is_about_data(value))
     }
 
     /// Whether a condition varies, and only with floats and with values from memory.
@@ -196,21 +191,21 @@ impl Plan<'_> {
         while let Some(value) = pending.pop() {
             if seen.insert(value)
                 && !self.data.contains(&value)
-                && !self.values.primitive(value).is_float()
-                && !self.invariance.holds(self.values, value)
+                && !self.nest.values.primitive(value).is_float()
+                && !self.nest.are_invariant(&[value])
             {
-                let Some((_, operands)) = self.values.operation(value) else { return false };
+                let Some((_, operands)) = self.nest.values.operation(value) else { return false };
                 pending.extend(operands);
             }
         }
-        !self.invariance.holds(self.values, condition)
+        !self.nest.are_invariant(&[condition])
     }
 
     /// Keeps the conditions that `try_to` adds only if it succeeds and they can hold.
     fn attempt<T>(&mut self, try_to: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let count = self.conditions.len();
         let outcome = try_to(self).filter(|_| {
-            self.conditions[count..].iter().all(|&condition| self.values.as_bool(condition) != Some(false))
+            self.conditions[count..].iter().all(|&condition| self.nest.values.as_bool(condition) != Some(false))
         });
         if outcome.is_none() {
             self.conditions.truncate(count);
@@ -220,48 +215,46 @@ impl Plan<'_> {
 
     /// The signed integer within an index such as `np.uint64(i + k)`, which equals it if either is in range.
     fn before_unsigned(&self, index: Value) -> Option<Value> {
-        let [clamped] = self.values.matching(Op::Convert, index)?;
-        let [unsigned, limit] = self.values.matching(Op::Minimum, clamped)?;
-        let [signed] = self.values.matching(Op::Convert, unsigned)?;
-        (self.values.bits(limit) == Some(i64::MAX as u64) && self.values.primitive(signed) == Primitive::I64)
+        let [clamped] = self.nest.values.matching(Op::Convert, index)?;
+        let [unsigned, limit] = self.nest.values.matching(Op::Minimum, clamped)?;
+        let [signed] = self.nest.values.matching(Op::Convert, unsigned)?;
+        (self.nest.values.bits(limit) == Some(i64::MAX as u64) && self.nest.values.primitive(signed) == Primitive::I64)
             .then_some(signed)
     }
 
     /// The position, if that is not the index itself.
     fn index(&mut self, index: Value, length: Value) -> Option<Option<Value>> {
-        if !self.invariance.holds(self.values, length) {
+        if !self.nest.are_invariant(&[length]) {
             return None;
         }
-        if self.invariance.holds(self.values, index) {
-            let (is_negative, from_end) =
-                (self.values.with_constant(Op::Less, index, 0), self.values.add(index, length));
-            let position = self.values.select(is_negative, from_end, index);
-            self.conditions.push(self.values.is_within(position, length));
+        if self.nest.are_invariant(&[index]) {
+            let position = self.nest.position(index, length);
+            self.conditions.push(self.nest.values.is_within(position, length));
             return Some(Some(position));
         }
         let signed = self.before_unsigned(index);
         let [low, high] = self.extremes(signed.unwrap_or(index))?;
-        if self.values.range(low).high < 0 {
+        if self.nest.values.range(low).high < 0 {
             return None;
         }
-        let bounds = [low, high].map(|bound| self.values.is_within(bound, length));
+        let bounds = [low, high].map(|bound| self.nest.values.is_within(bound, length));
         self.conditions.extend(bounds);
         Some(signed)
     }
 
     /// Looks in an index for a periodic neighbour, `(i + 1) % n` for `i` up to `n`, which needs no division.
     fn wrap_around(&mut self, index: Value, depth: usize) {
-        let Some((op, operands)) = self.values.operation(index).filter(|_| depth > 0) else { return };
+        let Some((op, operands)) = self.nest.values.operation(index).filter(|_| depth > 0) else { return };
         let operands = Operands::from(operands);
         if op != Op::Remainder {
             return operands.into_iter().for_each(|operand| self.wrap_around(operand, depth - 1));
         }
         let (dividend, divisor) = (operands[0], operands[1]);
         let select = self.attempt(|this| {
-            (this.values.primitive(index) == Primitive::I64 && this.invariance.holds(this.values, divisor))
+            (this.nest.values.primitive(index) == Primitive::I64 && this.nest.are_invariant(&[divisor]))
                 .then_some(())?;
             let [low, high] = this.extremes(dividend)?;
-            let values = &mut *this.values;
+            let values = &mut *this.nest.values;
             let period = fingerprint(values, divisor);
             let is_near = |bound, periods: i64| {
                 fingerprint(values, bound).wrapping_sub(period.wrapping_mul(periods)).unsigned_abs() < 16
@@ -286,20 +279,18 @@ impl Plan<'_> {
 
     /// Invariant bounds of a value throughout the nest. The conditions that it adds keep their distance below 2**62.
     fn extremes(&mut self, value: Value) -> Option<[Value; 2]> {
-        let affine = Affine::of(self.values, &mut self.invariance, value);
+        let affine = self.nest.affine(value);
         let mut of_counters = FxHashMap::default();
         for &(counter, coefficient) in &affine.terms {
-            let bounds = *self.counters.get(&counter)?;
+            let bounds = *self.nest.counters.get(&counter)?;
             // The bounds of `j - i` for `j` in `range(i, n)` would be far too wide; the inner loop can do better.
-            if affine.terms.len() > 16
-                || (affine.terms.len() > 1 && !self.invariance.holds_for_all(self.values, &bounds))
-            {
+            if affine.terms.len() > 16 || (affine.terms.len() > 1 && !self.nest.are_invariant(&bounds)) {
                 return None;
             }
             let (starts, ends) = (self.extremes(bounds[0])?, self.extremes(bounds[1])?);
-            let (first, last) = (starts[0], self.values.with_constant(Op::Add, ends[1], -1));
-            let (span, limit) = (self.values.subtract(last, first), self.values.int(SPAN_LIMIT));
-            let values = &mut *self.values;
+            let (first, last) = (starts[0], self.nest.values.with_constant(Op::Add, ends[1], -1));
+            let (span, limit) = (self.nest.values.subtract(last, first), self.nest.values.int(SPAN_LIMIT));
+            let values = &mut *self.nest.values;
             self.conditions.extend([
                 values.less_equal(starts[0], starts[1]),
                 values.less_equal(ends[0], ends[1]),
@@ -314,33 +305,32 @@ impl Plan<'_> {
             }
             of_counters.insert(counter, [first, last]);
         }
-        affine.extremes(self.values, |_, counter| of_counters.get(&counter).copied())
+        affine.extremes(self.nest.values, |_, counter| of_counters.get(&counter).copied())
     }
 
     fn rule_out_overflow(&mut self, construct: &Instruction) {
-        let (mut roots, values) = (Vec::new(), &*self.values);
+        let (mut roots, values) = (Vec::new(), &*self.nest.values);
         walk(&construct.bodies()[0], &mut |inner| roots.extend(&inner.arguments));
-        let is_searched = |value| values.primitive(value) == Primitive::Bool || !self.invariance.holds(values, value);
+        let is_searched =
+            |value| values.primitive(value) == Primitive::Bool || !self.nest.invariance.holds(values, value);
         let tests = values.find_within(&roots, is_searched, |op| op.overflowing().is_some());
         let mut magnitudes = None;
         for test in tests {
             let magnitudes = magnitudes.get_or_insert_with(|| Magnitudes::of(construct));
-            let guard = magnitudes.guard(self.values, &mut self.invariance, test);
-            if let Some(guard) = guard.filter(|&guard| self.values.as_bool(guard) != Some(false)) {
+            let guard = magnitudes.guard(self.nest.values, &mut self.nest.invariance, test);
+            if let Some(guard) = guard.filter(|&guard| self.nest.values.as_bool(guard) != Some(false)) {
                 self.conditions.push(guard);
-                self.assumptions.push((test, self.values.bool(false)));
+                self.assumptions.push((test, self.nest.values.bool(false)));
             }
         }
     }
 
     fn expect(&mut self, construct: &Instruction) {
-        let mut offsets = Vec::new();
-        walk(std::slice::from_ref(construct), &mut |inner| {
-            offsets.extend(matches!(inner.kind, Kind::Load { .. } | Kind::Store).then(|| inner.arguments[1]))
-        });
-        for (hinted, usual) in self.values.expectations(&offsets) {
-            if self.invariance.holds(self.values, hinted) {
-                self.conditions.push(self.values.equal(hinted, usual));
+        let accesses = Access::all_in(self.nest.values, std::slice::from_ref(construct));
+        let offsets: Vec<_> = accesses.iter().map(|access| access.offset).collect();
+        for (hinted, usual) in self.nest.values.expectations(&offsets) {
+            if self.nest.are_invariant(&[hinted]) {
+                self.conditions.push(self.nest.values.equal(hinted, usual));
                 self.assumptions.push((hinted, usual));
             }
         }

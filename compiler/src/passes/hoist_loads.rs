@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::effects::{Writes, is_shared, may_wait};
 use crate::analysis::invariance::Invariance;
+use crate::analysis::memory::{Writes, is_shared, may_wait};
 use crate::ir::{Body, Function, Instruction, Kind, Module, Values, walk};
 
 pub fn run(module: &mut Module) {

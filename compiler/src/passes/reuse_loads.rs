@@ -1,7 +1,7 @@
 //! Replaces a load with the value that was last loaded from or stored to the same place, and a pure
 //! call with the results of an earlier one.
 
-use crate::analysis::effects::{Writes, is_shared, may_wait};
+use crate::analysis::memory::{Access, Writes, is_shared, may_wait};
 use crate::ir::{Body, Function, FunctionId, Instruction, Kind, Module, Operands, Substitution, Value, Values};
 
 /// How many places and calls are remembered, which keeps the pass linear.
@@ -57,7 +57,15 @@ impl Reuser<'_> {
             Kind::Load { .. } => None,
             Kind::Call(callee) if self.functions[callee.0].pure => Some(callee),
             Kind::Store => {
-                self.forget_overwritten(arguments[0], arguments[1], self.values.ty(arguments[2]).size());
+                let (values, store) = (&*self.values, Access::of(self.values, instruction).expect("it is a store"));
+                self.known.retain(|Known { callee, arguments, results, .. }| {
+                    let size = || values.ty(results[0]).size();
+                    callee.is_some()
+                        || store.is_apart_from(
+                            values,
+                            &Access { buffer: arguments[0], offset: arguments[1], size: size(), ..store },
+                        )
+                });
                 self.remember(None, &arguments[..2], &arguments[2..], depth);
                 return true;
             }
@@ -86,21 +94,5 @@ impl Reuser<'_> {
         };
         self.substitution.bind_all(results, &known.results);
         false
-    }
-
-    fn forget_overwritten(&mut self, buffer: Value, offset: Value, size: usize) {
-        let values = &*self.values;
-        let position = |offset: Value| match values.bits(offset) {
-            Some(bits) => (None, bits as i64),
-            None => (Some(values.split_constant(offset).0), values.split_constant(offset).1),
-        };
-        let (base, start) = position(offset);
-        self.known.retain(|known| {
-            known.callee.is_some() || !values.may_alias(buffer, known.arguments[0]) || {
-                let (known_base, known_start) = position(known.arguments[1]);
-                let (distance, known_size) = (known_start.wrapping_sub(start), values.ty(known.results[0]).size());
-                known_base == base && (distance >= size as i64 || distance <= -(known_size as i64))
-            }
-        });
     }
 }

@@ -11,6 +11,7 @@ mod twister;
 
 use std::sync::Arc;
 
+use kernbox_compiler::RoutineId;
 use kernbox_compiler::types::{Class, ObjectType, Type};
 use kernbox_runtime::{Failure, RoutineCall};
 use numpy::PyUntypedArray;
@@ -68,11 +69,11 @@ pub fn decode<'py>(decoder: &mut Decoder<'_, 'py>, ty: &ObjectType, mut words: &
 /// Runs the routine `random.NAME`. Those that need no Python come in the middle of a draw, so they must not poll.
 pub fn routine(name: &str, call: &mut RoutineCall, interpreter: &mut Interpreter) -> Result<(), Failure> {
     // The streams depend on every bit of the C library's functions.
-    let of_c_library = match name {
-        "native" => return native::draw(call),
-        "twist" => return twister::twist(call),
-        "exp" => f64::exp,
-        "log" => f64::ln,
+    let of_c_library = match call.routine.id {
+        RoutineId::NativeDraw => return native::draw(call),
+        RoutineId::Twist => return twister::twist(call),
+        RoutineId::Exponential => f64::exp,
+        RoutineId::Logarithm => f64::ln,
         _ => return interpreter.in_python(|py, interpreter| in_python(py, name, call, interpreter)),
     };
     call.answer(of_c_library(f64::from_bits(call.arguments.first().copied().unwrap_or(0))).to_bits());

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use kernbox_compiler::abi::Import;
 use kernbox_compiler::types::{Class, Constant, Layout, Type};
-use kernbox_compiler::{ErrorSite, Location, Memory};
+use kernbox_compiler::{ErrorSite, Location, Memory, layout};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
@@ -40,7 +40,7 @@ pub fn describe<'py>(py: Python<'py>, specialization: &Specialization) -> Descri
         slots: compiled.memories.iter().map(slot).collect::<PyResult<Vec<_>>>()?,
         constants: PyBytes::new(py, &compiled.constants),
         errors: compiled.errors.iter().map(|site| of_error(py, site)).collect::<PyResult<Vec<_>>>()?,
-        routines: routines.map(|routine| (&*routine.name, line_of(&routine.trace))).collect::<Vec<_>>(),
+        routines: routines.map(|routine| (routine.id.name, line_of(&routine.trace))).collect::<Vec<_>>(),
     ))
 }
 
@@ -120,7 +120,7 @@ fn of_type<'py>(py: Python<'py>, ty: &Type) -> Described<'py> {
         (_, "builtins.str", _) => dict!(py, kind: "str"),
         (_, "builtins.bytes", _) => dict!(py, kind: "bytes"),
         (_, "builtins.list", [_, (_, Type::Constant(Constant::Type(item)))]) => {
-            dict!(py, kind: "list", item: of_type(py, item)?)
+            dict!(py, kind: "list", item: of_type(py, item)?, length: layout::LIST_LENGTH, items: layout::LIST_ITEMS)
         }
         _ => dict!(py, kind: "opaque", words: ty.word_count()),
     };

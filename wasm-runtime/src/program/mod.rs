@@ -6,14 +6,14 @@ mod outcome;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, ensure};
-use kernbox_compiler::{Compiled, Memory, abi};
+use kernbox_compiler::{Compiled, Memory, Provider, abi};
 use wasmtime::{InstancePre, Module};
 
 pub use self::outcome::Outcome;
 use crate::instance::{Exports, Instance, State};
 use crate::memory::{Ledger, MAX_SLOTS};
 use crate::resident::{Depth, check_sections};
-use crate::{Arguments, Cache, Embedder, Frame, Limits, engine, inspect, routines, scan, signals};
+use crate::{Arguments, Cache, Embedder, Frame, Limits, engine, inspect, scan, signals};
 
 /// The stack for a module that does not recurse, together with the routines and signal handlers that it calls.
 const SHALLOW_STACK_BYTES: usize = 1 << 20;
@@ -156,7 +156,7 @@ impl Program {
 
     /// Whether a routine goes to the embedder, which only the calling thread can reach.
     pub fn needs_embedder(&self) -> bool {
-        self.compiled.routines.iter().any(|routine| !routines::is_built_in(&routine.name))
+        self.compiled.routines.iter().any(|routine| routine.id.provider != Provider::Runtime)
     }
 
     /// The memory slots that the module stores to.

@@ -56,7 +56,7 @@ impl RoutineCall<'_> {
         work: u64,
         job: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Failure> {
-        let broken = || Failure::fault(format_args!("`{}` failed", self.routine.name));
+        let broken = || Failure::fault(format_args!("`{}` failed", self.routine.id.name));
         self.spend(embedder, work)?;
         if work <= BRIEF_WORK {
             return catch_unwind(AssertUnwindSafe(job)).map_err(|_| broken());

@@ -1,7 +1,7 @@
 //! Work that a kernel hands to native code.
 //!
-//! A routine that needs only buffers is a function in this folder with a line in [`ROUTINES`]. One
-//! that needs the embedder, as printing does, goes to [`Embedder::routine`].
+//! [`RoutineId`] declares each routine. One that needs only buffers is a function in this folder. One that needs the
+//! embedder, as printing does, goes to [`Embedder::routine`].
 
 #![forbid(unsafe_code)]
 
@@ -16,27 +16,13 @@ mod threads;
 
 use std::collections::VecDeque;
 
-use kernbox_compiler::Routine;
 use kernbox_compiler::types::Type;
+use kernbox_compiler::{Routine, RoutineId};
 
 pub use tables::Table;
 
 use crate::instance::State;
 use crate::{Buffers, Failure, Limits};
-
-/// A long routine works in slices and calls [`RoutineCall::spend`] between them.
-type Implementation = fn(&mut RoutineCall, &mut dyn Embedder) -> Result<(), Failure>;
-
-/// The runtime's own routines, by the name that the library gives to `host(...)`.
-const ROUTINES: &[(&str, Implementation)] = &[
-    ("fft.transform", fourier::transform),
-    ("linalg.decompose", decompositions::decompose),
-    ("linalg.multiply", products::multiply),
-    ("table.make_room", tables::make_room),
-    ("threads.count", threads::count),
-    ("threads.number", threads::number),
-    ("threads.set_count", threads::set_count),
-];
 
 /// The program that is running a kernel.
 pub trait Embedder {
@@ -50,7 +36,7 @@ pub trait Embedder {
 
     /// Runs a routine that the runtime does not have.
     fn routine(&mut self, call: &mut RoutineCall) -> Result<(), Failure> {
-        Err(Failure::fault(format_args!("there is no routine `{}`", call.routine.name)))
+        Err(Failure::fault(format_args!("there is no routine `{}`", call.routine.id.name)))
     }
 }
 
@@ -87,24 +73,28 @@ impl RoutineCall<'_> {
     }
 }
 
-pub(crate) fn is_built_in(name: &str) -> bool {
-    ROUTINES.iter().any(|(known, _)| *known == name)
-}
-
+/// A long routine works in slices and calls [`RoutineCall::spend`] between them.
 pub(crate) fn run(state: &mut State, index: usize) -> Result<(), Failure> {
     state.with_embedder(|State { compiled, buffers, limits, pushed, answered, .. }, embedder| {
         let routine = compiled.routines.get(index);
         let routine = routine.ok_or_else(|| Failure::fault(format_args!("there is no routine {index}")))?;
-        let miscounted = |what| Failure::fault(format_args!("`{}` has the wrong number of {what} words", routine.name));
+        let miscounted =
+            |what| Failure::fault(format_args!("`{}` has the wrong number of {what} words", routine.id.name));
         if pushed.len() != routine.arguments.iter().map(Type::word_count).sum::<usize>() {
             return Err(miscounted("argument"));
         }
         answered.clear();
         let mut call = RoutineCall { routine, arguments: pushed, buffers, index, limits: *limits, results: answered };
-        match ROUTINES.iter().find(|(name, _)| **name == *routine.name) {
-            Some((_, implementation)) => implementation(&mut call, embedder)?,
-            None => embedder.routine(&mut call)?,
-        }
+        match routine.id {
+            RoutineId::Transform => fourier::transform(&mut call, embedder),
+            RoutineId::Decompose => decompositions::decompose(&mut call, embedder),
+            RoutineId::Multiply => products::multiply(&mut call, embedder),
+            RoutineId::MakeRoom => tables::make_room(&mut call, embedder),
+            RoutineId::ThreadCount => threads::count(&mut call, embedder),
+            RoutineId::ThreadNumber => threads::number(&mut call, embedder),
+            RoutineId::SetThreadCount => threads::set_count(&mut call, embedder),
+            _ => embedder.routine(&mut call),
+        }?;
         pushed.clear();
         if answered.len() == routine.result.word_count() { Ok(()) } else { Err(miscounted("result")) }
     })

@@ -1,16 +1,12 @@
 //! Lays out the hash tables behind the library's `dict` and `set`.
-//!
-//! A table is one buffer. Five words come first: the number of live entries, the number in use, the
-//! capacity, the shift that turns a hash into a slot, and the offset of the slots. Entries follow in
-//! order of insertion, each starting with its hash, which is zero once it is removed. Last come twice
-//! as many slots, probed linearly, each a `u32` that counts entries from 1 or is zero.
+
+use kernbox_compiler::layout::{
+    TABLE_CAPACITY, TABLE_COUNT, TABLE_ENTRIES, TABLE_SHIFT, TABLE_SLOT_BYTES as SLOT, TABLE_SLOTS, TABLE_USED,
+};
 
 use super::{Embedder, RoutineCall};
 use crate::Failure;
 
-const USED: usize = 8;
-const HEADER: usize = 40;
-const SLOT: usize = 4;
 const MAX_CAPACITY: usize = 1 << 31;
 const WORK_PER_SLICE: usize = 1 << 20;
 const WORK_PER_PROBE: usize = 8;
@@ -27,8 +23,6 @@ fn word(bytes: &[u8], offset: usize) -> Option<u64> {
 }
 
 impl Table {
-    pub const HEADER_WORDS: usize = HEADER / 8;
-
     /// The smallest table for so many entries, unless that is beyond the limit.
     pub fn holding(count: usize, entry_size: usize) -> Option<Self> {
         // An empty table does not depend on the size of an entry, so its types can be settled later.
@@ -47,7 +41,7 @@ impl Table {
 
     /// What follows the hash in each live entry; `None` if the header does not fit the bytes.
     pub fn entries(bytes: &[u8], entry_size: usize) -> Option<impl Iterator<Item = &[u8]>> {
-        let used = bytes.get(HEADER..)?.get(..(word(bytes, USED)? as usize).checked_mul(entry_size)?)?;
+        let used = bytes.get(TABLE_ENTRIES..)?.get(..(word(bytes, TABLE_USED)? as usize).checked_mul(entry_size)?)?;
         Some(used.chunks_exact(entry_size).filter(|entry| word(entry, 0) != Some(0)).map(|entry| &entry[8..]))
     }
 
@@ -60,7 +54,7 @@ impl Table {
     }
 
     fn offset(self, entry: usize) -> usize {
-        HEADER + entry * self.entry_size
+        TABLE_ENTRIES + entry * self.entry_size
     }
 
     fn size(self) -> usize {
@@ -69,8 +63,11 @@ impl Table {
 
     /// Writes the header and empties the slots.
     fn begin(self, bytes: &mut [u8], count: usize) {
-        let header = [count, count, self.capacity, self.shift() as usize, self.offset(self.capacity)];
-        bytes[..HEADER].copy_from_slice(header.map(|word| (word as u64).to_le_bytes()).as_flattened());
+        let sizes = [(TABLE_COUNT, count), (TABLE_USED, count), (TABLE_CAPACITY, self.capacity)];
+        let slots = [(TABLE_SHIFT, self.shift() as usize), (TABLE_SLOTS, self.offset(self.capacity))];
+        for (offset, word) in sizes.into_iter().chain(slots) {
+            bytes[offset..offset + 8].copy_from_slice(&(word as u64).to_le_bytes());
+        }
         bytes[self.offset(self.capacity)..].fill(0);
     }
 
@@ -106,7 +103,7 @@ pub(super) fn make_room(call: &mut RoutineCall, embedder: &mut dyn Embedder) -> 
     let size = call.buffers.bytes(handle)?.len().max(table.size());
     call.buffers.resize(handle, size as u64)?;
     let bytes = call.buffers.bytes_mut(handle)?;
-    let used = word(bytes, USED).ok_or_else(malformed)? as usize;
+    let used = word(bytes, TABLE_USED).ok_or_else(malformed)? as usize;
     let mut kept = 0;
     for entry in (0..used).filter(|_| used != count) {
         if word(bytes, table.offset(entry)) != Some(0) {

@@ -73,7 +73,8 @@ fn an_unknown_routine_goes_to_the_embedder() {
             Ok(())
         }
     }
-    let routine = Routine { name: "fill".into(), arguments: vec![INT], result: Type::Buffer, trace: vec![] };
+    let routine =
+        Routine { id: kernbox_compiler::RoutineId::Repr, arguments: vec![INT], result: Type::Buffer, trace: vec![] };
     let body = "(call $push (local.get 0)) (call $routine (i64.const 0))
         (call $bind (i64.const 0) (call $pop)) (i64.load32_u 0 (i64.const 0))";
     let program =
@@ -84,7 +85,7 @@ fn an_unknown_routine_goes_to_the_embedder() {
         fill(256),
         Err(Failure::Routine { index: 0, class: "builtins.ValueError", message: "not a byte".into() })
     );
-    assert_fault(run(&program, words(&[1])), "no routine `fill`");
+    assert_fault(run(&program, words(&[1])), "no routine `text.repr`");
 }
 
 #[test]

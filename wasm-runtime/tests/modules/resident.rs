@@ -211,7 +211,8 @@ fn false_handles_and_slots_are_faults() {
 fn a_routine_refuses_an_array_that_leaves_its_buffer() {
     let matrix = ArrayType { dtype: DType::Number(Number::Float64), rank: 2, layout: Layout::C, writable: true };
     let arguments = vec![Type::Array(matrix); 3];
-    let multiply = Routine { name: "linalg.multiply".into(), arguments, result: Type::NONE, trace: Vec::new() };
+    let multiply =
+        Routine { id: kernbox_compiler::RoutineId::Multiply, arguments, result: Type::NONE, trace: Vec::new() };
     let rest = [0, 1000, 1000, 8000, 8, 1].map(|word| format!("(call $push (i64.const {word}))")).concat();
     let matrices = format!("(call $push (call $allocate (i64.const 8) (i64.const 0))) {rest}").repeat(3);
     let compiled = module(0, &format!("{matrices} (call $routine (i64.const 0)) (i64.const 0)"), HEAP);
@@ -285,7 +286,8 @@ fn buffers_keep_their_bytes_while_others_come_and_go() {
             Ok(())
         }
     }
-    let routine = Routine { name: "shuffle".into(), arguments: Vec::new(), result: Type::NONE, trace: Vec::new() };
+    let routine =
+        Routine { id: kernbox_compiler::RoutineId::Draw, arguments: Vec::new(), result: Type::NONE, trace: Vec::new() };
     let compiled = module(0, "(call $routine (i64.const 0)) (i64.const 0)", HEAP);
     let program = Program::resident(Compiled { routines: vec![routine], ..compiled }).unwrap();
     assert_eq!(run_with(&program, words(&[]), with_memory(16 << 20), &mut Shuffler), Ok(0));

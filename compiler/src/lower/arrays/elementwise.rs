@@ -188,7 +188,7 @@ impl<'a> Lowering<'a> {
             threads: self.library_threads(),
             body,
         };
-        let buffer = self.values.new_buffer();
+        let buffer = self.values.new_buffer(ir::Origin::Allocated);
         let strides: Vec<_> = shape.iter().map(|_| self.values.anchored(Primitive::I64)).collect();
         self.arrays.map_strides.extend(strides.iter().copied().zip(self.values.contiguous_strides(
             shape,

@@ -155,7 +155,7 @@ impl Lowering<'_> {
 
     pub(super) fn allocate(&mut self, bytes: ir::Value, zeroed: ir::Value) -> ir::Value {
         let zeroed = self.values.convert(zeroed, Primitive::I64);
-        let buffer = self.values.new_buffer();
+        let buffer = self.values.new_buffer(ir::Origin::Allocated);
         self.append(Kind::Runtime(Import::Allocate), &[bytes, zeroed], &[buffer]);
         buffer
     }

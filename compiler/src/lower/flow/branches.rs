@@ -271,10 +271,7 @@ impl Lowering<'_> {
             return self.values.bool(known);
         }
         let range = words.iter().map(|&word| self.values.range(word)).reduce(ir::Range::union);
-        let result = self.values.anchored_within(
-            primitive,
-            range.filter(|_| primitive != Primitive::Buffer).unwrap_or(ir::Range::of(primitive)),
-        );
+        let result = self.values.anchored_within(primitive, range.unwrap_or(ir::Range::of(primitive)));
         words.iter().for_each(|&word| self.values.inherit_origin(result, word));
         meeting.arguments.iter_mut().zip(words).for_each(|(arguments, &word)| arguments.push(word));
         meeting.results.push(result);

@@ -4,8 +4,9 @@
 //! loop, which is right only if the generator has no effects and the loop changes nothing that it reads.
 
 use super::GENERATOR;
+use crate::Effect;
 use crate::abi::Import;
-use crate::ir::{self, Body, Builder, Instruction, Kind, Mark, Primitive, Range};
+use crate::ir::{self, Body, Builder, Instruction, Kind, Mark, Primitive};
 use crate::lower::calls::Arguments;
 use crate::lower::scopes::Slot;
 use crate::lower::value::Value;
@@ -62,7 +63,7 @@ impl Lowering<'_> {
     }
 
     fn is_allocated_since(&self, buffer: ir::Value, mark: Mark) -> bool {
-        self.values.range(buffer) == Range::ALLOCATED && self.values.depends_on_anchor_since(buffer, mark)
+        self.values.origin(buffer) == ir::Origin::Allocated && self.values.depends_on_anchor_since(buffer, mark)
     }
 
     fn buffer_arguments(&self, instruction: &Instruction) -> Vec<ir::Value> {
@@ -73,18 +74,12 @@ impl Lowering<'_> {
     fn written_by(&self, instruction: &Instruction) -> Option<Vec<ir::Value>> {
         match instruction.kind {
             Kind::Store | Kind::Runtime(Import::Resize) => Some(vec![instruction.arguments[0]]),
-            Kind::Routine(number) if !self.findings.routines[number as usize].name.starts_with("text.") => {
+            Kind::Routine(_, id) if !matches!(id.effect, Effect::Nothing | Effect::Outside) => {
                 Some(self.buffer_arguments(instruction))
             }
             Kind::Call(callee) if !self.functions[callee.0].pure => None,
             _ => Some(Vec::new()),
         }
-    }
-
-    fn acts_outside(&self, instruction: &Instruction) -> bool {
-        let Kind::Routine(number) = instruction.kind else { return false };
-        let name: &str = &self.findings.routines[number as usize].name;
-        ["text.print", "random.", "threads."].iter().any(|prefix| name.starts_with(prefix))
     }
 
     /// The primitive `begin_watch`: lowers a call of `run` only to see what it does.
@@ -108,9 +103,9 @@ impl Lowering<'_> {
         ir::walk(&code, &mut |instruction| {
             let written = self.written_by(instruction);
             uses_own_memory |= written.as_ref().is_some_and(|written| !written.is_empty());
-            has_effects |= self.acts_outside(instruction)
+            has_effects |= matches!(instruction.kind, Kind::Routine(_, id) if matches!(id.effect, Effect::Draws | Effect::Outside))
                 || written.is_none_or(|written| written.iter().any(|&buffer| !self.is_allocated_since(buffer, mark)));
-            if !matches!(instruction.kind, Kind::Load { .. } | Kind::Routine(_)) {
+            if !matches!(instruction.kind, Kind::Load { .. } | Kind::Routine(..)) {
                 return;
             }
             for buffer in self.buffer_arguments(instruction) {

@@ -22,7 +22,7 @@ impl Lowering<'_> {
             ("same_buffer", [first @ Value { ty: Type::Buffer, .. }, second @ Value { ty: Type::Buffer, .. }]) => {
                 let (older, newer) = (first.words[0].min(second.words[0]), first.words[0].max(second.words[0]));
                 // Values are numbered as they are lowered, and what is allocated differs from all that came before.
-                let is_apart = older != newer && self.values.range(newer) == ir::Range::ALLOCATED;
+                let is_apart = older != newer && self.values.origin(newer) == ir::Origin::Allocated;
                 if is_apart { self.bool(false) } else { Value::bool(self.values.equal(older, newer)) }
             }
             ("type_of", [value]) => Constant::Type(value.ty.clone().into()).into(),
@@ -72,7 +72,7 @@ impl Lowering<'_> {
         match (name, rest) {
             ("read", [item_type]) => {
                 let ty = self.inhabited_type(item_type)?;
-                let (encoded, value) = self.fresh_encoded(&ty, ir::Range::of(Primitive::Buffer));
+                let (encoded, value) = self.fresh_encoded(&ty, ir::Origin::Unknown);
                 for (position, word) in encoded.into_iter().enumerate() {
                     let offset = self.word_offset(offset, position);
                     self.append(Kind::Load { speculable: false }, &[buffer, offset], &[word]);
@@ -155,10 +155,12 @@ impl Lowering<'_> {
     fn call_routine(&mut self, name: &str, result: Type, arguments: Value) -> Flow<Value> {
         self.require_exportable(&arguments.ty, "this argument")?;
         let words = self.encode(&arguments.words);
-        let (encoded, value) = self.fresh_encoded(&result, ir::Range::of(Primitive::Buffer));
-        self.append(Kind::Routine(self.findings.routines.len() as u32), &words, &encoded);
-        let arguments = arguments.parts().into_iter().map(|argument| argument.ty).collect();
-        self.findings.routines.push(RoutineUse { name: name.into(), arguments, result, site: self.values.site });
+        let (encoded, value) = self.fresh_encoded(&result, ir::Origin::Unknown);
+        let arguments: Vec<_> = arguments.parts().into_iter().map(|argument| argument.ty).collect();
+        let id = crate::RoutineId::find(name, &arguments);
+        let id = id.ok_or_else(|| self.library_error(format!("no routine `{name}` takes these arguments")))?;
+        self.append(Kind::Routine(self.findings.routines.len() as u32, id), &words, &encoded);
+        self.findings.routines.push(RoutineUse { id, arguments, result, site: self.values.site });
         Ok(value)
     }
 }

@@ -16,10 +16,8 @@ use rustc_hash::FxHashMap;
 use self::reads::{Read, find_reads, replace_loads};
 use super::{Remarks, Writer};
 use crate::abi::NULL_BUFFER;
-use crate::analysis::affine::Affine;
 use crate::analysis::cost;
-use crate::analysis::effects::Writes;
-use crate::analysis::invariance::Invariance;
+use crate::analysis::memory::{Access, Nest, Writes};
 use crate::ir::{
     Body, Function, Instruction, Kind, Label, Map, Module, Op, Primitive, Substitution, Value, Values, size, walk,
 };
@@ -53,10 +51,8 @@ pub fn run(module: &mut Module, remarks: &mut Remarks) {
     }
 }
 
-fn loaded_buffers(code: &[Instruction]) -> Vec<Value> {
-    let mut buffers = Vec::new();
-    walk(code, &mut |inner| buffers.extend(matches!(inner.kind, Kind::Load { .. }).then(|| inner.arguments[0])));
-    buffers
+fn loaded_buffers(values: &Values, code: &[Instruction]) -> Vec<Value> {
+    Access::all_in(values, code).iter().filter(|access| !access.is_store).map(|load| load.buffer).collect()
 }
 
 impl Fuser<'_> {
@@ -123,7 +119,7 @@ impl Fuser<'_> {
         {
             return false;
         }
-        let inputs = loaded_buffers(&map.body);
+        let inputs = loaded_buffers(self.values, &map.body);
         let are_changed_by = |values: &Values, code: &[Instruction]| {
             let writes = Writes::of(code, self.functions);
             inputs.iter().any(|&input| writes.may_change(values, input))
@@ -174,7 +170,7 @@ impl Fuser<'_> {
         }
         let mut fused = consumer.clone();
         replace_loads(self.values, &mut fused, map, reads);
-        let Some(guard) = self.independence(&fused, &loaded_buffers(&map.body)) else { return false };
+        let Some(guard) = self.independence(&fused, &loaded_buffers(self.values, &map.body)) else { return false };
         let fast = Substitution::default().body(self.values, &[fused]);
         let fallback = Substitution::default().body(self.values, &[producer.clone(), consumer.clone()]);
         let mut writer = Writer::new(self.values);
@@ -185,12 +181,9 @@ impl Fuser<'_> {
 
     /// A condition under which no store of a fused loop changes an input that is still to be read.
     fn independence(&mut self, fused: &Instruction, inputs: &[Value]) -> Option<Value> {
-        let (mut loads, mut stores) = (Vec::new(), Vec::new());
-        walk(std::slice::from_ref(fused), &mut |inner| match inner.kind {
-            Kind::Load { .. } if inputs.contains(&inner.arguments[0]) => loads.push(inner),
-            Kind::Store => stores.push(inner),
-            _ => {}
-        });
+        let accesses = Access::all_in(self.values, std::slice::from_ref(fused));
+        let (stores, mut loads): (Vec<_>, Vec<_>) = accesses.into_iter().partition(|access| access.is_store);
+        loads.retain(|load| inputs.contains(&load.buffer));
         if Writes::of(std::slice::from_ref(fused), self.functions).is_unknown
             || fused.any(&mut |inner| matches!(inner.kind, Kind::Runtime(_)))
         {
@@ -198,27 +191,23 @@ impl Fuser<'_> {
         }
         // This lets `a += b` read what it overwrites.
         let is_assignment = fused.as_loop().is_some_and(|inner| inner.hints.assigns_once) && stores.len() == 1;
-        let (values, mut conditions) = (&mut *self.values, Vec::new());
-        let mut invariance = Invariance::of(values, fused);
+        let (mut nest, mut conditions) = (Nest::of(self.values, fused), Vec::new());
         for (store, load) in stores.iter().flat_map(|store| loads.iter().map(move |load| (store, load))) {
-            let (target, source) = (store.arguments[0], load.arguments[0]);
-            if !values.may_alias(target, source) {
+            if !nest.values.may_alias(store.buffer, load.buffer) {
                 continue;
             }
-            if !invariance.holds_for_all(values, &[target, source]) {
-                return None;
-            }
-            let mut is_safe = values.binary(Op::NotEqual, target, source);
-            if target == source && is_assignment && values.ty(store.arguments[2]) == values.ty(load.results[0]) {
-                let distance = values.subtract(store.arguments[1], load.arguments[1]);
-                let distance = Affine::of(values, &mut invariance, distance);
+            nest.are_invariant(&[store.buffer, load.buffer]).then_some(())?;
+            let mut is_safe = nest.values.binary(Op::NotEqual, store.buffer, load.buffer);
+            if store.buffer == load.buffer && is_assignment && store.size == load.size {
+                let distance = nest.values.subtract(store.offset, load.offset);
+                let (distance, values) = (nest.affine(distance), &mut *nest.values);
                 let slopes: Vec<_> =
                     distance.terms.iter().map(|&(_, slope)| values.with_constant(Op::Equal, slope, 0)).collect();
                 is_safe = if values.bits(distance.base) == Some(0) { values.all(slopes) } else { is_safe };
             }
             conditions.push(is_safe);
         }
-        let guard = values.all(conditions);
-        Some(guard).filter(|&guard| values.as_bool(guard) != Some(false))
+        let guard = self.values.all(conditions);
+        Some(guard).filter(|&guard| self.values.as_bool(guard) != Some(false))
     }
 }

@@ -4,23 +4,16 @@
 //! the module's task, and the caller combines their reductions in order. If the runtime declines, or
 //! a guard finds that iterations could collide, the caller runs the whole range itself.
 
-mod collisions;
 mod outline;
-mod touches;
 
 use self::outline::{Outlined, Outliner};
-use self::touches::Touches;
 use super::{Remarks, Writer};
 use crate::Diagnostic;
-use crate::abi::Import;
 use crate::analysis::invariance::Invariance;
+use crate::analysis::memory::threads;
+use crate::analysis::memory::touches::Context;
 use crate::analysis::reductions::{self, Combination};
-use crate::ir::{
-    Body, Builder, Function, FunctionId, Instruction, Kind, Module, Op, Operands, Primitive, Threads, Value, Values,
-    walk,
-};
-use crate::source::Sites;
-use crate::types::Name;
+use crate::ir::{Body, Builder, FunctionId, Instruction, Module, Op, Primitive, Threads, Value, Values, walk};
 
 /// A loop of the library with no more iterations than this, and no loops within, is never worth sharing.
 const FEW_TRIPS: i128 = 1024;
@@ -40,16 +33,6 @@ enum Gathering {
     Last,
 }
 
-struct Context<'a> {
-    functions: &'a [Function],
-    routines: &'a [Name],
-    sites: &'a Sites,
-    /// The words of the hidden inputs, in the order of their globals.
-    globals: Operands,
-    /// The allocations that are never put in a container.
-    unlisted: Vec<Value>,
-}
-
 struct Paralleliser<'a> {
     context: Context<'a>,
     remarks: &'a mut Remarks,
@@ -62,11 +45,9 @@ pub fn run(module: &mut Module, remarks: &mut Remarks) {
     if !module.functions.iter().flat_map(|function| &function.body).any(|instruction| instruction.any(is_candidate)) {
         return;
     }
-    let Module { values, functions, routines, sites, task } = module;
+    let Module { values, functions, sites, task } = module;
     let originals = functions.clone();
-    let settings = originals[0].body.iter().filter(|instruction| matches!(instruction.kind, Kind::SetGlobal(_)));
-    let globals = settings.map(|setting| setting.arguments[0]).collect();
-    let context = Context { functions: &originals, routines, sites, globals, unlisted: unlisted(&originals) };
+    let context = Context::new(&originals, sites);
     let mut paralleliser = Paralleliser { context, remarks, outlined: Vec::new() };
     for function in functions.iter_mut().filter(|function| !function.pure) {
         let mut writer = Writer::new(values);
@@ -108,10 +89,8 @@ impl Paralleliser<'_> {
         if most_trips <= 1 || (threads == Threads::Allowed && is_small) {
             return false;
         }
-        let plan = gatherings(values, construct).and_then(|gatherings| {
-            let touches = Touches::of(values, &self.context, construct)?;
-            Ok((gatherings, collisions::guard(values, &self.context, construct, &touches, threads)?))
-        });
+        let plan = gatherings(values, construct)
+            .and_then(|gatherings| Ok((gatherings, threads::guard(values, &self.context, construct, threads)?)));
         match plan {
             Ok((gatherings, guard)) => {
                 let is_guarded = values.as_bool(guard).is_none();
@@ -173,20 +152,4 @@ fn gatherings(values: &Values, construct: &Instruction) -> Result<Vec<Gathering>
         }
     };
     inner.parameters.iter().enumerate().map(gathering).collect()
-}
-
-fn unlisted(functions: &[Function]) -> Vec<Value> {
-    let mut buffers = Vec::new();
-    for function in functions {
-        walk(&function.body, &mut |instruction| {
-            let passed = match instruction.kind {
-                Kind::Runtime(Import::Allocate) => return buffers.push(instruction.results[0]),
-                Kind::Jump(label) if label == function.label => &[],
-                Kind::Load { .. } | Kind::Store => &instruction.arguments[1..],
-                _ => &instruction.arguments[..],
-            };
-            buffers.retain(|buffer| !passed.contains(buffer));
-        });
-    }
-    buffers
 }

@@ -91,7 +91,7 @@ impl Outliner<'_> {
         if !construct.bodies()[0].iter().any(Instruction::has_loop) {
             let is_open_ended = construct.any(&mut |inner| match inner.kind {
                 Kind::Call(callee) => !self.context.functions[callee.0].pure,
-                _ => matches!(inner.kind, Kind::Routine(_)),
+                _ => matches!(inner.kind, Kind::Routine(..)),
             });
             let cycles = cost::of_iteration(values, self.context.functions, construct);
             return values.int(if is_open_ended { LEAST_WORK } else { (2.0 * cycles).ceil() as i64 });

@@ -2,8 +2,8 @@
 
 use super::Obstacle;
 use super::carried::Carried;
-use super::dependences::Guards;
 use crate::analysis::cost;
+use crate::analysis::memory::lanes::Guards;
 use crate::ir::{Builder, Function, Instruction, Kind, Label, Loop, LoopHints, Op, Operands, Value, Values};
 use crate::passes::Writer;
 

@@ -3,21 +3,10 @@
 
 use super::lanes::Lanes;
 use super::{Obstacle, Vectoriser};
+use crate::analysis::memory::Access;
+use crate::analysis::memory::lanes::InLanes;
 use crate::ir::{Builder, Instruction, Kind, Op, Primitive, Value};
 use crate::source::Site;
-
-/// A load or store of the original loop, in the order of the text.
-pub struct Access {
-    pub buffer: Value,
-    pub offset: Value,
-    pub size: usize,
-    pub is_store: bool,
-    /// Its index is checked within the loop, so some iteration's offset may be out of bounds, and overflow.
-    pub is_checked: bool,
-    /// A store that is put off to the end of the iteration.
-    pub is_delayed: bool,
-    pub site: Site,
-}
 
 pub struct Store {
     buffer: Value,
@@ -31,22 +20,14 @@ pub struct Store {
 impl Vectoriser<'_> {
     /// Records an access, and returns its buffer.
     fn access(&mut self, instruction: &Instruction, buffer: Lanes, primitive: Primitive) -> Result<Value, Obstacle> {
-        let (original, is_store) = (instruction.arguments[0], matches!(instruction.kind, Kind::Store));
-        if buffer != Lanes::Uniform(original) || primitive == Primitive::Buffer {
+        let access = Access::of(self.values, instruction).expect("it is a load or a store");
+        if buffer != Lanes::Uniform(access.buffer) || primitive == Primitive::Buffer {
             return Err("which array it uses changes between iterations".into());
         }
-        let offset = self.positions.value(self.values, instruction.arguments[1]);
-        let is_delayed = is_store && self.pending_stores.is_some();
-        self.accesses.push(Access {
-            buffer: original,
-            offset,
-            size: primitive.size(),
-            is_store,
-            is_checked: offset != instruction.arguments[1],
-            is_delayed,
-            site: instruction.site,
-        });
-        Ok(original)
+        let offset = self.positions.value(self.values, access.offset);
+        let (is_checked, is_delayed) = (offset != access.offset, access.is_store && self.pending_stores.is_some());
+        self.accesses.push(InLanes { access: Access { offset, ..access }, is_checked, is_delayed });
+        Ok(access.buffer)
     }
 
     /// If the lanes are adjacent in memory, their lowest offset and whether they run downward.

@@ -9,7 +9,6 @@
 mod candidate;
 mod carried;
 mod control;
-mod dependences;
 mod flatten;
 mod inner_loops;
 mod lanes;
@@ -26,15 +25,15 @@ use rustc_hash::FxHashMap;
 use self::candidate::Candidate;
 use self::carried::Carried;
 use self::control::Exit;
-use self::dependences::Guards;
 use self::lanes::Lanes;
-use self::memory::{Access, Store};
+use self::memory::Store;
 use self::recurrences::Recurrences;
 use self::tail::Split;
 use super::writer::mark_cold;
 use super::{Remarks, Writer};
 use crate::analysis::cost;
 use crate::analysis::invariance::Invariance;
+use crate::analysis::memory::lanes::{Guards, InLanes, guards};
 use crate::ir::{
     Body, Builder, Function, Instruction, Kind, Label, Loop, LoopHints, Module, Operands, Substitution, Value, Values,
     size, walk,
@@ -84,7 +83,7 @@ struct Vectoriser<'a> {
     /// Stores wait here for the end of the iteration, unless they are in a real branch or an inner loop.
     pending_stores: Option<Vec<Store>>,
     recurrences: Recurrences,
-    accesses: Vec<Access>,
+    accesses: Vec<InLanes>,
     /// Checked positions that equal their indices, because a negative one abandons the group.
     positions: Substitution,
     /// Code that hardly ever runs should be small rather than fast.
@@ -310,7 +309,10 @@ impl<'a> Vectoriser<'a> {
                 let guards = Guards { whole: split.guard, quick: split.guard, group: this.values.bool(true) };
                 (this.split_iteration(original, split, &parameters)?, guards)
             }
-            None => (this.iteration(original, &carried, &parameters)?, this.independence(&construct, counter)?),
+            None => {
+                let (next, group) = (this.iteration(original, &carried, &parameters)?, (counter, lanes.into()));
+                (next, guards(this.values, context.sites, &construct, &this.accesses, group)?)
+            }
         };
         this.flush_stores();
         this.jump(label, &next);

@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 use super::lanes::Lanes;
 use super::{Obstacle, Vectoriser};
 use crate::analysis::affine::Affine;
-use crate::analysis::effects::Writes;
 use crate::analysis::invariance::Invariance;
+use crate::analysis::memory::Writes;
 use crate::ir::{
     Body, Builder, Function, Instruction, Kind, Loop, Op, Operands, Primitive, Substitution, Value, Values, size, walk,
 };

@@ -12,7 +12,8 @@
  * @typedef {{ kind: "scalar", dtype: string, python: boolean }} ScalarType
  * @typedef {{ kind: "array", dtype: string, itemsize: number, rank: number, order: "C" | "F" | null,
  *   writable: boolean }} ArrayType
- * @typedef {ScalarType | ArrayType | { kind: "tuple", items: Type[] } | { kind: "list", item: Type }
+ * @typedef {ScalarType | ArrayType | { kind: "tuple", items: Type[] }
+ *   | { kind: "list", item: Type, length?: number, items?: number }
  *   | { kind: "optional", inner: Type } | { kind: "str" } | { kind: "bytes" }
  *   | { kind: "constant", value: string | number[] | null } | { kind: "opaque", name: string, words: number }} Type
  * @typedef {{ class: string, template: string | null, details: Type[], line: number | null }} ErrorSite
@@ -337,8 +338,9 @@ function decode(type, next, heap) {
       return null;
     case "list": {
       const bytes = heap.bytes(Number(next()));
-      const stored = reader(new BigInt64Array(bytes.buffer, bytes.byteOffset, bytes.length / 8));
-      const [length, _capacity] = [Number(stored()), stored()];
+      const words = new BigInt64Array(bytes.buffer, bytes.byteOffset, bytes.length / 8);
+      // A module that does not give these offsets has the first ones.
+      const [length, stored] = [Number(words[(type.length ?? 0) / 8]), reader(words.subarray((type.items ?? 16) / 8))];
       return Array.from({ length }, () => decode(type.item, stored, heap));
     }
     case "str":

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use kernbox_compiler::layout::{LIST_CAPACITY, LIST_IDENTITY_SHIFT, LIST_ITEMS, LIST_LENGTH, TABLE_ENTRIES};
 use kernbox_compiler::types::{Constant, ObjectType, Scalar, Type};
 use kernbox_runtime::Table;
 use pyo3::exceptions::PyMemoryError;
@@ -18,9 +19,6 @@ use crate::package::imported;
 use crate::values::numbers::{NAN_MODULES, is_nan, named_nan};
 use crate::values::{Decoder, Encoder, type_objects};
 
-/// A list or bytearray starts with its length and its capacity.
-const LIST_HEADER: usize = 16;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Container {
     List,
@@ -28,6 +26,13 @@ pub enum Container {
     Set,
     FrozenSet,
     ByteArray,
+}
+
+fn list_header(length: usize, nan_identity: u64) -> [u64; LIST_ITEMS / 8] {
+    let mut header = [0; LIST_ITEMS / 8];
+    header[LIST_LENGTH / 8] = length as u64;
+    header[LIST_CAPACITY / 8] = length as u64 | nan_identity << LIST_IDENTITY_SHIFT;
+    header
 }
 
 /// The item type of a list or set, or the key and value types of a dict.
@@ -143,13 +148,12 @@ impl Container {
         let types: Vec<_> = item_types(ty).collect();
         if self == Self::ByteArray {
             let bytes = value.cast::<PyByteArray>()?.to_vec();
-            let length = (bytes.len() as u64).to_le_bytes();
-            return Ok(encoder.frame.add_copy(Some(identity), [&length[..], &length, &bytes].concat()));
+            let header = list_header(bytes.len(), 0).map(u64::to_le_bytes);
+            return Ok(encoder.frame.add_copy(Some(identity), [header.as_flattened(), &bytes].concat()));
         }
         if self == Self::List {
             let nans = if *types[0] == Type::Scalar(Scalar::FLOAT) { shared_identity(contents)? } else { 0 };
-            encoder.frame.push(contents.len() as u64);
-            encoder.frame.push(contents.len() as u64 | (nans << 56));
+            list_header(contents.len(), nans).into_iter().for_each(|word| encoder.frame.push(word));
             for item in contents {
                 push_as(encoder, item, types[0])?;
                 if types[0].word_count() == 0 {
@@ -161,7 +165,7 @@ impl Container {
         let count = contents.len() / types.len();
         let table = Table::holding(count, 8 + row_size(ty));
         let table = table.ok_or_else(|| PyMemoryError::new_err("a dict or set has too many keys"))?;
-        (0..Table::HEADER_WORDS).for_each(|_| encoder.frame.push(0));
+        (0..TABLE_ENTRIES / 8).for_each(|_| encoder.frame.push(0));
         for row in contents.chunks_exact(types.len()) {
             let start = encoder.frame.words().len();
             encoder.frame.push(0);
@@ -192,10 +196,11 @@ impl Container {
         let module = |identity: u64| NAN_MODULES.get(usize::try_from(identity.checked_sub(2)?).ok()?).copied();
         if self == Self::List {
             // The top byte of the capacity has the identity of all the NaNs.
-            let shared = bytes.get(LIST_HEADER - 1).and_then(|&identity| module(identity.into()));
+            let shared =
+                bytes.get(LIST_CAPACITY + LIST_IDENTITY_SHIFT / 8).and_then(|&identity| module(identity.into()));
             return shared.map(|module| (0..count).map(|row| (row, module)).collect()).unwrap_or_default();
         }
-        let entries = bytes.get(8 * Table::HEADER_WORDS..).unwrap_or_default().chunks_exact(8 + row_size(ty));
+        let entries = bytes.get(TABLE_ENTRIES..).unwrap_or_default().chunks_exact(8 + row_size(ty));
         let hashes = entries.filter_map(|entry| words_of(entry).next()).filter(|&hash| hash != 0).take(count);
         hashes.enumerate().filter_map(|(row, hash)| Some((row, module(nan_identity(hash))?))).collect()
     }
@@ -297,5 +302,5 @@ fn row_size(ty: &ObjectType) -> usize {
 
 /// The bytes of the items of a list or bytearray.
 fn listed(bytes: &[u8], item_size: usize) -> Option<&[u8]> {
-    bytes.get(LIST_HEADER..)?.get(..(words_of(bytes).next()? as usize).checked_mul(item_size)?)
+    bytes.get(LIST_ITEMS..)?.get(..(words_of(bytes).nth(LIST_LENGTH / 8)? as usize).checked_mul(item_size)?)
 }

@@ -1,5 +1,6 @@
 //! The hash of a key in a dict or set that is passed in. It must equal that of the library's `containers/hashing.py`.
 
+use kernbox_compiler::layout::TABLE_ENTRIES;
 use kernbox_compiler::types::{Class, Constant, Kind, Number, Scalar, Type};
 use kernbox_runtime::{Arguments, Table};
 
@@ -61,7 +62,7 @@ fn code_of(frame: &Arguments, ty: &Type, mut words: &[u64]) -> u64 {
                 let size = 8 * (1 + item_types(object).map(Type::word_count).sum::<usize>());
                 let bytes = frame.copy(words[0] as usize).1;
                 let count = Table::entries(bytes, size).map_or(0, Iterator::count);
-                let entries = bytes[8 * Table::HEADER_WORDS..].chunks_exact(size).take(count);
+                let entries = bytes[TABLE_ENTRIES..].chunks_exact(size).take(count);
                 return entries.flat_map(|entry| words_of(&entry[..8])).fold(0, u64::wrapping_add);
             }
             _ => object.fields[..object.declared_fields()].iter().map(|(_, ty)| ty).collect(),

@@ -4,22 +4,56 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{Context, Obstacle};
+use super::Access;
 use crate::abi::Import;
-use crate::ir::{FunctionId, Instruction, Kind, Label, Operands, Primitive, Value, Values, walk};
-use crate::library;
-use crate::source::Site;
+use crate::ir::{Function, FunctionId, Instruction, Kind, Label, Operands, Primitive, Value, Values, walk};
+use crate::source::{Site, Sites};
+use crate::{Effect, Provider, library};
 
 /// Where a buffer that is not the iteration's own may come from.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Origin {
+pub enum Source {
     Outside(Value),
     /// A shared container.
     Unknown,
 }
 
+/// The module around a loop.
+pub struct Context<'a> {
+    pub functions: &'a [Function],
+    pub sites: &'a Sites,
+    /// The words of the hidden inputs, in the order of their globals.
+    pub globals: Operands,
+    /// The allocations that are never put in a container.
+    pub(super) unlisted: Vec<Value>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(functions: &'a [Function], sites: &'a Sites) -> Self {
+        let settings = functions[0].body.iter().filter(|instruction| matches!(instruction.kind, Kind::SetGlobal(_)));
+        let globals = settings.map(|setting| setting.arguments[0]).collect();
+        Self { functions, sites, globals, unlisted: unlisted(functions) }
+    }
+}
+
+fn unlisted(functions: &[Function]) -> Vec<Value> {
+    let mut buffers = Vec::new();
+    for function in functions {
+        walk(&function.body, &mut |instruction| {
+            let passed = match instruction.kind {
+                Kind::Runtime(Import::Allocate) => return buffers.push(instruction.results[0]),
+                Kind::Jump(label) if label == function.label => &[],
+                Kind::Load { .. } | Kind::Store => &instruction.arguments[1..],
+                _ => &instruction.arguments[..],
+            };
+            buffers.retain(|buffer| !passed.contains(buffer));
+        });
+    }
+    buffers
+}
+
 pub struct Touch {
-    pub origin: Origin,
+    pub source: Source,
     /// The offset and size, for a load or store in the loop itself whose buffer is sure to be this one.
     pub place: Option<(Value, usize)>,
     pub is_write: bool,
@@ -32,16 +66,12 @@ pub struct Touches<'a> {
     context: &'a Context<'a>,
     /// Each instruction, and whether it is in the loop itself.
     code: Vec<(&'a Instruction, bool)>,
-    origins: FxHashMap<Value, BTreeSet<Origin>>,
+    sources: FxHashMap<Value, BTreeSet<Source>>,
 }
 
 impl<'a> Touches<'a> {
-    pub fn of(
-        values: &'a Values,
-        context: &'a Context<'a>,
-        construct: &'a Instruction,
-    ) -> Result<Vec<Touch>, Obstacle> {
-        let mut this = Self { values, context, code: Vec::new(), origins: FxHashMap::default() };
+    pub fn of(values: &'a Values, context: &'a Context<'a>, construct: &'a Instruction) -> Result<Vec<Touch>, String> {
+        let mut this = Self { values, context, code: Vec::new(), sources: FxHashMap::default() };
         walk(&construct.bodies()[0], &mut |instruction| this.code.push((instruction, true)));
         let (mut callees, mut next) = (Vec::<FunctionId>::new(), 0);
         while let Some(&(instruction, _)) = this.code.get(next) {
@@ -54,21 +84,21 @@ impl<'a> Touches<'a> {
                 walk(&context.functions[callee.0].body, &mut |inner| this.code.push((inner, false)));
             }
         }
-        this.trace_origins(&callees);
+        this.trace_sources(&callees);
         let mut touches = Vec::new();
         this.code.iter().try_for_each(|&(instruction, is_direct)| this.record(instruction, is_direct, &mut touches))?;
         Ok(touches)
     }
 
-    fn origins_of(&self, buffer: Value) -> BTreeSet<Origin> {
+    fn sources_of(&self, buffer: Value) -> BTreeSet<Source> {
         let is_shared = self.values.primitive(buffer) == Primitive::Buffer && self.values.bits(buffer).is_none();
-        self.origins
+        self.sources
             .get(&buffer)
             .cloned()
-            .unwrap_or_else(|| is_shared.then_some(Origin::Outside(buffer)).into_iter().collect())
+            .unwrap_or_else(|| is_shared.then_some(Source::Outside(buffer)).into_iter().collect())
     }
 
-    fn trace_origins(&mut self, callees: &[FunctionId]) {
+    fn trace_sources(&mut self, callees: &[FunctionId]) {
         let (functions, is_buffer) =
             (self.context.functions, |value: &Value| self.values.primitive(*value) == Primitive::Buffer);
         let mut defined: Vec<_> = callees.iter().flat_map(|callee| functions[callee.0].parameters.clone()).collect();
@@ -105,35 +135,32 @@ impl<'a> Touches<'a> {
         kept.retain(is_buffer);
         flows.extend(kept.iter().flat_map(|&item| taken.iter().map(move |&(_, result)| (item, result))));
         flows.retain(|(from, _)| is_buffer(from));
-        self.origins = defined.into_iter().filter(is_buffer).map(|buffer| (buffer, BTreeSet::new())).collect();
+        self.sources = defined.into_iter().filter(is_buffer).map(|buffer| (buffer, BTreeSet::new())).collect();
         let mut has_grown = true;
         while std::mem::take(&mut has_grown) {
-            let copied = flows.iter().map(|&(from, to)| (self.origins_of(from), to));
-            let unpacked = taken.iter().filter(|(parent, _)| !self.origins_of(*parent).is_empty());
-            let additions: Vec<_> = copied.chain(unpacked.map(|&(_, item)| ([Origin::Unknown].into(), item))).collect();
-            for (origins, buffer) in additions {
-                let known = self.origins.entry(buffer).or_default();
-                origins.into_iter().for_each(|origin| has_grown |= known.insert(origin));
+            let copied = flows.iter().map(|&(from, to)| (self.sources_of(from), to));
+            let unpacked = taken.iter().filter(|(parent, _)| !self.sources_of(*parent).is_empty());
+            let additions: Vec<_> = copied.chain(unpacked.map(|&(_, item)| ([Source::Unknown].into(), item))).collect();
+            for (sources, buffer) in additions {
+                let known = self.sources.entry(buffer).or_default();
+                sources.into_iter().for_each(|source| has_grown |= known.insert(source));
             }
         }
     }
 
-    fn record(&self, instruction: &Instruction, is_direct: bool, touches: &mut Vec<Touch>) -> Result<(), Obstacle> {
+    fn record(&self, instruction: &Instruction, is_direct: bool, touches: &mut Vec<Touch>) -> Result<(), String> {
         let arguments = &instruction.arguments;
-        let (buffers, data, is_reshaped) = match instruction.kind {
-            Kind::Load { .. } => (&arguments[..1], Some(instruction.results[0]), false),
-            Kind::Store => (&arguments[..1], Some(arguments[2]), false),
-            Kind::Runtime(Import::Resize | Import::Adopt | Import::Disown) => (&arguments[..1], None, true),
-            // Apart from those of hash tables, routines write only to arrays that were made for them.
-            Kind::Routine(number) => match self.context.routines[number as usize].split('.').next() {
-                Some("random") => return Err(DRAWS.into()),
-                Some("text") => return Err("it prints or formats text".into()),
-                family => (&arguments[..], None, family == Some("table")),
-            },
+        let access = Access::of(self.values, instruction);
+        let (buffers, is_reshaped) = match instruction.kind {
+            Kind::Load { .. } | Kind::Store => (&arguments[..1], false),
+            Kind::Runtime(Import::Resize | Import::Adopt | Import::Disown) => (&arguments[..1], true),
+            Kind::Routine(_, id) if id.effect == Effect::Draws => return Err(DRAWS.into()),
+            Kind::Routine(_, id) if id.provider == Provider::Python => return Err("it prints or formats text".into()),
+            Kind::Routine(_, id) => (&arguments[..], id.effect == Effect::GrowsTable),
             _ => return Ok(()),
         };
         for &buffer in buffers {
-            for origin in self.origins_of(buffer) {
+            for source in self.sources_of(buffer) {
                 let is_write = matches!(instruction.kind, Kind::Store);
                 let library_file = self.context.sites.library_location(instruction.site).map(|place| place.filename);
                 if is_write && library_file.is_some_and(|file| library::steps_random_generators(&file)) {
@@ -142,9 +169,9 @@ impl<'a> Touches<'a> {
                 if is_reshaped {
                     return Err("it adds to a list, dict or set that all iterations share".into());
                 }
-                let data = data.filter(|_| is_direct && origin == Origin::Outside(buffer));
-                let place = data.map(|data| (arguments[1], self.values.ty(data).size()));
-                touches.push(Touch { origin, place, is_write, site: instruction.site });
+                let place =
+                    access.filter(|_| is_direct && source == Source::Outside(buffer)).map(|it| (it.offset, it.size));
+                touches.push(Touch { source, place, is_write, site: instruction.site });
             }
         }
         Ok(())

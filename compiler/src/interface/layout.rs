@@ -1,0 +1,35 @@
+//! How containers lie in memory. The library reads these with `layout("NAME")`, the runtime and the embedder
+//! import them, and an exported module tells its loader. Text is all in its words: see [`crate::types::Type::text`].
+
+macro_rules! layout {
+    ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
+        $($(#[$doc])* pub const $name: usize = $value;)*
+
+        pub(crate) fn named(name: &str) -> Option<usize> {
+            [$((stringify!($name), $name)),*].into_iter().find(|(known, _)| *known == name).map(|(_, value)| value)
+        }
+    };
+}
+
+layout! {
+    /// A list or a bytearray is one buffer, with these at the given offsets.
+    LIST_LENGTH = 0;
+    LIST_CAPACITY = 8;
+    LIST_ITEMS = 16;
+    /// From this bit up, the capacity's word has the identity that all of a list's NaNs share.
+    LIST_IDENTITY_SHIFT = 56;
+
+    /// A dict or a set is one buffer too. It starts with the number of live entries.
+    TABLE_COUNT = 0;
+    /// The number of entries, with those that have been removed.
+    TABLE_USED = 8;
+    TABLE_CAPACITY = 16;
+    /// The shift that turns a hash into a slot.
+    TABLE_SHIFT = 24;
+    /// The offset of the slots, which come last. There are twice as many as the capacity, probed linearly.
+    TABLE_SLOTS = 32;
+    /// In order of insertion. Each starts with its hash, which is zero once it is removed.
+    TABLE_ENTRIES = 40;
+    /// A slot counts entries from 1, or is zero.
+    TABLE_SLOT_BYTES = 4;
+}
