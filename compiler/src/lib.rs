@@ -24,7 +24,7 @@ pub use num_bigint::BigInt;
 pub use passes::optional_passes;
 
 /// The stack that [`compile`] and [`infer`] need for the deepest source within the limits.
-pub const STACK_BYTES: usize = 256 << 20;
+pub const STACK_BYTES: usize = 8 << 20;
 
 pub fn compile(request: &Request, resolver: &mut dyn Resolver) -> Result<Compiled, Diagnostic> {
     let lower::Lowered { mut module, mut compiled, .. } = lower::lower(request, resolver)?;

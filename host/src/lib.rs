@@ -21,6 +21,8 @@ mod random;
 mod resolve;
 mod routines;
 mod sandbox;
+#[allow(unsafe_code)]
+mod stack;
 mod threads;
 mod ufunc;
 mod values;
@@ -59,8 +61,8 @@ mod _native {
 
     /// Every qualified name that kernels can use, with the first line of its documentation.
     #[pyfunction]
-    fn library_entries() -> Vec<(String, String)> {
-        crate::dispatch::on_compiler_stack(library::entries)
+    fn library_entries() -> std::io::Result<Vec<(String, String)>> {
+        crate::stack::on_compiler_stack(|_| library::entries())
     }
 
     #[pymodule_init]

@@ -48,6 +48,10 @@ def test_a_view_that_a_container_has_held_is_not_guessed_at():
         kb.njit(doing("held = [a, a[:]] ;; return held[b] is a"))(np.ones(3), 1)
 
 
+def test_two_copies_are_two_arrays():
+    assert not kb.njit(returning("np.ascontiguousarray(a) is np.ascontiguousarray(a)", "a"))(np.arange(4.0)[::2])
+
+
 def test_arguments():
     kernel, a = kb.njit(returning("a is b")), np.ones(3)
     assert kernel(a, a)

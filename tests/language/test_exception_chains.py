@@ -31,6 +31,7 @@ HANDLERS = [
     "except KeyError: raise KeyError('first', a)",
     "except KeyError: return 1 // (a - a)",
     "except KeyError: pass ;; raise ValueError('later')",
+    "except KeyError as error:\n    try: raise ValueError\n    finally: raise error",
     "finally: raise ValueError('second')",
     "except KeyError: raise ValueError('second') ;; finally: raise TypeError('third')",
 ]

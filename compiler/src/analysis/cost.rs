@@ -91,6 +91,9 @@ impl<'a> Estimator<'a> {
         if let Some(&level) = self.levels.get(&value) {
             return level;
         }
+        for deep in self.values.deep_beneath(value, |it| self.levels.contains_key(&it)) {
+            self.level(deep, share);
+        }
         let operands = self.values.operation(value).map_or(&[][..], |(_, operands)| operands);
         let level =
             operands.iter().map(|&operand| self.level(operand, share)).max().unwrap_or(0).min(self.totals.len() - 1);
@@ -177,6 +180,8 @@ impl<'a> Estimator<'a> {
         }
         let (_, operands) =
             self.values.operation(value).filter(|_| self.values.depends_on_anchor_since(value, mark))?;
+        let is_met = |it| delays.contains_key(&it) || !self.values.depends_on_anchor_since(it, mark);
+        self.values.deep_beneath(value, is_met).into_iter().for_each(|deep| _ = self.delay(deep, mark, delays));
         let delay = operands.iter().filter_map(|&operand| self.delay(operand, mark, delays)).reduce(f64::max);
         let delay = delay.map(|delay| delay + latency(self.values, value));
         delays.insert(value, delay);

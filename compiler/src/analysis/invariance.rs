@@ -37,6 +37,8 @@ impl Invariance {
         if let Some(&known) = self.known.get(&value) {
             return known;
         }
+        let is_met = |it| self.known.contains_key(&it) || !values.depends_on_anchor_since(it, self.mark);
+        values.deep_beneath(value, is_met).into_iter().for_each(|deep| _ = self.holds(values, deep));
         let holds = values
             .operation(value)
             .is_none_or(|(_, operands)| operands.iter().all(|&operand| self.holds(values, operand)));

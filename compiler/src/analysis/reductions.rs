@@ -98,6 +98,7 @@ impl ReductionSearch<'_> {
             return known;
         }
         let Some((op, operands)) = self.values.operation(value) else { return Role::Unrelated };
+        self.values.deep_beneath(value, |it| self.roles.contains_key(&it)).into_iter().for_each(|it| _ = self.role(it));
         let roles: Vec<_> = operands.iter().map(|&operand| self.role(operand)).collect();
         use Role::{Other, Overflow, Partial, Unrelated};
         let found = match (op, &roles[..]) {

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Function, Instruction, Kind, Primitive, Value, Values};
+use crate::ir::{Function, Instruction, Kind, Primitive, SHALLOW, Value, Values};
 
 /// Just before an instruction, in a numbered body.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -128,6 +128,9 @@ impl Scheduler<'_> {
         if let Some(usage) = self.usages.get(&value) {
             return usage.home;
         }
+        for deep in self.values.deep_beneath(value, |it| self.usages.contains_key(&it)) {
+            self.discover(deep);
+        }
         // All the homes enclose the use, so the one that was entered last is the innermost.
         let home = operands.iter().map(|&operand| self.discover(operand)).max().unwrap_or(0);
         self.usages.insert(value, Usage { home, point: None, count: 0, is_hoisted: false, is_used_within: false });
@@ -170,6 +173,10 @@ impl Scheduler<'_> {
         }
         for &operand in self.values.operation(value).map_or(&[][..], |(_, operands)| operands) {
             self.record_use(operand, best);
+            // The emitter recurses into an operand that has one use, so a long chain is cut by counting a second.
+            if self.values.depth(operand) / SHALLOW != self.values.depth(value) / SHALLOW {
+                self.record_use(operand, best);
+            }
         }
         best
     }

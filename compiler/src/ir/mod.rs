@@ -31,7 +31,7 @@ pub use operation::Op;
 pub use primitive::{Primitive, Ty};
 pub use range::Range;
 pub use rewrite::Substitution;
-pub use values::{Definition, Mark, Origin, Value, Values};
+pub use values::{Definition, Mark, Origin, SHALLOW, Value, Values};
 
 use crate::abi::CONSTANTS_BUFFER;
 use crate::source::Sites;

@@ -41,6 +41,9 @@ impl Substitution {
         }
         let Some((op, operands)) = values.operation(value) else { return value };
         let operands: SmallVec<[Value; 3]> = operands.into();
+        for deep in values.deep_beneath(value, |it| self.values.contains_key(&it)) {
+            self.value(values, deep);
+        }
         let replaced = self.list(values, &operands);
         let mut result = value;
         if replaced[..] != operands[..] {

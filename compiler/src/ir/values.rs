@@ -1,11 +1,16 @@
 //! The table of values, shared by all the functions of a module.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Label, Op, Primitive, Range, Ty};
 use crate::source::Site;
 use crate::types::Name;
+
+/// So long a chain of operations can be followed by recursion.
+pub const SHALLOW: u32 = 500;
 
 /// Operands are numbered below the values that use them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,6 +43,8 @@ struct Data {
     origin: Origin,
     /// One more than the highest number of an anchored value that this depends on; 0 if none.
     latest_anchor: u32,
+    /// The length of the longest chain of operations that ends here.
+    depth: u32,
     site: Site,
     name: Option<Name>,
 }
@@ -94,6 +101,22 @@ impl Values {
 
     pub fn range(&self, value: Value) -> Range {
         self.get(value).range
+    }
+
+    pub fn depth(&self, value: Value) -> u32 {
+        self.get(value).depth
+    }
+
+    /// The deep values beneath this one that a walk has not met, each after its operands. A recursion that remembers
+    /// its answers visits these first, and so stays shallow.
+    pub fn deep_beneath(&self, value: Value, is_met: impl Fn(Value) -> bool) -> BTreeSet<Value> {
+        let (mut next, mut pending, mut found) =
+            (Some(value).filter(|&it| self.depth(it) > SHALLOW), Vec::new(), BTreeSet::new());
+        while let Some((_, operands)) = next.and_then(|value| self.operation(value)) {
+            pending.extend(operands.iter().filter(|&&it| self.depth(it) > SHALLOW && !is_met(it) && found.insert(it)));
+            next = pending.pop();
+        }
+        found
     }
 
     pub fn origin(&self, buffer: Value) -> Origin {
@@ -201,12 +224,17 @@ impl Values {
     }
 
     fn push(&mut self, ty: Ty, definition: Definition, range: Range, latest_anchor: u32) -> Value {
+        let depth = match &definition {
+            Definition::Pure(_, operands) => 1 + operands.iter().map(|&operand| self.depth(operand)).max().unwrap_or(0),
+            _ => 0,
+        };
         self.data.push(Data {
             ty,
             definition,
             range,
             origin: Origin::Unknown,
             latest_anchor,
+            depth,
             site: self.site,
             name: None,
         });

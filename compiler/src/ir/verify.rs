@@ -61,7 +61,8 @@ impl Verifier<'_> {
             Definition::Constant(_) => return Ok(()),
             Definition::Anchored => return Err(format!("{value:?} is used where it is not visible")),
             Definition::Pure(op, operands) => {
-                operands.iter().try_for_each(|&operand| self.usage(operand))?;
+                let deep = self.module.values.deep_beneath(value, |it| self.visible.contains(&it));
+                deep.iter().chain(operands).try_for_each(|&operand| self.usage(operand))?;
                 let (ty, types) = (self.module.values.ty(value), self.types(operands));
                 require(is_well_typed(*op, ty, &types), || format!("{op:?} cannot make {ty:?} from {types:?}"))?;
             }

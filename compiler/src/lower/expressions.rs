@@ -9,15 +9,15 @@ use crate::syntax::{CompareOp, Expr, ExprKind, UnaryOp};
 use crate::types::{Scalar, Type};
 
 const PART_LIMIT: usize = 20_000;
+const PART_DEPTH_LIMIT: usize = 200;
 
 /// What is left of the budget after one is taken for each type within this one.
-fn count_down(ty: &Type, budget: usize) -> Option<usize> {
+fn count_down(ty: &Type, budget: usize, depth: usize) -> Option<usize> {
+    let within = |left, part| count_down(part, left, depth.checked_sub(1)?);
     match ty {
-        Type::Tuple(items) => items.iter().try_fold(budget.checked_sub(1)?, |left, item| count_down(item, left)),
-        Type::Object(object) => {
-            object.fields.iter().try_fold(budget.checked_sub(1)?, |left, (_, ty)| count_down(ty, left))
-        }
-        Type::Optional(inner) => count_down(inner, budget),
+        Type::Tuple(items) => items.iter().try_fold(budget.checked_sub(1)?, within),
+        Type::Object(object) => object.fields.iter().map(|(_, ty)| ty).try_fold(budget.checked_sub(1)?, within),
+        Type::Optional(inner) => count_down(inner, budget, depth),
         _ => budget.checked_sub(1),
     }
 }
@@ -39,9 +39,13 @@ impl Lowering<'_> {
 
     pub(super) fn wide_expression(&mut self, expr: &Expr) -> Flow<Value> {
         let value = self.step(|this| this.evaluate(expr))?;
-        if matches!(value.ty, Type::Tuple(_) | Type::Object(_)) && count_down(&value.ty, PART_LIMIT).is_none() {
+        if matches!(value.ty, Type::Tuple(_) | Type::Object(_))
+            && count_down(&value.ty, PART_LIMIT, PART_DEPTH_LIMIT).is_none()
+        {
             self.at(expr.span);
-            let message = format!("this value exceeds the limit of {PART_LIMIT} items in a tuple and those within it");
+            let message = format!(
+                "this value exceeds the limit of {PART_LIMIT} items in a tuple and those within it, or of {PART_DEPTH_LIMIT} levels"
+            );
             return Err(self.error("limit", message, "use a list or an array"));
         }
         if self.request.settings.keep_stages && !self.in_library() {

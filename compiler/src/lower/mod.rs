@@ -48,8 +48,8 @@ use crate::{Diagnostic, Request, Resolver};
 /// Expressions evaluated in one compilation, counting every inlined call and every retry.
 const STEP_LIMIT: usize = 4_000_000;
 const VALUE_LIMIT: usize = 400_000;
-/// Expressions, statements and calls that are open at once.
-const NESTING_LIMIT: usize = 6_000;
+/// The stack that one step may take before the next.
+const STEP_STACK_BYTES: usize = 3 << 19;
 
 /// Longer text is put together when the kernel runs, where it counts against the memory limit.
 const FOLDED_TEXT_LIMIT: usize = 4096;
@@ -73,7 +73,7 @@ struct Lowering<'a> {
     functions: Vec<ir::Function>,
     /// The code that is being written.
     body: Body,
-    nesting: usize,
+    stack_start: usize,
     scopes: Scopes,
     control: Control,
     calls: Calls,
@@ -96,7 +96,7 @@ impl Builder for Lowering<'_> {
 
 impl<'a> Lowering<'a> {
     fn new(resolver: &'a mut dyn Resolver, request: &'a Request, persistent: &'a mut Persistent) -> Self {
-        let (values, sites, functions, body, nesting, findings) = Default::default();
+        let (values, sites, functions, body, findings) = Default::default();
         let (scopes, control, calls, globals, arrays, identities, fits) = Default::default();
         Self {
             resolver,
@@ -106,7 +106,7 @@ impl<'a> Lowering<'a> {
             sites,
             functions,
             body,
-            nesting,
+            stack_start: stack_position(),
             scopes,
             control,
             calls,
@@ -133,21 +133,30 @@ impl<'a> Lowering<'a> {
         self.error("library", message.into() + &place, "these arguments are not supported here; check their types")
     }
 
-    /// Runs one step of the walk, within the budgets.
-    fn step<T>(&mut self, run: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
-        self.persistent.steps += 1;
-        if self.persistent.steps > STEP_LIMIT || self.values.len() > VALUE_LIMIT || self.nesting > NESTING_LIMIT {
+    /// Refuses to go on beyond a budget, or without so much stack left.
+    fn require_room(&self, stack_bytes: usize) -> Flow<()> {
+        let is_too_deep = self.stack_start.abs_diff(stack_position()) + stack_bytes > crate::STACK_BYTES;
+        if self.persistent.steps > STEP_LIMIT || self.values.len() > VALUE_LIMIT || is_too_deep {
             let hint = "split the kernel, or nest its loops and calls less deeply";
             return Err(self.error("limit", "this kernel exceeds the limit on the work of compiling it", hint));
         }
+        Ok(())
+    }
+
+    /// Runs one step of the walk, within the budgets.
+    fn step<T>(&mut self, run: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        self.persistent.steps += 1;
+        self.require_room(STEP_STACK_BYTES)?;
         if self.persistent.steps.is_multiple_of(64) && self.resolver.should_stop() {
             return Err(Stop::Error(Box::new(Diagnostic::stopped())));
         }
-        self.nesting += 1;
-        let result = run(self);
-        self.nesting -= 1;
-        result
+        run(self)
     }
+}
+
+fn stack_position() -> usize {
+    let local = 0u8;
+    std::ptr::from_ref(std::hint::black_box(&local)).addr()
 }
 
 /// Turns divergence into `None`, and passes errors on.

@@ -75,6 +75,7 @@ fn slack(values: &mut Values, end: Value, length: Value) -> Option<i128> {
     if let Some(difference) = values.as_integer(difference).filter(|difference| (0..1 << 32).contains(difference)) {
         return Some(difference);
     }
+    (values.depth(end) <= crate::ir::SHALLOW).then_some(())?;
     if let Some([a, b]) = values.matching(Op::Minimum, end) {
         return slack(values, a, length).max(slack(values, b, length));
     }

@@ -13,6 +13,11 @@ const STATEMENT_TOKENS: usize = 50_000;
 /// Chains of operators or of `elif` deepen the tree without brackets or indentation.
 pub const TREE_DEPTH: usize = 2_000;
 
+/// The most stack that parsing a text takes. Each character may add a level to its tree, up to the limits.
+pub fn stack_bytes_for(text: &str) -> usize {
+    (text.len() * 2_500).min(crate::STACK_BYTES - (1 << 20))
+}
+
 pub fn exceeded(limit: String, span: Span) -> SyntaxError {
     SyntaxError {
         code: "limit",

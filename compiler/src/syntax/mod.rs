@@ -15,6 +15,7 @@ use rustpython_parser::ast::{self, Ranged};
 use rustpython_parser::{Mode, parse};
 use unicode_normalization::UnicodeNormalization;
 
+pub use limits::stack_bytes_for;
 pub use top_level::{parse_module, subscripts};
 pub use tree::*;
 

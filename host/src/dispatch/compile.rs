@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use kernbox_compiler::types::Type;
-use kernbox_compiler::{Diagnostic, Entry, Request, Resolver, STACK_BYTES, Settings};
+use kernbox_compiler::{Diagnostic, Entry, Request, Resolver, Settings};
 use kernbox_runtime::Program;
 use pyo3::prelude::*;
 use rustc_hash::FxHashSet;
@@ -15,6 +15,7 @@ use crate::deadline::Deadline;
 use crate::errors::{compile_error, compiler_fault, location_tuple, panic_text, refusal};
 use crate::resolve::{Captures, LiveResolver, PlaceKey};
 use crate::sandbox::Rules;
+use crate::stack::{OnThreadStack, ThreadStack, on_compiler_stack};
 use crate::ufunc::numpy_version;
 use crate::values::{Access, id_of, type_objects};
 
@@ -100,14 +101,13 @@ impl Dispatcher {
     }
 }
 
-/// The stack is mapped but not touched, so this costs microseconds.
-pub fn on_compiler_stack<T>(action: impl FnOnce() -> T) -> T {
-    stacker::grow(STACK_BYTES, action)
+/// Runs an action that needs no Python on the compiler's stack, and turns a panic into a `CompileError`.
+pub fn contained<T>(py: Python, action: impl FnOnce() -> T) -> PyResult<T> {
+    contained_with(py, |_| action())
 }
 
-/// Runs an action on the compiler's stack, and turns a panic into a `CompileError`.
-pub fn contained<T>(py: Python, action: impl FnOnce() -> T) -> PyResult<T> {
-    on_compiler_stack(|| catch_unwind(AssertUnwindSafe(action)))
+fn contained_with<T>(py: Python, action: impl FnOnce(ThreadStack) -> T) -> PyResult<T> {
+    on_compiler_stack(|thread| catch_unwind(AssertUnwindSafe(|| action(thread))))?
         .map_err(|panic| compiler_fault(py, panic_text(&*panic)))
 }
 
@@ -127,7 +127,7 @@ fn run_stage<'py, T>(
 ) -> PyResult<(T, Captures)> {
     let mut resolver = LiveResolver::new(py, mentioned, changed);
     resolver.captures.access = access;
-    let result = contained(py, || stage(request, &mut resolver))?;
+    let result = contained_with(py, |thread| stage(request, &mut OnThreadStack(thread, &mut resolver)))?;
     if let Some(interruption) = resolver.interruption {
         return Err(interruption);
     }

@@ -17,7 +17,7 @@ use pyo3::types::{PyDict, PyList, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 use smallvec::SmallVec;
 
-pub use compile::{Stage, contained, contained_fallible, on_compiler_stack};
+pub use compile::{Stage, contained, contained_fallible};
 pub use inference::Inference;
 pub use specialization::Specialization;
 use table::Table;

@@ -120,7 +120,7 @@ fn of_type<'py>(py: Python<'py>, ty: &Type) -> Described<'py> {
         (_, "builtins.str", _) => dict!(py, kind: "str"),
         (_, "builtins.bytes", _) => dict!(py, kind: "bytes"),
         (_, "builtins.list", [_, (_, Type::Constant(Constant::Type(item)))]) => {
-            dict!(py, kind: "list", item: of_type(py, item)?, length: layout::LIST_LENGTH, items: layout::LIST_ITEMS)
+            dict!(py, kind: "list", item: of_type(py, item)?, length_at: layout::LIST_LENGTH, items_at: layout::LIST_ITEMS)
         }
         _ => dict!(py, kind: "opaque", words: ty.word_count()),
     };

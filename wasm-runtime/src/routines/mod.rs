@@ -3,8 +3,6 @@
 //! [`RoutineId`] declares each routine. One that needs only buffers is a function in this folder. One that needs the
 //! embedder, as printing does, goes to [`Embedder::routine`].
 
-#![forbid(unsafe_code)]
-
 mod budget;
 mod conventions;
 mod decompositions;

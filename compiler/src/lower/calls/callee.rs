@@ -107,6 +107,7 @@ impl Lowering<'_> {
         }
         let answer = self.resolver.function(id);
         let described = answer.map_err(|refusal| self.refused(refusal))?;
+        self.require_room(syntax::stack_bytes_for(&described.text))?;
         let source = Arc::new(SourceText::new(described.filename, described.first_line, described.text, false));
         let function = syntax::parse_function(&source.text).map_err(|SyntaxError { code, message, hint, span }| {
             let mut trace = self.sites.trace(self.values.site);

@@ -91,7 +91,8 @@ impl Lowering<'_> {
             ));
         }
         self.findings.is_recursive |= is_recursive;
-        Ok(is_recursive || (self.is_large(callee) && !needs_frames && !is_protected))
+        let needs_context = self.control.is_handling() && !callee.source.is_library;
+        Ok(is_recursive || (self.is_large(callee) && !needs_frames && !is_protected && !needs_context))
     }
 
     pub(super) fn is_large(&self, callee: &Callee) -> bool {

@@ -46,6 +46,10 @@ impl Exception {
         Self::new(Constant::Library(format!("builtins.{class}").into()), Some(template.into()), details.into())
     }
 
+    fn is(&self, other: &Self) -> bool {
+        (self.site, &self.class, &self.details) == (other.site, &other.class, &other.details)
+    }
+
     pub fn is_class(constant: &Constant) -> bool {
         match constant {
             Constant::Library(name) => exception_lineage(name).next().is_some(),
@@ -159,7 +163,17 @@ impl Lowering<'_> {
             exception = Exception::from_value(&value).unwrap_or(exception);
         }
         self.at(span);
-        let exception = self.chained(exception);
+        let mut exception = self.chained(exception);
+        // One that is raised again gets the handled one as its context, and is cut out of that one's chain.
+        if let Some(mut handled) = self.handled_exception(false).filter(|handled| !handled.is(&exception)) {
+            let mut link = &mut handled.context;
+            while link.take_if(|next| next.is(&exception)).is_none()
+                && let Some(next) = link
+            {
+                link = &mut next.context;
+            }
+            exception.context = Some(handled.into());
+        }
         let Some(cause) = cause else { return Err(self.raise(exception)) };
         if let Type::Optional(_) = cause.ty {
             let inner = cause.parts().remove(0);

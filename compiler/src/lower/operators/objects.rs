@@ -1,6 +1,7 @@
 //! Operators on objects: whose special method is asked, and in which order.
 
-use crate::ir::{self, Op};
+use crate::abi::Import;
+use crate::ir::{self, Builder, Op};
 use crate::lower::calls::CHOICE;
 use crate::lower::classes::derives_from;
 use crate::lower::value::Value;
@@ -35,7 +36,9 @@ impl Lowering<'_> {
 
     /// A NumPy scalar makes an array of a sequence beside it.
     pub(super) fn as_numpy_sees(&mut self, scalar: &Value, other: Value) -> Flow<Value> {
-        let is_converted = scalar.is_numpy_scalar() && other.is_sequence() && !self.is_numba_dialect();
+        let is_converted = scalar.is_numpy_scalar()
+            && (other.is_sequence() || other.is_instance_of("builtins.bytearray"))
+            && !self.is_numba_dialect();
         if is_converted { self.call_named("numpy.asarray", vec![other]) } else { Ok(other) }
     }
 
@@ -226,7 +229,19 @@ impl Lowering<'_> {
             return self.values.bool(false);
         }
         let equalities: Vec<_> = left.iter().zip(right).map(|(&a, &b)| self.values.equal(a, b)).collect();
-        self.values.all(equalities)
+        let are_same = self.values.all(equalities);
+        // A buffer that is freed before the other is made may leave it its handle.
+        for &word in left.iter().chain(right) {
+            if self.values.primitive(word) == ir::Primitive::Buffer
+                && !self.in_library()
+                && self.values.bits(are_same).is_none()
+            {
+                [Import::Retain, Import::Release]
+                    .into_iter()
+                    .for_each(|it| self.append(ir::Kind::Runtime(it), &[word], &[]));
+            }
+        }
+        are_same
     }
 
     fn same_function(&mut self, left: &Value, right: &Value) -> Flow<ir::Value> {

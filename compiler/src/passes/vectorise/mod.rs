@@ -43,6 +43,8 @@ use crate::source::Sites;
 /// Loops within the loop that is vectorised, and instructions in it.
 const DEPTH_LIMIT: usize = 2;
 const SIZE_LIMIT: usize = 600;
+/// A chain of operations is translated by recursion.
+const CHAIN_DEPTH_LIMIT: u32 = 2000;
 /// The body is searched once for each value that it carries, and far fewer than this fit in registers.
 const CARRIED_LIMIT: usize = 64;
 /// The vector form must be estimated at this fraction of the other's time, or less.
@@ -146,10 +148,14 @@ fn rewrite_loop(writer: &mut Writer, context: &Context, original: Instruction, r
     let (code, has_room) = writer.nested(|writer| rewrite(writer, context, std::mem::take(body), &mut inner_remarks));
     *body = code;
     writer.values().site = original.site;
+    let is_long = |inner: &Instruction| inner.arguments.iter().any(|&it| writer.values().depth(it) > CHAIN_DEPTH_LIMIT);
+    let has_long_chain = inner_size <= SIZE_LIMIT && original.any(&mut { is_long });
     let outcome = match () {
         () if original.bounds().is_none() => Err("the number of its iterations is not known beforehand".into()),
         () if inner_depth > 0 && !has_room => Err("the loops within it are vectorised instead".into()),
-        () if inner_depth > DEPTH_LIMIT || inner_size > SIZE_LIMIT => Err("it holds too much code".into()),
+        () if inner_depth > DEPTH_LIMIT || inner_size > SIZE_LIMIT || has_long_chain => {
+            Err("it holds too much code".into())
+        }
         () if original.initial_values().len() > CARRIED_LIMIT => Err("it carries too many values".into()),
         () => profitable_candidate(writer.values(), context, &original, &scalar, inner_depth).or_else(|obstacle| {
             let partial = (inner_depth == 0).then(|| partial_candidate(writer.values(), context, &original)).flatten();

@@ -13,7 +13,7 @@
  * @typedef {{ kind: "array", dtype: string, itemsize: number, rank: number, order: "C" | "F" | null,
  *   writable: boolean }} ArrayType
  * @typedef {ScalarType | ArrayType | { kind: "tuple", items: Type[] }
- *   | { kind: "list", item: Type, length?: number, items?: number }
+ *   | { kind: "list", item: Type, length_at?: number, items_at?: number }
  *   | { kind: "optional", inner: Type } | { kind: "str" } | { kind: "bytes" }
  *   | { kind: "constant", value: string | number[] | null } | { kind: "opaque", name: string, words: number }} Type
  * @typedef {{ class: string, template: string | null, details: Type[], line: number | null }} ErrorSite
@@ -340,7 +340,7 @@ function decode(type, next, heap) {
       const bytes = heap.bytes(Number(next()));
       const words = new BigInt64Array(bytes.buffer, bytes.byteOffset, bytes.length / 8);
       // A module that does not give these offsets has the first ones.
-      const [length, stored] = [Number(words[(type.length ?? 0) / 8]), reader(words.subarray((type.items ?? 16) / 8))];
+      const [length, stored] = [Number(words[(type.length_at ?? 0) / 8]), reader(words.subarray((type.items_at ?? 16) / 8))];
       return Array.from({ length }, () => decode(type.item, stored, heap));
     }
     case "str":
