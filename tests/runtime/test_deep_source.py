@@ -32,12 +32,13 @@ def test_deep_source_compiles(shape):
     [
         "".join(f"def f{j}(a): return f{j + 1}(a){' + 1' * DEPTH}\n" for j in range(40))
         + "def kernel(a): return f0(a)",
-        "def kernel(a):\n" + " a = (a,)\n" * 300,
+        "def kernel(a):\n" + " a = (a,)\n" * 1100,
+        "def kernel(a):\n try: pass\n" + " except KeyError: pass\n" * 40_000,
         "def kernel(a): return (" + ("-" * 9000 + "\n") * 5 + "a)",
         "def kernel(a): return (" + ("a if a else " * 1500 + "\n") * 8 + "a)",
         "def kernel(a):\n if a: pass\n" + " elif a: pass\n" * 70_000,
     ],
-    ids=["calls", "tuples", "signs", "conditionals", "elif"],
+    ids=["calls", "tuples", "handlers", "signs", "conditionals", "elif"],
 )
 def test_deeper_source_is_refused(text):
     with pytest.raises(kb.CompileError, match="limit"):

@@ -9,7 +9,7 @@ use crate::syntax::{CompareOp, Expr, ExprKind, UnaryOp};
 use crate::types::{Scalar, Type};
 
 const PART_LIMIT: usize = 20_000;
-const PART_DEPTH_LIMIT: usize = 200;
+const PART_DEPTH_LIMIT: usize = 1_000;
 
 /// What is left of the budget after one is taken for each type within this one.
 fn count_down(ty: &Type, budget: usize, depth: usize) -> Option<usize> {

@@ -277,7 +277,7 @@ impl Lowering<'_> {
                 statement,
                 Clause::Handler { position, target: if is_copied { done } else { start }, is_copied },
             );
-            let outcome = this.try_clauses(statement, position, done);
+            let outcome = this.step(|this| this.try_clauses(statement, position, done));
             this.control.protections.pop();
             raises = this.control.targets[start].edges.len();
             outcome.map(|()| Value::none())

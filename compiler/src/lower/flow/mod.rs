@@ -23,6 +23,9 @@ use super::{Flow, Lowering, Stop, reached};
 use crate::ir::{Body, Instruction, Kind, Mark};
 use crate::{Diagnostic, FloatErrors};
 
+/// The passes and the emitter recurse into each construct.
+const NESTING_LIMIT: usize = 2_200;
+
 /// Where the current point of one IR function lies, and where it may jump.
 #[derive(Default)]
 pub struct Control {
@@ -83,13 +86,13 @@ impl Control {
         &self.loops
     }
 
-    /// Replaces each pending jump with its code.
-    fn apply_patches(&mut self, body: &mut Body) {
+    /// Replaces each pending jump with its code, and gives the depth of the body.
+    fn apply_patches(&mut self, body: &mut Body) -> usize {
         while let Some(&Instruction { kind: Kind::Pending(patch), .. }) = body.last() {
             body.pop();
             body.append(&mut self.patches[patch]);
         }
-        body.iter_mut().flat_map(Instruction::bodies_mut).for_each(|inner| self.apply_patches(inner));
+        body.iter_mut().flat_map(Instruction::bodies_mut).map(|inner| 1 + self.apply_patches(inner)).max().unwrap_or(0)
     }
 }
 
@@ -107,7 +110,10 @@ impl Lowering<'_> {
             return Err(Stop::Error(error));
         }
         let (outcome, mut body) = (reached(outcome)?, std::mem::take(&mut self.body));
-        self.control.apply_patches(&mut body);
+        if self.control.apply_patches(&mut body) > NESTING_LIMIT {
+            let message = format!("with its calls inlined, this exceeds the limit of {NESTING_LIMIT} nested branches");
+            return Err(self.error("limit", message, "use a table instead of a long chain of `elif`"));
+        }
         Ok((body, outcome))
     }
 
