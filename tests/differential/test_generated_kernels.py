@@ -18,10 +18,6 @@ ENDINGS = ("returned", "raised", "overflowed", "unspecified", "refused")
 # Faults that are known and not yet fixed, with the seeds that meet each.
 OPEN_FAULTS = {
     "int of a uint64 cannot meet a negative int": [("streams", 2), ("windows", 4)],
-    "a NumPy scalar is not passed to an object's own comparison as NumPy passes it": [
-        ("questions", 12),
-        *(("classes", seed) for seed in (13, 14, 15)),
-    ],
 }
 FAILING = {case: fault for fault, cases in OPEN_FAULTS.items() for case in cases}
 
