@@ -115,7 +115,7 @@ def dtype_of(value: Value) -> DType:
 def canonical_dtype(value: Value) -> DType:
     """`dtype_of`, and for a record what NumPy joins it as: native and without gaps."""
 
-def layout(name: str) -> int:
+def abi(name: str) -> int:
     """A constant of `compiler/src/interface/layout.rs`."""
 
 def numpy_release() -> int:

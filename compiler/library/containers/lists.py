@@ -9,6 +9,7 @@ from ..primitives import (
     Buffer,
     Type,
     Value,
+    abi,
     allocate,
     counted,
     discard,
@@ -16,7 +17,6 @@ from ..primitives import (
     implements,
     instance,
     is_never,
-    layout,
     position,
     rarely,
     read,
@@ -33,10 +33,10 @@ from .identity import NO_NAN, UNKNOWN, as_kept, has_nan, identity_within, is_ali
 from .sorting import sort_items
 from .words import WORD, admitted, copy_item, copy_words, load, store, type_for_copy
 
-LENGTH, CAPACITY, ITEMS = layout("LIST_LENGTH"), layout("LIST_CAPACITY"), layout("LIST_ITEMS")
+LENGTH, CAPACITY, ITEMS = abi("LIST_LENGTH"), abi("LIST_CAPACITY"), abi("LIST_ITEMS")
 # So that a size in bytes cannot overflow.
 LONGEST = 1 << 48
-IDENTITY_SHIFT = layout("LIST_IDENTITY_SHIFT")
+IDENTITY_SHIFT = abi("LIST_IDENTITY_SHIFT")
 CAPACITY_BITS = (1 << IDENTITY_SHIFT) - 1
 
 

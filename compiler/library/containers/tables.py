@@ -9,6 +9,7 @@ from ..primitives import (
     Scalar,
     Type,
     Value,
+    abi,
     allocate,
     cast,
     counted,
@@ -24,7 +25,6 @@ from ..primitives import (
     is_optional,
     is_python,
     kind,
-    layout,
     rarely,
     read,
     read_raw,
@@ -51,9 +51,9 @@ from .identity import (
 )
 from .words import WORD, admitted, load, store, type_for_copy
 
-COUNT, USED, CAPACITY = layout("TABLE_COUNT"), layout("TABLE_USED"), layout("TABLE_CAPACITY")
-SHIFT, SLOTS, ENTRIES = layout("TABLE_SHIFT"), layout("TABLE_SLOTS"), layout("TABLE_ENTRIES")
-SLOT = layout("TABLE_SLOT_BYTES")
+COUNT, USED, CAPACITY = abi("TABLE_COUNT"), abi("TABLE_USED"), abi("TABLE_CAPACITY")
+SHIFT, SLOTS, ENTRIES = abi("TABLE_SHIFT"), abi("TABLE_SLOTS"), abi("TABLE_ENTRIES")
+SLOT = abi("TABLE_SLOT_BYTES")
 FIRST_CAPACITY, FIRST_SHIFT = 8, 60
 # The stored hash of a key with a NaN differs from the key's own by twice its identity, which is less than this.
 IDENTITY_SPAN = 16

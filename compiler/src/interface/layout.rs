@@ -1,4 +1,4 @@
-//! How containers lie in memory. The library reads these with `layout("NAME")`, the runtime and the embedder
+//! How containers lie in memory. The library reads these with `abi("NAME")`, the runtime and the embedder
 //! import them, and an exported module tells its loader. Text is all in its words: see [`crate::types::Type::text`].
 
 macro_rules! layout {

@@ -31,7 +31,7 @@ impl Lowering<'_> {
             ("kind", [value]) => Value::text(&self.dtype_of(value)?.code().to_string()),
             ("dtype_of", [value]) => Constant::DType(self.dtype_of(value)?).into(),
             ("canonical_dtype", [value]) => Constant::DType(self.dtype_of(value)?.canonical()).into(),
-            ("layout", [name]) if let Some(number) = name.as_text().and_then(crate::layout::named) => {
+            ("abi", [name]) if let Some(number) = name.as_text().and_then(crate::layout::named) => {
                 self.int(number as i64)
             }
             ("numpy_release", []) => self.int(self.request.numpy_release.into()),

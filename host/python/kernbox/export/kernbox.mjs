@@ -340,7 +340,8 @@ function decode(type, next, heap) {
       const bytes = heap.bytes(Number(next()));
       const words = new BigInt64Array(bytes.buffer, bytes.byteOffset, bytes.length / 8);
       // A module that does not give these offsets has the first ones.
-      const [length, stored] = [Number(words[(type.length_at ?? 0) / 8]), reader(words.subarray((type.items_at ?? 16) / 8))];
+      const length = Number(words[(type.length_at ?? 0) / 8]);
+      const stored = reader(words.subarray((type.items_at ?? 16) / 8));
       return Array.from({ length }, () => decode(type.item, stored, heap));
     }
     case "str":
