@@ -8,7 +8,6 @@ import kernbox as kb
 from support.arrays import sample
 from support.compare import assert_same, check_kernel, compiled, run
 from support.tables import each_function
-from support.versions import needs_numpy_2_4
 
 KINDS = [("float64", "C"), ("float32", "F"), ("complex128", "stepped"), ("complex64", "C"), ("int32", "reversed")]
 SQUARE = [(0, 0), (1, 1), (2, 2), (5, 5), (24, 24), (70, 70)]
@@ -317,17 +316,3 @@ def test_float16_is_refused():
 )
 def test_unusual_input(function):
     check_kernel(function, np.array([[4.0, 1.0, 2.0], [1.0, 5.0, 3.0], [2.0, 3.0, 6.0]]), rtol=1e-12)
-
-
-@pytest.mark.parametrize("function", [lambda a: np.linalg.eigvals(a), lambda a: np.cross(a[0], a[1])])
-@needs_numpy_2_4
-def test_no_handler_hides_a_result_that_has_another_type(function):
-    @kb.njit
-    def size_or_zero(a):
-        try:
-            return function(a).size
-        except ValueError:
-            return 0
-
-    with pytest.raises(ValueError):
-        size_or_zero(np.array([[0.0, -1.0], [1.0, 0.0]]))

@@ -78,3 +78,14 @@ def shifted_onto_itself(x):
     # map
     # loop
     #   store x
+
+
+def read_only_where_the_reader_runs(x, y):
+    # Nothing has checked the reader's indices, so the load from `x` must not leave the inner loop.
+    return (x[:, None] * y).max()
+    # given (float64[::1], float64[::1]) without collapse
+    # >>> ir after hoist-loads: load
+    # loop
+    #   loop
+    #     load x
+    #     load y

@@ -157,3 +157,13 @@ def fibonacci_like(n):
     # >>> ir after hoist-checks: add_overflows
     # loop
     #   add_overflows (2 times)
+
+
+def large_once_it_has_lost_its_sign(x, start):
+    for i in range(len(x)):
+        unsigned = int(np.uint32(np.int64(start) - i))
+        x[i] = unsigned * unsigned
+    # given (int64[::1], int)
+    # >>> ir after hoist-checks: check
+    # loop
+    #   check
