@@ -19,20 +19,26 @@ mod syntax;
 pub mod types;
 
 pub use interface::*;
-pub use lower::infer;
 pub use num_bigint::BigInt;
 pub use passes::optional_passes;
 
 /// The stack that [`compile`] and [`infer`] need for the deepest source within the limits.
 pub const STACK_BYTES: usize = 8 << 20;
 
-pub fn compile(request: &Request, resolver: &mut dyn Resolver) -> Result<Compiled, Diagnostic> {
-    let lower::Lowered { mut module, mut compiled, .. } = lower::lower(request, resolver)?;
-    passes::run(&mut module, &request.settings, &mut compiled, &mut || resolver.should_stop())?;
-    let mut passed = request.arguments.iter().chain(compiled.inputs.iter().map(|(_, ty)| ty));
-    let has_read_only_data = passed.any(types::Type::may_be_read_only) || module.uses_constants_buffer();
-    emit::emit(&module, &request.settings, has_read_only_data, &mut compiled);
-    Ok(compiled)
+pub fn compile(request: &Request, resolver: &mut dyn Resolver, watch: Watch) -> Result<Compiled, Diagnostic> {
+    until_stopped(|| {
+        let lower::Lowered { mut module, mut compiled, .. } = lower::lower(request, resolver, &watch)?;
+        passes::run(&mut module, &request.settings, &mut compiled)?;
+        let mut passed = request.arguments.iter().chain(compiled.inputs.iter().map(|(_, ty)| ty));
+        let has_read_only_data = passed.any(types::Type::may_be_read_only) || module.uses_constants_buffer();
+        emit::emit(&module, &request.settings, has_read_only_data, &mut compiled);
+        Ok(compiled)
+    })
+}
+
+/// Only the types that [`compile`] would find.
+pub fn infer(request: &Request, resolver: &mut dyn Resolver, watch: Watch) -> Result<Inference, Diagnostic> {
+    until_stopped(|| lower::infer(request, resolver, &watch))
 }
 
 /// The text form of a module.

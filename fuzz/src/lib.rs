@@ -6,11 +6,8 @@
 pub mod heading;
 pub mod mutation;
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use kernbox_compiler::outline::{Embedder, Module, Outline, Text, Value};
 use kernbox_compiler::types::Scalar;
@@ -19,39 +16,34 @@ use kernbox_compiler::{Diagnostic, FunctionSource, STACK_BYTES};
 /// After this the compiler is told to stop, as in a sandbox. Not stopping is a hang.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// Runs a check on the text of an input, on the stack that the compiler asks for. Its flag says when to give up.
-pub fn with_text(data: &[u8], check: impl FnOnce(&str, &AtomicBool) + Send) {
+/// Runs a check on the text of an input, on the stack that the compiler asks for. It is told when to give up.
+pub fn with_text(data: &[u8], check: impl FnOnce(&str, Instant) + Send) {
     let text = String::from_utf8_lossy(data);
-    let (is_abandoned, (running, ended)) = (&AtomicBool::new(false), mpsc::channel::<()>());
     thread::scope(|scope| {
-        let job = move || {
-            check(&text, is_abandoned);
-            drop(running);
-        };
+        let job = || check(&text, Instant::now() + PATIENCE);
         thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, job).expect("a thread starts");
-        is_abandoned.store(ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout), Relaxed);
     });
 }
 
 /// The top level of a text, unless it is refused. It has the usual imports, so that a mutation need not make them.
-pub fn read(text: &str, is_abandoned: &AtomicBool) -> Option<(Outline, Module)> {
+pub fn read(text: &str, deadline: Instant) -> Option<(Outline, Module)> {
     let (mut outline, text) = (Outline::default(), format!("import cmath, math, kernbox as kb, numpy as np\n{text}"));
-    let read = outline.read(&Text::new("<fuzz>", &text), &mut Guesses { is_abandoned });
+    let read = outline.read(&Text::new("<fuzz>", &text), &mut Guesses { deadline });
     read.inspect_err(check_diagnostic).ok().map(|module| (outline, module))
 }
 
 /// Nothing can run here, so every constant that needs that is 3.
-struct Guesses<'a> {
-    is_abandoned: &'a AtomicBool,
+struct Guesses {
+    deadline: Instant,
 }
 
-impl Embedder for Guesses<'_> {
+impl Embedder for Guesses {
     fn compute(&mut self, _outline: &mut Outline, _function: FunctionSource) -> Result<Value, Diagnostic> {
         Ok(Value::Number(Scalar::INT, [3, 0]))
     }
 
     fn missed_time_limit(&mut self) -> Option<f64> {
-        self.is_abandoned.load(Relaxed).then_some(PATIENCE.as_secs_f64())
+        (Instant::now() > self.deadline).then_some(PATIENCE.as_secs_f64())
     }
 }
 

@@ -2,21 +2,22 @@
 
 #![no_main]
 
-use kernbox_compiler::FunctionSource;
-use kernbox_compiler::outline::Answers;
+use std::time::Instant;
+
+use kernbox_compiler::{FunctionSource, Watch};
 use kernbox_fuzz::heading::Heading;
 use kernbox_fuzz::{check_diagnostic, mutation, read, with_text};
 use wasmparser::{Validator, WasmFeatures};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    with_text(data, |text, is_abandoned| {
-        let Some((mut outline, module)) = read(text, is_abandoned) else { return };
+    with_text(data, |text, deadline| {
+        let Some((mut outline, module)) = read(text, deadline) else { return };
         let Some(&(_, last)) = module.names.last() else { return };
         let (heading, kernel) = (Heading::of(text), &module.kernels[&last]);
         let options = kernel.source.options.clone().or(Some(heading.options()));
         outline.declare(last, FunctionSource { options, ..kernel.source.clone() });
         let request = heading.request(last, kernel);
-        match kernbox_compiler::compile(&request, &mut Answers { outline: &outline, is_abandoned }) {
+        match kernbox_compiler::compile(&request, &mut &outline, Watch::new(move || Instant::now() > deadline)) {
             Ok(compiled) => {
                 compiled.warnings.iter().for_each(check_diagnostic);
                 let features = WasmFeatures::WASM3 | WasmFeatures::CUSTOM_PAGE_SIZES | WasmFeatures::WIDE_ARITHMETIC;

@@ -5,5 +5,5 @@
 use kernbox_fuzz::{read, with_text};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    with_text(data, |text, is_abandoned| drop(read(text, is_abandoned)));
+    with_text(data, |text, deadline| drop(read(text, deadline)));
 });

@@ -10,6 +10,7 @@
 
 use std::time::{Duration, Instant};
 
+use kernbox_runtime::stack::on_thread_stack;
 use kernbox_runtime::{Embedder, Failure, Limits};
 use pyo3::ffi;
 use pyo3::prelude::*;
@@ -41,11 +42,13 @@ impl Drop for Held {
 }
 
 /// Holds the GIL for an action, whoever released it. `Python::attach` alone would trust PyO3's own
-/// count, which neither we nor NumPy update.
+/// count, which neither we nor NumPy update. The action runs on the thread's own stack, as CPython must.
 pub fn with_gil<T>(action: impl FnOnce(Python) -> T) -> T {
-    let _held = Held::new();
-    // SAFETY: `_held` outlives `action`.
-    unsafe { Python::attach_unchecked(action) }
+    on_thread_stack(|| {
+        let _held = Held::new();
+        // SAFETY: `_held` outlives `action`.
+        unsafe { Python::attach_unchecked(action) }
+    })
 }
 
 /// Raises if the call on this thread should end. Returns whether it is any use to ask again.
@@ -139,6 +142,25 @@ impl Interpreter {
         })
     }
 
+    fn take_turn(&mut self, keys: &[u64], limits: Limits) -> Result<(), Failure> {
+        let (held, mut needs_gil) = (Held::new(), false);
+        with_gil(|py| {
+            let mut locks = Locks::default();
+            let add = |&key: &u64| {
+                let loan = loan(py, key)?;
+                let is_pythons = loan.getattr(intern!(py, "is_pythons"))?.is_truthy()?;
+                needs_gil |= is_pythons;
+                if is_pythons { Ok(()) } else { locks.add(&loan) }
+            };
+            keys.iter().try_for_each(add).map_err(|error| self.interrupt(error))?;
+            self.wait_for(py, Box::new(Turn { locks, limits, started: Instant::now() }))
+        })?;
+        if needs_gil {
+            self.gil = Gil::Kept(held);
+        }
+        Ok(())
+    }
+
     fn wait_for(&mut self, py: Python, mut turn: Box<Turn>) -> Result<(), Failure> {
         turn.locks.acquire(py, turn.limits).map_err(|error| self.interrupt(error))??;
         self.turn = Some(turn);
@@ -184,26 +206,11 @@ impl Interpreter {
 
 impl Embedder for Interpreter {
     fn claim(&mut self, keys: &[u64], limits: Limits) -> Result<(), Failure> {
-        let (held, mut needs_gil) = (Held::new(), false);
-        with_gil(|py| {
-            let mut locks = Locks::default();
-            let add = |&key: &u64| {
-                let loan = loan(py, key)?;
-                let is_pythons = loan.getattr(intern!(py, "is_pythons"))?.is_truthy()?;
-                needs_gil |= is_pythons;
-                if is_pythons { Ok(()) } else { locks.add(&loan) }
-            };
-            keys.iter().try_for_each(add).map_err(|error| self.interrupt(error))?;
-            self.wait_for(py, Box::new(Turn { locks, limits, started: Instant::now() }))
-        })?;
-        if needs_gil {
-            self.gil = Gil::Kept(held);
-        }
-        Ok(())
+        on_thread_stack(|| self.take_turn(keys, limits))
     }
 
     fn poll(&mut self) -> Result<(), Failure> {
-        self.release();
+        on_thread_stack(|| self.release());
         let length = if matches!(self.gil, Gil::Kept(_)) { SWITCH_INTERVAL } else { SIGNAL_INTERVAL };
         let outcome = match &self.turn {
             None => self.check_signals(),

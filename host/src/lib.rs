@@ -21,8 +21,6 @@ mod random;
 mod resolve;
 mod routines;
 mod sandbox;
-#[allow(unsafe_code)]
-mod stack;
 mod threads;
 mod ufunc;
 mod values;
@@ -62,7 +60,7 @@ mod _native {
     /// Every qualified name that kernels can use, with the first line of its documentation.
     #[pyfunction]
     fn library_entries() -> std::io::Result<Vec<(String, String)>> {
-        crate::stack::on_compiler_stack(|_| library::entries())
+        kernbox_runtime::stack::with_room(kernbox_compiler::STACK_BYTES, library::entries)
     }
 
     #[pymodule_init]

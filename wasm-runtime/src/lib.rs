@@ -25,6 +25,8 @@ mod routines;
 mod scan;
 #[allow(unsafe_code)]
 pub mod signals;
+#[allow(unsafe_code)]
+pub mod stack;
 pub mod threads;
 
 pub use cache::{Cache, Contents};

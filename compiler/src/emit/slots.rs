@@ -4,7 +4,7 @@
 //! one iteration to the next. So an argument's buffer has a slot for the whole call, and any other
 //! buffer is bound to a free slot where its value is defined, and keeps it until its last access.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Memory;
 use crate::abi::{CONSTANTS_BUFFER, Import};
@@ -44,9 +44,11 @@ pub struct Slots {
 struct Lifetimes {
     position: usize,
     definitions: FxHashMap<Value, usize>,
-    fresh: Vec<Value>,
-    /// Each access with the position of its last use, in order of first use.
-    ends: Vec<(Access, usize)>,
+    fresh: FxHashSet<Value>,
+    /// Each access with the position of its last use.
+    ends: FxHashMap<Access, usize>,
+    /// Every use so far, in order.
+    uses: Vec<Access>,
     calls: Vec<(*const Instruction, usize)>,
 }
 
@@ -85,12 +87,12 @@ impl Slots {
 
     fn assign(&mut self, module: &Module, mut lifetimes: Lifetimes, entry_parameters: &[Value]) {
         let start = |(buffer, _): Access| lifetimes.definitions.get(&buffer).copied().unwrap_or(0);
-        lifetimes.ends.sort_by_key(|&(access, _)| start(access));
-        let stored: Vec<_> =
-            lifetimes.ends.iter().filter(|((_, is_store), _)| *is_store).map(|((buffer, _), _)| *buffer).collect();
+        lifetimes.uses.sort_by_key(|&access| start(access));
+        let stored: FxHashSet<_> = lifetimes.uses.iter().filter(|(_, is_store)| *is_store).map(|it| it.0).collect();
         // Slots that are stored to are kept apart from those that must be able to show read-only data.
         let mut busy_until = [0; DYNAMIC_SLOTS];
-        for &(access @ (buffer, is_store), end) in &lifetimes.ends {
+        for &access @ (buffer, is_store) in &lifetimes.uses {
+            let Some(end) = lifetimes.ends.remove(&access) else { continue };
             let parameter = entry_parameters.iter().position(|&parameter| parameter == buffer);
             let may_be_stored =
                 is_store || lifetimes.fresh.contains(&buffer) || (!self.has_read_only_data && stored.contains(&buffer));
@@ -151,18 +153,16 @@ impl Lifetimes {
     fn visit(&mut self, module: &Module, body: &[Instruction], has_read_only_data: bool) {
         for instruction in body {
             self.position += 1;
-            let start = self.position;
+            let (start, earlier_uses) = (self.position, self.uses.len());
             match &instruction.kind {
                 Kind::Load { .. } | Kind::Store => {
                     let buffer = instruction.arguments[0];
                     let is_apart =
                         matches!(instruction.kind, Kind::Store) && has_read_only_data && !self.fresh.contains(&buffer);
-                    match self.ends.iter_mut().rev().find(|(access, _)| *access == (buffer, is_apart)) {
-                        Some((_, end)) => *end = start,
-                        None => self.ends.push(((buffer, is_apart), start)),
-                    }
+                    self.ends.insert((buffer, is_apart), start);
+                    self.uses.push((buffer, is_apart));
                 }
-                Kind::Runtime(Import::Allocate) => self.fresh.push(instruction.results[0]),
+                Kind::Runtime(Import::Allocate) => _ = self.fresh.insert(instruction.results[0]),
                 Kind::Call(callee) if !module.functions[callee.0].pure => self.calls.push((instruction, start)),
                 _ => {}
             }
@@ -170,9 +170,9 @@ impl Lifetimes {
             instruction.bodies().iter().for_each(|inner| self.visit(module, inner, has_read_only_data));
             if instruction.as_loop().is_some() {
                 // What a loop uses from outside it, it needs again in its next iteration.
-                for ((buffer, _), end) in &mut self.ends {
-                    if *end > start && self.definitions.get(buffer).is_none_or(|&defined| defined < start) {
-                        *end = self.position;
+                for access @ (buffer, _) in &self.uses[earlier_uses..] {
+                    if self.definitions.get(buffer).is_none_or(|&defined| defined < start) {
+                        self.ends.insert(*access, self.position);
                     }
                 }
             }

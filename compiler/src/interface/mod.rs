@@ -9,6 +9,7 @@ mod output;
 mod request;
 mod resolver;
 mod routines;
+mod stop;
 
 pub use diagnostic::{Diagnostic, Location};
 pub use float_errors::FloatErrors;
@@ -19,3 +20,5 @@ pub use output::{
 pub use request::{Dialect, Entry, MemoryModel, Options, Overflow, Request, Settings, Signature};
 pub use resolver::{Argument, Attributes, Binding, FunctionKind, FunctionSource, InputId, Refusal, Resolver};
 pub use routines::{Declaration, Effect, Parameter, Provider, RoutineId};
+pub use stop::Watch;
+pub(crate) use stop::until_stopped;

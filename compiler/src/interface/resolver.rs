@@ -63,11 +63,6 @@ pub trait Resolver {
     fn added_attribute(&mut self, _owner: &Type, _name: &str) -> Result<Option<Binding>, Refusal> {
         Ok(None)
     }
-
-    /// Asked every so often. Once it says so, the compilation ends with a diagnostic of the code `limit`.
-    fn should_stop(&mut self) -> bool {
-        false
-    }
 }
 
 pub type Attributes = Arc<FxHashSet<Name>>;

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Label, Op, Primitive, Range, Ty};
+use crate::Watch;
 use crate::source::Site;
 use crate::types::Name;
 
@@ -56,6 +57,8 @@ pub struct Values {
     labels: u32,
     /// The place in the source that new values and instructions come from.
     pub site: Site,
+    /// It may stop the compilation at any look at a value.
+    pub watch: Watch,
 }
 
 /// A moment in the life of the table, for asking whether a value needs anything anchored since.
@@ -76,6 +79,7 @@ impl Values {
     }
 
     fn get(&self, value: Value) -> &Data {
+        self.watch.count(1);
         &self.data[value.0 as usize]
     }
 

@@ -147,9 +147,8 @@ impl<'a> Lowering<'a> {
     fn step<T>(&mut self, run: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         self.persistent.steps += 1;
         self.require_room(STEP_STACK_BYTES)?;
-        if self.persistent.steps.is_multiple_of(64) && self.resolver.should_stop() {
-            return Err(Stop::Error(Box::new(Diagnostic::stopped())));
-        }
+        // A step may look at no value, and takes about as long as this many looks.
+        self.values.watch.count(16);
         run(self)
     }
 }

@@ -8,7 +8,7 @@ use super::scopes::{Place, Places};
 use super::type_variables::TypeVariables;
 use super::{Lowering, Stop};
 use crate::types::ObjectId;
-use crate::{Diagnostic, Entry, Inference, Request, Resolver};
+use crate::{Diagnostic, Entry, Inference, Request, Resolver, Watch};
 
 /// Each round widens some type variable, and real kernels need two or three.
 const ROUND_LIMIT: usize = 50;
@@ -45,11 +45,12 @@ impl Persistent {
     }
 }
 
-pub fn lower(request: &Request, resolver: &mut dyn Resolver) -> Result<Lowered, Diagnostic> {
+pub fn lower(request: &Request, resolver: &mut dyn Resolver, watch: &Watch) -> Result<Lowered, Diagnostic> {
     let mut persistent = Persistent::default();
     for round in 1.. {
         let lesson_count = persistent.lessons.len();
         let mut lowering = Lowering::new(resolver, request, &mut persistent);
+        lowering.values.watch = watch.clone();
         let outcome = lowering.entry_point(request);
         let is_stale =
             lowering.persistent.type_variables.finish_round() || lowering.persistent.lessons.len() > lesson_count;
@@ -70,11 +71,12 @@ pub fn lower(request: &Request, resolver: &mut dyn Resolver) -> Result<Lowered, 
     unreachable!("the last round returns")
 }
 
-pub fn infer(request: &Request, resolver: &mut dyn Resolver) -> Result<Inference, Diagnostic> {
+pub fn infer(request: &Request, resolver: &mut dyn Resolver, watch: &Watch) -> Result<Inference, Diagnostic> {
     let mut request = request.clone();
     // Without its outputs, the loop of a ufunc gives the result for one element.
     if let Entry::Elementwise { outputs } = &mut request.entry {
         request.arguments.truncate(request.arguments.len() - std::mem::take(outputs));
     }
-    lower(&request, resolver).map(|lowered| Inference { result: lowered.compiled.result, stored: lowered.stored })
+    lower(&request, resolver, watch)
+        .map(|lowered| Inference { result: lowered.compiled.result, stored: lowered.stored })
 }

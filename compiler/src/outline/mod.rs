@@ -1,6 +1,6 @@
 //! A module that comes as text from someone who is not trusted.
 //!
-//! [`Outline::read`] interprets its top level, and enters what that defines. [`Answers`] is then a
+//! [`Outline::read`] interprets its top level, and enters what that defines. A reference to the outline is then a
 //! [`Resolver`] that has only those tables, so nothing that was not entered can be reached by any name.
 //!
 //! Literals, names, types and decorators are put together here. Every other expression is compiled as a
@@ -19,8 +19,6 @@ mod types;
 mod values;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
 
@@ -103,20 +101,9 @@ impl Outline {
     }
 }
 
-/// The resolver of one compilation.
-pub struct Answers<'a> {
-    pub outline: &'a Outline,
-    /// Set by an embedder that no longer waits for the result.
-    pub is_abandoned: &'a AtomicBool,
-}
-
-impl Resolver for Answers<'_> {
-    fn should_stop(&mut self) -> bool {
-        self.is_abandoned.load(Relaxed)
-    }
-
+impl Resolver for &Outline {
     fn function(&mut self, function: ObjectId) -> Result<FunctionSource, Refusal> {
-        self.outline.functions.get(&function).cloned().ok_or_else(|| Refusal {
+        self.functions.get(&function).cloned().ok_or_else(|| Refusal {
             message: "text in a sandbox can call only the functions that it defines".into(),
             hint: "define the function in the same text".into(),
         })
@@ -128,21 +115,21 @@ impl Resolver for Answers<'_> {
             let exists = library::index().named(&qualified).is_some() || library::names::is_built_in(&qualified);
             exists.then(|| Binding::Constant(Constant::Library(qualified.into())))
         };
-        Ok(self.outline.find(None, name)?.or_else(builtin))
+        Ok(self.find(None, name)?.or_else(builtin))
     }
 
     fn attribute(&mut self, object: ObjectId, name: &str) -> Result<Option<Binding>, Refusal> {
         match modules::namespace_named_by(object) {
             Some(module) => modules::member(module, name).and_then(|member| member.fixed_binding()).transpose(),
-            None => self.outline.find(Some(object), name),
+            None => self.find(Some(object), name),
         }
     }
 
     fn standard_attributes(&mut self, name: &str) -> Option<Attributes> {
-        self.outline.standard_attributes.get(name).cloned()
+        self.standard_attributes.get(name).cloned()
     }
 
     fn default(&mut self, owner: ObjectId, parameter: &str) -> Result<Option<Binding>, Refusal> {
-        self.outline.find(Some(owner), parameter)
+        self.find(Some(owner), parameter)
     }
 }

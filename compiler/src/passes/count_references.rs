@@ -5,19 +5,20 @@
 //! releases nothing, because the runtime frees whatever is left when the call ends. It must follow
 //! every pass that copies or drops code, since those do not keep these counts right.
 
-use std::collections::BTreeSet;
-
+use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::abi::Import;
 use crate::ir::{Body, Instruction, Kind, Label, Module, Operands, Primitive, Value, Values, walk};
 use crate::source::Site;
 
-type Live = BTreeSet<Value>;
+/// Positions in [`Counter::owners`]. Each instruction copies a few of these, which in bits is cheap even for thousands.
+type Live = FixedBitSet;
 
 struct Counter<'a> {
     values: &'a Values,
-    borrowed: FxHashSet<Value>,
+    /// The buffer values that own a reference, in order.
+    owners: Vec<Value>,
     /// What is live where each label's jumps land, apart from what they define.
     landings: FxHashMap<Label, Live>,
 }
@@ -32,12 +33,14 @@ pub fn run(module: &mut Module) {
         return;
     }
     for function in &mut module.functions {
-        let mut borrowed: FxHashSet<_> = function.parameters.iter().copied().collect();
+        let mut owners = Vec::new();
         walk(&function.body, &mut |instruction| {
-            borrowed.extend(instruction.results.iter().filter(|_| matches!(instruction.kind, Kind::GetGlobal(_))));
+            let results = instruction.results.iter().filter(|_| !matches!(instruction.kind, Kind::GetGlobal(_)));
+            owners.extend(instruction.bound_values().chain(results.copied()).filter(is_buffer));
         });
+        owners.sort_unstable();
         let landings = [(function.label, Live::new())].into_iter().collect();
-        Counter { values: &module.values, borrowed, landings }.body(&mut function.body);
+        Counter { values: &module.values, owners, landings }.body(&mut function.body);
         cancel_pairs(&mut function.body);
     }
 }
@@ -74,27 +77,41 @@ fn count(import: Import, buffer: Value, site: Site) -> Instruction {
     }
 }
 
+fn without(all: &Live, others: &Live) -> Live {
+    let mut rest = all.clone();
+    rest.difference_with(others);
+    rest
+}
+
 impl Counter<'_> {
     fn is_counted(&self, value: Value) -> bool {
         self.values.primitive(value) == Primitive::Buffer && self.values.bits(value).is_none()
     }
 
     fn owned(&self, list: &[Value]) -> Live {
-        list.iter().copied().filter(|&value| self.is_counted(value) && !self.borrowed.contains(&value)).collect()
+        list.iter()
+            .filter(|&&value| self.is_counted(value))
+            .filter_map(|it| self.owners.binary_search(it).ok())
+            .collect()
+    }
+
+    fn count_each(&self, import: Import, buffers: &Live, site: Site) -> impl Iterator<Item = Instruction> {
+        buffers.ones().map(move |position| count(import, self.owners[position], site))
     }
 
     /// The retains that let a jump give away one reference for each of its arguments.
     fn hand_over(&self, arguments: &[Value], landing: &Live, site: Site) -> Vec<Instruction> {
-        let mut movable = &self.owned(arguments) - landing;
+        let mut movable: FxHashSet<_> =
+            without(&self.owned(arguments), landing).ones().map(|it| self.owners[it]).collect();
         let shared = arguments.iter().filter(|&&argument| self.is_counted(argument) && !movable.remove(&argument));
         shared.map(|&argument| count(Import::Retain, argument, site)).collect()
     }
 
     /// Releases, at the start of a body, what is held on entry but not needed in it.
-    fn release_on_entry(body: &mut Body, held: &Live, needed: &Live) {
+    fn release_on_entry(&self, body: &mut Body, held: &Live, needed: &Live) {
         if !matches!(body[..], [Instruction { kind: Kind::Raise(_), .. }]) {
             let site = body[0].site;
-            body.splice(..0, held.difference(needed).map(|&buffer| count(Import::Release, buffer, site)));
+            body.splice(..0, self.count_each(Import::Release, &without(held, needed), site));
         }
     }
 
@@ -103,8 +120,8 @@ impl Counter<'_> {
         let (mut live, mut reversed) = (Live::new(), Body::new());
         for mut instruction in std::mem::take(body).into_iter().rev() {
             let (site, results) = (instruction.site, self.owned(&instruction.results));
-            let (mut before, mut dying) = (Vec::new(), &results - &live);
-            let after = &live - &results;
+            let (mut before, mut dying) = (Vec::new(), without(&results, &live));
+            let after = without(&live, &results);
             live = match &mut instruction.kind {
                 Kind::Jump(label) => {
                     before = self.hand_over(&instruction.arguments, &self.landings[label], site);
@@ -113,34 +130,34 @@ impl Counter<'_> {
                 Kind::Block(label, _) | Kind::If(label, _) => {
                     self.landings.insert(*label, after);
                     let needed: Vec<_> = instruction.bodies_mut().iter_mut().map(|arm| self.body(arm)).collect();
-                    let held = needed.iter().flatten().copied().collect();
+                    let held = needed.iter().fold(Live::new(), |held, needed| &held | needed);
                     instruction
                         .bodies_mut()
                         .iter_mut()
                         .zip(&needed)
-                        .for_each(|(arm, needed)| Self::release_on_entry(arm, &held, needed));
+                        .for_each(|(arm, needed)| self.release_on_entry(arm, &held, needed));
                     held
                 }
                 Kind::Loop(inner) => {
                     let head = &self.free_in(&inner.body, &inner.parameters) | &after;
                     self.landings.insert(inner.label, head.clone());
                     let needed = self.body(&mut inner.body);
-                    Self::release_on_entry(&mut inner.body, &(&head | &self.owned(&inner.parameters)), &needed);
-                    dying.extend(head.difference(&after).filter(|_| inner.counter.is_some()));
+                    self.release_on_entry(&mut inner.body, &(&head | &self.owned(&inner.parameters)), &needed);
+                    dying.extend(without(&head, &after).ones().filter(|_| inner.counter.is_some()));
                     before = self.hand_over(instruction.initial_values(), &head, site);
                     &head | &self.owned(instruction.initial_values())
                 }
                 Kind::Raise(_) => self.owned(&instruction.arguments),
                 _ => {
                     let arguments = self.owned(&instruction.arguments);
-                    dying.extend(arguments.difference(&after));
+                    dying |= without(&arguments, &after);
                     &after | &arguments
                 }
             };
-            reversed.extend(dying.into_iter().map(|buffer| count(Import::Release, buffer, site)));
+            reversed.extend(self.count_each(Import::Release, &dying, site));
             // A handle that is read from a container is not yet ours.
             if matches!(instruction.kind, Kind::Load { .. }) {
-                reversed.extend(results.into_iter().map(|buffer| count(Import::Retain, buffer, site)));
+                reversed.extend(self.count_each(Import::Retain, &results, site));
             }
             reversed.push(instruction);
             reversed.extend(before);
@@ -153,17 +170,15 @@ impl Counter<'_> {
     fn free_in(&self, body: &Body, parameters: &[Value]) -> Live {
         let (mut used, mut defined) = (Live::new(), self.owned(parameters));
         walk(body, &mut |instruction| {
-            used.extend(self.owned(&instruction.arguments));
-            defined.extend(
-                instruction
-                    .bound_values()
-                    .chain(instruction.results.iter().copied())
-                    .filter(|&value| self.is_counted(value)),
-            );
-            if let Kind::Jump(label) = instruction.kind {
-                used.extend(self.landings.get(&label).into_iter().flatten());
+            used |= self.owned(&instruction.arguments);
+            defined |= self.owned(&instruction.bound_values().collect::<Operands>());
+            defined |= self.owned(&instruction.results);
+            if let Kind::Jump(label) = instruction.kind
+                && let Some(landing) = self.landings.get(&label)
+            {
+                used |= landing;
             }
         });
-        &used - &defined
+        without(&used, &defined)
     }
 }

@@ -72,13 +72,8 @@ pub fn optional_passes() -> Vec<&'static str> {
     names
 }
 
-/// Runs the passes. It fails only if it is told to stop, or the verifier finds that one of them is wrong.
-pub fn run(
-    module: &mut Module,
-    settings: &Settings,
-    compiled: &mut Compiled,
-    should_stop: &mut dyn FnMut() -> bool,
-) -> Result<(), Diagnostic> {
+/// Runs the passes. It fails only if the verifier finds that one of them is wrong.
+pub fn run(module: &mut Module, settings: &Settings, compiled: &mut Compiled) -> Result<(), Diagnostic> {
     let mut remarks = Remarks::default();
     let is_disabled = |pass: &Pass| {
         settings.disabled_passes.iter().any(|name| name == pass.name)
@@ -86,9 +81,6 @@ pub fn run(
     };
     for pass in PASSES.iter().filter(|pass| !pass.is_optional || !is_disabled(pass)) {
         (pass.run)(module, &mut remarks);
-        if should_stop() {
-            return Err(Diagnostic::stopped());
-        }
         if settings.verify {
             module.verify().map_err(|complaint| Diagnostic {
                 code: "internal",

@@ -3,10 +3,13 @@
 
 use std::collections::BTreeSet;
 
+use fixedbitset::FixedBitSet;
+
 use super::{BinaryOp, Expr, ExprKind, Function, Loop, LoopVariables, Stmt, StmtKind};
 use crate::types::Name;
 
-type Variables = BTreeSet<usize>;
+/// Each branch and loop copies one, which in bits is cheap even for thousands of variables.
+type Variables = FixedBitSet;
 
 /// The variables that are live where each kind of jump lands.
 #[derive(Default)]
@@ -44,7 +47,10 @@ impl Liveness<'_> {
 
     fn write(&self, target: &Expr, live: &mut Variables) {
         match &target.kind {
-            ExprKind::Name(_) => drop(self.local(target).map(|local| live.remove(&local))),
+            ExprKind::Name(_) if let Some(local) = self.local(target).filter(|&local| live[local]) => {
+                live.remove(local)
+            }
+            ExprKind::Name(_) => {}
             ExprKind::Tuple(items) => items.iter().rev().for_each(|item| self.write(item, live)),
             ExprKind::Starred(inner) => self.write(inner, live),
             _ => self.read(target, live),
@@ -68,7 +74,7 @@ impl Liveness<'_> {
                     let mut other = live.clone();
                     self.block(then, live, exits, annotate);
                     self.block(otherwise, &mut other, exits, annotate);
-                    live.extend(other);
+                    live.union_with(&other);
                     self.read(test, live);
                 }
                 StmtKind::Loop(inner) => self.loop_statement(inner, live, exits, annotate),
@@ -93,7 +99,7 @@ impl Liveness<'_> {
                     for part in [&inner.finally, &inner.otherwise].into_iter().chain(handlers).chain([&inner.body]) {
                         let exits = Exits { always: always.clone(), ..Exits::default() };
                         self.block(part, live, &exits, annotate);
-                        always.extend(live.iter());
+                        always.union_with(live);
                     }
                     *live = always;
                     inner.handlers.iter().flat_map(|handler| &handler.class).for_each(|class| self.read(class, live));
@@ -113,14 +119,14 @@ impl Liveness<'_> {
             Some(target) => self.write(target, &mut exposed),
             None => self.read(&inner.subject, &mut exposed),
         }
-        live.extend(exposed);
+        live.union_with(&exposed);
         if annotate {
             within.on_continue = live.clone();
             self.block(&inner.body, &mut live.clone(), &within, true);
             let mut found =
-                Assignments { liveness: self, assigned: Variables::new(), variables: LoopVariables::default() };
+                Assignments { liveness: self, assigned: BTreeSet::new(), variables: LoopVariables::default() };
             found.in_loop(inner);
-            let is_live = |local: &usize| live.contains(local) || exits.always.contains(local);
+            let is_live = |&local: &usize| live[local] || exits.always[local];
             (found.variables.carried, found.variables.temporary) = found.assigned.into_iter().partition(is_live);
             inner.variables.get_or_init(|| found.variables);
         }
@@ -130,7 +136,7 @@ impl Liveness<'_> {
 
 struct Assignments<'a> {
     liveness: &'a Liveness<'a>,
-    assigned: Variables,
+    assigned: BTreeSet<usize>,
     variables: LoopVariables,
 }
 

@@ -1,10 +1,13 @@
 //! Compiles a function as a line such as `# given (float64[::1], int) without fuse` says.
 
-use std::sync::atomic::AtomicBool;
+use std::cell::Cell;
+use std::rc::Rc;
 
-use kernbox_compiler::outline::{Answers, NoRuntime, Outline, Text};
+use kernbox_compiler::outline::{NoRuntime, Outline, Text};
 use kernbox_compiler::types::{ArrayType, DType, Layout, Number, Scalar, Type};
-use kernbox_compiler::{Compiled, Diagnostic, Entry, FloatErrors, Request, Settings, optional_passes};
+use kernbox_compiler::{
+    Compiled, Diagnostic, Entry, FloatErrors, MemoryModel, Request, Settings, Watch, optional_passes,
+};
 use wasmparser::{Validator, WasmFeatures};
 
 pub type Outcome = Result<Compiled, Diagnostic>;
@@ -12,13 +15,16 @@ pub type Outcome = Result<Compiled, Diagnostic>;
 /// It fails if the case is badly written, or the module is not valid.
 pub fn compile(text: &str, function: &str, given: &str) -> Result<Outcome, String> {
     let (types, rest) = given.strip_prefix('(').and_then(|rest| rest.split_once(')')).ok_or("write `(types)`")?;
-    let disabled_passes = match rest.split_whitespace().collect::<Vec<_>>()[..] {
-        [] => Vec::new(),
+    let (mut settings, mut is_stopped) = (Settings { verify: true, keep_stages: true, ..Settings::default() }, false);
+    match rest.split_whitespace().collect::<Vec<_>>()[..] {
+        [] => {}
+        ["resident"] => settings.memory_model = MemoryModel::Resident,
+        ["stopped"] => is_stopped = true,
         ["without", ref names @ ..] if names.iter().all(|name| optional_passes().contains(name)) => {
-            names.iter().map(|&name| name.to_owned()).collect()
+            settings.disabled_passes = names.iter().map(|&name| name.to_owned()).collect();
         }
-        _ => return Err("only `without` and the names of optional passes can follow the types".into()),
-    };
+        _ => return Err("only `resident`, `stopped`, or `without` and optional passes can follow the types".into()),
+    }
     let mut outline = Outline::default();
     let module = outline.read(&Text::new("case.py", text), &mut NoRuntime).map_err(|error| error.to_string())?;
     let &(_, function) = module.names.iter().find(|(name, _)| **name == *function).ok_or("this is in no function")?;
@@ -28,15 +34,23 @@ pub fn compile(text: &str, function: &str, given: &str) -> Result<Outcome, Strin
         arguments: parse_types(types).ok_or("these types cannot be read")?,
         float_errors: FloatErrors::default(),
         numpy_release: 4,
-        settings: Settings { disabled_passes, verify: true, keep_stages: true, ..Settings::default() },
+        settings,
     };
-    let mut resolver = Answers { outline: &outline, is_abandoned: &AtomicBool::new(false) };
-    let outcome = kernbox_compiler::compile(&request, &mut resolver);
+    let watch = if is_stopped { stopping_after_lowering(&request, &outline) } else { Watch::default() };
+    let outcome = kernbox_compiler::compile(&request, &mut &outline, watch);
     if let Ok(compiled) = &outcome {
         let mut validator = Validator::new_with_features(WasmFeatures::all());
         validator.validate_all(&compiled.wasm).map_err(|error| format!("the module is not valid: {error}"))?;
     }
     Ok(outcome)
+}
+
+/// Lets as many questions pass as lowering alone asks.
+fn stopping_after_lowering(request: &Request, mut outline: &Outline) -> Watch {
+    let passing = Rc::new(Cell::new(0u32));
+    let asked = passing.clone();
+    _ = kernbox_compiler::infer(request, &mut outline, Watch::new(move || asked.replace(asked.get() + 1) == u32::MAX));
+    Watch::new(move || passing.replace(passing.get().saturating_sub(1)) == 0)
 }
 
 fn parse_types(list: &str) -> Option<Vec<Type>> {

@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use kernbox_compiler::types::Type;
-use kernbox_compiler::{Diagnostic, Entry, Request, Resolver, Settings};
-use kernbox_runtime::Program;
+use kernbox_compiler::{Diagnostic, Entry, Request, Resolver, STACK_BYTES, Settings, Watch};
+use kernbox_runtime::{Program, stack};
 use pyo3::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -13,9 +13,8 @@ use super::{Configuration, Dispatcher, Ready, Specialization};
 use crate::cache::Cache;
 use crate::deadline::Deadline;
 use crate::errors::{compile_error, compiler_fault, location_tuple, panic_text, refusal};
-use crate::resolve::{Captures, LiveResolver, PlaceKey};
+use crate::resolve::{Captures, LiveResolver, OnThreadStack, PlaceKey};
 use crate::sandbox::Rules;
-use crate::stack::{OnThreadStack, ThreadStack, on_compiler_stack};
 use crate::ufunc::numpy_version;
 use crate::values::{Access, id_of, type_objects};
 
@@ -23,7 +22,7 @@ use crate::values::{Access, id_of, type_objects};
 const SMALL_MODULE_BYTES: usize = 8 << 10;
 
 /// `kernbox_compiler::compile` or `infer`.
-pub type Stage<T> = fn(&Request, &mut dyn Resolver) -> Result<T, Diagnostic>;
+pub type Stage<T> = fn(&Request, &mut dyn Resolver, Watch) -> Result<T, Diagnostic>;
 
 impl Dispatcher {
     #[cold]
@@ -103,11 +102,7 @@ impl Dispatcher {
 
 /// Runs an action that needs no Python on the compiler's stack, and turns a panic into a `CompileError`.
 pub fn contained<T>(py: Python, action: impl FnOnce() -> T) -> PyResult<T> {
-    contained_with(py, |_| action())
-}
-
-fn contained_with<T>(py: Python, action: impl FnOnce(ThreadStack) -> T) -> PyResult<T> {
-    on_compiler_stack(|thread| catch_unwind(AssertUnwindSafe(|| action(thread))))?
+    stack::with_room(STACK_BYTES, || catch_unwind(AssertUnwindSafe(action)))?
         .map_err(|panic| compiler_fault(py, panic_text(&*panic)))
 }
 
@@ -127,9 +122,10 @@ fn run_stage<'py, T>(
 ) -> PyResult<(T, Captures)> {
     let mut resolver = LiveResolver::new(py, mentioned, changed);
     resolver.captures.access = access;
-    let result = contained_with(py, |thread| stage(request, &mut OnThreadStack(thread, &mut resolver)))?;
-    if let Some(interruption) = resolver.interruption {
-        return Err(interruption);
+    let watch = resolver.watch();
+    let result = contained(py, || stage(request, &mut OnThreadStack(&mut resolver), watch))?;
+    if let Some(interruption) = resolver.interruption.get() {
+        return Err(interruption.clone_ref(py));
     }
     match result {
         Ok(output) => Ok((output, resolver.captures)),

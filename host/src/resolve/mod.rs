@@ -8,11 +8,14 @@ mod classes;
 mod functions;
 mod overloads;
 mod places;
+mod thread_stack;
 
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
 use std::time::Instant;
 
 use kernbox_compiler::types::{Class, Constant, HostClassKind, ObjectId, Type};
-use kernbox_compiler::{Argument, Attributes, Binding, FunctionSource, InputId, Refusal, Resolver};
+use kernbox_compiler::{Argument, Attributes, Binding, FunctionSource, InputId, Refusal, Resolver, Watch};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,9 +25,11 @@ pub use classes::standard_attributes;
 pub use functions::describe;
 use places::Place;
 pub use places::PlaceKey;
+pub use thread_stack::OnThreadStack;
 
 use crate::deadline::SIGNAL_INTERVAL;
 use crate::errors::{is_interruption, refusal, refusal_in};
+use crate::interpreter::with_gil;
 use crate::package::imported;
 use crate::values::{
     Category, Encoder, MAX_DEPTH, NAN_MODULES, Subclasses, category_of, constant_of, id_of, is_big_int, is_mutable,
@@ -53,14 +58,29 @@ pub struct LiveResolver<'a, 'py> {
     /// Those of the numbers and tuples that were compiled in.
     pub subclasses: Subclasses<'py>,
     /// An exception such as `KeyboardInterrupt`, which must not turn into a diagnostic.
-    pub interruption: Option<PyErr>,
-    last_pause: Instant,
+    pub interruption: Rc<OnceCell<PyErr>>,
     functions: FxHashMap<ObjectId, (Bound<'py, PyAny>, FunctionSource)>,
     answers: FxHashMap<(Question, ObjectId, String), Option<Binding>>,
     depth: usize,
 }
 
 impl<'a, 'py> LiveResolver<'a, 'py> {
+    /// Stops the compiler once a signal handler or an answer has raised.
+    pub fn watch(&self) -> Watch {
+        let (interruption, last_pause) = (self.interruption.clone(), Cell::new(Instant::now()));
+        Watch::new(move || {
+            if interruption.get().is_none() && last_pause.get().elapsed() >= SIGNAL_INTERVAL {
+                with_gil(|py| {
+                    // Only the main thread sees a signal, and it may be waiting for the GIL.
+                    py.detach(|| ());
+                    py.check_signals().unwrap_or_else(|error| _ = interruption.set(error));
+                });
+                last_pause.set(Instant::now());
+            }
+            interruption.get().is_some()
+        })
+    }
+
     /// `mentioned` are the objects whose ids are in the request.
     pub fn new(py: Python<'py>, mentioned: &[Bound<'py, PyAny>], changed: &'a FxHashSet<PlaceKey>) -> Self {
         let mut captures = Captures::default();
@@ -72,8 +92,7 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
             hid_a_constant: false,
             met_undefined_name: false,
             subclasses: Subclasses::default(),
-            interruption: None,
-            last_pause: Instant::now(),
+            interruption: Rc::default(),
             functions: FxHashMap::default(),
             answers: FxHashMap::default(),
             depth: 0,
@@ -264,23 +283,13 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
         }
         let message = format!("looking this up raised {error}");
         if is_interruption(self.py, &error) {
-            self.interruption = Some(error);
+            self.interruption.get_or_init(|| error);
         }
         Refusal { message, hint: "compute the value outside the kernel and pass it as an argument".to_owned() }
     }
 }
 
 impl Resolver for LiveResolver<'_, '_> {
-    fn should_stop(&mut self) -> bool {
-        if self.interruption.is_none() && self.last_pause.elapsed() >= SIGNAL_INTERVAL {
-            // Only the main thread sees a signal, and it may be waiting for the GIL.
-            self.py.detach(|| ());
-            self.interruption = self.py.check_signals().err();
-            self.last_pause = Instant::now();
-        }
-        self.interruption.is_some()
-    }
-
     fn function(&mut self, function: ObjectId) -> Result<FunctionSource, Refusal> {
         self.described(function).map(|(_, source)| source.clone()).map_err(|error| self.refusal(error))
     }

@@ -5,8 +5,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use kernbox_compiler::outline::{Answers, FORWARDER_FILE};
-use kernbox_compiler::{Compiled, Location, MemoryModel, Request, Settings};
+use kernbox_compiler::outline::FORWARDER_FILE;
+use kernbox_compiler::{Compiled, Location, MemoryModel, Request, Settings, Watch};
 use kernbox_runtime::{Program, least_compile_time};
 use pyo3::prelude::*;
 
@@ -52,7 +52,7 @@ impl<'py> Rules<'py> {
         mentioned.iter().for_each(|object| captures.objects.keep(object));
         let is_abandoned = Arc::new(AtomicBool::new(false));
         let flag = is_abandoned.clone();
-        let job = move || stage(&request, &mut Answers { outline: &answers, is_abandoned: &flag });
+        let job = move || stage(&request, &mut &*answers, Watch::new(move || flag.load(Relaxed)));
         let output =
             Deadline::after(self.compile_timeout).run(py, job).inspect_err(|_| is_abandoned.store(true, Relaxed))?;
         output.map(|output| (output, captures)).map_err(|mut diagnostic| {

@@ -13,17 +13,17 @@ pub use self::outcome::Outcome;
 use crate::instance::{Exports, Instance, State};
 use crate::memory::{Ledger, MAX_SLOTS};
 use crate::resident::{Depth, check_sections};
-use crate::{Arguments, Cache, Embedder, Frame, Limits, engine, inspect, scan, signals};
+use crate::{Arguments, Cache, Embedder, Failure, Frame, Limits, engine, inspect, scan, signals, stack};
 
 /// The stack for a module that does not recurse, together with the routines and signal handlers that it calls.
 const SHALLOW_STACK_BYTES: usize = 1 << 20;
-const DEEP_STACK_BYTES: usize = engine::WASM_STACK_BYTES + SHALLOW_STACK_BYTES;
 
 /// Wasmtime's own limit knows nothing of the real stack, which on a thread may be tiny.
 #[inline]
-pub(crate) fn with_stack_for<T>(compiled: &Compiled, action: impl FnOnce() -> T) -> T {
+pub(crate) fn with_stack_for<T>(compiled: &Compiled, call: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    const DEEP_STACK_BYTES: usize = engine::WASM_STACK_BYTES + SHALLOW_STACK_BYTES;
     let needed = if compiled.recursive { DEEP_STACK_BYTES } else { SHALLOW_STACK_BYTES / 4 };
-    stacker::maybe_grow(needed, DEEP_STACK_BYTES, action)
+    stack::with_room(needed, call).unwrap_or_else(|_| Err(Failure::OutOfMemory(needed as u64)))
 }
 
 /// Whether a module could use up its stack, which is the one trap that a correct module can meet.
@@ -146,12 +146,12 @@ impl Program {
         embedder: &mut dyn Embedder,
     ) -> Result<Outcome<'_>> {
         let needed = Depth::of(&self.compiled).wasm_stack_bytes() + SHALLOW_STACK_BYTES;
-        stacker::maybe_grow(needed, needed + SHALLOW_STACK_BYTES, || {
+        stack::with_room(needed, || {
             let instance = Box::new(Instance::resident(&self.linked, &self.compiled, exports, limits)?);
             let mut outcome = Outcome::on(self, instance);
             outcome.run(frame, limits, Ledger::new(limits.memory()), embedder);
             Ok(outcome)
-        })
+        })?
     }
 
     /// Whether a routine goes to the embedder, which only the calling thread can reach.

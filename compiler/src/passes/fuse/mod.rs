@@ -11,6 +11,8 @@
 
 mod reads;
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use self::reads::{Read, find_reads, replace_loads};
@@ -38,6 +40,15 @@ struct Fuser<'a> {
     leftovers: Substitution,
 }
 
+/// The code after a map, backwards, so that taking out a map does not disturb a position.
+#[derive(Default)]
+struct Later {
+    code: Body,
+    /// The positions that mention each buffer, and those that write. So a map is not slowed by what lies in between.
+    users: FxHashMap<Value, BTreeSet<usize>>,
+    writers: Vec<(usize, Writes)>,
+}
+
 pub fn run(module: &mut Module, remarks: &mut Remarks) {
     for index in 0..module.functions.len() {
         let mut body = std::mem::take(&mut module.functions[index].body);
@@ -63,40 +74,35 @@ impl Fuser<'_> {
         }
         // Chains of maps become one first, so that a reading loop is given two versions only once.
         for only_into_maps in [true, false] {
-            // Positions count from the end, where taking out a map does not disturb them.
-            let mut last_uses: FxHashMap<Value, usize> = FxHashMap::default();
-            let mut later = Body::new();
+            let mut later = Later::default();
             while let Some(instruction) = body.pop() {
-                let last_use = instruction
-                    .results
-                    .first()
-                    .and_then(|buffer| last_uses.get(buffer))
-                    .copied()
-                    .unwrap_or(later.len());
-                let is_fused = matches!(&instruction.kind, Kind::Map(map) if self.fuse(&instruction, map, &mut later, last_use, only_into_maps));
-                let position = if is_fused { last_use.min(later.len().saturating_sub(1)) } else { later.len() };
-                walk(std::slice::from_ref(&instruction), &mut |inner| {
-                    for &buffer in
-                        inner.arguments.iter().filter(|&&value| self.values.primitive(value) == Primitive::Buffer)
-                    {
-                        last_uses.entry(buffer).and_modify(|known| *known = position.min(*known)).or_insert(position);
-                    }
+                let users =
+                    instruction.results.first().and_then(|buffer| later.users.remove(buffer)).unwrap_or_default();
+                let is_fused = matches!(&instruction.kind, Kind::Map(map) if self.fuse(&instruction, map, &mut later, &users, only_into_maps));
+                let (position, code) = (later.code.len(), std::slice::from_ref(&instruction));
+                let positions = if is_fused { users } else { [position].into() };
+                walk(code, &mut |inner| {
+                    let buffers = inner.arguments.iter().filter(|&&it| self.values.primitive(it) == Primitive::Buffer);
+                    buffers.for_each(|&buffer| later.users.entry(buffer).or_default().extend(&positions));
                 });
                 if !is_fused {
-                    later.push(instruction);
+                    let writes =
+                        Some(Writes::of(code, self.functions)).filter(|it| it.is_unknown || !it.buffers.is_empty());
+                    later.writers.extend(writes.map(|writes| (position, writes)));
+                    later.code.push(instruction);
                 }
             }
-            body.extend(later.into_iter().rev());
+            body.extend(later.code.into_iter().rev());
         }
     }
 
-    /// Tries to fuse a map into the code after it, which is `later` backwards and uses it from `last_use` on.
+    /// Tries to fuse a map into the code after it, in which these are its `users`.
     fn fuse(
         &mut self,
         producer: &Instruction,
         map: &Map,
-        later: &mut Body,
-        last_use: usize,
+        Later { code: later, writers, .. }: &mut Later,
+        users: &BTreeSet<usize>,
         only_into_maps: bool,
     ) -> bool {
         let is_harmless = |inner: &Instruction| match &inner.kind {
@@ -107,10 +113,11 @@ impl Fuser<'_> {
         if map.cold || map.body.iter().any(|inner| inner.any(&mut |each| !is_harmless(each))) {
             return false;
         }
+        let last_use = users.first().copied().unwrap_or(later.len());
         if later.get(last_use).is_some_and(|reader| size(std::slice::from_ref(reader)) > READER_LIMIT) {
             return false;
         }
-        let Some(reads) = find_reads(self.values, producer, map, later, last_use) else { return false };
+        let Some(reads) = find_reads(self.values, producer, map, later, users) else { return false };
         let mut consumers: Vec<_> = reads.values().map(|read| read.consumer).collect();
         consumers.sort_unstable();
         consumers.dedup();
@@ -120,16 +127,10 @@ impl Fuser<'_> {
             return false;
         }
         let inputs = loaded_buffers(self.values, &map.body);
-        let are_changed_by = |values: &Values, code: &[Instruction]| {
-            let writes = Writes::of(code, self.functions);
-            inputs.iter().any(|&input| writes.may_change(values, input))
-        };
-        let guarded = usize::from(consumers.len() == 1);
-        if are_changed_by(self.values, &later[(last_use + guarded).min(later.len())..]) {
-            return false;
-        }
-        if guarded == 1 && are_changed_by(self.values, &later[last_use..=last_use]) {
-            if !self.fuse_with_guard(producer, map, &reads, &mut later[last_use]) {
+        let changes_input = |writes: &Writes| inputs.iter().any(|&input| writes.may_change(self.values, input));
+        let mut meanwhile = writers.iter().rev().take_while(|(position, _)| *position >= last_use);
+        if let Some(&(position, _)) = meanwhile.find(|(_, writes)| changes_input(writes)) {
+            if consumers != [position] || !self.fuse_with_guard(producer, map, &reads, &mut later[last_use]) {
                 return false;
             }
         } else {

@@ -1,5 +1,7 @@
 //! Finds the loads from a map, and puts its rule in their place.
 
+use std::collections::BTreeSet;
+
 use crate::analysis::affine::Affine;
 use crate::analysis::invariance::Invariance;
 use crate::ir::{Body, Builder, Instruction, Kind, Label, Map, Operands, Substitution, Value, Values};
@@ -18,17 +20,17 @@ pub struct Read {
     pub arms: Vec<(Label, usize)>,
 }
 
-/// The loads from a map, by their results, in the instructions of `code` from `first` on; `None` if the array is used in
-/// a way that rules out fusion.
+/// The loads from a map, by their results, in the instructions of `code` that are its `users`; `None` if the array is
+/// used in a way that rules out fusion.
 pub fn find_reads(
     values: &mut Values,
     producer: &Instruction,
     map: &Map,
     code: &[Instruction],
-    first: usize,
+    users: &BTreeSet<usize>,
 ) -> Option<FxHashMap<Value, Read>> {
     let mut reads = FxHashMap::default();
-    for (consumer, instruction) in code.iter().enumerate().skip(first) {
+    for &consumer in users {
         let mut search = Search {
             producer,
             map,
@@ -38,7 +40,7 @@ pub fn find_reads(
             arms: Vec::new(),
             positions: Substitution::default(),
         };
-        search.instruction(values, instruction, None)?;
+        search.instruction(values, &code[consumer], None)?;
     }
     Some(reads)
 }

@@ -23,6 +23,11 @@ def squares(x, y):
     # function task
     #   if
     #     call parallel_loop_1
+    # given (float64[::1], float64[::1]) resident
+    # >>> remarks
+    # for i in kb.prange(len(x)):
+    #   indices checked once, before the loop
+    #   vectorised, 8 iterations at a time
 
 
 @kb.njit(parallel=True)
