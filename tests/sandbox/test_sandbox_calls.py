@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import random
 import traceback
 
@@ -389,6 +390,29 @@ def store(a): a[0, 0] = 1
         module.store(dataset)
     with pytest.raises(ValueError, match="read-only"):
         kb.writable(dataset)
+
+
+def test_a_dataset_that_is_written_over_gives_no_result(tmp_path, monkeypatch):
+    np.save(path := tmp_path / "values.npy", np.arange(1000, dtype=np.int32))
+    module = BOX.compile("""
+from kernbox import vectorize
+def last(a, out):
+    print()
+    out[0] = a[-1]
+@vectorize(["float64(float64)"])
+def half(x): return x / 2
+""")
+    dataset, out = Dataset(path), np.zeros(1)
+    assert_same(module.half(dataset), np.arange(1000) / 2)
+    np.save(path, np.arange(1000, dtype=np.float32))
+    for call in (lambda: module.last(dataset, kb.writable(out)), lambda: module.half(dataset)):
+        with pytest.raises(OSError, match="written over"):
+            call()
+    os.utime(path, (0, 0))
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="written over"):
+        patch.setattr("sys.stdout.write", lambda text: np.save(path, np.ones(1000, np.float32)))
+        module.last(Dataset(path), kb.writable(out))
+    assert out[0] == 0
 
 
 def test_a_bad_dataset_is_refused_with_the_cause(tmp_path):

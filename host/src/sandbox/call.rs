@@ -1,5 +1,6 @@
 //! One call in a sandbox. The caller's objects change only after all that came back has passed its checks.
 
+use std::cell::RefCell;
 use std::os::fd::RawFd;
 use std::time::Instant;
 
@@ -20,6 +21,9 @@ use crate::package::imported;
 use crate::random::CopiedGenerators;
 use crate::values::{Access, Allowance, Decoder, Encoder, PassedContainers, any_changed, changes_to};
 
+/// For each dataset of a call, a function that raises if its file has been written to since the call began.
+type DatasetChecks<'py> = RefCell<Vec<Bound<'py, PyAny>>>;
+
 /// Calls a sandboxed kernel with one argument for each parameter. It fills in a `kernbox.sandbox.Report`, if given
 /// one, whether or not it raises.
 #[pyfunction]
@@ -33,7 +37,7 @@ pub fn call_in_sandbox<'py>(
     let start = Instant::now();
     let prepared = prepare(kernel, arguments);
     note("compile_seconds", start)?;
-    let (specialization, mut encoder) = prepared?;
+    let (specialization, mut encoder, datasets) = prepared?;
     let specialization = specialization.get();
 
     let (start, limits, mut interpreter) = (Instant::now(), kernel.get().limits(), Interpreter::default());
@@ -42,7 +46,9 @@ pub fn call_in_sandbox<'py>(
     let mut outcome = outcome.map_err(|error| runtime_fault(py, error))?;
     let result = match interpreter.take_interruption() {
         Some(interruption) => Err(interruption),
-        None => conclude(py, specialization, &mut outcome, (encoder.passed, frame), generators.as_ref(), limits),
+        None => {
+            conclude(py, specialization, &mut outcome, (encoder.passed, frame, &datasets), generators.as_ref(), limits)
+        }
     };
     let result = result.map_err(|error| at_line(kernel, error, outcome.last_line()).unwrap_or_else(|error| error));
     note("seconds", start)?;
@@ -77,18 +83,25 @@ pub fn prepare_in_sandbox<'py>(
 fn prepare<'py>(
     kernel: &Bound<'py, Dispatcher>,
     arguments: &Bound<'py, PyTuple>,
-) -> PyResult<(Bound<'py, Specialization>, Encoder<'py>)> {
+) -> PyResult<(Bound<'py, Specialization>, Encoder<'py>, DatasetChecks<'py>)> {
     if !kernel.get().is_sandboxed() {
         return Err(runtime_fault(kernel.py(), "this kernel does not belong to a sandbox"));
     }
     let mut encoder = Encoder::with_access(Access::ReadOnlyCopy);
-    let specialization =
-        Dispatcher::prepare(kernel, &mut encoder, arguments.as_slice(), |encoder, value| push(encoder, value, 0))?;
-    Ok((specialization, encoder))
+    let datasets = DatasetChecks::default();
+    let specialization = Dispatcher::prepare(kernel, &mut encoder, arguments.as_slice(), |encoder, value| {
+        push(encoder, value, &datasets, 0)
+    })?;
+    Ok((specialization, encoder, datasets))
 }
 
 /// Appends an argument. It, or an item of a tuple, may be marked as writable or be a dataset.
-fn push<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>, depth: usize) -> PyResult<Type> {
+fn push<'py>(
+    encoder: &mut Encoder<'py>,
+    value: &Bound<'py, PyAny>,
+    datasets: &DatasetChecks<'py>,
+    depth: usize,
+) -> PyResult<Type> {
     const MARKED_DEPTH: usize = 4;
     let py = value.py();
     if value.get_type().is(imported!(py, "kernbox.sandbox._arguments", "Writable")?) {
@@ -98,8 +111,9 @@ fn push<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>, depth: usize
         return ty;
     }
     if value.get_type().is(imported!(py, "kernbox.sandbox._arguments", "Dataset")?) {
-        let (array, start, length, file): (Bound<PyAny>, usize, usize, RawFd) =
+        let (array, start, length, file, check): (Bound<PyAny>, usize, usize, RawFd, Bound<PyAny>) =
             value.call_method0("_lend")?.extract()?;
+        datasets.borrow_mut().push(check);
         encoder.frame.allow_file(start..start.saturating_add(length), file);
         return encoder.push(&array);
     }
@@ -107,9 +121,9 @@ fn push<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>, depth: usize
         return encoder.push(&value.getattr("_definition")?);
     }
     match value.cast_exact::<PyTuple>() {
-        Ok(items) if depth < MARKED_DEPTH => {
-            Ok(Type::Tuple(items.iter().map(|item| push(encoder, &item, depth + 1)).collect::<PyResult<_>>()?))
-        }
+        Ok(items) if depth < MARKED_DEPTH => Ok(Type::Tuple(
+            items.iter().map(|item| push(encoder, &item, datasets, depth + 1)).collect::<PyResult<_>>()?,
+        )),
         _ => encoder.push(value),
     }
 }
@@ -118,12 +132,12 @@ fn conclude<'py>(
     py: Python<'py>,
     specialization: &Specialization,
     outcome: &mut Outcome,
-    (passed, frame): (PassedContainers, &Frame<Arrays>),
+    (passed, frame, datasets): (PassedContainers, &Frame<Arrays>, &DatasetChecks),
     generators: Option<&CopiedGenerators>,
     limits: Limits,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (compiled, (ended, buffers)) = (specialization.compiled(), outcome.parts());
-    require_whole_datasets(buffers)?;
+    require_whole_datasets(buffers, datasets)?;
     let mut decoder = Decoder::new(py, buffers, specialization.objects(), &[]);
     (decoder.copies_arrays, decoder.allowance) = (true, Allowance::within(limits));
     let mut words = ended.map_err(|failure| exception(failure, compiled, &mut decoder, limits))?;
@@ -136,7 +150,7 @@ fn conclude<'py>(
     }
     let changes = changes_to(&writable, frame, compiled, &mut decoder)?;
     let result = decoder.value(&compiled.result, &mut words)?;
-    require_whole_datasets(decoder.buffers)?;
+    require_whole_datasets(decoder.buffers, datasets)?;
     generators.map_or(Ok(()), CopiedGenerators::require_unchanged)?;
     frame.copy_out(decoder.buffers).map_err(|failure| stopped(py, &failure))?;
     generators.map_or(Ok(()), CopiedGenerators::after_copying_out)?;
@@ -144,11 +158,11 @@ fn conclude<'py>(
     Ok(result)
 }
 
-fn require_whole_datasets(buffers: &Buffers) -> PyResult<()> {
+fn require_whole_datasets(buffers: &Buffers, datasets: &DatasetChecks) -> PyResult<()> {
     if buffers.has_lost_part_of_a_file() {
         return Err(PyOSError::new_err("the file of a dataset became shorter during the call; open it again"));
     }
-    Ok(())
+    datasets.borrow().iter().try_for_each(|check| check.call0().map(drop))
 }
 
 fn exception(failure: &Failure, compiled: &Compiled, decoder: &mut Decoder, limits: Limits) -> PyErr {

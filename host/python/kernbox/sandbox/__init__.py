@@ -1,10 +1,11 @@
 """Runs kernels whose authors are not trusted. CPython never runs, imports or evaluates their text."""
 
-from kernbox.sandbox._arguments import Dataset, Writable, read_npy_header, writable
+from kernbox.sandbox._arguments import Dataset, Writable, writable
 from kernbox.sandbox._box import MAX_MEMORY, Sandbox, SandboxModule, preload
 from kernbox.sandbox._errors import describe_error, note_line, rebuild_error
 from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS, Report, SandboxKernel, read_signature
 from kernbox.sandbox._loading import decoded
+from kernbox.sandbox._npy import read_npy_header
 from kernbox.sandbox._stubs import FORWARDER_LINE
 from kernbox.sandbox._ufuncs import UFUNC_ATTRIBUTES, UFUNC_METHODS
 

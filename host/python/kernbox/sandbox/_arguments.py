@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import io
 import mmap
 import os
 import weakref
-from typing import Any, BinaryIO, Literal, final
+from collections.abc import Callable
+from typing import Any, final
 
 import numpy as np
-from numpy.lib import format as npy
+
+from kernbox.sandbox._npy import read_npy_header
+
+_WRITTEN_OVER = "the file of this dataset has been written over; open it again"
 
 
 @final
@@ -36,52 +41,62 @@ class Dataset:
     """A `.npy` file as a read-only argument, which is mapped for each call and takes none of its memory limit.
 
     A kernel that is given it can see the whole file. To change the data, put a new file in its place and open that.
+    As with `open`, `path` may be a descriptor, which is then the dataset's to close.
     """
 
     MAX_BYTES = 3 << 30
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        with open(path, "rb") as file:
+    def __init__(self, path: str | os.PathLike[str] | int) -> None:
+        # A pipe would otherwise keep this waiting.
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
             try:
+                file.seek(0)
                 shape, dtype, order = read_npy_header(file)
-                if (size := os.fstat(file.fileno()).st_size) > self.MAX_BYTES:
+                offset, size = file.tell(), file.seek(0, os.SEEK_END)
+                if size > self.MAX_BYTES:
                     raise ValueError(f"it has {size} bytes, and the limit is {self.MAX_BYTES}")
                 mapped = np.frombuffer(mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ), np.uint8)
-                self.array = np.ndarray(shape, dtype, mapped, file.tell(), order=order)
+                self.array = np.ndarray(shape, dtype, mapped, offset, order=order)
             except (TypeError, ValueError) as error:
                 cause = "it is shorter than its header says" if "too small" in str(error) else error
-                raise ValueError(f"{os.fspath(path)} cannot be a dataset: {cause}") from None
+                name = "the file" if isinstance(path, int) else os.fspath(path)
+                raise ValueError(f"{name} cannot be a dataset: {cause}") from None
             self._file = os.dup(file.fileno())
         weakref.finalize(self, os.close, self._file)
-        self._start, self._size = mapped.ctypes.data, size
+        self._start, self._size, self._header = mapped.ctypes.data, size, os.pread(self._file, offset, 0)
+        if read_npy_header(io.BytesIO(self._header)) != (shape, dtype, order):
+            raise OSError(_WRITTEN_OVER)
         self.shape, self.dtype, self.nbytes = self.array.shape, self.array.dtype, self.array.nbytes
 
     def __repr__(self) -> str:
         return f"<dataset of {self.dtype} with shape {self.shape}>"
 
-    def _lend(self) -> tuple[np.ndarray[Any, Any], int, int, int]:
-        # Reading a mapped page that is no longer in its file would kill the process.
-        if os.lseek(self._file, 0, os.SEEK_END) < self._size:
-            raise OSError("the file of this dataset has become shorter since it was opened; open it again")
-        return self.array, self._start, self._size, self._file
+    def _lend(self) -> tuple[np.ndarray[Any, Any], int, int, int, Callable[[], None]]:
+        """The last is to be called once the kernel has run, and before anything is believed of it."""
+        modified = self._modified()
 
+        def require_unchanged() -> None:
+            if os.lseek(self._file, 0, os.SEEK_END) < self._size:
+                raise OSError("the file of this dataset has become shorter since it was opened; open it again")
+            if self._modified() != modified or os.pread(self._file, len(self._header), 0) != self._header:
+                raise OSError(_WRITTEN_OVER)
 
-def read_npy_header(file: BinaryIO) -> tuple[tuple[int, ...], np.dtype[Any], Literal["C", "F"]]:
-    """The shape, dtype and order of the elements that follow. Any fault of the file is a ValueError."""
-    start = file.read(npy.MAGIC_LEN)
-    if not start.startswith(npy.MAGIC_PREFIX):
-        kind = "an archive, such as np.savez writes" if start.startswith(b"PK") else "not a .npy file"
-        raise ValueError(f"this is {kind}; save one array with np.save")
-    if (version := start[-2:]) == b"\3\0":
-        raise ValueError("this file is in version 3 of the format; save it with Latin-1 field names")
-    try:
-        read: Any = {b"\1\0": npy.read_array_header_1_0, b"\2\0": npy.read_array_header_2_0}[version]
-        shape, is_fortran, dtype = read(file)
-    except Exception as error:
-        # NumPy lets out whatever its parsers raise.
-        raise ValueError(f"the header of this .npy file is damaged: {error}") from None
-    if dtype.hasobject:
-        raise ValueError("this file holds Python objects, which kernels cannot use")
-    if dtype.itemsize == 0 or min(shape, default=0) < 0:
-        raise ValueError("the header of this .npy file gives an impossible size")
-    return shape, dtype, "F" if is_fortran else "C"
+        require_unchanged()
+        return self.array, self._start, self._size, self._file, require_unchanged
+
+    def _copy(self) -> np.ndarray[Any, Any]:
+        """It reads the file, since outside a kernel a mapped page that has left its file would end the process."""
+        *_, require_unchanged = self._lend()
+        data, filled = np.empty(self.nbytes, np.uint8), 0
+        while chunk := os.pread(self._file, min(self.nbytes - filled, 1 << 20), len(self._header) + filled):
+            data.data[filled : filled + len(chunk)] = chunk
+            filled += len(chunk)
+        require_unchanged()
+        return np.ndarray(self.shape, self.dtype, data, strides=self.array.strides)
+
+    def _modified(self) -> int | None:
+        try:
+            return os.fstat(self._file).st_mtime_ns
+        except PermissionError:
+            # A worker of the service may not ask. Its server does.
+            return None

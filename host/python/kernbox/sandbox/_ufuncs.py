@@ -175,7 +175,7 @@ class SandboxUfunc(SandboxKernel):
             raise MemoryLimitExceeded(
                 f"as {dtype}, an input would pass the memory limit of {self._rules.box.memory} bytes"
             )
-        return array.astype(dtype)
+        return (operand._copy() if isinstance(operand, Dataset) else array).astype(dtype)
 
     def _forwarder(self, keywords: Sequence[str] | dict[str, Any], method: str) -> Entry:
         for name in set(keywords) - set(_KEYWORDS):
