@@ -305,6 +305,19 @@ def test_refusals_are_service_errors_with_their_status(server):
     assert (unknown.value.status, large.value.status) == (401, 413)
 
 
+@pytest.mark.parametrize(
+    "call",
+    ["linalg.eigh(m)", "linalg.svd(m)", "linalg.qr(m)", "linalg.slogdet(m)", "unique_counts(m)", "unique_all(m)"],
+)
+def test_numpys_named_tuples_come_back_as_they_are(remote, call):
+    matrix = np.diag([2.0, 1.0])
+    expected = eval(f"np.{call}", {"np": np, "m": matrix})
+    module = remote.compile(f"import numpy as np\ndef f(m): return [np.{call}]\ndef first(r): return r[0]")
+    [result] = module.f(matrix)
+    assert type(result) is type(expected) and all(map(np.allclose, result, expected))
+    assert np.allclose(module.first(result), expected[0])
+
+
 def test_a_dataset_is_granted_by_tenant_and_read_only(server, remote, modules):
     prices = remote.dataset("prices")
     assert modules[1].total(prices).tolist() == [6, 22, 38]

@@ -52,11 +52,11 @@ class Arguments:
         self.members = {"buffers": [Tagged("buffer", {"value": one}) for one in self._buffers]} | sent
 
     def instance(self, members: dict[str, Any]) -> object:
-        """Decodes a named tuple of the reply, which can only be of a class that was passed."""
-        key = wire.member(members, "name", str), *map(str, wire.member(members, "fields", list))
-        if key not in self._classes or len(items := wire.member(members, "items", list)) != len(key) - 1:
-            raise WireError("the reply has an instance of a class that was not passed")
-        return classes.instantiate(self._classes[key], tuple(items))
+        """Decodes a named tuple of the reply. Of this process's own classes it can name only those that were passed."""
+        name, fields = wire.member(members, "name", str), tuple(map(str, wire.member(members, "fields", list)))
+        if len(items := wire.member(members, "items", list)) != len(fields):
+            raise WireError("a named tuple has one item for each field")
+        return classes.instantiate(self._classes.get((name, *fields)) or values.named_tuple(name, fields), tuple(items))
 
     def _convert(self, value: Any) -> Any:
         kind = type(value)

@@ -10,7 +10,8 @@ import numpy as np
 
 from kernbox.protocol.wire import UnsupportedValue, WireError, member, read_count
 
-MAX_FIELDS = 1024
+# More than the header of a dataset has room for.
+MAX_FIELDS = 1 << 17
 _MAX_DIMENSIONS = 64
 _SIMPLE_DTYPE = re.compile(r"[<>|]?(?:[biufcSUV][1-9][0-9]{0,8}|[Mm]8(?:\[[0-9]{0,9}[A-Za-z]{1,2}\])?)")
 
@@ -70,7 +71,7 @@ def read_dtype(node: Any, depth: int = 0) -> np.dtype[Any]:
 
 
 def can_travel(dtype: np.dtype[Any]) -> bool:
-    """A dataset's need not, as when it has very many fields."""
+    """A dataset's need not, as when its records nest very deeply."""
     try:
         read_dtype(describe_dtype(dtype))
     except (UnsupportedValue, WireError):

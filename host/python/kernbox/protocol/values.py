@@ -10,15 +10,19 @@ import collections
 import dataclasses
 import functools
 import math
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, cast
 
 import numpy as np
 
-from kernbox.protocol.dtypes import MAX_FIELDS, describe_dtype, read_dtype, read_shape
+from kernbox.protocol.dtypes import describe_dtype, read_dtype, read_shape
 from kernbox.protocol.wire import Bytes, Reader, UnsupportedValue, WireError, Writer, member, read_count
 
 MAX_DEPTH = 40
+_MAX_TUPLE_FIELDS = 1024
+# Where NumPy keeps the classes of what `eigh`, `unique_counts` and the like return.
+_NUMPY_RESULTS = ("numpy.linalg._linalg", "numpy.lib._arraysetops_impl")
 # Numbers can be chosen so that their hashes collide, which makes a dict quadratic; 64-bit ones hardly can.
 _INTEGERS = range(-(2**63), 2**64)
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
@@ -184,7 +188,7 @@ class _Decoder:
             case "namedtuple":
                 listed = member(node, "methods", list) if "methods" in node else ()
                 methods = tuple(name for name in SPECIAL_METHODS if name in listed)
-                cls = _named_tuple(member(node, "name", str), tuple(member(node, "fields", list)), methods)
+                cls = named_tuple(member(node, "name", str), tuple(member(node, "fields", list)), methods)
                 return cls(*items())
         raise WireError(f"{tag[:40]!r} is not a type of value")
 
@@ -217,10 +221,14 @@ def view_of(buffers: list[Any], members: Mapping[str, Any]) -> np.ndarray[Any, A
 
 
 @functools.lru_cache(maxsize=256)
-def _named_tuple(name: str, fields: tuple[str, ...], methods: tuple[str, ...]) -> Any:
-    """Cached, since a kernel is compiled anew for each class."""
-    if len(fields) > MAX_FIELDS or not all(type(field) is str for field in fields):
-        raise WireError(f"a named tuple has at most {MAX_FIELDS} `fields`, which are strings")
+def named_tuple(name: str, fields: tuple[str, ...], methods: tuple[str, ...] = ()) -> Any:
+    """NumPy's class if it has this one, or else a new class. Cached, since a kernel is compiled anew for each."""
+    if len(fields) > _MAX_TUPLE_FIELDS or not all(type(field) is str for field in fields):
+        raise WireError(f"a named tuple has at most {_MAX_TUPLE_FIELDS} `fields`, which are strings")
+    for module in filter(None, map(sys.modules.get, () if methods else _NUMPY_RESULTS)):
+        known = vars(module).get(name)
+        if isinstance(known, type) and issubclass(known, tuple) and getattr(known, "_fields", None) == fields:
+            return known
     cls = cast(Any, collections.namedtuple)(name, fields, rename=True)
     if not methods:
         return cls
