@@ -176,6 +176,10 @@ def test_a_token_must_be_the_hubs_and_have_the_scope(hub):
         assert caught.value.status == status
 
 
+def test_the_proxy_does_not_show_the_metrics(hub):
+    assert hub.ask("GET", "/services/kernbox/healthz") and hub.ask("GET", "/services/kernbox/metrics") is None
+
+
 def test_a_revoked_token_stops_working(hub):
     token = hub.new_token("bob", scopes=["access:services!service=kernbox"])
     spin = kb.connect(hub.service_url, token=token["token"]).compile(ENDLESS).spin

@@ -41,6 +41,25 @@ def test_a_file_without_a_version_is_version_1(loaded, tmp_path):
     assert config.datasets["prices"].path == str(tmp_path / "prices.npy")
 
 
+def test_sizes_and_times_may_be_written_as_people_write_them(loaded):
+    limits = lambda **written: loaded(tenant_table("alpha", **written)).tenants["alpha"]
+    sizes = {"1G": 1 << 30, "1.5g": 3 << 29, "512 Mi": 512 << 20, "64k": 65536, "1GB": 10**9, "4096": 4096, 1e6: 10**6}
+    assert {text: limits(memory=text).memory for text in sizes} == sizes
+    times = {
+        "5m": 300,
+        "90s": 90,
+        "250ms": 0.25,
+        "1h30m": 5400,
+        "2 min 5 s": 125,
+        "1.5 Hours": 5400,
+        "1d": 86400,
+        "7": 7,
+    }
+    assert {text: limits(timeout=text).timeout for text in times} == times
+    config = loaded('[service]\nidle_seconds = "1h"\n[jupyterhub]\ntoken_cache_seconds = "0s"')
+    assert (config.service.idle_seconds, config.jupyterhub.token_cache_seconds) == (3600, 0)
+
+
 def test_a_file_saved_on_windows_means_the_same(loaded):
     windows = (
         TYPICAL.replace("\n", "\r\n").replace(" = ", "\t=\t").replace(digest_of("alpha"), digest_of("alpha").upper())
@@ -61,7 +80,12 @@ def test_a_file_saved_on_windows_means_the_same(loaded):
         (ALPHA + "timout = 1", "tenants.alpha.timout: is not a known key; did you mean `timeout`?"),
         (ALPHA + "timeout = 0", "tenants.alpha.timeout: must be greater than 0"),
         (ALPHA + "timeout = nan", "tenants.alpha.timeout: must be"),
-        (ALPHA + 'timeout = "2s"', "tenants.alpha.timeout: must be a valid number"),
+        (ALPHA + "timeout = true", "tenants.alpha.timeout: must be a valid number"),
+        (ALPHA + 'timeout = "2 weeks"', "tenants.alpha.timeout: must be a number of seconds or a time such as"),
+        (ALPHA + 'timeout = "1m30"', "tenants.alpha.timeout: must be a number of seconds or a time such as"),
+        (ALPHA + 'timeout = "25h"', "tenants.alpha.timeout: must be less than or equal to 86400"),
+        (ALPHA + 'memory = "1,5G"', "tenants.alpha.memory: must be a size"),
+        ('[service]\nworker_user = "no such user"', "service.worker_user: there is no user"),
         (ALPHA + 'memory = "lots"', "tenants.alpha.memory: must be a size"),
         (ALPHA + 'memory = "8GiB"', "tenants.alpha.memory: "),
         (ALPHA + "concurrency = 1.5", "tenants.alpha.concurrency: must be a valid integer"),

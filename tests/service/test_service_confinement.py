@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from kernbox.service.config import ids_of
 from kernbox.service.confinement import has_landlock
 from support.service import Server, eventually, has_ended, tenant_table
 
@@ -56,7 +57,7 @@ def misbehave(server, how, tenant="alpha", **members):
 
 
 def test_each_attempt_succeeds_in_a_worker_that_is_not_confined(tmp_path, targets):
-    with Server(tmp_path, f"{TENANTS}[service]\nconfine_workers = false", COMMAND) as server:
+    with Server(tmp_path, f'{TENANTS}[service]\nconfine_workers = false\nworker_user = "root"', COMMAND) as server:
         assert allowed(server, targets) == list(targets)
 
 
@@ -64,6 +65,15 @@ def test_a_worker_has_no_files_network_or_processes(confined, targets):
     assert allowed(confined, targets | {"thread": None}) == ["thread"]
     files = {path.name: path.read_text() for path in Path(targets["read"]).iterdir() if path.is_file()}
     assert files == dict.fromkeys(["secret", "truncated", "deleted"], "text")
+
+
+def test_no_worker_is_root_unless_the_operator_says_so(confined, tmp_path):
+    expected = ids_of("nobody") if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    with Server(tmp_path, f"{TENANTS}[service]\nconfine_workers = false") as unconfined:
+        for server in (confined, unconfined):
+            worker = psutil.Process(server.worker_of("alpha"))
+            assert ({*worker.uids()}, {*worker.gids()}) == ({expected[0]}, {expected[1]})
+            assert "CapPrm:\t0000000000000000" in Path(f"/proc/{worker.pid}/status").read_text()
 
 
 def test_a_workers_memory_is_bounded(confined):

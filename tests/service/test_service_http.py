@@ -89,6 +89,13 @@ def test_each_call_is_logged_and_counted(server):
     assert token_of("beta") not in server.log
 
 
+@pytest.mark.parametrize(
+    "headers", [{"X-Forwarded-For": "127.0.0.1"}, {"Forwarded": "for=192.0.2.1"}, {"Host": "kernels.example"}], ids=str
+)
+def test_without_a_token_of_their_own_the_metrics_do_not_pass_a_proxy(server, headers):
+    assert [server.request("GET", "/metrics", headers=sent)[0] for sent in ({}, headers)] == [200, 401]
+
+
 def test_a_tenants_text_cannot_forge_a_log_line(server):
     assert server.request("POST", "/v1/call/a%0A%1B%5B2J%22", ADD, "beta")[0] == 404
     eventually(lambda: server.calls(function='a\n\x1b[2J"'))

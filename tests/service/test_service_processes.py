@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
-import pytest
 
 import kernbox as kb
 from support.service import ENDLESS, Server, answer_of, eventually, has_ended, tenant_table
@@ -31,6 +30,8 @@ def test_with_no_configuration_it_listens_on_loopback_and_prints_a_token(tmp_pat
         assert (label, listening) == ("token:", [("127.0.0.1", server.port)])
         assert kb.connect(server.url, token=token).compile(ENDLESS).spin(0) == 7
         assert server.request("GET", "/v1/tenant")[0] == 401
+        server.process.send_signal(signal.SIGHUP)
+        eventually(lambda: "started without --config" in server.log)
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(60) == 0 and "Traceback" not in server.log
 
@@ -71,6 +72,22 @@ def test_a_call_whose_worker_is_killed_is_answered_by_the_next(server):
     eventually(lambda: server.metric("kernbox_running_calls") == 1)
     os.kill(pid, signal.SIGKILL)
     assert answer_of(call)[1]["result"] == 7
+
+
+def test_a_call_is_charged_for_workers_that_were_lost_or_stopped(server):
+    spent = lambda pid: sum(psutil.Process(pid).cpu_times()[:2])
+    counted = server.metric("kernbox_cpu_seconds_total", tenant="small")
+    earlier = len(server.calls(tenant="small", outcome="cancelled"))
+    start = spent(first := server.worker_of("small"))
+    known = set(server.template.children())
+    call = server.start_spinning("small")
+    eventually(lambda: spent(first) > start + 0.25)
+    os.kill(first, signal.SIGKILL)
+    [second] = eventually(lambda: set(server.template.children()) - known)
+    eventually(lambda: spent(second.pid) > 0.25)
+    call.close()
+    [line] = eventually(lambda: server.calls(tenant="small", outcome="cancelled")[earlier:])
+    assert line["cpu_seconds"] > 0.4 and server.metric("kernbox_cpu_seconds_total", tenant="small") > counted + 0.4
 
 
 def test_shutdown_finishes_calls_answers_those_it_cannot_finish_and_leaves_no_process(tmp_path):
@@ -118,15 +135,3 @@ def test_idle_workers_are_bounded_in_number_and_in_time(tmp_path):
         pids = server.worker_of("alpha"), server.worker_of("beta")
         assert server.metric("kernbox_workers") <= 1
         eventually(lambda: all(map(has_ended, pids)) and server.metric("kernbox_workers") == 0)
-
-
-def test_a_dataset_whose_file_has_gone_is_reported_and_found_again(tmp_path):
-    np.save(tmp_path / "prices.npy", np.ones(3))
-    with Server(tmp_path, f'{PATIENT}[datasets.prices]\npath = "prices.npy"\ntenants = ["alpha"]\n') as server:
-        (tmp_path / "prices.npy").unlink()
-        remote = server.connect("alpha")
-        total = remote.compile("def total(a): return a.sum()").total
-        with pytest.raises(kb.ServiceError, match="503.*dataset 'prices' cannot be read"):
-            total(remote.dataset("prices"))
-        np.save(tmp_path / "prices.npy", np.ones(5))
-        assert total(remote.dataset("prices")) == 5

@@ -40,9 +40,15 @@ def run(arguments: argparse.Namespace) -> int:
     from kernbox.playground.app import create_app
     from kernbox.playground.guard import LOOPBACK_NAMES
     from kernbox.service.metrics import call_log
+    from kernbox.service.reloading import Reloader
     from kernbox.service.server import serve, url_of
 
-    config = _configuration(arguments.config)
+    # One's own playground should end with its terminal, which is what SIGHUP also tells.
+    reloader = None if arguments.config is None else Reloader(lambda: _configuration(arguments.config))
+    with configuring():
+        config = _configuration(arguments.config)
+    if config.jupyterhub:
+        require_extra("jupyterhub", "jupyterhub")
     # An operator wants a line for each call. On one's own machine that would be a line for each key.
     call_log.disabled = arguments.config is None
     port = DEFAULT_PORT if arguments.port is None else arguments.port
@@ -58,19 +64,16 @@ def run(arguments: argparse.Namespace) -> int:
         if is_loopback and not arguments.no_browser:
             # Some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        serve(app, listener)
+        serve(app, listener, reloader)
     return 0
 
 
 def _configuration(path: str | None) -> Config:
-    from kernbox.service.config import Config, Limits, load
+    from kernbox.service.config import Config, ConfigError, Limits, load
 
     if path is None:
         return Config(anonymous=Limits(timeout=5.0, memory=512 << 20))
-    with configuring():
-        config = load(path)
-    if config.jupyterhub:
-        require_extra("jupyterhub", "jupyterhub")
+    config = load(path)
     if config.anonymous is None:
-        raise CommandError(f"{path} needs an [anonymous] table, which holds the limits for the playground's visitors")
+        raise ConfigError(f"{path} needs an [anonymous] table, which holds the limits for the playground's visitors")
     return config

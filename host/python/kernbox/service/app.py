@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ipaddress
 import os
 from collections.abc import Mapping
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from fastapi import APIRouter, FastAPI, Path, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -13,8 +15,9 @@ from pydantic import BaseModel
 
 from kernbox._native import __version__
 from kernbox.protocol import wire
+from kernbox.protocol.tokens import digest
 from kernbox.service import schema
-from kernbox.service.config import Config, Limits, digest
+from kernbox.service.config import Config, Limits
 from kernbox.service.core import Service
 from kernbox.service.dependencies import Caller, Running, Token
 from kernbox.service.exchange import refusal_response, relay
@@ -45,6 +48,8 @@ _PROBLEMS = {
     503: "A worker, a dataset or the Hub is not available, or the service is shutting down.",
 }
 _BINARY_BODY = {wire.BINARY: {"schema": {"type": "string", "format": "binary"}}}
+
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
 
 KernelName = Annotated[str, Path(examples=["add"])]
 
@@ -126,8 +131,24 @@ async def health() -> schema.Health:
     responses=_problems(401),
     openapi_extra={"security": [{}]},
 )
-async def metrics(service: Running, token: Token) -> Response:
-    """Prometheus metrics. They need a token only if the operator has set one for them."""
-    if (wanted := service.settings.metrics_token_sha256) and digest(token or "") != wanted:
-        raise Refusal(401, "the metrics need the token of service.metrics_token_sha256")
+async def metrics(request: Request, service: Running, token: Token) -> Response:
+    """Prometheus metrics. Unless the operator has set a token for them, only the service's own machine gets them."""
+    if wanted := service.settings.metrics_token_sha256:
+        if digest(token or "") != wanted:
+            raise Refusal(401, "the metrics need the token of service.metrics_token_sha256")
+    # A Hub's users may have their servers on this machine.
+    elif service.config.jupyterhub or not _is_local(request):
+        raise Refusal(401, "to read the metrics from here, set service.metrics_token_sha256 and send that token")
     return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+def _is_local(request: Request) -> bool:
+    """Whether it began on this machine. A proxy here connects from loopback too, but leaves its marks."""
+    if request.client is None or any(name.startswith(_PROXY_HEADERS) for name in request.headers):
+        return False
+    try:
+        host = urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
+        is_named_locally = host == "localhost" or not ipaddress.ip_address(host).is_global
+        return is_named_locally and ipaddress.ip_address(request.client.host).is_loopback
+    except ValueError:
+        return False

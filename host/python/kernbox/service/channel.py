@@ -20,6 +20,13 @@ REQUEST = struct.Struct("<IQ")
 REPORT = struct.Struct("<HB?QQQ")
 STATUSES = frozenset({200, 400, 404, 413, 422, 500, 503})
 
+# A report with this status is not yet the reply. It asks for the dataset that its body names.
+WANTS_DATASET = 100
+MAX_NAME_BYTES = 512
+# The answer, in one piece: a status, and then either a descriptor or the text of a refusal.
+LOAN = struct.Struct("<H")
+MAX_LOAN_BYTES = 2000
+
 
 class Outcome(enum.IntEnum):
     """How a request ended, in logs and metrics."""

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
-import hashlib
 import ipaddress
 import os
+import pwd
 import re
 import tomllib
 from pathlib import Path
@@ -14,29 +13,38 @@ from typing import Annotated, Any, Self, get_args
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from kernbox._options import byte_count, suggestion
+from kernbox._options import suggestion
+from kernbox.protocol.tokens import digest
 from kernbox.sandbox import MAX_MEMORY, Dataset
+from kernbox.service import units
 
 FORMAT_VERSION = 1
 ANONYMOUS = "anonymous"
 HUB = "jupyterhub"
 
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}")
+# The usual id of `nobody`, whom the image of a container may not list.
+_NOBODY = 65534
 
 
 class ConfigError(ValueError):
     """The configuration cannot be used. The message names the file and each key at fault."""
 
 
-def digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
+def ids_of(user: str) -> tuple[int, int]:
+    """Those of the user and of its group."""
+    try:
+        entry = pwd.getpwnam(user)
+    except KeyError:
+        if user != "nobody":
+            raise ValueError(f"there is no user {user!r} on this machine") from None
+        return _NOBODY, _NOBODY
+    return entry.pw_uid, entry.pw_gid
 
 
-def _size(value: object) -> int:
-    with contextlib.suppress(ValueError):
-        if 0 < (count := byte_count(value)) <= 1 << 40:
-            return count
-    raise ValueError(f'must be a size such as "256MiB", from 1 byte to 1 TiB, not {value!r}')
+def _user(name: str) -> str:
+    ids_of(name)
+    return name
 
 
 def _digest(text: str) -> str:
@@ -56,8 +64,8 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-Size = Annotated[int, BeforeValidator(_size)]
-Seconds = Annotated[float, Field(gt=0, le=86_400)]
+Size = Annotated[int, BeforeValidator(units.size)]
+Seconds = Annotated[float, Field(gt=0, le=86_400), BeforeValidator(units.seconds)]
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
 Digest = Annotated[str, AfterValidator(_digest)]
 
@@ -94,7 +102,7 @@ class TenantTable(Limits):
 
 
 class HubTable(Limits):
-    token_cache_seconds: Annotated[float, Field(ge=0, le=86_400)] = 60.0
+    token_cache_seconds: Annotated[float, Field(ge=0, le=86_400), BeforeValidator(units.seconds)] = 60.0
 
 
 class DatasetTable(_Table):
@@ -110,6 +118,7 @@ class ServiceTable(_Table):
     transfer_seconds: Seconds = 60.0
     shutdown_seconds: Seconds = 20.0
     confine_workers: bool = True
+    worker_user: Annotated[str, AfterValidator(_user)] = "nobody"
     metrics_token_sha256: Digest | None = None
     trusted_proxies: list[Annotated[str, AfterValidator(_network)]] = []
 

@@ -26,8 +26,8 @@ _EVERY_FILE_ACCESS = (1 << 15) - 1
 _SCRATCH_ACCESS = sum(1 << bit for bit in (1, 2, 3, 4, 5, 7, 8, 14))
 
 
-def detach(parent: int) -> None:
-    """Drops the server's log, which a worker could forge, and on Linux ties the worker's life to its parent's."""
+def detach() -> None:
+    """Drops the server's log, which a worker could forge."""
     null = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(null, descriptor)
@@ -35,12 +35,47 @@ def detach(parent: int) -> None:
     # A core file would hold the tenant's data.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":
-        _control(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        if os.getppid() != parent:
-            raise OSError("the template has died")
         # When the machine runs out of memory, a worker should go before the server.
         with contextlib.suppress(OSError):
             Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def become(user: int, group: int, scratch: str | None) -> str | None:
+    """For a worker that was started as root. Returns `scratch` if it can still be reached."""
+    if user == 0:
+        return scratch
+    if scratch:
+        os.chown(scratch, user, group)
+    os.setgroups([])
+    os.setgid(group)
+    os.setuid(user)
+    return scratch if scratch and os.access(scratch, os.W_OK) else None
+
+
+def die_with(parent: int) -> None:
+    """Only Linux has the means, and it forgets this when the user changes."""
+    if sys.platform == "linux":
+        _control(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        if os.getppid() != parent:
+            raise OSError("the template has died")
+
+
+class MemoryBound:
+    """Bounds what this process can allocate, on Linux.
+
+    The address space cannot be limited, since Wasmtime reserves gigabytes of it as guards. The limit on data also
+    counts a file that a heap shows, although that takes no memory, so it moves by up to `most_mapped` to make room.
+    """
+
+    def __init__(self, writable_bytes: int, most_mapped: int) -> None:
+        self._writable, self._mapped = writable_bytes, 0
+        self._ceiling = _lower_limit(resource.RLIMIT_DATA, writable_bytes + most_mapped)
+        resource.setrlimit(resource.RLIMIT_DATA, (min(writable_bytes, self._ceiling), self._ceiling))
+
+    def leave_out(self, mapped: int) -> None:
+        if mapped != self._mapped:
+            self._mapped = mapped
+            seccomp.limit_data(min(self._writable + mapped, self._ceiling), self._ceiling)
 
 
 class MemoryGauge:
@@ -61,15 +96,8 @@ class MemoryGauge:
         return [0] * 7 if self._file is None else list(map(int, os.pread(self._file, 256, 0).split()))
 
 
-def confine(writable_bytes: int, scratch: str | None) -> str | None:
-    """Gives up files, the network, other processes and memory beyond a bound. Only Linux has the means.
-
-    Returns `scratch` if files can still be used in that folder.
-    """
-    if sys.platform != "linux":
-        return scratch
-    # The address space cannot be limited, since Wasmtime reserves gigabytes of it as guards.
-    _lower_limit(resource.RLIMIT_DATA, writable_bytes)
+def confine(scratch: str | None) -> str | None:
+    """Gives up files, the network and other processes, on Linux. Returns `scratch` if files can still be used there."""
     _lower_limit(resource.RLIMIT_FSIZE, _SCRATCH_FILE_BYTES)
     _control(_PR_SET_NO_NEW_PRIVS, 1)
     if scratch and not _keep_within(scratch):
@@ -99,10 +127,11 @@ def _keep_within(folder: str) -> bool:
     return True
 
 
-def _lower_limit(kind: int, value: int) -> None:
+def _lower_limit(kind: int, value: int) -> int:
     current = resource.getrlimit(kind)[0]
     value = value if current == resource.RLIM_INFINITY else min(value, current)
     resource.setrlimit(kind, (value, value))
+    return value
 
 
 def _control(option: int, value: int) -> None:

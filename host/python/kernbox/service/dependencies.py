@@ -34,8 +34,9 @@ async def _tenant(request: Request, token: Token) -> Tenant:
     service = await _service(request)
     try:
         return await service.directory.identify(token, request.client.host if request.client else "")
-    except Refusal:
-        service.metrics.unauthenticated.inc()
+    except Refusal as refusal:
+        if refusal.status in (401, 403):
+            service.metrics.unauthenticated.inc()
         raise
 
 

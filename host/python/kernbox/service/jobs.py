@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,8 +24,6 @@ class Worker:
     """What a job can use."""
 
     limits: Limits
-    datasets: Mapping[str, sandbox.Dataset | None] = field(default_factory=dict)
-    """Those granted to the tenant. None stands for one whose file could not be opened."""
     scratch: str | None = None
     """The one folder in which files can be used, if there is one."""
 
@@ -33,24 +31,15 @@ class Worker:
         names = ("timeout", "memory", "output", "compile_timeout", "cache")
         self.sandbox = sandbox.Sandbox(**{name: getattr(self.limits, name) for name in names})
 
-    def decode(self, body: bytes | bytearray, media_type: str) -> Any:
+    def decode(self, body: bytes | bytearray, media_type: str, borrow: Callable[[str], sandbox.Dataset]) -> Any:
         buffers: list[Any] = []
         tags: dict[str, Callable[[dict[str, Any]], object]] = {
             "buffer": lambda members: buffers.append(members.get("value")),
             "view": lambda members: values.view_of(buffers, members),
-            "dataset": self._dataset,
+            "dataset": lambda members: borrow(wire.member(members, "name", str)),
             "writable": _writable,
         }
         return values.decode(body, media_type, tags)
-
-    def _dataset(self, members: dict[str, Any]) -> sandbox.Dataset:
-        name = wire.member(members, "name", str)
-        if name not in self.datasets:
-            # The same answer whether or not another tenant has one of this name.
-            raise Refusal(404, f"this tenant has no dataset {name[:100]!r}; it has {sorted(self.datasets) or 'none'}")
-        if (dataset := self.datasets[name]) is None:
-            raise Refusal(503, f"the file of the dataset {name!r} cannot be read")
-        return dataset
 
 
 Job = Callable[[Worker, Any], dict[str, Any]]

@@ -34,6 +34,7 @@ class Call:
     memory_bytes: int = 0
     request_bytes: int = 0
     reply_bytes: int = 0
+    datasets: tuple[str, ...] = ()
     start: float = field(default_factory=time.monotonic)
 
 
@@ -50,12 +51,13 @@ class Metrics:
 
         self._calls = counter("calls", "Requests, by how they ended", "tenant", "job", "status", "outcome")
         self._run_seconds = counter("run_seconds", "Time for which workers were held", "tenant")
-        self._cpu_seconds = counter("cpu_seconds", "Processor time that workers reported", "tenant")
+        self._cpu_seconds = counter("cpu_seconds", "Processor time that workers used", "tenant")
         self._bytes = counter("transferred_bytes", "Sizes of bodies", "tenant", "direction")
         self._latency = Histogram(
             "kernbox_call_seconds", "Time from arrival to reply", ["tenant"], buckets=_BUCKETS, registry=registry
         )
         self.unauthenticated = counter("unauthenticated", "Requests whose token was missing or refused")
+        self.reloads = counter("reloads", "Times that the configuration was read again", "outcome")
         self.workers_started = counter("workers_started", "Workers forked")
         self.workers_stopped = counter("workers_stopped", "Workers that ended", "reason")
         self.workers = gauge("workers", "Worker processes, busy or idle")
@@ -77,11 +79,12 @@ class Metrics:
             "tenant": call.tenant.name,
             "job": call.job,
             "function": call.function and call.function[:100],
+            "datasets": call.datasets,
             "status": call.status,
             "outcome": outcome,
             "seconds": round(seconds, 6),
             "run_seconds": round(call.run_seconds, 6),
-            "cpu_seconds": call.cpu_seconds,
+            "cpu_seconds": round(call.cpu_seconds, 6),
             "memory_bytes": call.memory_bytes,
             "request_bytes": call.request_bytes,
             "reply_bytes": call.reply_bytes,

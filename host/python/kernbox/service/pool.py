@@ -18,8 +18,10 @@ from typing import Any
 
 from kernbox.service import channel
 from kernbox.service.channel import Outcome, Report
-from kernbox.service.config import Limits, ServiceTable
+from kernbox.service.config import Limits, ServiceTable, ids_of
+from kernbox.service.datasets import Loans
 from kernbox.service.metrics import Metrics
+from kernbox.service.refusal import Refusal
 from kernbox.service.tenants import Tenant
 
 CHUNK_BYTES = 1 << 18
@@ -102,14 +104,36 @@ class _Template:
 @dataclass(eq=False)
 class Worker:
     tenant: Tenant
+    settings: ServiceTable
     number: int
     template: _Template
+    connection: socket.socket
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
     pid: int = 0
     idle_since: float = 0.0
+    _cpu_seconds: float = 0.0
 
-    async def exchange(self, heading: object, body: Sequence[bytes], max_reply: int) -> tuple[Report, list[bytes]]:
+    def suits(self, tenant: Tenant, settings: ServiceTable) -> bool:
+        """A worker cannot take back what it has given up, so a reload that changes that needs another."""
+        walls = [(one.confine_workers, one.worker_user) for one in (self.settings, settings)]
+        return self.tenant == tenant and walls[0] == walls[1]
+
+    def collect_cpu_seconds(self) -> float | None:
+        """The processor time since this was last asked, also of a worker that has died. Only Linux tells."""
+        if sys.platform != "linux":
+            return None
+        try:
+            # The clock that `clock_getcpuclockid` would name, which Python lacks.
+            total = time.clock_gettime(~self.pid << 3 | 2)
+        except OSError:
+            return None
+        spent, self._cpu_seconds = total - self._cpu_seconds, total
+        return max(spent, 0.0)
+
+    async def exchange(
+        self, heading: object, body: Sequence[bytes], max_reply: int, loans: Loans | None = None
+    ) -> tuple[Report, list[bytes]]:
         """Bodies stay in chunks, so that no step holds up the other tenants for long."""
         text = json.dumps(heading).encode()
         start = channel.REQUEST.pack(len(text), sum(map(len, body))) + text
@@ -117,7 +141,10 @@ class Worker:
             for chunk in (start + b"".join(body[:1]), *body[1:]):
                 self.writer.write(chunk)
                 await self.writer.drain()
-            report = Report(*channel.REPORT.unpack(await self.reader.readexactly(channel.REPORT.size)))
+            while (report := await self._hear_report()).status == channel.WANTS_DATASET:
+                if loans is None or report.body_bytes > channel.MAX_NAME_BYTES:
+                    raise WorkerLost
+                await self._lend(loans, (await self.reader.readexactly(report.body_bytes)).decode(errors="replace"))
             size = report.body_bytes
             if report.status not in channel.STATUSES or report.outcome > Outcome.FAULT or size > max_reply:
                 raise WorkerLost
@@ -126,12 +153,25 @@ class Worker:
         except (OSError, EOFError):
             raise WorkerLost from None
 
+    async def _hear_report(self) -> Report:
+        return Report(*channel.REPORT.unpack(await self.reader.readexactly(channel.REPORT.size)))
+
+    async def _lend(self, loans: Loans, name: str) -> None:
+        """The stream cannot carry a descriptor. It is empty, since a worker reads all of a request before it asks."""
+        try:
+            descriptor = await loans.lend(name)
+        except Refusal as refusal:
+            text = refusal.detail.encode()
+            self.connection.send((channel.LOAN.pack(refusal.status) + text)[: channel.MAX_LOAN_BYTES])
+        else:
+            socket.send_fds(self.connection, [channel.LOAN.pack(200)], [descriptor])
+
 
 class Pool:
     """Starts a worker when a tenant needs one, and keeps it for that tenant alone."""
 
     def __init__(self, settings: ServiceTable, jobs: Mapping[str, str], scratch: bool, metrics: Metrics) -> None:
-        self._settings, self._metrics = settings, metrics
+        self.settings, self._metrics = settings, metrics
         self._template_settings = {"jobs": dict(jobs), "scratch": scratch}
         self._template = _Template(self._template_settings)
         self._numbers = itertools.count()
@@ -139,10 +179,9 @@ class Pool:
         self._idle: list[Worker] = []
         self._sweeper = asyncio.create_task(self._sweep())
 
-    async def check(self) -> None:
-        """Starts one worker, so that a machine which cannot is found out before the first call."""
-        await self._template.wait_until_ready()
-        self.stop(await self.take(Tenant("", "", Limits())), "idle")
+    async def check(self, settings: ServiceTable) -> None:
+        """Starts one worker with these settings, so that a machine which cannot is found out before a call."""
+        self.stop(await self._start(Tenant("", "", Limits()), settings), "idle")
 
     async def take(self, tenant: Tenant) -> Worker:
         """The caller must `give_back` or `stop` it."""
@@ -150,23 +189,19 @@ class Pool:
             self._idle.remove(worker)
             if worker.reader.at_eof():
                 self.stop(worker, "died")
-            elif worker.tenant != tenant:
+            elif not worker.suits(tenant, self.settings):
                 self.stop(worker, "retired")
             else:
                 return worker
-        # A death before the worker has seen the request is not the request's doing, so it costs none of its attempts.
-        for _ in range(_START_ATTEMPTS):
-            with contextlib.suppress(WorkerLost):
-                return await self._start(tenant)
-        raise CannotStart(f"{_START_ATTEMPTS} workers in a row died as they started")
+        return await self._start(tenant, self.settings)
 
     def give_back(self, worker: Worker) -> None:
         worker.idle_since = time.monotonic()
         self._idle.append(worker)
-        if len(self._idle) > self._settings.idle_workers:
+        while len(self._idle) > self.settings.idle_workers:
             # A crowd of visitors must not push out the tenants' compiled code.
             evicted = next((idle for idle in self._idle[:-1] if idle.tenant.is_anonymous), None)
-            evicted = evicted or (worker if worker.tenant.is_anonymous else self._idle[0])
+            evicted = evicted or self._idle[-1 if self._idle[-1].tenant.is_anonymous else 0]
             self._idle.remove(evicted)
             self.stop(evicted, "idle")
 
@@ -182,25 +217,35 @@ class Pool:
             self.stop(self._idle.pop(), "idle")
         await self._template.close()
 
-    async def _start(self, tenant: Tenant) -> Worker:
+    async def _start(self, tenant: Tenant, settings: ServiceTable) -> Worker:
+        # A death before the worker has seen the request is not the request's doing, so it costs none of its attempts.
+        for _ in range(_START_ATTEMPTS):
+            with contextlib.suppress(WorkerLost):
+                return await self._fork(tenant, settings)
+        raise CannotStart(f"{_START_ATTEMPTS} workers in a row died as they started")
+
+    async def _fork(self, tenant: Tenant, settings: ServiceTable) -> Worker:
         try:
             if not self._template.is_alive:
                 dead, self._template = self._template, _Template(self._template_settings)
                 await dead.close()
             template, number = self._template, next(self._numbers)
             await template.wait_until_ready()
+            user = ids_of(settings.worker_user) if os.geteuid() == 0 else None
             ours, theirs = socket.socketpair()
-        except OSError as error:
+        except (OSError, ValueError) as error:
             raise CannotStart(str(error)) from None
         with theirs:
-            worker = Worker(tenant, number, template, *await asyncio.open_unix_connection(sock=ours, limit=CHUNK_BYTES))
+            streams = await asyncio.open_unix_connection(sock=ours, limit=CHUNK_BYTES)
+            worker = Worker(tenant, settings, number, template, ours, *streams)
             template.command(channel.FORK, number, theirs.fileno())
         self._metrics.workers.inc()
         self._metrics.workers_started.inc()
         setup = {
             "limits": tenant.limits.model_dump(include=set(Limits.model_fields)),
-            "datasets": dict(tenant.datasets),
-            "confine": self._settings.confine_workers,
+            "has_datasets": bool(tenant.datasets),
+            "confine": settings.confine_workers,
+            "user": user,
         }
         with contextlib.ExitStack() as unless_ready:
             unless_ready.callback(self.stop, worker, "died")
@@ -209,13 +254,14 @@ class Pool:
             if report.status != 200:
                 raise CannotStart(body[0].decode())
             worker.pid = int(body[0])
+            worker.collect_cpu_seconds()
             unless_ready.pop_all()
         return worker
 
     async def _sweep(self) -> None:
         while True:
-            await asyncio.sleep(min(1.0, self._settings.idle_seconds))
-            cutoff = time.monotonic() - self._settings.idle_seconds
+            await asyncio.sleep(min(1.0, self.settings.idle_seconds))
+            cutoff = time.monotonic() - self.settings.idle_seconds
             for worker in [worker for worker in self._idle if worker.idle_since < cutoff or worker.reader.at_eof()]:
                 self._idle.remove(worker)
                 self.stop(worker, "died" if worker.reader.at_eof() else "idle")

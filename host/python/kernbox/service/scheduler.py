@@ -23,10 +23,39 @@ _OVERDUE_SECONDS = 5.0
 _REMEMBERED_TENANTS = 10_000
 
 
+class _Places:
+    """A semaphore whose count a reload can change."""
+
+    def __init__(self) -> None:
+        self._count = self._taken = 0
+        self._waiting: deque[asyncio.Future[None]] = deque()
+
+    @asynccontextmanager
+    async def one_of(self, count: int) -> AsyncIterator[None]:
+        self._count, turn = count, asyncio.get_running_loop().create_future()
+        self._waiting.append(turn)
+        self._give_out()
+        try:
+            if not turn.done():
+                await asyncio.shield(turn)
+            yield
+        finally:
+            if turn.done():
+                self._taken -= 1
+            else:
+                self._waiting.remove(turn)
+            self._give_out()
+
+    def _give_out(self) -> None:
+        while self._waiting and self._taken < self._count:
+            self._taken += 1
+            self._waiting.popleft().set_result(None)
+
+
 @dataclass
 class _Account:
-    places: asyncio.Semaphore
     is_anonymous: bool
+    places: _Places = field(default_factory=_Places)
     admitted: int = 0
     running: int = 0
     waiting_since: float = 0.0
@@ -43,12 +72,15 @@ class Scheduler:
         self.admitted = 0
         self.running = 0
 
+    def resize(self, slots: int, queue: int) -> None:
+        """The calls that are under way stay, even if there is now no room for them."""
+        self._slots, self._queue = slots, queue
+        self._dispatch()
+
     @asynccontextmanager
     async def place(self, tenant: Tenant) -> AsyncIterator[None]:
         limits = tenant.limits
-        account = self._accounts.get(tenant.name) or _Account(
-            asyncio.Semaphore(limits.concurrency), tenant.is_anonymous
-        )
+        account = self._accounts.get(tenant.name) or _Account(tenant.is_anonymous)
         if account.admitted >= limits.concurrency + limits.queue:
             allowance = f"{limits.concurrency} at once and {limits.queue} waiting"
             raise Refusal(429, f"this tenant has too many calls under way; its limit is {allowance}")
@@ -60,7 +92,7 @@ class Scheduler:
         account.admitted += 1
         self.admitted += 1
         try:
-            async with account.places:
+            async with account.places.one_of(limits.concurrency):
                 yield
         finally:
             self.admitted -= 1

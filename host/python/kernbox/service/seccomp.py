@@ -35,6 +35,7 @@ _COMPUTING = {
     "pread64": (17, 67),
     "read": (0, 63),
     "recvfrom": (45, 207),
+    "recvmsg": (47, 212),
     "restart_syscall": (219, 128),
     "rseq": (334, 293),
     "rt_sigaction": (13, 134),
@@ -62,6 +63,7 @@ _FILES = {
     "unlinkat": (263, 35),
 }
 _CLONE, _CLONE3, _FCNTL, _SECCOMP, _TGKILL = (56, 220), (435, 435), (72, 25), (317, 277), (234, 131)
+_SETRLIMIT, _RLIMIT_DATA = (160, 164), 2
 # The column in the tables above, and the kernel's AUDIT_ARCH value.
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 
@@ -101,6 +103,11 @@ def install(allow_files: bool) -> None:
         raise OSError(errno.EBUSY, "a thread could not be given the seccomp filter")
 
 
+def limit_data(soft: int, hard: int) -> None:
+    """The one limit that the filter lets a process move. The C library would use a call that can name any process."""
+    system_call(_SETRLIMIT[_MACHINES[platform.machine()][0]], _RLIMIT_DATA, struct.pack("=QQ", soft, hard))
+
+
 def _filter(column: int, architecture: int, allow_files: bool) -> list[Instruction]:
     allow, deny = (_RETURN, 0, 0, _ALLOW), (_RETURN, 0, 0, _FAIL_WITH | errno.EPERM)
 
@@ -123,4 +130,5 @@ def _filter(column: int, architecture: int, allow_files: bool) -> list[Instructi
     # Signals only to itself, which `abort` needs. Other commands of fcntl could send them elsewhere.
     program += allow_if(_TGKILL[column], _FIRST_ARGUMENT, _JUMP_IF_EQUAL, os.getpid())
     program += allow_if(_FCNTL[column], _SECOND_ARGUMENT, _JUMP_IF_EQUAL, *_HARMLESS_FCNTL)
+    program += allow_if(_SETRLIMIT[column], _FIRST_ARGUMENT, _JUMP_IF_EQUAL, _RLIMIT_DATA)
     return [*program, deny]

@@ -1,7 +1,8 @@
 """The process that workers are forked from: `python -m kernbox.service.template FD SETTINGS`.
 
 Forking takes milliseconds where starting Python takes most of a second, and the workers share its pages. As their
-parent it also does the killing, since only a parent knows that a process id has not been reused.
+parent it also does the killing, since only a parent knows that a process id has not been reused. It reaps none until
+the server has let it go, so the server can still read the processor time of one that has died.
 """
 
 from __future__ import annotations
@@ -27,6 +28,7 @@ _REAPING_SECONDS = 0.2
 class _Child:
     number: int
     scratch: str | None
+    is_killed: bool = False
 
 
 class _Template:
@@ -42,7 +44,7 @@ class _Template:
                 self._reap(os.WNOHANG)
         finally:
             for pid in self._children:
-                os.kill(pid, signal.SIGKILL)
+                self._kill(pid)
             self._reap(0)
 
     def _obey(self) -> bool:
@@ -57,7 +59,7 @@ class _Template:
         command, number = channel.COMMAND.unpack(message)
         if command == channel.KILL:
             for pid in [pid for pid, child in self._children.items() if child.number == number]:
-                os.kill(pid, signal.SIGKILL)
+                self._kill(pid)
         for descriptor in descriptors:
             try:
                 self._fork(number, descriptor)
@@ -78,16 +80,20 @@ class _Template:
         finally:
             os._exit(0)
 
+    def _kill(self, pid: int) -> None:
+        os.kill(pid, signal.SIGKILL)
+        self._children[pid].is_killed = True
+
     def _reap(self, options: int) -> None:
-        while self._children and (pid := os.waitpid(-1, options)[0]):
-            if scratch := self._children.pop(pid).scratch:
+        for pid in [pid for pid, child in self._children.items() if child.is_killed]:
+            if os.waitpid(pid, options)[0] and (scratch := self._children.pop(pid).scratch):
                 shutil.rmtree(scratch, ignore_errors=True)
 
 
 def main() -> None:
     # A supervisor may signal every process of the service, and the server needs its workers to finish their calls.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
     # The only other thread is the runtime's timer, which a forked child starts again.
     warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
     control, settings = socket.socket(fileno=int(sys.argv[1])), json.loads(sys.argv[2])

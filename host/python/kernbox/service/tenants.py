@@ -5,9 +5,14 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from kernbox.service.config import ANONYMOUS, HUB, Config, Limits, digest
+from kernbox.protocol.tokens import digest
+from kernbox.service.config import ANONYMOUS, HUB, Config, Limits
 from kernbox.service.refusal import Refusal
+
+if TYPE_CHECKING:
+    from kernbox.service.hub import Hub
 
 
 @dataclass(frozen=True)
@@ -26,19 +31,19 @@ class Tenant:
 
 
 class Directory:
-    """Finds the tenant of a request."""
+    """Finds the tenant of a request. It takes over what the Hub has told an `earlier` one."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, earlier: Directory | None = None) -> None:
         self._config = config
         # Looking up a digest takes a time that says nothing useful about any token.
         self._by_digest = {
             table.token_sha256: self._tenant(name, name, table) for name, table in config.tenants.items()
         }
-        self._hub = None
-        if config.jupyterhub:
-            from kernbox.service.hub import Hub
+        self._hub: Hub | None = earlier._hub if earlier else None
+        if config.jupyterhub and not self._hub:
+            from kernbox.service import hub
 
-            self._hub = Hub(config.jupyterhub.token_cache_seconds)
+            self._hub = hub.Hub()
 
     async def identify(self, token: str | None, address: str) -> Tenant:
         if token is None:
@@ -47,8 +52,9 @@ class Directory:
             return self._tenant(f"{ANONYMOUS}:{_visitor(address)}", ANONYMOUS, self._config.anonymous)
         if tenant := self._by_digest.get(digest(token)):
             return tenant
-        if self._hub and self._config.jupyterhub and (user := await self._hub.user(token)):
-            return self._tenant(user.name, HUB, self._config.jupyterhub, user.groups)
+        table = self._config.jupyterhub
+        if self._hub and table and (user := await self._hub.user(token, table.token_cache_seconds)):
+            return self._tenant(user.name, HUB, table, user.groups)
         raise Refusal(401, "the token is not valid")
 
     def _tenant(self, name: str, label: str, limits: Limits, groups: Collection[str] = ()) -> Tenant:

@@ -7,6 +7,7 @@ import io
 import json
 import os
 import socket
+import sys
 import time
 import warnings
 from collections.abc import Mapping
@@ -38,43 +39,83 @@ _OUTCOMES = {
 def main(connection: socket.socket, jobs: Mapping[str, Job], parent: int, scratch: str | None) -> None:
     stream = connection.makefile("rb")
     setup, _ = _receive(stream)
+    advice = 'start the service as another user, or set service.worker_user = "root" to do without this protection'
     try:
-        confinement.detach(parent)
+        confinement.detach()
         gauge = confinement.MemoryGauge()
-        worker = _prepare(setup, gauge, scratch)
-    except OSError as error:
+        if setup["user"]:
+            scratch = confinement.become(setup["user"][0], setup["user"][1], scratch)
         advice = "set service.confine_workers = false to do without this protection"
+        confinement.die_with(parent)
+        worker, bound = _prepare(setup, gauge, scratch)
+    except OSError as error:
         return _send(connection, 503, Outcome.FAULT, f"a worker cannot confine itself: {error}; {advice}".encode())
     most_resident = gauge.resident() + worker.limits.cache + _SLACK_BYTES
     _send(connection, 200, Outcome.OK, str(os.getpid()).encode())
     while True:
-        answer = _Answer(worker, jobs, *_receive(stream))
-        # A worker that could not open a dataset never can, but its successor may.
-        retiring = answer.status >= 500 or answer.outcome is Outcome.FAULT or answer.may_have_left_work
+        with contextlib.closing(_Borrowed(connection, bound)) as borrowed:
+            answer = _Answer(worker, jobs, borrowed, *_receive(stream))
+        # A 503 tells of a dataset, and says nothing about this worker.
+        retiring = (answer.outcome is Outcome.FAULT and answer.status != 503) or answer.may_have_left_work
         retiring |= gauge.resident() - len(answer.body) > most_resident
         _send(connection, answer.status, answer.outcome, answer.body, retiring, answer.usage)
         del answer
 
 
-def _prepare(setup: dict[str, Any], gauge: confinement.MemoryGauge, scratch: str | None) -> Worker:
-    limits = Limits(**setup["limits"])
-    datasets: dict[str, sandbox.Dataset | None] = dict.fromkeys(setup["datasets"])
-    for name, path in setup["datasets"].items():
-        with contextlib.suppress(OSError, ValueError):
-            datasets[name] = sandbox.Dataset(path)
+def _prepare(
+    setup: dict[str, Any], gauge: confinement.MemoryGauge, scratch: str | None
+) -> tuple[Worker, confinement.MemoryBound | None]:
+    limits, bound = Limits(**setup["limits"]), None
     if scratch:
         os.environ["TMPDIR"] = scratch
-    if setup["confine"]:
+    if setup["confine"] and sys.platform == "linux":
         # The request, its values, the heap, the result and the reply are all held at once.
         needed = 2 * limits.max_request + 3 * limits.max_reply + limits.cache + _COMPILER_BYTES
-        scratch = confinement.confine(gauge.writable() + needed, scratch)
-    return Worker(limits, datasets, scratch)
+        bound = confinement.MemoryBound(gauge.writable() + needed, sandbox.MAX_MEMORY if setup["has_datasets"] else 0)
+        scratch = confinement.confine(scratch)
+    return Worker(limits, scratch), bound
+
+
+class _Borrowed:
+    """The datasets of one request, each of which is asked of the server once."""
+
+    def __init__(self, connection: socket.socket, bound: confinement.MemoryBound | None) -> None:
+        self._connection, self._bound = connection, bound
+        self._datasets: dict[str, sandbox.Dataset] = {}
+
+    def dataset(self, name: str) -> sandbox.Dataset:
+        if name not in self._datasets:
+            try:
+                self._datasets[name] = sandbox.Dataset(self._ask(name))
+            except (OSError, ValueError):
+                raise Refusal(503, f"the file of the dataset {name!r} cannot be read") from None
+            self._move_bound()
+        return self._datasets[name]
+
+    def close(self) -> None:
+        self._datasets.clear()
+        self._move_bound()
+
+    def _move_bound(self) -> None:
+        if self._bound:
+            self._bound.leave_out(sum(dataset.nbytes for dataset in self._datasets.values()))
+
+    def _ask(self, name: str) -> int:
+        _send(
+            self._connection, channel.WANTS_DATASET, Outcome.OK, name.encode(errors="replace")[: channel.MAX_NAME_BYTES]
+        )
+        answer, descriptors, _, _ = socket.recv_fds(self._connection, channel.MAX_LOAN_BYTES, 1)
+        if (status := channel.LOAN.unpack_from(answer)[0]) != 200:
+            raise Refusal(status, answer[channel.LOAN.size :].decode(errors="replace"))
+        return descriptors[0]
 
 
 class _Answer:
     """Does one job. Whatever goes wrong becomes a status, an outcome and a body."""
 
-    def __init__(self, worker: Worker, jobs: Mapping[str, Job], heading: dict[str, Any], body: bytes) -> None:
+    def __init__(
+        self, worker: Worker, jobs: Mapping[str, Job], borrowed: _Borrowed, heading: dict[str, Any], body: bytes
+    ) -> None:
         self.usage: dict[str, Any] = {}
         # A compilation or a host routine that runs out of time goes on in a thread, outside any schedule.
         self.may_have_left_work = False
@@ -82,7 +123,7 @@ class _Answer:
         self._start = time.monotonic(), time.process_time()
         named = {} if heading["function"] is None else {"function": heading["function"]}
         try:
-            self._reply(self._run(jobs[heading["job"]], self._decode(body), named))
+            self._reply(self._run(jobs[heading["job"]], self._decode(body, borrowed), named))
         except Refusal as refusal:
             self._refuse(refusal.status, refusal.detail)
         except ValidationError as error:
@@ -94,9 +135,9 @@ class _Answer:
             # A Rust panic is not an `Exception`.
             self._refuse(500, f"a fault in kernbox, which we ask you to report: {type(error).__name__}: {error}"[:2000])
 
-    def _decode(self, body: bytes) -> Any:
+    def _decode(self, body: bytes, borrowed: _Borrowed) -> Any:
         try:
-            return self._worker.decode(body, self._media_type)
+            return self._worker.decode(body, self._media_type, borrowed.dataset)
         except wire.WireError as error:
             raise Refusal(413 if isinstance(error, wire.MessageTooLarge) else 400, str(error)[:2000]) from None
 
@@ -135,6 +176,7 @@ class _Answer:
     def _refuse(self, status: int, detail: str) -> None:
         self.status, self.outcome = status, Outcome.FAULT if status >= 500 else Outcome.REFUSED
         self.body = json.dumps({"detail": detail}).encode()
+        self.usage["cpu_seconds"] = time.process_time() - self._start[1]
 
 
 def _receive(stream: BinaryIO) -> tuple[dict[str, Any], bytes]:
