@@ -145,3 +145,26 @@ def test_a_sandbox_sees_a_null_as_nan(column):
 def test_a_sandbox_refuses_a_mask_that_broadcasting_would_drop():
     with pytest.raises(kb.CompileError, match="mask"):
         kb.Sandbox().compile(mean)(MASKED[:, None], np.ones(50, int))
+
+
+@pytest.mark.parametrize("column", [*COLUMNS.values(), MASKED], ids=[*COLUMNS, "masked"])
+def test_the_real_ufunc_skips_nulls_too(column):
+    assert listed(mean.ufunc(column, 5)) == [7.5, None, 13.0]
+    assert listed(mean.ufunc(5, column, casting="same_kind")) == [7.5, None, 13.0]
+    if hasattr(mean.ufunc, "__dict__"):
+        with pytest.raises(kb.CompileError, match="under a null"):
+            mean.ufunc.accumulate(column)
+
+
+def test_the_real_ufunc_skips_the_masks_of_lazy_chunks():
+    @kb.vectorize
+    def half(a):
+        assert a != HIDDEN
+        return a / 2
+
+    assert listed(half(da.from_array(MASKED, chunks=2)).compute()) == [5.0, None, 10.5]
+
+
+def test_the_real_ufunc_refuses_columns_of_two_libraries():
+    with pytest.raises(kb.CompileError, match="different libraries"):
+        mean.ufunc(COLUMNS["series"], COLUMNS["polars"])

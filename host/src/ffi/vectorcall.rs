@@ -29,52 +29,80 @@ pub fn enable(kernel: &Bound<Dispatcher>) {
     }
 }
 
+/// The arguments of a vectorcall.
+pub struct Call<'a, 'py> {
+    pub py: Python<'py>,
+    /// The positional ones, and then one for each name.
+    pub values: &'a [Bound<'py, PyAny>],
+    names: Option<Borrowed<'a, 'py, PyTuple>>,
+}
+
+impl<'py> Call<'_, 'py> {
+    /// # Safety
+    ///
+    /// These must be what CPython has passed, with the GIL, to the function that is running.
+    #[inline(always)]
+    pub unsafe fn new(values: *const *mut PyObject, count: usize, names: *mut PyObject) -> Self {
+        // SAFETY: CPython lends `count` positional values, and one more for each name in a tuple. A `Bound` is a
+        // pointer to an object.
+        unsafe {
+            let py = Python::assume_attached();
+            let names = Borrowed::from_ptr_or_opt(py, names).map(|names| names.cast_unchecked::<PyTuple>());
+            let count = ffi::PyVectorcall_NARGS(count) as usize + names.map_or(0, |names| names.len());
+            Self { py, values: if count == 0 { &[] } else { std::slice::from_raw_parts(values.cast(), count) }, names }
+        }
+    }
+
+    /// The result as CPython wants it, also after a panic.
+    #[inline(always)]
+    pub fn answer(&self, run: impl FnOnce(&Self) -> PyResult<Bound<'py, PyAny>>) -> *mut PyObject {
+        let result = catch_unwind(AssertUnwindSafe(|| run(self)))
+            .unwrap_or_else(|panic| Err(runtime_fault(self.py, panic_text(&*panic))));
+        result.map_or_else(
+            |error| {
+                error.restore(self.py);
+                null_mut()
+            },
+            Bound::into_ptr,
+        )
+    }
+
+    pub fn collected(&self) -> PyResult<(Bound<'py, PyTuple>, Option<Bound<'py, PyDict>>)> {
+        let names = self.names.as_deref().map_or(&[][..], |names| names.as_slice());
+        let (positional, named) = self.values.split_at(self.values.len() - names.len());
+        let keywords = (!names.is_empty()).then(|| PyDict::new(self.py));
+        if let Some(keywords) = &keywords {
+            names.iter().zip(named).try_for_each(|(name, value)| keywords.set_item(name, value))?;
+        }
+        Ok((PyTuple::new(self.py, positional)?, keywords))
+    }
+}
+
 unsafe extern "C" fn call(
     kernel: *mut PyObject,
     values: *const *mut PyObject,
     count: usize,
     names: *mut PyObject,
 ) -> *mut PyObject {
-    // SAFETY: CPython holds the GIL, and lends a kernel, `count` positional values and one more for each name in a
-    // tuple. A `Bound` is a pointer to an object.
-    let (py, kernel, values, names) = unsafe {
-        let py = Python::assume_attached();
-        let names = Borrowed::from_ptr_or_opt(py, names).map(|names| names.cast_unchecked::<PyTuple>());
-        let count = ffi::PyVectorcall_NARGS(count) as usize + names.map_or(0, |names| names.len());
-        let values = if count == 0 { &[] } else { std::slice::from_raw_parts(values.cast::<Bound<PyAny>>(), count) };
-        (py, Borrowed::from_ptr(py, kernel).cast_unchecked::<Dispatcher>(), values, names)
+    // SAFETY: CPython makes a vectorcall, of a kernel.
+    let (call, kernel) = unsafe {
+        let call = Call::new(values, count, names);
+        let kernel = Borrowed::from_ptr(call.py, kernel).cast_unchecked::<Dispatcher>();
+        (call, kernel)
     };
-    let run = || match names.is_none().then(|| plain::call(py, kernel.get(), values)) {
+    call.answer(|call| match call.names.is_none().then(|| plain::call(call.py, kernel.get(), call.values)) {
         Some(Some(result)) => result,
-        _ => call_with_tuple(&kernel, values, names.as_deref().map_or(&[], |names| names.as_slice())),
-    };
-    let result =
-        catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| Err(runtime_fault(py, panic_text(&*panic))));
-    result.map_or_else(
-        |error| {
-            error.restore(py);
-            null_mut()
-        },
-        Bound::into_ptr,
-    )
+        _ => call_with_tuple(&kernel, call),
+    })
 }
 
 #[inline(never)]
-fn call_with_tuple<'py>(
-    kernel: &Bound<'py, Dispatcher>,
-    values: &[Bound<'py, PyAny>],
-    names: &[Bound<'py, PyAny>],
-) -> PyResult<Bound<'py, PyAny>> {
-    let py = kernel.py();
-    let (positional, named) = values.split_at(values.len() - names.len());
-    let (arguments, keywords) = (PyTuple::new(py, positional)?, (!names.is_empty()).then(|| PyDict::new(py)));
-    if let Some(keywords) = &keywords {
-        names.iter().zip(named).try_for_each(|(name, value)| keywords.set_item(name, value))?;
-    }
+fn call_with_tuple<'py>(kernel: &Bound<'py, Dispatcher>, call: &Call<'_, 'py>) -> PyResult<Bound<'py, PyAny>> {
+    let (arguments, keywords) = call.collected()?;
     let keywords = keywords.as_ref().map_or(null_mut(), Bound::as_ptr);
     // SAFETY: this is what CPython does for a class without vectorcall.
     unsafe {
         let slot = (*kernel.get_type_ptr()).tp_call.expect("a kernel is callable");
-        Bound::from_owned_ptr_or_err(py, slot(kernel.as_ptr(), arguments.as_ptr(), keywords))
+        Bound::from_owned_ptr_or_err(call.py, slot(kernel.as_ptr(), arguments.as_ptr(), keywords))
     }
 }

@@ -41,7 +41,7 @@ fn chooses_dtypes(keywords: Option<&Bound<PyDict>>) -> PyResult<bool> {
 }
 
 /// Whatever else has `__array_ufunc__` may hold nulls, or choose dtypes of its own.
-fn is_plain(argument: &Bound<PyAny>) -> bool {
+pub fn is_plain(argument: &Bound<PyAny>) -> bool {
     argument.is_exact_instance_of::<PyUntypedArray>()
         || argument.is_instance_of::<PyFloat>()
         || argument.is_instance_of::<PyInt>()

@@ -8,7 +8,7 @@ mod operand;
 mod operation;
 mod parallel;
 
-pub use call::call;
+pub use call::{call, is_plain};
 pub use operation::Operation;
 pub use parallel::thread_obstacle;
 

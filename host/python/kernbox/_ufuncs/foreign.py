@@ -30,6 +30,16 @@ def _overrides(operand: object) -> bool:
     return getattr(type(operand), "__array_ufunc__", _NUMPYS_OWN) is not _NUMPYS_OWN
 
 
+def _is_labelled(operand: object) -> bool:
+    return is_of(operand, "pandas", "DataFrame", "Series", "Index") or is_of(operand, "polars", "Expr")
+
+
+def are_handled(operands: Sequence[Any]) -> bool:
+    """Whether some may have nulls, and none is of a library that needs the real ufunc, as Dask and xarray do."""
+    others = list(filter(is_foreign, operands))
+    return bool(others) and all(_is_labelled(each) or _is_column(each) or not _overrides(each) for each in others)
+
+
 class _StandIn:
     """What a library gets in place of the ufunc, so that its calls on the unlabelled values come back here."""
 
@@ -60,7 +70,7 @@ def call(kernel: LoopKernel, arguments: Sequence[Any], keywords: dict[str, Any])
         keywords["out"] = outputs + (None,) * (kernel.nout - len(outputs))
 
     for operand in inputs:
-        if is_of(operand, "pandas", "DataFrame", "Series", "Index") or is_of(operand, "polars", "Expr"):
+        if _is_labelled(operand):
             if kernel.signature and is_of(operand, "pandas", "DataFrame"):
                 # Without a keyword, pandas hands over a lone frame's internal blocks, which are transposed parts of it.
                 keywords.setdefault("subok", True)
@@ -68,6 +78,9 @@ def call(kernel: LoopKernel, arguments: Sequence[Any], keywords: dict[str, Any])
             if result is not NotImplemented:
                 return result
     if not all(map(_is_column, filter(_overrides, inputs))):
+        if are_handled(inputs):
+            message = f"`{kernel.__name__}` cannot combine these objects of different libraries"
+            raise kernel._refusal(message, "pass `.to_numpy()` of all but one")
         return kernel._run(inputs, keywords, is_exposed=True)
     return (_call_on_wholes if kernel.signature else _call_on_elements)(kernel, inputs, keywords)
 

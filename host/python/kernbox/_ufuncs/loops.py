@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copyreg
+import functools
 import inspect
 import operator
 import weakref
@@ -14,6 +15,7 @@ import numpy as np
 
 from kernbox import _locks, _native
 from kernbox._kernel.conversions import kind_rank
+from kernbox._ufuncs import foreign
 from kernbox._ufuncs.operands import DType, LoopKernel, Requested, element_dtypes
 from kernbox.errors import CompileError
 from kernbox.types import Scalar, Type, from_dtype
@@ -50,6 +52,7 @@ class Definition(NamedTuple):
     reorderable: bool
     writable_inputs: list[int]
     sizes_outputs: bool
+    is_exposed: bool
 
 
 class Loops:
@@ -88,8 +91,13 @@ class Loops:
             reorderable,
             kernel._writable(),
             given.get("sizes") is not None,
+            self._is_exposed,
         )
         self.ufunc = _native.new_ufunc(self, definition)
+        # Before NumPy 2.2 a ufunc has no attributes of its own.
+        if self._is_exposed and hasattr(self.ufunc, "__dict__"):
+            for method in ("accumulate", "at", "outer", "reduce", "reduceat"):
+                setattr(self.ufunc, method, functools.partial(_call_method, self.ufunc, method))
         _BY_UFUNC[id(self.ufunc)] = self
         # With no output to leave open, `promote` could not answer a call that has exactly a loop's dtypes.
         for declared in () if kernel.nout else kernel._declared:
@@ -102,6 +110,12 @@ class Loops:
             message = f"the operands or the result of `{self.ufunc.__name__}` have changed since this ufunc was made"
             raise CompileError(message, "call the kernel, or take its `.ufunc` again")
         return self._kernel
+
+    def intercept(self, arguments: tuple[Any, ...], keywords: dict[str, Any] | None) -> Any:
+        """Take over a call of an exposed ufunc that another library would make on what lies under its nulls."""
+        if not foreign.are_handled(arguments[: self._kernel.nin]):
+            return NotImplemented
+        return foreign.call(self.kernel, arguments, keywords or {})
 
     def _would_narrow_a_scalar(self) -> bool:
         """NumPy calls a loop from one dtype to the same on a lone scalar without asking `resolve_descriptors`."""
@@ -324,6 +338,12 @@ class Loops:
             choices.insert(0 if is_natural or reducing else len(choices), [target] * len(own))
         pinned = (tuple(a if b is None else b for a, b in zip(choice, fixed, strict=False)) for choice in choices)
         return map(list, dict.fromkeys(pinned))
+
+
+def _call_method(ufunc: np.ufunc, method: str, /, *arguments: Any, **keywords: Any) -> Any:
+    if foreign.are_handled([*arguments, *keywords.values()]):
+        return getattr(_BY_UFUNC[id(ufunc)].kernel, method)(*arguments, **keywords)
+    return getattr(np.ufunc, method)(ufunc, *arguments, **keywords)
 
 
 def hand_over(old: object, new: object) -> None:

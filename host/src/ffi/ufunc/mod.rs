@@ -4,6 +4,7 @@ mod api;
 mod float_flags;
 mod inner_loop;
 mod questions;
+mod screen;
 
 use std::ffi::{CString, c_int, c_void};
 use std::ptr::{NonNull, null, null_mut};
@@ -37,6 +38,7 @@ from_attributes! {
         reorderable: bool,
         writable_inputs: Vec<usize>,
         sizes_outputs: bool,
+        is_exposed: bool,
     }
 }
 
@@ -77,6 +79,9 @@ pub fn new_ufunc<'py>(loops: &Bound<'py, PyAny>, definition: Definition<'py>) ->
         let ufunc = Bound::from_owned_ptr_or_err(py, ufunc)?;
         let raw = &mut *ufunc.as_ptr().cast::<api::Ufunc>();
         raw.head.fields.obj = kept.into_ptr();
+        if definition.is_exposed {
+            screen::install(py, &mut raw.head.fields.vectorcall);
+        }
         if definition.sizes_outputs {
             raw.process_core_dims = Some(process_core_dims);
         }
