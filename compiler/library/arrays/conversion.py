@@ -231,12 +231,18 @@ def require_copying(copy: Value) -> None:
         raise ValueError("Unable to avoid copy while creating an array as requested.")
 
 
-@implements("numpy.asarray", "numpy.asanyarray")
+@implements("numpy.asarray")
 def asarray(a: Value, dtype: DType = None, order: Value = None, *, copy: Value = None) -> Array:
     """The value as an array, copied only if it has to be."""
     if is_array(a) and dtype is None and order is None and copy is None:
         return a
     return array(a, dtype, copy=copy, order=order)
+
+
+@implements("numpy.asanyarray")
+def asanyarray(a: Value, dtype: DType = None, order: Value = None, *, copy: Value = None) -> Array:
+    """`asarray` that keeps a subclass."""
+    return asarray(a, dtype, order, copy=copy)
 
 
 @implements("numpy.ascontiguousarray")

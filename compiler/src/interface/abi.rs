@@ -40,6 +40,8 @@ pub const CONSTANTS_BUFFER: u64 = 1;
 /// view, or the array that was lent at this position plus [`FIRST_LENT_ARRAY`], if containers have lent none before it.
 pub const ARRAY_IS_VIEW: u64 = 1;
 pub const FIRST_LENT_ARRAY: u64 = 2;
+/// From this bit up, that word has a number of [`crate::Lineages::results`].
+pub const LINEAGE_SHIFT: u32 = 32;
 
 pub const REACH_LIMIT: u16 = 4096;
 

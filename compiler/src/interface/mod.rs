@@ -5,6 +5,7 @@ pub mod abi;
 mod diagnostic;
 mod float_errors;
 pub mod layout;
+mod lineage;
 mod output;
 mod request;
 mod resolver;
@@ -13,6 +14,7 @@ mod stop;
 
 pub use diagnostic::{Diagnostic, Location};
 pub use float_errors::FloatErrors;
+pub use lineage::{Descent, Lineages, Step};
 pub use output::{
     Assumptions, Cause, Compiled, ErrorSite, GraphBlock, Inference, Memory, Remark, Routine, Stage, TypedExpression,
     TypedSpan,

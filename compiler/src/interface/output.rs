@@ -19,6 +19,7 @@ pub struct Compiled {
     pub errors: Vec<ErrorSite>,
     pub routines: Vec<Routine>,
     pub assumptions: Assumptions,
+    pub lineages: super::Lineages,
     /// Whether calls can nest up to [`crate::abi::RECURSION_LIMIT`], which needs a large stack.
     pub recursive: bool,
     /// Code that compiles but probably does not do what its author meant.

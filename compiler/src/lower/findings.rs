@@ -55,7 +55,7 @@ pub struct Lowered {
 
 impl Lowering<'_> {
     pub(super) fn finish(mut self, mut body: Body, (arguments, result): (Vec<Value>, Type)) -> Lowered {
-        let inputs = self.share_inputs();
+        let (inputs, lineages) = (self.share_inputs(), self.arrays.take_lineages());
         self.body.append(&mut body);
         self.functions[0].body = self.body;
 
@@ -92,6 +92,7 @@ impl Lowering<'_> {
                 .map(|failure| failure.describe(sites, &|ty| variables.resolve(ty)))
                 .collect(),
             assumptions: findings.assumptions,
+            lineages,
             routines: (findings.routines.into_iter())
                 .map(|routine| Routine {
                     id: routine.id,

@@ -9,6 +9,7 @@ use pyo3::{PyTraverseError, PyVisit};
 
 use super::compile::{contained, contained_fallible};
 use crate::errors::{self, LocationTuple, location_tuple};
+use crate::ffi::arrays::is_exact_array;
 use crate::interpreter::Interpreter;
 use crate::resolve::Captures;
 use crate::routines::Host;
@@ -90,6 +91,8 @@ impl Specialization {
         let compiled = self.program.compiled();
         let mut decoder = Decoder::new(py, buffers, &self.captures.objects, lent);
         decoder.follows_numba = self.follows_numba;
+        let has_subclass = !self.follows_numba && !lent.iter().all(|array| is_exact_array(array));
+        decoder.lineages = has_subclass.then_some(&compiled.lineages);
         let interruption = interpreter.take_interruption();
         // A call that was stopped from outside may have been halfway through moving a container's items.
         let was_stopped =

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kernbox_compiler::abi::{ARRAY_IS_VIEW, FIRST_LENT_ARRAY, NULL_BUFFER};
+use kernbox_compiler::abi::{ARRAY_IS_VIEW, FIRST_LENT_ARRAY, LINEAGE_SHIFT, NULL_BUFFER};
 use kernbox_compiler::types::{ArrayType, DType, Field};
 use kernbox_runtime::{Buffers, Frame, Geometry, Origin};
 use numpy::PyUntypedArrayMethods;
@@ -78,7 +78,7 @@ pub fn from_words<'py>(
     let (handle, offset, axes) = (words[0], words[1] as usize, &words[2..]);
     let shape: SmallVec<[usize; 4]> = axes[..ty.rank].iter().map(|&length| length as usize).collect();
     let strides: SmallVec<[isize; 4]> = axes[ty.rank..2 * ty.rank].iter().map(|&stride| stride as isize).collect();
-    let (writable, hint) = (axes[2 * ty.rank] & 1 != 0, axes[2 * ty.rank] >> 1);
+    let (writable, hint) = (axes[2 * ty.rank] & 1 != 0, (axes[2 * ty.rank] % (1 << LINEAGE_SHIFT)) >> 1);
     let geometry = Geometry { shape: &shape, strides: &strides, item_size: ty.dtype.size() };
     let view = View::new(py, buffers, handle, offset, geometry)?;
     let is_lent = matches!(view.origin(), Origin::Lent) && !is_copied;

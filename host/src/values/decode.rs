@@ -29,6 +29,8 @@ pub struct Decoder<'a, 'py> {
     pub copies_arrays: bool,
     /// Whether all numbers become Python's. A list or dict whose type would be lost that way then declares it.
     pub follows_numba: bool,
+    /// Present if arrays are to get the subclasses of those that were lent.
+    pub lineages: Option<&'a kernbox_compiler::Lineages>,
 }
 
 impl<'a, 'py> Decoder<'a, 'py> {
@@ -44,6 +46,7 @@ impl<'a, 'py> Decoder<'a, 'py> {
             allowance: Allowance::default(),
             copies_arrays: false,
             follows_numba: false,
+            lineages: None,
         }
     }
 
@@ -77,7 +80,12 @@ impl<'a, 'py> Decoder<'a, 'py> {
                     array.dtype.size(),
                     self.copies_arrays || own[0] == CONSTANTS_BUFFER,
                 )?;
-                arrays::from_words(py, array, own, self.buffers, self.lent, &mut self.made, self.copies_arrays)
+                let array =
+                    arrays::from_words(py, array, own, self.buffers, self.lent, &mut self.made, self.copies_arrays)?;
+                match self.lineages {
+                    Some(lineages) => super::lineage::with_class(array, own[own.len() - 1], self.lent, lineages),
+                    None => Ok(array),
+                }
             }
             Type::Tuple(items) => Ok(PyTuple::new(py, self.values(items.iter(), &mut own)?)?.into_any()),
             Type::Optional(_) if own[0] == 0 => self.constant(&Constant::None),

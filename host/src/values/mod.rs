@@ -14,6 +14,7 @@ mod dtypes;
 mod elements;
 mod encode;
 mod library_objects;
+mod lineage;
 mod numbers;
 pub mod type_objects;
 

@@ -55,7 +55,8 @@ impl<'a> Lowering<'a> {
         if shape.is_empty() {
             element(self, &[])
         } else {
-            self.build_array(&shape, fortran, &mut |this, indices| element(this, &indices))
+            let result = self.build_array(&shape, fortran, &mut |this, indices| element(this, &indices))?;
+            Ok(self.derived(crate::Step::UFUNC, &operands, result))
         }
     }
 

@@ -5,7 +5,7 @@
 //! in a container, so `is` gives up if a view has gone that way.
 
 use super::Array;
-use crate::abi::{ARRAY_IS_VIEW, FIRST_LENT_ARRAY};
+use crate::abi::{ARRAY_IS_VIEW, FIRST_LENT_ARRAY, LINEAGE_SHIFT};
 use crate::ir::{self, Op, Primitive};
 use crate::lower::flow::Meeting;
 use crate::lower::rounds::Lesson;
@@ -29,7 +29,7 @@ pub enum Origin {
 }
 
 /// The arrays within a type, each with the position of its last word.
-fn arrays_in(ty: &Type) -> Vec<(usize, &ArrayType)> {
+pub(super) fn arrays_in(ty: &Type) -> Vec<(usize, &ArrayType)> {
     match ty {
         Type::Array(array) => vec![(ty.word_count() - 1, array)],
         _ => (parts(ty).into_iter())
@@ -139,9 +139,10 @@ impl Lowering<'_> {
             let hint = match self.arrays.origins.get(&result.words[last]) {
                 Some(Origin::View(_)) => ARRAY_IS_VIEW,
                 Some(&Origin::Lent(position)) => FIRST_LENT_ARRAY + position as u64,
-                _ => continue,
+                _ => 0,
             };
-            let hint = self.values.constant(Primitive::I64, hint << 1);
+            let lineage = self.arrays.lineage_number(result.words[last]);
+            let hint = self.values.constant(Primitive::I64, lineage << LINEAGE_SHIFT | hint << 1);
             encoded[last] = self.values.or(encoded[last], hint);
         }
     }

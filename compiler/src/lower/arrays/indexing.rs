@@ -1,6 +1,7 @@
 //! Subscripts. Integers, slices, `None` and `...` make views here; the library does the rest.
 
 use super::Array;
+use crate::Step;
 use crate::ir::{self, Builder, Kind, Op, Range};
 use crate::lower::flow::Exception;
 use crate::lower::value::Value;
@@ -30,9 +31,15 @@ impl Lowering<'_> {
         }
         if let Some(array) = Array::of(&container) {
             let Some((view, is_element)) = self.basic_view(&array, index)? else {
-                return self.call_hook("advanced_get", vec![container, index.clone()]);
+                let items = self.call_hook("advanced_get", vec![container.clone(), index.clone()])?;
+                let is_view = items.words.first() == Some(&array.buffer);
+                return Ok(self.derived(if is_view { Step::SLICE } else { Step::SELECTION }, &[container], items));
             };
-            return if is_element { self.load_element(&view, view.offset, true) } else { self.array_value(view) };
+            if is_element {
+                return self.load_element(&view, view.offset, true);
+            }
+            let view = self.array_value(view)?;
+            return Ok(self.derived(Step::SLICE, &[container], view));
         }
         if let Some(Constant::Library(class)) = container.as_constant()
             && let Some(method) = self.find_attribute(&Value::library(class), "__class_getitem__")?

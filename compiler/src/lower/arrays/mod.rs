@@ -4,6 +4,7 @@ mod elements;
 mod elementwise;
 mod identity;
 mod indexing;
+mod lineage;
 
 use rustc_hash::FxHashMap;
 
@@ -25,6 +26,7 @@ pub struct Arrays {
     origins: FxHashMap<ir::Value, Origin>,
     /// How many are among the arguments and the hidden inputs so far, outside containers.
     lent_count: usize,
+    tracing: lineage::Tracing,
     /// The real strides behind the placeholders that a map returns.
     map_strides: FxHashMap<ir::Value, ir::Value>,
     /// The longest text dtype that was loaded within the map being built.

@@ -81,7 +81,12 @@ impl Lowering<'_> {
         let mark = self.values.mark();
         let name = function.as_library_name().unwrap_or_default();
         let is_numpy = name.starts_with("numpy.") && !self.in_library() && !self.is_numba_dialect();
+        let traced = self.traced_operation(function, &arguments);
         let result = if is_numpy { self.call_numpy(function, arguments) } else { self.call_any(function, arguments) }?;
+        let result = match traced {
+            Some((operation, operands)) => self.derived(operation, &operands, result),
+            None => result,
+        };
         // These may return their argument itself, which then keeps its word.
         let has_converted = matches!(name, "builtins.float" | "library.primitives.to_python")
             && result.words.iter().all(|word| word.mark() >= mark);

@@ -1,0 +1,81 @@
+"""Gives an array that a kernel returns the subclass of `ndarray` that NumPy would, or refuses if that is unknown.
+
+A kernel computes on plain arrays, and the compiler tells by which operations each came from those that were lent.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kernbox.errors import CompileError
+
+Array = np.ndarray[Any, Any]
+# Each operation, and whether the array was its first operand.
+Steps = Sequence[tuple[str, bool]]
+# A position among the lent arrays, if it is known, and the steps from there.
+Descent = tuple[int | None, Steps]
+
+OPERATIONS = {
+    "slice": "slice flip fliplr flipud",
+    "selection": "selection",
+    "view": "asanyarray diagonal expand_dims moveaxis ravel reshape swapaxes T transpose",
+    "copy": "astype copy empty_like flatten full_like ones_like repeat roll sort take zeros_like",
+    "ufunc": "ufunc abs all any clip cumprod cumsum diff matmul max mean min prod squeeze std sum var",
+    "plain": "array asarray ascontiguousarray asfortranarray bincount broadcast_to concatenate convolve empty "
+    "flatnonzero full hstack interp nonzero ones stack vstack where zeros",
+}
+_KINDS = {name: kind for kind, names in OPERATIONS.items() for name in names.split()}
+
+
+def _kind_of(operation: str) -> str:
+    module, _, name = operation.rpartition(".")
+    if operation == "numpy.copy":
+        return "plain"
+    return _KINDS.get(name, "unknown") if module in ("", "numpy", "ndarray", "builtins") else "unknown"
+
+
+def _inherits(source: Array, steps: Steps, result: Array) -> bool | None:
+    """Whether the result has the class of the source, if that is known."""
+    is_mapping, is_certain, is_copied = isinstance(source, np.memmap), True, False
+    for operation, is_first in steps:
+        kind = _kind_of(operation)
+        if kind == "plain" or (not is_first and kind not in ("ufunc", "unknown")):
+            return False
+        # A `memmap` gives up its class where it notices that the memory is not the file's.
+        if is_mapping and (kind in ("ufunc", "selection") or (kind == "slice" and is_copied)):
+            return False
+        is_certain &= kind != "unknown"
+        is_copied |= kind == "copy"
+    if isinstance(source, np.recarray) and result.dtype.names is None:
+        # Its fields are plain arrays.
+        return False if steps and _kind_of(steps[0][0]) in ("slice", "selection") else None
+    return is_certain or None
+
+
+def with_class(result: Array, lent: Sequence[Array], lineage: Sequence[Descent] | None, made: Sequence[Descent]) -> Any:
+    """The result as NumPy would have it. Without a `lineage`, it is a view or has some of those that were `made`."""
+    subclassed = [array for array in lent if type(array) is not np.ndarray]
+    viewed = [array for array in subclassed if np.may_share_memory(result, array)]
+    if result.ndim == 0 and result.dtype.names:
+        # It stands for one record, of which only a `recarray` has its own class.
+        return result.view(np.recarray) if any(isinstance(array, np.recarray) for array in viewed) else result
+    if lineage is None and type(result) is not np.ndarray:
+        return result
+    heirs, doubtful = [], viewed if lineage is None else []
+    for position, steps in made if lineage is None else lineage:
+        for source in subclassed:
+            if position is None or lent[position] is source:
+                inherits = _inherits(source, steps, result)
+                if inherits and lineage is not None and (position is not None or len(lent) == 1):
+                    heirs.append(source)
+                elif inherits is not False:
+                    doubtful.append(source)
+    if suspects := doubtful or [heir for heir in heirs if type(heir) is not type(heirs[0])]:
+        message = f"a kernel cannot tell whether NumPy would make this result a `{type(suspects[0]).__name__}`"
+        raise CompileError(message, "pass `np.asarray(...)` of that argument")
+    if not heirs:
+        return np.asarray(result)
+    return result if result is heirs[0] else np.ndarray.__array_wrap__(heirs[0], result, None, False)
