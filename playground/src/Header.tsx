@@ -2,16 +2,15 @@ import { useRef } from "preact/hooks";
 import loader from "#loader?raw";
 import { analysis, checked, isSettled } from "./compilation";
 import { GALLERY } from "./gallery";
-import { fragment } from "./link";
+import { openExample, writeAddress } from "./history";
 import logo from "./logo.svg";
-import { showExample } from "./run/runs";
 import { exportModule } from "./server/api";
 import { call, notice, source } from "./state";
 import { toggleTheme } from "./theme";
 import { duration, Icon } from "./widgets";
 
 async function share() {
-  history.replaceState(null, "", fragment());
+  writeAddress();
   const caveat = call.value.arguments.some(({ file }) => file) ? " Uploaded files are not part of it." : "";
   try {
     await navigator.clipboard.writeText(location.href);
@@ -62,14 +61,15 @@ function Menu({ id, items }: MenuProps) {
 }
 
 function Status() {
-  const known = analysis.value;
-  const state = !isSettled.value ? "compiling" : checked.value?.problem ? "failed" : "compiled";
+  const [known, problem] = [analysis.value, checked.value?.problem];
+  const state = !isSettled.value ? "compiling" : problem ? "failed" : "compiled";
+  const failure = problem?.ofServer ? problem.title : problem?.argument ? "Check the arguments" : "Does not compile";
   const success = known
     ? `${known.wasm_bytes.toLocaleString("en")} bytes of Wasm in ${duration(known.seconds)}`
     : "Compiling…";
   return (
     <span class="status" data-state={state}>
-      {checked.value?.problem ? "Does not compile" : success}
+      {problem ? failure : success}
     </span>
   );
 }
@@ -78,12 +78,7 @@ export function Header() {
   const examples = GALLERY.map((example) => ({
     ...example,
     isCurrent: example.source === source.value,
-    choose() {
-      // The way back to what was being written is the browser's Back button.
-      history.replaceState(null, "", fragment());
-      showExample(example);
-      history.pushState(null, "", fragment());
-    },
+    choose: () => openExample(example),
   }));
   const files = [
     { title: `${call.value.function}.wasm`, summary: "The kernel, for these argument types", choose: saveModule },

@@ -16,11 +16,28 @@ export const isSettled = computed(() => checked.value?.call === call.value);
 
 const wantedDetail = computed(() => (view.value === "result" || view.value === "types" ? null : view.value));
 
+const RETRY_DELAY = 2000;
+/** Whether to ask again about a call for which the server was away or busy. */
+const isRetryDue = signal(false);
+/** Counts the times that other work was opened. An answer about earlier work is dropped. */
+let opening = 0;
+
+export function forgetCompilation() {
+  opening++;
+  batch(() => {
+    lastGood.value = null;
+    checked.value = null;
+    detailProblem.value = null;
+  });
+}
+
 /** Asks for whatever is missing. Returns whether anything was. */
 async function step(): Promise<boolean> {
-  const [current, detail, good] = [call.value, wantedDetail.value, lastGood.value];
-  if (!isSettled.value) {
+  const [current, detail, good, asked] = [call.value, wantedDetail.value, lastGood.value, opening];
+  if (!isSettled.value || isRetryDue.value) {
+    isRetryDue.value = false;
     const { value, problem } = await analyse(current, detail);
+    if (asked !== opening) return true;
     batch(() => {
       checked.value = { call: current, problem };
       detailProblem.value = null;
@@ -30,6 +47,7 @@ async function step(): Promise<boolean> {
   }
   if (!good || !detail || good.analysis.details[detail] || detailProblem.value?.detail === detail) return false;
   const { value, problem } = await analyse(good.call, detail);
+  if (asked !== opening) return true;
   const details = { ...good.analysis.details, ...value?.details };
   if (problem) detailProblem.value = { detail, problem };
   else lastGood.value = { call: good.call, analysis: { ...good.analysis, details } };
@@ -47,6 +65,12 @@ export function compileAsYouType() {
       isBusy = false;
     }
   }
-  const wanted = computed(() => [call.value, wantedDetail.value, checked.value]);
+  const wanted = computed(() => [call.value, wantedDetail.value, checked.value, isRetryDue.value]);
+  effect(() => {
+    const problems = [checked.value?.problem, detailProblem.value?.problem];
+    if (!problems.some((problem) => problem?.ofServer === "passing")) return;
+    const timer = setTimeout(() => (isRetryDue.value = true), RETRY_DELAY);
+    return () => clearTimeout(timer);
+  });
   effect(() => void (wanted.value && queueMicrotask(catchUp)));
 }

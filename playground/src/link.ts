@@ -1,8 +1,7 @@
 // The state as a link: `#1/` for the format, then deflated JSON in base64. Browsers do not send it to the server.
 
-import { batch } from "@preact/signals";
 import { deflateSync, inflateSync, strFromU8, strToU8 } from "fflate";
-import { call, chosenFunction, givenArguments, source, VIEWS, type View, view } from "./state";
+import { call, VIEWS, type View, view, type Work } from "./state";
 
 const FORMAT = "1";
 /** More than any source that the server accepts. It bounds what a short link can expand to. */
@@ -25,22 +24,20 @@ function unpack(data: string) {
   return { ...(state as { source: string; function: string; view: View }), rows };
 }
 
-/** Takes the state from a link's fragment. Returns why it could not, if so. */
-export function restore(hash: string): string | undefined {
+/** The work in a link's fragment, or why it cannot be read. */
+export function readLink(hash: string): Work | string {
   const [, format, data = ""] = /^#(\d+)\/(.*)$/.exec(hash) ?? [];
   if (format !== undefined && format !== FORMAT) {
     return `This link has format ${format}, and this playground reads format ${FORMAT}.`;
   }
   try {
     const state = unpack(data);
-    batch(() => {
-      source.value = state.source.replace(/\r\n?/g, "\n");
-      chosenFunction.value = state.function;
-      givenArguments.value = new Map(
-        state.rows.map(([name, expression, dtype, order]) => [name, { expression, dtype, order }]),
-      );
-      view.value = Object.hasOwn(VIEWS, state.view) ? state.view : "result";
-    });
+    return {
+      source: state.source.replace(/\r\n?/g, "\n"),
+      function: state.function,
+      arguments: new Map(state.rows.map(([name, expression, dtype, order]) => [name, { expression, dtype, order }])),
+      view: Object.hasOwn(VIEWS, state.view) ? state.view : "result",
+    };
   } catch {
     return "This link is damaged. It may have been cut short when it was copied.";
   }

@@ -23,6 +23,21 @@ export const chosenFunction = signal("");
 export const givenArguments = signal<ReadonlyMap<string, Argument>>(new Map());
 export const view = signal<View>("result");
 
+/** All that the visitor would miss, with the arguments of functions that are not being called. */
+export interface Work {
+  source: string;
+  function: string;
+  arguments: ReadonlyMap<string, Argument>;
+  view: View;
+}
+
+export const work = computed<Work>(() => ({
+  source: source.value,
+  function: chosenFunction.value,
+  arguments: givenArguments.value,
+  view: view.value,
+}));
+
 /** The source lines that are lit in every view, and which side chose them. */
 export const selection = signal<{ first: number; last: number; origin: "source" | "view" } | null>(null);
 /** The source lines that have code in the view on show. */
@@ -53,14 +68,18 @@ export function selectLine(line: number) {
   selection.value = line > 0 ? { first: line, last: line, origin: "view" } : null;
 }
 
-export function openExample(example: Example) {
-  const expressions = Object.entries(example.expressions);
+export function workOf({ source, expressions }: Example): Work {
+  const rows = Object.entries(expressions);
+  const given = new Map(rows.map(([name, expression]) => [name, { expression, dtype: "", order: "" }]));
+  return { source, function: "", arguments: given, view: view.value };
+}
+
+export function openWork(next: Work) {
   batch(() => {
-    source.value = example.source;
-    chosenFunction.value = "";
-    givenArguments.value = new Map(
-      expressions.map(([name, expression]) => [name, { expression, dtype: "", order: "" }]),
-    );
+    source.value = next.source;
+    chosenFunction.value = next.function;
+    givenArguments.value = next.arguments;
+    view.value = next.view;
     selection.value = null;
   });
 }

@@ -19,15 +19,12 @@ def test_an_error_is_underlined_with_its_hint_and_the_last_output_stays(visitor)
     expect(visitor.view).to_contain_text("$mandelbrot")
     visitor.choose_example("Type error")
     visitor.wait_for_compilation("failed")
+    expect(visitor.view).not_to_contain_text("$mandelbrot")
     underline = visitor.editor.locator(".cm-lintRange-error")
     assert "".join(underline.all_inner_texts()) == "ordered[len(values) / 2]"
     expect(visitor.source.get_by_role("alert")).to_contain_text(re.compile("line 7.*Hint:.*//"))
     underline.first.hover()
     expect(visitor.source.locator(".cm-tooltip")).to_contain_text("//")
-    expect(visitor.view).to_contain_text("Showing the last version that compiled")
-    expect(visitor.view).to_contain_text("$mandelbrot")
-    visitor.show("Assembly")
-    expect(visitor.view).to_contain_text("mandelbrot:")
 
     visitor.line(7).click(position={"x": 500, "y": 8})
     for key in ["ArrowLeft"] * 3 + ["/"]:
@@ -35,6 +32,10 @@ def test_an_error_is_underlined_with_its_hint_and_the_last_output_stays(visitor)
     visitor.wait_for_compilation()
     expect(underline).to_have_count(0)
     expect(visitor.view).not_to_contain_text("Showing the last version")
+
+    visitor.page.keyboard.press("Backspace")
+    expect(visitor.view).to_contain_text("Showing the last version that compiled")
+    visitor.show("Assembly")
     expect(visitor.view).to_contain_text("from line 7")
 
 

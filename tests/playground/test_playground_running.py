@@ -1,5 +1,6 @@
 """Running kernels from the page, on the server and in Chromium."""
 
+import os
 import re
 
 import numpy as np
@@ -8,6 +9,16 @@ from playwright.sync_api import expect
 
 TIME = re.compile(r"^[\d.]+ (µs|ms|s)$")
 IN_BROWSER = "Run in this browser"
+# Makes the browser's run differ from the server's: wherever a reply has the float 299, the page gets 0.
+SPOIL_299 = """() => {
+  const read = Response.prototype.arrayBuffer;
+  Response.prototype.arrayBuffer = async function () {
+    const body = await read.call(this);
+    const numbers = new Float64Array(body, 0, body.byteLength >> 3);
+    numbers[numbers.lastIndexOf(299)] = 0;
+    return body;
+  };
+}"""
 IDENTITY = "def f(x):\n    return x\n"
 
 
@@ -92,6 +103,41 @@ def test_an_uploaded_file_is_an_argument(visitor, tmp_path):
     visitor.press("Remove the file for x")
     visitor.upload("x", tmp_path / "table.npy")
     expect(visitor.source.get_by_role("alert")).to_contain_text("not a .npy file")
+
+
+def test_an_upload_may_be_big_endian_or_wide_and_may_change_on_the_disk(visitor, tmp_path):
+    np.save(path := tmp_path / "grid.npy", np.asfortranarray(np.array([[1, 2], [3, np.nan]], ">f4")))
+    visitor.write("def f(x):\n    x[0, 1] = 7\n    return x[:, 0]\n")
+    visitor.upload("x", path)
+    expect(visitor.argument("x")).to_have_value("grid.npy")
+    np.save(path, np.ones(3, [(f"question_{at}", "i2") for at in range(1000)]))
+    os.utime(path, (1, 1))
+    for button in ("Run", IN_BROWSER):
+        visitor.run(button)
+        expect(visitor.card("result").locator("tbody td")).to_have_text(["1.0", "3.0"])
+        expect(visitor.card("x, after the call").locator("tbody td")).to_have_text(["1.0", "7.0", "3.0", "nan"])
+        expect(visitor.view).to_contain_text("grid.npy has changed on the disk")
+    expect(visitor.figure("Against the server")).to_have_text("Identical")
+
+    visitor.press("Remove the file for x")
+    visitor.upload("x", path)
+    expect(visitor.argument("x")).to_have_value("grid.npy")
+    visitor.write("def f(x):\n    return x['question_999'].sum()\n")
+    visitor.run()
+    expect(visitor.card("result").locator("pre")).to_have_text("3")
+    expect(visitor.view).not_to_contain_text("has changed")
+
+
+def test_the_verdict_is_on_all_of_a_result_and_not_on_what_is_shown(visitor):
+    rest = "'é😀', b'a', 2**62 + len(x), np.float32(np.nan), np.full(2, np.nan, np.float16), None, True, 1j"
+    visitor.write(f"import numpy as np\ndef f(x):\n    return [[v] * 60 for v in x], {rest}\n", x="np.arange(300.0)")
+    for button in ("Run", IN_BROWSER):
+        visitor.run(button)
+    expect(visitor.figure("Against the server")).to_have_text("Identical")
+
+    visitor.page.evaluate(SPOIL_299)
+    visitor.run(IN_BROWSER)
+    expect(visitor.figure("Against the server")).to_have_text("Different")
 
 
 def test_an_exception_is_shown_at_its_line(visitor):

@@ -65,6 +65,27 @@ def test_keyword_only_and_default_parameters(url):
     assert send("POST", f"{url}v1/playground/run", json=call).json()["value"]["result"]["text"] == "13z"
 
 
+def run_with(url, source, **expressions):
+    arguments = [{"name": name, "expression": expression} for name, expression in expressions.items()]
+    return send("POST", f"{url}v1/playground/run", json=CALL | {"source": source, "arguments": arguments}).json()[
+        "value"
+    ]
+
+
+def test_parameters_with_the_same_expression_share_nothing(url):
+    for expression in ("np.zeros(5)", "[0.0] * 5", "np.random.rand(5)"):
+        ran = run_with(url, "def f(a, b):\n    a[0] += 1\n    return str(a[0] == b[0])\n", a=expression, b=expression)
+        assert (ran["result"]["text"], [one["name"] for one in ran["changed"]]) == ("False", ["a"])
+    draws = dict.fromkeys("ab", "np.random.default_rng().random()")
+    assert run_with(url, "def f(a, b):\n    return str(a == b)\n", **draws)["result"]["text"] == "False"
+
+
+@pytest.mark.parametrize("expression", ["[0] * 1000", "{at: 0 for at in range(1000)}"])
+def test_a_change_is_noticed_beyond_the_items_that_are_shown(url, expression):
+    runs = [run_with(url, f"def f(a):\n    a[999] = {value}\n", a=expression) for value in (0, 1, 2)]
+    assert [len(ran["changed"]) for ran in runs] == [0, 1, 1] and len({ran["digest"] for ran in runs}) == 3
+
+
 def test_a_malformed_request_is_refused(url):
     assert send("POST", f"{url}v1/playground/run", json={"source": 3}).status_code == 422
     assert send("POST", f"{url}v1/playground/other", json=CALL).status_code == 422

@@ -4,8 +4,9 @@ import { useRef } from "preact/hooks";
 import { analysis, checked } from "../compilation";
 import { running, startAndShow } from "../run/runs";
 import type { Argument } from "../server/api";
-import { call, chosenFunction, definition, definitions, givenArguments } from "../state";
+import { call, chosenFunction, definition, definitions, givenArguments, notice } from "../state";
 import { Icon, RUN_KEYS } from "../widgets";
+import { readUpload } from "./uploads";
 
 const DTYPES =
   "float64 float32 float16 int64 int32 int16 int8 uint64 uint32 uint16 uint8 bool complex128 complex64".split(" ");
@@ -15,12 +16,18 @@ function Row({ argument, otherwise }: { argument: Argument & { name: string }; o
   const { name, expression, file } = argument;
   const picker = useRef<HTMLInputElement>(null);
   const change = (part: Partial<Argument>) => {
-    givenArguments.value = new Map(givenArguments.value).set(name, { ...argument, ...part });
+    const given = givenArguments.value;
+    givenArguments.value = new Map(given).set(name, { ...(given.get(name) ?? argument), ...part });
   };
-  function upload(input: HTMLInputElement) {
-    change({ file: input.files?.[0] });
+  async function upload(input: HTMLInputElement) {
+    const chosen = input.files?.[0];
     // Otherwise choosing the same file again would do nothing.
     input.value = "";
+    try {
+      if (chosen) change({ file: await readUpload(chosen) });
+    } catch (error) {
+      notice.value = `${chosen?.name} cannot be read: ${(error as Error).message}`;
+    }
   }
   const type = analysis.value?.arguments.find((known) => known.name === name)?.text;
   return (

@@ -19,7 +19,8 @@ function Figure({ name, value, note }: { name: string; value: string; note: stri
 function Timings({ run, seconds }: { run: Run; seconds: Outcome["seconds"] }) {
   if (run.place === "browser") {
     const verdict = run.agrees === undefined ? "Not compared" : run.agrees ? "Identical" : "Different";
-    const note = run.agrees === undefined ? "needs a Run with these arguments" : "compared bit for bit";
+    const lack = isSecureContext ? "needs a Run with these arguments" : "needs a page that comes over HTTPS";
+    const note = run.agrees === undefined ? lack : "compared bit for bit";
     return (
       <dl class="figures">
         <Figure name="In this browser" value={duration(seconds.run)} note="in a Web Worker" />
@@ -42,10 +43,19 @@ function Timings({ run, seconds }: { run: Run; seconds: Outcome["seconds"] }) {
   );
 }
 
+const outdated = (name: string) => ({
+  title: "The file has changed",
+  message: `\`${name}\` has changed on the disk since it was uploaded, and this run used it as it was then`,
+  hint: "remove it and upload it again",
+});
+
 function Finished({ run }: { run: Run }) {
   if (run.cancelled) return <Empty title="Cancelled">The run was stopped before it finished.</Empty>;
   return (
     <div class="cards">
+      {run.outdated?.map((name) => (
+        <ProblemBox key={name} problem={outdated(name)} isWarning />
+      ))}
       {run.problem && <ProblemBox problem={run.problem} />}
       {run.value && <Timings run={run} seconds={run.value.seconds} />}
       {run.value && <ValueCard name="result" value={run.value.result} />}

@@ -5,7 +5,7 @@ import type { ArrayValue } from "../server/api";
 
 type Element = number | bigint | boolean | { re: number; im: number };
 
-export const isNumeric = (array: ArrayValue) => /^(bool|u?int|float|complex)/.test(array.dtype);
+export const isNumeric = ({ dtype }: { dtype: string }) => /^(bool|u?int|float|complex)/.test(dtype);
 export const sizeOf = (shape: number[]) => shape.reduce((a, b) => a * b, 1);
 
 function halfToNumber(bits: number): number {

@@ -22,9 +22,10 @@ export async function runInWorker(exported: Exported, signal: AbortSignal): Prom
       const overdue = { title: "TimeLimitExceeded", message: `the call ran past its time limit of ${timeout} s` };
       signal.addEventListener("abort", () => reject(signal.reason));
       worker.onerror = ({ message }) => resolve({ problem: { title: "The worker failed", message: message ?? "" } });
-      worker.onmessage = ({ data }: MessageEvent<Answer<Outcome> | "calling">) => {
-        if (data !== "calling") resolve(data);
-        else timer = setTimeout(() => resolve({ problem: overdue }), timeout * 1000);
+      worker.onmessage = ({ data }: MessageEvent<Answer<Outcome> | "calling" | "called">) => {
+        if (data === "calling") timer = setTimeout(() => resolve({ problem: overdue }), timeout * 1000);
+        else if (data === "called") clearTimeout(timer);
+        else resolve(data);
       };
       worker.postMessage(exported);
     });

@@ -1,12 +1,11 @@
 // Starts, cancels and remembers runs, on the server and in this browser.
 
 import { batch, signal } from "@preact/signals";
+import { outdatedUploads } from "../call/uploads";
 import { checked } from "../compilation";
-import type { Example } from "../gallery";
 import { type Answer, type Call, exportModule, type Outcome, run } from "../server/api";
-import { call, openExample, view } from "../state";
+import { call, view } from "../state";
 import { runInWorker } from "./browser";
-import { isSameOutcome } from "./compare";
 
 export type Place = "server" | "browser";
 
@@ -16,6 +15,8 @@ export interface Run extends Answer<Outcome> {
   cancelled?: boolean;
   /** For a run in the browser, whether the server's run of the same call gave the same bits. */
   agrees?: boolean;
+  /** The uploads whose files have changed on the disk since. */
+  outdated?: string[];
 }
 
 export const lastRun = signal<Run | null>(null);
@@ -27,8 +28,8 @@ async function inBrowser(current: Call, signal: AbortSignal): Promise<Partial<Ru
   if (!exported.value) return { problem: exported.problem };
   const answer = await runInWorker(exported.value, signal);
   const reference = lastOnServer?.call === current ? lastOnServer.value : undefined;
-  if (reference?.fingerprint !== exported.value.fingerprint) return answer;
-  return { ...answer, agrees: answer.value && reference && isSameOutcome(answer.value, reference) };
+  if (reference?.fingerprint !== exported.value.fingerprint || !answer.value?.digest) return answer;
+  return { ...answer, agrees: answer.value.digest === reference.digest };
 }
 
 export async function start(place: Place) {
@@ -39,7 +40,8 @@ export async function start(place: Place) {
   if (checked.value?.problem && !checked.value.problem.line) checked.value = null;
   let finished: Run = { call: current, place, cancelled: true };
   try {
-    finished = { call: current, place, ...(await (place === "server" ? run : inBrowser)(current, controller.signal)) };
+    const answer = await (place === "server" ? run : inBrowser)(current, controller.signal);
+    finished = { call: current, place, ...answer, outdated: await outdatedUploads(current) };
   } catch (error) {
     if (!controller.signal.aborted) throw error;
   } finally {
@@ -70,10 +72,4 @@ export function forgetRuns() {
     running.value = null;
     lastRun.value = null;
   });
-}
-
-export function showExample(example: Example) {
-  forgetRuns();
-  openExample(example);
-  if (example.runs) void start("server");
 }

@@ -1,7 +1,7 @@
 // Between the loader's JavaScript values and the form in which the page shows them.
 
 import { type ArrayResult, elementsOf, type Type } from "#loader";
-import { elementAt } from "../results/arrays";
+import { elementAt, isNumeric } from "../results/arrays";
 import type { Value } from "../server/api";
 
 /** As many items of a list as the server sends. */
@@ -12,7 +12,16 @@ export function toLoader(value: Value): unknown {
   if (value.kind === "bytes") return new Uint8Array(value.data);
   if (value.kind === "text") return value.label === "str" ? value.text : null;
   if (value.label !== "array") return elementAt(value)(0);
-  return { data: new (elementsOf(value.dtype))(value.data), shape: value.shape, order: value.order };
+  return { ...value, data: new (elementsOf(value.dtype))(value.data) };
+}
+
+/** The loader has big-endian numbers as their bytes, with a dtype such as `>float64`. */
+export function inNativeOrder(array: ArrayResult): ArrayResult {
+  const dtype = array.dtype.slice(1);
+  if (!array.dtype.startsWith(">") || !isNumeric({ dtype })) return array;
+  const [elements, swapped] = [elementsOf(dtype), array.data as Uint8Array];
+  const bytes = swapped.map((_, at) => swapped[at ^ (elements.BYTES_PER_ELEMENT - 1)] ?? 0);
+  return { ...array, dtype, data: new elements(bytes.buffer) };
 }
 
 function scalar(type: Type & { kind: "scalar" }, value: unknown): Value {
@@ -35,6 +44,8 @@ export function fromLoader(type: Type, value: unknown): Value {
   if (type.kind === "scalar") return scalar(type, value);
   if (type.kind === "tuple") return group("tuple", value as unknown[], (at) => type.items[at]);
   if (type.kind === "list") return group("list", value as unknown[], () => type.item);
-  const { dtype, shape, data } = value as ArrayResult;
-  return { kind: "array", label: "array", dtype, shape, order: "C", data: data.buffer as ArrayBuffer };
+  // An argument comes back in the order in which it was passed.
+  const { order = "C" } = value as { order?: "C" | "F" };
+  const { dtype, shape, data } = inNativeOrder(value as ArrayResult);
+  return { kind: "array", label: "array", dtype, shape, order, data: data.buffer as ArrayBuffer };
 }

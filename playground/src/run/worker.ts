@@ -2,7 +2,7 @@
 
 import { KernelError, load } from "#loader";
 import type { Answer, Exported, Outcome } from "../server/api";
-import { isSame } from "./compare";
+import { digest, isSame } from "./bits";
 import { fromLoader, toLoader } from "./values";
 
 /** A quick kernel is called again for this long, and the best time is shown. */
@@ -14,10 +14,9 @@ async function run({ wasm, arguments: given, memory, timeout, fingerprint }: Exp
   const kernel = await load(wasm, { memory });
   const loaded = performance.now();
   function callOnCopies() {
-    const copies = structuredClone(given);
-    const values = copies.map(({ value }) => toLoader(value));
+    const values = structuredClone(given).map(({ value }) => toLoader(value));
     const start = performance.now();
-    return { result: kernel(...values), milliseconds: performance.now() - start, copies };
+    return { result: kernel(...values), milliseconds: performance.now() - start, values };
   }
   postMessage("calling");
   const first = callOnCopies();
@@ -27,9 +26,19 @@ async function run({ wasm, arguments: given, memory, timeout, fingerprint }: Exp
   for (let calls = 2; calls < MAX_CALLS && performance.now() + best < loaded + TIMING_MILLISECONDS; calls++) {
     best = Math.min(best, callOnCopies().milliseconds);
   }
-  const changed = first.copies.filter(({ value, watched }, at) => watched && !isSame(value, given[at]?.value));
+  postMessage("called");
+  const changed = kernel.manifest.parameters
+    .map((parameter, at) => ({ ...parameter, before: given[at], value: first.values[at] }))
+    .filter(({ before, value }) => before?.watched && !isSame(value, toLoader(before.value)));
   const seconds = { run: best / 1000, compile: (loaded - began) / 1000, without_simd: null };
-  return { result: fromLoader(kernel.manifest.result, first.result), changed, fingerprint, seconds };
+  const named = changed.map(({ name, value }): [string, unknown] => [name, value]);
+  return {
+    result: fromLoader(kernel.manifest.result, first.result),
+    changed: changed.map(({ name, type, value }) => ({ name, value: fromLoader(type, value) })),
+    digest: await digest(first.result, named),
+    fingerprint,
+    seconds,
+  };
 }
 
 function failure(error: Error): Answer<Outcome> {

@@ -2,6 +2,12 @@
 
 import { decode, encode, MEDIA_TYPE } from "./wire";
 
+export interface Upload {
+  id: string;
+  name: string;
+  bytes: Uint8Array<ArrayBuffer>;
+}
+
 export interface Argument {
   expression: string;
   /** A dtype to convert the value to, or "" to leave it. */
@@ -9,7 +15,7 @@ export interface Argument {
   /** "C" or "F", or "" to leave it. */
   order: string;
   /** A `.npy` file, which takes the place of the expression. */
-  file?: File;
+  file?: Upload;
 }
 
 export interface Call {
@@ -35,6 +41,8 @@ export interface Problem extends Partial<Span> {
   hint?: string;
   /** The parameter whose value is at fault. */
   argument?: string;
+  /** Given if it says nothing about the kernel. Asking again may get past one that is passing. */
+  ofServer?: "passing" | "lasting";
 }
 
 export interface TypedSpan extends Span {
@@ -110,6 +118,8 @@ export interface Outcome {
   result: Value;
   /** The arguments that the call changed. */
   changed: NamedValue[];
+  /** Of all the bits of the result and the changed arguments, of which only some are shown. */
+  digest: string | null;
   /** Equal for equal arguments. */
   fingerprint: string;
   seconds: { run: number; compile: number; without_simd: number | null };
@@ -131,8 +141,19 @@ export interface Answer<T> {
   output?: string;
 }
 
-/** Enough of a `.npy` file for its header, which is all that its type depends on. */
-const HEADER_BYTES = 16384;
+/** The header of a `.npy` file, which is all that its type depends on. */
+function headerOf(bytes: Upload["bytes"]): Upload["bytes"] {
+  if (bytes.length < 12 || bytes[0] !== 0x93) return bytes.subarray(0, 12);
+  const fields = new DataView(bytes.buffer, bytes.byteOffset);
+  return bytes.subarray(0, bytes[6] === 1 ? 10 + fields.getUint16(8, true) : 12 + fields.getUint32(8, true));
+}
+
+function withFiles(call: Call, part = (bytes: Upload["bytes"]) => bytes) {
+  const given = call.arguments.map((one) => ({ ...one, file: one.file && new Blob([part(one.file.bytes)]) }));
+  return { ...call, arguments: given };
+}
+
+const NO_ANSWER = "No answer from the server";
 
 async function ask<T>(job: string, request: object, signal?: AbortSignal): Promise<Answer<T>> {
   try {
@@ -141,22 +162,24 @@ async function ask<T>(job: string, request: object, signal?: AbortSignal): Promi
     if (!response.ok) {
       const { detail } = await response.json().catch(() => ({}));
       const message = typeof detail === "string" ? detail : response.statusText;
-      return { problem: { title: `The server refused (${response.status})`, message } };
+      // A proxy gives the first two for a server that has stopped.
+      const title = [502, 504].includes(response.status) ? NO_ANSWER : `The server refused (${response.status})`;
+      const ofServer = [408, 429, 502, 503, 504].includes(response.status) ? "passing" : "lasting";
+      return { problem: { title, message, ofServer } };
     }
     const reply = decode(await response.arrayBuffer()) as Answer<T> & { error?: { class: string; message: string } };
     return reply.error ? { problem: { title: reply.error.class, message: reply.error.message } } : reply;
   } catch (error) {
     if (signal?.aborted) throw error;
     const hint = "check that `kernbox playground` is still running";
-    return { problem: { title: "No answer from the server", message: (error as Error).message, hint } };
+    return { problem: { title: NO_ANSWER, message: (error as Error).message, hint, ofServer: "passing" } };
   }
 }
 
 export function analyse(call: Call, detail: keyof Details | null): Promise<Answer<Analysis>> {
-  const headed = call.arguments.map((one) => ({ ...one, file: one.file?.slice(0, HEADER_BYTES) }));
-  return ask("analyse", { ...call, arguments: headed, detail });
+  return ask("analyse", { ...withFiles(call, headerOf), detail });
 }
 
-export const run = (call: Call, signal: AbortSignal) => ask<Outcome>("run", call, signal);
+export const run = (call: Call, signal: AbortSignal) => ask<Outcome>("run", withFiles(call), signal);
 
-export const exportModule = (call: Call, signal?: AbortSignal) => ask<Exported>("export", call, signal);
+export const exportModule = (call: Call, signal?: AbortSignal) => ask<Exported>("export", withFiles(call), signal);

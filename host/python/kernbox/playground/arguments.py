@@ -37,38 +37,41 @@ class Argument(BaseModel):
 
 
 class Evaluator:
-    """Remembers recent values, so that typing in the source does not compute the arguments again."""
+    """Remembers recent values, so that typing in the source does not compute the arguments again.
+
+    Each parameter has its own, even for the same expression: they would otherwise share an array, or a random draw.
+    """
 
     def __init__(self, box: Sandbox) -> None:
         self._box = box
-        self._values: OrderedDict[str, tuple[object, int]] = OrderedDict()
+        self._values: OrderedDict[tuple[str, str], tuple[object, int]] = OrderedDict()
 
     def value(self, argument: Argument, source: str, only_type: bool) -> object:
         """With `only_type`, a file need hold no more than its header, and stands for a small array of its type."""
         if argument.file is not None:
             value: object = read_npy(argument.file, only_type)
         else:
-            value = self._evaluate(argument.expression.strip(), source)
+            value = self._evaluate(argument.name, argument.expression.strip(), source)
         return self._converted(value, argument) if argument.dtype or argument.order else value
 
-    def _evaluate(self, expression: str, source: str) -> object:
+    def _evaluate(self, name: str, expression: str, source: str) -> object:
         function = f"def {_ENTRY}():\n    return (\n{expression}\n    )\n"
         try:
-            return self._run(_IMPORTS + function)
+            return self._run(name, _IMPORTS + function)
         except CompileError as alone:
             # It may use the source's own constants and functions.
             if alone.code != "undefined-name":
                 raise
-        return self._run(f"{source}\n{_IMPORTS}{function}")
+        return self._run(name, f"{source}\n{_IMPORTS}{function}")
 
-    def _run(self, text: str) -> object:
-        if text not in self._values:
+    def _run(self, name: str, text: str) -> object:
+        if (key := (name, text)) not in self._values:
             report = self._box.compile(text)[_ENTRY].run()
             if report.error:
                 raise report.error
-            self._values[text] = report.value, report.peak_memory
-        self._values.move_to_end(text)
-        value = self._values[text][0]
+            self._values[key] = report.value, report.peak_memory
+        self._values.move_to_end(key)
+        value = self._values[key][0]
         while len(self._values) > _REMEMBERED or sum(size for _, size in self._values.values()) > self._box.memory:
             self._values.popitem(last=False)
         return value

@@ -18,8 +18,9 @@ from pydantic import BaseModel
 
 from kernbox import _native, sandbox
 from kernbox.export import Export
+from kernbox.playground import bits
 from kernbox.playground.arguments import Argument, Evaluator
-from kernbox.playground.values import shown
+from kernbox.playground.values import passed_whole, shown
 from kernbox.sandbox import FORWARDER_LINE
 from kernbox.service.jobs import Worker
 
@@ -185,8 +186,7 @@ def export(call: Call) -> Json:
     _, exported, passed, _ = _compile(call, only_types=False)
     plain = {name: value.value if isinstance(value, sandbox.Writable) else value for name, value in passed.items()}
     arguments = [
-        {"name": name, "value": shown(value, keep_order=True), "watched": name in call.values}
-        for name, value in plain.items()
+        {"name": name, "value": passed_whole(value), "watched": name in call.values} for name, value in plain.items()
     ]
     limits = {"timeout": call.worker.limits.timeout, "memory": call.worker.limits.memory}
     return {"value": {"wasm": exported.wasm(), "arguments": arguments, "fingerprint": call.fingerprint(), **limits}}
@@ -204,14 +204,11 @@ def run(call: Call) -> Json:
     # The run without SIMD gets what is left of the time limit.
     left = max(call.worker.limits.timeout - best, TIMING_SECONDS)
     scalar_report, _, scalar_best = _timed(call, call.kernel(left, disabled_passes=["vectorise"]))
-    before = call.values
+    changed = {name: value for name, value in after.items() if not bits.is_same(value, call.values[name])}
     outcome = {
         "result": shown(report.value),
-        "changed": [
-            {"name": name, "value": shown(value)}
-            for name, value in after.items()
-            if _can_change(value) and shown(value) != shown(before[name])
-        ],
+        "changed": [{"name": name, "value": shown(value)} for name, value in changed.items()],
+        "digest": bits.digest(report.value, changed),
         "fingerprint": call.fingerprint(),
         "seconds": {
             "run": best,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import reprlib
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,20 +18,29 @@ _brief.maxstring = _brief.maxother = 1000
 _brief.maxlevel = 2
 
 
-def shown(value: object, keep_order: bool = False) -> dict[str, Any]:
-    """With `keep_order`, a Fortran array's bytes stay in that order."""
+def passed_whole(value: object) -> dict[str, Any]:
+    """An argument for a run in the browser, with all its items, and its arrays' bytes as the module expects them."""
+    if isinstance(value, tuple):
+        return {"kind": "group", "label": "tuple", "items": list(map(passed_whole, value)), "length": len(value)}
+    if isinstance(value, np.ndarray):
+        return _array("array", value, "F" if np.isfortran(value) else "C")
+    return shown(value)
+
+
+def shown(value: object) -> dict[str, Any]:
     allowance = _MAX_VALUES
 
     def show(value: object) -> dict[str, Any]:
         nonlocal allowance
         label = type(value).__name__
         if isinstance(value, np.ndarray):
-            return _array("array", value, keep_order)
+            is_swapped = not value.dtype.isnative and value.dtype.names is None
+            return _array("array", value.astype(value.dtype.newbyteorder("=")) if is_swapped else value)
         if isinstance(value, bool | int | float | complex | np.number | np.bool) and not isinstance(
             value, np.timedelta64
         ):
             # JavaScript has no float16, and a kernel's scalar travels as a float32 too.
-            return _array(label, np.asarray(value, np.float32 if label == "float16" else None), False)
+            return _array(label, np.asarray(value, np.float32 if label == "float16" else None))
         if isinstance(value, bytes):
             return {"kind": "bytes", "label": "bytes", "data": bytes(value)}
         if isinstance(value, str):
@@ -49,11 +58,9 @@ def shown(value: object, keep_order: bool = False) -> dict[str, Any]:
     return show(value)
 
 
-def _array(label: str, array: np.ndarray[Any, Any], keep_order: bool) -> dict[str, Any]:
-    order: Any = "F" if keep_order and np.isfortran(array) else "C"
-    if not array.dtype.isnative and array.dtype.names is None:
-        array = array.astype(array.dtype.newbyteorder("="))
-    described = {"kind": "array", "label": label, "dtype": array.dtype.name, "shape": list(array.shape), "order": order}
+def _array(label: str, array: np.ndarray[Any, Any], order: Literal["C", "F"] = "C") -> dict[str, Any]:
+    dtype = array.dtype.name if array.dtype.isnative else f">{array.dtype.name}"
+    described = {"kind": "array", "label": label, "dtype": dtype, "shape": list(array.shape), "order": order}
     if array.dtype.kind not in "biufc":
         described |= {"dtype": str(array.dtype), "text": np.array2string(array, separator=", ")[:MAX_CHARACTERS]}
     return described | {"data": array.tobytes(order)}
