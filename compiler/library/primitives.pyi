@@ -127,6 +127,9 @@ def dtype_details(dtype: DType) -> Value:
 def layout(array: Array) -> str:
     """What is known of the strides: "C", "F", "rows" (the last axis is contiguous) or "any"."""
 
+def known_order(array: Array) -> str | None:
+    """The letter "C" or "F" if the axes are known to be in that order, with or without gaps."""
+
 def code_points(text: str) -> tuple[int, ...]:
     """The characters of a constant string, as constants."""
 
@@ -252,8 +255,11 @@ def make_view(
 def known_contiguous(array: Array, order: str) -> Array:
     """The same object, whose type says that it is contiguous in order "C" or "F". Nothing is checked."""
 
-def build(shape: tuple[int, ...], element: Function, order: str = "C") -> Array:
-    """A new array of `element(index_tuple)`, which must not store. It fuses into the loops that read it."""
+def build(shape: tuple[int, ...], element: Function, order: str | tuple[int, ...] = "C") -> Array:
+    """A new array of `element(index_tuple)`, which must not store. It fuses into the loops that read it.
+
+    The order is "C", "F", or the axes from the slowest to the fastest.
+    """
 
 def elementwise(function: Function, *operands: Value) -> Array:
     """`build` of a function of scalars over arrays and scalars, which are broadcast together."""
@@ -346,6 +352,8 @@ def host(name: str, result_type: Type, *arguments: Value) -> Value:
 # unpack(sequence, count)             the tuple of items for `a, b = sequence`
 # unpack_starred(iterable, before, after)  the same with a list between, for `a, *rest, b = iterable`
 # hand_over_items(generator)          gives Python the items of a kernel that is a generator
+# keep(value)                         the value, in which each iterator keeps its place
+# order_of_moves(...), strides_in_order(...)  the order in memory of an operator's result
 # assign(view, value)                 `view[...] = value`
 # update_array(array, result, symbol) the store that ends `array += x`
 # check_operation(...), update_and_check(...)  what follows NumPy's operations under `np.errstate`

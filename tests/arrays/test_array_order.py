@@ -1,5 +1,7 @@
 """The order in memory of new arrays, which shows through `ravel`, `flags` and `strides`."""
 
+import itertools
+
 import numpy as np
 import pytest
 from array_tables import check, define, numbered, table
@@ -20,7 +22,7 @@ def check_order(code, arrays):
     kernel = kb.njit(function)
     for array in arrays:
         for place, (actual, expected) in enumerate(zip(kernel(array), function(array), strict=True)):
-            assert np.allclose(actual, expected), (place, array.strides)
+            assert np.allclose(actual.astype(complex), expected.astype(complex)), (place, array.strides)
             moving = [length > 1 for length in expected.shape]
             assert np.array(actual.strides)[moving].tolist() == np.array(expected.strides)[moving].tolist(), (
                 place,
@@ -36,17 +38,29 @@ def check_order(code, arrays):
     np.sort(x), np.sort(x, 0), np.argsort(x), np.cumsum(x, 0), np.cumprod(x, -1), np.roll(x, 1, 0), np.roll(x, 1)
     np.pad(x, 1), np.delete(x, 1, 1), np.insert(x, 1, 0, 0), np.insert(x, [1, 2], 0, 1), np.gradient(x, axis=0)
     np.fft.fft(x), np.fft.rfft(x, axis=0), np.fft.fftshift(x), np.isin(x, [1, 2]), np.interp(x, [0, 9], [1, 2])
+    x + 1, -x * x + x[0], x.astype(int), (x * 2).astype("f4") + 1, np.add(x, 1, out=None, where=x > -1)
+    x[::-1] > 2, x[..., ::2] + x[..., :1], x.T * x.T[:1], x[..., None] * np.arange(3), x + np.ones(x.shape)
+    np.where(x > 2, x, 0), np.clip(x, 1, 5), np.divmod(x, 3)[1], x.astype("m8[s]") * 2, x.astype(">f4"), (x * 1j).imag
+    x.sum(0), x.max(1), x.std(-1, keepdims=True), x.argmax(1), x.any(len(x) % 2), x[..., None, :].mean(0, keepdims=True)
 """)
 def test_of_any_array(code):
     check_order(code, CONTIGUOUS + OTHERS)
 
 
-@table("""
-    x + 1, x.astype(int), np.add(x, 1, out=None, where=x > -1), np.choose(x.astype(int) % 2, (1, 2))
-    x.sum(0), x.max(1), x.std(-1, keepdims=True), x.argmax(1)
-""")
-def test_of_contiguous_arrays(code):
-    check_order(code, CONTIGUOUS)
+def test_of_a_choice_among_contiguous_arrays():
+    check_order("np.choose(x.astype(int) % 2, (1, 2)),", CONTIGUOUS)
+
+
+def test_of_every_permutation_and_of_stretched_axes():
+    block = numbered((2, 3, 2, 4))
+    arrays = [block.transpose(axes)[::-1] for axes in itertools.permutations(range(4))]
+    arrays += [np.broadcast_to(array[:, :1], array.shape) for array in arrays]
+    check_order("x + x[:1, :, :1], x.astype(int), x.sum(1), x.min((0, 2), keepdims=True)", arrays)
+
+
+def test_an_expression_of_any_order_needs_no_temporary():
+    total = kb.njit(memory="64KiB")(lambda x: ((x * 2).astype(np.int64) + x).sum())
+    assert total(np.ones((40, 50, 60)).transpose(1, 2, 0)) == 360_000
 
 
 def test_columns_of_a_fortran_array_are_joined_in_c_order():

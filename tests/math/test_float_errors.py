@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import kernbox as kb
+from support.compare import check_kernel, run
+from support.source import doing
 
 KINDS = ("divide", "over", "under", "invalid")
 FLOATS = [0.0, 1.0, -2.5, 1e308, 1e-308, 2.0**-1030, 0.5, 3.0, np.inf, np.nan]
@@ -123,3 +125,44 @@ def test_a_mode_must_be_constant():
 
     with pytest.raises(kb.CompileError, match="must be a constant"):
         inverse(1.0, "raise")
+
+
+@pytest.mark.parametrize(
+    "store",
+    [
+        "a[1] = 1e300",
+        "a[1] = b[1]",
+        "a[1] = b[1, ...]",
+        "a[:] = b[1]",
+        "a[:] = b[1, ...]",
+        "a[:] = b",
+        "a[:] = [1.0, 1e300, 2.0, 3.0]",
+        "a[:] = (1.0, b[1], 2.0, 3.0)",
+        "a[[3, 2, 1, 0]] = b",
+        "a[[0, 1]] = b[1]",
+        "a[a == 0] = b",
+        "b[1:] *= b[:-1]",
+        "b[:-1] *= b[1:]",
+        "b *= b",
+        "b *= b[::-1]",
+        "b[1::2] *= b[::2]",
+        "b *= b[1:2]",
+        "np.multiply(b[:-1], b[1:], out=b[1:])",
+        "np.multiply(b[:-1], b[1:], out=b[:-1])",
+        "np.multiply(b[:-1], b[1:], out=b[:-1], where=b[1:] > 0)",
+        "m = b.reshape(2, 2) ;; m *= m.T",
+    ],
+)
+def test_what_is_stored_before_an_error(store):
+    body = store.replace(";; ", ";;     ")
+    function = doing(f"with np.errstate(over='raise'): ;;     {body}")
+    arguments = np.zeros(4, np.float32), np.array([1e10, 1e300, 1e200, 2])
+    assert isinstance(run(function, arguments).error, FloatingPointError)
+    check_kernel(function, *arguments)
+
+
+def test_a_kernel_gives_up_where_numpy_guesses_at_an_overlap():
+    kernel = kb.njit(doing("with np.errstate(over='raise'): ;;     a[:, 1:3] *= a[:, :2]", "a"))
+    kernel(np.ones((3, 4)))
+    with pytest.raises(NotImplementedError, match="copy"):
+        kernel(np.full((3, 4), 1e300))

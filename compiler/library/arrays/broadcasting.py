@@ -21,7 +21,7 @@ from ..primitives import (
 )
 from .axes import Integers, as_integers, at, checked_shape, normalize_axis, read_only, replaced, restrided
 from .conversion import stored_as, tabulate
-from .layout import is_contiguous
+from .layout import is_contiguous, iteration_order
 
 
 def stretched(array: Array, shape: Integers) -> Array:
@@ -142,4 +142,5 @@ def mapped(function: Function, dtype: DType, *operands: Value) -> Array:
     if is_plain(dtype) and len(shape) > 0:
         return elementwise(lambda *elements: stored_as(function(*elements), dtype), *operands)
     sources = tuple(spread(each, shape) for each in operands)
-    return tabulate(shape, dtype, lambda index: function(*(element_at(each, index) for each in sources)))
+    order = iteration_order(tuple(each for each in sources if is_array(each))) if len(shape) > 1 else "C"
+    return tabulate(shape, dtype, lambda index: function(*(element_at(each, index) for each in sources)), order)

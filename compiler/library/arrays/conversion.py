@@ -38,15 +38,16 @@ from ..primitives import (
 from ..times.scalars import as_time
 from .axes import Integers
 from .dtypes import common_dtype, require_cast
-from .layout import is_contiguous, letter_of, new_in_order, order_like
+from .layout import fortran_or_c, is_contiguous, new_in_order, order_like
 
 
-def tabulate(shape: Integers, dtype: DType, element: Function, order: str = "C") -> Array:
+def tabulate(shape: Integers, dtype: DType, element: Function, order: Value = "C") -> Array:
     """`build` for any rank and dtype."""
     if (is_plain(dtype) or (kind(dtype) in "mM" and np.dtype(dtype).isnative)) and len(shape) > 0:
         return build(shape, lambda index: stored_as(element(index), dtype), order)
-    result = new_array(shape, dtype, kind(dtype) == "V", order)
-    for index in each_index(shape, order):
+    axes = fortran_or_c(len(shape), order == "F") if isinstance(order, str) else order
+    result = new_in_order(shape, dtype, axes, kind(dtype) == "V")
+    for index in each_index(shape, layout(result)):
         put(result, index, element(index))
     return result
 
@@ -185,21 +186,9 @@ def checked_order(order: Value) -> Value:
     return order
 
 
-def tabulate_in_order(shape: Integers, dtype: DType, element: Function, order: Integers) -> Array:
-    if letter_of(order) is not None:
-        return tabulate(shape, dtype, element, letter_of(order))
-    result = new_in_order(shape, dtype, order, kind(dtype) == "V")
-    for index in each_index(shape):
-        put(result, index, element(index))
-    return result
-
-
 def converted(source: Array, dtype: DType, order: Value) -> Array:
     order = "K" if checked_order(order) is None else order
-    if order == "K" and dtype != source.dtype:
-        # A conversion is laid out as an operator's result is, so that it can fuse with one.
-        order = "F" if layout(source) == "F" else "C"
-    return tabulate_in_order(source.shape, dtype, lambda index: get(source, index), order_like(source, order))
+    return tabulate(source.shape, dtype, lambda index: get(source, index), order_like(source, order))
 
 
 @implements("numpy.array")

@@ -5,6 +5,7 @@ import operator
 import numpy as np
 
 from ..core.arrays import each_index
+from ..core.float_errors import assigning
 from ..primitives import (
     Array,
     Value,
@@ -243,7 +244,11 @@ def advanced_get(array: Array, index: Value) -> Array:
 def advanced_set(array: Array, index: Value, value: Value) -> None:
     if isinstance(index, str):
         write_field(field_view(array, index), value)
-        return
+    else:
+        assigning(array, value, lambda: store_selected(array, index, value))
+
+
+def store_selected(array: Array, index: Value, value: Value) -> None:
     parts = as_parts(index)
     if is_whole_mask(array, parts):
         require_mask_fits(parts[0], array.shape, 0)

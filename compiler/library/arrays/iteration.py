@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..containers.iterators import Stepped, has_place
 from ..core.arrays import each_index
 from ..primitives import (
     Array,
+    Buffer,
     DType,
     Function,
     Value,
@@ -59,18 +61,13 @@ def ndenumerate(arr: Value) -> Iterator[tuple[Integers, Value]]:
     return ((index, get(array, index)) for index in each_index(array.shape))
 
 
-@implements("numpy.flatiter")
-class Flat:
+class Elements:
     """The elements of an array in C order, as a sequence."""
 
     base: Array
 
     def __len__(self) -> int:
         return int(self.base.size)
-
-    def __iter__(self) -> Iterator[Value]:
-        for index in each_index(self.base.shape):
-            yield get(self.base, index)
 
     def _view(self, place: int) -> Array:
         if layout(self.base) == "C":
@@ -91,18 +88,18 @@ class Flat:
             raise IndexError(f"a mask of shape {positions.shape} does not match {len(self)} elements")
         return np.flatnonzero(positions)
 
-    def __item__(self, place: int) -> Value:
+    def _element(self, place: int) -> Value:
         return get(self._view(place), ())
 
-    def __getitem__(self, key: Value) -> Value:
+    def _get(self, key: Value) -> Value:
         if key is ... or isinstance(key, slice):
             start, step, count = slice_bounds(slice(None) if key is ... else key, len(self))
-            return tabulate((count,), self.base.dtype, lambda index: self.__item__(start + index[0] * step))
+            return tabulate((count,), self.base.dtype, lambda index: self._element(start + index[0] * step))
         if is_array(key) or is_nested(key):
             return take(self.base, self._positions(key))
-        return self.__item__(self._checked(key))
+        return self._element(self._checked(key))
 
-    def __setitem__(self, key: Value, value: Value) -> None:
+    def _set(self, key: Value, value: Value) -> None:
         require_writable(self.base)
         if key is ... or isinstance(key, slice):
             start, step, count = slice_bounds(slice(None) if key is ... else key, len(self))
@@ -117,12 +114,33 @@ class Flat:
         """The values are repeated if need be. NumPy does not copy those that overlap the array."""
         if is_read_late(value, self.base):
             for each in counted(0, count):
-                put(self._view(place_of(each)), (), value.flat.__item__(each % value.size))
+                put(self._view(place_of(each)), (), value.flat._element(each % value.size))
             return
         values, used = values_in_turn(value, self.base), 0
         for each in counted(0, count if len(values) > 0 else 0):
             put(self._view(place_of(each)), (), get(values, used))
             used = select(used + 1 < len(values), used + 1, 0)
+
+
+@implements("numpy.flatiter")
+class Flat(Elements, Stepped):
+    """An iterator over the elements of an array in C order. Indexing it makes it start again."""
+
+    def _with_place(self, place: Buffer) -> Value:
+        return instance(Flat, base=self.base, _place=place)
+
+    def __iter__(self) -> Iterator[Value]:
+        if has_place(self):
+            return (self._element(place) for place in self._steps(len(self)))
+        return (get(self.base, index) for index in each_index(self.base.shape))
+
+    def __getitem__(self, key: Value) -> Value:
+        self._rewind()
+        return self._get(key)
+
+    def __setitem__(self, key: Value, value: Value) -> None:
+        self._rewind()
+        self._set(key, value)
 
     def __array__(self) -> Array:
         return self.base.ravel()
@@ -136,24 +154,48 @@ class Flat:
 @property
 def flat(a: Array) -> Value:
     """The elements in C order, as a sequence that can be indexed and assigned to."""
-    return instance(Flat, base=a)
+    # Only one that is not kept is a sequence, of which `zip` may take any item.
+    return instance(Flat, base=a, __item__=instance(Elements, base=a)._element)
 
 
 @implements("numpy.broadcast")
-class Broadcast:
+class Broadcast(Stepped):
     """The `shape`, `ndim` and `size` to which arrays broadcast, and tuples of their corresponding elements."""
 
     _views: tuple[Array, ...]
     shape: Integers
+    size: int
 
     def __new__(cls, *arrays: Value) -> Value:
         views = np.broadcast_arrays(*arrays)
         shape = broadcast_shape(*views)
-        return instance(cls, _views=views, shape=shape, ndim=len(shape), size=product(shape), numiter=len(views))
+        return instance(cls, _views=views, shape=shape, size=product(shape))
+
+    def _with_place(self, place: Buffer) -> Value:
+        return instance(Broadcast, _views=self._views, shape=self.shape, size=self.size, _place=place)
+
+    @property
+    def ndim(self) -> int:
+        """The number of dimensions."""
+        return len(self.shape)
+
+    @property
+    def numiter(self) -> int:
+        """The number of arrays."""
+        return len(self._views)
+
+    def _indices(self) -> Iterator[Integers]:
+        if has_place(self):
+            return (unravelled(place, self.shape) for place in self._steps(self.size))
+        return each_index(self.shape)
 
     def __iter__(self) -> Iterator[tuple[Value, ...]]:
-        for index in each_index(self.shape):
+        for index in self._indices():
             yield tuple(get(view, index) for view in self._views)
+
+    def reset(self) -> None:
+        """Start again."""
+        self._rewind()
 
 
 def as_in_memory(arrays: tuple[Array, ...]) -> tuple[Array, ...]:

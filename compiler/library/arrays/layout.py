@@ -6,7 +6,9 @@ from ..primitives import (
     Function,
     Value,
     expect,
+    implements,
     is_constant,
+    known_order,
     layout,
     new_array,
     select,
@@ -36,15 +38,7 @@ def is_certain(condition: Value) -> bool:
 
 def is_row_major(array: Array) -> bool:
     """Whether it is known while compiling that the axes are in C order, with or without gaps."""
-    if layout(array) == "C":
-        return True
-    axes = tuple(axis for axis in static_range(array.ndim) if not is_certain(array.shape[axis] == 1))
-    if len(axes) == 2 and is_certain(array.strides[axes[1]] == array.itemsize):
-        return not is_certain(array.strides[axes[0]] == 0)
-    return all(
-        is_certain(array.strides[axes[place - 1]] == array.strides[axes[place]] * array.shape[axes[place]])
-        for place in static_range(1, len(axes))
-    )
+    return known_order(array) == "C"
 
 
 def insertion_sorted(axes: Integers, compare: Function) -> Integers:
@@ -64,18 +58,44 @@ def moving_stride(array: Array, axis: int) -> int:
     return int(select(at(array.shape, axis) == 1, 0, at(array.strides, axis)))
 
 
-def iteration_order(arrays: tuple[Array, ...]) -> Integers:
-    """That of NumPy's iterator, in which C order stands wherever the arrays disagree or do not move."""
+@implements("hook.order_of_moves")
+def order_of_moves(moves: tuple[Integers, ...]) -> Integers:
+    """That of NumPy's iterator over operands with these strides. C order stands where they disagree or do not move."""
 
     def compare(axis: int, other: int) -> tuple[bool, bool]:
         is_faster = is_slower = False
-        for array in arrays:
-            own, others = abs(moving_stride(array, axis)), abs(moving_stride(array, other))
-            is_faster |= (own != 0) & (own < others)
+        for strides in moves:
+            own, others = abs(at(strides, axis)), abs(at(strides, other))
+            is_faster |= (own != 0) & (others != 0) & (own < others)
             is_slower |= (others != 0) & (own >= others)
         return is_faster, is_slower
 
-    return insertion_sorted(static_range(arrays[0].ndim)[::-1], compare)[::-1]
+    return insertion_sorted(static_range(len(moves[0]))[::-1], compare)[::-1]
+
+
+def iteration_order(arrays: tuple[Array, ...]) -> Integers:
+    """That of NumPy's iterator over arrays of one shape."""
+    axes = static_range(arrays[0].ndim)
+    if all(is_row_major(array) for array in arrays):
+        return axes
+    if all(known_order(array) == "F" for array in arrays):
+        return axes[::-1]
+    # Without a vote, the last axis stays the fastest.
+    count = len(axes) - all(layout(array) in ("C", "rows") for array in arrays)
+    return order_of_moves(
+        tuple(tuple(moving_stride(array, axis) if axis < count else 0 for axis in axes) for array in arrays)
+    )
+
+
+def order_among(order: Integers, axes: Integers) -> Integers:
+    """The order of an array that has only these axes of another."""
+    places = tuple(sum(select(order[place] == axis, place, 0) for place in static_range(len(order))) for axis in axes)
+
+    def compare(axis: int, other: int) -> tuple[bool, bool]:
+        is_slower = at(places, axis) < at(places, other)
+        return is_slower, not is_slower
+
+    return insertion_sorted(static_range(len(axes)), compare)
 
 
 def joining_order(pieces: Value, view: Function, rank: int) -> Integers:
@@ -98,14 +118,14 @@ def kept_order(array: Array) -> Integers:
     axes = static_range(array.ndim)
     if is_row_major(array):
         return axes
-    if layout(array) == "F":
+    if known_order(array) == "F":
         return axes[::-1]
 
     def compare(axis: int, other: int) -> tuple[bool, bool]:
         is_longer = abs(at(array.strides, axis)) > abs(at(array.strides, other))
         return is_longer, not is_longer
 
-    if array.ndim > 2 and is_certain(array.strides[-1] == array.itemsize):
+    if array.ndim > 2 and layout(array) == "rows" and not any(is_certain(each == 0) for each in array.strides):
         return (*insertion_sorted(axes[:-1], compare), axes[-1])
     return insertion_sorted(axes, compare)
 
@@ -129,18 +149,24 @@ def letter_of(order: Integers) -> Value:
     return "C" if order == axes else "F" if order == axes[::-1] else None
 
 
-def new_in_order(shape: Integers, dtype: DType, order: Integers, zeroed: bool = False, likely: str = "C") -> Array:
+@implements("hook.strides_in_order")
+def strides_in_order(shape: Integers, itemsize: int, order: Integers, likely: str) -> Integers:
     """Where only running tells the order, loops are specialised for Fortran's if `likely` is "F", or else for C's."""
+    strides, step = (0,) * len(shape), itemsize
+    for axis in order[::-1]:
+        strides, step = replaced(strides, axis, step), step * at(shape, axis)
+    if is_constant(order):
+        return strides
+    if likely == "F":
+        return (expect(strides[0], itemsize), *strides[1:])
+    return (*strides[:-1], itemsize if is_certain(order[-1] == len(order) - 1) else expect(strides[-1], itemsize))
+
+
+def new_in_order(shape: Integers, dtype: DType, order: Integers, zeroed: bool = False, likely: str = "C") -> Array:
     if letter_of(order) is not None:
         return new_array(shape, dtype, zeroed, letter_of(order))
     array = new_array(shape, dtype, zeroed)
-    strides, step = array.strides, array.itemsize
-    for axis in order[::-1]:
-        strides, step = replaced(strides, axis, step), step * at(array.shape, axis)
-    if likely == "F":
-        return restrided(array, array.shape, (expect(strides[0], array.itemsize), *strides[1:]))
-    last = array.itemsize if is_certain(order[-1] == len(order) - 1) else expect(strides[-1], array.itemsize)
-    return restrided(array, array.shape, (*strides[:-1], last))
+    return restrided(array, array.shape, strides_in_order(array.shape, array.itemsize, order, likely))
 
 
 def in_iteration_order(array: Array) -> Array:

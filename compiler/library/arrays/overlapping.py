@@ -1,14 +1,57 @@
-"""Stores under a mask where NumPy does not copy what overlaps the target, so that it reads what it has just written.
+"""Stores of which it shows whether NumPy copies what overlaps the target.
 
-It looks ahead to the end of each run of true elements, and then copies that run.
+Under a mask it does not, and so reads what it has just written. It looks ahead to the end of each run of true elements,
+and then copies that run. A ufunc writes to a copy of its output, which is lost if there is an error.
 """
 
 from collections.abc import Iterator
 
 from ..core.arrays import assign, copy_row_in_place, may_overlap
-from ..primitives import Array, Value, follows_numba, get, give_up, is_array, select, static_range
+from ..core.float_errors import report
+from ..primitives import Array, Function, Value, follows_numba, get, give_up, is_array, offset_of, select, static_range
 from .axes import permuted, restrided, section, unravelled
-from .layout import kept_order
+from .layout import is_contiguous, kept_order
+
+STORED, LOST, UNKNOWN = 0, 1, 2
+
+
+def fate_of_results(target: Array, operand: Value, is_unmasked: bool) -> int:
+    """Whether a ufunc with this output and input has stored its results when it raises."""
+    if not is_array(operand) or operand.size == 0 or not may_overlap(target, operand):
+        return STORED
+    distance = offset_of(operand) - offset_of(target)
+    is_alike = operand.dtype == target.dtype and operand.ndim == target.ndim and operand.shape == target.shape
+    if is_alike and distance == 0 and operand.strides == target.strides:
+        return STORED
+    if is_alike and target.ndim == 1 and len(target) > 1:
+        step, own = target.strides[0], operand.strides[0]
+        is_ahead = (own >= step and distance >= 0) if own > 0 else (own < 0 and own <= step and distance <= 0)
+        if is_ahead and is_unmasked:
+            return STORED
+        if abs(own) == abs(step) != 0:
+            return STORED if target.itemsize <= distance % abs(step) <= abs(step) - target.itemsize else LOST
+    for order in "C", "F":
+        if is_contiguous(target, order) and is_contiguous(operand, order):
+            return STORED if is_alike and is_unmasked and distance >= 0 else LOST
+    is_filled = is_contiguous(target, "C") or is_contiguous(target, "F")
+    return LOST if distance == 0 or (is_filled and 0 <= distance < target.nbytes) else UNKNOWN
+
+
+def report_unless_stored(
+    modes: int, name: str, outputs: Value, inputs: Value, find_errors: Function, is_unmasked: bool
+) -> None:
+    """Raise before anything is stored, if NumPy's results would never reach the outputs."""
+    fate = STORED
+    for output in outputs:
+        for operand in inputs:
+            own = fate_of_results(output, operand, is_unmasked)
+            fate = max(fate, own if len(outputs) == 1 or own == STORED else UNKNOWN)
+    if fate != STORED:
+        errors = find_errors()
+        if fate == UNKNOWN and errors & (modes | modes >> 4):
+            message = "and a kernel cannot tell what NumPy would have stored: pass a copy of the operand that overlaps"
+            give_up(NotImplementedError(f"a floating-point error was encountered in {name}, {message}"))
+        report(modes, errors, name)
 
 
 def is_read_late(value: Value, target: Array) -> bool:

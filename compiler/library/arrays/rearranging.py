@@ -42,7 +42,7 @@ from .axes import (
     without,
 )
 from .broadcasting import stretched
-from .conversion import tabulate, tabulate_in_order
+from .conversion import tabulate
 from .indexing import as_positions, from_start, position_at
 from .joining import require_rank
 from .layout import kept_order, new_in_order, order_like
@@ -136,7 +136,7 @@ def roll(a: Value, shift: Value, axis: Value = None) -> Array:
         is_still = is_constant(totals[along]) and totals[along] == 0
         return index[along] if is_still else from_start(index[along] - totals[along], array.shape[along])
 
-    return tabulate_in_order(
+    return tabulate(
         array.shape,
         array.dtype,
         lambda index: get(array, tuple(source(index, each) for each in static_range(array.ndim))),

@@ -16,6 +16,7 @@ from ..primitives import (
     code_points,
     coerce,
     dtype_of,
+    float_modes,
     get,
     implements,
     is_array,
@@ -27,10 +28,11 @@ from ..primitives import (
 )
 from .axes import Integers, move_to_end, restrided
 from .broadcasting import common_shape, element_at, spread, stretched
-from .conversion import checked_order, is_nested, tabulate_in_order
+from .conversion import checked_order, is_nested, tabulate
 from .dtypes import can_cast, require_cast, source_dtype
 from .indexing import as_parts, writable_selection
 from .layout import fortran_or_c, is_contiguous, is_row_major, iteration_order, new_in_order
+from .overlapping import report_unless_stored
 from .reshaping import one_or_all
 from .storing import as_mask, detached, require_writable, selects_all
 
@@ -93,6 +95,14 @@ def require_output_shape(output: Array, shape: Integers) -> None:
 
 def apply_where(function: Function, inputs: tuple[Value, ...], outputs: tuple[Array, ...], mask: Array) -> None:
     """The function never sees the elements that are left out, for which it might raise."""
+    if defers_errors(function):
+        find_errors = lambda: store_where_wanted(function, inputs, tuple(each.copy() for each in outputs), mask)
+        report_unless_stored(float_modes(), function.__name__, outputs, inputs, find_errors, mask.ndim == 0)
+    report_deferred(function, store_where_wanted(function, inputs, outputs, mask))
+
+
+def store_where_wanted(function: Function, inputs: tuple[Value, ...], outputs: tuple[Array, ...], mask: Array) -> Value:
+    """Gives the errors that are yet to be reported."""
     shape = outputs[0].shape
     sources = tuple(spread(detached(each, *outputs), shape) for each in inputs)
     wanted = stretched(detached(mask, *outputs), shape)
@@ -100,7 +110,7 @@ def apply_where(function: Function, inputs: tuple[Value, ...], outputs: tuple[Ar
     for index in each_index(shape):
         if get(wanted, index):
             errors |= store_results(function, tuple(element_at(each, index) for each in sources), outputs, index)
-    report_deferred(function, errors)
+    return errors
 
 
 def result_order(operands: tuple[Value, ...], shape: Integers, order: Value) -> Integers:
@@ -119,7 +129,7 @@ def delivered(result: Value, output: Value, shape: Integers, order: Value) -> Va
     if len(shape) == 0:
         return element_at(result, ())
     whole = result if is_array(result) and result.shape == shape else stretched(np.asarray(result), shape).copy()
-    return whole if order is None else tabulate_in_order(shape, whole.dtype, lambda index: get(whole, index), order)
+    return whole if order is None else tabulate(shape, whole.dtype, lambda index: get(whole, index), order)
 
 
 @implements("hook.call_ufunc")

@@ -12,10 +12,12 @@ from ..primitives import (
     host,
     implements,
     instance,
+    is_number,
     is_optional,
     refuse,
     take_over,
     type_of,
+    unwrap,
 )
 from .arguments import absent
 from .dicts import View
@@ -55,6 +57,43 @@ class Cursor:
         return self.source._at(place) if isinstance(self.source, View) else self.source.__item__(place - 1)
 
 
+class Stepped:
+    """An iterator of NumPy's. It gets a `_place` only once it is kept, since a plain loop is faster without."""
+
+    _place: Buffer
+
+    def _steps(self, count: int) -> Iterator[int]:
+        while (place := load(self._place, 0)) < count:
+            store(self._place, 0, place + 1)
+            yield place
+
+    def _rewind(self) -> None:
+        if has_place(self):
+            store(self._place, 0, 0)
+
+
+def has_place(iterator: Value) -> bool:
+    """Whether each loop over it goes on where the last one stopped."""
+    return isinstance(iterator, Cursor) or (isinstance(iterator, Stepped) and hasattr(iterator, "_place"))
+
+
+@implements("hook.keep")
+def kept(value: Value) -> Value:
+    if is_number(value) or not lacks_place(value):
+        return value
+    if is_optional(value):
+        return None if value is None else kept(unwrap(value))
+    if isinstance(value, tuple):
+        return tuple(kept(item) for item in value)
+    return iter(value) if isinstance(value, Reversed) else value._with_place(allocate(WORD, True))
+
+
+def lacks_place(value: Value) -> bool:
+    if is_optional(value) or type(value) is tuple:
+        return any(lacks_place(part) for part in fields(value))
+    return isinstance(value, (Reversed, Stepped)) and not has_place(value)
+
+
 @implements("hook.hand_over_items")
 def hand_over_items(generator: Value) -> None:
     """The loop around a generator kernel that Python iterates."""
@@ -68,7 +107,7 @@ def is_generator(value: Value) -> bool:
 
 
 def is_iterator(value: Value) -> bool:
-    return isinstance(value, Cursor) or is_generator(value)
+    return isinstance(value, (Cursor, Stepped)) or is_generator(value)
 
 
 def is_call_of(value: Value, function: Value) -> bool:
@@ -87,7 +126,7 @@ def iter_(iterable: Value, /) -> Value:
     if is_call_of(iterable, backwards):
         return iter(arguments_of(iterable)[0][::-1])
     if is_iterator(iterable):
-        return iterable
+        return kept(iterable)
     source = instance(View, table=iterable) if isinstance(iterable, Table) else iterable
     if not isinstance(source, View) and not hasattr(source, "__item__"):
         return (item for item in iterable)

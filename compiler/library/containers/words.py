@@ -30,6 +30,7 @@ from ..primitives import (
     widen,
     write_raw,
 )
+from .iterators import kept
 
 WORD = 8
 
@@ -89,6 +90,7 @@ def conformed(item: Value, model: Value) -> Value:
 
 def admitted(item: Value, item_type: Type) -> Value:
     """The item, converted to a fixed type, or with any other type widened to hold it."""
+    item = kept(item)
     if is_fixed(item_type):
         item = conformed(item, example(item_type))
     widen(item_type, item)

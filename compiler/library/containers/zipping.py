@@ -32,7 +32,7 @@ from ..primitives import (
 )
 from .arguments import LARGEST
 from .dicts import View
-from .iterators import Cursor, arguments_of, is_call_of, is_generator
+from .iterators import arguments_of, has_place, is_call_of, is_generator
 from .tables import Table
 from .words import WORD, load, store
 
@@ -93,7 +93,9 @@ def is_stateful(iterable: Value) -> bool:
     """Whether it cannot be stopped and resumed."""
     if is_generator(iterable):
         return inner_iterables(iterable) is None
-    return not hasattr(iterable, "__item__") and not isinstance(iterable, (Cursor, Resumed, Table, View))
+    return not hasattr(iterable, "__item__") and not (
+        has_place(iterable) or isinstance(iterable, (Resumed, Table, View))
+    )
 
 
 def stateful_parts(iterables: Value) -> Value:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..arrays.conversion import fill_from, samples
 from ..primitives import (
     Array,
     DType,
@@ -16,6 +17,7 @@ from ..primitives import (
     counted,
     describe,
     elementwise,
+    float_modes,
     follows_numba,
     get,
     implements,
@@ -32,6 +34,7 @@ from ..primitives import (
     select,
     static_range,
 )
+from .float_errors import assigning
 
 
 @implements("ndarray.size")
@@ -174,6 +177,8 @@ def copy_overlapping(target: Array, source: Array) -> None:
         and (len(source) == len(target)) & ((target.strides[0] < 0) == (source.strides[0] < 0))
     ):
         copy_row_in_place(target, source, is_copied_backward(target, source) != (target.strides[0] < 0))
+    elif source.ndim == 0:
+        copy_elements(target, source.copy())
     else:
         copy_elements(target, elementwise(lambda element: element, source))
 
@@ -217,7 +222,19 @@ def storable(value: Value, target: Array) -> Value:
 def assign(target: Array, value: Value) -> None:
     """`target[...] = value`, for a target that is known to be writable."""
     if isinstance(value, (list, range)) or (isinstance(value, tuple) and kind(target) != "V"):
+        is_row = target.ndim == 1 and kind(target) in "biufc" and all(is_number(each) for each in samples(value))
+        if is_row and len(value) == len(target):
+            # NumPy stores these one by one, so those before one that does not fit stay.
+            fill_from(target, value)
+            return
         value = storable(value, target)
+    if float_modes() != 0 and is_array(value):
+        assigning(target, value, lambda: store_throughout(target, value))
+    else:
+        store_throughout(target, value)
+
+
+def store_throughout(target: Array, value: Value) -> None:
     if not is_array(value):
         if is_number(value) and kind(target) in "biufc":
             value = storable(value, target)

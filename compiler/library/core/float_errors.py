@@ -6,11 +6,13 @@ handler. Each operation of the library is checked, so one that NumPy does not ma
 
 import numpy as np
 
+from ..arrays.overlapping import report_unless_stored
 from ..primitives import (
     Array,
     Function,
     Scalar,
     Value,
+    cast,
     dtype_of,
     elementwise,
     float_modes,
@@ -20,6 +22,7 @@ from ..primitives import (
     instance,
     is_array,
     is_number,
+    is_python,
     kind,
     put,
     refuse,
@@ -72,8 +75,26 @@ def update_and_check(modes: int, name: str, target: Array, operand: Value, resul
     errors = all_errors(modes, name, (target, operand), result)
     if kind(target) in "fc" and dtype_of(target) != dtype_of(result):
         errors |= all_errors(modes, "cast", (result,), result.astype(target.dtype))
+    report_unless_stored(modes, name, (target,), (operand,), lambda: errors, True)
     update_array(target, result, symbol)
     report(modes, errors, name)
+
+
+def assigning(target: Array, values: Value, store: Function) -> None:
+    """Around the stores of an assignment. NumPy casts one value before it stores, and many before it raises."""
+    modes = float_modes()
+    are_numbers = modes != 0 and (is_array(values) or is_number(values)) and kind(values) in "iufc"
+    if not are_numbers or is_python(values) or kind(target) not in "iufc" or dtype_of(values) == dtype_of(target):
+        store()
+    elif kind(values) in "iu" and dtype_of(target) != np.float16:
+        store()
+    elif np.ndim(values) == 0:
+        cast(values[()] if is_array(values) else values, target.dtype)
+        store()
+    else:
+        errors = quietly(lambda: all_errors(modes, "cast", (values,), values.astype(dtype_of(target))))
+        quietly(store)
+        report(modes, errors if target.size > 0 else np.uint8(0), "cast")
 
 
 def quietly(function: Function, *arguments: Value) -> Value:

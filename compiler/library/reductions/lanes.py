@@ -17,6 +17,7 @@ from ..arrays.axes import (
     restrided,
 )
 from ..arrays.dtypes import require_cast
+from ..arrays.layout import iteration_order, order_among
 from ..core.arrays import assign
 from ..primitives import (
     Array,
@@ -33,6 +34,7 @@ from ..primitives import (
     is_number,
     is_writable,
     kind,
+    known_order,
     layout,
     refuse,
     select,
@@ -105,9 +107,23 @@ def reduce_lanes(reduction: Function, axis: Value, keepdims: Value, a: Array, *o
         return build((1,) * a.ndim, lambda _: value) if flag(keepdims, "keepdims") and a.ndim > 0 else value
     order = other_axes(axes, a.ndim) + axes
     views = tuple(permuted(each, order) for each in (a, *others))
-    letter = "F" if kept > 1 and layout(a) == "F" else "C"
-    result = build(views[0].shape[:kept], lambda index: reduction(*(lane_at(view, index) for view in views)), letter)
-    return restrided(result, kept_shape(a, axes), letter) if flag(keepdims, "keepdims") else result
+    element = lambda index: reduction(*(lane_at(view, index) for view in views))
+    return build_reduced(element, axes, keepdims, a, *others)
+
+
+def build_reduced(element: Function, axes: tuple[int, ...], keepdims: Value, a: Array, *others: Array) -> Array:
+    """The result of a reduction, whose axes lie in memory as they do in the operands."""
+    kept = other_axes(axes, a.ndim)
+    shape, arrays = tuple(at(a.shape, axis) for axis in kept), (a, *others)
+    order = known_order(a) if len(kept) > 1 else "C"
+    if len(kept) > 1 and (order is None or any(known_order(each) != order for each in others)):
+        order = order_among(iteration_order(arrays), kept)
+    result = build(shape, element, order)
+    if not flag(keepdims, "keepdims"):
+        return result
+    if layout(result) in ("C", "F"):
+        return restrided(result, kept_shape(a, axes), layout(result))
+    return np.expand_dims(result, axes)
 
 
 def lane_at(view: Array, index: tuple[int, ...]) -> Array:

@@ -6,14 +6,13 @@ time, and the loop over neighbouring lanes is the one that is vectorised.
 
 from collections.abc import Iterator
 
-from ..arrays.axes import is_among, other_axes, permuted, restrided, section
+from ..arrays.axes import is_among, other_axes, permuted, section
 from ..core.arrays import each_index
 from ..primitives import (
     Array,
     Function,
     Scalar,
     Value,
-    build,
     counted,
     get,
     is_constant,
@@ -22,7 +21,7 @@ from ..primitives import (
     put,
     static_range,
 )
-from .lanes import flag, kept_shape, lane_at, reduced_axes
+from .lanes import build_reduced, lane_at, reduced_axes
 
 TILE_BITS = 4
 TILE = 1 << TILE_BITS
@@ -66,5 +65,4 @@ def reduce_tiles(
         store(index, start)
     for index, elements in each_tile(view, kept):
         store(index, absorb(tuple(get(states, (part, *index)) for part in parts), elements))
-    result = build(view.shape[:kept], lambda index: finish(get(states, (0, *index))))
-    return restrided(result, kept_shape(a, axes), "C") if flag(keepdims, "keepdims") else result
+    return build_reduced(lambda index: finish(get(states, (0, *index))), axes, keepdims, a)

@@ -136,9 +136,7 @@ class Time:
     _count: Scalar
     dtype: DType
     shape = ()
-    ndim = 0
-    size = 1
-    itemsize = 8
+    ndim, size, itemsize = 0, 1, 8
 
     def _compare(self, other: Value, holds: Value) -> Value:
         """The test may assume that its first count is not NaT."""

@@ -107,8 +107,9 @@ pub enum Threads {
     Promised,
 }
 
-/// A new contiguous array, kept as the rule for its elements until fusion has had its chance. Its
-/// strides are results, so that the indices can be read back from the offset of any load.
+/// A new array without gaps, kept as the rule for its elements until fusion has had its chance. Its
+/// strides are results, so that the indices can be read back from the offset of any load. The arguments
+/// are its shape, and then its real strides unless they are C's or Fortran's.
 #[derive(Clone, Debug)]
 pub struct Map {
     pub label: Label,
@@ -126,6 +127,17 @@ pub struct Map {
 impl Map {
     pub fn item_size(&self) -> usize {
         self.element.size() * self.parts
+    }
+
+    pub fn shape<'a>(&self, arguments: &'a [Value]) -> &'a [Value] {
+        &arguments[..self.indices.len()]
+    }
+
+    pub fn strides(&self, values: &mut super::Values, arguments: &[Value]) -> Vec<Value> {
+        match arguments.split_at(self.indices.len()) {
+            (shape, []) => values.contiguous_strides(shape, self.item_size(), self.fortran),
+            (_, strides) => strides.into(),
+        }
     }
 }
 

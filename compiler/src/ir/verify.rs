@@ -113,7 +113,8 @@ impl Verifier<'_> {
             }
             Kind::Map(map) => {
                 jumped = vec![map.element.into(); map.parts];
-                arguments.len() == map.indices.len() && results.len() == 1 + arguments.len()
+                let rank = map.indices.len();
+                [rank, 2 * rank].contains(&arguments.len()) && results.len() == 1 + rank
             }
             Kind::Jump(label) => self.targets.get(label) == Some(&arguments),
             Kind::Pending(_) => false,

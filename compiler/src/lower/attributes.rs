@@ -116,7 +116,9 @@ impl Lowering<'_> {
         }
         let Some(item) = self.library_member(owner, name) else { return Ok(None) };
         if item.kind == ItemKind::Constant {
-            return self.library_value(&item.name);
+            // One statement may assign several names, and the item has only the first.
+            let class = item.name.rsplit_once('.').map_or("", |(class, _)| class);
+            return self.library_value(&format!("{class}.{name}"));
         }
         let function = Constant::Library(item.name.clone()).into();
         if item.has_decorator("staticmethod") {

@@ -1,13 +1,14 @@
 //! Expressions, in Python's order of evaluation.
 
-use super::value::Value;
+use super::value::{Value, parts};
 use super::wide_ints::{is_wide, settled_type};
 use super::{Flow, Lowering};
 use crate::ir::{self, Primitive};
 use crate::source::Span;
 use crate::syntax::{CompareOp, Expr, ExprKind, UnaryOp};
-use crate::types::{Scalar, Type};
+use crate::types::{Class, Scalar, Type};
 
+const PLACELESS: [&str; 3] = ["builtins.reversed", "numpy.flatiter", "numpy.broadcast"];
 const PART_LIMIT: usize = 20_000;
 const PART_DEPTH_LIMIT: usize = 1_000;
 
@@ -35,6 +36,25 @@ impl Lowering<'_> {
     /// The value for a variable, an argument or a result of an inlined call, any of which may hold a wide int.
     pub(super) fn held_expression(&mut self, expr: &Expr) -> Flow<Value> {
         if self.may_stay_wide() { self.wide_expression(expr) } else { self.expression(expr) }
+    }
+
+    pub(super) fn kept_expression(&mut self, expr: &Expr) -> Flow<Value> {
+        let value = self.expression(expr)?;
+        self.kept(value)
+    }
+
+    /// A value that the user's code could go through twice. Some iterators keep no place until then, so that a loop
+    /// over one is as plain as over an array.
+    pub(super) fn kept(&mut self, value: Value) -> Flow<Value> {
+        let lacks_place = |ty: &Type| {
+            matches!(ty, Type::Object(object) if matches!(&object.class, Class::Library(name) if PLACELESS.contains(&&**name))
+                && object.fields.iter().all(|(_, field)| *field != Type::Buffer))
+        };
+        let is_within = || value.as_object().is_none() && parts(&value.ty).iter().any(|(_, part)| lacks_place(part));
+        if !self.in_library() && (lacks_place(&value.ty) || is_within()) {
+            return self.call_hook("keep", vec![value]);
+        }
+        Ok(value)
     }
 
     pub(super) fn wide_expression(&mut self, expr: &Expr) -> Flow<Value> {
@@ -84,7 +104,7 @@ impl Lowering<'_> {
                 let [start, stop, step] = &**parts;
                 Ok(Value::slice(self.expression(start)?, self.expression(stop)?, self.expression(step)?))
             }
-            ExprKind::Tuple(items) => Ok(Value::tuple(self.expressions(items, Self::expression)?)),
+            ExprKind::Tuple(items) => Ok(Value::tuple(self.expressions(items, Self::kept_expression)?)),
             ExprKind::List(items) => self.list_display(items, span),
             ExprKind::Call { function, arguments, keywords } => {
                 self.call_expression(expr, function, arguments, keywords)
@@ -141,7 +161,7 @@ impl Lowering<'_> {
 
     fn list_display(&mut self, exprs: &[Expr], span: Span) -> Flow<Value> {
         let plain = exprs.iter().take_while(|expr| !matches!(expr.kind, ExprKind::Starred(_))).count();
-        let items = Value::tuple(self.expressions(&exprs[..plain], Self::expression)?);
+        let items = Value::tuple(self.expressions(&exprs[..plain], Self::kept_expression)?);
         self.at(span);
         let list = self.call_named("builtins.list", vec![items])?;
         for expr in &exprs[plain..] {

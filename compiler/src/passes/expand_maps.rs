@@ -31,11 +31,11 @@ fn expand(writer: &mut Writer, body: Body, placeholders: &mut Substitution) {
 
 /// Appends the code of a map, and returns its real strides.
 fn materialise(writer: &mut Writer, instruction: &Instruction, map: &Map) -> Vec<Value> {
-    let (shape, buffer) = (&instruction.arguments, instruction.results[0]);
+    let (shape, buffer) = (map.shape(&instruction.arguments), instruction.results[0]);
     let values = writer.values();
     values.site = instruction.site;
     let (bytes, zero) = (values.byte_size(shape, map.item_size()), values.int(0));
-    let strides = values.contiguous_strides(shape, map.item_size(), map.fortran);
+    let strides = map.strides(values, &instruction.arguments);
     writer.append(Kind::Runtime(Import::Allocate), &[bytes, zero], &[buffer]);
     let mut axes: Vec<_> = (0..shape.len()).collect();
     if map.fortran {

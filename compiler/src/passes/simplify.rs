@@ -158,7 +158,8 @@ impl Simplifier<'_> {
             Kind::Loop(inner) => return self.repeat(instruction, inner, &arguments),
             Kind::Map(map) => {
                 let (label, zero) = (self.substitution.renew_label(self.values, map.label), self.values.int(0));
-                let indices: Operands = arguments.iter().map(|&length| self.values.counter(zero, length)).collect();
+                let indices: Operands =
+                    map.shape(&arguments).iter().map(|&length| self.values.counter(zero, length)).collect();
                 self.substitution.bind_all(&map.indices, &indices);
                 let body = self.scoped(|this| {
                     indices.iter().zip(&arguments).for_each(|(&index, &length)| this.learn(Fact::End(index), length));

@@ -128,6 +128,10 @@ fn layout_of(array: &Array, geometry: Geometry) -> Layout {
     match geometry.strides.last() {
         _ if array.is_c_contiguous() => Layout::C,
         _ if array.is_fortran_contiguous() => Layout::Fortran,
+        // In a copy, an axis that is stretched becomes the fastest.
+        _ if geometry.strides.iter().zip(geometry.shape).any(|(&stride, &length)| stride == 0 && length > 1) => {
+            Layout::Any
+        }
         Some(&stride) if stride == geometry.item_size as isize => Layout::Rows,
         _ => Layout::Any,
     }

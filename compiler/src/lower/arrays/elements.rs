@@ -4,7 +4,7 @@ use super::Array;
 use crate::ir::{self, Builder, Kind, Op, Primitive};
 use crate::lower::value::{Value, Words, primitive_of};
 use crate::lower::{Flow, Lowering};
-use crate::types::{Constant, DType, Number, Scalar};
+use crate::types::{Constant, DType, Kind as NumberKind, Number, Scalar};
 
 /// The type of each part of a number in memory.
 fn stored_primitive(number: Number) -> Primitive {
@@ -115,16 +115,35 @@ impl Lowering<'_> {
             return self.call_hook("store_element", vec![view, value]).map(drop);
         };
 
-        let value = match self.call_special(&value, "__cast__", vec![Constant::DType(DType::Number(number)).into()])? {
+        let to = Scalar::numpy(number);
+        let passes_through_int = is_checked && to.kind() == NumberKind::Integer && !number.is_unsigned();
+        let store = |this: &mut Self| this.store_number(array, offset, &value, number, is_checked);
+        // NumPy casts a scalar of its own straight into the array, and then looks for errors.
+        if value.as_scalar().is_some_and(|from| !from.python && self.is_checked_cast(from, to)) && !passes_through_int {
+            return self.float_checked("cast", std::slice::from_ref(&value), false, store).map(drop);
+        }
+        store(self).map(drop)
+    }
+
+    /// Gives the number as it was stored.
+    fn store_number(
+        &mut self,
+        array: &Array,
+        offset: ir::Value,
+        value: &Value,
+        number: Number,
+        is_checked: bool,
+    ) -> Flow<Value> {
+        let value = match self.call_special(value, "__cast__", vec![Constant::DType(DType::Number(number)).into()])? {
             Some(converted) => converted,
-            None if is_checked => self.construct(&value, number, true)?,
-            None => self.cast(&value, Scalar::numpy(number))?,
+            None if is_checked => self.construct(value, number, true)?,
+            None => self.cast(value, Scalar::numpy(number))?,
         };
         for (position, word) in self.stored_words(&value).into_iter().enumerate() {
             let offset = self.values.with_constant(Op::Add, offset, (position * self.values.ty(word).size()) as i64);
             let word = if matches!(array.dtype, DType::Swapped(_)) { self.swap_bytes(word) } else { word };
             self.append(Kind::Store, &[array.buffer, offset, word], &[]);
         }
-        Ok(())
+        Ok(value)
     }
 }

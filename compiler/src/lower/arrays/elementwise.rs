@@ -1,10 +1,10 @@
 //! Arrays that are defined element by element: broadcasting, and maps.
 
-use super::Array;
+use super::{Array, Order};
 use crate::ir::{self, Builder, Kind, LoopHints, Map, Op, Operands, Primitive, Range};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop, reached};
-use crate::types::{DType, Layout, Type};
+use crate::types::DType;
 
 type ElementRule<'r, 'a, T> = &'r mut dyn FnMut(&mut Lowering<'a>, T) -> Flow<Value>;
 
@@ -28,15 +28,8 @@ impl<'a> Lowering<'a> {
         let operands = operands.iter().map(as_array).collect::<Flow<Vec<_>>>()?;
         let arrays: Vec<_> = operands.iter().map(Array::of).collect();
         let shape = self.broadcast_shape(&operands)?;
-        // A row or a column has no say in the order of the result.
-        let is_extended =
-            |array: &Array| array.shape.iter().filter(|&&length| self.values.bits(length) != Some(1)).count() > 1;
-        let layouts = operands.iter().zip(&arrays).filter_map(|(operand, array)| match (&operand.ty, array) {
-            (Type::Array(ty), Some(array)) if is_extended(array) => Some(ty.layout),
-            _ => None,
-        });
-        let fortran = layouts.clone().next().is_some() && layouts.into_iter().all(|layout| layout == Layout::Fortran);
-        let fastest_axis = if fortran { 0 } else { shape.len().saturating_sub(1) };
+        let order = self.result_order(&arrays.iter().flatten().cloned().collect::<Vec<_>>(), &shape)?;
+        let fastest_axis = if order.fortran { 0 } else { shape.len().saturating_sub(1) };
         let mut element = |this: &mut Self, indices: &[ir::Value]| {
             let mut elements = operands.clone();
             for (element, array) in elements.iter_mut().zip(&arrays) {
@@ -55,7 +48,7 @@ impl<'a> Lowering<'a> {
         if shape.is_empty() {
             element(self, &[])
         } else {
-            let result = self.build_array(&shape, fortran, &mut |this, indices| element(this, &indices))?;
+            let result = self.build_array(&shape, &order, &mut |this, indices| element(this, &indices))?;
             Ok(self.derived(crate::Step::UFUNC, &operands, result))
         }
     }
@@ -126,7 +119,7 @@ impl<'a> Lowering<'a> {
     pub(in crate::lower) fn build_array(
         &mut self,
         shape: &[ir::Value],
-        fortran: bool,
+        order: &Order,
         rule: ElementRule<'_, 'a, Operands>,
     ) -> Flow<Value> {
         let (label, zero) = (self.values.new_label(), self.values.int(0));
@@ -143,7 +136,7 @@ impl<'a> Lowering<'a> {
         };
         if let Some(items) = element.items() {
             let item = |position: usize| {
-                self.build_array(shape, fortran, &mut |this, indices| Ok(rule(this, indices)?.parts().remove(position)))
+                self.build_array(shape, order, &mut |this, indices| Ok(rule(this, indices)?.parts().remove(position)))
             };
             return Ok(Value::tuple((0..items.len()).map(item).collect::<Flow<Vec<_>>>()?));
         }
@@ -171,7 +164,7 @@ impl<'a> Lowering<'a> {
                 && element.words.len() == 1
                 && self.values.primitive(element.words[0]) == Primitive::I64);
         if !is_word || (is_protected && can_fail) {
-            return self.build_with_loops(shape, dtype, fortran, rule);
+            return self.build_with_loops(shape, dtype, order, rule);
         }
         let (tail, parts) = self.nested(|this| {
             let parts = this.stored_words(&element);
@@ -184,19 +177,16 @@ impl<'a> Lowering<'a> {
             indices,
             element: self.values.primitive(parts[0]),
             parts: parts.len(),
-            fortran,
+            fortran: order.fortran,
             cold: false,
             threads: self.library_threads(),
             body,
         };
         let buffer = self.values.new_buffer(ir::Origin::Allocated);
         let strides: Vec<_> = shape.iter().map(|_| self.values.anchored(Primitive::I64)).collect();
-        self.arrays.map_strides.extend(strides.iter().copied().zip(self.values.contiguous_strides(
-            shape,
-            dtype.size(),
-            fortran,
-        )));
-        self.append(Kind::Map(Box::new(map)), shape, &[&[buffer], &strides[..]].concat());
+        let arguments = [shape, &self.permuted_strides(shape, dtype.size(), order)?.unwrap_or_default()].concat();
+        self.arrays.map_strides.bind_all(&strides, &map.strides(&mut self.values, &arguments));
+        self.append(Kind::Map(Box::new(map)), &arguments, &[&[buffer], &strides[..]].concat());
         self.allocated_array(dtype, buffer, shape.into(), strides)
     }
 
@@ -222,12 +212,16 @@ impl<'a> Lowering<'a> {
         &mut self,
         shape: &[ir::Value],
         dtype: DType,
-        fortran: bool,
+        order: &Order,
         rule: ElementRule<'_, 'a, Operands>,
     ) -> Flow<Value> {
         let zeroed = self.values.bool(false);
-        let result = self.new_array(shape, dtype, zeroed, fortran)?;
-        let array = self.require_array(&result)?;
+        let mut result = self.new_array(shape, dtype, zeroed, order.fortran)?;
+        let mut array = self.require_array(&result)?;
+        if let Some(strides) = self.permuted_strides(&array.shape, array.dtype.size(), order)? {
+            array.strides = strides;
+            result = self.marked_array(array.clone())?;
+        }
         self.fill_axes(&array, &mut Operands::new(), rule)?;
         Ok(result)
     }

@@ -84,7 +84,11 @@ impl Lowering<'_> {
                 "cannot store an array in one element",
                 "pick one of its elements, or assign to a slice",
             )),
-            Some((view, _)) => {
+            Some((view, true)) => {
+                let element = self.element_if_no_axes(&value)?;
+                self.store_element(&view, view.offset, &element, false)
+            }
+            Some((view, false)) => {
                 let view = self.array_value(view)?;
                 self.call_hook("assign", vec![view, value]).map(drop)
             }
@@ -228,6 +232,7 @@ impl Lowering<'_> {
                 axis += 1;
             }
         }
+        self.note_slice(array, &view);
         let is_element = view.shape.is_empty() && ellipses == 0;
         Ok(Some((view, is_element)))
     }

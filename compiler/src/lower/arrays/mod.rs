@@ -5,6 +5,9 @@ mod elementwise;
 mod identity;
 mod indexing;
 mod lineage;
+mod order;
+
+pub(super) use order::Order;
 
 use rustc_hash::FxHashMap;
 
@@ -28,7 +31,9 @@ pub struct Arrays {
     lent_count: usize,
     tracing: lineage::Tracing,
     /// The real strides behind the placeholders that a map returns.
-    map_strides: FxHashMap<ir::Value, ir::Value>,
+    map_strides: Substitution,
+    /// By shape and strides, the layout of the contiguous array that a view was sliced from.
+    slices: FxHashMap<[Vec<ir::Value>; 2], Layout>,
     /// The longest text dtype that was loaded within the map being built.
     longest_text: Option<DType>,
     /// For the buffer of each argument, the common type of what is stored in it.
@@ -114,15 +119,13 @@ impl Lowering<'_> {
         })
     }
 
+    fn real_strides(&mut self, strides: &[ir::Value]) -> Vec<ir::Value> {
+        self.arrays.map_strides.list(&mut self.values, strides).into_vec()
+    }
+
     /// Equal expressions are one value, so a layout shows in the strides themselves.
     fn layout_of(&mut self, array: &Array) -> Layout {
-        let mut real = Substitution::default();
-        for stride in &array.strides {
-            if let Some(&known) = self.arrays.map_strides.get(stride) {
-                real.bind(*stride, known);
-            }
-        }
-        let strides = real.list(&mut self.values, &array.strides);
+        let strides = self.real_strides(&array.strides);
         let [c, fortran] =
             [false, true].map(|fortran| self.values.contiguous_strides(&array.shape, array.dtype.size(), fortran));
         let agrees = |expected: &[ir::Value], axis: usize| {

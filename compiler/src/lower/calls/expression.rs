@@ -34,6 +34,7 @@ impl Lowering<'_> {
         let evaluate = match inlined {
             Some(_) => Self::held_expression,
             None if is_numpy => Self::numpy_argument,
+            None if entry.as_library_name().is_none() => Self::kept_expression,
             None => Self::expression,
         };
         let starts_with_list = matches!(positional.first(), Some(Expr { kind: ExprKind::List(_), .. }));

@@ -2,10 +2,10 @@
 
 use crate::abi::CONSTANTS_BUFFER;
 use crate::ir::{Op, Operands, Primitive};
-use crate::lower::arrays::Array;
+use crate::lower::arrays::{Array, Order};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
-use crate::types::{Constant, DType, Number, Type};
+use crate::types::{Constant, DType, Layout, Number, Type};
 
 impl Lowering<'_> {
     /// The library makes views without checks, and any check that it has made on the way may be what they rest on.
@@ -62,8 +62,17 @@ impl Lowering<'_> {
                     let zeroed = self.values.bool(false);
                     self.new_array(&shape, DType::Number(Number::Bool), zeroed, false)?
                 } else {
-                    self.build_array(&shape, is_fortran(order), rule)?
+                    let order = match order.items() {
+                        Some(_) => self.order_of_axes(order, false),
+                        None => Order::plain(is_fortran(order)),
+                    };
+                    self.build_array(&shape, &order, rule)?
                 }
+            }
+            ("known_order", [array]) => {
+                let array = self.require_array(array)?;
+                let letter = |order| Value::text(if order == Layout::C { "C" } else { "F" });
+                self.known_order(&array).map_or(Value::none(), letter)
             }
             ("elementwise", [function, operands @ ..]) => {
                 self.map_operands(operands, &mut |this, elements| this.call(function, elements.into()))?

@@ -47,7 +47,7 @@ impl Lowering<'_> {
     }
 
     /// Whether a cast can overflow, underflow or be invalid.
-    pub(super) fn is_checked_cast(&self, from: Scalar, to: Scalar) -> bool {
+    pub(in crate::lower) fn is_checked_cast(&self, from: Scalar, to: Scalar) -> bool {
         let is_lossy = match to.kind() {
             Kind::Bool => false,
             Kind::Integer => from.kind() >= Kind::Float,

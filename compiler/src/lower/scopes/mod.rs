@@ -249,11 +249,8 @@ impl Lowering<'_> {
                 let settled = self.settle(&value)?;
                 value = self.cast_to_declared(&settled, &ty, &format!("`{name}`"))?;
             }
-            // It has no state, which is right only as long as nothing can use it twice.
-            if value.is_instance_of("builtins.reversed") && !name.starts_with('.') {
-                value = self.call_named("builtins.iter", vec![value])?;
-            }
             if !name.starts_with('.') {
+                value = self.kept(value)?;
                 self.note_variable(name, &value);
                 self.note_held(&value);
             }

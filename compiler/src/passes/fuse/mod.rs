@@ -136,7 +136,7 @@ impl Fuser<'_> {
         } else {
             consumers.iter().for_each(|&consumer| replace_loads(self.values, &mut later[consumer], map, &reads));
         }
-        let strides = self.values.contiguous_strides(&producer.arguments, map.item_size(), map.fortran);
+        let strides = map.strides(self.values, &producer.arguments);
         let strides = self.leftovers.list(self.values, &strides);
         self.leftovers.bind_all(&producer.results[1..], &strides);
         self.leftovers.bind(producer.results[0], self.values.constant(Primitive::Buffer, NULL_BUFFER));
