@@ -326,6 +326,15 @@ def write_raw(buffer: Buffer, offset: int, value: Scalar) -> None: ...
 def resize(buffer: Buffer, size: int) -> None:
     """Change an allocated buffer's size in place. New bytes are zero."""
 
+def likely_constant(value: int) -> int | None:
+    """What the value is if each word that it was read from holds what was plainly stored there last. Check it."""
+
+def lasting_cell(key: Value) -> tuple[Buffer, Type]:
+    """For a constant key, 64 bytes that are zero when the kernel is called, and a type variable."""
+
+def call_without_effects(function: Function, *arguments: Value) -> Value:
+    """The call, which is refused if it prints, draws or stores to a global."""
+
 def constant_data(text: str | bytes) -> Array:
     """A read-only array of a constant's code points (uint32) or bytes (uint8)."""
 
@@ -352,6 +361,7 @@ def host(name: str, result_type: Type, *arguments: Value) -> Value:
 # unpack(sequence, count)             the tuple of items for `a, b = sequence`
 # unpack_starred(iterable, before, after)  the same with a list between, for `a, *rest, b = iterable`
 # hand_over_items(generator)          gives Python the items of a kernel that is a generator
+# variable_tuple(iterable), tuple_as_index(index, rank)  tuples whose length only running tells
 # keep(value)                         the value, in which each iterator keeps its place
 # order_of_moves(...), strides_in_order(...)  the order in memory of an operator's result
 # assign(view, value)                 `view[...] = value`

@@ -1,9 +1,6 @@
 """What people try first and kernels lack is refused with the way to write it."""
 
-import collections
 import copy
-import functools
-import itertools
 import time
 import warnings
 
@@ -13,7 +10,7 @@ from refusals import refusal_of_body
 
 import kernbox as kb
 
-MODULES = {module.__name__: module for module in (collections, copy, functools, itertools, time, warnings)}
+MODULES = {module.__name__: module for module in (copy, time, warnings)}
 
 
 @pytest.mark.parametrize(
@@ -23,12 +20,7 @@ MODULES = {module.__name__: module for module in (collections, copy, functools, 
         ("return min(x, m)", "np.minimum"),
         ("return sum(m)", "axis=0"),
         ("return sum([2 * row for row in m])", "give it a start"),
-        ("queue = collections.deque()", "use a list"),
-        ("counts = collections.defaultdict(int)", "setdefault"),
-        ("counts = collections.Counter(a)", "counts.get"),
         ("return copy.deepcopy(a)", "`copy` method"),
-        ("return functools.reduce(max, a)", "write the loop"),
-        ("for i, j in itertools.product(a, a): pass", "write the loops"),
         ("return time.perf_counter()", "outside the kernel"),
         ("warnings.warn('late')", "return a flag"),
     ],

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..containers.variable_tuples import is_any_tuple, tuple_as_index
 from ..core.arrays import may_overlap
 from ..primitives import (
     Array,
@@ -182,7 +183,7 @@ def python_value(element: Value) -> Value:
 @implements("ndarray.item")
 def item(a: Array, *args: Value) -> Value:
     """The only element, or the one at a flat position or an index, as a Python value."""
-    index = args[0] if len(args) == 1 and isinstance(args[0], tuple) else args
+    index = tuple_as_index(args[0], a.ndim) if len(args) == 1 and is_any_tuple(args[0]) else args
     if len(index) == 0:
         if a.size != 1:
             raise ValueError("can only convert an array of size 1 to a Python scalar")

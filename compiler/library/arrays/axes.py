@@ -4,6 +4,7 @@ import operator
 
 import numpy as np
 
+from ..containers.variable_tuples import VariableTuple, written_out
 from ..primitives import (
     Array,
     Value,
@@ -33,8 +34,8 @@ def normalize_axis(axis: Value, ndim: int) -> int:
 
 def as_integers(value: Value) -> Integers:
     """A shape or some axes, given as one integer or as a sequence whose length is known while compiling."""
-    if isinstance(value, (tuple, list, range)) or (isinstance(value, np.ndarray) and value.ndim > 0):
-        return tuple(operator.index(each) for each in tuple(value))
+    if isinstance(value, (tuple, list, range, VariableTuple)) or (isinstance(value, np.ndarray) and value.ndim > 0):
+        return tuple(operator.index(each) for each in (value if isinstance(value, tuple) else written_out(value)))
     if value is None:
         refuse(f"expected an integer or a tuple of integers, not {describe(value)}", "pass one of those")
     return (operator.index(value),)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..containers.variable_tuples import VariableTuple
 from ..core.arrays import copy_elements, each_index, is_plain
 from ..core.error_rules import INVALID
 from ..core.float_errors import signal
@@ -81,7 +82,9 @@ def is_nested(value: Value, dtype: DType = None) -> bool:
     """
     if isinstance(value, tuple):
         return dtype is None or kind(dtype) != "V" or written_depth(value) > record_depth(dtype)
-    return isinstance(value, (list, range))
+    if isinstance(value, VariableTuple) and dtype is not None and kind(dtype) == "V":
+        refuse("the length of a tuple that is a record must be known while compiling", "write out its items")
+    return isinstance(value, (list, range, VariableTuple))
 
 
 def samples(sequence: Value) -> Value:
@@ -90,14 +93,17 @@ def samples(sequence: Value) -> Value:
         return sequence[:1] if is_table(sequence) else sequence
     if isinstance(sequence, range):
         return (0,)
-    return () if is_never(sequence.item_type) else (example(sequence.item_type),)
+    item_type = sequence._item_type if isinstance(sequence, VariableTuple) else sequence.item_type
+    return () if is_never(item_type) else (example(item_type),)
 
 
 def nested_dtype(value: Value, is_sample: bool = False) -> DType:
     if isinstance(value, range) and not is_sample and is_constant(len(value)) and len(value) == 0:
         return dtype_of(float)
     if is_nested(value):
-        dtypes = tuple(nested_dtype(item, is_sample or isinstance(value, list)) for item in samples(value))
+        dtypes = tuple(
+            nested_dtype(item, is_sample or not isinstance(value, (tuple, range))) for item in samples(value)
+        )
         return common_dtype(dtypes) if len(dtypes) > 0 else dtype_of(float)
     if isinstance(value, (str, bytes)) and not is_optional(value):
         if is_sample or not is_constant(value):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..containers.variable_tuples import tuple_as_index
 from ..core.arrays import assign, each_index
 from ..core.float_errors import defers_errors, report_deferred, store_results
 from ..primitives import (
@@ -203,7 +204,7 @@ def outer(
 def apply_at(function: Function, a: Array, indices: Value, b: Value = None, /) -> None:
     """Apply the ufunc in place to the elements that a subscript picks, as often as each is picked."""
     require_writable(a)
-    selection = writable_selection(a, as_parts(indices))
+    selection = writable_selection(a, as_parts(tuple_as_index(indices, a.ndim)))
     selection.require_in_range()
     others = () if b is None else (stretched(detached(np.asarray(b), a), selection.shape),)
     errors = np.uint8(0)

@@ -51,7 +51,7 @@ class Dict(Table):
         return self is other or (len(self) == len(other) and all(pair in other.items() for pair in self.items()))
 
     def __or__(self, other: Value) -> Value:
-        if not isinstance(other, dict):
+        if not isinstance(other, dict) or hasattr(other, "__ror__"):
             return NotImplemented
         merged = dict(self)
         merged.update(other)

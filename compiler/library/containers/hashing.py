@@ -21,6 +21,8 @@ from ..primitives import (
     select,
     type_of,
 )
+from .queues import Deque
+from .variable_tuples import VariableTuple
 
 # 2**64 divided by the golden ratio. The high bits of its multiples are spread most evenly.
 GOLDEN = 0x9E3779B97F4A7C15
@@ -37,7 +39,7 @@ def combined(code: Scalar, part: Scalar) -> Scalar:
 
 
 def require_hashable(key: Value) -> None:
-    if is_array(key) or isinstance(key, (list, dict, set, bytearray, slice)):
+    if is_array(key) or isinstance(key, (list, dict, set, bytearray, slice, Deque)):
         refuse(f"unhashable type: {describe(key)}", "use a tuple, a frozenset or bytes instead")
 
 
@@ -71,7 +73,7 @@ def code_of(key: Value) -> Scalar:
     if isinstance(key, range) and (key.step != 1 or key.start >= key.stop):
         give_up(ValueError("a range that is a key in a kernel must have items and a step of 1: use a tuple"))
     require_followed(key, "__hash__")
-    for part in fields(key):
+    for part in key if isinstance(key, VariableTuple) else fields(key):
         code = combined(code, code_of(part))
     return code
 

@@ -23,6 +23,7 @@ from .arguments import absent
 from .dicts import View
 from .tables import Table
 from .words import WORD, load, store
+from .zipping import Resumed
 
 # Beyond any position, so that an iterator that has ended stays so even if its list grows.
 ENDED = 1 << 62
@@ -107,7 +108,7 @@ def is_generator(value: Value) -> bool:
 
 
 def is_iterator(value: Value) -> bool:
-    return isinstance(value, (Cursor, Stepped)) or is_generator(value)
+    return isinstance(value, (Cursor, Stepped, Resumed)) or is_generator(value)
 
 
 def is_call_of(value: Value, function: Value) -> bool:

@@ -280,6 +280,8 @@ class List:
         for part in (self, other):
             for index in counted(0, len(part)):
                 joined._push(part._get(index), part._copied_identity)
+        # It has that length already, but this lets a shape's be known while compiling.
+        store(joined.buffer, LENGTH, len(self) + len(other))
         return joined
 
     def __iadd__(self, iterable: Value) -> Value:
@@ -289,7 +291,7 @@ class List:
     def __mul__(self, times: Value) -> Value:
         length = len(self)
         times = max(as_size(times), 0) * (length > 0)
-        total = length * times if times <= LONGEST // max(length, 1) else LONGEST + 1
+        total = select(times <= LONGEST // max(length, 1), length * times, LONGEST + 1)
         repeated = new_list(type_for_copy(self.item_type), total)
         for index in counted(0, length):
             item = self._get(index)

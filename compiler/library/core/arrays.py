@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays.conversion import fill_from, samples
+from ..containers.queues import Deque
+from ..containers.variable_tuples import VariableTuple
 from ..primitives import (
     Array,
     DType,
@@ -221,6 +223,8 @@ def storable(value: Value, target: Array) -> Value:
 @implements("hook.assign")
 def assign(target: Array, value: Value) -> None:
     """`target[...] = value`, for a target that is known to be writable."""
+    if isinstance(value, (Deque, VariableTuple)):
+        value = np.asarray(value, target.dtype)
     if isinstance(value, (list, range)) or (isinstance(value, tuple) and kind(target) != "V"):
         is_row = target.ndim == 1 and kind(target) in "biufc" and all(is_number(each) for each in samples(value))
         if is_row and len(value) == len(target):

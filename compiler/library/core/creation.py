@@ -33,7 +33,7 @@ from .arrays import assign
 
 
 def as_shape(shape: Value) -> Value:
-    return tuple(shape) if isinstance(shape, list) or (is_array(shape) and shape.ndim > 0) else shape
+    return shape if isinstance(shape, tuple) or is_number(shape) else as_integers(shape)
 
 
 def checked_order(order: Value) -> Value:

@@ -9,6 +9,8 @@ import numpy as np
 
 from ..containers.arguments import LARGEST, absent, as_int64
 from ..containers.identity import has_nan, is_same
+from ..containers.queues import Deque
+from ..containers.variable_tuples import VariableTuple
 from ..primitives import (
     Value,
     as_written,
@@ -157,9 +159,11 @@ def unpack_starred(iterable: Value, before: int, after: int) -> Value:
 
 @implements("hook.is_sequence_of")
 def is_sequence_of(value: Value, length: int) -> bool:
+    if isinstance(value, Deque):
+        refuse("a kernel cannot match a deque against a sequence", "match a list of it")
     if is_array(value):
         return numpy_release() >= 5 and value.ndim > 0 and len(value) == length
-    return isinstance(value, (tuple, list, range)) and len(value) == length
+    return isinstance(value, (tuple, list, range, VariableTuple)) and len(value) == length
 
 
 @implements("hook.contains")

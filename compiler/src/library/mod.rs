@@ -14,7 +14,10 @@ pub const MODULES: &[&str] = &[
     "math",
     "cmath",
     "bisect",
+    "collections",
+    "functools",
     "heapq",
+    "itertools",
     "operator",
     "random",
     "numpy",
@@ -30,6 +33,9 @@ pub const MODULES: &[&str] = &[
     "kernbox",
     "kernbox.typed",
 ];
+
+/// The class of a tuple whose length only running tells. Its one field is a list.
+pub const VARIABLE_TUPLE: &str = "builtins._variable.tuple";
 
 /// Whether a store in this file of the library is one to the state of a random generator.
 pub(crate) fn steps_random_generators(filename: &str) -> bool {

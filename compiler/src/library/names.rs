@@ -17,6 +17,7 @@ pub const BUILTINS: &[&str] = &[
     "builtins.slice",
     "builtins.tuple",
     "builtins.type",
+    "functools.partial",
     "numpy.dtype",
     "operator.index",
 ];
@@ -93,7 +94,8 @@ pub fn exception_lineage(name: &str) -> impl Iterator<Item = &'static str> {
 }
 
 pub fn is_built_in_class(name: &str) -> bool {
-    let others = ["callable", "getattr", "hasattr", "isinstance", "issubclass", "len", "index", "NotImplemented"];
+    let others =
+        ["callable", "getattr", "hasattr", "isinstance", "issubclass", "len", "index", "partial", "NotImplemented"];
     scalar_type(name).is_some() || (is_built_in(name) && !others.contains(&name.rsplit('.').next().unwrap_or(name)))
 }
 

@@ -73,6 +73,7 @@ impl Lowering<'_> {
             Type::Array(_) => "numpy.ndarray",
             Type::Tuple(_) => "builtins.tuple",
             Type::Object(object) => match &object.class {
+                Class::Library(name) if **name == *library::VARIABLE_TUPLE && !self.in_library() => "builtins.tuple",
                 Class::Library(name) => name,
                 Class::Host(class) => return Ok(Constant::Class(class.clone())),
             },

@@ -1,8 +1,10 @@
 //! Names that are not local variables: those of the user's program, and those of the library.
 
 use super::calls::{Arguments, Callee, Owner};
+use super::scopes::Place;
 use super::value::{Value, Words, primitive_of};
 use super::{Flow, Lowering, Stop, intrinsics};
+use crate::abi::Import;
 use crate::ir::{Builder, Kind, Primitive};
 use crate::library::{self, ItemKind, names};
 use crate::types::{Constant, Name, Type};
@@ -17,7 +19,26 @@ pub fn is_module(name: &str) -> bool {
 pub struct Globals {
     library_constants: rustc_hash::FxHashMap<crate::types::Name, Value>,
     /// Each with its type as the embedder gave it.
-    inputs: Vec<(InputId, Type, Value)>,
+    inputs: Vec<(Source, Type, Value)>,
+}
+
+/// Where a value comes from that every function of the module can read.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Embedder(InputId),
+    /// A buffer of zeros that the entry point allocates.
+    Cell(Place),
+}
+
+const CELL_BYTES: i64 = 64;
+
+impl Globals {
+    /// By its global, each word that the embedder passes.
+    pub fn words(&self) -> Vec<Option<crate::ir::Value>> {
+        let words =
+            self.inputs.iter().flat_map(|(source, _, input)| input.words.iter().map(move |&word| (source, word)));
+        words.map(|(source, word)| matches!(source, Source::Embedder(_)).then_some(word)).collect()
+    }
 }
 
 impl Lowering<'_> {
@@ -134,7 +155,7 @@ impl Lowering<'_> {
                     .collect();
                 Value { ty, words }
             }
-            Binding::Input(id, ty) => self.input(id, &ty),
+            Binding::Input(id, ty) => self.input(Source::Embedder(id), &ty),
             Binding::Unknown => Value { ty: Type::Never, words: Words::new() },
             Binding::Tuple(items) => {
                 Value::tuple(items.into_iter().map(|item| self.bind(item, None)).collect::<Flow<Vec<_>>>()?)
@@ -163,18 +184,32 @@ impl Lowering<'_> {
     /// Lists the hidden inputs, and leaves them in globals if there are other functions to read them.
     pub(super) fn share_inputs(&mut self) -> Vec<(InputId, Type)> {
         let inputs = std::mem::take(&mut self.globals.inputs);
+        for (.., cell) in inputs.iter().filter(|(source, ..)| matches!(source, Source::Cell(_))) {
+            let arguments = [CELL_BYTES, 1].map(|word| self.values.int(word));
+            self.append(Kind::Runtime(Import::Allocate), &arguments, &cell.words);
+            // A global does not count as a reference. The end of the call frees it.
+            self.append(Kind::Runtime(Import::Retain), &cell.words, &[]);
+        }
         if self.functions.iter().skip(1).any(|function| !function.pure) {
             let words = inputs.iter().flat_map(|(.., input)| &input.words);
             words.zip(0..).for_each(|(&word, global)| self.append(Kind::SetGlobal(global), &[word], &[]));
         }
-        inputs.into_iter().map(|(id, ty, _)| (id, ty)).collect()
+        let passed = |(source, ty, _)| if let Source::Embedder(id) = source { Some((id, ty)) } else { None };
+        inputs.into_iter().filter_map(passed).collect()
+    }
+
+    pub(super) fn lasting_cell(&mut self, place: Place) -> Value {
+        self.input(Source::Cell(place), &Type::Buffer)
     }
 
     /// A value that the host passes on every call. The entry point takes it as parameters, and other
     /// functions read the copy that the entry point leaves in globals.
-    fn input(&mut self, id: InputId, ty: &Type) -> Value {
+    fn input(&mut self, id: Source, ty: &Type) -> Value {
         let position = self.globals.inputs.iter().position(|(known, ..)| *known == id).unwrap_or_else(|| {
-            let parameter = self.entry_parameter(ty);
+            let parameter = match id {
+                Source::Embedder(_) => self.entry_parameter(ty),
+                Source::Cell(_) => Value::buffer(self.values.new_buffer(crate::ir::Origin::Unknown)),
+            };
             self.globals.inputs.push((id, ty.clone(), parameter));
             self.globals.inputs.len() - 1
         });

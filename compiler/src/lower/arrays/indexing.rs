@@ -30,6 +30,7 @@ impl Lowering<'_> {
             return self.tuple_item(&items, index);
         }
         if let Some(array) = Array::of(&container) {
+            let index = &self.written_out_index(&array, index)?;
             let Some((view, is_element)) = self.basic_view(&array, index)? else {
                 let items = self.call_hook("advanced_get", vec![container.clone(), index.clone()])?;
                 let is_view = items.words.first() == Some(&array.buffer);
@@ -77,6 +78,7 @@ impl Lowering<'_> {
             );
         };
         self.check(array.writable, "ValueError", "assignment destination is read-only", &[])?;
+        let index = &self.written_out_index(&array, index)?;
         match self.basic_view(&array, index)? {
             Some((view, true)) if !value.is_array() => self.store_element(&view, view.offset, &value, true),
             Some((_, true)) if Array::of(&value).is_some_and(|source| !source.shape.is_empty()) => Err(self.error(
@@ -94,6 +96,14 @@ impl Lowering<'_> {
             }
             None => self.call_hook("advanced_set", vec![container, index.clone(), value]).map(drop),
         }
+    }
+
+    fn written_out_index(&mut self, array: &Array, index: &Value) -> Flow<Value> {
+        if !index.is_instance_of(crate::library::VARIABLE_TUPLE) {
+            return Ok(index.clone());
+        }
+        let rank = self.int(array.shape.len() as i64);
+        self.call_hook("tuple_as_index", vec![index.clone(), rank])
     }
 
     fn tuple_item(&mut self, items: &[Value], index: &Value) -> Flow<Value> {

@@ -101,6 +101,17 @@ impl Lowering<'_> {
         }
     }
 
+    /// Whether `collect` would refuse the iterable for its length.
+    pub(in crate::lower) fn has_variable_length(&mut self, iterable: &Value) -> Flow<bool> {
+        if iterable.items().is_some() {
+            return Ok(false);
+        }
+        let (copy, error) = (self.restarted(iterable, false)?, self.control.deferred_error.take());
+        let (_, outcome) = self.trial(|this| (this.collect(&copy), this.control.deferred_error.take()));
+        self.control.deferred_error = error;
+        Ok(matches!(outcome, (_, Some(error)) | (Err(Stop::Error(error)), _) if error.code == "tuple-length"))
+    }
+
     pub(super) fn unknown_tuple_length(&self) -> Stop {
         self.error(
             "tuple-length",

@@ -81,6 +81,10 @@ impl Control {
         self.branch_depth > 0
     }
 
+    pub fn branch_depth(&self) -> usize {
+        self.branch_depth
+    }
+
     /// When each loop around the current point began, outermost first.
     pub fn loops(&self) -> &[Mark] {
         &self.loops

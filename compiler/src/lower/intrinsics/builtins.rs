@@ -17,6 +17,10 @@ impl Lowering<'_> {
         if name == "builtins.int" && arguments.positional.len() + arguments.keywords.len() == 2 {
             return self.call_hook_with("parse_int", arguments);
         }
+        if let ("functools.partial", [function, positional @ ..]) = (name, &arguments.positional[..]) {
+            let given = Arguments { positional: positional.into(), keywords: arguments.keywords };
+            return Ok(Value::partial(function.clone(), given));
+        }
         if let Some((keyword, _)) = arguments.keywords.first() {
             return Err(self.error(
                 "call-arguments",
@@ -42,6 +46,9 @@ impl Lowering<'_> {
             }
             ("builtins.len", [value]) => self.length(value),
             ("builtins.tuple", []) => Ok(Value::tuple([])),
+            ("builtins.tuple", [iterable]) if !self.in_library() && self.has_variable_length(iterable)? => {
+                self.call_hook("variable_tuple", vec![iterable.clone()])
+            }
             ("builtins.tuple", [iterable]) => self.collect(iterable).map(Value::tuple),
             ("builtins.slice", [stop]) => Ok(Value::slice(Value::none(), stop.clone(), Value::none())),
             ("builtins.slice", [start, stop, step @ ..]) if step.len() <= 1 => {

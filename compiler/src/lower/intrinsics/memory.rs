@@ -25,6 +25,7 @@ impl Lowering<'_> {
                 let is_apart = older != newer && self.values.origin(newer) == ir::Origin::Allocated;
                 if is_apart { self.bool(false) } else { Value::bool(self.values.equal(older, newer)) }
             }
+            ("likely_constant", [value]) => self.likely_constant(value),
             ("type_of", [value]) => Constant::Type(value.ty.clone().into()).into(),
             ("type_variable", []) => {
                 let place = self.place();
@@ -80,11 +81,14 @@ impl Lowering<'_> {
                 return Ok(Some(value));
             }
             ("read_raw", [dtype]) => {
-                return self.load_element(&scalar_view(self.require_dtype(dtype)?), offset, false).map(Some);
+                let value = self.load_element(&scalar_view(self.require_dtype(dtype)?), offset, false)?;
+                self.guess_loaded([buffer, offset], &value);
+                return Ok(Some(value));
             }
             ("write_raw", [value]) => {
                 let view = scalar_view(self.dtype_of(value)?);
                 self.store_element(&view, offset, value, false)?;
+                self.guess_stored([buffer, offset], value);
             }
             ("write", [item_type, value]) => {
                 self.widen(item_type, value)?;

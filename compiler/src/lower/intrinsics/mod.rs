@@ -2,9 +2,13 @@
 
 mod arrays;
 mod builtins;
+mod caches;
+mod guesses;
 mod memory;
 mod numbers;
 mod questions;
+
+pub(super) use guesses::Guesses;
 
 use super::calls::Arguments;
 use super::value::Value;
@@ -29,7 +33,13 @@ impl Lowering<'_> {
             _ if arguments.keywords.is_empty() => arguments.positional,
             _ => return Err(self.library_error(format!("`{primitive}` takes no keywords"))),
         };
-        for family in [Self::question, Self::number_primitive, Self::array_primitive, Self::memory_primitive] {
+        for family in [
+            Self::question,
+            Self::number_primitive,
+            Self::array_primitive,
+            Self::memory_primitive,
+            Self::cache_primitive,
+        ] {
             if let Some(result) = family(self, primitive, &arguments)? {
                 return Ok(result);
             }

@@ -22,7 +22,8 @@ const REPEATED_ITEMS_LIMIT: i128 = 10_000;
 impl Value {
     /// Whether NumPy would make an array of it.
     pub fn is_sequence(&self) -> bool {
-        self.items().is_some() || self.is_instance_of("builtins.list") || self.is_instance_of("builtins.range")
+        let classes = ["builtins.list", "builtins.range", "collections.deque", crate::library::VARIABLE_TUPLE];
+        self.items().is_some() || classes.into_iter().any(|class| self.is_instance_of(class))
     }
 }
 

@@ -16,6 +16,8 @@ pub enum Way {
     Entry,
     /// An empty container of the embedder's, by its number for the type of the items.
     Given(u32),
+    /// A cell that lasts through a call of the kernel, by the type and the words of its key.
+    Lasting(crate::types::Type, Vec<Option<u64>>),
     Instance(InstanceKey),
     At(Place, Span),
     Call(Place, Span, Rc<Call>),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import itertools
 import sys
 from types import BuiltinFunctionType, EllipsisType, FunctionType, MethodType, ModuleType, NoneType, NotImplementedType
 from typing import Any
@@ -18,6 +19,7 @@ from kernbox.errors import CompileError
 FUNCTIONS = (FunctionType, MethodType, functools.partial, _native.Dispatcher)
 _CONSTANTS = (
     *FUNCTIONS,
+    functools._lru_cache_wrapper,
     BuiltinFunctionType,
     EllipsisType,
     ModuleType,
@@ -32,16 +34,16 @@ _CONSTANTS = (
 _HEAP_TYPE = 1 << 9
 # The compiler's name for it, although that module has no such member.
 _NONE_TYPE = "builtins.NoneType"
+# The library has only these members of two modules. Their other classes are like any of the user's.
+_SHARED_MODULES = {
+    "collections": ("Counter", "OrderedDict", "defaultdict", "deque"),
+    "functools": ("cache", "lru_cache", "partial", "reduce"),
+}
+
 # What to write in place of the parts of Python's library that people try most, by module or by member.
 _ADVICE = {
-    "_functools.reduce": "write the loop",
     "_warnings": "return a flag, and warn outside the kernel",
-    "collections.Counter": "use a dict, as in `counts[key] = counts.get(key, 0) + 1`",
-    "collections.OrderedDict": "use a dict, which keeps its order",
-    "collections.defaultdict": "use a dict, with `get` or `setdefault`",
-    "collections.deque": "use a list, with the index of its first unread item",
     "copy": "use the `copy` method of an array or a container",
-    "itertools": "write the loops, or a generator function",
     "time": "take the time outside the kernel; the option `timeout=` limits a call",
 }
 
@@ -123,7 +125,10 @@ def library_name(value: Any) -> str | None:
     """The qualified name of a library module or of a member of one, whether or not kernels support it."""
     if isinstance(value, ModuleType):
         # kernbox is read as a namespace, since many of its members are NumPy's types by another name.
-        return value.__name__ if value.__name__ in _native.LIBRARY_MODULES and value.__name__ != "kernbox" else None
+        is_namespace = value.__name__ == "kernbox" or value.__name__ in _SHARED_MODULES
+        return value.__name__ if value.__name__ in _native.LIBRARY_MODULES and not is_namespace else None
+    if isinstance(value, BuiltinFunctionType) and value == itertools.chain.from_iterable:
+        return "itertools.chain.from_iterable"
     if isinstance(value, FunctionType) and "_kernbox_entry" in vars(value):
         return str(vars(value)["_kernbox_entry"])
     if value is NotImplemented:
@@ -140,7 +145,7 @@ def library_name(value: Any) -> str | None:
     is_numpy_object = name is None and type(value).__module__.startswith("numpy.")
     for module in _native.LIBRARY_MODULES:
         members = getattr(sys.modules.get(module), "__dict__", {})
-        if isinstance(name, str) and members.get(name) is value:
+        if isinstance(name, str) and members.get(name) is value and name in _SHARED_MODULES.get(module, [name]):
             return f"{module}.{name}"
         if is_numpy_object and (found := next((key for key, member in members.items() if member is value), None)):
             return f"{module}.{found}"

@@ -1,0 +1,141 @@
+"""`itertools` and `functools` give Python's items, and take from their input what Python's do."""
+
+import collections
+import functools
+import itertools
+import operator
+import sys
+
+import numpy as np
+import pytest
+
+import kernbox as kb
+from support.compare import check_kernel
+from support.source import doing
+
+
+def noting(taken):
+    while True:
+        taken[0] += 1
+        yield int(taken[0])
+
+
+def kernel_doing(statements):
+    names = {name: getattr(itertools, name) for name in dir(itertools) if not name.startswith("_")}
+    others = {"flatten": itertools.chain.from_iterable, "operator": operator, "noting": noting}
+    return doing(statements, "a, b, n", itertools=itertools, functools=functools, **names, **others)
+
+
+def check(statements):
+    function = kernel_doing(statements)
+    for items, n in ([3, 3, 1, 4, 4], 2), ([5], 0), ([2, 0, 7], 3), ([1, 2], -1), ([1, 2], 5):
+        check_kernel(function, np.arange(4), items, n)
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "return list(zip(count(n, 3), b)), list(islice(cycle(b), 7)), list(repeat('x', n)), list(zip(b, repeat(n)))",
+        "c, k = count(0.5), cycle('ab') ;; return [(next(c), next(k)) for _ in b], next(c), list(cycle(b[:0]))",
+        "return list(accumulate(b)), list(accumulate(a, max)), list(accumulate(b, operator.mul, initial=n))",
+        "return list(chain(b, range(n), (1, 2))), list(itertools.chain.from_iterable([b, b])), list(flatten(()))",
+        "return list(compress(b, a % 2)), list(dropwhile(lambda x: x > 2, b)), list(takewhile(lambda x: x > 2, b))",
+        "return list(filterfalse(None, b)), list(starmap(pow, zip(b, b))), list(pairwise(b)), list(pairwise('a'))",
+        "return list(islice(noting(a), n)), list(islice(noting(a), n, 3)), list(islice(noting(a), 1, 7, n + 1))",
+        "it = iter(b) ;; return list(islice(it, 1)), list(islice(it, n, None)), list(it)",
+        "return list(zip_longest(b, range(n), (x + 1 for x in b if x > 2))), list(zip_longest(b, b[1:], fillvalue=0))",
+        "return [(k, list(g)) for k, g in groupby(b)], [k for k, _ in groupby(b, lambda x: x % 2)]",
+        "return [(k, next(g)) for k, g in groupby(x // 2 for x in b)], [list(g) for _, g in list(groupby(b))]",
+        "x, y = tee(v * 2 for v in b) ;; next(y) ;; return list(zip(x, y)), list(x), list(y)",
+        "return list(product(b, 'xy')), list(product()), list(product(range(2), b[:1], repeat=3))",
+        "return list(product((0, 1), b[:2], repeat=min(n, 2))), list(product(b, b[:0], repeat=3))",
+        "return list(combinations(a, 2)), list(combinations(b, n)), list(combinations(range(n + 4), 5))",
+        "return list(combinations_with_replacement(b, 2)), list(combinations_with_replacement(b[1:], n))",
+        "return list(permutations(b)), list(permutations(b, n)), list(permutations('abc')), list(permutations(a, 2))",
+        "c = combinations(b, 2) ;; b.clear() ;; return list(c)",
+        "return functools.reduce(operator.add, a[:n]), functools.reduce(max, b), functools.reduce(operator.sub, b, n)",
+        "f = functools.partial(lambda x, y, z=1: x * y - z, n, z=4) ;; return list(map(f, b)), f(1, z=2)",
+        "f = functools.lru_cache(n)(lambda x: (b.append(x), len(b))[1]) ;; return [f(x) for x in b[:] * 2]",
+    ],
+)
+def test_pythons_items(statements):
+    check(statements)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="Python has no `batched` yet")
+def test_batches():
+    check("return list(batched(b, n)), [x + y for x, y in batched(a, 2)]")
+
+
+def test_untrusted_text_has_them_too():
+    text = """
+from collections import Counter
+from functools import reduce
+import itertools
+def sums(items):
+    return Counter(reduce(max, batch) for batch in itertools.batched(items, 2))
+"""
+    found = kb.Sandbox().compile(text).sums([1, 5, 5, 2, 3])
+    assert type(found) is collections.Counter and found == {5: 2, 3: 1}
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "t = tuple(b) ;; return t, t[1:], t[-1], t + (n,), (n,) + t, t * 2, t == (1, 2), t < (3,), n in t, t == b",
+        "seen = {tuple(sorted(p)) for p in permutations(b, 2)} ;; return sorted(seen), (1, 2) in seen, hash(tuple(b))",
+        "t = tuple(x for x in b if x) ;; return isinstance(t, tuple), type(t) is tuple, np.array([t, t]), f'{t}'",
+        "m = np.arange(36).reshape(6, 6) ;; t = tuple(a[1:3] + len(b) % 2) ;; m[t] += 1 ;; return m[t], m.item(t)",
+        "s = list(a.reshape(2, 2).shape) ;; s[n % 2] += 1 ;; s.append(1) ;; return np.zeros(s), np.ones(tuple(s[1:]))",
+        "s = [x + 1 for x in a.shape] + [2] * 2 ;; s.insert(0, 3) ;; del s[1] ;; s.pop() ;; return np.zeros(s)",
+    ],
+)
+def test_tuples_whose_length_only_running_tells(statements):
+    check(statements)
+
+
+def test_a_shape_needs_a_length_that_is_known():
+    with pytest.raises(kb.CompileError, match="write a tuple"):
+        kb.njit(kernel_doing("return np.zeros(b)"))(0, [1, 2], 0)
+    with pytest.raises(ValueError, match="compiled for 1 items"):
+        kb.njit(kernel_doing("s = [1] ;; for x in b: ;;     a += np.ones(s).ndim ;;     s.append(x)"))(0, [1, 2], 0)
+
+
+WEIGHTS = np.array([3, 4, 5])
+CALLS = np.zeros(1)
+
+
+@functools.cache
+def fibonacci(n):
+    return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+
+
+@functools.lru_cache(maxsize=64)
+def ways(total, count):
+    if count == 0 or total < 0:
+        return int(total == 0)
+    return ways(total, count - 1) + ways(total - int(WEIGHTS[count - 1]), count)
+
+
+@functools.cache
+def tallied(n):
+    CALLS[0] += 1
+    return 0 if n == 0 else tallied(n - 1)
+
+
+def test_a_cached_helper_is_computed_once_for_each_key():
+    def kernel(n):
+        first = fibonacci(n)
+        fibonacci.cache_clear()
+        return first, fibonacci(n + 1), fibonacci(2.0), [ways(total, 3) for total in range(n)]
+
+    check_kernel(kernel, 80, options={"timeout": 20})
+
+
+def test_a_cache_in_a_sandbox():
+    assert kb.Sandbox().compile(lambda n: fibonacci(n))(80) == fibonacci(80)
+
+
+def test_a_cached_helper_with_effects_is_refused():
+    with pytest.raises(kb.CompileError, match="repeat its effects"):
+        kb.njit(lambda n: tallied(n))(3)
