@@ -1,13 +1,15 @@
 """`kernbox compile`, and its modules in Node."""
 
 import json
+import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import kernbox as kb
-from kernbox import cli
+from kernbox import cli, export
 
 AXPY = "def axpy(a, x, y):\n    for i in range(x.size):\n        y[i] += a * x[i]\n"
 VECTORS = "float64, float64[::1], float64[::1]"
@@ -21,6 +23,11 @@ const plain = (_, value) => (typeof value === "bigint" ? `${value}n` : ArrayBuff
 const failure = async (action) => { try { await action(); } catch (e) { return [e.name, e.message, e.line ?? null]; } };
 const answer = (value) => console.log(JSON.stringify(value, plain));
 """
+
+
+def run_in_node(folder, setup, expression):
+    (folder / "main.mjs").write_text(f"{PRELUDE}{setup}\nanswer({expression});\n")
+    return json.loads(subprocess.run(["node", "main.mjs"], cwd=folder, check=True, stdout=subprocess.PIPE).stdout)
 
 
 @pytest.fixture
@@ -38,8 +45,7 @@ def in_node(compile_file, tmp_path):
     def run(source, signature, expression, setup="const f = await load(bytes);", function="f"):
         status, _, errors = compile_file(source, function, signature, "wasm", "-o", tmp_path / "kernel.wasm")
         assert status == 0, errors
-        (tmp_path / "main.mjs").write_text(f"{PRELUDE}{setup}\nanswer({expression});\n")
-        return json.loads(subprocess.run(["node", "main.mjs"], cwd=tmp_path, check=True, stdout=subprocess.PIPE).stdout)
+        return run_in_node(tmp_path, setup, expression)
 
     return run
 
@@ -210,3 +216,14 @@ def f(row, scale, out):
 def test_another_format_is_refused(in_node):
     setup = """bytes.write('"format":2', bytes.indexOf('"format":1'));"""
     assert "has format 2" in in_node("def f():\n    return 1\n", "()", "await failure(() => load(bytes))", setup)[1]
+
+
+def test_a_module_that_an_earlier_release_exported_still_runs(tmp_path):
+    """Commit 17fae7f made it of the text beside it."""
+    shutil.copy(Path(__file__).with_name("stored") / "format_1.wasm", tmp_path / "kernel.wasm")
+    shutil.copy(export.LOADER, tmp_path)
+    setup = "const f = await load(bytes), x = floats(0, 2, 3);"
+    result, changed, failed = run_in_node(tmp_path, setup, "[f(x, 'é', 2), x, await failure(() => f(x, '', 3))]")
+    weighted = {"dtype": "float64", "shape": [3], "data": [0, 20, 400]}
+    assert (result, changed) == ([[["0n", None], ["1n", 2], ["2n", 4]], weighted, "é!"], [0, 2, 4])
+    assert (failed[0], failed[2]) == ("IndexError", 6)
