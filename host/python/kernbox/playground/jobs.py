@@ -204,7 +204,8 @@ def run(call: Call) -> Json:
     # The run without SIMD gets what is left of the time limit.
     left = max(call.worker.limits.timeout - best, TIMING_SECONDS)
     scalar_report, _, scalar_best = _timed(call, call.kernel(left, disabled_passes=["vectorise"]))
-    changed = {name: value for name, value in after.items() if not bits.is_same(value, call.values[name])}
+    before = call.values
+    changed = {name: one for name, one in after.items() if _can_change(one) and not bits.is_same(one, before[name])}
     outcome = {
         "result": shown(report.value),
         "changed": [{"name": name, "value": shown(value)} for name, value in changed.items()],
