@@ -120,7 +120,7 @@ def request_to_the_service(_, shell):
 
 
 def tenant_with_a_token(_, shell):
-    token, digest, _ = shell.run(text_of("token=")).split()
+    token, digest = re.findall("[0-9a-f]{48,}", shell.run("kernbox token"))
     np.save(shell.folder / "prices.npy", np.arange(4.0))
     with Server(shell.folder, text_of("version = 1").replace("...", digest)) as server:
         with kb.connect(server.url, token=token) as remote:
@@ -163,7 +163,6 @@ CHECKS = {
     "kernbox serve": request_to_the_service,
     "curl": request_to_the_service,
     "version = 1": tenant_with_a_token,
-    "token=": tenant_with_a_token,
     "%%kernbox": notebook_cell,
     "@ufunc": library_function,
     "function ─": diagram,
