@@ -27,6 +27,10 @@ BUILT_IN_MEMBERS = {
 }
 
 
+# Classes that only an argument can have.
+UNNAMED = ("ctypes.", "kernbox.array of strings")
+
+
 def is_exception(name: str) -> bool:
     found = getattr(builtins, name, None)
     return isinstance(found, type) and issubclass(found, BaseException)
@@ -67,7 +71,8 @@ def main() -> None:
     entries += inherited_members()
     sections = collections.defaultdict(set)
     for owner, name in entries:
-        sections[heading(owner, name)].add(name)
+        if not f"{owner}.{name}".startswith(UNNAMED):
+            sections[heading(owner, name)].add(name)
     print(INTRODUCTION)
     for (_, title), names in sorted(sections.items()):
         listed = ", ".join(f"`{name}`" for name in sorted(names, key=lambda name: (name.lower(), name)))

@@ -103,6 +103,9 @@ def raises_on_overflow() -> bool:
 def overflow() -> NoReturn:
     """Raise the OverflowError for a Python int that does not fit in 64 bits."""
 
+def is_sandboxed() -> bool:
+    """Whether the module is for a sandbox or for export."""
+
 def is_parallel() -> bool:
     """Whether the user's function has `parallel=True`, so that the library's outermost loops may run on threads."""
 

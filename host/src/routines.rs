@@ -1,7 +1,7 @@
 //! The routines that need Python.
 //!
 //! Those that draw are left to [`crate::random`]. Any other, `FAMILY.NAME`, is the entry `NAME` of
-//! `kernbox._running.text.ROUTINES`.
+//! `kernbox._running.routines.ROUTINES`.
 
 use kernbox_compiler::types::{Class, Type};
 use kernbox_compiler::{Effect, RoutineId};
@@ -9,7 +9,7 @@ use kernbox_runtime::{Embedder, Failure, Limits, RoutineCall, signals};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::errors::{runtime_fault, with_frames};
+use crate::errors::{location_tuple, runtime_fault, with_frames};
 use crate::interpreter::Interpreter;
 use crate::package::imported;
 use crate::values::{Allowance, Decoder, Objects, Text, category_of, number_of};
@@ -37,6 +37,9 @@ impl Embedder for Host<'_> {
 
     fn routine(&mut self, call: &mut RoutineCall) -> Result<(), Failure> {
         let (id, name) = (call.routine.id, call.routine.id.name.rsplit('.').next().unwrap_or_default());
+        if id.is_for_trusted_code() && call.buffers.is_resident() {
+            return Err(Failure::Fault(format!("a sandbox has no routine `{}`", id.name)));
+        }
         match id.effect {
             Effect::Draws => crate::random::routine(name, call, self.interpreter),
             _ => self.text(name, call),
@@ -52,8 +55,13 @@ impl Host<'_> {
             let mut decoder = Decoder::new(py, call.buffers, self.objects, &[]);
             decoder.allowance = Allowance::within(limits);
             decoder.allowance.start_formatting();
-            let arguments = PyTuple::new(py, decoder.values(&routine.arguments, &mut &call.arguments[..])?)?;
-            match imported!(py, "kernbox._running.text", "ROUTINES")?.get_item(name)?.call1(arguments) {
+            let mut arguments = decoder.values(&routine.arguments, &mut &call.arguments[..])?;
+            if routine.id == RoutineId::Warn {
+                let trace = PyTuple::new(py, routine.trace.iter().map(location_tuple))?;
+                arguments.extend([trace, PyTuple::new(py, self.objects.all(py))?].map(Bound::into_any));
+            }
+            let arguments = PyTuple::new(py, arguments)?;
+            match imported!(py, "kernbox._running.routines", "ROUTINES")?.get_item(name)?.call1(arguments) {
                 Ok(result) => split(&result, &routine.result, &mut answers),
                 Err(error) => {
                     // Frames would keep the arguments, and an array among them is valid only during the call.

@@ -1,8 +1,6 @@
 """What people try first and kernels lack is refused with the way to write it."""
 
 import copy
-import time
-import warnings
 
 import numpy as np
 import pytest
@@ -10,7 +8,7 @@ from refusals import refusal_of_body
 
 import kernbox as kb
 
-MODULES = {module.__name__: module for module in (copy, time, warnings)}
+MODULES = {"copy": copy}
 
 
 @pytest.mark.parametrize(
@@ -21,8 +19,6 @@ MODULES = {module.__name__: module for module in (copy, time, warnings)}
         ("return sum(m)", "axis=0"),
         ("return sum([2 * row for row in m])", "give it a start"),
         ("return copy.deepcopy(a)", "`copy` method"),
-        ("return time.perf_counter()", "outside the kernel"),
-        ("warnings.warn('late')", "return a flag"),
     ],
 )
 def test_the_hint_names_the_way_out(body, advice):

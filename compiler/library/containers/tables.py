@@ -28,6 +28,7 @@ from ..primitives import (
     rarely,
     read,
     read_raw,
+    refuse,
     select,
     static_range,
     type_of,
@@ -69,13 +70,15 @@ def in_stored_units(key: Value, model: Value) -> Value:
         return None if key is None else in_stored_units(fields(key)[0], model)
     if isinstance(key, tuple) and isinstance(model, tuple) and len(key) == len(model):
         return tuple(in_stored_units(key[part], model[part]) for part in static_range(len(key)))
+    if (is_time(key) and hasattr(model, "_as_numpy")) or (is_time(model) and hasattr(key, "_as_numpy")):
+        refuse("a kernel cannot look for one of Python's times among NumPy's, or the reverse", "convert it first")
     return as_time(key, model.dtype) if is_time(key) and type(model) is type(key) else key
 
 
 def has_time(key: Value) -> bool:
     if is_optional(key):
         return has_time(fields(key)[0])
-    return any(has_time(part) for part in key) if isinstance(key, tuple) else is_time(key)
+    return any(has_time(part) for part in key) if isinstance(key, tuple) else is_time(key) or hasattr(key, "_as_numpy")
 
 
 def identity_in_copy(kept: int) -> int:

@@ -275,6 +275,9 @@ class Binary(Text):
 def collect_bytes(source: Value, encoding: Value, errors: Value) -> Value:
     """A builder of what `bytes(source)` holds."""
     source, builder = unwrap(source), new_builder(np.uint8, 16)
+    if hasattr(source, "_require_writable"):
+        # A buffer gives its memory, and not its items.
+        source = source._view
     if isinstance(source, str) != (encoding is not None):
         refuse("a str needs an encoding to become bytes, and nothing else takes one", "write `text.encode()`")
     if errors is not None and encoding is None:

@@ -74,6 +74,11 @@ def as_time(value: Value, dtype: DType) -> Value:
             return make_time(parse_count(value), dtype)
         count, base = parse_date(value, unit_of(dtype)[0])
         return as_time(make_time(count, time_dtype(code, (base, 1))), dtype)
+    if hasattr(value, "_as_numpy") and kind(value._as_numpy()) == code:
+        if code == "m":
+            # Python's spans have no length in months.
+            common_dtype("m", value._as_numpy().dtype, dtype)
+        return as_time(value._as_numpy(), dtype)
     if not is_time(value):
         refuse(f"cannot convert {describe(value)} to {dtype}", "use an integer, another time or constant text")
     if is_generic(unit_of(dtype)):

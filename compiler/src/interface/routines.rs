@@ -92,9 +92,19 @@ routines! {
     Repr = "text.repr" (Any) Nothing by Python;
     Str = "text.str" (Any) Nothing by Python;
     Transcode = "text.transcode" (Any, Any, Any) Nothing by Python;
+
+    ParseIso = "times.parse_iso" (Any, Any) Nothing by Python;
+    ScaleSpan = "times.scale_span" (Any, Number, Number) Nothing by Python;
+    ReadClock = "time.read_clock" (Any) Outside by Python;
+    Warn = "warnings.warn" (Any, Any, Number) Outside by Python;
 }
 
 impl RoutineId {
+    /// Whether a resident module may not have it.
+    pub fn is_for_trusted_code(self) -> bool {
+        self == Self::ReadClock
+    }
+
     /// The routine of this name, if it takes such arguments.
     pub fn find(name: &str, arguments: &[Type]) -> Option<Self> {
         let (id, Declaration { parameters, .. }) = TABLE.iter().find(|(_, declared)| declared.name == name)?;

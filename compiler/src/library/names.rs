@@ -70,9 +70,15 @@ const EXCEPTIONS: &[(&str, &str)] = &[
     ("builtins.UnicodeDecodeError", "builtins.UnicodeError"),
     ("builtins.UnicodeEncodeError", "builtins.UnicodeError"),
     ("builtins.Warning", "builtins.Exception"),
+    ("builtins.DeprecationWarning", "builtins.Warning"),
+    ("builtins.FutureWarning", "builtins.Warning"),
+    ("builtins.PendingDeprecationWarning", "builtins.Warning"),
+    ("builtins.ResourceWarning", "builtins.Warning"),
     ("builtins.RuntimeWarning", "builtins.Warning"),
     ("builtins.UserWarning", "builtins.Warning"),
     ("numpy.exceptions.AxisError", "builtins.ValueError"),
+    ("numpy.exceptions.ComplexWarning", "builtins.RuntimeWarning"),
+    ("numpy.exceptions.RankWarning", "builtins.RuntimeWarning"),
     ("numpy.linalg.LinAlgError", "builtins.ValueError"),
 ];
 

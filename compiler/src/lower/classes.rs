@@ -9,7 +9,7 @@ use crate::library::{self, ItemKind, names};
 use crate::types::{Class, Constant, HostClassKind, Kind, Number, Type};
 
 /// Each stands for several of Python's classes, and the compiler does not know for which.
-const VAGUE: [&str; 3] = [CHOICE, GENERATOR, PARTIAL];
+const VAGUE: [&str; 4] = [CHOICE, GENERATOR, PARTIAL, "ctypes.Array"];
 
 fn scalar_bases(number: Number) -> Vec<&'static str> {
     let mut bases = match number.kind() {
@@ -74,6 +74,7 @@ impl Lowering<'_> {
             Type::Tuple(_) => "builtins.tuple",
             Type::Object(object) => match &object.class {
                 Class::Library(name) if **name == *library::VARIABLE_TUPLE && !self.in_library() => "builtins.tuple",
+                Class::Library(name) if **name == *Type::STRINGS && !self.in_library() => "numpy.ndarray",
                 Class::Library(name) => name,
                 Class::Host(class) => return Ok(Constant::Class(class.clone())),
             },

@@ -5,6 +5,9 @@ use std::sync::Arc;
 use super::{ArrayType, Class, Constant, DType, Layout, Number, ObjectType, Scalar, Type};
 
 impl Type {
+    /// The library's class for an `ndarray` of Python's strings.
+    pub const STRINGS: &str = "kernbox.array of strings";
+
     pub fn library_object<const N: usize>(class: &str, fields: [(&str, Self); N]) -> Self {
         let fields = fields.into_iter().map(|(name, ty)| (name.into(), ty)).collect();
         Self::Object(Arc::new(ObjectType { class: Class::Library(class.into()), fields }))

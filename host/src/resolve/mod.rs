@@ -224,6 +224,12 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
         if let Category::Tuple = category {
             return Ok(Binding::Tuple(self.bind_items(value.cast()?)?));
         }
+        if value.is_instance_of::<pyo3::types::PySlice>() {
+            let bounds =
+                ["start", "stop", "step"].map(|name| Ok((name.into(), self.bind_fixed(value.getattr(name)?)?)));
+            let bounds = bounds.into_iter().collect::<PyResult<_>>()?;
+            return Ok(Binding::Object(Class::Library("builtins.slice".into()), bounds));
+        }
         if let Category::Fields(class, names) = category {
             self.captures.objects.keep(&value.get_type());
             let mut fields = Vec::new();

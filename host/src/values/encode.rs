@@ -58,7 +58,9 @@ impl<'py> Encoder<'py> {
         if let Some((scalar, words)) = number_of(value, &category)? {
             return Ok(push_number(&mut self.frame, scalar, words));
         }
-        if let Category::Array = category {
+        if let Category::Array = category
+            && !super::composites::is_of_objects(value.cast()?)
+        {
             return Ok(Type::Array(lend(value.cast()?, &mut self.frame, self.access)?));
         }
         if self.depth == MAX_DEPTH {

@@ -8,6 +8,7 @@ mod arrays;
 mod assumptions;
 mod attributes;
 mod classes;
+mod composites;
 mod constants;
 mod decode;
 mod dtypes;

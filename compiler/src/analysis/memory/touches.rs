@@ -155,7 +155,11 @@ impl<'a> Touches<'a> {
             Kind::Load { .. } | Kind::Store => (&arguments[..1], false),
             Kind::Runtime(Import::Resize | Import::Adopt | Import::Disown) => (&arguments[..1], true),
             Kind::Routine(_, id) if id.effect == Effect::Draws => return Err(DRAWS.into()),
-            Kind::Routine(_, id) if id.provider == Provider::Python => return Err("it prints or formats text".into()),
+            Kind::Routine(_, id) if id.provider == Provider::Python => {
+                return Err(
+                    if id.name.starts_with("text.") { "it prints or formats text" } else { "it calls Python" }.into()
+                );
+            }
             Kind::Routine(_, id) => (&arguments[..], id.effect == Effect::GrowsTable),
             _ => return Ok(()),
         };

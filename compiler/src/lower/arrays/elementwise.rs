@@ -19,7 +19,7 @@ impl<'a> Lowering<'a> {
             return apply(self, operands.to_vec());
         }
         let as_array = |operand: &Value| {
-            if operand.is_sequence() {
+            if operand.is_sequence() || operand.is_array_like() {
                 self.call_named("numpy.asarray", vec![operand.clone()])
             } else {
                 Ok(operand.clone())

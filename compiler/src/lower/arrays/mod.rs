@@ -1,5 +1,6 @@
 //! Arrays as views of buffers. Slicing and transposing only compute a new view.
 
+mod buffers;
 mod elements;
 mod elementwise;
 mod identity;

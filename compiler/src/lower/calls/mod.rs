@@ -77,9 +77,12 @@ impl Lowering<'_> {
         result
     }
 
-    pub(super) fn call(&mut self, function: &Value, arguments: Arguments) -> Flow<Value> {
+    pub(super) fn call(&mut self, function: &Value, mut arguments: Arguments) -> Flow<Value> {
         let mark = self.values.mark();
         let name = function.as_library_name().unwrap_or_default();
+        if name.starts_with("numpy.") && !self.in_library() {
+            self.view_as_arrays(&mut arguments.positional)?;
+        }
         let is_numpy = name.starts_with("numpy.") && !self.in_library() && !self.is_numba_dialect();
         let traced = self.traced_operation(function, &arguments);
         let result = if is_numpy { self.call_numpy(function, arguments) } else { self.call_any(function, arguments) }?;
@@ -222,6 +225,7 @@ impl Lowering<'_> {
 
     fn call_ufunc(&mut self, function: &Value, callee: Callee, mut arguments: Arguments) -> Flow<Value> {
         arguments.positional = self.operands(&arguments.positional)?;
+        self.view_as_arrays(&mut arguments.positional)?;
         let inputs = &arguments.positional;
         if !arguments.keywords.is_empty()
             || inputs.len() > callee.function.parameters.len()

@@ -53,6 +53,9 @@ impl Lowering<'_> {
         if left.is_number() && right.is_number() {
             return self.compare_numbers(op, &left, &right);
         }
+        if is_equality && left.is_instance_of("builtins.memoryview") {
+            return self.compare_objects(op, &left, &right);
+        }
         let (left, right) = (self.as_time_beside(&right, left.clone())?, self.as_time_beside(&left, right)?);
         let right = self.as_numpy_sees(&left, right)?;
         let left = if left.host_class().is_none() { self.as_numpy_sees(&right, left)? } else { left };

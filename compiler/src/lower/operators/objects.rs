@@ -37,7 +37,7 @@ impl Lowering<'_> {
     /// A NumPy scalar makes an array of a sequence beside it.
     pub(super) fn as_numpy_sees(&mut self, scalar: &Value, other: Value) -> Flow<Value> {
         let is_converted = scalar.is_numpy_scalar()
-            && (other.is_sequence() || other.is_instance_of("builtins.bytearray"))
+            && (other.is_sequence() || other.is_array_like() || other.is_instance_of("builtins.bytearray"))
             && !self.is_numba_dialect();
         if is_converted { self.call_named("numpy.asarray", vec![other]) } else { Ok(other) }
     }

@@ -14,6 +14,7 @@ import numpy as np
 from kernbox import _native, _overloads, typed, types
 from kernbox._resolve.classes import check_not_redefined, describe_class
 from kernbox._unavailable import Unavailable
+from kernbox._values.buffers import is_foreign_array
 from kernbox.errors import CompileError
 
 FUNCTIONS = (FunctionType, MethodType, functools.partial, _native.Dispatcher)
@@ -34,22 +35,29 @@ _CONSTANTS = (
 _HEAP_TYPE = 1 << 9
 # The compiler's name for it, although that module has no such member.
 _NONE_TYPE = "builtins.NoneType"
-# The library has only these members of two modules. Their other classes are like any of the user's.
+# The library has only these members of these modules. Their other members are like any of the user's.
 _SHARED_MODULES = {
+    "array": ("array",),
+    "datetime": ("date", "datetime", "timedelta"),
+    "mmap": ("mmap",),
+    "time": tuple(
+        clock + unit for clock in ("monotonic", "perf_counter", "process_time", "time") for unit in ("", "_ns")
+    ),
+    "warnings": ("warn",),
     "collections": ("Counter", "OrderedDict", "defaultdict", "deque"),
     "functools": ("cache", "lru_cache", "partial", "reduce"),
 }
 
 # What to write in place of the parts of Python's library that people try most, by module or by member.
 _ADVICE = {
-    "_warnings": "return a flag, and warn outside the kernel",
     "copy": "use the `copy` method of an array or a container",
-    "time": "take the time outside the kernel; the option `timeout=` limits a call",
 }
 
 
 def category_of(cls: type) -> str:
     """How instances of a class are passed to a kernel."""
+    if is_foreign_array(cls):
+        return "other"
     _check_not_foreign(cls)
     if issubclass(cls, np.ndarray):
         _check_array_class(cls)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import sys
 from contextvars import ContextVar
+from typing import Any
 
 from kernbox.errors import MemoryLimitExceeded
 
@@ -15,6 +16,14 @@ class LimitedOutput:
     def __init__(self, limit: int, *, capture: bool = False) -> None:
         self.limit, self.printed = limit, 0
         self.file = io.StringIO(newline="") if capture else None
+        # The warnings that have been captured, and the registry of those that have been given.
+        self.warnings: list[str] = []
+        self.warned: dict[Any, Any] = {}
+
+    def count(self, characters: int) -> None:
+        self.printed += characters
+        if self.printed > self.limit:
+            raise MemoryLimitExceeded(f"the call would print more than its limit of {self.limit} characters")
 
     def __enter__(self) -> LimitedOutput:
         self._token = _output.set(self)
@@ -30,6 +39,10 @@ class LimitedOutput:
 _output: ContextVar[LimitedOutput | None] = ContextVar("output", default=None)
 
 
+def current_output() -> LimitedOutput | None:
+    return _output.get()
+
+
 def is_capturing() -> bool:
     return bool((output := _output.get()) and output.file)
 
@@ -37,8 +50,6 @@ def is_capturing() -> bool:
 def print_values(values: tuple[object, ...], sep: str | None, end: str | None, flush: bool) -> None:
     parts, sep, end = list(map(str, values)), " " if sep is None else sep, "\n" if end is None else end
     if output := _output.get():
-        output.printed += sum(map(len, parts)) + len(sep) * max(len(parts) - 1, 0) + len(end)
-        if output.printed > output.limit:
-            raise MemoryLimitExceeded(f"the call would print more than its limit of {output.limit} characters")
+        output.count(sum(map(len, parts)) + len(sep) * max(len(parts) - 1, 0) + len(end))
     # One write, so that lines from several threads stay whole.
     print(sep.join(parts) + end, end="", file=(output and output.file) or sys.stdout, flush=flush)

@@ -6,6 +6,7 @@ memory in proportion to its arguments, which the host has already measured, or e
 
 from __future__ import annotations
 
+import datetime
 import re
 import string
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +15,7 @@ from typing import Any
 from kernbox._running.generators import hand_over
 from kernbox._running.limits import BeyondLimit
 from kernbox._running.output import print_values
+from kernbox._running.times import require_portable
 
 MAX_WIDTH = 100_000
 MAX_LENGTH = 1 << 24
@@ -25,7 +27,7 @@ _HANDLERS = ("strict", "ignore", "replace", "backslashreplace", "surrogateescape
 _CHANGES = ("upper", "lower", "swapcase", "capitalize", "title", "casefold", "hex")
 _CONVERSION = re.compile(r"%([-+ #0-9.*(]*).", re.DOTALL)
 # Narrow fields that each take the next value, which `str.format` itself can be trusted with. It is much quicker.
-_PLAIN_TEMPLATE = re.compile(r"(?:[^{}]++|\{\{|\}\}|\{(?:![rsa])?(?::(?:[^{}\d]|\d{1,2}(?!\d))*+)?\})*+")
+_PLAIN_TEMPLATE = re.compile(r"(?:[^{}]++|\{\{|\}\}|\{(?:![rsa])?(?::(?:[^{}\d%]|%(?=\})|\d{1,2}(?!\d))*+)?\})*+")
 
 Text = str | bytes | bytearray
 
@@ -43,6 +45,8 @@ def _check_length(length: float) -> None:
 
 
 def _format(value: object, specification: str) -> str:
+    if isinstance(value, datetime.date):
+        require_portable(specification)
     if len(specification) > 5:
         _width_of(specification)
     return format(value, specification)

@@ -160,7 +160,7 @@ class SandboxKernel(Inspectable):
                 report.value = self._call(arguments, keywords, report)
             except Exception as error:
                 report.error = error
-        report.output = output.captured()
+        report.output, report.warnings = output.captured(), [*report.warnings, *output.warnings]
         return report
 
     def prepare(self, /, *arguments: Any, **keywords: Any) -> _native.Specialization:

@@ -14,11 +14,11 @@ mod write_back;
 pub use containers::{Container, item_types};
 use kernbox_compiler::types::{ObjectType, Type};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyRange, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyRange, PySlice, PyString, PyTuple};
 pub use text::Text;
 pub use write_back::{PassedContainers, any_changed, changes_to, write_back};
 
-use super::{Access, Decoder, Encoder, library_member};
+use super::{Access, Decoder, Encoder, composites, library_member};
 use crate::errors::refusal;
 use crate::random;
 
@@ -29,7 +29,9 @@ fn words_of(bytes: &[u8]) -> impl Iterator<Item = u64> {
 /// Whether a captured value must be read on every call: it can change while it stays the same object, or no
 /// constant has its class.
 pub fn is_mutable(value: &Bound<PyAny>) -> bool {
-    !value.is_exact_instance_of::<PyString>() && !value.is_exact_instance_of::<PyBytes>()
+    !value.is_exact_instance_of::<PyString>()
+        && !value.is_exact_instance_of::<PyBytes>()
+        && !value.is_instance_of::<PySlice>()
 }
 
 pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyResult<Type> {
@@ -51,9 +53,13 @@ pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyR
     if random::is_generator(value)? {
         return random::encode(encoder, value);
     }
-    if value.is_instance_of::<PyRange>() {
+    if value.is_instance_of::<PyRange>() || value.is_instance_of::<PySlice>() {
+        let class = if value.is_instance_of::<PyRange>() { "builtins.range" } else { "builtins.slice" };
         let mut bound = |name| PyResult::Ok((name, encoder.push(&value.getattr(name)?)?));
-        return Ok(Type::library_object("builtins.range", [bound("start")?, bound("stop")?, bound("step")?]));
+        return Ok(Type::library_object(class, [bound("start")?, bound("stop")?, bound("step")?]));
+    }
+    if let Some(ty) = composites::encode(encoder, value)? {
+        return Ok(ty);
     }
     if let Some(refusal) = containers::subclass_refusal(value)? {
         return Err(refusal);
@@ -93,6 +99,9 @@ pub fn decode<'py>(
     }
     if let Some(view) = class.strip_prefix("builtins._dict_") {
         return decoder.value(&ty.fields[0].1, &mut words)?.call_method0(view);
+    }
+    if let Some(made) = composites::decode(decoder, class, ty, words)? {
+        return Ok(made);
     }
     let message = format!("a kernel cannot hand a {} back to Python", class.trim_start_matches("builtins."));
     Err(refusal(decoder.py(), &message, "return numbers, arrays, text, or containers of them"))

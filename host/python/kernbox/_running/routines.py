@@ -1,0 +1,14 @@
+"""The routines that the kernel library calls in Python, by the last part of their names."""
+
+from collections.abc import Callable
+
+from kernbox._running import text, times
+from kernbox._running.warning import warn
+
+ROUTINES: dict[str, Callable[..., object]] = {
+    **text.ROUTINES,
+    "parse_iso": times.parse_iso,
+    "read_clock": times.read_clock,
+    "scale_span": times.scale_span,
+    "warn": warn,
+}

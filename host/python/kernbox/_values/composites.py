@@ -1,0 +1,43 @@
+"""Takes values apart into the fields of classes of the kernel library, and puts them together again."""
+
+from __future__ import annotations
+
+import array
+import datetime
+import mmap
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from kernbox._values import buffers, columns, times
+from kernbox._values.lending import Parts
+
+_PARTS: dict[type, Callable[[Any], Parts]] = {
+    array.array: buffers.parts_of_array,
+    datetime.date: times.parts_of_date,
+    datetime.datetime: times.parts_of_datetime,
+    datetime.timedelta: times.parts_of_timedelta,
+    memoryview: buffers.parts_of_memoryview,
+    mmap.mmap: buffers.parts_of_mmap,
+}
+
+# Each takes the fields in their order.
+MAKERS: dict[str, Callable[..., object]] = {
+    "array.array": buffers.make_array,
+    "builtins.memoryview": buffers.make_memoryview,
+    "ctypes.Array": buffers.find_original,
+    "datetime.date": times.make_date,
+    "datetime.datetime": times.make_datetime,
+    "datetime.timedelta": times.make_timedelta,
+    "mmap.mmap": buffers.find_original,
+    columns.CLASS: columns.make_column,
+}
+
+
+def take_apart(value: Any) -> Parts | None:
+    if parts_of := _PARTS.get(type(value)):
+        return parts_of(value)
+    if isinstance(value, np.ndarray):
+        return columns.parts_of_column(value)
+    return buffers.parts_of_foreign_array(value) if buffers.is_foreign_array(type(value)) else None
