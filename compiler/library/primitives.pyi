@@ -3,6 +3,10 @@
 Library code is inlined and partly evaluated. Types, ranks, dtypes, tuple lengths, `None` and literals are known
 while compiling, a branch on them is decided then, and the other side is never compiled. A `for` over a tuple is
 unrolled, and `tuple(... for ... in a_tuple)` builds a tuple.
+
+No parameter is ever a union: the function is compiled for each member in turn. An item of a tuple or a container may be
+one. Where paths meet, numbers are promoted to one type, except in the parts that `lower/calls/inline.rs` lists. Any
+other values make a union, so a function may return an array of one dtype or rank on one path and of another elsewhere.
 """
 
 from collections.abc import Callable, Iterator
@@ -85,11 +89,14 @@ def is_python(value: Value) -> bool:
     """Whether it is Python's own bool, int, float or complex."""
 
 def is_array(value: Value) -> bool: ...
-def is_optional(value: Value) -> bool:
-    """Whether it may or may not be None, which only running will tell."""
+def members(value: Value) -> tuple[Value, ...]:
+    """A value of each type that a union may have, good only for asking about the type; or else just the value."""
+
+def promoted(value: Value) -> Value:
+    """The value with each union of numbers in it, also within tuples, converted to one type that holds them all."""
 
 def unwrap(value: Value) -> Value:
-    """The value as arithmetic sees it: what an optional holds, raising TypeError for None, or an IntEnum's number."""
+    """The value as arithmetic sees it: an IntEnum's number. A union that turns out None raises TypeError."""
 
 def raises_errors(*values: Value) -> bool:
     """Whether an operation on these raises as Python does: all are Python scalars, and the error model is Python's."""

@@ -16,14 +16,12 @@ from ..primitives import (
     instance,
     is_array,
     is_number,
-    is_optional,
     is_writable,
     kind,
     make_view,
     offset_of,
     refuse,
     to_python,
-    unwrap,
 )
 from .axes import Integers, at, normalize_axes, product
 from .conversion import is_nested, nested_rank
@@ -54,8 +52,6 @@ def false() -> Value:
 @implements("numpy.ndim")
 def ndim(a: Value) -> int:
     """The number of dimensions."""
-    if is_optional(a):
-        return 0 if a is None else ndim(unwrap(a))
     if isinstance(a, bytearray):
         return 1
     if not is_array(a) and not is_nested(a) and is_sequence(a):
@@ -84,8 +80,6 @@ def size(a: Value, axis: Value = None) -> int:
 @implements("numpy.isscalar")
 def isscalar(element: Value) -> bool:
     """Whether it is a number, text, a time or a record."""
-    if is_optional(element):
-        return element is not None and isscalar(unwrap(element))
     return is_number(element) or isinstance(element, (int, str, bytes, np.datetime64, np.timedelta64, np.void))
 
 

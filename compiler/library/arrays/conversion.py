@@ -26,10 +26,10 @@ from ..primitives import (
     is_constant,
     is_never,
     is_number,
-    is_optional,
     kind,
     known_contiguous,
     layout,
+    members,
     new_array,
     put,
     refuse,
@@ -94,22 +94,51 @@ def samples(sequence: Value) -> Value:
     if isinstance(sequence, range):
         return (0,)
     item_type = sequence._item_type if isinstance(sequence, VariableTuple) else sequence.item_type
-    return () if is_never(item_type) else (example(item_type),)
+    if is_never(item_type):
+        return ()
+    models = members(example(item_type))
+    return models[1:] if len(models) > 1 and models[0] is None else models
+
+
+def possible_dtypes(value: Value) -> Value:
+    """For each place in a nested sequence of this type, the dtypes that it may have."""
+    if not is_nested(value):
+        return ((nested_dtype(value, True),),)
+    places: tuple[Value, ...] = ()
+    is_tuple = isinstance(value, tuple)
+    for models in tuple(members(item) for item in samples(value)) if is_tuple else (samples(value),):
+        if len(models) == 1:
+            places += possible_dtypes(models[0])
+        else:
+            places += (tuple(dtype for model in models for place in possible_dtypes(model) for dtype in place),)
+    return places
+
+
+def is_dtype_open(items: Value) -> bool:
+    """Whether only the items that a list turns out to have tell its dtype."""
+    return any(dtype != place[0] for place in possible_dtypes(items) for dtype in place)
 
 
 def nested_dtype(value: Value, is_sample: bool = False) -> DType:
     if isinstance(value, range) and not is_sample and is_constant(len(value)) and len(value) == 0:
         return dtype_of(float)
+    if is_nested(value) and not isinstance(value, (tuple, range)) and not is_sample and is_dtype_open(value):
+        if len(value) == 0:
+            return dtype_of(float)
+        common = nested_dtype(value.__item__(0))
+        for item in value:
+            common = common_dtype((common, nested_dtype(item)))
+        return common
     if is_nested(value):
         dtypes = tuple(
             nested_dtype(item, is_sample or not isinstance(value, (tuple, range))) for item in samples(value)
         )
         return common_dtype(dtypes) if len(dtypes) > 0 else dtype_of(float)
-    if isinstance(value, (str, bytes)) and not is_optional(value):
+    if isinstance(value, (str, bytes)):
         if is_sample or not is_constant(value):
             refuse("the length of this text is not known while compiling", "give a `dtype` such as 'U20'")
         return np.dtype(f"{'U' if isinstance(value, str) else 'S'}{max(len(value), 1)}")
-    if is_optional(value) or not (is_number(value) or hasattr(value, "dtype")):
+    if not (is_number(value) or hasattr(value, "dtype")):
         refuse(f"cannot make an array of {describe(value)}", "use numbers, or give a `dtype` that holds it")
     return dtype_of(value)
 

@@ -14,7 +14,6 @@ from ..primitives import (
     implements,
     is_array,
     is_number,
-    is_optional,
     kind,
     refuse,
     require_followed,
@@ -56,8 +55,6 @@ def number_code(number: Scalar) -> Scalar:
 def code_of(key: Value) -> Scalar:
     """A uint64 that equal keys share, whatever their types. The host's `hashing.rs` must give the same."""
     code = np.uint64(0)
-    if is_optional(key):
-        return code if key is None else code_of(fields(key)[0])
     if is_number(key):
         return number_code(key)
     require_hashable(key)
@@ -91,7 +88,7 @@ def hash_(value: Value, /) -> int:
         magnitude = cast(value, np.uint64)
         rest = int(cast(select(value < 0, ~magnitude + 1, magnitude) % MODULUS, np.int64))
         return select(value < 0, select(rest == 1, -2, -rest), rest)
-    if is_optional(value) or not isinstance(value, tuple):
+    if not isinstance(value, tuple):
         return int(host("text.hash", type_of(0), value))
     state = np.uint64(XXHASH_5)
     for item in value:

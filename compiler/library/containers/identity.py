@@ -16,8 +16,8 @@ from ..primitives import (
     is_array,
     is_constant,
     is_number,
-    is_optional,
     kind,
+    members,
     offset_of,
     rarely,
     same_buffer,
@@ -45,20 +45,16 @@ def as_kept(identity: int) -> int:
 
 def may_hold_nan(value: Value) -> bool:
     """Objects with an `==` of their own, such as lists, see to the NaNs within them."""
-    if is_optional(value):
-        return may_hold_nan(fields(value)[0])
     if is_number(value):
         return isinstance(value, (float, complex, np.inexact))
     if type(value) is tuple:
-        return any(may_hold_nan(part) for part in value)
+        return any(may_hold_nan(member) for part in value for member in members(part))
     return is_time(value)
 
 
 def has_nan(value: Value) -> bool:
     if not may_hold_nan(value):
         return False
-    if is_optional(value):
-        return (value is not None) & has_nan(fields(value)[0])
     if type(value) is not tuple:
         return bool(value != value)
     found = False
@@ -72,8 +68,6 @@ def identity_within(value: Value) -> int:
 
     It must be asked before a loop is entered, since only outside it is an object still new.
     """
-    if is_optional(value):
-        return identity_within(fields(value)[0])
     if type(value) is not tuple:
         return identity_of(value) if may_hold_nan(value) else UNKNOWN
     shared = NO_NAN
@@ -98,12 +92,8 @@ def require_known(first: int, second: int) -> None:
 
 def is_alike(item: Value, wanted: Value, matches_nan: bool) -> bool:
     """Whether they are the same to a container, if any two NaNs are taken for one object or if none are."""
-    if isinstance(wanted, (int, str)) and not is_optional(wanted):
+    if isinstance(wanted, (int, str)):
         return bool(item == wanted)
-    if is_optional(item):
-        return wanted is None if item is None else is_alike(fields(item)[0], wanted, matches_nan)
-    if is_optional(wanted):
-        return item is None if wanted is None else is_alike(item, fields(wanted)[0], matches_nan)
     if type(item) is tuple and type(wanted) is tuple:
         parts = static_range(len(item))
         return len(item) == len(wanted) and all(is_alike(item[part], wanted[part], matches_nan) for part in parts)
@@ -131,7 +121,7 @@ def meet_as_nans(item: Value, wanted: Value) -> bool:
 
 def is_same(item: Value, wanted: Value, kept: Value = None, identity: Value = None) -> bool:
     """`item is wanted or item == wanted`. The identities of the two are needed if they were asked earlier."""
-    if isinstance(wanted, (int, str)) and not is_optional(wanted):
+    if isinstance(wanted, (int, str)):
         return bool(item == wanted)
     if not may_hold_nan(item) or not may_hold_nan(wanted):
         return is_alike(item, wanted, False)

@@ -13,11 +13,9 @@ from ..primitives import (
     implements,
     instance,
     is_number,
-    is_optional,
     refuse,
     take_over,
     type_of,
-    unwrap,
 )
 from .arguments import absent
 from .dicts import View
@@ -82,15 +80,13 @@ def has_place(iterator: Value) -> bool:
 def kept(value: Value) -> Value:
     if is_number(value) or not lacks_place(value):
         return value
-    if is_optional(value):
-        return None if value is None else kept(unwrap(value))
     if isinstance(value, tuple):
         return tuple(kept(item) for item in value)
     return iter(value) if isinstance(value, Reversed) else value._with_place(allocate(WORD, True))
 
 
 def lacks_place(value: Value) -> bool:
-    if is_optional(value) or type(value) is tuple:
+    if type(value) is tuple:
         return any(lacks_place(part) for part in fields(value))
     return isinstance(value, (Reversed, Stepped)) and not has_place(value)
 
@@ -104,7 +100,7 @@ def hand_over_items(generator: Value) -> None:
 
 
 def is_generator(value: Value) -> bool:
-    return not is_optional(value) and type(value) is type(item for item in ())
+    return type(value) is type(item for item in ())
 
 
 def is_iterator(value: Value) -> bool:

@@ -16,15 +16,14 @@ from ..primitives import (
     discard,
     dtype_of,
     example,
-    fields,
     give_up,
     host,
     instance,
     is_never,
     is_number,
-    is_optional,
     is_python,
     kind,
+    members,
     rarely,
     read,
     read_raw,
@@ -62,22 +61,19 @@ IDENTITY_SPAN = 16
 ELSEWHERE = -1
 
 
-def in_stored_units(key: Value, model: Value) -> Value:
+def in_stored_units(key: Value, models: Value) -> Value:
     """Equal times have the same count only in the same unit."""
-    if is_optional(model):
-        return in_stored_units(key, fields(model)[0])
-    if is_optional(key):
-        return None if key is None else in_stored_units(fields(key)[0], model)
-    if isinstance(key, tuple) and isinstance(model, tuple) and len(key) == len(model):
-        return tuple(in_stored_units(key[part], model[part]) for part in static_range(len(key)))
-    if (is_time(key) and hasattr(model, "_as_numpy")) or (is_time(model) and hasattr(key, "_as_numpy")):
-        refuse("a kernel cannot look for one of Python's times among NumPy's, or the reverse", "convert it first")
-    return as_time(key, model.dtype) if is_time(key) and type(model) is type(key) else key
+    for model in models:
+        if isinstance(key, tuple) and isinstance(model, tuple) and len(key) == len(model):
+            return tuple(in_stored_units(key[part], members(model[part])) for part in static_range(len(key)))
+        if (is_time(key) and hasattr(model, "_as_numpy")) or (is_time(model) and hasattr(key, "_as_numpy")):
+            refuse("a kernel cannot look for one of Python's times among NumPy's, or the reverse", "convert it first")
+        if is_time(key) and type(model) is type(key):
+            return as_time(key, model.dtype)
+    return key
 
 
 def has_time(key: Value) -> bool:
-    if is_optional(key):
-        return has_time(fields(key)[0])
     return any(has_time(part) for part in key) if isinstance(key, tuple) else is_time(key) or hasattr(key, "_as_numpy")
 
 
@@ -173,14 +169,15 @@ class Table:
     def _rounded(self, key: Value) -> Value:
         """A Python float as a table of narrower floats would store it."""
         if is_number(key) and is_python(key) and kind(key) == "f" and not is_never(self.key_type):
-            model = example(self.key_type)
-            if is_number(model) and kind(model) == "f":
+            model, *others = members(example(self.key_type))
+            if len(others) == 0 and is_number(model) and kind(model) == "f":
                 return cast(key, dtype_of(model))
         return key
 
     def _hash_of(self, key: Value) -> Scalar:
-        is_converted = has_time(key) and not is_never(self.key_type)
-        return table_hash(in_stored_units(key, example(self.key_type)) if is_converted else self._rounded(key))
+        if has_time(key) and not is_never(self.key_type):
+            return table_hash(in_stored_units(key, members(example(self.key_type))))
+        return table_hash(self._rounded(key))
 
     def _find(self, key: Value) -> int:
         return self._probe(self._rounded(key), self._hash_of(key), identity_within(key))[1]

@@ -12,15 +12,14 @@ from ..primitives import (
     describe,
     dtype_of,
     example,
-    fields,
     follows_numba,
     is_array,
     is_never,
     is_number,
-    is_optional,
     is_python,
     kind,
     layout,
+    members,
     read_raw,
     refuse,
     static_range,
@@ -69,11 +68,10 @@ def rank_of(number: Value) -> int:
     return 0 if kind(number) == "b" else 1 if kind(number) in "iu" else 2 if kind(number) == "f" else 3
 
 
-def conformed(item: Value, model: Value) -> Value:
-    """The item with each number as the model's type of number, unless that is of a lower kind."""
-    if is_optional(model) and not is_optional(item):
-        return conformed(item, fields(model)[0])
-    if is_optional(item):
+def conformed(item: Value, models: Value) -> Value:
+    """The item with each number as the model's type of number, unless that is of a lower kind or there are several."""
+    model = models[-1]
+    if len(models) > 1 + (models[0] is None):
         return item
     if is_number(item) and is_number(model) and rank_of(item) <= rank_of(model):
         wraps = follows_numba()
@@ -82,7 +80,7 @@ def conformed(item: Value, model: Value) -> Value:
             raise OverflowError(f"{item} does not fit a container of {describe(model)}")
         return to_python(number) if is_python(model) else number
     if type(item) is tuple and type(model) is tuple and len(item) == len(model):
-        return tuple(conformed(item[part], model[part]) for part in static_range(len(item)))
+        return tuple(conformed(item[part], members(model[part])) for part in static_range(len(item)))
     if is_array(item) and is_array(model) and layout(model) in ("C", "F") and layout(item) in ("rows", "any"):
         refuse("this container holds contiguous arrays, and this one may not be", "store a `.copy()` of it")
     return item
@@ -92,6 +90,6 @@ def admitted(item: Value, item_type: Type) -> Value:
     """The item, converted to a fixed type, or with any other type widened to hold it."""
     item = kept(item)
     if is_fixed(item_type):
-        item = conformed(item, example(item_type))
+        item = conformed(item, members(example(item_type)))
     widen(item_type, item)
     return item

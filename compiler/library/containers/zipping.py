@@ -20,7 +20,6 @@ from ..primitives import (
     instance,
     is_array,
     is_constant,
-    is_optional,
     is_resumable,
     refuse,
     restarted,
@@ -254,7 +253,7 @@ def replay(iterable: Value, items: Value, state: Buffer) -> Iterator[Value]:
 
 
 def is_immutable(value: Value) -> bool:
-    if not is_optional(value) and (is_array(value) or isinstance(value, (list, bytearray, Table))):
+    if is_array(value) or isinstance(value, (list, bytearray, Table)):
         return False
     return all(is_immutable(part) for part in fields(value))
 

@@ -17,14 +17,12 @@ from ..primitives import (
     cast,
     counted,
     describe,
-    fields,
     give_up,
     implements,
     instance,
     is_array,
     is_constant,
     is_number,
-    is_optional,
     kind,
     numpy_release,
     position,
@@ -97,8 +95,6 @@ class Range:
         return items_of(self)
 
     def __contains__(self, value: Value) -> bool:
-        if is_optional(value):
-            return value is not None and fields(value)[0] in self
         if is_number(value) and kind(value) in "biu":
             return bool(value <= LARGEST) and self._has(int(cast(value, np.int64)))
         # Beyond this size, an int may be rounded to equal a float.

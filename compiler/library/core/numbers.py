@@ -121,11 +121,6 @@ def sum_(iterable: Value, /, start: Value = 0) -> Value:
     """The items added in order."""
     total = start
     for item in iterable:
-        if is_array(item) and item.ndim > 0 and is_number(start) and isinstance(iterable, (list, np.ndarray)):
-            refuse(
-                "`sum` of arrays would be a number if there were none",
-                "give it a start, as in `sum(rows, np.zeros(n))`, or use `np.sum(rows, axis=0)`",
-            )
         total = total + item
     return total
 

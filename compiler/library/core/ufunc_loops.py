@@ -11,6 +11,7 @@ from ..primitives import (
     implements,
     is_array,
     kind,
+    promoted,
     put,
     refuse,
     static_range,
@@ -20,6 +21,10 @@ from ..text.arrays import borrow_text
 
 @implements("hook.elementwise_result")
 def elementwise_result(kernel: Function, inputs: tuple[Value, ...], index: int) -> Value:
+    return promoted(result_at(kernel, inputs, index))
+
+
+def result_at(kernel: Function, inputs: tuple[Value, ...], index: int) -> Value:
     return call_body(kernel, *(get(each, index) if is_array(each) else each for each in inputs))
 
 
@@ -36,7 +41,7 @@ def elementwise_loop(kernel: Function, inputs: tuple[Value, ...], outputs: tuple
         if len(outputs) == 1:
             result = call_body(kernel, *(input_element(each, index) for each in inputs))
         else:
-            result = elementwise_result(kernel, inputs, index)
+            result = result_at(kernel, inputs, index)
         results = result if len(outputs) > 1 else (result,)
         if result is None or not isinstance(results, tuple) or len(results) != len(outputs):
             refuse(

@@ -18,13 +18,11 @@ from ..primitives import (
     implements,
     is_array,
     is_number,
-    is_optional,
     is_python,
     kind,
     promote,
     raises_errors,
     to_python,
-    unwrap,
 )
 
 
@@ -55,8 +53,6 @@ def as_operand(value: Value, operands: Value) -> Value:
 @implements("hook.numba.result")
 def result(value: Value) -> Value:
     """Numba hands back Python's numbers."""
-    if is_optional(value):
-        return None if value is None else result(unwrap(value)) if is_number(unwrap(value)) else value
     if type(value) is tuple:
         return tuple(result(item) for item in value)
     return to_python(value) if is_number(value) and not is_python(value) else value
@@ -195,6 +191,6 @@ def select_first(function: Function, conditions: Value, choices: Value, default:
 @implements("hook.numba.builtins.isinstance")
 def is_instance(function: Function, value: Value, classes: Value) -> bool:
     """Python's numbers and NumPy's of the same width are one type."""
-    if is_optional(value) or not is_number(value) or dtype_of(value) != dtype_of(to_python(value)):
+    if not is_number(value) or dtype_of(value) != dtype_of(to_python(value)):
         return function(value, classes)
     return function(to_python(value), classes) or function(promote(value), classes)

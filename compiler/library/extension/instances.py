@@ -11,7 +11,7 @@ from ..primitives import (
     discard,
     example,
     implements,
-    is_optional,
+    members,
     read,
     type_of,
     unwrap,
@@ -37,7 +37,7 @@ def locate(state: Value, position: int) -> tuple[int, Type]:
 def read_field(state: Value, position: int, may_be_none: bool, name: str) -> Value:
     offset, field_type = locate(state, position)
     value = read(state.buffer, offset, field_type)
-    if may_be_none or not is_optional(value):
+    if may_be_none or len(members(value)) == 1:
         return value
     if value is None:
         raise AttributeError(f"the field '{name}' has not been assigned")

@@ -12,7 +12,6 @@ from ..primitives import (
     get,
     implements,
     is_array,
-    is_optional,
     is_writable,
     kind,
     layout,
@@ -84,7 +83,7 @@ def without_padding(units: Array) -> Value:
 
 
 def store_text(view: Array, value: Value) -> None:
-    if is_optional(value) or isinstance(value, (list, tuple)):
+    if isinstance(value, (list, tuple)):
         refuse(f"cannot store {describe(value)} in an element of {describe(view)}", "store one str or bytes")
     units, cells = (as_bytes(value) if kind(view) == "S" else as_str(value))._units, cells_of(view)
     length = min(len(units), len(cells))

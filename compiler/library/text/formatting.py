@@ -7,8 +7,8 @@ from ..primitives import (
     host,
     implements,
     is_number,
-    is_optional,
     kind,
+    members,
     refuse,
     type_of,
     unwrap,
@@ -20,7 +20,7 @@ EXCLAMATION_MARK = 33
 
 @implements("hook.format")
 def formatted(template: str, values: tuple[Value, ...]) -> Value:
-    if template == "{:}" and not is_optional(values[0]):
+    if template == "{:}" and len(members(values[0])) == 1:
         if type(values[0]) is str or (is_number(values[0]) and kind(values[0]) in "iu"):
             return str(values[0])
     plain = tuple(shown(value) for value in values)

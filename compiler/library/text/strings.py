@@ -24,7 +24,6 @@ from ..primitives import (
     is_array,
     is_constant,
     is_number,
-    is_optional,
     kind,
     make_view,
     offset_of,
@@ -121,7 +120,7 @@ def text_from_host(routine: str, *arguments: Value) -> Value:
 
 def shown(value: Value) -> Value:
     """Something with the same `str` that the host can be given: for an exception, that comes from its arguments."""
-    if is_optional(value) or not isinstance(value, BaseException):
+    if not isinstance(value, BaseException):
         return value
     if hasattr(value, "__str__"):
         return value.__str__()
@@ -168,7 +167,7 @@ class Str(Immutable):
     def __new__(cls, object: Value = "", encoding: Value = None, errors: Value = None) -> Value:
         if encoding is not None or errors is not None:
             return object.decode("utf-8" if encoding is None else encoding, "strict" if errors is None else errors)
-        if not is_optional(object) and type(object) is str:
+        if type(object) is str:
             return object if is_constant(object) else object.item()
         if is_number(object) and kind(object) in "iu" and not is_constant(object):
             return decimal(object)

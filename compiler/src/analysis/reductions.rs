@@ -21,13 +21,22 @@ enum Role {
     Partial,
     /// Whether combining it has overflowed, or something unrelated has.
     Overflow,
+    /// The greatest value that a flag or a tag can have. To set it is to take the maximum with it.
+    Top,
     Other,
+}
+
+impl Role {
+    fn as_operand(self) -> Self {
+        if self == Self::Top { Self::Unrelated } else { self }
+    }
 }
 
 struct ReductionSearch<'a> {
     values: &'a Values,
     roles: FxHashMap<Value, Role>,
     combination: Option<Combination>,
+    parameter: Value,
     /// The role that each argument of a jump to a label must have, once that is known.
     targets: FxHashMap<Label, Option<Vec<Role>>>,
 }
@@ -58,6 +67,7 @@ fn search(values: &Values, inner: &Loop, position: usize, flag: Option<usize>) -
         values,
         roles,
         combination: None,
+        parameter: inner.parameters[position],
         targets: [(inner.label, Some(required))].into_iter().collect(),
     };
     search.body(&inner.body)?;
@@ -73,19 +83,21 @@ impl ReductionSearch<'_> {
                 // Code that leaves the loop runs only in the scalar replay.
                 Kind::Raise(_) => continue,
                 Kind::Jump(label) => {
-                    let Some(required) = self.targets.get_mut(label) else { continue };
-                    (*required.get_or_insert_with(|| roles.clone()) == roles).then_some(())?;
+                    let Some(required) = self.targets.get(label).cloned() else { continue };
+                    let pairs = roles.iter().zip(required.as_ref().unwrap_or(&roles));
+                    let met = pairs.map(|(&a, &b)| self.meet(a, b)).collect::<Option<_>>()?;
+                    self.targets.insert(*label, Some(met));
                     continue;
                 }
                 Kind::Loop(inner) => {
                     passed = inner.parameters.len();
-                    let initial = roles[roles.len() - passed..].to_vec();
+                    let initial: Vec<_> = roles[roles.len() - passed..].iter().map(|role| role.as_operand()).collect();
                     self.roles.extend(inner.parameters.iter().copied().zip(initial.iter().copied()));
                     self.targets.insert(inner.label, Some(initial));
                 }
                 _ => self.targets.extend(instruction.label().map(|label| (label, None))),
             }
-            roles[..roles.len() - passed].iter().all(|&role| role == Role::Unrelated).then_some(())?;
+            roles[..roles.len() - passed].iter().all(|role| role.as_operand() == Role::Unrelated).then_some(())?;
             instruction.bodies().iter().try_for_each(|inner| self.body(inner))?;
             let yielded = instruction.label().and_then(|label| self.targets.remove(&label)).flatten();
             self.roles.extend(instruction.results.iter().copied().zip(yielded.into_iter().flatten()));
@@ -93,15 +105,38 @@ impl ReductionSearch<'_> {
         Some(())
     }
 
+    /// The role of a value that has one or the other, as something unrelated decides.
+    fn meet(&mut self, a: Role, b: Role) -> Option<Role> {
+        match (a, b) {
+            _ if a == b => Some(a),
+            (Role::Top, Role::Partial) | (Role::Partial, Role::Top) => {
+                let op = if self.values.primitive(self.parameter) == Primitive::Bool { Op::Or } else { Op::Maximum };
+                let found = Combination::Operation(op);
+                (*self.combination.get_or_insert(found) == found).then_some(Role::Partial)
+            }
+            _ => (a.as_operand() == b.as_operand()).then_some(Role::Unrelated),
+        }
+    }
+
     fn role(&mut self, value: Value) -> Role {
+        let range = self.values.range(self.parameter);
+        if range.is_like_a_tag()
+            && self.values.ty(value) == self.values.ty(self.parameter)
+            && self.values.as_integer(value) == Some(range.high)
+        {
+            return Role::Top;
+        }
         if let Some(&known) = self.roles.get(&value) {
             return known;
         }
         let Some((op, operands)) = self.values.operation(value) else { return Role::Unrelated };
         self.values.deep_beneath(value, |it| self.roles.contains_key(&it)).into_iter().for_each(|it| _ = self.role(it));
         let roles: Vec<_> = operands.iter().map(|&operand| self.role(operand)).collect();
-        use Role::{Other, Overflow, Partial, Unrelated};
+        use Role::{Other, Overflow, Partial, Top, Unrelated};
+        let is_set = op == Op::Select && matches!(roles[..], [Unrelated, Top, Partial] | [Unrelated, Partial, Top]);
+        let roles: Vec<_> = roles.into_iter().map(Role::as_operand).collect();
         let found = match (op, &roles[..]) {
+            _ if is_set => Err(self.meet(Top, Partial).unwrap_or(Other)),
             _ if roles.iter().all(|&role| role == Unrelated) => Err(Unrelated),
             (Op::Select, [Unrelated, Partial, Partial]) => Err(Partial),
             (_, [Partial, Unrelated] | [Unrelated, Partial]) if op.overflowing().is_some() => Err(Overflow),

@@ -81,7 +81,7 @@ pub struct Loop {
     pub hints: LoopHints,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LoopHints {
     /// Floating-point sums and products across iterations may be regrouped.
     pub regroup: bool,

@@ -15,6 +15,7 @@ mod fold;
 mod graph;
 mod instruction;
 mod operation;
+mod overlay;
 mod primitive;
 mod print;
 mod range;
@@ -28,6 +29,7 @@ pub use instruction::{
     Body, ErrorId, FunctionId, Instruction, Kind, Label, Loop, LoopHints, Map, Operands, Threads, size, walk,
 };
 pub use operation::Op;
+pub use overlay::Overlay;
 pub use primitive::{Primitive, Ty};
 pub use range::Range;
 pub use rewrite::Substitution;

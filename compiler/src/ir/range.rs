@@ -35,6 +35,11 @@ impl Range {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
+    /// Whether it is that of a bool, or of the tag of a union.
+    pub fn is_like_a_tag(self) -> bool {
+        self.low == 0 && self.high < 64
+    }
+
     /// The greatest absolute value.
     pub fn magnitude(self) -> i128 {
         self.high.max(-self.low)

@@ -3,15 +3,22 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Body, Instruction, Kind, Label, Loop, Map, Operands, Value, Values};
+use super::{Body, Instruction, Kind, Label, Loop, Map, Mark, Operands, Value, Values};
 
 #[derive(Clone, Default)]
 pub struct Substitution {
     values: FxHashMap<Value, Value>,
     labels: FxHashMap<Label, Label>,
+    /// Nothing older than this is replaced.
+    start: Option<Mark>,
 }
 
 impl Substitution {
+    /// One that will bind only values anchored since the mark, and so need not look beneath the others.
+    pub fn since(mark: Mark) -> Self {
+        Self { start: Some(mark), ..Self::default() }
+    }
+
     pub fn of(from: &[Value], to: &[Value]) -> Self {
         let mut substitution = Self::default();
         substitution.bind_all(from, to);
@@ -39,7 +46,8 @@ impl Substitution {
         if let Some(&known) = self.values.get(&value) {
             return known;
         }
-        let Some((op, operands)) = values.operation(value) else { return value };
+        let is_affected = self.start.is_none_or(|start| values.depends_on_anchor_since(value, start));
+        let Some((op, operands)) = values.operation(value).filter(|_| is_affected) else { return value };
         let operands: SmallVec<[Value; 3]> = operands.into();
         for deep in values.deep_beneath(value, |it| self.values.contains_key(&it)) {
             self.value(values, deep);

@@ -12,9 +12,12 @@ use crate::types::{Class, Constant, DType, HostClassKind, Scalar, Type};
 
 impl Lowering<'_> {
     pub(super) fn attribute(&mut self, owner: &Value, name: &str) -> Flow<Value> {
-        if let Type::Optional(_) = owner.ty {
-            self.check(owner.words[0], "AttributeError", &format!("'NoneType' object has no attribute '{name}'"), &[])?;
-            return self.attribute(&owner.parts()[0], name);
+        if owner.is_union() {
+            let message = format!("'NoneType' object has no attribute '{name}'");
+            return self.each_member(owner, &mut |this, member| match member.is_none() && !name.starts_with("__") {
+                true => Err(this.raise(Exception::builtin("AttributeError", &message, &[]))),
+                false => this.attribute(&member, name),
+            });
         }
         if let Some(module) = owner.as_library_name().filter(|name| super::names::is_module(name)) {
             return self.module_member(module, name);
@@ -161,7 +164,13 @@ impl Lowering<'_> {
     }
 
     pub(super) fn set_attribute(&mut self, owner: &Value, name: &str, value: Value) -> Flow<()> {
-        let owner = self.present(owner)?;
+        if owner.is_union() {
+            let set = &mut |this: &mut Self, it| this.set_attribute(&it, name, value.clone()).map(|()| Value::none());
+            let message = format!("'NoneType' object has no attribute '{name}'");
+            let owner = self.without_none(owner, "AttributeError", &message)?;
+            return self.each_member(&owner, set).map(drop);
+        }
+        let owner = owner.clone();
         if self.write_field(&owner, name, &value)? {
             return Ok(());
         }

@@ -1,6 +1,6 @@
 //! Questions about classes: `type`, `isinstance`, `hasattr` and their kin. The real class answers, or they are refused.
 
-use super::calls::{CHOICE, PARTIAL};
+use super::calls::PARTIAL;
 use super::flow::{Exception, GENERATOR};
 use super::value::Value;
 use super::{Flow, Lowering, Stop};
@@ -8,8 +8,9 @@ use crate::ir;
 use crate::library::{self, ItemKind, names};
 use crate::types::{Class, Constant, HostClassKind, Kind, Number, Type};
 
+const FUNCTION: &str = "builtins.function";
 /// Each stands for several of Python's classes, and the compiler does not know for which.
-const VAGUE: [&str; 4] = [CHOICE, GENERATOR, PARTIAL, "ctypes.Array"];
+const VAGUE: [&str; 4] = [FUNCTION, GENERATOR, PARTIAL, "ctypes.Array"];
 
 fn scalar_bases(number: Number) -> Vec<&'static str> {
     let mut bases = match number.kind() {
@@ -65,7 +66,7 @@ pub fn derives_from(class: &Constant, base: &Constant) -> bool {
 }
 
 impl Lowering<'_> {
-    /// The class of the values of a type that is not optional.
+    /// The class of the values of a type that is not a union.
     pub(super) fn class_of(&mut self, ty: &Type) -> Flow<Constant> {
         let name = match ty {
             Type::Scalar(scalar) if scalar.python => &format!("builtins.{scalar}"),
@@ -87,7 +88,7 @@ impl Lowering<'_> {
             Type::Constant(Constant::Library(name)) if is_library_class(name) => "builtins.type",
             Type::Constant(Constant::Library(name)) if super::names::is_module(name) => "builtins.module",
             Type::Constant(Constant::Library(name)) if **name == *"builtins.NotImplemented" => "builtins.object",
-            Type::Constant(Constant::Function(_) | Constant::Closure(_) | Constant::Library(_)) => CHOICE,
+            Type::Constant(Constant::Function(_) | Constant::Closure(_) | Constant::Library(_)) => FUNCTION,
             Type::Constant(Constant::Class(class)) => {
                 return self.resolver.class_of(class.id).map_err(|refusal| self.refused(refusal));
             }
@@ -131,10 +132,8 @@ impl Lowering<'_> {
         value: &Value,
         ask: &mut dyn FnMut(&mut Self, &Value, Constant) -> Flow<bool>,
     ) -> Flow<Value> {
-        if let Type::Optional(_) = value.ty {
-            return self.conditional(value.words[0], |this, is_present| {
-                this.ask_class(&if is_present { value.parts().remove(0) } else { Value::none() }, ask)
-            });
+        if value.is_union() {
+            return self.each_member(value, &mut |this, member| this.ask_class(&member, ask));
         }
         let class = self.class_of(&value.ty)?;
         let answer = ask(self, value, class)?;
@@ -147,18 +146,13 @@ impl Lowering<'_> {
         Ok(Value::bool(answer))
     }
 
-    /// `type(value)`, which must be known while compiling.
+    /// `type(value)`.
     pub(super) fn type_of_value(&mut self, value: &Value) -> Flow<Value> {
-        let unknown = "a kernel cannot take the `type` of a value whose class varies: use `isinstance`";
-        if let Type::Optional(_) = value.ty {
-            let is_none = self.values.not(value.words[0]);
-            self.give_up_if(is_none, "TypeError", unknown)?;
-            return self.type_of_value(&value.parts()[0]);
-        }
-        if let Some((is_numpy, _)) = self.numpy_text_class(value)? {
-            self.give_up_if(is_numpy, "TypeError", unknown)?;
-        }
         self.note_class_question(&value.ty);
+        if let Some((is_numpy, numpys)) = self.numpy_text_class(value)? {
+            let plain = self.class_of(&value.ty)?;
+            return self.fork(is_numpy, |_, is_numpy| Ok(if is_numpy { &numpys } else { &plain }.clone().into()));
+        }
         match self.class_of(&value.ty)? {
             Constant::Library(name) if !self.in_library() && (VAGUE.contains(&&*name) || *name == *"numpy.dtype") => {
                 Err(self.unknown_class(&value.ty))
@@ -230,7 +224,7 @@ impl Lowering<'_> {
     pub(super) fn callable(&mut self, value: &Value) -> Flow<Value> {
         self.ask_class(value, &mut |this, value, class| match (&class, value.as_constant()) {
             (_, Some(Constant::Class(_))) => Ok(true),
-            (Constant::Library(name), _) if [CHOICE, PARTIAL, "builtins.type"].contains(&&**name) => Ok(true),
+            (Constant::Library(name), _) if [FUNCTION, PARTIAL, "builtins.type"].contains(&&**name) => Ok(true),
             (Constant::Class(class), _) => Ok(class.attributes.iter().any(|name| **name == *"__call__")),
             _ => this.has_attribute(value, "__call__"),
         })

@@ -1,6 +1,6 @@
 //! The entry point of a module.
 
-use super::calls::{CHOICE, PARTIAL};
+use super::calls::PARTIAL;
 use super::flow::GENERATOR;
 use super::scopes::Way;
 use super::value::{Value, mentions, parts};
@@ -98,7 +98,7 @@ impl Lowering<'_> {
     /// Refuses a value that has no meaning outside the code that made it.
     pub(super) fn require_exportable(&self, ty: &Type, role: &str) -> Flow<()> {
         fn is_internal(ty: &Type) -> bool {
-            let names = [GENERATOR, PARTIAL, CHOICE];
+            let names = [GENERATOR, PARTIAL];
             matches!(ty, Type::Object(object) if matches!(&object.class, Class::Library(name) if names.contains(&&**name)))
                 || parts(ty).into_iter().any(|(_, part)| is_internal(part))
         }

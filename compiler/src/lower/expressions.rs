@@ -1,7 +1,7 @@
 //! Expressions, in Python's order of evaluation.
 
 use super::value::{Value, parts};
-use super::wide_ints::{is_wide, settled_type};
+use super::wide_ints::{may_be_wide, settled_type};
 use super::{Flow, Lowering};
 use crate::ir::{self, Primitive};
 use crate::source::Span;
@@ -18,7 +18,7 @@ fn count_down(ty: &Type, budget: usize, depth: usize) -> Option<usize> {
     match ty {
         Type::Tuple(items) => items.iter().try_fold(budget.checked_sub(1)?, within),
         Type::Object(object) => object.fields.iter().map(|(_, ty)| ty).try_fold(budget.checked_sub(1)?, within),
-        Type::Optional(inner) => count_down(inner, budget, depth),
+        Type::Union(union) => union.members().iter().try_fold(budget, |left, member| count_down(member, left, depth)),
         _ => budget.checked_sub(1),
     }
 }
@@ -27,7 +27,7 @@ impl Lowering<'_> {
     pub(super) fn expression(&mut self, expr: &Expr) -> Flow<Value> {
         let value = self.wide_expression(expr)?;
         match &expr.kind {
-            _ if !is_wide(&value.ty) => Ok(value),
+            _ if !may_be_wide(&value.ty) => Ok(value),
             ExprKind::Name(name) => self.settle_variable(name, &value),
             _ => self.settle(&value),
         }
@@ -59,6 +59,7 @@ impl Lowering<'_> {
 
     pub(super) fn wide_expression(&mut self, expr: &Expr) -> Flow<Value> {
         let value = self.step(|this| this.evaluate(expr))?;
+        let value = self.narrowed(value)?;
         if matches!(value.ty, Type::Tuple(_) | Type::Object(_))
             && count_down(&value.ty, PART_LIMIT, PART_DEPTH_LIMIT).is_none()
         {
@@ -124,7 +125,7 @@ impl Lowering<'_> {
                 let first = self.expression(first)?;
                 self.comparisons(expr, &first, rest)
             }
-            ExprKind::Logical(is_and, operands) => self.logical(*is_and, operands, &mut Self::expression),
+            ExprKind::Logical(is_and, operands) => self.logical(*is_and, operands),
             ExprKind::Conditional(parts) => {
                 let condition = self.condition(&parts[0])?;
                 self.at(span);
@@ -204,9 +205,13 @@ impl Lowering<'_> {
                 let holds = this.condition(operand)?;
                 Ok(this.values.not(holds))
             }
-            ExprKind::Logical(is_and, operands) => Ok(this
-                .logical(*is_and, operands, &mut |this, operand| this.condition(operand).map(Value::bool))?
-                .words[0]),
+            ExprKind::Logical(is_and, operands) => {
+                let mut holds = this.condition(&operands[0])?;
+                for operand in &operands[1..] {
+                    holds = this.further_condition(*is_and, holds, operand)?;
+                }
+                Ok(holds)
+            }
             _ => {
                 let value = this.expression(expr)?;
                 this.at(expr.span);
@@ -215,20 +220,31 @@ impl Lowering<'_> {
         })
     }
 
-    fn logical(
-        &mut self,
-        is_and: bool,
-        operands: &[Expr],
-        evaluate: &mut dyn FnMut(&mut Self, &Expr) -> Flow<Value>,
-    ) -> Flow<Value> {
-        let mut value = evaluate(self, &operands[0])?;
+    /// `first and second`, or `first or second`.
+    fn further_condition(&mut self, is_and: bool, first: ir::Value, second: &Expr) -> Flow<ir::Value> {
+        let (mark, mut parts) = (self.values.mark(), vec![first]);
+        let whole = self.conditional(first, |this, side| {
+            if side == is_and {
+                parts.push(this.condition(second)?);
+            }
+            Ok(Value::bool(if side == is_and { parts[1] } else { this.values.bool(side) }))
+        })?;
+        // A branch's result would hide what the parts tell of unions.
+        parts.retain(|&part| self.is_about_unions(part) && !self.values.depends_on_anchor_since(part, mark));
+        let op = if is_and { ir::Op::And } else { ir::Op::Or };
+        Ok(parts.into_iter().fold(whole.words[0], |whole, part| self.values.binary(op, part, whole)))
+    }
+
+    fn logical(&mut self, is_and: bool, operands: &[Expr]) -> Flow<Value> {
+        let mut value = self.expression(&operands[0])?;
         for operand in &operands[1..] {
             let holds = self.truth(&value)?;
             value = self.conditional(holds, |this, side| match () {
-                () if side == is_and => evaluate(this, operand),
+                () if side == is_and => this.expression(operand),
                 () if value.as_scalar() == Some(Scalar::BOOL) => Ok(this.bool(side)),
                 // What is true is not None.
                 () if side => this.present(&value),
+                () if value.is_union() => this.narrowed(value.clone()),
                 () => Ok(value.clone()),
             })?;
         }

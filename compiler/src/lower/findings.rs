@@ -5,9 +5,9 @@ use rustc_hash::FxHashMap;
 use super::Lowering;
 use super::flow::Exception;
 use super::value::Value;
-use crate::ir::{Body, Module};
+use crate::ir::{Body, Kind, Module};
 use crate::source::Site;
-use crate::types::{DType, Name, Type};
+use crate::types::{DType, Name, Scalar, Type};
 use crate::{Assumptions, Compiled, Diagnostic, Routine, TypedExpression, TypedSpan};
 
 /// A use of a host routine, before types have settled.
@@ -35,6 +35,27 @@ pub struct Findings {
 }
 
 impl Findings {
+    /// Whether two instructions fail in the same way, or call the same routine. In a message, numbers that are held
+    /// alike may stand for each other.
+    pub fn is_same_use(&self, a: &Kind, b: &Kind) -> bool {
+        match (a, b) {
+            (Kind::Check(a), Kind::Check(b)) | (Kind::Index(a), Kind::Index(b)) | (Kind::Raise(a), Kind::Raise(b)) => {
+                let [a, b] = [a, b].map(|error| &self.failures[error.0 as usize]);
+                let shown = |detail: &Value| match detail.as_scalar() {
+                    Some(scalar) if a.template.is_some() => Type::Scalar(Scalar::numpy(scalar.number)),
+                    _ => detail.ty.clone(),
+                };
+                (&a.class, &a.template) == (&b.class, &b.template)
+                    && a.all_details().iter().map(shown).eq(b.all_details().iter().map(shown))
+            }
+            (Kind::Routine(a, _), Kind::Routine(b, _)) => {
+                let [a, b] = [a, b].map(|&number| &self.routines[number as usize]);
+                (a.id, &a.arguments, &a.result) == (b.id, &b.arguments, &b.result)
+            }
+            _ => false,
+        }
+    }
+
     /// The offset of these bytes among the module's constants.
     pub fn constant_offset(&mut self, bytes: Vec<u8>) -> u32 {
         *self.constant_offsets.entry(bytes).or_insert_with_key(|bytes| {

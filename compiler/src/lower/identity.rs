@@ -23,6 +23,10 @@ pub struct Identities {
 }
 
 impl Identities {
+    pub fn is_named(&self, word: ir::Value) -> bool {
+        matches!(self.by_word.get(&word), Some(Identity::Named(_)))
+    }
+
     pub fn shared_count(&self) -> usize {
         self.shared.len()
     }
@@ -89,10 +93,9 @@ impl Lowering<'_> {
     }
 
     /// Keeps track of the paths on which a number is a named NaN.
-    pub(super) fn meet_identities(&mut self, meeting: &mut Meeting, values: &[Option<&Value>], words: &[ir::Value]) {
+    pub(super) fn meet_identities(&mut self, meeting: &mut Meeting, values: &[Value], words: &[ir::Value]) {
         for (position, &word) in words.iter().enumerate() {
-            let named = |value: &Option<&Value>| {
-                let value = value.filter(|value| value.words.len() == words.len())?;
+            let named = |value: &Value| {
                 let &Identity::Named(number) = self.identities.by_word.get(&value.words[position])? else {
                     return None;
                 };

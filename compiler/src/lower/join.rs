@@ -1,14 +1,14 @@
-//! Finds one type for values that meet, and converts them to it.
+//! Finds the type of a value that comes from one of several paths.
 
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::value::{Value, Words, parts};
-use super::wide_ints::{is_wide, settled_type};
-use super::{Flow, Lowering};
+use super::Lowering;
+use super::value::{Value, parts};
+use super::wide_ints::{is_int, is_wide, settled_type};
 use crate::ir::{self, Primitive};
-use crate::types::{ArrayType, Constant, Kind, Layout, Number, ObjectType, Scalar, Type};
+use crate::types::{ArrayType, Class, Constant, Kind, Layout, Number, ObjectType, Scalar, Type};
 
 /// The NumPy types that hold a Python number exactly, as a set of bits. Only of a literal are all known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,7 +39,22 @@ impl Fits {
     }
 }
 
-pub type Join<L> = fn(&mut L, &Shape, &Shape) -> Option<Shape>;
+/// What becomes of numbers of different types.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Joining {
+    /// Each keeps its own, in a union.
+    Exact,
+    /// Likewise, at the head of a loop. A negative seed may meet a masked hash there, and is then wide.
+    Carried,
+    /// Likewise, for the results of one operation on each member of a union. Wide ints and constant text stay so.
+    Members,
+    /// They are converted to one type, as Numba does and as the library's numerical code expects.
+    Promoting,
+}
+
+/// More members than this come from a type that keeps growing, like a tuple that a loop adds to.
+const FORM_LIMIT: usize = 12;
+const MEMBER_LIMIT: usize = 64;
 
 impl Fit {
     const ALL: Self = Self(u16::MAX);
@@ -76,20 +91,56 @@ impl Shape {
         parts(&self.ty).into_iter().map(part).collect()
     }
 
-    fn optional(mut self) -> Self {
-        if !matches!(self.ty, Type::Optional(_)) {
-            self.fits.insert(0, Fit::default());
-            self.ty = Type::Optional(self.ty.into());
-        }
-        self
+    fn members(&self) -> Vec<Self> {
+        if matches!(self.ty, Type::Union(_)) { self.parts() } else { vec![self.clone()] }
     }
 
-    fn present(&self) -> Self {
-        if matches!(self.ty, Type::Optional(_)) { self.parts().remove(0) } else { self.clone() }
+    fn union(members: &[Self]) -> Self {
+        if let [only] = members {
+            return only.clone();
+        }
+        let ty = Type::union(members.iter().map(|member| member.ty.clone()));
+        let mut fits: SmallVec<[Fit; 4]> = smallvec![Fit::ALL; ty.word_count()];
+        for (offset, part) in parts(&ty) {
+            for member in members.iter().filter(|member| member.ty == *part) {
+                fits[offset..].iter_mut().zip(&member.fits).for_each(|(fit, own)| fit.0 &= own.0);
+            }
+        }
+        Self { ty, fits }
     }
 }
 
-fn join_arrays(a: &ArrayType, b: &ArrayType) -> Option<ArrayType> {
+fn is_text(ty: &Type) -> bool {
+    matches!(ty, Type::Constant(Constant::Str(_) | Constant::Bytes(_)))
+}
+
+/// Whether a value of the first type is literal text, and the second is the type of such text at run time.
+pub fn is_literal_of(literal: &Type, ty: &Type) -> bool {
+    match literal {
+        Type::Constant(Constant::Str(_)) => *ty == Type::text("builtins.str"),
+        Type::Constant(Constant::Bytes(_)) => *ty == Type::text("builtins.bytes"),
+        _ => false,
+    }
+}
+
+/// Whether two objects have one class and the same fields. In a class of the library, a constant or an array's dtype
+/// is part of what the object is, as the unit of a time or the function of a bound method.
+pub fn are_one_kind(a: &ObjectType, b: &ObjectType) -> bool {
+    let is_type = |constant: &Constant| matches!(constant, Constant::Type(_) | Constant::TypeVariable(_));
+    let agree = |x: &Type, y: &Type| match (x, y) {
+        _ if x == y || matches!(a.class, Class::Host(_)) => true,
+        (Type::Constant(x), Type::Constant(y)) => is_type(x) && is_type(y),
+        (Type::Array(x), Type::Array(y)) => join_arrays(x, y).is_some(),
+        (Type::Object(x), Type::Object(y)) => are_one_kind(x, y),
+        (Type::Tuple(x), Type::Tuple(y)) => x.len() == y.len(),
+        _ => x.members().iter().chain(y.members()).all(|it| matches!(it, Type::Scalar(_)) || *it == Type::NONE),
+    };
+    a.class == b.class
+        && a.fields.len() == b.fields.len()
+        && a.fields.iter().zip(&b.fields).all(|((name, x), (other, y))| name == other && agree(x, y))
+}
+
+pub fn join_arrays(a: &ArrayType, b: &ArrayType) -> Option<ArrayType> {
     let layout = match (a.layout, b.layout) {
         (same, other) if same == other => same,
         (Layout::C | Layout::Rows, Layout::C | Layout::Rows) => Layout::Rows,
@@ -117,7 +168,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn shape(&self, value: &Value) -> Shape {
-        Shape { ty: value.ty.clone(), fits: value.words.iter().map(|&word| self.fit(word)).collect() }.without_recipe()
+        self.whole_shape(value).without_recipe()
+    }
+
+    fn whole_shape(&self, value: &Value) -> Shape {
+        Shape { ty: value.ty.clone(), fits: value.words.iter().map(|&word| self.fit(word)).collect() }
     }
 
     /// Records what is known of a value that was made from several others.
@@ -126,7 +181,7 @@ impl Lowering<'_> {
         self.fits.by_word.extend(known.filter(|(_, fit)| *fit != Fit::default()));
     }
 
-    fn join_scalars(&mut self, (a, a_fit): (Scalar, Fit), (b, b_fit): (Scalar, Fit)) -> Option<Scalar> {
+    fn promote_scalars(&mut self, (a, a_fit): (Scalar, Fit), (b, b_fit): (Scalar, Fit)) -> Option<Scalar> {
         let is_unsigned_word = |scalar: Scalar| scalar.number == Number::UInt64;
         if (is_unsigned_word(a) && b.python && b_fit.is_negative_literal())
             || (is_unsigned_word(b) && a.python && a_fit.is_negative_literal())
@@ -135,7 +190,7 @@ impl Lowering<'_> {
         }
         match (a.python, b.python) {
             (true, true) => Some(a.promote(b)),
-            (false, true) => self.join_scalars((b, b_fit), (a, a_fit)),
+            (false, true) => self.promote_scalars((b, b_fit), (a, a_fit)),
             (true, false) if a == Scalar::INT && is_unsigned_word(b) => Some(b),
             (true, false) if a.kind() <= b.kind() && a_fit.has(b.number) && !self.is_numba_dialect() => {
                 self.fits.narrowings += usize::from(!a.number.casts_safely_to(b.number));
@@ -149,152 +204,128 @@ impl Lowering<'_> {
         }
     }
 
-    /// The narrowest type that holds the values of both, if there is one.
-    pub(super) fn join(&mut self, a: &Shape, b: &Shape) -> Option<Shape> {
-        let common_fits = || a.fits.iter().zip(&b.fits).map(|(a, b)| Fit(a.0 & b.0)).collect();
-        let is_text = |ty: &Type| matches!(ty, Type::Constant(Constant::Str(_) | Constant::Bytes(_)));
+    /// How values meet in the current function.
+    pub(super) fn joining(&self) -> Joining {
+        if self.frame().promotes { Joining::Promoting } else { Joining::Exact }
+    }
+
+    /// The narrowest type that holds the values of both, unless it would have too many members.
+    pub(super) fn join(&mut self, a: &Shape, b: &Shape, mut how: Joining) -> Option<Shape> {
+        match (&a.ty, &b.ty) {
+            (Type::Never, _) => return Some(b.clone()),
+            (_, Type::Never) => return Some(a.clone()),
+            (x, y) if x == y => return self.join_alike(a, b, how),
+            (x, y)
+                if is_int(x)
+                    && is_int(y)
+                    && let Some(int) = self.join_alike(a, b, how) =>
+            {
+                return Some(int);
+            }
+            _ => {}
+        }
+        // Numbers that have been kept apart are the user's.
+        let has_numbers =
+            |ty: &Type| ty.members().iter().filter(|member| matches!(member, Type::Scalar(_))).count() > 1;
+        if how == Joining::Promoting && (has_numbers(&a.ty) || has_numbers(&b.ty)) {
+            how = Joining::Exact;
+        }
+        let settled = |member: Shape| if how == Joining::Members { member } else { member.settled() };
+        let mut members: Vec<_> = a.members().into_iter().map(settled).collect();
+        for new in b.members().into_iter().map(settled) {
+            let equal = members.iter().position(|member| member.ty == new.ty);
+            let mut candidates = equal.into_iter().chain(0..members.len());
+            let member_how = if how == Joining::Carried { Joining::Exact } else { how };
+            match candidates.find_map(|place| Some((place, self.join_alike(&members[place], &new, member_how)?))) {
+                Some((place, joined)) => members[place] = joined,
+                None => members.push(new),
+            }
+        }
+        let joined = Shape::union(&members);
+        self.note_union(&joined.ty);
+        let is_form = |member: &&Shape| matches!(member.ty, Type::Array(_) | Type::Tuple(_));
+        let has_room = how == Joining::Members || members.iter().filter(is_form).count() <= FORM_LIMIT;
+        (has_room && members.len() <= MEMBER_LIMIT).then_some(joined)
+    }
+
+    /// One type for both that is not a union of the two, if there is one.
+    fn join_alike(&mut self, a: &Shape, b: &Shape, how: Joining) -> Option<Shape> {
+        let promotes = how == Joining::Promoting;
+        let within = if how == Joining::Carried { Joining::Exact } else { how };
         Some(match (&a.ty, &b.ty) {
-            (same, other) if same == other => Shape { ty: same.clone(), fits: common_fits() },
-            (Type::Never, _) => b.clone(),
-            (_, Type::Never) => a.clone(),
-            (x, y) if is_wide(x) || is_wide(y) => self.join_wide(a, b)?,
-            (Type::Constant(Constant::None), _) => b.clone().optional(),
-            (_, Type::Constant(Constant::None)) => a.clone().optional(),
-            (Type::Optional(_), _) | (_, Type::Optional(_)) => self.join(&a.present(), &b.present())?.optional(),
+            (x, y) if x == y => {
+                Shape { ty: x.clone(), fits: a.fits.iter().zip(&b.fits).map(|(a, b)| Fit(a.0 & b.0)).collect() }
+            }
+            (x, y) if is_wide(x) || is_wide(y) => (is_int(x) && is_int(y)).then(|| self.join_wide(a, b))??,
             (&Type::Scalar(x), &Type::Scalar(y)) => {
                 let [x_fit, y_fit] = [a, b].map(|shape| Fit(shape.fits.iter().fold(u16::MAX, |all, fit| all & fit.0)));
-                let ty = Type::Scalar(self.join_scalars((x, x_fit), (y, y_fit))?);
+                let are_ints = is_int(&a.ty) && is_int(&b.ty);
+                let may_be_negative = !(if x == Scalar::INT { x_fit } else { y_fit }).has(Number::UInt64);
+                let is_mixed = are_ints && may_be_negative && self.frame().options.overflow != crate::Overflow::Wrap;
+                if !promotes && (!are_ints || (is_mixed && how != Joining::Carried)) {
+                    return None;
+                }
+                let ty = Type::Scalar(self.promote_scalars((x, x_fit), (y, y_fit))?);
                 let fit = if x.python && y.python { Fit(x_fit.0 & y_fit.0) } else { Fit::default() };
-                Shape { fits: smallvec![fit; ty.word_count()], ty }
+                let joined = Shape { fits: smallvec![fit; ty.word_count()], ty };
+                if is_mixed && !promotes { joined.widened(false) } else { joined }
             }
             (Type::Constant(Constant::BigInt(_)), Type::Scalar(scalar))
             | (Type::Scalar(scalar), Type::Constant(Constant::BigInt(_)))
-                if scalar.kind() >= Kind::Float =>
+                if promotes && scalar.kind() >= Kind::Float =>
             {
                 Shape::of_type(Type::Scalar(Scalar { number: scalar.number.promote(Number::Float64), ..*scalar }))
             }
-            // `mask = 0`, to which flags are added in a loop.
-            (Type::Object(flag), Type::Scalar(_)) if flag.is_flag() => self.join(&a.parts()[0], b)?,
-            (Type::Scalar(_), Type::Object(flag)) if flag.is_flag() => self.join(b, a)?,
-            (x, y) if let Some(choice) = self.join_functions(x, y) => Shape::of_type(choice),
             (Type::Array(x), Type::Array(y)) => Shape::of_type(Type::Array(join_arrays(x, y)?)),
             (Type::Tuple(x), Type::Tuple(y)) if x.len() == y.len() => {
-                let (types, fits) = self.join_parts(a, b)?;
+                let (types, fits) = self.join_parts(a, b, within)?;
                 Shape { ty: Type::Tuple(types.into()), fits }
             }
-            (Type::Object(x), Type::Object(y))
-                if x.class == y.class && x.fields.iter().map(|x| &x.0).eq(y.fields.iter().map(|y| &y.0)) =>
-            {
-                let (types, fits) = self.join_parts(a, b)?;
+            (Type::Object(x), Type::Object(y)) if are_one_kind(x, y) => {
+                let (types, fits) = self.join_parts(a, b, within)?;
+                // Two containers whose items cannot have one type.
+                let has_parted = |ty: &Type| matches!(ty.members(), [.., Type::Constant(_), Type::Constant(_)]);
+                if matches!(x.class, Class::Library(_)) && types.iter().any(has_parted) {
+                    return None;
+                }
                 let fields = x.fields.iter().map(|(name, _)| name.clone()).zip(types).collect();
                 Shape { ty: Type::Object(Arc::new(ObjectType { class: x.class.clone(), fields })), fits }
             }
-            (Type::Constant(text), _) if is_text(&a.ty) => {
-                let dynamic = self.dynamic_text_shape(text)?;
-                self.join(&dynamic, b)?
+            (x, y) if is_literal_of(x, y) => Shape::of_type(y.clone()),
+            (x, y) if is_literal_of(y, x) => Shape::of_type(x.clone()),
+            (x, y) if is_text(x) && how != Joining::Members => {
+                let both = ["builtins.str", "builtins.bytes"].map(Type::text);
+                Shape::of_type(both.into_iter().find(|text| is_literal_of(x, text) && is_literal_of(y, text))?)
             }
-            (_, ty) if is_text(ty) => self.join(b, a)?,
             (Type::Constant(x), Type::Constant(y)) => Shape::of_type(Type::Constant(self.unify(x, y)?)),
             _ => return None,
         })
     }
 
-    fn join_parts(&mut self, a: &Shape, b: &Shape) -> Option<(Vec<Type>, SmallVec<[Fit; 4]>)> {
-        let joined = a.parts().iter().zip(&b.parts()).map(|(a, b)| self.join(a, b)).collect::<Option<Vec<_>>>()?;
+    fn join_parts(&mut self, a: &Shape, b: &Shape, how: Joining) -> Option<(Vec<Type>, SmallVec<[Fit; 4]>)> {
+        let joined = a.parts().iter().zip(&b.parts()).map(|(a, b)| self.join(a, b, how)).collect::<Option<Vec<_>>>()?;
         let fits = joined.iter().flat_map(|part| part.fits.iter().copied()).collect();
         Some((joined.into_iter().map(|part| part.ty).collect(), fits))
     }
 
-    fn dynamic_text_shape(&mut self, text: &Constant) -> Option<Shape> {
-        let (_, dynamic) = self.trial(|this| this.call_hook("text", vec![text.clone().into()]));
-        Some(Shape::of_type(dynamic.ok()?.ty))
-    }
-
     /// The shape that holds all the values; or else two types that do not go together.
-    pub(super) fn join_all<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) -> Result<Shape, [Type; 2]> {
-        self.join_all_by(values, Self::join)
-    }
-
-    pub(super) fn join_all_by<'v>(
+    pub(super) fn join_all<'v>(
         &mut self,
         values: impl IntoIterator<Item = &'v Value>,
-        join: Join<Self>,
+        how: Joining,
     ) -> Result<Shape, [Type; 2]> {
         values.into_iter().try_fold(Shape::of_type(Type::Never), |joined, value| {
-            join(self, &joined, &self.shape(value))
-                .ok_or_else(|| [&joined.ty, &value.ty].map(|ty| settled_type(ty).clone()))
+            let shape = if how == Joining::Members { self.whole_shape(value) } else { self.shape(value) };
+            self.join(&joined, &shape, how).ok_or_else(|| [&joined.ty, &value.ty].map(|ty| settled_type(ty).clone()))
         })
     }
 
-    /// The value as a type that [`Self::join`] found for it.
-    pub(super) fn convert(&mut self, value: &Value, ty: &Type) -> Flow<Value> {
-        self.note_shared(value);
-        let words = match (&value.ty, ty) {
-            (from, to) if from == to => return Ok(value.clone()),
-            (Type::Object(flag), to) if flag.is_flag() && matches!(settled_type(to), Type::Scalar(_)) => {
-                return self.convert(&value.parts()[0], ty);
-            }
-            (_, to) if is_wide(to) => return self.convert_to_wide(value, to),
-            (from, _) if is_wide(from) => {
-                let settled = self.settle(value)?;
-                return self.convert(&settled, ty);
-            }
-            (Type::Scalar(Scalar::INT), Type::Scalar(Scalar::UNSIGNED_INT))
-                if self.frame().options.overflow != crate::Overflow::Wrap =>
-            {
-                let is_negative = self.values.with_constant(ir::Op::Less, value.words[0], 0);
-                self.overflow_if(is_negative)?;
-                return self.cast(value, Scalar::UNSIGNED_INT);
-            }
-            (Type::Constant(Constant::None), Type::Optional(_)) => self.zeros(ty).words,
-            (Type::Optional(_), Type::Optional(inner)) => {
-                value.words[..1].iter().copied().chain(self.convert(&value.parts()[0], inner)?.words).collect()
-            }
-            (_, Type::Optional(inner)) => {
-                [self.values.bool(true)].into_iter().chain(self.convert(value, inner)?.words).collect()
-            }
-            (Type::Scalar(Scalar::INT), &Type::Scalar(to)) if to == Scalar::numpy(Number::UInt64) => {
-                return self.adapt(value, to);
-            }
-            (Type::Scalar(_) | Type::Constant(Constant::BigInt(_)), &Type::Scalar(to)) => return self.cast(value, to),
-            (Type::Constant(Constant::Str(_) | Constant::Bytes(_)), Type::Object(_)) => {
-                let dynamic = self.call_hook("text", vec![value.clone()])?;
-                return self.convert(&dynamic, ty);
-            }
-            (_, Type::Object(_)) if let Some(choice) = self.as_choice(value, ty) => return Ok(choice),
-            (Type::Array(_), Type::Array(_)) | (Type::Constant(_), Type::Constant(_)) => value.words.clone(),
-            (Type::Tuple(_), Type::Tuple(_)) | (Type::Object(_), Type::Object(_))
-                if parts(ty).len() == parts(&value.ty).len() =>
-            {
-                let mut words = Words::new();
-                for (part, (_, part_type)) in value.parts().iter().zip(parts(ty)) {
-                    words.extend(self.convert(part, part_type)?.words);
-                }
-                words
-            }
-            _ => return Err(self.mismatch("this value", &[value.ty.clone(), ty.clone()])),
-        };
-        if words.len() != ty.word_count() {
-            return Err(self.mismatch("this value", &[value.ty.clone(), ty.clone()]));
-        }
-        Ok(Value { ty: ty.clone(), words })
-    }
-
     pub(super) fn mismatch(&self, subject: &str, [first, second]: &[Type; 2]) -> super::Stop {
-        let hint = match (first, second) {
-            (Type::Array(a), Type::Array(b)) if a.rank == b.rank => {
-                "give both arrays one dtype with `astype`, or use two names"
-            }
-            (Type::Array(_), Type::Scalar(_)) | (Type::Scalar(_), Type::Array(_)) => {
-                "start it as an array, such as `np.zeros(n)`, or use two names"
-            }
-            (Type::Scalar(_), Type::Scalar(_)) => "no 64-bit type holds both; convert one of them, as in `np.int64(x)`",
-            _ if [first, second].iter().any(|ty| matches!(ty, Type::Constant(Constant::BigInt(_)))) => {
-                "a Python int has 64 bits in a kernel; use a smaller number, or a float such as `math.inf`"
-            }
-            _ => "make both the same kind of value, or keep them under two names",
-        };
-        let (first, second) = (self.describe(first), self.describe(second));
-        self.error("type-conflict", format!("{subject} is {first} on one path and {second} on another"), hint)
+        if first == second {
+            let message = format!("{subject} holds an inner function whose variables differ from path to path");
+            return self.error("type-conflict", message, "define the function once, and pass it those as arguments");
+        }
+        let message = format!("{subject} would have too many types, {} among them", self.describe(second));
+        self.error("type-conflict", message, "use a list or an array for what grows")
     }
 }

@@ -2,14 +2,15 @@
 //!
 //! Calls are inlined, and whatever is known while compiling is evaluated on the spot, so a branch
 //! that types decide costs nothing and its other side is never compiled. That is what lets the
-//! library be ordinary Python. Where paths meet, [`join`] finds one type for each variable; a loop
-//! is lowered again until the types at its head settle, and the whole kernel until its type
-//! variables do.
+//! library be ordinary Python. Where paths meet, [`join`] finds a type for each variable, which may
+//! be a union; a loop is lowered again until the types at its head settle, and the whole kernel
+//! until its type variables do.
 
 mod arrays;
 mod attributes;
 mod calls;
 mod classes;
+mod convert;
 mod dtypes;
 mod entry;
 mod expressions;
@@ -26,6 +27,7 @@ mod rounds;
 mod scopes;
 mod statements;
 mod type_variables;
+mod unions;
 mod value;
 mod wide_ints;
 
@@ -41,6 +43,7 @@ use self::join::Fits;
 use self::names::Globals;
 use self::rounds::Persistent;
 use self::scopes::Scopes;
+use self::unions::Unions;
 use crate::ir::{self, Body, Builder, Values};
 use crate::source::{Site, Sites};
 use crate::{Diagnostic, Request, Resolver};
@@ -82,6 +85,7 @@ struct Lowering<'a> {
     arrays: Arrays,
     identities: Identities,
     fits: Fits,
+    unions: Unions,
     findings: Findings,
 }
 
@@ -98,7 +102,7 @@ impl Builder for Lowering<'_> {
 impl<'a> Lowering<'a> {
     fn new(resolver: &'a mut dyn Resolver, request: &'a Request, persistent: &'a mut Persistent) -> Self {
         let (values, sites, functions, body, findings) = Default::default();
-        let (scopes, control, calls, globals, arrays, identities, fits) = Default::default();
+        let (scopes, control, calls, globals, arrays, identities, fits, unions) = Default::default();
         Self {
             resolver,
             request,
@@ -116,6 +120,7 @@ impl<'a> Lowering<'a> {
             arrays,
             identities,
             fits,
+            unions,
             findings,
         }
     }

@@ -7,7 +7,7 @@ use crate::syntax::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
 
 impl Lowering<'_> {
     pub(super) fn block(&mut self, block: &[Stmt]) -> Flow<()> {
-        block.iter().try_for_each(|statement| self.step(|this| this.statement(statement)))
+        block.iter().try_for_each(|statement| self.step(|this| this.split_statement(statement, Self::statement)))
     }
 
     fn statement(&mut self, statement: &Stmt) -> Flow<()> {
@@ -87,6 +87,11 @@ impl Lowering<'_> {
     /// One value for each target.
     fn unpack(&mut self, value: &Value, targets: &[Expr]) -> Flow<Vec<Value>> {
         let value = self.present(value)?;
+        if value.is_union() {
+            return Ok(self
+                .each_member(&value, &mut |this, member| this.unpack(&member, targets).map(Value::tuple))?
+                .parts());
+        }
         let star = targets.iter().position(|target| matches!(target.kind, ExprKind::Starred(_)));
         let mut items = match value.items() {
             Some(items) => items,
@@ -162,13 +167,13 @@ impl Lowering<'_> {
             ExprKind::Subscript(pair) => {
                 let (container, index) = self.subscript_parts(pair)?;
                 self.at(target.span);
-                self.call_special(&container, "__delitem__", vec![index])?.map(drop).ok_or_else(|| {
-                    self.error(
-                        "unsupported",
-                        format!("cannot delete an item of {}", self.describe(&container.ty)),
-                        "use a list or a dict",
-                    )
-                })
+                let delete = &mut |this: &mut Self, container: Value| {
+                    this.call_special(&container, "__delitem__", vec![index.clone()])?.ok_or_else(|| {
+                        let message = format!("cannot delete an item of {}", this.describe(&container.ty));
+                        this.error("unsupported", message, "use a list or a dict")
+                    })
+                };
+                self.each_member(&container, delete).map(drop)
             }
             _ => {
                 Err(self.error("unsupported", "cannot delete this", "delete a variable, or an item of a list or dict"))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::join::Shape;
+use super::join::{Joining, Shape};
 use super::scopes::Place;
 use super::value::Value;
 use super::{Flow, Lowering, Stop};
@@ -93,7 +93,11 @@ impl TypeVariables {
                     object.fields.iter().map(|(name, ty)| Some((name.clone(), inner(ty)?))).collect::<Option<_>>()?;
                 Type::Object(Arc::new(ObjectType { class: object.class.clone(), fields }))
             }
-            Type::Optional(value) => Type::Optional(inner(value)?.into()),
+            Type::Union(union) => {
+                let members = union.members().iter().map(|member| self.resolve_within(member, depth));
+                let mut members = members.collect::<Option<Vec<_>>>()?.into_iter();
+                ty.map_members(|_| members.next().unwrap_or_default())
+            }
             other => other.clone(),
         })
     }
@@ -125,7 +129,9 @@ impl Lowering<'_> {
         let root = self.persistent.type_variables.root(variable);
         let Variable { shape: known, is_fixed, .. } = &self.persistent.type_variables.variables[root];
         let (known, is_fixed) = (known.clone(), *is_fixed);
-        let joined = self.join(&known, shape).filter(|joined| !is_fixed || joined.ty == known.ty)?;
+        let promotes = is_fixed || self.frame().options.dialect == crate::Dialect::Numba;
+        let how = if promotes { Joining::Promoting } else { Joining::Exact };
+        let joined = self.join(&known, shape, how).filter(|joined| !is_fixed || joined.ty == known.ty)?;
         let variables = &mut self.persistent.type_variables;
         variables.set(root, joined.clone());
         if !variables.is_finite(&joined.ty) {
@@ -156,7 +162,16 @@ impl Lowering<'_> {
             }
             (Constant::TypeVariable(variable), fixed @ Constant::Type(ty))
             | (fixed @ Constant::Type(ty), Constant::TypeVariable(variable)) => {
-                self.widen_variable(*variable, &Shape::of_type((**ty).clone()))?;
+                // A variable that already holds more than the fixed type stays free, and the two are kept apart.
+                let (wanted, root) = (Shape::of_type((**ty).clone()), self.persistent.type_variables.root(*variable));
+                let known = self.persistent.type_variables.variables[root].shape.clone();
+                let how = if self.frame().options.dialect == crate::Dialect::Numba {
+                    Joining::Promoting
+                } else {
+                    Joining::Exact
+                };
+                self.join(&wanted, &known, how).filter(|joined| joined.ty == **ty)?;
+                self.widen_variable(*variable, &wanted)?;
                 let variables = &mut self.persistent.type_variables;
                 let root = variables.root(*variable);
                 variables.variables[root].is_fixed = true;

@@ -41,19 +41,28 @@ pub fn word_types(ty: &Type) -> Vec<(Primitive, Range)> {
         }
         Type::Tuple(items) => items.iter().flat_map(word_types).collect(),
         Type::Object(object) => object.fields.iter().flat_map(|(_, ty)| word_types(ty)).collect(),
-        Type::Optional(inner) => [vec![any(Primitive::Bool)], word_types(inner)].concat(),
+        Type::Union(union) => {
+            let last = union.members().len() as i128 - 1;
+            let tag = (if last == 1 { Primitive::Bool } else { Primitive::I64 }, Range { low: 0, high: last });
+            let mut words = vec![tag; union.word_count()];
+            for (offset, member) in union.parts() {
+                words[offset..offset + member.word_count()].copy_from_slice(&word_types(member));
+            }
+            words
+        }
         Type::Buffer => vec![any(Primitive::Buffer)],
     }
 }
 
 /// The types directly within a type, each with the position of its first word.
 pub fn parts(ty: &Type) -> SmallVec<[(usize, &Type); 4]> {
-    let (mut position, inner): (_, SmallVec<[&Type; 4]>) = match ty {
-        Type::Tuple(items) => (0, items.iter().collect()),
-        Type::Object(object) => (0, object.fields.iter().map(|(_, ty)| ty).collect()),
-        Type::Optional(inner) => (1, smallvec![&**inner]),
-        _ => (0, SmallVec::new()),
+    let inner: SmallVec<[&Type; 4]> = match ty {
+        Type::Tuple(items) => items.iter().collect(),
+        Type::Object(object) => object.fields.iter().map(|(_, ty)| ty).collect(),
+        Type::Union(union) => return union.parts().collect(),
+        _ => SmallVec::new(),
     };
+    let mut position = 0;
     let place = |ty: &'_ Type| {
         let start = position;
         position += ty.word_count();
@@ -196,7 +205,7 @@ impl Value {
         self.as_object().is_some_and(|object| matches!(&object.class, Class::Library(name) if **name == *class))
     }
 
-    /// The items of a tuple, the fields of an object, or the value within an optional.
+    /// The items of a tuple, the fields of an object, or a union as each of its members.
     pub fn parts(&self) -> Vec<Self> {
         let part = |(start, ty): (usize, &Type)| Self {
             ty: ty.clone(),
@@ -314,6 +323,7 @@ impl Lowering<'_> {
             encoded.push(raw);
             words.push(self.values.decode(raw, primitive));
         }
+        self.restore_mirrors(ty, &mut words);
         (encoded, self.assemble(ty, &words))
     }
 
@@ -322,6 +332,9 @@ impl Lowering<'_> {
         match ty {
             Type::Array(array) => format!("{}-d array of {}", array.rank, array.dtype),
             _ if *ty == Type::NONE => "None".into(),
+            Type::Union(_) if ty.as_optional().is_none() => {
+                ty.members().iter().map(|member| self.describe(member)).collect::<Vec<_>>().join(" or ")
+            }
             _ => self.persistent.type_variables.resolve(ty).to_string(),
         }
     }

@@ -5,7 +5,7 @@
 //! OverflowError if the flag is set. A wide int lives only in variables, and between operators and inlined calls.
 
 use super::flow::Exception;
-use super::join::Shape;
+use super::join::{Joining, Shape};
 use super::scopes::Storage;
 use super::value::{Value, mentions, parts};
 use super::{Flow, Lowering, Stop};
@@ -88,6 +88,16 @@ pub fn is_wide(ty: &Type) -> bool {
     wide_fields(ty).is_some()
 }
 
+/// Whether it is wide, or a union with such a member.
+pub fn may_be_wide(ty: &Type) -> bool {
+    ty.members().iter().any(is_wide)
+}
+
+/// Whether it is that of a Python int at run time, of any width.
+pub fn is_int(ty: &Type) -> bool {
+    matches!(settled_type(ty), Type::Scalar(Scalar::INT | Scalar::UNSIGNED_INT))
+}
+
 /// The type that a value has once it is settled.
 pub fn settled_type(ty: &Type) -> &Type {
     wide_fields(ty).map_or(ty, |object| &object.fields[0].1)
@@ -126,7 +136,7 @@ impl Shape {
         wide
     }
 
-    fn settled(&self) -> Self {
+    pub fn settled(&self) -> Self {
         let ty = settled_type(&self.ty).clone();
         Self { fits: self.fits[..ty.word_count()].into(), ty }
     }
@@ -188,8 +198,10 @@ impl Lowering<'_> {
 
     /// The value as a plain one, raising OverflowError if it does not fit.
     pub(super) fn settle(&mut self, value: &Value) -> Flow<Value> {
-        if !is_wide(&value.ty) {
+        if !may_be_wide(&value.ty) {
             return Ok(value.clone());
+        } else if value.is_union() {
+            return self.each_member(value, &mut |this, member| this.settle(&member));
         }
         let wide = self.as_wide_int(value)?;
         self.settle_wide(wide)
@@ -228,17 +240,10 @@ impl Lowering<'_> {
             .map(drop)
     }
 
-    /// [`Self::join`] where either is wide.
+    /// [`Self::join`] for two ints, of which either is wide.
     pub(super) fn join_wide(&mut self, a: &Shape, b: &Shape) -> Option<Shape> {
-        Some(self.join(&a.settled(), &b.settled())?.widened(has_unknown_bits(&a.ty) || has_unknown_bits(&b.ty)))
-    }
-
-    /// [`Self::join`] for a variable. A negative seed may meet a masked hash there, and is then wide.
-    pub(super) fn join_variable(&mut self, a: &Shape, b: &Shape) -> Option<Shape> {
-        let joined = self.join(a, b)?;
-        let may_be_negative = |side: &Shape| side.ty == Type::Scalar(Scalar::INT) && !side.fits[0].has(Number::UInt64);
-        let is_mixed = joined.ty == Type::Scalar(Scalar::UNSIGNED_INT) && (may_be_negative(a) || may_be_negative(b));
-        Some(if is_mixed && self.is_exact() { joined.widened(false) } else { joined })
+        let low = self.join(&a.settled(), &b.settled(), Joining::Promoting)?;
+        Some(low.widened(has_unknown_bits(&a.ty) || has_unknown_bits(&b.ty)))
     }
 
     /// [`Self::convert`] to a wide type.

@@ -198,7 +198,7 @@ pub fn spelled(signature: &Signature) -> String {
 }
 
 fn optional(given: &[Value]) -> Outcome<Type> {
-    Ok(Type::Optional(compiled(&as_type(&given[0])?).into()))
+    Ok(compiled(&as_type(&given[0])?).optional())
 }
 
 fn container(class: &str, items: &[Value]) -> Outcome<Type> {
@@ -209,7 +209,7 @@ fn container(class: &str, items: &[Value]) -> Outcome<Type> {
                 Type::Scalar(Scalar::of_kind(it.kind()))
             }
             Type::Tuple(items) => Type::Tuple(items.iter().map(as_item).collect()),
-            Type::Optional(inner) => Type::Optional(as_item(inner).into()),
+            Type::Union(_) => ty.map_members(as_item),
             other => other.clone(),
         }
     }

@@ -197,7 +197,7 @@ impl Scales {
             Type::Array(ArrayType { dtype, .. }) => self.constant(&Constant::DType(dtype.clone()), depth),
             Type::Tuple(items) => items.iter().try_for_each(|item| self.ty(item, depth + 1)),
             Type::Object(object) => object.fields.iter().try_for_each(|(_, field)| self.ty(field, depth + 1)),
-            Type::Optional(inner) => self.ty(inner, depth + 1),
+            Type::Union(union) => union.members().iter().try_for_each(|member| self.ty(member, depth + 1)),
             Type::Never | Type::Scalar(_) | Type::Buffer => Ok(()),
         }
     }

@@ -16,6 +16,7 @@ mod reuse_loads;
 mod share_checks;
 mod simplify;
 mod unroll;
+mod untie_flags;
 mod vectorise;
 mod writer;
 
@@ -49,6 +50,7 @@ const PASSES: &[Pass] = &[
     optional("unroll", unroll::run),
     optional("reuse-loads", |module, _| reuse_loads::run(module)),
     optional("simplify", |module, _| simplify::run(module)),
+    optional("untie-flags", |module, _| untie_flags::run(module)),
     optional(PARALLELISE, parallelise::run),
     optional("hoist-checks", hoist_checks::run),
     required("expand-overflow", |module, _| expand_overflow::run(module)),

@@ -1,8 +1,8 @@
 //! Rebuilds each function, tidying control flow on the way, and then drops dead code.
 //!
 //! It removes branches and checks whose outcome is known, blocks that nothing jumps out of early,
-//! and parameters that never change. A variable that steps by a constant becomes a function of the
-//! loop's counter, and a branch between cheap values becomes a select.
+//! and parameters that never change. A variable that steps by a constant, or a flag that each
+//! iteration sets, becomes a function of the loop's counter. A branch between cheap values becomes a select.
 
 use rustc_hash::FxHashMap;
 
@@ -24,6 +24,13 @@ enum Fact {
     Position(Value, Value),
     /// Maps a loop's counter to its end.
     End(Value),
+}
+
+/// What every iteration does to a parameter of a loop.
+#[derive(Clone, Copy)]
+enum Progress {
+    Adds(Value),
+    Sets(Value),
 }
 
 struct Simplifier<'a> {
@@ -279,25 +286,27 @@ impl Simplifier<'_> {
         !jumps.is_empty()
     }
 
-    /// For each parameter of a loop, what every iteration adds to it, if that is always the same.
-    fn increments(&mut self, instruction: &Instruction, inner: &Loop) -> Vec<Option<Value>> {
+    /// For each parameter of a loop, what every iteration does to it, if that is always the same.
+    fn increments(&mut self, instruction: &Instruction, inner: &Loop) -> Vec<Option<Progress>> {
         let jumps = instruction.own_jumps();
         let mut invariance = None;
         let increment = |(position, (&parameter, &initial)): (usize, (&Value, &Value))| {
             if jumps.iter().all(|jump| jump[position] == parameter || jump[position] == initial) {
-                return Some(self.values.int(0));
+                return Some(Progress::Adds(self.values.int(0)));
             }
             let next = jumps[0][position];
-            let is_countable =
-                inner.counter.is_some() && inner.step == 1 && self.values.ty(parameter) == Primitive::I64.into();
-            if !is_countable || jumps.iter().any(|jump| jump[position] != next) {
+            if inner.counter.is_none() || inner.step != 1 || jumps.iter().any(|jump| jump[position] != next) {
+                return None;
+            } else if self.values.range(parameter).is_like_a_tag() && self.values.as_integer(next).is_some() {
+                return Some(Progress::Sets(next));
+            } else if self.values.ty(parameter) != Primitive::I64.into() {
                 return None;
             }
             let increment = self.values.subtract(next, parameter);
             invariance
                 .get_or_insert_with(|| Invariance::of(self.values, instruction))
                 .holds(self.values, increment)
-                .then_some(increment)
+                .then_some(Progress::Adds(increment))
         };
         inner.parameters.iter().zip(instruction.initial_values()).enumerate().map(increment).collect()
     }
@@ -314,7 +323,10 @@ impl Simplifier<'_> {
         let increments: Vec<_> = self
             .increments(instruction, inner)
             .into_iter()
-            .map(|each| each.map(|increment| self.substitution.value(self.values, increment)))
+            .map(|each| match each? {
+                Progress::Adds(increment) => Some(Progress::Adds(self.substitution.value(self.values, increment))),
+                constant => Some(constant),
+            })
             .collect();
         let label = self.substitution.renew_label(self.values, inner.label);
         let counter = inner.counter.map(|original| {
@@ -345,13 +357,17 @@ impl Simplifier<'_> {
         &mut self,
         targets: &[Value],
         initial: &[Value],
-        increments: &[Option<Value>],
+        increments: &[Option<Progress>],
         count: Option<Value>,
     ) {
         for ((&target, &initial), increment) in targets.iter().zip(initial).zip(increments) {
             let value = match (*increment, count) {
-                (Some(increment), _) if self.values.bits(increment) == Some(0) => initial,
-                (Some(increment), Some(count)) => self.values.address(initial, &[count], &[increment]),
+                (Some(Progress::Adds(increment)), _) if self.values.bits(increment) == Some(0) => initial,
+                (Some(Progress::Adds(increment)), Some(count)) => self.values.address(initial, &[count], &[increment]),
+                (Some(Progress::Sets(constant)), Some(count)) => {
+                    let is_first = self.values.with_constant(Op::Equal, count, 0);
+                    self.values.select(is_first, initial, constant)
+                }
                 _ => continue,
             };
             self.substitution.bind(target, value);

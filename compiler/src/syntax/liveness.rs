@@ -127,6 +127,7 @@ impl Liveness<'_> {
                 Assignments { liveness: self, assigned: BTreeSet::new(), variables: LoopVariables::default() };
             found.in_loop(inner);
             let is_live = |&local: &usize| live[local] || exits.always[local];
+            found.variables.assigned = found.assigned.iter().copied().collect();
             (found.variables.carried, found.variables.temporary) = found.assigned.into_iter().partition(is_live);
             inner.variables.get_or_init(|| found.variables);
         }

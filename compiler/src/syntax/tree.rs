@@ -78,6 +78,7 @@ pub struct Loop {
 /// The local variables that a loop assigns.
 #[derive(Debug, Default)]
 pub struct LoopVariables {
+    pub assigned: Vec<usize>,
     /// Those whose values a later iteration, or the code after the loop, may read.
     pub carried: Vec<usize>,
     pub temporary: Vec<usize>,
@@ -285,7 +286,42 @@ impl CompareOp {
     }
 }
 
+impl Stmt {
+    /// Visits the outermost expressions of this statement and of those within it.
+    pub fn each_expression<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        let (own, blocks): (Vec<&Expr>, Vec<&Vec<Self>>) = match &self.kind {
+            StmtKind::Expr(value) => (vec![value], vec![]),
+            StmtKind::Assign { targets, value } => ([value].into_iter().chain(targets).collect(), vec![]),
+            StmtKind::Update { target, value, .. } => (vec![target, value], vec![]),
+            StmtKind::Delete(targets) => (targets.iter().collect(), vec![]),
+            StmtKind::If { test, then, otherwise } => (vec![test], vec![then, otherwise]),
+            StmtKind::Loop(it) => {
+                ([&it.subject].into_iter().chain(&it.target).collect(), vec![&it.body, &it.otherwise])
+            }
+            StmtKind::Break | StmtKind::Continue => (vec![], vec![]),
+            StmtKind::Return(value) => (value.iter().collect(), vec![]),
+            StmtKind::Raise { exception, cause } => (exception.iter().chain(cause).collect(), vec![]),
+            StmtKind::Try(it) => (
+                it.handlers.iter().flat_map(|handler| handler.class.iter().chain(&handler.target)).collect(),
+                [&it.body, &it.otherwise, &it.finally]
+                    .into_iter()
+                    .chain(it.handlers.iter().map(|it| &it.body))
+                    .collect(),
+            ),
+            StmtKind::With { context, body } => (vec![context], vec![body]),
+        };
+        own.into_iter().for_each(&mut *visit);
+        blocks.into_iter().flatten().for_each(|inner| inner.each_expression(visit));
+    }
+}
+
 impl Expr {
+    /// Visits this expression and all within it.
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Self)) {
+        visit(self);
+        self.each_child(&mut |child| child.walk(visit));
+    }
+
     /// Visits the expressions directly within this one. An inner function has only its defaults.
     pub fn each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Self)) {
         fn each_field<'a>(parts: &'a [TextPart], visit: &mut dyn FnMut(&'a Expr)) {

@@ -7,6 +7,7 @@ mod constant;
 mod dtype;
 mod number;
 mod objects;
+mod union;
 
 use std::fmt;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 pub use constant::{Constant, HostClass, HostClassKind, ObjectId};
 pub use dtype::{DType, Field, Record, TimeUnit};
 pub use number::{Kind, Number, Scalar};
+pub use union::Union;
 
 pub type Name = Arc<str>;
 
@@ -36,8 +38,8 @@ pub enum Type {
     Tuple(Arc<[Type]>),
     /// The words of each field in turn.
     Object(Arc<ObjectType>),
-    /// 1 and the value's words, or 0 and as many zeros for `None`.
-    Optional(Arc<Type>),
+    /// A tag, and then the words of the members, as [`Union`] lays them out.
+    Union(Arc<Union>),
     /// The handle of a block of memory.
     Buffer,
 }
@@ -88,7 +90,7 @@ impl Type {
             Self::Array(array) => 3 + 2 * array.rank,
             Self::Tuple(items) => items.iter().map(Self::word_count).sum(),
             Self::Object(object) => object.fields.iter().map(|(_, ty)| ty.word_count()).sum(),
-            Self::Optional(inner) => 1 + inner.word_count(),
+            Self::Union(union) => union.word_count(),
             Self::Buffer => 1,
         }
     }
@@ -105,7 +107,7 @@ impl Type {
                 let fields = object.fields.iter().map(|(name, ty)| (name.clone(), ty.map_constants(replace))).collect();
                 Self::Object(Arc::new(ObjectType { class: object.class.clone(), fields }))
             }
-            Self::Optional(inner) => Self::Optional(inner.map_constants(replace).into()),
+            Self::Union(_) => self.map_members(|member| member.map_constants(replace)),
             other => other.clone(),
         }
     }
@@ -116,7 +118,7 @@ impl Type {
             Self::Array(array) => !array.writable,
             Self::Tuple(items) => items.iter().any(Self::may_be_read_only),
             Self::Object(object) => object.fields.iter().any(|(_, ty)| ty.may_be_read_only()),
-            Self::Optional(inner) => inner.may_be_read_only(),
+            Self::Union(union) => union.members().iter().any(Self::may_be_read_only),
             Self::Buffer => true,
             Self::Never | Self::Constant(_) | Self::Scalar(_) => false,
         }
@@ -189,7 +191,12 @@ impl fmt::Display for Type {
                 f.write_str(object.class.name())?;
                 if parameters.is_empty() { Ok(()) } else { write!(f, "[{parameters}]") }
             }
-            Self::Optional(inner) => write!(f, "{inner} | None"),
+            Self::Union(union) => {
+                let mut names: Vec<_> = union.members().iter().map(Self::to_string).collect();
+                names.rotate_left(self.may_be_none().into());
+                names.dedup();
+                f.write_str(&names.join(" | "))
+            }
             Self::Buffer => f.write_str("buffer"),
         }
     }

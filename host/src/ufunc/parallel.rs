@@ -40,7 +40,7 @@ fn holds(ty: &Type, test: fn(&Type) -> bool) -> bool {
     match ty {
         Type::Tuple(items) => items.iter().any(|item| holds(item, test)),
         Type::Object(object) => object.fields.iter().any(|(_, field)| holds(field, test)),
-        Type::Optional(inner) => holds(inner, test),
+        Type::Union(union) => union.members().iter().any(|member| holds(member, test)),
         _ => test(ty),
     }
 }

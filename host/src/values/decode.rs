@@ -88,8 +88,11 @@ impl<'a, 'py> Decoder<'a, 'py> {
                 }
             }
             Type::Tuple(items) => Ok(PyTuple::new(py, self.values(items.iter(), &mut own)?)?.into_any()),
-            Type::Optional(_) if own[0] == 0 => self.constant(&Constant::None),
-            Type::Optional(inner) => self.value(inner, &mut &own[1..]),
+            Type::Union(union) => {
+                let (member, mut words) =
+                    union.chosen(own).ok_or_else(|| runtime_fault(py, "a union has no member"))?;
+                self.value(member, &mut words)
+            }
             Type::Object(object) => match &object.class {
                 Class::Host(class) => {
                     let others = &object.fields[object.declared_fields()..];

@@ -34,7 +34,9 @@ pub fn from_type<'py>(py: Python<'py>, ty: &Type) -> PyResult<Bound<'py, PyAny>>
             imported!(py, "kernbox.types", "Array")?.call1(arguments)
         }
         Type::Tuple(items) => imported!(py, "kernbox.types", "Tuple")?.call1((from_types(py, items)?,)),
-        Type::Optional(inner) => imported!(py, "kernbox.types", "Optional")?.call1((from_type(py, inner)?,)),
+        Type::Union(_) if let Some(inner) = ty.as_optional() => {
+            imported!(py, "kernbox.types", "Optional")?.call1((from_type(py, inner)?,))
+        }
         Type::Object(object) if let Some(dtype) = element_dtype(object) => scalar(dtype, false),
         Type::Object(object)
             if let Class::Host(class) = &object.class
@@ -92,7 +94,7 @@ pub fn to_type(object: &Bound<PyAny>) -> PyResult<Type> {
             let fields = names.zip(to_types(&object.getattr("types")?)?).collect();
             Type::Object(Arc::new(ObjectType { class, fields }))
         }
-        "Optional" => Type::Optional(Arc::new(to_type(&object.getattr("type")?)?)),
+        "Optional" => to_type(&object.getattr("type")?)?.optional(),
         "Text" => if object.getattr("unicode")?.is_truthy()? { Text::Str } else { Text::Bytes }.ty().clone(),
         name if let Some((container, _)) = CONTAINERS.iter().find(|(_, known)| *known == name) => {
             Type::container(container.class(), &to_types(&object.call_method0("_item_types")?)?)

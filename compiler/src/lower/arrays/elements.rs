@@ -109,6 +109,11 @@ impl Lowering<'_> {
         is_checked: bool,
     ) -> Flow<()> {
         let value = self.operand(value)?;
+        if value.is_union() {
+            let store =
+                &mut |this: &mut Self, it| this.store_element(array, offset, &it, is_checked).map(|()| Value::none());
+            return self.each_member(&value, store).map(drop);
+        }
         self.note_stored(array.buffer, &value)?;
         let Some(number) = array.dtype.number() else {
             let view = self.element_view(array, offset)?;

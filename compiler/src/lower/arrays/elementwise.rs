@@ -134,6 +134,20 @@ impl<'a> Lowering<'a> {
             Err(Stop::Diverged) => return self.raise_from_first_element(shape, rule),
             other => other?,
         };
+        if element.is_union() {
+            let dtypes = element.parts().iter().map(|member| self.dtype_of(member)).collect::<Flow<Vec<_>>>()?;
+            if let [DType::Number(number), ..] = dtypes[..]
+                && dtypes.iter().all(|dtype| *dtype == dtypes[0])
+            {
+                let ty = Type::Scalar(crate::types::Scalar::numpy(number));
+                return self.build_array(shape, fortran, &mut |this, indices| {
+                    let element = rule(this, indices)?;
+                    this.convert(&element, &ty)
+                });
+            }
+            let message = format!("an element of this array would be {}", self.describe(&element.ty));
+            return Err(self.error("type-conflict", message, "convert it to one type, as with `float(x)`"));
+        }
         if let Some(items) = element.items() {
             let item = |position: usize| {
                 self.build_array(shape, order, &mut |this, indices| Ok(rule(this, indices)?.parts().remove(position)))

@@ -23,9 +23,30 @@ impl Value {
     }
 }
 
+/// The container and the parts of the index, if the kind of subscript depends on a union among them.
+fn open_subscript(container: &Value, index: &Value) -> Option<Vec<Value>> {
+    let is_integer = |ty: &Type| matches!(ty, Type::Scalar(scalar) if scalar.kind() == NumberKind::Integer);
+    let is_open = |ty: &Type| matches!(ty, Type::Union(union) if !union.members().iter().all(is_integer));
+    let parts = if let Type::Tuple(parts) = &index.ty { parts } else { std::slice::from_ref(&index.ty) };
+    let is_built_in = container.is_array() || matches!(container.ty, Type::Tuple(_)) || container.items().is_some();
+    (container.is_union() || (is_built_in && parts.iter().any(is_open))).then(|| match index.ty {
+        Type::Tuple(_) => [vec![container.clone()], index.parts()].concat(),
+        _ => vec![container.clone(), index.clone()],
+    })
+}
+
+/// The index within one case of [`open_subscript`].
+fn index_of(original: &Value, subscript: &[Value]) -> Value {
+    if matches!(original.ty, Type::Tuple(_)) { Value::tuple(subscript[1..].to_vec()) } else { subscript[1].clone() }
+}
+
 impl Lowering<'_> {
     pub(in crate::lower) fn get_item(&mut self, container: &Value, index: &Value) -> Flow<Value> {
         let container = self.present(container)?;
+        if let Some(subscript) = open_subscript(&container, index) {
+            return self
+                .each_combination(&subscript, &mut |this, parts| this.get_item(&parts[0], &index_of(index, &parts)));
+        }
         if let Some(items) = container.items() {
             return self.tuple_item(&items, index);
         }
@@ -65,6 +86,15 @@ impl Lowering<'_> {
 
     pub(in crate::lower) fn set_item(&mut self, container: &Value, index: &Value, value: Value) -> Flow<()> {
         let container = self.present(container)?;
+        if let Some(subscript) = open_subscript(&container, index) {
+            let set = &mut |this: &mut Self, parts: Vec<Value>| {
+                this.set_item(&parts[0], &index_of(index, &parts), value.clone()).map(|()| Value::none())
+            };
+            return self.each_combination(&subscript, set).map(drop);
+        } else if container.is_array() && value.is_union() {
+            let set = &mut |this: &mut Self, member| this.set_item(&container, index, member).map(|()| Value::none());
+            return self.each_member(&value, set).map(drop);
+        }
         let Some(array) = Array::of(&container) else {
             return self.call_special(&container, "__setitem__", vec![index.clone(), value])?.map(drop).ok_or_else(
                 || {
@@ -124,14 +154,6 @@ impl Lowering<'_> {
         let position = self.checked_position(index, length, "tuple index out of range")?;
         if let Some(position) = self.values.as_integer(position) {
             return Ok(items[position as usize].clone());
-        }
-        if let Err([first, second]) = self.join_all(items) {
-            let message = format!(
-                "this tuple holds both {} and {}, so its index must be a constant",
-                self.describe(&first),
-                self.describe(&second)
-            );
-            return Err(self.error("type-conflict", message, "loop over the tuple itself, or give its items one type"));
         }
         let table = Value::tuple(items.to_vec());
         if items.len() > 4
@@ -289,13 +311,10 @@ impl Lowering<'_> {
         default: ir::Value,
         adjust: impl Fn(&mut Self, ir::Value) -> ir::Value,
     ) -> Flow<ir::Value> {
-        let (is_given, given) = match &part.ty {
-            Type::Constant(Constant::None) => return Ok(default),
-            Type::Optional(_) => (part.words[0], part.parts().remove(0)),
-            _ => (self.values.bool(true), part.clone()),
-        };
-        let given = self.index_word(&given, "a slice's bound")?;
-        let adjusted = adjust(self, given);
-        Ok(self.values.select(is_given, adjusted, default))
+        let bound = self.each_member(part, &mut |this, given| {
+            let given = if given.is_none() { None } else { Some(this.index_word(&given, "a slice's bound")?) };
+            Ok(Value::int(given.map_or(default, |given| adjust(this, given))))
+        })?;
+        Ok(bound.words[0])
     }
 }

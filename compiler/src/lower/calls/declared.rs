@@ -20,7 +20,8 @@ fn distance(actual: &Type, declared: &Type) -> Option<usize> {
         (Type::Tuple(actual), Type::Tuple(declared)) if actual.len() == declared.len() => {
             actual.iter().zip(declared.iter()).map(|(actual, declared)| distance(actual, declared)).sum()
         }
-        (Type::Constant(Constant::None), Type::Optional(_)) => Some(0),
+        (Type::Union(actual), _) => actual.members().iter().filter_map(|member| distance(member, declared)).max(),
+        (_, Type::Union(declared)) => declared.members().iter().filter_map(|member| distance(actual, member)).min(),
         (Type::Constant(Constant::Function(_) | Constant::Library(_) | Constant::Closure(_)) | Type::Object(_), _)
             if *declared == Signature::any_function() =>
         {
@@ -28,8 +29,6 @@ fn distance(actual: &Type, declared: &Type) -> Option<usize> {
         }
         (Type::Constant(Constant::Str(_)), Type::Object(declared)) => (declared.class.name() == "str").then_some(0),
         (Type::Constant(Constant::Bytes(_)), Type::Object(declared)) => (declared.class.name() == "bytes").then_some(0),
-        (Type::Optional(actual), Type::Optional(declared)) => distance(actual, declared),
-        (_, Type::Optional(declared)) => distance(actual, declared),
         (Type::Object(actual), Type::Object(declared)) => (actual.class == declared.class).then_some(0),
         _ => (actual == declared).then_some(0),
     }
@@ -113,10 +112,11 @@ impl Lowering<'_> {
                     .map(|(item, ty)| self.cast_to_declared(&item, ty, subject));
                 Ok(Value::tuple(cast.collect::<Flow<Vec<_>>>()?))
             }
-            (Type::Scalar(_) | Type::Tuple(_), Type::Optional(inner)) => self.cast_to_declared(value, inner, subject),
-            (Type::Optional(_), _) if !matches!(declared, Type::Optional(_)) => {
-                let present = self.present(value)?;
-                self.cast_to_declared(&present, declared, subject)
+            (Type::Union(_), _) => {
+                self.each_member(value, &mut |this, it| this.cast_to_declared(&it, declared, subject))
+            }
+            (Type::Scalar(_) | Type::Tuple(_), _) if let Some(inner) = declared.as_optional() => {
+                self.cast_to_declared(value, inner, subject)
             }
             (actual, _) if distance(actual, declared).is_some() => Ok(value.clone()),
             (actual, _) => {

@@ -7,13 +7,30 @@ use crate::lower::scopes::{Frame, FrameId, Place, Storage, Way};
 use crate::lower::value::Value;
 use crate::lower::wide_ints::settled_type;
 use crate::lower::{Flow, Lowering};
-use crate::syntax;
+use crate::{Dialect, Options, syntax};
 
 /// Inlined calls that are open at once, the library's included.
 const DEPTH_LIMIT: usize = 400;
 
 /// The parts of the library that stand for code which is not NumPy's, or which never looks at `np.errstate`.
 const WITHOUT_FLOAT_ERRORS: &[&str] = &["containers/", "arithmetic.py", "elementary/", "math/", "random/", "text/"];
+
+/// The parts of the library that hand on the user's values, each of which must keep its type.
+const WITH_EXACT_TYPES: &[&str] = &[
+    "containers/",
+    "core/iteration.py",
+    "core/numbers.py",
+    "core/products.py",
+    "core/tuples.py",
+    "extension/instances.py",
+];
+
+fn promotes(callee: &Callee, options: &Options) -> bool {
+    let is_numerical = callee.source.is_library
+        && !callee.has_decorator("as_written")
+        && !WITH_EXACT_TYPES.iter().any(|part| callee.source.filename.contains(part));
+    is_numerical || options.dialect == Dialect::Numba
+}
 
 fn ignores_float_errors(callee: &Callee) -> bool {
     callee.source.is_library
@@ -26,13 +43,15 @@ impl Lowering<'_> {
         let caller = self.scopes.current_frame();
         let inherited = caller.map(|caller| caller.options.clone());
         let library_caller = caller.filter(|caller| caller.callee.source.is_library);
+        let options = callee.options.clone().or(inherited).unwrap_or_default();
         let frame = Frame {
             raises_before: library_caller.map_or(self.control.raises.all, |caller| caller.raises_before),
             ignores_float_errors: ignores_float_errors(&callee)
                 || (callee.source.is_library && library_caller.is_some_and(|caller| caller.ignores_float_errors)),
             caller: caller.map(|_| self.scopes.current()),
 
-            options: callee.options.clone().or(inherited).unwrap_or_default(),
+            promotes: promotes(&callee, &options),
+            options,
             scope: self.sites.enter(callee.source.clone(), callee.name.clone(), self.values.site),
             storage: Storage::Open(self.scopes.variables.len()),
             place,

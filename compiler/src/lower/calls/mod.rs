@@ -2,7 +2,6 @@
 
 mod arguments;
 mod callee;
-mod choices;
 mod classes;
 mod declared;
 mod expression;
@@ -12,7 +11,6 @@ mod unsigned;
 
 pub(super) use arguments::Arguments;
 pub(super) use callee::{Callee, Owner};
-pub(super) use choices::CHOICE;
 pub(super) use outline::InstanceKey;
 
 use std::rc::Rc;
@@ -84,6 +82,13 @@ impl Lowering<'_> {
             self.view_as_arrays(&mut arguments.positional)?;
         }
         let is_numpy = name.starts_with("numpy.") && !self.in_library() && !self.is_numba_dialect();
+        if function.is_union() {
+            return self.each_member(function, &mut |this, member| this.call(&member, arguments.clone()));
+        }
+        let depends_on_types = |it: &Constant| is_numpy || self.is_ufunc(it) || self.is_overloaded(it);
+        if arguments.has_union() && function.as_constant().is_some_and(depends_on_types) {
+            return self.each_call(&arguments, &mut |this, arguments| this.call(function, arguments));
+        }
         let traced = self.traced_operation(function, &arguments);
         let result = if is_numpy { self.call_numpy(function, arguments) } else { self.call_any(function, arguments) }?;
         let result = match traced {
@@ -130,7 +135,6 @@ impl Lowering<'_> {
             },
             Type::Constant(Constant::Function(_) | Constant::Closure(_)) => self.call_function(function, arguments),
             Type::Constant(Constant::Class(class)) => self.construct_host_class(class, arguments),
-            Type::Object(_) if function.is_instance_of(CHOICE) => self.call_choice(function, 0, &arguments),
             Type::Object(object) if function.is_instance_of(PARTIAL) => {
                 let parts = function.parts();
                 arguments.positional.splice(..0, parts[1].parts());
@@ -189,7 +193,9 @@ impl Lowering<'_> {
 
     fn call_function(&mut self, function: &Value, arguments: Arguments) -> Flow<Value> {
         let callee = self.callee(function)?;
-        if callee.kind == FunctionKind::Elementwise {
+        if callee.kind != FunctionKind::Plain && arguments.has_union() {
+            return self.each_call(&arguments, &mut |this, arguments| this.call_function(function, arguments));
+        } else if callee.kind == FunctionKind::Elementwise {
             return self.call_ufunc(function, callee, arguments);
         }
         if let FunctionKind::Generalized { inputs, outputs } = &callee.kind {
@@ -217,6 +223,10 @@ impl Lowering<'_> {
         if callee.function.is_generator {
             return Ok(self.generator(callee.identity.into(), arguments));
         }
+        // The library asks for the types of its arguments while compiling. Those in `*args` may stay open.
+        if callee.source.is_library && arguments.iter().any(Value::is_union) {
+            return self.each_combination(&arguments, &mut |this, arguments| this.invoke(callee.clone(), arguments));
+        }
         if self.should_outline(&callee, &arguments)? {
             return self.call_outlined(callee, arguments);
         }
@@ -243,6 +253,7 @@ impl Lowering<'_> {
             }
             let scalars = this.as_ufunc_elements(scalars)?;
             let result = this.invoke(callee.clone(), scalars)?;
+            let result = this.promoted(&result)?;
             Ok(match result.as_scalar() {
                 Some(scalar) => Value::scalar(crate::types::Scalar::numpy(scalar.number), &result.words),
                 None => result,

@@ -4,7 +4,7 @@ use super::Callee;
 use crate::abi::RECURSION_LIMIT;
 use crate::ir::{self, Builder, FunctionId, Instruction, Kind, Primitive};
 use crate::lower::flow::{Context, Exception};
-use crate::lower::join::Shape;
+use crate::lower::join::{Joining, Shape};
 use crate::lower::scopes::{Place, Way};
 use crate::lower::value::{Value, Words, mentions, parts, word_types};
 use crate::lower::{Flow, Lowering, Stop};
@@ -41,9 +41,7 @@ fn may_become_equal(a: &Type, b: &Type) -> bool {
             **a == Type::Never || **b == Type::Never || may_become_equal(a, b)
         }
         (Type::Object(x), Type::Object(y)) if x.class != y.class => false,
-        (Type::Object(_), Type::Object(_))
-        | (Type::Tuple(_), Type::Tuple(_))
-        | (Type::Optional(_), Type::Optional(_)) => {
+        (Type::Object(_), Type::Object(_)) | (Type::Tuple(_), Type::Tuple(_)) | (Type::Union(_), Type::Union(_)) => {
             let (a, b) = (parts(a), parts(b));
             a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| may_become_equal(a.1, b.1))
         }
@@ -60,7 +58,7 @@ impl Lowering<'_> {
         for (argument, ty) in arguments.iter_mut().zip(given).filter(|(argument, ty)| argument.ty != *ty) {
             let [passed, given] = [&argument.ty, &ty].map(|ty| self.persistent.type_variables.resolve(ty));
             if may_become_equal(&passed, &given)
-                && self.join(&Shape::of_type(ty.clone()), &self.shape(argument)).is_some()
+                && self.join(&Shape::of_type(ty.clone()), &self.shape(argument), Joining::Exact).is_some()
             {
                 argument.ty = ty;
             }

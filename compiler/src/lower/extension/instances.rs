@@ -25,7 +25,7 @@ impl Lowering<'_> {
 
     pub(super) fn read_field(&mut self, owner: &Value, name: &str) -> Flow<Option<Value>> {
         let Some((position, declared)) = self.declared_field(owner, name)? else { return Ok(None) };
-        let may_be_none = self.bool(matches!(declared, Type::Optional(_)));
+        let may_be_none = self.bool(declared.may_be_none());
         self.call_hook("read_field", vec![owner.parts().remove(0), position, may_be_none, Value::text(name)]).map(Some)
     }
 

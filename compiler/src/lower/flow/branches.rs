@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::ir::{self, Body, Builder, Instruction, Kind, Label, Mark, Operands, Primitive};
-use crate::lower::join::Join;
+use crate::ir::{self, Body, Builder, Instruction, Kind, Label, Mark, Operands, Overlay, Primitive};
+use crate::lower::join::Joining;
 use crate::lower::scopes::{Slot, Storage, Variables};
+use crate::lower::unions::Vacancy;
 use crate::lower::value::{Value, Words, mentions};
 use crate::lower::{Flow, Lowering, Stop, reached};
 use crate::source::Site;
@@ -100,7 +101,7 @@ impl Lowering<'_> {
         }
         let body = self.body.split_off(start);
         let label = target.label;
-        let (value, results) = self.merge(target, subject)?;
+        let (value, results) = self.merge(target, subject, self.joining())?;
         self.append(Kind::Block(label, body), &[], &results);
         Ok(value)
     }
@@ -124,9 +125,27 @@ impl Lowering<'_> {
     pub(in crate::lower) fn conditional(
         &mut self,
         condition: ir::Value,
+        run: impl FnMut(&mut Self, bool) -> Flow<Value>,
+    ) -> Flow<Value> {
+        self.two_ways(condition, self.joining(), run)
+    }
+
+    /// [`Self::conditional`] on the type of a value. It needs no branch if the arms turn out alike.
+    pub(in crate::lower) fn fork(
+        &mut self,
+        condition: ir::Value,
+        run: impl FnMut(&mut Self, bool) -> Flow<Value>,
+    ) -> Flow<Value> {
+        self.two_ways(condition, Joining::Members, run)
+    }
+
+    fn two_ways(
+        &mut self,
+        condition: ir::Value,
+        how: Joining,
         mut run: impl FnMut(&mut Self, bool) -> Flow<Value>,
     ) -> Flow<Value> {
-        if let Some(known) = self.values.as_bool(condition) {
+        if let Some(known) = self.known_condition(condition) {
             return run(self, known);
         }
         let before = self.scopes.variables.clone();
@@ -134,6 +153,7 @@ impl Lowering<'_> {
         let arms = [true, false].map(|side| {
             self.identities.set_shared_since(shared_count, false);
             self.scopes.variables.clone_from(&before);
+            self.assume_condition(condition, side);
             self.sometimes(|this| run(this, side).map(|value| this.leave(index, value)))
         });
         self.identities.set_shared_since(shared_count, true);
@@ -146,7 +166,12 @@ impl Lowering<'_> {
         };
         let (leaves, leaving, mut staying) = match (taken_end, skipped_end) {
             (Some(_), Some(_)) => {
-                let (value, results) = self.merge(target, "this value")?;
+                if how == Joining::Members
+                    && let Some(value) = self.overlay(condition, &target, [&taken, &skipped])
+                {
+                    return Ok(value);
+                }
+                let (value, results) = self.merge(target, "this value", how)?;
                 self.append(Kind::If(label, [taken, skipped]), &[condition], &results);
                 return Ok(value);
             }
@@ -171,14 +196,38 @@ impl Lowering<'_> {
         Ok(edge.value)
     }
 
+    /// Appends the two arms of a branch as one, if they are alike and have assigned nothing, and gives their value.
+    fn overlay(&mut self, condition: ir::Value, target: &Target, arms: [&Body; 2]) -> Option<Value> {
+        let [first, second] = &target.edges[..] else { return None };
+        let written = target.before.written_in(&[&first.variables, &second.variables], target.variable_count);
+        let is_kept = |&at: &usize| [first, second].iter().all(|edge| edge.variables[at] == target.before[at]);
+        written.iter().all(is_kept).then_some(())?;
+        let shape = self.join_all([&first.value, &second.value], Joining::Members).ok()?;
+        (!self.closes_over_newer(&shape.ty, target.mark)).then_some(())?;
+        let [first, second] = [(arms[0], first), (arms[1], second)].map(|(arm, edge)| {
+            let (conversion, value) = self.trial(|this| this.convert(&edge.value, &shape.ty));
+            Some(([&arm[..arm.len() - 1], &conversion].concat(), value.ok()?.words))
+        });
+        let ((first, first_words), (second, second_words)) = (first?, second?);
+        let is_same_use = |a: &Kind, b: &Kind| self.findings.is_same_use(a, b);
+        let mut overlay = Overlay::new(&mut self.values, condition, target.mark, &is_same_use);
+        let (mut code, second_words) = (overlay.bodies(&first, &second)?, overlay.renamed(&second_words));
+        let words = self.select_words(condition, &first_words, &second_words)?;
+        self.body.append(&mut code);
+        self.remember_fits(&shape, &words);
+        Some(Value { ty: shape.ty, words })
+    }
+
     /// Joins the edges of a target, fills in their jumps, and returns the value and the construct's results.
-    fn merge(&mut self, target: Target, subject: &str) -> Flow<(Value, Operands)> {
+    fn merge(&mut self, target: Target, subject: &str, how: Joining) -> Flow<(Value, Operands)> {
         let Target { label, variable_count, before, edges, mark, .. } = target;
         let patches = edges.iter().map(|edge| edge.patch).collect();
         let mut meeting =
             Meeting { mark, patches, arguments: vec![Operands::new(); edges.len()], results: Operands::new() };
         let values: Vec<_> = edges.iter().map(|edge| Some(&edge.value)).collect();
-        let value = self.meet(&mut meeting, &values, Self::join)?.map_err(|types| {
+        // Converting a union asks what is known of it, which may differ from edge to edge.
+        self.scopes.variables.narrowings = before.narrowings.clone();
+        let value = self.meet(&mut meeting, &values, how)?.map_err(|types| {
             // A path that falls off the end has no line of its own to point at.
             let last_explicit = edges.iter().rev().find(|edge| edge.value.ty == types[1]);
             self.values.site = last_explicit.map_or(self.values.site, |edge| edge.site);
@@ -187,18 +236,19 @@ impl Lowering<'_> {
         let written = before.written_in(&edges.iter().map(|edge| &edge.variables).collect::<Vec<_>>(), variable_count);
         self.scopes.variables = before;
         for position in written {
-            let slots: Vec<_> = edges.iter().map(|edge| &edge.variables[position]).collect();
-            self.scopes.variables[position] = self.meet_slots(&mut meeting, &slots)?;
+            self.scopes.variables[position] = self.meet_slots(&mut meeting, &edges, position)?;
         }
         for (&patch, arguments) in meeting.patches.iter().zip(meeting.arguments) {
             let jump =
                 Instruction { kind: Kind::Jump(label), arguments, results: Operands::new(), site: self.values.site };
-            self.control.patches[patch].push(jump);
+            let code = &mut self.control.patches[patch];
+            code.extend(code.last().is_none_or(Instruction::falls_through).then_some(jump));
         }
         Ok((value, meeting.results))
     }
 
-    fn meet_slots(&mut self, meeting: &mut Meeting, slots: &[&Slot]) -> Flow<Slot> {
+    fn meet_slots(&mut self, meeting: &mut Meeting, edges: &[Edge], position: usize) -> Flow<Slot> {
+        let slots: Vec<_> = edges.iter().map(|edge| &edge.variables[position]).collect();
         if let Some(&conflict) = slots.iter().find(|slot| matches!(slot, Slot::Conflict(_))) {
             return Ok(conflict.clone());
         }
@@ -206,13 +256,18 @@ impl Lowering<'_> {
             return Ok(slots[0].clone());
         }
         let unbound = self.values.bool(false);
-        let (values, flags): (Vec<_>, Vec<_>) = (slots.iter())
-            .map(|slot| match slot {
-                Slot::Bound(value, is_bound) => (Some(&**value), *is_bound),
+        let narrowed = |edge: &Edge| match &edge.variables[position] {
+            Slot::Bound(value, _) => edge.variables.narrowings.only_member(value),
+            _ => None,
+        };
+        let narrowed: Vec<_> = edges.iter().map(narrowed).collect();
+        let (values, flags): (Vec<_>, Vec<_>) = (slots.iter().zip(&narrowed))
+            .map(|(slot, narrowed)| match slot {
+                Slot::Bound(value, is_bound) => (Some(narrowed.as_ref().unwrap_or(value)), *is_bound),
                 _ => (None, unbound),
             })
             .unzip();
-        Ok(match self.meet(meeting, &values, Self::join_variable)? {
+        Ok(match self.meet(meeting, &values, self.scopes.joining(position, Joining::Exact))? {
             Ok(value) => Slot::Bound(Rc::new(value), self.meet_words(meeting, &flags)),
             Err(types) => Slot::Conflict(Rc::new(types)),
         })
@@ -223,9 +278,9 @@ impl Lowering<'_> {
         &mut self,
         meeting: &mut Meeting,
         values: &[Option<&Value>],
-        join: Join<Self>,
+        how: Joining,
     ) -> Flow<Result<Value, [Type; 2]>> {
-        let shape = match self.join_all_by(values.iter().copied().flatten(), join) {
+        let shape = match self.join_all(values.iter().copied().flatten(), how) {
             Ok(shape) if self.closes_over_newer(&shape.ty, meeting.mark) => {
                 return Ok(Err([shape.ty.clone(), shape.ty]));
             }
@@ -239,10 +294,8 @@ impl Lowering<'_> {
                 None => Ok(this.zeros(&shape.ty)),
             });
             self.control.patches[patch].extend(code);
-            match reached(value)? {
-                Some(value) => converted.push(value),
-                None => return Err(self.mismatch("this value", &[Type::Scalar(crate::types::Scalar::INT), shape.ty])),
-            }
+            // A conversion that always raises has ended that edge's code.
+            converted.push(reached(value)?.unwrap_or_else(|| self.zeros(&shape.ty)));
         }
         let words: Words = (0..shape.fits.len())
             .map(|position| {
@@ -250,7 +303,7 @@ impl Lowering<'_> {
             })
             .collect();
         self.remember_fits(&shape, &words);
-        self.meet_identities(meeting, values, &words);
+        self.meet_identities(meeting, &converted, &words);
         if converted.iter().all(|value| value.words == words) {
             return Ok(Ok(converted.remove(0)));
         }
@@ -260,8 +313,10 @@ impl Lowering<'_> {
     }
 
     pub(in crate::lower) fn meet_words(&mut self, meeting: &mut Meeting, words: &[ir::Value]) -> ir::Value {
-        if words.iter().all(|&word| word == words[0]) && !self.values.depends_on_anchor_since(words[0], meeting.mark) {
-            return words[0];
+        let mut needed = words.iter().copied().filter(|&word| !self.is_vacant(word, Vacancy::Number));
+        let first = needed.next().unwrap_or(words[0]);
+        if needed.all(|word| word == first) && !self.values.depends_on_anchor_since(first, meeting.mark) {
+            return first;
         }
         let primitive = self.values.primitive(words[0]);
         // The marks of arrays are copies of one constant.
@@ -307,23 +362,18 @@ impl Lowering<'_> {
 
     /// `if_true if condition else if_false`, of values that are already computed.
     pub(in crate::lower) fn choose(&mut self, condition: ir::Value, if_true: &Value, if_false: &Value) -> Flow<Value> {
-        let pick = |side: bool| if side { if_true.clone() } else { if_false.clone() };
-        let Some((shape, Type::Scalar(scalar))) = (self.join_all([if_true, if_false]).ok())
-            .filter(|_| self.values.as_bool(condition).is_none())
-            .map(|shape| (shape.clone(), shape.ty))
-        else {
-            return self.conditional(condition, |_, side| Ok(pick(side)));
-        };
-        // Converting a Python int to this type can raise, which the side not chosen must not do.
-        if scalar.number == crate::types::Number::UInt64
-            && [if_true, if_false].iter().any(|side| side.ty != shape.ty && !self.is_known(side))
+        let is_number = |ty: &Type| ty.members().iter().all(|member| matches!(member, Type::Scalar(_)));
+        if self.values.as_bool(condition).is_none()
+            && let Ok(shape) = self.join_all([if_true, if_false], self.joining())
+            && is_number(&shape.ty)
+            // A conversion may raise, which the side not chosen must not do.
+            && let (code, [Ok(a), Ok(b)]) = self.trial(|this| [if_true, if_false].map(|it| this.convert(it, &shape.ty)))
+            && code.is_empty()
+            && let Some(words) = self.select_words(condition, &a.words, &b.words)
         {
-            return self.conditional(condition, |_, side| Ok(pick(side)));
+            self.remember_fits(&shape, &words);
+            return Ok(Value { ty: shape.ty, words });
         }
-        let (if_true, if_false) = (self.convert(if_true, &shape.ty)?, self.convert(if_false, &shape.ty)?);
-        let words: Words =
-            if_true.words.iter().zip(&if_false.words).map(|(&a, &b)| self.values.select(condition, a, b)).collect();
-        self.remember_fits(&shape, &words);
-        Ok(Value::scalar(scalar, &words))
+        self.conditional(condition, |_, side| Ok(if side { if_true.clone() } else { if_false.clone() }))
     }
 }

@@ -1,8 +1,9 @@
 //! Builds a loop, and searches for the types of the variables that it carries.
 
 use crate::ir::{self, Builder, Kind, Loop, LoopHints, Mark, Operands, Primitive};
-use crate::lower::join::Shape;
+use crate::lower::join::{Joining, Shape};
 use crate::lower::scopes::{Slot, Variables};
+use crate::lower::unions::Vacancy;
 use crate::lower::wide_ints::settled_type;
 use crate::lower::{Flow, Lowering, Stop, reached};
 use crate::source::Site;
@@ -58,7 +59,7 @@ impl Lowering<'_> {
         let entry = self.scopes.variables.clone();
         let mut assumptions = vec![Assumption::Unchanged; entry.len()];
         for seed in seeds {
-            let mut assumption = self.widened(&Assumption::Unchanged, &Slot::Unbound, &entry[seed.position], true);
+            let mut assumption = self.widened(&Assumption::Unchanged, &Slot::Unbound, &entry[seed.position], None);
             // A total of Python ints would take a second attempt to turn out wide.
             if let Assumption::Carried { shape, .. } = &mut assumption
                 && seed.accumulation.is_some()
@@ -84,7 +85,7 @@ impl Lowering<'_> {
         Err(self.error(
             "type-conflict",
             "a variable changes its type in every iteration of this loop",
-            "keep each variable to one type",
+            "use a list or an array for what grows",
         ))
     }
 
@@ -109,10 +110,13 @@ impl Lowering<'_> {
             let has_narrowed = this.fits.narrowings() != narrowings;
             is_settled = this.revise(assumptions, entry, &end, mark, has_narrowed);
             if is_settled {
-                let next = this.carried_words(&end, assumptions)?;
-                next.iter()
-                    .zip(&parameters)
-                    .for_each(|(&word, &parameter)| this.values.inherit_origin(parameter, word));
+                let mut next = this.carried_words(&end, assumptions)?;
+                for (word, &parameter) in next.iter_mut().zip(&parameters) {
+                    if this.is_vacant(*word, Vacancy::Number) {
+                        *word = parameter;
+                    }
+                    this.values.inherit_origin(parameter, *word);
+                }
                 this.jump(label, &next);
             }
             Ok(())
@@ -182,8 +186,10 @@ impl Lowering<'_> {
         has_narrowed: bool,
     ) -> bool {
         let (mut is_settled, mut has_stale_fits) = (true, false);
-        for ((assumption, entry), end) in assumptions.iter_mut().zip(entry.iter()).zip(end.iter()) {
-            let mut revised = self.widened(assumption, entry, end, false);
+        for (position, ((assumption, entry), end)) in
+            assumptions.iter_mut().zip(entry.iter()).zip(end.iter()).enumerate()
+        {
+            let mut revised = self.widened(assumption, entry, end, Some(position));
             if let Assumption::Carried { shape, .. } = &revised
                 && self.closes_over_newer(&shape.ty, mark)
             {
@@ -207,8 +213,10 @@ impl Lowering<'_> {
         is_settled
     }
 
-    /// The assumption that also covers `end`. For a seed, `end` is the state on entry.
-    fn widened(&mut self, assumption: &Assumption, entry: &Slot, end: &Slot, is_seed: bool) -> Assumption {
+    /// The assumption that also covers `end`. For a seed, which needs no position, `end` is the state on entry.
+    fn widened(&mut self, assumption: &Assumption, entry: &Slot, end: &Slot, position: Option<usize>) -> Assumption {
+        let is_seed = position.is_none();
+        let how = position.map_or(Joining::Carried, |position| self.scopes.joining(position, Joining::Carried));
         let is_sure = |this: &Self, slot: &Slot| matches!(slot, Slot::Bound(_, is_bound) if this.values.as_bool(*is_bound) == Some(true));
         let (known, may_be_unbound) = match (assumption, entry) {
             (Assumption::Conflict(_), _) | (_, Slot::Conflict(_)) => return assumption.clone(),
@@ -222,7 +230,7 @@ impl Lowering<'_> {
             Slot::Conflict(_) if is_seed => Assumption::Unchanged,
             Slot::Conflict(types) => Assumption::Conflict(types.clone()),
             Slot::Unbound => Assumption::Carried { shape: known, may_be_unbound },
-            Slot::Bound(value, _) => match self.join_variable(&known, &self.shape(value)) {
+            Slot::Bound(value, _) => match self.join(&known, &self.shape(value), how) {
                 Some(shape) => Assumption::Carried { shape, may_be_unbound },
                 None => Assumption::Conflict(Rc::new([&known.ty, &value.ty].map(|ty| settled_type(ty).clone()))),
             },
@@ -232,8 +240,8 @@ impl Lowering<'_> {
     fn warn_of_narrow_accumulators(&mut self, seeds: &[Seed], entry: &Variables, assumptions: &[Assumption]) {
         for seed in seeds {
             if let (Some(site), Slot::Bound(start, _)) = (seed.accumulation, &entry[seed.position])
-                && let Assumption::Carried { shape: Shape { ty: Type::Scalar(total), .. }, .. } =
-                    assumptions[seed.position]
+                && let Assumption::Carried { shape, .. } = &assumptions[seed.position]
+                && let Some(Type::Scalar(total)) = shape.ty.members().last()
                 && *settled_type(&start.ty) == Type::Scalar(Scalar::INT)
                 && total.kind() == NumberKind::Integer
                 && total.number.size() < 8

@@ -6,7 +6,7 @@ use crate::lower::scopes::Place;
 use crate::lower::value::{Value, Words};
 use crate::lower::{Flow, Lowering};
 use crate::source::{Site, Sites};
-use crate::syntax::Expr;
+use crate::syntax::{Expr, ExprKind};
 use crate::types::{Class, Constant, HostClassKind, Type};
 use crate::{Cause, ErrorSite, MemoryModel};
 
@@ -83,8 +83,7 @@ impl Exception {
             Class::Host(class) => Constant::Class(class.clone()),
             Class::Library(name) => Constant::Library(name.clone()),
         };
-        // Two templates that have met are text at run time, which nothing here could fill in.
-        let template = Some(value.field(".template")?).filter(|it| it.is_none() || it.as_text().is_some())?;
+        let template = value.field(".template")?;
         let mut exception = Self::new(class, template.as_text().map(str::to_owned), value.field(".details")?.parts());
         if let Some(cause) = value.field(".cause") {
             exception.cause = Cause::Other(Self::from_value(&cause)?.into());
@@ -135,20 +134,14 @@ impl Lowering<'_> {
 
     /// The exception that an expression gives, with its chain if it is one that is being handled.
     fn raised_value(&mut self, value: &Value) -> Flow<Exception> {
-        let value = self.present(value)?;
+        let value = value.clone();
         let handled = self.control.handling.iter().rev().find_map(|handling| match handling {
             Handling::Known(known) if known.clone().into_value() == value => Some(known.clone()),
             _ => None,
         });
         handled.or_else(|| Exception::from_value(&value)).ok_or_else(|| {
-            let (message, hint) = match value.field(".template") {
-                Some(_) => ("this exception was made in more than one way".into(), "raise it where it is made"),
-                None => (
-                    format!("cannot raise {}", self.describe(&value.ty)),
-                    "raise an exception, such as `ValueError(...)`",
-                ),
-            };
-            self.error("raise-type", message, hint)
+            let message = format!("cannot raise {}", self.describe(&value.ty));
+            self.error("raise-type", message, "raise an exception, such as `ValueError(...)`")
         })
     }
 
@@ -157,12 +150,18 @@ impl Lowering<'_> {
         let Some(expr) = exception else { return self.raise_again() };
         let value = self.expression(expr)?;
         let cause = cause.map(|cause| self.expression(cause)).transpose()?;
-        let mut exception = self.raised_value(&value)?;
-        // A new exception may look just like the one that is being handled.
-        if matches!(expr.kind, crate::syntax::ExprKind::Call { .. }) {
-            exception = Exception::from_value(&value).unwrap_or(exception);
-        }
         self.at(span);
+        let (is_new, both) =
+            (matches!(expr.kind, ExprKind::Call { .. }), [value].into_iter().chain(cause).collect::<Vec<_>>());
+        self.each_combination(&both, &mut |this, both| this.raise_value(&both[0], both.get(1), is_new)).map(drop)
+    }
+
+    fn raise_value(&mut self, value: &Value, cause: Option<&Value>, is_new: bool) -> Flow<Value> {
+        let mut exception = self.raised_value(value)?;
+        // A new exception may look just like the one that is being handled.
+        if is_new {
+            exception = Exception::from_value(value).unwrap_or(exception);
+        }
         let mut exception = self.chained(exception);
         // One that is raised again gets the handled one as its context, and is cut out of that one's chain.
         if let Some(mut handled) = self.handled_exception(false).filter(|handled| !handled.is(&exception)) {
@@ -175,17 +174,6 @@ impl Lowering<'_> {
             exception.context = Some(handled.into());
         }
         let Some(cause) = cause else { return Err(self.raise(exception)) };
-        if let Type::Optional(_) = cause.ty {
-            let inner = cause.parts().remove(0);
-            let raise = |this: &mut Self, side| {
-                this.raise_from(exception.clone(), &if side { inner.clone() } else { Value::none() })
-            };
-            return self.conditional(cause.words[0], raise).map(drop);
-        }
-        self.raise_from(exception, &cause).map(drop)
-    }
-
-    fn raise_from(&mut self, mut exception: Exception, cause: &Value) -> Flow<Value> {
         exception.cause = match &exception.context {
             _ if cause.is_none() => Cause::Hidden,
             Some(context) if context.clone().into_value() == *cause => Cause::Context,

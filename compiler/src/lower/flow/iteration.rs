@@ -122,6 +122,10 @@ impl Lowering<'_> {
 
     fn feed_all(&mut self, iterable: &Value, consumer: usize) -> Flow<()> {
         let iterable = self.present(iterable)?;
+        if iterable.is_union() {
+            let feed = &mut |this: &mut Self, member| this.feed_all(&member, consumer).map(|()| Value::none());
+            return self.each_member(&iterable, feed).map(drop);
+        }
         let is_users_loop = matches!(self.control.consumers[consumer], Consumer::Loop { frame, .. } if !self.scopes[frame].callee.source.is_library);
         if let Some(items) = iterable.items() {
             if is_users_loop
@@ -258,7 +262,11 @@ impl Lowering<'_> {
         let parts = generator.parts();
         let holder = self.generator_state(generator).and_then(|state| state.holder);
         let callee = Callee { holder, ..self.callee(&parts[0])? };
-        self.inline(callee, parts[1].parts(), Some(consumer)).map(drop)
+        if !callee.source.is_library {
+            return self.inline(callee, parts[1].parts(), Some(consumer)).map(drop);
+        }
+        let run = &mut |this: &mut Self, arguments| this.inline(callee.clone(), arguments, Some(consumer));
+        self.each_combination(&parts[1].parts(), run).map(drop)
     }
 
     pub(in crate::lower) fn yield_value(&mut self, value: Value) -> Flow<()> {

@@ -125,11 +125,12 @@ impl Lowering<'_> {
     pub(super) fn in_own_function<T>(&mut self, run: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<(Body, Option<T>)> {
         let Control { context, raises, .. } = self.control;
         let outer = std::mem::replace(&mut self.control, Control { context, raises, ..Control::default() });
-        let outer_code = (std::mem::take(&mut self.body), std::mem::take(&mut self.scopes.variables));
+        let outer_code = (std::mem::take(&mut self.body), self.scopes.exchange(Default::default()));
         let outcome = run(self);
         let finished = self.finish_body(outcome);
         self.control = Control { raises: self.control.raises, ..outer };
-        (self.body, self.scopes.variables) = outer_code;
+        self.body = outer_code.0;
+        self.scopes.exchange(outer_code.1);
         finished
     }
 }

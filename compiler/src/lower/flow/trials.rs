@@ -4,8 +4,8 @@
 
 use crate::Diagnostic;
 use crate::ir::{Body, Builder};
-use crate::lower::Lowering;
 use crate::lower::scopes::Variables;
+use crate::lower::{Flow, Lowering, Stop};
 
 pub struct Checkpoint {
     code_length: usize,
@@ -44,6 +44,24 @@ impl Lowering<'_> {
         let outcome = self.nested(run);
         self.roll_back(checkpoint);
         outcome
+    }
+
+    /// Lowers code, unless it has a mistake on any path. Then it is taken back, and the mistake is the caller's to judge.
+    pub(in crate::lower) fn attempt<T>(
+        &mut self,
+        run: impl FnOnce(&mut Self) -> Flow<T>,
+    ) -> Result<Flow<T>, Box<Diagnostic>> {
+        let (checkpoint, site) = (self.checkpoint(), self.values.site);
+        let earlier = self.control.deferred_error.take();
+        let outcome = run(self);
+        let mistake = match (outcome, std::mem::replace(&mut self.control.deferred_error, earlier)) {
+            (Err(Stop::Error(error)), _) if error.code == "limit" => return Ok(Err(Stop::Error(error))),
+            (_, Some(mistake)) | (Err(Stop::Error(mistake)), _) => mistake,
+            (outcome, None) => return Ok(outcome),
+        };
+        self.roll_back(checkpoint);
+        self.values.site = site;
+        Err(mistake)
     }
 
     /// Lowers the rule of a map, which may never run: outside every `try`, and with no effect on variables.

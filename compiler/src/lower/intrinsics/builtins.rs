@@ -59,11 +59,6 @@ impl Lowering<'_> {
             ("builtins.issubclass", [class, bases]) => self.issubclass(class, bases),
             ("builtins.callable", [value]) => self.callable(value),
             ("builtins.getattr", [value, attribute]) => self.attribute(value, self.require_text(attribute)?),
-            ("builtins.hasattr" | "builtins.getattr", [value @ Value { ty: Type::Optional(_), .. }, rest @ ..]) => self
-                .conditional(value.words[0], |this, is_present| {
-                    let owner = if is_present { value.parts().remove(0) } else { Value::none() };
-                    this.call_builtin(name, [&[owner], rest].concat().into())
-                }),
             // The library asks what a kernel can use, and the user what Python has.
             ("builtins.hasattr", [value, attribute]) if self.in_library() => {
                 let exists = self.has_attribute(value, self.require_text(attribute)?)?;

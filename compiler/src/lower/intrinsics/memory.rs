@@ -5,7 +5,7 @@ use crate::ir::{self, Builder, Kind, Op, Primitive};
 use crate::lower::arrays::Array;
 use crate::lower::findings::RoutineUse;
 use crate::lower::flow::Exception;
-use crate::lower::join::Shape;
+use crate::lower::join::{Joining, Shape};
 use crate::lower::value::{Value, word_types};
 use crate::lower::{Flow, Lowering};
 use crate::types::{Constant, DType, Type};
@@ -145,7 +145,7 @@ impl Lowering<'_> {
                 {
                     return Ok(());
                 }
-                self.join(&fixed, &shape).is_some_and(|joined| joined.ty == fixed.ty)
+                self.join(&fixed, &shape, Joining::Promoting).is_some_and(|joined| joined.ty == fixed.ty)
             }
         };
         if is_held {
@@ -153,7 +153,7 @@ impl Lowering<'_> {
         }
         let held = self.denoted_type(item_type)?;
         let message = format!("a container of {} cannot also hold {}", self.describe(&held), self.describe(&value.ty));
-        Err(self.error("type-conflict", message, "give all its items one type, or use a tuple"))
+        Err(self.error("type-conflict", message, "convert the item, or make a new container that is to hold it"))
     }
 
     fn call_routine(&mut self, name: &str, result: Type, arguments: Value) -> Flow<Value> {

@@ -18,8 +18,32 @@ use crate::syntax::ParameterKind;
 /// The prefix of the primitives' qualified names.
 pub const PRIMITIVES: &str = "library.primitives.";
 
+/// The primitives that take a union as it is. The others, and the builtins, get each member in turn.
+const TAKING_UNIONS: &[&str] = &[
+    "call_body",
+    "convert",
+    "describe",
+    "host",
+    "instance",
+    "is_constant",
+    "members",
+    "promoted",
+    "replace_fields",
+    "select",
+    "type_of",
+    "unwrap",
+    "widen",
+    "write",
+];
+
 impl Lowering<'_> {
     pub(super) fn call_intrinsic(&mut self, name: &str, arguments: Arguments) -> Flow<Value> {
+        if arguments.has_union()
+            && name != "builtins.slice"
+            && name.strip_prefix(PRIMITIVES).is_none_or(|primitive| !TAKING_UNIONS.contains(&primitive))
+        {
+            return self.each_call(&arguments, &mut |this, arguments| this.call_intrinsic(name, arguments));
+        }
         let Some(primitive) = name.strip_prefix(PRIMITIVES) else { return self.call_builtin(name, arguments) };
         let arguments = match primitive {
             "instance" => return self.instance(arguments),

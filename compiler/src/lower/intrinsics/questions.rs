@@ -25,7 +25,8 @@ impl Lowering<'_> {
                 self.bool(value.is_number() && value.as_scalar().is_none_or(|scalar| scalar.python))
             }
             ("is_array", [value]) => self.bool(value.is_array()),
-            ("is_optional", [value]) => self.bool(matches!(value.ty, Type::Optional(_))),
+            ("members", [value]) => Value::tuple(if value.is_union() { value.parts() } else { vec![value.clone()] }),
+            ("promoted", [value]) => self.promoted(value)?,
             ("unwrap", [value]) => self.operand(value)?,
             ("raises_errors", operands) => self.bool(self.raises_errors(&operands.iter().collect::<Vec<_>>())),
             ("kind", [value]) => Value::text(&self.dtype_of(value)?.code().to_string()),

@@ -40,6 +40,12 @@ impl Lowering<'_> {
             return self.float_checked("cast", std::slice::from_ref(value), false, |this| this.cast(value, to));
         }
         let target = primitive_of(to.number);
+        // The float32 mirror of an int is rounded twice, as only `adapt` does.
+        if let Some(mirror) =
+            self.mirrored(value, to).filter(|_| from.kind() > Kind::Integer || target != Primitive::F32)
+        {
+            return Ok(mirror);
+        }
         let real = match to.kind() {
             Kind::Bool => self.truth(value)?,
             Kind::Integer if from.kind() >= Kind::Float => self.truncate(value.words[0], target),
@@ -78,6 +84,9 @@ impl Lowering<'_> {
         }
         // NumPy makes a float64 of a Python int first.
         let through_float = is_python_int && to.kind() >= Kind::Float;
+        if let Some(mirror) = self.mirrored(value, to).filter(|_| through_float) {
+            return Ok(mirror);
+        }
         let value = if through_float { self.cast(value, Scalar::FLOAT)? } else { value.clone() };
         self.cast(&value, to)
     }
@@ -176,6 +185,11 @@ impl Lowering<'_> {
     /// An integer that is used as an index, a length or a count, as an int64.
     pub(in crate::lower) fn index_word(&mut self, value: &Value, role: &str) -> Flow<ir::Value> {
         let value = self.element_if_no_axes(value)?;
+        if value.is_union() {
+            return Ok(self
+                .each_member(&value, &mut |this, member| this.index_word(&member, role).map(Value::int))?
+                .words[0]);
+        }
         match value.as_scalar() {
             Some(scalar) if scalar.number == Number::UInt64 => {
                 let limit = self.values.constant(Primitive::U64, i64::MAX as u64);

@@ -14,6 +14,11 @@ const EXACT_IN_FLOAT: i128 = 1 << 53;
 
 impl Lowering<'_> {
     pub(in crate::lower) fn compare(&mut self, op: CompareOp, left: &Value, right: &Value) -> Flow<Value> {
+        let is_membership = matches!(op, CompareOp::In | CompareOp::NotIn);
+        if right.is_union() || (left.is_union() && !is_membership) {
+            let pair = [left.clone(), right.clone()];
+            return self.each_combination(&pair, &mut |this, pair| this.compare(op, &pair[0], &pair[1]));
+        }
         let holds = match op {
             CompareOp::Is | CompareOp::IsNot => self.identical(left, right)?,
             CompareOp::In | CompareOp::NotIn => self.contains(right, left)?,
@@ -22,16 +27,12 @@ impl Lowering<'_> {
         Ok(Value::bool(if matches!(op, CompareOp::IsNot | CompareOp::NotIn) { self.values.not(holds) } else { holds }))
     }
 
-    /// Splits on whether an optional operand is None, and compares what it then is.
-    pub(super) fn compare_optional(&mut self, op: CompareOp, optional: &Value, other: &Value) -> Flow<Value> {
-        let (inner, none) = (optional.parts().remove(0), Value::none());
-        self.conditional(optional.words[0], |this, is_present| {
-            this.compare(op, if is_present { &inner } else { &none }, other)
-        })
-    }
-
     fn contains(&mut self, container: &Value, item: &Value) -> Flow<ir::Value> {
-        let container = self.present(container)?;
+        let container = container.clone();
+        if container.is_literal_text() && item.is_union() {
+            let found = self.each_member(item, &mut |this, member| this.contains(&container, &member).map(Value::bool));
+            return Ok(found?.words[0]);
+        }
         if let (Some(text), Some(part)) = (container.as_text(), item.as_text()) {
             return Ok(self.values.bool(text.contains(part)));
         }
@@ -44,11 +45,6 @@ impl Lowering<'_> {
 
     fn compare_values(&mut self, op: CompareOp, left: &Value, right: &Value) -> Flow<Value> {
         let is_equality = matches!(op, CompareOp::Equal | CompareOp::NotEqual);
-        match (&left.ty, &right.ty) {
-            (Type::Optional(_), _) if is_equality => return self.compare_optional(op, left, right),
-            (_, Type::Optional(_)) if is_equality => return self.compare_optional(op, right, left),
-            _ => {}
-        }
         let [left, right] = self.operands(&[left.clone(), right.clone()])?.try_into().expect("there are two");
         if left.is_number() && right.is_number() {
             return self.compare_numbers(op, &left, &right);

@@ -28,16 +28,12 @@ impl Value {
 }
 
 impl Lowering<'_> {
-    /// The value within an optional, raising TypeError if there is none.
-    pub(super) fn present(&mut self, value: &Value) -> Flow<Value> {
-        let Type::Optional(inner) = &value.ty else { return Ok(value.clone()) };
-        self.check(value.words[0], "TypeError", "expected {}, not None", &[Value::text(&self.describe(inner))])?;
-        Ok(value.parts().remove(0))
-    }
-
     /// A value as arithmetic sees it.
     pub(super) fn operand(&mut self, value: &Value) -> Flow<Value> {
         let value = self.present(value)?;
+        if value.is_union() {
+            return self.each_member(&value, &mut |this, member| this.operand(&member));
+        }
         let is_value =
             value.host_class().is_some_and(|class| matches!(class.kind, HostClassKind::Enum { is_value: true, .. }));
         Ok(if is_value { value.parts().remove(0) } else { value })
@@ -60,12 +56,8 @@ impl Lowering<'_> {
                     value.words.iter().map(|&word| self.values.convert(word, ir::Primitive::Bool)).collect();
                 return Ok(self.values.or(parts[0], parts[parts.len() - 1]));
             }
-            Type::Optional(_) => {
-                let inner = value.parts().remove(0);
-                let holds = |this: &mut Self, side| {
-                    if side { this.truth(&inner).map(Value::bool) } else { Ok(this.bool(false)) }
-                };
-                return Ok(self.conditional(value.words[0], holds)?.words[0]);
+            Type::Union(_) => {
+                return Ok(self.each_member(value, &mut |this, member| this.truth(&member).map(Value::bool))?.words[0]);
             }
             Type::Constant(Constant::None) => false,
             Type::Constant(Constant::Str(text)) => !text.is_empty(),
@@ -93,7 +85,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn unary(&mut self, op: UnaryOp, operand: &Value) -> Flow<Value> {
-        if is_wide(&operand.ty) {
+        if operand.is_union() {
+            return self.each_member(operand, &mut |this, member| this.unary(op, &member));
+        } else if is_wide(&operand.ty) {
             let (op, left) = op.as_binary();
             let left = self.int(left);
             return self.binary(op, &left, operand);
@@ -113,9 +107,8 @@ impl Lowering<'_> {
             UnaryOp::Minus => ("-", "__neg__"),
             UnaryOp::Invert | UnaryOp::Not => ("~", "__invert__"),
         };
-        let operand = self.present(operand)?;
-        self.require_followed(&operand, method)?;
-        let operand = self.operand(&operand)?;
+        self.require_followed(operand, method)?;
+        let operand = self.operand(operand)?;
         if self.is_numba_dialect() && (operand.as_scalar().is_some() || operand.is_array()) {
             return self.numba_unary(op, operand);
         }
@@ -151,6 +144,9 @@ impl Lowering<'_> {
 
     pub(super) fn binary(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Flow<Value> {
         let (left, right) = (self.present(left)?, self.present(right)?);
+        if left.is_union() || right.is_union() {
+            return self.each_combination(&[left, right], &mut |this, pair| this.binary(op, &pair[0], &pair[1]));
+        }
         if (left.host_class().is_some() || right.host_class().is_some())
             && let Some(flag) = self.combine_flags(op, &left, &right)?
         {
@@ -276,7 +272,10 @@ impl Lowering<'_> {
 
     pub(super) fn binary_in_place(&mut self, op: BinaryOp, target: &Value, operand: &Value) -> Flow<Value> {
         let target = self.present(target)?;
-        if target.is_python_int() {
+        if target.is_union() || (operand.is_union() && target.is_array()) {
+            let update = &mut |this: &mut Self, pair: Vec<Value>| this.binary_in_place(op, &pair[0], &pair[1]);
+            return self.each_combination(&[target, operand.clone()], update);
+        } else if target.is_python_int() {
             return self.binary(op, &target, operand);
         }
         let operand = &self.settle(operand)?;

@@ -2,7 +2,6 @@
 
 use crate::abi::Import;
 use crate::ir::{self, Builder, Op};
-use crate::lower::calls::CHOICE;
 use crate::lower::classes::derives_from;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
@@ -180,11 +179,8 @@ impl Lowering<'_> {
         let is_enum =
             |value: &Value| value.host_class().is_some_and(|it| matches!(it.kind, HostClassKind::Enum { .. }));
         let is_same_kind = match (&left.ty, &right.ty) {
-            (Type::Optional(_), _) => return Ok(self.compare_optional(CompareOp::Is, left, right)?.words[0]),
-            (_, Type::Optional(_)) => return self.identical(right, left),
             (Type::Constant(a), Type::Constant(b)) => return Ok(self.values.bool(a == b)),
             (Type::Array(_), Type::Array(_)) => return self.identical_arrays(left, right),
-            _ if left.is_instance_of(CHOICE) || right.is_instance_of(CHOICE) => return self.same_function(left, right),
             (Type::Constant(Constant::Namespace(..) | Constant::Class(_) | Constant::Type(_)), _)
             | (_, Type::Constant(Constant::Namespace(..) | Constant::Class(_) | Constant::Type(_))) => false,
             (Type::Scalar(a), Type::Scalar(b)) if self.is_numba_dialect() => a.number == b.number,
@@ -242,11 +238,5 @@ impl Lowering<'_> {
             }
         }
         are_same
-    }
-
-    fn same_function(&mut self, left: &Value, right: &Value) -> Flow<ir::Value> {
-        let Some(choice) = self.join_functions(&left.ty, &right.ty) else { return Ok(self.values.bool(false)) };
-        let (a, b) = (self.convert(left, &choice)?, self.convert(right, &choice)?);
-        Ok(self.same_words(&a.words, &b.words))
     }
 }

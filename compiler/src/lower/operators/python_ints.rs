@@ -87,6 +87,13 @@ impl Lowering<'_> {
             return Err(self.too_large());
         }
         let right = if needs_low_bits { right.clone() } else { self.settle(right)? };
+        if op == Power
+            && self.is_users_arithmetic()
+            && !self.is_numba_dialect()
+            && self.values.range(right.words[0]).low < 0
+        {
+            return self.power_of_any_sign(left, &right);
+        }
         let (x, y) = (self.as_wide_int(left)?, self.as_wide_int(&right)?);
         let result = match (op, self.known_integer(&right)) {
             (FloorDivide | Remainder, _) => return self.divide_python_ints(op, x, &y),
@@ -99,6 +106,20 @@ impl Lowering<'_> {
             _ => self.shift_up(x, &y)?,
         };
         Ok(self.wide_value(result))
+    }
+
+    /// An int to a negative power is a float.
+    fn power_of_any_sign(&mut self, base: &Value, exponent: &Value) -> Flow<Value> {
+        let is_negative = self.values.with_constant(Op::Less, exponent.words[0], 0);
+        self.fork(is_negative, |this, is_negative| {
+            if is_negative {
+                let base = this.settle(base)?;
+                let base = this.cast(&base, Scalar::FLOAT)?;
+                return this.binary(BinaryOp::Power, &base, exponent);
+            }
+            let natural = Value::int(this.values.with_constant(Op::Maximum, exponent.words[0], 0));
+            this.binary_python_ints(BinaryOp::Power, base, &natural)
+        })
     }
 
     fn is_negative(&mut self, number: &WideInt) -> ir::Value {

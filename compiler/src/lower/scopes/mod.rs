@@ -5,17 +5,16 @@ mod variables;
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
 pub(super) use self::places::{Place, Places, Way};
 pub(super) use self::variables::{Slot, Variables};
 use super::calls::Callee;
 use super::flow::LoopExits;
+use super::join::Joining;
 use super::value::Value;
 use super::wide_ints::settled_type;
-use super::{Flow, Lowering, Stop};
+use super::{Flow, Lowering};
 use crate::Options;
-use crate::source::{Scope, Site, Span};
+use crate::source::{Scope, Span};
 use crate::types::{Name, Type};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,6 +42,8 @@ pub struct Frame {
     pub raises_before: usize,
     /// It is a part of the library to which `np.errstate` does not apply.
     pub ignores_float_errors: bool,
+    /// Whether numbers that meet in it are converted to one type.
+    pub promotes: bool,
     pub caller: Option<FrameId>,
     pub loops: Vec<LoopExits>,
     /// For a generator, what takes the values that it yields.
@@ -64,8 +65,8 @@ pub struct Scopes {
     span: Span,
     /// The positions of the variables that have been read, while that is asked for.
     reads: Option<Vec<usize>>,
-    /// Where each of the user's variables was last given each type, also in code that was taken back.
-    assignments: FxHashMap<(Name, Type), Site>,
+    /// For each open variable, whether its frame promotes.
+    promoting: Vec<bool>,
 }
 
 impl std::ops::Index<FrameId> for Scopes {
@@ -96,7 +97,9 @@ impl Scopes {
 
     /// Adds a frame whose variables start at the end of the open ones.
     pub fn open(&mut self, frame: Frame) -> FrameId {
+        self.promoting.truncate(self.variables.len());
         self.variables.resize(self.variables.len() + frame.callee.function.locals.len());
+        self.promoting.resize(self.variables.len(), frame.promotes);
         self.frames.push(frame);
         FrameId(self.frames.len() - 1)
     }
@@ -107,6 +110,23 @@ impl Scopes {
         let end = if frame.callee.keeps_variables { self.variables.len() } else { base };
         frame.storage = Storage::Closed((base..end).map(|position| self.variables[position].clone()).collect());
         self.variables.resize(base);
+    }
+
+    pub fn slot(&self, frame: FrameId, local: usize) -> &Slot {
+        match &self[frame].storage {
+            Storage::Open(base) => &self.variables[base + local],
+            Storage::Closed(slots) => &slots[local],
+        }
+    }
+
+    /// How the values of an open variable meet, given how they do where that is exact.
+    pub fn joining(&self, position: usize, exact: Joining) -> Joining {
+        if self.promoting[position] { Joining::Promoting } else { exact }
+    }
+
+    /// Exchanges the open variables, for those of another IR function.
+    pub fn exchange(&mut self, (variables, promoting): (Variables, Vec<bool>)) -> (Variables, Vec<bool>) {
+        (std::mem::replace(&mut self.variables, variables), std::mem::replace(&mut self.promoting, promoting))
     }
 
     pub fn move_to(&mut self, frame: FrameId, place: Place) -> Place {
@@ -197,14 +217,10 @@ impl Lowering<'_> {
         if let (Some(positions), Storage::Open(base)) = (&mut self.scopes.reads, &self.scopes.frames[frame.0].storage) {
             positions.push(base + local);
         }
-        let slot = match &self.scopes[frame].storage {
-            Storage::Open(base) => self.scopes.variables[base + local].clone(),
-            Storage::Closed(slots) => slots[local].clone(),
-        };
-        let (value, is_bound) = match slot {
+        let (value, is_bound) = match self.scopes.slot(frame, local).clone() {
             Slot::Bound(value, is_bound) => (Rc::unwrap_or_clone(value), is_bound),
             Slot::Unbound => (Value::none(), self.values.bool(false)),
-            Slot::Conflict(types) => return Err(self.conflict(name, &types)),
+            Slot::Conflict(types) => return Err(self.mismatch(&format!("`{name}`"), &types)),
         };
         if self.values.as_bool(is_bound) != Some(true) {
             let (class, kind) =
@@ -213,18 +229,6 @@ impl Lowering<'_> {
             self.check(is_bound, class, &message, &[])?;
         }
         Ok(value)
-    }
-
-    /// The error for reading a variable that has two types, with the lines that gave it those.
-    fn conflict(&self, name: &str, types: &[Type; 2]) -> Stop {
-        let line = |ty: &Type| self.sites.user_line(*self.scopes.assignments.get(&(name.into(), ty.clone()))?);
-        let mut error = self.mismatch(&format!("`{name}`"), types);
-        if let (Stop::Error(diagnostic), Some(first), Some(second)) = (&mut error, line(&types[0]), line(&types[1]))
-            && first != second
-        {
-            diagnostic.message += &format!(", from lines {first} and {second}");
-        }
-        error
     }
 
     pub(super) fn set_slot(&mut self, name: &str, slot: Slot) -> Flow<()> {
@@ -261,12 +265,8 @@ impl Lowering<'_> {
 
     /// Keeps a variable's name and type for the reader of the IR and of `inspect_types`.
     pub(super) fn note_variable(&mut self, name: &Name, value: &Value) {
-        if name.starts_with('.') {
-            return;
-        }
         let ty = settled_type(&value.ty);
         self.findings.typed_places.push((self.values.site, Some(name.clone()), ty.clone()));
-        self.scopes.assignments.insert((name.clone(), ty.clone()), self.values.site);
         let named = if let Type::Scalar(_) = ty { ty.word_count() } else { usize::from(value.is_array()) };
         value.words[..named].iter().for_each(|&word| self.values.suggest_name(word, name));
     }

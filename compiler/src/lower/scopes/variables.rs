@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use crate::ir;
+use crate::lower::unions::Narrowings;
 use crate::lower::value::Value;
 use crate::types::Type;
 
@@ -16,7 +17,7 @@ pub enum Slot {
     Unbound,
     /// A value, and the condition under which it has been assigned.
     Bound(Rc<Value>, ir::Value),
-    /// Paths met with these two types, which is a mistake only if the variable is read.
+    /// Paths met with two types that no union holds, which is a mistake only if the variable is read.
     Conflict(Rc<[Type; 2]>),
 }
 
@@ -24,6 +25,7 @@ pub enum Slot {
 pub struct Variables {
     chunks: Vec<Rc<[Slot; CHUNK]>>,
     len: usize,
+    pub narrowings: Narrowings,
 }
 
 impl std::ops::Index<usize> for Variables {

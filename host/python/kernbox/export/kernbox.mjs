@@ -14,6 +14,7 @@
  *   writable: boolean }} ArrayType
  * @typedef {ScalarType | ArrayType | { kind: "tuple", items: Type[] }
  *   | { kind: "list", item: Type, length_at?: number, items_at?: number }
+ *   | { kind: "union", members: Type[], offsets: number[], words: number }
  *   | { kind: "optional", inner: Type } | { kind: "str" } | { kind: "bytes" }
  *   | { kind: "constant", value: string | number[] | null } | { kind: "opaque", name: string, words: number }} Type
  * @typedef {{ class: string, template: string | null, details: Type[], line: number | null }} ErrorSite
@@ -314,7 +315,7 @@ function wordCount(type) {
   if (type.kind === "array") return 3 + 2 * type.rank;
   if (type.kind === "tuple") return type.items.reduce((sum, item) => sum + wordCount(item), 0);
   if (type.kind === "optional") return 1 + wordCount(type.inner);
-  return type.kind === "opaque" ? type.words : { str: 4, bytes: 4, list: 1, constant: 0 }[type.kind];
+  return type.kind === "opaque" || type.kind === "union" ? type.words : { str: 4, bytes: 4, list: 1, constant: 0 }[type.kind];
 }
 
 /** @param {Iterable<bigint>} words */
@@ -336,6 +337,11 @@ function decode(type, next, heap) {
       if (next() !== 0n) return decode(type.inner, next, heap);
       Array.from({ length: wordCount(type.inner) }, next);
       return null;
+    case "union": {
+      const words = Array.from({ length: type.words }, next);
+      const position = Number(words[0]);
+      return decode(type.members[position], reader(words.slice(type.offsets[position])), heap);
+    }
     case "list": {
       const bytes = heap.bytes(Number(next()));
       const words = new BigInt64Array(bytes.buffer, bytes.byteOffset, bytes.length / 8);

@@ -48,7 +48,7 @@ fn code_of(frame: &Arguments, ty: &Type, mut words: &[u64]) -> u64 {
             return combined(number_code(scalar, words[1]), number_code(scalar, words[0]));
         }
         &Type::Scalar(scalar) => return number_code(scalar, words[0]),
-        Type::Optional(inner) if words[0] != 0 => return code_of(frame, inner, &words[1..]),
+        Type::Union(union) => return union.chosen(words).map_or(0, |(member, words)| code_of(frame, member, words)),
         Type::Constant(Constant::Str(text)) => return text_code(text.chars().map(u32::from)),
         Type::Tuple(items) => items.iter().collect(),
         Type::Object(object) => match &object.class {

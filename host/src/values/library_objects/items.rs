@@ -92,13 +92,9 @@ fn join(a: &Type, b: &Type) -> Option<Type> {
     Some(match (a, b) {
         _ if a == b => a.clone(),
         (Type::Never, other) | (other, Type::Never) => other.clone(),
-        (Type::Optional(inner), other) | (other, Type::Optional(inner)) => match other {
-            Type::Constant(Constant::None) => Type::Optional(inner.clone()),
-            Type::Optional(other) => Type::Optional(join(inner, other)?.into()),
-            _ => Type::Optional(join(inner, other)?.into()),
-        },
-        (Type::Constant(Constant::None), other) | (other, Type::Constant(Constant::None)) => {
-            Type::Optional(other.clone().into())
+        _ if a.may_be_none() || b.may_be_none() => {
+            let [a, b] = [a, b].map(|ty| Type::union(ty.members()[ty.may_be_none().into()..].iter().cloned()));
+            join(&a, &b)?.optional()
         }
         (Type::Scalar(a), Type::Scalar(b)) => {
             let joined = Scalar { number: a.number.promote(b.number), python: a.python && b.python };
@@ -151,8 +147,10 @@ pub fn push_as<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>, ty: &
             let (_, words) = number_of(value, &category)?.ok_or_else(|| misfit(value, ty))?;
             push_number(&mut encoder.frame, wanted, words);
         }
-        (Type::Optional(_), _) if value.is_none() => (0..ty.word_count()).for_each(|_| encoder.frame.push(0)),
-        (Type::Optional(inner), _) => {
+        (Type::Union(_), _) if ty.may_be_none() && value.is_none() => {
+            (0..ty.word_count()).for_each(|_| encoder.frame.push(0))
+        }
+        _ if let Some(inner) = ty.as_optional() => {
             encoder.frame.push(1);
             push_as(encoder, value, inner)?;
         }

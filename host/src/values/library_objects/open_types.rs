@@ -38,7 +38,7 @@ fn replace(ty: &Type, rule: Rule) -> Type {
         _ if let Some(replaced) = rule(ty) => replaced,
         Type::Constant(Constant::Type(item)) => Type::Constant(Constant::Type(replace(item, rule).into())),
         Type::Tuple(items) => Type::Tuple(items.iter().map(|item| replace(item, rule)).collect()),
-        Type::Optional(inner) => Type::Optional(replace(inner, rule).into()),
+        Type::Union(_) => ty.map_members(|member| replace(member, rule)),
         Type::Object(object) => Type::Object(Arc::new(replace_in_fields(object, rule))),
         other => other.clone(),
     }
