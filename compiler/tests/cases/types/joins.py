@@ -12,7 +12,7 @@ def widened_in_a_loop(a):
     # total: int
     # value: float32
     # total: float32
-    # return: float32
+    # return: int | float32
 
 
 def found_or_not(a):

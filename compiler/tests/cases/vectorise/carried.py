@@ -93,7 +93,7 @@ def swapping_pair(x, y):
     # >>> remarks
     # for i in range(len(x)):
     #   indices checked once, before the loop
-    #   vectorised, 8 iterations at a time, keeping the order of what it accumulates
+    #   vectorised, 4 iterations at a time, keeping the order of what it accumulates
 
 
 def running_count(x, y):
