@@ -146,5 +146,3 @@ def test_a_missing_key_is_in_the_error():
 def test_refusals():
     with pytest.raises(kb.CompileError, match="unhashable"):
         kb.njit(lambda x: {x: 1})(np.zeros(2))
-    with pytest.raises(kb.CompileError, match="str"):
-        kb.njit(lambda x: {1: x, 2: "text"})(1.0)

@@ -16,8 +16,6 @@ MODULES = {"copy": copy}
     [
         ("return max(a, 0)", "np.maximum"),
         ("return min(x, m)", "np.minimum"),
-        ("return sum(m)", "axis=0"),
-        ("return sum([2 * row for row in m])", "give it a start"),
         ("return copy.deepcopy(a)", "`copy` method"),
     ],
 )

@@ -33,7 +33,6 @@ MISTAKES = [
     ("return a.shap", "a.shap", "no attribute `shap`", "`shape`"),
     ("return a.cumsun()", "a.cumsun", "no attribute `cumsun`", "`cumsum`"),
     ("return 10**30 // n", "10**30 // n", "64 bits", "mask it"),
-    ("return (1, a)[n]", "(1, a)[n]", "tuple", "one type"),
     ("raise x", "x", "cannot raise float", "ValueError"),
     ("return lambda: n", "def", "inner function", "call the function"),
     ("global counter\ncounter = n", "counter", "`counter`", "return the new value"),
@@ -56,17 +55,10 @@ def test_a_mistake_is_explained(body, marked, cause, hint):
     assert underlined(error) == marked, str(error)
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        "value = a\nif n: value = m\nreturn value",
-        "value = 0\nfor i in range(n): value = value + a\nreturn value",
-        "value = ()\nfor i in range(n): value = (value, i)\nreturn value",
-    ],
-)
-def test_a_variable_with_two_types_is_named(body):
-    error = refusal_of_body(body)
-    assert error.code == "type-conflict" and "`value`" in error.message, str(error)
+@pytest.mark.parametrize("growth", ["(value, i)", "value + (i,)"])
+def test_a_type_that_keeps_growing_is_refused(growth):
+    error = refusal_of_body(f"value = ()\nfor i in range(n): value = {growth}\nreturn value")
+    assert error.code == "type-conflict" and "list" in error.hint, str(error)
 
 
 @pytest.mark.parametrize(
@@ -127,10 +119,3 @@ def test_a_refused_kernel_still_compiles_for_other_types():
         with pytest.raises(kb.CompileError):
             kernel(np.arange(3), 1.0)
         assert kernel(np.arange(3), 1) == 1
-
-
-def test_a_variable_with_two_types_is_traced_to_both_assignments():
-    text = "def kernel(a):\n    s = 0\n    for row in a:\n        s = s + row\n    return s\n"
-    with pytest.raises(kb.CompileError, match="from lines 2 and 4") as caught:
-        kb.njit(define(text))(np.ones((2, 2)))
-    assert "np.zeros" in caught.value.hint

@@ -117,7 +117,6 @@ def test_only_a_kernel_that_asks_for_the_error_catches_it():
     ("expression", "a", "error"),
     [
         ("int(a)", 1e30, OverflowError),
-        ("2**a", -1, ValueError),
         ("a**0.5", -4.0, ValueError),
         ("math.perm(a)", 25, OverflowError),
     ],

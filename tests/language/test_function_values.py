@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pytest
 
-import kernbox as kb
 from support.compare import check_kernel
 
 
@@ -42,9 +41,9 @@ def test_a_function_is_chosen_at_run_time(which):
         check_kernel(function, which, 9.0)
 
 
-def test_chosen_functions_with_unlike_results_are_refused():
-    with pytest.raises(kb.CompileError, match="on one path"):
-        kb.njit(lambda flag, x: (np.cumsum if flag else np.sum)(x))(True, np.ones(3))
+@pytest.mark.parametrize("flag", [False, True])
+def test_chosen_functions_may_have_unlike_results(flag):
+    check_kernel(lambda flag, x: (np.cumsum if flag else np.sum)(x), flag, np.ones(3))
 
 
 def permutations(items):

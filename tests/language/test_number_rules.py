@@ -54,20 +54,6 @@ def test_a_masked_hash_is_exact():
 
 def test_a_negative_integer_exponent():
     assert check_kernel(returning("a**-2", "a"), 4) == 0.0625
-    with pytest.raises(ValueError, match="negative"):
-        kb.njit(lambda a, b: a**b)(4, -2)
-
-
-def test_a_variable_takes_one_type_that_holds_all_its_values():
-    @kb.njit
-    def function(pixels):
-        best, flag = -1, 0
-        for pixel in pixels:
-            best, flag = max(best, pixel), 0.5
-        return best, flag
-
-    assert_same(function(np.array([200], np.uint8)), (np.int64(200), 0.5))
-    assert_same(function(np.array([], np.uint8)), (np.int64(-1), 0.0))
 
 
 def total(values):

@@ -5,7 +5,7 @@ use crate::lower::rounds::Lesson;
 use crate::lower::scopes::Place;
 use crate::lower::value::{Value, Words};
 use crate::lower::{Flow, Lowering};
-use crate::source::{Site, Sites};
+use crate::source::{Site, Sites, Span};
 use crate::syntax::{Expr, ExprKind};
 use crate::types::{Class, Constant, HostClassKind, Type};
 use crate::{Cause, ErrorSite, MemoryModel};
@@ -134,12 +134,11 @@ impl Lowering<'_> {
 
     /// The exception that an expression gives, with its chain if it is one that is being handled.
     fn raised_value(&mut self, value: &Value) -> Flow<Exception> {
-        let value = value.clone();
         let handled = self.control.handling.iter().rev().find_map(|handling| match handling {
-            Handling::Known(known) if known.clone().into_value() == value => Some(known.clone()),
+            Handling::Known(known) if known.clone().into_value() == *value => Some(known.clone()),
             _ => None,
         });
-        handled.or_else(|| Exception::from_value(&value)).ok_or_else(|| {
+        handled.or_else(|| Exception::from_value(value)).ok_or_else(|| {
             let message = format!("cannot raise {}", self.describe(&value.ty));
             self.error("raise-type", message, "raise an exception, such as `ValueError(...)`")
         })
@@ -150,18 +149,18 @@ impl Lowering<'_> {
         let Some(expr) = exception else { return self.raise_again() };
         let value = self.expression(expr)?;
         let cause = cause.map(|cause| self.expression(cause)).transpose()?;
-        self.at(span);
         let (is_new, both) =
             (matches!(expr.kind, ExprKind::Call { .. }), [value].into_iter().chain(cause).collect::<Vec<_>>());
-        self.each_combination(&both, &mut |this, both| this.raise_value(&both[0], both.get(1), is_new)).map(drop)
+        self.each_combination(&both, &mut |this, both| this.raise_value(&both[0], both.get(1), is_new, span)).map(drop)
     }
 
-    fn raise_value(&mut self, value: &Value, cause: Option<&Value>, is_new: bool) -> Flow<Value> {
+    fn raise_value(&mut self, value: &Value, cause: Option<&Value>, is_new: bool, span: Span) -> Flow<Value> {
         let mut exception = self.raised_value(value)?;
         // A new exception may look just like the one that is being handled.
         if is_new {
             exception = Exception::from_value(value).unwrap_or(exception);
         }
+        self.at(span);
         let mut exception = self.chained(exception);
         // One that is raised again gets the handled one as its context, and is cut out of that one's chain.
         if let Some(mut handled) = self.handled_exception(false).filter(|handled| !handled.is(&exception)) {
