@@ -325,7 +325,10 @@ impl Lowering<'_> {
             let message = format!("{subject} holds an inner function whose variables differ from path to path");
             return self.error("type-conflict", message, "define the function once, and pass it those as arguments");
         }
-        let message = format!("{subject} would have too many types, {} among them", self.describe(second));
-        self.error("type-conflict", message, "use a list or an array for what grows")
+        self.error(
+            "type-conflict",
+            format!("{subject} would have too many types"),
+            "use a list or an array for what grows",
+        )
     }
 }

@@ -4,7 +4,7 @@ use super::{Array, Order};
 use crate::ir::{self, Builder, Kind, LoopHints, Map, Op, Operands, Primitive, Range};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop, reached};
-use crate::types::DType;
+use crate::types::{DType, Scalar, Type};
 
 type ElementRule<'r, 'a, T> = &'r mut dyn FnMut(&mut Lowering<'a>, T) -> Flow<Value>;
 
@@ -139,8 +139,8 @@ impl<'a> Lowering<'a> {
             if let [DType::Number(number), ..] = dtypes[..]
                 && dtypes.iter().all(|dtype| *dtype == dtypes[0])
             {
-                let ty = Type::Scalar(crate::types::Scalar::numpy(number));
-                return self.build_array(shape, fortran, &mut |this, indices| {
+                let ty = Type::Scalar(Scalar::numpy(number));
+                return self.build_array(shape, order, &mut |this, indices| {
                     let element = rule(this, indices)?;
                     this.convert(&element, &ty)
                 });
