@@ -13,6 +13,7 @@ use pyo3::types::{IntoPyDict, PyIterator, PySequence};
 use crate::ffi::cpython::before_fork;
 use crate::ffi::views::Allocation;
 use crate::random::free_generator_locks;
+use crate::sandbox::ClassDescription;
 use crate::views::Graph;
 
 static POSTPONEMENTS: AtomicUsize = AtomicUsize::new(0);
@@ -53,7 +54,12 @@ pub fn prepare(module: &Bound<PyModule>) -> PyResult<()> {
 fn set_statics_of_libraries(module: &Bound<PyModule>) -> PyResult<()> {
     let py = module.py();
     numpy::npyffi::is_numpy_2(py);
-    for class in [py.get_type::<PyIterator>(), py.get_type::<PySequence>(), py.get_type::<Allocation>()] {
+    for class in [
+        py.get_type::<PyIterator>(),
+        py.get_type::<PySequence>(),
+        py.get_type::<Allocation>(),
+        py.get_type::<ClassDescription>(),
+    ] {
         class.module()?;
     }
     Graph::example().into_pyobject(py)?;

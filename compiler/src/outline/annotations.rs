@@ -25,7 +25,7 @@ const TYPING: &str = "AbstractSet Annotated Any AnyStr AsyncContextManager Binar
 /// The classes of the library's modules that it lacks, or implements as functions.
 const OTHER_CLASSES: [(&str, &str); 9] = [
     ("builtins", "BaseExceptionGroup ExceptionGroup GeneratorExit StopAsyncIteration"),
-    ("builtins", "classmethod enumerate filter map memoryview property reversed staticmethod super zip"),
+    ("builtins", "enumerate filter map memoryview reversed super zip"),
     ("operator", "attrgetter itemgetter methodcaller"),
     ("random", "SystemRandom"),
     (
@@ -48,7 +48,7 @@ fn exported_by(module: &str) -> Option<&'static [&'static str]> {
     }
 }
 
-fn stand_in(name: impl Into<String>) -> Value {
+pub fn stand_in(name: impl Into<String>) -> Value {
     let hint = "use it only in annotations and type aliases, and leave it out here";
     Value::Unavailable(Unavailable { name: name.into(), reason: REASON, hint }.into())
 }
@@ -102,12 +102,14 @@ pub fn alias_in<'a>(text: &str, global: impl Fn(&str) -> Option<&'a Value>) -> O
     let (first, attributes) = path.split_at(path.find('.').unwrap_or(path.len()));
     let qualified = match global(first) {
         Some(value) if is_for_annotations(value) => None,
-        Some(Value::Constant(Constant::Library(name))) => Some(format!("{name}{attributes}")),
+        Some(Value::Constant(Constant::Library(name) | Constant::Namespace(_, name))) => {
+            Some(format!("{name}{attributes}"))
+        }
         Some(_) => return None,
         None => Some(format!("builtins.{path}")),
     };
     let is_alias = qualified.is_none_or(|name| {
-        format!("{name}.").starts_with("numpy.typing.")
+        ["numpy.typing.", "collections.abc."].iter().any(|module| format!("{name}.").starts_with(module))
             || (is_class(&name) && rest.trim_start().starts_with(['|', '[']))
     });
     is_alias.then(|| stand_in(shortened(text, 200).split_whitespace().collect::<Vec<_>>().join(" ")))

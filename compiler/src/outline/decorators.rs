@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::reader::Reader;
-use super::{Compound, Kernel, Outcome, Parameter, ParameterKind, Value, counted, refusal, shortened, types};
+use super::{Compound, Kernel, Outcome, Parameter, ParameterKind, Value, classes, counted, refusal, shortened, types};
 use crate::types::{Constant, Name, ObjectId, Type};
 use crate::{Diagnostic, FunctionKind, Signature};
 
@@ -75,7 +75,9 @@ impl Reader<'_> {
             Value::Decorator(decorator) if decorator.name == "stencil" => {
                 self.stencil(decorator, function, &mut kernel)
             }
-            Value::Decorator(decorator) => self.apply(Decorator::clone(decorator), function, &mut kernel),
+            Value::Decorator(decorator) if !classes::is_maker(decorator.name) => {
+                self.apply(Decorator::clone(decorator), function, &mut kernel)
+            }
             Value::Unavailable(it) => Err(refusal(it.message(), it.hint)),
             _ => Err(refusal(
                 "this cannot be a decorator in a sandbox",

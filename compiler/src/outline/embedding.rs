@@ -1,13 +1,14 @@
 //! What goes into reading a text, what comes out, and what the embedder does on the way.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::statements::Statement;
 use super::{Outline, Parameter, Value, over_limit, refusal, shortened};
 use crate::syntax::{self, SyntaxError};
-use crate::types::{Name, ObjectId};
+use crate::types::{Constant, HostClass, Name, ObjectId};
 use crate::{Binding, Diagnostic, FunctionSource, Refusal, Signature};
 
 /// The file of the functions that kernbox writes around the user's.
@@ -34,6 +35,8 @@ pub struct Module {
     /// The globals that are kernels, in the order in which the text first binds each name.
     pub names: Vec<(Name, ObjectId)>,
     pub kernels: FxHashMap<ObjectId, Kernel>,
+    /// The globals that are classes.
+    pub classes: Vec<(Name, ObjectId)>,
     /// About how much the text and its constants take.
     pub bytes: u64,
 }
@@ -65,6 +68,61 @@ pub struct Calling {
     pub writable: BTreeSet<usize>,
 }
 
+/// A class of the text, as plain data from which an embedder can make one of its own.
+#[derive(Clone, Debug)]
+pub struct Class {
+    pub description: HostClass,
+    pub documentation: Option<Name>,
+    /// `NamedTuple`, `dataclass` or the kind of enum, unless it only inherits that.
+    pub maker: Option<&'static str>,
+    /// Those of `dataclass`, or `unique` for an enum.
+    pub options: BTreeMap<&'static str, bool>,
+    /// Without the maker.
+    pub bases: Vec<Constant>,
+    /// Inherited ones too.
+    pub fields: Vec<Field>,
+    /// Only its own.
+    pub members: Vec<Member>,
+}
+
+/// Of a named tuple or a dataclass.
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: Name,
+    pub default: Option<Value>,
+    pub factory: Option<Value>,
+    pub is_parameter: bool,
+    pub is_keyword_only: bool,
+    /// An `InitVar` is not.
+    pub is_stored: bool,
+    pub is_compared: bool,
+    pub is_shown: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub name: Name,
+    pub role: Role,
+    pub value: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Constant,
+    /// Of an enum.
+    Member,
+    Method,
+    StaticMethod,
+    ClassMethod,
+    Property,
+    /// It is named `NAME.setter`.
+    Setter,
+    /// A method that `dataclass` has written for the compiler.
+    Generated,
+    /// A method of a dataclass that the compiler has itself. It has no value, and hides those of the bases.
+    BuiltIn,
+}
+
 /// A text that has been parsed. Dropping it needs little stack.
 pub struct Syntax(pub(super) Result<Vec<Statement>, SyntaxError>);
 
@@ -82,9 +140,14 @@ pub trait Embedder {
         Ok(Syntax::of(&text))
     }
 
-    /// The id of a new kernel, which is the text's `number`th from 0. The highest few ids are those of modules.
+    /// The id of a new kernel, which is the `number`th of the text's kernels and classes. The highest few ids are those of modules.
     fn admit(&mut self, _kernel: &Kernel, number: u64) -> Result<ObjectId, Diagnostic> {
         Ok(ObjectId(number))
+    }
+
+    /// The description of a new class. It comes with its number for an id, which the embedder may replace.
+    fn admit_class(&mut self, class: &Class) -> Result<Arc<HostClass>, Diagnostic> {
+        Ok(class.description.clone().into())
     }
 
     /// Declares a function without parameters, compiles it against the outline, and runs it under the sandbox's limits.

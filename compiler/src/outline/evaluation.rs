@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::decorators::Decorator;
 use super::reader::Reader;
 use super::statements::{Term, TermKind};
-use super::{Compound, Outcome, Value, annotations, modules, refusal, types};
+use super::{Compound, Outcome, TOP_LEVEL, Value, annotations, classes, modules, refusal, types};
 use crate::Signature;
 use crate::types::{Constant, Name, Scalar};
 
@@ -52,7 +52,7 @@ impl Reader<'_> {
             return Err(types::mistake("this is not a type"));
         }
         let (line, text) = self.excerpt(term.span);
-        let function = self.source("<module>".into(), line.saturating_sub(1), format!("lambda: (\n{text}\n)"));
+        let function = self.source(TOP_LEVEL.into(), line.saturating_sub(1), format!("lambda: (\n{text}\n)"));
         self.run(function).or_else(|error| {
             // Only now, since a kernel can use some aliases, as it does `int | float` in `isinstance`.
             annotations::alias_in(&text, |name| self.global(name)).filter(|_| error.code != "limit").ok_or(error)
@@ -60,7 +60,7 @@ impl Reader<'_> {
     }
 
     /// What a dotted name stands for, if only modules lead to it.
-    fn look_up(&self, term: &Term) -> Outcome<Option<Value>> {
+    pub fn look_up(&self, term: &Term) -> Outcome<Option<Value>> {
         match &term.kind {
             TermKind::Name(name) => {
                 let own = if self.is_in_signature { types::named(name) } else { self.global(name).cloned() };
@@ -118,6 +118,13 @@ impl Reader<'_> {
             return Ok(Some(Value::Constant(Constant::DType(dtype))));
         }
         Ok(match self.declaration(function)? {
+            Some(ref maker)
+                if let Some(word) =
+                    classes::word_for(maker).filter(|it| *it == "NamedTuple" || classes::is_maker(it)) =>
+            {
+                let keywords = self.keywords(keywords)?;
+                Some(self.call_maker(word, arguments, keywords)?)
+            }
             Some(alias) if annotations::is_for_annotations(&alias) => Some(alias),
             Some(Value::Unavailable(it)) => return Err(refusal(it.message(), it.hint)),
             Some(Value::Maker(maker)) => {

@@ -7,6 +7,7 @@
 //! kernel, which the [`Embedder`] runs. Terms and values have few levels, so reading needs little stack.
 
 mod annotations;
+mod classes;
 mod decorators;
 mod embedding;
 mod evaluation;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub use classes::check_attribute_name;
 pub use embedding::*;
 pub use statements::Parameter;
 pub use types::read_signature;
@@ -50,12 +52,19 @@ fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+type Scope = FxHashMap<Name, Result<Binding, Refusal>>;
+
+/// The name of the functions that compute constants.
+const TOP_LEVEL: &str = "<module>";
+
 #[derive(Clone, Default)]
 pub struct Outline {
     filename: Name,
     functions: FxHashMap<ObjectId, FunctionSource>,
-    /// The globals, and the defaults of each function.
-    scopes: FxHashMap<Option<ObjectId>, FxHashMap<Name, Result<Binding, Refusal>>>,
+    /// The globals, the defaults of each function, and the attributes of each class, with its defaults as `NAME=`.
+    scopes: FxHashMap<Option<ObjectId>, Scope>,
+    /// While a class is read, the names that its constants can use.
+    class_body: Scope,
     /// The answers to [`Resolver::standard_attributes`].
     pub standard_attributes: Arc<FxHashMap<Name, Attributes>>,
 }
@@ -109,7 +118,13 @@ impl Resolver for &Outline {
         })
     }
 
-    fn name(&mut self, _function: ObjectId, name: &str) -> Result<Option<Binding>, Refusal> {
+    fn name(&mut self, function: ObjectId, name: &str) -> Result<Option<Binding>, Refusal> {
+        let is_constant = || self.functions.get(&function).is_some_and(|it| *it.name == *TOP_LEVEL);
+        if let Some(answer) = self.class_body.get(name).filter(|_| is_constant()) {
+            return answer.clone().map(Some);
+        } else if name == "__class__" {
+            return self.find(Some(function), name);
+        }
         let builtin = || {
             let qualified = format!("builtins.{name}");
             let exists = library::index().named(&qualified).is_some() || library::names::is_built_in(&qualified);
@@ -125,11 +140,15 @@ impl Resolver for &Outline {
         }
     }
 
+    fn member(&mut self, class: ObjectId, name: &str) -> Result<Option<Binding>, Refusal> {
+        if name == "__name__" { Ok(None) } else { self.find(Some(class), name) }
+    }
+
     fn standard_attributes(&mut self, name: &str) -> Option<Attributes> {
         self.standard_attributes.get(name).cloned()
     }
 
     fn default(&mut self, owner: ObjectId, parameter: &str) -> Result<Option<Binding>, Refusal> {
-        self.find(Some(owner), parameter)
+        self.find(Some(owner), &format!("{parameter}{}", if self.functions.contains_key(&owner) { "" } else { "=" }))
     }
 }

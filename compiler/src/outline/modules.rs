@@ -1,13 +1,17 @@
-//! All that the top level of a text can import: the modules of the library, and stand-ins for kernbox and Numba.
+//! All that the top level of a text can import: the modules of the library, and stand-ins for kernbox, Numba and the
+//! modules that make classes.
 
 use super::decorators::Decorator;
-use super::{Outcome, Unavailable, Value, annotations, refusal, shortened, types};
+use super::{Outcome, Unavailable, Value, annotations, classes, refusal, shortened, types};
 use crate::Diagnostic;
 use crate::library::{self, ItemKind, names};
 use crate::types::{Constant, ObjectId};
 
 /// Their ids count down from the highest.
-const NAMESPACES: [&str; 10] = [
+const NAMESPACES: [&str; 13] = [
+    "collections",
+    "dataclasses",
+    "enum",
     "kernbox",
     "kernbox.experimental",
     "kernbox.extending",
@@ -43,7 +47,9 @@ pub fn member(module: &str, name: &str) -> Option<Value> {
     let (package, submodule) = module.split_once('.').unwrap_or((module, ""));
     let decorator = |name| Some(Value::Decorator(Decorator::new(name, package == "numba").into()));
     match (submodule, name) {
-        _ if !NAMESPACES.contains(&module) => {
+        _ if let Some(maker) = classes::makers_in(module).find(|maker| *maker == name) => decorator(maker),
+        _ if (module, name) == ("collections", "abc") => Some(annotations::stand_in("collections.abc")),
+        _ if !is_our_own(module) => {
             let qualified = format!("{module}.{name}");
             let exists = library::index().named(&qualified).is_some()
                 || library::MODULES.contains(&&*qualified)
@@ -65,19 +71,25 @@ pub fn member(module: &str, name: &str) -> Option<Value> {
             "write an ordinary function, and branch on `isinstance` or `.ndim` in it",
         ),
         ("experimental", "jitclass") => {
-            unavailable("needs a class, which a sandbox's text cannot define", "use a tuple or a record array")
+            unavailable("is not available in a sandbox", "leave the decorator out, or use `dataclass`")
         }
         _ => None,
     }
 }
 
+/// Whether it is kernbox or one of its modules, by that name or Numba's.
+fn is_our_own(module: &str) -> bool {
+    NAMESPACES.contains(&module) && classes::makers_in(module).next().is_none()
+}
+
 fn members(module: &str) -> Vec<(String, Value)> {
-    let candidates: Vec<String> = if NAMESPACES.contains(&module) {
+    let candidates: Vec<String> = if is_our_own(module) {
         let inner = ["Dict", "List", "jitclass", "overload", "register_jitable"];
         types::all_names().chain(DECORATORS).chain(SUBMODULES).chain(FUNCTIONS).chain(inner).map(Into::into).collect()
     } else {
         let known = library::entries().into_iter().map(|(name, _)| name);
         let known = known.chain(library::MODULES.iter().map(|name| (*name).into()));
+        let known = known.chain(classes::makers_in(module).map(|maker| format!("{module}.{maker}")));
         known.filter_map(|name| Some(name.rsplit_once('.').filter(|(owner, _)| *owner == module)?.1.into())).collect()
     };
     candidates.into_iter().filter_map(|name| member(module, &name).map(|value| (name, value))).collect()
@@ -89,6 +101,9 @@ pub fn attribute(owner: &Value, name: &str) -> Outcome<Option<Value>> {
         Value::Constant(Constant::Library(module)) if library::MODULES.contains(&&**module) => Ok(member(module, name)),
         Value::Constant(Constant::Namespace(id, _)) if let Some(module) = namespace_named_by(*id) => {
             member(module, name).map(Some).ok_or_else(|| missing(module, name))
+        }
+        Value::Unavailable(it) if annotations::is_for_annotations(owner) => {
+            Ok(Some(annotations::stand_in(format!("{}.{}", shortened(&it.name, 200), shortened(name, 100)))))
         }
         _ => Ok(None),
     }

@@ -2,10 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::classes::Body;
 use super::statements::{Definition, Statement, StatementKind, Term, TermKind};
 use super::{
-    Calling, Compound, Embedder, FORWARDER_FILE, FORWARDER_LINE, Kernel, Module, Outcome, Outline, Parameter, Text,
-    Value, counted, modules, over_limit, refusal,
+    Calling, Class, Compound, Embedder, FORWARDER_FILE, FORWARDER_LINE, Kernel, Module, Outcome, Outline, Parameter,
+    TOP_LEVEL, Text, Value, counted, modules, over_limit, refusal,
 };
 use crate::source::{SourceText, Span};
 use crate::syntax::SyntaxError;
@@ -20,12 +21,15 @@ const MAX_PARAMETERS: usize = 255;
 const FUNCTION_BYTES: usize = 4096;
 
 pub struct Reader<'a> {
-    outline: &'a mut Outline,
+    pub outline: &'a mut Outline,
     pub embedder: &'a mut dyn Embedder,
     source: SourceText,
     /// With the position of each among the names that the text binds.
     globals: FxHashMap<Name, (usize, Value)>,
     pub kernels: FxHashMap<ObjectId, Kernel>,
+    pub classes: FxHashMap<ObjectId, Class>,
+    /// That of the class that is being read.
+    pub body: Option<Body>,
     /// The terms are those of a string, which can name only types and can compute nothing.
     pub is_in_signature: bool,
     bytes: u64,
@@ -46,6 +50,8 @@ impl<'a> Reader<'a> {
             source: SourceText::new(text.filename.into(), text.first_line, plain.as_str().into(), false),
             globals: FxHashMap::default(),
             kernels: FxHashMap::default(),
+            classes: FxHashMap::default(),
+            body: None,
             is_in_signature: false,
             bytes: plain.len() as u64,
             memory: text.memory,
@@ -67,8 +73,14 @@ impl<'a> Reader<'a> {
         }
         let mut globals: Vec<_> = std::mem::take(&mut self.globals).into_iter().collect();
         globals.sort_by_key(|(_, (position, _))| *position);
-        let names = globals.into_iter().filter_map(|(name, (_, value))| Some((name, self.kernel_in(&value)?)));
-        Ok(Module { names: names.collect(), kernels: self.kernels, bytes: self.bytes })
+        let (mut names, mut classes) = (Vec::new(), Vec::new());
+        for (name, (_, value)) in globals {
+            match value {
+                Value::Constant(Constant::Class(class)) => classes.push((name, class.id)),
+                _ => names.extend(self.kernel_in(&value).map(|kernel| (name, kernel))),
+            }
+        }
+        Ok(Module { names, kernels: self.kernels, classes, bytes: self.bytes })
     }
 
     pub fn parse(&mut self, text: Name) -> Outcome<Vec<Statement>> {
@@ -80,19 +92,22 @@ impl<'a> Reader<'a> {
     /// The diagnostic at a span, unless it has a nearer place already.
     pub fn placed(&self, mut diagnostic: Diagnostic, span: Span) -> Diagnostic {
         if diagnostic.trace.is_empty() && !self.is_in_signature {
-            diagnostic.trace.push(self.source.locate(&"<module>".into(), span));
+            diagnostic.trace.push(self.source.locate(&TOP_LEVEL.into(), span));
         }
         diagnostic
     }
 
     /// The first line of a span and its text, indented to its own column.
     pub fn excerpt(&self, span: Span) -> (u32, String) {
-        let place = self.source.locate(&"<module>".into(), span);
-        (place.line, " ".repeat(place.column as usize - 1) + self.source.snippet(span))
+        let place = self.source.locate(&TOP_LEVEL.into(), span);
+        // A method's lines must agree on tabs.
+        let before = place.line_text.chars().chain(std::iter::repeat(' ')).take(place.column as usize - 1);
+        (place.line, before.map(|c| if c == '\t' { c } else { ' ' }).collect::<String>() + self.source.snippet(span))
     }
 
+    /// Within a class, its own names come first.
     pub fn global(&self, name: &str) -> Option<&Value> {
-        self.globals.get(name).map(|(_, value)| value)
+        self.body.as_ref().and_then(|body| body.get(name)).or_else(|| Some(&self.globals.get(name)?.1))
     }
 
     pub fn kernel_in(&self, value: &Value) -> Option<ObjectId> {
@@ -117,7 +132,7 @@ impl<'a> Reader<'a> {
         self.charge(value.weight()?).map(|()| value)
     }
 
-    fn execute(&mut self, statement: &Statement) -> Outcome<()> {
+    pub fn execute(&mut self, statement: &Statement) -> Outcome<()> {
         self.charge(0)?;
         match &statement.kind {
             StatementKind::Import { module, member, name } => {
@@ -129,14 +144,21 @@ impl<'a> Reader<'a> {
                 targets.iter().try_for_each(|target| self.assign(target, &value))
             }
             StatementKind::Define { function, decorators } => {
-                let values = self.values(decorators)?;
-                let mut kernel = self.function(function, statement.span)?;
-                for (term, decorator) in decorators.iter().zip(values).rev() {
-                    kernel = self.decorate(&decorator, kernel).map_err(|error| self.placed(error, term.span))?;
-                }
+                let kernel = self.decorated(function, decorators, statement.span)?;
                 self.define(&function.name, Value::Constant(Constant::Function(kernel)))
             }
+            StatementKind::Class(class) => self.class_statement(class).and_then(|made| self.define(&class.name, made)),
+            StatementKind::Declare { .. } => Ok(()),
         }
+    }
+
+    pub fn decorated(&mut self, function: &Definition, decorators: &[Term], span: Span) -> Outcome<ObjectId> {
+        let values = self.values(decorators)?;
+        let mut kernel = self.function(function, span)?;
+        for (term, decorator) in decorators.iter().zip(values).rev() {
+            kernel = self.decorate(&decorator, kernel).map_err(|error| self.placed(error, term.span))?;
+        }
+        Ok(kernel)
     }
 
     fn assign(&mut self, target: &Term, value: &Value) -> Outcome<()> {
@@ -144,6 +166,7 @@ impl<'a> Reader<'a> {
             TermKind::Tuple(targets) | TermKind::List(targets) => self
                 .unpack(value, targets.len())
                 .and_then(|items| targets.iter().zip(items).try_for_each(|(target, item)| self.assign(target, &item))),
+            TermKind::Name(name) if self.body.is_some() => self.assign_member(name, value.clone()),
             TermKind::Name(name) => self.define(name, value.clone()),
             _ => Ok(()),
         };
@@ -162,7 +185,7 @@ impl<'a> Reader<'a> {
                 let is_table = matches!(value, Value::Compound(Compound::Set | Compound::Dict, _));
                 let sequence = if is_table { "[*_kernbox_unpacked]" } else { "_kernbox_unpacked" };
                 let text = format!("def unpack():\n    ({names}) = {sequence}\n    return ({names})");
-                match self.run(self.forwarder("<module>".into(), text)) {
+                match self.run(self.forwarder(TOP_LEVEL.into(), text)) {
                     Err(error) if error.code == "limit" => return Err(error),
                     unpacked => unpacked.ok().and_then(|items| items.as_sequence().map(<[_]>::to_vec)),
                 }
@@ -181,14 +204,18 @@ impl<'a> Reader<'a> {
 
     /// Tells the compiler of a global or a default. A value that kernels cannot use is refused where one tries.
     pub fn enter(&mut self, owner: Option<ObjectId>, name: &str, value: &Value) -> Outcome<()> {
+        let binding = self.charged_binding(value)?;
+        self.outline.define(owner, name.into(), binding);
+        Ok(())
+    }
+
+    pub fn charged_binding(&mut self, value: &Value) -> Outcome<Result<Binding, Refusal>> {
         // There is a copy of these under each name.
         let is_text = matches!(value, Value::Constant(Constant::Str(_) | Constant::Bytes(_) | Constant::BigInt(_)));
         let is_copied =
             is_text || matches!(value, Value::Compound(Compound::Tuple, _) | Value::Type(_) | Value::Signature(_));
         self.charge(if is_copied { value.weight()? } else { 0 })?;
-        let binding = self.binding(value);
-        self.outline.define(owner, name.into(), binding);
-        Ok(())
+        Ok(self.binding(value))
     }
 
     fn binding(&mut self, value: &Value) -> Result<Binding, Refusal> {
@@ -250,12 +277,17 @@ impl<'a> Reader<'a> {
         self.register(Kernel { source, parameters, documentation, written: None, signatures, calling })
     }
 
+    /// The number of a new kernel or class.
+    pub fn next_number(&self) -> Outcome<u64> {
+        let too_many = || over_limit(format!("this exceeds the limit of {MAX_FUNCTIONS} functions"), "split the text");
+        let count = self.kernels.len() + self.classes.len();
+        (count < MAX_FUNCTIONS).then_some(count as u64).ok_or_else(too_many)
+    }
+
     pub fn register(&mut self, kernel: Kernel) -> Outcome<ObjectId> {
-        if self.kernels.len() == MAX_FUNCTIONS {
-            return Err(over_limit(format!("this exceeds the limit of {MAX_FUNCTIONS} functions"), "split the text"));
-        }
+        let number = self.next_number()?;
         self.charge(kernel.parameters.iter().map(|parameter| parameter.name.len() as u64).sum())?;
-        let id = self.embedder.admit(&kernel, self.kernels.len() as u64)?;
+        let id = self.embedder.admit(&kernel, number)?;
         self.outline.declare(id, kernel.source.clone());
         for parameter in &kernel.parameters {
             parameter.default.iter().try_for_each(|default| self.enter(Some(id), &parameter.name, default))?;

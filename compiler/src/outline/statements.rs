@@ -13,11 +13,36 @@ pub struct Statement {
 #[derive(Debug)]
 pub enum StatementKind {
     /// `import module as name`, or with a member `from module import member as name`.
-    Import { module: Name, member: Option<Name>, name: Option<Name> },
+    Import {
+        module: Name,
+        member: Option<Name>,
+        name: Option<Name>,
+    },
     /// Each target is a name, or a tuple or list of targets.
-    Assign { targets: Vec<Term>, value: Term },
+    Assign {
+        targets: Vec<Term>,
+        value: Term,
+    },
     /// Decorators are in the order of the text.
-    Define { function: Definition, decorators: Vec<Term> },
+    Define {
+        function: Definition,
+        decorators: Vec<Term>,
+    },
+    Class(ClassDefinition),
+    /// An annotated name in a class, with the dotted name that its annotation starts with.
+    Declare {
+        name: Name,
+        annotation: Term,
+    },
+}
+
+#[derive(Debug)]
+pub struct ClassDefinition {
+    pub name: Name,
+    pub bases: Vec<Term>,
+    pub decorators: Vec<Term>,
+    pub documentation: Option<Name>,
+    pub body: Vec<Statement>,
 }
 
 /// A `def` or a lambda, whose text is the span of its statement or term.

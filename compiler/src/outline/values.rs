@@ -9,7 +9,7 @@ use num_traits::ToPrimitive;
 use super::decorators::Decorator;
 use super::types::{self, Maker};
 use super::{Outcome, over_limit};
-use crate::types::{ArrayType, Constant, DType, Kind, Number, Scalar, Type};
+use crate::types::{ArrayType, Constant, DType, Kind, Name, Number, Scalar, Type};
 use crate::{Binding, Refusal, Signature};
 
 const MAX_DEPTH: usize = 32;
@@ -39,7 +39,8 @@ pub enum Compound {
     Set,
     /// Each key and then its value.
     Dict,
-    /// Anything else that the embedder has computed, and keeps: an array with its bytes, or a named tuple with its items.
+    /// Anything else that the embedder has computed, and keeps: an array or an instance with its bytes, or a named tuple
+    /// with its items.
     Held {
         bytes: u64,
     },
@@ -69,6 +70,10 @@ impl Value {
     pub(super) fn int(value: &Arc<BigInt>) -> Self {
         let large = || Self::Constant(Constant::BigInt(value.clone()));
         value.to_i64().map_or_else(large, |small| Self::Number(Scalar::INT, [small as u64, 0]))
+    }
+
+    pub(super) fn texts(names: &[Name]) -> Self {
+        Self::Compound(Compound::Tuple, names.iter().map(|name| Self::Constant(Constant::Str(name.clone()))).collect())
     }
 
     pub(super) fn as_text(&self) -> Option<&str> {
@@ -136,7 +141,7 @@ impl Value {
     }
 
     /// About the bytes that it takes, unless it is too large. Tuples that share their items can be vast in a few lines.
-    pub(super) fn weight(&self) -> Outcome<u64> {
+    pub fn weight(&self) -> Outcome<u64> {
         let mut scales = Scales::default();
         scales.value(self, 0).map(|()| scales.bytes)
     }

@@ -6,7 +6,7 @@ use rustpython_parser::lexer::lex;
 use rustpython_parser::{Mode, Tok, ast};
 
 use super::{ExprKind, Parsed, Reader, SyntaxError, name, parse_wrapped};
-use crate::outline::statements::{Definition, Parameter, Statement, StatementKind, Term, TermKind};
+use crate::outline::statements::{ClassDefinition, Definition, Parameter, Statement, StatementKind, Term, TermKind};
 use crate::source::Span;
 use crate::types::{Constant, Name};
 
@@ -23,6 +23,12 @@ pub fn parse_module(text: &str) -> Parsed<Vec<Statement>> {
             && let Some(holds) = holds_on_import(&branch.test, binds_its_name)
         {
             pending.extend(if holds { &branch.body } else { &branch.orelse }.iter().rev());
+            continue;
+        }
+        if let ast::Stmt::ClassDef(class) = node {
+            let span = reader.span(node);
+            refuse_private_names(text, span)?;
+            statements.push(Statement { kind: StatementKind::Class(reader.class(class)?), span });
             continue;
         }
         // This finds the mistakes in the bodies of functions, and bounds the depth of what follows.
@@ -51,11 +57,29 @@ pub fn subscripts(function: &str) -> Vec<(Name, String)> {
     found
 }
 
+/// Within a class, Python gives a name such as `__count` another spelling.
+fn refuse_private_names(text: &str, class: Span) -> Parsed<()> {
+    let tokens = lex(&text[class.start as usize..class.end as usize], Mode::Module).map_while(Result::ok);
+    for (token, range) in tokens {
+        if matches!(&token, Tok::Name { name } if name.starts_with("__") && !name.ends_with("__")) {
+            let [start, end] = [range.start(), range.end()].map(|offset| class.start + u32::from(offset));
+            let message = "a name in a sandbox's class cannot start with two underscores".into();
+            return Err(SyntaxError {
+                code: "unsupported",
+                message,
+                hint: "use one".into(),
+                span: Span { start, end },
+            });
+        }
+    }
+    Ok(())
+}
+
 fn not_at_top_level(what: &str, span: Span) -> SyntaxError {
     SyntaxError {
         code: "unsupported",
         message: format!("{what} is not allowed at the top level of text in a sandbox"),
-        hint: "the text may hold imports, constants and functions; move other code into a function".into(),
+        hint: "the text may hold imports, constants, functions and classes; move other code into a function".into(),
         span,
     }
 }
@@ -147,9 +171,49 @@ impl Reader {
                 function: self.definition(name(&node.name), &node.args, documentation(&node.body), 0)?,
                 decorators: self.terms(&node.decorator_list, 0)?,
             }],
-            Node::ClassDef(_) => return Err(not_at_top_level("a class", span)),
+            Node::ClassDef(_) => return Err(not_at_top_level("a class within a class", span)),
             _ => return Err(not_at_top_level("this statement", span)),
         })
+    }
+
+    fn class(&mut self, node: &ast::StmtClassDef) -> Parsed<ClassDefinition> {
+        if let Some(keyword) = node.keywords.first() {
+            return Err(not_at_top_level("a class with a keyword, such as a metaclass,", self.span(keyword)));
+        }
+        let mut body = Vec::new();
+        for inner in &node.body {
+            self.block(std::slice::from_ref(inner))?;
+            self.scope().locals.clear();
+            let span = self.span(inner);
+            if let ast::Stmt::AnnAssign(field) = inner
+                && let Some(target) = field.target.as_name_expr()
+            {
+                let kind = StatementKind::Declare { name: name(&target.id), annotation: self.head(&field.annotation)? };
+                body.push(Statement { kind, span });
+            }
+            body.extend(self.top_level(inner, span)?.into_iter().map(|kind| Statement { kind, span }));
+        }
+        let (bases, decorators) = (self.terms(&node.bases, 0)?, self.terms(&node.decorator_list, 0)?);
+        Ok(ClassDefinition {
+            name: name(&node.name),
+            bases,
+            decorators,
+            documentation: documentation(&node.body),
+            body,
+        })
+    }
+
+    /// The dotted name that an annotation such as `typing.ClassVar[int]` starts with, in quotes or not.
+    fn head(&mut self, annotation: &ast::Expr) -> Parsed<Term> {
+        let head = annotation.as_subscript_expr().map_or(annotation, |node| &node.value);
+        let kind = match head.as_constant_expr().and_then(|node| node.value.as_str()) {
+            Some(text) => {
+                TermKind::Name(name(text.split('[').next().and_then(|it| it.rsplit('.').next()).unwrap_or("").trim()))
+            }
+            None if head.is_name_expr() || head.is_attribute_expr() => return self.term(head, 0),
+            None => TermKind::Computed,
+        };
+        Ok(Term { kind, span: self.span(head) })
     }
 
     fn constant_definition(&mut self, targets: &[ast::Expr], value: &ast::Expr) -> Parsed<StatementKind> {

@@ -24,6 +24,8 @@ from_attributes! {
     pub struct Rules<'py> {
         /// `None` for a function of the process itself.
         pub outline: Option<Bound<'py, Outline>>,
+        /// What stands for the classes of the text, any of which a kernel may hand back.
+        classes: Vec<Bound<'py, PyAny>>,
         compile_timeout: f64,
         keep_stages: bool,
     }
@@ -49,7 +51,7 @@ impl<'py> Rules<'py> {
     ) -> PyResult<(T, Captures)> {
         let (py, request) = (outline.py(), request.clone());
         let (answers, mut captures) = outline.get().snapshot(py);
-        mentioned.iter().for_each(|object| captures.objects.keep(object));
+        mentioned.iter().chain(&self.classes).for_each(|object| captures.objects.keep(object));
         let is_abandoned = Arc::new(AtomicBool::new(false));
         let flag = is_abandoned.clone();
         let job = move || stage(&request, &mut &*answers, Watch::new(move || flag.load(Relaxed)));

@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyDict, PyFrozenSet, PyList, PySet, PyTuple};
 use rustc_hash::FxHashMap;
 
+use super::description_of;
 use crate::errors::{attempted, runtime_fault};
 use crate::package::imported;
 use crate::values::{
@@ -70,6 +71,12 @@ impl<'py> Constants<'py> {
         let is_big_int = is_big_int(object, &category);
         if !is_big_int && let Some((scalar, words)) = number_of(object, &category)? {
             return Ok(Value::Number(scalar, words));
+        }
+        if description_of(&object.get_type()).is_some() && !object.is_instance_of::<PyTuple>() {
+            let items = Arc::<[Value]>::from(Vec::new());
+            self.compounds.insert(items.as_ptr().addr(), (items.clone(), object.clone()));
+            let bytes = imported!(self.py, "kernbox.sandbox._classes", "weight_of")?.call1((object,))?.extract()?;
+            return Ok(Value::Compound(Compound::Held { bytes }, items));
         }
         if (is_big_int || matches!(category, Category::Constant) || !is_mutable(object))
             && let Some(constant) = attempted(self.py, constant_of(object))?

@@ -4,12 +4,14 @@
 //! who answers the compiler, in the engine that runs it, and in [`call_in_sandbox`].
 
 mod call;
+mod classes;
 mod compile;
 mod constants;
 mod outline;
 mod reading;
 
 pub use call::{call_in_sandbox, prepare_in_sandbox};
+pub use classes::{ClassDescription, description_of};
 pub use compile::{Rules, clif_of_resident};
 pub use outline::Outline;
 pub use reading::read_signature;

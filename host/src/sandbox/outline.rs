@@ -6,8 +6,10 @@ use kernbox_compiler::outline::{self, Text};
 use kernbox_compiler::types::Type;
 use kernbox_compiler::{Binding, Diagnostic, InputId, Location};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyType};
+use pyo3::{PyTraverseError, PyVisit};
 
+use super::description_of;
 use super::reading::Reading;
 use crate::errors::{refusal, refusal_in};
 use crate::resolve::{Captures, describe, standard_attributes};
@@ -57,7 +59,8 @@ impl Outline {
     pub(super) fn input(&self, value: &Bound<PyAny>) -> PyResult<Binding> {
         let (mut encoder, id) = (Encoder::with_access(Access::ReadOnlyCopy), self.tables().inputs.len());
         let ty = encoder.push_input(id, value)?;
-        if !encoder.mentioned.is_empty() {
+        if !encoder.mentioned.iter().all(|object| object.cast::<PyType>().is_ok_and(|it| description_of(it).is_some()))
+        {
             return Err(refusal(value.py(), "this container holds a function or a module", "use a tuple"));
         }
         self.tables().inputs.push((value.clone().unbind(), ty.clone()));
@@ -87,7 +90,12 @@ impl Outline {
         Ok(this)
     }
 
-    /// The kernels that the loader has made of a text, by name, and the bytes that the text keeps.
+    /// A constant may be an instance, whose class has methods that need this outline.
+    fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
+        self.tables.try_lock().iter().flat_map(|tables| &tables.inputs).try_for_each(|(value, _)| visit.call(value))
+    }
+
+    /// The kernels and classes that the loader has made of a text, by name, and the bytes that the text keeps.
     fn read<'py>(
         &self,
         source: (String, u32, String),
@@ -101,7 +109,7 @@ impl Outline {
         let read = answers.read(&Text { filename: &filename, first_line, text: &text, memory }, &mut reading);
         self.exchange(&mut answers);
         let (module, kernels) = (reading.conclude(read)?, PyDict::new(loader.py()));
-        for (name, id) in module.names {
+        for (name, id) in module.names.into_iter().chain(module.classes) {
             kernels.set_item(&*name, reading.constants.kept.get(loader.py(), id)?)?;
         }
         Ok((kernels, module.bytes))

@@ -1,13 +1,16 @@
 //! Embeds the reader of a text's top level: its kernels become Python's, and its constants run in the sandbox.
 
-use kernbox_compiler::outline::{self, Embedder, FORWARDER_FILE, Kernel, ParameterKind, Syntax, Value};
-use kernbox_compiler::types::{Name, ObjectId};
+use std::sync::Arc;
+
+use kernbox_compiler::outline::{self, Class, Embedder, FORWARDER_FILE, Kernel, ParameterKind, Syntax, Value};
+use kernbox_compiler::types::{HostClass, Name, ObjectId};
 use kernbox_compiler::{Binding, Diagnostic, Dialect, FunctionKind, FunctionSource, Overflow, Refusal};
 use pyo3::exceptions::{PyException, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::Outline;
+use super::classes::stand_in_for;
 use super::constants::{Constants, signature_object};
 use crate::deadline::Deadline;
 use crate::dispatch::contained;
@@ -46,6 +49,11 @@ impl<'a, 'py> Reading<'a, 'py> {
             self.interrupt(error.clone_ref(py));
         }
         refusal_in(py, &error).unwrap_or_else(|| Refusal { message: error.value(py).to_string(), hint: hint.into() })
+    }
+
+    fn diagnostic(&mut self, error: PyErr, hint: &str) -> Diagnostic {
+        let Refusal { message, hint } = self.refusal(error, hint);
+        Diagnostic { code: "unsupported", message: message.chars().take(1000).collect(), hint, trace: Vec::new() }
     }
 
     /// The options as `kernbox._options.Options` takes them; `None` for an undecorated function.
@@ -130,11 +138,13 @@ impl Embedder for Reading<'_, '_> {
     }
 
     fn admit(&mut self, kernel: &Kernel, _number: u64) -> Result<ObjectId, Diagnostic> {
-        self.wrap(kernel).map_err(|error| {
-            let hint = if kernel.written.is_some() { "correct the decorator" } else { "rename the parameter" };
-            let Refusal { message, hint } = self.refusal(error, hint);
-            Diagnostic { code: "unsupported", message: message.chars().take(1000).collect(), hint, trace: Vec::new() }
-        })
+        let hint = if kernel.written.is_some() { "correct the decorator" } else { "rename the parameter" };
+        self.wrap(kernel).map_err(|error| self.diagnostic(error, hint))
+    }
+
+    fn admit_class(&mut self, class: &Class) -> Result<Arc<HostClass>, Diagnostic> {
+        stand_in_for(class, self.loader, &mut self.constants)
+            .map_err(|error| self.diagnostic(error, "correct the class"))
     }
 
     fn compute(&mut self, answers: &mut outline::Outline, function: FunctionSource) -> Result<Value, Diagnostic> {

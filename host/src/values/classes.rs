@@ -56,6 +56,10 @@ fn remembered(class: &Bound<PyType>) -> PyResult<Category> {
         return Ok(category.clone());
     }
     let category = categorize(class)?;
+    // Such a class would keep its whole text alive.
+    if crate::sandbox::description_of(class).is_some() {
+        return Ok(category);
+    }
     let mut known = KNOWN.lock().unwrap();
     let _evicted = (known.len() == KEPT).then(|| std::mem::take(&mut *known));
     let _replaced = known.insert(class.as_ptr().addr(), (class.clone().unbind(), category.clone()));
@@ -95,6 +99,9 @@ fn categorize(class: &Bound<PyType>) -> PyResult<Category> {
 
 /// Describes a class of the user's program.
 pub fn host_class(class: &Bound<PyType>) -> PyResult<Arc<HostClass>> {
+    if let Some(description) = crate::sandbox::description_of(class) {
+        return Ok(description);
+    }
     let described = imported!(class.py(), "kernbox._resolve.classes", "describe_class")?.call1((class,))?;
     let (kind, names, parameters, refused, attributes, special_methods, is_abstract): (
         String,

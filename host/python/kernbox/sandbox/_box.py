@@ -22,17 +22,17 @@ MAX_MEMORY = 4 << 30
 
 
 class SandboxModule:
-    """The kernels of a text, as attributes or by subscript. Iterating gives their names."""
+    """The kernels and classes of a text, as attributes or by subscript. Iterating gives the names of the kernels."""
 
-    def __init__(self, kernels: dict[str, SandboxKernel]) -> None:
+    def __init__(self, kernels: dict[str, Any]) -> None:
         self.__kernels = kernels
 
-    def __getitem__(self, name: str) -> SandboxKernel:
+    def __getitem__(self, name: str) -> Any:
         if name not in self.__kernels:
             raise KeyError(f"the text has no function {name!r}; it has {', '.join(self.__kernels) or 'none'}")
         return self.__kernels[name]
 
-    def __getattr__(self, name: str) -> SandboxKernel:
+    def __getattr__(self, name: str) -> Any:
         # Python and IPython look for special methods such as `_repr_html_`, and must not find a stranger's.
         if name == "_SandboxModule__kernels" or (name.startswith("_") and name.endswith("_")):
             raise AttributeError(name)
@@ -44,10 +44,10 @@ class SandboxModule:
         return kernel
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.__kernels)
+        return (name for name, kernel in self.__kernels.items() if isinstance(kernel, SandboxKernel))
 
     def __dir__(self) -> Iterable[str]:
-        return list(self)
+        return list(self.__kernels)
 
     def __repr__(self) -> str:
         return f"<sandboxed module with {', '.join(self) or 'no functions'}>"
@@ -89,8 +89,8 @@ class Sandbox:
     def compile(self, source: Any, **settings: Any) -> Any:
         """The kernels of a text, or one function or kernel under this sandbox's rules.
 
-        Bad syntax, and anything at the top level but imports, constants and functions, is a `CompileError`. Types are
-        checked at a kernel's first call.
+        Bad syntax, and anything at the top level but imports, constants, functions and classes, is a `CompileError`.
+        Types are checked at a kernel's first call.
 
         Settings:
             filename, first_line: Where errors say that the text is.

@@ -78,6 +78,7 @@ class Rules:
         self.outline: _native.Outline | None = None
         # All that the outline knows by address.
         self.kept: list[object] = []
+        self.classes: list[type] = []
         self.constant_bytes = 0
         self.code_bytes = 0
 

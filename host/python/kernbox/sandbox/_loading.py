@@ -14,6 +14,7 @@ from kernbox._kernel import Kernel, drop_specializations
 from kernbox._running.output import LimitedOutput
 from kernbox._ufuncs import GufuncKernel, UfuncKernel
 from kernbox.errors import CompileError
+from kernbox.sandbox._classes import Outline, stand_in
 from kernbox.sandbox._kernels import Entry, Rules, SandboxKernel
 from kernbox.sandbox._stubs import Parameter, stub
 from kernbox.sandbox._ufuncs import sandboxed
@@ -34,8 +35,8 @@ def decoded(text: str | bytes) -> str:
         raise CompileError(f"this text is not valid UTF-8 ({error})", "save it as UTF-8", "syntax") from None
 
 
-def load(text: str, filename: str, first_line: int, rules: Rules) -> dict[str, SandboxKernel]:
-    """The kernels of a text by name."""
+def load(text: str, filename: str, first_line: int, rules: Rules) -> dict[str, Any]:
+    """The kernels and classes of a text by name."""
     streams: dict[str, Any] = {}
     if "random" in text:
         # These only stand for the global streams. Each call gets new ones.
@@ -45,7 +46,7 @@ def load(text: str, filename: str, first_line: int, rules: Rules) -> dict[str, S
         definitions, rules.constant_bytes = rules.outline.read(
             (filename, first_line, text), rules.box.memory, rules.compile_timeout, loader
         )
-    return {name: loader.kernels[id(definition)] for name, definition in definitions.items()}
+    return {name: loader.kernels.get(id(definition), definition) for name, definition in definitions.items()}
 
 
 class _Loader:
@@ -77,6 +78,10 @@ class _Loader:
         definition = _KINDS[kind](function, tuple(signatures), self.rules.options(options))
         definition.py_func = written.py_func
         return self._register(definition, parameters)
+
+    def stand_in(self, *parts: Any) -> type:
+        self.rules.classes.append(stand_in(Outline(*parts), self.kernels, self.rules))
+        return self.rules.classes[-1]
 
     def compute(self, source: _SourceFields, seconds: float) -> Any:
         entry = Entry(stub(Source(*source), []), (), self.rules.options({"timeout": seconds}))
