@@ -3,7 +3,8 @@
 use std::any::Any;
 use std::fmt::Display;
 
-use kernbox_compiler::{Cause, Compiled, Diagnostic, ErrorSite, Location, Refusal};
+use kernbox_compiler::types::Constant;
+use kernbox_compiler::{Cause, Compiled, Diagnostic, ErrorSite, Location, Refusal, abi};
 use kernbox_runtime::Failure;
 use pyo3::exceptions::{PyBaseException, PyException, PyMemoryError, PyRecursionError, PyTimeoutError};
 use pyo3::prelude::*;
@@ -126,13 +127,8 @@ fn exception<'py>(
     if matches!(site.cause, Cause::Caller) && !handled.is_none() {
         return Ok(handled.clone());
     }
-    let (details, class) = (PyTuple::new(py, decoder.values(&site.details, words)?)?, decoder.constant(&site.class)?);
-    let made = match &site.template {
-        Some(template) => {
-            class.call1((imported!(py, "kernbox._running.text", "format_template")?.call1((template, details))?,))?
-        }
-        None => class.call1(details)?,
-    };
+    let is_foreign = matches!(&site.class, Constant::Library(name) if **name == *abi::RAISED_IN_PYTHON);
+    let made = if is_foreign { decoder.raised_in_python(words)? } else { new_exception(site, words, decoder)? };
     if let Some((_, hint)) = site.template.as_ref().and_then(|template| template.split_once("\nhint: ")) {
         made.setattr("hint", hint)?;
     }
@@ -144,13 +140,33 @@ fn exception<'py>(
     let set = |name, value: &Bound<PyAny>| {
         py.get_type::<PyBaseException>().call_method1("__setattr__", (&made, name, value)).map(drop)
     };
-    set("__context__", &context)?;
+    // An exception from a callback has its frames, and a context if the callback was handling another.
+    if !is_foreign
+        || (made.getattr("__context__")?.is(handled) || made.getattr("__context__")?.is_none()) && !context.is(&made)
+    {
+        set("__context__", &context)?;
+    }
     match site.cause {
         Cause::Unstated | Cause::Caller => {}
         Cause::Context => set("__cause__", &context)?,
         Cause::Hidden | Cause::Other(_) => set("__cause__", &other.unwrap_or(none))?,
     }
-    with_frames(made, &site.trace)
+    if is_foreign { Ok(made) } else { with_frames(made, &site.trace) }
+}
+
+fn new_exception<'py>(
+    site: &ErrorSite,
+    words: &mut &[u64],
+    decoder: &mut Decoder<'_, 'py>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let py = decoder.py();
+    let (details, class) = (PyTuple::new(py, decoder.values(&site.details, words)?)?, decoder.constant(&site.class)?);
+    match &site.template {
+        Some(template) => {
+            class.call1((imported!(py, "kernbox._running.text", "format_template")?.call1((template, details))?,))
+        }
+        None => class.call1(details),
+    }
 }
 
 /// The exception of a failed call, with a frame at each of the kernel's lines.

@@ -92,6 +92,8 @@ pub struct Interpreter {
     interruption: Option<PyErr>,
     /// Whether that came at a poll, which may be anywhere, and not from a routine.
     pub was_stopped_at_poll: bool,
+    /// Present if the kernel has any.
+    pub callbacks: Option<Box<crate::callbacks::Callbacks>>,
 }
 
 impl Interpreter {

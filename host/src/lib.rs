@@ -5,6 +5,7 @@
 //! Neither knows how a kernel is compiled.
 
 mod cache;
+mod callbacks;
 mod deadline;
 mod dispatch;
 mod errors;

@@ -9,15 +9,16 @@ use kernbox_runtime::{Embedder, Failure, Limits, RoutineCall, signals};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
+use crate::callbacks::{Caller, filled};
 use crate::errors::{location_tuple, runtime_fault, with_frames};
 use crate::interpreter::Interpreter;
 use crate::package::imported;
-use crate::values::{Allowance, Decoder, Objects, Text, category_of, number_of};
+use crate::values::{Allowance, Decoder, Text, category_of, number_of};
 
-/// The interpreter, with the objects that one kernel's types mention.
+/// The interpreter, and the kernel that is running.
 pub struct Host<'a> {
     pub interpreter: &'a mut Interpreter,
-    pub objects: &'a Objects,
+    pub caller: Caller<'a>,
 }
 
 /// Part of a routine's result.
@@ -42,23 +43,36 @@ impl Embedder for Host<'_> {
         }
         match id.effect {
             Effect::Draws => crate::random::routine(name, call, self.interpreter),
+            _ if id == RoutineId::Callback => self.callback(call),
             _ => self.text(name, call),
         }
     }
 }
 
 impl Host<'_> {
+    fn callback(&mut self, call: &mut RoutineCall) -> Result<(), Failure> {
+        self.interpreter.in_python(|py, interpreter| {
+            let callbacks = interpreter.callbacks.as_mut().ok_or(Failure::Fault("no callback was expected".into()))?;
+            callbacks.call(py, call, &self.caller).map_err(|error| interpreter.interrupt(error))
+        })?;
+        signals::reclaim();
+        call.limits().check_time()
+    }
+
     fn text(&mut self, name: &str, call: &mut RoutineCall) -> Result<(), Failure> {
         let (routine, limits) = (call.routine, call.limits());
         let mut answers = Vec::new();
-        self.interpreter.enter(|py| {
-            let mut decoder = Decoder::new(py, call.buffers, self.objects, &[]);
+        let (objects, callbacks) = (&self.caller.captures.objects, self.interpreter.callbacks.take());
+        let outcome = self.interpreter.enter(|py| {
+            let lent = callbacks.as_ref().map(|callbacks| callbacks.lent(py)).unwrap_or_default();
+            let mut decoder = Decoder::new(py, call.buffers, objects, &lent);
+            decoder.raised = callbacks.as_ref().map(|callbacks| &callbacks.raised);
             decoder.allowance = Allowance::within(limits);
             decoder.allowance.start_formatting();
             let mut arguments = decoder.values(&routine.arguments, &mut &call.arguments[..])?;
             if routine.id == RoutineId::Warn {
                 let trace = PyTuple::new(py, routine.trace.iter().map(location_tuple))?;
-                arguments.extend([trace, PyTuple::new(py, self.objects.all(py))?].map(Bound::into_any));
+                arguments.extend([trace, PyTuple::new(py, objects.all(py))?].map(Bound::into_any));
             }
             let arguments = PyTuple::new(py, arguments)?;
             match imported!(py, "kernbox._running.routines", "ROUTINES")?.get_item(name)?.call1(arguments) {
@@ -71,7 +85,9 @@ impl Host<'_> {
                     Err(PyErr::from_value(with_frames(exception, &routine.trace)?))
                 }
             }
-        })?;
+        });
+        self.interpreter.callbacks = callbacks;
+        outcome?;
         // A generator's consumer may have done anything meanwhile.
         if routine.id == RoutineId::HandOver {
             signals::reclaim();
@@ -80,8 +96,7 @@ impl Host<'_> {
             match answer {
                 Answer::Word(word) => call.answer(word),
                 Answer::Text(text, units) => {
-                    let handle = call.buffers.allocate(units.len() as u64, false)?;
-                    call.buffers.bytes_mut(handle)?.copy_from_slice(&units);
+                    let handle = filled(call.buffers, &units)?;
                     [handle, 0, (units.len() / text.unit_size()) as u64, 0]
                         .into_iter()
                         .for_each(|word| call.answer(word));

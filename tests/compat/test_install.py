@@ -170,17 +170,20 @@ class Wrapped(numba.types.WrapperAddressProtocol):
 wrapped = Wrapped()
 
 
-def escapes(x):
-    with numba.objmode(y="float64"):
-        y = x
-    return y
+def test_a_block_can_call_a_function_in_object_mode():
+    @numba.njit
+    def escapes(a):
+        with numba.objmode(y=numba.float64):
+            y = numba.jit(forceobj=True)(lambda x: type(x) is float and x)(a.item(0))
+        return y
+
+    assert escapes(np.full(1, 2.5)) == 2.5
 
 
 @pytest.mark.parametrize(
     ("function", "reason"),
     [
         (lambda x: bits(x), "`bits` is an intrinsic"),
-        (escapes, "`objmode` calls the interpreter"),
         (lambda x: interpreted(x), "`interpreted` needs object mode"),
         (lambda x: numba.carray(x, 3), "raw pointers"),
         (lambda x: on_device(x), "no CUDA device"),

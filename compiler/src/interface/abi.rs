@@ -43,6 +43,9 @@ pub const FIRST_LENT_ARRAY: u64 = 2;
 /// From this bit up, that word has a number of [`crate::Lineages::results`].
 pub const LINEAGE_SHIFT: u32 = 32;
 
+/// The class of an exception that a callback has raised. Its one detail is the buffer that the routine gave for it.
+pub const RAISED_IN_PYTHON: &str = "kernbox.exception from a callback";
+
 pub const REACH_LIMIT: u16 = 4096;
 
 /// Calls that are not inlined may nest this deep before the kernel raises `RecursionError`.

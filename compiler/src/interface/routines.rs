@@ -95,6 +95,8 @@ routines! {
 
     ParseIso = "times.parse_iso" (Any, Any) Nothing by Python;
     ScaleSpan = "times.scale_span" (Any, Number, Number) Nothing by Python;
+    Callback = "python.call" (Array, Any, Any) Outside by Python;
+    IsRaisedOf = "python.is_instance" (Any, Any) Nothing by Python;
     ReadClock = "time.read_clock" (Any) Outside by Python;
     Warn = "warnings.warn" (Any, Any, Number) Outside by Python;
 }
@@ -102,7 +104,7 @@ routines! {
 impl RoutineId {
     /// Whether a resident module may not have it.
     pub fn is_for_trusted_code(self) -> bool {
-        self == Self::ReadClock
+        matches!(self, Self::Callback | Self::IsRaisedOf | Self::ReadClock)
     }
 
     /// The routine of this name, if it takes such arguments.

@@ -217,6 +217,10 @@ impl Lowering<'_> {
                     None => Ok(None),
                 };
             }
+            (Type::Object(_), "args") if owner.is_instance_of(crate::abi::RAISED_IN_PYTHON) => {
+                let message = "a kernel does not know the arguments of an exception from a callback";
+                return Err(self.error("unsupported", message, "use `str(error)`, or pass it to another callback"));
+            }
             (Type::Object(_), "args") if let Some(exception) = Exception::from_value(owner) => match exception.template
             {
                 Some(template) => Value::tuple([

@@ -10,7 +10,7 @@ use crate::types::{Class, Constant, HostClassKind, Kind, Number, Type};
 
 const FUNCTION: &str = "builtins.function";
 /// Each stands for several of Python's classes, and the compiler does not know for which.
-const VAGUE: [&str; 4] = [FUNCTION, GENERATOR, PARTIAL, "ctypes.Array"];
+const VAGUE: [&str; 5] = [FUNCTION, GENERATOR, PARTIAL, Type::CALLBACK, "ctypes.Array"];
 
 fn scalar_bases(number: Number) -> Vec<&'static str> {
     let mut bases = match number.kind() {
@@ -76,6 +76,10 @@ impl Lowering<'_> {
             Type::Object(object) => match &object.class {
                 Class::Library(name) if **name == *library::VARIABLE_TUPLE && !self.in_library() => "builtins.tuple",
                 Class::Library(name) if **name == *Type::STRINGS && !self.in_library() => "numpy.ndarray",
+                Class::Library(name) if **name == *crate::abi::RAISED_IN_PYTHON && !self.in_library() => {
+                    let message = "a kernel does not know the class of an exception from a callback";
+                    return Err(self.error("unsupported", message, "give each class an `except` clause of its own"));
+                }
                 Class::Library(name) => name,
                 Class::Host(class) => return Ok(Constant::Class(class.clone())),
             },
@@ -224,7 +228,9 @@ impl Lowering<'_> {
     pub(super) fn callable(&mut self, value: &Value) -> Flow<Value> {
         self.ask_class(value, &mut |this, value, class| match (&class, value.as_constant()) {
             (_, Some(Constant::Class(_))) => Ok(true),
-            (Constant::Library(name), _) if [FUNCTION, PARTIAL, "builtins.type"].contains(&&**name) => Ok(true),
+            (Constant::Library(name), _) if [FUNCTION, PARTIAL, Type::CALLBACK, "builtins.type"].contains(&&**name) => {
+                Ok(true)
+            }
             (Constant::Class(class), _) => Ok(class.attributes.iter().any(|name| **name == *"__call__")),
             _ => this.has_attribute(value, "__call__"),
         })

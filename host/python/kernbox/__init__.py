@@ -13,6 +13,7 @@ from kernbox._kernel import FunctionKernel, Kernel
 from kernbox._native import __version__
 from kernbox._threads import get_num_threads, get_thread_id, set_num_threads
 from kernbox._ufuncs import GufuncKernel, UfuncKernel
+from kernbox._values.callbacks import callback, objmode
 from kernbox.errors import (
     CompileError,
     KernelError,
@@ -42,6 +43,7 @@ __all__ = [
     "TimeLimitExceeded",
     "UfuncKernel",
     "__version__",
+    "callback",
     "compat",
     "connect",
     "experimental",
@@ -53,6 +55,7 @@ __all__ = [
     "literal_unroll",
     "literally",
     "njit",
+    "objmode",
     "prange",
     "set_num_threads",
     "stencil",

@@ -19,6 +19,7 @@ from kernbox import _native
 from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox._resolve.objects import library_name
+from kernbox._values.callbacks import Callback, callback
 from kernbox.errors import KernelError
 from kernbox.source import Source
 from kernbox.types import Signature
@@ -108,6 +109,14 @@ def _by_value(value: Any, seen: dict[FunctionType, _Recipe]) -> Any:
         return _Recipe(importlib.import_module, (value.__name__,))
     if type(value) is tuple:
         return tuple(_by_value(item, seen) for item in value)
+    if isinstance(value, Callback):
+        # A function that can be imported stays itself, with the state that it shares.
+        module = sys.modules.get(getattr(value.function, "__module__", "__main__"))
+        is_importable = module is not sys.modules.get("__main__") and "<" not in getattr(
+            value.function, "__qualname__", ""
+        )
+        is_copied = isinstance(value.function, FunctionType) and not is_importable
+        return _Recipe(callback, (_by_value(value.function, seen) if is_copied else value.function, value.returns))
     if parts := functions.split_partial(value):
         function, arguments = _by_value(parts[:2], seen)
         if isinstance(value, MethodType):

@@ -34,6 +34,7 @@ impl Dispatcher {
         let (py, start) = (this.py(), Instant::now());
         let request = Self::request(this, arguments)?;
         let (compiled, captures) = Self::run(this, kernbox_compiler::compile, &request, mentioned)?;
+        crate::callbacks::require_no_copies(py, arguments, &compiled)?;
         for warning in &compiled.warnings {
             this.call_method1("_warn", (warning.to_string(), warning.location().map(location_tuple)))?;
         }

@@ -153,6 +153,9 @@ impl Dispatcher {
         let mut encoder = Encoder::default();
         let specialization = Self::prepare(this, &mut encoder, arguments.as_slice(), Encoder::push)?;
         let mut interpreter = Interpreter::default();
+        if let Some(callbacks) = specialization.get().callbacks_in(&mut interpreter) {
+            callbacks.keep(encoder.frame.keeper().iter().cloned());
+        }
         let (outcome, frame) = specialization.get().run(&mut encoder.frame, this.get().limits(), &mut interpreter);
         specialization.get().conclude(py, outcome, &mut interpreter, frame.keeper(), (&encoder.passed, frame))
     }

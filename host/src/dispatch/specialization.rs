@@ -1,15 +1,15 @@
 //! A kernel as it was compiled for one list of argument types.
 
 use kernbox_compiler::types::{Constant, Type};
-use kernbox_compiler::{Compiled, InputId, Request};
+use kernbox_compiler::{Compiled, InputId, Request, RoutineId};
 use kernbox_runtime::{Arguments, Failure, Frame, Limits, Outcome, Program};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
 
 use super::compile::{contained, contained_fallible};
+use crate::callbacks::{Callbacks, Caller};
 use crate::errors::{self, LocationTuple, location_tuple};
-use crate::ffi::arrays::is_exact_array;
 use crate::interpreter::Interpreter;
 use crate::resolve::Captures;
 use crate::routines::Host;
@@ -53,6 +53,12 @@ impl Specialization {
         !self.program.compiled().inputs.is_empty()
     }
 
+    /// What its callbacks need during a call, made now if the call has none yet. `None` if it has no callbacks.
+    pub fn callbacks_in<'a>(&self, interpreter: &'a mut Interpreter) -> Option<&'a mut Callbacks> {
+        let has_any = self.compiled().routines.iter().any(|routine| routine.id == RoutineId::Callback);
+        has_any.then(|| &mut **interpreter.callbacks.get_or_insert_default())
+    }
+
     /// Leaves the GIL as it found it, held or not.
     #[inline]
     pub fn run<'a, K>(
@@ -61,7 +67,8 @@ impl Specialization {
         limits: Limits,
         interpreter: &mut Interpreter,
     ) -> (anyhow::Result<Outcome<'a>>, &'a Frame<K>) {
-        let outcome = self.program.run(frame, limits, &mut Host { interpreter, objects: &self.captures.objects });
+        let caller = Caller { compiled: self.compiled(), captures: &self.captures, follows_numba: self.follows_numba };
+        let outcome = self.program.run(frame, limits, &mut Host { interpreter, caller });
         interpreter.reacquire();
         outcome
     }
@@ -89,11 +96,11 @@ impl Specialization {
         let mut outcome = outcome.map_err(|error| errors::runtime_fault(py, error))?;
         let (ended, buffers) = outcome.parts();
         let compiled = self.program.compiled();
-        let mut decoder = Decoder::new(py, buffers, &self.captures.objects, lent);
-        decoder.follows_numba = self.follows_numba;
-        let has_subclass = !self.follows_numba && !lent.iter().all(|array| is_exact_array(array));
-        decoder.lineages = has_subclass.then_some(&compiled.lineages);
         let interruption = interpreter.take_interruption();
+        let all_lent = interpreter.callbacks.as_ref().map(|callbacks| callbacks.lent(py));
+        let mut decoder = Decoder::new(py, buffers, &self.captures.objects, all_lent.as_deref().unwrap_or(lent));
+        decoder.follow(compiled, self.follows_numba);
+        decoder.raised = interpreter.callbacks.as_ref().map(|callbacks| &callbacks.raised);
         // A call that was stopped from outside may have been halfway through moving a container's items.
         let was_stopped =
             interpreter.was_stopped_at_poll || matches!(ended, Err(Failure::TimeLimit(_) | Failure::Fault(_)));

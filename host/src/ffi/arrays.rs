@@ -2,9 +2,10 @@
 
 use std::ops::{Deref, Range};
 
+use kernbox_compiler::abi::NULL_BUFFER;
 use kernbox_compiler::types::{Layout, Number};
-use kernbox_runtime::{Borrowing, Frame, Geometry};
-use numpy::npyffi::{self, NPY_ARRAY_WRITEABLE, NpyTypes};
+use kernbox_runtime::{Borrowing, Buffers, Failure, Frame, Geometry};
+use numpy::npyffi::{self, NPY_ARRAY_OWNDATA, NPY_ARRAY_WRITEABLE, NpyTypes};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use smallvec::SmallVec;
@@ -121,6 +122,59 @@ pub fn lend_if_plain<'a>(value: &'a Bound<PyAny>, frame: &mut Borrowing<'a>) -> 
         frame.push_array(first, geometry, writable);
         Some((number, geometry.shape.len(), layout_of(array, geometry), writable))
     }
+}
+
+/// The last array among its bases, and whether that owns the memory and nothing else can reach any of them.
+pub fn root_of<'py>(array: &Array<'py>) -> (Array<'py>, bool) {
+    let (mut link, mut is_new) = (array.as_borrowed(), true);
+    loop {
+        // SAFETY: the array is alive and keeps its base alive, and the GIL is held.
+        unsafe {
+            let fields = &*npyffi::_PyArray_GET_ITEM_DATA(link.as_array_ptr());
+            is_new &= pyo3::ffi::Py_REFCNT(link.as_ptr()) == 1 && fields.weakreflist.is_null();
+            match Borrowed::from_ptr_or_opt(array.py(), fields.base).and_then(|base| base.cast().ok()) {
+                Some(base) => link = base,
+                None => return (link.to_owned(), is_new && fields.flags & NPY_ARRAY_OWNDATA != 0),
+            }
+        }
+    }
+}
+
+fn extent_of(array: &Array) -> Range<usize> {
+    let Header { first, geometry, .. } = Header::of(array);
+    let first = first.expose_provenance();
+    geometry.extent(first).unwrap_or(first..first)
+}
+
+/// A new buffer with a copy of the bytes that an array spans, and the offset of its first element.
+pub fn copy_in(buffers: &mut Buffers, array: &Array) -> Result<(u64, usize), Failure> {
+    let (extent, first) = (extent_of(array), Header::of(array).first);
+    // SAFETY: NumPy vouches for the extent, and the GIL is held.
+    let bytes = unsafe { std::slice::from_raw_parts(first.with_addr(extent.start), extent.len()) };
+    Ok((crate::callbacks::filled(buffers, bytes)?, first.addr() - extent.start))
+}
+
+/// Lends an array to a call that is running, with all of its `root` if possible, so that other views of that fit.
+/// Returns its buffer and offset, unless it overlaps a part of another buffer. The `keeper` must outlast the call.
+pub fn lend_more(
+    buffers: &mut Buffers,
+    array: &Array,
+    root: &Array,
+    keeper: &mut Vec<Py<PyUntypedArray>>,
+) -> Option<(u64, usize)> {
+    let (extent, first) = (extent_of(array), Header::of(array).first.addr());
+    if extent.is_empty() {
+        return Some((NULL_BUFFER, 0));
+    }
+    let (handle, start) = buffers.retain_containing(&extent).or_else(|| {
+        let mut holders = [root, array].into_iter().filter(|holder| Header::of(holder).covers(&extent));
+        let holder = holders.find(|holder| buffers.are_apart_from(&extent_of(holder)))?;
+        let (Range { start, end }, writable) = (extent_of(holder), Header::of(holder).writable);
+        keeper.push(holder.clone().unbind());
+        // SAFETY: NumPy vouches for the extent while the keeper has the array, and no other buffer has any of it.
+        Some((unsafe { buffers.borrow(std::ptr::with_exposed_provenance_mut(start), end - start, writable) }, start))
+    })?;
+    Some((handle, first - start))
 }
 
 #[inline]

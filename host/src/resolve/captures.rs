@@ -73,6 +73,24 @@ impl Captures {
         self.inputs[id].0.read(py)
     }
 
+    pub fn read_inputs<'py>(&self, py: Python<'py>) -> PyResult<Vec<Option<Bound<'py, PyAny>>>> {
+        self.inputs.iter().map(|(place, _)| place.read(py)).collect()
+    }
+
+    /// The name of a place that holds another value than was compiled in, or than [`Self::read_inputs`] found.
+    pub fn first_change(&self, py: Python, inputs: &[Option<Bound<PyAny>>]) -> PyResult<Option<String>> {
+        for ((place, _), then) in self.inputs.iter().zip(inputs) {
+            let is_same = match (place.read(py)?, then) {
+                (Some(now), Some(then)) => now.is(then) || is_same_value(&now, then)?,
+                (now, then) => now.is_none() && then.is_none(),
+            };
+            if !is_same {
+                return Ok(place.key().map(|(_, name)| name));
+            }
+        }
+        Ok(if self.are_plainly_unchanged(py) { None } else { self.changed(py)?.pop().map(|(_, name)| name) })
+    }
+
     pub fn inputs_keep_their_types(&self, py: Python) -> PyResult<bool> {
         Ok(self.inputs.is_empty() || self.encode(py, 0..self.inputs.len())?.is_some())
     }

@@ -114,6 +114,12 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
             return self.bind_place(Place::attribute(self.py.import(module)?.as_any(), member));
         }
         let function = self.described(function)?.0.clone();
+        if name.starts_with("_kernbox_block_") {
+            let blocks = imported!(self.py, "kernbox._resolve.functions", "blocks_of")?.call1((&function,))?;
+            if let Some(callback) = blocks.getattr("callbacks")?.cast::<PyDict>()?.get_item(name)? {
+                return self.bind_fixed(callback).map(Some);
+            }
+        }
         let free: Vec<String> = function.getattr("__code__")?.getattr("co_freevars")?.extract()?;
         let place = match free.iter().position(|variable| variable == name) {
             Some(index) => Place::attribute(&function.getattr("__closure__")?.get_item(index)?, "cell_contents"),

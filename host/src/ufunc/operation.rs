@@ -155,6 +155,10 @@ impl Operation {
                 ready
             }
         };
+        if let Some(callbacks) = specialization.get().callbacks_in(&mut self.interpreter) {
+            callbacks.keep(inputs.iter().flat_map(|inputs| inputs.frame.keeper().iter().cloned()));
+            callbacks.is_in_ufunc = true;
+        }
         let (inputs, passed) = inputs.map(|inputs| (Arc::new(arrays::unbind(inputs.frame)), inputs.passed)).unzip();
         let passed = passed.unwrap_or_default();
         let is_parallel = kernel.get().is_parallel() && parallel::thread_obstacle(specialization.get()).is_none();

@@ -1,6 +1,6 @@
 //! Makes Python values from the words that a kernel hands back.
 
-use kernbox_compiler::abi::CONSTANTS_BUFFER;
+use kernbox_compiler::abi::{CONSTANTS_BUFFER, RAISED_IN_PYTHON};
 use kernbox_compiler::types::{Class, Constant, HostClassKind, Type};
 use kernbox_runtime::Buffers;
 use pyo3::prelude::*;
@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::arrays;
 use super::{Allowance, Objects, constants, elements, library_objects, numbers};
 use crate::errors::{refusal, runtime_fault};
-use crate::ffi::arrays::Array;
+use crate::ffi::arrays::{Array, is_exact_array};
 use crate::once::intern;
 use crate::package::imported;
 
@@ -30,7 +30,10 @@ pub struct Decoder<'a, 'py> {
     /// Whether all numbers become Python's. A list or dict whose type would be lost that way then declares it.
     pub follows_numba: bool,
     /// Present if arrays are to get the subclasses of those that were lent.
-    pub lineages: Option<&'a kernbox_compiler::Lineages>,
+    pub(super) lineages: Option<&'a kernbox_compiler::Lineages>,
+    pub raised: Option<&'a crate::callbacks::Raised>,
+    /// Whether a view of memory that no lent array holds becomes a read-only copy.
+    pub seals_unowned: bool,
 }
 
 impl<'a, 'py> Decoder<'a, 'py> {
@@ -47,7 +50,21 @@ impl<'a, 'py> Decoder<'a, 'py> {
             copies_arrays: false,
             follows_numba: false,
             lineages: None,
+            raised: None,
+            seals_unowned: false,
         }
+    }
+
+    /// Makes values as the results of this code.
+    pub fn follow(&mut self, compiled: &'a kernbox_compiler::Compiled, follows_numba: bool) {
+        let has_subclass = !follows_numba && !self.lent.iter().all(|array| is_exact_array(array));
+        (self.follows_numba, self.lineages) = (follows_numba, has_subclass.then_some(&compiled.lineages));
+    }
+
+    /// The exception of a callback, by its one word.
+    pub fn raised_in_python(&self, words: &mut &[u64]) -> PyResult<Bound<'py, PyAny>> {
+        let found = words.split_off_first().and_then(|handle| self.raised?.get(handle));
+        found.map(|found| found.bind(self.py).clone()).ok_or_else(|| runtime_fault(self.py, "an exception is unknown"))
     }
 
     pub fn py(&self) -> Python<'py> {
@@ -82,6 +99,10 @@ impl<'a, 'py> Decoder<'a, 'py> {
                 )?;
                 let array =
                     arrays::from_words(py, array, own, self.buffers, self.lent, &mut self.made, self.copies_arrays)?;
+                if self.seals_unowned && array.getattr(intern!(py, "base"))?.is_instance_of::<PyTuple>() {
+                    let copy = array.call_method1("copy", ("K",))?;
+                    return copy.call_method1("setflags", (false,)).map(|_| copy);
+                }
                 match self.lineages {
                     Some(lineages) => super::lineage::with_class(array, own[own.len() - 1], self.lent, lineages),
                     None => Ok(array),
@@ -118,6 +139,7 @@ impl<'a, 'py> Decoder<'a, 'py> {
                         others,
                     ))
                 }
+                Class::Library(name) if **name == *RAISED_IN_PYTHON => self.raised_in_python(&mut own),
                 Class::Library(_) if let Some(dtype) = elements::element_dtype(object) => {
                     // A time is made from its count as a NumPy integer.
                     let follows_numba = std::mem::take(&mut self.follows_numba);

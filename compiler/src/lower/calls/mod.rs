@@ -1,6 +1,7 @@
 //! Calls: finding the callee, binding its arguments, and inlining or outlining it.
 
 mod arguments;
+mod callbacks;
 mod callee;
 mod classes;
 mod declared;
@@ -135,6 +136,7 @@ impl Lowering<'_> {
             },
             Type::Constant(Constant::Function(_) | Constant::Closure(_)) => self.call_function(function, arguments),
             Type::Constant(Constant::Class(class)) => self.construct_host_class(class, arguments),
+            Type::Object(_) if function.is_instance_of(Type::CALLBACK) => self.call_callback(function, arguments),
             Type::Object(object) if function.is_instance_of(PARTIAL) => {
                 let parts = function.parts();
                 arguments.positional.splice(..0, parts[1].parts());

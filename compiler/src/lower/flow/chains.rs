@@ -46,6 +46,11 @@ impl Exception {
         Self::new(Constant::Library(format!("builtins.{class}").into()), Some(template.into()), details.into())
     }
 
+    /// Whether it comes from a callback, so that only running tells its class.
+    pub fn is_foreign(&self) -> bool {
+        matches!(&self.class, Constant::Library(name) if **name == *crate::abi::RAISED_IN_PYTHON)
+    }
+
     fn is(&self, other: &Self) -> bool {
         (self.site, &self.class, &self.details) == (other.site, &other.class, &other.details)
     }

@@ -1,5 +1,5 @@
 //! Raising and catching. The class of every exception is known while compiling, so a `raise` inside
-//! `try` is a plain jump to its handler, and any other ends the call.
+//! `try` is a plain jump to its handler, and any other ends the call. Of one from a callback, each handler asks Python.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::lower::scopes::{FrameId, Slot, Way};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop, reached};
 use crate::syntax::{Expr, ExprKind, Handler, Stmt, Try};
-use crate::types::Constant;
+use crate::types::{Constant, Scalar, Type};
 
 /// A part of a `try` statement that is in force.
 #[derive(Clone)]
@@ -56,7 +56,8 @@ fn is_builtin(class: &Constant, name: &str) -> bool {
 
 impl Lowering<'_> {
     pub(in crate::lower) fn raise(&mut self, exception: Exception) -> Stop {
-        self.control.raises.attribute_errors += usize::from(is_builtin(&exception.class, "AttributeError"));
+        self.control.raises.attribute_errors +=
+            usize::from(is_builtin(&exception.class, "AttributeError") || exception.is_foreign());
         let exception = self.chained(exception);
         self.control.raises.all += 1;
         let protections = self.control.protections.clone();
@@ -66,7 +67,7 @@ impl Lowering<'_> {
     }
 
     fn unwind(&mut self, mut exception: Exception) -> Flow<()> {
-        let is_stop = is_builtin(&exception.class, "StopIteration");
+        let is_stop = is_builtin(&exception.class, "StopIteration") || exception.is_foreign();
         let mut generator_start = self
             .open_frames()
             .find(|frame| frame.is_users_generator())
@@ -76,10 +77,16 @@ impl Lowering<'_> {
             if generator_start.take_if(|start| self.control.protections.len() <= *start).is_some() {
                 let replacement = Exception::builtin("RuntimeError", "generator raised StopIteration", &[]);
                 let (cause, site) = (crate::Cause::Context, exception.site);
-                exception = Exception { cause, site, context: Some(exception.into()), ..replacement };
+                let replacement = Exception { cause, site, context: Some(exception.clone().into()), ..replacement };
+                if exception.is_foreign() {
+                    let stop = Value::library("builtins.StopIteration");
+                    self.if_instance(&exception, stop, |this| this.unwind(replacement.clone()))?;
+                } else {
+                    exception = replacement;
+                }
             }
             let Some(protection) = self.control.protections.pop() else { break };
-            let Clause::Handler { position, target, is_copied } = protection.clause else {
+            let Clause::Handler { position, .. } = protection.clause else {
                 let may_go_on = self.control.protections.iter().any(Protection::is_handler);
                 if protection.clause == Clause::Closing || (protection.clause != Clause::Finally && may_go_on) {
                     return Err(self.cannot_close());
@@ -89,23 +96,49 @@ impl Lowering<'_> {
                 continue;
             };
             let handler = &protection.statement.handlers[position];
-            if !self.within(protection.frame, |this| this.catches(handler, &exception))? {
-                continue;
+            if self.within(protection.frame, |this| this.catches(handler, &exception))? {
+                return self.enter_handler(&protection, exception);
+            } else if let Some(class) = handler.class.as_ref().filter(|_| exception.is_foreign()) {
+                let classes = self.within(protection.frame, |this| this.expression(class))?;
+                self.if_instance(&exception, classes, |this| this.enter_handler(&protection, exception.clone()))?;
             }
-            if is_copied {
-                let is_sibling =
-                    |other: &Protection| other.is_handler() && Arc::ptr_eq(&other.statement, &protection.statement);
-                while self
-                    .control
-                    .protections
-                    .pop_if(|other| other.frame == protection.frame && is_sibling(other))
-                    .is_some()
-                {}
-                self.run_protected_clause(&protection, |this| this.handle(handler, exception))?;
-            }
-            return Err(self.leave(target, Value::none()));
         }
         Err(self.give_up(exception))
+    }
+
+    /// Never falls through.
+    fn enter_handler(&mut self, protection: &Protection, exception: Exception) -> Flow<()> {
+        let Clause::Handler { position, target, is_copied } = protection.clause else {
+            unreachable!("it is a handler")
+        };
+        if is_copied {
+            let is_sibling = |other: &mut Protection| {
+                other.frame == protection.frame
+                    && other.is_handler()
+                    && Arc::ptr_eq(&other.statement, &protection.statement)
+            };
+            while self.control.protections.pop_if(is_sibling).is_some() {}
+            let handler = &protection.statement.handlers[position];
+            self.run_protected_clause(protection, |this| this.handle(handler, exception))?;
+        }
+        Err(self.leave(target, Value::none()))
+    }
+
+    /// Unwinds another way if an exception from a callback turns out to be of one of these classes.
+    fn if_instance(
+        &mut self,
+        exception: &Exception,
+        classes: Value,
+        unwind: impl Fn(&mut Self) -> Flow<()>,
+    ) -> Flow<()> {
+        let arguments = Value::tuple([exception.clone().into_value(), classes]);
+        let holds = self.call_routine("python.is_instance", Type::Scalar(Scalar::BOOL), arguments)?;
+        let protections = self.control.protections.clone();
+        let outcome = self.conditional(holds.words[0], |this, holds| {
+            if holds { unwind(this) } else { Ok(()) }.map(|()| Value::none())
+        });
+        self.control.protections = protections;
+        outcome.map(drop)
     }
 
     /// Ends the call with an exception that no handler sees. For an error that Python would not have raised, a

@@ -156,9 +156,12 @@ impl Lowering<'_> {
         Err(self.error("type-conflict", message, "convert the item, or make a new container that is to hold it"))
     }
 
-    fn call_routine(&mut self, name: &str, result: Type, arguments: Value) -> Flow<Value> {
+    pub(in crate::lower) fn call_routine(&mut self, name: &str, result: Type, arguments: Value) -> Flow<Value> {
         self.require_exportable(&arguments.ty, "this argument")?;
-        let words = self.encode(&arguments.words);
+        let mut words = self.encode(&arguments.words);
+        if name == crate::RoutineId::Callback.name {
+            self.encode_origins(&arguments, &mut words);
+        }
         let (encoded, value) = self.fresh_encoded(&result, ir::Origin::Unknown);
         let arguments: Vec<_> = arguments.parts().into_iter().map(|argument| argument.ty).collect();
         let id = crate::RoutineId::find(name, &arguments);

@@ -18,6 +18,7 @@ from kernbox.errors import CompileError
 from kernbox.types import Signature
 
 if TYPE_CHECKING:
+    from kernbox._resolve.object_mode import Blocks
     from kernbox.source import Source
 
 # The file name of the functions that `forwarder` writes. Tracebacks leave them out.
@@ -72,6 +73,8 @@ def source_of(function: FunctionType) -> Source:
 def compiled_source(function: FunctionType) -> Source:
     """The text as the compiler gets it."""
     source = source_of(function)
+    if "with " in source.text:
+        source = blocks_of(function).source
     if function.__code__.co_qualname == "__create_fn__.<locals>.__eq__":
         import dataclasses
 
@@ -82,6 +85,13 @@ def compiled_source(function: FunctionType) -> Source:
     from kernbox._resolve.keywords import without_forwarded_keywords
 
     return without_forwarded_keywords(source, syntax_of(source))
+
+
+def blocks_of(function: FunctionType) -> Blocks:
+    from kernbox._resolve.object_mode import Blocks
+
+    source = source_of(function)
+    return Blocks(function, source, syntax_of(source))
 
 
 def attach_source(function: FunctionType, source: Source) -> None:

@@ -15,6 +15,7 @@ from kernbox import _native, _overloads, typed, types
 from kernbox._resolve.classes import check_not_redefined, describe_class
 from kernbox._unavailable import Unavailable
 from kernbox._values.buffers import is_foreign_array
+from kernbox._values.callbacks import Callback, ObjectMode, callback
 from kernbox.errors import CompileError
 
 FUNCTIONS = (FunctionType, MethodType, functools.partial, _native.Dispatcher)
@@ -56,7 +57,7 @@ _ADVICE = {
 
 def category_of(cls: type) -> str:
     """How instances of a class are passed to a kernel."""
-    if is_foreign_array(cls):
+    if is_foreign_array(cls) or cls is Callback:
         return "other"
     _check_not_foreign(cls)
     if issubclass(cls, np.ndarray):
@@ -104,6 +105,12 @@ def describe_constant(value: Any) -> tuple[str, str]:
     stand_in = vars(value).get("_kernbox_unavailable") if isinstance(value, type) else value
     if isinstance(stand_in, Unavailable):
         raise stand_in.refusal()
+    if value is callback:
+        hint = "write `report = kb.callback(...)` outside the kernel, and call `report` in it"
+        raise CompileError("a kernel cannot make a callback", hint)
+    if isinstance(value, ObjectMode):
+        hint = "import it outside the function, and write `with objmode(...):` as a statement of its own"
+        raise CompileError("a kernel cannot use `objmode` in this way", hint)
     if isinstance(value, types.Scalar):
         return ("library", f"numpy.{value.dtype.name}") if value.dtype.kind in "biufc" else ("dtype", "")
     if isinstance(value, types.Type):
@@ -120,7 +127,7 @@ def describe_constant(value: Any) -> tuple[str, str]:
         return "class", ""
     if isinstance(value, BuiltinFunctionType | np.ufunc) and not is_overloaded:
         message = f"`{value.__name__}` is compiled code from outside NumPy and the standard math modules"
-        raise CompileError(message, "write it in Python, or call it outside the kernel and pass the result")
+        raise CompileError(message, "write it in Python, or wrap it with `kb.callback` outside the kernel")
     return "namespace", value.__name__ if isinstance(value, ModuleType) else type(value).__name__
 
 

@@ -7,6 +7,7 @@ from kernbox._running.warning import warn
 
 ROUTINES: dict[str, Callable[..., object]] = {
     **text.ROUTINES,
+    "is_instance": isinstance,
     "parse_iso": times.parse_iso,
     "read_clock": times.read_clock,
     "scale_span": times.scale_span,

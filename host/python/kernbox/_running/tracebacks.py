@@ -26,9 +26,15 @@ class Location(NamedTuple):
     line_text: str
 
 
-def with_frames(exception: BaseException, trace: Iterable[tuple[Any, ...]]) -> BaseException:
-    """Attach a frame for each location, outermost first."""
-    traceback = None
+def with_callers(exception: BaseException, trace: Iterable[tuple[Any, ...]]) -> BaseException:
+    """For an exception from a callback. The kernel's frames take the place of that of `Callback.__call__`."""
+    return with_frames(exception, trace, exception.__traceback__ and exception.__traceback__.tb_next)
+
+
+def with_frames(
+    exception: BaseException, trace: Iterable[tuple[Any, ...]], traceback: TracebackType | None = None
+) -> BaseException:
+    """Attach a frame for each location, outermost first, in front of any `traceback`."""
     for place in reversed([Location(*place) for place in trace]):
         if place.filename != FORWARDER_FILE:
             try:

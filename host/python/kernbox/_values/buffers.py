@@ -58,5 +58,7 @@ def make_memoryview(view: Array, code: str) -> memoryview:
 
 def find_original(view: Array) -> object:
     if (original := original_of(view)) is None:
-        raise CompileError("this buffer cannot leave a sandbox, which has only a copy", "return `bytes(...)` of it")
+        raise CompileError(
+            "this object cannot leave a sandbox, which has only a copy", "return what the kernel reads from it"
+        )
     return original

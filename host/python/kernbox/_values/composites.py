@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from kernbox._values import buffers, columns, times
+from kernbox._values import buffers, callbacks, columns, times
 from kernbox._values.lending import Parts
 
 _PARTS: dict[type, Callable[[Any], Parts]] = {
     array.array: buffers.parts_of_array,
+    callbacks.Callback: callbacks.parts_of_callback,
     datetime.date: times.parts_of_date,
     datetime.datetime: times.parts_of_datetime,
     datetime.timedelta: times.parts_of_timedelta,
@@ -31,6 +32,7 @@ MAKERS: dict[str, Callable[..., object]] = {
     "datetime.datetime": times.make_datetime,
     "datetime.timedelta": times.make_timedelta,
     "mmap.mmap": buffers.find_original,
+    callbacks.CLASS: lambda handle, result: buffers.find_original(handle),
     columns.CLASS: columns.make_column,
 }
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from kernbox import _native, _threads, _ufuncs, experimental, extending, typed, types
 from kernbox._decorators import literal_unroll, literally, prange
+from kernbox._values.callbacks import objmode
 from kernbox.compat import _config, _decorators, _errors, _types, _unsupported
 from kernbox.compat._unsupported import llvm_part
 from kernbox.types import Type
@@ -109,7 +110,7 @@ def _contents() -> dict[str, dict[str, Any]]:
             "__kernbox_version__": _native.__version__,
             "deferred_type": _unsupported.DeferredType,
             "jit_module": _decorators.jit_module,
-            "objmode": _unsupported.objmode,
+            "objmode": objmode,
             "pndindex": np.ndindex,
             "threading_layer": lambda: "kernbox",
             "version_info": _Version(*map(int, VERSION.split("."))),

@@ -11,9 +11,9 @@ from kernbox._unavailable import Inert, Unavailable
 from kernbox.errors import CompileError
 from kernbox.types import Opaque
 
-_OBJECT_MODE = "needs object mode, and WebAssembly cannot call the interpreter"
+_OBJECT_MODE = "needs object mode, which kernbox has only for a block"
 _NO_LLVM = "write it as a plain function or an `overload`"
-_NO_INTERPRETER = "call that Python code outside the kernel, and pass the result in"
+_NO_INTERPRETER = "put the Python code in a `with objmode(...)` block of an ordinary kernel"
 _NO_C = "write it in Python, or call it outside the kernel and pass the result"
 _NO_POINTERS = "pass NumPy arrays instead"
 
@@ -79,7 +79,6 @@ def _decorator(replace: Callable[[Any], Unavailable]) -> Callable[..., Any]:
 object_mode_ufunc = _standing_in(_OBJECT_MODE, _NO_INTERPRETER)
 device_function = _standing_in("is written for a GPU, and kernbox has no CUDA device", "use the version for the CPU")
 intrinsic = _decorator(_standing_in("is an intrinsic, which writes LLVM code, and kernbox has no LLVM", _NO_LLVM))
-objmode = Inert("objmode", "calls the interpreter, which WebAssembly cannot do", _NO_INTERPRETER)
 
 
 def llvm_part(name: str) -> Inert:

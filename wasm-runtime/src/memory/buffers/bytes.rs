@@ -29,7 +29,7 @@ impl Buffers {
     ///
     /// The bytes must be valid until [`Self::clear`], for writing too if `writable`, and in no other buffer.
     #[inline]
-    pub(crate) unsafe fn borrow(&mut self, base: *mut u8, length: usize, writable: bool) -> u64 {
+    pub unsafe fn borrow(&mut self, base: *mut u8, length: usize, writable: bool) -> u64 {
         self.append(|| Buffer::new(Span::new(base, length), Storage::Lent { writable }, 0))
     }
 

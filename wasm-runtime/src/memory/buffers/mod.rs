@@ -142,6 +142,24 @@ impl Buffers {
         Ok((NonNull::slice_from_raw_parts(buffer.span.base, buffer.span.length), origin))
     }
 
+    /// The handle and the addresses of each buffer that the embedder may have an array of.
+    fn known_outside(&self) -> impl Iterator<Item = (u64, std::ops::Range<usize>)> {
+        let entries = (self.callers.len() as u64..).zip(&self.table);
+        let known = entries.filter(|(_, buffer)| matches!(buffer.storage, Storage::Lent { .. } | Storage::Shared(_)));
+        known
+            .map(|(handle, Buffer { span, .. })| (handle, span.base.addr().get()..span.base.addr().get() + span.length))
+    }
+
+    /// Adds a reference to the buffer that has all these addresses. Returns it with its first address.
+    pub fn retain_containing(&mut self, wanted: &std::ops::Range<usize>) -> Option<(u64, usize)> {
+        let (handle, own) = self.known_outside().find(|(_, own)| own.start <= wanted.start && wanted.end <= own.end)?;
+        self.retain(handle).ok().map(|()| (handle, own.start))
+    }
+
+    pub fn are_apart_from(&self, other: &std::ops::Range<usize>) -> bool {
+        self.known_outside().all(|(_, own)| own.end <= other.start || other.end <= own.start)
+    }
+
     /// Making room first lets the entry be built where it will stay.
     #[inline(always)]
     fn append(&mut self, buffer: impl FnOnce() -> Buffer) -> u64 {
