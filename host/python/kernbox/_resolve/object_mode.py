@@ -29,7 +29,7 @@ class Blocks:
                 self._captured[name] = cell.cell_contents
         self._lines = source.text.split("\n")
         self.callbacks: dict[str, Callback] = {}
-        self._replace_within(syntax, set())
+        self._rewrite_within(syntax, set())
 
     @property
     def source(self) -> Source:
@@ -50,21 +50,21 @@ class Blocks:
     def _refusal(self, node: ast.stmt | ast.expr, message: str, hint: str) -> CompileError:
         return CompileError(f"{message}, on line {node.lineno}", hint)
 
-    def _replace_within(self, scope: Any, outer: set[str]) -> None:
+    def _rewrite_within(self, scope: Any, outer: set[str]) -> None:
         variables = (outer | bound_in(scope)) - declared(scope, ast.Global)
         losses = {}
         for node in own_nodes(scope, stop_at=self._is_block):
             if isinstance(node, ast.With) and self._is_block(node):
-                losses[node] = self._replace(node, scope, variables)
+                losses[node] = self._rewrite(node, scope, variables)
             elif isinstance(node, ast.FunctionDef):
-                self._replace_within(node, variables)
+                self._rewrite_within(node, variables)
         reads = Reads(losses)
         reads.follow(scope.body if losses else [], set())
         for name, node in reads.found.items():
             message = f"`{name}` is assigned in an `objmode` block, which gives it no type, and is read afterwards"
             raise self._refusal(node, message, f"declare it, as in `with objmode({name}='float64'):`")
 
-    def _replace(self, block: ast.With, scope: ast.FunctionDef, variables: set[str]) -> tuple[set[str], set[str]]:
+    def _rewrite(self, block: ast.With, scope: ast.FunctionDef, variables: set[str]) -> tuple[set[str], set[str]]:
         """Returns the variables that the block gives back, and those that it assigns and does not."""
         for exit in _exits(block.body):
             message = "a `return`, `yield`, `break` or `continue` cannot leave an `objmode` block"
