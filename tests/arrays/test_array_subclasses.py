@@ -76,7 +76,7 @@ def test_only_what_comes_from_the_subclass_has_it(grids):
 
 def test_a_recarray_keeps_its_class_and_its_fields_are_plain():
     def parts(table):
-        return table[1:], table[table["x"] > 1], table.copy(), table["x"], table["x"] * 2, table[0]
+        return table[1:], table[table["x"] > 1], table.copy(), table["x"], table["x"] * 2, table.copy().x, table[0]
 
     table = np.rec.fromarrays([[1.0, 2.0], [3, 4]], names="x,y")
     assert_same_classes(kb.njit(parts)(table), parts(table))

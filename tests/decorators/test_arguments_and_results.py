@@ -192,3 +192,18 @@ def test_a_warning_is_given_once_at_the_kernel_line():
         total(np.ones(4, np.uint8))
         total(np.ones(4, np.uint8)[::2])
     assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_a_new_array_owns_its_data_unless_another_shares_it():
+    def make(n):
+        shared = np.arange(n)
+        return np.arange(n) * 2, shared, shared[1:]
+
+    alone, shared, tail = kb.njit(make)(3)
+    assert alone.base is None and alone.flags.owndata and not shared.flags.owndata
+    for size, expected in [(5, [0, 2, 4, 0, 0]), (2, [0, 2])]:
+        alone.resize(size, refcheck=False)
+        assert alone.tolist() == expected
+    with pytest.raises(ValueError, match="own its data"):
+        shared.resize(9, refcheck=False)
+    assert tail.tolist() == [1, 2]

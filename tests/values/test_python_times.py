@@ -97,10 +97,16 @@ def test_numpy_compares_and_combines_by_its_items(unit):
             check_kernel(combined, ours, np.array(theirs, f"M8[{unit}]"))
 
 
+@pytest.mark.parametrize("dtype", ["M8[Y]", "M8[W]", "M8[10ms]", "M8[ns]", "m8[M]", "m8[h]"])
+def test_the_item_of_one_of_numpys_times(dtype):
+    check_kernel(lambda times: [time.item() for time in times], np.array([-3, 10**15, -(2**63)]).view(dtype))
+
+
 def test_spans_beside_numpys():
     check_kernel(lambda a, b: (a + b, b - a, b / a, a // b, a > b, NOON + b), SPANS[0], np.timedelta64(-90, "m"))
-    with pytest.raises(kb.CompileError, match="np.timedelta64"):
-        kb.njit(lambda a, b: a / b)(np.ones(2, "m8[s]"), SPANS[0])
+    for divide in (lambda a, b: a / b, lambda a, b: np.divide(a, b)):
+        with pytest.raises(kb.CompileError, match="np.timedelta64"):
+            kb.njit(divide)(np.ones(2, "m8[s]"), SPANS[0])
 
 
 def test_conversion_to_numpy():

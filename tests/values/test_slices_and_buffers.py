@@ -103,7 +103,7 @@ def test_the_argument_itself_comes_back(make):
 
 def test_array_methods_and_numpy():
     def work(samples):
-        made = array.array("d", [1, 2.5])
+        made = array.array("d", [1, 2.5]) * 2 + array.array("d", bytes(8))
         samples[:2] = samples[1:]
         samples.reverse()
         np.asarray(samples)[0] += 1

@@ -16,7 +16,7 @@ from ..primitives import (
     refuse,
     unwrap,
 )
-from .items import Items
+from .items import Items, is_index
 
 
 @implements("array.array")
@@ -64,6 +64,25 @@ class TypedArray(Items):
 
     def __eq__(self, other: Value) -> Value:
         return self._has_same_items(other) if isinstance(other, TypedArray) else NotImplemented
+
+    def __add__(self, other: Value) -> Value:
+        if not isinstance(other, TypedArray) or other.typecode != self.typecode:
+            return NotImplemented
+        return instance(TypedArray, _view=np.concatenate((self._view, other._view)), typecode=self.typecode)
+
+    def __mul__(self, times: Value) -> Value:
+        if not is_index(times):
+            return NotImplemented
+        return instance(TypedArray, _view=np.tile(self._view, max(int(times), 0)), typecode=self.typecode)
+
+    def __rmul__(self, times: Value) -> Value:
+        return self.__mul__(times)
+
+    def __iadd__(self, other: Value) -> Value:
+        refuse("`+=` and `*=` would change the length of an `array.array`", "make a new one, as in `a = a + b`")
+
+    def __imul__(self, times: Value) -> Value:
+        return self.__iadd__(times)
 
     def __getattr__(self, name: str) -> Value:
         hint = "work on the list from `.tolist()`, and make a new `array.array` of that"

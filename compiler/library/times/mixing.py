@@ -59,6 +59,12 @@ def as_python(time: Value) -> Value:
     return instance(datetime.date, _day=days) if is_date else instance(datetime.datetime, _count=days * DAY + rest)
 
 
+def item_of(time: Value) -> Value:
+    if has_python_unit(time) and fits_python(time):
+        return as_python(time)
+    return None if time._count == NAT else int(time._count)
+
+
 class PythonTime:
     """NumPy turns a time of its own into Python's to combine it with one. It cannot turn NaT, or a far date."""
 

@@ -27,6 +27,7 @@ from ..primitives import (
     ufunc,
     unwrap,
 )
+from .mixing import item_of
 from .parsing import parse_count, parse_date
 from .units import (
     NAT,
@@ -212,6 +213,10 @@ class Time:
     def astype(self, dtype: DType) -> Value:
         """The time in another unit, rounded down, or its count as a number."""
         return as_time(self, dtype) if kind(dtype) in "mM" else cast(self._count, dtype)
+
+    def item(self) -> Value:
+        """Python's date, datetime or timedelta. NaT is None, and a time that Python cannot hold is its count."""
+        return item_of(self)
 
     def view(self, dtype: DType) -> Value:
         """The same 64 bits as another type."""

@@ -152,6 +152,8 @@ impl Class {
     /// The name that Python shows for the class.
     pub fn name(&self) -> &str {
         match self {
+            // By its last part it would pass for NumPy's.
+            Self::Library(name) if **name == *"array.array" => name,
             Self::Library(name) => name.rsplit('.').next().unwrap_or(name),
             Self::Host(class) => &class.name,
         }

@@ -107,10 +107,13 @@ impl Specialization {
         if !passed.is_empty() && !was_stopped {
             write_back(passed, frame, compiled, &mut decoder)?;
         }
-        match ended {
+        let result = match ended {
             Ok(mut words) => decoder.value(&compiled.result, &mut words),
             Err(failure) => Err(interruption.unwrap_or_else(|| errors::failed(failure, compiled, &mut decoder))),
-        }
+        };
+        drop(decoder);
+        drop(outcome);
+        crate::ffi::ownership::hand_over(result?)
     }
 }
 

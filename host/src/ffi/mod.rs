@@ -3,6 +3,7 @@
 pub mod arrays;
 pub mod cpython;
 pub mod distributions;
+pub mod ownership;
 pub mod scalars;
 pub mod ufunc;
 pub mod vectorcall;

@@ -18,8 +18,8 @@ use crate::errors::{runtime_fault, stopped};
 /// The base of an array that a kernel allocated.
 #[pyclass(frozen, module = "kernbox._native")]
 pub struct Allocation {
-    block: Arc<Block>,
-    length: usize,
+    pub(super) block: Arc<Block>,
+    pub(super) length: usize,
 }
 
 #[pymethods]

@@ -238,6 +238,9 @@ impl Lowering<'_> {
     fn call_ufunc(&mut self, function: &Value, callee: Callee, mut arguments: Arguments) -> Flow<Value> {
         arguments.positional = self.operands(&arguments.positional)?;
         self.view_as_arrays(&mut arguments.positional)?;
+        if !["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"].contains(&&*callee.name) {
+            self.require_no_objects(&callee.name, &arguments.positional)?;
+        }
         let inputs = &arguments.positional;
         if !arguments.keywords.is_empty()
             || inputs.len() > callee.function.parameters.len()

@@ -194,14 +194,7 @@ impl Lowering<'_> {
             let message = format!("`{symbol}` of an array and an object would make an array of objects");
             return Err(self.error("operand-types", message, "apply it to the object's fields"));
         }
-        let is_python_time = |side: &Value| {
-            ["datetime.date", "datetime.datetime", "datetime.timedelta"].iter().any(|class| side.is_instance_of(class))
-        };
-        if (left.is_array() && is_python_time(&right)) || (is_python_time(&left) && right.is_array()) {
-            let message = format!("`{symbol}` of an array and one of Python's times would make an array of objects");
-            let hint = "convert the time first, with `np.datetime64(...)` or `np.timedelta64(...)`";
-            return Err(self.error("operand-types", message, hint));
-        }
+        self.require_no_objects(symbol, &[left.clone(), right.clone()])?;
         if op == BinaryOp::Power && left.is_array() && right.is_number() {
             return self.call_hook("array_power", vec![left, right]);
         }

@@ -54,7 +54,7 @@ def _converted(value: Any, ty: types.Type) -> Any:
         case types.Tuple() if isinstance(value, tuple) and len(value) == len(ty):
             return tuple(map(_converted, value, ty))
         case types.Text(unicode=unicode) if isinstance(value, str if unicode else bytes):
-            return value[:] if type(value) in (str, bytes) else (str.__str__ if unicode else bytes.__bytes__)(value)
+            return str.__str__(value) if isinstance(value, str) else bytes.__bytes__(value)
         case types.Scalar(dtype=dtype) if dtype.kind in "mM":
             if type(value) is dtype.type and np.can_cast(value.dtype, dtype):
                 return value.astype(dtype)

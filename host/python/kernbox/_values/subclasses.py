@@ -19,7 +19,7 @@ Steps = Sequence[tuple[str, bool]]
 Descent = tuple[int | None, Steps]
 
 OPERATIONS = {
-    "slice": "slice flip fliplr flipud",
+    "slice": "slice __getattr__ flip fliplr flipud",
     "selection": "selection",
     "view": "asanyarray diagonal expand_dims moveaxis ravel reshape swapaxes T transpose",
     "copy": "astype copy empty_like flatten full_like ones_like repeat roll sort take zeros_like",
@@ -51,7 +51,8 @@ def _inherits(source: Array, steps: Steps, result: Array) -> bool | None:
         is_copied |= kind == "copy"
     if isinstance(source, np.recarray) and result.dtype.names is None:
         # Its fields are plain arrays.
-        return False if steps and _kind_of(steps[0][0]) in ("slice", "selection") else None
+        is_field = bool(steps) and _kind_of(steps[0][0]) in ("slice", "selection")
+        return False if is_field or any(operation.endswith("__getattr__") for operation, _ in steps) else None
     return is_certain or None
 
 
