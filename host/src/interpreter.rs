@@ -15,9 +15,8 @@ use kernbox_runtime::{Embedder, Failure, Limits};
 use pyo3::ffi;
 use pyo3::prelude::*;
 
-use crate::once::intern;
 use crate::package::imported;
-use crate::random::{Locks, loan};
+use crate::random::Turn;
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(20);
 /// CPython's own, by default.
@@ -77,8 +76,8 @@ enum Gil {
 }
 
 /// A call's hold on its generators.
-struct Turn {
-    locks: Locks,
+struct Hold {
+    turn: Turn,
     limits: Limits,
     started: Instant,
 }
@@ -87,7 +86,7 @@ struct Turn {
 pub struct Interpreter {
     gil: Gil,
     signals: Signals,
-    turn: Option<Box<Turn>>,
+    hold: Option<Box<Hold>>,
     /// The exception behind [`Failure::Interrupted`].
     interruption: Option<PyErr>,
     /// Whether that came at a poll, which may be anywhere, and not from a routine.
@@ -100,7 +99,7 @@ impl Interpreter {
     /// Ends a call: lets go of its generators, and leaves the GIL as the call found it.
     #[inline]
     pub fn reacquire(&mut self) {
-        if self.turn.is_some() || !matches!(self.gil, Gil::AsFound) {
+        if self.hold.is_some() || !matches!(self.gil, Gil::AsFound) {
             self.restore();
         }
     }
@@ -116,7 +115,11 @@ impl Interpreter {
                 Some(held)
             }
         };
-        self.turn = None;
+        self.hold = None;
+    }
+
+    pub fn turn(&mut self) -> Result<&mut Turn, Failure> {
+        self.hold.as_mut().map(|hold| &mut hold.turn).ok_or_else(|| Failure::Fault("no generator was lent".into()))
     }
 
     pub fn take_interruption(&mut self) -> Option<PyErr> {
@@ -137,35 +140,28 @@ impl Interpreter {
     /// As [`Self::enter`], for an action that decides how the call ends.
     pub fn in_python<T>(&mut self, action: impl FnOnce(Python, &mut Self) -> Result<T, Failure>) -> Result<T, Failure> {
         with_gil(|py| {
-            let Some(mut turn) = self.turn.take() else { return action(py, self) };
-            turn.locks.release(py);
+            let Some(mut hold) = self.hold.take() else { return action(py, self) };
+            hold.turn.release(py);
             let result = action(py, self)?;
-            self.wait_for(py, turn).map(|()| result)
+            self.wait_for(py, hold).map(|()| result)
         })
     }
 
     fn take_turn(&mut self, keys: &[u64], limits: Limits) -> Result<(), Failure> {
-        let (held, mut needs_gil) = (Held::new(), false);
+        let held = Held::new();
         with_gil(|py| {
-            let mut locks = Locks::default();
-            let add = |&key: &u64| {
-                let loan = loan(py, key)?;
-                let is_pythons = loan.getattr(intern!(py, "is_pythons"))?.is_truthy()?;
-                needs_gil |= is_pythons;
-                if is_pythons { Ok(()) } else { locks.add(&loan) }
-            };
-            keys.iter().try_for_each(add).map_err(|error| self.interrupt(error))?;
-            self.wait_for(py, Box::new(Turn { locks, limits, started: Instant::now() }))
+            let turn = Turn::new(py, keys, false).map_err(|error| self.interrupt(error))?;
+            self.wait_for(py, Box::new(Hold { turn, limits, started: Instant::now() }))
         })?;
-        if needs_gil {
+        if self.turn()?.needs_gil() {
             self.gil = Gil::Kept(held);
         }
         Ok(())
     }
 
-    fn wait_for(&mut self, py: Python, mut turn: Box<Turn>) -> Result<(), Failure> {
-        turn.locks.acquire(py, turn.limits).map_err(|error| self.interrupt(error))??;
-        self.turn = Some(turn);
+    fn wait_for(&mut self, py: Python, mut hold: Box<Hold>) -> Result<(), Failure> {
+        hold.turn.acquire(py, hold.limits).map_err(|error| self.interrupt(error))??;
+        self.hold = Some(hold);
         Ok(())
     }
 
@@ -191,7 +187,7 @@ impl Interpreter {
             }
             Ok(())
         })?;
-        self.turn.iter_mut().for_each(|turn| turn.started = Instant::now());
+        self.hold.iter_mut().for_each(|hold| hold.started = Instant::now());
         Ok(())
     }
 
@@ -214,10 +210,10 @@ impl Embedder for Interpreter {
     fn poll(&mut self) -> Result<(), Failure> {
         on_thread_stack(|| self.release());
         let length = if matches!(self.gil, Gil::Kept(_)) { SWITCH_INTERVAL } else { SIGNAL_INTERVAL };
-        let outcome = match &self.turn {
+        let outcome = match &self.hold {
             None => self.check_signals(),
-            Some(turn) if turn.started.elapsed() < length => Ok(()),
-            Some(turn) => self.let_others_draw(!turn.locks.is_empty()),
+            Some(hold) if hold.started.elapsed() < length => Ok(()),
+            Some(hold) => self.let_others_draw(hold.turn.has_locks()),
         };
         self.was_stopped_at_poll = outcome.is_err();
         outcome

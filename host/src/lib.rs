@@ -40,7 +40,7 @@ mod _native {
     #[pymodule_export]
     use crate::ffi::ufunc::{add_loop, new_ufunc};
     #[pymodule_export]
-    use crate::random::ziggurat_layers;
+    use crate::random::{Loan, Twister, read_state, twister_state, write_state, ziggurat_layers};
     #[pymodule_export]
     use crate::sandbox::{Outline, call_in_sandbox, clif_of_resident, prepare_in_sandbox, read_signature};
     #[pymodule_export]

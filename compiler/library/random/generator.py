@@ -22,7 +22,7 @@ from ..primitives import (
 )
 from ..reductions.lanes import deliver
 from . import sequences
-from .bits import pcg_ahead, pcg_half_word, pcg_move, pcg_word, up_to_by_scaling
+from .bits import WORDS, next_bits, pcg_half_word, pcg_unit, pcg_word, up_to_by_scaling
 from .distributions import Distributions, sizes
 from .source import all_positive, ask_python
 
@@ -31,13 +31,17 @@ from .source import all_positive, ask_python
 class Generator(Distributions):
     """A stream of random numbers, which a kernel advances as NumPy would."""
 
+    def _source(self: Value) -> Value:
+        return ("Generator", self._state) if self._key is None else self._key
+
+    def _word(self: Value) -> Scalar:
+        return next_bits(self, "word", np.uint64(0), pcg_word)
+
     def _half_word(self: Value) -> Scalar:
-        if self._state is None:
-            return cast(self._ask(np.uint32(0), "integers", 0, 2**32, None, np.uint32), np.uint64)
-        return pcg_half_word(self._state, self._spare)
+        return next_bits(self, "half word", np.uint64(0), pcg_half_word)
 
     def _unit(self: Value) -> float:
-        return float(cast(pcg_word(self._state) >> 11, np.int64)) * 2.0**-53
+        return float(next_bits(self, "unit", 0.0, pcg_unit))
 
     def _up_to(self: Value, greatest: Scalar) -> Scalar:
         return up_to_by_scaling(self._half_word, greatest)
@@ -54,34 +58,27 @@ class Generator(Distributions):
 
     def _native(self: Value, example: Scalar, method: str, *parameters: Scalar, taken: Value = ()) -> Scalar:
         """`taken` may hold the first word of the draw."""
-        state = tuple(get(self._state, place) for place in (0, 1, 2, 3))
-        result = type_of((example, state[0], state[1]))
-        numbers = tuple(float(each) for each in parameters)
-        drawn, low, high = host("random.native", result, method, *state, *numbers, *taken)
-        pcg_move(self._state, low, high)
-        return drawn
+        key, numbers = -1 if self._key is None else self._key, tuple(float(each) for each in parameters)
+        return host("random.native", type_of(example), method, key, self._state, *numbers, *taken)
 
     def _binomial_in_doubt(self: Value, trials: float, chance: float, unit: float) -> int:
         return int(self._native(0, "binomial", trials, chance, taken=(cast(unit * 2.0**53, np.uint64) << 11,)))
 
-    def _ziggurat(
-        self: Value, method: str, row: int, layer: Scalar, magnitude: Scalar, sign: float, *after: Scalar
-    ) -> float:
+    def _ziggurat(self: Value, method: str, word: Scalar, row: int, layer: Scalar, bits: Scalar, sign: float) -> float:
         """Takes a word that falls in its layer's rectangle, as nearly all do, and leaves any other to NumPy."""
-        size = float(cast(magnitude, np.int64))
+        size = float(cast(bits, np.int64))
         if rarely(size >= get(self._layers, (row + 1, int(layer)))):
-            return float(self._native(0.0, method))
-        pcg_move(self._state, *after)
+            return float(self._native(0.0, method, 0.0, 0.0, taken=(word,)))
         return float(sign * size * get(self._layers, (row, int(layer))))
 
     def _normal(self: Value) -> float:
-        word, low, high = pcg_ahead(self._state)
+        word = self._word()
         sign = float(1 - cast((word >> 7) & 2, np.int64))
-        return float(self._ziggurat("standard_normal", 0, word & 255, (word >> 9) & (2**52 - 1), sign, low, high))
+        return float(self._ziggurat("standard_normal", word, 0, word & 255, (word >> 9) & (2**52 - 1), sign))
 
     def _exponential(self: Value) -> float:
-        word, low, high = pcg_ahead(self._state)
-        return float(self._ziggurat("standard_exponential", 2, (word >> 3) & 255, word >> 11, 1.0, low, high))
+        word = self._word()
+        return float(self._ziggurat("standard_exponential", word, 2, (word >> 3) & 255, word >> 11, 1.0))
 
     def _floats(
         self: Value, method: str, size: Value, dtype: DType, out: Value, given: Value, draw: Value, *options: Value
@@ -166,6 +163,6 @@ def default_rng(seed: Value = None) -> Value:
     """A new generator."""
     if isinstance(seed, Generator):
         return seed
-    state, spare, layers = new_array(4, np.uint64), new_array(2, np.uint32), new_array((4, 256), np.float64)
-    ask_python("random.seed", None, seed if seed is None or is_number(seed) else np.asarray(seed), state, spare, layers)
-    return instance(Generator, _key=None, _state=state, _spare=spare, _layers=layers)
+    state, layers = new_array(WORDS + 4, np.uint64), new_array((4, 256), np.float64)
+    ask_python("random.seed", None, seed if seed is None or is_number(seed) else np.asarray(seed), state, layers)
+    return instance(Generator, _key=None, _state=state, _layers=layers)

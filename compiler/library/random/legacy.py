@@ -7,17 +7,19 @@ from ..primitives import (
     DType,
     Scalar,
     Value,
-    cast,
+    bitcast,
     embedder_value,
     get,
+    host,
     implements,
     is_number,
     put,
     refuse,
     sqrt,
+    type_of,
 )
 from . import sequences
-from .bits import TWISTER_WORDS, twister_half_word, unit_from_halves, up_to_by_masking
+from .bits import HAS_SPARE, SPARE, is_held, next_bits, twister_half_word, twister_unit, up_to_by_masking
 from .distributions import Distributions
 from .source import all_positive, ask_python, binomial_walk, exponential, logarithm
 
@@ -30,15 +32,13 @@ class RandomState(Distributions):
         refuse("a kernel cannot make a RandomState", "make it outside and pass it in, or use `np.random.default_rng`")
 
     def _source(self: Value) -> Value:
-        return (self._state, self._spare, self._has_spare) if self._key is None else int(get(self._key, 0))
+        return ("RandomState", self._state) if self._key is None else self._key
 
     def _half_word(self: Value) -> Scalar:
-        if self._state is None:
-            return cast(self._ask(np.uint32(0), "randint", 0, 2**32, None, np.uint32), np.uint64)
-        return twister_half_word(self._state, 0, TWISTER_WORDS)
+        return next_bits(self, "half word", np.uint64(0), twister_half_word)
 
     def _unit(self: Value) -> float:
-        return unit_from_halves(self._half_word)
+        return float(next_bits(self, "unit", 0.0, twister_unit))
 
     def _up_to(self: Value, greatest: Scalar) -> Scalar:
         return up_to_by_masking(self._half_word, greatest)
@@ -55,19 +55,21 @@ class RandomState(Distributions):
     def _normal(self: Value) -> float:
         """Marsaglia's polar method, which draws two at a time."""
         while True:
-            # Another thread may leave one between two attempts.
-            if get(self._has_spare, 0) != 0:
-                spare = float(get(self._spare, 0))
-                put(self._has_spare, 0, 0)
-                put(self._spare, 0, 0.0)
+            # Another thread may have a turn between two attempts.
+            if not is_held(self):
+                return float(host("random.normal", type_of(0.0), self._key))
+            if get(self._state, HAS_SPARE) != 0:
+                spare = float(bitcast(get(self._state, SPARE), np.float64))
+                put(self._state, HAS_SPARE, 0)
+                put(self._state, SPARE, 0)
                 return spare
-            x = 2.0 * self._unit() - 1.0
-            y = 2.0 * self._unit() - 1.0
+            x = 2.0 * twister_unit(self._state) - 1.0
+            y = 2.0 * twister_unit(self._state) - 1.0
             square = x * x + y * y
             if 0.0 < square < 1.0:
                 factor = sqrt(-2.0 * logarithm(square) / square)
-                put(self._has_spare, 0, 1)
-                put(self._spare, 0, factor * x)
+                put(self._state, HAS_SPARE, 1)
+                put(self._state, SPARE, bitcast(np.float64(factor * x), np.uint64))
                 return float(factor * y)
 
     def _exponential(self: Value) -> float:

@@ -5,10 +5,10 @@ import operator
 
 import numpy as np
 
-from ..elementary.floats import NAN, is_nan
 from ..primitives import (
     Scalar,
     Value,
+    bitcast,
     cast,
     counted,
     describe,
@@ -21,7 +21,7 @@ from ..primitives import (
     put,
     refuse,
 )
-from .bits import twister_half_word, unit_from_halves
+from .bits import HAS_SPARE, SPARE, next_bits, twister_half_word, twister_unit
 from .source import ask_python, logarithm
 
 # 4 * exp(-1/2) / sqrt(2), the width of the region in Kinderman and Monahan's ratio of uniforms.
@@ -48,15 +48,13 @@ class Random:
         refuse("a kernel cannot make a `random.Random`", "make it outside and pass it in, or call `random.seed`")
 
     def _source(self: Value) -> Value:
-        return (self._state,) if self._key is None else int(get(self._key, 0))
+        return ("Random", self._state) if self._key is None else self._key
 
     def _ask(self: Value, example: Scalar, method: str, *arguments: Value) -> Scalar:
         return ask_python("random.draw", example, self._source(), method, *arguments)
 
     def _half_word(self: Value) -> Scalar:
-        if self._state is None:
-            return cast(self._ask(0, "getrandbits", 32), np.uint64)
-        return twister_half_word(self._state, 1, 0)
+        return next_bits(self, "half word", np.uint64(0), twister_half_word)
 
     def _bits(self: Value, count: int) -> Scalar:
         """From 1 to 64 bits in a uint64."""
@@ -77,12 +75,10 @@ class Random:
     def seed(self: Value, a: Value = None) -> None:
         """Restarts the stream."""
         ask_python("random.draw", None, self._source(), "seed", a)
-        if self._key is None:
-            put(self._spare, 0, NAN)
 
     def random(self: Value) -> float:
         """Draws from 0 up to 1."""
-        return unit_from_halves(self._half_word)
+        return float(next_bits(self, "unit", 0.0, twister_unit))
 
     def uniform(self: Value, a: Scalar, b: Scalar) -> Scalar:
         """Draws from `a` to `b`."""
@@ -182,15 +178,11 @@ class Random:
 
     def gauss(self: Value, mu: Scalar = 0.0, sigma: Scalar = 1.0) -> Scalar:
         """Draws from the normal distribution."""
-        if self._key is not None:
+        if self._key is not None or get(self._state, HAS_SPARE) == 0:
             return self._ask(0.0, "gauss", float(mu), float(sigma))
-        # Draws come in pairs. Python keeps the second outside the state, so a copy of a state keeps it in `_spare`.
-        if is_nan(get(self._spare, 0)):
-            ask_python("random.gauss_pair", None, self._source(), self._spare)
-        drawn = float(get(self._spare, 0))
-        put(self._spare, 0, get(self._spare, 1))
-        put(self._spare, 1, NAN)
-        return float(mu) + drawn * float(sigma)
+        # Draws come in pairs, and to move a state to Python and back takes long.
+        put(self._state, HAS_SPARE, 0)
+        return float(mu) + float(bitcast(get(self._state, SPARE), np.float64)) * float(sigma)
 
     def lognormvariate(self: Value, mu: Scalar, sigma: Scalar) -> Scalar:
         """Draws from the log-normal distribution."""

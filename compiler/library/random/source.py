@@ -1,8 +1,7 @@
 """What `Generator` and `RandomState` share beneath their distributions.
 
-A subclass has the fields `_key` and `_state`. If the state is not None the kernel can step it, with the subclass's
-`_half_word`, `_unit`, `_normal`, `_exponential` and `_up_to`. All else is drawn by NumPy, as are the draws with
-unusual parameters, so that NumPy decides what is an error.
+A subclass has the fields `_key` and `_state`, and draws with its `_half_word`, `_unit`, `_normal`, `_exponential` and
+`_up_to`. All else is drawn by NumPy, as are the draws with unusual parameters, so that NumPy decides what is an error.
 """
 
 import numpy as np
@@ -35,9 +34,11 @@ from ..primitives import (
     type_of,
 )
 from ..text.arrays import without_padding
-from .bits import LOW_HALF
+from .bits import LOW_HALF, is_held
 
 MESSAGE_LENGTH = 200
+# NumPy fills a longer array sooner than the kernel could without holding the state.
+FEW = 64
 # Our `exp` and `log` are quicker than the C library's, which NumPy uses, and may differ in the last bit. So a draw
 # that comes this near to a threshold is decided again with the C library's, or the stream could go another way.
 DOUBT = 1e-11
@@ -102,9 +103,6 @@ def is_signed_or_narrow(x: Scalar) -> bool:
 
 
 class Source:
-    def _source(self: Value) -> Value:
-        return (self._state, self._spare) if self._key is None else int(get(self._key, 0))
-
     def _ask(self: Value, example: Scalar, method: str, *arguments: Value) -> Scalar:
         return ask_python("random.draw", example, self._source(), method, *arguments)
 
@@ -132,7 +130,7 @@ class Source:
         """
         parameters = tuple(as_parameter(each) for each in given)
         are_numbers = all(is_number(each) for each in parameters)
-        is_quick = are_numbers and self._state is not None and is_usual is not None
+        is_quick = are_numbers and is_usual is not None
         if size is None and are_numbers:
             if is_quick and shortcut is not None and is_usual(*parameters) and shortcut[0](*parameters):
                 return shortcut[1](*(float(each) for each in parameters))
@@ -140,7 +138,7 @@ class Source:
                 return self._native(example, method, *parameters) if draw is None else draw(*parameters)
             return self._ask(example, method, *parameters, None, *options)
         out = new_array(broadcast_shape(*parameters) if size is None else as_shape(size), dtype_of(example))
-        if is_quick and draw is not None and is_usual(*parameters):
+        if is_quick and draw is not None and is_usual(*parameters) and (is_held(self) or out.size <= FEW):
             flat = restrided(out, (out.size,), "C")
             for place in counted(0, len(flat)):
                 put(flat, place, draw(*parameters))

@@ -1,4 +1,4 @@
-//! How containers lie in memory. The library reads these with `abi("NAME")`, the runtime and the embedder
+//! How objects lie in memory. The library reads these with `abi("NAME")`, the runtime and the embedder
 //! import them, and an exported module tells its loader. Text is all in its words: see [`crate::types::Type::text`].
 
 macro_rules! layout {
@@ -32,4 +32,14 @@ layout! {
     TABLE_ENTRIES = 40;
     /// A slot counts entries from 1, or is zero.
     TABLE_SLOT_BYTES = 4;
+
+    /// The state of a random generator is an array of uint64. For a lent one, this element says whether it is current.
+    RANDOM_IS_HELD = 0;
+    /// What is left over from a pair: half a word of PCG64, or the bits of a normal number.
+    RANDOM_HAS_SPARE = 1;
+    RANDOM_SPARE = 2;
+    /// That of the next word of MT19937.
+    RANDOM_POSITION = 3;
+    /// Its 624 words; or the state and the increment of PCG64, each with its low word first.
+    RANDOM_WORDS = 4;
 }

@@ -70,12 +70,13 @@ routines! {
 
     Exponential = "random.exp" (Number) Draws by Embedder;
     Logarithm = "random.log" (Number) Draws by Embedder;
-    NativeDraw = "random.native" (Any, Rest) Draws by Embedder;
+    NativeDraw = "random.native" (Any, Number, Array, Rest) Draws by Embedder;
+    NextBits = "random.next" (Any, Number) Draws by Embedder;
     Twist = "random.twist" (Array) Draws by Embedder;
     Draw = "random.draw" (Array, Rest) Draws by Python;
     Fill = "random.fill" (Array, Rest) Draws by Python;
     FillAtOnce = "random.fill_at_once" (Array, Rest) Draws by Python;
-    GaussPair = "random.gauss_pair" (Array, Rest) Draws by Python;
+    LegacyNormal = "random.normal" (Number) Draws by Python;
     Seed = "random.seed" (Array, Rest) Draws by Python;
 
     Ascii = "text.ascii" (Any) Nothing by Python;

@@ -6,40 +6,8 @@ use std::sync::OnceLock;
 
 use pyo3::prelude::*;
 
+use super::bit_generators::{Bits, Table};
 use crate::package::imported;
-
-pub struct Pcg64 {
-    pub state: u128,
-    pub increment: u128,
-    /// A word to give before any other.
-    pub planted: Option<u64>,
-}
-
-extern "C" fn next_word(bits: &mut Pcg64) -> u64 {
-    bits.planted.take().unwrap_or_else(|| {
-        bits.state = bits.state.wrapping_mul(0x2360_ED05_1FC6_5DA4_4385_DF64_9FCC_F645).wrapping_add(bits.increment);
-        ((bits.state >> 64) as u64 ^ bits.state as u64).rotate_right((bits.state >> 122) as u32)
-    })
-}
-
-/// None of [`FUNCTIONS`] asks for one, so the unused half need not be kept.
-extern "C" fn next_half_word(bits: &mut Pcg64) -> u32 {
-    next_word(bits) as u32
-}
-
-extern "C" fn next_double(bits: &mut Pcg64) -> f64 {
-    (next_word(bits) >> 11) as f64 / (1u64 << 53) as f64
-}
-
-/// `bitgen_t` of `numpy/random/bitgen.h`.
-#[repr(C)]
-struct BitGenerator<'a> {
-    state: &'a mut Pcg64,
-    next_word: extern "C" fn(&mut Pcg64) -> u64,
-    next_half_word: extern "C" fn(&mut Pcg64) -> u32,
-    next_double: extern "C" fn(&mut Pcg64) -> f64,
-    next_raw: extern "C" fn(&mut Pcg64) -> u64,
-}
 
 /// What follows the generator in a function's declaration in `numpy/random/distributions.h`.
 #[derive(Clone, Copy)]
@@ -80,16 +48,17 @@ const FUNCTIONS: [(&str, Signature); 21] = [
 static ADDRESSES: OnceLock<Vec<usize>> = OnceLock::new();
 
 /// The word of one draw, or `None` if there is no such function.
-pub fn call_function(name: &str, state: &mut Pcg64, [first, second]: [f64; 2]) -> Option<u64> {
-    type Function<Result> = extern "C" fn(&mut BitGenerator) -> Result;
-    type Function1<Result> = extern "C" fn(&mut BitGenerator, f64) -> Result;
-    type Function2<Result> = extern "C" fn(&mut BitGenerator, f64, f64) -> Result;
+pub fn call_function(name: &str, mut bits: impl Bits, [first, second]: [f64; 2]) -> Option<u64> {
+    type Function<Result> = extern "C" fn(*mut c_void) -> Result;
+    type Function1<Result> = extern "C" fn(*mut c_void, f64) -> Result;
+    type Function2<Result> = extern "C" fn(*mut c_void, f64, f64) -> Result;
     // The last parameter is a cache of 17 words, which is empty if they are zero.
-    type Binomial = extern "C" fn(&mut BitGenerator, f64, i64, &mut [u64; 64]) -> i64;
+    type Binomial = extern "C" fn(*mut c_void, f64, i64, &mut [u64; 64]) -> i64;
 
     let index = FUNCTIONS.iter().position(|(known, _)| *known == name)?;
     let address: *const c_void = std::ptr::with_exposed_provenance(ADDRESSES.get()?[index]);
-    let bits = &mut BitGenerator { state, next_word, next_half_word, next_double, next_raw: next_word };
+    let mut table = Table::of(&mut bits);
+    let bits = (&raw mut table).cast();
     // SAFETY: the address is that of NumPy's function of this signature, in a module that is never unloaded.
     // Whatever its numbers are, such a function touches only the generator and the cache.
     Some(unsafe {

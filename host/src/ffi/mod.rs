@@ -1,6 +1,7 @@
 //! The C interfaces of CPython and NumPy, behind safe functions.
 
 pub mod arrays;
+pub mod bit_generators;
 pub mod cpython;
 pub mod distributions;
 pub mod ownership;

@@ -1,27 +1,34 @@
 //! NumPy's and Python's random generators in kernels.
 //!
-//! A kernel borrows the state of a PCG64 or MT19937 generator and steps it for the commonest draws. Most other
-//! single draws from PCG64 go to NumPy's C functions, in [`native`]. For everything else, the routine
-//! `random.NAME` has the function `NAME` of `kernbox._running.random.draws` call the generator's own method.
+//! A kernel steps PCG64 and MT19937 itself for the commonest draws, on a copy of the state. [`turns`] says when it gets
+//! one; until then its bits come from the generator. Most other single draws of a `Generator` go to NumPy's C functions,
+//! in [`native`]. For everything else, the routine `random.NAME` has the function `NAME` of
+//! `kernbox._running.random.draws` call the generator's own method.
 
 mod copies;
-mod locks;
+mod loans;
 mod native;
+mod states;
+mod turns;
 mod twister;
 
 use std::sync::Arc;
 
 use kernbox_compiler::RoutineId;
 use kernbox_compiler::types::{Class, ObjectType, Type};
+use kernbox_runtime::stack::on_thread_stack;
 use kernbox_runtime::{Failure, RoutineCall};
 use numpy::PyUntypedArray;
 use pyo3::exceptions::{PyIndexError, PyOverflowError, PyTypeError, PyValueError, PyZeroDivisionError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyIterator, PyTuple};
+use pyo3::types::{PyDict, PyIterator, PyString, PyTuple};
 
 pub use copies::CopiedGenerators;
-pub use locks::{Locks, free_generator_locks, loan};
+pub use loans::Loan;
 pub use native::ziggurat_layers;
+pub use states::{read_state, twister_state, write_state};
+pub use turns::{Turn, free_generator_locks};
+pub use twister::Twister;
 
 use crate::errors::runtime_fault;
 use crate::ffi::arrays;
@@ -62,15 +69,30 @@ pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyR
 }
 
 pub fn decode<'py>(decoder: &mut Decoder<'_, 'py>, ty: &ObjectType, mut words: &[u64]) -> PyResult<Bound<'py, PyAny>> {
-    let fields = decoder.values(ty.fields.iter().map(|(_, ty)| ty), &mut words)?;
+    let mut fields = decoder.values(ty.fields.iter().take(2).map(|(_, ty)| ty), &mut words)?;
+    fields.insert(0, PyString::new(decoder.py(), ty.class.name()).into_any());
     imported!(decoder.py(), "kernbox._running.random.lending", "restore")?.call1(PyTuple::new(decoder.py(), fields)?)
 }
 
+/// The first words of the array that starts at this word of a routine's arguments.
+fn state_in<'a, const LENGTH: usize>(
+    call: &'a mut RoutineCall,
+    start: usize,
+) -> Result<&'a mut [u64; LENGTH], Failure> {
+    let unsound = || Failure::Fault("this is not the state of a generator".into());
+    let &[handle, offset] = call.arguments.get(start..).and_then(<[_]>::first_chunk).ok_or_else(unsound)?;
+    let bytes = call.buffers.bytes_mut(handle)?.get_mut(offset as usize..).and_then(|it| it.get_mut(..8 * LENGTH));
+    bytes.and_then(|bytes| bytemuck::try_cast_slice_mut(bytes).ok()?.first_chunk_mut()).ok_or_else(unsound)
+}
+
 /// Runs the routine `random.NAME`. Those that need no Python come in the middle of a draw, so they must not poll.
+/// A bit generator of a user's may call CPython.
 pub fn routine(name: &str, call: &mut RoutineCall, interpreter: &mut Interpreter) -> Result<(), Failure> {
     // The streams depend on every bit of the C library's functions.
     let of_c_library = match call.routine.id {
-        RoutineId::NativeDraw => return native::draw(call),
+        RoutineId::NextBits => return on_thread_stack(|| native::next(call, interpreter)),
+        RoutineId::NativeDraw => return on_thread_stack(|| native::draw(call, interpreter)),
+        RoutineId::LegacyNormal => return native::legacy_normal(call, interpreter),
         RoutineId::Twist => return twister::twist(call),
         RoutineId::Exponential => f64::exp,
         RoutineId::Logarithm => f64::ln,

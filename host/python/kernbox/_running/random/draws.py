@@ -10,19 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from kernbox import _native
 from kernbox._running.limits import BeyondLimit
-from kernbox._running.random.lending import LENT
+from kernbox._running.random.lending import LENT, MAKERS, Array, ziggurat_layers
 from kernbox._running.random.limits import check_draw, check_seed
-from kernbox._running.random.states import (
-    Array,
-    generator_like,
-    load,
-    with_views,
-    ziggurat_layers,
-)
 
-# The key of a lent generator, or the state of one that lives in the kernel's memory.
-Source = int | tuple[Array, ...]
+# The key of a lent generator, or the class and the state of one that lives in the kernel's memory.
+Source = int | tuple[str, Array]
 
 _STEP_ELEMENTS = 1 << 14
 _spare_generators = threading.local()
@@ -38,10 +32,10 @@ def _generator_module() -> ctypes.CDLL:
     return ctypes.CDLL(np.random._generator.__file__)
 
 
-def _seed(seed: Any, state: Array, spare: Array, layers: Array) -> None:
+def _seed(seed: Any, state: Array, layers: Array) -> None:
     """Starts a generator that lives in the kernel's memory."""
     check_seed(seed)
-    _generator, state[:], spare[:] = with_views(np.random.default_rng(seed))
+    _native.read_state(np.random.default_rng(seed), state)
     layers[:] = ziggurat_layers()
 
 
@@ -50,23 +44,18 @@ def _draw(source: Source, method: str, *arguments: object) -> Any:
         raise TypeError(f"`{method}` is not a distribution")
     if isinstance(source, int):
         return getattr(LENT[source].generator, method)(*arguments)
+    name, state = source
+    # Only NumPy's own MT19937 can be seeded.
+    kind = "Twister" if name == "RandomState" and method != "seed" else name
     # A signal handler that runs a kernel meanwhile finds none, and makes its own.
-    spares, kind = vars(_spare_generators), str(len(source))
-    generator, *views = taken = spares.pop(kind, None) or generator_like(source)
+    spares = vars(_spare_generators)
+    generator = spares.pop(kind, None) or MAKERS[name](_native.Twister() if kind == "Twister" else 0)
     check_draw(generator, method, arguments)
-    load(views, source)
+    _native.write_state(generator, state)
     drawn = getattr(generator, method)(*arguments)
-    if method == "gauss":
-        # The generator is used again, perhaps for another caller, so it must not keep the second of the pair.
-        drawn = drawn, generator.gauss(*arguments)
-    for view, part in zip(views, source, strict=True):
-        part[:] = view
-    spares[kind] = taken
+    _native.read_state(generator, state)
+    spares[kind] = generator
     return drawn
-
-
-def _gauss_pair(source: tuple[Array], out: Array) -> None:
-    out[:] = _draw(source, "gauss", 0.0, 1.0)
 
 
 def _fill_at_once(source: Source, method: str, out: Array, scratch: int, *arguments: object) -> Iterator[int]:
@@ -134,7 +123,6 @@ def _in_steps(function: Callable[..., Iterator[int]], message: Array, _: None, *
 ROUTINES = {
     "seed": functools.partial(_in_one_step, _seed),
     "draw": functools.partial(_in_one_step, _draw),
-    "gauss_pair": functools.partial(_in_one_step, _gauss_pair),
     "fill": functools.partial(_in_steps, _fill),
     "fill_at_once": functools.partial(_in_steps, _fill_at_once),
 }

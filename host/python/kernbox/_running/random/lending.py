@@ -7,87 +7,74 @@ import itertools
 import os
 import random
 import sys
-import threading
 import time
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from kernbox._running.random.states import (
-    TWISTER_WORDS,
-    Array,
-    fields_of,
-    generator_like,
-    load,
-)
+from kernbox import _native
 from kernbox.errors import CompileError
 
-# The library's class for a generator and its fields. Then, if the call steps the generator's own state, the key of
-# its loan and the array that keeps the loan alive.
-Lent = tuple[str, dict[str, Array | None], tuple[int, Array] | None]
+Array = np.ndarray[Any, Any]
+# The library's class for a generator and its fields. Then, unless the generator lives in the kernel's memory, the key
+# of its loan and the array that keeps the loan alive.
+Lent = tuple[str, dict[str, Any], tuple[int, Array] | None]
 
-
-class Loan:
-    """What a call needs in order to have a generator to itself."""
-
-    def __init__(self, generator: Any, bits: Any, state: Array | None) -> None:
-        self.generator, self.bits, self.state = generator, bits, state
-        self.is_pythons = isinstance(generator, random.Random)
-        # The GIL guards Python's generators. Calls in a sandbox let go of it, so they take turns by this.
-        self.lock = threading.RLock() if self.is_pythons else bits.lock
-        self.next_gauss = np.full(2, np.nan)
-
-    def before_copying_in(self) -> None:
-        """Python keeps the second of a pair of `gauss` outside the state."""
-        if self.is_pythons:
-            self.next_gauss[0] = np.nan if self.generator.gauss_next is None else self.generator.gauss_next
-
-    def after_copying_out(self) -> None:
-        if self.is_pythons:
-            _keep_next_gauss(self.generator, self.next_gauss)
-
+# By the name of the class, each taking a seed.
+MAKERS: dict[str, Callable[[Any], Any]] = {
+    "Generator": np.random.default_rng,
+    "RandomState": np.random.RandomState,
+    "Random": random.Random,
+}
+_TWISTER_BYTES = 4 * 624
 
 _keys = itertools.count()
-# Each loan lasts for as long as a call holds the array of its key.
-LENT: dict[int, Loan] = {}
+# Each loan lasts for as long as a call holds its view of the state.
+LENT: dict[int, _native.Loan] = {}
 
 
-def lend(generator: Any) -> Lent:
-    return _lend(generator, getattr(generator, "_bit_generator", None))
+@functools.cache
+def ziggurat_layers() -> Array:
+    layers = np.array(_native.ziggurat_layers())
+    layers.flags.writeable = False
+    return layers
+
+
+def _described(generator: object, key: int | None, state: Array) -> tuple[str, dict[str, Any]]:
+    if isinstance(generator, np.random.Generator):
+        return "numpy.random.Generator", {"_key": key, "_state": state, "_layers": ziggurat_layers()}
+    name = "random.Random" if isinstance(generator, random.Random) else "numpy.random.RandomState"
+    return name, {"_key": key, "_state": state}
+
+
+def lend(generator: Any, is_copied: bool = False) -> Lent:
+    # `set_bit_generator` gives the global stream another.
+    return _lend(generator, getattr(generator, "_bit_generator", None), is_copied)
 
 
 @functools.lru_cache(maxsize=32)
-def _lend(generator: Any, bits: object) -> Lent:
-    name, fields = fields_of(generator)
-    number = next(_keys)
-    key = np.array([number])
-    key.flags.writeable = False
-    LENT[number] = Loan(generator, bits, fields["_state"])
-    weakref.finalize(key, LENT.pop, number).atexit = False
-    return name, {"_key": key, **fields}, None if fields["_state"] is None else (number, key)
+def _lend(generator: Any, _bits: object, is_copied: bool) -> Lent:
+    key = next(_keys)
+    loan = _native.Loan(generator)
+    if is_copied and not loan.can_be_copied:
+        raise CompileError("a sandbox cannot copy the state of this generator", "use `np.random.default_rng`")
+    LENT[key], state = loan, loan.state[:]
+    weakref.finalize(state, LENT.pop, key).atexit = False
+    return *_described(generator, None if is_copied else key, state), (key, state)
 
 
 def lend_state(generator: Any, is_writable: bool) -> Lent:
     """Like `lend` for a sandbox, which gets no key to any generator of this process, only a copy of a state."""
     if generator is np.random.mtrand._rand or generator is vars(random)["_inst"]:
-        # Each call starts a global stream of its own, with every word used up.
-        words = np.frombuffer(os.urandom(4 * TWISTER_WORDS), np.uint32)
-        if isinstance(generator, random.Random):
-            state = np.insert(words, 0, TWISTER_WORDS)
-            return "random.Random", {"_key": None, "_state": state, "_spare": np.full(2, np.nan)}, None
-        state = np.append(words, np.uint32(TWISTER_WORDS))
-        fields: dict[str, Any] = {"_state": state, "_spare": np.zeros(1), "_has_spare": np.zeros(1, np.int32)}
-        return "numpy.random.RandomState", {"_key": None, **fields}, None
+        # Each call starts a global stream of its own.
+        state = np.frombuffer(_native.twister_state(os.urandom(_TWISTER_BYTES)), np.uint64).copy()
+        return *_described(generator, None, state), None
     if not is_writable:
         hint = "pass `kb.writable(...)` of it, or make it inside the kernel"
         raise CompileError("drawing changes a generator, and this one is read-only", hint)
-    name, fields, claim = lend(generator)
-    if claim is None:
-        raise CompileError("a sandbox cannot copy the state of this generator", "use `np.random.default_rng`")
-    loan = LENT[claim[0]]
-    spare = {"_spare": loan.next_gauss} if loan.is_pythons else {}
-    return name, {**fields, **spare, "_key": None}, claim
+    return lend(generator, is_copied=True)
 
 
 def pause_for_other_threads() -> None:
@@ -96,17 +83,9 @@ def pause_for_other_threads() -> None:
         time.sleep(50e-6)
 
 
-def _keep_next_gauss(generator: Any, next_gauss: Array) -> None:
-    generator.gauss_next = None if np.isnan(next_gauss[0]) else float(next_gauss[0])
-
-
-def restore(key: Array | None, *fields: Array) -> object:
+def restore(name: str, key: int | None, state: Array) -> object:
     """The generator that a kernel returns."""
     if key is not None:
-        return LENT[key.item()].generator
-    source = fields[:2] if fields[0].dtype == np.uint64 else fields[:1] if len(fields) == 2 else fields
-    generator, *views = generator_like(source)
-    load(views, source)
-    if isinstance(generator, random.Random):
-        _keep_next_gauss(generator, fields[1])
+        return LENT[key].generator
+    _native.write_state(generator := MAKERS[name](0), state)
     return generator
