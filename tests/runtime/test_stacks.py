@@ -81,3 +81,15 @@ def test_a_question_of_the_compiler():
 
     assert kb.njit(lambda x: stand_in(x))(1) == 2
     assert stacks == {stack_in_use()}
+
+
+def test_a_callback_of_a_recursive_kernel():
+    stacks = Stacks()
+    note = kb.callback(stacks.write)
+
+    @kb.njit
+    def descend(depth):
+        note("here")
+        return descend(depth - 1) + 1 if depth else 0
+
+    assert descend(3) == 3 and stacks == {stack_in_use()}
