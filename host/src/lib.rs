@@ -7,6 +7,7 @@
 mod cache;
 mod callbacks;
 mod deadline;
+mod decorators;
 mod dispatch;
 mod errors;
 #[allow(unsafe_code)]
@@ -35,6 +36,11 @@ mod _native {
 
     #[pymodule_export]
     use crate::cache::Cache;
+    #[pymodule_export]
+    use crate::decorators::{
+        byte_count, check_options, given_neighborhood, read_layout, seconds, standard_positions, suggestion,
+        written_neighborhood,
+    };
     #[pymodule_export]
     use crate::dispatch::{Dispatcher, Inference, Specialization};
     #[pymodule_export]

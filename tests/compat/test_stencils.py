@@ -85,6 +85,17 @@ def test_in_parallel_and_pickled():
     np.testing.assert_array_equal(kernel(large), crossed(large))
 
 
+def test_offsets_in_any_spelling():
+    reach, steps = 2, (1, -3)
+    for function, expected in [
+        (lambda a: a[(0, 1)] + a[-1, 0], ((-1, 0), (0, 1))),
+        (lambda a: a[(reach + 1) * 2] + a[steps[1]], ((-3, 6),)),
+        (lambda a: a[-reach : reach + 1, 0].sum(), ((-2, 2), (0, 0))),
+        (lambda a: a[1,] + len({"a": [0]}), ((1, 1),)),
+    ]:
+        assert kb.stencil(function).neighborhood == expected
+
+
 def test_mistakes():
     with pytest.raises(kb.CompileError, match=r"`a\[n\]` are not constants"):
         kb.stencil(lambda a, n: a[n])

@@ -74,7 +74,7 @@ def test_a_stencil_fills_only_a_writable_out(box):
         ("@kb.stencil(neighborhood=3)\ndef f(a): return a[0]", "least and a greatest"),
         ("@kb.stencil(cvall=3)\ndef f(a): return a[0]", "cval"),
         ("@kb.stencil\ndef f(*a): return a[0]", "among its parameters"),
-        ("@kb.experimental.jitclass\ndef f(a): pass", "`jitclass` needs a class"),
+        ("@kb.experimental.jitclass\ndef f(a): pass", "`jitclass` is not available"),
         ("P = np.dtype([('x', '(2,)f8,i4')])", "named fields"),
         ("P = np.dtype([('x', np.dtype([('y', 'f8')]))])", "named fields"),
         ("P = np.dtype([('x', 'f8'), ('x', 'f8')])", "more than once"),

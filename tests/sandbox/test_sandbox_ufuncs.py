@@ -203,3 +203,8 @@ def test_a_ufunc_is_inspected_as_it_is_outside():
 def test_a_ufunc_that_never_returns_is_told_so():
     with pytest.raises(kb.CompileError, match="never returns"):
         kb.Sandbox().compile("import kernbox as kb\n@kb.vectorize\ndef f(x):\n    while True: pass").f(1.0)
+
+
+def test_numbas_ufunc_divides_by_zero_as_it_does_outside():
+    text = "import numba\n@numba.vectorize\ndef ratio(a, b): return float(a) / float(b)"
+    assert kb.Sandbox().compile(text).ratio(np.ones(1), np.zeros(1)).tolist() == [np.inf]

@@ -29,12 +29,8 @@ impl Decorator {
         self.options.get(option).filter(|value| !value.is_none())
     }
 
-    /// The items of an option that takes several. One may stand alone.
     pub(super) fn listed(&self, option: &str) -> &[Value] {
-        match self.given(option) {
-            Some(Value::Compound(Compound::Tuple | Compound::List | Compound::Set, items)) => items,
-            other => other.map_or(&[], std::slice::from_ref),
-        }
+        self.given(option).map_or(&[], Value::as_listed)
     }
 
     fn take_layout(&mut self) -> Outcome<String> {
@@ -161,13 +157,7 @@ impl Reader<'_> {
             decorator.given("sizes").map(|sizes| self.kernel_in(sizes).ok_or_else(not_a_function)).transpose()?;
         // Each dimension becomes a name of its own.
         self.charge(32 * layout.len() as u64)?;
-        let sides = match layout.split_once("->") {
-            Some((inputs, outputs)) => operands(inputs).zip(operands(outputs)),
-            // A function with no outputs changes its inputs, and its signatures let inference tell which.
-            None => operands(&layout).filter(|_| !kernel.signatures.is_empty()).zip(Some(Vec::new())),
-        };
-        let example = "write inputs and outputs as in '(m,n),(n),()->(m)'";
-        let (mut inputs, outputs) = sides.ok_or_else(|| mistake(format!("'{layout}' is not a layout; {example}")))?;
+        let (mut inputs, outputs) = read_layout(&layout, !kernel.signatures.is_empty())?;
         require_inputs(kernel, inputs.len())?;
         let (name, names, count) = (&kernel.source.name, names_of(kernel), inputs.len() + outputs.len());
         if outputs.len() > MAX_OPERANDS {
@@ -207,8 +197,23 @@ fn require_inputs(kernel: &Kernel, count: usize) -> Outcome<()> {
     Err(refusal(message, format!("a ufunc has from 1 to {MAX_OPERANDS}, each a named parameter; or use `njit`")))
 }
 
-/// The core dimensions of each operand on one side of a layout, such as `(m,n?),(3),()`.
-fn operands(side: &str) -> Option<Vec<Vec<Name>>> {
+/// The core dimensions of some operands.
+type Cores = Vec<Vec<Name>>;
+
+/// The inputs and the outputs of a gufunc's layout, which has no spaces.
+pub fn read_layout(layout: &str, has_signatures: bool) -> Result<(Cores, Cores), Diagnostic> {
+    let sides = match layout.split_once("->") {
+        Some((inputs, outputs)) => operands(inputs).zip(operands(outputs)),
+        // A function with no outputs changes its inputs, and its signatures let inference tell which.
+        None => operands(layout).filter(|_| has_signatures).zip(Some(Vec::new())),
+    };
+    sides.ok_or_else(|| {
+        mistake(format!("'{layout}' is not a layout; write inputs and outputs as in '(m,n),(n),()->(m)'"))
+    })
+}
+
+/// One side of a layout, such as `(m,n?),(3),()`.
+fn operands(side: &str) -> Option<Cores> {
     let dimension = |written: &str| {
         let name = written.strip_suffix('?').unwrap_or(written);
         let is_valid = match name.chars().next()? {

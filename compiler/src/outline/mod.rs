@@ -12,10 +12,10 @@ mod decorators;
 mod embedding;
 mod evaluation;
 mod modules;
-mod options;
+pub mod options;
 mod reader;
 pub(crate) mod statements;
-mod stencils;
+pub mod stencils;
 mod types;
 mod values;
 
@@ -24,6 +24,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub use classes::check_attribute_name;
+pub use decorators::read_layout;
 pub use embedding::*;
 pub use statements::Parameter;
 pub use types::read_signature;

@@ -1,15 +1,13 @@
 //! `stencil`, which makes a function of whole arrays from a function of offsets.
 
-use std::collections::BTreeSet;
-
 use super::decorators::{Decorator, mistake, names_of};
 use super::reader::Reader;
 use super::{Compound, Kernel, Outcome, Parameter, ParameterKind, Value, refusal, shortened};
-use crate::syntax;
-use crate::types::{Constant, Name, ObjectId};
+use crate::types::{Constant, ObjectId};
+use crate::{Diagnostic, syntax};
 
 /// The least and the greatest offset on each axis.
-type Neighborhood = Vec<(i128, i128)>;
+pub type Neighborhood = Vec<(i128, i128)>;
 
 const HINT: &str = "give the least and greatest offset on each axis, as in `neighborhood=((-1, 1), (-1, 1))`";
 
@@ -20,14 +18,21 @@ impl Reader<'_> {
         }
         let (options, calling) = self.options(decorator, &["cval", "neighborhood", "standard_indexing"])?;
         (kernel.source.options, kernel.calling) = (Some(options), calling);
-        let (names, standard) = (names_of(kernel), standard_positions(decorator, kernel)?);
+        if kernel.parameters.iter().any(|it| matches!(it.kind, ParameterKind::Rest | ParameterKind::KeywordOnly)) {
+            return Err(mistake("a stencil cannot have `*` among its parameters"));
+        }
+        let names = names_of(kernel);
+        check_parameters(&names)?;
+        let standard = standard_positions(&names, decorator.listed("standard_indexing"))?;
         let neighborhood = match decorator.given("neighborhood").filter(|given| given.is_true()) {
-            Some(given) => checked(given_neighborhood(given).unwrap_or_default(), |_| given.to_string())?,
+            Some(given) => given_neighborhood(given)?,
             None => {
                 let text = self.kernels[&kernel.written.unwrap_or(function)].source.text.clone();
                 self.charge(text.len() as u64)?;
-                let is_relative = |name: &str| (0..names.len()).any(|at| names[at] == name && !standard.contains(&at));
-                checked(written_neighborhood(&text, is_relative)?, |found| format!("{found:?}"))?
+                let relative: Vec<_> =
+                    (0..names.len()).filter(|at| !standard.contains(at)).map(|at| names[at]).collect();
+                let number = |written: &str| written.replace(' ', "").parse::<i32>().ok().map(i128::from);
+                written_neighborhood(&text, &relative, "written as numbers", number)?
             }
         };
         let listed = names.join(", ");
@@ -50,17 +55,16 @@ impl Reader<'_> {
     }
 }
 
+pub fn check_parameters(names: &[&str]) -> Result<(), Diagnostic> {
+    let wrong = || mistake("a stencil needs an array as its first parameter, and none named `out`");
+    (!names.is_empty() && !names.contains(&"out")).then_some(()).ok_or_else(wrong)
+}
+
 /// The positions of the parameters whose indices are not offsets.
-fn standard_positions(decorator: &Decorator, kernel: &Kernel) -> Outcome<BTreeSet<usize>> {
-    let (names, given) = (names_of(kernel), decorator.listed("standard_indexing"));
-    if kernel.parameters.iter().any(|it| matches!(it.kind, ParameterKind::Rest | ParameterKind::KeywordOnly)) {
-        return Err(mistake("a stencil cannot have `*` among its parameters"));
-    } else if names.is_empty() || names.contains(&"out") {
-        return Err(mistake("a stencil needs an array as its first parameter, and none named `out`"));
-    }
+pub fn standard_positions(names: &[&str], given: &[Value]) -> Result<Vec<usize>, Diagnostic> {
     let position_of = |item: &Value| {
         (1..names.len()).find(|&at| item.as_text() == Some(names[at])).ok_or_else(|| {
-            let others: Vec<_> = names[1..].iter().map(|name| format!("'{name}'")).collect();
+            let others: Vec<_> = names.iter().skip(1).map(|name| format!("'{name}'")).collect();
             mistake(format!("`standard_indexing` can name [{}], and not [{item}]", others.join(", ")))
         })
     };
@@ -76,33 +80,39 @@ fn checked(found: Neighborhood, shown: impl FnOnce(&Neighborhood) -> String) -> 
     Ok(found)
 }
 
-fn given_neighborhood(given: &Value) -> Option<Neighborhood> {
+pub fn given_neighborhood(given: &Value) -> Result<Neighborhood, Diagnostic> {
     let extremes = |axis: &Value| match axis.as_sequence()? {
         [least, greatest] => least.as_integer().zip(greatest.as_integer()),
         _ => None,
     };
-    given.as_sequence()?.iter().map(extremes).collect()
+    let found = given.as_sequence().and_then(|axes| axes.iter().map(extremes).collect());
+    checked(found.unwrap_or_default(), |_| given.to_string())
 }
 
-/// The extremes of the offsets, which must be literals. The library checks each access against the result.
-fn written_neighborhood(text: &str, is_relative: impl Fn(&str) -> bool) -> Outcome<Neighborhood> {
-    let number = |written: &str| written.parse::<i32>().ok().map(i128::from);
-    let extremes = |axis: &str| match axis.split_once(':') {
-        Some((start, stop)) => number(start).zip(number(stop).map(|stop| stop - 1)),
-        None => number(axis).map(|offset| (offset, offset)),
-    };
-    let access = |(name, index): (Name, String)| {
-        let packed: String = index.split_whitespace().collect();
-        packed.strip_suffix(',').unwrap_or(&packed).split(',').map(extremes).collect::<Option<Vec<_>>>().ok_or_else(
-            || refusal(format!("the offsets in `{name}[{}]` are not written as numbers", shortened(&index, 100)), HINT),
-        )
-    };
-    let relative = syntax::subscripts(text).into_iter().filter(|(name, _)| is_relative(name));
-    let accesses = relative.map(access).collect::<Outcome<Vec<_>>>()?;
+/// The extremes of the offsets in a function's text, which must be `wanted` for `number` to give their values. The
+/// library checks each access against the result.
+pub fn written_neighborhood(
+    text: &str,
+    relative: &[&str],
+    wanted: &str,
+    mut number: impl FnMut(&str) -> Option<i128>,
+) -> Result<Neighborhood, Diagnostic> {
+    let mut accesses = Vec::new();
+    for (name, axes) in syntax::subscripts(text).into_iter().filter(|(name, _)| relative.contains(&&**name)) {
+        let extremes = |bounds: &Vec<&str>| match bounds[..] {
+            [offset] => number(offset).map(|offset| (offset, offset)),
+            [start, stop] | [start, stop, _] => number(start).zip(number(stop).map(|stop| stop.saturating_sub(1))),
+            _ => None,
+        };
+        accesses.push(axes.iter().map(extremes).collect::<Option<Vec<_>>>().ok_or_else(|| {
+            let index = axes.iter().map(|bounds| bounds.join(":")).collect::<Vec<_>>().join(", ");
+            refusal(format!("the offsets in `{name}[{}]` are not {wanted}", shortened(&index, 100)), HINT)
+        })?);
+    }
     let rank = accesses.first().map(Vec::len).filter(|rank| accesses.iter().all(|access| access.len() == *rank));
     let rank = rank
         .ok_or_else(|| refusal("a stencil must index its arrays, with the same number of offsets everywhere", HINT))?;
     let enclosing =
         |axis: usize| accesses.iter().map(|access| access[axis]).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-    Ok((0..rank).filter_map(enclosing).collect())
+    checked((0..rank).filter_map(enclosing).collect(), |found| format!("{found:?}"))
 }

@@ -84,6 +84,14 @@ impl Value {
         if let Self::Compound(Compound::Tuple | Compound::List, items) = self { Some(items) } else { None }
     }
 
+    /// The items of an option that takes several. One may stand alone.
+    pub fn as_listed(&self) -> &[Self] {
+        match self {
+            Self::Compound(Compound::Tuple | Compound::List | Compound::Set, items) => items,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
     /// Not of a bool.
     pub(super) fn as_integer(&self) -> Option<i128> {
         match self {
@@ -111,7 +119,7 @@ impl Value {
         match self {
             Self::Number(_, words) => *words != [0, 0] && self.as_real() != Some(0.0),
             Self::Compound(kind, items) => matches!(kind, Compound::Held { .. }) || !items.is_empty(),
-            _ => !self.is_none() && self.as_text() != Some(""),
+            _ => !self.is_none() && self.as_text() != Some("") && self.as_integer() != Some(0),
         }
     }
 

@@ -40,21 +40,50 @@ pub fn parse_module(text: &str) -> Parsed<Vec<Statement>> {
     Ok(statements)
 }
 
-/// Each variable that is subscripted in the text of a function, and what stands from there to the next square bracket.
-pub fn subscripts(function: &str) -> Vec<(Name, String)> {
+/// Each variable that is subscripted in the text of a function, with the text of each axis, split at its colons.
+pub fn subscripts(function: &str) -> Vec<(Name, Vec<Vec<&str>>)> {
+    /// A bracket that is open, with the variable that it follows, what it has had, and where its next part starts.
+    struct Open<'a>(Option<Name>, Vec<Vec<&'a str>>, usize);
+    let (mut found, mut variable, mut follows_dot, mut open) = (Vec::new(), None, false, Vec::<Open>::new());
     // Within brackets, indentation means nothing.
-    let text = format!("({function}\n)");
-    let (mut found, mut variable, mut open, mut follows_dot) = (Vec::new(), None, None, false);
-    for (token, range) in lex(&text, Mode::Module).map_while(Result::ok) {
-        if matches!(token, Tok::Lsqb | Tok::Rsqb) {
-            found.extend(open.take().map(|(name, start)| (name, text[start..range.start().into()].to_owned())));
-            open = variable.take().filter(|_| token == Tok::Lsqb).map(|name| (name, usize::from(range.end())));
+    let tokens: Vec<_> = lex(&format!("({function}\n)"), Mode::Module).map_while(Result::ok).collect();
+    for (token, range) in tokens.into_iter().skip(1) {
+        let [start, end] = [range.start(), range.end()].map(|offset| usize::from(offset) - 1);
+        let is_closing = matches!(token, Tok::Rsqb | Tok::Rpar | Tok::Rbrace);
+        if let Some(Open(_, axes, from)) =
+            open.last_mut().filter(|_| is_closing || matches!(token, Tok::Comma | Tok::Colon))
+        {
+            let part = function.get(std::mem::replace(from, end)..start).unwrap_or_default().trim();
+            axes.last_mut().into_iter().for_each(|bounds| bounds.push(part));
+            axes.extend((token == Tok::Comma).then(Vec::new));
+        }
+        match &token {
+            Tok::Lsqb => open.push(Open(variable.take(), vec![Vec::new()], end)),
+            // In `a[(0, 1)]` the parentheses take the place of the brackets.
+            Tok::Lpar
+                if open.last().is_some_and(|it| it.0.is_some() && it.2 == start && it.1 == [[""; 0]])
+                    && closes_index(&function[start..]) =>
+            {
+                let subscripted = open.last_mut().and_then(|it| it.0.take());
+                open.push(Open(subscripted, vec![Vec::new()], end));
+            }
+            Tok::Lpar | Tok::Lbrace => open.push(Open(None, vec![Vec::new()], end)),
+            _ if is_closing && let Some(Open(Some(name), mut axes, _)) = open.pop() => {
+                axes.pop_if(|last| *last == [""]);
+                found.push((name, axes));
+            }
+            _ => {}
         }
         variable =
             if let (Tok::Name { name: written }, false) = (&token, follows_dot) { Some(name(written)) } else { None };
         follows_dot = token == Tok::Dot;
     }
     found
+}
+
+/// Whether the first `)` of a text is followed by `]`.
+fn closes_index(text: &str) -> bool {
+    text.split_once(')').is_some_and(|(inside, rest)| !inside[1..].contains('(') && rest.starts_with(']'))
 }
 
 /// Within a class, Python gives a name such as `__count` another spelling.

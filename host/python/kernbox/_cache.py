@@ -8,7 +8,7 @@ import sys
 import warnings
 
 from kernbox import _native
-from kernbox._options import byte_count
+from kernbox._native import byte_count
 from kernbox.errors import KernelWarning
 
 _DEFAULT_LIMIT = 128 << 20

@@ -6,12 +6,12 @@ import ast
 import contextlib
 import inspect
 import operator
-from collections.abc import Mapping, Sequence
 from types import FunctionType, ModuleType
 from typing import Any, Self, cast
 
 import numpy as np
 
+from kernbox import _native
 from kernbox._decorators import decorator
 from kernbox._kernel import FunctionKernel, Types, definition_of
 from kernbox._options import Options
@@ -91,12 +91,12 @@ class _Offsets:
         self._premises: list[object] | None = None
         self._reads_names = False
         # A pickle then has it too, before the globals from which it was found.
-        options.given["neighborhood"] = checked(self.neighborhood())
+        options.given["neighborhood"] = tuple(_native.given_neighborhood(self.neighborhood()))
 
     def neighborhood(self) -> Neighborhood:
         if not self._is_given and (now := _premises_of(self._function)) != self._premises:
             found, self._reads_names = _find_neighborhood(self._function, self._options)
-            self._options.given["neighborhood"], self._premises = checked(found), now
+            self._options.given["neighborhood"], self._premises = found, now
         return cast(Neighborhood, self._options.given["neighborhood"])
 
     def as_module(self) -> ModuleType:
@@ -120,7 +120,7 @@ class _Offsets:
 
 def _forwarder(inner: FunctionType, options: Options, offsets: _Offsets) -> FunctionType:
     names = functions.parameter_names(inner)
-    listed, positions = ", ".join(names), tuple(map(names.index, standard_names(names, options.given)))
+    listed, positions = ", ".join(names), _standard_positions(inner, options)
     settings = f"neighborhood=_kernbox_offsets.neighborhood, cval=_kernbox_cval, standard_indexing={positions}"
     text = f"lambda {listed}, *, out=None: _kernbox_stencil(_kernbox_target, {settings})({listed}, out=out)"
     cval, module = options.given.get("cval"), offsets.as_module()
@@ -139,62 +139,27 @@ def _premises_of(function: FunctionType) -> list[object]:
     return [function.__code__, *(value for value in values if isinstance(value, int | np.integer))]
 
 
-def standard_names(names: Sequence[str], options: Mapping[str, Any]) -> Sequence[str]:
-    """Those of a stencil's parameters whose indices are not offsets."""
-    given = options.get("standard_indexing", ())
-    standard = [given] if isinstance(given, str) else list(given)
-    if unknown := [name for name in standard if name not in names[1:]]:
-        raise ValueError(f"`standard_indexing` can name {names[1:]}, and not {unknown}")
-    if not names or "out" in names:
-        raise TypeError("a stencil needs an array as its first parameter, and none named `out`")
-    return standard
-
-
-def enclosing(accesses: Sequence[Sequence[tuple[int, int]]]) -> Neighborhood:
-    return tuple((min(low for low, _ in axis), max(high for _, high in axis)) for axis in zip(*accesses))
-
-
-def checked(neighborhood: Any) -> Neighborhood:
-    try:
-        bounds = tuple((operator.index(low), operator.index(high)) for low, high in neighborhood)
-    except (TypeError, ValueError):
-        bounds = ()
-    if not bounds or any(low > high for low, high in bounds):
-        raise ValueError(f"`neighborhood` needs a least and a greatest offset for each axis, unlike {neighborhood!r}")
-    return bounds
+def _standard_positions(function: FunctionType, options: Options) -> tuple[int, ...]:
+    given = options.given.get("standard_indexing", ())
+    return tuple(_native.standard_positions(functions.parameter_names(function), given))
 
 
 def _find_neighborhood(function: FunctionType, options: Options) -> tuple[Neighborhood, bool]:
     """The extremes of the offsets in the function's text, and whether they rest on any name."""
-    names = functions.parameter_names(function)
-    relative = set(names) - set(standard_names(names, options.given))
-    source = functions.source_of(function)
-    captured = inspect.getclosurevars(function)
-    known = {**captured.globals, **captured.nonlocals}
-    hint = "give the least and greatest offset on each axis, as in `neighborhood=((-1, 1), (-1, 1))`"
+    standard, source = _standard_positions(function, options), functions.source_of(function)
+    relative = [name for position, name in enumerate(functions.parameter_names(function)) if position not in standard]
+    captured, kinds = inspect.getclosurevars(function), set[type]()
 
-    def value_of(node: ast.expr | None) -> int:
-        if node is None or any(isinstance(part, ast.Call) for part in ast.walk(node)):
-            raise TypeError
-        return operator.index(eval(compile(ast.Expression(node), source.filename, "eval"), {"__builtins__": {}}, known))
+    def value_of(offset: str) -> int | None:
+        with contextlib.suppress(ArithmeticError, AttributeError, LookupError, NameError, SyntaxError, TypeError):
+            tree = ast.parse(f"({offset}\n)", mode="eval")
+            kinds.update(map(type, ast.walk(tree)))
+            if ast.Call not in kinds:
+                known = {**captured.globals, **captured.nonlocals}
+                return operator.index(eval(compile(tree, source.filename, "eval"), {"__builtins__": {}}, known))
+        return None
 
-    def extremes(node: ast.expr) -> tuple[int, int]:
-        if isinstance(node, ast.Slice):
-            return value_of(node.lower), value_of(node.upper) - 1
-        return value_of(node), value_of(node)
-
-    accesses, reads_names = [], False
-    for node in ast.walk(functions.syntax_of(source)):
-        if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Name) and node.value.id in relative:
-            reads_names |= any(isinstance(part, ast.Name) for part in ast.walk(node.slice))
-            try:
-                accesses.append(
-                    [*map(extremes, node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice])]
-                )
-            except (ArithmeticError, AttributeError, LookupError, NameError, TypeError):
-                message = f"the offsets in `{ast.unparse(node)}` are not constants"
-                raise CompileError(message, hint, place=(source.filename, node.lineno, node.col_offset + 1)) from None
-    if len(set(map(len, accesses))) != 1:
-        message = f"the stencil `{source.name}` must index its arrays, with the same number of offsets everywhere"
-        raise CompileError(message, hint, place=(source.filename, source.first_line, 1))
-    return enclosing(accesses), reads_names
+    try:
+        return tuple(_native.written_neighborhood(source.text, relative, value_of)), ast.Name in kinds
+    except CompileError as error:
+        raise CompileError(error.message, error.hint, place=(source.filename, source.first_line, 1)) from None

@@ -1,10 +1,11 @@
 //! Describes a function or kernel to the compiler.
 
 use kernbox_compiler::types::Name;
-use kernbox_compiler::{Dialect, FunctionKind, FunctionSource, Options, Overflow};
+use kernbox_compiler::{FunctionKind, FunctionSource, Options};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use crate::decorators::options_in;
 use crate::package::{from_attributes, imported};
 use crate::values::type_objects::{to_signature, to_type};
 
@@ -59,16 +60,6 @@ pub fn describe<'py>(callable: &Bound<'py, PyAny>) -> PyResult<(Bound<'py, PyAny
 fn to_options(options: &Bound<PyAny>) -> PyResult<Options> {
     let locals = options.getattr("locals")?.cast_into::<PyDict>()?;
     let locals = locals.iter().map(|(name, ty)| Ok((name.extract::<&str>()?.into(), to_type(&ty)?)));
-    Ok(Options {
-        fastmath: options.getattr("fastmath")?.extract()?,
-        numpy_errors: options.getattr("error_model")?.eq("numpy")?,
-        overflow: match options.getattr("overflow")?.extract()? {
-            Some("wrap") => Overflow::Wrap,
-            Some(_) => Overflow::Raise,
-            None => Overflow::Stop,
-        },
-        parallel: options.getattr("parallel")?.extract()?,
-        dialect: if options.getattr("dialect")?.eq("numba")? { Dialect::Numba } else { Dialect::Python },
-        locals: locals.collect::<PyResult<_>>()?,
-    })
+    let (others, _) = options_in("jit", options.getattr("given")?.cast()?)?;
+    Ok(Options { locals: locals.collect::<PyResult<_>>()?, ..others })
 }

@@ -67,7 +67,7 @@ class Kernel(_native.Dispatcher, Inspectable):
         generalized: bool = False,
     ) -> Self:
         settings = options.timeout, options.memory, options.disabled_passes, options.verify
-        switches = options.cache, options.parallel, options.rules is not None, options.dialect == "numba"
+        switches = options.cache, options.parallel, options.rules is not None, options.follows_numba
         configuration = Configuration(arity, inputs, generalized, *settings, *switches)
         self = _native.Dispatcher.__new__(cls, configuration)
         self.py_func = functions.undecorated(original)
@@ -187,7 +187,7 @@ class Kernel(_native.Dispatcher, Inspectable):
         self._check_lengths()
         for signature in self._declared:
             # Libraries for Numba declare kernels that they never call, some with intrinsics that would be refused.
-            if self._options.dialect == "numba":
+            if self._options.follows_numba:
                 continue
             try:
                 self._infer(self._arguments_for(signature.args))

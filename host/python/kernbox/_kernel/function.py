@@ -102,7 +102,7 @@ class FunctionKernel(Kernel):
         if not self._declared:
             return None
         costs = [sum(map(conversion_cost, given, signature.args)) for signature in self._declared]
-        if min(costs) == REFUSED and self._options.dialect == "numba":
+        if min(costs) == REFUSED and self._options.follows_numba:
             # Numba casts any real number to any other if it has to.
             as_bools = [bool_ if isinstance(ty, Scalar) and ty.dtype.kind in "iuf" else ty for ty in given]
             costs = [sum(map(conversion_cost, as_bools, signature.args)) for signature in self._declared]

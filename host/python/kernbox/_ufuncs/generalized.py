@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from kernbox import _native
 from kernbox._kernel import Types
 from kernbox._locks import lazy_attribute
 from kernbox._options import Options
@@ -27,18 +28,11 @@ class GufuncKernel(BroadcastKernel):
 
     def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
         layout = "".join(options.given["signature"].split())
-        dimension = r"(?:[A-Za-z_]\w*|[1-9]\d*)\??"
-        operand = rf"\((?:{dimension}(?:,{dimension})*)?\)"
-        operands = rf"{operand}(?:,{operand})*"
-        # A function with no outputs changes its inputs, and its signatures let inference tell which.
-        if not re.fullmatch(rf"{operands}(?:->{operands}){'?' if declared else ''}", layout, re.ASCII):
-            raise ValueError(f"{layout!r} is not a layout; write inputs and outputs as in '(m,n),(n),()->(m)'")
+        cores, inputs = _native.read_layout(layout, bool(declared))
         if (sizes := options.given.get("sizes")) is not None and not callable(sizes):
             raise TypeError("`sizes` must be a function, as in `sizes=lambda n: {'m': n - 1}`")
         self = cls._create(original, functions.with_named_parameters(original), declared, options, generalized=True)
-        self.signature = layout
-        self.cores = [re.findall(r"\w+", operand) for operand in re.findall(r"\(.*?\)", layout)]
-        inputs = layout.partition("->")[0].count("(")
+        self.signature, self.cores = layout, cores
         self._start(inputs)
         if (count := len(self._parameters())) != self.nargs:
             message = f"`{self.__name__}` has {counted(count, 'parameter')}, but {layout} has {self.nargs}"
@@ -68,7 +62,7 @@ class GufuncKernel(BroadcastKernel):
 
     def _variant(self, requested: Requested = (), reducing: bool = False, signature: str | None = None) -> Any:
         # Beside other outputs or changed inputs, or in code for Numba, an unfilled output may be there only for show.
-        if not self._options.rules and self._lost_result and self.nout == 1 and self._options.dialect != "numba":
+        if not self._options.rules and self._lost_result and self.nout == 1 and not self._options.follows_numba:
             if not self._writable():
                 raise self._refusal(*self._lost_result.split("\nhint: "))
         return super()._variant(requested, reducing, signature)

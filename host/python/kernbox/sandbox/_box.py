@@ -10,7 +10,7 @@ from typing import Any, overload
 from kernbox import _locks, _native
 from kernbox._imports import import_the_rest
 from kernbox._kernel import Kernel, definition_of
-from kernbox._options import byte_count, seconds
+from kernbox._native import byte_count, seconds
 from kernbox._resolve import functions
 from kernbox._stencils import StencilKernel, another_forwarder
 from kernbox._ufuncs import BroadcastKernel

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Self, get_args
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from kernbox._options import suggestion
+from kernbox._native import suggestion
 from kernbox.protocol.tokens import digest
 from kernbox.sandbox import MAX_MEMORY, Dataset
 from kernbox.service import units

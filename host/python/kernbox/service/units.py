@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 
-from kernbox._options import byte_count
+from kernbox._native import byte_count
 
 _SECONDS = {
     name: seconds
