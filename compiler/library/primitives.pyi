@@ -140,6 +140,13 @@ def layout(array: Array) -> str:
 def known_order(array: Array) -> str | None:
     """The letter "C" or "F" if the axes are known to be in that order, with or without gaps."""
 
+def public_attribute(owner: Value, path: str) -> Value:
+    """The attribute with a constant dotted name that the user gave."""
+
+def note(value: Value) -> None: ...
+def noted_by(run: Function) -> tuple[Value, ...]:
+    """What `run()` would `note` anywhere in its code, with None for all that is not constant. It is not called."""
+
 def code_points(text: str) -> tuple[int, ...]:
     """The characters of a constant string, as constants."""
 

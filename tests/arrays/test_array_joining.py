@@ -91,7 +91,6 @@ def test_padding_modes(mode):
         ("np.concatenate((w, w), dtype=int)", "cannot cast"),
         ("np.pad(w, 1, 'mirror')", "the mode of np.pad"),
         ("np.pad(w, 1.5)", "signed integers"),
-        ("np.trim_zeros(b)", "one dimension"),
     ],
 )
 def test_refused(code, message):

@@ -119,3 +119,16 @@ def test_a_cval_that_the_result_cannot_hold_is_refused():
     with pytest.raises(ValueError, match="cannot hold the `cval` nan"):
         kb.stencil(cval=np.nan)(lambda a: a[1] - a[0])(np.arange(3))
     assert kb.stencil(cval=-1.0)(lambda a: a[1] - a[0])(np.arange(3)).tolist() == [1, 1, -1]
+
+
+def test_offsets_are_found_through_variables_and_within_a_kernel():
+    def skewed(a):
+        up, right = -1, 2
+        return a[up, 0] + a[0, 0:right].sum()
+
+    grid = np.arange(12.0).reshape(3, 4)
+    expected = kb.stencil(skewed, neighborhood=((-1, 0), (0, 1)))(grid)
+    np.testing.assert_array_equal(kb.stencil(skewed)(grid), expected)
+    np.testing.assert_array_equal(kb.njit(lambda a: kb.stencil(skewed)(a))(grid), expected)
+    with pytest.raises(kb.CompileError, match="not constants"):
+        kb.njit(lambda a, n: kb.stencil(lambda row: row[n])(a))(grid[0], 1)

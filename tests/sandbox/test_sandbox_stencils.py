@@ -68,7 +68,6 @@ def test_a_stencil_fills_only_a_writable_out(box):
 @pytest.mark.parametrize(
     "text, reason",
     [
-        ("@kb.stencil\ndef f(a, n): return a[n]", r"offsets in `a\[n\]` are not written as numbers"),
         ("@kb.stencil\ndef f(a): return a[0] + a[0, 1]", "same number of offsets"),
         ("@kb.stencil('wrap')\ndef f(a): return a[0]", "only mode"),
         ("@kb.stencil(neighborhood=3)\ndef f(a): return a[0]", "least and a greatest"),
@@ -95,3 +94,10 @@ def test_a_stencil_that_never_returns_ends_as_its_function_does(statement, error
     with pytest.raises(error):
         stencil(np.ones(3))
     assert stencil.source == text.split("\n", 2)[2]
+
+
+def test_offsets_may_be_named_constants(box):
+    text = "import kernbox as kb\nBACK = 1\n@kb.stencil\ndef f(a):\n    step = BACK + 1\n    return a[step] - a[-BACK]"
+    assert box.compile(text).f(np.arange(5.0) ** 2).tolist() == [0, 9, 15, 0, 0]
+    with pytest.raises(kb.CompileError, match="not constants"):
+        box.compile("import kernbox as kb\n@kb.stencil\ndef f(a, n): return a[n]").f(np.ones(3), 1)

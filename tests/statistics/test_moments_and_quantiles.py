@@ -105,3 +105,12 @@ def test_other_methods_of_quantiles(method):
 def test_unusual_layouts(function):
     for layout in (*FOREIGN_LAYOUTS, "stepped", "broadcast"):
         check_close(function, sample("float64", (5, 9), layout))
+
+
+def test_quantiles_of_times():
+    def middles(a):
+        dates = a + np.datetime64("2020-01-01")
+        return np.median(a), np.median(a.reshape(2, 2), 0), np.nanmedian(a), np.percentile(dates, [20, 90])
+
+    for spans in [9, 1, 4, 6], [-1, -2, 0, -7], [1, "NaT", 4, 2]:
+        check_kernel(middles, np.array(spans, "m8[s]"))

@@ -10,17 +10,14 @@ from ..primitives import (
     Value,
     canonical_dtype,
     counted,
-    describe,
     get,
     implements,
-    is_array,
     is_constant,
     is_number,
     kind,
     layout,
     position,
     put,
-    refuse,
     select,
     static_range,
 )
@@ -248,15 +245,26 @@ def insert(arr: Value, obj: Value, values: Value, axis: Value = None) -> Array:
 
 
 @implements("numpy.trim_zeros")
-def trim_zeros(filt: Array, trim: str = "fb") -> Array:
-    """The view of a row without the zeros at its front, at its back or at both."""
-    if not is_array(filt) or filt.ndim != 1:
-        refuse(f"np.trim_zeros takes an array of one dimension, not {describe(filt)}", "use `np.nonzero` and a slice")
-    if not (is_constant(trim) and trim in ("f", "b", "fb", "bf", "F", "B", "FB", "BF")):
-        refuse("`trim` must be the literal 'f', 'b' or 'fb'", "write one of those")
-    start, stop = 0, len(filt)
-    while trim not in ("b", "B") and start < stop and not filt[start]:
+def trim_zeros(filt: Value, trim: str = "fb", axis: Value = None) -> Value:
+    """The part without the zeros at its front, at its back or at both."""
+    sides = trim if is_constant(trim) and trim in ("f", "b", "fb") else trim.lower()
+    if sides not in ("f", "b", "fb", "bf"):
+        raise ValueError(f"unexpected character(s) in `trim`: {sides!r}")
+    array = np.asarray(filt)
+    axes = normalize_axes(axis, array.ndim)
+    if len(axes) == 0:
+        return filt
+    if array.ndim == 1:
+        return filt[between_zeros(array, sides)]
+    every = static_range(array.ndim)
+    parts = tuple(between_zeros(array.any(without(every, each)), sides) for each in every)
+    return filt[tuple(parts[each] if is_among(each, axes) else slice(0, array.shape[each]) for each in every)]
+
+
+def between_zeros(row: Array, sides: str) -> slice:
+    start, stop = 0, len(row)
+    while sides != "b" and start < stop and not row[start]:
         start += 1
-    while trim not in ("f", "F") and start < stop and not filt[stop - 1]:
+    while sides != "f" and start < stop and not row[stop - 1]:
         stop -= 1
-    return filt[start:stop]
+    return slice(start, stop)

@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 
-from ..primitives import Value, cast, give_up, is_number, kind, unwrap
+from ..primitives import Value, cast, give_up, is_array, is_number, kind, unwrap
 
 LARGEST = (1 << 63) - 1
 
@@ -13,8 +13,13 @@ def absent() -> None:
     """The default of a parameter for which None, or any other value that a user can name, has a meaning."""
 
 
+def lone(value: Value) -> Value:
+    """The element of an array with no axes, which will do wherever a number goes. Any other value is itself."""
+    return value[()] if is_array(value) and value.ndim == 0 else value
+
+
 def is_too_large(value: Value) -> bool:
-    number = unwrap(value)
+    number = lone(unwrap(value))
     return is_number(number) and kind(number) == "u" and bool(number > LARGEST)
 
 

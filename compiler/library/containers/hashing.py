@@ -38,7 +38,7 @@ def combined(code: Scalar, part: Scalar) -> Scalar:
 
 
 def require_hashable(key: Value) -> None:
-    if is_array(key) or isinstance(key, (list, dict, set, bytearray, slice, Deque)):
+    if is_array(key) or isinstance(key, (list, dict, set, bytearray, slice, Deque, np.polynomial.Polynomial)):
         refuse(f"unhashable type: {describe(key)}", "use a tuple, a frozenset or bytes instead")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..primitives import Value, counted, describe, implements, rarely, refuse
+from .arguments import as_bound
 from .words import admitted
 
 
@@ -89,10 +90,10 @@ def candidates(n: int, iterable: Value) -> Iterator[Value]:
 @implements("heapq.nsmallest")
 def nsmallest(n: int, iterable: Value, key: Value = None) -> Value:
     """A list of the smallest items, in order."""
-    return sorted(candidates(n, iterable), key=key)[: max(n, 0)]
+    return sorted(candidates(n, iterable), key=key)[: max(as_bound(n), 0)]
 
 
 @implements("heapq.nlargest")
 def nlargest(n: int, iterable: Value, key: Value = None) -> Value:
     """A list of the largest items, from the largest down."""
-    return sorted(candidates(n, iterable), key=key, reverse=True)[: max(n, 0)]
+    return sorted(candidates(n, iterable), key=key, reverse=True)[: max(as_bound(n), 0)]

@@ -1,6 +1,7 @@
 """The `operator` module."""
 
-from ..primitives import Function, Value, as_written, implements, instance
+from ..containers.identity import is_same
+from ..primitives import Function, Value, as_written, implements, instance, public_attribute
 
 
 @implements("operator.add", "operator.concat")
@@ -310,6 +311,7 @@ def itemgetter(item: Value, /, *items: Value) -> Function:
     return instance(ItemGetter, keys=(item, *items))
 
 
+@implements("operator._itemgetter")
 class ItemGetter:
     keys: tuple[Value, ...]
 
@@ -321,12 +323,42 @@ class ItemGetter:
 @implements("operator.attrgetter")
 def attrgetter(name: str, /, *names: str) -> Function:
     """A function that gets an attribute of its argument, or a tuple of several."""
-    return instance(AttributeGetter, names=(name, *names))
+    return instance(AttributeGetter, keys=(name, *names))
 
 
+@implements("operator._attrgetter")
 class AttributeGetter:
-    names: tuple[str, ...]
+    keys: tuple[str, ...]
 
     def __call__(self, owner: Value) -> Value:
-        attributes = tuple(getattr(owner, name) for name in self.names)
+        attributes = tuple(public_attribute(owner, name) for name in self.keys)
         return attributes[0] if len(attributes) == 1 else attributes
+
+
+@implements("operator.methodcaller")
+def methodcaller(name: str, /, *arguments: Value) -> Function:
+    """A function that calls a method of its argument."""
+    return instance(MethodCaller, keys=(name, *arguments))
+
+
+@implements("operator._methodcaller")
+class MethodCaller:
+    keys: tuple[Value, ...]
+
+    def __call__(self, owner: Value) -> Value:
+        return public_attribute(owner, self.keys[0])(*self.keys[1:])
+
+
+@implements("operator.countOf")
+def count_of(a: Value, b: Value, /) -> int:
+    """How many items equal a value."""
+    return sum(1 for item in a if is_same(item, b))
+
+
+@implements("operator.indexOf")
+def index_of(a: Value, b: Value, /) -> int:
+    """The position of the first item that equals a value."""
+    for place, item in enumerate(a):
+        if is_same(item, b):
+            return place
+    raise ValueError("sequence.index(x): x not in sequence")

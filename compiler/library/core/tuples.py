@@ -1,4 +1,4 @@
-"""Methods of tuples, slices and enums."""
+"""Methods of tuples and slices."""
 
 import numpy as np
 
@@ -108,21 +108,3 @@ def indices(bounds: slice, length: int) -> tuple[int, int, int]:
     if bounds.stop is None:
         return start, length if step > 0 else -1, step
     return start, slice_bounds(slice(bounds.stop, None, step), length)[0], step
-
-
-@implements("hook.enum_member")
-def enum_member(name: str, members: Value, value: Value) -> Value:
-    if len(members) > 0 and type(value) is type(members[0]):
-        return value
-    for member in members:
-        if member.value == value:
-            return member
-    raise ValueError(f"{value!r} is not a valid {name}")
-
-
-@implements("hook.enum_name")
-def enum_name(member: Value, named_members: Value) -> Value:
-    for name, candidate in named_members[:-1]:
-        if member is candidate:
-            return name
-    return named_members[-1][0]

@@ -22,6 +22,8 @@ from ..primitives import (
     is_constant,
     is_number,
     kind,
+    note,
+    noted_by,
     rarely,
     refuse,
     static_range,
@@ -36,12 +38,15 @@ class Neighbours:
     neighborhood: Value
 
     def _position(self, axis: int, offset: Value) -> Value:
-        low, high = self.neighborhood[axis]
         if isinstance(offset, slice):
             if offset.start is None or offset.stop is None:
                 refuse("a slice in a stencil needs both of its bounds", "write it as in `a[-1:2]`")
             return slice(self._position(axis, offset.start), self._position(axis, offset.stop - 1) + 1, offset.step)
         offset = operator.index(offset)
+        if self.neighborhood is None:
+            note((axis, offset))
+            return self.centre[axis] + offset
+        low, high = self.neighborhood[axis]
         if rarely((offset < min(low, 0)) | (offset > max(high, 0))):
             raise IndexError(f"the offset {offset} is outside the stencil's neighborhood, ({low}, {high})")
         return self.centre[axis] + offset
@@ -67,7 +72,7 @@ def visit(action: Function, bounds: Value, index: tuple[int, ...]) -> None:
 
 @implements("kernbox.stencil")
 class Stencil:
-    """A stencil that is made inside a kernel, where it needs a `neighborhood`."""
+    """A stencil that is made inside a kernel."""
 
     function: Function
     neighborhood: Value
@@ -77,9 +82,9 @@ class Stencil:
     def __new__(
         cls, function: Function, *, neighborhood: Value = None, cval: Value = None, standard_indexing: Value = ()
     ) -> Value:
-        if neighborhood is None or not all(is_number(position) for position in standard_indexing):
+        if not all(is_number(position) for position in standard_indexing):
             refuse(
-                "inside a kernel, `stencil` needs a `neighborhood`, and positions for `standard_indexing`",
+                "inside a kernel, `standard_indexing` needs the positions of the parameters",
                 "give those, or decorate the function outside the kernel",
             )
         return instance(
@@ -133,7 +138,22 @@ class Stencil:
             if cast(self.cval, dtype) != self.cval:
                 raise ValueError(f"the stencil's result is {dtype}, which cannot hold the `cval` {self.cval}")
 
+    def _found_neighborhood(self, arguments: Value) -> Value:
+        offsets = noted_by(lambda: self._at(arguments, arguments[0].shape)) if self._is_relative(arguments, 0) else ()
+        if len(offsets) == 0 or any(each is None for each in offsets):
+            refuse(
+                "the offsets of this stencil are not constants",
+                "give the least and greatest offset on each axis, as in `neighborhood=((-1, 1), (-1, 1))`",
+            )
+        axes = static_range(arguments[0].ndim)
+        reached = tuple(tuple(offset for own, offset in offsets if own == axis) for axis in axes)
+        return tuple((min(each), max(each)) for each in reached)
+
     def __call__(self, *arguments: Value, out: Value = None) -> Array:
+        if self.neighborhood is None:
+            found, standard = self._found_neighborhood(arguments), self.standard_indexing
+            whole = Stencil(self.function, neighborhood=found, cval=self.cval, standard_indexing=standard)
+            return whole(*arguments, out=out)
         self._check(arguments)
         shape = arguments[0].shape
         if out is None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays.axes import as_integers, move_to_end, normalize_axes
+from ..containers.arguments import lone
 from ..core.arrays import each_index
 from ..core.float_errors import quietly
 from ..primitives import Array, Value, implements, is_number, kind, numpy_release, static_range
@@ -11,7 +12,7 @@ from .singular_values import svdvals
 
 
 def is_name(ord: Value) -> bool:
-    return ord is not None and not is_number(ord)
+    return ord is not None and not is_number(lone(ord))
 
 
 def greatest(sizes: Array, axis: Value) -> Value:
@@ -111,7 +112,7 @@ def cond(x: Value, p: Value = None) -> Value:
     if matrices.shape[-2] * matrices.shape[-1] == 0:
         raise np.linalg.LinAlgError("cond is not defined on empty arrays")
     with np.errstate(all="ignore"):
-        if p is None or (is_number(p) and abs(p) == 2):
+        if p is None or (not is_name(p) and abs(p) == 2):
             values = svdvals(matrices)
             first, last = values[..., 0], values[..., -1]
             ratios = last / first if p is not None and p < 0 else first / last

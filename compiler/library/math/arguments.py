@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..containers.arguments import lone
 from ..elementary.floats import double, is_finite, is_infinite
 from ..primitives import (
     Scalar,
@@ -20,13 +21,8 @@ from ..primitives import (
 )
 
 
-def _single(x: Value) -> Value:
-    x = unwrap(x)
-    return x[()] if is_array(x) and x.ndim == 0 else x
-
-
 def _number(x: Value) -> Scalar:
-    x = _single(x)
+    x = lone(unwrap(x))
     if is_array(x):
         refuse(f"math and cmath take single numbers, not {describe(x)}", "use the NumPy function of the same name")
     if not is_number(x):
@@ -52,7 +48,7 @@ def is_integer(x: Value) -> Value:
 
 def integer(n: Value) -> Scalar:
     """The argument as a Python int."""
-    n = _single(n)
+    n = lone(unwrap(n))
     if not is_integer(n):
         refuse(f"an integer is required, not {describe(n)}", "convert it with int(...)")
     return int(n)

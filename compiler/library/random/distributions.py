@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays.axes import as_integers
+from ..containers.arguments import lone
 from ..primitives import Array, Value, is_number, kind, refuse
 from .source import Source, all_positive, has_spread, is_positive
 
@@ -152,6 +153,7 @@ class Distributions(Source):
 
     def multinomial(self: Value, n: int, pvals: Value, size: Value = None) -> Array:
         """Draws from the multinomial distribution."""
+        n = lone(n)
         if not is_number(n):
             refuse("the number of trials must be a single integer", "draw for one number at a time")
         vector = as_vector(pvals)

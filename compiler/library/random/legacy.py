@@ -124,7 +124,7 @@ class RandomState(Distributions):
 
     def choice(self: Value, a: Value, size: Value = None, replace: bool = True, p: Value = None) -> Value:
         """Draws elements of an array, or integers below a number."""
-        if not is_number(a) and np.asarray(a).ndim != 1:
+        if np.ndim(a) > 1:
             raise ValueError("a must be 1-dimensional")
         return sequences.choice(self, a, size, replace, p, 0)
 

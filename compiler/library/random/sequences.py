@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays.axes import move_to_front, normalize_axis, product
 from ..arrays.conversion import tabulate
+from ..containers.arguments import lone
 from ..core.arrays import each_index
 from ..primitives import (
     Array,
@@ -61,6 +62,7 @@ def permutation(source: Value, x: Value, axis: int) -> Array:
 
 def choice(source: Value, a: Value, size: Value, replace: bool, p: Value, axis: int, *options: Value) -> Value:
     """`options` follow `p` in the method's own arguments."""
+    a = lone(a)
     items = a if is_number(a) else move_to_front(np.asarray(a), axis)
     count = operator.index(a) if is_number(a) else len(items)
     if p is None and replace and count > 0:

@@ -10,6 +10,7 @@ from ..primitives import (
     dtype_details,
     implements,
     is_array,
+    is_constant,
     is_writable,
     kind,
     make_view,
@@ -22,12 +23,14 @@ OWN_ATTRIBUTES = ("T", "base", "data", "flags", "flat", "imag", "itemsize", "nby
 
 
 def field_view(array: Array, name: str) -> Array:
-    """`array[name]` for a constant name. The axes of a field that is itself an array come last."""
+    """`array[name]`. The axes of a field that is itself an array come last."""
     for field, dtype, offset, shape in dtype_details(array.dtype):
         if field == name:
             buffer, start = buffer_of(array), offset_of(array) + offset
             inner = make_view(buffer, start, shape, "C", dtype, False).strides
             return make_view(buffer, start, array.shape + shape, array.strides + inner, dtype, is_writable(array))
+    if not is_constant(name):
+        raise ValueError(f"no field of name {name}")
     refuse(f"{array.dtype} has no field `{name}`", "use the name of one of its fields")
 
 

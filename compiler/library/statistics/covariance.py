@@ -12,6 +12,7 @@ from ..primitives import (
     elementwise,
     give_up,
     implements,
+    is_constant,
     kind,
     make_complex,
     numpy_release,
@@ -78,7 +79,7 @@ def cov(
     if y is not None and len(x) > 0:
         x = np.concatenate((x, variables_of(y, rowvar or (y.ndim == 2 and len(y) == 1), dtype)))
     matrix = covariance_matrix(x, int(not bias) if ddof is None else ddof, fweights, aweights)
-    if m.ndim < 2 and y is None:
+    if is_constant(len(x)) and len(x) == 1:
         return matrix.reshape(())
     if len(matrix) == 1:
         # NumPy's result would have no dimensions, and a rank cannot depend on the data.

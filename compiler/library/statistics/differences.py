@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays.axes import at, move_to_end, normalize_axes, normalize_axis, replaced, section
 from ..arrays.reshaping import flattened
+from ..containers.arguments import lone
 from ..elementary.floats import PI
 from ..primitives import (
     Array,
@@ -137,11 +138,11 @@ def gradient(f: Value, *varargs: Value, axis: Value = None, edge_order: int = 1)
     f, axes = f if kind(f) in "fc" else f.astype(np.float64), normalize_axes(axis, f.ndim)
     if edge_order > 2:
         raise ValueError("'edge_order' greater than 2 not supported")
-    if len(varargs) == 0 or (len(varargs) == 1 and is_number(varargs[0])):
+    if len(varargs) == 0 or (len(varargs) == 1 and np.ndim(varargs[0]) == 0):
         varargs = (varargs[0] if len(varargs) == 1 else 1.0,) * len(axes)
     if len(varargs) != len(axes):
         refuse("np.gradient needs one spacing for all axes, or one for each", "check the number of arguments")
-    steps = tuple(as_steps(varargs[place], at(f.shape, axes[place])) for place in static_range(len(axes)))
+    steps = tuple(as_steps(lone(varargs[place]), at(f.shape, axes[place])) for place in static_range(len(axes)))
     results = tuple(derivative(f, steps[place], axes[place], edge_order) for place in static_range(len(axes)))
     return results[0] if len(results) == 1 else results
 

@@ -5,6 +5,7 @@ import operator
 import numpy as np
 
 from ..arrays.reshaping import flattened
+from ..containers.arguments import lone
 from ..core.float_errors import quietly
 from ..elementary.floats import is_finite
 from ..primitives import (
@@ -60,7 +61,7 @@ def bincount(x: Value, /, weights: Value = None, minlength: int = 0) -> Array:
 
 
 def as_bound(x: Scalar) -> Scalar:
-    return x if kind(x) == "f" else float(x)
+    return lone(x) if kind(x) == "f" else float(x)
 
 
 def outer_edges(values: Array, bounds: Value) -> tuple[Scalar, Scalar]:
@@ -171,7 +172,7 @@ def flat_weights(weights: Value, a: Array) -> Value:
 def histogram_bin_edges(a: Value, bins: Value = 10, range: Value = None, weights: Value = None) -> Array:
     """The edges that `histogram` would use."""
     flat_weights(weights, as_array(a))
-    return histogram_edges(flattened(a), bins, range)
+    return histogram_edges(flattened(a), lone(bins), range)
 
 
 @implements("numpy.histogram")
@@ -179,7 +180,7 @@ def histogram(
     a: Value, bins: Value = 10, range: Value = None, density: Value = None, weights: Value = None
 ) -> tuple[Array, Array]:
     """How many values are in each bin, and the edges. `bins` is their number or their edges."""
-    a = as_array(a)
+    a, bins = as_array(a), lone(bins)
     values, weights = flattened(a), flat_weights(weights, a)
     edges = histogram_edges(values, bins, range)
     dtype = np.int64 if weights is None else weights.dtype
@@ -227,8 +228,8 @@ def histogram2d(
     if weights is not None:
         require_kinds(weights, "biuf", "histogram2d")
     x, y = np.asarray(x, dtype), np.asarray(y, dtype)
-    (x_bins, y_bins), (x_bounds, y_bounds) = bins_for_each_axis(bins), (None, None) if range is None else range
-    x_edges, y_edges = axis_edges(x, x_bins, x_bounds), axis_edges(y, y_bins, y_bounds)
+    (x_bins, y_bins), (x_bounds, y_bounds) = bins_for_each_axis(lone(bins)), (None, None) if range is None else range
+    x_edges, y_edges = axis_edges(x, lone(x_bins), x_bounds), axis_edges(y, lone(y_bins), y_bounds)
     counts = np.zeros((len(x_edges) - 1, len(y_edges) - 1))
     for index in counted(0, len(x)):
         cell = searched_bin(x_edges, get(x, index)), searched_bin(y_edges, get(y, index))

@@ -4,8 +4,23 @@ import operator
 
 import numpy as np
 
-from ..primitives import Array, Scalar, Value, counted, dtype_of, get, implements, is_array, is_number, kind, put
-from ..reductions.lanes import require_kinds
+from ..containers.arguments import lone
+from ..linalg.singular_values import precision
+from ..primitives import (
+    Array,
+    Scalar,
+    Value,
+    counted,
+    dtype_of,
+    get,
+    implements,
+    is_array,
+    is_number,
+    kind,
+    put,
+    refuse,
+)
+from ..reductions.lanes import flag, require_kinds
 from .polynomials import coefficients
 
 
@@ -24,12 +39,16 @@ def as_floating(c: Value) -> Array:
     return c.astype(dtype_of(c) if kind(c) in "fc" else np.float64)
 
 
-def as_pair(c1: Value, c2: Value) -> tuple[Array, Array]:
-    require_kinds(coefficients(c1), "iufc", "polynomial")
-    require_kinds(coefficients(c2), "iufc", "polynomial")
-    first, second = as_floating(c1), as_floating(c2)
-    if len(first) == 0 or len(second) == 0:
+def as_series(c: Value) -> Array:
+    """`as_floating` of coefficients, of which there must be some."""
+    require_kinds(coefficients(c), "iufc", "polynomial")
+    if np.size(c) == 0:
         raise ValueError("Coefficient array is empty")
+    return as_floating(c)
+
+
+def as_pair(c1: Value, c2: Value) -> tuple[Array, Array]:
+    first, second = as_series(c1), as_series(c2)
     dtype = np.result_type(first, second)
     return trimseq(first).astype(dtype), trimseq(second).astype(dtype)
 
@@ -78,8 +97,11 @@ def polydiv(c1: Value, c2: Value) -> tuple[Array, Array]:
 
 @implements("numpy.polynomial.polynomial.polyval")
 def polyval(x: Value, c: Value, tensor: bool = True) -> Value:
-    """The polynomial `c`, which has one dimension, at `x`."""
-    c, x = as_floating(c), x if is_array(x) or is_number(x) else np.asarray(x)
+    """The polynomial `c`, or each of its columns, at `x`."""
+    c, x = np.atleast_1d(c), x if is_array(x) or is_number(x) else np.asarray(x)
+    c = c if kind(c) in "fc" else c + 0.0
+    if c.ndim > 1 and is_array(x) and flag(tensor, "tensor"):
+        c = c[(..., *(None,) * x.ndim)]
     # Over an array, NumPy's coefficients are arrays too. Either way they are not Python's numbers.
     total = c[-1] + x * 0
     for place in range(len(c) - 2, -1, -1):
@@ -108,16 +130,99 @@ def polyder(c: Value, m: int = 1, scl: Scalar = 1) -> Array:
 
 
 @implements("numpy.polynomial.polynomial.polyint")
-def polyint(c: Value, m: int = 1) -> Array:
-    """The integral of a polynomial from 0, taken `m` times."""
-    c = as_floating(c)
-    for _ in counted(0, order_of(m)):
-        if len(c) != 1 or c[0] != 0:
+def polyint(c: Value, m: int = 1, k: Value = (), lbnd: Scalar = 0, scl: Scalar = 1) -> Array:
+    """The integral of a polynomial, taken `m` times and scaled each time, with the values `k` at the lower bound."""
+    c, constants = as_floating(c), coefficients(k)
+    if len(constants) > order_of(m):
+        raise ValueError("Too many integration constants")
+    for step in counted(0, order_of(m)):
+        c *= scl
+        constant = constants[step] if step < len(constants) else constants.dtype.type(0)
+        if len(c) == 1 and c[0] == 0:
+            c[0] += constant
+        else:
             integral = np.empty(len(c) + 1, c.dtype)
             integral[0] = c[0] * 0
             for place in counted(0, len(c)):
                 put(integral, place + 1, get(c, place) / (place + 1))
-            # NumPy subtracts the value at 0, which is NaN if a coefficient is not finite.
-            integral[0] += 0 - polyval(0, integral)
+            integral[0] += constant - polyval(lone(lbnd), integral)
             c = integral
     return c
+
+
+@implements("numpy.polynomial.polynomial.polytrim")
+def polytrim(c: Value, tol: Scalar = 0) -> Array:
+    """A polynomial without the last coefficients that are this small."""
+    if tol < 0:
+        raise ValueError("tol must be non-negative")
+    c = as_series(c)
+    large = np.flatnonzero(np.abs(c) > tol)
+    return c[:1] * 0 if len(large) == 0 else c[: large[-1] + 1]
+
+
+@implements("numpy.polynomial.polynomial.polypow")
+def polypow(c: Value, pow: Scalar, maxpower: Value = None) -> Array:
+    """A polynomial to a whole power."""
+    c, power = trimseq(as_series(c)), int(pow)
+    if power != pow or power < 0:
+        raise ValueError("Power must be a non-negative integer.")
+    if maxpower is not None and power > maxpower:
+        raise ValueError("Power is too large")
+    result = np.ones(1, c.dtype) if power == 0 else c
+    for _ in counted(1, power):
+        result = np.convolve(result, c)
+    return result
+
+
+@implements("numpy.polynomial.polynomial.polyfromroots")
+def polyfromroots(roots: Value) -> Array:
+    """The polynomial with these roots, whose leading coefficient is 1."""
+    if np.size(roots) == 0 and kind(coefficients(roots)) != "c":
+        return np.ones(1)
+    points = np.sort(as_series(roots)) * np.float64(1)
+    result = np.ones(1, points.dtype)
+    for point in points:
+        result = np.convolve(result, np.array((-point, 1), points.dtype))
+    return result
+
+
+@implements("numpy.polynomial.polynomial.polyroots")
+def polyroots(c: Value) -> Array:
+    """The roots of a polynomial, in order."""
+    c = trimseq(as_series(c))
+    last_column = -c[:-1] / c[-1]
+    if len(c) <= 2:
+        return last_column
+    companion = np.eye(len(c) - 1, k=-1, dtype=c.dtype)
+    companion[:, -1] += last_column
+    return np.sort(np.linalg.eigvals(companion))
+
+
+@implements("numpy.polynomial.polynomial.polyvander")
+def polyvander(x: Value, deg: int) -> Array:
+    """The powers of each element up to a degree, along a new last axis."""
+    points = np.atleast_1d(x) + 0.0
+    powers = np.empty((order_of(deg) + 1, *points.shape), points.dtype)
+    powers[0] = points * 0 + 1
+    for power in counted(1, len(powers)):
+        powers[power] = points if power == 1 else powers[power - 1] * points
+    return np.moveaxis(powers, 0, -1)
+
+
+@implements("numpy.polynomial.polynomial.polyfit")
+def polyfit(x: Value, y: Value, deg: int, rcond: Scalar = None, full: bool = False, w: Value = None) -> Array:
+    """The polynomial of a degree that fits points best by least squares."""
+    if flag(full, "full"):
+        refuse("this `polyfit` takes no `full` in a kernel", "use `np.polyfit`, and reverse its coefficients")
+    x, y, weights = np.asarray(x) + 0.0, np.asarray(y) + 0.0, None if w is None else np.asarray(w) + 0.0
+    order_of(deg)
+    if x.ndim != 1 or y.ndim not in (1, 2) or not 0 < len(x) == len(y) or (w is not None and weights.shape != x.shape):
+        raise TypeError("expected a non-empty vector x, and a y and w of its length")
+    powers = polyvander(x, deg)
+    if weights is not None:
+        powers, y = (powers.T * weights).T, (y.T * weights).T
+    # Columns of equal length make the problem better conditioned.
+    lengths = np.sqrt(np.square(np.abs(powers)).sum(0))
+    lengths[lengths == 0] = 1
+    ratio = len(x) * precision(x.dtype) if rcond is None else rcond
+    return (np.linalg.lstsq(powers / lengths, y, ratio)[0].T / lengths).T

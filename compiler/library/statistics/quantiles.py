@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays.axes import other_axes, permuted, product, restrided
+from ..arrays.conversion import stored_as
 from ..core.arrays import each_index
 from ..core.error_rules import INVALID
 from ..core.float_errors import either, signal
@@ -71,7 +72,7 @@ def order_statistics(
         return from_key(get(keys, place), dtype_of(a))
 
     def value(count: int, fraction: Scalar) -> Scalar:
-        return cast(statistic(item, count, fraction), dtype) if count > 0 else cast(NAN, dtype)
+        return stored_as(statistic(item, count, fraction), dtype) if count > 0 else stored_as(NAN, dtype)
 
     if kept == 0 and is_number(q) and not flag(keepdims, "keepdims"):
         return value(rank_lane(keys, a, fractions, skips_nan), q)
@@ -84,13 +85,15 @@ def order_statistics(
 
 
 def middle(a: Array, axis: Value, keepdims: bool, skips_nan: bool) -> Value:
-    require_kinds(a, "biuf", "median")
+    require_kinds(a, "biufm", "median")
     dtype = mean_dtype(a, None)
     if float_modes() != 0 and not (skips_nan and kind(a) == "f"):
         signal(lane_size(a, axis) == 0, INVALID, "divide")
 
     def statistic(item: Function, count: int, _: Scalar) -> Scalar:
-        low, high = widened(cast(item((count - 1) >> 1), dtype)), widened(cast(item(count >> 1), dtype))
+        low, high = item((count - 1) >> 1), item(count >> 1)
+        if kind(a) != "m":
+            low, high = widened(cast(low, dtype)), widened(cast(high, dtype))
         return either(count & 1 == 1, lambda: low, lambda: (low + high) / 2)
 
     return order_statistics(a, 0.5, axis, keepdims, skips_nan, statistic, dtype)
@@ -148,7 +151,7 @@ def quantiles(a: Array, q: Value, axis: Value, method: str, keepdims: bool, skip
     if not np.all((q >= 0) & (q <= 1)):
         raise ValueError("Quantiles must be in the range [0, 1], and percentiles in the range [0, 100]")
     picks = method in PICKING_METHODS or (method == "linear" and kind(q) != "f")
-    require_kinds(a, "biuf" if picks else "iuf", "quantile")
+    require_kinds(a, "biufmM" if picks else "iufmM", "quantile")
     if (not skips_nan or (picks and kind(a) != "f")) and lane_size(a, axis) == 0:
         raise IndexError("cannot take a quantile of an empty array")
     if skips_nan and not is_number(q) and a.size == 0:
@@ -167,7 +170,7 @@ def quantiles(a: Array, q: Value, axis: Value, method: str, keepdims: bool, skip
             weight = select(weight > 0, *((0.5, 0.0) if method == "midpoint" else (1.0, 0.5)))
         return interpolated(low, high, weight_type(weight))
 
-    dtype = a.dtype if picks else dtype_of(cast(0, dtype_of(a)) * weight_type(0))
+    dtype = a.dtype if picks or kind(a) in "mM" else dtype_of(cast(0, dtype_of(a)) * weight_type(0))
     return order_statistics(a, q, axis, keepdims, skips_nan, statistic, dtype)
 
 

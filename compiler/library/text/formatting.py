@@ -1,5 +1,6 @@
 """Values as text. The host does the formatting, so it is exactly Python's and NumPy's."""
 
+from ..containers.arguments import lone
 from ..primitives import (
     Value,
     code_points,
@@ -49,9 +50,10 @@ def ascii_(value: Value, /) -> Value:
 
 
 def numeral(number: Value, specification: str) -> Value:
-    if not is_number(unwrap(number)) or kind(unwrap(number)) not in "biu":
+    number = lone(unwrap(number))
+    if not is_number(number) or kind(number) not in "biu":
         refuse(f"{describe(number)} cannot be interpreted as an integer", "convert it with `int`")
-    return format(unwrap(number), specification)
+    return format(number, specification)
 
 
 @implements("builtins.bin")

@@ -5,6 +5,7 @@
 import numpy as np
 
 from ..arrays.axes import read_only
+from ..containers.arguments import lone
 from ..elementary.floats import INFINITY, PI, double, is_nan, like
 from ..primitives import (
     Array,
@@ -140,6 +141,7 @@ def iscomplex(x: Scalar) -> Scalar:
 
 @implements("numpy.round", "numpy.around")
 def around(a: Value, decimals: int = 0, out: Value = None) -> Value:
+    decimals = lone(decimals)
     require_integer(decimals)
     if kind(_unlisted(a)) == "b" and decimals != 0:
         raise TypeError("booleans can be rounded only to zero decimals")

@@ -72,6 +72,12 @@ def power(a: Value, b: Value) -> Value:
     return a**b
 
 
+@ufunc("hook.by_one_number.power")
+def power_by_one_number(a: Value, b: Value) -> Value:
+    """`np.power` where the user's exponent has no axes."""
+    return _power_by_number(a, b) if numpy_release() >= 3 and is_number(b) else power(a, b)
+
+
 def _power_by_number(x: Value, exponent: Scalar) -> Value:
     """For one exponent throughout, NumPy's loop takes a half as a square root, which differs at -0.0 and -inf."""
     x, y = operands(x, exponent)

@@ -8,7 +8,7 @@ use super::intrinsics::PRIMITIVES;
 use super::value::{Value, primitive_of};
 use super::{Flow, Lowering};
 use crate::library::{self, ItemKind};
-use crate::types::{Class, Constant, DType, HostClassKind, Scalar, Type};
+use crate::types::{Class, Constant, DType, HostClass, HostClassKind, Scalar, Type};
 
 impl Lowering<'_> {
     pub(super) fn attribute(&mut self, owner: &Value, name: &str) -> Flow<Value> {
@@ -155,12 +155,47 @@ impl Lowering<'_> {
 
     /// Calls a special method such as `__len__`; `None` if the value has none, or it declines.
     pub(super) fn call_special(&mut self, owner: &Value, name: &str, arguments: Vec<Value>) -> Flow<Option<Value>> {
+        if let Some(Constant::Class(class)) = owner.as_constant()
+            && let HostClassKind::Enum { .. } = class.kind
+            && ["__contains__", "__getitem__", "__iter__", "__len__"].contains(&name)
+        {
+            self.require_followed(owner, HostClassKind::METACLASS)?;
+            let members = self.enum_as_collection(class)?;
+            return self.call_special(&members, name, arguments);
+        }
         if matches!(owner.as_constant(), Some(Constant::Class(_) | Constant::Library(_))) {
             return Ok(None);
         }
         let Some(method) = self.find_attribute(owner, name)? else { return Ok(None) };
         let result = self.call(&method, arguments.into())?;
         Ok(Some(result).filter(|result| result.as_library_name() != Some("builtins.NotImplemented")))
+    }
+
+    fn named_enum_members(&mut self, class: &Arc<HostClass>) -> Flow<Value> {
+        let HostClassKind::Enum { members: names, .. } = &class.kind else { return Ok(Value::tuple([])) };
+        let named = names.iter().zip(self.enum_members(class)?.parts());
+        Ok(Value::tuple(named.map(|(name, member)| Value::tuple([Value::text(name), member]))))
+    }
+
+    /// What answers for an enum's class when it is indexed or iterated.
+    fn enum_as_collection(&mut self, class: &Arc<HostClass>) -> Flow<Value> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut members = self.enum_members(class)?.parts();
+        members.retain(|member| seen.insert((member.ty.clone(), member.words.clone())));
+        let is_flag = self.bool(class.refused.iter().any(|name| **name == *"__invert__"));
+        let arguments = vec![self.named_enum_members(class)?, Value::tuple(members), is_flag];
+        self.call_hook("enum_class", arguments)
+    }
+
+    /// A dotted name's attribute, for the library to get on the user's behalf.
+    pub(super) fn public_attribute(&mut self, owner: &Value, path: &str) -> Flow<Value> {
+        path.split('.').try_fold(owner.clone(), |owner, name| {
+            if name.starts_with('_') && owner.host_class().is_none() {
+                let message = format!("a kernel cannot get `{name}` of {} by its name", self.describe(&owner.ty));
+                return Err(self.error("attribute", message, "use a lambda"));
+            }
+            self.attribute(&owner, name)
+        })
     }
 
     pub(super) fn set_attribute(&mut self, owner: &Value, name: &str, value: Value) -> Flow<()> {
@@ -230,12 +265,9 @@ impl Lowering<'_> {
             },
             (Type::Object(object), "name")
                 if let Class::Host(class) = &object.class
-                    && let HostClassKind::Enum { members, .. } = &class.kind =>
+                    && let HostClassKind::Enum { .. } = &class.kind =>
             {
-                let class = Value::from(Constant::Class(class.clone()));
-                let named =
-                    |member: &Arc<str>| Ok(Value::tuple([Value::text(member), self.attribute(&class, member)?]));
-                let members = Value::tuple(members.iter().map(named).collect::<Flow<Vec<_>>>()?);
+                let members = self.named_enum_members(class)?;
                 self.call_hook("enum_name", vec![owner.clone(), members])?
             }
             (Type::Object(_), "_replace") if owner.items().is_some() => {

@@ -25,18 +25,26 @@ impl Reader<'_> {
         check_parameters(&names)?;
         let standard = standard_positions(&names, decorator.listed("standard_indexing"))?;
         let neighborhood = match decorator.given("neighborhood").filter(|given| given.is_true()) {
-            Some(given) => given_neighborhood(given)?,
+            Some(given) => Some(given_neighborhood(given)?),
             None => {
                 let text = self.kernels[&kernel.written.unwrap_or(function)].source.text.clone();
                 self.charge(text.len() as u64)?;
                 let relative: Vec<_> =
                     (0..names.len()).filter(|at| !standard.contains(at)).map(|at| names[at]).collect();
-                let number = |written: &str| written.replace(' ', "").parse::<i32>().ok().map(i128::from);
-                written_neighborhood(&text, &relative, "written as numbers", number)?
+                let mut are_numbers = true;
+                let number = |written: &str| {
+                    let number = written.replace(' ', "").parse::<i32>().ok().map(i128::from);
+                    are_numbers &= number.is_some();
+                    number
+                };
+                let written = written_neighborhood(&text, &relative, "written as numbers", number);
+                // Any other offsets the library finds as it compiles the stencil.
+                are_numbers.then_some(written).transpose()?
             }
         };
         let listed = names.join(", ");
-        let neighborhood: String = neighborhood.iter().map(|axis| format!("{axis:?}, ")).collect();
+        let neighborhood: String =
+            neighborhood.map_or("None".into(), |axes| axes.iter().map(|axis| format!("{axis:?}, ")).collect());
         let standard: String = standard.iter().map(|position| format!("{position}, ")).collect();
         let target =
             [Value::Constant(Constant::Function(function)), decorator.given("cval").cloned().unwrap_or(Value::NONE)];

@@ -6,6 +6,7 @@ import ast
 import contextlib
 import inspect
 import operator
+from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import Any, Self, cast
 
@@ -20,6 +21,7 @@ from kernbox.errors import CompileError
 from kernbox.types import Signature, none
 
 Neighborhood = tuple[tuple[int, int], ...]
+_NOT_CONSTANT = (ArithmeticError, AttributeError, LookupError, NameError, SyntaxError, TypeError)
 OPTIONS = ["cval", "neighborhood", "standard_indexing"]
 
 
@@ -144,20 +146,44 @@ def _standard_positions(function: FunctionType, options: Options) -> tuple[int, 
     return tuple(_native.standard_positions(functions.parameter_names(function), given))
 
 
+def _single_assignments(function: FunctionType) -> Iterator[tuple[str, ast.expr]]:
+    """Each variable that only one plain assignment sets, with its expression."""
+    nodes = list(ast.walk(functions.syntax_of(functions.source_of(function))))
+    stored = [node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+    stored += functions.parameter_names(function)
+    for node in nodes:
+        if isinstance(node, ast.Assign):
+            pairs = [(node.targets[0], node.value)]
+            if isinstance(node.targets[0], ast.Tuple) and isinstance(node.value, ast.Tuple):
+                pairs = list(zip(node.targets[0].elts, node.value.elts))
+            for name, value in pairs:
+                if isinstance(name, ast.Name) and stored.count(name.id) == 1:
+                    yield name.id, value
+
+
 def _find_neighborhood(function: FunctionType, options: Options) -> tuple[Neighborhood, bool]:
     """The extremes of the offsets in the function's text, and whether they rest on any name."""
     standard, source = _standard_positions(function, options), functions.source_of(function)
     relative = [name for position, name in enumerate(functions.parameter_names(function)) if position not in standard]
     captured, kinds = inspect.getclosurevars(function), set[type]()
 
+    known = {**captured.globals, **captured.nonlocals}
+
+    def evaluated(tree: ast.expr) -> Any:
+        if any(isinstance(part, ast.Call) for part in ast.walk(tree)):
+            raise TypeError
+        return eval(compile(ast.Expression(tree), source.filename, "eval"), {"__builtins__": {}}, known)
+
     def value_of(offset: str) -> int | None:
-        with contextlib.suppress(ArithmeticError, AttributeError, LookupError, NameError, SyntaxError, TypeError):
-            tree = ast.parse(f"({offset}\n)", mode="eval")
+        with contextlib.suppress(*_NOT_CONSTANT):
+            tree = ast.parse(f"({offset}\n)", mode="eval").body
             kinds.update(map(type, ast.walk(tree)))
-            if ast.Call not in kinds:
-                known = {**captured.globals, **captured.nonlocals}
-                return operator.index(eval(compile(tree, source.filename, "eval"), {"__builtins__": {}}, known))
+            return operator.index(evaluated(tree))
         return None
+
+    for name, value in _single_assignments(function):
+        with contextlib.suppress(*_NOT_CONSTANT):
+            known[name] = evaluated(value)
 
     try:
         return tuple(_native.written_neighborhood(source.text, relative, value_of)), ast.Name in kinds

@@ -256,12 +256,10 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
             }
             return Ok(Binding::Object(Class::Host(class.clone()), fields));
         }
-        if value.is_instance(&imported!(self.py, "functools", "_lru_cache_wrapper")?.clone())? {
-            let limit = value.call_method0("cache_parameters")?.get_item("maxsize")?;
-            let fields = [("__wrapped__", value.getattr("__wrapped__")?), ("_limit", limit)];
+        let parts = imported!(self.py, "kernbox._resolve.functions", "as_library_object")?.call1((value,))?;
+        if let Some((class, fields)) = parts.extract::<Option<(String, Vec<(String, Bound<PyAny>)>)>>()? {
             let fields = fields.into_iter().map(|(name, field)| Ok((name.into(), self.bind_fixed(field)?)));
-            let class = Class::Library("functools._lru_cache_wrapper".into());
-            return Ok(Binding::Object(class, fields.collect::<PyResult<_>>()?));
+            return Ok(Binding::Object(Class::Library(class.into()), fields.collect::<PyResult<_>>()?));
         }
         let parts = imported!(self.py, "kernbox._resolve.functions", "split_partial")?.call1((value,))?;
         if let Some((function, arguments, keywords)) = parts.extract::<Option<(_, Bound<PyTuple>, Bound<PyDict>)>>()? {

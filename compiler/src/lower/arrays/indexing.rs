@@ -223,7 +223,9 @@ impl Lowering<'_> {
         ) {
             *part = self.get_item(part, &Value::tuple([]))?;
         }
-        let is_field = |part: &Value| matches!(array.dtype, crate::types::DType::Record(_)) && part.is_literal_text();
+        let is_field = |part: &Value| {
+            matches!(array.dtype, DType::Record(_)) && (part.is_literal_text() || part.is_instance_of("builtins.str"))
+        };
         if parts.iter().any(|part| part.is_advanced_index() || is_field(part)) {
             return Ok(None);
         }

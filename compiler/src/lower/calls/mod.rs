@@ -242,6 +242,12 @@ impl Lowering<'_> {
             self.require_no_objects(&callee.name, &arguments.positional)?;
         }
         let inputs = &arguments.positional;
+        if function.as_library_name() == Some("numpy.power")
+            && inputs.get(1).is_some_and(|exponent| exponent.is_number() || exponent.has_no_axes())
+            && !self.in_library()
+        {
+            return self.call_hook_with("by_one_number.power", arguments);
+        }
         if !arguments.keywords.is_empty()
             || inputs.len() > callee.function.parameters.len()
             || inputs.iter().any(Value::is_sequence)

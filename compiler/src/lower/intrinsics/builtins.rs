@@ -128,6 +128,11 @@ impl Lowering<'_> {
     }
 
     fn complex(&mut self, real: &Value, imaginary: &Value) -> Flow<Value> {
+        for method in ["__complex__", "__float__", "__index__"].into_iter().filter(|_| real.is_users_object()) {
+            if let Some(number) = self.call_special(real, method, Vec::new())? {
+                return self.step(|this| this.complex(&number, imaginary));
+            }
+        }
         let zero = self.int(0);
         let (real, imaginary) = (
             self.element_if_no_axes(if real.is_none() { &zero } else { real })?,

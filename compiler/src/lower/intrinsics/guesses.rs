@@ -6,14 +6,16 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::{self, Substitution};
-use crate::lower::Lowering;
 use crate::lower::value::Value;
+use crate::lower::{Flow, Lowering, reached};
 
 #[derive(Default)]
 pub struct Guesses {
     /// By buffer and offset: within how many branches and loops the first store was, and the likely contents.
     words: FxHashMap<[ir::Value; 2], (usize, Option<ir::Value>)>,
     loads: Substitution,
+    /// What the code on trial has noted, with None for each value that is not a constant.
+    noted: Vec<Value>,
 }
 
 impl Lowering<'_> {
@@ -32,6 +34,18 @@ impl Lowering<'_> {
         {
             self.guesses.loads.bind(word, known);
         }
+    }
+
+    pub(super) fn note(&mut self, value: &Value) {
+        self.guesses.noted.push(if self.is_known(value) { value.clone() } else { Value::none() });
+    }
+
+    /// Lowers a call of `run` only to see what it notes, as a stencil does its offsets.
+    pub(super) fn noted_by(&mut self, run: &Value) -> Flow<Value> {
+        let start = self.guesses.noted.len();
+        let (_, outcome) = self.trial(|this| this.call(run, Vec::new().into()));
+        reached(outcome)?;
+        Ok(Value::tuple(self.guesses.noted.split_off(start)))
     }
 
     fn guessed(&mut self, word: ir::Value) -> Option<ir::Value> {

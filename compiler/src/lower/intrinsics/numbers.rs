@@ -54,11 +54,11 @@ impl Lowering<'_> {
                 if promoted.len() == 1 { promoted.remove(0) } else { Value::tuple(promoted) }
             }
             ("cast", [value, dtype]) => {
-                let (value, number) = (self.operand(value)?, self.require_number_dtype(dtype)?);
+                let (value, number) = (self.element_if_no_axes(value)?, self.require_number_dtype(dtype)?);
                 self.cast(&value, Scalar::numpy(number))?
             }
             ("coerce", [value, dtype]) => {
-                let (value, number) = (self.operand(value)?, self.require_number_dtype(dtype)?);
+                let (value, number) = (self.element_if_no_axes(value)?, self.require_number_dtype(dtype)?);
                 self.construct(&value, number, true)?
             }
             ("to_python", [value]) => match self.operand(value)? {

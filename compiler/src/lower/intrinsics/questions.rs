@@ -104,6 +104,12 @@ impl Lowering<'_> {
                 };
                 self.bind(binding.ok_or_else(unavailable)?, None)?
             }
+            ("public_attribute", [owner, path]) => self.public_attribute(owner, self.require_text(path)?)?,
+            ("note", [value]) => {
+                self.note(value);
+                Value::none()
+            }
+            ("noted_by", [run]) => self.noted_by(run)?,
             ("identity_of", [value]) => self.identity_of(value),
             ("is_resumable", [generator]) if generator.is_instance_of(GENERATOR) => {
                 let is_resumable = self.is_resumable(generator)?;

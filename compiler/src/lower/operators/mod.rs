@@ -20,6 +20,10 @@ use crate::types::{Constant, HostClassKind, Kind, Scalar, Type};
 const REPEATED_ITEMS_LIMIT: i128 = 10_000;
 
 impl Value {
+    pub fn has_no_axes(&self) -> bool {
+        matches!(&self.ty, Type::Array(array) if array.rank == 0)
+    }
+
     /// Whether NumPy would make an array of it.
     pub fn is_sequence(&self) -> bool {
         let classes = ["builtins.list", "builtins.range", "collections.deque", crate::library::VARIABLE_TUPLE];
@@ -42,11 +46,7 @@ impl Lowering<'_> {
     /// An operand where a scalar is wanted, for which an array of rank 0 will do.
     pub(super) fn element_if_no_axes(&mut self, value: &Value) -> Flow<Value> {
         let value = self.operand(value)?;
-        if matches!(&value.ty, Type::Array(array) if array.rank == 0) {
-            self.get_item(&value, &Value::tuple([]))
-        } else {
-            Ok(value)
-        }
+        if value.has_no_axes() { self.get_item(&value, &Value::tuple([])) } else { Ok(value) }
     }
 
     pub(super) fn truth(&mut self, value: &Value) -> Flow<ir::Value> {
@@ -195,7 +195,8 @@ impl Lowering<'_> {
             return Err(self.error("operand-types", message, "apply it to the object's fields"));
         }
         self.require_no_objects(symbol, &[left.clone(), right.clone()])?;
-        if op == BinaryOp::Power && left.is_array() && right.is_number() {
+        if op == BinaryOp::Power && left.is_array() && (right.is_number() || right.has_no_axes()) {
+            let right = self.element_if_no_axes(&right)?;
             return self.call_hook("array_power", vec![left, right]);
         }
         if left.is_array() || right.is_array() {

@@ -13,6 +13,7 @@ import numpy as np
 
 from kernbox import _native, _overloads, typed, types
 from kernbox._resolve.classes import check_not_redefined, describe_class
+from kernbox._resolve.functions import GETTERS
 from kernbox._unavailable import Unavailable
 from kernbox._values.buffers import is_foreign_array
 from kernbox._values.callbacks import Callback, ObjectMode, callback
@@ -21,6 +22,7 @@ from kernbox.errors import CompileError
 FUNCTIONS = (FunctionType, MethodType, functools.partial, _native.Dispatcher)
 _CONSTANTS = (
     *FUNCTIONS,
+    *GETTERS,
     functools._lru_cache_wrapper,
     BuiltinFunctionType,
     EllipsisType,

@@ -93,7 +93,7 @@ pub fn decode<'py>(
         return random::decode(decoder, ty, words);
     }
     let is_named_tuple = class.starts_with("numpy.linalg.") || class.starts_with("numpy.lib.");
-    if is_named_tuple || matches!(class, "builtins.range" | "builtins.slice") {
+    if is_named_tuple || matches!(class, "builtins.range" | "builtins.slice" | "numpy.polynomial.Polynomial") {
         let fields = decoder.values(ty.fields.iter().map(|(_, ty)| ty), &mut words)?;
         return library_member(decoder.py(), class)?.call1(PyTuple::new(decoder.py(), fields)?);
     }
