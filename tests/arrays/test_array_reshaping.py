@@ -3,7 +3,7 @@
 import itertools
 import math
 
-from array_tables import check, check_refused, numbered, table
+from array_tables import check, numbered, table
 
 
 @table("""
@@ -54,7 +54,3 @@ def test_reshape_is_a_view_exactly_when_numpy_makes_one():
     arrays = [cut.transpose(axes) for cut in cuts for axes in itertools.permutations(range(3))]
     shapes = [shape for shape in itertools.product((1, 2, 3, 4, 6, 8, 12, 24), repeat=3) if math.prod(shape) == 24]
     check("y = x.reshape(s); y[...] = np.arange(24).reshape(s)", x=arrays, s=shapes)
-
-
-def test_squeeze_needs_an_axis():
-    check_refused("a.squeeze()", "depends on the data")

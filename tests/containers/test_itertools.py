@@ -52,6 +52,7 @@ def check(statements):
         "return list(combinations(a, 2)), list(combinations(b, n)), list(combinations(range(n + 4), 5))",
         "return list(combinations_with_replacement(b, 2)), list(combinations_with_replacement(b[1:], n))",
         "return list(permutations(b)), list(permutations(b, n)), list(permutations('abc')), list(permutations(a, 2))",
+        "return list(accumulate([n, 0.5, a[1]])), list(islice(count(n, 0.5), 2)), functools.reduce(max, [n, 2.5])",
         "c = combinations(b, 2) ;; b.clear() ;; return list(c)",
         "return functools.reduce(operator.add, a[:n]), functools.reduce(max, b), functools.reduce(operator.sub, b, n)",
         "f = functools.partial(lambda x, y, z=1: x * y - z, n, z=4) ;; return list(map(f, b)), f(1, z=2)",
@@ -134,6 +135,14 @@ def test_a_cached_helper_is_computed_once_for_each_key():
 
 def test_a_cache_in_a_sandbox():
     assert kb.Sandbox().compile(lambda n: fibonacci(n))(80) == fibonacci(80)
+
+
+@pytest.mark.parametrize("decorator", ["cache", "lru_cache", "lru_cache(8)", "lru_cache(maxsize=None)"])
+def test_a_cache_in_untrusted_text(decorator):
+    text = (
+        f"import functools\n@functools.{decorator}\ndef f(n, low=2):\n    return n if n < low else f(n - 1) + f(n - 2)"
+    )
+    assert kb.Sandbox().compile(text).f(80) == fibonacci(80)
 
 
 def test_a_cached_helper_with_effects_is_refused():

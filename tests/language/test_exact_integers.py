@@ -261,7 +261,6 @@ def test_numpy_takes_an_unsigned_int_for_an_int64(made, use):
     check_kernel(define(f"def kernel(a):\n    h = {made}\n    return {use}\n", MASK=MASK), 5)
 
 
-def test_a_large_hash_needs_a_dtype():
+def test_a_large_hash_has_numpys_dtype():
     check_kernel(unsigned("np.array([a, b], np.uint64), np.sqrt(np.float64(a))"), -1, 2)
-    with pytest.raises(OverflowError, match="name a dtype"):
-        kb.njit(unsigned("np.array([a, b])"))(-1, 2)
+    check_kernel(unsigned("np.array([a, b]), np.array([a, a])"), -1, 2)

@@ -225,14 +225,6 @@ def test_eig():
             assert np.allclose(np.sort(found), np.sort(linalg.eigvals(a)), **tolerances(a))
 
 
-def test_complex_eigenvalues_of_a_real_matrix_need_a_complex_one():
-    rotation = np.array([[0.0, -1.0], [1.0, 0.0]])
-    for function in (eig, eigvals):
-        with pytest.raises(ValueError, match="complex128"):
-            compiled(function)(rotation)
-    assert np.allclose(sorted(compiled(eigvals)(rotation.astype(complex)).imag), [-1, 1])
-
-
 def awkward(n):
     yield from (np.zeros((n, n)), np.eye(n), np.ones((n, n)), np.eye(n, k=1), np.eye(n) + np.eye(n, k=1))
     yield from (np.roll(np.eye(n), 1, 0), np.diag(np.arange(n) % 2.0), 1 / (1 + np.add.outer(*[np.arange(n)] * 2)))

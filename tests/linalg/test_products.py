@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-import kernbox as kb
 from support.arrays import DTYPES, FOREIGN_LAYOUTS, LAYOUTS, sample
 from support.compare import check_kernel
 from support.versions import needs_numpy_2_4
@@ -111,11 +110,6 @@ def test_other_products(function, shapes):
     for dtype in ("int16", "complex128"):
         for left, right in shapes:
             check(function, sample(dtype, left), sample(dtype, right, "reversed", seed=1))
-
-
-def test_cross_of_plane_vectors_names_the_way_out():
-    with pytest.raises(ValueError, match=r"a\[0\]\*b\[1\]"):
-        kb.njit(lambda a: np.cross(a, a))(np.ones(2))
 
 
 @needs_numpy_2_4

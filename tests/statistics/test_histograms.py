@@ -3,7 +3,7 @@
 import numpy as np
 
 from support.arrays import sample
-from support.compare import assert_same, check_kernel, compiled
+from support.compare import check_kernel
 from support.tables import check_close, each_function, spread
 
 
@@ -54,8 +54,7 @@ def test_bincount_with_weights():
     function = lambda x, weights: np.bincount(x, weights, 2)
     for count in (5, 4):
         check_kernel(function, sample("uint8", 5), sample("float32", count))
-    # NumPy gives integers here, but a dtype cannot depend on a length.
-    assert_same(compiled(function)(np.zeros(0, int), np.zeros(0)), np.zeros(2))
+    check_kernel(function, np.zeros(0, int), np.zeros(0))
 
 
 def test_many_values_and_coarse_edges():

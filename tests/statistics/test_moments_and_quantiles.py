@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-import kernbox as kb
 from support.arrays import FOREIGN_LAYOUTS, sample
 from support.compare import check_kernel
 from support.tables import check_close, each_function, spread
@@ -43,11 +42,6 @@ def test_variance_survives_a_large_mean():
 def test_covariance(function):
     for dtype, layout in (("int16", "C"), ("float32", "F"), ("complex128", "stepped")):
         check_close(function, sample(dtype, (3, 7), layout))
-
-
-def test_a_matrix_of_one_variable_is_an_error():
-    with pytest.raises(ValueError, match="single variable"):
-        kb.njit(lambda a: np.cov(a))(np.ones((1, 4)))
 
 
 @each_function(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..containers.queues import Deque
 from ..containers.variable_tuples import VariableTuple
 from ..core.arrays import copy_elements, each_index, is_plain
 from ..core.error_rules import INVALID
@@ -32,6 +33,7 @@ from ..primitives import (
     members,
     new_array,
     put,
+    rarely,
     refuse,
     static_range,
     unwrap,
@@ -141,6 +143,15 @@ def nested_dtype(value: Value, is_sample: bool = False) -> DType:
     if not (is_number(value) or hasattr(value, "dtype")):
         refuse(f"cannot make an array of {describe(value)}", "use numbers, or give a `dtype` that holds it")
     return dtype_of(value)
+
+
+@implements("hook.is_untyped")
+def is_untyped(value: Value) -> bool:
+    """Whether it is an empty sequence, which to NumPy is a row of floats, whatever items it might have had."""
+    items = value._back if isinstance(value, Deque) else value
+    if isinstance(items, tuple) or not is_nested(items) or all(isinstance(each, float) for each in samples(items)):
+        return False
+    return rarely(len(value) == 0)
 
 
 def nested_rank(value: Value, dtype: DType) -> int:

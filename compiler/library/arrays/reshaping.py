@@ -217,12 +217,10 @@ def expand_dims(a: Value, axis: Value) -> Array:
 
 @implements("numpy.squeeze", "ndarray.squeeze")
 def squeeze(a: Value, axis: Value = None) -> Array:
-    """The view without some axes of length one. `axis` is needed unless the shape is known while compiling."""
+    """The view without some axes of length one.  By default all of those go."""
     array = np.asarray(a)
     if axis is None:
-        if not is_constant(array.shape):
-            refuse("without `axis`, the rank that squeeze gives depends on the data", "say which axes to remove")
-        axis = tuple(each for each in static_range(array.ndim) if array.shape[each] == 1)
+        return without_ones(array)
     if array.ndim == 0 and is_number(axis):
         # NumPy lets a scalar lose its one imaginary axis.
         normalize_axis(axis, 1)
@@ -232,6 +230,20 @@ def squeeze(a: Value, axis: Value = None) -> Array:
         if at(array.shape, each) != 1:
             raise ValueError("cannot select an axis to squeeze out which has size not equal to one")
     return permuted(array, other_axes(axes, array.ndim))
+
+
+def without_ones(array: Array) -> Array:
+    """The rank may be any that the lengths allow."""
+    shape, strides, count = array.shape, array.strides, 0
+    for axis in static_range(array.ndim):
+        shape, strides = replaced(shape, count, array.shape[axis]), replaced(strides, count, array.strides[axis])
+        count += array.shape[axis] != 1
+    if count == array.ndim:
+        return array
+    for rank in static_range(1, array.ndim):
+        if count == rank:
+            return restrided(array, shape[:rank], "C" if layout(array) == "C" else strides[:rank])
+    return restrided(array, (), ())
 
 
 def one_or_all(arrays: tuple[Array, ...]) -> Value:

@@ -102,6 +102,9 @@ class CachedOutside:
     __wrapped__: Function
     _limit: Value
 
+    def __new__(cls, function: Function, maxsize: Value) -> Value:
+        return instance(cls, __wrapped__=function, _limit=maxsize)
+
     def __call__(self, *arguments: Value) -> Value:
         clearings = load(lasting_cell(self.__wrapped__)[0], 0)
         cell, cache_type = lasting_cell((self.__wrapped__, type_of(arguments), self._limit is None))

@@ -14,7 +14,6 @@ from ..primitives import (
     dtype_of,
     fabs,
     fma,
-    give_up,
     implements,
     is_array,
     is_number,
@@ -37,16 +36,14 @@ from .wide_integers import multiply_modulo
 
 @implements("hook.signed")
 def signed(value: Value) -> Value:
-    """The value with each Python int in it as a signed one."""
+    """The value with each Python int in it as a signed one, if that holds it."""
     if isinstance(value, tuple):
         return tuple(signed(item) for item in value)
     if isinstance(value, list):
         return [signed(item) for item in value]
     if not is_number(value) or not is_python(value) or kind(value) != "u":
         return value
-    if cast(value, np.int64) < 0:
-        give_up(OverflowError("the dtype that NumPy gives an int of 2**63 or more depends on the data: name a dtype"))
-    return int(cast(value, np.int64))
+    return value if cast(value, np.int64) < 0 else int(cast(value, np.int64))
 
 
 @implements("builtins.abs")

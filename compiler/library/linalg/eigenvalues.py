@@ -6,7 +6,6 @@ from ..primitives import (
     Array,
     DType,
     Value,
-    give_up,
     implements,
     instance,
     is_constant,
@@ -69,17 +68,11 @@ def finite_in_double(matrices: Array) -> Array:
     return in_double(matrices)
 
 
-def eigen_dtype(matrices: Array) -> DType:
-    return result_dtype(matrices) if numpy_release() < 5 else np.promote_types(result_dtype(matrices), np.complex64)
-
-
 def in_domain(values: Array, result: Array, dtype: DType) -> Array:
-    """A result that may have to be real. Its dtype cannot follow the eigenvalues, as NumPy's does."""
-    if kind(dtype) == "c":
-        return narrowed(result, dtype)
-    if np.any(values.imag != 0):
-        give_up(ValueError("this real matrix has complex eigenvalues; convert it with `astype(np.complex128)` first"))
-    return result.real.astype(dtype)
+    """Before 2.5, NumPy's results for real matrices are real if all the eigenvalues are."""
+    if numpy_release() < 5 and kind(dtype) != "c" and np.all(values.imag == 0):
+        return result.real.astype(dtype)
+    return narrowed(result, np.promote_types(dtype, np.complex64))
 
 
 @implements("numpy.linalg.eigvals")
@@ -88,7 +81,7 @@ def eigvals(a: Value) -> Array:
     matrices = as_square(a)
     values = new_array(matrices.shape[:-1], np.complex128)
     decompose("eigvals", "Eigenvalues did not converge", finite_in_double(matrices), values)
-    return in_domain(values, values, eigen_dtype(matrices))
+    return in_domain(values, values, result_dtype(matrices))
 
 
 @implements("numpy.linalg.eig")
@@ -97,7 +90,7 @@ def eig(a: Value) -> Value:
     matrices = as_square(a)
     values, vectors = new_array(matrices.shape[:-1], np.complex128), new_array(matrices.shape, np.complex128)
     decompose("eig", "Eigenvalues did not converge", finite_in_double(matrices), values, vectors)
-    dtype = eigen_dtype(matrices)
+    dtype = result_dtype(matrices)
     return instance(
         EigResult, eigenvalues=in_domain(values, values, dtype), eigenvectors=in_domain(values, vectors, dtype)
     )

@@ -14,11 +14,9 @@ from ..primitives import (
     dtype_of,
     float_modes,
     get,
-    give_up,
     implements,
     instance,
     is_constant,
-    kind,
     new_array,
     quotient,
     refuse,
@@ -151,15 +149,16 @@ def qr(a: Value, mode: str = "reduced") -> Value:
 
 @implements("numpy.linalg.matrix_power")
 def matrix_power(a: Value, n: int) -> Array:
-    """Each matrix multiplied by itself `n` times. A negative power of integers needs a constant `n`."""
+    """Each matrix multiplied by itself `n` times."""
     square, exponent = as_square(a), operator.index(n)
     if exponent == 1 and square.dtype.isnative:
         return square
     square = square.astype(dtype_of(square), copy=False)
-    if exponent < 0:
-        if not is_constant(exponent) and kind(square) not in "fc":
-            give_up(ValueError("a negative power of an integer matrix is a float; convert it with `astype` first"))
-        square = inv(square)
+    return whole_power(inv(square) if exponent < 0 else square, exponent)
+
+
+def whole_power(square: Array, exponent: int) -> Array:
+    """The sign of the exponent is ignored."""
     result, remaining, is_started = identities(square.shape[:-2], square.shape[-1], dtype_of(square)), exponent, False
     while remaining != 0:
         if remaining & 1:

@@ -13,7 +13,6 @@ from ..primitives import (
     build,
     cast,
     get,
-    give_up,
     implements,
     is_array,
     is_constant,
@@ -22,6 +21,7 @@ from ..primitives import (
     numpy_release,
     put,
     refuse,
+    select,
     static_range,
 )
 from ..reductions.lanes import deliver
@@ -150,16 +150,16 @@ def cross(a: Value, b: Value, axisa: int = -1, axisb: int = -1, axisc: int = -1,
     lengths, dtype = (left.shape[-1], right.shape[-1]), product_dtype(left, right)
     if (min(lengths) < (2 if numpy_release() < 5 else 3)) | (max(lengths) > 3):
         raise ValueError(f"cannot cross vectors of lengths {lengths}")
-    if max(lengths) == 2:
-        # NumPy's result would have an axis fewer, and a rank cannot depend on the data.
-        give_up(ValueError("cannot cross two vectors of length 2; use a[0]*b[1] - a[1]*b[0]"))
     result = new_array((*left.shape[:-1], 3), dtype)
     for index in each_index(left.shape[:-1]):
         u, v = components(left, index, dtype), components(right, index, dtype)
         for place in static_range(3):
             second, third = (place + 1) % 3, (place + 2) % 3
             put(result, (*index, place), u[second] * v[third] - u[third] * v[second])
-    return result if result.ndim == 1 else move_from_end(result, axisc)
+    is_plane = numpy_release() < 5 and max(lengths) == 2
+    if result.ndim == 1:
+        return select(is_plane, result[2, ...], result)
+    return result[..., 2].copy() if is_plane else move_from_end(result, axisc)
 
 
 def components(vectors: Array, index: Value, dtype: Value) -> Value:

@@ -10,9 +10,7 @@ from ..primitives import (
     cast,
     describe,
     elementwise,
-    give_up,
     implements,
-    is_constant,
     kind,
     make_complex,
     numpy_release,
@@ -68,7 +66,7 @@ def cov(
     *,
     dtype: DType = None,
 ) -> Array:
-    """The covariance matrix. A single variable must be given with one dimension."""
+    """The covariance matrix, which for a single variable has no dimensions."""
     if ddof is not None and ddof != int(ddof):
         raise ValueError("ddof must be integer")
     m, y = as_array(m), None if y is None else as_array(y)
@@ -79,18 +77,16 @@ def cov(
     if y is not None and len(x) > 0:
         x = np.concatenate((x, variables_of(y, rowvar or (y.ndim == 2 and len(y) == 1), dtype)))
     matrix = covariance_matrix(x, int(not bias) if ddof is None else ddof, fweights, aweights)
-    if is_constant(len(x)) and len(x) == 1:
-        return matrix.reshape(())
-    if len(matrix) == 1:
-        # NumPy's result would have no dimensions, and a rank cannot depend on the data.
-        give_up(ValueError("the matrix holds a single variable; pass it as an array with one dimension"))
-    return matrix
+    return matrix.reshape(()) if y is None and len(x) == 1 else matrix
 
 
 @implements("numpy.corrcoef")
 def corrcoef(x: Value, y: Value = None, rowvar: bool = True, *, dtype: DType = None) -> Value:
     """The matrix of Pearson's correlation coefficients."""
-    covariances = cov(x, y, rowvar, dtype=dtype)
+    return correlations(cov(x, y, rowvar, dtype=dtype))
+
+
+def correlations(covariances: Array) -> Value:
     if covariances.ndim == 0:
         return covariances / covariances
     deviations = np.sqrt(np.diagonal(covariances).real)

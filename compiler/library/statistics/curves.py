@@ -20,6 +20,7 @@ from ..primitives import (
     make_complex,
     numpy_release,
     refuse,
+    select,
 )
 from ..reductions.lanes import as_array, require_kinds
 from ..sorting.searching import count_leading, one_dimensional
@@ -91,7 +92,9 @@ def interp(x: Value, xp: Value, fp: Value, left: Scalar = None, right: Scalar = 
 @implements("numpy.polyval")
 def polyval(p: Value, x: Value) -> Value:
     """The polynomial whose coefficients are `p`, highest power first."""
-    p = one_dimensional(p, "p")
+    p, points = one_dimensional(p, "p"), x if is_number(x) else as_array(x)
+    if np.ndim(points) > 0 and np.result_type(p, points) != points.dtype and len(p) == 0:
+        return np.zeros_like(points)
 
     def value_at(x: Scalar) -> Scalar:
         total = cast(0, np.result_type(p, dtype_of(x)))
@@ -99,4 +102,5 @@ def polyval(p: Value, x: Value) -> Value:
             total = total * cast(x, dtype_of(x)) + get(p, place)
         return total
 
-    return for_each(value_at, x)
+    values = for_each(value_at, points)
+    return values if np.ndim(points) > 0 else select(len(p) == 0, np.zeros_like(points), values)

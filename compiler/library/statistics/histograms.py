@@ -17,8 +17,8 @@ from ..primitives import (
     cast,
     counted,
     elementwise,
+    follows_numba,
     get,
-    give_up,
     implements,
     is_number,
     kind,
@@ -45,6 +45,8 @@ def bincount(x: Value, /, weights: Value = None, minlength: int = 0) -> Array:
     if weights is not None:
         weights = one_dimensional(weights, "weights")
         require_kinds(weights, "biuf", "bincount")
+        if len(x) == 0 and not follows_numba():
+            return np.zeros(operator.index(minlength), np.int64)
         if len(x) > 0 and len(weights) != len(x):
             raise ValueError("The weights and list don't have the same length.")
     # As unsigned, a negative number is greater than any other, so one pass finds both.
@@ -197,20 +199,22 @@ def histogram(
 
 
 def bins_for_each_axis(bins: Value) -> tuple[Value, Value]:
-    """NumPy reads two items as one for each axis. Where only running tells the length, the type has to decide."""
+    """NumPy reads two items as one for each axis."""
     if is_number(bins):
         return bins, bins
-    if isinstance(bins, tuple):
-        return bins if len(bins) == 2 else (bins, bins)
-    is_pair = not is_number(bins[0]) or (isinstance(bins, list) and kind(bins[0]) != "f")
-    if is_pair != (len(bins) == 2):
-        give_up(ValueError("give `bins` as a tuple with an item for each axis, or as an array of three or more edges"))
+    if not isinstance(bins, tuple) and not is_number(bins[0]) and len(bins) != 2:
+        raise ValueError("`bins` must have one dimension, or an item for each axis")
+    is_pair = (not isinstance(bins, tuple) and not is_number(bins[0])) or len(bins) == 2
     return (bins[0], bins[1]) if is_pair else (bins, bins)
 
 
 def axis_edges(values: Array, bins: Value, bounds: Value) -> Array:
     if not is_number(bins):
         return given_edges(bins)
+    if kind(bins) == "f":
+        raise TypeError("`bins` must be an integer, when a scalar")
+    if bounds is None and len(values) == 0:
+        return even_edges(0.0, 1.0, bins, None)
     first, last = outer_edges(values, bounds)
     return even_edges(first, last, bins, None)
 
@@ -230,6 +234,12 @@ def histogram2d(
     x, y = np.asarray(x, dtype), np.asarray(y, dtype)
     (x_bins, y_bins), (x_bounds, y_bounds) = bins_for_each_axis(lone(bins)), (None, None) if range is None else range
     x_edges, y_edges = axis_edges(x, lone(x_bins), x_bounds), axis_edges(y, lone(y_bins), y_bounds)
+    return counted_in_cells(x, y, x_edges, y_edges, weights, density)
+
+
+def counted_in_cells(
+    x: Array, y: Array, x_edges: Array, y_edges: Array, weights: Value, density: Value
+) -> tuple[Array, Array, Array]:
     counts = np.zeros((len(x_edges) - 1, len(y_edges) - 1))
     for index in counted(0, len(x)):
         cell = searched_bin(x_edges, get(x, index)), searched_bin(y_edges, get(y, index))

@@ -4,9 +4,8 @@ import operator
 
 import numpy as np
 
-from ..linalg.eigenvalues import in_domain
 from ..linalg.singular_values import precision
-from ..primitives import Array, Scalar, Value, counted, get, implements, kind, new_array, put, refuse
+from ..primitives import Array, Scalar, Value, counted, get, implements, kind, new_array, numpy_release, put, refuse
 from ..reductions.lanes import as_array, flag
 from ..sorting.searching import one_dimensional
 
@@ -69,17 +68,25 @@ def polyder(p: Value, m: int = 1) -> Array:
 
 @implements("numpy.roots")
 def roots(p: Value) -> Array:
-    """The roots of a polynomial. Those of a real one must be real."""
+    """The roots of a polynomial."""
     given = without_leading_zeros(coefficients(p))
     inner = without_leading_zeros(given[::-1])[::-1]
     inner, degree = inner if kind(inner) in "fc" else inner * 1.0, max(len(inner) - 1, 0)
-    result, companion = np.zeros(max(len(given) - 1, 0), inner.dtype), np.zeros((degree, degree), inner.dtype)
+    if degree == 0:
+        return np.zeros(max(len(given) - 1, 0))
+    companion = np.zeros((degree, degree), inner.dtype)
     for column in counted(0, degree):
         put(companion, (0, column), -get(inner, column + 1) / get(inner, 0))
         if column > 0:
             put(companion, (column, column - 1), 1)
-    values = np.linalg.eigvals(companion)
-    result[:degree] = values if values.dtype == result.dtype else in_domain(values, values, result.dtype)
+    return with_zeros(np.linalg.eigvals(companion), len(given) - 1, kind(inner) != "c")
+
+
+def with_zeros(values: Array, length: int, may_be_real: bool) -> Array:
+    if kind(values) == "c" and numpy_release() >= 5 and may_be_real and np.all(values.imag == 0):
+        return with_zeros(values.real, length, False)
+    result = np.zeros(length, values.dtype)
+    result[: len(values)] = values
     return result
 
 

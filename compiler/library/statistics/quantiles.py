@@ -20,7 +20,6 @@ from ..primitives import (
     float_modes,
     floor,
     get,
-    give_up,
     implements,
     is_constant,
     is_number,
@@ -154,9 +153,9 @@ def quantiles(a: Array, q: Value, axis: Value, method: str, keepdims: bool, skip
     require_kinds(a, "biufmM" if picks else "iufmM", "quantile")
     if (not skips_nan or (picks and kind(a) != "f")) and lane_size(a, axis) == 0:
         raise IndexError("cannot take a quantile of an empty array")
-    if skips_nan and not is_number(q) and a.size == 0:
-        # NumPy's result would lack the axes of `q`, and a rank cannot depend on the data.
-        give_up(ValueError("cannot take several quantiles of an empty array; test its size first"))
+    if skips_nan and not is_number(q) and kind(a) in "biuf" and a.size == 0:
+        # NumPy's result then lacks the axes of `q`.
+        return np.nanmean(a, axis, keepdims=keepdims)
     weight_type = float if is_python(q) else dtype_of(q).type if kind(q) == "f" else np.float64
 
     def statistic(item: Function, count: int, fraction: Scalar) -> Scalar:

@@ -68,6 +68,12 @@ impl Reader<'_> {
         let mut kernel = Kernel { written: inner.written.or(Some(function)), signatures: Vec::new(), ..inner.clone() };
         kernel.source.kind = FunctionKind::Plain;
         let made = match decorator {
+            _ if let Some(decorator) = super::caches::decorator_named_by(decorator) => {
+                self.cache(&decorator, function, &mut kernel)
+            }
+            Value::Decorator(decorator) if decorator.name.ends_with("cache") => {
+                self.cache(decorator, function, &mut kernel)
+            }
             Value::Decorator(decorator) if decorator.name == "stencil" => {
                 self.stencil(decorator, function, &mut kernel)
             }

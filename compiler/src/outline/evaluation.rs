@@ -117,6 +117,9 @@ impl Reader<'_> {
             let dtype = types::record(&self.value(fields)?, &self.keywords(keywords)?)?;
             return Ok(Some(Value::Constant(Constant::DType(dtype))));
         }
+        if let Some(decorator) = self.look_up(function)?.as_ref().and_then(super::caches::decorator_named_by) {
+            return self.call_decorator(&decorator, arguments, keywords).map(Some);
+        }
         Ok(match self.declaration(function)? {
             Some(ref maker)
                 if let Some(word) =

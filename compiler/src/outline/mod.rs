@@ -7,6 +7,7 @@
 //! kernel, which the [`Embedder`] runs. Terms and values have few levels, so reading needs little stack.
 
 mod annotations;
+mod caches;
 mod classes;
 mod decorators;
 mod embedding;

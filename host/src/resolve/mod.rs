@@ -256,7 +256,7 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
             }
             return Ok(Binding::Object(Class::Host(class.clone()), fields));
         }
-        let parts = imported!(self.py, "kernbox._resolve.functions", "as_library_object")?.call1((value,))?;
+        let parts = imported!(self.py, "kernbox._resolve.objects", "as_library_object")?.call1((value,))?;
         if let Some((class, fields)) = parts.extract::<Option<(String, Vec<(String, Bound<PyAny>)>)>>()? {
             let fields = fields.into_iter().map(|(name, field)| Ok((name.into(), self.bind_fixed(field)?)));
             return Ok(Binding::Object(Class::Library(class.into()), fields.collect::<PyResult<_>>()?));

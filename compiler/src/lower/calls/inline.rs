@@ -18,11 +18,13 @@ const WITHOUT_FLOAT_ERRORS: &[&str] = &["containers/", "arithmetic.py", "element
 /// The parts of the library that hand on the user's values, each of which must keep its type.
 const WITH_EXACT_TYPES: &[&str] = &[
     "containers/",
+    "core/functional.py",
     "core/iteration.py",
     "core/numbers.py",
     "core/products.py",
     "core/tuples.py",
     "extension/instances.py",
+    "iterators/",
 ];
 
 fn promotes(callee: &Callee, options: &Options) -> bool {

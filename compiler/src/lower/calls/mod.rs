@@ -5,6 +5,7 @@ mod callbacks;
 mod callee;
 mod classes;
 mod declared;
+mod empty_lists;
 mod expression;
 mod inline;
 mod outline;
@@ -91,7 +92,11 @@ impl Lowering<'_> {
             return self.each_call(&arguments, &mut |this, arguments| this.call(function, arguments));
         }
         let traced = self.traced_operation(function, &arguments);
-        let result = if is_numpy { self.call_numpy(function, arguments) } else { self.call_any(function, arguments) }?;
+        let result = if is_numpy {
+            self.call_minding_empty_lists(function, arguments, 0)
+        } else {
+            self.call_any(function, arguments)
+        }?;
         let result = match traced {
             Some((operation, operands)) => self.derived(operation, &operands, result),
             None => result,

@@ -363,9 +363,14 @@ impl Lowering<'_> {
     /// `if_true if condition else if_false`, of values that are already computed.
     pub(in crate::lower) fn choose(&mut self, condition: ir::Value, if_true: &Value, if_false: &Value) -> Flow<Value> {
         let is_number = |ty: &Type| ty.members().iter().all(|member| matches!(member, Type::Scalar(_)));
+        // Two members keep their own words, so a temporary array among them need not escape through a branch.
+        let are_members = |ty: &Type| {
+            let is_member = |side: &&Value| (side.is_array() || side.is_number()) && ty.members().contains(&side.ty);
+            ty.members().len() == 2 && [if_true, if_false].iter().all(is_member)
+        };
         if self.values.as_bool(condition).is_none()
             && let Ok(shape) = self.join_all([if_true, if_false], self.joining())
-            && is_number(&shape.ty)
+            && (is_number(&shape.ty) || are_members(&shape.ty))
             // A conversion may raise, which the side not chosen must not do.
             && let (code, [Ok(a), Ok(b)]) = self.trial(|this| [if_true, if_false].map(|it| this.convert(it, &shape.ty)))
             && code.is_empty()

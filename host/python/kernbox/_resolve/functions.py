@@ -7,7 +7,6 @@ import contextlib
 import dis
 import functools
 import inspect
-import operator
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from types import CodeType, FunctionType, MethodType
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 
 # The file name of the functions that `forwarder` writes. Tracebacks leave them out.
 FORWARDER_FILE = _native.FORWARDER_FILE
-GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)
 IDENTITY = ("__module__", "__name__", "__qualname__", "__doc__")
 
 # Functions that kernbox made from text, with that text.
@@ -122,16 +120,6 @@ def split_partial(value: object) -> tuple[Any, tuple[Any, ...], dict[str, Any]] 
         return value.func, value.args, value.keywords
     if isinstance(value, MethodType) and library_name(value) is None:
         return value.__func__, (value.__self__,), {}
-    return None
-
-
-def as_library_object(value: Any) -> tuple[str, list[tuple[str, Any]]] | None:
-    """For a callable that Python's library has made, the class that stands for it in a kernel, and the fields."""
-    if isinstance(value, functools._lru_cache_wrapper):
-        limit = value.cache_parameters()["maxsize"]
-        return "functools._lru_cache_wrapper", [("__wrapped__", value.__wrapped__), ("_limit", limit)]
-    if type(value) in GETTERS and (recipe := value.__reduce__())[0] is type(value):
-        return f"operator._{type(value).__name__}", [("keys", recipe[1])]
     return None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import itertools
+import operator
 import sys
 from types import BuiltinFunctionType, EllipsisType, FunctionType, MethodType, ModuleType, NoneType, NotImplementedType
 from typing import Any
@@ -13,16 +14,16 @@ import numpy as np
 
 from kernbox import _native, _overloads, typed, types
 from kernbox._resolve.classes import check_not_redefined, describe_class
-from kernbox._resolve.functions import GETTERS
 from kernbox._unavailable import Unavailable
 from kernbox._values.buffers import is_foreign_array
 from kernbox._values.callbacks import Callback, ObjectMode, callback
 from kernbox.errors import CompileError
 
 FUNCTIONS = (FunctionType, MethodType, functools.partial, _native.Dispatcher)
+_GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)
 _CONSTANTS = (
     *FUNCTIONS,
-    *GETTERS,
+    *_GETTERS,
     functools._lru_cache_wrapper,
     BuiltinFunctionType,
     EllipsisType,
@@ -166,6 +167,16 @@ def library_name(value: Any) -> str | None:
             return f"{module}.{name}"
         if is_numpy_object and (found := next((key for key, member in members.items() if member is value), None)):
             return f"{module}.{found}"
+    return None
+
+
+def as_library_object(value: Any) -> tuple[str, list[tuple[str, Any]]] | None:
+    """For a callable that Python's library has made, the class that stands for it in a kernel, and the fields."""
+    if isinstance(value, functools._lru_cache_wrapper):
+        limit = value.cache_parameters()["maxsize"]
+        return "functools._lru_cache_wrapper", [("__wrapped__", value.__wrapped__), ("_limit", limit)]
+    if type(value) in _GETTERS and (recipe := value.__reduce__())[0] is type(value):
+        return f"operator._{type(value).__name__}", [("keys", recipe[1])]
     return None
 
 
