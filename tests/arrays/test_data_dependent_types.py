@@ -33,6 +33,11 @@ EMPTY = np.zeros(0, np.float32)
             [0, 2],
         ),
         ("b = [(k, k) for k in range(a)] ;; return np.array(b), np.array(b, np.int8), np.bincount([1] * a)", [0, 2]),
+        (
+            "b, c = [1] * a, np.arange(1) ;; return np.concatenate((c, b)), np.array([b for _ in c]), c + b, b * c",
+            [0, 2],
+        ),
+        ("b, c = [1] * a, np.arange(1) ;; return c < b, c[0] + b, b == c[0], c[0] < range(a), np.int8(b)", [0, 2]),
         ("h = int(a) ;; return np.array(h), np.array([1, h]), np.full(2, h)", [np.uint64(5), np.uint64(2**63)]),
         (
             "t = a[0] if len(a) else np.datetime64('NaT') ;; return t, np.isnat(t), t - np.datetime64('2020-01')",

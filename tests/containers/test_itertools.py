@@ -23,7 +23,9 @@ def noting(taken):
 def kernel_doing(statements):
     names = {name: getattr(itertools, name) for name in dir(itertools) if not name.startswith("_")}
     others = {"flatten": itertools.chain.from_iterable, "operator": operator, "noting": noting}
-    return doing(statements, "a, b, n", itertools=itertools, functools=functools, **names, **others)
+    return doing(
+        statements, "a, b, n", collections=collections, itertools=itertools, functools=functools, **names, **others
+    )
 
 
 def check(statements):
@@ -86,6 +88,7 @@ def sums(items):
         "t = tuple(b) ;; return t, t[1:], t[-1], t + (n,), (n,) + t, t * 2, t == (1, 2), t < (3,), n in t, t == b",
         "seen = {tuple(sorted(p)) for p in permutations(b, 2)} ;; return sorted(seen), (1, 2) in seen, hash(tuple(b))",
         "t = tuple(x for x in b if x) ;; return isinstance(t, tuple), type(t) is tuple, np.array([t, t]), f'{t}'",
+        "x, y = collections.deque(b[:2]) ;; return x, list(product(*[range(k) for k in (2, n)])), max(*[y] * 2)",
         "m = np.arange(36).reshape(6, 6) ;; t = tuple(a[1:3] + len(b) % 2) ;; m[t] += 1 ;; return m[t], m.item(t)",
         "s = list(a.reshape(2, 2).shape) ;; s[n % 2] += 1 ;; s.append(1) ;; return np.zeros(s), np.ones(tuple(s[1:]))",
         "s = [x + 1 for x in a.shape] + [2] * 2 ;; s.insert(0, 3) ;; del s[1] ;; s.pop() ;; return np.zeros(s)",

@@ -154,6 +154,18 @@ def is_untyped(value: Value) -> bool:
     return rarely(len(value) == 0)
 
 
+@implements("hook.beside_untyped")
+def beside_untyped(result: Array, pieces: Value) -> Array:
+    """What NumPy makes of pieces, if one of them turns out to be an empty sequence."""
+    if not is_array(result) or kind(result) not in "biufc" or not is_nested(pieces) or isinstance(pieces, range):
+        return result
+    dtype = np.promote_types(result.dtype, np.float64)
+    has_sequences = any(is_nested(each) and not isinstance(each, tuple) for each in samples(pieces))
+    if has_sequences and dtype != result.dtype and any(is_untyped(piece) for piece in pieces):
+        return result.astype(dtype)
+    return result
+
+
 def nested_rank(value: Value, dtype: DType) -> int:
     if not is_nested(value, dtype):
         return int(value.ndim) if is_array(value) else 0

@@ -39,6 +39,7 @@ def variable_tuple(iterable: Value) -> Value:
     return frozen(iterable.copy() if isinstance(iterable, list) else list(iterable))
 
 
+@implements("hook.written_out")
 def written_out(sequence: Value, likely: Value = None) -> Value:
     """A sequence as a tuple whose length is known while compiling. That of a list is the one that it was given last."""
     if isinstance(sequence, tuple) or is_constant(len(sequence)):
@@ -46,8 +47,8 @@ def written_out(sequence: Value, likely: Value = None) -> Value:
     length = likely_constant(len(sequence))
     if length is None and likely is None:
         refuse(
-            f"the length of this {describe(sequence)} decides a type, and is not known while compiling",
-            "write a tuple of its items, such as `(shape[0], shape[1])`",
+            f"the length of this {describe(sequence)} is not known while compiling",
+            "write a tuple of its items, such as `(items[0], items[1])`",
         )
     length = likely if length is None else length
     if len(sequence) != length:

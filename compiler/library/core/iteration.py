@@ -137,6 +137,7 @@ def can_change(sequence: Value) -> bool:
 
 @implements("hook.unpack")
 def unpack(sequence: Value, count: int) -> Value:
+    sequence = list(sequence) if isinstance(sequence, Deque) else sequence
     if len(sequence) < count:
         raise ValueError(f"not enough values to unpack (expected {count}, got {len(sequence)})")
     if len(sequence) > count:

@@ -4,6 +4,7 @@ use super::value::{Value, parts};
 use super::wide_ints::{may_be_wide, settled_type};
 use super::{Flow, Lowering};
 use crate::ir::{self, Primitive};
+use crate::library::VARIABLE_TUPLE;
 use crate::source::Span;
 use crate::syntax::{CompareOp, Expr, ExprKind, UnaryOp};
 use crate::types::{Class, Scalar, Type};
@@ -186,6 +187,8 @@ impl Lowering<'_> {
             if let ExprKind::Starred(inner) = &expr.kind {
                 let iterable = self.expression(inner)?;
                 self.at(expr.span);
+                let is_in_memory = ["builtins.list", VARIABLE_TUPLE].iter().any(|class| iterable.is_instance_of(class));
+                let iterable = if is_in_memory { self.call_hook("written_out", vec![iterable])? } else { iterable };
                 values.extend(self.collect(&iterable)?);
             } else {
                 values.push(evaluate(self, expr)?);

@@ -95,7 +95,7 @@ impl Lowering<'_> {
         let star = targets.iter().position(|target| matches!(target.kind, ExprKind::Starred(_)));
         let mut items = match value.items() {
             Some(items) => items,
-            None if star.is_none() && self.has_attribute(&value, "__item__")? => {
+            None if star.is_none() && (value.is_sequence() || self.has_attribute(&value, "__item__")?) => {
                 let count = self.int(targets.len() as i64);
                 self.call_hook("unpack", vec![value, count])?.parts()
             }

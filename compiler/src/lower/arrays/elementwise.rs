@@ -26,6 +26,12 @@ impl<'a> Lowering<'a> {
             }
         };
         let operands = operands.iter().map(as_array).collect::<Flow<Vec<_>>>()?;
+        // A list that is empty has another dtype.
+        if operands.iter().any(|operand| {
+            operand.is_union() && operand.ty.members().iter().all(|it| matches!(it, crate::types::Type::Array(_)))
+        }) {
+            return self.each_combination(&operands, &mut |this, operands| this.map_operands(&operands, apply));
+        }
         let arrays: Vec<_> = operands.iter().map(Array::of).collect();
         let shape = self.broadcast_shape(&operands)?;
         let order = self.result_order(&arrays.iter().flatten().cloned().collect::<Vec<_>>(), &shape)?;

@@ -55,6 +55,9 @@ impl Lowering<'_> {
         let (left, right) = (self.as_time_beside(&right, left.clone())?, self.as_time_beside(&left, right)?);
         let right = self.as_numpy_sees(&left, right)?;
         let left = if left.host_class().is_none() { self.as_numpy_sees(&right, left)? } else { left };
+        if left.is_union() || right.is_union() {
+            return self.each_combination(&[left, right], &mut |this, sides| this.compare(op, &sides[0], &sides[1]));
+        }
         if right.is_array()
             && left.is_users_object()
             && let Some(result) = self.special_comparison(op, &left, &right)?

@@ -177,6 +177,9 @@ impl Lowering<'_> {
         let is_repeated =
             op == BinaryOp::Multiply && (right.host_class().is_none() || !self.has_attribute(&right, "__rmul__")?);
         let right = if is_repeated { right } else { self.as_numpy_sees(&left, right)? };
+        if right.is_union() {
+            return self.each_member(&right, &mut |this, right| this.binary(op, &left, &right));
+        }
         if left.is_array() && right.is_users_object() && !self.is_numba_dialect() && self.takes_whole_arrays(&right)? {
             let result = self.call_special(&right, &format!("__r{stem}__"), vec![left.clone()])?;
             return result.ok_or_else(|| self.bad_operands(symbol, &[&left, &right]));
