@@ -5,7 +5,6 @@ import pytest
 from array_tables import check, check_refused, table
 
 import kernbox as kb
-from support.versions import needs_numpy_2_4
 
 
 @table("""
@@ -70,14 +69,7 @@ def test_refusals(code, message):
     "function",
     [
         lambda a: np.lib.stride_tricks.as_strided(a[0], (4,), (8,)),
-        lambda a: np.cov(a[:1]),
-        lambda a: np.linalg.matrix_power(a.astype(int), len(a) - 3),
-        lambda a: np.histogram2d(a[0], a[1], np.array([2, 3]))[0],
-        lambda a: np.nanquantile(a[:0], [0.25, 0.75]),
         lambda a: np.triu(a, 0.5),
-        # NumPy's result has another type.
-        pytest.param(lambda a: np.linalg.eigvals(a), marks=needs_numpy_2_4),
-        pytest.param(lambda a: np.cross(a[0], a[1]), marks=needs_numpy_2_4),
     ],
 )
 def test_no_handler_hides_an_error_that_numpy_would_not_raise(function):

@@ -18,6 +18,7 @@ from ..primitives import (
     refuse,
 )
 from .arguments import LARGEST, as_size
+from .comparing import Compared
 from .lists import clamped
 from .words import WORD, load, store
 
@@ -32,7 +33,7 @@ def move_half(source: Value, target: Value) -> None:
 
 
 @implements("collections.deque")
-class Deque:
+class Deque(Compared):
     """A sequence that grows and shrinks at both ends."""
 
     # From the middle to the first item, and from the middle to the last. They have one type of item.
@@ -113,24 +114,6 @@ class Deque:
             return NotImplemented
         own = list(self)
         return holds(own, own) if self is other else holds(own, list(other))
-
-    def __eq__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a == b)
-
-    def __ne__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a != b)
-
-    def __lt__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a < b)
-
-    def __le__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a <= b)
-
-    def __gt__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a > b)
-
-    def __ge__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a >= b)
 
     def __add__(self, other: Value) -> Value:
         return Deque(list(self) + list(other), self.maxlen) if isinstance(other, Deque) else NotImplemented

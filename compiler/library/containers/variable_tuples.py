@@ -21,6 +21,7 @@ from ..primitives import (
     static_range,
 )
 from .arguments import LARGEST
+from .comparing import Compared
 
 
 def frozen(items: Value) -> Value:
@@ -62,7 +63,7 @@ def tuple_as_index(index: Value, rank: int) -> Value:
 
 
 @implements("builtins._variable.tuple")
-class VariableTuple:
+class VariableTuple(Compared):
     _items: Value
 
     @property
@@ -92,24 +93,6 @@ class VariableTuple:
         if not is_any_tuple(other):
             return NotImplemented
         return holds(self._items, list(other) if isinstance(other, tuple) else other._items)
-
-    def __eq__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a == b)
-
-    def __ne__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a != b)
-
-    def __lt__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a < b)
-
-    def __le__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a <= b)
-
-    def __gt__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a > b)
-
-    def __ge__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a >= b)
 
     def __add__(self, other: Value) -> Value:
         if not is_any_tuple(other):
