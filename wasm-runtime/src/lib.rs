@@ -24,9 +24,7 @@ mod resident;
 mod routines;
 mod scan;
 #[allow(unsafe_code)]
-pub mod signals;
-#[allow(unsafe_code)]
-pub mod stack;
+mod system;
 pub mod threads;
 
 pub use cache::{Cache, Contents};
@@ -37,3 +35,4 @@ pub use limits::Limits;
 pub use memory::{Block, Buffers, Origin};
 pub use program::{Outcome, Program};
 pub use routines::{Embedder, RoutineCall, Table};
+pub use system::{signals, stack};

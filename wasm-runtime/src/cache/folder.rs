@@ -55,8 +55,7 @@ impl<'a> Folder<'a> {
 fn private(file: File) -> io::Result<File> {
     use std::os::unix::fs::MetadataExt;
     let metadata = file.metadata()?;
-    // SAFETY: `geteuid` takes nothing and cannot fail.
-    if metadata.uid() != unsafe { libc::geteuid() } {
+    if metadata.uid() != crate::system::user_id() {
         return Err(io::Error::other(Distrust("it belongs to another user")));
     }
     if metadata.mode() & 0o022 != 0 {

@@ -3,7 +3,6 @@
 //! An entry is named by a digest of the Wasm module and of the engine's version, settings and processor. The
 //! module is compiled from source every time, so whatever changes a kernel changes its key, and nothing goes stale.
 
-#[allow(unsafe_code)]
 mod folder;
 
 use std::hash::{Hash, Hasher};

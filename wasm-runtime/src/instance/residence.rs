@@ -10,7 +10,8 @@ use wasmtime::{
 };
 
 use super::{Instance, State};
-use crate::resident::{Heap, Ticking, instantiating};
+use crate::resident::{Heap, Ticking};
+use crate::system::heaps::instantiating;
 use crate::{Buffers, Failure, Limits};
 
 /// Room for the buffers that are parked, and for rounding.

@@ -6,8 +6,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 
-use super::pages::{PAGE, Pages};
 use super::ranges::Ranges;
+use crate::system::pages::{PAGE, Pages};
 
 /// Every range starts at a cache line.
 const GRAIN: usize = 64;

@@ -3,16 +3,11 @@
 //! Each call gets a new instance and an empty [`Heap`], into which the elements of its arguments are
 //! copied. Guard regions keep it inside, and Wasmtime's epochs stop it.
 
-#[allow(unsafe_code)]
 mod engine;
-#[allow(unsafe_code)]
-pub mod files;
 mod heap;
-#[allow(unsafe_code)]
-mod pages;
 mod ranges;
 mod ticker;
 
-pub(crate) use engine::{Depth, check_sections, instantiating};
+pub(crate) use engine::{Depth, check_sections};
 pub(crate) use heap::{Contents, Heap};
 pub(crate) use ticker::Ticking;

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::{engine, pages};
+use super::engine;
 use crate::signals;
 
 const TICK: Duration = Duration::from_millis(2);
@@ -75,5 +75,5 @@ fn tick(idle: u64) {
         signals::reclaim();
         idle_ticks = if STATE.fetch_and(!USED, SeqCst) == idle { idle_ticks + 1 } else { 0 };
     }
-    pages::release_spares();
+    crate::system::pages::release_spares();
 }

@@ -1,10 +1,8 @@
 //! Runs the iterations of a loop on several threads.
 //!
-//! [`split`] cuts a range into chunks, and [`share`] has the caller and the workers of [`pool`] take them in order.
+//! [`split`] cuts a range into chunks, and [`share`] has the caller and the pool's workers take them in order.
 //! [`tasks`] does this for a module's own loops, and [`rows`] for an embedder's loop around the entry point.
 
-#[allow(unsafe_code)]
-mod pool;
 mod rows;
 mod share;
 mod split;

@@ -8,7 +8,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
-use super::{SEAT, Seat, Split, pool};
+use super::{SEAT, Seat, Split};
+use crate::system::pool;
 use crate::{Embedder, Failure, Limits};
 
 /// Why a loop ended early.

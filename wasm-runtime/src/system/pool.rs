@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use super::MAX_THREADS;
+use crate::threads::MAX_THREADS;
 
 /// Waking a thread takes tens of microseconds, so one stays awake this long in case the next job is near.
 const STAY_AWAKE: Duration = Duration::from_micros(200);
@@ -38,7 +38,7 @@ struct Job<'a> {
 }
 
 /// The workers that have been offered one job.
-pub(super) struct Crew<'a> {
+pub struct Crew<'a> {
     pool: &'static Pool,
     job: &'a Job<'a>,
     candidates: &'static [Worker],
@@ -46,7 +46,7 @@ pub(super) struct Crew<'a> {
 }
 
 /// Runs `lead`, which can have up to `helpers` workers run `work` once each. It must not panic in them.
-pub(super) fn with_crew<T>(helpers: usize, work: &(dyn Fn() + Sync), lead: impl FnOnce(&mut Crew) -> T) -> T {
+pub fn with_crew<T>(helpers: usize, work: &(dyn Fn() + Sync), lead: impl FnOnce(&mut Crew) -> T) -> T {
     let (pool, job) = (Pool::current(), Job { work, caller: thread::current() });
     lead(&mut Crew { pool, job: &job, candidates: &pool.0[..helpers], recruited: Vec::with_capacity(helpers) })
 }
