@@ -13,6 +13,7 @@ const PURPOSES: Record<string, string> = {
   unroll: "Writes out short loops of a known length.",
   "reuse-loads": "Uses a value again instead of loading it twice.",
   "hoist-checks": "Checks indices once before a loop, and keeps a checked copy for when that fails.",
+  "expand-overflow": "Spells the tests for overflow that are left, with operations that Wasm has.",
   parallelise: "Shares out a prange among threads. A sandbox has only one.",
   collapse: "Lets the innermost loop run through all the rows of contiguous arrays.",
   "hoist-loads": "Moves loads that do not change out of their loops.",
