@@ -221,26 +221,14 @@ def counted(start: int, stop: int, regroup: bool = False, independent: bool | No
     A constant `independent` makes it a `prange` with that argument.
     """
 
-def is_resumable(generator: Value) -> bool:
-    """Whether it is a generator expression with one `for`, whose only state is its place in its iterable.
+def take_over(generator: Value) -> Value:
+    """The generator, which counts as used. Until one has begun, its `fields` start with its function and arguments."""
 
-    `fields(generator)` starts with its function and the tuple of its arguments.
-    """
+def resumable(iterator: Value) -> Value:
+    """The iterator in a form that any loop can go on with. A generator gets there anyway, but in a further round."""
 
-def take_over(value: Value) -> Value:
-    """The value with an unused copy of each generator in it or among their arguments. The originals are used up."""
-
-def restarted(value: Value) -> Value:
-    """Like `take_over`, but of generators in any state, which stay as they are."""
-
-def begin_watch(run: Function) -> tuple[int, bool]:
-    """Refuse unless `run()` has no effects; it is not called. Gives a number, and whether it uses memory of its own."""
-
-def end_watch(number: int) -> None:
-    """Refuse if the code since `begin_watch`, in the same block, changes what `run` reads.
-
-    Where only running will tell, `hook.require_unread(target, source)` gets the two buffers before the store.
-    """
+def resume(generator: Value, is_closing: bool) -> tuple[Value] | None:
+    """Go on with a `resumable` generator, or close it. Gives a tuple of its next item, or None once it has ended."""
 
 def call_body(kernel: Function, *arguments: Value) -> Value:
     """Call a ufunc's or gufunc's own function, without broadcasting."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ..primitives import Value, implements, instance, rarely, refuse, type_variable
 from .arguments import absent
 from .identity import UNKNOWN, identity_within, is_same
+from .keywords import add_keywords
 from .sets import SetAlgebra
 from .tables import USED, Table, new_table
 from .words import admitted, load
@@ -12,14 +13,15 @@ from .words import admitted, load
 
 @implements("builtins.dict")
 class Dict(Table):
-    """A mapping in order of insertion, whose keys have one type and whose values have one type."""
+    """A mapping in order of insertion."""
 
-    def __new__(cls, pairs: Value = (), /) -> Value:
+    def __new__(cls, pairs: Value = (), /, **named: Value) -> Value:
         mapping = new_table(Dict, type_variable(), type_variable())
         if isinstance(pairs, dict):
             mapping._fill(pairs, True)
         else:
             mapping.update(pairs)
+        add_keywords(mapping, named)
         return mapping
 
     @staticmethod
@@ -88,7 +90,7 @@ class Dict(Table):
         self._delete(entry)
         return pair
 
-    def update(self, pairs: Value = (), /) -> None:
+    def update(self, pairs: Value = (), /, **named: Value) -> None:
         """Set the keys of another dict, or of an iterable of pairs."""
         if isinstance(pairs, tuple):
             # A literal's types are settled before anything is stored, which saves rounds of inference.
@@ -97,6 +99,7 @@ class Dict(Table):
                 admitted(value, self.value_type)
         for key, value in pairs.items() if isinstance(pairs, dict) else pairs:
             self[key] = value
+        add_keywords(self, named)
 
     def clear(self) -> None:
         """Remove every key."""

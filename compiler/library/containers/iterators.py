@@ -14,6 +14,8 @@ from ..primitives import (
     instance,
     is_number,
     refuse,
+    resumable,
+    resume,
     take_over,
     type_of,
 )
@@ -21,7 +23,6 @@ from .arguments import absent
 from .dicts import View
 from .tables import Table
 from .words import WORD, load, store
-from .zipping import Resumed
 
 # Beyond any position, so that an iterator that has ended stays so even if its list grows.
 ENDED = 1 << 62
@@ -103,8 +104,32 @@ def is_generator(value: Value) -> bool:
     return type(value) is type(item for item in ())
 
 
+@implements("hook.resumed_items")
+def resumed_items(generator: Value) -> Iterator[Value]:
+    while (found := resume(generator, False)) is not None:
+        yield found[0]
+
+
+@implements("builtins.generator.close")
+def close(generator: Value) -> None:
+    """End a generator."""
+    resume(resumable(generator), True)
+
+
+def source_of(iterable: Value) -> Value:
+    """An iterator that several loops may go on with."""
+    return resumable(iter(iterable))
+
+
+def next_in_tuple(source: Value) -> Value:
+    """A tuple of the next item, or None at the end."""
+    for item in source:
+        return (item,)
+    return None
+
+
 def is_iterator(value: Value) -> bool:
-    return isinstance(value, (Cursor, Stepped, Resumed)) or is_generator(value)
+    return isinstance(value, (Cursor, Stepped)) or is_generator(value)
 
 
 def is_call_of(value: Value, function: Value) -> bool:
@@ -130,9 +155,9 @@ def iter_(iterable: Value, /) -> Value:
     return instance(Cursor, source=source, length=len(source), state=allocate(WORD, True))
 
 
-@implements("builtins.next")
+@implements("builtins.next", "builtins.generator.__next__")
 def next_(iterator: Value, default: Value = absent, /) -> Value:
-    """The next item of an iterator, or the first of a generator; or else the default."""
+    """The next item of an iterator, or else the default."""
     if not is_iterator(iterator):
         refuse(f"`next` cannot advance {describe(iterator)}", "call `iter` on it first")
     for item in iterator:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from ..containers.identity import is_same
+from ..containers.iterators import next_in_tuple, source_of
 from ..containers.queues import Deque
 from ..containers.words import WORD, load, store
 from ..primitives import Buffer, Function, Value, allocate, implements, is_constant, refuse, static_range
-from .resuming import next_in_tuple, resumable, source_of
 
 # How many groups have begun, and whether the item that was read last belongs to the latest.
 GROUPS, BELONGS = 0, WORD
@@ -15,7 +15,7 @@ GROUPS, BELONGS = 0, WORD
 @implements("itertools.groupby")
 def groupby(iterable: Value, key: Function = None) -> Value:
     """For each run of items with equal keys, that key and an iterator that lasts until the next run is asked for."""
-    return resumable(groups, source_of(iterable), key, [], [], allocate(2 * WORD, True))
+    return groups(source_of(iterable), key, [], [], allocate(2 * WORD, True))
 
 
 def read_ahead(source: Value, key: Function, ahead: Value, latest: Value, state: Buffer) -> bool:
@@ -38,7 +38,7 @@ def groups(source: Value, key: Function, ahead: Value, latest: Value, state: Buf
         latest.clear()
         latest.append(ahead[0][0])
         store(state, BELONGS, 1)
-        yield latest[0], resumable(group, load(state, GROUPS), source, key, ahead, latest, state)
+        yield latest[0], group(load(state, GROUPS), source, key, ahead, latest, state)
 
 
 def group(number: int, source: Value, key: Function, ahead: Value, latest: Value, state: Buffer) -> Iterator[Value]:
@@ -57,7 +57,7 @@ def tee(iterable: Value, n: int = 2, /) -> Value:
         raise ValueError("n must be >= 0")
     source, waiting = source_of(iterable), Deque()
     queues = tuple(waiting.copy() for _ in static_range(n))
-    return tuple(resumable(branch, source, queue, queues) for queue in queues)
+    return tuple(branch(source, queue, queues) for queue in queues)
 
 
 def branch(source: Value, own: Value, queues: Value) -> Iterator[Value]:

@@ -4,9 +4,9 @@ import operator
 from collections.abc import Iterator
 
 from ..containers.arguments import LARGEST, as_size
+from ..containers.iterators import next_in_tuple, source_of
 from ..containers.variable_tuples import frozen
 from ..primitives import Function, Value, implements, is_number, kind, refuse, static_range
-from .resuming import next_in_tuple, resumable, source_of
 
 
 @implements("itertools.accumulate")
@@ -145,7 +145,7 @@ def batches(iterable: Value, size: int, is_strict: bool) -> Iterator[Value]:
 @implements("itertools.zip_longest")
 def zip_longest(*iterables: Value, fillvalue: Value = None) -> Value:
     """Tuples of corresponding items, up to the longest iterable."""
-    return resumable(zipped_longest, tuple(source_of(iterable) for iterable in iterables), fillvalue)
+    return zipped_longest(tuple(source_of(iterable) for iterable in iterables), fillvalue)
 
 
 def zipped_longest(sources: Value, filler: Value) -> Iterator[Value]:

@@ -105,7 +105,7 @@ impl Emitter<'_> {
             }
             Kind::Loop(inner) => self.with_windows(instruction, |this| this.repeat(instruction, inner)),
             Kind::Jump(label) => self.jump(*label, arguments),
-            Kind::Map(_) | Kind::Pending(_) => unreachable!("maps and pending jumps are gone before emission"),
+            Kind::Map(_) | Kind::Pending(_) | Kind::Suspend(_) => unreachable!("these are gone before emission"),
         }
     }
 

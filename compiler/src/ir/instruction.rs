@@ -65,6 +65,9 @@ pub enum Kind {
     Jump(Label),
     /// `(details...)`: ends the whole call with an exception.
     Raise(ErrorId),
+    /// `(results...)`: the function returns, and goes on here when it is next called. Only lowering sees one, which has
+    /// a number once it [becomes part of a machine](super::into_machine).
+    Suspend(usize),
     /// A jump that lowering has yet to fill in, since the types at its target are still open.
     Pending(usize),
 }

@@ -19,6 +19,7 @@ mod overlay;
 mod primitive;
 mod print;
 mod range;
+mod resumption;
 mod rewrite;
 mod simplify;
 mod values;
@@ -32,6 +33,7 @@ pub use operation::Op;
 pub use overlay::Overlay;
 pub use primitive::{Primitive, Ty};
 pub use range::Range;
+pub use resumption::{RUNNING, Resumer, into_machine};
 pub use rewrite::Substitution;
 pub use values::{Definition, Mark, Origin, SHALLOW, Value, Values};
 

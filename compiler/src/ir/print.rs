@@ -70,7 +70,7 @@ impl Instruction {
             Kind::Map(_) => "map",
             Kind::Jump(_) => "jump",
             Kind::Raise(_) => "raise",
-            Kind::Pending(_) => "pending",
+            Kind::Pending(_) | Kind::Suspend(_) => "pending",
         }
     }
 }

@@ -117,7 +117,7 @@ impl Verifier<'_> {
                 [rank, 2 * rank].contains(&arguments.len()) && results.len() == 1 + rank
             }
             Kind::Jump(label) => self.targets.get(label) == Some(&arguments),
-            Kind::Pending(_) => false,
+            Kind::Pending(_) | Kind::Suspend(_) => false,
             Kind::Routine(..) | Kind::SetGlobal(_) | Kind::GetGlobal(_) | Kind::Block(..) | Kind::Raise(_) => true,
         };
         require(is_well_typed, || format!("{} cannot take {arguments:?} to {results:?}", instruction.mnemonic()))?;

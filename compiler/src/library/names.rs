@@ -42,6 +42,7 @@ const MARKERS: &[&str] = &[
 const EXCEPTIONS: &[(&str, &str)] = &[
     ("builtins.BaseException", ""),
     ("builtins.Exception", "builtins.BaseException"),
+    ("builtins.GeneratorExit", "builtins.BaseException"),
     ("builtins.KeyboardInterrupt", "builtins.BaseException"),
     ("builtins.SystemExit", "builtins.BaseException"),
     ("builtins.ArithmeticError", "builtins.Exception"),

@@ -13,6 +13,15 @@ use crate::{Entry, MemoryModel, Request};
 /// Wasm allows a function this many parameters, and as many results.
 const WORD_LIMIT: usize = 1000;
 
+/// Whether a value of a type may have an object of this class within it.
+fn holds(ty: &Type, class: &str) -> bool {
+    match ty {
+        Type::Object(object) if matches!(&object.class, Class::Library(name) if **name == *class) => true,
+        Type::Constant(Constant::Type(item)) => holds(item, class),
+        _ => parts(ty).into_iter().any(|(_, part)| holds(part, class)),
+    }
+}
+
 impl Lowering<'_> {
     /// Returns the arguments and the type of the result.
     pub(super) fn entry_point(&mut self, request: &Request) -> Flow<(Vec<Value>, Type)> {
@@ -95,23 +104,25 @@ impl Lowering<'_> {
         value
     }
 
-    /// Refuses a value that has no meaning outside the code that made it.
-    pub(super) fn require_exportable(&self, ty: &Type, role: &str) -> Flow<()> {
-        fn is_internal(ty: &Type) -> bool {
-            let names = [GENERATOR, PARTIAL];
-            matches!(ty, Type::Object(object) if matches!(&object.class, Class::Library(name) if names.contains(&&**name)))
-                || parts(ty).into_iter().any(|(_, part)| is_internal(part))
+    /// Refuses a value that has no meaning outside the module.
+    pub(super) fn require_exportable(&mut self, ty: &Type, role: &str) -> Flow<()> {
+        if holds(&self.persistent.type_variables.resolve(ty), GENERATOR) {
+            return Err(self.error("unsupported", format!("{role} cannot hold a generator"), "make a list of it"));
         }
+        self.require_storable(ty, role)
+    }
+
+    /// Refuses a value that has no meaning outside the code that made it.
+    pub(super) fn require_storable(&mut self, ty: &Type, role: &str) -> Flow<()> {
         if !self.persistent.type_variables.is_finite(ty) {
             return Err(self.too_deeply_nested(role));
         }
-        if is_internal(ty) || mentions(ty, &mut |constant| matches!(constant, Constant::Closure(_))) {
-            let hint = "call the function, or make a list of the generator, inside the kernel";
-            return Err(self.error(
-                "unsupported",
-                format!("{role} cannot hold an inner function, a method or a generator"),
-                hint,
-            ));
+        if self.share_generators(ty)
+            || holds(ty, PARTIAL)
+            || mentions(ty, &mut |constant| matches!(constant, Constant::Closure(_)))
+        {
+            let hint = "call it where it is defined, or define it outside the kernel";
+            return Err(self.error("unsupported", format!("{role} cannot hold an inner function or a method"), hint));
         }
         Ok(())
     }

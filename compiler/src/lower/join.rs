@@ -8,7 +8,7 @@ use super::Lowering;
 use super::value::{Value, parts};
 use super::wide_ints::{is_int, is_wide, settled_type};
 use crate::ir::{self, Primitive};
-use crate::types::{ArrayType, Class, Constant, Kind, Layout, Number, ObjectType, Scalar, Type};
+use crate::types::{ArrayType, Class, Constant, HostClassKind, Kind, Layout, Number, ObjectType, Scalar, Type};
 
 /// The NumPy types that hold a Python number exactly, as a set of bits. Only of a literal are all known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -128,7 +128,7 @@ pub fn is_literal_of(literal: &Type, ty: &Type) -> bool {
 pub fn are_one_kind(a: &ObjectType, b: &ObjectType) -> bool {
     let is_type = |constant: &Constant| matches!(constant, Constant::Type(_) | Constant::TypeVariable(_));
     let agree = |x: &Type, y: &Type| match (x, y) {
-        _ if x == y || matches!(a.class, Class::Host(_)) => true,
+        _ if x == y || matches!(&a.class, Class::Host(class) if class.kind != HostClassKind::Exception) => true,
         (Type::Constant(x), Type::Constant(y)) => is_type(x) && is_type(y),
         (Type::Array(x), Type::Array(y)) => join_arrays(x, y).is_some(),
         (Type::Object(x), Type::Object(y)) => are_one_kind(x, y),

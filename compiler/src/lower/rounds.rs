@@ -7,7 +7,7 @@ use super::findings::Lowered;
 use super::scopes::{Place, Places};
 use super::type_variables::TypeVariables;
 use super::{Lowering, Stop};
-use crate::types::ObjectId;
+use crate::types::{Constant, ObjectId};
 use crate::{Diagnostic, Entry, Inference, Request, Resolver, Watch};
 
 /// Each round widens some type variable, and real kernels need two or three.
@@ -18,6 +18,12 @@ const ROUND_LIMIT: usize = 50;
 pub enum Lesson {
     /// This handler needs its exception.
     CopiedHandler(Place),
+    /// The generator that is made here has other uses than one loop.
+    SharedGenerator(Place),
+    /// This variable of the call at this place is assigned while code of another IR function can see it.
+    Cell(Place, usize),
+    /// A caller of this instance waits for exceptions of this class.
+    Caught(Place, Constant),
     /// The kernel applies `is` to arrays.
     ComparesArrays,
     /// A view of this rank and item size goes where its origin cannot be followed.
@@ -42,6 +48,14 @@ impl Persistent {
 
     pub fn knows(&self, lesson: Lesson) -> bool {
         self.lessons.contains(&lesson)
+    }
+
+    pub fn caught_from(&self, instance: Place) -> Vec<Constant> {
+        let class = |lesson: &Lesson| match lesson {
+            Lesson::Caught(place, class) if *place == instance => Some(class.clone()),
+            _ => None,
+        };
+        self.lessons.iter().filter_map(class).collect()
     }
 }
 

@@ -59,6 +59,11 @@ impl TypeVariables {
         self.variables[root].shape.ty.clone()
     }
 
+    /// The type so far, for a use that does not rely on it.
+    pub fn peek(&self, variable: u32) -> Type {
+        self.variables[self.root(variable)].shape.ty.clone()
+    }
+
     /// Whether the round that just ended relied on a type that has since changed.
     pub fn finish_round(&mut self) -> bool {
         self.variables.iter_mut().for_each(|variable| variable.was_read = false);

@@ -24,7 +24,7 @@ const TYPING: &str = "AbstractSet Annotated Any AnyStr AsyncContextManager Binar
 
 /// The classes of the library's modules that it lacks, or implements as functions.
 const OTHER_CLASSES: [(&str, &str); 9] = [
-    ("builtins", "BaseExceptionGroup ExceptionGroup GeneratorExit StopAsyncIteration"),
+    ("builtins", "BaseExceptionGroup ExceptionGroup StopAsyncIteration"),
     ("builtins", "enumerate filter map memoryview reversed super zip"),
     ("operator", "attrgetter itemgetter methodcaller"),
     ("random", "SystemRandom"),

@@ -115,6 +115,8 @@ impl Reader {
     }
 
     pub(super) fn bind(&mut self, name: Name, span: Span) -> Expr {
+        let scope = self.scope();
+        scope.rebound.extend((scope.open_loops > 0 || scope.is_comprehension).then(|| name.clone()));
         self.scope().locals.push(name.clone());
         self.scope().mentioned.push(name.clone());
         Expr { kind: ExprKind::Name(name), span }
@@ -189,6 +191,7 @@ impl Reader {
             Node::Lambda(node) => {
                 let parameters = self.parameters(&node.args)?;
                 ExprKind::Function(self.scoped("<lambda>".into(), parameters, span, false, |reader| {
+                    reader.keywords(&node.args);
                     Ok(vec![Stmt {
                         span: reader.span(&*node.body),
                         kind: StmtKind::Return(reader.optional(Some(&node.body))?),
@@ -217,10 +220,7 @@ impl Reader {
         let (function, arguments) = (self.boxed(&node.func)?, self.list(&node.args)?);
         let mut keywords = Vec::new();
         for keyword in &node.keywords {
-            let Some(identifier) = &keyword.arg else {
-                return Ok(ExprKind::Unsupported("`**` in a call", "name each keyword argument"));
-            };
-            keywords.push((name(identifier), self.expression(&keyword.value)?));
+            keywords.push((name(keyword.arg.as_deref().unwrap_or(super::MAPPING)), self.expression(&keyword.value)?));
         }
         Ok(ExprKind::Call { function, arguments, keywords })
     }

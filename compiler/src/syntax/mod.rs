@@ -9,7 +9,10 @@ mod statements;
 mod top_level;
 mod tree;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use rustpython_parser::ast::{self, Ranged};
 use rustpython_parser::{Mode, parse};
@@ -41,6 +44,9 @@ struct Bindings {
     /// Every name that an inner function mentions.
     captured: Vec<Name>,
     mentioned: Vec<Name>,
+    /// Those that a loop or an inner function assigns.
+    rebound: Vec<Name>,
+    keywords: Option<Name>,
     is_generator: bool,
     is_comprehension: bool,
     is_display: bool,
@@ -74,6 +80,19 @@ pub fn parse_function(text: &str) -> Parsed<Arc<Function>> {
 pub fn parse_block(text: &str) -> Parsed<Arc<Function>> {
     let (statements, mut reader) = parse_statements(text)?;
     reader.scoped("<module>".into(), Vec::new(), Span::default(), false, |reader| reader.block(&statements))
+}
+
+fn is_only_passed_on(name: &Name, body: &[Stmt]) -> bool {
+    let is_it = |expr: &Expr| matches!(&expr.kind, ExprKind::Name(other) if other == name);
+    let (mut uses, mut passings) = (0, 0);
+    let mut count = |expr: &Expr| {
+        uses += usize::from(is_it(expr));
+        if let ExprKind::Call { keywords, .. } = &expr.kind {
+            passings += keywords.iter().filter(|(keyword, value)| **keyword == *MAPPING && is_it(value)).count();
+        }
+    };
+    body.iter().for_each(|statement| statement.each_expression(&mut |expr| expr.walk(&mut count)));
+    uses == passings
 }
 
 fn not_a_function(span: Span) -> SyntaxError {
@@ -167,7 +186,10 @@ impl Reader {
             parameters,
             body: body?,
             locals: Default::default(),
+            keywords: None,
             globals: bindings.global,
+            free: Vec::new(),
+            rebound: Vec::new(),
             is_generator: bindings.is_generator,
             is_display: bindings.is_display,
             has_closures: !bindings.captured.is_empty(),
@@ -176,13 +198,24 @@ impl Reader {
         for local in bindings.locals {
             if !bindings.nonlocal.contains(&local) && !function.globals.contains(&local) {
                 let next = function.locals.len();
+                bindings.rebound.extend(function.locals.contains_key(&local).then(|| local.clone()));
                 function.locals.entry(local).or_insert(next);
             }
         }
         liveness::annotate_loops(&function, &bindings.captured);
+        let captured: FxHashSet<_> = bindings.captured.iter().collect();
+        let rebound = bindings.rebound.iter().filter(|name| captured.contains(name));
+        function.rebound = rebound.filter_map(|name| function.locals.get(name).copied()).collect();
+        function.keywords = bindings.keywords.map(|name| {
+            let is_passed_on = !captured.contains(&name) && is_only_passed_on(&name, &function.body);
+            Keywords { name, is_passed_on }
+        });
         if let Some(outer) = self.scopes.last_mut() {
-            bindings.mentioned.append(&mut bindings.captured);
-            outer.captured.extend(bindings.mentioned.into_iter().filter(|name| !function.locals.contains_key(name)));
+            let is_free = |name: &Name| !function.locals.contains_key(name) && !function.globals.contains(name);
+            let free: BTreeSet<_> = bindings.mentioned.into_iter().chain(bindings.captured).filter(is_free).collect();
+            outer.captured.extend(free.iter().cloned());
+            outer.rebound.extend(bindings.nonlocal.into_iter().chain(bindings.rebound).filter(is_free));
+            function.free = free.into_iter().collect();
         }
         Ok(Arc::new(function))
     }
@@ -196,18 +229,20 @@ impl Reader {
     ) -> Parsed<Arc<Function>> {
         let span = Span { start: self.offset(range.start().into()), end: self.offset(range.end().into()) };
         let parameters = self.parameters(arguments)?;
-        self.scoped(name(identifier), parameters, span, false, |reader| reader.block(body))
+        self.scoped(name(identifier), parameters, span, false, |reader| {
+            reader.keywords(arguments);
+            reader.block(body)
+        })
+    }
+
+    /// Binds the parameter that `**` marks, in the scope of its function.
+    fn keywords(&mut self, arguments: &ast::Arguments) {
+        let (scope, keywords) = (self.scope(), arguments.kwarg.as_ref().map(|parameter| name(&parameter.arg)));
+        scope.locals.extend(keywords.clone());
+        scope.keywords = keywords;
     }
 
     fn parameters(&mut self, arguments: &ast::Arguments) -> Parsed<Vec<Parameter>> {
-        if let Some(keywords) = &arguments.kwarg {
-            return Err(SyntaxError {
-                code: "unsupported",
-                message: format!("a kernel cannot take `**{}`", keywords.arg),
-                hint: "name each keyword parameter".into(),
-                span: self.span(&**keywords),
-            });
-        }
         fn with_kind(
             list: &[ast::ArgWithDefault],
             kind: ParameterKind,

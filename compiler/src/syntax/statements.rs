@@ -145,8 +145,8 @@ impl Reader {
         body: &[ast::Stmt],
         otherwise: &[ast::Stmt],
     ) -> Parsed<StmtKind> {
-        let (target, subject) = (target.map(|target| self.target(target)).transpose()?, self.expression(subject)?);
         self.scope().open_loops += 1;
+        let (target, subject) = (target.map(|target| self.target(target)).transpose()?, self.expression(subject)?);
         let body = self.block(body)?;
         self.scope().open_loops -= 1;
         Ok(StmtKind::Loop(Arc::new(Loop {

@@ -12,17 +12,33 @@ use crate::types::{Constant, Name};
 pub struct Function {
     pub name: Name,
     pub parameters: Vec<Parameter>,
+    /// The parameter that `**` marks.
+    pub keywords: Option<Keywords>,
     pub body: Vec<Stmt>,
     /// The number of each local variable. The parameters come first.
     pub locals: FxHashMap<Name, usize>,
     /// Names declared `global`.
     pub globals: Vec<Name>,
+    /// The names that it or its inner functions use but do not define.
+    pub free: Vec<Name>,
+    /// The variables that inner functions use, and that may be assigned more than once.
+    pub rebound: Vec<usize>,
     pub is_generator: bool,
     /// It is a list, set or dict comprehension, which is a generator only here and not in Python.
     pub is_display: bool,
     pub has_closures: bool,
     pub span: Span,
 }
+
+#[derive(Debug)]
+pub struct Keywords {
+    pub name: Name,
+    /// Whether its only uses are as `**name` in calls.
+    pub is_passed_on: bool,
+}
+
+/// In place of a keyword, for an argument that `**` marks.
+pub const MAPPING: &str = "**";
 
 #[derive(Debug)]
 pub struct Parameter {
@@ -199,7 +215,10 @@ impl Function {
             parameters: Vec::new(),
             body: Vec::new(),
             locals: FxHashMap::default(),
+            keywords: None,
             globals: Vec::new(),
+            free: Vec::new(),
+            rebound: Vec::new(),
             is_generator: false,
             is_display: false,
             has_closures: false,

@@ -87,6 +87,12 @@ pub enum HostClassKind {
     Plain,
 }
 
+impl Constant {
+    pub(crate) fn as_closure(&self) -> Option<u32> {
+        if let Self::Closure(number) = self { Some(*number) } else { None }
+    }
+}
+
 impl HostClassKind {
     pub const STATE: &str = "_kernbox_state";
     /// Among [`HostClass::refused`], it says that the class itself has a truth, an equality or instances of its own.

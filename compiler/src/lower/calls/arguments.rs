@@ -4,7 +4,7 @@ use super::{Callee, Owner};
 use crate::library;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
-use crate::syntax::ParameterKind;
+use crate::syntax::{MAPPING, ParameterKind};
 use crate::types::{Constant, Name, ObjectId};
 
 #[derive(Clone, Default)]
@@ -20,8 +20,15 @@ impl From<Vec<Value>> for Arguments {
 }
 
 impl Lowering<'_> {
-    /// One value for each of the callee's parameters.
-    pub(super) fn bind_arguments(&mut self, callee: &Callee, arguments: Arguments) -> Flow<Vec<Value>> {
+    /// One value for each of the callee's parameters, and then the keywords that its `**` collects, if there are any.
+    pub(super) fn bind_arguments(&mut self, callee: &Callee, mut arguments: Arguments) -> Flow<Vec<Value>> {
+        let others = self.take_other_keywords(callee, &mut arguments)?;
+        let mut bound = self.bind_parameters(callee, arguments)?;
+        bound.extend(others);
+        Ok(bound)
+    }
+
+    fn bind_parameters(&mut self, callee: &Callee, arguments: Arguments) -> Flow<Vec<Value>> {
         let parameters = &callee.function.parameters;
         let list: Vec<_> = parameters.iter().map(|parameter| (&*parameter.name, parameter.kind)).collect();
         self.match_arguments(&callee.name, &list, arguments, |this, position| match (&callee.identity, callee.owner) {
@@ -66,7 +73,9 @@ impl Lowering<'_> {
             return Err(mistake(self, format!("was given {} too many positional arguments", positional.len()), None));
         }
         let takes_keyword = |kind| matches!(kind, ParameterKind::Ordinary | ParameterKind::KeywordOnly);
-        for (keyword, value) in arguments.keywords {
+        let (mappings, keywords): (Vec<_>, Vec<_>) =
+            arguments.keywords.into_iter().partition(|(name, _)| **name == *MAPPING);
+        for (keyword, value) in keywords {
             let Some(position) = parameters.iter().position(|&(name, kind)| *name == *keyword && takes_keyword(kind))
             else {
                 let nearest = library::closest(
@@ -83,8 +92,19 @@ impl Lowering<'_> {
                 return Err(mistake(self, format!("was given `{keyword}` twice"), None));
             }
         }
+        let is_open = |position: usize| bound[position].is_none() && takes_keyword(parameters[position].1);
+        let open: Vec<_> = (0..bound.len()).filter(|&position| is_open(position)).collect();
+        if let Some((_, mapping)) = mappings.first() {
+            let names = Value::tuple(open.iter().map(|&position| Value::text(parameters[position].0)));
+            self.call_hook("require_keywords", vec![mapping.clone(), names, Value::text(function)])?;
+        }
         let complete = |(position, value): (usize, Option<Value>)| match value {
             Some(value) => Ok(value),
+            None if let Some((_, mapping)) = mappings.first().filter(|_| open.contains(&position)) => {
+                let default = default(self, position)?;
+                let [name, function] = [parameters[position].0, function].map(Value::text);
+                self.call_hook("keyword_or", vec![mapping.clone(), name, Value::tuple(default), function])
+            }
             None => default(self, position)?
                 .ok_or_else(|| mistake(self, format!("needs the argument `{}`", parameters[position].0), None)),
         };

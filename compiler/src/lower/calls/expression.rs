@@ -39,8 +39,7 @@ impl Lowering<'_> {
         };
         let starts_with_list = matches!(positional.first(), Some(Expr { kind: ExprKind::List(_), .. }));
         let mut positional = self.expressions(positional, evaluate)?;
-        let keywords: Vec<_> =
-            keywords.iter().map(|(name, value)| Ok((name.clone(), evaluate(self, value)?))).collect::<Flow<_>>()?;
+        let keywords = self.keyword_arguments(keywords, evaluate)?;
         self.at(whole.span);
         if let Some(callee) = inlined {
             let arguments = self.bind_arguments(&callee, Arguments { positional, keywords })?;
@@ -70,6 +69,7 @@ impl Lowering<'_> {
         let is_plain = callee.kind == FunctionKind::Plain
             && callee.signatures.is_empty()
             && !callee.function.is_generator
+            && callee.function.keywords.is_none()
             && callee.function.parameters.iter().all(|parameter| parameter.kind != ParameterKind::Rest);
         Ok(Some(callee).filter(|callee| is_plain && !self.is_large(callee)))
     }

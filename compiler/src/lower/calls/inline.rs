@@ -57,6 +57,7 @@ impl Lowering<'_> {
             scope: self.sites.enter(callee.source.clone(), callee.name.clone(), self.values.site),
             storage: Storage::Open(self.scopes.variables.len()),
             place,
+            origin: place,
             exit: 0,
             outer_protections: self.control.protection_count(),
             loops: Vec::new(),
@@ -94,12 +95,15 @@ impl Lowering<'_> {
         self.calls.active.push(call);
         let surviving = if keeps_variables { self.scopes.variables.len() } else { base };
         let outcome = self.within(frame, |this| {
+            this.make_cells()?;
             this.with_exit(surviving, "the result", |this, exit| {
                 this.frame_mut().exit = exit;
-                for (parameter, argument) in function.parameters.iter().zip(arguments) {
+                let mut arguments = arguments.into_iter();
+                for (parameter, argument) in function.parameters.iter().zip(&mut arguments) {
                     this.at(parameter.span);
                     this.write_variable(&parameter.name, argument)?;
                 }
+                this.collect_keywords(&function, arguments.next())?;
                 this.block(&function.body)?;
                 this.declared_result(Value::none())
             })

@@ -6,8 +6,11 @@ mod callee;
 mod classes;
 mod declared;
 mod empty_lists;
+mod environment;
 mod expression;
 mod inline;
+mod keywords;
+mod machines;
 mod outline;
 mod unsigned;
 
@@ -228,13 +231,13 @@ impl Lowering<'_> {
         let mut arguments = self.apply_signatures(&mut callee, arguments)?;
         self.share_item_types(&callee, &mut arguments);
         if callee.function.is_generator {
-            return Ok(self.generator(callee.identity.into(), arguments));
+            return self.generator(callee.identity.into(), arguments);
         }
         // The library asks for the types of its arguments while compiling. Those in `*args` may stay open.
         if callee.source.is_library && arguments.iter().any(Value::is_union) {
             return self.each_combination(&arguments, &mut |this, arguments| this.invoke(callee.clone(), arguments));
         }
-        if self.should_outline(&callee, &arguments)? {
+        if self.should_outline(&callee, &arguments) {
             return self.call_outlined(callee, arguments);
         }
         self.inline(callee, arguments, None)

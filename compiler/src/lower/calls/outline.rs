@@ -1,14 +1,19 @@
 //! Calls that stay calls: recursion, the library's math functions, and what is too large to copy again.
 
+use std::rc::Rc;
+
 use super::Callee;
+use super::environment::Environment;
+use super::machines::Machine;
 use crate::abi::RECURSION_LIMIT;
-use crate::ir::{self, Builder, FunctionId, Instruction, Kind, Primitive};
-use crate::lower::flow::{Context, Exception};
+use crate::ir::{self, Body, Builder, FunctionId, Instruction, Kind, Primitive};
+use crate::lower::flow::{Context, Exception, Exit};
 use crate::lower::join::{Joining, Shape};
+use crate::lower::rounds::Lesson;
 use crate::lower::scopes::{Place, Way};
 use crate::lower::value::{Value, Words, mentions, parts, word_types};
 use crate::lower::{Flow, Lowering, Stop};
-use crate::types::{Constant, Type};
+use crate::types::{Constant, Name, Type};
 
 /// Steps of lowering after which further calls of a user's function share one copy.
 const INLINING_BUDGET: usize = 50_000;
@@ -16,22 +21,23 @@ const INLINING_BUDGET: usize = 50_000;
 /// All that the code of a function depends on.
 #[derive(PartialEq, Eq, Hash)]
 pub struct InstanceKey {
-    function: Constant,
-    arguments: Type,
-    declared_result: Option<Type>,
+    pub(super) function: Constant,
+    pub(super) arguments: Type,
+    pub(super) declared_result: Option<Type>,
     /// With whether the caller ignores `np.errstate`. A pure function needs none of this.
-    setting: Option<(std::rc::Rc<crate::Options>, Context, bool)>,
+    pub(super) setting: Option<(Rc<crate::Options>, Context, bool)>,
 }
 
 /// A function compiled for one key.
 #[derive(Clone)]
 pub struct Instance {
-    function: FunctionId,
+    pub(super) function: FunctionId,
     /// `None` while its body is being lowered; recursive calls then rely on the type variable.
     result: Option<Type>,
-    result_variable: u32,
+    pub(super) exit: Exit,
+    pub(super) machine: Option<Machine>,
     /// A mistake in it, which every call repeats.
-    error: Option<Box<crate::Diagnostic>>,
+    pub(super) error: Option<Box<crate::Diagnostic>>,
 }
 
 /// Whether two resolved types differ only where the items of one are not known yet.
@@ -65,32 +71,25 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn should_outline(&mut self, callee: &Callee, arguments: &[Value]) -> Flow<bool> {
-        let is_closure = |constant: &Constant| matches!(constant, Constant::Closure(_));
-        let needs_frames = is_closure(&callee.identity)
-            || arguments.iter().any(|argument| mentions(&argument.ty, &mut { is_closure }));
-        let is_protected = self.control.is_protected();
-        if callee.has_decorator("kernel_math") {
-            return Ok(!arguments.iter().all(|argument| self.is_known(argument)));
-        }
-        let is_recursive = (!callee.source.is_library || callee.has_decorator("outlined"))
+    /// Whether a call with these types is being inlined already.
+    pub(in crate::lower) fn is_recursive(&self, callee: &Callee, arguments: &[Value]) -> bool {
+        (!callee.source.is_library || callee.has_decorator("outlined"))
             && self.calls.active.iter().map(|call| &**call).any(|(identity, types)| {
                 *identity == callee.identity && types.iter().eq(arguments.iter().map(|argument| &argument.ty))
-            });
-        if is_recursive && (needs_frames || is_protected) {
-            let (problem, hint) = match needs_frames {
-                true => ("be an inner function or take one", "define the functions at the top of the module"),
-                false => ("be called inside `try`", "catch the exception outside the kernel, or return a status"),
-            };
-            return Err(self.error(
-                "unsupported",
-                format!("the recursive function `{}` cannot {problem}", callee.name),
-                hint,
-            ));
+            })
+    }
+
+    pub(super) fn should_outline(&mut self, callee: &Callee, arguments: &[Value]) -> bool {
+        if callee.has_decorator("kernel_math") {
+            return !arguments.iter().all(|argument| self.is_known(argument));
         }
-        self.findings.is_recursive |= is_recursive;
-        let needs_context = self.control.is_handling() && !callee.source.is_library;
-        Ok(is_recursive || (self.is_large(callee) && !needs_frames && !is_protected && !needs_context))
+        // A copy of its own is better for a call that needs the variables or the handlers around it.
+        let is_closure = |constant: &Constant| constant.as_closure().is_some();
+        let needs_caller = is_closure(&callee.identity)
+            || arguments.iter().any(|argument| mentions(&argument.ty, &mut { is_closure }))
+            || self.control.is_protected()
+            || (self.control.is_handling() && !callee.source.is_library);
+        self.is_recursive(callee, arguments) || (self.is_large(callee) && !needs_caller)
     }
 
     pub(super) fn is_large(&self, callee: &Callee) -> bool {
@@ -101,100 +100,153 @@ impl Lowering<'_> {
     pub(super) fn call_outlined(&mut self, callee: Callee, arguments: Vec<Value>) -> Flow<Value> {
         let is_pure = callee.has_decorator("kernel_math");
         let arguments = Value::tuple(arguments);
+        let environment = self
+            .environment(&Type::Tuple([Type::Constant(callee.identity.clone()), arguments.ty.clone()].into()), false);
+        let inputs = Value::tuple([arguments, environment.value.clone()]);
         if !is_pure {
-            self.note_shared(&arguments);
-            self.lose_origins(&arguments);
+            self.note_shared(&inputs);
+            self.lose_origins(&inputs);
         }
         let options = callee.options.clone().unwrap_or_else(|| self.frame().options.clone());
         let key = self.persistent.places.of(Way::Instance(InstanceKey {
             function: callee.identity.clone(),
-            arguments: arguments.ty.clone(),
+            arguments: inputs.ty.clone(),
             declared_result: callee.result.clone(),
             setting: (!is_pure).then_some((options, self.control.context, self.frame().ignores_float_errors)),
         }));
         if !self.calls.instances.contains_key(&key) {
-            self.compile_instance(key, callee, &arguments.ty, is_pure)?;
+            self.compile_function(key, callee, &inputs.ty, &environment)?;
         }
-        let instance = self.calls.instances[&key].clone();
-        if let Some(error) = instance.error {
+        let outcome = self.call_instance(key, inputs.words)?;
+        Ok(if self.calls.instances[&key].exit.caught.is_empty() { outcome } else { outcome.parts().remove(0) })
+    }
+
+    /// Calls an instance, and raises here the exceptions that it returns.
+    pub(super) fn call_instance(&mut self, key: Place, mut words: Words) -> Flow<Value> {
+        let Instance { function, result, exit, error, .. } = self.calls.instances[&key].clone();
+        if let Some(error) = error {
             return Err(Stop::Error(error));
         }
-        let ty = instance.result.unwrap_or_else(|| self.persistent.type_variables.read(instance.result_variable));
-        let mut words = arguments.words;
-        if !is_pure {
+        self.findings.is_recursive |= result.is_none();
+        let ty = result.unwrap_or_else(|| self.persistent.type_variables.read(exit.variable));
+        if !self.functions[function.0].pure {
+            for class in self.awaited_exceptions()? {
+                self.persistent.learn(Lesson::Caught(key, class));
+            }
             let depth = self.calls.depth.unwrap_or_else(|| self.values.int(0));
-            let limit = self.values.int(RECURSION_LIMIT as i64);
-            let has_room = self.values.less(depth, limit);
-            self.check(has_room, "RecursionError", "maximum recursion depth exceeded", &[])?;
+            let has_room = self.values.with_constant(ir::Op::Less, depth, RECURSION_LIMIT as i64);
+            let is_too_deep = self.values.not(has_room);
+            self.give_up_if(is_too_deep, "RecursionError", "maximum recursion depth exceeded")?;
             words.push(self.values.with_constant(ir::Op::Add, depth, 1));
         }
         let results = self.fresh_words(&ty);
-        self.append(Kind::Call(instance.function), &words, &results);
+        self.append(Kind::Call(function), &words, &results);
         if ty == Type::Never {
-            return Err(self.raise(Exception::builtin(
+            return Err(self.give_up(Exception::builtin(
                 "RuntimeError",
                 "a function that cannot return has returned",
                 &[],
             )));
         }
-        Ok(self.assemble(&ty, &results))
+        let outcome = self.assemble(&ty, &results);
+        if exit.caught.is_empty() {
+            return Ok(outcome);
+        }
+        self.each_member(&outcome, &mut |this, member| match member
+            .as_object()
+            .and_then(|_| Exception::from_value(&member))
+        {
+            Some(exception) => Err(this.raise(exception)),
+            None => Ok(member),
+        })
     }
 
-    fn compile_instance(&mut self, key: Place, callee: Callee, argument_types: &Type, is_pure: bool) -> Flow<()> {
-        let (function, label) = (FunctionId(self.functions.len()), self.values.new_label());
-        let result_variable = self.persistent.type_variables.at(key);
-        self.calls.instances.insert(key, Instance { function, result: None, result_variable, error: None });
-        let words = self.fresh_words(argument_types);
-        let call_depth = self.values.anchored(Primitive::I64);
-        let parameters = words.iter().copied().chain((!is_pure).then_some(call_depth)).collect();
-        self.functions.push(ir::Function {
-            name: callee.name.clone(),
-            parameters,
-            results: Vec::new(),
-            label,
-            body: Vec::new(),
-            pure: is_pure,
-        });
-        let arguments = self.assemble(argument_types, &words).parts();
+    pub(super) fn new_function(&mut self, name: Name, parameters: Vec<ir::Value>, pure: bool) -> FunctionId {
+        let label = self.values.new_label();
+        self.functions.push(ir::Function { name, parameters, results: Vec::new(), label, body: Vec::new(), pure });
+        FunctionId(self.functions.len() - 1)
+    }
 
-        let outer_calls = (std::mem::take(&mut self.calls.active), self.calls.depth.replace(call_depth));
-        let place = self.scopes.move_to(self.scopes.current(), key);
-        let outcome = self.in_own_function(|this| {
-            let value = this.inline(callee, arguments, None)?;
-            this.return_from_instance(&value, result_variable, label)
-        });
+    pub(super) fn declare_instance(&mut self, key: Place, function: FunctionId, machine: Option<Machine>) {
+        let caught: Rc<[_]> = self.persistent.caught_from(key).into();
+        // A result is in a tuple only if exceptions are returned too, so that needs a variable of its own.
+        let form = self.persistent.places.of(Way::Numbered(key, caught.is_empty().into()));
+        let exit =
+            Exit { label: self.functions[function.0].label, variable: self.persistent.type_variables.at(form), caught };
+        self.calls.instances.insert(key, Instance { function, result: None, exit, machine, error: None });
+    }
+
+    pub(super) fn set_result(&mut self, function: FunctionId, ty: &Type) {
+        self.functions[function.0].results =
+            word_types(ty).into_iter().map(|(primitive, _)| primitive.into()).collect();
+    }
+
+    /// Lowers the body of an instance, and gives it with the type of its results. A mistake is kept for the calls.
+    pub(super) fn lower_instance(
+        &mut self,
+        key: Place,
+        depth: ir::Value,
+        run: impl FnOnce(&mut Self) -> Stop,
+    ) -> (Body, Type) {
+        let Instance { function, exit, .. } = self.calls.instances[&key].clone();
+        let outer_calls = (std::mem::take(&mut self.calls.active), self.calls.depth.replace(depth));
+        let (place, variable) = (self.scopes.move_to(self.scopes.current(), key), exit.variable);
+        let outcome = self.in_own_function(exit, |this| Err::<(), _>(run(this)));
         self.scopes.move_to(self.scopes.current(), place);
         (self.calls.active, self.calls.depth) = outer_calls;
-        let ((body, result), error) = match outcome {
-            Err(Stop::Error(error)) => (Default::default(), Some(error)),
-            other => (other?, None),
-        };
-        let result = result.unwrap_or_else(|| self.persistent.type_variables.read(result_variable));
+        let ty = self.persistent.type_variables.read(variable);
+        self.set_result(function, &ty);
+        let instance = self.calls.instances.get_mut(&key).expect("it has been declared");
+        instance.result = Some(ty.clone());
+        match outcome {
+            Ok((body, _)) => return (body, ty),
+            Err(Stop::Error(error)) => instance.error = Some(error),
+            Err(Stop::Diverged) => {}
+        }
+        (Body::new(), ty)
+    }
+
+    fn compile_function(&mut self, key: Place, callee: Callee, inputs: &Type, environment: &Environment) -> Flow<()> {
+        let (is_pure, words) = (callee.has_decorator("kernel_math"), self.fresh_words(inputs));
+        let depth = self.values.anchored(Primitive::I64);
+        let parameters = words.iter().copied().chain((!is_pure).then_some(depth)).collect();
+        let function = self.new_function(callee.name.clone(), parameters, is_pure);
+        self.declare_instance(key, function, None);
+        let returns_exceptions = !self.calls.instances[&key].exit.caught.is_empty();
+        let [arguments, passed] = self.assemble(inputs, &words).parts().try_into().expect("there are two");
+        let (body, _) = self.lower_instance(key, depth, |this| {
+            match this.in_environment(environment, &passed, |this| this.inline(callee, arguments.parts(), None)) {
+                Ok(value) => this.leave_instance(&if returns_exceptions { Value::tuple([value]) } else { value }),
+                Err(stop) => stop,
+            }
+        });
         if is_pure && body.iter().any(|instruction| instruction.any(&mut |inner| self.has_effect(inner))) {
             return Err(self.library_error(format!(
                 "`{}` is marked as pure, but can raise or uses memory",
                 self.functions[function.0].name
             )));
         }
-        self.functions[function.0].results =
-            word_types(&result).into_iter().map(|(primitive, _)| primitive.into()).collect();
         self.functions[function.0].body = body;
-        self.calls.instances.insert(key, Instance { function, result: Some(result), result_variable, error });
         Ok(())
     }
 
-    fn return_from_instance(&mut self, value: &Value, result_variable: u32, label: ir::Label) -> Flow<Type> {
-        self.require_exportable(&value.ty, "the result of a recursive function")?;
+    /// The words with which the current instance gives a value to its caller.
+    pub(super) fn outcome_words(&mut self, value: &Value) -> Flow<Words> {
+        let variable = self.control.exit.as_ref().expect("this is in an instance").variable;
+        self.require_storable(&value.ty, "what a recursive function or a shared generator gives")?;
         self.lose_origins(value);
         let shape: Shape = self.shape(value);
-        let is_held = self.widen_variable(result_variable, &shape).is_some();
-        let ty = self.persistent.type_variables.read(result_variable);
+        let is_held = self.widen_variable(variable, &shape).is_some();
+        let ty = self.persistent.type_variables.read(variable);
         if !is_held {
             return Err(self.mismatch("the result", &[ty, shape.ty]));
         }
-        let words: Words = self.convert(value, &ty)?.words;
-        self.jump(label, &words);
-        Ok(ty)
+        Ok(self.convert(value, &ty)?.words)
+    }
+
+    pub(in crate::lower) fn leave_instance(&mut self, value: &Value) -> Stop {
+        let label = self.control.exit.as_ref().expect("this is in an instance").label;
+        self.outcome_words(value).map(|words| self.jump(label, &words)).err().unwrap_or(Stop::Diverged)
     }
 
     fn has_effect(&self, instruction: &Instruction) -> bool {

@@ -150,13 +150,16 @@ impl Lowering<'_> {
         }
         let before = self.scopes.variables.clone();
         let (index, shared_count) = (self.open_target(before.len()), self.identities.shared_count());
+        let use_count = self.control.generators.uses.len();
         let arms = [true, false].map(|side| {
+            self.control.generators.set_used_since(use_count, false);
             self.identities.set_shared_since(shared_count, false);
             self.scopes.variables.clone_from(&before);
             self.assume_condition(condition, side);
             self.sometimes(|this| run(this, side).map(|value| this.leave(index, value)))
         });
         self.identities.set_shared_since(shared_count, true);
+        self.control.generators.set_used_since(use_count, true);
         self.scopes.variables = before;
         let mut target = self.close_target();
         let label = target.label;
@@ -352,9 +355,9 @@ impl Lowering<'_> {
             let mut frames = std::iter::successors(closure.callee.parent, |&frame| self.scopes[frame].callee.parent);
             closure.defaults.iter().flatten().any(is_newer)
                 || frames.any(|frame| match &self.scopes[frame].storage {
-                    Storage::Closed(slots) => {
-                        slots.iter().any(|slot| matches!(slot, Slot::Bound(value, _) if is_newer(value)))
-                    }
+                    Storage::Closed(slots) => slots
+                        .iter()
+                        .any(|slot| matches!(slot, Slot::Bound(value, _) | Slot::Cell(value) if is_newer(value))),
                     Storage::Open(_) => false,
                 })
         })

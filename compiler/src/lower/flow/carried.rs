@@ -137,6 +137,7 @@ impl Lowering<'_> {
         let mut words = Operands::new();
         for (slot, assumption) in variables.iter().zip(assumptions) {
             let Assumption::Carried { shape, may_be_unbound } = assumption else { continue };
+            self.share_generators(&shape.ty);
             let (value, is_bound) = match slot {
                 Slot::Bound(value, is_bound) => {
                     self.lose_origins(value);
@@ -219,7 +220,7 @@ impl Lowering<'_> {
         let how = position.map_or(Joining::Carried, |position| self.scopes.joining(position, Joining::Carried));
         let is_sure = |this: &Self, slot: &Slot| matches!(slot, Slot::Bound(_, is_bound) if this.values.as_bool(*is_bound) == Some(true));
         let (known, may_be_unbound) = match (assumption, entry) {
-            (Assumption::Conflict(_), _) | (_, Slot::Conflict(_)) => return assumption.clone(),
+            (Assumption::Conflict(_), _) | (_, Slot::Conflict(_) | Slot::Cell(_)) => return assumption.clone(),
             (Assumption::Unchanged, _) if entry == end => return Assumption::Unchanged,
             (Assumption::Unchanged, Slot::Bound(value, _)) => (self.shape(value), !is_sure(self, entry)),
             (Assumption::Unchanged, Slot::Unbound) => (Shape::of_type(Type::Never), !is_seed),
@@ -227,6 +228,7 @@ impl Lowering<'_> {
         };
         let may_be_unbound = may_be_unbound || !is_sure(self, end);
         match end {
+            Slot::Cell(_) => Assumption::Unchanged,
             Slot::Conflict(_) if is_seed => Assumption::Unchanged,
             Slot::Conflict(types) => Assumption::Conflict(types.clone()),
             Slot::Unbound => Assumption::Carried { shape: known, may_be_unbound },

@@ -51,6 +51,35 @@ impl Exception {
         matches!(&self.class, Constant::Library(name) if **name == *crate::abi::RAISED_IN_PYTHON)
     }
 
+    /// What a generator gets at its `yield` when it is closed.
+    pub fn closing() -> Self {
+        Self::builtin("GeneratorExit", "", &[])
+    }
+
+    pub fn is_closing(&self) -> bool {
+        self.template.as_deref() == Some("") && self.class == Self::closing().class
+    }
+
+    /// The object that a function returns for its caller to raise. Recursion may make a chain of any length, so it
+    /// keeps only the nearest link.
+    pub fn into_outcome(mut self) -> Value {
+        let nearest = |link: Box<Self>| Self { cause: Cause::Unstated, context: None, ..*link };
+        let (context, is_hidden) = (self.context.take().map(nearest), matches!(self.cause, Cause::Hidden));
+        self.cause = match self.cause {
+            Cause::Other(cause) => Cause::Other(nearest(cause).into()),
+            Cause::Context => context.clone().map_or(Cause::Unstated, |context| Cause::Other(context.into())),
+            _ => Cause::Unstated,
+        };
+        let plain = self.into_value();
+        let Some(object) = plain.as_object() else { return plain };
+        let more = context.map(|context| (".context".into(), context.into_value())).into_iter();
+        let more = more.chain(is_hidden.then(|| (".hidden".into(), Value::none())));
+        Value::object(
+            object.class.clone(),
+            object.fields.iter().map(|(name, _)| name.clone()).zip(plain.parts()).chain(more),
+        )
+    }
+
     fn is(&self, other: &Self) -> bool {
         (self.site, &self.class, &self.details) == (other.site, &other.class, &other.details)
     }
@@ -92,7 +121,10 @@ impl Exception {
         let mut exception = Self::new(class, template.as_text().map(str::to_owned), value.field(".details")?.parts());
         if let Some(cause) = value.field(".cause") {
             exception.cause = Cause::Other(Self::from_value(&cause)?.into());
+        } else if value.field(".hidden").is_some() {
+            exception.cause = Cause::Hidden;
         }
+        exception.context = value.field(".context").and_then(|context| Self::from_value(&context)).map(Box::new);
         Some(exception)
     }
 
@@ -132,7 +164,7 @@ impl Lowering<'_> {
     pub(super) fn chained(&mut self, mut exception: Exception) -> Exception {
         if exception.site.is_none() {
             exception.site = Some(self.values.site);
-            exception.context = self.handled_exception(false).map(Box::new);
+            exception.context = exception.context.or_else(|| self.handled_exception(false).map(Box::new));
         }
         exception
     }

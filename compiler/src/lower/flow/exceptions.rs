@@ -54,6 +54,10 @@ fn is_builtin(class: &Constant, name: &str) -> bool {
     derives_from(class, &Constant::Library(format!("builtins.{name}").into()))
 }
 
+fn any_exception() -> Constant {
+    Constant::Library("builtins.BaseException".into())
+}
+
 impl Lowering<'_> {
     pub(in crate::lower) fn raise(&mut self, exception: Exception) -> Stop {
         self.control.raises.attribute_errors +=
@@ -103,7 +107,39 @@ impl Lowering<'_> {
                 self.if_instance(&exception, classes, |this| this.enter_handler(&protection, exception.clone()))?;
             }
         }
-        Err(self.give_up(exception))
+        Err(match &self.control.exit {
+            Some(_) if exception.is_closing() => self.leave_instance(&Value::none()),
+            Some(exit) if exit.caught.iter().any(|class| derives_from(&exception.class, class)) => {
+                self.leave_instance(&exception.into_outcome())
+            }
+            _ => self.give_up(exception),
+        })
+    }
+
+    /// The classes of the exceptions that matter here if a call raises them.
+    pub(in crate::lower) fn awaited_exceptions(&mut self) -> Flow<Vec<Constant>> {
+        let mut classes = self.control.exit.as_ref().map_or(Vec::new(), |exit| exit.caught.to_vec());
+        // One that is raised in a handler gets a context.
+        classes.extend((self.control.is_handling() && !self.in_library()).then(any_exception));
+        for protection in self.control.protections.clone() {
+            match protection.clause {
+                Clause::Handler { position, .. } => {
+                    classes.extend(self.within(protection.frame, |this| {
+                        this.handled_classes(&protection.statement.handlers[position])
+                    })?)
+                }
+                _ => classes.push(any_exception()),
+            }
+        }
+        Ok(classes)
+    }
+
+    /// Whether closing a generator that is suspended here would run any of its code.
+    pub(in crate::lower) fn minds_closing(&mut self) -> Flow<bool> {
+        let (exit, handling) = (self.control.exit.take(), std::mem::take(&mut self.control.handling));
+        let classes = self.awaited_exceptions();
+        (self.control.exit, self.control.handling) = (exit, handling);
+        Ok(classes?.iter().any(|class| derives_from(&Exception::closing().class, class)))
     }
 
     /// Never falls through.
@@ -161,7 +197,11 @@ impl Lowering<'_> {
     }
 
     fn catches(&mut self, handler: &Handler, exception: &Exception) -> Flow<bool> {
-        let Some(class) = &handler.class else { return Ok(true) };
+        Ok(self.handled_classes(handler)?.iter().any(|class| derives_from(&exception.class, class)))
+    }
+
+    fn handled_classes(&mut self, handler: &Handler) -> Flow<Vec<Constant>> {
+        let Some(class) = &handler.class else { return Ok(vec![any_exception()]) };
         let classes = self.expression(class)?;
         let is_class = |each: &Value| each.as_constant().is_some_and(Exception::is_class);
         if !classes.items().map_or(is_class(&classes), |items| items.iter().all(is_class)) {
@@ -169,7 +209,7 @@ impl Lowering<'_> {
             return Err(self.error("raise-type", message, "name one such as `ValueError`, or a tuple of them"));
         }
         let classes = classes.items().unwrap_or_else(|| vec![classes]);
-        Ok(classes.iter().filter_map(Value::as_constant).any(|class| derives_from(&exception.class, class)))
+        Ok(classes.iter().filter_map(Value::as_constant).cloned().collect())
     }
 
     /// Runs a copy of a clause of a `try` statement from some point within its body.
@@ -207,7 +247,7 @@ impl Lowering<'_> {
     /// Runs the code that consumes a generator's item. The protections from `first` on are the generator's, and matter
     /// only when that code is left, which closes it.
     pub(super) fn while_suspended(&mut self, first: usize, run: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
-        let (mut closing, exit) = (Vec::new(), Exception::builtin("BaseException", "", &[]));
+        let (mut closing, exit) = (Vec::new(), Exception::closing());
         for protection in self.control.protections.clone().into_iter().skip(first) {
             let mut frames = std::iter::successors(Some(protection.frame), |&frame| self.scopes[frame].caller);
             let clause = match (protection.clause, frames.find_map(|frame| self.scopes[frame].callee.holder)) {

@@ -8,15 +8,13 @@ use std::sync::Arc;
 
 use super::carried::Seed;
 use crate::ir::{LoopHints, Threads};
-use crate::lower::calls::Callee;
-use crate::lower::scopes::{FrameId, Way};
+use crate::lower::scopes::{FrameId, Place, Way};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop};
 use crate::types::{Constant, Type};
 use crate::{Dialect, syntax};
 
 pub const COUNTED: &str = "hook.counted";
-pub const GENERATOR: &str = "builtins.generator";
 
 /// In the user's code, a longer tuple of one type is walked by a loop instead of being unrolled.
 const UNROLLED_ITEMS: usize = 16;
@@ -35,13 +33,8 @@ pub enum Consumer {
         branch_depth: usize,
         open_targets: usize,
     },
-}
-
-pub struct GeneratorState {
-    loop_depth: usize,
-    is_consumed: bool,
-    /// The first of the user's frames that has had it in a variable.
-    holder: Option<FrameId>,
+    /// Suspends the machine of this key.
+    Machine(Place),
 }
 
 impl Consumer {
@@ -58,27 +51,13 @@ impl Consumer {
     pub(super) fn seeds(&self) -> &[Seed] {
         match self {
             Self::Loop { seeds, .. } => seeds,
-            Self::Tuple { .. } => &[],
+            Self::Tuple { .. } | Self::Machine(_) => &[],
         }
     }
 }
 
 impl Lowering<'_> {
-    /// The result of calling a generator function, whose body runs when the result is iterated.
-    pub(in crate::lower) fn generator(&mut self, function: Value, arguments: Vec<Value>) -> Value {
-        let number = self.int(self.control.generators.len() as i64);
-        self.control.generators.push(GeneratorState {
-            loop_depth: self.control.loops().len(),
-            is_consumed: false,
-            holder: None,
-        });
-        Value::library_object(
-            GENERATOR,
-            [("function", function), ("arguments", Value::tuple(arguments)), ("number", number)],
-        )
-    }
-
-    pub(super) fn iterate(&mut self, iterable: &Value, consumer: Consumer) -> Flow<()> {
+    pub(in crate::lower) fn iterate(&mut self, iterable: &Value, consumer: Consumer) -> Flow<()> {
         self.consume(iterable, consumer).map(drop)
     }
 
@@ -106,10 +85,8 @@ impl Lowering<'_> {
         if iterable.items().is_some() {
             return Ok(false);
         }
-        let (copy, error) = (self.restarted(iterable, false)?, self.control.deferred_error.take());
-        let (_, outcome) = self.trial(|this| (this.collect(&copy), this.control.deferred_error.take()));
-        self.control.deferred_error = error;
-        Ok(matches!(outcome, (_, Some(error)) | (Err(Stop::Error(error)), _) if error.code == "tuple-length"))
+        let (_, outcome) = self.trial(|this| this.attempt(|this| this.collect(iterable)));
+        Ok(outcome.is_err_and(|mistake| mistake.code == "tuple-length"))
     }
 
     pub(super) fn unknown_tuple_length(&self) -> Stop {
@@ -154,8 +131,11 @@ impl Lowering<'_> {
             let body = |this: &mut Self, counter| this.feed(consumer, Value::int(counter));
             return self.in_context(context, |this| this.counted_iteration([start, end], hints, &seeds, body));
         }
-        if iterable.is_instance_of(GENERATOR) {
+        if iterable.is_fresh_generator() {
             return self.run_generator(&iterable, consumer);
+        } else if iterable.is_machine() {
+            let items = self.call_hook("resumed_items", vec![iterable])?;
+            return self.feed_all(&items, consumer);
         }
         let Some(iterator) = self.call_special(&iterable, "__iter__", Vec::new())? else {
             let hint = if matches!(iterable.ty, Type::Scalar(_)) {
@@ -205,7 +185,7 @@ impl Lowering<'_> {
             let yields = statement.variables.get().is_some_and(|variables| variables.yields);
             consumer = self.scopes[*frame].consumer.filter(|_| yields).map(|index| &self.control.consumers[index]);
         }
-        consumer.is_some()
+        matches!(consumer, Some(Consumer::Tuple { .. }))
     }
 
     fn feed_each(&mut self, items: Vec<Value>, consumer: usize) -> Flow<()> {
@@ -213,7 +193,7 @@ impl Lowering<'_> {
         let frames: Vec<_> = (self.control.consumers.iter())
             .filter_map(|consumer| match consumer {
                 Consumer::Loop { frame, .. } => Some((*frame, self.scopes[*frame].place)),
-                Consumer::Tuple { .. } => None,
+                Consumer::Tuple { .. } | Consumer::Machine(_) => None,
             })
             .collect();
         let outcome = items.into_iter().enumerate().try_for_each(|(position, item)| {
@@ -226,42 +206,15 @@ impl Lowering<'_> {
         outcome
     }
 
-    fn generator_state(&mut self, generator: &Value) -> Option<&mut GeneratorState> {
-        let number = self.known_integer(&generator.field("number")?)?;
-        self.control.generators.get_mut(number as usize)
-    }
-
-    /// Notes that a variable of the current frame keeps a value alive.
-    pub(in crate::lower) fn note_held(&mut self, value: &Value) {
-        let frame = self.scopes.current();
-        if value.is_instance_of(GENERATOR)
-            && let Some(state) = self.generator_state(value)
-        {
-            state.holder.get_or_insert(frame);
-        }
-    }
-
-    pub(super) fn use_up(&mut self, generator: &Value) -> Flow<()> {
-        let loop_depth = self.control.loops().len();
-        let Some(state) =
-            self.generator_state(generator).filter(|state| !state.is_consumed && state.loop_depth == loop_depth)
-        else {
-            let hint = "make it where it is used, or turn it into a list first";
-            return Err(self.error(
-                "unsupported",
-                "a generator can be used only once, by one loop or one `next`",
-                hint,
-            ));
-        };
-        state.is_consumed = true;
-        Ok(())
-    }
-
     fn run_generator(&mut self, generator: &Value, consumer: usize) -> Flow<()> {
-        self.use_up(generator)?;
         let parts = generator.parts();
-        let holder = self.generator_state(generator).and_then(|state| state.holder);
-        let callee = Callee { holder, ..self.callee(&parts[0])? };
+        let mut callee = self.callee(&parts[0])?;
+        let is_within_itself = self.open_frames().any(|frame| frame.callee.identity == callee.identity);
+        if is_within_itself && self.is_recursive(&callee, &parts[1].parts()) {
+            let machine = self.machine(generator)?;
+            return self.feed_all(&machine, consumer);
+        }
+        callee.holder = self.use_up(generator);
         if !callee.source.is_library {
             return self.inline(callee, parts[1].parts(), Some(consumer)).map(drop);
         }
@@ -285,6 +238,7 @@ impl Lowering<'_> {
                 Ok(())
             }
             Consumer::Tuple { .. } => Err(self.unknown_tuple_length()),
+            &mut Consumer::Machine(key) => self.suspend(Some(item), key),
             Consumer::Loop { frame, statement, after, protections, .. } => {
                 let (frame, statement, after, protections) = (*frame, statement.clone(), *after, *protections);
                 self.while_suspended(protections, |this| {

@@ -4,23 +4,24 @@ mod branches;
 mod carried;
 mod chains;
 mod exceptions;
+mod generators;
 mod iteration;
 mod loops;
-mod running_ahead;
 mod trials;
 
 pub(super) use branches::Meeting;
 pub(super) use chains::Exception;
-pub(super) use iteration::{COUNTED, GENERATOR};
+pub(super) use generators::{GENERATOR, place_in, place_value};
+pub(super) use iteration::{COUNTED, Consumer};
 pub(super) use loops::LoopExits;
 
 use self::branches::Target;
 use self::chains::Handling;
 use self::exceptions::Protection;
-use self::iteration::{Consumer, GeneratorState};
-use self::running_ahead::Watch;
+use self::generators::Generators;
 use super::{Flow, Lowering, Stop, reached};
-use crate::ir::{Body, Instruction, Kind, Mark};
+use crate::ir::{Body, Instruction, Kind, Label, Mark};
+use crate::types::Constant;
 use crate::{Diagnostic, FloatErrors};
 
 /// The passes and the emitter recurse into each construct.
@@ -31,12 +32,13 @@ const NESTING_LIMIT: usize = 2_200;
 pub struct Control {
     pub context: Context,
     pub raises: Raises,
+    /// `None` in the entry point, and in the rule of a map.
+    pub exit: Option<Exit>,
     targets: Vec<Target>,
     /// The code of each `Kind::Pending`.
     patches: Vec<Body>,
     consumers: Vec<Consumer>,
-    generators: Vec<GeneratorState>,
-    watches: Vec<Watch>,
+    generators: Generators,
     protections: Vec<Protection>,
     handling: Vec<Handling>,
     /// How many run-time branches and loops enclose the current point.
@@ -45,6 +47,16 @@ pub struct Control {
     loops: Vec<Mark>,
     /// A mistake found in a branch while types were provisional. It stands unless they change.
     deferred_error: Option<Box<Diagnostic>>,
+}
+
+/// How a function other than the entry point returns.
+#[derive(Clone)]
+pub struct Exit {
+    pub label: Label,
+    /// The type variable of its results.
+    pub variable: u32,
+    /// It returns exceptions of these classes, since some caller waits for them.
+    pub caught: std::rc::Rc<[Constant]>,
 }
 
 /// What changes the meaning of the code that a point calls, inlined or not.
@@ -70,7 +82,7 @@ impl Control {
 
     /// Whether a `try` statement is in force.
     pub fn is_protected(&self) -> bool {
-        !self.protections.is_empty()
+        !self.protections.is_empty() || self.exit.as_ref().is_some_and(|exit| !exit.caught.is_empty())
     }
 
     pub fn is_handling(&self) -> bool {
@@ -122,9 +134,14 @@ impl Lowering<'_> {
     }
 
     /// Lowers the body of another function, which sees none of this one's variables and targets.
-    pub(super) fn in_own_function<T>(&mut self, run: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<(Body, Option<T>)> {
+    pub(super) fn in_own_function<T>(
+        &mut self,
+        exit: Exit,
+        run: impl FnOnce(&mut Self) -> Flow<T>,
+    ) -> Flow<(Body, Option<T>)> {
         let Control { context, raises, .. } = self.control;
-        let outer = std::mem::replace(&mut self.control, Control { context, raises, ..Control::default() });
+        let outer =
+            std::mem::replace(&mut self.control, Control { context, raises, exit: Some(exit), ..Control::default() });
         let outer_code = (std::mem::take(&mut self.body), self.scopes.exchange(Default::default()));
         let outcome = run(self);
         let finished = self.finish_body(outcome);

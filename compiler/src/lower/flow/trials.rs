@@ -12,6 +12,7 @@ pub struct Checkpoint {
     variables: Variables,
     edge_counts: Vec<usize>,
     deferred_error: Option<Box<Diagnostic>>,
+    generator_uses: usize,
     warning_count: usize,
     typed_place_count: usize,
 }
@@ -23,6 +24,7 @@ impl Lowering<'_> {
             variables: self.scopes.variables.clone(),
             edge_counts: self.control.targets.iter().map(|target| target.edges.len()).collect(),
             deferred_error: self.control.deferred_error.clone(),
+            generator_uses: self.control.generators.uses.len(),
             warning_count: self.findings.warnings.len(),
             typed_place_count: self.findings.typed_places.len(),
         }
@@ -34,6 +36,8 @@ impl Lowering<'_> {
         let targets = self.control.targets.iter_mut();
         targets.zip(checkpoint.edge_counts).for_each(|(target, count)| target.edges.truncate(count));
         self.control.deferred_error = checkpoint.deferred_error;
+        self.control.generators.set_used_since(checkpoint.generator_uses, false);
+        self.control.generators.uses.truncate(checkpoint.generator_uses);
         self.findings.warnings.truncate(checkpoint.warning_count);
         self.findings.typed_places.truncate(checkpoint.typed_place_count);
     }
@@ -67,10 +71,11 @@ impl Lowering<'_> {
     /// Lowers the rule of a map, which may never run: outside every `try`, and with no effect on variables.
     pub(in crate::lower) fn apart<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> (Body, T) {
         let (variables, protections) = (self.scopes.variables.clone(), std::mem::take(&mut self.control.protections));
+        let exit = self.control.exit.take();
         self.control.branch_depth += 1;
         let outcome = self.nested(run);
         self.control.branch_depth -= 1;
-        (self.scopes.variables, self.control.protections) = (variables, protections);
+        (self.scopes.variables, self.control.protections, self.control.exit) = (variables, protections, exit);
         outcome
     }
 }

@@ -132,7 +132,7 @@ impl Lowering<'_> {
     }
 
     fn widen(&mut self, item_type: &Value, value: &Value) -> Flow<()> {
-        self.require_exportable(&value.ty, "a container")?;
+        self.require_storable(&value.ty, "a container")?;
         let mut shape = self.shape(value);
         let is_held = match item_type.as_constant() {
             Some(Constant::TypeVariable(variable)) => self.widen_variable(*variable, &shape).is_some(),

@@ -1,6 +1,6 @@
 //! Primitives that are answered while compiling.
 
-use crate::lower::flow::{COUNTED, Exception, GENERATOR};
+use crate::lower::flow::{COUNTED, Exception};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
 use crate::types::{Constant, DType, Layout, Type};
@@ -111,14 +111,16 @@ impl Lowering<'_> {
             }
             ("noted_by", [run]) => self.noted_by(run)?,
             ("identity_of", [value]) => self.identity_of(value),
-            ("is_resumable", [generator]) if generator.is_instance_of(GENERATOR) => {
-                let is_resumable = self.is_resumable(generator)?;
-                self.bool(is_resumable)
+            ("take_over", [value]) => {
+                self.use_up(value);
+                value.clone()
             }
-            ("take_over", [value]) => self.restarted(value, true)?,
-            ("restarted", [value]) => self.restarted(value, false)?,
-            ("begin_watch", [run]) => self.begin_watch(run)?,
-            ("end_watch", [number]) => self.end_watch(number).map(|()| Value::none())?,
+            ("resumable", [value]) if value.is_fresh_generator() => self.machine(value)?,
+            ("resumable", [value]) => value.clone(),
+            ("resume", [machine, is_closing]) => {
+                let is_closing = self.truth(is_closing)?;
+                self.resume(machine, is_closing)?
+            }
             ("fields", [value]) => Value::tuple(value.declared_parts()),
             ("call_body", [kernel, arguments @ ..]) => {
                 let callee = self.callee(kernel)?;

@@ -1,5 +1,6 @@
 //! Inlined calls and their variables.
 
+mod cells;
 mod places;
 mod variables;
 
@@ -34,6 +35,8 @@ pub struct Frame {
     pub storage: Storage,
     /// Identifies this call among all those inlined into the kernel.
     pub place: Place,
+    /// Its place outside any copies of its code.
+    pub origin: Place,
     /// The target of `return`.
     pub exit: usize,
     /// How many protections were in force when the call began.
@@ -63,8 +66,6 @@ pub struct Scopes {
     frames: Vec<Frame>,
     current: FrameId,
     span: Span,
-    /// The positions of the variables that have been read, while that is asked for.
-    reads: Option<Vec<usize>>,
     /// For each open variable, whether its frame promotes.
     promoting: Vec<bool>,
 }
@@ -129,6 +130,10 @@ impl Scopes {
         (std::mem::replace(&mut self.variables, variables), std::mem::replace(&mut self.promoting, promoting))
     }
 
+    pub fn storage(&mut self, frame: FrameId) -> &mut Storage {
+        &mut self.frames[frame.0].storage
+    }
+
     pub fn move_to(&mut self, frame: FrameId, place: Place) -> Place {
         std::mem::replace(&mut self.frames[frame.0].place, place)
     }
@@ -177,13 +182,6 @@ impl Lowering<'_> {
         result
     }
 
-    /// Runs code, and gives the positions of the open variables that it reads.
-    pub(super) fn noting_reads<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> (Vec<usize>, T) {
-        let outer = self.scopes.reads.replace(Vec::new());
-        let result = run(self);
-        (std::mem::replace(&mut self.scopes.reads, outer).unwrap_or_default(), result)
-    }
-
     /// The current frame and its callers.
     pub(super) fn open_frames(&self) -> impl Iterator<Item = &Frame> {
         std::iter::successors(Some(self.frame()), |frame| Some(&self.scopes[frame.caller?]))
@@ -191,7 +189,10 @@ impl Lowering<'_> {
 
     /// The frame and number of the variable that a name means here, unless it is a global.
     pub(super) fn find_variable(&self, name: &str) -> Option<(FrameId, usize)> {
-        let mut id = self.scopes.current();
+        self.find_variable_from(self.scopes.current(), name)
+    }
+
+    pub(super) fn find_variable_from(&self, mut id: FrameId, name: &str) -> Option<(FrameId, usize)> {
         loop {
             let callee = &self.scopes[id].callee;
             if let Some(&local) = callee.function.locals.get(name) {
@@ -214,35 +215,38 @@ impl Lowering<'_> {
     }
 
     pub(super) fn read_variable(&mut self, name: &str, (frame, local): (FrameId, usize)) -> Flow<Value> {
-        if let (Some(positions), Storage::Open(base)) = (&mut self.scopes.reads, &self.scopes.frames[frame.0].storage) {
-            positions.push(base + local);
-        }
         let (value, is_bound) = match self.scopes.slot(frame, local).clone() {
             Slot::Bound(value, is_bound) => (Rc::unwrap_or_clone(value), is_bound),
+            Slot::Cell(cell) => return self.read_cell(&cell, name, frame),
             Slot::Unbound => (Value::none(), self.values.bool(false)),
             Slot::Conflict(types) => return Err(self.mismatch(&format!("`{name}`"), &types)),
         };
         if self.values.as_bool(is_bound) != Some(true) {
-            let (class, kind) =
-                if frame == self.scopes.current() { ("UnboundLocalError", "local") } else { ("NameError", "free") };
-            let message = format!("cannot access {kind} variable '{name}' where it is not associated with a value");
-            self.check(is_bound, class, &message, &[])?;
+            self.require_bound(is_bound, name, frame)?;
         }
         Ok(value)
     }
 
+    fn require_bound(&mut self, is_bound: crate::ir::Value, name: &str, frame: FrameId) -> Flow<()> {
+        let (class, kind) =
+            if frame == self.scopes.current() { ("UnboundLocalError", "local") } else { ("NameError", "free") };
+        let message = format!("cannot access {kind} variable '{name}' where it is not associated with a value");
+        self.check(is_bound, class, &message, &[])
+    }
+
     pub(super) fn set_slot(&mut self, name: &str, slot: Slot) -> Flow<()> {
-        match self.find_variable(name).map(|(frame, local)| (&self.scopes[frame].storage, local)) {
-            Some((&Storage::Open(base), local)) => {
-                self.scopes.variables[base + local] = slot;
-                Ok(())
+        if let Some((frame, local)) = self.find_variable(name) {
+            match (self.scopes.slot(frame, local).clone(), &self.scopes[frame].storage) {
+                (Slot::Cell(cell), _) => return self.write_cell(&cell, &slot),
+                (_, &Storage::Open(base)) => {
+                    self.scopes.variables[base + local] = slot;
+                    return Ok(());
+                }
+                (_, Storage::Closed(_)) => self.require_cell(frame, local),
             }
-            _ => Err(self.error(
-                "unsupported",
-                format!("a kernel cannot assign to `{name}`, which lives outside it"),
-                "return the new value, or keep it in an array and store to that",
-            )),
         }
+        let message = format!("a kernel cannot assign to `{name}`, which lives outside it");
+        Err(self.error("unsupported", message, "return the new value, or keep it in an array and store to that"))
     }
 
     pub(super) fn write_variable(&mut self, name: &Name, mut value: Value) -> Flow<()> {

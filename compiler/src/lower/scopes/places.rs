@@ -20,6 +20,8 @@ pub enum Way {
     Lasting(crate::types::Type, Vec<Option<u64>>),
     Instance(InstanceKey),
     At(Place, Span),
+    /// A variable of a call.
+    Cell(Place, usize),
     Call(Place, Span, Rc<Call>),
     /// The copy of the first place's code that the second leads to.
     Copy(Place, Place),

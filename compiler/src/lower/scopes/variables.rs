@@ -17,6 +17,8 @@ pub enum Slot {
     Unbound,
     /// A value, and the condition under which it has been assigned.
     Bound(Rc<Value>, ir::Value),
+    /// The value is in memory, where other IR functions can see it too.
+    Cell(Rc<Value>),
     /// Paths met with two types that no union holds, which is a mistake only if the variable is read.
     Conflict(Rc<[Type; 2]>),
 }

@@ -75,14 +75,12 @@ class FunctionKernel(Kernel):
             self._function.__kwdefaults__ = (self._function.__kwdefaults__ or {}) | (fresh.__kwdefaults__ or {})
         bind = functions.binder(self._function)
 
-        def bind_without_extras(*arguments: Any, **keywords: Any) -> tuple[Any, ...]:
-            *values, extras = bind(*arguments, **keywords)
-            if extras:
-                message = f"`{self.__name__}` would collect `{next(iter(extras))}` with `**`, and a kernel cannot"
-                raise self._refusal(message, "pass it by position, or give it a parameter of its own")
-            return tuple(values)
+        def bind_with_extras(*arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+            """The dict of `**` comes last, unless it is empty."""
+            values = bind(*arguments, **keywords)
+            return values if values[-1] else values[:-1]
 
-        return bind_without_extras if self._function.__code__.co_flags & inspect.CO_VARKEYWORDS else bind
+        return bind_with_extras if self._function.__code__.co_flags & inspect.CO_VARKEYWORDS else bind
 
     def _convert_argument(self, index: int, value: object, error: BaseException) -> object:
         """A stand-in for an argument that could not be passed. Only an int beyond int64 may have one, if declared."""

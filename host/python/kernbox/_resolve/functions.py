@@ -80,11 +80,7 @@ def compiled_source(function: FunctionType) -> Source:
 
         # From Python 3.13 a dataclass first compares identities, as a shortcut. A kernel's instances have none.
         return dataclasses.replace(source, text=source.text.replace("self is other", "False"))
-    if not function.__code__.co_flags & inspect.CO_VARKEYWORDS:
-        return source
-    from kernbox._resolve.keywords import without_forwarded_keywords
-
-    return without_forwarded_keywords(source, syntax_of(source))
+    return source
 
 
 def blocks_of(function: FunctionType) -> Blocks:
