@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-import kernbox as kb
 from support.compare import check_kernel
 from support.source import doing
 

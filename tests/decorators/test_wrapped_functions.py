@@ -49,16 +49,9 @@ def test_a_ufunc_can_ignore_keywords():
     assert kb.vectorize(lambda x, **ignored: x + 1)(np.arange(2)).tolist() == [1, 2]
 
 
-def test_a_keyword_that_would_be_collected_is_refused():
+def test_a_keyword_is_passed_on():
     assert kb.njit(with_options)(1, factor=5)[2] == 5
-    with pytest.raises(kb.CompileError, match="would collect `factor`") as caught:
-        kb.njit(scale)(1, factor=2)
-    assert "by position" in caught.value.hint
-
-
-def test_keywords_that_are_read_are_refused():
-    with pytest.raises(kb.CompileError, match="cannot take `..options`"):
-        kb.njit(lambda x, **options: x + len(options))(1)
+    assert kb.njit(scale)(1, factor=2) == scale(1, factor=2)
 
 
 def test_a_wrapper_as_a_ufunc():

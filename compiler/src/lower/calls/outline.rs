@@ -63,8 +63,11 @@ impl Lowering<'_> {
         let Some(given) = calls.find(|call| call.0 == callee.identity).map(|call| call.1.clone()) else { return };
         for (argument, ty) in arguments.iter_mut().zip(given).filter(|(argument, ty)| argument.ty != *ty) {
             let [passed, given] = [&argument.ty, &ty].map(|ty| self.persistent.type_variables.resolve(ty));
-            if may_become_equal(&passed, &given)
+            let is_finite = self.persistent.type_variables.is_finite(&argument.ty);
+            if is_finite
+                && may_become_equal(&passed, &given)
                 && self.join(&Shape::of_type(ty.clone()), &self.shape(argument), Joining::Exact).is_some()
+                && self.persistent.type_variables.resolve(&argument.ty) == self.persistent.type_variables.resolve(&ty)
             {
                 argument.ty = ty;
             }
