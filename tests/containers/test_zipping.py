@@ -82,27 +82,16 @@ def test_pythons_items(statements):
 
 
 @pytest.mark.parametrize(
-    ("statements", "reason"),
+    "statements",
     [
-        ("return list(zip(each(b), counting(a)))", "effects"),
-        ("return list(zip(each(b), printing(2)))", "effects"),
-        ("return [y[0] for x, y in zip(each(b), growing(3))]", "after yielding"),
-        ("for x, y in zip(endless(), each(a)): ;;     a[-1] = 9", "changes data"),
-        ("n = 1 ;; for x, y in zip(endless(), (n * i for i in b for _ in b)): ;;     n += 1", "assigns"),
-        ("return list(zip(endless(), ((n := i) for i in b for _ in b))), n", "assigns"),
-        ("items = (x for x in b) ;; return list(zip(items, items))", "only once"),
-        ("items = reversed((1, 2)) ;; return list(items), list(items)", "only once"),
+        "return list(zip(each(b), counting(a)))",
+        "return [y[0] for x, y in zip(each(b), growing(3))]",
+        "for x, y in zip(endless(), each(a)): ;;     a[-1] = 9 ;; return y",
+        "n = 1 ;; for x, y in zip(endless(), (n * i for i in b for _ in b)): ;;     n += y ;; return n",
+        "return list(zip(endless(), ((n := i) for i in b for _ in b))), n",
+        "items = reversed((1, 2)) ;; return list(items), list(items)",
+        "c = a[1:] ;; for i, x in zip(endless(), each(a[:-1])): ;;     c[i] = x + 2",
     ],
 )
-def test_running_ahead_is_refused_where_it_would_show(statements, reason):
-    with pytest.raises(kb.CompileError, match=reason):
-        kb.njit(kernel_doing(statements))(np.arange(5), [3, 1, 2])
-
-
-def test_a_store_through_another_name_is_noticed():
-    kernel = kb.njit(kernel_doing("for i, x in zip(endless(), each(a)): ;;     b[i] = x + 1"))
-    source, target = np.arange(5), np.zeros(5, int)
-    kernel(source, target)
-    assert target.tolist() == [1, 2, 3, 4, 5]
-    with pytest.raises(RuntimeError, match="ahead"):
-        kernel(source[:-1], source[1:])
+def test_no_generator_runs_ahead_of_the_loop(statements):
+    check_kernel(kernel_doing(statements), np.arange(5), [3, 1, 2])

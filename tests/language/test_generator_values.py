@@ -199,7 +199,7 @@ def test_pythons_items_in_pythons_order(function):
 def test_in_a_sandbox():
     text = "def odd():\n    n = 1\n    while True:\n        yield [n]\n        n += 2\n\n"
     text += "def third():\n    items = odd()\n    next(items), next(items)\n    return next(items)\n"
-    assert kb.Sandbox().load(text).third() == [5]
+    assert kb.Sandbox().compile(text).third() == [5]
 
 
 def test_one_that_resumes_itself_raises():
@@ -241,8 +241,8 @@ def test_a_shared_one_with_a_finally_is_refused():
 
     @kb.njit
     def twice(log):
-        items = guarded(log)
-        return next(items) + next(items)
+        items = [guarded(log)]
+        return next(items[0]) + next(items[0])
 
     with pytest.raises(kb.CompileError, match="only one loop"):
         twice(np.zeros(1))

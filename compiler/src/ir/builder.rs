@@ -43,6 +43,14 @@ pub trait Builder: Sized {
         self.append(Kind::Jump(label), arguments, &[]);
     }
 
+    /// Appends a copy of a function's code, in place of a call.
+    fn inline_call(&mut self, function: &super::Function, arguments: &[Value], results: &[Value]) {
+        let mut substitution = super::Substitution::of(&function.parameters, arguments);
+        let label = substitution.renew_label(self.values(), function.label);
+        let body = substitution.body(self.values(), &function.body);
+        self.append(Kind::Block(label, body), &[], results);
+    }
+
     /// Runs `write` on a new body and returns that.
     fn nested<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> (Body, T) {
         let outer = std::mem::take(self.body());

@@ -33,7 +33,7 @@ pub use operation::Op;
 pub use overlay::Overlay;
 pub use primitive::{Primitive, Ty};
 pub use range::Range;
-pub use resumption::{RUNNING, Resumer, into_machine};
+pub use resumption::{RUNNING, into_machine};
 pub use rewrite::Substitution;
 pub use values::{Definition, Mark, Origin, SHALLOW, Value, Values};
 

@@ -5,22 +5,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Body, Builder, Instruction, Kind, Label, Op, Operands, Primitive, Substitution, Value, Values};
+use super::{Body, Builder, Function, Instruction, Kind, Label, Op, Operands, Primitive, Substitution, Value, Values};
 use crate::abi::Import;
 
 /// The first word of the state is the number of the point at which it is suspended, or one of these.
 pub const RUNNING: i64 = -1;
 const FINISHED: i64 = -2;
 const WORD_BYTES: usize = 8;
-
-/// The function that goes on with a machine.
-pub struct Resumer<'a> {
-    pub label: Label,
-    /// The state comes first. The body may use them all, and each call gives them anew.
-    pub parameters: &'a [Value],
-    /// Its results once the body has ended.
-    pub finished: &'a [Value],
-}
 
 /// For each construct around a point, and then for the point: its position, and which of its bodies leads there.
 type Path = Vec<(usize, usize)>;
@@ -210,17 +201,17 @@ impl Writer<'_> {
     }
 }
 
-/// Gives two bodies for one that has `given` as its inputs, or `None` if that takes more values than the limit.
+/// Makes a function resume its body, and gives another that runs it up to its first suspension and returns the state.
 ///
-/// The first, whose label is `start`, runs it up to its first suspension and returns the state. The second is the resumer's.
+/// The state is the first parameter. The others are not saved, so each call gives them anew, also that of the starter.
+/// Once the body has ended the results are `finished`. It fails if that takes more values than the limit.
 pub fn into_machine(
     values: &mut Values,
-    mut body: Body,
-    (given, start): (&[Value], Label),
-    resumer: &Resumer,
+    resumer: &mut Function,
+    finished: &[Value],
     value_limit: usize,
-) -> Option<[Body; 2]> {
-    let mut survey = Survey { scope: given.iter().map(|&value| (value, 0)).collect(), ..Survey::default() };
+) -> Option<Function> {
+    let (mut body, mut survey, start) = (std::mem::take(&mut resumer.body), Survey::default(), values.new_label());
     survey.body(&mut body);
     let (points, mut offsets) = (survey.points(values), FxHashMap::default());
     for &value in points.iter().flat_map(|point| &point.saved) {
@@ -240,9 +231,15 @@ pub fn into_machine(
     };
     let size = [(1 + offsets.len()) * WORD_BYTES, 0].map(|number| writer.values.int(number as i64));
     writer.append(Kind::Runtime(Import::Allocate), &size, &[state]);
-    let zeros: Vec<_> = resumer.parameters.iter().map(|&it| writer.values.zero(writer.values.ty(it))).collect();
-    writer.copy(&mut Substitution::of(resumer.parameters, &zeros), &body);
-    let starter = std::mem::take(&mut writer.body);
+    writer.copy(&mut Substitution::default(), &body);
+    let starter = Function {
+        name: resumer.name.clone(),
+        parameters: resumer.parameters[1..].to_vec(),
+        results: vec![Primitive::Buffer.into()],
+        label: start,
+        body: std::mem::take(&mut writer.body),
+        pure: false,
+    };
 
     (writer.state, writer.labels[1], writer.results) = (resumer.parameters[0], resumer.label, None);
     let zero = writer.values.int(0);
@@ -265,6 +262,7 @@ pub fn into_machine(
         });
         (writer.values.len() <= value_limit).then_some(())?;
     }
-    writer.jump(resumer.label, resumer.finished);
-    Some([starter, writer.body])
+    writer.jump(resumer.label, finished);
+    resumer.body = writer.body;
+    Some(starter)
 }

@@ -79,15 +79,20 @@ impl Lowering<'_> {
             if request.settings.memory_model == MemoryModel::Borrowed {
                 this.encode_origins(&result, &mut words);
             }
-            if words.len().max(this.functions[0].parameters.len()) > WORD_LIMIT {
-                let message = format!("the arguments or the result exceed the limit of {WORD_LIMIT} separate numbers");
-                return Err(this.error("limit", message, "use an array instead of a long tuple"));
-            }
+            this.require_few_words(words.len().max(this.functions[0].parameters.len()))?;
             this.functions[0].results = words.iter().map(|&word| this.values.ty(word)).collect();
             this.jump(label, &words);
             Ok(result.ty)
         });
         Ok((arguments, reached(outcome)?.unwrap_or(Type::Never)))
+    }
+
+    pub(super) fn require_few_words(&self, count: usize) -> Flow<()> {
+        if count <= WORD_LIMIT {
+            return Ok(());
+        }
+        let message = format!("the arguments or the result exceed the limit of {WORD_LIMIT} separate numbers");
+        Err(self.error("limit", message, "use an array instead of a long tuple"))
     }
 
     /// Adds parameters to the entry point for a value of this type.

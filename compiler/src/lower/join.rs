@@ -167,6 +167,13 @@ impl Lowering<'_> {
         }
     }
 
+    /// The word of an int's mirror, if it has one that is known to hold it.
+    pub(super) fn exact_mirror(&mut self, int: &Value, to: Scalar) -> Option<ir::Value> {
+        let mirror = self.mirrored(int, to).filter(|_| self.fit(int.words[0]).has(to.number))?;
+        self.fits.narrowings += 1;
+        Some(mirror.words[0])
+    }
+
     pub(super) fn shape(&self, value: &Value) -> Shape {
         self.whole_shape(value).without_recipe()
     }

@@ -1,5 +1,7 @@
 //! Writes out loops of a few known iterations, such as those over three coordinates, so that their
 //! indices are constants and the loop around them can be vectorised.
+//!
+//! It also writes out the first iteration of a `while` loop if that alone sees another flag or tag, as after `z = 0`.
 
 use super::{Remarks, Writer};
 use crate::ir::{Body, Builder, Instruction, Kind, Module, Operands, Substitution, Threads, size};
@@ -23,10 +25,31 @@ fn rewrite(writer: &mut Writer, body: Body, remarks: &mut Remarks) {
         }
         if unroll(writer, &instruction).is_some() {
             remarks.note(instruction.site, "unrolled completely");
-        } else {
+        } else if peel(writer, &instruction).is_none() {
             writer.body().push(instruction);
         }
     }
+}
+
+fn peel(writer: &mut Writer, construct: &Instruction) -> Option<()> {
+    let inner = construct.as_loop().filter(|inner| inner.counter.is_none())?;
+    (size(&inner.body) <= SIZE_LIMIT && !inner.body.iter().any(Instruction::has_loop)).then_some(())?;
+    let (jumps, values) = (construct.own_jumps(), writer.values());
+    let first = jumps.first()?;
+    let settles = |position: usize| {
+        values.range(inner.parameters[position]).is_like_a_tag()
+            && values.bits(first[position]).is_some()
+            && jumps.iter().all(|jump| jump[position] == first[position])
+    };
+    (0..inner.parameters.len()).any(settles).then_some(())?;
+    let types: Vec<_> = inner.parameters.iter().map(|&parameter| values.ty(parameter)).collect();
+    let settled: Vec<_> = (0..types.len()).map(|position| settles(position).then_some(first[position])).collect();
+    writer.values().site = construct.site;
+    let start = Substitution::of(&inner.parameters, &construct.arguments);
+    let carried = writer.splice(&inner.body, inner.label, &types, start);
+    let arguments = settled.iter().zip(carried).map(|(constant, value)| constant.unwrap_or(value)).collect();
+    writer.body().push(Instruction { arguments, ..construct.clone() });
+    Some(())
 }
 
 fn unroll(writer: &mut Writer, construct: &Instruction) -> Option<()> {

@@ -3,24 +3,33 @@
 //! The generator is lowered as usual, with a suspension as the consumer of its items, and
 //! [`ir::into_machine`] makes two functions of that: one that starts it and one that resumes it.
 
+use std::rc::Rc;
+
 use super::outline::InstanceKey;
 use crate::FloatErrors;
-use crate::ir::{self, Builder, Kind, Op, Primitive, Resumer};
+use crate::ir::{self, Builder, Kind, Op, Primitive};
 use crate::lower::flow::{Consumer, Exception, Exit, GENERATOR, place_in, place_value};
 use crate::lower::join::Shape;
 use crate::lower::scopes::{Place, Way};
-use crate::lower::value::Value;
+use crate::lower::value::{Value, primitive_of};
 use crate::lower::{Flow, Lowering, Stop, VALUE_LIMIT};
-use crate::types::{Constant, Type};
+use crate::types::{Constant, Number, Scalar, Type};
 
 /// What is known of a machine's code.
 #[derive(Clone)]
 pub struct Machine {
-    /// `None` until one is made. Code that takes it from a container may be lowered before that.
-    starter: Option<ir::FunctionId>,
+    /// `None` until its code is complete. What takes one from a container may be lowered even before that is begun.
+    starter: Option<Rc<ir::Function>>,
+    is_begun: bool,
     float_errors: FloatErrors,
     /// Whether some `yield` is where closing the generator would run code.
     pub cleans_up: bool,
+}
+
+/// A type whose one word is this.
+fn word_type(primitive: Primitive) -> Type {
+    let number = Number::ALL.into_iter().find(|&it| it != Number::Float16 && primitive_of(it) == primitive);
+    number.map_or(Type::Buffer, |number| Type::Scalar(Scalar::numpy(number)))
 }
 
 impl Value {
@@ -67,7 +76,8 @@ impl Lowering<'_> {
             declared_result: None,
             setting: Some((self.frame().options.clone(), self.control.context, self.frame().ignores_float_errors)),
         }));
-        if self.machine_code(key)?.starter.is_none() {
+        self.declare_machine(key, &inputs.words);
+        if !self.machine_code(key)?.is_begun {
             self.compile_machine(key, &inputs.ty, &mut |this, inputs| {
                 let [given, passed] = inputs.parts().try_into().expect("there are two");
                 this.in_environment(&environment, &passed, |this| {
@@ -81,18 +91,49 @@ impl Lowering<'_> {
             return Err(Stop::Error(error.clone()));
         }
         let code = self.machine_code(key)?.clone();
-        let state =
-            self.produce(Kind::Call(code.starter.expect("it has been compiled")), &inputs.words, Primitive::Buffer);
-        Ok((Value::library_object(GENERATOR, [(".state", Value::buffer(state)), (".machine", place_value(key))]), code))
+        let state = self.values.new_buffer(ir::Origin::Allocated);
+        let (stays_open, depth) = (self.values.bool(false), self.calls.depth.unwrap_or_else(|| self.values.int(0)));
+        let arguments = [&[stays_open], &inputs.words[..], &[depth]].concat();
+        match &code.starter {
+            Some(starter) => self.inline_call(starter, &arguments, &[state]),
+            // It makes others of its kind, and the size of their state is not known yet.
+            None => {
+                let function = self.deferred_starter(key);
+                self.append(Kind::Call(function), &arguments, &[state]);
+            }
+        }
+        // The words of the inputs travel with it, so that a loop which resumes it need not load them.
+        let words = inputs
+            .words
+            .iter()
+            .map(|&word| Value { ty: word_type(self.values.primitive(word)), words: [word].into_iter().collect() });
+        let fields =
+            [(".state", Value::buffer(state)), (".machine", place_value(key)), (".inputs", Value::tuple(words))];
+        Ok((Value::library_object(GENERATOR, fields), code))
     }
 
-    fn machine_code(&mut self, key: Place) -> Flow<&mut Machine> {
-        let float_errors = self.control.context.float_errors;
+    /// A function that will start a machine, once the code for that is complete.
+    fn deferred_starter(&mut self, key: Place) -> ir::FunctionId {
+        let function = self.new_function("start".into(), Vec::new(), false);
+        self.calls.deferred_starters.push((key, function));
+        function
+    }
+
+    fn declare_machine(&mut self, key: Place, inputs: &[ir::Value]) {
         if !self.calls.instances.contains_key(&key) {
-            // The state, whether to close it, and the depth of calls.
-            let parameters = [Primitive::Buffer, Primitive::Bool, Primitive::I64].map(|it| self.values.anchored(it));
-            let resumer = self.new_function("resume".into(), parameters.into(), false);
-            self.declare_instance(key, resumer, Some(Machine { starter: None, float_errors, cleans_up: false }));
+            // The state, whether to close it, the inputs and the depth of calls.
+            let primitives = [Primitive::Buffer, Primitive::Bool]
+                .into_iter()
+                .chain(inputs.iter().map(|&it| self.values.primitive(it)));
+            let primitives: Vec<_> = primitives.chain([Primitive::I64]).collect();
+            let parameters = primitives.into_iter().map(|primitive| self.values.anchored(primitive)).collect();
+            let resumer = self.new_function("resume".into(), parameters, false);
+            let float_errors = self.control.context.float_errors;
+            self.declare_instance(
+                key,
+                resumer,
+                Some(Machine { starter: None, is_begun: false, float_errors, cleans_up: false }),
+            );
             let Exit { label, variable, .. } = self.calls.instances[&key].exit;
             self.widen_variable(variable, &Shape::of_type(Type::NONE));
             let ty = self.persistent.type_variables.peek(variable);
@@ -100,6 +141,10 @@ impl Lowering<'_> {
             self.functions[resumer.0].body = self.nested(|this| this.jump(label, &finished)).0;
             self.set_result(resumer, &ty);
         }
+    }
+
+    fn machine_code(&mut self, key: Place) -> Flow<&mut Machine> {
+        let float_errors = self.control.context.float_errors;
         if self.calls.instances[&key].machine.as_ref().is_some_and(|code| code.float_errors != float_errors) {
             let message = "a generator that several places use must stay under one `np.errstate`";
             return Err(self.error("unsupported", message, "keep its `yield` and its uses on one side of the `with`"));
@@ -114,22 +159,29 @@ impl Lowering<'_> {
         lower: &mut dyn FnMut(&mut Self, Value) -> Flow<()>,
     ) -> Flow<()> {
         let (given, resumer) = (self.fresh_words(inputs), self.calls.instances[&key].function);
-        let starter = self.new_function("start".into(), given.to_vec(), false);
-        self.functions[starter.0].results = vec![Primitive::Buffer.into()];
-        self.machine_code(key)?.starter = Some(starter);
-        let (parameters, inputs) = (self.functions[resumer.0].parameters.clone(), self.assemble(inputs, &given));
-        let (body, ty) = self.lower_instance(key, parameters[2], |this| {
+        self.machine_code(key)?.is_begun = true;
+        let parameters = &mut self.functions[resumer.0].parameters;
+        parameters[2..2 + given.len()].copy_from_slice(&given);
+        let (depth, inputs) = (parameters[2 + given.len()], self.assemble(inputs, &given));
+        let (body, ty) = self.lower_instance(key, depth, |this| {
             lower(this, inputs).err().unwrap_or_else(|| this.leave_instance(&Value::none()))
         });
-        if self.calls.instances[&key].error.is_none() {
-            let (label, start, finished) =
-                (self.functions[resumer.0].label, self.functions[starter.0].label, self.zeros(&ty));
-            let code = Resumer { label, parameters: &parameters, finished: &finished.words };
-            let bodies = ir::into_machine(&mut self.values, body, (&given, start), &code, VALUE_LIMIT);
-            self.require_room(0)?;
-            let [starting, resuming] = bodies.unwrap_or_default();
-            (self.functions[starter.0].body, self.functions[resumer.0].body) = (starting, resuming);
+        if self.calls.instances[&key].error.is_some() {
+            return Ok(());
         }
+        let finished = self.zeros(&ty).words;
+        self.functions[resumer.0].body = body;
+        let starter = ir::into_machine(&mut self.values, &mut self.functions[resumer.0], &finished, VALUE_LIMIT);
+        self.require_room(0)?;
+        let starter = starter.ok_or_else(|| self.library_error("a machine exceeds a limit that lowering does not"))?;
+        for (_, function) in self.calls.deferred_starters.extract_if(.., |(of, _)| *of == key) {
+            let mut renaming = ir::Substitution::default();
+            let parameters = renaming.renew(&mut self.values, &starter.parameters).into_vec();
+            let label = renaming.renew_label(&mut self.values, starter.label);
+            let body = renaming.body(&mut self.values, &starter.body);
+            self.functions[function.0] = ir::Function { parameters, label, body, ..starter.clone() };
+        }
+        self.machine_code(key)?.starter = Some(starter.into());
         Ok(())
     }
 
@@ -156,11 +208,12 @@ impl Lowering<'_> {
     pub(in crate::lower) fn resume(&mut self, machine: &Value, is_closing: ir::Value) -> Flow<Value> {
         let key =
             place_in(&machine.ty, ".machine").ok_or_else(|| self.library_error("only a machine can be resumed"))?;
+        self.declare_machine(key, &machine.words[1..]);
         self.machine_code(key)?;
         let (state, zero) = (machine.words[0], self.values.int(0));
         let position = self.produce(Kind::Load { speculable: false }, &[state, zero], Primitive::I64);
         let is_suspended = self.values.with_constant(Op::NotEqual, position, ir::RUNNING);
         self.check(is_suspended, "ValueError", "generator already executing", &[])?;
-        self.call_instance(key, [state, is_closing].into_iter().collect())
+        self.call_instance(key, [&[state, is_closing], &machine.words[1..]].concat().into())
     }
 }

@@ -45,6 +45,8 @@ pub struct Calls {
     depth: Option<crate::ir::Value>,
     closures: FxHashMap<u32, Closure>,
     instances: FxHashMap<super::scopes::Place, Instance>,
+    /// Functions that are to start the machine of a key whose code is still being lowered.
+    deferred_starters: Vec<(super::scopes::Place, crate::ir::FunctionId)>,
     /// The steps that have gone into inlining each of the user's functions.
     inlined_steps: FxHashMap<Constant, usize>,
 }

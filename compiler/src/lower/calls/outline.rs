@@ -18,6 +18,9 @@ use crate::types::{Constant, Name, Type};
 /// Steps of lowering after which further calls of a user's function share one copy.
 const INLINING_BUDGET: usize = 50_000;
 
+/// A machine of up to so many instructions is copied to each place that resumes it.
+const COPIED_SIZE: usize = 150;
+
 /// All that the code of a function depends on.
 #[derive(PartialEq, Eq, Hash)]
 pub struct InstanceKey {
@@ -126,7 +129,9 @@ impl Lowering<'_> {
 
     /// Calls an instance, and raises here the exceptions that it returns.
     pub(super) fn call_instance(&mut self, key: Place, mut words: Words) -> Flow<Value> {
-        let Instance { function, result, exit, error, .. } = self.calls.instances[&key].clone();
+        let Instance { function, result, exit, error, machine } = self.calls.instances[&key].clone();
+        let is_inlined =
+            machine.is_some() && result.is_some() && ir::size(&self.functions[function.0].body) <= COPIED_SIZE;
         if let Some(error) = error {
             return Err(Stop::Error(error));
         }
@@ -142,8 +147,12 @@ impl Lowering<'_> {
             self.give_up_if(is_too_deep, "RecursionError", "maximum recursion depth exceeded")?;
             words.push(self.values.with_constant(ir::Op::Add, depth, 1));
         }
+        self.require_few_words(words.len().max(ty.word_count()))?;
         let results = self.fresh_words(&ty);
-        self.append(Kind::Call(function), &words, &results);
+        match is_inlined {
+            true => self.inline_call(&self.functions[function.0].clone(), &words, &results),
+            false => self.append(Kind::Call(function), &words, &results),
+        }
         if ty == Type::Never {
             return Err(self.give_up(Exception::builtin(
                 "RuntimeError",

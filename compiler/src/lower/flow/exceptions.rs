@@ -109,7 +109,9 @@ impl Lowering<'_> {
         }
         Err(match &self.control.exit {
             Some(_) if exception.is_closing() => self.leave_instance(&Value::none()),
-            Some(exit) if exit.caught.iter().any(|class| derives_from(&exception.class, class)) => {
+            Some(exit)
+                if exit.caught.iter().any(|class| exception.is_foreign() || derives_from(&exception.class, class)) =>
+            {
                 self.leave_instance(&exception.into_outcome())
             }
             _ => self.give_up(exception),

@@ -116,9 +116,10 @@ impl Lowering<'_> {
             return Ok(Value::scalar(result, &[self.compare_exactly(primitive_op, &x, &y)]));
         }
         if are_integers {
+            let [x, y] = [left, right].map(|operand| self.exact_mirror(operand, common).unwrap_or(operand.words[0]));
             return Ok(Value::scalar(
                 result,
-                &[self.compare_integers(primitive_op, left.words[0], right.words[0], primitive_of(common.number))],
+                &[self.compare_integers(primitive_op, x, y, primitive_of(common.number))],
             ));
         }
         if common == Scalar::COMPLEX && !matches!(op, CompareOp::Equal | CompareOp::NotEqual) {
