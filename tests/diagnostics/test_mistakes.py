@@ -18,7 +18,7 @@ MISTAKES = [
     ("return a[0, 1]", "a[0, 1]", "too many indices", "one index for each dimension"),
     ("return x[0]", "x[0]", "cannot index float", "number of indices"),
     ("a[0] = m", "a[0]", "array in one element", "slice"),
-    ("pair = (1, 2)\npair[0] = n", "pair[0]", "cannot assign", "arrays, lists and dicts"),
+    ("pair = (1, 2)\npair[0] = n", "pair[0]", "cannot assign", "an array, a list"),
     ("return a(0)", "a(0)", "cannot be called", "square brackets"),
     ("return len(x)", "len(x)", "no length", "container"),
     ("for item in n: pass", "n", "cannot iterate over int", "range"),

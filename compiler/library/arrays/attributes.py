@@ -10,7 +10,6 @@ from ..primitives import (
     Value,
     bitcast,
     buffer_of,
-    describe,
     get,
     implements,
     instance,
@@ -170,7 +169,7 @@ def python_value(element: Value) -> Value:
     if isinstance(element, np.void):
         return tuple(python_value(field) for field in tuple(element))
     if isinstance(element, (np.datetime64, np.timedelta64)):
-        refuse(f"a kernel has no Python value for {describe(element)}", "index the array, or use `list`")
+        return element.item()
     return str(element) if isinstance(element, str) else bytes(element)
 
 

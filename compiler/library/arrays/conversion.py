@@ -141,8 +141,20 @@ def nested_dtype(value: Value, is_sample: bool = False) -> DType:
             refuse("the length of this text is not known while compiling", "give a `dtype` such as 'U20'")
         return np.dtype(f"{'U' if isinstance(value, str) else 'S'}{max(len(value), 1)}")
     if not (is_number(value) or hasattr(value, "dtype")):
-        refuse(f"cannot make an array of {describe(value)}", "use numbers, or give a `dtype` that holds it")
+        refuse(f"cannot make an array of {describe(value)}", advice_on_element(value))
     return dtype_of(value)
+
+
+def advice_on_element(value: Value) -> str:
+    if value is None:
+        return "give `dtype=float`, which makes None a NaN"
+    if hasattr(value, "_as_numpy"):
+        return "convert it with `np.datetime64(...)` or `np.timedelta64(...)`, or give such a `dtype`"
+    if hasattr(value, "__array__"):
+        return "take `np.asarray(...)` of each"
+    if isinstance(value, (set, frozenset, dict)) or describe(value) == "generator":
+        return "pass `list(...)` of it"
+    return "use numbers, such as the fields of an object, or keep the items in a list"
 
 
 @implements("hook.is_untyped")
@@ -220,6 +232,8 @@ def store_item(target: Array, index: Integers, item: Value) -> None:
     """A Python number must fit, except in Numba's dialect. A NumPy scalar is cast."""
     if is_array(item):
         put(target, index, get(item, ()))
+    elif item is None and kind(target) == "f":
+        put(target, index, np.nan)
     elif is_number(item) and kind(item) in "iu" and kind(target) in "iu" and follows_numba():
         put(target, index, item)
     elif is_number(item) and hasattr(item, "dtype") and (target.ndim == 0 or kind(target) != "i"):

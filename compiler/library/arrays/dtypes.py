@@ -43,7 +43,10 @@ def promote_types(type1: DType, type2: DType, /) -> DType:
     for duration, other in (first, second), (second, first):
         if kind(duration) == "m" and is_count(other):
             return duration
-    refuse(f"a kernel finds no common dtype for {first} and {second}", "convert one of them with `astype`")
+    hint = (
+        "take one field of the records" if "V" in (kind(first), kind(second)) else "convert one of them with `astype`"
+    )
+    refuse(f"a kernel finds no common dtype for {first} and {second}", hint)
 
 
 def common_dtype(dtypes: tuple[DType, ...]) -> DType:

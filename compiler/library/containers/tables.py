@@ -67,7 +67,10 @@ def in_stored_units(key: Value, models: Value) -> Value:
         if isinstance(key, tuple) and isinstance(model, tuple) and len(key) == len(model):
             return tuple(in_stored_units(key[part], members(model[part])) for part in static_range(len(key)))
         if (is_time(key) and hasattr(model, "_as_numpy")) or (is_time(model) and hasattr(key, "_as_numpy")):
-            refuse("a kernel cannot look for one of Python's times among NumPy's, or the reverse", "convert it first")
+            refuse(
+                "a kernel cannot look for one of Python's times among NumPy's, or the reverse",
+                "convert Python's with `np.datetime64(...)`, or NumPy's with `.item()`",
+            )
         if is_time(key) and type(model) is type(key):
             return as_time(key, model.dtype)
     return key

@@ -24,7 +24,8 @@ from ..primitives import (
 def _number(x: Value) -> Scalar:
     x = lone(unwrap(x))
     if is_array(x):
-        refuse(f"math and cmath take single numbers, not {describe(x)}", "use the NumPy function of the same name")
+        hint = "use NumPy's function if it has one, or call this one on each element"
+        refuse(f"math and cmath take single numbers, not {describe(x)}", hint)
     if not is_number(x):
         refuse(f"a number is required, not {describe(x)}", "pass an int or a float")
     return x

@@ -52,7 +52,8 @@ def is_numeric(a: Value) -> Value:
 
 def require_kinds(a: Value, kinds: str, name: str) -> None:
     if kind(a) not in kinds:
-        refuse(f"np.{name} cannot take {describe(a)}", "convert it with `astype` first")
+        hint = "take one field of the records" if kind(a) == "V" else "convert it with `astype` first"
+        refuse(f"np.{name} cannot take {describe(a)}", hint)
 
 
 def flag(value: Value, name: str) -> Value:

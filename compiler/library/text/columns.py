@@ -89,7 +89,10 @@ class Column:
                 lambda a, b: np.bool_(holds(self._text(a), other._text(b))), self._numbers, other._numbers
             )
         if not isinstance(other, str):
-            refuse(f"cannot compare an array of Python's strings with {describe(other)}", CONVERT)
+            refuse(
+                f"cannot compare an array of Python's strings with {describe(other)}",
+                "compare it with a str, or with another such array",
+            )
         # NumPy makes fixed-width text of it, which drops the zeros at its end.
         text = other.rstrip("\0")
         return elementwise(lambda a: np.bool_(holds(self._text(a), text)), self._numbers)
@@ -117,7 +120,10 @@ class Column:
 
     def astype(self, dtype: DType) -> Array:
         if kind(dtype) not in "SU" or np.dtype(dtype).itemsize == 0:
-            refuse(f"a kernel cannot convert Python's strings to {np.dtype(dtype)}", CONVERT)
+            refuse(
+                f"a kernel cannot convert Python's strings to {np.dtype(dtype)}",
+                "give a width, as in 'U40', or convert each with `int` or `float`",
+            )
         result = np.empty(self.shape, dtype)
         for index in np.ndindex(self.shape):
             result[index] = self[index]

@@ -45,7 +45,9 @@ class Sequence:
         other = unwrap(other)
         if not self._is_like(other):
             wanted = "a str" if isinstance(self, str) else "bytes"
-            refuse(f"this needs {wanted}, not {describe(other)}", "convert it with `str`, `encode` or `decode`")
+            refuse(
+                f"this needs {wanted}, not {describe(other)}", "convert it with `str`, `bytes`, `encode` or `decode`"
+            )
         return other._units
 
     def _needle(self, wanted: Value) -> Array:

@@ -120,7 +120,9 @@ def promoted(first: Value, second: Value) -> tuple[Value, Value]:
     """Two values of which one is a time, as times of one dtype."""
     first, second = as_span(first), as_span(second)
     if not is_time(first) or type(first) is not type(second):
-        refuse(f"{describe(first)} and {describe(second)} have no common type", "convert one of them with `astype`")
+        is_pythons = hasattr(first, "_as_numpy") or hasattr(second, "_as_numpy")
+        hint = "`np.datetime64(...)` or `np.timedelta64(...)`" if is_pythons else "`astype`"
+        refuse(f"{describe(first)} and {describe(second)} have no common type", f"convert one of them with {hint}")
     a, b, dtype = aligned(kind(first), first, second)
     return make_time(a, dtype), make_time(b, dtype)
 

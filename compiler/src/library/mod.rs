@@ -73,8 +73,8 @@ pub fn replace_sources(files: Vec<(String, String)>) {
 /// The supported name that is most like `prefix.member`, if any is close.
 pub(crate) fn nearest(prefix: &str, member: &str) -> Option<String> {
     let methods = index().named(prefix).into_iter().flat_map(|class| index().method_names(class)).map(str::to_owned);
-    let entries =
-        entries().into_iter().filter_map(|(name, _)| Some(name.strip_prefix(prefix)?.strip_prefix('.')?.to_owned()));
+    let supported = entries().into_iter().filter(|(_, summary)| summary != "Refused.");
+    let entries = supported.filter_map(|(name, _)| Some(name.strip_prefix(prefix)?.strip_prefix('.')?.to_owned()));
     closest(member, entries.chain(methods).filter(|candidate| !candidate.starts_with('_')))
 }
 

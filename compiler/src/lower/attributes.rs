@@ -40,6 +40,7 @@ impl Lowering<'_> {
         }
         let fields =
             owner.as_object().into_iter().flat_map(|object| &object.fields).map(|(field, _)| field.to_string());
+        let fields = fields.filter(|field| !self.is_private(owner, field));
         let built_in =
             ["shape", "ndim", "dtype", "strides"].into_iter().filter(|_| owner.is_array()).map(str::to_owned);
         let nearest = self.method_prefix(owner).and_then(|prefix| library::nearest(&prefix, name));

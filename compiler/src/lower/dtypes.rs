@@ -53,11 +53,13 @@ impl Lowering<'_> {
                 Some(text) => format!("{text:?} does not name a dtype that kernels know"),
                 None => format!("{} is not a dtype that is known while compiling", self.describe(&value.ty)),
             };
-            self.error(
-                "dtype-expected",
-                message,
-                "write it as `np.float32` or `a.dtype`; a shape of several lengths needs its own parentheses",
-            )
+            let is_object =
+                value.as_library_name() == Some("builtins.object") || matches!(value.as_text(), Some("O" | "object"));
+            let hint = match is_object {
+                true => "keep objects in a list",
+                false => "write it as `np.float32` or `a.dtype`; a shape of several lengths needs its own parentheses",
+            };
+            self.error("dtype-expected", message, hint)
         })
     }
 

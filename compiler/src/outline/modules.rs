@@ -129,8 +129,12 @@ pub fn import(path: &str, wanted: Option<&str>, name: Option<&str>) -> Outcome<V
     if let Some(bound) = annotations::imported(path, wanted, name) {
         return Ok(bound);
     }
-    let refused =
-        || refusal(format!("text in a sandbox cannot import `{path}`"), "it has math, cmath, numpy and kernbox");
+    let refused = || {
+        refusal(
+            format!("text in a sandbox cannot import `{path}`"),
+            "it has numpy, kernbox and the modules in the manual's list of functions",
+        )
+    };
     let (module, top) = (find(path).ok_or_else(refused)?, path.split('.').next().unwrap_or(path));
     let (name, value) = match (wanted, name) {
         (Some("*"), _) => return Ok(members(path)),

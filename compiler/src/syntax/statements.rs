@@ -86,7 +86,10 @@ impl Reader {
                 [ast::WithItem { context_expr, optional_vars: None, .. }] => {
                     StmtKind::With { context: self.expression(context_expr)?, body: self.block(&node.body)? }
                 }
-                _ => unsupported("this form of `with`", "open the context outside the kernel"),
+                _ => unsupported(
+                    "this form of `with`",
+                    "give each context a `with` of its own, without `as`; open any but `np.errstate` outside the kernel",
+                ),
             },
             Node::FunctionDef(node) => {
                 let mut value =

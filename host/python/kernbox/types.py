@@ -317,6 +317,8 @@ def unliteral(ty: Type) -> Type:
 
 def from_dtype(dtype: Any) -> Scalar:
     """The type of the elements of an array with this dtype."""
+    # As a value, a dtype of objects is refused. An empty array of it would pass for one of strings.
+    _native.type_of(np.dtype(dtype))
     array = _native.type_of(np.empty(0, dtype))
     assert isinstance(array, Array)
     return array.dtype

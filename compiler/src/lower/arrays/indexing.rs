@@ -98,7 +98,8 @@ impl Lowering<'_> {
         let Some(array) = Array::of(&container) else {
             return self.call_special(&container, "__setitem__", vec![index.clone(), value])?.map(drop).ok_or_else(
                 || {
-                    let hint = "only the items of arrays, lists and dicts can be changed";
+                    let hint =
+                        "make a new one, or use an array, a list, a dict or a bytearray, whose items can be changed";
                     self.error(
                         "not-assignable",
                         format!("cannot assign to an item of {}", self.describe(&container.ty)),

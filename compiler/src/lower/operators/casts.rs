@@ -204,6 +204,7 @@ impl Lowering<'_> {
                 let hint = match other.map(Scalar::kind) {
                     Some(Kind::Float) => "if `/` made it a float, divide with `//`; or convert it with `int(x)`",
                     None if value.items().is_some() => "pass one item of the tuple, as in `a.shape[0]`",
+                    None if value.is_array_like() => "index with `np.asarray(...)` of it",
                     _ => "pass an integer",
                 };
                 Err(self.error(

@@ -126,16 +126,26 @@ impl Lowering<'_> {
 
     pub(super) fn bad_operands(&self, symbol: &str, operands: &[&Value]) -> Stop {
         let types: Vec<_> = operands.iter().map(|operand| self.describe(&operand.ty)).collect();
+        let any = |classes: &[&str]| operands.iter().any(|it| classes.iter().any(|class| it.is_instance_of(class)));
         let hint = match () {
             () if operands.iter().any(|operand| operand.is_none()) => "test for None first, with `is None`",
+            () if symbol == "+" && (any(&["builtins.str"]) || operands.iter().any(|it| it.as_text().is_some())) => {
+                "make text of the other with `str(...)`, or a number of the text with `int` or `float`"
+            }
+            () if operands.iter().any(|operand| operand.is_sequence()) => {
+                "compute with `np.array(...)` of a list or tuple; to join two, take `list(...)` of both"
+            }
+            () if any(&["datetime.date", "datetime.datetime", "datetime.timedelta"]) => {
+                "give a number its unit, as in `datetime.timedelta(days=n)`; take `.date()` of a datetime beside a date"
+            }
             () if !operands.iter().all(|operand| operand.is_number()) => {
                 "check the operands' types with `inspect_types`"
             }
             () if ["&", "|", "^", "<<", ">>", "~"].contains(&symbol) => {
-                "it needs integers of one signedness; convert with `int(x)` or `np.uint64(x)`, or use `and`, `or` and `not`"
+                "it needs bools, or integers of one signedness; convert with `int(x)`, or an array with `astype(np.int64)`"
             }
             () if types.iter().all(|ty| ty.starts_with("bool")) => {
-                "use `^` or `not` for bools, or convert with `int(x)`"
+                "use `^` or `~` for NumPy's bools, or convert with `astype(np.int64)`"
             }
             () => "use `abs(z)`, `z.real` or `z.imag` of a complex number",
         };

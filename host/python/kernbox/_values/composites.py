@@ -43,3 +43,27 @@ def take_apart(value: Any) -> Parts | None:
     if isinstance(value, np.ndarray):
         return columns.parts_of_column(value)
     return buffers.parts_of_foreign_array(value) if buffers.is_foreign_array(type(value)) else None
+
+
+def advice_for(value: Any) -> str:
+    """What to pass in place of a value that kernels cannot use."""
+    cls = type(value)
+    ways = [
+        (hasattr(cls, "columns"), "pass `.to_numpy()` of each column, or `.to_numpy(float)` of them all"),
+        (hasattr(cls, "toarray"), "pass `.toarray()` of it, or the arrays that it is made of"),
+        (hasattr(cls, "__array__"), "convert it with `np.asarray(...)` first"),
+        (_is_buffer(value), "pass `memoryview(...)` of it"),
+        (hasattr(cls, "keys") and hasattr(cls, "__getitem__"), "pass `dict(...)` of it"),
+        (hasattr(cls, "__iter__"), "pass `list(...)` of it"),
+        (hasattr(cls, "__float__"), "pass `float(...)` of it"),
+    ]
+    other = "pass numbers, arrays, text, or tuples, lists, dicts and dataclasses of them"
+    return next((advice for holds, advice in ways if holds), other)
+
+
+def _is_buffer(value: Any) -> bool:
+    try:
+        memoryview(value).release()
+    except (TypeError, ValueError, BufferError):
+        return False
+    return True

@@ -20,6 +20,7 @@ pub use write_back::{PassedContainers, any_changed, changes_to, write_back};
 
 use super::{Access, Decoder, Encoder, composites, library_member};
 use crate::errors::refusal;
+use crate::package::imported;
 use crate::random;
 
 fn words_of(bytes: &[u8]) -> impl Iterator<Item = u64> {
@@ -64,10 +65,8 @@ pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyR
     if let Some(refusal) = containers::subclass_refusal(value)? {
         return Err(refusal);
     }
-    let hint = match value.hasattr("__array__")? || value.hasattr("__len__")? {
-        true => "convert it with `np.asarray(...)` first",
-        false => "pass numbers, arrays, text, or tuples, lists, dicts and dataclasses of them",
-    };
+    let hint = imported!(value.py(), "kernbox._values.composites", "advice_for")?.call1((value,))?;
+    let hint = hint.extract()?;
     Err(refusal(value.py(), &format!("kernels cannot use a value of type {}", value.get_type().name()?), hint))
 }
 
@@ -103,6 +102,9 @@ pub fn decode<'py>(
     if let Some(made) = composites::decode(decoder, class, ty, words)? {
         return Ok(made);
     }
-    let message = format!("a kernel cannot hand a {} back to Python", class.trim_start_matches("builtins."));
-    Err(refusal(decoder.py(), &message, "return numbers, arrays, text, or containers of them"))
+    let message = format!(
+        "a kernel cannot hand this {} back to Python",
+        class.trim_start_matches("builtins.").trim_start_matches('_')
+    );
+    Err(refusal(decoder.py(), &message, "return numbers, arrays, text or containers, such as a list of its items"))
 }
