@@ -7,9 +7,10 @@ import pytest
 from numpy.random import MT19937, PCG64, SFC64, Generator, Philox, RandomState, default_rng
 
 import kernbox as kb
+from kernbox._running.random.lending import lend
 
-# Around the counts at which each kind of state is copied.
-ROUNDS = [0, 1, 2, 12, 13, 14, 33, 40, 67, 100, 101, 107, 108, 150, 2000]
+# So that the state is copied never, at once or in any one of the draws of a round.
+ROUNDS = [*range(9), 25, 26, 40, 50, 150, 2000]
 
 
 def state_of(rng):
@@ -55,6 +56,16 @@ def test_in_a_sandbox(make, function):
     for rounds in (1, 2, 700):
         np.testing.assert_equal(kernel(kb.writable(ours), rounds)[1:], function(theirs, rounds)[1:])
         np.testing.assert_equal(state_of(ours), state_of(theirs))
+
+
+@pytest.mark.parametrize("make", [default_rng, RandomState])
+def test_only_a_long_call_copies_the_state(make):
+    rng, kernel = make(1), kb.njit(lambda rng, count: sum(rng.standard_normal() for _ in range(count)))
+    copy = lend(rng)[1]["_state"]
+    kernel(rng, 5)
+    assert not copy.any()
+    kernel(rng, 500)
+    assert copy.any()
 
 
 def alternately(first, second):

@@ -188,6 +188,8 @@ def test_instances_go_in_and_out(module):
     assert type(moved) is module.Point and moved == (4.0, 7.0) and colour is module.Colour.GREEN
     assert isinstance(colour, enum.Enum) and module.Point.__doc__ == "A place."
     assert "Point" in dir(module) and "Point" not in list(module)
+    with pytest.raises(KeyError, match="no function"):
+        module["Point"]
 
 
 def test_python_uses_methods_through_the_sandbox(module):

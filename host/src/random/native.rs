@@ -14,7 +14,7 @@ use crate::once::intern;
 /// The words of the key and of the array, which come before a distribution's parameters.
 const SOURCE_WORDS: usize = 6;
 /// A call of a method, in draws through the capsule.
-const METHOD_COST: u32 = 10;
+const METHOD_COST: u32 = 8;
 
 struct Pcg64 {
     state: u128,

@@ -27,16 +27,16 @@ fn in_use() -> MutexGuard<'static, Vec<Py<Loan>>> {
 /// What it costs to check a state out and in, in single draws.
 fn cost_of_moving(kind: Kind) -> u32 {
     match kind {
-        Kind::Pcg64 => 64,
-        Kind::Legacy => 1500,
-        Kind::Python => 200,
+        Kind::Pcg64 => 40,
+        Kind::Legacy => 800,
+        Kind::Python => 100,
     }
 }
 
 struct Claim {
     key: u64,
     loan: Py<Loan>,
-    /// On single draws, in this turn.
+    /// On single draws, since the state was last checked out. Some of those end a turn, so it runs on into the next.
     spent: u32,
     is_checked_out: bool,
 }
@@ -129,8 +129,7 @@ impl Turn {
 
     /// Ends the turn, with each generator up to date.
     pub fn release(&mut self, py: Python) {
-        for Claim { loan, spent, is_checked_out, .. } in &mut self.claims {
-            *spent = 0;
+        for Claim { loan, is_checked_out, .. } in &mut self.claims {
             if std::mem::take(is_checked_out) {
                 loan.get().check_in(py).unwrap_or_else(|error| error.write_unraisable(py, None));
             }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, overload
 
 from kernbox import _locks, _native
@@ -22,32 +22,32 @@ MAX_MEMORY = 4 << 30
 
 
 class SandboxModule:
-    """The kernels and classes of a text, as attributes or by subscript. Iterating gives the names of the kernels."""
+    """The kernels of a text, as attributes or by subscript, and its classes. Iterating gives the kernels' names."""
 
-    def __init__(self, kernels: dict[str, Any]) -> None:
-        self.__kernels = kernels
+    def __init__(self, kernels: dict[str, SandboxKernel], classes: Mapping[str, type] = {}) -> None:
+        self.__kernels, self.__classes = kernels, classes
 
-    def __getitem__(self, name: str) -> Any:
+    def __getitem__(self, name: str) -> SandboxKernel:
         if name not in self.__kernels:
             raise KeyError(f"the text has no function {name!r}; it has {', '.join(self.__kernels) or 'none'}")
         return self.__kernels[name]
 
     def __getattr__(self, name: str) -> Any:
         # Python and IPython look for special methods such as `_repr_html_`, and must not find a stranger's.
-        if name == "_SandboxModule__kernels" or (name.startswith("_") and name.endswith("_")):
+        if name.startswith("_SandboxModule__") or (name.startswith("_") and name.endswith("_")):
             raise AttributeError(name)
         try:
-            kernel = self[name]
+            found = self.__classes[name] if name in self.__classes else self[name]
         except KeyError as error:
             raise AttributeError(*error.args) from None
-        vars(self)[name] = kernel
-        return kernel
+        vars(self)[name] = found
+        return found
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name, kernel in self.__kernels.items() if isinstance(kernel, SandboxKernel))
+        return iter(self.__kernels)
 
     def __dir__(self) -> Iterable[str]:
-        return list(self.__kernels)
+        return [*self, *self.__classes]
 
     def __repr__(self) -> str:
         return f"<sandboxed module with {', '.join(self) or 'no functions'}>"
@@ -128,7 +128,7 @@ class Sandbox:
         if not 0 < first_line < 1 << 23:
             raise ValueError(f"`first_line` must be a line number from 1, not {first_line!r}")
         rules = Rules(self, passes, keep_stages)
-        module = SandboxModule(load(decoded(text), filename, first_line, rules))
+        module = SandboxModule(*load(decoded(text), filename, first_line, rules))
         with _locks.TABLES:
             self._modules[key] = module, rules
         self._trim()

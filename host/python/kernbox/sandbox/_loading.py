@@ -35,8 +35,8 @@ def decoded(text: str | bytes) -> str:
         raise CompileError(f"this text is not valid UTF-8 ({error})", "save it as UTF-8", "syntax") from None
 
 
-def load(text: str, filename: str, first_line: int, rules: Rules) -> dict[str, Any]:
-    """The kernels and classes of a text by name."""
+def load(text: str, filename: str, first_line: int, rules: Rules) -> tuple[dict[str, SandboxKernel], dict[str, type]]:
+    """The kernels and the classes of a text by name."""
     streams: dict[str, Any] = {}
     if "random" in text:
         # These only stand for the global streams. Each call gets new ones.
@@ -46,7 +46,8 @@ def load(text: str, filename: str, first_line: int, rules: Rules) -> dict[str, A
         definitions, rules.constant_bytes = rules.outline.read(
             (filename, first_line, text), rules.box.memory, rules.compile_timeout, loader
         )
-    return {name: loader.kernels.get(id(definition), definition) for name, definition in definitions.items()}
+    classes = {name: each for name, each in definitions.items() if isinstance(each, type)}
+    return {name: loader.kernels[id(each)] for name, each in definitions.items() if name not in classes}, classes
 
 
 class _Loader:
