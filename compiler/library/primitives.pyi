@@ -88,6 +88,9 @@ def is_number(value: Value) -> bool:
 def is_python(value: Value) -> bool:
     """Whether it is Python's own bool, int, float or complex."""
 
+def is_instance(value: Value) -> bool:
+    """Whether it is an instance of a plain class, a dataclass or a `jitclass`."""
+
 def is_array(value: Value) -> bool: ...
 def members(value: Value) -> tuple[Value, ...]:
     """A value of each type that a union may have, good only for asking about the type; or else just the value."""
@@ -324,6 +327,9 @@ def write(buffer: Buffer, offset: int, item_type: Type, value: Value) -> None:
 def discard(buffer: Buffer, offset: int, item_type: Type) -> None:
     """Let go of the buffers within an item that is about to be overwritten or dropped."""
 
+def keep(buffer: Buffer) -> None:
+    """Make a container one that Python gets a handle to, and not a copy of."""
+
 def read_raw(buffer: Buffer, offset: int, dtype: DType) -> Scalar:
     """A number stored as an array element is."""
 
@@ -351,7 +357,7 @@ def identity_of(value: Value) -> int:
     """
 
 def fields(value: Value) -> tuple[Value, ...]:
-    """The fields of an object or the items of a tuple."""
+    """The fields of an object or the items of a tuple. Of a user's instance, those that decide its hash."""
 
 def host(name: str, result_type: Type, *arguments: Value) -> Value:
     """Call a host routine. `result_type` may be None."""

@@ -29,7 +29,8 @@ pub fn compile(request: &Request, resolver: &mut dyn Resolver, watch: Watch) -> 
     until_stopped(|| {
         let lower::Lowered { mut module, mut compiled, .. } = lower::lower(request, resolver, &watch)?;
         passes::run(&mut module, &request.settings, &mut compiled)?;
-        let mut passed = request.arguments.iter().chain(compiled.inputs.iter().map(|(_, ty)| ty));
+        let mut passed =
+            request.arguments.iter().chain(compiled.inputs.iter().map(|(_, ty)| ty)).chain(&compiled.objects);
         let has_read_only_data = passed.any(types::Type::may_be_read_only) || module.uses_constants_buffer();
         emit::emit(&module, &request.settings, has_read_only_data, &mut compiled);
         Ok(compiled)

@@ -150,6 +150,12 @@ impl Sites {
         Some(scope.source.snippet(span)).filter(|text| text.len() <= 60 && !text.contains('\n'))
     }
 
+    /// Whether the user's code is waiting there for an operation on a container to end.
+    pub fn is_within_container(&self, site: Site) -> bool {
+        let mut frames = self.frames(site).map(|(scope, _)| scope).take_while(|scope| scope.source.is_library);
+        frames.any(|scope| crate::library::works_within_containers(&scope.source.filename, &scope.function))
+    }
+
     /// The innermost frame, if it is in the library.
     pub fn library_location(&self, site: Site) -> Option<Location> {
         let (scope, span) = self.frames(site).next().filter(|(scope, _)| scope.source.is_library)?;

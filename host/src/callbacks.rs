@@ -1,7 +1,7 @@
 //! What a call keeps for its callbacks, and how their arguments and results cross. Python may keep either.
 
-use kernbox_compiler::abi::{NULL_BUFFER, RAISED_IN_PYTHON};
-use kernbox_compiler::types::{Class, HostClassKind, Type};
+use kernbox_compiler::abi::NULL_BUFFER;
+use kernbox_compiler::types::{Class, Type};
 use kernbox_compiler::{Compiled, RoutineId};
 use kernbox_runtime::{Buffers, Failure, RoutineCall};
 use numpy::{PyUntypedArray, PyUntypedArrayMethods};
@@ -16,6 +16,7 @@ use crate::interpreter::with_gil;
 use crate::once::intern;
 use crate::package::imported;
 use crate::resolve::Captures;
+use crate::sharing::{Session, remember_array};
 use crate::values::{Decoder, Text, category_of, number_of};
 
 /// By the handle of an empty buffer that the kernel holds in its place. Handles are reused, which bounds their number.
@@ -23,7 +24,7 @@ pub type Raised = FxHashMap<u64, Py<PyAny>>;
 
 #[derive(Default)]
 pub struct Callbacks {
-    /// The arrays that the call was lent, and then those that callbacks have shared with it.
+    /// The arrays that the call was lent.
     lent: Vec<Py<PyUntypedArray>>,
     pub raised: Raised,
     /// The operands of a ufunc have no array that could keep their memory for Python.
@@ -43,6 +44,30 @@ pub struct Caller<'a> {
     pub follows_numba: bool,
 }
 
+impl Caller<'_> {
+    /// The inner result is the callback's own.
+    fn run<'py>(&self, parts: &Bound<'py, PyTuple>) -> PyResult<PyResult<Bound<'py, PyAny>>> {
+        let py = parts.py();
+        let (handle, given, names): (Bound<PyAny>, Bound<PyTuple>, Bound<PyTuple>) = parts.extract()?;
+        let (count, keywords) = (given.len() - names.len(), PyDict::new(py));
+        names.iter().zip(given.iter().skip(count)).try_for_each(|(name, value)| keywords.set_item(name, value))?;
+        let callback = handle.getattr(intern!(py, "base"))?.getattr(intern!(py, "original"))?;
+
+        // Numba's kernels keep the values that their globals had at first.
+        let before = (!self.follows_numba).then(|| self.captures.read_inputs(py)).transpose()?;
+        let outcome = callback.call(given.get_slice(0, count), Some(&keywords));
+        if let Some(name) = before.map(|before| self.captures.first_change(py, &before)).transpose()?.flatten() {
+            let name =
+                if matches!(&*name, "" | "cell_contents") { "a captured variable".into() } else { format!("`{name}`") };
+            return Err(PyRuntimeError::new_err(format!(
+                "a callback has changed {name}, which the kernel reads when its call starts\n\
+                hint: keep it in an array, a list or an attribute, or return it from the callback"
+            )));
+        }
+        Ok(outcome)
+    }
+}
+
 impl Callbacks {
     pub fn keep<'py>(&mut self, arrays: impl IntoIterator<Item = Array<'py>>) {
         self.lent.extend(arrays.into_iter().map(Bound::unbind));
@@ -53,30 +78,22 @@ impl Callbacks {
     }
 
     /// `python.call`. An error ends the call, where the callback's own exception goes to the kernel.
-    pub fn call(&mut self, py: Python, call: &mut RoutineCall, caller: &Caller) -> PyResult<()> {
+    pub fn call(
+        &mut self,
+        py: Python,
+        call: &mut RoutineCall,
+        caller: &Caller,
+        session: Option<&mut Session>,
+    ) -> PyResult<()> {
         let (routine, lent) = (call.routine, self.lent(py));
         let mut decoder = Decoder::new(py, call.buffers, &caller.captures.objects, &lent);
         decoder.follow(caller.compiled, caller.follows_numba);
         (decoder.raised, decoder.seals_unowned) = (Some(&self.raised), self.is_in_ufunc);
-        let parts = PyTuple::new(py, decoder.values(&routine.arguments, &mut &call.arguments[..])?)?;
+        let outcome = Session::call_python(session, &mut decoder, (&routine.arguments, call.arguments), |parts| {
+            caller.run(&parts)
+        })?;
         drop(decoder);
-        let (handle, given, names): (Bound<PyAny>, Bound<PyTuple>, Bound<PyTuple>) = parts.extract()?;
-        let (count, keywords) = (given.len() - names.len(), PyDict::new(py));
-        names.iter().zip(given.iter().skip(count)).try_for_each(|(name, value)| keywords.set_item(name, value))?;
-        let callback = handle.getattr(intern!(py, "base"))?.getattr(intern!(py, "original"))?;
-
-        // Numba's kernels keep the values that their globals had at first.
-        let before = (!caller.follows_numba).then(|| caller.captures.read_inputs(py)).transpose()?;
-        let outcome = callback.call(given.get_slice(0, count), Some(&keywords));
-        if let Some(name) = before.map(|before| caller.captures.first_change(py, &before)).transpose()?.flatten() {
-            let name =
-                if matches!(&*name, "" | "cell_contents") { "a captured variable".into() } else { format!("`{name}`") };
-            return Err(PyRuntimeError::new_err(format!(
-                "a callback has changed {name}, which the kernel reads when its call starts\n\
-                hint: keep it in an array, or return it from the callback"
-            )));
-        }
-        drop((parts, given, keywords));
+        drop(call.buffers.take_departed());
 
         let Type::Tuple(answer) = &routine.result else { return Err(runtime_fault(py, "a callback has no answer")) };
         let mut words = Vec::new();
@@ -134,10 +151,9 @@ impl Callbacks {
     /// A new array is copied, which nothing can notice, so that the kernel can free it. Any other stays lent.
     fn share(&mut self, array: &Array, buffers: &mut Buffers, words: &mut Vec<u64>) -> PyResult<()> {
         let py = array.py();
-        let (root, is_new) = arrays::root_of(array);
-        let place = match is_new {
+        let place = match arrays::is_new(array) {
             true => Some(arrays::copy_in(buffers, array).map_err(|failure| stopped(py, &failure))?),
-            false => arrays::lend_more(buffers, array, &root, &mut self.lent),
+            false => remember_array(array).and_then(|()| arrays::lend_more(buffers, array))?,
         };
         let message = "a callback has returned an array that overlaps only a part of one that the kernel has\n\
             hint: return a copy, or give the kernel the whole array that both are views of";
@@ -151,27 +167,13 @@ impl Callbacks {
     }
 }
 
-/// Refuses callbacks beside a copy of an object, which could differ from the original while Python runs.
-pub fn require_no_copies(py: Python, arguments: &[Type], compiled: &Compiled) -> PyResult<()> {
-    fn is_copied(ty: &Type) -> bool {
-        match ty {
-            Type::Object(object) => {
-                matches!(&object.class, Class::Host(class) if matches!(class.kind, HostClassKind::Dataclass { .. }))
-                    || (Text::Str.ty() != ty
-                        && Text::Bytes.ty() != ty
-                        && object.fields.iter().any(|(_, ty)| is_copied(ty)))
-                        && object.class != Class::Library(RAISED_IN_PYTHON.into())
-            }
-            Type::Tuple(items) => items.iter().any(is_copied),
-            Type::Union(union) => union.members().iter().any(is_copied),
-            _ => *ty == Type::Buffer,
-        }
-    }
+/// A ufunc has copies of the objects that it captures, which could differ from the originals while Python runs.
+pub fn require_no_copies(py: Python, compiled: &Compiled) -> PyResult<()> {
     let callbacks = || compiled.routines.iter().filter(|routine| routine.id == RoutineId::Callback);
-    let given = arguments.iter().chain(compiled.inputs.iter().map(|(_, ty)| ty));
-    match given.chain(callbacks().flat_map(|routine| &routine.arguments)).find(|ty| is_copied(ty)) {
-        Some(ty) if callbacks().next().is_some() => {
-            Err(refusal(py, &format!("a kernel with callbacks cannot share {ty} with Python"), "use arrays and tuples"))
+    let mut shared = compiled.objects.iter().chain(callbacks().flat_map(|routine| &routine.arguments));
+    match shared.find(|ty| ty.any(&mut Type::has_state)) {
+        Some(ty) if callbacks().next().is_some() && !compiled.sharing.is_shared => {
+            Err(refusal(py, &format!("a ufunc with callbacks cannot share {ty} with Python"), "use arrays and tuples"))
         }
         _ => Ok(()),
     }

@@ -55,6 +55,12 @@ pub fn refusal_in(py: Python, error: &PyErr) -> Option<Refusal> {
     Some(Refusal { message: text("message")?, hint: text("hint")? })
 }
 
+/// The attribute of an instance that a compilation needs and has not been given.
+pub fn withheld_in(py: Python, error: &PyErr) -> Option<String> {
+    let text = |name| error.value(py).getattr(name).ok()?.extract::<String>().ok();
+    text("_withheld")
+}
+
 /// The `CompileError` of a compilation that would take more than `limit`.
 pub fn over_compile_limit(py: Python, limit: &str) -> PyErr {
     let message = format!("compiling this exceeds the limit of {limit}");
@@ -66,6 +72,11 @@ pub fn over_memory_limit(py: Python, message: String) -> PyErr {
 }
 
 pub fn compile_error(py: Python, diagnostic: &Diagnostic) -> PyErr {
+    if diagnostic.code == Diagnostic::WITHHELD {
+        let hint = "pass what the kernel needs of it as an argument".to_owned();
+        let error = compile_error(py, &Diagnostic { code: "attribute", hint, ..diagnostic.clone() });
+        return error.value(py).setattr("_withheld", &diagnostic.hint).err().unwrap_or(error);
+    }
     let place = diagnostic.location().map(|place| (&*place.filename, place.line, place.column));
     let arguments = (
         &diagnostic.message,
@@ -111,6 +122,9 @@ pub fn stopped(py: Python, failure: &Failure) -> PyErr {
         ),
         Failure::OutOfMemory(bytes) => PyMemoryError::new_err(format!("unable to allocate {bytes} bytes")),
         Failure::StackOverflow => PyRecursionError::new_err("maximum recursion depth exceeded"),
+        Failure::Overlap => pyo3::exceptions::PyValueError::new_err(
+            "this array shares some of its memory with one that a kernel holds, and is no view of the same array; copy it",
+        ),
         Failure::Fault(cause) => runtime_fault(py, cause),
         other => runtime_fault(py, format_args!("{other:?}")),
     }

@@ -46,6 +46,7 @@ pub fn prepare(module: &Bound<PyModule>) -> PyResult<()> {
     let py = module.py();
     let hooks = [("after_in_child", wrap_pyfunction!(free_generator_locks, module)?)].into_py_dict(py)?;
     py.import("os")?.call_method("register_at_fork", (), Some(&hooks))?;
+    crate::sharing::prepare_for_forks(module)?;
     set_statics_of_libraries(module)
 }
 

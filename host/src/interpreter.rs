@@ -17,6 +17,8 @@ use pyo3::prelude::*;
 
 use crate::package::imported;
 use crate::random::Turn;
+use crate::resolve::Watch;
+use crate::sharing::Session;
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(20);
 /// CPython's own, by default.
@@ -93,6 +95,11 @@ pub struct Interpreter {
     pub was_stopped_at_poll: bool,
     /// Present if the kernel has any.
     pub callbacks: Option<Box<crate::callbacks::Callbacks>>,
+    /// Present if the call has containers or instances.
+    pub session: Option<Box<Session>>,
+    pub watch: Option<Box<Watch>>,
+    /// Present while the call holds [`crate::sharing::NUMBA`].
+    pub numba_turn: Option<crate::sharing::Turn>,
 }
 
 impl Interpreter {
@@ -191,6 +198,11 @@ impl Interpreter {
         Ok(())
     }
 
+    /// Lets other threads have the GIL from now on, unless a generator needs it.
+    pub fn share_gil(&mut self) {
+        on_thread_stack(|| self.release());
+    }
+
     fn release(&mut self) {
         // SAFETY: NumPy may already have released the GIL around a ufunc loop. `PyGILState_Check` can
         // wrongly say yes once a subinterpreter has existed, so `Held` makes it true.
@@ -208,7 +220,7 @@ impl Embedder for Interpreter {
     }
 
     fn poll(&mut self) -> Result<(), Failure> {
-        on_thread_stack(|| self.release());
+        self.share_gil();
         let length = if matches!(self.gil, Gil::Kept(_)) { SWITCH_INTERVAL } else { SIGNAL_INTERVAL };
         let outcome = match &self.hold {
             None => self.check_signals(),

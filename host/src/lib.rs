@@ -23,6 +23,7 @@ mod random;
 mod resolve;
 mod routines;
 mod sandbox;
+mod sharing;
 mod threads;
 mod ufunc;
 mod values;
@@ -49,6 +50,8 @@ mod _native {
     use crate::random::{Loan, Twister, read_state, twister_state, write_state, ziggurat_layers};
     #[pymodule_export]
     use crate::sandbox::{Outline, call_in_sandbox, clif_of_resident, prepare_in_sandbox, read_signature};
+    #[pymodule_export]
+    use crate::sharing::{Kept, free_cycles};
     #[pymodule_export]
     use crate::threads::{set_thread_count, thread_count, thread_count_problem};
     #[pymodule_export]

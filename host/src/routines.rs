@@ -4,15 +4,16 @@
 //! `kernbox._running.routines.ROUTINES`.
 
 use kernbox_compiler::types::{Class, Type};
-use kernbox_compiler::{Effect, RoutineId};
-use kernbox_runtime::{Embedder, Failure, Limits, RoutineCall, signals};
+use kernbox_compiler::{Effect, Routine, RoutineId};
+use kernbox_runtime::{Arguments, Buffers, Embedder, Failure, LastingTable, Limits, RoutineCall, signals};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::callbacks::{Caller, filled};
 use crate::errors::{location_tuple, runtime_fault, with_frames};
-use crate::interpreter::Interpreter;
+use crate::interpreter::{Interpreter, stop_if_asked, with_gil};
 use crate::package::imported;
+use crate::sharing::{NUMBA, Session};
 use crate::values::{Allowance, Decoder, Text, category_of, number_of};
 
 /// The interpreter, and the kernel that is running.
@@ -32,8 +33,34 @@ impl Embedder for Host<'_> {
         self.interpreter.claim(keys, limits)
     }
 
+    fn lasting_table(&mut self) -> Option<LastingTable> {
+        self.interpreter.session.as_mut()?.take_table()
+    }
+
+    fn begin(&mut self, frame: &Arguments) {
+        self.interpreter.session.iter_mut().for_each(|session| session.links.anchor(frame));
+    }
+
     fn poll(&mut self) -> Result<(), Failure> {
-        self.interpreter.poll()
+        self.check_watch()?;
+        if !self.interpreter.session.as_ref().is_some_and(|session| session.needs_gil()) {
+            return self.interpreter.poll();
+        }
+        with_gil(|py| py.check_signals().map_err(|error| self.interpreter.interrupt(error)))
+    }
+
+    fn pause(&mut self, buffers: &mut Buffers) -> Result<(), Failure> {
+        self.check_watch()?;
+        let Some(session) = &mut self.interpreter.session else { return self.interpreter.poll() };
+        if session.is_pause_due() {
+            let give_way = |py: Python<'_>| stop_if_asked(py).map(|_| py.detach(|| ()));
+            self.decode(buffers, |session, decoder| {
+                Session::call_python(session, decoder, (&[], &[]), |nothing| give_way(nothing.py()))
+            })?;
+        } else if !session.needs_gil() {
+            self.interpreter.share_gil();
+        }
+        Ok(())
     }
 
     fn routine(&mut self, call: &mut RoutineCall) -> Result<(), Failure> {
@@ -43,55 +70,91 @@ impl Embedder for Host<'_> {
         }
         match id.effect {
             Effect::Draws => crate::random::routine(name, call, self.interpreter),
-            _ if id == RoutineId::Callback => self.callback(call),
+            _ if id == RoutineId::Callback => self.among_others(call.limits(), |this| this.callback(call)),
+            _ if id.runs_users_python() => self.among_others(call.limits(), |this| this.text(name, call)),
             _ => self.text(name, call),
         }
     }
 }
 
 impl Host<'_> {
+    fn check_watch(&mut self) -> Result<(), Failure> {
+        if !self.interpreter.watch.as_mut().is_some_and(|watch| watch.is_due()) {
+            return Ok(());
+        }
+        with_gil(|py| {
+            let checked = self.interpreter.watch.iter().try_for_each(|watch| watch.check(py, self.caller.captures));
+            checked.map_err(|error| self.interpreter.interrupt(error))
+        })
+    }
+
+    /// The user's code may do anything, and wait for any thread.
+    fn among_others(
+        &mut self,
+        limits: Limits,
+        run: impl FnOnce(&mut Self) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let runs_alone = self.interpreter.numba_turn.take().map(|turn| with_gil(|_| drop(turn))).is_some();
+        run(self)?;
+        signals::reclaim();
+        if runs_alone {
+            self.interpreter.numba_turn = Some(self.interpreter.enter(|py| NUMBA.take(py, limits))?);
+        }
+        limits.check_time()
+    }
+
     fn callback(&mut self, call: &mut RoutineCall) -> Result<(), Failure> {
         self.interpreter.in_python(|py, interpreter| {
             let callbacks = interpreter.callbacks.as_mut().ok_or(Failure::Fault("no callback was expected".into()))?;
-            callbacks.call(py, call, &self.caller).map_err(|error| interpreter.interrupt(error))
-        })?;
-        signals::reclaim();
-        call.limits().check_time()
+            let ended = callbacks.call(py, call, &self.caller, interpreter.session.as_deref_mut());
+            ended.map_err(|error| interpreter.interrupt(error))
+        })
+    }
+
+    /// Runs Python code that needs the kernel's values. If it raises, the call ends with that exception.
+    fn decode(
+        &mut self,
+        buffers: &mut Buffers,
+        run: impl FnOnce(Option<&mut Session>, &mut Decoder) -> PyResult<()>,
+    ) -> Result<(), Failure> {
+        self.interpreter.in_python(|py, interpreter| {
+            let (session, callbacks) = (interpreter.session.as_deref_mut(), interpreter.callbacks.as_deref());
+            let lent =
+                callbacks.map(|it| it.lent(py)).or_else(|| session.as_ref().map(|it| it.lent(py))).unwrap_or_default();
+            let mut decoder = Decoder::new(py, buffers, &self.caller.captures.objects, &lent);
+            decoder.raised = callbacks.map(|callbacks| &callbacks.raised);
+            decoder.follows_numba = self.caller.follows_numba;
+            let ended = run(session, &mut decoder);
+            drop(decoder);
+            ended.map_err(|error| interpreter.interrupt(error))
+        })
     }
 
     fn text(&mut self, name: &str, call: &mut RoutineCall) -> Result<(), Failure> {
-        let (routine, limits) = (call.routine, call.limits());
+        let (routine, limits, words) = (call.routine, call.limits(), call.arguments);
         let mut answers = Vec::new();
-        let (objects, callbacks) = (&self.caller.captures.objects, self.interpreter.callbacks.take());
-        let outcome = self.interpreter.enter(|py| {
-            let lent = callbacks.as_ref().map(|callbacks| callbacks.lent(py)).unwrap_or_default();
-            let mut decoder = Decoder::new(py, call.buffers, objects, &lent);
-            decoder.raised = callbacks.as_ref().map(|callbacks| &callbacks.raised);
-            decoder.allowance = Allowance::within(limits);
-            decoder.allowance.start_formatting();
-            let mut arguments = decoder.values(&routine.arguments, &mut &call.arguments[..])?;
-            if routine.id == RoutineId::Warn {
-                let trace = PyTuple::new(py, routine.trace.iter().map(location_tuple))?;
-                arguments.extend([trace, PyTuple::new(py, objects.all(py))?].map(Bound::into_any));
-            }
-            let arguments = PyTuple::new(py, arguments)?;
-            match imported!(py, "kernbox._running.routines", "ROUTINES")?.get_item(name)?.call1(arguments) {
-                Ok(result) => split(&result, &routine.result, &mut answers),
-                Err(error) => {
-                    // Frames would keep the arguments, and an array among them is valid only during the call.
-                    let exception = error.into_value(py).into_bound(py).into_any();
-                    exception.setattr("__cause__", py.None())?;
-                    exception.setattr("__context__", py.None())?;
-                    Err(PyErr::from_value(with_frames(exception, &routine.trace)?))
+        let shows_kept =
+            call.buffers.is_lasting() && routine.arguments.iter().any(|ty| ty.any(&mut Type::is_kept_instance));
+        let needs_originals = routine.id.runs_users_python() || shows_kept;
+        self.decode(call.buffers, |session, decoder| {
+            let (py, objects) = (decoder.py(), decoder.objects);
+            let mut answer = |arguments: Bound<PyTuple>| {
+                let mut arguments: Vec<_> = arguments.iter().map(Bound::unbind).collect();
+                if routine.id == RoutineId::Warn {
+                    let trace = PyTuple::new(py, routine.trace.iter().map(location_tuple))?;
+                    arguments.extend([trace, PyTuple::new(py, objects.all(py))?].map(|it| it.into_any().unbind()));
                 }
+                split(&run(name, routine, PyTuple::new(py, arguments)?)?, &routine.result, &mut answers)
+            };
+            if needs_originals && session.as_ref().is_some_and(|session| session.can_pause()) {
+                return Session::call_python(session, decoder, (&routine.arguments, words), answer);
             }
-        });
-        self.interpreter.callbacks = callbacks;
-        outcome?;
-        // A generator's consumer may have done anything meanwhile.
-        if routine.id == RoutineId::HandOver {
-            signals::reclaim();
-        }
+            (decoder.allowance, decoder.only_shows, decoder.follows_numba) = (Allowance::within(limits), true, false);
+            decoder.allowance.start_formatting();
+            let arguments =
+                Session::decode(session, decoder, |decoder| decoder.values(&routine.arguments, &mut &words[..]))?;
+            answer(PyTuple::new(py, arguments)?)
+        })?;
         for answer in answers {
             match answer {
                 Answer::Word(word) => call.answer(word),
@@ -106,6 +169,17 @@ impl Host<'_> {
         // The module counts a routine as little work, so its own polls may be far apart.
         limits.check_time()
     }
+}
+
+fn run<'py>(name: &str, routine: &Routine, arguments: Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
+    let py = arguments.py();
+    imported!(py, "kernbox._running.routines", "ROUTINES")?.get_item(name)?.call1(arguments).or_else(|error| {
+        // Frames would keep the arguments, and an array among them is valid only during the call.
+        let exception = error.into_value(py).into_bound(py).into_any();
+        exception.setattr("__cause__", py.None())?;
+        exception.setattr("__context__", py.None())?;
+        Err(PyErr::from_value(with_frames(exception, &routine.trace)?))
+    })
 }
 
 fn split(value: &Bound<PyAny>, ty: &Type, answers: &mut Vec<Answer>) -> PyResult<()> {

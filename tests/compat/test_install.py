@@ -243,8 +243,9 @@ def test_a_c_function_and_a_class_that_holds_its_own_kind():
             self.next = None
 
     link.define(Node.class_type.instance_type)
-    with pytest.raises(kb.CompileError, match="holds its own instances"):
-        Node()
+    first = Node()
+    first.next = Node()
+    assert first.next.next is None
 
 
 def test_a_gufunc_with_no_outputs():

@@ -10,7 +10,7 @@ import pytest
 import kernbox as kb
 from kernbox import types
 from kernbox.typed import Dict, List
-from support.compare import assert_same, check_kernel
+from support.compare import check_kernel
 
 TABLE = {"a": 1}
 LOG = []
@@ -114,10 +114,16 @@ def test_a_ufunc_reads_a_captured_dict():
     assert kb.vectorize(lambda code: prices.get(code, 0.0))(np.arange(4)).tolist() == [0.0, 0.5, 4.0, 0.0]
 
 
-def test_a_list_of_mixed_numbers_has_one_type():
-    items = [1, 2.5]
-    assert kb.njit(lambda items: (items.append(3), items[0])[1])(items) == 1.0
-    assert [type(item) for item in items] == [int, float, float]
+@pytest.mark.parametrize("items", [[1, 2.5], [1, "a", None], [np.zeros(2), np.zeros((2, 2))], [np.uint8(1)]], ids=repr)
+def test_each_item_keeps_its_type(items):
+    check_kernel(lambda items: (items.append(3), items.append(0.5), items[0], items[-1]), items)
+
+
+def test_keys_and_values_of_several_types():
+    check_kernel(
+        lambda terms: terms["factor"] ** terms["years"] * len(range(int(terms["years"]))), {"years": 3, "factor": 0.5}
+    )
+    check_kernel(lambda table: (table[1], table["a"], table.setdefault(2.5, "x")), {1: 2, "a": 3})
 
 
 def containing_itself():
@@ -129,22 +135,14 @@ def containing_itself():
 @pytest.mark.parametrize(
     ("value", "message"),
     [
-        ([1, "a"], "both int and str"),
-        ({1: 1, "a": 1}, "the keys of this dict"),
         (collections.defaultdict(int), "defaultdict"),
         (containing_itself(), "nested more than"),
-        ([np.zeros(2), np.zeros((2, 2))], "one type"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_refused_arguments(value, message):
     with pytest.raises(kb.CompileError, match=message):
         kb.njit(identity)(value)
-
-
-def test_an_item_that_the_callers_list_cannot_hold_is_refused():
-    with pytest.raises(kb.CompileError, match="float"):
-        kb.njit(lambda items: items.append(0.5))([1])
 
 
 def test_typed_containers_in_a_kernel():
@@ -178,24 +176,19 @@ def test_compound_declared_types():
         return pairs, rows
 
     dates = np.array(["2020-01-01"], "M8[D]")
-    assert_same(build(np.arange(2, dtype=np.int32), dates), ({(0, 1): dates[0]}, [[1, 1]]))
+    pairs, rows = build(np.arange(2, dtype=np.int32), dates)
+    assert (pairs, rows) == ({(0, 1): dates[0]}, [[1, 1]])
+    assert (kb.typeof(pairs), kb.typeof(rows)) == (types.DictType(pair, day), types.ListType(row))
 
 
-def test_the_callers_containers_keep_their_types():
-    @kb.njit
-    def store(floats, pairs, x):
+def test_what_is_stored_in_the_callers_containers_is_not_converted():
+    def store(floats, pairs, arrays, x):
         floats.append(x[1])
         floats.extend([x[2]])
         pairs[x[0]] = x[1], 2
+        arrays.append(arrays[0][::2])
 
-    floats, pairs = [0.5], {7: (np.float32(1), 1.0)}
-    store(floats, pairs, np.arange(3))
-    assert_same((floats, pairs), ([0.5, 1.0, 2.0], {7: (np.float32(1), 1.0), 0: (np.float32(1), 2.0)}))
-    for items, number in [([np.uint8(1)], np.int64(300)), ([1], np.uint64(2**63))]:
-        with pytest.raises(OverflowError):
-            kb.njit(lambda items, number: items.append(number))(items, number)
-    with pytest.raises(kb.CompileError, match="contiguous"):
-        kb.njit(lambda arrays: arrays.append(arrays[0][::2]))([np.zeros(4)])
+    check_kernel(store, [0.5], {7: (np.float32(1), 1.0)}, [np.zeros(4)], np.arange(3))
 
 
 def test_a_copy_of_the_callers_container_can_widen():

@@ -112,12 +112,6 @@ def test_overlapping_arguments_see_each_others_stores():
         np.testing.assert_array_equal(actual, expected)
 
 
-def cyclic():
-    particle = Particle(None)
-    particle.position = particle
-    return particle
-
-
 @pytest.mark.parametrize(
     ("value", "error", "message"),
     [
@@ -127,7 +121,6 @@ def cyclic():
         (np.array([None]), kb.CompileError, "dtype object"),
         (np.zeros(1, [("a", "O")]), kb.CompileError, "dtype object"),
         ((1, np.zeros(1, "V4")), kb.CompileError, "V4"),
-        (cyclic(), kb.CompileError, "nested"),
         (2**63, OverflowError, "64 bits"),
     ],
     ids=lambda value: type(value).__name__,

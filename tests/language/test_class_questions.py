@@ -246,8 +246,7 @@ def test_fields_do_not_decide_once_a_method_has_declined():
 
     kernel = kb.njit(doing("return a != b"))
     assert not kernel(Count(2), 2)
-    with pytest.raises(kb.CompileError, match="one object"):
-        kernel(Count(2), Count(2))
+    assert kernel(Count(2), Count(2)) and not kernel(*[Count(2)] * 2)
 
 
 def test_a_subclass_of_text_is_not_taken_for_its_base():

@@ -143,13 +143,10 @@ def test_what_is_followed(body):
     [
         ("return Doubled(n)", "constructor of `Doubled`"),
         ("return Constant(n)[0]", "constructor of `Constant`"),
-        ("return OwnInit(n)", "constructor of `OwnInit`"),
-        ("return Scaled(n)", "constructor of `Scaled`"),
         ("return Planet(n)", "constructor of `Planet`"),
         ("return Bits(n)", "constructor of `Bits`"),
         ("return ~Bits.A", "`__invert__` of `Bits`"),
         ("return Planet.EARTH.mass", "`mass` of `Planet`"),
-        ("return Unique(n) == Unique(n)", "`__eq__` of `Unique`"),
         ("return {Labelled(n, 1)}", "`__hash__` of `Labelled`"),
         ("return {Vector(n, 1): 0}", "`__hash__` of `Vector`"),
         ("return Shifted(n).args", "`args` of `Shifted`"),
@@ -168,3 +165,4 @@ def test_an_argument_whose_methods_would_be_ignored_is_refused(value, method):
 
 def test_an_instance_with_its_own_constructor_can_be_passed():
     check_kernel(lambda a, b: (a.x + b.x, np.int8(1)), Doubled(2), OwnInit(3))
+    check_kernel(lambda n: (OwnInit(n), Scaled(n), Unique(n) == Unique(n)), 2)

@@ -24,6 +24,8 @@ pub enum Failure {
     /// The system refused this many bytes.
     OutOfMemory(u64),
     StackOverflow,
+    /// An array shares some of its bytes with a buffer of the table, which cannot grow to hold the rest.
+    Overlap,
     /// The embedder stopped the call, and knows why.
     Interrupted,
     /// The module broke the rules of the ABI or trapped, which no correctly compiled kernel does.

@@ -1,5 +1,7 @@
 //! The functions that a module may import, as `kernbox_compiler::abi` defines them.
 
+use std::time::{Duration, Instant};
+
 use kernbox_compiler::abi::{IMPORT_MODULE, Import};
 use wasmtime::{AsContextMut, Caller, Engine, Linker};
 
@@ -11,6 +13,8 @@ use crate::{Failure, routines, signals};
 const MAX_PUSHED: usize = 1 << 20;
 /// Another thread may replace a signal handler in the middle of a long call.
 const POLLS_PER_RECLAIM: u32 = 32;
+/// How long a module that shares objects may take to finish with a container, before it can be stopped all the same.
+const GRACE: Duration = Duration::from_millis(500);
 
 pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
     let mut linker = Linker::new(engine);
@@ -25,6 +29,15 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
         }
         match import {
             Import::Poll => define!(|caller| poll(caller.data_mut())),
+            Import::Pause => define!(|caller| pause(caller.data_mut())),
+            Import::AllocateRecord => {
+                define!(|caller, bytes, is_kept| caller.data_mut().buffers.allocate_record(bytes, is_kept != 0))
+            }
+            Import::Keep => define!(|caller, handle| caller.data_mut().buffers.mark_kept(handle)),
+            Import::Perpetuate => define!(|caller, handle| {
+                let State { buffers, compiled, .. } = caller.data_mut();
+                buffers.perpetuate(handle, compiled)
+            }),
             Import::Fail => define!(|caller, site, first, second| fail(caller.data_mut(), site, [first, second])),
             Import::Allocate => define!(|caller, bytes, zeroed| caller.data_mut().buffers.allocate(bytes, zeroed != 0)),
             Import::Resize => define!(|caller, handle, bytes| caller.data_mut().buffers.resize(handle, bytes)),
@@ -52,12 +65,26 @@ fn conclude<T>(mut caller: Caller<State>, result: Result<T, Failure>) -> wasmtim
 }
 
 pub fn poll(state: &mut State) -> Result<(), Failure> {
+    if state.compiled.sharing.is_shared && state.unpaused_since.get_or_insert_with(Instant::now).elapsed() < GRACE {
+        return Ok(());
+    }
+    check_time_and_signals(state)?;
+    state.with_embedder(|_, embedder| embedder.poll())
+}
+
+fn pause(state: &mut State) -> Result<(), Failure> {
+    state.unpaused_since = None;
+    check_time_and_signals(state)?;
+    state.with_embedder(|state, embedder| embedder.pause(&mut state.buffers))
+}
+
+fn check_time_and_signals(state: &mut State) -> Result<(), Failure> {
     state.limits.check_time()?;
     state.polls = state.polls.wrapping_add(1);
     if state.polls.is_multiple_of(POLLS_PER_RECLAIM) {
         signals::reclaim();
     }
-    state.with_embedder(|_, embedder| embedder.poll())
+    Ok(())
 }
 
 fn fail(state: &mut State, site: u64, direct: [u64; 2]) -> Result<(), Failure> {

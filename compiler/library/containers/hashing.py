@@ -13,6 +13,7 @@ from ..primitives import (
     host,
     implements,
     is_array,
+    is_instance,
     is_number,
     kind,
     refuse,
@@ -88,6 +89,9 @@ def hash_(value: Value, /) -> int:
         magnitude = cast(value, np.uint64)
         rest = int(cast(select(value < 0, ~magnitude + 1, magnitude) % MODULUS, np.int64))
         return select(value < 0, select(rest == 1, -2, -rest), rest)
+    if is_instance(value):
+        require_followed(value, "__hash__")
+        return hash(fields(value))
     if not isinstance(value, tuple):
         return int(host("text.hash", type_of(0), value))
     state = np.uint64(XXHASH_5)

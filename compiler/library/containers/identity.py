@@ -15,6 +15,7 @@ from ..primitives import (
     identity_of,
     is_array,
     is_constant,
+    is_instance,
     is_number,
     kind,
     members,
@@ -97,7 +98,8 @@ def is_alike(item: Value, wanted: Value, matches_nan: bool) -> bool:
     if type(item) is tuple and type(wanted) is tuple:
         parts = static_range(len(item))
         return len(item) == len(wanted) and all(is_alike(item[part], wanted[part], matches_nan) for part in parts)
-    if (is_array(item) or isinstance(item, (list, dict, set))) and type(item) is type(wanted) and item is wanted:
+    has_identity = is_array(item) or is_instance(item) or isinstance(item, (list, dict, set))
+    if has_identity and type(item) is type(wanted) and item is wanted:
         return True
     is_equal = bool(item == wanted)
     if isinstance(item, np.void) and isinstance(wanted, np.void):

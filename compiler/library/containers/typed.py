@@ -1,4 +1,4 @@
-"""Numba's `typed.List` and `typed.Dict`, which in a kernel make an ordinary list and dict."""
+"""Numba's `typed.List` and `typed.Dict`: in a kernel, an ordinary list and dict to which Python gets a handle."""
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ..primitives import (
     get,
     implements,
     is_number,
+    keep,
     new_array,
     to_python,
     type_of,
@@ -33,12 +34,17 @@ def declared(name: Value) -> Type:
     return type_of(as_item(example(name))) if isinstance(example(name), tuple) else name
 
 
+def kept(container: Value) -> Value:
+    keep(container.buffer)
+    return container
+
+
 @implements("kernbox.typed.List")
 class TypedList:
     """A list whose item type is inferred or declared."""
 
     def __new__(cls, iterable: Value = (), /) -> Value:
-        return list(iterable)
+        return kept(list(iterable))
 
     def __instancecheck__(cls, value: Value) -> bool:
         return isinstance(value, list)
@@ -46,7 +52,7 @@ class TypedList:
     @staticmethod
     def empty_list(item_type: Value, allocated: int = 0) -> Value:
         """An empty list for items of a type."""
-        return new_list(declared(item_type), max(int(allocated), 0))
+        return kept(new_list(declared(item_type), max(int(allocated), 0)))
 
 
 @implements("kernbox.typed.Dict")
@@ -54,7 +60,7 @@ class TypedDict:
     """A dict whose key and value types are inferred or declared."""
 
     def __new__(cls, pairs: Value = (), /) -> Value:
-        return dict(pairs)
+        return kept(dict(pairs))
 
     def __instancecheck__(cls, value: Value) -> bool:
         return isinstance(value, dict)
@@ -62,4 +68,4 @@ class TypedDict:
     @staticmethod
     def empty(key_type: Value, value_type: Value, n_keys: int = 0) -> Value:
         """An empty dict for keys and values of these types."""
-        return new_table(Dict, declared(key_type), declared(value_type))
+        return kept(new_table(Dict, declared(key_type), declared(value_type)))

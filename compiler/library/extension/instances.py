@@ -1,52 +1,22 @@
-"""The state of an instance of a `jitclass`: a list whose only item is the tuple of its fields.
+"""The live attributes of an instance. Each is a word that tells whether it is assigned, and then its own words."""
 
-A field that is not a number is stored as an optional, which is None until the field is assigned.
-"""
-
-from ..containers.lists import ITEMS, new_list
-from ..containers.words import admitted
-from ..primitives import (
-    Type,
-    Value,
-    discard,
-    example,
-    implements,
-    members,
-    read,
-    type_of,
-    unwrap,
-    word_size,
-    write,
-)
+from ..containers.words import WORD, admitted, load, store
+from ..primitives import Buffer, Type, Value, discard, implements, read, write
 
 
-@implements("hook.new_state")
-def new_state(state_type: Type) -> Value:
-    state = new_list(state_type, 1)
-    state._push(example(state_type))
-    return state
-
-
-def locate(state: Value, position: int) -> tuple[int, Type]:
-    """The offset and the type of a field."""
-    model = example(state.item_type)
-    return ITEMS + word_size(type_of(model[:position])), type_of(model[position])
+@implements("hook.has_field")
+def has_field(record: Buffer, offset: int) -> bool:
+    return load(record, offset) != 0
 
 
 @implements("hook.read_field")
-def read_field(state: Value, position: int, may_be_none: bool, name: str) -> Value:
-    offset, field_type = locate(state, position)
-    value = read(state.buffer, offset, field_type)
-    if may_be_none or len(members(value)) == 1:
-        return value
-    if value is None:
-        raise AttributeError(f"the field '{name}' has not been assigned")
-    return unwrap(value)
+def read_field(record: Buffer, offset: int, field_type: Type) -> Value:
+    return read(record, offset + WORD, field_type)
 
 
 @implements("hook.write_field")
-def write_field(state: Value, position: int, value: Value) -> None:
-    offset, field_type = locate(state, position)
+def write_field(record: Buffer, offset: int, field_type: Type, value: Value) -> None:
     value = admitted(value, field_type)
-    discard(state.buffer, offset, field_type)
-    write(state.buffer, offset, field_type, value)
+    discard(record, offset + WORD, field_type)
+    write(record, offset + WORD, field_type, value)
+    store(record, offset, 1)

@@ -99,11 +99,21 @@ impl Emitter<'_> {
                 self.code().global_get(global);
                 self.take(results);
             }
+            Kind::Serial => {
+                let serial = self.linkage.global(Global::Serial, wasm_encoder::ValType::I64);
+                self.code().global_get(serial).i64_const(1).i64_add().global_set(serial);
+                self.code().global_get(serial).i64_const(i64::MIN).i64_or();
+                self.take(results);
+            }
             Kind::Block(label, _) | Kind::If(label, _) => {
                 let end = Nesting::Target(*label, self.declare(results));
                 self.construct(end, instruction, deciders);
             }
-            Kind::Loop(inner) => self.with_windows(instruction, |this| this.repeat(instruction, inner)),
+            Kind::Loop(inner) => {
+                let outer = std::mem::replace(&mut self.polling_site, instruction.site);
+                self.with_windows(instruction, |this| this.repeat(instruction, inner));
+                self.polling_site = outer;
+            }
             Kind::Jump(label) => self.jump(*label, arguments),
             Kind::Map(_) | Kind::Pending(_) | Kind::Suspend(_) => unreachable!("these are gone before emission"),
         }

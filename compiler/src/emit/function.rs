@@ -35,6 +35,8 @@ pub struct Emitter<'a> {
     pub is_in_rare_code: bool,
     /// The work left before the next poll.
     pub fuel: u32,
+    /// The place of the innermost loop, or else of the function.
+    pub polling_site: Site,
     /// In a resident module, a copy of the address of each slot's buffer.
     pub bases: Vec<u32>,
     bytes: Vec<u8>,
@@ -65,6 +67,7 @@ pub fn emit(module: &Module, id: FunctionId, linkage: &mut Linkage, failure_type
         nesting: Vec::new(),
         is_in_rare_code: false,
         fuel: 0,
+        polling_site: function.body.first().map(|first| first.site).unwrap_or_default(),
         bases: Vec::new(),
         bytes: Vec::new(),
         hints: Vec::new(),

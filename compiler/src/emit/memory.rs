@@ -9,8 +9,9 @@ use super::control::Nesting;
 use super::function::Emitter;
 use super::slots::Slot;
 use crate::Memory;
-use crate::abi::Import;
+use crate::abi::{Import, RECORD_PLACE_SHIFT};
 use crate::analysis::invariance::Invariance;
+use crate::analysis::memory::field_offset;
 use crate::ir::{Instruction, Kind, Op, Primitive, Ty, Value};
 
 impl Emitter<'_> {
@@ -82,7 +83,8 @@ impl Emitter<'_> {
                 let inner_loop = access.as_loop();
                 let bodies = access.bodies().iter().filter(|_| inner_loop.is_none_or(|inner| !inner.hints.cold));
                 pending.extend(bodies.map(|inner| (inner, is_deeper || inner_loop.is_some())));
-                let Some(data) = access.accessed_value() else { continue };
+                let is_field = || field_offset(self.values, access.arguments[1]).is_some();
+                let Some(data) = access.accessed_value().filter(|_| !is_field()) else { continue };
                 let (buffer, ty) = (access.arguments[0], self.values.ty(data));
                 let is_repaid = !is_repeated || is_deeper || ty.is_vector();
                 if let Slot::Held(slot) = self.linkage.slots.of(buffer, matches!(access.kind, Kind::Store))
@@ -103,7 +105,13 @@ impl Emitter<'_> {
     }
 
     /// Pushes the address of one register of a value in memory.
-    fn register_place(&mut self, slot: u32, offset: Value, ty: Ty, register: usize) -> MemArg {
+    fn register_place(&mut self, slot: u32, [buffer, offset]: [Value; 2], ty: Ty, register: usize) -> MemArg {
+        if let Some(within) = field_offset(self.values, offset) {
+            self.push(buffer);
+            self.code().i64_const(RECORD_PLACE_SHIFT.into()).i64_shr_u().i64_const(3).i64_shl();
+            self.code().i64_const(within as i64).i64_add();
+            return self.place(slot, 0..ty.size(), ty.size() as u16);
+        }
         let (start, reach) = self.start_and_reach(offset, ty);
         if ty.registers() > 1 {
             self.keep(offset);
@@ -121,7 +129,10 @@ impl Emitter<'_> {
     }
 
     /// The slot through which a buffer can be reached now.
-    fn slot(&mut self, buffer: Value, is_store: bool) -> u32 {
+    fn slot(&mut self, [buffer, offset]: [Value; 2], is_store: bool) -> u32 {
+        if field_offset(self.values, offset).is_some() {
+            return self.linkage.slots.records();
+        }
         match self.linkage.slots.of(buffer, is_store) {
             Slot::Fixed(slot) | Slot::Held(slot) => slot,
             Slot::Shared(slot) => {
@@ -132,9 +143,9 @@ impl Emitter<'_> {
     }
 
     pub fn load(&mut self, buffer: Value, offset: Value, result: Value) {
-        let (ty, slot) = (self.values.ty(result), self.slot(buffer, false));
+        let (ty, slot) = (self.values.ty(result), self.slot([buffer, offset], false));
         for (register, local) in self.declare(&[result]).into_iter().enumerate() {
-            let place = self.register_place(slot, offset, ty, register);
+            let place = self.register_place(slot, [buffer, offset], ty, register);
             match ty.size() {
                 _ if !ty.is_vector() => self.load_scalar(ty.primitive, place),
                 2 => _ = self.code().v128_load16_splat(place),
@@ -163,9 +174,9 @@ impl Emitter<'_> {
     }
 
     pub fn store(&mut self, buffer: Value, offset: Value, value: Value) {
-        let (ty, slot) = (self.values.ty(value), self.slot(buffer, true));
+        let (ty, slot) = (self.values.ty(value), self.slot([buffer, offset], true));
         for register in 0..ty.registers() {
-            let place = self.register_place(slot, offset, ty, register);
+            let place = self.register_place(slot, [buffer, offset], ty, register);
             if ty.is_vector() {
                 self.push_register(value, register)
             } else {

@@ -29,6 +29,9 @@ use crate::{Compiled, Memory, MemoryModel, Settings};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Global {
     Fuel,
+    /// Negative from a poll within a container until the next pause.
+    OwedPause,
+    Serial,
     Input(u32),
     /// The address of a slot's buffer, in a resident module.
     Base(u32),
@@ -83,6 +86,7 @@ impl Linkage {
             });
         }
         needed.retain(|&import| !is_resident || import != Import::Poll);
+        needed.extend((module.shares_objects && needed.contains(&Import::Poll)).then_some(Import::Pause));
         let slots = Slots::new(module, &functions, has_read_only_data && !is_resident);
         needed.extend(slots.memories.contains(&Memory::Dynamic).then_some(Import::Bind));
         let imports = Import::ALL.into_iter().filter(|import| needed.contains(import)).collect();
@@ -163,6 +167,9 @@ pub fn emit(module: &Module, settings: &Settings, has_read_only_data: bool, comp
             exports.export(&abi::base_name(slot), ExportKind::Global, base);
         }
     } else {
+        if let Some(&(serial, _)) = linkage.globals.get(&Global::Serial) {
+            exports.export(abi::SERIAL, ExportKind::Global, serial);
+        }
         for (index, ty) in linkage.windows.types().enumerate() {
             memories.memory(ty);
             // Cranelift assumes that memories which are not exported never overlap.

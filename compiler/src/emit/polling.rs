@@ -63,6 +63,11 @@ impl Emitter<'_> {
         self.charge(POLL_INTERVAL / 64);
     }
 
+    /// Whether a poll here lets Python change the objects that the module shares.
+    fn pauses(&self) -> bool {
+        self.module.shares_objects && !self.module.sites.is_within_container(self.polling_site)
+    }
+
     fn is_brief(&self, instruction: &Instruction) -> bool {
         let (Some(inner), Some((_, start, end))) = (instruction.as_loop(), instruction.bounds()) else { return false };
         let most_trips = (self.values.range(end).high - self.values.range(start).low) / i128::from(inner.step);
@@ -73,7 +78,9 @@ impl Emitter<'_> {
     fn is_innermost(&self, inner: &Loop) -> bool {
         !inner.body.iter().any(|instruction| {
             instruction.any(&mut |each| match each.kind {
-                Kind::Loop(_) | Kind::Routine(..) | Kind::Runtime(Import::Allocate | Import::Resize) => true,
+                Kind::Loop(_)
+                | Kind::Routine(..)
+                | Kind::Runtime(Import::Allocate | Import::AllocateRecord | Import::Resize) => true,
                 Kind::Call(callee) => !self.module.functions[callee.0].pure,
                 _ => false,
             })
@@ -117,7 +124,13 @@ impl Emitter<'_> {
 
     fn poll_if_due(&mut self) {
         let fuel = self.fuel;
-        self.code().local_get(fuel).i64_const(0).i64_lt_s();
+        self.code().local_get(fuel);
+        // Or the countdown might always end within a container.
+        if self.pauses() {
+            let owed = self.linkage.global(Global::OwedPause, ValType::I64);
+            self.code().global_get(owed).i64_or();
+        }
+        self.code().i64_const(0).i64_lt_s();
         self.rarely(|this| this.poll(&[]));
     }
 
@@ -137,7 +150,12 @@ impl Emitter<'_> {
         };
         let parked: Vec<_> = parked.into_iter().enumerate().map(park).collect();
         parked.iter().for_each(|&(local, global)| _ = self.code().local_get(local).global_set(global));
-        self.call_import(Import::Poll);
+        let pauses = self.pauses();
+        self.call_import(if pauses { Import::Pause } else { Import::Poll });
+        if self.module.shares_objects {
+            let owed = self.linkage.global(Global::OwedPause, ValType::I64);
+            self.code().i64_const(if pauses { 0 } else { -1 }).global_set(owed);
+        }
         parked.iter().for_each(|&(local, global)| _ = self.code().global_get(global).local_set(local));
         self.code().i64_const(POLL_INTERVAL).local_set(fuel);
     }

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Memory;
 use crate::abi::{CONSTANTS_BUFFER, Import};
+use crate::analysis::memory::field_offset;
 use crate::analysis::schedule::Schedule;
 use crate::ir::{FunctionId, Instruction, Kind, Module, Op, Primitive, Value, walk};
 
@@ -50,6 +51,7 @@ struct Lifetimes {
     /// Every use so far, in order.
     uses: Vec<Access>,
     calls: Vec<(*const Instruction, usize)>,
+    uses_records: bool,
 }
 
 impl Slots {
@@ -59,6 +61,9 @@ impl Slots {
             let function = &module.functions[id.0];
             let mut lifetimes = Lifetimes::default();
             lifetimes.visit(module, &function.body, has_read_only_data);
+            if lifetimes.uses_records {
+                slots.fixed(Memory::Records);
+            }
             slots.assign(module, lifetimes, if id.0 == 0 { &function.parameters } else { &[] });
             let (schedule, mut has_lookup) = (Schedule::new(&module.values, function), false);
             let is_lookup = |value: &Value| matches!(module.values.operation(*value), Some((Op::Lookup(_), _)));
@@ -126,6 +131,10 @@ impl Slots {
         *self.assigned.get(&(buffer, is_store)).unwrap_or_else(|| &self.assigned[&(buffer, false)])
     }
 
+    pub fn records(&self) -> u32 {
+        self.memories.iter().position(|&memory| memory == Memory::Records).expect("records were given a slot") as u32
+    }
+
     pub fn constants(&self) -> u32 {
         self.memories.iter().position(|&memory| memory == Memory::Constants).expect("lookups were given a slot") as u32
     }
@@ -155,6 +164,9 @@ impl Lifetimes {
             self.position += 1;
             let (start, earlier_uses) = (self.position, self.uses.len());
             match &instruction.kind {
+                Kind::Load { .. } | Kind::Store if field_offset(&module.values, instruction.arguments[1]).is_some() => {
+                    self.uses_records = true;
+                }
                 Kind::Load { .. } | Kind::Store => {
                     let buffer = instruction.arguments[0];
                     let is_apart =

@@ -1,7 +1,8 @@
 //! The names and conventions that a compiled module shares with its runtime.
 //!
 //! The module exports one function, [`ENTRY`]. Its parameters are the words of the arguments and
-//! then of the hidden inputs, and its results are the words of the result; all are `i64`.
+//! then of the hidden inputs, with those of their containers and instances moved to the end. Its results are the words
+//! of the result. All are `i64`.
 //!
 //! All data lives in *buffers*, which the runtime owns or borrows and names by handle. Different
 //! handles never share a byte: the runtime merges overlapping arguments into one buffer. The module
@@ -48,6 +49,17 @@ pub const RAISED_IN_PYTHON: &str = "kernbox.exception from a callback";
 
 pub const REACH_LIMIT: u16 = 4096;
 
+/// A *record* is a small buffer that holds the attributes of an instance. In a borrowed module all records lie in the one
+/// slot [`crate::Memory::Records`], and a record's handle has its offset there, in words, from this bit up.
+pub const RECORD_PLACE_SHIFT: u32 = 32;
+/// The slot starts with as many zeros, so the null buffer reads as a record of nothing.
+pub const RECORD_SIZE_LIMIT: usize = 16 << 10;
+/// In the IR, an access at a constant offset from here up is one to a record. No buffer is so long.
+pub(crate) const FIELD_BASE: u64 = 1 << 56;
+
+/// A mutable `i64` global that a borrowed module may export. It numbers the instances that it makes from there on.
+pub const SERIAL: &str = "serial";
+
 /// Calls that are not inlined may nest this deep before the kernel raises `RecursionError`.
 pub const RECURSION_LIMIT: u64 = 10_000;
 
@@ -69,11 +81,21 @@ pub fn base_name(slot: usize) -> String {
 pub enum Import {
     /// `()`: a chance to run signal handlers and to enforce the time limit.
     Poll,
+    /// `()`: a `Poll` at which no container is half changed. Only a module that shares objects has it, and the embedder
+    /// may then change them.
+    Pause,
     /// `(error, first, second)`: ends the call with an entry of [`crate::Compiled::errors`]. Details of up
     /// to two words are passed here; longer ones were all pushed.
     Fail,
     /// `(bytes, zeroed) -> handle`: a new buffer with one reference. `bytes` is unsigned.
     Allocate,
+    /// `(bytes, is_kept) -> handle`: a new record of zeros with one reference.
+    AllocateRecord,
+    /// `(handle)`: marks a container as one that goes to the embedder as a handle, with all that it holds.
+    Keep,
+    /// `(handle) -> handle`: a new reference to the same bytes, which other programs can use too. Only the handle of the
+    /// constants changes.
+    Perpetuate,
     /// `(handle, bytes)`: resizes an allocated buffer, keeping its handle and zeroing new bytes.
     /// Every slot that is bound to it follows.
     Resize,
@@ -104,8 +126,12 @@ pub enum Import {
 }
 
 impl Import {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 17] = [
         Self::Poll,
+        Self::Pause,
+        Self::AllocateRecord,
+        Self::Keep,
+        Self::Perpetuate,
         Self::Fail,
         Self::Allocate,
         Self::Resize,
@@ -123,6 +149,10 @@ impl Import {
     pub fn name(self) -> &'static str {
         match self {
             Self::Poll => "poll",
+            Self::Pause => "pause",
+            Self::AllocateRecord => "allocate_record",
+            Self::Keep => "keep",
+            Self::Perpetuate => "perpetuate",
             Self::Fail => "fail",
             Self::Allocate => "allocate",
             Self::Resize => "resize",
@@ -141,11 +171,12 @@ impl Import {
     /// The numbers of parameters and of results.
     pub fn arity(self) -> (usize, usize) {
         match self {
-            Self::Poll => (0, 0),
+            Self::Poll | Self::Pause => (0, 0),
+            Self::Perpetuate => (1, 1),
             Self::Fail => (3, 0),
-            Self::Allocate => (2, 1),
+            Self::Allocate | Self::AllocateRecord => (2, 1),
             Self::Resize | Self::Adopt | Self::Disown | Self::Bind => (2, 0),
-            Self::Retain | Self::Release | Self::Push | Self::Routine => (1, 0),
+            Self::Retain | Self::Release | Self::Keep | Self::Push | Self::Routine => (1, 0),
             Self::Pop => (0, 1),
             Self::Parallel => (4, 1),
         }

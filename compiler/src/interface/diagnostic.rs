@@ -35,6 +35,9 @@ const CALLERS_SHOWN: usize = 4;
 const CONTEXT: usize = 100;
 
 impl Diagnostic {
+    /// The code that says that the kernel reads an attribute which the embedder has withheld. The hint is its name.
+    pub const WITHHELD: &str = "withheld";
+
     pub(crate) fn stopped() -> Self {
         let (message, hint) = ("compiling this kernel exceeds the time limit".into(), "split the kernel".into());
         Self { code: "limit", message, hint, trace: Vec::new() }

@@ -1,7 +1,7 @@
 //! What a compilation produces.
 
 use super::{Diagnostic, InputId, Location};
-use crate::types::{Constant, DType, Name, Type};
+use crate::types::{Constant, DType, Name, ObjectId, Type};
 
 /// A Wasm module and all that is needed to call it and to explain it. See [`crate::abi`].
 #[derive(Clone, Debug, Default)]
@@ -10,8 +10,10 @@ pub struct Compiled {
     /// The hidden inputs, in the order in which their words follow the arguments'.
     pub inputs: Vec<(InputId, Type)>,
     pub result: Type,
-    /// What the kernel puts in the empty containers whose item types were given as `Constant::TypeVariable`.
-    pub given_variables: Vec<(u32, Type)>,
+    /// The types as which it takes the outermost containers and instances in its arguments and then in its inputs.
+    pub objects: Vec<Type>,
+    pub records: Vec<RecordLayout>,
+    pub sharing: Sharing,
     /// One entry for each memory slot.
     pub memories: Vec<Memory>,
     /// The bytes of [`crate::abi::CONSTANTS_BUFFER`].
@@ -45,6 +47,38 @@ impl Compiled {
     }
 }
 
+/// The live attributes of the instances of a class, in order. Each is a word that is 1 once it has been assigned, and
+/// then the words of its value.
+#[derive(Clone, Debug)]
+pub struct RecordLayout {
+    pub class: ObjectId,
+    pub fields: Vec<(Name, Type)>,
+    /// The attributes that the kernel was not given. It does not read those that are live.
+    pub withheld: Vec<Name>,
+}
+
+impl RecordLayout {
+    pub fn field_size(ty: &Type) -> usize {
+        8 * (1 + ty.word_count())
+    }
+
+    /// Whether a field of a `jitclass` that is declared so is 0 or None until it is assigned.
+    pub fn starts_assigned(ty: &Type) -> bool {
+        matches!(ty, Type::Scalar(_)) || ty.may_be_none()
+    }
+}
+
+/// What a call has to do with objects that others can reach.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sharing {
+    /// Whether it has any that can change. It then calls [`crate::abi::Import::Pause`] now and then.
+    pub is_shared: bool,
+    /// Whether it may change one.
+    pub changes_objects: bool,
+    /// Whether an instance of a `jitclass` may leave it.
+    pub hands_out_kept: bool,
+}
+
 /// What the code relies on and types do not tell. The embedder must refuse a call that breaks one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Assumptions {
@@ -63,6 +97,8 @@ pub enum Memory {
     Parameter(usize),
     /// The runtime, at [`crate::abi::CONSTANTS_BUFFER`].
     Constants,
+    /// The runtime, at all the records.
+    Records,
     /// The module, through [`crate::abi::Import::Bind`].
     Dynamic,
     /// The runtime, whenever it points this earlier slot at one.

@@ -22,6 +22,20 @@ pub trait Resolver {
         Ok(None)
     }
 
+    /// Whether [`Self::take_apart`] has an answer for this object.
+    fn can_take_apart(&mut self, _instance: ObjectId) -> bool {
+        false
+    }
+
+    /// A global instance as a hidden input, whose attributes can then change.
+    fn take_apart(&mut self, _instance: ObjectId) -> Result<Option<Binding>, Refusal> {
+        Ok(None)
+    }
+
+    /// Says that a loop may be waiting for a function's global, or an object's attribute, to change. The kernel would
+    /// not see that, so the embedder must then end the call.
+    fn watch(&mut self, _owner: ObjectId, _name: &str, _is_attribute: bool) {}
+
     /// The class of a `Constant::Namespace` or `Constant::Class`.
     fn class_of(&mut self, _object: ObjectId) -> Result<Constant, Refusal> {
         Err(Refusal::of_class_question())
@@ -130,9 +144,12 @@ pub enum Binding {
     Number(Scalar, [u64; 2]),
     /// A value that is read afresh on every call.
     Input(InputId, Type),
-    /// An attribute beside the fields of a dataclass, which a kernel cannot read.
+    /// An attribute of an instance that the embedder withholds.
     Unknown,
+    /// What a function gives each time that it is called with no arguments, as a `default_factory` is.
+    Call(Box<Binding>),
     Tuple(Vec<Binding>),
+    /// An instance has [`crate::types::IDENTITY`] among its fields, which is its `ObjectId`.
     Object(Class, Vec<(Name, Binding)>),
     /// A `functools.partial` or a bound method.
     Partial {

@@ -108,6 +108,11 @@ impl RoutineId {
         matches!(self, Self::Callback | Self::IsRaisedOf | Self::ReadClock)
     }
 
+    /// Whether the user's own code runs meanwhile, and may read or change any object.
+    pub fn runs_users_python(self) -> bool {
+        matches!(self, Self::HandOver | Self::Callback)
+    }
+
     /// The routine of this name, if it takes such arguments.
     pub fn find(name: &str, arguments: &[Type]) -> Option<Self> {
         let (id, Declaration { parameters, .. }) = TABLE.iter().find(|(_, declared)| declared.name == name)?;

@@ -53,6 +53,8 @@ pub enum Kind {
     SetGlobal(u32),
     /// `() -> value`
     GetGlobal(u32),
+    /// `() -> number`: a negative one that no other instance has.
+    Serial,
     /// `() -> results...`, which come from the jumps to the label.
     Block(Label, Body),
     /// `(condition) -> results...`, which come from the jumps to the label.

@@ -51,6 +51,8 @@ pub struct Module {
     /// The function that is exported as [`crate::abi::TASK`].
     pub task: Option<FunctionId>,
     pub sites: Sites,
+    /// Whether Python may change containers and records wherever a loop polls.
+    pub shares_objects: bool,
 }
 
 #[derive(Clone)]

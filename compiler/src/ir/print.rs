@@ -64,6 +64,7 @@ impl Instruction {
             Kind::Call(_) => "call",
             Kind::SetGlobal(_) => "set_global",
             Kind::GetGlobal(_) => "get_global",
+            Kind::Serial => "serial",
             Kind::Block(..) => "block",
             Kind::If(..) => "if",
             Kind::Loop(_) => "loop",

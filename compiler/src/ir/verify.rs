@@ -101,6 +101,7 @@ impl Verifier<'_> {
             Kind::Check(_) => arguments.first() == Some(&bool),
             Kind::Fence => arguments.is_empty(),
             Kind::If(..) => arguments == [bool],
+            Kind::Serial => (arguments.len(), results.len()) == (0, 1),
             Kind::Runtime(import) => import.arity() == (arguments.len(), results.len()),
             Kind::Call(callee) => {
                 let callee = &self.module.functions[callee.0];

@@ -21,6 +21,7 @@ pub const MODULES: &[&str] = &[
     "mmap",
     "time",
     "warnings",
+    "dataclasses",
     "heapq",
     "itertools",
     "operator",
@@ -45,6 +46,11 @@ pub const VARIABLE_TUPLE: &str = "builtins._variable.tuple";
 /// Whether a store in this file of the library is one to the state of a random generator.
 pub(crate) fn steps_random_generators(filename: &str) -> bool {
     filename.contains("random/")
+}
+
+/// Whether a function of the library may have a container half changed, or rely on its staying as it is.
+pub(crate) fn works_within_containers(filename: &str, function: &str) -> bool {
+    (filename.contains("containers/") || filename.ends_with("bytearrays.py")) && function != "__iter__"
 }
 
 const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/library_files.rs"));

@@ -14,10 +14,13 @@ pub const BUILTINS: &[&str] = &[
     "builtins.isinstance",
     "builtins.issubclass",
     "builtins.len",
+    "builtins.setattr",
     "builtins.slice",
+    "builtins.super",
     "builtins.tuple",
     "builtins.type",
     "functools.partial",
+    "dataclasses.replace",
     "numpy.dtype",
     "operator.index",
 ];
@@ -82,6 +85,7 @@ const EXCEPTIONS: &[(&str, &str)] = &[
     ("builtins.ResourceWarning", "builtins.Warning"),
     ("builtins.RuntimeWarning", "builtins.Warning"),
     ("builtins.UserWarning", "builtins.Warning"),
+    ("dataclasses.FrozenInstanceError", "builtins.AttributeError"),
     ("numpy.exceptions.AxisError", "builtins.ValueError"),
     ("numpy.exceptions.ComplexWarning", "builtins.RuntimeWarning"),
     ("numpy.exceptions.RankWarning", "builtins.RuntimeWarning"),
@@ -106,8 +110,19 @@ pub fn exception_lineage(name: &str) -> impl Iterator<Item = &'static str> {
 }
 
 pub fn is_built_in_class(name: &str) -> bool {
-    let others =
-        ["callable", "getattr", "hasattr", "isinstance", "issubclass", "len", "index", "partial", "NotImplemented"];
+    let others = [
+        "callable",
+        "getattr",
+        "hasattr",
+        "isinstance",
+        "issubclass",
+        "len",
+        "index",
+        "partial",
+        "NotImplemented",
+        "replace",
+        "setattr",
+    ];
     scalar_type(name).is_some() || (is_built_in(name) && !others.contains(&name.rsplit('.').next().unwrap_or(name)))
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::arrays::Array;
 use super::flow::Exception;
+use super::instances::SUPER;
 use super::intrinsics::PRIMITIVES;
 use super::value::{Value, primitive_of};
 use super::{Flow, Lowering};
@@ -40,7 +41,7 @@ impl Lowering<'_> {
         }
         let fields =
             owner.as_object().into_iter().flat_map(|object| &object.fields).map(|(field, _)| field.to_string());
-        let fields = fields.filter(|field| !self.is_private(owner, field));
+        let fields = fields.filter(|field| !field.starts_with('.') && !self.is_private(owner, field));
         let built_in =
             ["shape", "ndim", "dtype", "strides"].into_iter().filter(|_| owner.is_array()).map(str::to_owned);
         let nearest = self.method_prefix(owner).and_then(|prefix| library::nearest(&prefix, name));
@@ -58,7 +59,8 @@ impl Lowering<'_> {
     /// Whether a name is one of the library's own, which trusts its arguments and is hidden from the user's code.
     pub(super) fn is_private(&self, owner: &Value, name: &str) -> bool {
         let is_hosts = matches!(owner.as_constant(), Some(Constant::Namespace(..) | Constant::Class(_)))
-            || owner.host_class().is_some();
+            || owner.host_class().is_some()
+            || owner.is_instance_of(SUPER);
         let is_internal = ["__item__", "__cast__", "__new__"].contains(&name) || !name.ends_with("__");
         name.starts_with(['_', '.']) && is_internal && !is_hosts && !self.in_library()
     }
@@ -93,6 +95,13 @@ impl Lowering<'_> {
     }
 
     pub(super) fn find_attribute(&mut self, owner: &Value, name: &str) -> Flow<Option<Value>> {
+        if owner.is_instance_of(SUPER) {
+            return self.inherited_attribute(owner, name);
+        } else if owner.as_library_name() == Some("builtins.object")
+            && let Some(method) = Self::method_of_object(name)
+        {
+            return Ok(Some(method));
+        }
         self.require_followed(owner, name)?;
         if let Some(value) = self.extension_attribute(owner, name)? {
             return Ok(Some(value));
@@ -112,7 +121,15 @@ impl Lowering<'_> {
             _ => owner.host_class().map_or(Ok(None), |class| self.resolver.member(class.id, name)),
         };
         if let Some(binding) = answer.map_err(|refusal| self.refused(refusal))? {
-            return self.bind(binding, Some(owner)).map(Some);
+            let is_method = matches!(binding, crate::Binding::Method(_) | crate::Binding::Property(_));
+            let value = self.bind(binding, Some(owner))?;
+            let holder = owner.as_constant().cloned().or_else(|| owner.host_class().cloned().map(Constant::Class));
+            holder.iter().filter(|_| !is_method).for_each(|holder| self.note_awaited_global(holder, name, &value));
+            // Another thread may give the instance one of its own.
+            if let Some(class) = owner.ty.instance_class().filter(|class| !is_method && class.has_plain_instances()) {
+                self.note_awaited_attribute(owner, class, name, &value);
+            }
+            return Ok(Some(value));
         }
         if let Some(class) = owner.host_class().filter(|class| class.special_methods.iter().any(|it| **it == *name)) {
             let message = format!("`{}` has its own `{name}`, which this kernel cannot call", class.name);
@@ -207,7 +224,7 @@ impl Lowering<'_> {
             return self.each_member(&owner, set).map(drop);
         }
         let owner = owner.clone();
-        if self.write_field(&owner, name, &value)? {
+        if self.assign_attribute(&owner, name, &value)? {
             return Ok(());
         }
         if self.library_member(&owner, "__setattr__").is_some()
@@ -282,12 +299,7 @@ impl Lowering<'_> {
                     .map(|((name, _), item)| Value::tuple([Value::text(name), item]));
                 Value::partial(Value::library("builtins.dict"), vec![Value::tuple(pairs)].into())
             }
-            (Type::Object(_), _) if owner.field(name).is_some_and(|field| field.ty == Type::Never) => {
-                let message =
-                    format!("a kernel cannot read `{name}`, which is not a field of {}", self.describe(&owner.ty));
-                return Err(self.error("attribute", message, "declare it as a field, or pass its value"));
-            }
-            (Type::Object(_), _) => return Ok(owner.field(name)),
+            (Type::Object(object), _) if object.instance_class().is_none() => return Ok(owner.field(name)),
             _ => return Ok(None),
         }))
     }

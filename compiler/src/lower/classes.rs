@@ -251,13 +251,18 @@ impl Lowering<'_> {
 
     /// The user's `hasattr`. It runs a property, as Python's does.
     pub(super) fn hasattr(&mut self, value: &Value, name: &str) -> Flow<Value> {
+        if let Some(is_assigned) = self.has_live_attribute(value, name)? {
+            return Ok(Value::bool(is_assigned));
+        }
         self.ask_class(value, &mut |this, value, class| {
             let is_users = value.host_class().is_some() || matches!(class, Constant::Class(_)) || value.is_class();
             if !is_users {
                 return this.has_standard_attribute(value, &class, name);
             }
             // The class tells of a special method, which need not be one that a kernel could call.
-            if name.starts_with("__") && this.class_has(&class, name) == Some(true) {
+            if (this.is_live_attribute(value, name) || name.starts_with("__"))
+                && this.class_has(&class, name) == Some(true)
+            {
                 return Ok(true);
             }
             if this.surely_found_attribute(value, name)?.is_some() {
@@ -266,6 +271,11 @@ impl Lowering<'_> {
             match this.class_has(&class, name) {
                 // An instance that is not taken apart has been asked itself.
                 Some(false) if value.as_constant().is_some() => Ok(false),
+                Some(true)
+                    if value.host_class().is_some_and(|it| it.slots.iter().flatten().any(|it| **it == *name)) =>
+                {
+                    Ok(false)
+                }
                 Some(has) if has || this.class_has(&class, "__getattr__") == Some(false) => Ok(has),
                 _ => Err(this.unknown_class(&value.ty)),
             }
@@ -311,6 +321,7 @@ impl Lowering<'_> {
     /// The user's `getattr` with a default.
     pub(super) fn getattr_or(&mut self, value: &Value, name: &str, default: &Value) -> Flow<Value> {
         if (value.host_class().is_some() || matches!(value.as_constant(), Some(Constant::Namespace(..))))
+            && !self.is_live_attribute(value, name)
             && let Some(found) = self.surely_found_attribute(value, name)?
         {
             return Ok(found);

@@ -2,7 +2,6 @@
 
 use super::calls::PARTIAL;
 use super::flow::GENERATOR;
-use super::scopes::Way;
 use super::value::{Value, mentions, parts};
 use super::{Flow, Lowering, reached};
 use crate::ir::{self, Body, Builder};
@@ -37,13 +36,14 @@ impl Lowering<'_> {
             body: Body::new(),
             pure: false,
         });
-        let arguments: Vec<_> = request.arguments.iter().map(|ty| self.entry_parameter(ty)).collect();
-        self.arrays.watch_stores(&arguments);
+        let mut arguments = Vec::new();
         let heading = Span { end: callee.function.span.start + 3, ..callee.function.span };
         let outcome = self.evaluate_outside(&callee.clone(), |this| {
             // What wraps the kernel is blamed on its `def`, but is no frame of a traceback.
             this.at(heading);
             this.sites.mark_as_wrapper(this.frame().scope);
+            arguments = request.arguments.iter().map(|ty| this.entry_parameter(ty)).collect::<Flow<_>>()?;
+            this.arrays.watch_stores(&arguments);
             let result = match &request.entry {
                 Entry::Call { signature } => {
                     let arguments = match signature {
@@ -79,7 +79,7 @@ impl Lowering<'_> {
             if request.settings.memory_model == MemoryModel::Borrowed {
                 this.encode_origins(&result, &mut words);
             }
-            this.require_few_words(words.len().max(this.functions[0].parameters.len()))?;
+            this.require_few_words(words.len().max(this.functions[0].parameters.len() + this.object_words().len()))?;
             this.functions[0].results = words.iter().map(|&word| this.values.ty(word)).collect();
             this.jump(label, &words);
             Ok(result.ty)
@@ -96,17 +96,25 @@ impl Lowering<'_> {
     }
 
     /// Adds parameters to the entry point for a value of this type.
-    pub(super) fn entry_parameter(&mut self, ty: &Type) -> Value {
-        let ty = &ty.map_constants(&mut |constant| {
-            let Constant::TypeVariable(given) = *constant else { return constant.clone() };
-            let variable = self.persistent.type_variables.at(self.persistent.places.of(Way::Given(given)));
-            self.findings.given_variables.push((given, variable));
-            Constant::TypeVariable(variable)
-        });
+    pub(super) fn entry_parameter(&mut self, ty: &Type) -> Flow<Value> {
+        let is_object = &mut |ty: &Type| ty.is_container() || ty.instance_class().is_some();
+        match ty {
+            _ if is_object(ty) => return self.object_parameter(ty, self.frame().options.dialect),
+            Type::Tuple(items) if ty.any(is_object) => {
+                return Ok(Value::tuple(
+                    items.iter().map(|item| self.entry_parameter(item)).collect::<Flow<Vec<_>>>()?,
+                ));
+            }
+            Type::Object(object) if ty.any(is_object) => {
+                let fields = object.fields.iter().map(|(name, ty)| Ok((name.clone(), self.entry_parameter(ty)?)));
+                return Ok(Value::object(object.class.clone(), fields.collect::<Flow<Vec<_>>>()?));
+            }
+            _ => {}
+        }
         let (encoded, mut value) = self.fresh_encoded(ty, ir::Origin::Given);
         self.functions[0].parameters.extend(encoded);
         self.mark_lent(&mut value);
-        value
+        Ok(value)
     }
 
     /// Refuses a value that has no meaning outside the module.
@@ -119,11 +127,13 @@ impl Lowering<'_> {
 
     /// Refuses a value that has no meaning outside the code that made it.
     pub(super) fn require_storable(&mut self, ty: &Type, role: &str) -> Flow<()> {
+        self.require_finished(ty)?;
         if !self.persistent.type_variables.is_finite(ty) {
             return Err(self.too_deeply_nested(role));
         }
         if self.share_generators(ty)
             || holds(ty, PARTIAL)
+            || holds(ty, super::instances::SUPER)
             || mentions(ty, &mut |constant| matches!(constant, Constant::Closure(_)))
         {
             let hint = "call it where it is defined, or define it outside the kernel";

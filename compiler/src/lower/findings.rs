@@ -25,8 +25,6 @@ pub struct Findings {
     pub assumptions: Assumptions,
     pub routines: Vec<RoutineUse>,
     pub is_recursive: bool,
-    /// The embedder's numbers for the item types of empty containers, with their type variables.
-    pub given_variables: Vec<(u32, u32)>,
     pub warnings: Vec<Diagnostic>,
     /// The user's variables where they are assigned and, if they are to be shown, the expressions, which have no name.
     pub typed_places: Vec<(Site, Option<Name>, Type)>,
@@ -78,9 +76,12 @@ impl Lowering<'_> {
     pub(super) fn finish(mut self, mut body: Body, (arguments, result): (Vec<Value>, Type)) -> Lowered {
         let (inputs, lineages) = (self.share_inputs(), self.arrays.take_lineages());
         self.body.append(&mut body);
-        self.functions[0].body = self.body;
+        self.functions[0].body = std::mem::take(&mut self.body);
+        let object_words = self.object_words().to_vec();
+        self.functions[0].parameters.extend(object_words);
 
-        let (variables, sites, findings) = (&self.persistent.type_variables, &self.sites, self.findings);
+        let (variables, sites, findings) =
+            (&self.persistent.type_variables, &self.sites, std::mem::take(&mut self.findings));
         let resolve_all = |types: &[Type]| types.iter().map(|ty| variables.resolve(ty)).collect();
         let stored = arguments.iter().map(|argument| self.arrays.stored_in(argument)).collect();
         let (mut types, mut expression_types) = (Vec::new(), Vec::new());
@@ -97,15 +98,9 @@ impl Lowering<'_> {
                 }
             }
         }
-        let compiled = Compiled {
+        let mut compiled = Compiled {
             inputs,
             result: variables.resolve(&result),
-            given_variables: findings
-                .given_variables
-                .iter()
-                .map(|&(given, variable)| (given, variables.resolved(variable)))
-                .collect(),
-
             constants: findings.constants,
             errors: findings
                 .failures
@@ -128,8 +123,16 @@ impl Lowering<'_> {
             expression_types,
             ..Compiled::default()
         };
+        self.describe_objects(&mut compiled);
+        let shares_objects = compiled.sharing.is_shared;
         Lowered {
-            module: Module { values: self.values, functions: self.functions, task: None, sites: self.sites },
+            module: Module {
+                values: self.values,
+                functions: self.functions,
+                task: None,
+                sites: self.sites,
+                shares_objects,
+            },
             compiled,
             stored,
         }

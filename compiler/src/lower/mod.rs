@@ -19,6 +19,7 @@ mod findings;
 mod flow;
 mod formatting;
 mod identity;
+mod instances;
 mod intrinsics;
 mod join;
 mod names;
@@ -39,6 +40,7 @@ use self::calls::Calls;
 use self::findings::Findings;
 use self::flow::Control;
 use self::identity::Identities;
+use self::instances::Instances;
 use self::join::Fits;
 use self::names::Globals;
 use self::rounds::Persistent;
@@ -84,6 +86,7 @@ struct Lowering<'a> {
     guesses: intrinsics::Guesses,
     arrays: Arrays,
     identities: Identities,
+    instances: Instances,
     fits: Fits,
     unions: Unions,
     findings: Findings,
@@ -119,6 +122,7 @@ impl<'a> Lowering<'a> {
             guesses: Default::default(),
             arrays,
             identities,
+            instances: Instances::default(),
             fits,
             unions,
             findings,

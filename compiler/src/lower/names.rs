@@ -7,7 +7,7 @@ use super::{Flow, Lowering, Stop, intrinsics};
 use crate::abi::Import;
 use crate::ir::{Builder, Kind, Primitive};
 use crate::library::{self, ItemKind, names};
-use crate::types::{Constant, Name, Type};
+use crate::types::{Class, Constant, Name, Type};
 use crate::{Binding, InputId, Refusal};
 
 pub fn is_module(name: &str) -> bool {
@@ -56,7 +56,9 @@ impl Lowering<'_> {
                     };
                     self.error("undefined-name", format!("name '{name}' is not defined"), hint)
                 })?;
-                self.bind(binding, None)
+                let value = self.bind(binding, None)?;
+                self.note_awaited_global(&Constant::Function(function), name, &value);
+                Ok(value)
             }
             Owner::Library(file) => {
                 let qualified = library::index().resolve(file, name).unwrap_or_else(|| format!("builtins.{name}"));
@@ -146,7 +148,12 @@ impl Lowering<'_> {
                 None => self.import(&name)?,
             },
             Binding::Constant(Constant::BigInt(value)) => self.exact_int(&value),
+            Binding::Constant(Constant::Namespace(id, class)) => self.global_namespace(id, class)?,
             Binding::Constant(constant) => constant.into(),
+            Binding::Call(function) => {
+                let function = self.bind(*function, None)?;
+                self.call(&function, Arguments::default())?
+            }
             Binding::Number(scalar, bits) => {
                 let ty = Type::Scalar(scalar);
                 let words = bits[..ty.word_count()]
@@ -155,10 +162,14 @@ impl Lowering<'_> {
                     .collect();
                 Value { ty, words }
             }
-            Binding::Input(id, ty) => self.input(Source::Embedder(id), &ty),
+            Binding::Input(id, ty) => self.input(Source::Embedder(id), &ty)?,
             Binding::Unknown => Value { ty: Type::Never, words: Words::new() },
             Binding::Tuple(items) => {
                 Value::tuple(items.into_iter().map(|item| self.bind(item, None)).collect::<Flow<Vec<_>>>()?)
+            }
+            Binding::Object(Class::Host(class), fields) if class.has_plain_instances() => {
+                let fields = bind_named(self, fields)?;
+                self.global_instance(&class, fields)?
             }
             Binding::Object(class, fields) => Value::object(class, bind_named(self, fields)?),
             Binding::Partial { function, arguments, keywords } => {
@@ -198,24 +209,25 @@ impl Lowering<'_> {
         inputs.into_iter().filter_map(passed).collect()
     }
 
-    pub(super) fn lasting_cell(&mut self, place: Place) -> Value {
+    pub(super) fn lasting_cell(&mut self, place: Place) -> Flow<Value> {
         self.input(Source::Cell(place), &Type::Buffer)
     }
 
     /// A value that the host passes on every call. The entry point takes it as parameters, and other
     /// functions read the copy that the entry point leaves in globals.
-    fn input(&mut self, id: Source, ty: &Type) -> Value {
-        let position = self.globals.inputs.iter().position(|(known, ..)| *known == id).unwrap_or_else(|| {
+    fn input(&mut self, id: Source, ty: &Type) -> Flow<Value> {
+        let count = self.globals.inputs.len();
+        let position = self.globals.inputs.iter().position(|(known, ..)| *known == id).unwrap_or(count);
+        if position == count {
             let parameter = match id {
-                Source::Embedder(_) => self.entry_parameter(ty),
+                Source::Embedder(_) => self.entry_parameter(ty)?,
                 Source::Cell(_) => Value::buffer(self.values.new_buffer(crate::ir::Origin::Unknown)),
             };
             self.globals.inputs.push((id, ty.clone(), parameter));
-            self.globals.inputs.len() - 1
-        });
+        }
         let input = self.globals.inputs[position].2.clone();
         if self.calls.is_in_entry_point() {
-            return input;
+            return Ok(input);
         }
         let first: usize = self.globals.inputs[..position].iter().map(|(.., earlier)| earlier.words.len()).sum();
         let words: Words = (input.words.iter().zip(first as u32..))
@@ -227,6 +239,6 @@ impl Lowering<'_> {
                 }
             })
             .collect();
-        self.assemble(&input.ty, &words)
+        Ok(self.assemble(&input.ty, &words))
     }
 }

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::Callee;
 use super::findings::Lowered;
+use super::instances::InstanceLessons;
 use super::scopes::{Place, Places};
 use super::type_variables::TypeVariables;
 use super::{Lowering, Stop};
@@ -34,6 +35,7 @@ pub enum Lesson {
 #[derive(Default)]
 pub struct Persistent {
     pub type_variables: TypeVariables,
+    pub instances: InstanceLessons,
     pub places: Places,
     pub host_functions: FxHashMap<ObjectId, Callee>,
     pub steps: usize,
@@ -66,6 +68,14 @@ pub fn lower(request: &Request, resolver: &mut dyn Resolver, watch: &Watch) -> R
         let mut lowering = Lowering::new(resolver, request, &mut persistent);
         lowering.values.watch = watch.clone();
         let outcome = lowering.entry_point(request);
+        if let Some(withheld) = lowering.review_instances() {
+            return Err(*withheld);
+        }
+        // What the variables have gathered is in terms of the instances' former types.
+        if lowering.persistent.instances.finish_round() && round < ROUND_LIMIT {
+            persistent.type_variables = TypeVariables::default();
+            continue;
+        }
         let is_stale =
             lowering.persistent.type_variables.finish_round() || lowering.persistent.lessons.len() > lesson_count;
         if is_stale && round < ROUND_LIMIT {

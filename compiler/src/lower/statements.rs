@@ -18,7 +18,7 @@ impl Lowering<'_> {
             StmtKind::Update { target, op, value } => self.update(target, *op, value),
             StmtKind::Delete(targets) => targets.iter().try_for_each(|target| self.delete(target)),
             StmtKind::If { test, then, otherwise } => {
-                let condition = self.condition(test)?;
+                let condition = self.awaiting(self.awaited_by_test([then, otherwise]), |this| this.condition(test))?;
                 self.conditional(condition, |this, side| {
                     this.block(if side { then } else { otherwise }).map(|()| Value::none())
                 })

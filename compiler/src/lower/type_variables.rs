@@ -81,6 +81,10 @@ impl TypeVariables {
         self.resolve_within(ty, DEPTH_LIMIT).unwrap_or(Type::Never)
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &Type> {
+        self.variables.iter().map(|variable| &variable.shape.ty)
+    }
+
     pub fn resolved(&self, variable: u32) -> Type {
         self.resolve(&self.variables[self.root(variable)].shape.ty)
     }
@@ -131,16 +135,25 @@ impl Lowering<'_> {
 
     /// Makes a variable hold the shape too. It fails if no type can, and then changes nothing.
     pub(super) fn widen_variable(&mut self, variable: u32, shape: &Shape) -> Option<()> {
+        self.widen_with(variable, shape, self.frame().options.dialect == crate::Dialect::Numba)
+    }
+
+    /// The same for the embedder's values, which no dialect converts.
+    pub(super) fn widen_exactly(&mut self, variable: u32, shape: &Shape) -> Option<()> {
+        self.widen_with(variable, shape, false)
+    }
+
+    fn widen_with(&mut self, variable: u32, shape: &Shape, promotes: bool) -> Option<()> {
         let root = self.persistent.type_variables.root(variable);
         let Variable { shape: known, is_fixed, .. } = &self.persistent.type_variables.variables[root];
         let (known, is_fixed) = (known.clone(), *is_fixed);
-        let promotes = is_fixed || self.frame().options.dialect == crate::Dialect::Numba;
-        let how = if promotes { Joining::Promoting } else { Joining::Exact };
+        let how = if is_fixed || promotes { Joining::Promoting } else { Joining::Exact };
         let joined = self.join(&known, shape, how).filter(|joined| !is_fixed || joined.ty == known.ty)?;
         let variables = &mut self.persistent.type_variables;
         variables.set(root, joined.clone());
         if !variables.is_finite(&joined.ty) {
-            variables.variables[root].shape = known;
+            self.break_cycles(&joined.ty);
+            self.persistent.type_variables.variables[root].shape = known;
             return None;
         }
         Some(())

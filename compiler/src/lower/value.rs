@@ -214,13 +214,6 @@ impl Value {
         parts(&self.ty).into_iter().map(part).collect()
     }
 
-    /// [`Self::parts`], less the attributes that an instance of a dataclass has beside its fields.
-    pub fn declared_parts(&self) -> Vec<Self> {
-        let mut parts = self.parts();
-        parts.truncate(self.as_object().map_or(parts.len(), ObjectType::declared_fields));
-        parts
-    }
-
     /// The items of a tuple or named tuple.
     pub fn items(&self) -> Option<Vec<Self>> {
         let is_named = self.host_class().is_some_and(|class| matches!(class.kind, HostClassKind::NamedTuple { .. }));

@@ -18,17 +18,20 @@ pub fn run(module: &mut Module) {
     for index in 0..module.functions.len() {
         let body = std::mem::take(&mut module.functions[index].body);
         let mut writer = Writer::new(&mut module.values);
-        rewrite(&mut writer, &module.functions, body);
+        rewrite(&mut writer, (&module.functions, module.shares_objects), body);
         module.functions[index].body = writer.finish();
     }
 }
 
-fn rewrite(writer: &mut Writer, functions: &[Function], body: Body) {
+/// The functions of the module, and whether it shares objects.
+type Setting<'a> = (&'a [Function], bool);
+
+fn rewrite(writer: &mut Writer, setting: Setting, body: Body) {
     for mut instruction in body {
         for inner in instruction.bodies_mut() {
-            *inner = writer.nested(|writer| rewrite(writer, functions, std::mem::take(inner))).0;
+            *inner = writer.nested(|writer| rewrite(writer, setting, std::mem::take(inner))).0;
         }
-        while let Some((load, stored)) = find(writer.values(), functions, &instruction) {
+        while let Some((load, stored)) = find(writer.values(), setting, &instruction) {
             carry(writer, &mut instruction, load, stored);
         }
         writer.body().push(instruction);
@@ -36,7 +39,7 @@ fn rewrite(writer: &mut Writer, functions: &[Function], body: Body) {
 }
 
 /// The position of a load in the loop's body, and the value that the iteration before has stored there.
-fn find(values: &mut Values, functions: &[Function], construct: &Instruction) -> Option<(usize, Value)> {
+fn find(values: &mut Values, (functions, shares_objects): Setting, construct: &Instruction) -> Option<(usize, Value)> {
     let (inner, (counter, ..)) = (construct.as_loop()?, construct.bounds()?);
     let (last, body) = inner.body.split_last()?;
     let is_next = |instruction: &Instruction| matches!(instruction.kind, Kind::Jump(label) if label == inner.label);
@@ -59,6 +62,8 @@ fn find(values: &mut Values, functions: &[Function], construct: &Instruction) ->
     opening.enumerate().find_map(|(position, load)| {
         let (buffer, ty) = (load.arguments[0], values.ty(load.results[0]));
         (ty.primitive != Primitive::Buffer && invariance.holds_for_all(values, &load.arguments)).then_some(())?;
+        // What another thread stores in an object meanwhile would be undone.
+        (!shares_objects || matches!(load.kind, Kind::Load { speculable: true })).then_some(())?;
         let changes =
             |each: &&Instruction| Writes::of(std::slice::from_ref(each), functions).may_change(values, buffer);
         let store = body.iter().rev().find(changes).filter(|each| matches!(each.kind, Kind::Store))?;

@@ -40,7 +40,8 @@ pub fn remove(module: &mut Module, function: usize) {
 /// Whether the instruction does nothing but compute its results.
 pub fn is_removable(instruction: &Instruction, functions: &[Function]) -> bool {
     match &instruction.kind {
-        Kind::Load { .. } | Kind::GetGlobal(_) | Kind::Runtime(Import::Allocate) => true,
+        Kind::Load { .. } | Kind::GetGlobal(_) | Kind::Serial => true,
+        Kind::Runtime(Import::Allocate | Import::AllocateRecord) => true,
         Kind::Call(callee) => functions[callee.0].pure,
         _ => false,
     }

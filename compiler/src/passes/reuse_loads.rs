@@ -18,6 +18,7 @@ struct Known {
 struct Reuser<'a> {
     values: &'a mut Values,
     functions: &'a [Function],
+    shares_objects: bool,
     known: Vec<Known>,
     substitution: Substitution,
 }
@@ -28,6 +29,7 @@ pub fn run(module: &mut Module) {
         Reuser {
             values: &mut module.values,
             functions: &module.functions,
+            shares_objects: module.shares_objects,
             known: Vec::new(),
             substitution: Substitution::default(),
         }
@@ -75,8 +77,12 @@ impl Reuser<'_> {
                     let writes = Writes::of(std::slice::from_ref(instruction), self.functions);
                     let may_wait = instruction.as_loop().is_some()
                         && (may_wait(instruction) || instruction.any(&mut |each| matches!(each.kind, Kind::Check(_))));
-                    let may_change =
-                        |buffer| writes.may_change(self.values, buffer) || (may_wait && is_shared(self.values, buffer));
+                    let may_pause = self.shares_objects && instruction.as_loop().is_some();
+                    let may_change = |buffer| {
+                        may_pause
+                            || writes.may_change(self.values, buffer)
+                            || (may_wait && is_shared(self.values, buffer))
+                    };
                     self.known.retain(|known| known.callee.is_some() || !may_change(known.arguments[0]));
                 }
                 instruction.bodies_mut().iter_mut().for_each(|inner| self.body(inner, depth + 1));

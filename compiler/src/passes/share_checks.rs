@@ -10,6 +10,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::abi::REACH_LIMIT;
+use crate::analysis::memory::field_offset;
 use crate::ir::{Instruction, Module, Op, Primitive, Values};
 
 pub fn run(module: &mut Module) {
@@ -30,6 +31,7 @@ fn share(values: &mut Values, run: &mut [Instruction]) {
         let Some(data) = instruction.accessed_value() else { continue };
         let (buffer, offset) = (instruction.arguments[0], instruction.arguments[1]);
         let (rest, start) = match values.bits(offset) {
+            _ if field_offset(values, offset).is_some() => continue,
             Some(bits) => (values.int(0), bits as i64),
             None => values.split_constant(offset),
         };

@@ -32,8 +32,10 @@ pub enum Constant {
     Class(Arc<HostClass>),
     /// A type as a value, such as the item type of a list.
     Type(Arc<Type>),
-    /// A type that the compiler is still inferring. It never reaches the embedder, which may however
-    /// give one, with a number of its own, as the item type of an empty container.
+    /// Only from the embedder: the type of what a plain container holds now, to which a kernel may add. Containers that
+    /// may be one object have one number. As the type of an attribute, it says that this must be live.
+    Open(u32, Arc<Type>),
+    /// A type that the compiler is still inferring. It never reaches the embedder.
     TypeVariable(u32),
     /// A function defined inside a kernel. It never reaches the embedder.
     Closure(u32),
@@ -41,24 +43,46 @@ pub enum Constant {
 
 /// A class of the user's program. Its methods, properties and members are found through
 /// [`crate::Resolver::attribute`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub struct HostClass {
     pub id: ObjectId,
     pub name: Name,
     pub kind: HostClassKind,
     /// Every base class, as `Constant::Class` or `Constant::Library`.
     pub ancestors: Vec<Constant>,
-    /// The fields in the order in which the constructor takes them. Any other field has a default.
+    /// What the generated constructor of a named tuple or dataclass takes. One that is no field is an `InitVar`.
     pub parameters: Vec<Name>,
     /// Attributes whose meaning the class has changed in a way that kernels cannot follow. `__new__` stands for
     /// making an instance.
     pub refused: Vec<Name>,
     /// All that instances find on it and on those of its bases that are not the library's.
     pub attributes: Vec<Name>,
+    /// Those of them that its own body defines.
+    pub defined: Vec<Name>,
+    /// All the attributes that an instance can have, if it has no `__dict__`.
+    pub slots: Option<Vec<Name>>,
+    pub is_frozen: bool,
+    /// Whether it is a dataclass whose instances are equal if their fields are.
+    pub equals_by_fields: bool,
     /// The special methods that the user has written.
     pub special_methods: Vec<Name>,
     /// Whether it may count classes as its own that do not derive from it.
     pub is_abstract: bool,
+}
+
+/// Two descriptions of one class may have been made at different times.
+impl PartialEq for HostClass {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Eq for HostClass {}
+
+impl std::hash::Hash for HostClass {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.id.hash(state);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -66,7 +90,6 @@ pub enum HostClassKind {
     NamedTuple {
         fields: Vec<Name>,
     },
-    /// An instance has its other attributes as further fields, of the type `Never` if a kernel cannot read them.
     Dataclass {
         fields: Vec<Name>,
     },
@@ -77,13 +100,12 @@ pub enum HostClassKind {
         /// It is an `IntFlag` of which any natural number is a member.
         is_flag: bool,
     },
-    /// A `jitclass`. An instance has the one field [`Self::STATE`], a list whose only item is the tuple of `fields`.
-    /// The class has the attributes `_state_type` and `_field_types`: that tuple's type, and the declared types.
+    /// A `jitclass`. It has the attribute `_field_types`: the tuple of the types that are declared for `fields`.
     Mutable {
         fields: Vec<Name>,
     },
     Exception,
-    /// Any other class: a kernel can read its attributes but not make an instance.
+    /// Any other class.
     Plain,
 }
 
@@ -94,7 +116,6 @@ impl Constant {
 }
 
 impl HostClassKind {
-    pub const STATE: &str = "_kernbox_state";
     /// Among [`HostClass::refused`], it says that the class itself has a truth, an equality or instances of its own.
     pub const METACLASS: &str = "metaclass";
 }
@@ -112,7 +133,7 @@ impl fmt::Display for Constant {
             Self::Function(_) | Self::Closure(_) => f.write_str("function"),
             Self::Namespace(_, name) => f.write_str(name),
             Self::Class(class) => write!(f, "type[{}]", class.name),
-            Self::Type(ty) => write!(f, "type[{ty}]"),
+            Self::Type(ty) | Self::Open(_, ty) => write!(f, "type[{ty}]"),
             Self::TypeVariable(_) => f.write_str("type"),
         }
     }

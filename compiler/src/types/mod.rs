@@ -5,6 +5,7 @@
 
 mod constant;
 mod dtype;
+mod instances;
 mod number;
 mod objects;
 mod union;
@@ -14,6 +15,8 @@ use std::sync::Arc;
 
 pub use constant::{Constant, HostClass, HostClassKind, ObjectId};
 pub use dtype::{DType, Field, Record, TimeUnit};
+pub use instances::{IDENTITY, RECORD};
+pub(crate) use instances::{as_withheld, withheld};
 pub use number::{Kind, Number, Scalar};
 pub use union::Union;
 
@@ -126,14 +129,6 @@ impl Type {
 }
 
 impl ObjectType {
-    /// How many of the fields decide its equality and its hash.
-    pub fn declared_fields(&self) -> usize {
-        match &self.class {
-            Class::Host(class) if let HostClassKind::Dataclass { fields } = &class.kind => fields.len(),
-            _ => self.fields.len(),
-        }
-    }
-
     pub(crate) fn is_flag(&self) -> bool {
         matches!(&self.class, Class::Host(class) if matches!(class.kind, HostClassKind::Enum { is_flag: true, .. }))
     }
@@ -187,7 +182,8 @@ impl fmt::Display for Type {
             Self::Object(object) if let Some(dtype) = object.dtype() => dtype.fmt(f),
             Self::Object(object) => {
                 let parameters = listed(object.fields.iter().filter_map(|(_, ty)| match ty {
-                    Self::Constant(Constant::Type(parameter)) => Some(&**parameter),
+                    _ if object.instance_class().is_some() => None,
+                    Self::Constant(Constant::Type(parameter) | Constant::Open(_, parameter)) => Some(&**parameter),
                     _ => None,
                 }));
                 f.write_str(object.class.name())?;

@@ -23,8 +23,12 @@ impl Type {
 
     /// A list, dict, set or bytearray, given the type of its items, or those of its keys and values.
     pub fn container(class: &str, items: &[Self]) -> Self {
-        let item =
-            |index: usize| items.get(index).map_or(Self::NONE, |ty| Self::Constant(Constant::Type(ty.clone().into())));
+        Self::container_of(class, &items.iter().map(|ty| Constant::Type(ty.clone().into())).collect::<Vec<_>>())
+    }
+
+    /// The same, given what stands for those types.
+    pub fn container_of(class: &str, items: &[Constant]) -> Self {
+        let item = |index: usize| items.get(index).cloned().map_or(Self::NONE, Self::Constant);
         let buffer = ("buffer", Self::Buffer);
         match class {
             "builtins.bytearray" => Self::library_object(class, [buffer]),

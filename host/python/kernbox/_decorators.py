@@ -40,7 +40,7 @@ def jit(signature_or_function: Any = None, **options: Any) -> Any:
         memory: The bytes that a call may have allocated at one time, as a number or as in "256MiB".
         dialect: "numba" selects Numba's rules for promotion, division and math errors.
 
-    `boundscheck`, `inline`, `nogil` and `nopython` are accepted and change nothing.
+    `boundscheck`, `inline` and `nopython` are accepted and change nothing. `nogil` matters only in Numba's dialect.
     """
     return decorate(FunctionKernel, signature_or_function, Options("jit", options))
 

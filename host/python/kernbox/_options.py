@@ -23,7 +23,7 @@ class Options:
         if has_numpy_errors:
             # It may be this decorator's default, and whoever reads the options again does not know the decorator.
             self.given["error_model"] = "numpy"
-        self.cache = bool(given.get("cache", False))
+        self.cache, self.nogil = bool(given.get("cache", False)), bool(given.get("nogil", False))
         self.locals = {name: _declared_type(ty) for name, ty in dict(given.get("locals") or {}).items()}
 
         # The compiler's own switches, for tests.

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import inspect
 import sys
 import typing
-import weakref
 from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType, NoneType, UnionType
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from kernbox import _native, typed, types
+from kernbox import _native, types
 from kernbox._decorators import jit
 from kernbox._kernel import AUTORELOAD, join_autoreload
 from kernbox.errors import CompileError
@@ -24,7 +24,7 @@ __all__ = ["as_type_object", "jitclass"]
 
 Specification = Mapping[str, Any] | Iterable[tuple[str, Any]]
 
-_PICKLE_FORMAT = 1
+_PICKLE_FORMAT = 2
 _NUMBERS = {bool: types.bool_, int: types.int64, float: types.float64, complex: types.complex128}
 _PLAIN = {**_NUMBERS, str: types.unicode_type, bytes: types.bytes_type, NoneType: types.none}
 
@@ -43,20 +43,38 @@ def jitclass(cls_or_spec: Any = None, spec: Specification | None = None, **optio
     return lambda cls: jitclass(cls, spec if cls_or_spec is None else cls_or_spec, **options)
 
 
-def as_type_object(annotation: Any) -> Type:
+class _Scope(typing.NamedTuple):
+    """The class whose annotations are being read, and what stands for its instances until it has been compiled."""
+
+    cls: type
+    deferred: types.DeferredType
+
+
+def as_type_object(annotation: Any, scope: _Scope | None = None) -> Type:
     """The type that an annotation such as `float`, `list[int]` or `Point | None` declares."""
-    origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
+    if isinstance(annotation, typing.ForwardRef) and scope:
+        annotation = eval(annotation.__forward_arg__, *_namespaces(scope.cls))
+    origin, given = typing.get_origin(annotation), typing.get_args(annotation)
+    parts = [typing.ForwardRef(part) if isinstance(part, str) else part for part in given]
+    as_part = functools.partial(as_type_object, scope=scope)
+    if scope and annotation in (scope.cls, Self):
+        return scope.deferred
     if isinstance(annotation, type) and issubclass(annotation, _Instance):
         return annotation.class_type.instance_type
     if isinstance(annotation, type) and annotation in _PLAIN:
         return _PLAIN[annotation]
     if origin is tuple and ... not in parts:
-        return types.Tuple(map(as_type_object, parts))
+        return types.Tuple(map(as_part, parts))
     if origin in (list, dict, set):
-        return {list: types.ListType, dict: types.DictType, set: types.Set}[origin](*map(as_type_object, parts))  # type: ignore[no-any-return]
+        return {list: types.ListType, dict: types.DictType, set: types.Set}[origin](*map(as_part, parts))  # type: ignore[no-any-return]
     if origin in (typing.Union, UnionType) and len(parts) == 2 and NoneType in parts:
-        return types.Optional(as_type_object(parts[parts[0] is NoneType]))
+        return types.Optional(as_part(parts[parts[0] is NoneType]))
     return types.as_type(annotation)
+
+
+def _namespaces(cls: type) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The globals and locals of a class's annotations, which may name the class itself."""
+    return getattr(sys.modules.get(cls.__module__), "__dict__", {}), {**vars(cls), cls.__name__: cls}
 
 
 class ClassType(typing.NamedTuple):
@@ -66,25 +84,22 @@ class ClassType(typing.NamedTuple):
 
 
 class _Instance:
-    """Keeps the fields as the only item of a list, which a call copies and writes back as it does any other."""
+    """Stands for a record in the runtime, which has the fields."""
 
     class_type: ClassVar[ClassType]
     _follows_numba: ClassVar[bool]
     _successor: ClassVar[type]
-    # The compiler reads these three.
+    # The compiler reads these two.
     _kernbox_fields: ClassVar[tuple[str, ...]]
     _field_types: ClassVar[types.Tuple]
-    _state_type: ClassVar[types.Tuple]
-    _kernbox_state: Any
+    _kernbox_kept: _native.Kept
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         if "class_type" not in vars(cls):
             raise TypeError(f"`{cls.__name__}` inherits from a jitclass; decorate it too")
         if "_successor" in vars(cls):
             return typing.cast(Self, vars(cls)["_successor"](*arguments, **keywords))
-        self = object.__new__(cls)
-        self._start_state()
-        return self
+        return typing.cast(Self, _blank(cls))
 
     def __init__(self) -> None:
         pass
@@ -94,39 +109,8 @@ class _Instance:
 
     __hash__ = object.__hash__
 
-    def _start_state(self) -> None:
-        cls = type(self)
-        state: Any = typed.List.empty_list(cls._state_type)
-        state.append(tuple(_converted(0, ty) if _is_number(ty) else None for ty in cls._state_type))
-        state.owner = weakref.ref(self)
-        vars(self)["_kernbox_state"] = state
-
-    def _move_to(self, cls: type[_Instance]) -> None:
-        """Become an instance of the class as it was reloaded, keeping each field that it still has and can hold."""
-        earlier = dict(zip(self._kernbox_fields, zip(self._field_types, self._kernbox_state[0])))
-        object.__setattr__(self, "__class__", cls)
-        self._start_state()
-        for position, (name, declared) in enumerate(zip(cls._kernbox_fields, cls._field_types)):
-            if name not in earlier:
-                continue
-            ty, value = earlier[name]
-            if repr(ty) == repr(declared):
-                # It may hold instances whose own turn is still to come, so it is not checked.
-                fields = self._kernbox_state[0]
-                self._kernbox_state[0] = (*fields[:position], value, *fields[position + 1 :])
-            else:
-                with contextlib.suppress(TypeError, ValueError, OverflowError):
-                    setattr(self, name, value)
-
-    @classmethod
-    def _kernbox_instance(cls, state: Any) -> _Instance:
-        """The instance that a kernel hands back. One state is one instance."""
-        if isinstance(state, typed.List):
-            return typing.cast(_Instance, vars(state)["owner"]())
-        if len(state) == 1:
-            # The kernel made it. The call's other mentions of it come with this same list.
-            state.append(_rebuild(_PICKLE_FORMAT, cls, state[0]))
-        return typing.cast(_Instance, state[1])
+    def _assigned_fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._kernbox_fields if hasattr(self, name)}
 
     def __setattr__(self, name: str, value: object) -> None:
         if not isinstance(inspect.getattr_static(type(self), name, None), _Field | property):
@@ -135,7 +119,11 @@ class _Instance:
         object.__setattr__(self, name, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (_PICKLE_FORMAT, type(self), self._kernbox_state[0])
+        return _rebuild, (_PICKLE_FORMAT, type(self), ()), self._assigned_fields()
+
+    def __setstate__(self, fields: Mapping[str, Any]) -> None:
+        for name, value in fields.items():
+            object.__setattr__(self, name, value)
 
 
 class _Field:
@@ -145,25 +133,15 @@ class _Field:
     def __get__(self, instance: _Instance | None, owner: type | None = None) -> Any:
         if instance is None:
             return self
-        value = instance._kernbox_state[0][self.position]
-        if value is None and not isinstance(self.declared, types.Optional | types.NoneType):
-            raise AttributeError(f"the field '{self.name}' has not been assigned")
-        is_numpys = instance._follows_numba and isinstance(value, np.number | np.bool_) and value.dtype.kind != "m"
-        return value.item() if is_numpys else value
+        return instance._kernbox_kept.get_field(instance, self.position, instance._follows_numba)
 
     def __set__(self, instance: _Instance, value: object) -> None:
-        checked = typed.List.empty_list(self.declared)
-        checked.append(held := _converted(value, self.declared))
+        held = _converted(value, self.declared)
         # Numba truncates and wraps.
-        fits = instance._follows_numba or not isinstance(held, int | np.integer | np.bool) or held == value
-        try:
-            _native.type_of(checked)
-        except CompileError:
-            fits = False
-        if not fits:
-            raise TypeError(f"the field `{self.name}` is declared as {self.declared} and cannot hold {value!r}")
-        fields = instance._kernbox_state[0]
-        instance._kernbox_state[0] = (*fields[: self.position], checked[0], *fields[self.position + 1 :])
+        if instance._follows_numba or not isinstance(held, int | np.integer | np.bool) or held == value:
+            with contextlib.suppress(CompileError):
+                return instance._kernbox_kept.set_field(instance, self.position, held)
+        raise TypeError(f"the field `{self.name}` is declared as {self.declared} and cannot hold {value!r}")
 
 
 def _is_number(ty: Type) -> bool:
@@ -178,12 +156,19 @@ def _converted(value: Any, ty: Type) -> object:
     return ty(value).item() if ty.python else ty(value)
 
 
+def _blank(cls: type[_Instance]) -> _Instance:
+    """An instance to whose fields nothing has been assigned."""
+    instance = object.__new__(cls)
+    _native.Kept.start_record(instance)
+    return instance
+
+
 def _rebuild(version: int, cls: type[_Instance], fields: tuple[Any, ...]) -> _Instance:
-    if version != _PICKLE_FORMAT:
-        raise ValueError(f"this instance was pickled in format {version}, and kernbox reads {_PICKLE_FORMAT}")
-    cls = vars(cls).get("_successor", cls)
-    instance: _Instance = cls.__new__(cls)
-    instance._kernbox_state[0] = fields
+    """Format 1 has the fields here, with None for one that is not assigned. Format 2 has them as the state."""
+    if version not in (1, _PICKLE_FORMAT):
+        raise ValueError(f"this instance was pickled in format {version}, and kernbox reads up to {_PICKLE_FORMAT}")
+    instance = _blank(vars(cls).get("_successor", cls))
+    instance.__setstate__({name: value for name, value in zip(cls._kernbox_fields, fields) if value is not None})
     return instance
 
 
@@ -197,9 +182,16 @@ def _reload(old: Any, new: Any) -> None:
     update_class = sys.modules[AUTORELOAD].update_class
     layouts = {(cls._kernbox_fields, repr(cls._field_types)) for cls in (old, new)}
     has_same_fields = "_successor" not in vars(old) and len(layouts) == 1
-    for instance in gc.get_referrers(old):
-        if type(instance) is old:
-            instance._move_to(new)
+    # Each keeps the fields that its class still has and can hold.
+    moving = [(one, one._assigned_fields()) for one in gc.get_referrers(old) if type(one) is old]
+    for instance, _ in moving:
+        object.__setattr__(instance, "__class__", new)
+        if not has_same_fields:
+            _native.Kept.start_record(instance)
+    for instance, fields in [] if has_same_fields else moving:
+        for name in fields.keys() & new._kernbox_fields:
+            with contextlib.suppress(TypeError, ValueError, OverflowError):
+                setattr(instance, name, fields[name])
     # The class as it was written holds the constants, and the methods that are not compiled.
     update_class(old.__bases__[-1], new.__bases__[-1])
     update_class(old, new)
@@ -212,7 +204,8 @@ def _compile_class(cls: type, spec: dict[str, Any], compile: Callable[[Any], Any
     members: dict[str, Any] = {}
     for base in reversed(cls.__mro__):
         members |= {} if base in (object, _Instance) else vars(base)
-    fields = _declared_fields(cls, spec, members)
+    scope = _Scope(cls, types.DeferredType())
+    fields = _declared_fields(scope, spec, members)
 
     namespace: dict[str, Any] = {"__module__": cls.__module__, "__qualname__": cls.__qualname__, "__doc__": cls.__doc__}
     for name, member in members.items():
@@ -223,28 +216,27 @@ def _compile_class(cls: type, spec: dict[str, Any], compile: Callable[[Any], Any
         elif isinstance(member, property):
             getter, setter = (accessor and compile(accessor) for accessor in (member.fget, member.fset))
             namespace[name] = property(getter, setter, doc=member.__doc__)
-            # The compiler finds a setter under this name.
-            namespace |= {f"{name}.setter": setter} if setter else {}
 
-    stored = (ty if _is_number(ty) or isinstance(ty, types.Optional) else types.Optional(ty) for ty in fields.values())
     namespace |= {name: _Field(name, position, ty) for position, (name, ty) in enumerate(fields.items())}
-    namespace |= {
-        "_kernbox_fields": tuple(fields),
-        "_field_types": types.Tuple(fields.values()),
-        "_state_type": types.Tuple(stored),
-    }
+    namespace |= {"_kernbox_fields": tuple(fields), "_field_types": types.Tuple(fields.values())}
     compiled: Any = type(cls)(cls.__name__, (cls,) if issubclass(cls, _Instance) else (_Instance, cls), namespace)
-    instance_type = types.Instance(compiled, [("_kernbox_state", types.ListType(compiled._state_type))])
+    instance_type = types.Instance(compiled, [])
+    scope.deferred.define(instance_type)
     types.DECLARED_CLASSES[id(compiled)] = compiled
     compiled.class_type = ClassType(instance_type)
     return typing.cast(type, compiled)
 
 
-def _declared_fields(cls: type, spec: dict[str, Any], members: dict[str, Any]) -> dict[str, Type]:
+def _declared_fields(scope: _Scope, spec: dict[str, Any], members: dict[str, Any]) -> dict[str, Type]:
+    cls = scope.cls
     inherited = {name: member.declared for name, member in members.items() if isinstance(member, _Field)}
     annotated: dict[str, Any] = {}
     for base in reversed(cls.__mro__):
-        annotated |= {} if base is _Instance else inspect.get_annotations(base, eval_str=True)
+        for name, written in ({} if base is _Instance else inspect.get_annotations(base)).items():
+            # With `from __future__ import annotations`, one in quotes is text twice over.
+            while isinstance(written, str) and name not in inherited and name not in spec:
+                written = eval(written, *_namespaces(base))
+            annotated[name] = written
     fields = {}
     for name, declared in (annotated | inherited | spec).items():
         if typing.get_origin(declared) is ClassVar:
@@ -252,7 +244,7 @@ def _declared_fields(cls: type, spec: dict[str, Any], members: dict[str, Any]) -
         if callable(members.get(name)) or isinstance(members.get(name), property):
             raise TypeError(f"`{name}` is both a field and a method or property of `{cls.__name__}`")
         try:
-            ty = types.as_item(as_type_object(declared))
+            ty = types.as_item(as_type_object(declared, scope))
         except TypeError as error:
             raise TypeError(f"the field `{name}` of `{cls.__name__}`: {error}") from None
         if isinstance(ty, types.FunctionType):

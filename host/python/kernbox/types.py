@@ -231,11 +231,41 @@ class Instance(Type):
         held = dict(fields)
         self.instance_class, self.fields, self.types = instance_class, tuple(held), tuple(held.values())
 
+    def _key(self) -> tuple[object, ...]:
+        # A jitclass is all that there is to its type, whatever an older pickle has of its fields.
+        return (Instance, self.instance_class) if hasattr(self.instance_class, "_kernbox_fields") else super()._key()
+
     def _declare(self) -> type:
         return DECLARED_CLASSES.setdefault(id(self.instance_class), self.instance_class)
 
     def __repr__(self) -> str:
         return self.instance_class.__name__
+
+
+class DeferredType(Type):
+    """Stands for the instances of a `jitclass` in fields that are declared before it, such as its own."""
+
+    def __init__(self) -> None:
+        self._defined: Type | None = None
+
+    def define(self, instance_type: Type) -> None:
+        if self._defined is not None:
+            raise TypeError("this deferred type has already been defined")
+        self._defined = as_type(instance_type)
+
+    def get(self) -> Type:
+        if self._defined is None:
+            raise TypeError("a deferred type is used before its `define` has been called")
+        return self._defined
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (self._defined is not None and self._defined == other)
+
+    def __hash__(self) -> int:
+        return hash(DeferredType)
+
+    def __repr__(self) -> str:
+        return "deferred_type()" if self._defined is None else repr(self._defined)
 
 
 class Literal(Type):
@@ -393,6 +423,7 @@ complex64 = c8 = Scalar("complex64")
 complex128 = c16 = Scalar("complex128")
 none = void = NoneType()
 optional = Optional
+deferred_type = DeferredType
 List = ListType
 unicode_type = string = Text(unicode=True)
 bytes_type = Text(unicode=False)

@@ -16,7 +16,7 @@ use crate::errors::{compile_error, compiler_fault, location_tuple, panic_text, r
 use crate::resolve::{Captures, LiveResolver, OnThreadStack, PlaceKey};
 use crate::sandbox::Rules;
 use crate::ufunc::numpy_version;
-use crate::values::{Access, id_of, type_objects};
+use crate::values::{Access, Passing, id_of, type_objects};
 
 /// Cranelift is done with so much before Ctrl-C would be missed. Anything larger goes to another thread.
 const SMALL_MODULE_BYTES: usize = 8 << 10;
@@ -33,8 +33,9 @@ impl Dispatcher {
     ) -> PyResult<Ready<'py>> {
         let (py, start) = (this.py(), Instant::now());
         let request = Self::request(this, arguments)?;
-        let (compiled, captures) = Self::run(this, kernbox_compiler::compile, &request, mentioned)?;
-        crate::callbacks::require_no_copies(py, arguments, &compiled)?;
+        let (compiled, mut captures) = Self::run(this, kernbox_compiler::compile, &request, mentioned)?;
+        crate::callbacks::require_no_copies(py, &compiled)?;
+        captures.objects.lay_out(py, &compiled.records);
         for warning in &compiled.warnings {
             this.call_method1("_warn", (warning.to_string(), warning.location().map(location_tuple)))?;
         }
@@ -49,8 +50,11 @@ impl Dispatcher {
                 program.map_err(|error| compiler_fault(py, error))?
             }
         };
-        let follows_numba = this.get().configuration.follows_numba;
-        let specialization = Bound::new(py, Specialization { request, program, captures, follows_numba })?;
+        let Configuration { follows_numba, nogil, .. } = this.get().configuration;
+        let has_array = |ty: &Type| ty.any(&mut |part| matches!(part, Type::Array(array) if array.writable));
+        let may_change = program.compiled().sharing.changes_objects || arguments.iter().any(has_array);
+        let runs_alone = follows_numba && !nogil && may_change;
+        let specialization = Bound::new(py, Specialization { request, program, captures, follows_numba, runs_alone })?;
         let inputs = specialization.get().encode_inputs(py)?.ok_or_else(|| {
             refusal(py, "a captured value changed its type while the kernel was compiled", "pass it as an argument")
         })?;
@@ -95,8 +99,10 @@ impl Dispatcher {
         let mentioned = [mentioned, std::slice::from_ref(this.as_any())].concat();
         match &Rules::of(this)? {
             Some(rules) if let Some(outline) = &rules.outline => rules.run_stage(outline, stage, request, &mentioned),
-            Some(_) => run_stage(this.py(), stage, request, &mentioned, &changed, Access::ReadOnlyCopy),
-            None => run_stage(this.py(), stage, request, &mentioned, &changed, Access::Borrow),
+            rules => {
+                let access = if rules.is_some() { Access::ReadOnlyCopy } else { Access::Borrow };
+                run_stage(this.py(), stage, request, &mentioned, &changed, (access, Passing::default()))
+            }
         }
     }
 }
@@ -119,10 +125,10 @@ fn run_stage<'py, T>(
     request: &Request,
     mentioned: &[Bound<'py, PyAny>],
     changed: &FxHashSet<PlaceKey>,
-    access: Access,
+    (access, mut passing): (Access, Passing),
 ) -> PyResult<(T, Captures)> {
     let mut resolver = LiveResolver::new(py, mentioned, changed);
-    resolver.captures.access = access;
+    (resolver.captures.access, resolver.captures.passing) = (access, passing.clone());
     let watch = resolver.watch();
     let result = contained(py, || stage(request, &mut OnThreadStack(&mut resolver), watch))?;
     if let Some(interruption) = resolver.interruption.get() {
@@ -130,8 +136,15 @@ fn run_stage<'py, T>(
     }
     match result {
         Ok(output) => Ok((output, resolver.captures)),
+        Err(Diagnostic { code: Diagnostic::WITHHELD, hint, .. })
+            if resolver.withheld.contains(&*hint) && passing.want(&hint) =>
+        {
+            run_stage(py, stage, request, mentioned, changed, (access, passing))
+        }
         // Typing may need the value, as it does for an index into a tuple.
-        Err(_) if resolver.hid_a_constant => run_stage(py, stage, request, mentioned, &FxHashSet::default(), access),
+        Err(diagnostic) if resolver.hid_a_constant && diagnostic.code != Diagnostic::WITHHELD => {
+            run_stage(py, stage, request, mentioned, &FxHashSet::default(), (access, passing))
+        }
         Err(diagnostic) => {
             let error = compile_error(py, &diagnostic);
             error.value(py).setattr("_met_undefined_name", resolver.met_undefined_name)?;

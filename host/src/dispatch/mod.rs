@@ -22,6 +22,7 @@ pub use inference::Inference;
 pub use specialization::Specialization;
 use table::Table;
 
+use crate::errors::{refusal_in, withheld_in};
 use crate::ffi::vectorcall;
 use crate::interpreter::Interpreter;
 use crate::once::intern;
@@ -45,6 +46,7 @@ from_attributes! {
         /// Whether its options have [`crate::sandbox::Rules`].
         sandboxed: bool,
         follows_numba: bool,
+        nogil: bool,
     }
 }
 
@@ -101,21 +103,57 @@ impl Dispatcher {
         arguments: &[Bound<'py, PyAny>],
         push: impl Fn(&mut Encoder<'py>, &Bound<'py, PyAny>) -> PyResult<Type>,
     ) -> PyResult<Bound<'py, Specialization>> {
-        let mut types = SmallVec::<[Type; 6]>::new();
-        for argument in arguments {
-            let ty = push(encoder, argument).or_else(|error| {
-                encoder.push(&this.call_method1("_convert_argument", (types.len(), argument, error))?)
-            })?;
-            types.push(ty);
-        }
-        let (specialization, inputs) = Self::find_or_compile(this, &types, &encoder.mentioned)?;
-        if let Some(inputs) = inputs {
-            encoder.append(this.py(), *inputs)?;
-        }
+        encoder.inference.passing = this.get().table().passing.clone();
+        let (specialization, inputs) = Self::code_for(this, encoder, arguments, &push)?;
+        inputs.into_iter().for_each(|inputs| encoder.append(*inputs));
         let assumptions = specialization.get().compiled().assumptions;
         encoder.subclasses.check(assumptions)?;
         check_arrays(this.py(), assumptions, encoder.frame.keeper())?;
         Ok(specialization)
+    }
+
+    /// Encodes the arguments as often as it takes to give the compiler what it needs of the instances among them.
+    fn code_for<'py>(
+        this: &Bound<'py, Self>,
+        encoder: &mut Encoder<'py>,
+        arguments: &[Bound<'py, PyAny>],
+        push: &impl Fn(&mut Encoder<'py>, &Bound<'py, PyAny>) -> PyResult<Type>,
+    ) -> PyResult<Ready<'py>> {
+        let (py, mut first_error) = (this.py(), None);
+        loop {
+            let mut types = SmallVec::<[Type; 6]>::new();
+            for argument in arguments {
+                let ty = push(encoder, argument).or_else(|error| {
+                    encoder.push(&this.call_method1("_convert_argument", (types.len(), argument, error))?)
+                })?;
+                types.push(ty);
+            }
+            if !encoder.inference.take_stale_numbers() {
+                let error = match Self::find_or_compile(this, &types, &encoder.mentioned) {
+                    Err(error) if refusal_in(py, &error).is_some() => error,
+                    Ok(ready) if first_error.is_some() => {
+                        this.get().table().passing.compiles_in = true;
+                        return Ok(ready);
+                    }
+                    ended => return ended,
+                };
+                let (inference, withheld) = (&mut encoder.inference, withheld_in(py, &error));
+                if let Some(name) = withheld.as_ref().filter(|name| inference.passing.want(name)) {
+                    this.get().table().passing.want(name);
+                } else if let Some(first) = first_error {
+                    return Err(first);
+                } else {
+                    let error = withheld.and_then(|name| inference.refusals.remove(&*name)).unwrap_or(error);
+                    // Typing may need the values of an instance's attributes, as for the length of a tuple.
+                    if !inference.met_plain_instance || std::mem::replace(&mut inference.passing.compiles_in, true) {
+                        return Err(error);
+                    }
+                    first_error = Some(error);
+                }
+                inference.restart(0);
+            }
+            encoder.start_again();
+        }
     }
 }
 
@@ -152,12 +190,15 @@ impl Dispatcher {
 
         let mut encoder = Encoder::default();
         let specialization = Self::prepare(this, &mut encoder, arguments.as_slice(), Encoder::push)?;
-        let mut interpreter = Interpreter::default();
-        if let Some(callbacks) = specialization.get().callbacks_in(&mut interpreter) {
+        let (specialization, limits, mut interpreter) =
+            (specialization.get(), this.get().limits(), Interpreter::default());
+        specialization.take_turn(py, &mut interpreter, limits)?;
+        interpreter.session = specialization.session(py, &mut encoder, limits)?;
+        if let Some(callbacks) = specialization.callbacks_in(&mut interpreter) {
             callbacks.keep(encoder.frame.keeper().iter().cloned());
         }
-        let (outcome, frame) = specialization.get().run(&mut encoder.frame, this.get().limits(), &mut interpreter);
-        specialization.get().conclude(py, outcome, &mut interpreter, frame.keeper(), (&encoder.passed, frame))
+        let (outcome, frame) = specialization.run(&mut encoder.frame, limits, &mut interpreter);
+        specialization.conclude(py, outcome, &mut interpreter, frame.keeper())
     }
 
     /// The code for these type objects, compiled now if need be.

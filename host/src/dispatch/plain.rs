@@ -14,7 +14,7 @@ use super::Dispatcher;
 use crate::ffi::arrays::lend_if_plain;
 use crate::ffi::cpython::is_of_subclass;
 use crate::interpreter::Interpreter;
-use crate::values::{PassedContainers, category_of, number_of, push_number};
+use crate::values::{category_of, number_of, push_number};
 
 /// One code for each argument, none of them zero, and then a byte for the modes of `np.errstate`.
 pub type Key = u128;
@@ -84,8 +84,11 @@ pub fn call<'py>(
         }
     }
 
-    let mut interpreter = Interpreter::default();
-    let (mut outcome, frame) = specialization.run(&mut frame, kernel.limits(), &mut interpreter);
+    let (limits, mut interpreter) = (kernel.limits(), Interpreter::default());
+    if let Err(error) = specialization.take_turn(py, &mut interpreter, limits) {
+        return Some(Err(error));
+    }
+    let (mut outcome, _) = specialization.run(&mut frame, limits, &mut interpreter);
     if let Ok(outcome) = &mut outcome
         && let Ok(words) = outcome.parts().0
         && let Some(result) = specialization.plain_result(py, words)
@@ -94,7 +97,7 @@ pub fn call<'py>(
     }
     let lent: SmallVec<[_; 4]> =
         arguments.iter().filter_map(|each| each.cast::<PyUntypedArray>().ok().cloned()).collect();
-    Some(specialization.conclude(py, outcome, &mut interpreter, &lent, (&PassedContainers::default(), frame)))
+    Some(specialization.conclude(py, outcome, &mut interpreter, &lent))
 }
 
 fn push_other(argument: &Bound<PyAny>, frame: &mut Borrowing) -> Option<u32> {

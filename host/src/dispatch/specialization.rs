@@ -2,7 +2,7 @@
 
 use kernbox_compiler::types::{Constant, Type};
 use kernbox_compiler::{Compiled, InputId, Request, RoutineId};
-use kernbox_runtime::{Arguments, Failure, Frame, Limits, Outcome, Program};
+use kernbox_runtime::{Failure, Frame, Limits, Outcome, Program};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
@@ -11,9 +11,10 @@ use super::compile::{contained, contained_fallible};
 use crate::callbacks::{Callbacks, Caller};
 use crate::errors::{self, LocationTuple, location_tuple};
 use crate::interpreter::Interpreter;
-use crate::resolve::Captures;
+use crate::resolve::{Captures, Watch};
 use crate::routines::Host;
-use crate::values::{Decoder, Encoder, Objects, PassedContainers, number_object, type_objects, write_back};
+use crate::sharing::{NUMBA, Session};
+use crate::values::{Decoder, Encoder, Objects, number_object, type_objects};
 
 #[pyclass(frozen, module = "kernbox._native")]
 pub struct Specialization {
@@ -21,6 +22,8 @@ pub struct Specialization {
     pub(super) program: Program,
     pub(super) captures: Captures,
     pub(super) follows_numba: bool,
+    /// Whether its author may rely on the GIL, which Numba would hold, to keep other threads' calls from its arguments.
+    pub(super) runs_alone: bool,
 }
 
 impl Specialization {
@@ -59,6 +62,20 @@ impl Specialization {
         has_any.then(|| &mut **interpreter.callbacks.get_or_insert_default())
     }
 
+    #[inline]
+    pub fn take_turn(&self, py: Python, interpreter: &mut Interpreter, limits: Limits) -> PyResult<()> {
+        if self.runs_alone {
+            interpreter.numba_turn = Some(NUMBA.take(py, limits)?);
+        }
+        Ok(())
+    }
+
+    /// Writes the containers and instances that the encoder has left for later.
+    #[inline]
+    pub fn session(&self, py: Python, encoder: &mut Encoder, limits: Limits) -> PyResult<Option<Box<Session>>> {
+        Session::begin(py, encoder, (self.compiled(), self.objects()), limits)
+    }
+
     /// Leaves the GIL as it found it, held or not.
     #[inline]
     pub fn run<'a, K>(
@@ -67,6 +84,9 @@ impl Specialization {
         limits: Limits,
         interpreter: &mut Interpreter,
     ) -> (anyhow::Result<Outcome<'a>>, &'a Frame<K>) {
+        if self.captures.is_watched() && interpreter.watch.is_none() {
+            interpreter.watch = Some(Watch::begin(&self.captures));
+        }
         let caller = Caller { compiled: self.compiled(), captures: &self.captures, follows_numba: self.follows_numba };
         let outcome = self.program.run(frame, limits, &mut Host { interpreter, caller });
         interpreter.reacquire();
@@ -83,15 +103,13 @@ impl Specialization {
         }
     }
 
-    /// The result of a call, or its exception. `lent` are the arrays that it borrowed, and `passed` the
-    /// containers that it got copies of.
+    /// The result of a call, or its exception. `lent` are the arrays that it borrowed.
     pub fn conclude<'py>(
         &self,
         py: Python<'py>,
         outcome: anyhow::Result<Outcome>,
         interpreter: &mut Interpreter,
         lent: &[Bound<'py, PyUntypedArray>],
-        (passed, frame): (&PassedContainers, &Arguments),
     ) -> PyResult<Bound<'py, PyAny>> {
         let mut outcome = outcome.map_err(|error| errors::runtime_fault(py, error))?;
         let (ended, buffers) = outcome.parts();
@@ -101,17 +119,20 @@ impl Specialization {
         let mut decoder = Decoder::new(py, buffers, &self.captures.objects, all_lent.as_deref().unwrap_or(lent));
         decoder.follow(compiled, self.follows_numba);
         decoder.raised = interpreter.callbacks.as_ref().map(|callbacks| &callbacks.raised);
-        // A call that was stopped from outside may have been halfway through moving a container's items.
-        let was_stopped =
-            interpreter.was_stopped_at_poll || matches!(ended, Err(Failure::TimeLimit(_) | Failure::Fault(_)));
-        if !passed.is_empty() && !was_stopped {
-            write_back(passed, frame, compiled, &mut decoder)?;
-        }
-        let result = match ended {
-            Ok(mut words) => decoder.value(&compiled.result, &mut words),
-            Err(failure) => Err(interruption.unwrap_or_else(|| errors::failed(failure, compiled, &mut decoder))),
-        };
-        drop(decoder);
+        // Only a module that shares objects keeps from being stopped halfway through moving a container's items.
+        let was_stopped = interpreter.was_stopped_at_poll || matches!(ended, Err(Failure::TimeLimit(_)));
+        let is_whole = !matches!(ended, Err(Failure::Fault(_))) && (compiled.sharing.is_shared || !was_stopped);
+        let mut session = interpreter.session.take();
+        let result = Session::decode(session.as_deref_mut(), &mut decoder, |decoder| {
+            let written = if is_whole { decoder.write_back() } else { Ok(()) };
+            match (ended, interruption) {
+                (Ok(mut words), _) => written.and_then(|()| decoder.value(&compiled.result, &mut words)),
+                (Err(_), Some(interruption)) => Err(interruption),
+                (Err(failure), None) => written.and_then(|()| Err(errors::failed(failure, compiled, decoder))),
+            }
+        });
+        session.iter_mut().for_each(|session| session.leave(decoder.buffers));
+        drop((decoder, session));
         drop(outcome);
         crate::ffi::ownership::hand_over(result?)
     }

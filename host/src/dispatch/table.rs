@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Dispatcher, Ready, Specialization, plain};
 use crate::resolve::{Captures, PlaceKey};
+use crate::values::Passing;
 
 /// Beyond this the oldest is dropped, so that passing a new closure on every call does not leak.
 const MAX_SPECIALIZATIONS: usize = 256;
@@ -24,6 +25,7 @@ pub struct Table {
     specializations: Vec<Known>,
     /// Captured values that have changed since they were compiled in.
     pub changed: FxHashSet<PlaceKey>,
+    pub passing: Passing,
 }
 
 impl Table {
@@ -79,7 +81,9 @@ impl Dispatcher {
     }
 
     pub(super) fn keep(&self, code: &Bound<Specialization>) {
-        let needs_checks = code.get().has_inputs() || code.get().compiled().assumptions.has_no_twin_arrays;
+        let compiled = code.get().compiled();
+        let needs_checks =
+            code.get().has_inputs() || compiled.assumptions.has_no_twin_arrays || compiled.sharing.is_shared;
         let key = plain::key_of(&code.get().request).filter(|_| !needs_checks && !self.is_sandboxed());
         let mut table = self.table();
         table.specializations.push(Known { code: code.clone().unbind(), key });

@@ -2,16 +2,16 @@
 
 use std::ops::{Deref, Range};
 
-use kernbox_compiler::abi::NULL_BUFFER;
 use kernbox_compiler::types::{Layout, Number};
-use kernbox_runtime::{Borrowing, Buffers, Failure, Frame, Geometry};
+use kernbox_runtime::{Borrowing, Buffers, Failure, Frame, Geometry, Owner};
 use numpy::npyffi::{self, NPY_ARRAY_OWNDATA, NPY_ARRAY_WRITEABLE, NpyTypes};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use smallvec::SmallVec;
 
 use super::scalars::native_number;
-use crate::once::Once;
+use super::views::Allocation;
+use crate::once::{Once, intern};
 use crate::values::Access;
 
 pub type Array<'py> = Bound<'py, PyUntypedArray>;
@@ -83,6 +83,30 @@ pub fn append<'py>(frame: &mut Frame<Arrays<'py>>, other: &Frame<Arrays<'py>>) {
     unsafe { frame.append(other) };
 }
 
+/// What lets a table hold an array's memory by itself, with all that the array is a view of.
+fn owner_of(array: &Array) -> PyResult<Owner> {
+    const MAX_BASES: usize = 8;
+    let (view, mut base) = (extent_of(array), array.clone().into_any());
+    let mut whole = view.clone();
+    for _ in 0..MAX_BASES {
+        let Some(next) = base.getattr_opt(intern!(array.py(), "base"))?.filter(|next| !next.is_none()) else { break };
+        let allocated = next.cast::<Allocation>().ok().map(|allocation| allocation.get().addresses());
+        let viewed = next.cast::<PyUntypedArray>().ok().map(extent_of).or(allocated);
+        whole = viewed.filter(|it| it.start <= whole.start && whole.end <= it.end).unwrap_or(whole);
+        base = next;
+    }
+    let (writable, keeper) = (Header::of(array).writable, std::sync::Arc::new(array.clone().unbind()));
+    Ok(Owner { view, whole, writable, keeper })
+}
+
+pub fn give_owners(frame: &mut Frame<Arrays>) -> PyResult<()> {
+    for array in frame.keeper().to_vec() {
+        // SAFETY: an array keeps its bases, and with them all of their memory, which is writable if any view is.
+        unsafe { frame.add_owner(owner_of(&array)?) };
+    }
+    Ok(())
+}
+
 pub fn unbind(frame: Frame<Arrays>) -> Unbound {
     // SAFETY: the references are the same.
     unsafe { frame.map_keeper(|arrays| arrays.0.into_iter().map(Bound::unbind).collect()) }
@@ -124,8 +148,8 @@ pub fn lend_if_plain<'a>(value: &'a Bound<PyAny>, frame: &mut Borrowing<'a>) -> 
     }
 }
 
-/// The last array among its bases, and whether that owns the memory and nothing else can reach any of them.
-pub fn root_of<'py>(array: &Array<'py>) -> (Array<'py>, bool) {
+/// Whether the last array among its bases owns the memory, and nothing else can reach any of them.
+pub fn is_new(array: &Array) -> bool {
     let (mut link, mut is_new) = (array.as_borrowed(), true);
     loop {
         // SAFETY: the array is alive and keeps its base alive, and the GIL is held.
@@ -134,7 +158,7 @@ pub fn root_of<'py>(array: &Array<'py>) -> (Array<'py>, bool) {
             is_new &= pyo3::ffi::Py_REFCNT(link.as_ptr()) == 1 && fields.weakreflist.is_null();
             match Borrowed::from_ptr_or_opt(array.py(), fields.base).and_then(|base| base.cast().ok()) {
                 Some(base) => link = base,
-                None => return (link.to_owned(), is_new && fields.flags & NPY_ARRAY_OWNDATA != 0),
+                None => return is_new && fields.flags & NPY_ARRAY_OWNDATA != 0,
             }
         }
     }
@@ -154,27 +178,14 @@ pub fn copy_in(buffers: &mut Buffers, array: &Array) -> Result<(u64, usize), Fai
     Ok((crate::callbacks::filled(buffers, bytes)?, first.addr() - extent.start))
 }
 
-/// Lends an array to a call that is running, with all of its `root` if possible, so that other views of that fit.
-/// Returns its buffer and offset, unless it overlaps a part of another buffer. The `keeper` must outlast the call.
-pub fn lend_more(
-    buffers: &mut Buffers,
-    array: &Array,
-    root: &Array,
-    keeper: &mut Vec<Py<PyUntypedArray>>,
-) -> Option<(u64, usize)> {
-    let (extent, first) = (extent_of(array), Header::of(array).first.addr());
-    if extent.is_empty() {
-        return Some((NULL_BUFFER, 0));
-    }
-    let (handle, start) = buffers.retain_containing(&extent).or_else(|| {
-        let mut holders = [root, array].into_iter().filter(|holder| Header::of(holder).covers(&extent));
-        let holder = holders.find(|holder| buffers.are_apart_from(&extent_of(holder)))?;
-        let (Range { start, end }, writable) = (extent_of(holder), Header::of(holder).writable);
-        keeper.push(holder.clone().unbind());
-        // SAFETY: NumPy vouches for the extent while the keeper has the array, and no other buffer has any of it.
-        Some((unsafe { buffers.borrow(std::ptr::with_exposed_provenance_mut(start), end - start, writable) }, start))
-    })?;
-    Some((handle, first - start))
+/// Lends an array to a call that is running. Returns its buffer and offset, unless it overlaps a part of another buffer.
+pub fn lend_more(buffers: &mut Buffers, array: &Array) -> PyResult<Option<(u64, usize)>> {
+    let (owner, first) = (owner_of(array)?, Header::of(array).first.addr());
+    let view = owner.view.clone();
+    // SAFETY: as in `give_owners`.
+    let Ok(handle) = (unsafe { buffers.take_in(owner) }) else { return Ok(None) };
+    let start = buffers.containing(&view).filter(|_| !view.is_empty());
+    Ok(Some((handle, start.map_or(0, |(_, offset)| offset + first - view.start))))
 }
 
 #[inline]

@@ -4,7 +4,7 @@ use std::ptr::null_mut;
 
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{PyByteArray, PyDict, PyString, PyType};
 
 use crate::once::intern;
 
@@ -52,6 +52,30 @@ pub fn peek_attribute(object: &Bound<PyAny>, name: &Py<PyString>) -> Option<*mut
             _ => None,
         }
     }
+}
+
+/// An instance that no code of its class has seen.
+pub fn new_instance<'py>(class: &Bound<'py, PyType>) -> PyResult<Bound<'py, PyAny>> {
+    let py = class.py();
+    py.get_type::<PyAny>().call_method1(intern!(py, "__new__"), (class,))
+}
+
+/// `object.__setattr__`.
+pub fn set_attribute(object: &Bound<PyAny>, name: &Bound<PyString>, value: &Bound<PyAny>) -> PyResult<()> {
+    // SAFETY: the GIL is held, and the three objects are alive.
+    match unsafe { ffi::PyObject_GenericSetAttr(object.as_ptr(), name.as_ptr(), value.as_ptr()) } {
+        0 => Ok(()),
+        _ => Err(PyErr::fetch(object.py())),
+    }
+}
+
+pub fn references(object: &Bound<PyAny>) -> isize {
+    // SAFETY: the object is alive.
+    unsafe { ffi::Py_REFCNT(object.as_ptr()) }
+}
+
+pub fn addresses_of(bytes: &Bound<PyByteArray>) -> std::ops::Range<usize> {
+    bytes.data().addr()..bytes.data().addr() + bytes.len()
 }
 
 /// Unlike a handler in Python, this one runs when the GIL can no longer pass to another thread.

@@ -22,6 +22,13 @@ pub struct Allocation {
     pub(super) length: usize,
 }
 
+impl Allocation {
+    pub fn addresses(&self) -> Range<usize> {
+        let start = self.block.as_ptr().expose_provenance();
+        start..start + self.length
+    }
+}
+
 #[pymethods]
 impl Allocation {
     /// NumPy asks for a writable buffer before it lets `flags.writeable` be set.

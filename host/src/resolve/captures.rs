@@ -8,7 +8,7 @@ use pyo3::{PyTraverseError, PyVisit};
 use super::places::{Place, PlaceKey};
 use crate::errors::attempted;
 use crate::package::imported;
-use crate::values::{Access, Encoder, Objects};
+use crate::values::{Access, Encoder, Objects, Passing};
 
 #[derive(Default)]
 pub struct Captures {
@@ -19,6 +19,9 @@ pub struct Captures {
     pub objects: Objects,
     /// How a call gets the inputs.
     pub access: Access,
+    pub passing: Passing,
+    /// Places that a loop may be waiting for, and that the code does not read again.
+    pub(super) watched: Vec<Place>,
 }
 
 impl Captures {
@@ -29,6 +32,11 @@ impl Captures {
             access: Access::ReadOnlyCopy,
             ..Self::default()
         }
+    }
+
+    #[inline]
+    pub fn is_watched(&self) -> bool {
+        !self.watched.is_empty()
     }
 
     /// A quick way to learn that [`Self::changed`] would find nothing.
@@ -58,6 +66,7 @@ impl Captures {
     /// Encodes the inputs with these ids, unless one no longer has its type.
     pub fn encode<'py>(&self, py: Python<'py>, ids: impl Iterator<Item = usize>) -> PyResult<Option<Encoder<'py>>> {
         let mut encoder = Encoder::with_access(self.access);
+        encoder.inference.passing = self.passing.clone();
         for id in ids {
             let (place, ty) = &self.inputs[id];
             // A value that is now refused is reported by the next compilation, which knows the line.
@@ -100,14 +109,14 @@ impl Captures {
             place.traverse(visit)?;
             visit.call(expected)?;
         }
-        self.inputs.iter().try_for_each(|(place, _)| place.traverse(visit))?;
+        self.inputs.iter().map(|(place, _)| place).chain(&self.watched).try_for_each(|place| place.traverse(visit))?;
         self.objects.traverse(visit)
     }
 }
 
 /// Whether two objects compile to the same thing, as an equal number or a method bound again does.
 #[cold]
-fn is_same_value(now: &Bound<PyAny>, then: &Bound<PyAny>) -> PyResult<bool> {
+pub(super) fn is_same_value(now: &Bound<PyAny>, then: &Bound<PyAny>) -> PyResult<bool> {
     if let (Ok(now), Ok(then)) = (now.cast_exact::<PyFloat>(), then.cast_exact::<PyFloat>()) {
         Ok(now.value().to_bits() == then.value().to_bits())
     } else if now.is_exact_instance_of::<PyInt>() && then.is_exact_instance_of::<PyInt>() {

@@ -9,13 +9,14 @@ mod functions;
 mod overloads;
 mod places;
 mod thread_stack;
+mod watching;
 
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 use std::time::Instant;
 
-use kernbox_compiler::types::{Class, Constant, HostClassKind, ObjectId, Type};
-use kernbox_compiler::{Argument, Attributes, Binding, FunctionSource, InputId, Refusal, Resolver, Watch};
+use kernbox_compiler::types::{Class, Constant, HostClassKind, IDENTITY, Name, ObjectId, Scalar, Type};
+use kernbox_compiler::{Argument, Attributes, Binding, FunctionSource, InputId, Refusal, Resolver};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -26,14 +27,15 @@ pub use functions::describe;
 use places::Place;
 pub use places::PlaceKey;
 pub use thread_stack::OnThreadStack;
+pub use watching::Watch;
 
 use crate::deadline::SIGNAL_INTERVAL;
-use crate::errors::{is_interruption, refusal, refusal_in};
+use crate::errors::{attempted, is_interruption, refusal, refusal_in};
 use crate::interpreter::with_gil;
 use crate::package::imported;
 use crate::values::{
-    Category, Encoder, MAX_DEPTH, NAN_MODULES, Subclasses, category_of, constant_of, id_of, is_big_int, is_mutable,
-    named_nan, number_of, other_attributes,
+    Access, Category, Encoder, MAX_DEPTH, NAN_MODULES, Subclasses, category_of, constant_of, id_of, is_big_int,
+    is_mutable, named_nan, number_of, require_only_items,
 };
 
 /// All that the library's `embedder_value` can ask for. No identifier has a dot, so a kernel cannot name these.
@@ -46,6 +48,7 @@ enum Question {
     Member,
     Time,
     Default,
+    TakenApart,
 }
 
 pub struct LiveResolver<'a, 'py> {
@@ -55,6 +58,8 @@ pub struct LiveResolver<'a, 'py> {
     /// Whether a value that could have been compiled in was made a hidden input.
     pub hid_a_constant: bool,
     pub met_undefined_name: bool,
+    /// The attributes that the global instances have, and that the compiler has not been given.
+    pub withheld: FxHashSet<Name>,
     /// Those of the numbers and tuples that were compiled in.
     pub subclasses: Subclasses<'py>,
     /// An exception such as `KeyboardInterrupt`, which must not turn into a diagnostic.
@@ -66,9 +71,9 @@ pub struct LiveResolver<'a, 'py> {
 
 impl<'a, 'py> LiveResolver<'a, 'py> {
     /// Stops the compiler once a signal handler or an answer has raised.
-    pub fn watch(&self) -> Watch {
+    pub fn watch(&self) -> kernbox_compiler::Watch {
         let (interruption, last_pause) = (self.interruption.clone(), Cell::new(Instant::now()));
-        Watch::new(move || {
+        kernbox_compiler::Watch::new(move || {
             if interruption.get().is_none() && last_pause.get().elapsed() >= SIGNAL_INTERVAL {
                 with_gil(|py| {
                     // Only the main thread sees a signal, and it may be waiting for the GIL.
@@ -91,6 +96,7 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
             captures,
             hid_a_constant: false,
             met_undefined_name: false,
+            withheld: FxHashSet::default(),
             subclasses: Subclasses::default(),
             interruption: Rc::default(),
             functions: FxHashMap::default(),
@@ -113,25 +119,29 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
         if let Some((module, member)) = name.rsplit_once('.').filter(|_| EMBEDDER_VALUES.contains(&name)) {
             return self.bind_place(Place::attribute(self.py.import(module)?.as_any(), member));
         }
+        let place = self.place_of_name(function, name)?;
+        let binding = self.bind_place(place)?;
+        self.met_undefined_name |= binding.is_none();
+        Ok(binding)
+    }
+
+    fn place_of_name(&mut self, function: ObjectId, name: &str) -> PyResult<Place> {
         let function = self.described(function)?.0.clone();
         if name.starts_with("_kernbox_block_") {
             let blocks = imported!(self.py, "kernbox._resolve.functions", "blocks_of")?.call1((&function,))?;
             if let Some(callback) = blocks.getattr("callbacks")?.cast::<PyDict>()?.get_item(name)? {
-                return self.bind_fixed(callback).map(Some);
+                return Ok(Place::Fixed(callback.unbind()));
             }
         }
         let free: Vec<String> = function.getattr("__code__")?.getattr("co_freevars")?.extract()?;
-        let place = match free.iter().position(|variable| variable == name) {
+        Ok(match free.iter().position(|variable| variable == name) {
             Some(index) => Place::attribute(&function.getattr("__closure__")?.get_item(index)?, "cell_contents"),
             None => Place::Global {
                 globals: function.getattr("__globals__")?.cast_into::<PyDict>()?.unbind(),
                 builtins: function.getattr("__builtins__")?.cast_into::<PyDict>()?.unbind(),
                 name: PyString::intern(self.py, name).unbind(),
             },
-        };
-        let binding = self.bind_place(place)?;
-        self.met_undefined_name |= binding.is_none();
-        Ok(binding)
+        })
     }
 
     /// With `is_for_instance`, the object is a class and stands for one of its instances.
@@ -145,7 +155,7 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
         let Some((kind, class, function)) = found.extract::<Option<(String, Bound<PyAny>, Bound<PyAny>)>>()? else {
             return self.bind_place(Place::attribute(&object, name));
         };
-        self.guard(Place::attribute(&class, name))?;
+        self.guard(Place::attribute(&class, name.trim_end_matches(".setter")))?;
         self.captures.objects.keep(&function);
         Ok(match &*kind {
             "property" => Some(Binding::Property(id_of(&function))),
@@ -160,6 +170,10 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
             object = self.described(owner)?.0.clone();
             self.guard(Place::attribute(&object, "__defaults__"))?;
             self.guard(Place::attribute(&object, "__kwdefaults__"))?;
+        }
+        let factory = imported!(self.py, "kernbox._resolve.classes", "default_factory")?.call1((&object, parameter))?;
+        if !factory.is_none() {
+            return Ok(Some(Binding::Call(self.bind_fixed(factory)?.into())));
         }
         let defaults = imported!(self.py, "kernbox._resolve.functions", "defaults_of")?.call1((object,))?;
         defaults.cast::<PyDict>()?.get_item(parameter)?.map(|value| self.bind_fixed(value)).transpose()
@@ -183,21 +197,32 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
     }
 
     fn bind(&mut self, place: Place, value: Bound<'py, PyAny>) -> PyResult<Binding> {
+        // A `jitclass` that is reloaded with other fields hands over to the new one.
+        if value.is_instance_of::<pyo3::types::PyType>() && value.hasattr("_kernbox_fields")? {
+            self.guard(Place::attribute(&value, "_successor"))?;
+            if let Ok(successor) = value.getattr("__dict__")?.get_item("_successor") {
+                self.captures.guards.push((place, Some(value.unbind())));
+                return self.bind_fixed(successor);
+            }
+        }
         let category = category_of(&value)?;
         let must_hide = match category {
-            Category::Array => true,
+            Category::Array | Category::Container(_) | Category::Typed(_) | Category::Kept(_) => true,
             Category::Other => is_mutable(&value),
             _ => false,
         };
         let has_changed = || place.key().is_some_and(|key| self.changed.contains(&key));
-        if must_hide || (!matches!(category, Category::Constant) && has_changed()) {
-            let mut encoder = Encoder::with_access(self.captures.access);
-            match encoder.push_input(self.captures.inputs.len(), &value) {
+        let is_constant = match &category {
+            Category::Instance(class) => {
+                class.host.kind == HostClassKind::Plain && self.captures.access != Access::Borrow
+            }
+            other => matches!(other, Category::Constant),
+        };
+        if must_hide || (!is_constant && has_changed()) {
+            match self.type_as_input(&value) {
                 Ok(ty) => {
                     self.hid_a_constant |= !must_hide;
-                    encoder.mentioned.iter().for_each(|object| self.captures.objects.keep(object));
-                    self.captures.inputs.push((place, ty.clone()));
-                    return Ok(Binding::Input(InputId(self.captures.inputs.len() as u32 - 1), ty));
+                    return Ok(self.add_input(place, ty));
                 }
                 Err(error) if must_hide || is_interruption(self.py, &error) => return Err(error),
                 // Some values, such as a very large int, exist only as constants.
@@ -215,6 +240,46 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
         let binding = self.compile_in(&value, &category);
         self.depth -= 1;
         binding
+    }
+
+    fn type_as_input(&mut self, value: &Bound<'py, PyAny>) -> PyResult<Type> {
+        let mut encoder = Encoder::with_access(self.captures.access);
+        encoder.inference.passing = self.captures.passing.clone();
+        let ty = encoder.push_input(self.captures.inputs.len(), value)?;
+        encoder.mentioned.iter().for_each(|object| self.captures.objects.keep(object));
+        ty.any(&mut |part| {
+            if let Type::Object(object) = part {
+                self.withheld.extend(object.withheld_attributes().map(Name::from));
+            }
+            false
+        });
+        Ok(ty)
+    }
+
+    fn add_input(&mut self, place: Place, ty: Type) -> Binding {
+        self.captures.inputs.push((place, ty.clone()));
+        Binding::Input(InputId(self.captures.inputs.len() as u32 - 1), ty)
+    }
+
+    fn is_instance(&self, id: ObjectId) -> PyResult<bool> {
+        Ok(match category_of(&self.captures.objects.get(self.py, id)?)? {
+            Category::Instance(class) => {
+                self.captures.access == Access::Borrow || class.host.kind != HostClassKind::Plain
+            }
+            _ => false,
+        })
+    }
+
+    fn find_taken_apart(&mut self, id: ObjectId) -> PyResult<Option<Binding>> {
+        if !self.is_instance(id)? {
+            return Ok(None);
+        }
+        // Earlier rounds may have compiled its attributes in, and those are now free to change.
+        let instance = self.captures.objects.get(self.py, id)?;
+        self.captures.guards.retain(|(place, _)| !place.is_part_of(&instance));
+        self.captures.watched.retain(|place| !place.is_part_of(&instance));
+        let ty = self.type_as_input(&instance)?;
+        Ok(Some(self.add_input(Place::Fixed(instance.unbind()), ty)))
     }
 
     fn compile_in(&mut self, value: &Bound<'py, PyAny>, category: &Category) -> PyResult<Binding> {
@@ -238,23 +303,27 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
         }
         if let Category::Fields(class, names) = category {
             self.captures.objects.keep(&value.get_type());
-            let mut fields = Vec::new();
-            for (name, attribute) in names.iter() {
-                let field = value.getattr(attribute)?;
-                let binding = match class.kind {
-                    HostClassKind::Dataclass { .. } => self.bind(Place::attribute(value, name), field)?,
-                    _ => self.bind_fixed(field)?,
+            require_only_items(value, class)?;
+            let fields =
+                names.iter().map(|(name, attribute)| Ok((name.clone(), self.bind_fixed(value.getattr(attribute)?)?)));
+            return Ok(Binding::Object(Class::Host(class.clone()), fields.collect::<PyResult<_>>()?));
+        }
+        if let Category::Instance(class) = category
+            && class.host.kind != HostClassKind::Plain
+        {
+            [value, value.get_type().as_any()].into_iter().for_each(|object| self.captures.objects.keep(object));
+            self.guard(Place::Names(value.clone().unbind()))?;
+            let mut fields = vec![(IDENTITY.into(), Binding::Number(Scalar::INT, [id_of(value).0, 0]))];
+            for (name, attribute) in class.attributes(value)? {
+                let is_passed = self.captures.passing.wants(&name) || class.always_passes(&name, &attribute)?;
+                let binding = match is_passed.then(|| self.bind_part(Place::attribute(value, &name), attribute)) {
+                    Some(bound) => attempted(self.py, bound)?,
+                    None => None,
                 };
-                fields.push((name.clone(), binding));
+                self.withheld.extend(binding.is_none().then(|| name.clone()));
+                fields.push((name, binding.unwrap_or(Binding::Unknown)));
             }
-            if let HostClassKind::Dataclass { .. } = class.kind {
-                self.guard(Place::Names(value.clone().unbind()))?;
-            }
-            for (name, attribute) in other_attributes(value, class, names)? {
-                let bind = |attribute| self.bind(Place::attribute(value, &name), attribute);
-                fields.push((name.clone(), attribute.map_or(Ok(Binding::Unknown), bind)?));
-            }
-            return Ok(Binding::Object(Class::Host(class.clone()), fields));
+            return Ok(Binding::Object(Class::Host(class.host.clone()), fields));
         }
         let parts = imported!(self.py, "kernbox._resolve.objects", "as_library_object")?.call1((value,))?;
         if let Some((class, fields)) = parts.extract::<Option<(String, Vec<(String, Bound<PyAny>)>)>>()? {
@@ -270,6 +339,15 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
         }
         self.captures.objects.keep(value);
         Ok(Binding::Constant(constant_of(value)?))
+    }
+
+    /// An instance within a few others is passed, since such a chain may have no end.
+    fn bind_part(&mut self, place: Place, value: Bound<'py, PyAny>) -> PyResult<Binding> {
+        const COMPILED_IN_DEPTH: usize = 3;
+        if self.depth < COMPILED_IN_DEPTH || !matches!(category_of(&value)?, Category::Instance(_)) {
+            return self.bind(place, value);
+        }
+        self.type_as_input(&value).map(|ty| self.add_input(place, ty))
     }
 
     fn bind_items(&mut self, items: &Bound<'py, PyTuple>) -> PyResult<Vec<Binding>> {
@@ -288,6 +366,7 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
             Question::Member => self.find_attribute(subject, name, true),
             Question::Time => self.find_time(subject),
             Question::Default => self.find_default(subject, name),
+            Question::TakenApart => self.find_taken_apart(subject),
         };
         let answer = found.map_err(|error| self.refusal(error))?;
         self.answers.insert(key, answer.clone());
@@ -321,6 +400,18 @@ impl Resolver for LiveResolver<'_, '_> {
 
     fn member(&mut self, class: ObjectId, name: &str) -> Result<Option<Binding>, Refusal> {
         self.answer(Question::Member, class, name)
+    }
+
+    fn can_take_apart(&mut self, instance: ObjectId) -> bool {
+        self.is_instance(instance).map_err(|error| self.refusal(error)).unwrap_or(false)
+    }
+
+    fn take_apart(&mut self, instance: ObjectId) -> Result<Option<Binding>, Refusal> {
+        self.answer(Question::TakenApart, instance, "")
+    }
+
+    fn watch(&mut self, owner: ObjectId, name: &str, is_attribute: bool) {
+        _ = self.add_watch(owner, name, is_attribute).map_err(|error| self.refusal(error));
     }
 
     fn class_of(&mut self, object: ObjectId) -> Result<Constant, Refusal> {

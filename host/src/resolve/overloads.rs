@@ -72,7 +72,11 @@ impl<'py> LiveResolver<'_, 'py> {
                 if let Class::Host(class) = &object.class
                     && !matches!(class.kind, HostClassKind::Mutable { .. }) =>
             {
-                let fields = object.fields.iter().map(|(name, ty)| Ok((&**name, self.type_object(ty)?)));
+                let fields = object
+                    .fields
+                    .iter()
+                    .filter(|(name, _)| !name.starts_with('.'))
+                    .map(|(name, ty)| Ok((&**name, self.type_object(ty)?)));
                 let fields = fields.collect::<PyResult<Vec<_>>>()?;
                 imported!(py, "kernbox.types", "Instance")?.call1((objects.get(py, class.id)?, fields))
             }

@@ -69,6 +69,10 @@ impl Place {
         found == Some(expected)
     }
 
+    pub fn is_part_of(&self, instance: &Bound<PyAny>) -> bool {
+        matches!(self, Self::Attribute { object, .. } | Self::Names(object) if object.is(instance))
+    }
+
     pub fn key(&self) -> Option<PlaceKey> {
         match self {
             Self::Global { globals, name, .. } => Some((globals.as_ptr().addr(), name.to_string())),

@@ -24,6 +24,9 @@ forward! {
     name(function: ObjectId, name: &str) -> Answer;
     attribute(object: ObjectId, name: &str) -> Answer;
     member(class: ObjectId, name: &str) -> Answer;
+    can_take_apart(instance: ObjectId) -> bool;
+    take_apart(instance: ObjectId) -> Answer;
+    watch(owner: ObjectId, name: &str, is_attribute: bool) -> ();
     class_of(object: ObjectId) -> Result<Constant, Refusal>;
     is_virtual_subclass(class: &Constant, base: ObjectId) -> Result<bool, Refusal>;
     standard_attributes(name: &str) -> Option<Attributes>;

@@ -19,7 +19,8 @@ use crate::interpreter::Interpreter;
 use crate::once::intern;
 use crate::package::imported;
 use crate::random::CopiedGenerators;
-use crate::values::{Access, Allowance, Decoder, Encoder, PassedContainers, any_changed, changes_to};
+use crate::sharing::Change;
+use crate::values::{Access, Allowance, Decoder, Encoder};
 
 /// For each dataset of a call, a function that raises if its file has been written to since the call began.
 type DatasetChecks<'py> = RefCell<Vec<Bound<'py, PyAny>>>;
@@ -41,13 +42,15 @@ pub fn call_in_sandbox<'py>(
     let specialization = specialization.get();
 
     let (start, limits, mut interpreter) = (Instant::now(), kernel.get().limits(), Interpreter::default());
+    interpreter.session = specialization.session(py, &mut encoder, limits)?;
     let generators = CopiedGenerators::claim(py, &std::mem::take(encoder.frame.claims()), limits)?;
     let (outcome, frame) = specialization.run(&mut encoder.frame, limits, &mut interpreter);
     let mut outcome = outcome.map_err(|error| runtime_fault(py, error))?;
     let result = match interpreter.take_interruption() {
         Some(interruption) => Err(interruption),
         None => {
-            conclude(py, specialization, &mut outcome, (encoder.passed, frame, &datasets), generators.as_ref(), limits)
+            let links = interpreter.session.take().map(|mut it| std::mem::take(&mut it.links)).unwrap_or_default();
+            conclude(py, specialization, &mut outcome, (links, frame, &datasets), generators.as_ref(), limits)
         }
     };
     let result = result.map_err(|error| at_line(kernel, error, outcome.last_line()).unwrap_or_else(|error| error));
@@ -132,7 +135,7 @@ fn conclude<'py>(
     py: Python<'py>,
     specialization: &Specialization,
     outcome: &mut Outcome,
-    (passed, frame, datasets): (PassedContainers, &Frame<Arrays>, &DatasetChecks),
+    (links, frame, datasets): (crate::sharing::Links, &Frame<Arrays>, &DatasetChecks),
     generators: Option<&CopiedGenerators>,
     limits: Limits,
 ) -> PyResult<Bound<'py, PyAny>> {
@@ -140,21 +143,21 @@ fn conclude<'py>(
     require_whole_datasets(buffers, datasets)?;
     let mut decoder = Decoder::new(py, buffers, specialization.objects(), &[]);
     (decoder.copies_arrays, decoder.allowance) = (true, Allowance::within(limits));
+    (decoder.links, decoder.only_shows) = (links, ended.is_err());
     let mut words = ended.map_err(|failure| exception(failure, compiled, &mut decoder, limits))?;
 
-    let (writable, read_only): (PassedContainers, _) = passed.into_iter().partition(|(_, passed)| passed.is_writable);
-    if any_changed(&read_only, frame, decoder.buffers) {
+    if decoder.has_changed_read_only() {
         return Err(PyValueError::new_err(
-            "the kernel changed a container that is read-only; pass `kb.writable(...)` of it, or copy it in the kernel",
+            "the kernel changed a container or an instance that is read-only; pass `kb.writable(...)` of it, or copy it in the kernel",
         ));
     }
-    let changes = changes_to(&writable, frame, compiled, &mut decoder)?;
+    let changes = decoder.changes()?;
     let result = decoder.value(&compiled.result, &mut words)?;
     require_whole_datasets(decoder.buffers, datasets)?;
     generators.map_or(Ok(()), CopiedGenerators::require_unchanged)?;
     frame.copy_out(decoder.buffers).map_err(|failure| stopped(py, &failure))?;
     generators.map_or(Ok(()), CopiedGenerators::after_copying_out)?;
-    changes.into_iter().try_for_each(|change| change.apply())?;
+    changes.into_iter().try_for_each(Change::apply)?;
     Ok(result)
 }
 

@@ -17,7 +17,7 @@ use crate::errors::{panic_text, runtime_fault, stopped};
 use crate::ffi::arrays::{self, Unbound};
 use crate::ffi::ufunc::{Form, InnerLoop, Operand, Pattern, callback};
 use crate::interpreter::{Interpreter, with_gil};
-use crate::values::{PassedContainers, any_changed};
+use crate::sharing::Session;
 
 /// After this many stride patterns for the same dtypes, new ones share the most general loop.
 const MAX_PATTERNS: usize = 8;
@@ -32,7 +32,7 @@ struct Prepared {
     specialization: Py<Specialization>,
     /// The hidden inputs, and the containers that they have copies of.
     inputs: Option<Arc<Unbound>>,
-    passed: PassedContainers,
+    session: Option<Box<Session>>,
     is_parallel: bool,
 }
 
@@ -73,10 +73,10 @@ impl Operation {
         }
         let Some(index) = self.write_frame(inner) else { return -1 };
 
-        let (Prepared { specialization, inputs, passed, is_parallel, .. }, count) =
-            (&self.prepared[index], inner.count());
+        let (Prepared { specialization, inputs, session, is_parallel, .. }, count) =
+            (&mut self.prepared[index], inner.count());
         let specialization = specialization.get();
-        let (mut outcome, frame) = if !is_parallel {
+        let (mut outcome, frame) = if !*is_parallel {
             specialization.run(inner.frame_mut(), self.limits, &mut self.interpreter)
         } else if let Some(split) = self.pace.split(count, inner.operands(), inputs.as_deref().map(|frame| &**frame)) {
             let inner = &*inner;
@@ -94,14 +94,16 @@ impl Operation {
         };
         if let Ok(outcome) = &mut outcome
             && !outcome.failed()
-            && (passed.is_empty() || !any_changed(passed, frame, outcome.parts().1))
+            && session.as_ref().is_none_or(|session| !session.links.any_changed(frame, outcome.parts().1))
         {
             return 0;
         }
         let status = callback(|py| {
             let lent = inputs.iter().flat_map(|inputs| inputs.keeper()).map(|array| array.bind(py).clone());
             let lent: Vec<_> = lent.collect();
-            specialization.conclude(py, outcome, &mut self.interpreter, &lent, (passed, frame)).map(|_| 0)
+            session.iter_mut().for_each(|session| session.links.anchor(frame));
+            self.interpreter.session = session.take();
+            specialization.conclude(py, outcome, &mut self.interpreter, &lent).map(|_| 0)
         });
         // The next inner loop must see what this one did to a captured container.
         inner.clear_frame();
@@ -142,7 +144,7 @@ impl Operation {
             })
         };
         let mut forms = Pattern::from_slice(&pattern);
-        let (specialization, inputs) = match kernel.get().find(py, &types(&forms))? {
+        let (specialization, mut inputs) = match kernel.get().find(py, &types(&forms))? {
             Some(ready) => ready,
             None => {
                 if kernel.get().count(has_these_dtypes) >= MAX_PATTERNS {
@@ -159,15 +161,16 @@ impl Operation {
             callbacks.keep(inputs.iter().flat_map(|inputs| inputs.frame.keeper().iter().cloned()));
             callbacks.is_in_ufunc = true;
         }
-        let (inputs, passed) = inputs.map(|inputs| (Arc::new(arrays::unbind(inputs.frame)), inputs.passed)).unzip();
-        let passed = passed.unwrap_or_default();
+        let session =
+            inputs.as_mut().map(|inputs| specialization.get().session(py, inputs, self.limits)).transpose()?;
+        let inputs = inputs.map(|inputs| Arc::new(arrays::unbind(inputs.frame)));
         let is_parallel = kernel.get().is_parallel() && parallel::thread_obstacle(specialization.get()).is_none();
         self.prepared.push(Prepared {
             pattern,
             forms,
             specialization: specialization.unbind(),
             inputs,
-            passed,
+            session: session.flatten(),
             is_parallel,
         });
         Ok(())

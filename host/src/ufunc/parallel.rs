@@ -20,7 +20,7 @@ pub fn thread_obstacle(specialization: &Specialization) -> Option<&'static str> 
     if program.needs_embedder() {
         return Some("it prints, formats text or draws random numbers, which needs Python");
     }
-    let inputs = || program.compiled().inputs.iter().map(|(_, ty)| ty);
+    let inputs = || program.compiled().inputs.iter().map(|(_, ty)| ty).chain(&program.compiled().objects);
     if inputs().any(|ty| holds(ty, |part| *part == Type::Buffer)) {
         return Some("it uses a list, dict, set or text from outside; pass the data in arrays");
     }

@@ -62,6 +62,50 @@ pub fn have_twins(arrays: &[Array]) -> bool {
     })
 }
 
+fn axes_of(ty: &ArrayType, words: &[u64]) -> (SmallVec<[usize; 4]>, SmallVec<[isize; 4]>, u64) {
+    let (shape, strides) = words[2..2 + 2 * ty.rank].split_at(ty.rank);
+    let shape = shape.iter().map(|&length| length as usize).collect();
+    (shape, strides.iter().map(|&stride| stride as isize).collect(), words[2 + 2 * ty.rank])
+}
+
+/// The array that Python already has of exactly these elements of a kept buffer.
+pub fn known_as<'py>(
+    py: Python<'py>,
+    ty: &ArrayType,
+    words: &[u64],
+    buffers: &Buffers,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let (shape, strides, last) = axes_of(ty, words);
+    let first = buffers.bytes(words[0]).map_or(0, |bytes| bytes.as_ptr().addr()).wrapping_add(words[1] as usize);
+    let Some(known) = crate::sharing::known_array(py, first) else { return Ok(None) };
+    let header = Header::of(&known);
+    let is_same =
+        *header.geometry.shape == *shape && header.has_strides(&strides) && header.writable == (last & 1 != 0);
+    let is_new_view = u64::from(last as u32 >> 1) == ARRAY_IS_VIEW;
+    let is_same = is_same && !is_new_view && header.first.addr() == first && dtype_of(&known.dtype())? == ty.dtype;
+    Ok(is_same.then(|| known.into_any()))
+}
+
+/// An array over the caller's bytearray, whose bytes begin at `start` in the buffer that the words name.
+pub fn view_of<'py>(
+    bytes: &Bound<'py, PyAny>,
+    start: usize,
+    ty: &ArrayType,
+    words: &[u64],
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, (shape, strides, _)) = (bytes.py(), axes_of(ty, words));
+    // Unlike `np.ndarray`, this keeps the bytearray from being resized.
+    let exported = crate::package::imported!(py, "numpy", "frombuffer")?.call1((bytes, "u1"))?;
+    let arguments = (
+        shape.to_vec(),
+        descriptor_of(py, &ty.dtype)?,
+        exported,
+        (words[1] as usize).saturating_sub(start),
+        strides.to_vec(),
+    );
+    py.get_type::<numpy::PyUntypedArray>().call1(arguments)
+}
+
 /// The array that these words describe, after checking that it lies within its buffer.
 ///
 /// If it is exactly one of the `lent` arrays, or of those `made` before it, it is that object. Otherwise

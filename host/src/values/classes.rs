@@ -12,18 +12,25 @@ use rustc_hash::FxHashMap;
 
 use super::constants::{constant_of, id_of};
 use super::dtypes::number_in;
+use super::instances::{InstanceClass, KeptClass};
+use super::library_objects::Container;
 use crate::errors::refusal;
 use crate::ffi::arrays::is_exact_array;
-use crate::package::imported;
+use crate::package::{from_attributes, imported};
 
 #[derive(Clone)]
 pub enum Category {
     Number(Scalar),
     Array,
     Tuple,
-    /// A named tuple, dataclass or enum, with the attributes that are its fields.
+    /// A named tuple or an enum, with the attributes that are its fields.
     Fields(Arc<HostClass>, Arc<[(Name, Py<PyString>)]>),
-    /// Known while compiling: `None`, a dtype, function, class or module, or a plain instance.
+    Container(Container),
+    /// One of `kernbox.typed`.
+    Typed(Container),
+    Instance(Arc<InstanceClass>),
+    Kept(Arc<KeptClass>),
+    /// Known while compiling: `None`, a dtype, function, class or module, or an instance that hides its state.
     Constant,
     /// Anything else, which is an object of the kernel library or is refused.
     Other,
@@ -42,11 +49,11 @@ pub fn category_of(value: &Bound<PyAny>) -> PyResult<Category> {
     } else if value.is_exact_instance_of::<PyTuple>() {
         Category::Tuple
     } else {
-        remembered(&value.get_type())?
+        category_of_class(&value.get_type())?
     })
 }
 
-fn remembered(class: &Bound<PyType>) -> PyResult<Category> {
+pub fn category_of_class(class: &Bound<PyType>) -> PyResult<Category> {
     /// By address. An entry keeps its class alive, so there is a bound on their number.
     type Table = FxHashMap<usize, (Py<PyType>, Category)>;
     static KNOWN: LazyLock<Mutex<Table>> = LazyLock::new(Mutex::default);
@@ -69,6 +76,14 @@ fn remembered(class: &Bound<PyType>) -> PyResult<Category> {
 
 fn categorize(class: &Bound<PyType>) -> PyResult<Category> {
     let py = class.py();
+    if let Some(container) = Container::of_class(class) {
+        return Ok(Category::Container(container));
+    }
+    for container in Container::ALL {
+        if container.typed_class(py)?.is_some_and(|typed| typed.is(class)) {
+            return Ok(Category::Typed(container));
+        }
+    }
     Ok(match imported!(py, "kernbox._resolve.objects", "category_of")?.call1((class,))?.extract()? {
         "int" => Category::Number(Scalar::INT),
         "float" => Category::Number(Scalar::FLOAT),
@@ -85,16 +100,44 @@ fn categorize(class: &Bound<PyType>) -> PyResult<Category> {
         "fields" => {
             let host = host_class(class)?;
             let names = match &host.kind {
-                HostClassKind::NamedTuple { fields } | HostClassKind::Dataclass { fields } => fields.clone(),
-                HostClassKind::Mutable { .. } => vec![HostClassKind::STATE.into()],
+                HostClassKind::NamedTuple { fields } => fields.clone(),
                 _ => vec!["value".into()],
             };
             let fields = names.into_iter().map(|name| (name.clone(), PyString::intern(py, &name).unbind()));
             Category::Fields(host, fields.collect())
         }
+        "instance" => {
+            let slots: Vec<String> =
+                imported!(py, "kernbox._resolve.classes", "slots_of")?.call1((class,))?.extract()?;
+            let slots = slots.into_iter().map(|name| (Name::from(&*name), PyString::intern(py, &name).unbind()));
+            let is_of_sandbox = crate::sandbox::description_of(class).is_some();
+            Category::Instance(Arc::new(InstanceClass {
+                host: host_class(class)?,
+                slots: slots.collect(),
+                is_of_sandbox,
+            }))
+        }
+        "jitclass" => Category::Kept(Arc::new(KeptClass::new(host_class(class)?))),
         "constant" => Category::Constant,
         _ => Category::Other,
     })
+}
+
+from_attributes! {
+    /// `kernbox._resolve.classes.Description`.
+    struct Description {
+        kind: String,
+        names: Vec<String>,
+        parameters: Vec<String>,
+        refused: Vec<String>,
+        attributes: Vec<String>,
+        defined: Vec<String>,
+        special_methods: Vec<String>,
+        slots: Option<Vec<String>>,
+        is_abstract: bool,
+        is_frozen: bool,
+        equals_by_fields: bool,
+    }
 }
 
 /// Describes a class of the user's program.
@@ -103,18 +146,9 @@ pub fn host_class(class: &Bound<PyType>) -> PyResult<Arc<HostClass>> {
         return Ok(description);
     }
     let described = imported!(class.py(), "kernbox._resolve.classes", "describe_class")?.call1((class,))?;
-    let (kind, names, parameters, refused, attributes, special_methods, is_abstract): (
-        String,
-        Vec<String>,
-        _,
-        _,
-        _,
-        _,
-        _,
-    ) = described.extract()?;
-    let [names, parameters, refused, attributes, special_methods] =
-        [names, parameters, refused, attributes, special_methods]
-            .map(|list| list.into_iter().map(Name::from).collect());
+    let described: Description = described.extract()?;
+    let as_names = |list: Vec<String>| list.into_iter().map(Name::from).collect();
+    let (kind, names) = (described.kind, as_names(described.names));
     let kind = match &*kind {
         "namedtuple" => HostClassKind::NamedTuple { fields: names },
         "dataclass" => HostClassKind::Dataclass { fields: names },
@@ -131,10 +165,14 @@ pub fn host_class(class: &Bound<PyType>) -> PyResult<Arc<HostClass>> {
         name: class.name()?.to_str()?.into(),
         kind,
         ancestors,
-        parameters,
-        refused,
-        attributes,
-        special_methods,
-        is_abstract,
+        parameters: as_names(described.parameters),
+        refused: as_names(described.refused),
+        attributes: as_names(described.attributes),
+        defined: as_names(described.defined),
+        slots: described.slots.map(as_names),
+        is_frozen: described.is_frozen,
+        equals_by_fields: described.equals_by_fields,
+        special_methods: as_names(described.special_methods),
+        is_abstract: described.is_abstract,
     }))
 }

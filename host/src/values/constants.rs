@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use kernbox_compiler::RecordLayout;
 use kernbox_compiler::types::{Constant, ObjectId};
 use numpy::PyArrayDescr;
 use pyo3::prelude::*;
@@ -10,7 +11,7 @@ use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit};
 use rustc_hash::FxHashMap;
 
 use super::classes::host_class;
-use super::{descriptor_of, dtype_of, type_objects};
+use super::{Field, Fields, descriptor_of, dtype_of, type_objects};
 use crate::dispatch::Dispatcher;
 use crate::errors::runtime_fault;
 use crate::package::imported;
@@ -26,9 +27,23 @@ pub fn declared_class(py: Python<'_>, id: ObjectId) -> PyResult<Bound<'_, PyAny>
 }
 
 #[derive(Default)]
-pub struct Objects(FxHashMap<ObjectId, Py<PyAny>>);
+pub struct Objects(FxHashMap<ObjectId, Py<PyAny>>, FxHashMap<ObjectId, Fields>);
 
 impl Objects {
+    /// Learns where compiled code keeps the live attributes of each class.
+    pub fn lay_out(&mut self, py: Python, records: &[RecordLayout]) {
+        self.1 = records.iter().map(|it| (it.class, Field::all(py, &it.fields, &it.withheld, false))).collect();
+    }
+
+    pub fn record(&self, class: ObjectId) -> Option<&Fields> {
+        self.1.get(&class)
+    }
+
+    /// A global instance that has been compiled in.
+    pub fn instance<'py>(&self, py: Python<'py>, id: ObjectId) -> Option<Bound<'py, PyAny>> {
+        self.0.get(&id).map(|object| object.bind(py).clone())
+    }
+
     /// A class brings its ancestors, which its description mentions.
     pub fn keep(&mut self, object: &Bound<PyAny>) {
         let ancestors = object.cast::<PyType>().into_iter().flat_map(|class| class.mro());

@@ -1,7 +1,7 @@
 //! Makes Python values from the words that a kernel hands back.
 
 use kernbox_compiler::abi::{CONSTANTS_BUFFER, RAISED_IN_PYTHON};
-use kernbox_compiler::types::{Class, Constant, HostClassKind, Type};
+use kernbox_compiler::types::{ArrayType, Class, Constant, Type};
 use kernbox_runtime::Buffers;
 use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyType};
@@ -9,20 +9,31 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::arrays;
-use super::{Allowance, Objects, constants, elements, library_objects, numbers};
-use crate::errors::{refusal, runtime_fault};
+use super::{Allowance, Fields, Objects, constants, elements, library_objects, numbers};
+use crate::errors::{refusal, runtime_fault, stopped};
 use crate::ffi::arrays::{Array, is_exact_array};
 use crate::once::intern;
 use crate::package::imported;
+use crate::sharing::{Form, Links, remember_array};
 
 pub struct Decoder<'a, 'py> {
     py: Python<'py>,
     pub buffers: &'a mut Buffers,
-    objects: &'a Objects,
+    pub objects: &'a Objects,
     lent: &'a [Array<'py>],
     made: SmallVec<[Array<'py>; 4]>,
     /// The lists, dicts and sets that are known so far, by handle.
     pub(super) containers: FxHashMap<u64, Bound<'py, PyAny>>,
+    /// The instances that it has made, by identity, and those that lack their live attributes, with their records.
+    pub(super) instances: FxHashMap<u64, Bound<'py, PyAny>>,
+    pub(super) unfilled: Vec<(Bound<'py, PyAny>, Fields, u64)>,
+    depth: usize,
+    /// The caller's own objects. A [`crate::sharing::Session`] lends them.
+    pub links: Links,
+    /// Whether the call goes on, and so shares with Python the objects that are made.
+    pub links_results: bool,
+    /// Whether the values are only to be shown, so that what can change is copied as the kernel now has it.
+    pub only_shows: bool,
     /// Unlimited at first.
     pub allowance: Allowance,
     /// Whether each array gets memory of its own.
@@ -46,6 +57,12 @@ impl<'a, 'py> Decoder<'a, 'py> {
             lent,
             made: SmallVec::new(),
             containers: FxHashMap::default(),
+            instances: FxHashMap::default(),
+            unfilled: Vec::new(),
+            depth: 0,
+            links: Links::default(),
+            links_results: false,
+            only_shows: false,
             allowance: Allowance::default(),
             copies_arrays: false,
             follows_numba: false,
@@ -71,8 +88,59 @@ impl<'a, 'py> Decoder<'a, 'py> {
         self.py
     }
 
+    /// The object that a container's buffer or a record is already known as.
+    pub(super) fn known(&self, handle: u64) -> Option<Bound<'py, PyAny>> {
+        self.containers
+            .get(&handle)
+            .cloned()
+            .or_else(|| self.links.object(self.py, handle).filter(|_| !self.only_shows))
+    }
+
+    /// Notes what an object has been made from, if the call goes on.
+    pub(super) fn link(
+        &mut self,
+        made: &Bound<PyAny>,
+        form: Form,
+        handle: u64,
+        contents: Vec<Option<Py<PyAny>>>,
+    ) -> PyResult<()> {
+        if !self.links_results {
+            return Ok(());
+        }
+        self.links
+            .add_decoded(made, form, contents, (self.buffers, handle))
+            .map_err(|failure| stopped(self.py, &failure))
+    }
+
+    fn array(&mut self, ty: &ArrayType, words: &[u64]) -> PyResult<Bound<'py, PyAny>> {
+        let (py, is_copied) = (self.py, self.copies_arrays);
+        if let Some((bytes, start)) = self.links.bytearray(py, words[0]).filter(|_| !is_copied && !self.only_shows) {
+            return arrays::view_of(&bytes, start, ty, words);
+        } else if let Some(bytes) = self.containers.get(&words[0]).filter(|_| !is_copied && !self.only_shows) {
+            return arrays::view_of(bytes, kernbox_compiler::layout::LIST_ITEMS, ty, words);
+        } else if !self.buffers.is_lasting() && self.buffers.keepers(words[0]).is_empty() {
+            return arrays::from_words(py, ty, words, self.buffers, self.lent, &mut self.made, is_copied);
+        } else if let Some(known) = arrays::known_as(py, ty, words, self.buffers)? {
+            return Ok(known);
+        }
+        let keepers =
+            self.buffers.keepers(words[0]).iter().filter_map(|it| it.downcast_ref::<Py<numpy::PyUntypedArray>>());
+        let keepers: Vec<_> = keepers.map(|keeper| keeper.bind(py).clone()).collect();
+        let array = arrays::from_words(py, ty, words, self.buffers, &keepers, &mut self.made, is_copied)?;
+        remember_array(array.cast()?).map(|()| array)
+    }
+
     /// Takes one value from the front of `words`.
+    #[inline]
     pub fn value(&mut self, ty: &Type, words: &mut &[u64]) -> PyResult<Bound<'py, PyAny>> {
+        self.depth += 1;
+        let value = self.value_without_records(ty, words);
+        let filled = if self.depth == 1 && !self.unfilled.is_empty() { self.fill_records() } else { Ok(()) };
+        self.depth -= 1;
+        filled.and(value)
+    }
+
+    fn value_without_records(&mut self, ty: &Type, words: &mut &[u64]) -> PyResult<Bound<'py, PyAny>> {
         let py = self.py;
         let own = words.split_off(..ty.word_count());
         let mut own = own.ok_or_else(|| runtime_fault(py, "a value has too few words"))?;
@@ -97,8 +165,7 @@ impl<'a, 'py> Decoder<'a, 'py> {
                     array.dtype.size(),
                     self.copies_arrays || own[0] == CONSTANTS_BUFFER,
                 )?;
-                let array =
-                    arrays::from_words(py, array, own, self.buffers, self.lent, &mut self.made, self.copies_arrays)?;
+                let array = self.array(array, own)?;
                 if self.seals_unowned && array.getattr(intern!(py, "base"))?.is_instance_of::<PyTuple>() {
                     let copy = array.call_method1("copy", ("K",))?;
                     return copy.call_method1("setflags", (false,)).map(|_| copy);
@@ -115,29 +182,11 @@ impl<'a, 'py> Decoder<'a, 'py> {
                 self.value(member, &mut words)
             }
             Type::Object(object) => match &object.class {
+                Class::Host(_) if object.instance_class().is_some() => self.instance(ty, object, own),
                 Class::Host(class) => {
-                    let others = &object.fields[object.declared_fields()..];
-                    if let Some((name, _)) = others.iter().find(|(_, ty)| *ty == Type::Never) {
-                        let message =
-                            format!("a kernel cannot hand back this `{}`, since it would lose `{name}`", class.name);
-                        return Err(refusal(
-                            py,
-                            &message,
-                            "declare that as a field, or return the position of the object",
-                        ));
-                    }
-                    let others: Vec<_> = others.iter().map(|(name, _)| &**name).collect();
-                    // The fields of a jitclass are kept as they are declared.
-                    let follows_numba = self.follows_numba;
-                    self.follows_numba &= object.fields.iter().all(|(name, _)| **name != *HostClassKind::STATE);
-                    let fields = self.values(object.fields.iter().map(|(_, ty)| ty), &mut own)?;
-                    self.follows_numba = follows_numba;
-                    let class = self.objects.get(py, class.id)?;
-                    imported!(py, "kernbox._resolve.classes", "instantiate")?.call1((
-                        class,
-                        PyTuple::new(py, fields)?,
-                        others,
-                    ))
+                    let fields = PyTuple::new(py, self.values(object.fields.iter().map(|(_, ty)| ty), &mut own)?)?;
+                    imported!(py, "kernbox._resolve.classes", "instantiate")?
+                        .call1((self.objects.get(py, class.id)?, fields))
                 }
                 Class::Library(name) if **name == *RAISED_IN_PYTHON => self.raised_in_python(&mut own),
                 Class::Library(_) if let Some(dtype) = elements::element_dtype(object) => {

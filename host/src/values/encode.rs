@@ -9,13 +9,13 @@ use pyo3::types::{PyString, PyTuple};
 
 use super::arrays::lend;
 use super::{
-    Category, PassedContainers, Subclasses, category_of, constant_of, elements, library_objects, number_of,
-    other_attributes, type_objects,
+    Category, Inference, Subclasses, category_of, constant_of, elements, library_objects, number_of,
+    require_only_items, type_objects,
 };
 use crate::errors::refusal;
 use crate::ffi::arrays::{self, Arrays};
 
-/// Also what ends a dataclass that contains itself.
+/// Also what ends a list that contains itself.
 pub const MAX_DEPTH: usize = 32;
 
 /// How a call gets at an array or a container.
@@ -35,14 +35,15 @@ pub struct Encoder<'py> {
     pub frame: Frame<Arrays<'py>>,
     /// The objects whose ids the types mention.
     pub mentioned: Vec<Bound<'py, PyAny>>,
-    /// The containers that `frame` has copies of.
-    pub passed: PassedContainers,
+    /// The outermost containers and instances, whose words a [`crate::sharing::Session`] has yet to write.
+    pub objects: Vec<(Bound<'py, PyAny>, Access)>,
+    /// How many of the last of them are hidden inputs.
+    pub input_count: usize,
+    pub inference: Inference<'py>,
     pub subclasses: Subclasses<'py>,
     /// The copy in `frame` that holds text.
     pub(super) text_pool: Option<usize>,
     pub(super) depth: usize,
-    /// The last number that was given to the item type of an empty container.
-    pub(super) last_variable: u32,
 }
 
 impl<'py> Encoder<'py> {
@@ -74,19 +75,27 @@ impl<'py> Encoder<'py> {
 
     /// Like `push` for a hidden input, whose type must not depend on what was pushed before it.
     pub fn push_input(&mut self, id: usize, value: &Bound<'py, PyAny>) -> PyResult<Type> {
-        self.last_variable = (id as u32 + 1) << 16;
+        self.inference.restart((id as u32 + 1) << 16);
         self.push(value)
     }
 
     /// Appends all that another encoder has written.
-    pub fn append(&mut self, py: Python, other: Self) -> PyResult<()> {
-        for (identity, passed) in other.passed {
-            let ty = passed.ty().clone();
-            self.passed.entry(identity).or_insert(passed).require_type(py, &ty)?;
-        }
+    pub fn append(&mut self, mut other: Self) {
+        self.input_count += other.objects.len();
+        self.objects.append(&mut other.objects);
+        self.inference.met_kept |= other.inference.met_kept;
         arrays::append(&mut self.frame, &other.frame);
         self.subclasses.append(other.subclasses);
-        Ok(())
+    }
+
+    /// Drops all that it has written, but not what it has found out about the values.
+    pub fn start_again(&mut self) {
+        *self = Self {
+            access: self.access,
+            inference: std::mem::take(&mut self.inference),
+            mentioned: std::mem::take(&mut self.mentioned),
+            ..Self::default()
+        };
     }
 
     fn push_compound(&mut self, value: &Bound<'py, PyAny>, category: Category) -> PyResult<Type> {
@@ -95,6 +104,7 @@ impl<'py> Encoder<'py> {
                 Ok(Type::Tuple(value.cast::<PyTuple>()?.iter().map(|item| self.push(&item)).collect::<PyResult<_>>()?))
             }
             Category::Fields(class, names) => {
+                require_only_items(value, &class)?;
                 self.mentioned.push(value.get_type().into_any());
                 let is_enum = matches!(class.kind, HostClassKind::Enum { .. });
                 let fields = names.iter().map(|(name, attribute)| {
@@ -102,11 +112,11 @@ impl<'py> Encoder<'py> {
                     let is_label = is_enum && field.is_instance_of::<PyString>();
                     Ok((name.clone(), if is_label { Type::Constant(constant_of(&field)?) } else { self.push(&field)? }))
                 });
-                let mut fields = fields.collect::<PyResult<Vec<_>>>()?;
-                for (name, attribute) in other_attributes(value, &class, &names)? {
-                    fields.push((name, attribute.map_or(Ok(Type::Never), |attribute| self.push(&attribute))?));
-                }
+                let fields = fields.collect::<PyResult<_>>()?;
                 Ok(Type::Object(Arc::new(ObjectType { class: Class::Host(class), fields })))
+            }
+            Category::Container(_) | Category::Typed(_) | Category::Instance(_) | Category::Kept(_) => {
+                self.defer(value, category)
             }
             Category::Constant => {
                 let constant = constant_of(value)?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kernbox_compiler::Signature;
-use kernbox_compiler::types::{ArrayType, Class, Constant, DType, Layout, ObjectType, Scalar, Type};
+use kernbox_compiler::types::{ArrayType, Class, Constant, DType, HostClassKind, Layout, ObjectType, Scalar, Type};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -42,7 +42,8 @@ pub fn from_type<'py>(py: Python<'py>, ty: &Type) -> PyResult<Bound<'py, PyAny>>
             if let Class::Host(class) = &object.class
                 && let Ok(class) = declared_class(py, class.id) =>
         {
-            let fields = object.fields.iter().map(|(name, ty)| Ok((&**name, from_type(py, ty)?)));
+            let attributes = object.fields.iter().filter(|(name, _)| !name.starts_with('.'));
+            let fields = attributes.map(|(name, ty)| Ok((&**name, from_type(py, ty)?)));
             imported!(py, "kernbox.types", "Instance")?.call1((class, fields.collect::<PyResult<Vec<_>>>()?))
         }
         _ if ty == Text::Str.ty() => imported!(py, "kernbox.types", "unicode_type").cloned(),
@@ -55,6 +56,17 @@ pub fn from_type<'py>(py: Python<'py>, ty: &Type) -> PyResult<Bound<'py, PyAny>>
             py.import("kernbox.types")?.call_method1(*name, from_types(py, &items)?)
         }
         _ => imported!(py, "kernbox.types", "Opaque")?.call1((ty.to_string(),)),
+    }
+}
+
+/// Whether no type object declares it.
+pub fn is_opaque(py: Python, object: &ObjectType) -> bool {
+    match &object.class {
+        Class::Host(class) => class.has_plain_instances() || declared_class(py, class.id).is_err(),
+        Class::Library(class) => {
+            let is_container = CONTAINERS.iter().any(|(container, _)| container.is_class_of(object));
+            !is_container && Text::named(class).is_none() && element_dtype(object).is_none()
+        }
     }
 }
 
@@ -89,11 +101,18 @@ pub fn to_type(object: &Bound<PyAny>) -> PyResult<Type> {
         }
         "Tuple" => Type::Tuple(to_types(&object.getattr("types")?)?.into()),
         "Instance" => {
-            let class = Class::Host(host_class(object.call_method0("_declare")?.cast()?)?);
+            let class = host_class(object.call_method0("_declare")?.cast()?)?;
+            if let HostClassKind::Mutable { .. } = class.kind {
+                return Ok(Type::kept_instance(class));
+            }
             let names = object.getattr("fields")?.extract::<Vec<String>>()?.into_iter().map(Into::into);
-            let fields = names.zip(to_types(&object.getattr("types")?)?).collect();
-            Type::Object(Arc::new(ObjectType { class, fields }))
+            let fields = names.zip(to_types(&object.getattr("types")?)?);
+            match class.has_plain_instances() {
+                true => Type::instance(class, fields.map(|(name, ty)| (name, Some(ty)))),
+                false => Type::Object(Arc::new(ObjectType { class: Class::Host(class), fields: fields.collect() })),
+            }
         }
+        "DeferredType" => to_type(&object.call_method0("get")?)?,
         "Optional" => to_type(&object.getattr("type")?)?.optional(),
         "Text" => if object.getattr("unicode")?.is_truthy()? { Text::Str } else { Text::Bytes }.ty().clone(),
         name if let Some((container, _)) = CONTAINERS.iter().find(|(_, known)| *known == name) => {

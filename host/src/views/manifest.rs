@@ -28,7 +28,7 @@ pub fn describe<'py>(py: Python<'py>, specialization: &Specialization) -> Descri
     let slot = |memory: &Memory| match memory {
         Memory::Parameter(word) => word.into_py_any(py),
         Memory::Constants => "constants".into_py_any(py),
-        Memory::Dynamic | Memory::Follower(_) => Ok(py.None()),
+        Memory::Dynamic | Memory::Records | Memory::Follower(_) => Ok(py.None()),
     };
     let called = called_routines(&compiled.wasm).map_err(|error| compiler_fault(py, error.message()))?;
     let routines = called.into_iter().filter_map(|index| compiled.routines.get(index));
@@ -125,7 +125,7 @@ fn of_type<'py>(py: Python<'py>, ty: &Type) -> Described<'py> {
         }
         (_, "builtins.str", _) => dict!(py, kind: "str"),
         (_, "builtins.bytes", _) => dict!(py, kind: "bytes"),
-        (_, "builtins.list", [_, (_, Type::Constant(Constant::Type(item)))]) => {
+        (_, "builtins.list", [_, (_, Type::Constant(Constant::Type(item) | Constant::Open(_, item)))]) => {
             dict!(py, kind: "list", item: of_type(py, item)?, length_at: layout::LIST_LENGTH, items_at: layout::LIST_ITEMS)
         }
         _ => dict!(py, kind: "opaque", words: ty.word_count()),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::copies::Copies;
 use super::{Arguments, Frame, Geometry, Loan, Place};
-use crate::Buffers;
+use crate::{Buffers, Failure, Owner};
 
 impl<K> Frame<K> {
     /// # Safety
@@ -64,6 +64,15 @@ impl<K> Frame<K> {
         }
     }
 
+    /// Lets a table keep the memory of an array that the frame lends.
+    ///
+    /// # Safety
+    ///
+    /// The owner's keeper must keep `whole` readable, and writable if the owner says so, and `whole` must hold `view`.
+    pub unsafe fn add_owner(&mut self, owner: Owner) {
+        self.arguments.owners.push(owner);
+    }
+
     /// Appends everything in another frame.
     ///
     /// # Safety
@@ -78,6 +87,31 @@ impl<K> Frame<K> {
         }
         let moved = |loan: &Loan| Loan { place: Place { copy: None, word: loan.place.word + shift }, ..loan.clone() };
         self.arguments.loans.extend(other.loans.iter().map(moved));
+    }
+}
+
+impl Arguments {
+    /// Finishes the words with buffers that the table holds by itself. Returns the further references that the call got.
+    pub(super) fn hand_over(&mut self, buffers: &mut Buffers, words: &mut [u64]) -> Result<Vec<u64>, Failure> {
+        if self.loans.is_empty() && self.copies.is_none() {
+            return Ok(Vec::new());
+        }
+        self.owners.sort_by_key(|owner| (owner.whole.start, owner.view.start));
+        // SAFETY: `add_owner` was promised the same.
+        let taken = self.owners.iter().map(|owner| unsafe { buffers.take_in(owner.clone()) });
+        let mut held = taken.collect::<Result<Vec<_>, _>>()?;
+        let mut lent = Vec::new();
+        for loan in self.loans.iter().filter(|loan| loan.start != loan.end) {
+            let found = buffers.containing(&(loan.start..loan.end));
+            let (handle, offset) = found.ok_or_else(|| Failure::fault("an array has no owner"))?;
+            loan.place.fill_in(words, &mut self.copies, [handle, (offset + loan.first - loan.start) as u64]);
+            lent.push((loan.place, handle));
+        }
+        let copies = self.copies.get_or_insert_default();
+        let handles = copies.allocate(buffers)?;
+        copies.fill(buffers, &handles, &lent, words)?;
+        held.extend(handles);
+        Ok(held)
     }
 }
 

@@ -15,8 +15,9 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::Failure;
-use crate::memory::Buffers;
+use crate::memory::{Buffers, Owner};
 use copies::Copies;
+pub use copies::Target;
 use elements::Elements;
 use loans::borrow_in;
 use residents::Residents;
@@ -67,6 +68,8 @@ pub struct Arguments {
     loans: SmallVec<[Loan; 4]>,
     copies: Option<Box<Copies>>,
     residents: Option<Box<Residents>>,
+    /// For a table that holds lent memory by itself.
+    owners: Vec<Owner>,
     pub(crate) claims: Vec<u64>,
 }
 
@@ -152,10 +155,25 @@ impl<K> Frame<K> {
         self.arguments.words.truncate(length);
     }
 
+    /// Brings the frame into the table of a call that has begun, and returns its words. Each buffer that they name
+    /// carries one reference. Every array needs an owner. `inspect` sees the copies while all their buffers are alive.
+    pub fn bring_into(
+        &mut self,
+        buffers: &mut Buffers,
+        inspect: impl FnOnce(&Arguments, &mut Buffers) -> Result<(), Failure>,
+    ) -> Result<Vec<u64>, Failure> {
+        let mut words = self.arguments.words.to_vec();
+        let held = self.arguments.hand_over(buffers, &mut words)?;
+        inspect(&self.arguments, buffers)?;
+        held.into_iter().try_for_each(|handle| buffers.release(handle))?;
+        Ok(words)
+    }
+
     pub fn clear(&mut self) {
         self.arguments.words.clear();
         self.arguments.loans.clear();
         self.arguments.claims.clear();
+        self.arguments.owners.clear();
         (self.arguments.copies, self.arguments.residents) = (None, None);
     }
 }
@@ -174,7 +192,7 @@ impl Arguments {
     pub(crate) fn lend<'a>(&'a mut self, buffers: &mut Buffers, spare: &'a mut Vec<u64>) -> Result<&'a [u64], Failure> {
         // Empty loans go first, so that each stays alone and can be told from the others.
         self.loans.sort_unstable_by_key(|loan| (loan.start != loan.end, loan.start));
-        if self.copies.is_none() && !buffers.is_resident() {
+        if self.copies.is_none() && !buffers.is_resident() && !buffers.is_lasting() {
             borrow_in(&self.loans, buffers, &mut self.words, &mut None);
             return Ok(&self.words);
         }
@@ -185,11 +203,15 @@ impl Arguments {
     fn lend_with_copies(&mut self, buffers: &mut Buffers, words: &mut Vec<u64>) -> Result<(), Failure> {
         words.clear();
         words.extend_from_slice(&self.words);
-        if buffers.is_resident() {
+        if buffers.is_lasting() {
+            return self.hand_over(buffers, words).map(drop);
+        } else if buffers.is_resident() {
             self.copy_in(buffers, words)?;
         } else {
             borrow_in(&self.loans, buffers, words, &mut self.copies);
         }
-        self.copies.as_mut().map_or(Ok(()), |copies| copies.allocate(buffers, words))
+        let Some(copies) = &mut self.copies else { return Ok(()) };
+        let handles = copies.allocate(buffers)?;
+        copies.fill(buffers, &handles, &[], words)
     }
 }

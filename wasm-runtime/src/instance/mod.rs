@@ -6,10 +6,12 @@ mod slots;
 use std::collections::VecDeque;
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use anyhow::{Context, Result};
 use kernbox_compiler::{Compiled, abi};
-use wasmtime::{AsContextMut, Func, InstancePre, Store, Trap, ValRaw};
+use wasmtime::{AsContextMut, Func, InstancePre, Store, Trap, Val, ValRaw};
 
 pub use self::residence::Exports;
 use self::residence::Residence;
@@ -34,6 +36,8 @@ pub struct State {
     pub buffers: Buffers,
     pub limits: Limits,
     pub polls: u32,
+    /// Since when a module that shares objects has only polled, and not paused.
+    pub unpaused_since: Option<Instant>,
     /// Words on their way to `Fail` or `Routine`.
     pub pushed: Vec<u64>,
     /// The words of a routine's result that have not been popped.
@@ -53,6 +57,7 @@ impl State {
             buffers,
             limits: Limits::default(),
             polls: 0,
+            unpaused_since: None,
             pushed: Vec::new(),
             answered: VecDeque::new(),
             failure: None,
@@ -83,6 +88,12 @@ impl State {
     }
 }
 
+/// What one instance makes may meet what another has made, so their numbers start as far apart as can be.
+fn first_serial() -> u64 {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    COUNT.fetch_add(1, Ordering::Relaxed).reverse_bits() >> 1
+}
+
 pub struct Instance {
     store: Store<State>,
     entry: Func,
@@ -100,6 +111,9 @@ impl Instance {
         let instance = instance?;
         slots::create(store.as_context_mut(), instance, windows, uses, &compiled.memories)?;
         let entry = instance.get_func(&mut store, abi::ENTRY).context("no entry point")?;
+        if let Some(serial) = instance.get_global(&mut store, abi::SERIAL) {
+            serial.set(&mut store, Val::I64(first_serial() as i64))?;
+        }
         let task = instance.get_func(&mut store, abi::TASK);
         if let Some(task) = task {
             task.typed::<(u64, u64, u64), ()>(&store)?;
@@ -123,7 +137,12 @@ impl Instance {
         embedder: &mut dyn Embedder,
     ) -> Result<(), Failure> {
         let state = self.store.data_mut();
-        state.limits = limits;
+        (state.limits, state.unpaused_since) = (limits, None);
+        if compiled.sharing.is_shared
+            && let Some(table) = embedder.lasting_table()
+        {
+            state.buffers.enter(table);
+        }
         // SAFETY: the state itself keeps the constants alive.
         unsafe { state.buffers.begin(&state.compiled.constants, ledger) };
         let words = frame.lend(&mut state.buffers, &mut self.words)?;
@@ -135,6 +154,9 @@ impl Instance {
             self.raw.resize(parameters.max(results), ValRaw::u64(0));
         }
         self.raw.iter_mut().zip(words).for_each(|(raw, &word)| *raw = ValRaw::u64(word));
+        if frame.has_copies() {
+            embedder.begin(frame);
+        }
         if !frame.claims.is_empty() {
             embedder.claim(&frame.claims, limits)?;
         }

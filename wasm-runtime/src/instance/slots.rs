@@ -55,6 +55,7 @@ pub(super) fn bind_all(
         let handle = match *memory {
             Memory::Parameter(word) => parameter(word),
             Memory::Constants => abi::CONSTANTS_BUFFER,
+            Memory::Records => store.data_mut().buffers.arena()?,
             Memory::Dynamic => abi::NULL_BUFFER,
             Memory::Follower(_) => continue,
         };
@@ -83,9 +84,23 @@ pub fn bind(mut store: StoreContextMut<State>, slot: u64, handle: u64) -> Result
 #[inline]
 pub fn refresh_stale_slots(mut store: StoreContextMut<State>) {
     let mut stale = store.data_mut().buffers.take_stale_slots();
+    if stale == u128::MAX {
+        return refresh_all(store);
+    }
     while stale != 0 {
         refresh(store.as_context_mut(), stale.trailing_zeros() as usize);
         stale &= stale - 1;
+    }
+}
+
+/// After other calls have been in the table, and have put their own slots on its buffers.
+#[cold]
+fn refresh_all(mut store: StoreContextMut<State>) {
+    for index in 0..store.data().slots.len() {
+        let State { slots, buffers, .. } = store.data_mut();
+        let handle = &mut slots[index].handle;
+        *handle = buffers.move_slot(index, *handle, *handle).unwrap_or(abi::NULL_BUFFER);
+        refresh(store.as_context_mut(), index);
     }
 }
 

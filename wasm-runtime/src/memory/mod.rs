@@ -8,7 +8,7 @@ mod ledger;
 mod window;
 
 pub use block::Block;
-pub use buffers::{Buffers, Origin};
+pub use buffers::{Buffers, Keeper, LastingTable, Origin, Owner};
 pub(crate) use buffers::{MAX_SLOTS, Span};
 pub(crate) use ledger::Ledger;
 pub(crate) use window::{Margin, Window, WindowCreator, collecting_windows};

@@ -20,7 +20,7 @@ use kernbox_compiler::{Routine, RoutineId};
 pub use tables::Table;
 
 use crate::instance::State;
-use crate::{Buffers, Failure, Limits};
+use crate::{Arguments, Buffers, Failure, LastingTable, Limits};
 
 /// The program that is running a kernel.
 pub trait Embedder {
@@ -29,8 +29,22 @@ pub trait Embedder {
         Ok(())
     }
 
+    /// The table in which a module that shares objects is to run, if not in one of its own. The embedder takes it back
+    /// with [`Buffers::leave`].
+    fn lasting_table(&mut self) -> Option<LastingTable> {
+        None
+    }
+
+    /// Called before the module runs, if the frame has copies. They then have their handles.
+    fn begin(&mut self, _frame: &Arguments) {}
+
     /// Called after about every million instructions. An error ends the call.
     fn poll(&mut self) -> Result<(), Failure>;
+
+    /// A poll at which every container is whole, and may be changed.
+    fn pause(&mut self, _buffers: &mut Buffers) -> Result<(), Failure> {
+        self.poll()
+    }
 
     /// Runs a routine that the runtime does not have.
     fn routine(&mut self, call: &mut RoutineCall) -> Result<(), Failure> {
@@ -45,6 +59,8 @@ pub struct RoutineCall<'a> {
     pub arguments: &'a [u64],
     pub buffers: &'a mut Buffers,
     index: usize,
+    /// Whether others would see a container that a stop leaves half changed.
+    shares_objects: bool,
     limits: Limits,
     results: &'a mut VecDeque<u64>,
 }
@@ -82,7 +98,9 @@ pub(crate) fn run(state: &mut State, index: usize) -> Result<(), Failure> {
             return Err(miscounted("argument"));
         }
         answered.clear();
-        let mut call = RoutineCall { routine, arguments: pushed, buffers, index, limits: *limits, results: answered };
+        let (shares_objects, limits) = (compiled.sharing.is_shared, *limits);
+        let mut call =
+            RoutineCall { routine, arguments: pushed, buffers, index, shares_objects, limits, results: answered };
         match routine.id {
             RoutineId::Transform => fourier::transform(&mut call, embedder),
             RoutineId::Decompose => decompositions::decompose(&mut call, embedder),

@@ -5,7 +5,7 @@ use kernbox_compiler::layout::{
 };
 
 use super::{Embedder, RoutineCall};
-use crate::Failure;
+use crate::{Buffers, Failure};
 
 const MAX_CAPACITY: usize = 1 << 31;
 const WORK_PER_SLICE: usize = 1 << 20;
@@ -22,6 +22,14 @@ fn word(bytes: &[u8], offset: usize) -> Option<u64> {
     Some(u64::from_le_bytes(*bytes.get(offset..)?.first_chunk()?))
 }
 
+fn set_word(bytes: &mut [u8], offset: usize, word: u64) {
+    bytes[offset..offset + 8].copy_from_slice(&word.to_le_bytes());
+}
+
+fn malformed() -> Failure {
+    Failure::fault("a hash table is malformed")
+}
+
 impl Table {
     /// The smallest table for so many entries, unless that is beyond the limit.
     pub fn holding(count: usize, entry_size: usize) -> Option<Self> {
@@ -30,13 +38,115 @@ impl Table {
         (capacity <= MAX_CAPACITY && (8..1 << 31).contains(&entry_size)).then_some(Self { entry_size, capacity })
     }
 
-    /// Finishes bytes that hold room for the header and then `count` live entries.
-    pub fn complete(self, bytes: &mut Vec<u8>, count: usize) {
+    /// Finishes bytes that hold room for the header and then `used` entries, of which some may have been removed.
+    pub fn complete(self, bytes: &mut Vec<u8>, used: usize) {
         bytes.resize(self.size(), 0);
-        self.begin(bytes, count);
-        for entry in 0..count {
-            self.index(bytes, entry);
+        self.begin(bytes, used);
+        let mut count = 0;
+        for entry in 0..used {
+            if self.hash(bytes, entry) != 0 {
+                self.index(bytes, entry);
+                count += 1;
+            }
         }
+        set_word(bytes, TABLE_COUNT, count);
+    }
+
+    /// The table that these bytes hold.
+    pub fn within(bytes: &[u8], entry_size: usize) -> Option<Self> {
+        let table = Self::holding(word(bytes, TABLE_CAPACITY)? as usize, entry_size)?;
+        (table.size() <= bytes.len() && word(bytes, TABLE_USED)? <= table.capacity as u64).then_some(table)
+    }
+
+    /// The entries that follow a hash's home slot, with their own hashes.
+    pub fn probe(self, bytes: &[u8], hash: u64) -> impl Iterator<Item = (usize, u64)> {
+        let entries = (self.home(hash)..).take(self.slots()).map_while(move |slot| self.entry_in(bytes, slot));
+        entries.map(move |entry| (entry, self.hash(bytes, entry)))
+    }
+
+    /// The bytes of an entry, after its hash.
+    pub fn row(self, entry: usize) -> std::ops::Range<usize> {
+        self.offset(entry) + 8..self.offset(entry + 1)
+    }
+
+    /// Adds an entry with this hash to the table in a buffer, and returns the bytes that the caller must fill.
+    pub fn insert(self, buffers: &mut Buffers, handle: u64, hash: u64) -> Result<std::ops::Range<usize>, Failure> {
+        let (mut table, bytes) = (self, buffers.bytes(handle)?);
+        if word(bytes, TABLE_USED) == Some(self.capacity as u64) {
+            let count;
+            (table, count) = Self::grow(buffers, handle, self.entry_size)?.ok_or(Failure::OutOfMemory(u64::MAX))?;
+            let bytes = buffers.bytes_mut(handle)?;
+            (0..count).for_each(|entry| _ = table.index(bytes, entry));
+        }
+        let bytes = buffers.bytes_mut(handle)?;
+        let [count, used] = [TABLE_COUNT, TABLE_USED].map(|offset| word(bytes, offset).unwrap_or(0));
+        set_word(bytes, TABLE_COUNT, count + 1);
+        set_word(bytes, TABLE_USED, used + 1);
+        set_word(bytes, table.offset(used as usize), hash);
+        table.index(bytes, used as usize);
+        Ok(table.row(used as usize))
+    }
+
+    /// Removes a live entry, as the library's `_delete` does.
+    pub fn remove(self, bytes: &mut [u8], entry: usize) {
+        let (home, last) = (self.home(self.hash(bytes, entry)), self.slots() - 1);
+        let mut slots = (home..).take(self.slots());
+        let Some(mut gap) = slots.find(|&slot| self.entry_in(bytes, slot) == Some(entry)) else { return };
+        for slot in slots {
+            let Some(later) = self.entry_in(bytes, slot) else { break };
+            if slot.wrapping_sub(self.home(self.hash(bytes, later))) & last >= slot - gap {
+                self.point(bytes, gap, later + 1);
+                gap = slot;
+            }
+        }
+        self.point(bytes, gap, 0);
+        set_word(bytes, self.offset(entry), 0);
+        let [count, used] = [TABLE_COUNT, TABLE_USED].map(|offset| word(bytes, offset).unwrap_or(0));
+        let last_live = (0..used as usize).rev().find(|&entry| self.hash(bytes, entry) != 0);
+        set_word(bytes, TABLE_COUNT, count.saturating_sub(1));
+        set_word(bytes, TABLE_USED, last_live.map_or(0, |entry| entry as u64 + 1));
+    }
+
+    fn hash(self, bytes: &[u8], entry: usize) -> u64 {
+        word(bytes, self.offset(entry)).unwrap_or(0)
+    }
+
+    fn home(self, hash: u64) -> usize {
+        (hash >> self.shift()) as usize
+    }
+
+    fn place_of(self, slot: usize) -> usize {
+        self.offset(self.capacity) + (slot & (self.slots() - 1)) * SLOT
+    }
+
+    fn entry_in(self, bytes: &[u8], slot: usize) -> Option<usize> {
+        let number = u32::from_le_bytes(*bytes[self.place_of(slot)..].first_chunk()?) as usize;
+        number.checked_sub(1).filter(|&entry| entry < self.capacity)
+    }
+
+    fn point(self, bytes: &mut [u8], slot: usize, number: usize) {
+        bytes[self.place_of(slot)..][..SLOT].copy_from_slice(&(number as u32).to_le_bytes());
+    }
+
+    /// Drops removed entries and leaves room for more. Returns the table, whose slots are still empty, and its count.
+    fn grow(buffers: &mut Buffers, handle: u64, entry_size: usize) -> Result<Option<(Self, usize)>, Failure> {
+        let count = Self::entries(buffers.bytes(handle)?, entry_size).ok_or_else(malformed)?.count();
+        let Some(table) = Self::holding(count + count / 2 + 1, entry_size) else { return Ok(None) };
+        // Growing comes first, so that the table is still whole if there is no memory for it.
+        let size = buffers.bytes(handle)?.len().max(table.size());
+        buffers.resize(handle, size as u64)?;
+        let bytes = buffers.bytes_mut(handle)?;
+        let used = word(bytes, TABLE_USED).ok_or_else(malformed)? as usize;
+        let mut kept = 0;
+        for entry in (0..used).filter(|_| used != count) {
+            if table.hash(bytes, entry) != 0 {
+                bytes.copy_within(table.offset(entry)..table.offset(entry + 1), table.offset(kept));
+                kept += 1;
+            }
+        }
+        buffers.resize(handle, table.size() as u64)?;
+        table.begin(buffers.bytes_mut(handle)?, count);
+        Ok(Some((table, count)))
     }
 
     /// What follows the hash in each live entry; `None` if the header does not fit the bytes.
@@ -66,7 +176,7 @@ impl Table {
         let sizes = [(TABLE_COUNT, count), (TABLE_USED, count), (TABLE_CAPACITY, self.capacity)];
         let slots = [(TABLE_SHIFT, self.shift() as usize), (TABLE_SLOTS, self.offset(self.capacity))];
         for (offset, word) in sizes.into_iter().chain(slots) {
-            bytes[offset..offset + 8].copy_from_slice(&(word as u64).to_le_bytes());
+            set_word(bytes, offset, word as u64);
         }
         bytes[self.offset(self.capacity)..].fill(0);
     }
@@ -82,38 +192,19 @@ impl Table {
 
     /// Gives an entry a slot, and returns the number of probes that this took.
     fn index(self, bytes: &mut [u8], entry: usize) -> usize {
-        let hash = word(bytes, self.offset(entry)).unwrap_or(0);
+        let hash = self.hash(bytes, entry);
         let slot = self.free_slot(bytes, hash);
-        let place = self.offset(self.capacity) + slot * SLOT;
-        bytes[place..place + SLOT].copy_from_slice(&(entry as u32 + 1).to_le_bytes());
-        1 + (slot.wrapping_sub((hash >> self.shift()) as usize) & (self.slots() - 1))
+        self.point(bytes, slot, entry + 1);
+        1 + (slot.wrapping_sub(self.home(hash)) & (self.slots() - 1))
     }
 }
 
 /// `(table, entry_size, hash) -> slot`: drops removed entries, leaves room for more, and finds a free slot for a hash.
 pub(super) fn make_room(call: &mut RoutineCall, embedder: &mut dyn Embedder) -> Result<(), Failure> {
-    let malformed = || Failure::fault("a hash table is malformed");
     let &[handle, entry_size @ 8..=u64::MAX, hash] = call.arguments else { return Err(malformed()) };
-    let entry_size = entry_size as usize;
-    let count = Table::entries(call.buffers.bytes(handle)?, entry_size).ok_or_else(malformed)?.count();
-    let table = Table::holding(count + count / 2 + 1, entry_size);
-    let table = table.ok_or_else(|| call.raise("builtins.MemoryError", "a dict or set has too many keys"))?;
-
-    // Growing comes first, so that the table is still whole if there is no memory for it.
-    let size = call.buffers.bytes(handle)?.len().max(table.size());
-    call.buffers.resize(handle, size as u64)?;
-    let bytes = call.buffers.bytes_mut(handle)?;
-    let used = word(bytes, TABLE_USED).ok_or_else(malformed)? as usize;
-    let mut kept = 0;
-    for entry in (0..used).filter(|_| used != count) {
-        if word(bytes, table.offset(entry)) != Some(0) {
-            bytes.copy_within(table.offset(entry)..table.offset(entry + 1), table.offset(kept));
-            kept += 1;
-        }
-    }
-    call.buffers.resize(handle, table.size() as u64)?;
-    table.begin(call.buffers.bytes_mut(handle)?, count);
-    let (mut entry, mut work) = (0, used);
+    let grown = Table::grow(call.buffers, handle, entry_size as usize)?;
+    let (table, count) = grown.ok_or_else(|| call.raise("builtins.MemoryError", "a dict or set has too many keys"))?;
+    let (mut entry, mut work) = (0, count);
     while entry < count {
         // Keys that were chosen to collide take many probes each, so a slice is counted in probes.
         let bytes = call.buffers.bytes_mut(handle)?;
@@ -121,7 +212,10 @@ pub(super) fn make_room(call: &mut RoutineCall, embedder: &mut dyn Embedder) -> 
             work += WORK_PER_PROBE * table.index(bytes, entry);
             entry += 1;
         }
-        call.spend(embedder, std::mem::take(&mut work) as u64)?;
+        let spent = std::mem::take(&mut work) as u64;
+        if !call.shares_objects {
+            call.spend(embedder, spent)?;
+        }
     }
     let slot = table.free_slot(call.buffers.bytes(handle)?, hash);
     call.answer(slot as u64);

@@ -11,7 +11,7 @@ pub mod touches;
 
 pub use nest::Nest;
 
-use crate::abi::Import;
+use crate::abi::{FIELD_BASE, Import, RECORD_SIZE_LIMIT};
 use crate::ir::{Function, Instruction, Kind, Origin, Value, Values, walk};
 use crate::source::{Site, Sites};
 use crate::{Effect, Provider};
@@ -52,8 +52,15 @@ impl Access {
         });
         let distance = other_start.wrapping_sub(start);
         !values.may_alias(self.buffer, other.buffer)
+            || field_offset(values, self.offset).is_some() != field_offset(values, other.offset).is_some()
             || (base == other_base && (distance >= self.size as i64 || distance <= -(other.size as i64)))
     }
+}
+
+/// The offset within a record, if an access at this offset is to one.
+pub fn field_offset(values: &Values, offset: Value) -> Option<usize> {
+    let within = values.bits(offset)?.checked_sub(FIELD_BASE)?;
+    (within < RECORD_SIZE_LIMIT as u64).then_some(within as usize)
 }
 
 fn quoted(sites: &Sites, site: Site) -> String {

@@ -154,6 +154,7 @@ impl<'a> Touches<'a> {
         let (buffers, is_reshaped) = match instruction.kind {
             Kind::Load { .. } | Kind::Store => (&arguments[..1], false),
             Kind::Runtime(Import::Resize | Import::Adopt | Import::Disown) => (&arguments[..1], true),
+            Kind::Runtime(Import::AllocateRecord) => return Err("it makes instances whose attributes change".into()),
             Kind::Routine(_, id) if id.effect == Effect::Draws => return Err(DRAWS.into()),
             Kind::Routine(_, id) if id.provider == Provider::Python => {
                 return Err(

@@ -56,6 +56,13 @@ impl Lowering<'_> {
         }
     }
 
+    /// Marks the arrays within an instance that is passed, which are lent in no order that the embedder could tell.
+    pub(in crate::lower) fn mark_held(&mut self, value: &mut Value) {
+        for (last, _) in arrays_in(&value.ty) {
+            value.words[last] = self.mark_array(value.words[last], Origin::Allocated).unwrap_or(value.words[last]);
+        }
+    }
+
     /// Keeps track of the paths on which an array is a view, if the kernel asks.
     pub(in crate::lower) fn meet_origins(&mut self, meeting: &mut Meeting, values: &[Value], met: &mut Value) {
         if !self.persistent.knows(Lesson::ComparesArrays) {

@@ -40,7 +40,7 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn host_default(&mut self, owner: ObjectId, parameter: &str) -> Flow<Option<Value>> {
+    pub(in crate::lower) fn host_default(&mut self, owner: ObjectId, parameter: &str) -> Flow<Option<Value>> {
         let answer = self.resolver.default(owner, parameter);
         answer.map_err(|refusal| self.refused(refusal))?.map(|binding| self.bind(binding, None)).transpose()
     }

@@ -27,35 +27,21 @@ impl Lowering<'_> {
     pub(super) fn construct_host_class(&mut self, class: &Arc<HostClass>, mut arguments: Arguments) -> Flow<Value> {
         self.require_followed(&Constant::Class(class.clone()).into(), "__new__")?;
         match &class.kind {
-            HostClassKind::NamedTuple { fields } | HostClassKind::Dataclass { fields } => {
-                let hidden = fields.iter().filter(|field| !class.parameters.contains(field));
-                let names: Vec<_> = class.parameters.iter().chain(hidden).collect();
-                let kind = |position| {
-                    if position < class.parameters.len() { ParameterKind::Ordinary } else { ParameterKind::KeywordOnly }
-                };
-                let parameters: Vec<_> =
-                    names.iter().enumerate().map(|(position, name)| (&***name, kind(position))).collect();
+            HostClassKind::NamedTuple { fields } => {
+                let parameters: Vec<_> = fields.iter().map(|name| (&**name, ParameterKind::Ordinary)).collect();
                 let values = self.match_arguments(&class.name, &parameters, arguments, |this, position| {
-                    this.host_default(class.id, names[position])
+                    this.host_default(class.id, &fields[position])
                 })?;
-                let mut given: Vec<_> = names.into_iter().cloned().zip(values).collect();
-                given.sort_by_key(|(name, _)| fields.iter().position(|field| field == name));
-                let instance = Value::object(Class::Host(class.clone()), given);
-                if matches!(class.kind, HostClassKind::Dataclass { .. }) {
-                    self.call_special(&instance, "__post_init__", Vec::new())?;
-                }
-                Ok(instance)
+                Ok(Value::object(Class::Host(class.clone()), fields.iter().cloned().zip(values)))
             }
             HostClassKind::Enum { .. } => {
                 arguments.positional.splice(..0, [Value::text(&class.name), self.enum_members(class)?]);
                 self.call_hook_with("enum_member", arguments)
             }
-            HostClassKind::Mutable { .. } => self.construct_mutable(class, arguments),
-            HostClassKind::Exception | HostClassKind::Plain => Err(self.error(
-                "unsupported",
-                format!("a kernel cannot make an instance of `{}`", class.name),
-                "use a named tuple, a dataclass or a `jitclass`, or make it outside the kernel",
-            )),
+            HostClassKind::Plain | HostClassKind::Dataclass { .. } | HostClassKind::Mutable { .. } => {
+                self.construct_instance(class, arguments)
+            }
+            HostClassKind::Exception => Err(self.library_error("an exception is not made as an instance")),
         }
     }
 

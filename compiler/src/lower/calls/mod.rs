@@ -56,6 +56,11 @@ impl Calls {
         &self.active
     }
 
+    /// It is another value in each IR function.
+    pub fn depth(&self) -> Option<crate::ir::Value> {
+        self.depth
+    }
+
     pub fn is_in_entry_point(&self) -> bool {
         self.depth.is_none()
     }

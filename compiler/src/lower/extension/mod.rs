@@ -1,7 +1,6 @@
-//! What code written for Numba adds to the language: overloads, classes with fields that change, and its dialect.
+//! What code written for Numba adds to the language: overloads, and its dialect.
 
 mod dialect;
-mod instances;
 mod overloads;
 
 use super::calls::Arguments;
@@ -18,9 +17,9 @@ impl Lowering<'_> {
         }
     }
 
-    /// A field of a `jitclass`, or a method or attribute that the user's program has added to a type.
+    /// An instance's own attribute, or a method or attribute that the user's program has added to a type.
     pub(super) fn extension_attribute(&mut self, owner: &Value, name: &str) -> Flow<Option<Value>> {
-        match self.read_field(owner, name)? {
+        match self.own_attribute(owner, name)? {
             None => self.added_attribute(owner, name),
             field => Ok(field),
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Consumer;
 use super::carried::Seed;
 use crate::ir::LoopHints;
+use crate::lower::instances::Awaited;
 use crate::lower::scopes::Slot;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop};
@@ -47,7 +48,7 @@ impl Lowering<'_> {
         let hints = LoopHints { regroup: self.frame().options.fastmath, ..LoopHints::default() };
         self.with_exit(self.scopes.variables.len(), "this value", |this, exhausted| {
             this.lower_loop(None, hints, seeds, &mut |this, _| {
-                let goes_on = this.condition(&statement.subject)?;
+                let goes_on = this.awaiting(Awaited::Anything, |this| this.condition(&statement.subject))?;
                 this.conditional(goes_on, |this, side| {
                     if side { Ok(Value::none()) } else { Err(this.leave(exhausted, Value::none())) }
                 })?;
@@ -92,7 +93,8 @@ impl Lowering<'_> {
             let protections_next = this.control.protections.len();
             let exits = LoopExits { after, next, protections_after, protections_next, statement: statement.clone() };
             this.frame_mut().loops.push(exits);
-            let outcome = this.block(&statement.body);
+            let awaited = if statement.target.is_none() { Awaited::Flags } else { Awaited::Nothing };
+            let outcome = this.awaiting(awaited, |this| this.block(&statement.body));
             this.frame_mut().loops.pop();
             this.drop_temporaries(statement);
             outcome.map(|()| Value::none())

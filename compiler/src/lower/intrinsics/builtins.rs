@@ -10,6 +10,9 @@ use crate::types::{Constant, DType, Kind, Number, Scalar, Type};
 impl Lowering<'_> {
     pub(super) fn call_builtin(&mut self, name: &str, arguments: Arguments) -> Flow<Value> {
         let short = name.rsplit('.').next().unwrap_or(name);
+        if name == "dataclasses.replace" {
+            return self.replace_in_dataclass(arguments);
+        }
         if name == "builtins.complex" {
             let [real, imaginary] = self.with_keywords(short, ["real", "imag"], 0, arguments)?;
             return self.complex(&real, &imaginary);
@@ -53,6 +56,10 @@ impl Lowering<'_> {
             ("builtins.slice", [stop]) => Ok(Value::slice(Value::none(), stop.clone(), Value::none())),
             ("builtins.slice", [start, stop, step @ ..]) if step.len() <= 1 => {
                 Ok(Value::slice(start.clone(), stop.clone(), step.first().cloned().unwrap_or(Value::none())))
+            }
+            ("builtins.super", _) => self.call_super(given),
+            ("builtins.setattr", [owner, attribute, value]) => {
+                self.set_attribute(owner, self.require_text(attribute)?, value.clone()).map(|()| Value::none())
             }
             ("builtins.type", [value]) => self.type_of_value(value),
             ("builtins.isinstance", [value, classes]) => self.isinstance(value, classes),
@@ -127,12 +134,19 @@ impl Lowering<'_> {
         }
     }
 
-    fn complex(&mut self, real: &Value, imaginary: &Value) -> Flow<Value> {
-        for method in ["__complex__", "__float__", "__index__"].into_iter().filter(|_| real.is_users_object()) {
-            if let Some(number) = self.call_special(real, method, Vec::new())? {
-                return self.step(|this| this.complex(&number, imaginary));
+    /// The number that an instance of a user's class stands for in `complex`.
+    fn as_number(&mut self, value: &Value, methods: &[&str]) -> Flow<Value> {
+        for method in methods.iter().filter(|_| value.is_users_object()) {
+            if let Some(number) = self.call_special(value, method, Vec::new())? {
+                return Ok(number);
             }
         }
+        Ok(value.clone())
+    }
+
+    fn complex(&mut self, real: &Value, imaginary: &Value) -> Flow<Value> {
+        let methods = ["__complex__", "__float__", "__index__"];
+        let (real, imaginary) = (&self.as_number(real, &methods)?, &self.as_number(imaginary, &methods[1..])?);
         let zero = self.int(0);
         let (real, imaginary) = (
             self.element_if_no_axes(if real.is_none() { &zero } else { real })?,

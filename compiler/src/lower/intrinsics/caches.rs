@@ -20,7 +20,7 @@ impl Lowering<'_> {
                 let known = key.words.iter().map(|&word| self.values.bits(word)).collect();
                 let place = self.persistent.places.of(Way::Lasting(key.ty.clone(), known));
                 let contents = Constant::TypeVariable(self.persistent.type_variables.at(place));
-                Value::tuple([self.lasting_cell(place), contents.into()])
+                Value::tuple([self.lasting_cell(place)?, contents.into()])
             }
             ("call_without_effects", [function, arguments @ ..]) => {
                 let start = self.body.len();

@@ -26,6 +26,13 @@ impl Lowering<'_> {
                 if is_apart { self.bool(false) } else { Value::bool(self.values.equal(older, newer)) }
             }
             ("likely_constant", [value]) => self.likely_constant(value),
+            ("keep", [buffer]) => {
+                if self.request.settings.memory_model == crate::MemoryModel::Borrowed {
+                    self.note_outliving();
+                    self.append(Kind::Runtime(Import::Keep), &buffer.words, &[]);
+                }
+                Value::none()
+            }
             ("type_of", [value]) => Constant::Type(value.ty.clone().into()).into(),
             ("type_variable", []) => {
                 let place = self.place();
@@ -94,7 +101,8 @@ impl Lowering<'_> {
                 self.widen(item_type, value)?;
                 self.lose_origins(value);
                 let ty = self.denoted_type(item_type)?;
-                let value = self.convert(value, &ty)?;
+                let mut value = self.convert(value, &ty)?;
+                self.perpetuate(&mut value);
                 for (position, word) in self.encode(&value.words).into_iter().enumerate() {
                     let offset = self.word_offset(offset, position);
                     self.append(Kind::Store, &[buffer, offset, word], &[]);
@@ -116,6 +124,7 @@ impl Lowering<'_> {
             ("resize", []) => self.append(Kind::Runtime(Import::Resize), &[buffer, offset], &[]),
             _ => return Ok(None),
         }
+        self.note_store(buffer);
         Ok(Some(Value::none()))
     }
 

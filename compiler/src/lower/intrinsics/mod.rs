@@ -24,6 +24,7 @@ const TAKING_UNIONS: &[&str] = &[
     "convert",
     "describe",
     "host",
+    "initialise_as",
     "instance",
     "is_constant",
     "members",
@@ -47,6 +48,10 @@ impl Lowering<'_> {
         let Some(primitive) = name.strip_prefix(PRIMITIVES) else { return self.call_builtin(name, arguments) };
         let arguments = match primitive {
             "instance" => return self.instance(arguments),
+            "initialise_as" => return self.initialise_as(arguments),
+            "store_attribute" if let [owner, name, value] = &arguments.positional[..] => {
+                return self.store_attribute(owner, self.require_text(name)?, value).map(|()| Value::none());
+            }
             "replace_fields" => return self.replace_fields(arguments),
             "counted" => {
                 self.with_keywords(primitive, ["start", "stop", "regroup", "independent"], 2, arguments)?.into()

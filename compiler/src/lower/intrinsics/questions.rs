@@ -121,7 +121,8 @@ impl Lowering<'_> {
                 let is_closing = self.truth(is_closing)?;
                 self.resume(machine, is_closing)?
             }
-            ("fields", [value]) => Value::tuple(value.declared_parts()),
+            ("fields", [value]) => Value::tuple(self.key_parts(value)?),
+            ("is_instance", [value]) => self.bool(value.ty.instance_class().is_some()),
             ("call_body", [kernel, arguments @ ..]) => {
                 let callee = self.callee(kernel)?;
                 self.invoke(callee, arguments.to_vec())?

@@ -1,12 +1,14 @@
 //! Operators on objects: whose special method is asked, and in which order.
 
+use std::sync::Arc;
+
 use crate::abi::Import;
 use crate::ir::{self, Builder, Op};
 use crate::lower::classes::derives_from;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
 use crate::syntax::{BinaryOp, CompareOp};
-use crate::types::{Constant, HostClassKind, ObjectType, Scalar, Type};
+use crate::types::{Constant, HostClass, HostClassKind, IDENTITY, ObjectType, Scalar, Type};
 
 impl Value {
     fn is_numpy_scalar(&self) -> bool {
@@ -163,12 +165,14 @@ impl Lowering<'_> {
                 return Ok(self.values.bool(is_equal));
             }
         }
-        let has_fields =
-            |kind: &HostClassKind| matches!(kind, HostClassKind::Enum { .. } | HostClassKind::Dataclass { .. });
-        let is_by_value =
-            left.is_instance_of("builtins.slice") || left.host_class().is_some_and(|it| has_fields(&it.kind));
+        let has_fields = |it: &&Arc<HostClass>| it.equals_by_fields || matches!(it.kind, HostClassKind::Enum { .. });
+        let is_by_value = left.is_instance_of("builtins.slice") || left.host_class().filter(has_fields).is_some();
         if is_by_value && left.as_object().map(|it| &it.class) == right.as_object().map(|it| &it.class) {
-            let [left, right] = [left, right].map(|side| Value::tuple(side.declared_parts()));
+            let mut compared = |side: &Value| match side.host_class().map(|it| &it.kind) {
+                Some(HostClassKind::Dataclass { fields }) => fields.iter().map(|it| self.attribute(side, it)).collect(),
+                _ => Ok(side.parts()),
+            };
+            let (left, right) = (Value::tuple(compared(left)?), Value::tuple(compared(right)?));
             let are_equal = self.compare(CompareOp::Equal, &left, &right)?;
             return self.truth(&are_equal);
         }
@@ -197,6 +201,9 @@ impl Lowering<'_> {
         };
         match () {
             () if !is_same_kind => Ok(self.values.bool(false)),
+            () if let (Some(a), Some(b)) = (left.field(IDENTITY), right.field(IDENTITY)) => {
+                Ok(self.values.equal(a.words[0], b.words[0]))
+            }
             // Numba compares numbers and tuples by value.
             () if is_singleton || (self.is_numba_dialect() && (left.is_number() || left.items().is_some())) => {
                 let [left, right] =

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::lower::calls::{Call, InstanceKey};
 use crate::source::Span;
+use crate::types::{Name, ObjectId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Place(pub u32);
@@ -14,10 +15,12 @@ pub struct Place(pub u32);
 #[derive(PartialEq, Eq, Hash)]
 pub enum Way {
     Entry,
-    /// An empty container of the embedder's, by its number for the type of the items.
+    /// A container of the embedder's, by its number for the type of the items.
     Given(u32),
     /// A cell that lasts through a call of the kernel, by the type and the words of its key.
     Lasting(crate::types::Type, Vec<Option<u64>>),
+    /// A live attribute of a class.
+    Field(ObjectId, Name),
     Instance(InstanceKey),
     At(Place, Span),
     /// A variable of a call.

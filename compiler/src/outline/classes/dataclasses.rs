@@ -159,16 +159,11 @@ impl Reader<'_> {
 
 /// `found` is all that the class has or inherits.
 pub fn describe(class: &mut Class, found: &BTreeMap<Name, Member>) {
-    let is_built_in = |name: &str| found.get(name).is_some_and(|member| member.role == Role::BuiltIn);
     let description = &mut class.description;
-    if !is_built_in("__init__") || class.fields.iter().any(|field| !field.is_stored) {
-        description.refused.push("__new__".into());
+    if !found.contains_key("__init__") {
+        description.parameters.clear();
     }
-    if !found.contains_key("__eq__") {
-        // Instances are then equal by identity, which a kernel's copies lack.
-        description.refused.extend(["__eq__", "__hash__"].map(Name::from));
-    } else if ["__eq__", "__hash__"].iter().any(|name| description.special_methods.contains(&(*name).into())) {
-        description.refused.push("__hash__".into());
-    }
+    description.equals_by_fields = found.contains_key("__eq__");
+    description.is_frozen = class.options.get("frozen") == Some(&true);
     description.attributes.extend(["__dataclass_fields__", "__match_args__"].map(Name::from));
 }

@@ -319,6 +319,10 @@ impl Reader<'_> {
         class.description.special_methods = found.values().filter(is_written).map(|it| it.name.clone()).collect();
         let usual = ["__doc__", "__module__"].map(Name::from);
         class.description.attributes = found.keys().cloned().chain(usual).collect();
+        class.description.defined = class.members.iter().map(|member| member.name.clone()).collect();
+        if matches!(class.description.kind, HostClassKind::Plain | HostClassKind::Dataclass { .. }) {
+            self.describe_instances(&mut class, &found)?;
+        }
         match class.description.kind {
             _ if class.enum_kind().is_some() => enums::describe(&mut class)?,
             HostClassKind::NamedTuple { .. } => named_tuples::describe(&mut class)?,
@@ -331,6 +335,20 @@ impl Reader<'_> {
         self.enter_class(&description, &class, found)?;
         self.classes.insert(description.id, class);
         Ok(Value::Constant(Constant::Class(description)))
+    }
+
+    /// What plain classes and dataclasses have in common.
+    fn describe_instances(&self, class: &mut Class, found: &BTreeMap<Name, Member>) -> Outcome<()> {
+        let lineage = || [&*class].into_iter().chain(self.ancestors_of(class));
+        let slots: Option<Vec<_>> = lineage().map(Class::own_slots).collect::<Outcome<_>>()?;
+        let is_unhashable = found.get("__hash__").is_some_and(|member| member.role == Role::Constant);
+        let has_own_hash = is_unhashable || class.has_own("__eq__") || class.has_own("__hash__");
+        // A subclass that is no dataclass itself is frozen only in part.
+        let is_partly_frozen = class.maker.is_none() && lineage().any(|it| it.description.is_frozen);
+        class.description.refused.extend(has_own_hash.then(|| "__hash__".into()));
+        class.description.refused.extend(is_partly_frozen.then(|| "__setattr__".into()));
+        class.description.slots = slots.map(|slots| slots.concat()).filter(|all| !all.contains(&"__dict__".into()));
+        Ok(())
     }
 
     fn enter_class(
@@ -360,6 +378,10 @@ impl Reader<'_> {
             self.outline.define(Some(method), "__class__".into(), Ok(itself.clone()));
         }
         for field in &class.fields {
+            if let Some(factory) = &field.factory {
+                let call = self.charged_binding(factory)?.map(|factory| Binding::Call(factory.into()));
+                self.outline.define(owner, format!("{}=", field.name).into(), call);
+            }
             field.default.iter().try_for_each(|default| self.enter(owner, &format!("{}=", field.name), default))?;
         }
         self.enter(owner, "__name__", &Value::Constant(Constant::Str(description.name.clone())))
@@ -377,10 +399,24 @@ impl Class {
             refused: Vec::new(),
             attributes: Vec::new(),
             special_methods: Vec::new(),
+            defined: Vec::new(),
+            slots: None,
+            is_frozen: false,
+            equals_by_fields: false,
             is_abstract: false,
         };
         let (documentation, maker, options, bases, fields, members) = Default::default();
         Self { description, documentation, maker, options, bases, fields, members }
+    }
+
+    fn own_slots(&self) -> Outcome<Option<Vec<Name>>> {
+        match self.members.iter().find(|member| &*member.name == "__slots__") {
+            Some(member) => listed_names(&member.value).map(Some),
+            None if self.options.get("slots") == Some(&true) => {
+                Ok(Some(self.fields.iter().map(|field| field.name.clone()).collect()))
+            }
+            None => Ok(None),
+        }
     }
 
     fn has_own(&self, name: &str) -> bool {

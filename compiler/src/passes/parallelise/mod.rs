@@ -45,7 +45,7 @@ pub fn run(module: &mut Module, remarks: &mut Remarks) {
     if !module.functions.iter().flat_map(|function| &function.body).any(|instruction| instruction.any(is_candidate)) {
         return;
     }
-    let Module { values, functions, sites, task } = module;
+    let Module { values, functions, sites, task, .. } = module;
     let originals = functions.clone();
     let context = Context::new(&originals, sites);
     let mut paralleliser = Paralleliser { context, remarks, outlined: Vec::new() };

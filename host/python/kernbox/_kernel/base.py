@@ -37,6 +37,7 @@ class Configuration(NamedTuple):
     parallel: bool
     sandboxed: bool
     follows_numba: bool
+    nogil: bool
 
 
 class Kernel(_native.Dispatcher, Inspectable):
@@ -68,7 +69,7 @@ class Kernel(_native.Dispatcher, Inspectable):
     ) -> Self:
         settings = options.timeout, options.memory, options.disabled_passes, options.verify
         switches = options.cache, options.parallel, options.rules is not None, options.follows_numba
-        configuration = Configuration(arity, inputs, generalized, *settings, *switches)
+        configuration = Configuration(arity, inputs, generalized, *settings, *switches, options.nogil)
         self = _native.Dispatcher.__new__(cls, configuration)
         self.py_func = functions.undecorated(original)
         functools.update_wrapper(self, function, updated=())

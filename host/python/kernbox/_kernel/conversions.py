@@ -27,7 +27,7 @@ def _holds_items(given: Type, wanted: Type) -> bool:
 def conversion_cost(given: Type, wanted: Type) -> float:
     """A number is converted within its kind or to a higher one. An array is never converted."""
     match given, wanted:
-        case _ if given == wanted:
+        case _ if wanted == given:
             return 0
         case Scalar(dtype=source), Scalar(dtype=target) if kind_rank(source) <= kind_rank(target) < 4:
             widening = (kind_rank(target) - kind_rank(source)) * 32 + target.itemsize

@@ -1,4 +1,4 @@
-"""The classes whose instances a kernel takes apart into fields: named tuples, dataclasses, enums and jitclasses."""
+"""What the compiler is told of the user's classes: plain ones, dataclasses, named tuples, enums and jitclasses."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ import dataclasses
 import enum
 import inspect
 from collections.abc import Iterable, Sequence
-from types import FunctionType
+from types import FunctionType, MemberDescriptorType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from kernbox import _native
 from kernbox.errors import CompileError
 
 _ITEM_ACCESS = ("__getitem__", "__len__", "__iter__")
@@ -24,6 +25,7 @@ _LIFE_CYCLE = frozenset(
 _TEXT = frozenset({"__repr__", "__str__", "__format__"})
 _OF_METACLASS = ("__bool__", "__len__", "__eq__", "__ne__", "__instancecheck__", "__subclasscheck__")
 _IMMUTABLE_TYPE = 1 << 8
+FUNCTIONS = (FunctionType, _native.Dispatcher)
 
 
 class Description(NamedTuple):
@@ -35,7 +37,11 @@ class Description(NamedTuple):
     refused: Sequence[str] = ()
     attributes: Sequence[str] = ()
     special_methods: Sequence[str] = ()
+    defined: Sequence[str] = ()
+    slots: Sequence[str] | None = None
     is_abstract: bool = False
+    is_frozen: bool = False
+    equals_by_fields: bool = False
 
 
 def describe_class(cls: Any) -> Description:
@@ -52,6 +58,8 @@ def describe_class(cls: Any) -> Description:
         refused=[*described.refused, *(["metaclass"] if has_own_metaclass else [])],
         attributes=attributes,
         special_methods=[*described.special_methods, *special],
+        defined=[name for name in vars(cls) if isinstance(name, str)],
+        slots=None if cls.__dictoffset__ else slots_of(cls),
         is_abstract=isinstance(cls, abc.ABCMeta),
     )
 
@@ -67,7 +75,36 @@ def _describe_kind(cls: Any) -> Description:
         return _describe_named_tuple(cls)
     if hasattr(cls, "__dataclass_fields__"):
         return _describe_dataclass(cls)
-    return Description("plain")
+    return _describe_instances(cls, "plain")
+
+
+def slots_of(cls: type) -> list[str]:
+    members = [member for base in cls.__mro__ for member in vars(base).values()]
+    return [
+        one.__name__ for one in members if isinstance(one, MemberDescriptorType) and not one.__name__.endswith("__")
+    ]
+
+
+def has_only_attributes(cls: type) -> bool:
+    """Whether the attributes of an instance are all that there is to it, and reading one runs no code."""
+    makers = [
+        base for base in cls.__mro__ if not isinstance(vars(base).get("__new__", staticmethod(len)), staticmethod)
+    ]
+    return all(base in (object, SimpleNamespace) for base in makers) and not redefined(cls, ["__getattribute__"])
+
+
+def _describe_instances(cls: Any, kind: str) -> Description:
+    """What plain classes and dataclasses have in common."""
+    has_own_init = bool(redefined(cls, ["__init__"])) or (kind == "plain" and isinstance(cls.__init__, FUNCTIONS))
+    is_followed = (
+        has_only_attributes(cls) and not redefined(cls, ("__new__", "__del__")) and not inspect.isabstract(cls)
+    )
+    is_followed &= not redefined(type(cls), ["__call__"]) and (
+        cls.__init__ is object.__init__ or isinstance(cls.__init__, FUNCTIONS)
+    )
+    refused = [] if is_followed else ["__new__"]
+    refused += ["__hash__"] if cls.__hash__ is None or redefined(cls, ("__eq__", "__hash__")) else []
+    return Description(kind, refused=refused, special_methods=["__init__"] if has_own_init else [])
 
 
 def redefined(cls: type, names: Iterable[str]) -> list[str]:
@@ -111,18 +148,32 @@ def _describe_named_tuple(cls: Any) -> Description:
 
 
 def _describe_dataclass(cls: Any) -> Description:
-    fields = dataclasses.fields(cls)
-    names = [field.name for field in fields]
-    is_generated = isinstance(cls.__init__, FunctionType) and not redefined(cls, ("__new__", "__init__"))
-    parameters = list(inspect.signature(cls.__init__).parameters)[1:] if is_generated else []
-    refused = [] if is_generated and set(parameters) <= set(names) else ["__new__"]
-    if cls.__eq__ is object.__eq__:
-        # Instances are then equal by identity, which a kernel's copies lack.
-        refused += ["__eq__", "__hash__"]
-    elif redefined(cls, ("__eq__", "__hash__")) or not all(field.compare for field in fields):
-        refused += ["__hash__"]
-    special = [] if all(field.compare for field in fields) else ["__eq__"]
-    return Description("dataclass", names, [name for name in parameters if name in names], refused, (), special)
+    fields, described = dataclasses.fields(cls), _describe_instances(cls, "dataclass")
+    is_generated = isinstance(cls.__init__, FunctionType) and not described.special_methods
+    is_frozen, compares_all = cls.__dataclass_params__.frozen, all(field.compare for field in fields)
+    refused = [*described.refused, *([] if is_generated or described.special_methods else ["__new__"])]
+    if cls.__eq__ is not object.__eq__ and (not compares_all or any(field.hash is not None for field in fields)):
+        refused.append("__hash__")
+    # A subclass that is no dataclass itself is frozen only in part.
+    if is_frozen and "__dataclass_params__" not in vars(cls):
+        refused.append("__setattr__")
+    return described._replace(
+        names=[field.name for field in fields],
+        parameters=list(inspect.signature(cls.__init__).parameters)[1:] if is_generated else [],
+        refused=refused,
+        special_methods=[
+            *described.special_methods,
+            *([] if compares_all or cls.__eq__ is object.__eq__ else ["__eq__"]),
+        ],
+        is_frozen=is_frozen and "__setattr__" not in refused,
+        equals_by_fields=cls.__eq__ is not object.__eq__,
+    )
+
+
+def default_factory(owner: Any, name: str) -> object:
+    """What makes the default of a dataclass's field, if anything does."""
+    field = getattr(owner, "__dataclass_fields__", {}).get(name) if isinstance(owner, type) else None
+    return None if field is None or field.default_factory is dataclasses.MISSING else field.default_factory
 
 
 def check_not_redefined(cls: type) -> None:
@@ -149,16 +200,6 @@ def check_not_redefined(cls: type) -> None:
         )
 
 
-def instantiate(cls: Any, values: tuple[Any, ...], others: Sequence[str] = ()) -> object:
-    """The named tuple, dataclass, enum member or instance of a `jitclass` with these fields, and these after them."""
-    if hasattr(cls, "_kernbox_fields"):
-        return cls._kernbox_instance(*values)
-    if issubclass(cls, enum.Enum):
-        return cls(*values)
-    if issubclass(cls, tuple):
-        return tuple.__new__(cls, values)
-    # The fields are final, so `__post_init__` must not run on them again.
-    instance = object.__new__(cls)
-    for name, value in zip([*(field.name for field in dataclasses.fields(cls)), *others], values, strict=True):
-        object.__setattr__(instance, name, value)
-    return instance
+def instantiate(cls: Any, values: tuple[Any, ...]) -> object:
+    """The named tuple or the enum member with these fields."""
+    return cls(*values) if issubclass(cls, enum.Enum) else tuple.__new__(cls, values)

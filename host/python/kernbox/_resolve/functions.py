@@ -73,14 +73,7 @@ def source_of(function: FunctionType) -> Source:
 def compiled_source(function: FunctionType) -> Source:
     """The text as the compiler gets it."""
     source = source_of(function)
-    if "with " in source.text:
-        source = blocks_of(function).source
-    if function.__code__.co_qualname == "__create_fn__.<locals>.__eq__":
-        import dataclasses
-
-        # From Python 3.13 a dataclass first compares identities, as a shortcut. A kernel's instances have none.
-        return dataclasses.replace(source, text=source.text.replace("self is other", "False"))
-    return source
+    return blocks_of(function).source if "with " in source.text else source
 
 
 def blocks_of(function: FunctionType) -> Blocks:
@@ -236,9 +229,8 @@ def defaults_of(owner: Any) -> dict[str, Any]:
     if hasattr(owner, "__dataclass_fields__"):
         import dataclasses
 
-        return {
-            field.name: field.default for field in dataclasses.fields(owner) if field.default is not dataclasses.MISSING
-        }
+        fields = owner.__dataclass_fields__.values()
+        return {field.name: field.default for field in fields if field.default is not dataclasses.MISSING}
     return {one.name: one.default for one in signature_of(owner).parameters.values() if one.default is not one.empty}
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from kernbox import _native, _overloads, typed, types
-from kernbox._resolve.classes import check_not_redefined, describe_class
+from kernbox._resolve.classes import check_not_redefined, describe_class, has_only_attributes
 from kernbox._unavailable import Unavailable
 from kernbox._values.buffers import is_foreign_array
 from kernbox._values.callbacks import Callback, ObjectMode, callback
@@ -42,7 +42,9 @@ _NONE_TYPE = "builtins.NoneType"
 # The library has only these members of these modules. Their other members are like any of the user's.
 _SHARED_MODULES = {
     "array": ("array",),
+    "dataclasses": ("FrozenInstanceError", "replace"),
     "datetime": ("date", "datetime", "timedelta"),
+    "kernbox.typed": ("Dict", "List"),
     "mmap": ("mmap",),
     "time": tuple(
         clock + unit for clock in ("monotonic", "perf_counter", "process_time", "time") for unit in ("", "_ns")
@@ -70,8 +72,9 @@ def category_of(cls: type) -> str:
         return "array"
     if issubclass(cls, np.generic):
         return "number" if np.dtype(cls).kind in "biufc" else "other"
-    if describe_class(cls).kind not in ("exception", "plain"):
-        return "fields"
+    kind = describe_class(cls).kind
+    if kind not in ("exception", "plain"):
+        return {"dataclass": "instance", "jitclass": "jitclass"}.get(kind, "fields")
     if cls in (type(sys.float_info), type(sys.int_info)):
         return "constant"
     for builtin in (int, float, complex, tuple):
@@ -79,11 +82,13 @@ def category_of(cls: type) -> str:
             return builtin.__name__
     if issubclass(cls, _CONSTANTS) or cls is type(np.sum) or cls.__module__.startswith("numpy.lib."):
         return "constant"
-    # Of a plain instance a kernel reads only attributes, which is of no use with a container.
+    # Of an instance that has more than attributes a kernel reads only those, which is of no use with a container.
     is_container = any(hasattr(cls, name) for name in ("__array__", "__iter__", "__len__"))
     package = cls.__module__.partition(".")[0]
     is_users = cls.__flags__ & _HEAP_TYPE and package != "numpy" and package not in sys.stdlib_module_names
     is_namespace = cls.__name__ in ("SimpleNamespace", "Namespace")
+    if (is_users or is_namespace) and kind == "plain" and has_only_attributes(cls) and not hasattr(cls, "__array__"):
+        return "instance"
     return "constant" if (is_users and not is_container) or is_namespace else "other"
 
 

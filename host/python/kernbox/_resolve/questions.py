@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from kernbox import _native
+from kernbox._resolve.classes import slots_of
 from kernbox._resolve.objects import FUNCTIONS, library_member
 from kernbox.errors import CompileError
 
@@ -93,6 +94,10 @@ def find_accessor(
     The owner is an object or a class. With `is_for_instance` it is a class, and stands for one of its instances.
     """
     cls = owner if isinstance(owner, type) else type(owner)
+    if name.endswith(".setter"):
+        accessor = inspect.getattr_static(cls, name.removesuffix(".setter"), None)
+        setter = accessor.fset if isinstance(accessor, property) else None
+        return ("method", cls, setter) if isinstance(setter, FUNCTIONS) else ("absent", cls, None)
     base = next((base for base in cls.__mro__ if name in vars(base)), None)
     if base is None:
         # An instance does not find what the class has from its metaclass.
@@ -102,6 +107,8 @@ def find_accessor(
         return "property", cls, found.fget
     if cls is owner and isinstance(found, types.FunctionType | _native.Dispatcher):
         return "method", cls, found
+    if is_for_instance and name in slots_of(cls):
+        return "absent", cls, None
     is_built_in = base in _BUILT_IN or (issubclass(base, BaseException) and base.__module__ == "builtins")
     if is_built_in and (isinstance(found, _METHODS_IN_C) or (is_for_instance and base is not BaseException)):
         return "absent", cls, None

@@ -108,7 +108,7 @@ def _contents() -> dict[str, dict[str, Any]]:
             **threads,
             "__version__": VERSION,
             "__kernbox_version__": _native.__version__,
-            "deferred_type": _unsupported.DeferredType,
+            "deferred_type": types.DeferredType,
             "jit_module": _decorators.jit_module,
             "objmode": objmode,
             "pndindex": np.ndindex,

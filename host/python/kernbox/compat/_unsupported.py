@@ -9,7 +9,6 @@ from typing import Any, NoReturn
 
 from kernbox._unavailable import Inert, Unavailable
 from kernbox.errors import CompileError
-from kernbox.types import Opaque
 
 _OBJECT_MODE = "needs object mode, which kernbox has only for a block"
 _NO_LLVM = "write it as a plain function or an `overload`"
@@ -30,16 +29,6 @@ class WrapperAddressProtocol(Unavailable):
 
     def refusal(self) -> CompileError:
         return CompileError(f"`{type(self).__name__}` is a C function, which WebAssembly cannot call", _NO_C)
-
-
-class DeferredType(Opaque):
-    """Lets a `jitclass` that holds its own kind be declared. It is refused when it is used."""
-
-    def __init__(self) -> None:
-        super().__init__("deferred_type (a class that holds its own instances)")
-
-    def define(self, instance_type: object) -> None:
-        pass
 
 
 class InterpretedFunction(Unavailable):

@@ -1,23 +1,25 @@
-//! Lists, dicts, sets and bytearrays. A call gets a copy of each, laid out as the library's classes expect.
+//! Lists, dicts, sets and bytearrays, laid out as the library's classes expect.
 
 use std::sync::Arc;
 
-use kernbox_compiler::layout::{LIST_CAPACITY, LIST_IDENTITY_SHIFT, LIST_ITEMS, LIST_LENGTH, TABLE_ENTRIES};
-use kernbox_compiler::types::{Constant, ObjectType, Scalar, Type};
-use kernbox_runtime::Table;
+use kernbox_compiler::layout::{
+    LIST_CAPACITY, LIST_IDENTITY_SHIFT, LIST_ITEMS, LIST_LENGTH, TABLE_ENTRIES, TABLE_USED,
+};
+use kernbox_compiler::types::{Class, Constant, ObjectType, Scalar, Type};
+use kernbox_runtime::{Arguments, Table};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyDict, PyFrozenSet, PyList, PySet};
+use pyo3::types::{PyByteArray, PyDict, PyFrozenSet, PyList, PySet, PyType};
 
 use super::hashing::{nan_identity, table_hash};
-use super::items::{Inference, push_as};
 use super::words_of;
-use super::write_back::Passed;
 use crate::errors::{refusal, runtime_fault, stopped};
-use crate::once::intern;
 use crate::package::imported;
+use crate::sharing::{Form, wrapper};
 use crate::values::numbers::{NAN_MODULES, is_nan, named_nan};
-use crate::values::{Decoder, Encoder, type_objects};
+use crate::values::{Decoder, Writer, type_objects};
+
+type Object<'py> = Bound<'py, PyAny>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Container {
@@ -37,30 +39,36 @@ fn list_header(length: usize, nan_identity: u64) -> [u64; LIST_ITEMS / 8] {
 
 /// The item type of a list or set, or the key and value types of a dict.
 pub fn item_types(object: &ObjectType) -> impl Iterator<Item = &Type> + Clone {
-    static NEVER: Type = Type::Never;
     object.fields.iter().filter_map(|(_, field)| match field {
-        Type::Constant(Constant::Type(ty)) => Some(&**ty),
-        Type::Constant(Constant::TypeVariable(_)) => Some(&NEVER),
+        Type::Constant(Constant::Type(ty) | Constant::Open(_, ty)) => Some(&**ty),
         _ => None,
     })
 }
 
-impl Container {
-    const ALL: [Self; 5] = [Self::List, Self::Dict, Self::Set, Self::FrozenSet, Self::ByteArray];
+/// The hash with which a table stores a key whose words have just been pushed.
+pub fn key_hash(frame: &Arguments, key: &Object, ty: &Type, words: &[u64]) -> PyResult<u64> {
+    Ok(table_hash(frame, ty, words) ^ (shared_identity([key].into_iter())? << 1))
+}
 
-    /// Subclasses other than our own are not containers, since a kernel would ignore what they override.
-    pub fn of(value: &Bound<PyAny>) -> PyResult<Option<Self>> {
-        let py = value.py();
-        Ok(Some(match () {
-            () if value.is_exact_instance_of::<PyList>() => Self::List,
-            () if value.is_exact_instance_of::<PyDict>() => Self::Dict,
-            () if value.is_exact_instance_of::<PySet>() => Self::Set,
-            () if value.is_exact_instance_of::<PyFrozenSet>() => Self::FrozenSet,
-            () if value.is_exact_instance_of::<PyByteArray>() => Self::ByteArray,
-            () if value.get_type().is(imported!(py, "kernbox.typed", "List")?) => Self::List,
-            () if value.get_type().is(imported!(py, "kernbox.typed", "Dict")?) => Self::Dict,
-            () => return Ok(None),
-        }))
+impl Container {
+    pub const ALL: [Self; 5] = [Self::List, Self::Dict, Self::Set, Self::FrozenSet, Self::ByteArray];
+
+    /// Subclasses are not containers, since a kernel would ignore what they override.
+    pub fn of_class(class: &Bound<PyType>) -> Option<Self> {
+        let py = class.py();
+        let classes = [py.get_type::<PyList>(), py.get_type::<PyDict>(), py.get_type::<PySet>()];
+        let classes = classes.into_iter().chain([py.get_type::<PyFrozenSet>(), py.get_type::<PyByteArray>()]);
+        classes.zip(Self::ALL).find(|(own, _)| own.is(class)).map(|(_, container)| container)
+    }
+
+    /// Its counterpart in `kernbox.typed`.
+    pub fn typed_class(self, py: Python<'_>) -> PyResult<Option<&Bound<'_, PyAny>>> {
+        match self {
+            Self::List => imported!(py, "kernbox.typed", "List").map(Some),
+            Self::Dict => imported!(py, "kernbox.typed", "Dict").map(Some),
+            Self::Set => imported!(py, "kernbox.typed", "Set").map(Some),
+            Self::FrozenSet | Self::ByteArray => Ok(None),
+        }
     }
 
     pub fn named(class: &str) -> Option<Self> {
@@ -77,113 +85,101 @@ impl Container {
         }
     }
 
-    /// The items; for a dict, each key and then its value.
-    fn contents<'py>(self, value: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    pub fn is_class_of(self, object: &ObjectType) -> bool {
+        matches!(&object.class, Class::Library(class) if **class == *self.class())
+    }
+
+    /// How many types a row has. A row is an item, or a key and its value.
+    pub fn width(self) -> usize {
         match self {
-            Self::List => Ok(value.cast::<PyList>()?.iter().collect()),
-            Self::Dict => Ok(value.cast::<PyDict>()?.iter().flat_map(<[_; 2]>::from).collect()),
-            Self::Set | Self::FrozenSet => value.try_iter()?.collect(),
+            Self::ByteArray => 0,
+            Self::Dict => 2,
+            _ => 1,
+        }
+    }
+
+    /// The parts of each row, of a plain container or a typed one.
+    pub fn contents<'py>(self, value: &Object<'py>) -> PyResult<Vec<Object<'py>>> {
+        match self {
+            Self::List if let Ok(list) = value.cast::<PyList>() => Ok(list.iter().collect()),
+            Self::Dict if let Ok(dict) = value.cast::<PyDict>() => Ok(dict.iter().flat_map(<[_; 2]>::from).collect()),
             Self::ByteArray => Ok(Vec::new()),
+            _ if value.is_instance_of::<PySet>() || value.is_instance_of::<PyFrozenSet>() => {
+                value.try_iter()?.collect()
+            }
+            _ => self.contents(&value.call_method0("_plain")?),
         }
     }
 
-    /// The type object of a `typed.List` or `typed.Dict` that has one.
-    pub fn declared_type<'py>(self, value: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let is_typed = matches!(self, Self::List | Self::Dict)
-            && !value.is_exact_instance_of::<PyList>()
-            && !value.is_exact_instance_of::<PyDict>();
-        let declared = is_typed.then(|| value.getattr(intern!(value.py(), "_type"))).transpose()?;
-        Ok(declared.filter(|ty| !ty.is_none()))
-    }
-
-    pub fn infer<'py>(self, inference: &mut Inference<'py>, value: &Bound<'py, PyAny>, depth: usize) -> PyResult<Type> {
-        let subjects: &[&str] = match self {
-            Self::List => &["the items of this list"],
-            Self::Dict => &["the keys of this dict", "the values of this dict"],
-            Self::Set | Self::FrozenSet => &["the items of this set"],
-            Self::ByteArray => &[],
-        };
-        if let Some(declared) = self.declared_type(value)? {
-            return type_objects::to_type(&declared);
-        }
-        let contents = self.contents(value)?;
-        let types = subjects.iter().enumerate().map(|(first, subject)| {
-            inference.common_type(contents.iter().skip(first).step_by(subjects.len()), subject, depth)
-        });
-        Ok(Type::container(self.class(), &types.collect::<PyResult<Vec<_>>>()?))
-    }
-
-    /// Appends the handle of the value's copy, which is made the first time.
-    pub fn encode_as<'py>(
+    /// Writes a container into a copy. A table gets removed entries at the positions of the `gaps`.
+    pub fn fill<'py>(
         self,
-        encoder: &mut Encoder<'py>,
-        value: &Bound<'py, PyAny>,
-        ty: &Arc<ObjectType>,
-    ) -> PyResult<()> {
-        let identity = value.as_ptr().addr();
-        let copy = match encoder.frame.find_copy(identity) {
-            Some(copy) => {
-                encoder.passed[&identity].require_type(value.py(), ty)?;
-                copy
-            }
-            None => {
-                let contents = self.contents(value)?;
-                let copy = self.copy(encoder, value, &contents, ty)?;
-                encoder.passed.insert(identity, Passed::new(self, value, contents, ty, encoder.access));
-                copy
-            }
-        };
-        encoder.frame.push_copy(copy);
-        Ok(())
-    }
-
-    fn copy<'py>(
-        self,
-        encoder: &mut Encoder<'py>,
-        value: &Bound<'py, PyAny>,
-        contents: &[Bound<'py, PyAny>],
+        writer: &mut Writer<'_, 'py>,
+        copy: usize,
+        value: &Object<'py>,
+        contents: &[Option<Object<'py>>],
         ty: &ObjectType,
-    ) -> PyResult<usize> {
-        let (identity, mark) = (value.as_ptr().addr(), encoder.frame.mark());
-        let types: Vec<_> = item_types(ty).collect();
+        gaps: &[usize],
+    ) -> PyResult<()> {
+        let (mark, types) = (writer.encoder.frame.mark(), item_types(ty).collect::<Vec<_>>());
         if self == Self::ByteArray {
             let bytes = value.cast::<PyByteArray>()?.to_vec();
             let header = list_header(bytes.len(), 0).map(u64::to_le_bytes);
-            return Ok(encoder.frame.add_copy(Some(identity), [header.as_flattened(), &bytes].concat()));
+            *writer.encoder.frame.copy_mut(copy) = [header.as_flattened(), &bytes].concat();
+            return Ok(());
         }
         if self == Self::List {
-            let nans = if *types[0] == Type::Scalar(Scalar::FLOAT) { shared_identity(contents)? } else { 0 };
-            list_header(contents.len(), nans).into_iter().for_each(|word| encoder.frame.push(word));
-            for item in contents {
-                push_as(encoder, item, types[0])?;
-                if types[0].word_count() == 0 {
-                    encoder.frame.push(0);
-                }
+            let is_of_floats = types[0].members().contains(&Type::Scalar(Scalar::FLOAT));
+            let nans = if is_of_floats { shared_identity(contents.iter().flatten())? } else { 0 };
+            list_header(contents.len(), nans).into_iter().for_each(|word| writer.encoder.frame.push(word));
+            let padding = usize::from(types[0].word_count() == 0);
+            for item in contents.iter().flatten() {
+                writer.push(item, types[0])?;
+                writer.pad(padding);
             }
-            return Ok(encoder.frame.copy_since(mark, identity));
+            writer.encoder.frame.fill_copy(copy, mark);
+            return Ok(());
         }
-        let count = contents.len() / types.len();
-        let table = Table::holding(count, 8 + row_size(ty));
+        let (used, entry_size) = (contents.len() / types.len() + gaps.len(), 8 + row_size(ty));
+        let table = Table::holding(used, entry_size);
         let table = table.ok_or_else(|| PyMemoryError::new_err("a dict or set has too many keys"))?;
-        (0..TABLE_ENTRIES / 8).for_each(|_| encoder.frame.push(0));
-        for row in contents.chunks_exact(types.len()) {
-            let start = encoder.frame.words().len();
-            encoder.frame.push(0);
-            row.iter().zip(&types).try_for_each(|(part, ty)| push_as(encoder, part, ty))?;
-            let hash = table_hash(&encoder.frame, types[0], &encoder.frame.words()[start + 1..]);
-            encoder.frame.set(start, hash ^ (shared_identity(&row[..1])? << 1));
+        writer.pad(TABLE_ENTRIES / 8);
+        let (mut rows, mut gaps) = (contents.chunks_exact(types.len()), gaps.iter().peekable());
+        for entry in 0..used {
+            let row = gaps.next_if_eq(&&entry).map_or_else(|| rows.next(), |_| None);
+            let Some(row @ [Some(key), ..]) = row else {
+                writer.pad(entry_size / 8);
+                continue;
+            };
+            let start = writer.encoder.frame.words().len();
+            writer.pad(1);
+            row.iter().flatten().zip(&types).try_for_each(|(part, ty)| writer.push(part, ty))?;
+            let frame = &mut writer.encoder.frame;
+            frame.set(start, key_hash(frame, key, types[0], &frame.words()[start + 1..])?);
         }
-        let copy = encoder.frame.copy_since(mark, identity);
-        table.complete(encoder.frame.copy_mut(copy), count);
-        Ok(copy)
+        writer.encoder.frame.fill_copy(copy, mark);
+        table.complete(writer.encoder.frame.copy_mut(copy), used);
+        Ok(())
     }
 
-    /// The number of rows in a buffer, and their words. A row is an item, or a key and its value.
+    /// The positions of a table's removed entries.
+    pub fn gaps(self, bytes: &[u8], ty: &ObjectType) -> Vec<usize> {
+        let used = words_of(bytes).nth(TABLE_USED / 8).filter(|_| matches!(self, Self::Dict | Self::Set)).unwrap_or(0);
+        let entries = bytes.get(TABLE_ENTRIES..).unwrap_or_default().chunks_exact(8 + row_size(ty)).take(used as usize);
+        entries.zip(0..).filter(|(entry, _)| words_of(entry).next() == Some(0)).map(|(_, position)| position).collect()
+    }
+
+    /// The bytes of the items of a list or bytearray.
+    pub fn listed(bytes: &[u8], item_size: usize) -> Option<&[u8]> {
+        bytes.get(LIST_ITEMS..)?.get(..(words_of(bytes).nth(LIST_LENGTH / 8)? as usize).checked_mul(item_size)?)
+    }
+
+    /// The number of rows in a buffer, and their words.
     pub fn rows(self, bytes: &[u8], ty: &ObjectType) -> Option<(usize, Vec<u64>)> {
         let size = row_size(ty);
         if self == Self::List {
             // An item with no words still takes one, so that the memory limit bounds the length.
-            let items = listed(bytes, size.max(8))?;
+            let items = Self::listed(bytes, size.max(8))?;
             let count = items.len() / size.max(8);
             return Some((count, words_of(&items[..count * size]).collect()));
         }
@@ -192,7 +188,7 @@ impl Container {
     }
 
     /// Each row whose item or key, if it is a NaN, is a named one, with the module that names it.
-    fn named_nans(self, bytes: &[u8], ty: &ObjectType, count: usize) -> Vec<(usize, &'static str)> {
+    pub fn named_nans(self, bytes: &[u8], ty: &ObjectType, count: usize) -> Vec<(usize, &'static str)> {
         let module = |identity: u64| NAN_MODULES.get(usize::try_from(identity.checked_sub(2)?).ok()?).copied();
         if self == Self::List {
             // The top byte of the capacity has the identity of all the NaNs.
@@ -205,28 +201,27 @@ impl Container {
         hashes.enumerate().filter_map(|(row, hash)| Some((row, module(nan_identity(hash))?))).collect()
     }
 
-    /// A new container. `decode` makes each part of each row from its type and words.
-    pub fn build<'a, 'py>(
+    /// A new plain container, with the parts of its rows.
+    pub fn build<'py>(
         self,
-        decoder: &mut Decoder<'a, 'py>,
+        decoder: &mut Decoder<'_, 'py>,
         ty: &ObjectType,
         handle: u64,
-        mut decode: impl FnMut(&mut Decoder<'a, 'py>, &Type, &[u64]) -> PyResult<Bound<'py, PyAny>>,
-    ) -> PyResult<Bound<'py, PyAny>> {
+    ) -> PyResult<(Object<'py>, Vec<Object<'py>>)> {
         let py = decoder.py();
         let malformed = || runtime_fault(py, "a container leaves its buffer");
         let bytes = decoder.buffers.bytes(handle).map_err(|failure| stopped(py, &failure))?;
         if self == Self::ByteArray {
-            let bytes = listed(bytes, 1).ok_or_else(malformed)?;
+            let bytes = Self::listed(bytes, 1).ok_or_else(malformed)?;
             decoder.allowance.charge_text(py, bytes.len())?;
-            return Ok(PyByteArray::new(py, bytes).into_any());
+            return Ok((PyByteArray::new(py, bytes).into_any(), Vec::new()));
         }
         let (count, words) = self.rows(bytes, ty).ok_or_else(malformed)?;
         let named_nans = self.named_nans(bytes, ty, count);
-        let types: Vec<_> = item_types(ty).map(|ty| (ty, ty.word_count())).collect();
+        let types: Vec<_> = item_types(ty).collect();
         let (mut rest, mut parts) = (&words[..], Vec::new());
-        for &(ty, size) in types.iter().cycle().take(count * types.len()) {
-            parts.push(decode(decoder, ty, rest.split_off(..size).ok_or_else(malformed)?)?);
+        for ty in types.iter().cycle().take(count * types.len()) {
+            parts.push(decoder.value(ty, &mut rest)?);
         }
         for (row, module) in named_nans {
             let part = &mut parts[row * types.len()];
@@ -237,44 +232,73 @@ impl Container {
         if self != Self::List {
             decoder.allowance.charge_table(py, parts.iter().step_by(types.len()))?;
         }
-        Ok(match self {
+        let built = match self {
             Self::Dict => {
                 let dict = PyDict::new(py);
                 parts.chunks_exact(2).try_for_each(|pair| dict.set_item(&pair[0], &pair[1]))?;
                 dict.into_any()
             }
-            Self::Set => PySet::new(py, parts)?.into_any(),
-            Self::FrozenSet => PyFrozenSet::new(py, parts)?.into_any(),
-            _ => PyList::new(py, parts)?.into_any(),
-        })
+            Self::Set => PySet::new(py, &parts)?.into_any(),
+            Self::FrozenSet => PyFrozenSet::new(py, &parts)?.into_any(),
+            _ => PyList::new(py, &parts)?.into_any(),
+        };
+        Ok((built, parts))
     }
 
     /// Whether Python's numbers in this container, or its lack of items, would leave its type unknown.
-    fn hides_its_type(self, value: &Bound<PyAny>, ty: &ObjectType) -> PyResult<bool> {
+    fn hides_its_type(self, bytes: &[u8], ty: &ObjectType) -> bool {
         let is_narrow =
             |ty: &Type| matches!(ty, Type::Scalar(scalar) if Scalar::of_kind(scalar.kind()).number != scalar.number);
-        Ok(self == Self::Dict || value.is_empty()? || item_types(ty).any(is_narrow))
+        self == Self::Dict
+            || (self == Self::List && (words_of(bytes).next() == Some(0) || item_types(ty).any(is_narrow)))
     }
 
     /// One buffer is one object, which for an argument is the caller's own.
-    pub fn decode<'py>(
-        self,
-        decoder: &mut Decoder<'_, 'py>,
-        ty: &ObjectType,
-        handle: u64,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        if let Some(known) = decoder.containers.get(&handle).filter(|_| !decoder.allowance.counts_repeats()) {
-            return Ok(known.clone());
+    pub fn decode<'py>(self, decoder: &mut Decoder<'_, 'py>, ty: &ObjectType, handle: u64) -> PyResult<Object<'py>> {
+        if let Some(known) = decoder.known(handle).filter(|_| !decoder.allowance.counts_repeats()) {
+            return Ok(known);
         }
-        let mut value = self.build(decoder, ty, handle, |decoder, ty, mut words| decoder.value(ty, &mut words))?;
-        if decoder.follows_numba && matches!(self, Self::List | Self::Dict) && self.hides_its_type(&value, ty)? {
-            let (py, declared) = (value.py(), Type::Object(Arc::new(ty.clone())));
-            value = imported!(py, "kernbox.typed", "_declaring")?
-                .call1((value, type_objects::from_type(py, &declared)?))?;
+        let (py, object) = (decoder.py(), Arc::new(ty.clone()));
+        let whole = Type::Object(object.clone());
+        let bytes = decoder.buffers.bytes(handle).map_err(|failure| stopped(py, &failure))?;
+        let is_typed = decoder.buffers.is_kept(handle) || (decoder.follows_numba && self.hides_its_type(bytes, ty));
+        let is_typed = is_typed && !decoder.only_shows && !decoder.buffers.is_resident() && can_be_kept(py, &whole);
+        let typed = self.typed_class(py)?.filter(|_| is_typed);
+        if let Some(class) = typed.filter(|_| decoder.buffers.is_lasting()) {
+            return wrapper(class.cast()?, decoder.buffers, &whole, handle, decoder.follows_numba);
+        } else if self == Self::ByteArray
+            && decoder.buffers.is_shared(handle)
+            && !decoder.copies_arrays
+            && !decoder.only_shows
+        {
+            let message = "a kernel cannot hand back a view of a bytearray before the bytearray itself";
+            return Err(refusal(py, message, "put the bytearray first, or return a copy of the view"));
+        }
+        let (mut value, parts) = self.build(decoder, ty, handle)?;
+        if let Some(class) = typed.filter(|_| !decoder.links_results) {
+            value = class
+                .call_method1("_declared", (value, type_objects::from_type(py, &whole)?, decoder.follows_numba))?;
+        } else if self != Self::FrozenSet {
+            decoder.link(
+                &value,
+                Form::Container(self, object),
+                handle,
+                parts.into_iter().map(|it| Some(it.unbind())).collect(),
+            )?;
         }
         decoder.containers.insert(handle, value.clone());
         Ok(value)
     }
+}
+
+/// Whether its items mean the same to every kernel, and have a type that can be declared.
+pub fn can_be_kept(py: Python, container: &Type) -> bool {
+    !container.any(&mut |ty| match ty {
+        Type::Constant(constant) => !matches!(constant, Constant::None | Constant::Type(_) | Constant::DType(_)),
+        Type::Union(_) => ty.as_optional().is_none(),
+        Type::Object(object) => type_objects::is_opaque(py, object),
+        _ => *ty == Type::Never,
+    })
 }
 
 /// The refusal of a subclass such as `defaultdict`, if the value is of one.
@@ -290,17 +314,12 @@ pub fn subclass_refusal(value: &Bound<PyAny>) -> PyResult<Option<PyErr>> {
 }
 
 /// The identity of the NaNs among Python's floats if all are the same named one, and otherwise 0.
-fn shared_identity(items: &[Bound<PyAny>]) -> PyResult<u64> {
-    let mut nans = items.iter().filter(|item| is_nan(item));
+fn shared_identity<'a, 'py: 'a>(items: impl Iterator<Item = &'a Object<'py>>) -> PyResult<u64> {
+    let mut nans = items.filter(|item| is_nan(item));
     let Some(first) = nans.next().filter(|first| nans.all(|other| other.is(*first))) else { return Ok(0) };
     Ok(named_nan(first)?.map_or(0, |position| position as u64 + 2))
 }
 
 fn row_size(ty: &ObjectType) -> usize {
     8 * item_types(ty).map(Type::word_count).sum::<usize>()
-}
-
-/// The bytes of the items of a list or bytearray.
-fn listed(bytes: &[u8], item_size: usize) -> Option<&[u8]> {
-    bytes.get(LIST_ITEMS..)?.get(..(words_of(bytes).nth(LIST_LENGTH / 8)? as usize).checked_mul(item_size)?)
 }

@@ -65,7 +65,16 @@ fn code_of(frame: &Arguments, ty: &Type, mut words: &[u64]) -> u64 {
                 let entries = bytes[TABLE_ENTRIES..].chunks_exact(size).take(count);
                 return entries.flat_map(|entry| words_of(&entry[..8])).fold(0, u64::wrapping_add);
             }
-            _ => object.fields[..object.declared_fields()].iter().map(|(_, ty)| ty).collect(),
+            Class::Host(class) if class.has_plain_instances() => {
+                // A kernel that has not been given all the fields makes no hash of its own.
+                let fields: Option<Vec<_>> = object.key_fields().iter().map(|name| object.field(name)).collect();
+                let Some(fields) = fields else { return words[0] };
+                return fields
+                    .into_iter()
+                    .fold(0, |code, (start, ty)| combined(code, code_of(frame, ty, &words[start..])));
+            }
+            Class::Host(_) if ty.is_kept_instance() => return words[0],
+            _ => object.fields.iter().map(|(_, ty)| ty).collect(),
         },
         _ => Vec::new(),
     };

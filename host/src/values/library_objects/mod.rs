@@ -6,24 +6,20 @@
 mod collections;
 mod containers;
 mod hashing;
-mod items;
-mod open_types;
 mod text;
-mod write_back;
 
-pub use containers::{Container, item_types};
+pub use containers::{Container, can_be_kept, item_types, key_hash};
 use kernbox_compiler::types::{ObjectType, Type};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyRange, PySlice, PyString, PyTuple};
 pub use text::Text;
-pub use write_back::{PassedContainers, any_changed, changes_to, write_back};
 
-use super::{Access, Decoder, Encoder, composites, library_member};
+use super::{Decoder, Encoder, composites, library_member};
 use crate::errors::refusal;
 use crate::package::imported;
 use crate::random;
 
-fn words_of(bytes: &[u8]) -> impl Iterator<Item = u64> {
+pub fn words_of(bytes: &[u8]) -> impl Iterator<Item = u64> {
     bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word))
 }
 
@@ -38,18 +34,6 @@ pub fn is_mutable(value: &Bound<PyAny>) -> bool {
 pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyResult<Type> {
     if let Some(text) = Text::of(value) {
         return text.encode(encoder, value).map(|()| text.ty().clone());
-    }
-    if Container::of(value)?.is_some() {
-        let ty = match encoder.passed.get(&value.as_ptr().addr()) {
-            Some(passed) => Type::Object(passed.ty().clone()),
-            None => {
-                let inferred = items::Inference::default().type_of(value, encoder.depth)?;
-                let inferred =
-                    if encoder.access == Access::ReadOnlyCopy { open_types::read_only(&inferred) } else { inferred };
-                open_types::open(&inferred, &mut encoder.last_variable)
-            }
-        };
-        return items::push_as(encoder, value, &ty).map(|()| ty);
     }
     if random::is_generator(value)? {
         return random::encode(encoder, value);

@@ -82,7 +82,7 @@ impl Text {
 
     /// All copied text shares one buffer, so that going from one item of a list to the next rebinds nothing.
     pub fn encode_copy(self, encoder: &mut Encoder, value: &Bound<PyAny>) -> PyResult<()> {
-        let pool = *encoder.text_pool.get_or_insert_with(|| encoder.frame.add_copy(None, Vec::new()));
+        let pool = *encoder.text_pool.get_or_insert_with(|| encoder.frame.add_copy(kernbox_runtime::Target::Buffer));
         let units = encoder.frame.copy_mut(pool);
         let offset = units.len().next_multiple_of(self.unit_size());
         units.resize(offset, 0);

@@ -14,7 +14,14 @@ const MAX_SMALL_BYTES: usize = 256 << 10;
 impl Buffers {
     /// A new buffer with one reference.
     pub fn allocate(&mut self, bytes: u64, zeroed: bool) -> Result<u64, Failure> {
-        self.ledger.charge(bytes.saturating_add(Self::OVERHEAD))?;
+        self.charge(bytes.saturating_add(Self::OVERHEAD))?;
+        let handle = self.allocate_uncharged(bytes, zeroed)?;
+        self.note_held(handle);
+        Ok(handle)
+    }
+
+    #[inline(always)]
+    pub(super) fn allocate_uncharged(&mut self, bytes: u64, zeroed: bool) -> Result<u64, Failure> {
         let length = bytes as usize;
         let handle = match self.unpark(length, zeroed) {
             Some(handle) => handle,
@@ -31,9 +38,21 @@ impl Buffers {
 
     /// Keeps the handle and the contents, and zeroes the new bytes.
     pub fn resize(&mut self, handle: u64, bytes: u64) -> Result<(), Failure> {
-        let old = self.get(handle)?.span;
-        self.ledger.charge(bytes.saturating_sub(old.length as u64))?;
-        let length = bytes as usize;
+        let old = self.get(handle)?.span.length as u64;
+        if handle == self.records.arena {
+            return Err(Failure::fault(format_args!("buffer {handle} was not allocated, so it cannot be resized")));
+        }
+        self.charge(bytes.saturating_sub(old))?;
+        self.resize_uncharged(handle, bytes)?;
+        self.ledger.refund(old.saturating_sub(bytes));
+        Ok(())
+    }
+
+    pub(super) fn resize_uncharged(&mut self, handle: u64, bytes: u64) -> Result<(), Failure> {
+        let (old, length) = (self.get(handle)?.span, bytes as usize);
+        if self.is_shared(handle) {
+            self.list_address(old, None);
+        }
         if length > MAX_SMALL_BYTES {
             self.free_large_parked();
         }
@@ -53,7 +72,6 @@ impl Buffers {
         block.zero(old.length..length);
         buffer.span = Span::new(block.as_ptr(), length);
         self.stale_slots |= buffer.slots;
-        self.ledger.refund((old.length as u64).saturating_sub(bytes));
         Ok(())
     }
 
@@ -90,11 +108,26 @@ impl Buffers {
         }
     }
 
+    pub(super) fn free_parked(&mut self) {
+        while let Some(handle) = self.parked.pop() {
+            self.free(handle);
+        }
+    }
+
     fn free(&mut self, handle: u64) {
         let index = self.index_of(handle);
         let dead = std::mem::replace(&mut self.table[index], Buffer::new(Span::EMPTY, Storage::Free, 0));
         self.stale_slots |= dead.slots;
         self.free_handles.push(handle);
+        match dead.storage {
+            Storage::Record(bytes) => self.free_record(bytes),
+            Storage::Shared(_) => self.list_address(dead.span, None),
+            Storage::Foreign { keepers, .. } => {
+                self.list_address(dead.span, None);
+                self.departed.extend(keepers);
+            }
+            _ => {}
+        }
     }
 
     /// Revives the latest parked buffer that would waste at most an eighth or one cache line.
@@ -122,7 +155,7 @@ impl Buffers {
     }
 
     #[inline(always)]
-    fn insert(&mut self, buffer: Buffer) -> u64 {
+    pub(super) fn insert(&mut self, buffer: Buffer) -> u64 {
         if let Some(handle) = self.free_handles.pop() {
             let index = self.index_of(handle);
             self.table[index] = buffer;

@@ -21,6 +21,11 @@ impl Buffers {
     #[inline]
     pub(crate) unsafe fn begin(&mut self, constants: &[u8], ledger: Ledger) {
         self.ledger = ledger;
+        if let Some(held) = &mut self.held {
+            held.constants = Span::new(constants.as_ptr().cast_mut(), constants.len());
+            self.table[CONSTANTS_BUFFER as usize].span = held.constants;
+            return;
+        }
         self.append(|| Buffer::new(Span::EMPTY, Storage::Program, 0));
         self.append(|| Buffer::new(Span::new(constants.as_ptr().cast_mut(), constants.len()), Storage::Program, 0));
     }
@@ -29,19 +34,25 @@ impl Buffers {
     ///
     /// The bytes must be valid until [`Self::clear`], for writing too if `writable`, and in no other buffer.
     #[inline]
-    pub unsafe fn borrow(&mut self, base: *mut u8, length: usize, writable: bool) -> u64 {
+    pub(crate) unsafe fn borrow(&mut self, base: *mut u8, length: usize, writable: bool) -> u64 {
         self.append(|| Buffer::new(Span::new(base, length), Storage::Lent { writable }, 0))
     }
 
     pub fn bytes(&self, handle: u64) -> Result<&[u8], Failure> {
-        let span = self.get(handle)?.span;
+        let Buffer { span, storage, .. } = self.get(handle)?;
+        if let Storage::Record(bytes) = storage {
+            return Ok(&self.bytes(self.records.arena)?[bytes.clone()]);
+        }
         // SAFETY: the span of a live buffer is readable, and nothing frees it while `self` is borrowed.
         Ok(unsafe { std::slice::from_raw_parts(span.base.as_ptr(), span.length) })
     }
 
     pub fn bytes_mut(&mut self, handle: u64) -> Result<&mut [u8], Failure> {
         let buffer = self.get(handle)?;
-        if !buffer.is_writable() && buffer.span.length > 0 {
+        if let Storage::Record(bytes) = &buffer.storage {
+            let bytes = bytes.clone();
+            return Ok(&mut self.bytes_mut(self.records.arena)?[bytes]);
+        } else if !buffer.is_writable() && buffer.span.length > 0 {
             return Err(Failure::fault(format_args!("buffer {handle} is read-only")));
         }
         // SAFETY: as in `bytes`; the span is writable or empty, and no other handle shares a byte with it.

@@ -7,16 +7,31 @@
 mod allocation;
 #[allow(unsafe_code)]
 mod bytes;
+mod children;
+mod cycles;
+mod lasting;
+#[allow(unsafe_code)]
+mod owned_loans;
+mod records;
 mod references;
 mod resident;
 mod slots;
 #[allow(unsafe_code)]
 mod tasks;
 
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use kernbox_compiler::abi::RECORD_PLACE_SHIFT;
+
+use self::children::Children;
+use self::cycles::Cycles;
+use self::lasting::Held;
+pub use self::lasting::LastingTable;
+pub use self::owned_loans::{Keeper, Owner};
+use self::records::Records;
 
 pub(crate) use self::slots::MAX_SLOTS;
 use self::tasks::CallerBuffers;
@@ -53,10 +68,19 @@ pub enum Origin {
 #[derive(Debug)]
 enum Storage {
     Free,
-    Lent { writable: bool },
+    Lent {
+        writable: bool,
+    },
     Program,
     Owned(Block),
     Shared(Arc<Block>),
+    /// Lent, but counted, and valid for as long as its keepers exist.
+    Foreign {
+        writable: bool,
+        keepers: Vec<Keeper>,
+    },
+    /// These bytes of the arena. Its own span is empty.
+    Record(Range<usize>),
 }
 
 #[derive(Debug)]
@@ -66,13 +90,22 @@ struct Buffer {
     /// Zero if the buffer was not allocated, or is parked.
     references: u64,
     slots: u128,
-    /// How many references this buffer holds to each child.
-    children: Option<Box<FxHashMap<u64, u64>>>,
+    children: Option<Box<Children>>,
+    is_kept: bool,
 }
 
 impl Buffer {
     fn new(span: Span, storage: Storage, references: u64) -> Self {
-        Self { span, storage, references, slots: 0, children: None }
+        Self { span, storage, references, slots: 0, children: None, is_kept: false }
+    }
+
+    /// What it counts against the limit, if it is counted.
+    fn charged_bytes(&self) -> u64 {
+        match &self.storage {
+            Storage::Foreign { .. } => 0,
+            Storage::Record(bytes) => bytes.len() as u64 + records::OVERHEAD,
+            _ => self.span.length as u64 + Buffers::OVERHEAD,
+        }
     }
 
     fn is_live(&self) -> bool {
@@ -80,7 +113,11 @@ impl Buffer {
     }
 
     fn is_writable(&self) -> bool {
-        matches!(self.storage, Storage::Lent { writable: true } | Storage::Owned(_) | Storage::Shared(_))
+        match self.storage {
+            Storage::Lent { writable } | Storage::Foreign { writable, .. } => writable,
+            Storage::Owned(_) | Storage::Shared(_) | Storage::Record(_) => true,
+            Storage::Free | Storage::Program => false,
+        }
     }
 }
 
@@ -96,6 +133,14 @@ pub struct Buffers {
     /// In a task, the buffers whose handles come before those of `table`.
     callers: CallerBuffers,
     stale_slots: u128,
+    records: Records,
+    cycles: Cycles,
+    /// The buffers whose addresses the embedder knows, from the first time that one is looked for.
+    by_address: Option<BTreeMap<usize, u64>>,
+    /// The keepers of buffers that have been freed.
+    departed: Vec<Keeper>,
+    /// Present in a lasting table.
+    held: Option<Held>,
 }
 
 impl Buffers {
@@ -112,6 +157,9 @@ impl Buffers {
         {
             std::mem::forget(self.table.pop());
         }
+        if !self.table.is_empty() || self.by_address.is_some() || self.held.is_some() || self.callers.len() > 0 {
+            (self.records, self.cycles, self.by_address, self.departed, self.held) = Default::default();
+        }
         self.table.clear();
         self.table.shrink_to(KEPT_ENTRIES);
         self.free_handles.clear();
@@ -120,6 +168,16 @@ impl Buffers {
         self.ledger.refund_all();
         self.callers = CallerBuffers::default();
         self.stale_slots = 0;
+    }
+
+    /// As [`LastingTable::take_departed`], for a call's own table.
+    pub fn take_departed(&mut self) -> Vec<Keeper> {
+        std::mem::take(&mut self.departed)
+    }
+
+    /// Whether [`Self::share`] has let the bytes of an allocated buffer out.
+    pub fn is_shared(&self, handle: u64) -> bool {
+        self.get(handle).is_ok_and(|buffer| matches!(buffer.storage, Storage::Shared(_)))
     }
 
     /// The most that has counted against the limit in this call.
@@ -136,28 +194,15 @@ impl Buffers {
         };
         let origin = match &buffer.storage {
             Storage::Shared(block) => Origin::Allocated(block.clone()),
-            Storage::Lent { .. } => Origin::Lent,
+            Storage::Foreign { keepers, .. } if keepers[0].is::<kernbox_compiler::Compiled>() => Origin::Program,
+            Storage::Lent { .. } | Storage::Foreign { .. } => Origin::Lent,
             _ => Origin::Program,
         };
-        Ok((NonNull::slice_from_raw_parts(buffer.span.base, buffer.span.length), origin))
-    }
-
-    /// The handle and the addresses of each buffer that the embedder may have an array of.
-    fn known_outside(&self) -> impl Iterator<Item = (u64, std::ops::Range<usize>)> {
-        let entries = (self.callers.len() as u64..).zip(&self.table);
-        let known = entries.filter(|(_, buffer)| matches!(buffer.storage, Storage::Lent { .. } | Storage::Shared(_)));
-        known
-            .map(|(handle, Buffer { span, .. })| (handle, span.base.addr().get()..span.base.addr().get() + span.length))
-    }
-
-    /// Adds a reference to the buffer that has all these addresses. Returns it with its first address.
-    pub fn retain_containing(&mut self, wanted: &std::ops::Range<usize>) -> Option<(u64, usize)> {
-        let (handle, own) = self.known_outside().find(|(_, own)| own.start <= wanted.start && wanted.end <= own.end)?;
-        self.retain(handle).ok().map(|()| (handle, own.start))
-    }
-
-    pub fn are_apart_from(&self, other: &std::ops::Range<usize>) -> bool {
-        self.known_outside().all(|(_, own)| own.end <= other.start || other.end <= own.start)
+        let span = buffer.span;
+        if matches!(origin, Origin::Allocated(_)) {
+            self.list_address(span, Some(handle));
+        }
+        Ok((NonNull::slice_from_raw_parts(span.base, span.length), origin))
     }
 
     /// Making room first lets the entry be built where it will stay.
@@ -170,7 +215,7 @@ impl Buffers {
     /// The index in `table`, which is out of range for a buffer of the caller.
     #[inline(always)]
     fn index_of(&self, handle: u64) -> usize {
-        (handle as usize).wrapping_sub(self.callers.len())
+        number_of(handle).wrapping_sub(self.callers.len())
     }
 
     /// The buffer may have been freed.
@@ -190,6 +235,12 @@ impl Buffers {
         let index = self.index_of(handle);
         Ok(&mut self.table[index])
     }
+}
+
+/// A handle without the place of a record.
+#[inline(always)]
+fn number_of(handle: u64) -> usize {
+    (handle & ((1 << RECORD_PLACE_SHIFT) - 1)) as usize
 }
 
 #[cold]

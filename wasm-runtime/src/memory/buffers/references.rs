@@ -1,36 +1,44 @@
-//! Counts the references that a module, and its containers, hold to each allocated buffer.
+//! Counts the references that a call, and the containers, hold to each buffer that can be freed.
 
 use super::Buffers;
 use crate::Failure;
 
 impl Buffers {
+    /// Gives the call a reference.
+    #[inline]
     pub fn retain(&mut self, handle: u64) -> Result<(), Failure> {
-        if self.is_counted(handle)? {
-            self.get_mut(handle)?.references += 1;
+        if self.add_reference(handle)? {
+            self.note_held(handle);
         }
         Ok(())
     }
 
+    /// Drops one of the call's references.
     pub fn release(&mut self, handle: u64) -> Result<(), Failure> {
-        // A work list, because a chain of containers can be longer than any stack.
-        let mut orphans = Vec::new();
-        self.drop_references(handle, 1, &mut orphans)?;
-        while let Some((child, count)) = orphans.pop() {
-            self.drop_references(child, count, &mut orphans)?;
+        if self.held.is_some() && self.is_counted(handle)? {
+            self.note_let_go(handle)?;
         }
-        Ok(())
+        self.drop_references(handle, 1)
+    }
+
+    /// Whether there is only one reference to the buffer.
+    pub fn is_alone(&self, handle: u64) -> bool {
+        self.get(handle).is_ok_and(|buffer| buffer.references == 1)
     }
 
     /// Makes the parent hold a reference to the child.
     pub fn adopt(&mut self, parent: u64, child: u64) -> Result<(), Failure> {
         self.check_own(parent)?;
-        let mut is_new = false;
-        if self.is_counted(child)? {
-            let count = self.get_mut(parent)?.children.get_or_insert_default().entry(child).or_default();
-            *count += 1;
-            is_new = *count == 1;
+        if !self.add_reference(child)? {
+            return Ok(());
         }
-        self.retain(child)?;
+        let buffer = self.get_mut(parent)?;
+        let (is_new, is_kept) = (buffer.children.get_or_insert_default().add(child) == 1, buffer.is_kept);
+        // The link that closes a cycle leads to a buffer that has links itself.
+        self.cycles.are_possible |= self.get(child)?.children.is_some();
+        if is_kept {
+            self.mark_kept(child)?;
+        }
         if is_new && self.is_resident() { self.ledger.charge(self.link_bytes()) } else { Ok(()) }
     }
 
@@ -39,37 +47,73 @@ impl Buffers {
         if !self.is_counted(child)? {
             return Ok(());
         }
-        let children = self.get_mut(parent)?.children.get_or_insert_default();
-        match children.remove(&child) {
+        match self.get_mut(parent)?.children.as_mut().and_then(|children| children.remove(child)) {
             None => return Err(Failure::fault(format_args!("buffer {parent} does not hold buffer {child}"))),
-            Some(1) => self.ledger.refund(self.link_bytes()),
-            Some(count) => drop(children.insert(child, count - 1)),
+            Some(0) => self.ledger.refund(self.link_bytes()),
+            Some(_) => {}
         }
-        self.release(child)
+        self.drop_references(child, 1)
+    }
+
+    /// Gives the call a reference to each buffer that this one holds, and returns them.
+    pub fn retain_children(&mut self, parent: u64) -> Result<Vec<u64>, Failure> {
+        let children = self.get(parent)?.children.iter().flat_map(|children| children.iter());
+        let handles: Vec<_> = children.map(|(child, _)| child).collect();
+        handles.iter().try_for_each(|&child| self.retain(child))?;
+        Ok(handles)
+    }
+
+    pub(crate) fn disown_all(&mut self, parent: u64) -> Result<(), Failure> {
+        let Some(children) = self.get_mut(parent)?.children.take() else { return Ok(()) };
+        self.ledger.refund(children.len() as u64 * self.link_bytes());
+        children.iter().try_for_each(|(child, count)| self.drop_references(child, count))
+    }
+
+    /// Returns whether the buffer is counted.
+    #[inline]
+    pub(super) fn add_reference(&mut self, handle: u64) -> Result<bool, Failure> {
+        let is_counted = self.is_counted(handle)?;
+        if is_counted {
+            let index = self.index_of(handle);
+            self.table[index].references += 1;
+        }
+        Ok(is_counted)
     }
 
     #[inline]
-    fn drop_references(&mut self, handle: u64, count: u64, orphans: &mut Vec<(u64, u64)>) -> Result<(), Failure> {
-        if !self.is_counted(handle)? {
-            return Ok(());
+    pub(super) fn drop_references(&mut self, handle: u64, count: u64) -> Result<(), Failure> {
+        // A work list, because a chain of containers can be longer than any stack.
+        let (mut next, mut orphans) = (Some((handle, count)), Vec::new());
+        while let Some((handle, count)) = next {
+            if self.is_counted(handle)? {
+                let index = self.index_of(handle);
+                let buffer = &mut self.table[index];
+                buffer.references = buffer.references.saturating_sub(count);
+                if buffer.references == 0 {
+                    self.bury(index, &mut orphans);
+                }
+            }
+            next = orphans.pop();
         }
-        let buffer = self.get_mut(handle)?;
-        buffer.references = buffer.references.saturating_sub(count);
-        if buffer.references > 0 {
-            return Ok(());
-        }
-        let links = buffer.children.as_ref().map_or(0, |children| children.len() as u64);
-        if let Some(children) = buffer.children.take() {
-            orphans.extend(*children);
-        }
-        let length = buffer.span.length;
-        self.ledger.refund(length as u64 + Self::OVERHEAD + links * self.link_bytes());
-        self.park_or_free(handle);
         Ok(())
     }
 
+    /// Ends a buffer that has no references, and lists those that it held.
     #[inline]
-    fn is_counted(&self, handle: u64) -> Result<bool, Failure> {
-        Ok(self.get(handle)?.references > 0 && handle as usize >= self.callers.len())
+    pub(super) fn bury(&mut self, index: usize, orphans: &mut Vec<(u64, u64)>) {
+        let buffer = &mut self.table[index];
+        let (bytes, mut links) = (buffer.charged_bytes(), 0);
+        buffer.is_kept = false;
+        if let Some(children) = buffer.children.take() {
+            links = children.len() as u64;
+            orphans.extend(children.iter());
+        }
+        self.ledger.refund(bytes + links * self.link_bytes());
+        self.park_or_free((self.callers.len() + index) as u64);
+    }
+
+    #[inline]
+    pub(super) fn is_counted(&self, handle: u64) -> Result<bool, Failure> {
+        Ok(self.get(handle)?.references > 0 && self.index_of(handle) < self.table.len())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use super::{Buffer, Buffers};
+use super::{Buffer, Buffers, number_of};
 use crate::Failure;
 use crate::memory::Ledger;
 
@@ -10,6 +10,7 @@ use crate::memory::Ledger;
 pub(crate) struct TaskLoan<'a> {
     table: &'a [Buffer],
     ledger: Ledger,
+    arena: u64,
 }
 
 // SAFETY: a span is only an address and a length, and nothing else in a table changes through a shared reference.
@@ -38,14 +39,15 @@ impl CallerBuffers {
     #[inline]
     pub fn get(&self, handle: u64) -> Option<&Buffer> {
         // SAFETY: `begin_tasks` was promised the table until it is cleared, which empties this.
-        unsafe { self.0.as_ref() }.get(handle as usize)
+        unsafe { self.0.as_ref() }.get(number_of(handle))
     }
 }
 
 impl Buffers {
     /// `None` within a task.
     pub(crate) fn lend_to_tasks(&self) -> Option<TaskLoan<'_>> {
-        (self.callers.len() == 0).then(|| TaskLoan { table: &self.table, ledger: self.ledger.shared() })
+        let loan = || TaskLoan { table: &self.table, ledger: self.ledger.shared(), arena: self.records.arena };
+        (self.callers.len() == 0).then(loan)
     }
 
     /// Lets an empty table see the caller's buffers under their own handles.
@@ -56,6 +58,7 @@ impl Buffers {
     pub(crate) unsafe fn begin_tasks(&mut self, loan: &TaskLoan) {
         self.ledger = loan.ledger.shared();
         self.callers = CallerBuffers(loan.table.into());
+        self.records.arena = loan.arena;
     }
 
     /// Frees what a task has not released. Every slot must be bound again before the next.
@@ -71,13 +74,17 @@ impl Buffers {
 
     /// Takes a failed task's own buffers, under the same handles, since its exception may name them.
     pub(crate) fn take_over(&mut self, task: &mut Self) {
-        self.table.extend(task.table.drain(..).map(|buffer| Buffer { slots: 0, ..buffer }));
+        for buffer in task.table.drain(..) {
+            // Each then lives until the call ends, whatever holds it.
+            let handle = self.append(|| Buffer { slots: 0, references: 1, children: None, ..buffer });
+            self.note_held(handle);
+        }
     }
 
     #[inline]
     pub(super) fn check_own(&self, handle: u64) -> Result<(), Failure> {
         self.get(handle)?;
-        if (handle as usize) < self.callers.len() {
+        if number_of(handle) < self.callers.len() {
             return Err(Failure::fault(format_args!("a task can only read and write its caller's buffer {handle}")));
         }
         Ok(())

@@ -1,0 +1,179 @@
+//! Makes instances.
+//!
+//! While `__init__` runs, the attributes are variables, which branches and loops treat as any others. `self` then has a
+//! type of its own that names this construction. If it gets away in that form, all attributes of its class become live.
+
+use std::sync::Arc;
+
+use crate::ir::{self, Builder, Kind, Primitive};
+use crate::lower::calls::Arguments;
+use crate::lower::scopes::Slot;
+use crate::lower::value::Value;
+use crate::lower::{Flow, Lowering, Stop};
+use crate::syntax::ParameterKind;
+use crate::types::{Class, HostClass, HostClassKind, IDENTITY, Name, RECORD, Type};
+
+/// Any further attribute is live.
+const VARIABLE_COUNT: usize = 48;
+const UNFINISHED: &str = ".construction ";
+
+pub(super) struct Construction {
+    ty: Type,
+    /// The IR function whose variables these are, and the position of the first.
+    function: Option<ir::Value>,
+    first: usize,
+    names: Vec<Name>,
+}
+
+fn is_unfinished(ty: &Type) -> bool {
+    matches!(ty, Type::Object(object) if object.fields.first().is_some_and(|(name, _)| name.starts_with(UNFINISHED)))
+}
+
+pub(super) fn instance(class: &Arc<HostClass>, mut fields: Vec<(Name, Value)>) -> Value {
+    fields.sort_by(|a, b| a.0.cmp(&b.0));
+    Value::object(Class::Host(class.clone()), fields)
+}
+
+impl Lowering<'_> {
+    pub(in crate::lower) fn construct_instance(&mut self, class: &Arc<HostClass>, arguments: Arguments) -> Flow<Value> {
+        if !class.has_plain_instances() {
+            self.note_outliving();
+            let made = instance(class, vec![(RECORD.into(), self.new_record(class)?)]);
+            return self.initialise(&made, class, arguments).map(|()| made);
+        }
+        self.instances.made.insert(class.id, class.clone());
+        let mut fields = vec![(IDENTITY.into(), Value::int(self.produce(Kind::Serial, &[], Primitive::I64)))];
+        // Each level of a constructor that calls itself would have another type.
+        if self.instances.under_construction.iter().any(|outer| outer.ty.instance_class() == Some(class)) {
+            return Err(self.got_away(class));
+        }
+        if self.persistent.instances.has_record(class) {
+            fields.push((RECORD.into(), self.new_record(class)?));
+        }
+        if self.persistent.instances.is_all_live(class) {
+            let made = instance(class, fields);
+            return self.initialise(&made, class, arguments).map(|()| made);
+        }
+
+        let mark = (format!("{UNFINISHED}{}", self.place().0).into(), Value::none());
+        let unfinished = instance(class, fields.iter().cloned().chain([mark]).collect());
+        let (ty, function, first) = (unfinished.ty.clone(), self.calls.depth(), self.scopes.variables.len());
+        self.scopes.variables.resize(first + VARIABLE_COUNT);
+        self.instances.under_construction.push(Construction { ty, function, first, names: Vec::new() });
+        let outcome = self.initialise(&unfinished, class, arguments);
+        let names = self.instances.under_construction.pop().map(|it| it.names).unwrap_or_default();
+        for (position, name) in (first..).zip(names).filter(|_| outcome.is_ok()) {
+            fields.extend(self.settled_attribute(class, &name, position).map(|value| (name, value)));
+        }
+        self.scopes.variables.resize(first);
+        outcome?;
+        for (name, value) in &fields {
+            let held = self.persistent.type_variables.resolve(&value.ty);
+            if held.any(&mut |part| *part == unfinished.ty) {
+                return Err(self.got_away(class));
+            } else if held.any(&mut |part| part.instance_class() == Some(class)) {
+                self.persistent.instances.make_live(class, name);
+            }
+        }
+        Ok(instance(class, fields))
+    }
+
+    /// The value of an attribute's variable. One that only some paths have assigned is live from the next round on.
+    fn settled_attribute(&mut self, class: &HostClass, name: &str, position: usize) -> Option<Value> {
+        let (value, is_bound) = match &self.scopes.variables[position] {
+            Slot::Unbound => return None,
+            Slot::Bound(value, is_bound) => (Some(Value::clone(value)), self.values.as_bool(*is_bound)),
+            Slot::Conflict(_) | Slot::Cell(_) => (None, None),
+        };
+        if is_bound != Some(true) {
+            self.persistent.instances.make_live(class, name);
+        }
+        value
+    }
+
+    fn got_away(&mut self, class: &HostClass) -> Stop {
+        self.persistent.instances.make_all_live(class);
+        let message = format!("a kernel cannot follow this `{}` before its `__init__` has ended", class.name);
+        self.error("unsupported", message, "hand it on after it has been made")
+    }
+
+    /// Refuses, for this round, to let an instance that is still being made go where its variables cannot follow.
+    pub(in crate::lower) fn require_finished(&mut self, ty: &Type) -> Flow<()> {
+        let mut class = None;
+        ty.any(&mut |part| is_unfinished(part).then(|| class = part.instance_class().cloned()).is_some());
+        class.map_or(Ok(()), |class| Err(self.got_away(&class)))
+    }
+
+    /// The position among those under construction, if the instance is unfinished.
+    fn construction_of(&mut self, owner: &Value) -> Flow<Option<usize>> {
+        let is_this = |it: &Construction| it.ty == owner.ty && it.function == self.calls.depth();
+        match self.instances.under_construction.iter().position(is_this) {
+            None if is_unfinished(&owner.ty) => self.require_finished(&owner.ty).map(|()| None),
+            found => Ok(found),
+        }
+    }
+
+    pub(super) fn attribute_so_far(&mut self, owner: &Value, name: &str) -> Flow<Option<Value>> {
+        let (Some(index), Some(class)) = (self.construction_of(owner)?, owner.host_class()) else { return Ok(None) };
+        let Construction { first, names, .. } = &self.instances.under_construction[index];
+        let position = names.iter().position(|known| **known == *name).map(|number| first + number);
+        Ok(position.and_then(|position| self.settled_attribute(class, name, position)))
+    }
+
+    /// Returns false unless the instance is unfinished, and has a variable for the attribute.
+    pub(super) fn initialise_attribute(&mut self, owner: &Value, name: &str, value: &Value) -> Flow<bool> {
+        let Some(index) = self.construction_of(owner)? else { return Ok(false) };
+        let Construction { first, names, .. } = &mut self.instances.under_construction[index];
+        let number = names.iter().position(|known| **known == *name).unwrap_or(names.len());
+        if number == VARIABLE_COUNT {
+            return Ok(false);
+        }
+        names.extend((number == names.len()).then(|| name.into()));
+        let position = *first + number;
+        self.scopes.variables[position] = self.bound(value.clone());
+        Ok(true)
+    }
+
+    /// Runs the `__init__` that `class` has or inherits.
+    pub(super) fn initialise(&mut self, owner: &Value, class: &Arc<HostClass>, arguments: Arguments) -> Flow<()> {
+        if !class.has_plain_instances() || class.special_methods.iter().any(|name| **name == *"__init__") {
+            let found = self.resolver.member(class.id, "__init__").map_err(|refusal| self.refused(refusal))?;
+            let method = self.bind(found.ok_or_else(|| self.library_error("there is no `__init__`"))?, Some(owner))?;
+            return self.call(&method, arguments).map(drop);
+        }
+        let parameters: Vec<_> = class.parameters.iter().map(|name| (&**name, ParameterKind::Ordinary)).collect();
+        let default = |this: &mut Self, position: usize| this.host_default(class.id, &class.parameters[position]);
+        let values = self.match_arguments(&class.name, &parameters, arguments, default)?;
+        let HostClassKind::Dataclass { fields } = &class.kind else { return Ok(()) };
+        let is_frozen = class.is_frozen || class.refused.iter().any(|name| **name == *"__setattr__");
+        for name in fields {
+            let given = class.parameters.iter().position(|parameter| parameter == name);
+            let value = given.map_or_else(|| self.host_default(class.id, name), |at| Ok(Some(values[at].clone())))?;
+            match value {
+                Some(value) if is_frozen => self.store_attribute(owner, name, &value)?,
+                Some(value) => self.set_attribute(owner, name, value)?,
+                None => {}
+            }
+        }
+        if class.attributes.iter().any(|name| **name == *"__post_init__") {
+            let passed_on = class.parameters.iter().zip(values).filter(|(name, _)| !fields.contains(name));
+            self.call_special(owner, "__post_init__", passed_on.map(|(_, value)| value).collect())?;
+        }
+        Ok(())
+    }
+
+    /// `dataclasses.replace`.
+    pub(in crate::lower) fn replace_in_dataclass(&mut self, mut arguments: Arguments) -> Flow<Value> {
+        let original = arguments.positional.pop().filter(|_| arguments.positional.is_empty()).unwrap_or(Value::none());
+        let Some((class, HostClassKind::Dataclass { fields })) = original.host_class().map(|it| (it, &it.kind)) else {
+            let hint = "write `dataclasses.replace(instance, field=value)`";
+            return Err(self.error("call-arguments", "replace() needs one instance of a dataclass", hint));
+        };
+        for name in fields.iter().filter(|name| class.parameters.contains(name)) {
+            if arguments.keywords.iter().all(|(keyword, _)| keyword != name) {
+                arguments.keywords.push((name.clone(), self.attribute(&original, name)?));
+            }
+        }
+        self.call(&crate::types::Constant::Class(class.clone()).into(), arguments)
+    }
+}
