@@ -9,9 +9,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use kernbox_compiler::{Compiled, abi};
-use wasmtime::{AsContextMut, Func, InstancePre, Store, Trap, Val, ValRaw};
+use wasmtime::{AsContextMut, Func, InstancePre, Module, Store, Trap, Val, ValRaw};
 
 pub use self::residence::Exports;
 use self::residence::Residence;
@@ -94,9 +94,18 @@ fn first_serial() -> u64 {
     COUNT.fetch_add(1, Ordering::Relaxed).reverse_bits() >> 1
 }
 
+/// The numbers of the entry point's parameters and of its results, which must all be `i64`.
+pub fn arity_of(module: &Module) -> Result<(usize, usize)> {
+    let entry = module.get_export(abi::ENTRY).and_then(|export| export.func().cloned()).context("no entry point")?;
+    ensure!(entry.params().chain(entry.results()).all(|ty| ty.is_i64()), "the entry point must use only i64");
+    Ok((entry.params().len(), entry.results().len()))
+}
+
 pub struct Instance {
     store: Store<State>,
     entry: Func,
+    /// As [`arity_of`] gives it for the module of `entry`.
+    arity: (usize, usize),
     task: Option<Func>,
     /// The results of a call. Before it, room for its parameters.
     words: Vec<u64>,
@@ -119,24 +128,19 @@ impl Instance {
             task.typed::<(u64, u64, u64), ()>(&store)?;
             store.data_mut().team = Some(Team::new(linked, uses));
         }
-        Ok(Self { store, entry, task, words: Vec::new(), raw: Vec::new() })
+        Ok(Self { store, entry, arity: arity_of(linked.module())?, task, words: Vec::new(), raw: Vec::new() })
     }
 
     /// Runs the entry point. [`Self::finish`] must follow before the next call.
-    ///
-    /// # Safety
-    ///
-    /// The entry point must take `parameters` and return `results` values, all `i64`.
-    pub unsafe fn call(
+    pub fn call(
         &mut self,
         compiled: &Compiled,
-        (parameters, results): (usize, usize),
         frame: &mut Arguments,
         limits: Limits,
         ledger: Ledger,
         embedder: &mut dyn Embedder,
     ) -> Result<(), Failure> {
-        let state = self.store.data_mut();
+        let (state, (parameters, results)) = (self.store.data_mut(), self.arity);
         (state.limits, state.unpaused_since) = (limits, None);
         if compiled.sharing.is_shared
             && let Some(table) = embedder.lasting_table()
@@ -160,7 +164,7 @@ impl Instance {
         if !frame.claims.is_empty() {
             embedder.claim(&frame.claims, limits)?;
         }
-        // SAFETY: the caller vouches for the signature, `raw` has room for the results, and every slot was bound.
+        // SAFETY: `arity` is that of the entry point, `raw` has room for the results, and every slot was bound.
         unsafe { self.enter(self.entry, embedder)? };
         self.words.clear();
         self.words.extend(self.raw[..results].iter().map(ValRaw::get_u64));

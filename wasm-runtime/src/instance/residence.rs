@@ -9,7 +9,7 @@ use wasmtime::{
     UpdateDeadline, Val, WasmBacktrace,
 };
 
-use super::{Instance, State};
+use super::{Instance, State, arity_of};
 use crate::resident::{Heap, Ticking};
 use crate::system::heaps::instantiating;
 use crate::{Buffers, Failure, Limits};
@@ -19,7 +19,9 @@ const HEAP_MARGIN: usize = 8 << 20;
 
 /// Found once, since a search by name would be most of the cost of an instance.
 pub struct Exports {
+    /// An instance of any other module does not have it.
     entry: ModuleExport,
+    arity: (usize, usize),
     heap: ModuleExport,
     bases: Vec<ModuleExport>,
 }
@@ -38,6 +40,7 @@ impl Exports {
         };
         Ok(Self {
             entry: find(abi::ENTRY)?,
+            arity: arity_of(module)?,
             heap: find(abi::HEAP)?,
             bases: (0..slots).map(base).collect::<Result<_>>()?,
         })
@@ -97,7 +100,7 @@ impl Instance {
         let residence =
             Residence { known_size: heap.size(), heap, memory, slots, ticking: Ticking::start()?, last_line: None };
         store.data_mut().residence = Some(Box::new(residence));
-        Ok(Self { store, entry, task: None, words: Vec::new(), raw: Vec::new() })
+        Ok(Self { store, entry, arity: exports.arity, task: None, words: Vec::new(), raw: Vec::new() })
     }
 }
 

@@ -1,16 +1,15 @@
 //! A module as machine code, with a pool of instances to run it.
 
-#[allow(unsafe_code)]
 mod outcome;
 
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use kernbox_compiler::{Compiled, Memory, Provider, abi};
 use wasmtime::{InstancePre, Module};
 
 pub use self::outcome::Outcome;
-use crate::instance::{Exports, Instance, State};
+use crate::instance::{Exports, Instance, State, arity_of};
 use crate::memory::{Ledger, MAX_SLOTS};
 use crate::resident::{Depth, check_sections};
 use crate::{Arguments, Cache, Embedder, Failure, Frame, Limits, engine, inspect, scan, signals, stack};
@@ -41,8 +40,6 @@ pub struct Program {
     may_exhaust_stack: bool,
     /// Present if the module is resident.
     exports: Option<Exports>,
-    /// The numbers of parameters and of results.
-    arity: (usize, usize),
     /// Only ever tried, never waited for: after a fork its holder may not exist.
     #[expect(clippy::vec_box, reason = "an instance moves in and out on every call")]
     idle: Mutex<Vec<Box<Instance>>>,
@@ -64,7 +61,7 @@ impl Program {
         let slot_uses = scan::slot_uses(&compiled.wasm)?;
         ensure!(slot_uses.len() == compiled.memories.len() && slot_uses.len() <= MAX_SLOTS, "wrong number of memories");
 
-        let arity = arity_of(&module, &compiled)?;
+        check_entry(&module, &compiled)?;
 
         let (linked, compiled) = (linker.instantiate_pre(&module)?, Arc::new(compiled));
         let first = Box::new(Instance::new(&linked, &compiled, &slot_uses)?);
@@ -76,7 +73,6 @@ impl Program {
             slot_uses,
             was_cached,
             exports: None,
-            arity,
             idle: Mutex::new(vec![first]),
         })
     }
@@ -87,11 +83,11 @@ impl Program {
         ensure!(compiled.memories.len() <= MAX_SLOTS, "too many slots");
         let linker = Depth::of(&compiled).linker()?;
         let module = Module::from_binary(linker.engine(), &compiled.wasm)?;
+        check_entry(&module, &compiled)?;
         signals::reclaim();
         Ok(Self {
             may_exhaust_stack: may_exhaust_stack(&module, &compiled, Depth::of(&compiled).wasm_stack_bytes()),
             exports: Some(Exports::of(&module, compiled.memories.len())?),
-            arity: arity_of(&module, &compiled)?,
             linked: linker.instantiate_pre(&module)?,
             compiled: Arc::new(compiled),
             slot_uses: Vec::new(),
@@ -206,13 +202,11 @@ impl Program {
 }
 
 /// Checks the entry point against what the compiler says of it.
-fn arity_of(module: &Module, compiled: &Compiled) -> Result<(usize, usize)> {
-    let entry = module.get_export(abi::ENTRY).and_then(|export| export.func().cloned()).context("no entry point")?;
-    let arity = (entry.params().len(), entry.results().len());
-    ensure!(entry.params().chain(entry.results()).all(|ty| ty.is_i64()), "the entry point must use only i64");
+fn check_entry(module: &Module, compiled: &Compiled) -> Result<()> {
+    let arity = arity_of(module)?;
     ensure!(arity.1 == compiled.result.word_count(), "the entry point does not return a {}", compiled.result);
     for memory in &compiled.memories {
         ensure!(!matches!(*memory, Memory::Parameter(word) if word >= arity.0), "a slot names a missing parameter");
     }
-    Ok(arity)
+    Ok(())
 }

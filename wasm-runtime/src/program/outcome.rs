@@ -56,16 +56,14 @@ impl<'a> Outcome<'a> {
 
     #[inline]
     pub(super) fn run(&mut self, frame: &mut Arguments, limits: Limits, ledger: Ledger, embedder: &mut dyn Embedder) {
-        let Program { compiled, arity, may_exhaust_stack, .. } = self.program;
+        let Program { compiled, may_exhaust_stack, .. } = self.program;
         if *may_exhaust_stack {
             signals::reclaim();
             signals::unblock();
         }
         // A panic drops the instance, whose state is then unknown.
         let mut instance = self.instance.take().expect("only `drop` takes the instance");
-        // SAFETY: `Program::new` took the arity from the module and checked the types.
-        let call = || unsafe { instance.call(compiled, *arity, frame, limits, ledger, embedder) };
-        self.failure = with_stack_for(compiled, call).err();
+        self.failure = with_stack_for(compiled, || instance.call(compiled, frame, limits, ledger, embedder)).err();
         self.instance = Some(instance);
     }
 }
