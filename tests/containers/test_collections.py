@@ -56,3 +56,53 @@ def test_long_runs_at_both_ends():
 def test_one_that_is_returned_twice_is_one_object():
     first, second = kb.njit(doing("both = deque(a), Counter(a) ;; return both, both", "a", **NAMES))([1])
     assert first[0] is second[0] and first[1] is second[1]
+
+
+def moved():
+    ordered = OrderedDict(a=1, b=2, c=3)
+    ordered.move_to_end("a")
+    return ordered
+
+
+def one():
+    return 1
+
+
+@pytest.mark.parametrize(
+    ("statements", "makers"),
+    [
+        ("a.append(7.5) ;; return a, a.maxlen, a[0]", [deque, lambda: deque([1, 2]), lambda: deque([1, 2], 2)]),
+        ("a.rotate() ;; a.appendleft(a.pop() * 2) ;; return a.popleft()", [deque, lambda: deque("abc", 3)]),
+        ("a['x'] += 2 ;; return a, a['y']", [lambda: defaultdict(int), lambda: defaultdict(one, x=4), defaultdict]),
+        ("for each in a: each[1].append(0) ;; return a[0]", [lambda: [defaultdict(list), defaultdict(deque)]]),
+        ("a.move_to_end('b') ;; a['d'] = 4 ;; return a.popitem(False), list(a)", [moved]),
+        ("a.update('abb') ;; del a['c'] ;; return a.most_common(2), a['z']", [Counter, lambda: Counter("cca")]),
+    ],
+)
+def test_as_arguments(statements, makers):
+    function = doing(statements, "a")
+    kernel = kb.njit(function)
+    for make in makers:
+        ours, pythons = make(), make()
+        assert repr((attempt(kernel, ours), ours)) == repr((attempt(function, pythons), pythons))
+
+
+def attempt(function, argument):
+    try:
+        return function(argument)
+    except LookupError as error:
+        return type(error)
+
+
+def test_one_that_is_passed_is_the_callers_own():
+    queue, counts = deque([1]), Counter()
+    first, second = kb.njit(lambda a, b: (a, b))(queue, counts)
+    assert first is queue and second is counts
+
+
+def test_a_sandbox_changes_only_what_is_writable():
+    push, queue = kb.Sandbox().compile("def push(queue):\n    queue.appendleft(len(queue))").push, deque([5])
+    with pytest.raises(ValueError):
+        push(queue)
+    push(kb.writable(queue))
+    assert queue == deque([1, 5])

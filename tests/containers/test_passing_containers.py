@@ -135,7 +135,7 @@ def containing_itself():
 @pytest.mark.parametrize(
     ("value", "message"),
     [
-        (collections.defaultdict(int), "defaultdict"),
+        (type("Tally", (collections.Counter,), {})(), "Tally"),
         (containing_itself(), "nested more than"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

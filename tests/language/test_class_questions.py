@@ -153,8 +153,8 @@ def test_an_object_is_compared_and_tested_by_its_own_methods():
 
 def test_the_methods_of_a_class_that_kernels_cannot_read_are_refused():
     for expression in ["a == 0.5", "bool(a)"]:
-        with pytest.raises(kb.CompileError, match="deque"):
-            kb.njit(doing(f"return {expression}", "a"))(collections.deque())
+        with pytest.raises(kb.CompileError, match="UserList"):
+            kb.njit(doing(f"return {expression}", "a"))(collections.UserList())
     with pytest.raises(kb.CompileError, match="a value of type Fraction"):
         kb.njit(doing("return a == 0.5", "a"))(fractions.Fraction(1, 2))
 

@@ -160,7 +160,7 @@ def advice_on_element(value: Value) -> str:
 @implements("hook.is_untyped")
 def is_untyped(value: Value) -> bool:
     """Whether it is an empty sequence, which to NumPy is a row of floats, whatever items it might have had."""
-    items = value._back if isinstance(value, Deque) else value
+    items = value._items if isinstance(value, Deque) else value
     if isinstance(items, tuple) or not is_nested(items) or all(isinstance(each, float) for each in samples(items)):
         return False
     return rarely(len(value) == 0)

@@ -55,8 +55,7 @@ def tee(iterable: Value, n: int = 2, /) -> Value:
         refuse("the number of iterators from `tee` must be known while compiling", "make a list, and call `iter` on it")
     if n < 0:
         raise ValueError("n must be >= 0")
-    source, waiting = source_of(iterable), Deque()
-    queues = tuple(waiting.copy() for _ in static_range(n))
+    source, queues = source_of(iterable), tuple(Deque() for _ in static_range(n))
     return tuple(branch(source, queue, queues) for queue in queues)
 
 

@@ -19,6 +19,14 @@ layout! {
     /// From this bit up, the capacity's word has the identity that all of a list's NaNs share.
     LIST_IDENTITY_SHIFT = 56;
 
+    /// A deque starts as a list does. Then comes the number of unused places before its first item.
+    DEQUE_HEAD = 16;
+    /// How often items have come or gone, which an iterator watches.
+    DEQUE_CHANGES = 24;
+    /// Its `maxlen`, or -1.
+    DEQUE_LIMIT = 32;
+    DEQUE_ITEMS = 40;
+
     /// A dict or a set is one buffer too. It starts with the number of live entries.
     TABLE_COUNT = 0;
     /// The number of entries, with those that have been removed.

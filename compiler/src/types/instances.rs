@@ -14,8 +14,17 @@ pub const RECORD: &str = ".record";
 /// Starts the name of a field with no words, which stands for an attribute that the embedder has not passed.
 const WITHHELD: &str = ".withheld ";
 
-const CONTAINERS: [&str; 5] =
-    ["builtins.list", "builtins.dict", "builtins.set", "builtins.frozenset", "builtins.bytearray"];
+const CONTAINERS: [&str; 9] = [
+    "builtins.list",
+    "builtins.dict",
+    "builtins.set",
+    "builtins.frozenset",
+    "builtins.bytearray",
+    "collections.deque",
+    "collections.defaultdict",
+    "collections.OrderedDict",
+    "collections.Counter",
+];
 
 impl HostClass {
     /// Whether it is a plain class or a dataclass.

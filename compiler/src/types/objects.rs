@@ -32,7 +32,11 @@ impl Type {
         let buffer = ("buffer", Self::Buffer);
         match class {
             "builtins.bytearray" => Self::library_object(class, [buffer]),
-            "builtins.list" => Self::library_object(class, [buffer, ("item_type", item(0))]),
+            "builtins.list" | "collections.deque" => Self::library_object(class, [buffer, ("item_type", item(0))]),
+            "collections.defaultdict" => Self::library_object(
+                class,
+                [buffer, ("key_type", item(0)), ("value_type", item(1)), ("default_factory", item(2))],
+            ),
             _ => Self::library_object(class, [buffer, ("key_type", item(0)), ("value_type", item(1))]),
         }
     }

@@ -21,6 +21,7 @@ enum Store<'py> {
     Item(Object<'py>, Object<'py>),
     Delete(Object<'py>),
     Call(&'static str, Object<'py>),
+    Clear,
 }
 
 /// What a kernel has done to one object.
@@ -38,6 +39,7 @@ impl Change<'_> {
             Store::Delete(key) if key.is_instance_of::<PySlice>() => self.object.del_item(key),
             Store::Delete(key) => self.object.call_method1("pop", (key, self.object.py().None())).map(drop),
             Store::Call(method, argument) => self.object.call_method1(method, (argument,)).map(drop),
+            Store::Clear => self.object.call_method0("clear").map(drop),
         })
     }
 }
@@ -171,6 +173,7 @@ impl<'py> Decoder<'_, 'py> {
         let mut parts = Parts { rows: &rows, before: &before, nans, moved: None };
         let (stores, after) = match container {
             Container::List => self.list_stores(link, &mut parts)?,
+            Container::Deque => self.deque_stores(link, &mut parts)?,
             _ => self.table_stores(&mut parts)?,
         };
         self.links[link].contents = after.into_iter().map(|part| Some(part.unbind())).collect::<Contents>();
@@ -196,6 +199,23 @@ impl<'py> Decoder<'_, 'py> {
         }
         let added = PyList::new(py, &after[old.min(new)..])?.into_any();
         Ok((self.finish_sequence(link, stores, (old, new), added)?, after))
+    }
+
+    /// Its positions shift with every change at its start, so unless it has only grown it is filled anew.
+    fn deque_stores(
+        &mut self,
+        link: usize,
+        parts: &mut Parts<'_, 'py>,
+    ) -> PyResult<(Vec<Store<'py>>, Vec<Object<'py>>)> {
+        let (py, (stores, after)) = (self.py(), self.list_stores(link, parts)?);
+        if stores.iter().all(|store| matches!(store, Store::Call(..))) {
+            return Ok((stores, after));
+        } else if self.links[link].has_changed_in_python(py)? {
+            return Err(PyRuntimeError::new_err(
+                "another thread changed a deque while a kernel changed its items, which are not written back",
+            ));
+        }
+        Ok((vec![Store::Clear, Store::Call("extend", PyList::new(py, &after)?.into_any())], after))
     }
 
     /// The keys that have stayed come first and in their order, since a table adds only at its end.

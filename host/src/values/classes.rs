@@ -76,7 +76,7 @@ pub fn category_of_class(class: &Bound<PyType>) -> PyResult<Category> {
 
 fn categorize(class: &Bound<PyType>) -> PyResult<Category> {
     let py = class.py();
-    if let Some(container) = Container::of_class(class) {
+    if let Some(container) = Container::of_class(class)? {
         return Ok(Category::Container(container));
     }
     for container in Container::ALL {

@@ -163,7 +163,12 @@ impl<'py> Inference<'py> {
 
     fn container_type(&mut self, value: &Bound<'py, PyAny>, container: Container, depth: usize) -> PyResult<Type> {
         let variables: Vec<_> = (0..container.width()).map(|_| self.new_variable(false)).collect();
-        let items: Vec<_> = variables.iter().map(|&number| Constant::TypeVariable(number)).collect();
+        let mut items: Vec<_> = variables.iter().map(|&number| Constant::TypeVariable(number)).collect();
+        if container == Container::DefaultDict {
+            let factory = value.getattr("default_factory")?;
+            items.push(constant_of(&factory)?);
+            self.mention(factory);
+        }
         let ty = Type::container_of(container.class(), &items);
         self.known.insert(value.as_ptr().addr(), (value.clone(), ty.clone()));
         let contents = container.contents(value)?;
@@ -348,7 +353,7 @@ fn are_alike(a: &Type, b: &Type) -> bool {
         (Type::Tuple(a), Type::Tuple(b)) => a.len() == b.len(),
         (Type::Object(x), Type::Object(y)) if x.class == y.class && a != b => match x.class {
             Class::Host(_) => x.attribute_names() == y.attribute_names(),
-            Class::Library(_) => is_plain(x) && is_plain(y),
+            Class::Library(_) => is_plain(x) && is_plain(y) && x.field("default_factory") == y.field("default_factory"),
         },
         _ => a == b,
     }

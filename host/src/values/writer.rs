@@ -93,7 +93,9 @@ impl<'a, 'py> Writer<'a, 'py> {
                     None => self.push_linked(value, Form::Container(container, object.clone()))?,
                 }
             }
-            (Type::Object(object), &Category::Container(container)) if container.is_class_of(object) => {
+            (Type::Object(object), &Category::Container(container))
+                if container.is_class_of(object) && has_factory_of(value, object)? =>
+            {
                 self.push_linked(value, Form::Container(container, object.clone()))?;
             }
             (_, Category::Other) if let Some(text) = Text::of(value).filter(|text| text.ty() == ty) => {
@@ -159,7 +161,9 @@ impl<'a, 'py> Writer<'a, 'py> {
                         == object.attribute_names()
             }
             (Type::Object(object), &(Category::Container(container) | Category::Typed(container))) => {
-                container.is_class_of(object) && (is_last || self.has_items_of(value, container, object)?)
+                container.is_class_of(object)
+                    && has_factory_of(value, object)?
+                    && (is_last || self.has_items_of(value, container, object)?)
             }
             (_, Category::Other) if let Some(text) = Text::of(value) => text.ty() == member,
             (Type::Array(_) | Type::Object(_), Category::Array | Category::Other) => {
@@ -282,6 +286,12 @@ impl<'a, 'py> Writer<'a, 'py> {
 
 fn class_of(ty: &Type) -> Option<&Class> {
     if let Type::Object(object) = ty { Some(&object.class) } else { None }
+}
+
+/// A defaultdict's factory is part of its type.
+fn has_factory_of(value: &Bound<PyAny>, ty: &ObjectType) -> PyResult<bool> {
+    let Some((_, Type::Constant(factory))) = ty.field("default_factory") else { return Ok(true) };
+    Ok(constant_of(&value.getattr("default_factory")?)? == *factory)
 }
 
 fn is_constant(value: &Bound<PyAny>, category: &Category, constant: &Constant) -> PyResult<bool> {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import enum
+from collections import Counter, OrderedDict, defaultdict, deque
 from typing import Any
 
 import numpy as np
@@ -80,9 +81,11 @@ class Arguments:
             raise CompileError("a declared type cannot be sent to the service", "pass a plain list or dict")
         if classes.describe_class(kind).kind in ("namedtuple", "dataclass"):
             return self._fields(value)
+        if kind in (Counter, OrderedDict, defaultdict, deque):
+            raise CompileError(f"a {kind.__name__} cannot be sent to the service", "pass a plain list or dict")
         if isinstance(value, tuple | list | dict):
             if kind not in (tuple, list, dict, typed.List, typed.Dict):
-                # This refuses a subclass that behaves otherwise, such as a `defaultdict`.
+                # This refuses a subclass that behaves otherwise.
                 _native.type_of(value)
             return rebuilt(value, self._convert)
         if self._is_elementwise and hasattr(value, "__array__") and not isinstance(value, np.generic | type):

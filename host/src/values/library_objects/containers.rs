@@ -1,15 +1,16 @@
-//! Lists, dicts, sets and bytearrays, laid out as the library's classes expect.
+//! Lists, dicts, sets, bytearrays and the classes of `collections`, laid out as the library's classes expect.
 
 use std::sync::Arc;
 
 use kernbox_compiler::layout::{
-    LIST_CAPACITY, LIST_IDENTITY_SHIFT, LIST_ITEMS, LIST_LENGTH, TABLE_ENTRIES, TABLE_USED,
+    DEQUE_HEAD, DEQUE_ITEMS, DEQUE_LIMIT, LIST_CAPACITY, LIST_IDENTITY_SHIFT, LIST_ITEMS, LIST_LENGTH, TABLE_ENTRIES,
+    TABLE_USED,
 };
 use kernbox_compiler::types::{Class, Constant, ObjectType, Scalar, Type};
 use kernbox_runtime::{Arguments, Table};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyDict, PyFrozenSet, PyList, PySet, PyType};
+use pyo3::types::{PyByteArray, PyDict, PyFrozenSet, PyList, PySet, PyTuple, PyType};
 
 use super::hashing::{nan_identity, table_hash};
 use super::words_of;
@@ -17,7 +18,7 @@ use crate::errors::{refusal, runtime_fault, stopped};
 use crate::package::imported;
 use crate::sharing::{Form, wrapper};
 use crate::values::numbers::{NAN_MODULES, is_nan, named_nan};
-use crate::values::{Decoder, Writer, type_objects};
+use crate::values::{Decoder, Writer, library_member, type_objects};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -28,6 +29,10 @@ pub enum Container {
     Set,
     FrozenSet,
     ByteArray,
+    Deque,
+    DefaultDict,
+    OrderedDict,
+    Counter,
 }
 
 fn list_header(length: usize, nan_identity: u64) -> [u64; LIST_ITEMS / 8] {
@@ -37,9 +42,17 @@ fn list_header(length: usize, nan_identity: u64) -> [u64; LIST_ITEMS / 8] {
     header
 }
 
+/// What follows a list's header in that of a deque that Python has.
+fn deque_header(queue: &Object) -> PyResult<[u64; (DEQUE_ITEMS - LIST_ITEMS) / 8]> {
+    let mut header = [0; _];
+    header[(DEQUE_LIMIT - LIST_ITEMS) / 8] = queue.getattr("maxlen")?.extract::<Option<u64>>()?.unwrap_or(u64::MAX);
+    Ok(header)
+}
+
 /// The item type of a list or set, or the key and value types of a dict.
 pub fn item_types(object: &ObjectType) -> impl Iterator<Item = &Type> + Clone {
-    object.fields.iter().filter_map(|(_, field)| match field {
+    // A defaultdict's factory comes after those, and may be a type too.
+    object.fields.iter().take(3).filter_map(|(_, field)| match field {
         Type::Constant(Constant::Type(ty) | Constant::Open(_, ty)) => Some(&**ty),
         _ => None,
     })
@@ -51,14 +64,31 @@ pub fn key_hash(frame: &Arguments, key: &Object, ty: &Type, words: &[u64]) -> Py
 }
 
 impl Container {
-    pub const ALL: [Self; 5] = [Self::List, Self::Dict, Self::Set, Self::FrozenSet, Self::ByteArray];
+    pub const ALL: [Self; 9] = [
+        Self::List,
+        Self::Dict,
+        Self::Set,
+        Self::FrozenSet,
+        Self::ByteArray,
+        Self::Deque,
+        Self::DefaultDict,
+        Self::OrderedDict,
+        Self::Counter,
+    ];
 
-    /// Subclasses are not containers, since a kernel would ignore what they override.
-    pub fn of_class(class: &Bound<PyType>) -> Option<Self> {
-        let py = class.py();
-        let classes = [py.get_type::<PyList>(), py.get_type::<PyDict>(), py.get_type::<PySet>()];
-        let classes = classes.into_iter().chain([py.get_type::<PyFrozenSet>(), py.get_type::<PyByteArray>()]);
-        classes.zip(Self::ALL).find(|(own, _)| own.is(class)).map(|(_, container)| container)
+    /// Other subclasses are not containers, since a kernel would ignore what they override.
+    pub fn of_class(class: &Bound<PyType>) -> PyResult<Option<Self>> {
+        for container in Self::ALL {
+            if library_member(class.py(), container.class())?.is(class) {
+                return Ok(Some(container));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether its items lie in a row, and not in a table.
+    pub fn is_sequence(self) -> bool {
+        matches!(self, Self::List | Self::Deque)
     }
 
     /// Its counterpart in `kernbox.typed`.
@@ -67,7 +97,7 @@ impl Container {
             Self::List => imported!(py, "kernbox.typed", "List").map(Some),
             Self::Dict => imported!(py, "kernbox.typed", "Dict").map(Some),
             Self::Set => imported!(py, "kernbox.typed", "Set").map(Some),
-            Self::FrozenSet | Self::ByteArray => Ok(None),
+            _ => Ok(None),
         }
     }
 
@@ -82,6 +112,10 @@ impl Container {
             Self::Set => "builtins.set",
             Self::FrozenSet => "builtins.frozenset",
             Self::ByteArray => "builtins.bytearray",
+            Self::Deque => "collections.deque",
+            Self::DefaultDict => "collections.defaultdict",
+            Self::OrderedDict => "collections.OrderedDict",
+            Self::Counter => "collections.Counter",
         }
     }
 
@@ -93,8 +127,8 @@ impl Container {
     pub fn width(self) -> usize {
         match self {
             Self::ByteArray => 0,
-            Self::Dict => 2,
-            _ => 1,
+            Self::Dict | Self::DefaultDict | Self::OrderedDict | Self::Counter => 2,
+            Self::List | Self::Set | Self::FrozenSet | Self::Deque => 1,
         }
     }
 
@@ -102,7 +136,12 @@ impl Container {
     pub fn contents<'py>(self, value: &Object<'py>) -> PyResult<Vec<Object<'py>>> {
         match self {
             Self::List if let Ok(list) = value.cast::<PyList>() => Ok(list.iter().collect()),
-            Self::Dict if let Ok(dict) = value.cast::<PyDict>() => Ok(dict.iter().flat_map(<[_; 2]>::from).collect()),
+            Self::Deque => value.try_iter()?.collect(),
+            // Its order is not that of the dict within it.
+            Self::OrderedDict => Self::Dict.contents(&value.py().get_type::<PyDict>().call1((value,))?),
+            Self::Dict | Self::DefaultDict | Self::Counter if let Ok(dict) = value.cast::<PyDict>() => {
+                Ok(dict.iter().flat_map(<[_; 2]>::from).collect())
+            }
             Self::ByteArray => Ok(Vec::new()),
             _ if value.is_instance_of::<PySet>() || value.is_instance_of::<PyFrozenSet>() => {
                 value.try_iter()?.collect()
@@ -128,10 +167,13 @@ impl Container {
             *writer.encoder.frame.copy_mut(copy) = [header.as_flattened(), &bytes].concat();
             return Ok(());
         }
-        if self == Self::List {
+        if self.is_sequence() {
             let is_of_floats = types[0].members().contains(&Type::Scalar(Scalar::FLOAT));
             let nans = if is_of_floats { shared_identity(contents.iter().flatten())? } else { 0 };
             list_header(contents.len(), nans).into_iter().for_each(|word| writer.encoder.frame.push(word));
+            if self == Self::Deque {
+                deque_header(value)?.into_iter().for_each(|word| writer.encoder.frame.push(word));
+            }
             let padding = usize::from(types[0].word_count() == 0);
             for item in contents.iter().flatten() {
                 writer.push(item, types[0])?;
@@ -164,7 +206,7 @@ impl Container {
 
     /// The positions of a table's removed entries.
     pub fn gaps(self, bytes: &[u8], ty: &ObjectType) -> Vec<usize> {
-        let used = words_of(bytes).nth(TABLE_USED / 8).filter(|_| matches!(self, Self::Dict | Self::Set)).unwrap_or(0);
+        let used = words_of(bytes).nth(TABLE_USED / 8).filter(|_| self.width() == 2 || self == Self::Set).unwrap_or(0);
         let entries = bytes.get(TABLE_ENTRIES..).unwrap_or_default().chunks_exact(8 + row_size(ty)).take(used as usize);
         entries.zip(0..).filter(|(entry, _)| words_of(entry).next() == Some(0)).map(|(_, position)| position).collect()
     }
@@ -177,9 +219,14 @@ impl Container {
     /// The number of rows in a buffer, and their words.
     pub fn rows(self, bytes: &[u8], ty: &ObjectType) -> Option<(usize, Vec<u64>)> {
         let size = row_size(ty);
-        if self == Self::List {
+        if self.is_sequence() {
+            let word = |offset: usize| usize::try_from(words_of(bytes).nth(offset / 8)?).ok();
+            let start = match self {
+                Self::Deque => word(DEQUE_HEAD)?.checked_mul(size)?.checked_add(DEQUE_ITEMS)?,
+                _ => LIST_ITEMS,
+            };
             // An item with no words still takes one, so that the memory limit bounds the length.
-            let items = Self::listed(bytes, size.max(8))?;
+            let items = bytes.get(start..)?.get(..word(LIST_LENGTH)?.checked_mul(size.max(8))?)?;
             let count = items.len() / size.max(8);
             return Some((count, words_of(&items[..count * size]).collect()));
         }
@@ -190,7 +237,7 @@ impl Container {
     /// Each row whose item or key, if it is a NaN, is a named one, with the module that names it.
     pub fn named_nans(self, bytes: &[u8], ty: &ObjectType, count: usize) -> Vec<(usize, &'static str)> {
         let module = |identity: u64| NAN_MODULES.get(usize::try_from(identity.checked_sub(2)?).ok()?).copied();
-        if self == Self::List {
+        if self.is_sequence() {
             // The top byte of the capacity has the identity of all the NaNs.
             let shared =
                 bytes.get(LIST_CAPACITY + LIST_IDENTITY_SHIFT / 8).and_then(|&identity| module(identity.into()));
@@ -218,6 +265,7 @@ impl Container {
         }
         let (count, words) = self.rows(bytes, ty).ok_or_else(malformed)?;
         let named_nans = self.named_nans(bytes, ty, count);
+        let limit = words_of(bytes).nth(DEQUE_LIMIT / 8).and_then(|limit| isize::try_from(limit).ok());
         let types: Vec<_> = item_types(ty).collect();
         let (mut rest, mut parts) = (&words[..], Vec::new());
         for ty in types.iter().cycle().take(count * types.len()) {
@@ -229,15 +277,20 @@ impl Container {
                 *part = py.import(module)?.getattr("nan")?;
             }
         }
-        if self != Self::List {
+        if !self.is_sequence() {
             decoder.allowance.charge_table(py, parts.iter().step_by(types.len()))?;
         }
         let built = match self {
-            Self::Dict => {
-                let dict = PyDict::new(py);
+            Self::Dict | Self::DefaultDict | Self::OrderedDict | Self::Counter => {
+                let factory = ty.field("default_factory").map(|(_, ty)| decoder.value(ty, &mut &[][..])).transpose()?;
+                let dict = match self {
+                    Self::Dict => PyDict::new(py).into_any(),
+                    _ => library_member(py, self.class())?.call1(PyTuple::new(py, factory)?)?,
+                };
                 parts.chunks_exact(2).try_for_each(|pair| dict.set_item(&pair[0], &pair[1]))?;
-                dict.into_any()
+                dict
             }
+            Self::Deque => library_member(py, self.class())?.call1((&parts, limit))?,
             Self::Set => PySet::new(py, &parts)?.into_any(),
             Self::FrozenSet => PyFrozenSet::new(py, &parts)?.into_any(),
             _ => PyList::new(py, &parts)?.into_any(),
@@ -301,7 +354,7 @@ pub fn can_be_kept(py: Python, container: &Type) -> bool {
     })
 }
 
-/// The refusal of a subclass such as `defaultdict`, if the value is of one.
+/// The refusal of a subclass of a container, if the value is of one.
 pub fn subclass_refusal(value: &Bound<PyAny>) -> PyResult<Option<PyErr>> {
     let base = match () {
         () if value.is_instance_of::<PyList>() => "list",

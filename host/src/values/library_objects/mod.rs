@@ -3,7 +3,6 @@
 //! A class that can be passed has an arm in [`encode`], and one that can be returned has an arm in
 //! [`decode`]. Each must agree with the fields that the library gives to that class.
 
-mod collections;
 mod containers;
 mod hashing;
 mod text;
@@ -65,9 +64,6 @@ pub fn decode<'py>(
     }
     if let Some(container) = Container::named(class) {
         return container.decode(decoder, ty, words[0]);
-    }
-    if class.starts_with("collections.") {
-        return collections::decode(decoder, class, ty, words);
     }
     if class == kernbox_compiler::library::VARIABLE_TUPLE {
         return decoder.py().get_type::<PyTuple>().call1((decoder.value(&ty.fields[0].1, &mut words)?,));
