@@ -343,8 +343,8 @@ def likely_constant(value: int) -> int | None:
 def lasting_cell(key: Value) -> tuple[Buffer, Type]:
     """For a constant key, 64 bytes that are zero when the kernel is called, and a type variable."""
 
-def call_without_effects(function: Function, *arguments: Value) -> Value:
-    """The call, which is refused if it prints, draws or stores to a global."""
+def call_without_effects(function: Function) -> Value:
+    """Its result. It is refused if it prints, draws or stores to a global."""
 
 def constant_data(text: str | bytes) -> Array:
     """A read-only array of a constant's code points (uint32) or bytes (uint8)."""

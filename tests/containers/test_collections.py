@@ -26,6 +26,7 @@ NAMES = {cls.__name__: cls for cls in (Counter, OrderedDict, defaultdict, deque)
         "d = OrderedDict.fromkeys(a, n) ;; d.move_to_end(a[0]) ;; d.move_to_end(a[-1], 0) ;; return d, d.popitem(0)",
         "d, e = OrderedDict(zip(a, a)), OrderedDict(zip(a[::-1], a[::-1])) ;; return d == e, d != dict(e), d | {0: 0}",
         "c = Counter(a) ;; c[n] += 2 ;; del c[77] ;; return c, c[50], c.most_common(n), list(c.elements()), c.total()",
+        "c = Counter('xy', x=n) ;; c.subtract(z=1) ;; return c, OrderedDict(y=n, x=1), defaultdict(int, x=n)",
         "c, e = Counter(a), Counter({3: 1, 8: -2}) ;; return c + e, c - e, c | e, c & e, -e, +e, c <= e, c > e, c == e",
         "c = Counter(a) ;; c.subtract(a[:n]) ;; s = c == +c ;; c += Counter(a[1:]) ;; c &= Counter(a) ;; return c, s",
     ],

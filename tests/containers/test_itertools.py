@@ -59,6 +59,7 @@ def check(statements):
         "return functools.reduce(operator.add, a[:n]), functools.reduce(max, b), functools.reduce(operator.sub, b, n)",
         "f = functools.partial(lambda x, y, z=1: x * y - z, n, z=4) ;; return list(map(f, b)), f(1, z=2)",
         "f = functools.lru_cache(n)(lambda x: (b.append(x), len(b))[1]) ;; return [f(x) for x in b[:] * 2]",
+        "f = functools.cache(lambda x, y=0: (b.append(y), len(b))[1]) ;; return f(n, y=1), f(n), f(x=n), f(n, y=1)",
     ],
 )
 def test_pythons_items(statements):
@@ -131,7 +132,8 @@ def test_a_cached_helper_is_computed_once_for_each_key():
     def kernel(n):
         first = fibonacci(n)
         fibonacci.cache_clear()
-        return first, fibonacci(n + 1), fibonacci(2.0), [ways(total, 3) for total in range(n)]
+        counts = ways(count=3, total=n), [ways(total, 3) for total in range(n)]
+        return first, fibonacci(n + 1), fibonacci(2.0), counts
 
     check_kernel(kernel, 80, options={"timeout": 20})
 

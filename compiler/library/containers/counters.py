@@ -13,10 +13,9 @@ from .mappings import with_class
 class Counter(Dict):
     """A dict of counts, in which a missing key counts as 0."""
 
-    def __new__(cls, iterable: Value = None, /) -> Value:
+    def __new__(cls, iterable: Value = None, /, **named: Value) -> Value:
         counter = with_class(cls, dict(iterable) if isinstance(iterable, dict) else {})
-        if not isinstance(iterable, dict):
-            counter.update(iterable)
+        counter.update(None if isinstance(iterable, dict) else iterable, **named)
         return counter
 
     @staticmethod
@@ -32,7 +31,7 @@ class Counter(Dict):
             self.pop(key)
 
     @as_written
-    def update(self, iterable: Value = None, /) -> None:
+    def update(self, iterable: Value = None, /, **named: Value) -> None:
         """Count the items of an iterable, or add the counts of a mapping."""
         if isinstance(iterable, dict):
             was_empty = len(self) == 0
@@ -41,9 +40,11 @@ class Counter(Dict):
         elif iterable is not None:
             for key in iterable:
                 self[key] += 1
+        if len(named):
+            self.update(dict(**named))
 
     @as_written
-    def subtract(self, iterable: Value = None, /) -> None:
+    def subtract(self, iterable: Value = None, /, **named: Value) -> None:
         """The opposite of `update`. Counts may become 0 or negative."""
         if isinstance(iterable, dict):
             for key, count in iterable.items():
@@ -51,6 +52,8 @@ class Counter(Dict):
         elif iterable is not None:
             for key in iterable:
                 self[key] -= 1
+        if len(named):
+            self.subtract(dict(**named))
 
     def total(self) -> Value:
         """The sum of the counts."""

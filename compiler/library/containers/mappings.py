@@ -40,10 +40,10 @@ class DefaultDict(Derived):
 
     default_factory: Function
 
-    def __new__(cls, default_factory: Function = None, pairs: Value = (), /) -> Value:
+    def __new__(cls, default_factory: Function = None, pairs: Value = (), /, **named: Value) -> Value:
         if default_factory is not None and not callable(default_factory):
             refuse(f"a defaultdict needs a function, not {describe(default_factory)}", "pass one such as `int`")
-        table = dict(pairs)
+        table = dict(pairs, **named)
         return instance(
             cls,
             buffer=table.buffer,
@@ -71,8 +71,8 @@ class DefaultDict(Derived):
 class OrderedDict(Derived):
     """A dict whose keys can be moved to either end."""
 
-    def __new__(cls, pairs: Value = (), /) -> Value:
-        return with_class(cls, dict(pairs))
+    def __new__(cls, pairs: Value = (), /, **named: Value) -> Value:
+        return with_class(cls, dict(pairs, **named))
 
     @staticmethod
     def fromkeys(keys: Value, value: Value = None, /) -> Value:

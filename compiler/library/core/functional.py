@@ -82,11 +82,12 @@ class Cached:
     _typed: bool
     _cache: Value
 
-    def __call__(self, *arguments: Value) -> Value:
+    def __call__(self, /, *arguments: Value, **named: Value) -> Value:
         # To CPython a lone int is its own key, which no other kind of number finds.
         is_lone_int = len(arguments) == 1 and is_number(arguments[0]) and type(arguments[0]) is int
-        key = (arguments, describe(arguments)) if self._typed else (arguments, is_lone_int)
-        return remembered(self._cache, self._limit, key, lambda: self.__wrapped__(*arguments))
+        given = (arguments, named)
+        key = (given, describe(given) if self._typed else is_lone_int and len(named) == 0)
+        return remembered(self._cache, self._limit, key, lambda: self.__wrapped__(*arguments, **named))
 
     def cache_clear(self) -> None:
         self._cache.clear()
@@ -105,9 +106,10 @@ class CachedOutside:
     def __new__(cls, function: Function, maxsize: Value) -> Value:
         return instance(cls, __wrapped__=function, _limit=maxsize)
 
-    def __call__(self, *arguments: Value) -> Value:
+    def __call__(self, /, *arguments: Value, **named: Value) -> Value:
+        key = (arguments, named) if len(named) else arguments
         clearings = load(lasting_cell(self.__wrapped__)[0], 0)
-        cell, cache_type = lasting_cell((self.__wrapped__, type_of(arguments), self._limit is None))
+        cell, cache_type = lasting_cell((self.__wrapped__, type_of(key), self._limit is None))
         # The cell has one more than the number of clearings before its cache was made, and then that cache.
         if rarely(load(cell, 0) <= clearings):
             made = new_cache(self._limit)
@@ -116,10 +118,10 @@ class CachedOutside:
                 discard(cell, WORD, cache_type)
             write(cell, WORD, cache_type, made)
             store(cell, 0, clearings + 1)
-        compute = lambda: call_without_effects(self.__wrapped__, *arguments)
-        if rarely(has_nan(arguments)):
+        compute = lambda: call_without_effects(lambda: self.__wrapped__(*arguments, **named))
+        if rarely(has_nan(key)):
             return compute()
-        return remembered(read(cell, WORD, cache_type), self._limit, arguments, compute)
+        return remembered(read(cell, WORD, cache_type), self._limit, key, compute)
 
     def cache_clear(self) -> None:
         cell = lasting_cell(self.__wrapped__)[0]

@@ -22,9 +22,9 @@ impl Lowering<'_> {
                 let contents = Constant::TypeVariable(self.persistent.type_variables.at(place));
                 Value::tuple([self.lasting_cell(place)?, contents.into()])
             }
-            ("call_without_effects", [function, arguments @ ..]) => {
+            ("call_without_effects", [function]) => {
                 let start = self.body.len();
-                let result = self.call(function, arguments.to_vec().into())?;
+                let result = self.call(function, Vec::new().into())?;
                 if self.has_outside_effects(&self.body[start..]) {
                     let message = "a kernel cannot reach the cache of this helper, so it would repeat its effects";
                     return Err(self.error("unsupported", message, "keep its results in a dict that you pass to it"));
