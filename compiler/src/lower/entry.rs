@@ -136,7 +136,7 @@ impl Lowering<'_> {
             || holds(ty, super::instances::SUPER)
             || mentions(ty, &mut |constant| matches!(constant, Constant::Closure(_)))
         {
-            let hint = "call it where it is defined, or define it outside the kernel";
+            let hint = "call it where it is defined, or define it outside the kernel; make a list of an iterator";
             return Err(self.error("unsupported", format!("{role} cannot hold an inner function or a method"), hint));
         }
         Ok(())
