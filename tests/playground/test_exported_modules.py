@@ -109,6 +109,43 @@ def f(a, z, name):
     ]
 
 
+MIXED = """
+import numpy as np
+def f(n):
+    items = [0, 0.5, np.float32(2), 1j, None, "a" * n, (n, True), np.arange(n, dtype=np.int8)]
+    return items[n], items
+"""
+
+
+def test_a_union_gives_the_value_that_it_has(in_node):
+    array = {"dtype": "int8", "shape": [1], "data": [0]}
+    items = ["0n", 0.5, 2, {"re": 0, "im": 1}, None, "a", ["1n", True], array]
+    assert in_node(MIXED, "int64", "[f(0)[0], f(1)]") == ["0n", [0.5, items]]
+
+
+def test_a_union_can_say_which_member_it_has(in_node):
+    setup = "const f = await load(bytes, { tagged: true });"
+    named = "[f(1)[0], f(2)[0], f(1)[1][0]].map(({ type, value }) => [type.name, value])"
+    assert in_node(MIXED, "int64", named, setup) == [["float", 0.5], ["float32", 2], ["int", "0n"]]
+
+
+def test_a_union_in_an_exception_is_shown(in_node):
+    source = "def f(n):\n    raise ValueError(n if n else 0.5)\n"
+    shown = in_node(source, "int64", "[await failure(() => f(0)), await failure(() => f(3)), f.manifest.format]")
+    assert shown == [["ValueError", "0.5", 2], ["ValueError", "3", 2], 2]
+
+
+def test_a_member_that_the_loader_cannot_read_is_named(in_node):
+    source = "def f(n):\n    return range(n) if n else 0.5\n"
+    name, message, _ = in_node(source, "int64", "await failure(() => load(bytes))", setup="")
+    assert name == "NotPortable" and "range" in message
+
+
+@pytest.mark.parametrize("result, expected", [("n or None", 1), ("[(n or 0.5,)]", 2)])
+def test_only_a_union_needs_the_second_format(in_node, result, expected):
+    assert in_node(f"def f(n):\n    return {result}\n", "int64", "f.manifest.format") == expected
+
+
 def test_constants_of_the_module_travel_with_it(in_node):
     source = """
 import numpy as np
@@ -214,8 +251,8 @@ def f(row, scale, out):
 
 
 def test_another_format_is_refused(in_node):
-    setup = """bytes.write('"format":2', bytes.indexOf('"format":1'));"""
-    assert "has format 2" in in_node("def f():\n    return 1\n", "()", "await failure(() => load(bytes))", setup)[1]
+    setup = """bytes.write('"format":3', bytes.indexOf('"format":1'));"""
+    assert "has format 3" in in_node("def f():\n    return 1\n", "()", "await failure(() => load(bytes))", setup)[1]
 
 
 def test_a_module_that_an_earlier_release_exported_still_runs(tmp_path):

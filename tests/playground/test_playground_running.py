@@ -42,6 +42,19 @@ def test_the_gallery_gives_the_same_results_in_the_browser(visitor):
         expect(visitor.figure("Against the server")).to_have_text("Identical")
 
 
+def test_a_result_of_several_types_in_the_browser(visitor):
+    visitor.write(
+        "def f(x):\n    return (x if len(x) > 5 else 0), max(0, x[1]), (x * 2 if x[1] else 'none')\n", x="np.ones(2)"
+    )
+    visitor.run()
+    expect(visitor.figure("SIMD on")).to_have_text(TIME)
+    visitor.run(IN_BROWSER)
+    expect(visitor.figure("Against the server")).to_have_text("Identical")
+    expect(visitor.card("result[0]").locator("pre")).to_have_text("0")
+    expect(visitor.card("result[1]").locator("pre")).to_have_text("1.0")
+    expect(visitor.card("result[2]").locator("tbody td")).to_have_text(["2.0", "2.0"])
+
+
 def test_values_tables_plots_and_printed_output(visitor):
     source = "def f(x, n=3):\n    print('sum', x.sum())\n    x[0] = -1\n    return x[1:n] * 2, n\n"
     visitor.write(source, x="np.linspace(0, 99, 100)")

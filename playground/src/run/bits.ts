@@ -1,6 +1,6 @@
 // Tells whether two of the loader's values have the same bits. host/python/kernbox/playground/bits.py must agree.
 
-import type { ArrayResult } from "#loader";
+import { type ArrayResult, Tagged } from "#loader";
 import { isNumeric } from "../results/arrays";
 import { inNativeOrder } from "./values";
 
@@ -37,7 +37,9 @@ function bitsOf(...values: unknown[]): Uint8Array<ArrayBuffer> {
     append(record);
   }
   function add(value: unknown) {
-    if (typeof value === "bigint" && !Number.isSafeInteger(Number(value))) {
+    if (value instanceof Tagged) {
+      add(value.value);
+    } else if (typeof value === "bigint" && !Number.isSafeInteger(Number(value))) {
       append(encoder.encode(`i${value};`));
     } else if (typeof value === "string") {
       marked("s", value.length);

@@ -1,6 +1,6 @@
 // Between the loader's JavaScript values and the form in which the page shows them.
 
-import { type ArrayResult, elementsOf, type Type } from "#loader";
+import { type ArrayResult, elementsOf, Tagged, type Type } from "#loader";
 import { elementAt, isNumeric } from "../results/arrays";
 import type { Value } from "../server/api";
 
@@ -37,6 +37,7 @@ export function fromLoader(type: Type, value: unknown): Value {
     const shown = items.slice(0, MAX_ITEMS).map((item, at) => fromLoader(typeAt(at) ?? type, item));
     return { kind: "group", label, items: shown, length: items.length };
   };
+  if (value instanceof Tagged) return fromLoader(value.type, value.value);
   if (value === null) return { kind: "text", label: "None", text: "None" };
   if (typeof value === "string") return { kind: "text", label: "str", text: value };
   if (value instanceof Uint8Array) return { kind: "bytes", label: "bytes", data: value.slice().buffer };

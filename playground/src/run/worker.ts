@@ -11,7 +11,7 @@ const MAX_CALLS = 200;
 
 async function run({ wasm, arguments: given, memory, timeout, fingerprint }: Exported): Promise<Outcome> {
   const began = performance.now();
-  const kernel = await load(wasm, { memory });
+  const kernel = await load(wasm, { memory, tagged: true });
   const loaded = performance.now();
   function callOnCopies() {
     const values = structuredClone(given).map(({ value }) => toLoader(value));

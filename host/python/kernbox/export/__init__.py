@@ -21,7 +21,6 @@ from kernbox.sandbox import FORWARDER_LINE, Sandbox, SandboxKernel
 
 __all__ = ["LOADER", "Export"]
 
-FORMAT = 1
 LOADER = Path(__file__).with_name("kernbox.mjs")
 # Read now, since a worker of the service can open no files later.
 _SOFTWARE_FMA = Path(__file__).with_name("software_fma.py").read_text(encoding="utf-8")
@@ -53,12 +52,17 @@ class Export:
             found.append((f"{name} draws from a global random stream, which only the kernbox runtime has", None))
             inputs = []
         for ty in [*_parts(self._types), *inputs]:
-            if ty["kind"] in ("opaque", "list"):
+            if ty["kind"] in ("opaque", "list", "union"):
                 found.append((f"{name} is given a {ty['name']}, which the loader cannot pass", None))
         for ty in _parts([facts["result"]]):
             if ty["kind"] == "opaque":
                 found.append((f"{name} returns a {ty['name']}, which the loader cannot read", None))
         return [{"message": message, "line": line} for message, line in dict.fromkeys(found)]
+
+    def _format(self) -> int:
+        """The earliest that can describe the module, so that a loader refuses only what it would misread."""
+        details = [ty for site in self._facts["errors"] for ty in site["details"]]
+        return 2 if any(ty["kind"] == "union" for ty in _parts([self._facts["result"], *details])) else 1
 
     def wasm(self) -> bytes:
         facts, stored = self._facts, bytearray()
@@ -66,7 +70,7 @@ class Export:
         obstacles = self.obstacles()
         inputs = [] if obstacles else facts["inputs"]
         manifest = {
-            "format": FORMAT,
+            "format": self._format(),
             "name": self._name,
             "parameters": self._parameters,
             "inputs": [{"type": ty, "value": _store(ty, value, stored)} for ty, value in inputs],
@@ -97,7 +101,8 @@ def _software_fma(lanes: int) -> bytes:
 def _parts(types: Sequence[Json]) -> Iterator[Json]:
     for ty in types:
         yield ty
-        yield from _parts([*ty.get("items", ()), *(ty[key] for key in ("item", "inner") if key in ty)])
+        yield from _parts([*ty.get("items", ()), *ty.get("members", ())])
+        yield from _parts([ty[key] for key in ("item", "inner") if key in ty])
 
 
 def _store(ty: Json, value: Any, stored: bytearray) -> object:

@@ -24,7 +24,8 @@
  * @typedef {((...values: unknown[]) => unknown) & { manifest: Manifest }} Kernel
  */
 
-const FORMAT = 1;
+/** The second has unions. */
+const FORMATS = [1, 2];
 const PAGE = 65536;
 const ALIGNMENT = 64;
 const CONSTANTS = 1;
@@ -36,6 +37,15 @@ export class KernelError extends Error {
     super(message);
     this.name = name;
     this.line = line;
+  }
+}
+
+/** A value of a union, with the member that it turned out to have. */
+export class Tagged {
+  /** @param {Type} type @param {unknown} value */
+  constructor(type, value) {
+    this.type = type;
+    this.value = value;
   }
 }
 
@@ -315,7 +325,7 @@ function wordCount(type) {
   if (type.kind === "array") return 3 + 2 * type.rank;
   if (type.kind === "tuple") return type.items.reduce((sum, item) => sum + wordCount(item), 0);
   if (type.kind === "optional") return 1 + wordCount(type.inner);
-  return type.kind === "opaque" || type.kind === "union" ? type.words : { str: 4, bytes: 4, list: 1, constant: 0 }[type.kind];
+  return "words" in type ? type.words : { str: 4, bytes: 4, list: 1, constant: 0 }[type.kind];
 }
 
 /** @param {Iterable<bigint>} words */
@@ -325,22 +335,25 @@ function reader(words) {
 }
 
 /** @param {Type} type @param {() => bigint} next @param {Heap} heap @returns {unknown} */
-function decode(type, next, heap) {
+function decode(type, next, heap, tagged = false) {
   switch (type.kind) {
     case "scalar":
       return decodeScalar(type, next);
     case "array":
       return decodeArray(type, next, heap);
     case "tuple":
-      return type.items.map((item) => decode(item, next, heap));
+      return type.items.map((item) => decode(item, next, heap, tagged));
     case "optional":
-      if (next() !== 0n) return decode(type.inner, next, heap);
+      if (next() !== 0n) return decode(type.inner, next, heap, tagged);
       Array.from({ length: wordCount(type.inner) }, next);
       return null;
     case "union": {
       const words = Array.from({ length: type.words }, next);
       const position = Number(words[0]);
-      return decode(type.members[position], reader(words.slice(type.offsets[position])), heap);
+      const member = type.members[position];
+      if (!member) throw new Error(`the module names a member of a union, ${position}, that does not exist`);
+      const value = decode(member, reader(words.slice(type.offsets[position])), heap, tagged);
+      return tagged ? new Tagged(member, value) : value;
     }
     case "list": {
       const bytes = heap.bytes(Number(next()));
@@ -348,7 +361,7 @@ function decode(type, next, heap) {
       // A module that does not give these offsets has the first ones.
       const length = Number(words[(type.length_at ?? 0) / 8]);
       const stored = reader(words.subarray((type.items_at ?? 16) / 8));
-      return Array.from({ length }, () => decode(type.item, stored, heap));
+      return Array.from({ length }, () => decode(type.item, stored, heap, tagged));
     }
     case "str":
     case "bytes": {
@@ -397,8 +410,9 @@ function manifestOf(module) {
   if (!section) throw new TypeError("this module was not made by `kernbox compile --emit wasm`");
   /** @type {Manifest} */
   const manifest = JSON.parse(new TextDecoder().decode(section));
-  if (manifest.format !== FORMAT) {
-    throw new TypeError(`this module has format ${manifest.format} and this loader reads ${FORMAT}; export both again`);
+  if (!FORMATS.includes(manifest.format)) {
+    const known = FORMATS.join(" and ");
+    throw new TypeError(`this module has format ${manifest.format} and this loader reads ${known}; export both again`);
   }
   const [obstacle] = manifest.obstacles;
   if (obstacle) throw new KernelError("NotPortable", obstacle.message, obstacle.line);
@@ -437,10 +451,11 @@ async function compile(/** @type {BufferSource} */ given) {
 /**
  * Makes a function of an exported module.
  * @param {BufferSource | Response | Promise<BufferSource | Response>} source
- * @param {{ memory?: number }} options `memory` limits the bytes of each call, arguments included.
+ * @param {{ memory?: number, tagged?: boolean }} options `memory` limits the bytes of each call, arguments included.
+ *   With `tagged`, a value of a union comes as a `Tagged`.
  * @returns {Promise<Kernel>}
  */
-export async function load(source, { memory = 2 ** 32 } = {}) {
+export async function load(source, { memory = 2 ** 32, tagged = false } = {}) {
   const given = await source;
   if ("ok" in given && !given.ok) throw new Error(`${given.url} answered ${given.status}`);
   const { module, manifest } = await compile("ok" in given ? await given.arrayBuffer() : given);
@@ -508,7 +523,7 @@ export async function load(source, { memory = 2 ** 32 } = {}) {
       const start = Number(words[word + 1]);
       bytes.set(heap.bytes(Number(words[word])).subarray(start, start + bytes.length));
     }
-    return decode(result, reader(returned), heap);
+    return decode(result, reader(returned), heap, tagged);
   }
   return Object.assign(kernel, { manifest });
 }
