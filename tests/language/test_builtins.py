@@ -91,7 +91,7 @@ def test_modular_power():
 def test_of_a_sequence(expression):
     function = returning(expression, "a")
     for array in (sample(), sample(layout="reversed", special=True), sample(shape=0), np.zeros(1)):
-        check_kernel(function, array, exact_types=False)
+        check_kernel(function, array)
 
 
 def test_range():
@@ -118,7 +118,7 @@ def test_enumerate_zip_and_reversed_nest():
         return total
 
     for lengths in [(5, 9), (9, 5), (0, 3)]:
-        check_kernel(function, *(sample(shape=length) for length in lengths), exact_types=False)
+        check_kernel(function, *(sample(shape=length) for length in lengths))
 
 
 def test_strict_zip():

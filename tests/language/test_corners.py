@@ -97,7 +97,7 @@ BODIES = [
 def test_a_corner(body):
     function = define(f"def kernel(a, k, m, n, x):\n{textwrap.indent(body, '    ')}\n")
     arguments = sample(shape=12), sample("int64", 12, seed=3), sample(shape=(3, 4)), 5, 2.5
-    check_kernel(function, *arguments, exact_types=False)
+    check_kernel(function, *arguments)
 
 
 def test_arrays_without_axes_in_math():

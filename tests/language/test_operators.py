@@ -126,7 +126,7 @@ def test_chained_comparisons_and_short_circuits_evaluate_only_what_python_does()
         return 0 <= i < len(a) > a[i], i < len(a) and a[i] > 0, i >= len(a) or a[i] > 0, 0 if i > 2 else 6 // (3 - i)
 
     for i in (0, 2, 3):
-        assert check_kernel(function, np.array([1, -2, 5]), i, exact_types=False)
+        assert check_kernel(function, np.array([1, -2, 5]), i)
 
 
 def test_membership():

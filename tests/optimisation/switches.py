@@ -17,5 +17,5 @@ def check_with_each_pass_off(function, all_arguments, **rules):
     for disabled in ([], *([name] for name in optional_passes()), optional_passes()):
         kernel = kb.njit(_settings={"disabled_passes": disabled})(function)
         for position, (arguments, wanted) in enumerate(zip(all_arguments, expected)):
-            found = outcome_difference(run(kernel, arguments), wanted, exact_types=False, **rules)
+            found = outcome_difference(run(kernel, arguments), wanted, **rules)
             assert found is None, f"without {disabled}, on input {position}: {found}"

@@ -15,7 +15,7 @@ SIZE = 67
 def check_vectorised(statements, *all_arguments):
     function = doing(statements, "x, y")
     for arguments in all_arguments:
-        check_kernel(function, *arguments, exact_types=False)
+        check_kernel(function, *arguments)
     assert re.search("(?<!partly )vectorised, ", compiled(function).explain())
 
 

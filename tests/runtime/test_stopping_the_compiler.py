@@ -16,7 +16,7 @@ WEIGHTS = np.ones(3)
 
 @pytest.mark.parametrize("shape", sorted(set(SHAPES) - {"integer_chain", "parallel_sums"}))
 def test_a_large_kernel_gives_pythons_answer(shape):
-    check_kernel(kernel_of_shape(shape, 150), *ARGUMENTS, rtol=1e-12, exact_types=False)
+    check_kernel(kernel_of_shape(shape, 150), *ARGUMENTS, rtol=1e-12)
 
 
 @pytest.fixture

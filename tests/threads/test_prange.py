@@ -140,7 +140,7 @@ SHARED = [
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("case", SHARED, ids=lambda case: case[0].__name__)
 def test_a_loop_that_can_be_shared_gives_the_serial_answer(case):
-    check_kernel(*case, options=PARALLEL, exact_types=False)
+    check_kernel(*case, options=PARALLEL)
     assert "runs in parallel" in remarks(*case)
 
 
