@@ -1,7 +1,13 @@
 """Watches every Python int that a program makes under CPython, and wraps or raises if its option says so."""
 
 import ast
+import math
 import operator
+import re
+
+import numpy as np
+
+import kernbox as kb
 
 from .unspecified import Unspecified
 
@@ -12,8 +18,9 @@ MODULAR = (ast.Add, ast.Sub, ast.Mult, ast.BitAnd, ast.BitOr, ast.BitXor, ast.US
 IN_PLACE = {ast.Add: "iadd", ast.Sub: "isub", ast.Mult: "imul", ast.BitAnd: "iand", ast.BitOr: "ior"}
 IN_PLACE |= {ast.BitXor: "ixor", ast.FloorDiv: "ifloordiv", ast.Mod: "imod", ast.LShift: "ilshift"}
 IN_PLACE |= {ast.RShift: "irshift", ast.Div: "itruediv"}
-# The names that generated programs give their lists, dicts and sets.
-CONTAINERS = {"items", "table", "seen"}
+# Text without these has no mask of 64 bits and no constant of 2**63 or more.
+UNSIGNED = re.compile(r"0xF{16}|2\*\*64|[0-9]{19}")
+NOWHERE = {"lineno": 1, "col_offset": 0}
 
 
 def fits(value):
@@ -24,36 +31,49 @@ class IntegerWatch(ast.NodeTransformer):
     """`has_overflowed` says whether a run has given the kernel a reason for OverflowError.
 
     One is an int that leaves int64, other than on its way to a mask or in `a * b % m`. The other is a negative int
-    that `|`, `^` or a container joins with the result of a 64-bit mask.
+    that `|`, `^` or a variable of a loop joins with an unsigned one.
     """
 
-    def __init__(self, overflow):
-        self.overflow = overflow
+    def __init__(self, overflow, has_uint64=False):
+        self.overflow, self.has_uint64 = overflow, has_uint64
         self.has_overflowed = False
-        self.names = {"watched": self.watched, "joined": self.joined, "operator": operator}
-        self.unsigned_names = set()
+        self.has_unsigned = False
+        self.unsigned_names, self.carried_names = set(), set()
 
-    def rewrite(self, text):
-        tree = ast.parse(text)
-        flows = [flow for node in ast.walk(tree) for flow in _flows(node)]
+    def define(self, text, **names):
+        """The function `kernel` of the text, watched."""
+        tree, self.has_unsigned = ast.parse(text), self.has_uint64 or bool(UNSIGNED.search(text))
+        flows = [flow for node in ast.walk(tree) for flow in _flows(node)] if self.has_unsigned else []
         while more := {name for name, value in flows if self._may_be_unsigned(value)} - self.unsigned_names:
             self.unsigned_names |= more
-        return ast.unparse(ast.fix_missing_locations(self.visit(tree)))
+        if self.unsigned_names:
+            loops = (node for node in ast.walk(tree) if isinstance(node, ast.For | ast.While))
+            assigned = {name for loop in loops for node in ast.walk(loop) for name, _ in _flows(node)}
+            self.carried_names = assigned & self.unsigned_names
+        names |= {"__name__": "generated", "np": np, "math": math, "kb": kb, "watched": self.watched}
+        names |= {"joined": self.joined, **{name: getattr(operator, name) for name in IN_PLACE.values()}}
+        exec(compile(self.visit(tree), "<watched>", "exec"), names)
+        return names["kernel"]
 
     def _may_be_unsigned(self, node):
-        is_named = any(isinstance(part, ast.Name) and part.id in self.unsigned_names for part in ast.walk(node))
-        return is_named or any(_is_mask(part) and _constant(part.right) > 2**63 for part in ast.walk(node))
+        for part in ast.walk(node):
+            match part:
+                case ast.Name(name) if name in self.unsigned_names or (name == "int" and self.has_uint64):
+                    return True
+                case ast.Constant() | ast.BinOp() if (_constant(part) or 0) >= 2**63:
+                    return True
+        return False
 
     def joined(self, value):
-        """Takes an int, or a container of ints, that meets an unsigned one."""
-        items = (*value, *value.values()) if type(value) is dict else value if type(value) in (list, set) else (value,)
+        """Takes a number, or a tuple of them, that meets an unsigned int."""
+        items = value if type(value) is tuple else (value,)
         self.has_overflowed |= any(type(item) is int and item < 0 for item in items)
         return value
 
     def watched(self, value):
-        if type(value) is tuple and not all(map(fits, value)):
-            return tuple(map(self.watched, value))
-        if fits(value):
+        if type(value) is not int:
+            return tuple(map(self.watched, value)) if type(value) is tuple and not all(map(fits, value)) else value
+        if -(2**63) <= value < 2**63:
             return value
         if self.overflow == "wrap":
             return (value + 2**63) % 2**64 - 2**63
@@ -71,18 +91,26 @@ class IntegerWatch(ast.NodeTransformer):
         return self.visit_Constant(node) if _constant(node) is not None else _watching(self.generic_visit(node))
 
     def visit_Assign(self, node):
-        return self._checking_containers(node)
+        return self._carrying(self.generic_visit(node))
 
-    def visit_Expr(self, node):
-        return self._checking_containers(node)
+    def _carrying(self, assignment):
+        if any(name in self.carried_names for name, _ in _flows(assignment)):
+            assignment.value = _calling("joined", assignment.value)
+        return assignment
 
-    def _checking_containers(self, node):
-        changed = {name for name, _ in _flows(node)} & self.unsigned_names & CONTAINERS
-        return [self.generic_visit(node), *(ast.Expr(_calling("joined", ast.Name(name))) for name in sorted(changed))]
+    def visit_Name(self, node):
+        return node
+
+    def visit_Attribute(self, node):
+        node.value = self.visit(node.value)
+        return node
+
+    def visit_MatchValue(self, node):
+        return node
 
     def _joining(self, symbol, left, right):
         """Both operands, watched."""
-        is_bitwise = isinstance(symbol, ast.BitOr | ast.BitXor)
+        is_bitwise = self.has_unsigned and isinstance(symbol, ast.BitOr | ast.BitXor)
         are_joined = [is_bitwise and self._may_be_unsigned(other) for other in (right, left)]
         sides = self.visit(left), self.visit(right)
         return [_calling("joined", side) if is_joined else side for side, is_joined in zip(sides, are_joined)]
@@ -105,23 +133,27 @@ class IntegerWatch(ast.NodeTransformer):
     def visit_AugAssign(self, node):
         if not isinstance(node.target, ast.Name):
             return self.generic_visit(node)
-        update = _calling(f"operator.{IN_PLACE[type(node.op)]}", *self._joining(node.op, node.target, node.value))
-        return ast.Assign([node.target], _watching(update))
+        update = _calling(IN_PLACE[type(node.op)], *self._joining(node.op, _loading(node.target.id), node.value))
+        return self._carrying(ast.Assign([node.target], _watching(update), **NOWHERE))
 
     def _low_bits(self, node):
         if _constant(node) is not None:
             return node
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, MODULAR):
-            return ast.UnaryOp(node.op, self._low_bits(node.operand))
+            return ast.UnaryOp(node.op, self._low_bits(node.operand), **NOWHERE)
         if isinstance(node, ast.BinOp) and isinstance(node.op, MODULAR):
-            return ast.BinOp(self._low_bits(node.left), node.op, self._low_bits(node.right))
+            return ast.BinOp(self._low_bits(node.left), node.op, self._low_bits(node.right), **NOWHERE)
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.LShift | ast.Pow):
-            return ast.BinOp(self._low_bits(node.left), node.op, self.visit(node.right))
+            return ast.BinOp(self._low_bits(node.left), node.op, self.visit(node.right), **NOWHERE)
         return self.visit(node)
 
 
+def _loading(name):
+    return ast.Name(name, ast.Load(), **NOWHERE)
+
+
 def _calling(name, *arguments):
-    return ast.Call(ast.Name(name), list(arguments), [])
+    return ast.Call(_loading(name), list(arguments), [], **NOWHERE)
 
 
 def _watching(node):

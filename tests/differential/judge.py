@@ -3,32 +3,31 @@
 import collections
 import dataclasses
 import functools
-import math
 import re
 
 import numpy as np
 
 import kernbox as kb
 from kernbox._native import optional_passes
-from support.arrays import sample
 from support.compare import outcome_difference, run
 from support.source import define
 
 from .integers import IntegerWatch
 from .reference import Inaccurate, in_setting, reference, with_own_output
+from .sharing import is_mutable
 from .tree import GUFUNC_LAYOUT
 from .unspecified import Unspecified
+from .variants import EVERY_VARIANT
 
 IMPORTS = "import math\nimport numpy as np\nimport kernbox as kb\n"
 # Generated programs end within milliseconds, so this catches a loop that was compiled wrongly.
 TIME_LIMIT = 20
-# A constant beyond 64 bits, two byte orders in one variable, and a ufunc that always raises, so has no dtype.
-RIGHTFUL_REFUSALS = (
-    r"does not fit in 64 bits|(int beyond 64 bits|array of >).* (one path|another)|must return a scalar"
-    r"|never returns for these inputs|holds both .*int beyond 64 bits"
-)
+# A constant beyond 64 bits, and a ufunc that always raises, so has no dtype.
+RIGHTFUL_REFUSALS = r"does not fit in 64 bits|must return a scalar|never returns for these inputs"
 # NumPy's OverflowError for an index of 2**63 or more, where a kernel raises IndexError.
 HUGE_INDEX = "Python int too large to convert to C long"
+# A kernel gives up when it no longer knows which of two like views it has.
+UNKNOWN_IDENTITY = "`is` cannot tell two views"
 # Counted, to show that programs reach the passes that they are shaped for.
 OPTIMISATIONS = {
     "vectorised": "at a time",
@@ -48,28 +47,31 @@ class Failure:
 class Judge:
     """Compiles one program, and tries inputs on it. `tally` counts how the runs ended."""
 
-    def __init__(self, program, tally=None, disabled_passes=()):
+    def __init__(self, program, tally=None, disabled_passes=(), variants=EVERY_VARIANT):
         self.program = program
         self.tally = collections.Counter() if tally is None else tally
-        self.is_parallel = "prange" in program.text()
-        self.integers = IntegerWatch(program.overflow)
+        self.disabled_passes, self.variants = disabled_passes, variants
+        self.is_parallel = "prange" in program.text
+        self.is_refused = False
+        has_uint64 = "uint64" in program.text or any(ty.dtype == "uint64" for _, ty in program.parameters)
+        self.integers = IntegerWatch(program.overflow, has_uint64)
         self.reference = reference(program, self.integers)
+        self.function = define(self.kernel_text())
         self.kernel, self.optimised = self._compile(disabled_passes)
-        self.sandboxed = self._compile_in_sandbox(disabled_passes)
 
     @functools.cached_property
     def unoptimised(self):
         """Stands in for CPython on the runs for which CPython's answer is not promised."""
+        self.tally["unoptimised"] += 1
         return self._compile(optional_passes())[1]
 
     def kernel_text(self):
-        return self.program.text()
+        return self.program.text
 
     def _compile(self, disabled_passes):
         """The kernel, and the way to call it."""
-        function = define(self.kernel_text())
-        options = {"timeout": TIME_LIMIT, "_settings": {"disabled_passes": disabled_passes, "verify": True}}
-        options["parallel"] = self.is_parallel
+        function, settings = self.function, {"disabled_passes": disabled_passes, "verify": self.variants.verified}
+        options = {"timeout": TIME_LIMIT, "parallel": self.is_parallel, "_settings": settings}
         if self.program.overflow:
             options["overflow"] = self.program.overflow
         if self.program.decorator == "guvectorize":
@@ -78,17 +80,18 @@ class Judge:
         kernel = getattr(kb, self.program.decorator)(**options)(function)
         return kernel, in_setting(kernel, self.program, function.__globals__)
 
-    def _compile_in_sandbox(self, disabled_passes):
+    @functools.cached_property
+    def sandboxed(self):
+        self.tally["sandboxed"] += 1
         box = kb.Sandbox(timeout=TIME_LIMIT, compile_timeout=10 * TIME_LIMIT)
         text = IMPORTS + self.program.decorated(self.kernel_text())
-        function = define(self.kernel_text())
 
         @functools.cache
         def load():
-            # A sandbox takes no text that has a class.
-            return (
-                box.compile(function) if "class " in text else box.compile(text, disabled_passes=disabled_passes).kernel
-            )
+            # The objects that are passed must be of the kernel's own classes.
+            if "class " in text:
+                return box.compile(self.function)
+            return box.compile(text, disabled_passes=self.disabled_passes).kernel
 
         def call(*arguments):
             kernel = load()
@@ -98,16 +101,15 @@ class Judge:
 
         if self.program.decorator == "guvectorize":
             return with_own_output(call)
-        return in_setting(call, self.program, function.__globals__)
+        return in_setting(call, self.program, self.function.__globals__)
 
     def arguments(self, inputs):
-        names = {"np": np, "math": math, "sample": sample}
-        exec(inputs.text(self.program.parameters), names)
-        return [names[name] for name, _ in self.program.parameters]
+        # The list is for `in_setting`.
+        return inputs.arguments(self.program.parameters) + [[]] * (self.program.decorator == "njit")
 
-    def failure(self, inputs):
+    def failure(self, inputs, arguments=None):
         """The way in which the runs disagree, or None."""
-        arguments = self.arguments(inputs)
+        arguments = arguments or self.arguments(inputs)
         self.integers.has_overflowed = False
         try:
             witness, expected = "CPython", run(self.reference, arguments)
@@ -115,6 +117,9 @@ class Judge:
             witness, expected = "unoptimised", None
         except Inaccurate as error:
             return Failure("inaccurate", str(error))
+        if not expected and not self.variants.unoptimised:
+            self.tally["skipped"] += 1
+            return None
         ending = "unspecified" if not expected else "raised" if expected.error else "returned"
         # Not in the handler, whose exception would become the context of the kernel's.
         expected = expected or run(self.unoptimised, arguments)
@@ -125,6 +130,9 @@ class Judge:
         actual = run(self.optimised, arguments)
         if isinstance(actual.error, kb.CompileError):
             return self._refusal(actual.error)
+        if isinstance(actual.error, NotImplementedError) and UNKNOWN_IDENTITY in str(actual.error):
+            self.tally["gave up"] += 1
+            return None
         if self._overflows_rightly(actual):
             ending, expected = "overflowed", actual
         self.tally[ending] += 1
@@ -135,6 +143,8 @@ class Judge:
             actual.arguments = expected.arguments
         if failure := _compare(f"optimised against {witness}", actual, expected):
             return failure
+        if not (self.variants.sandboxed and self.program.suits_a_sandbox):
+            return None
         if "ascontiguousarray(" in self.kernel_text() and self.program.may_be_refused and inputs.layouts:
             # A sandbox gets contiguous copies, which `is` can tell.
             return None
@@ -152,14 +162,16 @@ class Judge:
         return isinstance(outcome.error, OverflowError) and self.integers.has_overflowed and not self.program.is_reduced
 
     def _refusal(self, error):
-        self.tally["refused"] += 1
         if self.program.may_be_refused or re.search(RIGHTFUL_REFUSALS, error.message):
+            self.is_refused = True
             return None
         return Failure(f"refused: {re.sub(r'[0-9]+|`[a-z][0-9]*`', '_', error.message)[:60]}", str(error))
 
 
 def is_writable(argument):
-    return isinstance(argument, np.ndarray) and argument.flags.writeable
+    if isinstance(argument, np.ndarray):
+        return argument.flags.writeable
+    return is_mutable(argument)
 
 
 def _chain(error, within=()):
@@ -184,16 +196,33 @@ def _compare(title, actual, expected):
     return None
 
 
-def first_failure(program, all_inputs, tally=None):
+def _layouts(arguments):
+    """What a kernel is compiled anew for, among the inputs of one program."""
+    arrays = (each for each in arguments if isinstance(each, np.ndarray))
+    return tuple((each.dtype, *(each.flags[name] for name in "CFWA")) for each in arrays)
+
+
+def first_failure(program, all_inputs, tally=None, variants=EVERY_VARIANT):
     """The first inputs on which the program fails, with the failure; or None."""
-    judge = Judge(program, tally)
-    found = next(((inputs, failure) for inputs in all_inputs if (failure := judge.failure(inputs))), None)
-    if program.decorator == "njit" and not found and judge.kernel.signatures:
+    judge = Judge(program, tally, variants=variants)
+    judge.tally.update(name for name in ("verified", "every_layout") if getattr(variants, name))
+    cases = [(inputs, judge.arguments(inputs)) for inputs in all_inputs]
+    layouts = [_layouts(arguments) for _, arguments in cases]
+    commonest = max(reversed(layouts), key=layouts.count)
+    for (inputs, arguments), layout in zip(cases, layouts):
+        if layout != commonest and not variants.every_layout:
+            judge.tally["skipped"] += 1
+        elif failure := judge.failure(inputs, arguments):
+            return inputs, failure
+        elif judge.is_refused:
+            judge.tally["refused"] += 1
+            return None
+    if variants.verified and program.decorator == "njit" and judge.kernel.signatures:
         remarks = judge.kernel.explain()
         judge.tally.update(name for name, words in OPTIMISATIONS.items() if words in remarks)
-    return found
+    return None
 
 
-def curing_passes(program, inputs):
+def curing_passes(program, inputs, variants):
     """The passes without which the failure goes away."""
-    return [name for name in optional_passes() if not Judge(program, disabled_passes=[name]).failure(inputs)]
+    return [name for name in optional_passes() if not Judge(program, None, [name], variants).failure(inputs)]

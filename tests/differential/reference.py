@@ -4,9 +4,11 @@ import functools
 
 import numpy as np
 
-from support.compare import compiled
+from support.compare import compiled, difference
 from support.source import define, returning
 
+from .integers import fits
+from .sharing import Census
 from .unspecified import Unspecified
 
 # NumPy's own error, and ours, with room for cancellation in a complex product.
@@ -43,6 +45,8 @@ def _both_forms(formula, count):
 
 def approximately(formula, *operands):
     """Checks kernbox's value against CPython's and goes on with kernbox's, so that all else can be compared exactly."""
+    if not all(map(fits, operands)):
+        raise Unspecified
     plain, kernel = _both_forms(formula, len(operands))
     try:
         expected = plain(*operands)
@@ -50,6 +54,8 @@ def approximately(formula, *operands):
         if "underflow" in str(error) and _is_tiny_float32(formula, operands[0]):
             raise Unspecified from None
         raise
+    if type(expected) is int or np.result_type(expected).kind in "biu":
+        return expected
     with np.errstate(all="ignore"):
         return _close_enough(kernel(*operands), expected, formula, operands)
 
@@ -81,8 +87,7 @@ def _close_enough(actual, expected, formula, operands):
 
 def reference(program, integers):
     """A plain function that does what the decorated kernel should. `integers` is the `IntegerWatch` of its runs."""
-    text = integers.rewrite(program.text(watch=True))
-    plain = define(text, castable=castable, approximately=approximately, **integers.names)
+    plain = integers.define(program.watched_text(), castable=castable, approximately=approximately)
     watched = in_setting(plain, program, plain.__globals__)
 
     def function(*arguments):
@@ -107,14 +112,32 @@ def reference(program, integers):
 
 
 def in_setting(function, program, names):
-    """Calls under the program's modes, and adds its objects, which are made from the classes among `names`."""
+    """Calls under the program's modes, and adds its objects, which are made from the classes among `names`.
+
+    The call takes a list as its last argument. If it raises after changing the objects, it describes them there.
+    Otherwise it describes them along with the result.
+    """
+    if program.decorator != "njit":
+        return function
     modes = eval(f"dict({program.modes})")
+    makers = [(name, compile(text, name, "eval")) for name, text in program.objects]
+    if program.driver:
+        function = functools.partial(define(program.driver_text(), "drive"), function)
 
     def call(*arguments):
-        given = {name: argument for (name, _), argument in zip(program.parameters, arguments)}
-        objects = [eval(text, names, given) for _, text in program.objects]
-        with np.errstate(**modes):
-            return function(*arguments, *objects)
+        *arguments, changed = arguments
+        given, census = {name: argument for (name, _), argument in zip(program.parameters, arguments)}, Census()
+        for name, maker in makers:
+            given[name] = eval(maker, names, given)
+        objects = tuple(given[name] for name, _ in makers)
+        before = census.describe(objects)
+        try:
+            with np.errstate(**modes):
+                return census.describe(function(*arguments, *objects))
+        except Exception:
+            after = census.describe(objects)
+            changed += [after] if difference(after, before, "objects") else []
+            raise
 
     return call
 

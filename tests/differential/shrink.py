@@ -28,15 +28,17 @@ def _attempt(still_fails, program, inputs):
 def _steps(program, inputs):
     for dropped in program.results if program.decorator == "njit" else ():
         yield dataclasses.replace(program, results=tuple(name for name in program.results if name != dropped)), inputs
-    for part in ("body", "helpers"):
+    for part in ("body", "helpers", "driver")[: 3 if program.driver else 2]:
         for smaller in _smaller(getattr(program, part)):
             yield dataclasses.replace(program, **{part: smaller}), inputs
     words = re.findall(r"\w+", program.body.text()) + list(program.results)
+    # A driver passes them all.
+    words += re.findall(r"\w+", program.driver.text()) if program.driver else []
+    words += [word for _, text in program.objects for word in re.findall(r"\w+", text)]
     if (used := tuple(pair for pair in program.objects if pair[0] in words)) != program.objects:
         yield dataclasses.replace(program, objects=used), inputs
     if program.modes:
         yield dataclasses.replace(program, modes=""), inputs
-    words += [word for _, text in program.objects for word in re.findall(r"\w+", text)]
     for unused in (name for name, _ in program.parameters if name not in words and program.decorator == "njit"):
         yield dataclasses.replace(program, parameters=tuple(p for p in program.parameters if p[0] != unused)), inputs
     for simpler in inputs.simpler():

@@ -2,44 +2,34 @@
 
 import collections
 import dataclasses
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from support.source import define
+from support.compare import difference
 
 from .generate import FAMILIES, generate
 from .integers import IntegerWatch
 from .judge import Judge, first_failure
 from .report import report
+from .sharing import Census
 from .shrink import shrink
 
 SEEDS = range(20)
-ENDINGS = ("returned", "raised", "overflowed", "unspecified", "refused")
-# Faults that are known and not yet fixed, with the seeds that meet each.
-OPEN_FAULTS = {
-    "int of a uint64 cannot meet a negative int": [("streams", 2), ("windows", 4)],
-}
-FAILING = {case: fault for fault, cases in OPEN_FAULTS.items() for case in cases}
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_cpython_and_every_way_of_running_agree(family):
     tally = collections.Counter()
-    for seed in (seed for seed in SEEDS if (family, seed) not in FAILING):
+    for seed in SEEDS:
         program, all_inputs = generate(family, seed)
         if found := first_failure(program, all_inputs, tally):
             command = f"python tests/differential {seed} --family {family}"
             pytest.fail(f"`{command}` shrinks this:\n{report(program, *found)}", pytrace=False)
     assert tally["returned"] > len(SEEDS), "too few runs reach their end to prove much"
-    assert tally["refused"] <= sum(tally[ending] for ending in ENDINGS) / 4, "too many programs are refused"
-
-
-@pytest.mark.parametrize(
-    ("family", "seed"),
-    [pytest.param(*case, marks=pytest.mark.xfail(reason=fault, strict=True)) for case, fault in FAILING.items()],
-)
-def test_a_seed_that_meets_an_open_fault(family, seed):
-    assert first_failure(*generate(family, seed)) is None
+    assert tally["refused"] <= len(SEEDS) / 3, "too many programs are refused"
 
 
 def test_a_seed_always_gives_the_same_program():
@@ -58,13 +48,27 @@ def test_a_seed_always_gives_the_same_program():
         ("return a ^ b, [a, b]", False),
         ("c = a % 2**64; return c ^ 1, c + b", False),
         ("c = a % 2**64; return c ^ b", True),
-        ("items = [b]; items.append(a % 2**64)", True),
+        ("c = b\n  if a: c = a % 2**64", False),
+        ("c = b\n  while not a: c = a % 2**64", True),
+        ("items = [b]; items.append(a % 2**64)", False),
     ],
 )
 def test_an_overflow_error_needs_a_reason(statements, is_excused):
     watch = IntegerWatch(None)
-    define(watch.rewrite(f"def kernel(a, b): {statements}"), **watch.names)(2**40, -1)
+    watch.define(f"def kernel(a, b):\n  {statements}")(2**40, -1)
     assert watch.has_overflowed == is_excused
+
+
+def test_a_copy_in_the_place_of_a_shared_object_is_noticed():
+    shared = [1]
+    assert difference(Census().describe((shared, [1])), Census().describe((shared, shared)), "result")
+    assert difference(Census().describe({1}), Census().describe({1.0}), "result")
+
+
+def test_a_long_run_sums_up_and_says_where_to_go_on():
+    command = [sys.executable, Path(__file__).parent, "3", "7", "--family", "hashes", "numbers"]
+    last = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()[-1]
+    assert last.startswith("8 programs") and " 0 differences" in last and last.endswith("go on from seed 7")
 
 
 def test_ints_that_wrap_unasked_are_noticed():
@@ -93,4 +97,4 @@ def test_a_planted_fault_is_noticed_and_shrunk():
     small, _ = shrink(
         program, inputs, lambda program, inputs: "against" in getattr(Misreading(program).failure(inputs), "kind", "")
     )
-    assert "+=" in small.text() and len(small.text()) < min(300, len(program.text()))
+    assert "+=" in small.text and len(small.tidy_text()) < min(300, len(program.tidy_text()))

@@ -14,13 +14,17 @@ GUFUNC_LAYOUT = "(n),(n)->(n)"
 
 
 class Type(NamedTuple):
-    """A Python scalar, a NumPy scalar, or, if it has a rank, an array."""
+    """A Python scalar, a NumPy scalar, or, if it has a rank, an array.
+
+    Where a program mixes types, the value of an expression may have another type that has the same operations.
+    """
 
     dtype: str
     python: bool = False
     rank: int = 0
 
     @property
+    @functools.cache  # noqa: B019
     def kind(self):
         return np.dtype(self.dtype).kind
 
@@ -29,6 +33,7 @@ class Type(NamedTuple):
         return Type(self.dtype)
 
     @property
+    @functools.cache  # noqa: B019
     def constructor(self):
         return type(self.example()).__name__ if self.python else f"np.{np.dtype(self.dtype).type.__name__}"
 
@@ -69,7 +74,7 @@ class Node:
     def text(self, watch=False):
         parts = [child.text(watch) for child in self.children]
         if self.template is None:
-            return textwrap.indent("\n".join(parts) or "pass", "    ")
+            return "    " + ("\n".join(parts) or "pass").replace("\n", "\n    ")
         text = ((watch and self.watched) or self.template).format(*parts)
         return f"({text})" if self.type else text
 
@@ -111,26 +116,37 @@ class Program:
     overflow: str | None = None
     # The arguments of an `np.errstate` around the call.
     modes: str = ""
-    # Further parameters, each with an expression of the others that gives its argument.
+    # Further parameters, each with an expression of the earlier ones that gives its argument.
     objects: tuple[tuple[str, str], ...] = ()
     # Every int is masked or reduced before it is used, so there is no excuse for an OverflowError.
     is_reduced: bool = False
     # It asks what a kernel may refuse to answer.
     may_be_refused: bool = False
+    suits_a_sandbox: bool = True
+    # The body of a function that CPython runs in place of a plain call. It has `kernel` and the arguments.
+    driver: Node | None = None
 
     @functools.cached_property
-    def _tidy_text(self):
-        return ast.unparse(ast.parse(self._raw_text(watch=False))) + "\n"
+    def text(self):
+        return self._text(watch=False)
 
-    def text(self, watch=False):
-        return self._raw_text(watch) if watch else self._tidy_text
+    def watched_text(self):
+        return self._text(watch=True)
 
-    def _raw_text(self, watch):
-        names = ", ".join(name for name, _ in self.parameters + self.objects)
+    def tidy_text(self):
+        return ast.unparse(ast.parse(self.text)) + "\n"
+
+    def driver_text(self):
+        return f"def drive(kernel, {self._names()}):\n{self.driver.text()}\n"
+
+    def _names(self):
+        return ", ".join(name for name, _ in self.parameters + self.objects)
+
+    def _text(self, watch):
         results = f"({', '.join(self.results)})" if self.results else "None"
         body = self.body.text(watch).replace("RESULTS", results)
         helpers = textwrap.dedent(self.helpers.text(watch)) if self.helpers.children else ""
-        return f"{helpers}\ndef kernel({names}):\n{body}\n"
+        return f"{helpers}\ndef kernel({self._names()}):\n{body}\n"
 
     def decorated(self, text):
         options = f"({GUFUNC_LAYOUT!r})" if self.decorator == "guvectorize" else ""

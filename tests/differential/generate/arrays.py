@@ -1,6 +1,6 @@
 """Whole-array expressions on views, with in-place updates that overlap."""
 
-from ..tree import INT, Node, Type, apply, result_type, statement
+from ..tree import FLOAT, INT, Node, Type, apply, result_type, statement
 from .expressions import COMPARISONS
 from .statements import Statements
 
@@ -58,6 +58,11 @@ class ArrayStatements(Statements):
         weights |= {self.rearrangement: 0.7, self.creation: 0.4}
         return self.convert(self.one_of(weights, ty, depth - 1) if depth > 0 else self.view(ty), ty)
 
+    def stand_ins(self, ty):
+        """An update in place must still be able to cast its result."""
+        alike = [ty._replace(dtype=dtype) for dtype in self.dtypes if Type(dtype).kind == ty.kind and not ty.python]
+        return alike + [INT, FLOAT] * (ty.kind == "f" and not ty.rank) or [ty]
+
     def array_leaf(self, ty, depth):
         return self.view(ty)
 
@@ -108,7 +113,7 @@ class ArrayStatements(Statements):
         if not (names := self.locals_of_rank(self.pick((1, 2)))):
             return None
         name = self.pick(names)
-        return statement(f"{name} = {{0}}", self.expression(self.arrays[name]))
+        return statement(f"{name} = {{0}}", self.meeting(self.arrays[name]))
 
     def slice_store(self, depth):
         target = self.view(self.array_type())

@@ -28,13 +28,13 @@ class ContainerStatements(Statements):
         self.weights[self.change] = 20
 
     def prologue(self):
-        first = self.literal(self.item).template
+        first = self.seed(self.item).template
         lines = (f"items = [{first}]", "other = items[:0]", f"table = {{{{0: {first}}}}}", "seen = set(range(2))")
         return [statement(line) for line in lines]
 
     def item_and_key(self):
         key = Node(self.pick(("{0} % 5", "{0} % 37", "{0} % 3 - 1")), (super().expression(INT, 1),), INT)
-        return super().expression(self.item, 1), key
+        return self.meeting(self.item, 1), key
 
     def change(self, depth):
         return statement(self.pick(CHANGES + RISKY_CHANGES * self.is_risky), *self.item_and_key())
@@ -44,4 +44,4 @@ class ContainerStatements(Statements):
             return super().leaf(ty, depth)
         templates, result = self.pick(((ITEMS + RISKY_ITEMS * self.is_risky, self.item), (COUNTS, INT), (TESTS, BOOL)))
         key = Node(self.pick(("k", "1", *self.indices)), type=INT)
-        return Node(self.pick(templates), (self.literal(self.item), key), result)
+        return Node(self.pick(templates), (self.seed(self.item), key), result)

@@ -1,5 +1,7 @@
 """Random scalar expressions of a wanted type."""
 
+import dataclasses
+
 from support.arrays import DTYPES, special_values
 
 from ..tree import BOOL, COMPLEX, FLOAT, INT, Node, Type, apply
@@ -22,6 +24,10 @@ APPROXIMATE = (
 EXTREMES = ("np.minimum({0}, {1})", "np.maximum({0}, {1})", "np.fmin({0}, {1})", "np.fmax({0}, {1})")
 MATH = ("math.sqrt(abs({0}))", "math.erf({0})", "math.tanh({0})", "math.atan({0})", "math.log(abs({0}) + 1)")
 RAISING_MATH = ("math.sqrt({0})", "math.log({0})", "math.exp({0})", "math.sin({0})", "math.asin({0})")
+
+
+def passing_for(ty, node):
+    return dataclasses.replace(node, type=ty)
 
 
 def approximate(template, *operands):
@@ -48,6 +54,9 @@ class Expressions:
         self.indices = []
         self.helpers = {}
         self.is_risky = choices.random() < 0.3
+        self.mixes_types = choices.random() < 0.5
+        # Most faults need little code, and the time that a program takes goes with its size.
+        self.is_small = choices.random() < 0.8
         self.left_out = {}
         common = ("float64", "float64", "float64", "float32", "float32", "int64", "int64", "int32", "uint8")
         count = choices.choice((1, 1, 2, 3))
@@ -76,7 +85,27 @@ class Expressions:
     def near_type(self, ty):
         return ty if self.chance(0.8) else self.any_type()
 
+    def stand_ins(self, ty):
+        """The types that have all the operations of this one."""
+        lower = {"i": "iu", "u": "iu", "f": "iuf", "c": "iufc"}.get(ty.kind, "")
+        others = (INT, INT, FLOAT, FLOAT, *map(Type, self.dtypes))
+        return [other for other in others if other.kind in lower] or [BOOL]
+
+    def stand_in(self, ty):
+        """The type of a value that meets one of this type. With a signed integer, a uint64 would give a float."""
+        is_mixed = self.mixes_types and "uint64" not in self.dtypes and self.chance(0.4)
+        return self.pick(self.stand_ins(ty)) if is_mixed else ty
+
+    def meeting(self, ty, depth=2):
+        """An expression for a place where paths meet."""
+        return passing_for(ty, self.expression(self.stand_in(ty), depth))
+
+    def seed(self, ty):
+        """A literal for a place where paths will meet."""
+        return passing_for(ty, self.literal(self.stand_in(ty)))
+
     def expression(self, ty, depth=2):
+        depth -= self.is_small and self.chance(0.6)
         if depth <= 0:
             return self.convert(self.leaf(ty, 0), ty)
         if ty.kind == "b" and self.chance(0.7):
@@ -165,17 +194,17 @@ class Expressions:
     def extreme(self, ty, depth):
         if ty.kind == "c":
             return None
-        left, right = self.expression(ty, depth), self.expression(ty, depth)
+        left, right = self.meeting(ty, depth), self.meeting(ty, depth)
         if ty.rank or self.chance(0.3):
             return (approximate if ty.kind == "f" else apply)(self.pick(EXTREMES), left, right)
         return apply(self.pick(("min({0}, {1})", "max({0}, {1})", "{0} or {1}", "{0} and {1}")), left, right)
 
     def conditional(self, ty, depth):
-        yes, no = self.expression(ty, depth), self.expression(ty, depth)
+        yes, no = self.meeting(ty, depth), self.meeting(ty, depth)
         return Node("{1} if {0} else {2}", (self.condition(depth), yes, no), ty)
 
     def tuple_item(self, ty, depth):
-        items = [self.expression(ty, depth) for _ in range(2)]
+        items = [self.meeting(ty, depth) for _ in range(2)]
         return Node("({0}, {1})[{2} % 2]", (*items, self.expression(INT, 0)), ty)
 
     def call(self, ty, depth):
@@ -191,7 +220,8 @@ class Expressions:
         if depth > 0 and self.chance(0.25):
             left, right = (self.condition(depth - 1) for _ in range(2))
             template = self.pick(("{0} and {1}", "{0} or {1}", "{0} & {1}", "not {0} or not {1}"))
-            return apply(template, left, self.convert(right, left.type))
+            # It can do only what both can, and NumPy's bool can do less.
+            return passing_for(BOOL if left.type == right.type == BOOL else Type("bool"), apply(template, left, right))
         if self.indices and self.chance(0.2):
             index = Node(self.pick(self.indices), type=INT)
             return apply(self.pick(("{0} % 2 == 0", "{0} % 3 != 1", "{0} > 0", "{0} < 20", "{0} == 35")), index)

@@ -3,15 +3,18 @@
 import dataclasses
 
 from ..tree import INT, Node, Program, Type, block, statement
+from .aliases import aliases
 from .arrays import ArrayStatements
 from .containers import ContainerStatements
 from .errors import ArrayErrorStatements, ChainStatements, ScalarErrorStatements
 from .functions import FunctionStatements
+from .generators import generators
 from .idioms import IdiomStatements
 from .integers import MASK, IntegerStatements
 from .objects import ObjectStatements
 from .statements import Statements
 from .text import TextStatements
+from .unions import forms, numbers, reductions
 from .windows import WindowStatements
 
 
@@ -20,7 +23,7 @@ def function(writer, body, *, prologue=(), extra_results=()):
     parameters = (*writer.arrays.items(), *writer.variables.items())
     helpers = writer.helper_definitions()
     types = [writer.any_type(), Type(writer.pick(writer.dtypes)), INT]
-    start = [*prologue, *(writer.define(writer.literal(ty)) for ty in types)]
+    start = [*prologue, *(writer.define(writer.seed(ty)) for ty in types)]
     results = (*writer.assignable, *extra_results)
     return Program("njit", parameters, helpers, block([*start, *body(), statement("return RESULTS")]), results)
 
@@ -249,7 +252,8 @@ def ufunc(choices):
     writer.variables = {name: Type(writer.pick(writer.dtypes)) for name in "ab"}
     parameters = tuple((name, ty._replace(rank=1)) for name, ty in writer.variables.items())
     helpers, start = writer.helper_definitions(), writer.define(writer.expression(writer.any_type()))
-    (result,) = writer.assignable
+    # A ufunc has one dtype, whichever paths its elements take.
+    result = f"{writer.variables[writer.assignable[0]].constructor}({writer.assignable[0]})"
     body = block([start, *writer.statements(2, 4), statement("return RESULTS")])
     return Program("vectorize", parameters, helpers, body, (result,))
 
@@ -384,4 +388,8 @@ LOOP_FAMILIES = (streams, idioms, nests, grids, scratch, loops, parallel, window
 LANGUAGE_FAMILIES = (functions, recursion, containers, text, questions, classes, chains)
 NUMBER_FAMILIES = (scalars, integers, wrapping, catching, hashes, totals, scalar_errors)
 ARRAY_FAMILIES = (arrays, rows, array_errors, ufunc, gufunc)
-FAMILIES = {each.__name__: each for each in (*NUMBER_FAMILIES, *LOOP_FAMILIES, *ARRAY_FAMILIES, *LANGUAGE_FAMILIES)}
+VALUE_FAMILIES = (numbers, reductions, forms, aliases, generators)
+FAMILIES = {
+    each.__name__: each
+    for each in (*NUMBER_FAMILIES, *LOOP_FAMILIES, *ARRAY_FAMILIES, *LANGUAGE_FAMILIES, *VALUE_FAMILIES)
+}

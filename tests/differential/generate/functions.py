@@ -14,7 +14,7 @@ class FunctionStatements(Statements):
         self.weights |= {self.closure: 2, self.generator: 2, self.generator_expression: 1.5, self.optional: 4}
 
     def prologue(self):
-        first = self.literal(self.item).template
+        first = self.seed(self.item).template
         return [statement("maybe = None"), statement(f"pair = ({first}, (0, a))")]
 
     def optional(self, depth):
@@ -23,13 +23,13 @@ class FunctionStatements(Statements):
             *("pair = ({0}, pair[1])", "pair = (pair[0], (pair[1][0] + 1, pair[1][1][1:]))"),
             *("if {1}:\n    pair = ({0}, (len(pair[1][1]), a.copy()))", "maybe, pair = pair[0], ({0}, pair[1])"),
         )
-        return statement(self.pick(templates), self.expression(self.item, 1), self.condition(0))
+        return statement(self.pick(templates), self.meeting(self.item, 1), self.condition(0))
 
     def leaf(self, ty, depth):
         if self.chance(0.85):
             return super().leaf(ty, depth)
         template = self.pick(("pair[0]", "{0} if maybe is None else maybe", "maybe if maybe is not None else pair[0]"))
-        return Node(template, (self.literal(self.item),), self.item)
+        return Node(template, (self.seed(self.item),), self.item)
 
     @contextlib.contextmanager
     def inner_function(self):
@@ -64,7 +64,7 @@ class FunctionStatements(Statements):
 
         def producing():
             giving = self.pick(("yield {0}", "if {1}:\n    yield {0}", "yield {0}\nif {1}:\n    return"))
-            return [statement(giving, self.expression(ty, 1), self.condition(0)), *self.statements(0, 1)]
+            return [statement(giving, self.meeting(ty, 1), self.condition(0)), *self.statements(0, 1)]
 
         with self.inner_function() as declaration:
             first, body = self.expression(ty, 0), block([self.for_loop(0, producing)])
@@ -83,7 +83,7 @@ class FunctionStatements(Statements):
         with self.scope():
             self.variables[index] = INT
             self.indices.append(index)
-            item, test = self.expression(self.variables[name], 1), self.condition(0)
+            item, test = self.meeting(self.variables[name], 1), self.condition(0)
         self.variables.pop(index, None)
         source = f"for {index} in range(m)"
         templates = (
@@ -91,4 +91,4 @@ class FunctionStatements(Statements):
             f"{name} = next(({{0}} {source} if {{1}}), {name})",
             f"if {self.pick(('any', 'all'))}({{1}} {source}):\n    {name} = {{2}}",
         )
-        return statement(self.pick(templates), item, test, self.literal(self.variables[name]))
+        return statement(self.pick(templates), item, test, self.seed(self.variables[name]))

@@ -3,19 +3,14 @@
 from ..tree import INT, Node, Type, block, result_type, statement
 from .statements import Statements
 
-# Of two integers that were widened from narrow elements. WIDE casts what may be a literal, which in Python would
-# stay an int.
+# Of two integers that were widened from narrow elements.
 WIDE_FORMULAS = (
     *("({0} + {1}) >> 1", "({0} + {1} + 1) // 2"),
-    *("WIDE(min({0} + {1}, 255))", "WIDE(max({0} - {1}, 0))", "abs({0} - {1})"),
+    *("min({0} + {1}, 255)", "max({0} - {1}, 0)", "abs({0} - {1})"),
     *("({0} * 77 + {1} * 150) >> 8", "{0} * {1}", "{0} * {1} // 256", "({0} - {1}) * ({0} - {1})", "-{0}", "~{0} >> 2"),
     *("({0} << 8) | {1}", "{0} if {0} - {1} > 100 else {1}", "({0} - {1}) % 16", "({0} - {1}) // 4", "{0} << 9 >> 3"),
-    *(
-        "WIDE(max(-128, min(127, {0} + {1})))",
-        "({0} ^ {1}) + 32700",
-        "WIDE({0} * 300 if {0} + {1} < 256 else 7)",
-        "({0} + {1}) // 3",
-    ),
+    *("max(-128, min(127, {0} + {1}))", "({0} ^ {1}) + 32700", "{0} * 300 if {0} + {1} < 256 else 7"),
+    "({0} + {1}) // 3",
 )
 
 
@@ -72,7 +67,7 @@ class IdiomStatements(Statements):
     def last_match(self, depth):
         name = self.pick(self.assignable)
         ty = self.variables[name]
-        value = self.pick((self.expression(ty), self.literal(ty), self.convert(Node(self.innermost(), type=INT), ty)))
+        value = self.pick((self.meeting(ty), self.seed(ty), self.convert(Node(self.innermost(), type=INT), ty)))
         return statement(f"if {{0}}:\n    {name} = {{1}}", self.condition(), value)
 
     def search(self, depth):
@@ -112,7 +107,7 @@ class IdiomStatements(Statements):
         return statement(f"{name}[{self.innermost()}] = {{0}}", self.convert(value, self.arrays[name].element))
 
     def wide_formula(self, operands, wide):
-        return Node(self.pick(WIDE_FORMULAS).replace("WIDE", wide.constructor), operands, wide)
+        return Node(self.pick(WIDE_FORMULAS), operands, wide)
 
     def scatter(self, depth):
         name = self.target()

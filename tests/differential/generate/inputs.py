@@ -1,11 +1,13 @@
 """Arguments for generated programs, as text, so that a failure can be pasted into a test."""
 
 import dataclasses
+import functools
+import math
 import random
 
 import numpy as np
 
-from support.arrays import special_values
+from support.arrays import sample, special_values
 
 SIZES = (0, 1, 2, 3, 5, 8, 9, 16, 17, 31, 33, 37, 47, 64, 67, 70, 101)
 INNER_SIZES = (0, 1, 2, 3, 4, 5, 9, 19)
@@ -15,6 +17,20 @@ LAYOUTS = ("C", "C", "F", "stepped", "reversed")
 RARE_LAYOUTS = ("read-only", "broadcast", "swapped", "unaligned")
 # 3037000500 is the first whose square passes 2**63.
 LIMITS = (2**31, 2**32, 3_037_000_500, 2**53, 2**62, 2**63, 2**63)
+
+
+NAMES = {"np": np, "math": math, "sample": sample}
+
+
+@functools.lru_cache(maxsize=4096)
+def _evaluated(expression):
+    return eval(expression, NAMES)
+
+
+@functools.lru_cache(maxsize=64)
+def _layout(layout_seed, name):
+    shared = random.Random(f"{layout_seed} {name}")
+    return shared.choice(RARE_LAYOUTS if shared.random() < 0.15 else LAYOUTS)
 
 
 def near_a_limit(choices):
@@ -59,11 +75,22 @@ class Inputs:
         for size in ("n", "m", "slack"):
             yield from (dataclasses.replace(self, **{size: less}) for less in SIZES if less < getattr(self, size))
 
+    def arguments(self, parameters):
+        """What the text gives. Other programs may get the same arrays, so a run must have copies."""
+        values = {}
+        for line, (name, _) in zip(self.text(parameters).splitlines(), parameters):
+            expression = line.removeprefix(f"{name} = ")
+            if ";" in line or expression.partition(".")[0].partition("[")[0] in values or self.n > max(SIZES):
+                exec(line, NAMES, values)
+            else:
+                values[name] = _evaluated(expression)
+        return [values[name] for name, _ in parameters]
+
     def text(self, parameters):
         """Statements that give each parameter a value."""
         lines, arrays = [], {}
         for name, ty in parameters:
-            choices = random.Random(f"{self.seed} {name}")
+            choices = random.Random(self.seed << 8 | ord(name[0]))
             if not ty.rank:
                 lines.append(f"{name} = {self._scalar(name, ty, choices)}")
             elif name == "p":
@@ -93,10 +120,9 @@ class Inputs:
 
     def _array(self, name, ty, choices):
         shape = (self.n + choices.choice((self.slack, self.slack, self.slack * 3 // 4)),) * ty.rank
-        shared = random.Random(f"{self.layout_seed} {name}")
-        layout = shared.choice(RARE_LAYOUTS if shared.random() < 0.15 else LAYOUTS) if self.layouts else "C"
+        layout = _layout(self.layout_seed, name) if self.layouts else "C"
         special = ", special=True" if self.special else ""
-        return f"sample({ty.dtype!r}, {shape}, {layout!r}, seed={choices.randrange(100)}{special})"
+        return f"sample({ty.dtype!r}, {shape}, {layout!r}, seed={ord(name[0]) + 100 * choices.randrange(2)}{special})"
 
     def _overlapping(self, name, other, ty, choices):
         shift = choices.choice((1, 1, 2, 3, 7))
@@ -123,5 +149,5 @@ class Inputs:
     def _indices(self, ty, choices):
         length, top = self.n + self.slack, max(1, min(self.n, choices.choice((3, 100))))
         low = -top if ty.kind == "i" and choices.random() < 0.3 else 0
-        text = f"np.random.default_rng({choices.randrange(100)}).integers({low}, {top}, {length}, {ty.dtype!r})"
+        text = f"np.random.default_rng({choices.randrange(10)}).integers({low}, {top}, {length}, {ty.dtype!r})"
         return f"{text}; p[{choices.randrange(length)}] = 127" if self.stray_index and length else text

@@ -43,7 +43,7 @@ class IntegerStatements(Statements):
 
     def __init__(self, choices, overflow=None):
         super().__init__(choices)
-        self.overflow = overflow
+        self.overflow, self.mixes_types = overflow, False
         self.is_signed = overflow is not None or self.chance(0.4)
         self.dtypes = choices.choices(("int64", "int64", "int32", "float64", "float32", "uint64", "uint32"), k=2)
         self.weights = {self.assignment: 5, self.definition: 1, self.accumulation: 4, self.branch: 2, self.jump: 0.5}
@@ -84,7 +84,7 @@ class IntegerStatements(Statements):
     def expression(self, ty, depth=2):
         if ty != INT:
             return Node(f"{ty.constructor}({{0}})", (self.expression(INT, depth),), ty)
-        if depth <= 0 or self.chance(0.15):
+        if depth <= 0 or self.chance(0.3 if self.is_small else 0.15):
             return self.leaf(INT, 0)
         # Where in a longer expression the error is raised, if at all, is left open.
         depth = 0 if self.overflow == "raise" else self.pick((0, depth - 1))

@@ -1,4 +1,4 @@
-"""Random statements. A variable keeps one type, and every loop ends."""
+"""Random statements. A variable keeps the operations of one type, and every loop ends."""
 
 import contextlib
 import itertools
@@ -38,6 +38,7 @@ class Statements(Expressions):
         self.arrays, self.indices, self.loop_depth = saved[2:]
 
     def statements(self, depth, most=3):
+        most = (most + 1) // 2 if self.is_small else most
         return [self.one_of(self.weights, depth) for _ in range(self.choices.randint(1, most))]
 
     def suite(self, depth, most=2):
@@ -57,7 +58,7 @@ class Statements(Expressions):
         if not self.assignable:
             return self.definition(depth)
         name = self.pick(self.assignable)
-        return statement(f"{name} = {{0}}", self.expression(self.variables[name]))
+        return statement(f"{name} = {{0}}", self.meeting(self.variables[name]))
 
     def operator_for(self, ty):
         operators = {"b": "|&^", "i": "+++-*|&^", "u": "+++-*|&^", "f": "++++-*", "c": "+-"}
@@ -68,7 +69,7 @@ class Statements(Expressions):
             return None
         name = self.pick(self.assignable)
         ty = self.variables[name]
-        value, operator = self.expression(ty), self.operator_for(ty)
+        value, operator = self.meeting(ty), self.operator_for(ty)
         if ty.kind != "c" and self.chance(0.25):
             call = self.pick(("min({name}, {{0}})", "max({name}, {{0}})", "max({{0}}, {name})")).format(name=name)
             return statement(f"{name} = {call}", value)
@@ -86,14 +87,14 @@ class Statements(Expressions):
             return None
         best, test = self.pick(names), self.pick(("<", ">", ">="))
         template = f"if {{0}} {test} {best}:\n    {best} = {{0}}\n    {self.pick(places)} = {self.indices[-1]}"
-        return statement(template, self.expression(self.variables[best], 1))
+        return statement(template, self.meeting(self.variables[best], 1))
 
     def exchange(self, depth):
         if len(self.assignable) < 2:
             return None
         first, second = self.choices.sample(self.assignable, 2)
         moved = self.convert(self.variable(second), self.variables[first])
-        return statement(f"{first}, {second} = {{0}}, {{1}}", moved, self.expression(self.variables[second], 1))
+        return statement(f"{first}, {second} = {{0}}, {{1}}", moved, self.meeting(self.variables[second], 1))
 
     def target(self):
         names = [name for name in self.arrays if name != "p" or self.chance(0.1)]
@@ -221,13 +222,14 @@ class Statements(Expressions):
     def helper_definitions(self):
         """Functions of two scalars. Later ones may call earlier ones."""
         definitions = []
-        for _ in range(self.pick((0, 0, 1, 2))):
+        for _ in range(self.pick((0, 0, 0, 0, 1) if self.is_small else (0, 0, 1, 2))):
             name, parameters, result = self.fresh("helper"), (self.any_type(), self.any_type()), self.any_type()
             inner = Statements(self.choices)
             inner.dtypes, inner.is_risky, inner.helpers = self.dtypes, self.is_risky, self.helpers
+            inner.mixes_types, inner.is_small = self.mixes_types, self.is_small
             inner.variables, inner.assignable = dict(zip("xy", parameters)), ["x", "y"]
             inner.weights[inner.while_loop] = 1
-            early = statement("if {0}:\n    return {1}", inner.condition(), inner.expression(result))
+            early = statement("if {0}:\n    return {1}", inner.condition(), inner.meeting(result))
             body = [early, *inner.statements(1, 2), statement("return {0}", inner.expression(result))]
             # The last `return` belongs to the template, so that shrinking cannot make the result optional.
             template = f"def {name}(x, y):\n{{0}}\n    return {{1}}"
