@@ -1,5 +1,6 @@
 //! Builds a loop, and searches for the types of the variables that it carries.
 
+use crate::FunctionKind;
 use crate::ir::{self, Builder, Kind, Loop, LoopHints, Mark, Operands, Primitive};
 use crate::lower::join::{Joining, Shape};
 use crate::lower::scopes::{Slot, Variables};
@@ -12,6 +13,8 @@ use std::rc::Rc;
 
 /// A type that has changed this often keeps growing, like a tuple that is added to.
 const CHANGE_LIMIT: usize = 100;
+/// Real loops settle in fewer.
+const PATIENT_ATTEMPTS: usize = 8;
 
 /// A variable that a loop probably carries, and where it is added to if it is an accumulator.
 #[derive(Clone)]
@@ -71,6 +74,7 @@ impl Lowering<'_> {
         }
         // A wider type may reach only one more variable in each attempt, as in a shift register.
         let mut changes = vec![0; entry.len()];
+        let mut attempts = 0;
         while changes.iter().all(|&count| count < CHANGE_LIMIT) {
             let (before, checkpoint) = (assumptions.clone(), self.checkpoint());
             if self.attempt_loop(bounds, hints, &entry, &mut assumptions, body)? {
@@ -78,6 +82,10 @@ impl Lowering<'_> {
                 return if bounds.is_some() { Ok(()) } else { Err(Stop::Diverged) };
             }
             self.roll_back(checkpoint);
+            attempts += 1;
+            if attempts >= PATIENT_ATTEMPTS {
+                self.widen_alike(&before, &mut assumptions);
+            }
             for (count, (before, after)) in changes.iter_mut().zip(before.iter().zip(&assumptions)) {
                 *count += usize::from(before != after);
             }
@@ -87,6 +95,35 @@ impl Lowering<'_> {
             "a variable changes its type in every iteration of this loop",
             "use a list or an array for what grows",
         ))
+    }
+
+    /// Gives the numbers that have not changed the new type of one that was like them, in case it is on its way to them.
+    /// A member too many changes no result, unless a dtype is inferred from it.
+    fn widen_alike(&mut self, before: &[Assumption], assumptions: &mut [Assumption]) {
+        let number = |assumption: &Assumption| match assumption {
+            Assumption::Carried { shape, .. }
+                if shape.ty.members().iter().all(|it| matches!(settled_type(it), Type::Scalar(_))) =>
+            {
+                Some(shape.clone())
+            }
+            _ => None,
+        };
+        let change = before
+            .iter()
+            .zip(&*assumptions)
+            .find_map(|(old, new)| number(old).zip(number(new)).filter(|(old, new)| old.ty != new.ty));
+        let infers_dtypes =
+            self.open_frames().any(|frame| frame.callee.kind != FunctionKind::Plain && !frame.callee.source.is_library);
+        let Some((old, new)) = change.filter(|_| !infers_dtypes) else { return };
+        for (position, assumption) in assumptions.iter_mut().enumerate() {
+            if let Assumption::Carried { shape, .. } = assumption
+                && shape.ty == old.ty
+                && self.scopes.joining(position, Joining::Carried) == Joining::Carried
+                && let Some(wider) = self.join(shape, &new, Joining::Exact)
+            {
+                *shape = wider;
+            }
+        }
     }
 
     /// Appends the loop if the assumptions hold. Otherwise widens them and returns false.
