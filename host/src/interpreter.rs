@@ -55,7 +55,8 @@ pub fn with_gil<T>(action: impl FnOnce(Python) -> T) -> T {
 /// Raises if the call on this thread should end. Returns whether it is any use to ask again.
 pub fn stop_if_asked(py: Python) -> PyResult<bool> {
     py.check_signals()?;
-    imported!(py, "kernbox._running.generators", "can_be_stopped")?.call0()?.is_truthy()
+    let threading = py.import("threading")?;
+    Ok(threading.call_method0("current_thread")?.is(threading.call_method0("main_thread")?))
 }
 
 #[derive(Default)]
@@ -63,7 +64,7 @@ enum Signals {
     #[default]
     NotYetPolled,
     DueAt(Instant),
-    /// Python runs handlers only on the main thread, and this is no generator's thread either.
+    /// Python runs handlers only on the main thread.
     Never,
 }
 

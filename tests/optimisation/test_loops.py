@@ -102,6 +102,16 @@ def sum_of_running_minima(x, y):
     return total
 
 
+def extremes_from_python_numbers(x, y):
+    least, greatest, is_passed = np.inf, 0, False
+    for i in range(len(x)):
+        is_passed |= bool(y[i] > greatest)
+        least = min(least, x[i])
+        if x[i] >= greatest:
+            greatest = x[i]
+    return least, greatest, is_passed
+
+
 def dot(x, y):
     total = 0.0
     for i in range(len(x)):
@@ -119,7 +129,10 @@ def pair(dtype="float64", size=203):
     return sample(dtype, size), sample(dtype, size, seed=1)
 
 
-@pytest.mark.parametrize("function", [*VECTORISED, running_total, smooth, dot, count_rises, sum_of_running_minima])
+@pytest.mark.parametrize(
+    "function",
+    [*VECTORISED, running_total, smooth, dot, count_rises, sum_of_running_minima, extremes_from_python_numbers],
+)
 def test_no_pass_changes_a_result(function):
     x, y = pair()
     check_with_each_pass_off(function, [(x, y), (x[:3], y[:3]), (x, y[:150]), (x, x), (x[:-1], x[1:]), (x[1:], x[:-1])])

@@ -33,6 +33,6 @@ pub use failure::Failure;
 pub use frame::{Arguments, Borrowing, Frame, Geometry, Target};
 pub use limits::Limits;
 pub use memory::{Block, Buffers, Keeper, LastingTable, Origin, Owner};
-pub use program::{Outcome, Program};
+pub use program::{LastingCall, Outcome, Program};
 pub use routines::{Embedder, RoutineCall, Table};
 pub use system::{signals, stack};

@@ -9,7 +9,6 @@ from ..primitives import (
     allocate,
     describe,
     fields,
-    host,
     implements,
     instance,
     is_number,
@@ -17,7 +16,6 @@ from ..primitives import (
     resumable,
     resume,
     take_over,
-    type_of,
 )
 from .arguments import absent
 from .dicts import View
@@ -90,14 +88,6 @@ def lacks_place(value: Value) -> bool:
     if type(value) is tuple:
         return any(lacks_place(part) for part in fields(value))
     return isinstance(value, (Reversed, Stepped)) and not has_place(value)
-
-
-@implements("hook.hand_over_items")
-def hand_over_items(generator: Value) -> None:
-    """The loop around a generator kernel that Python iterates."""
-    for item in generator:
-        if not host("text.hand_over", type_of(False), item):
-            break
 
 
 def is_generator(value: Value) -> bool:

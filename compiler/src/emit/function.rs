@@ -61,7 +61,7 @@ pub fn emit(module: &Module, id: FunctionId, linkage: &mut Linkage, failure_type
         module,
         values,
         function,
-        is_entry: id.0 == 0 || module.task == Some(id),
+        is_entry: id.0 == 0 || [module.task, module.resume].contains(&Some(id)),
         linkage,
         schedule: &Schedule::new(values, function),
         nesting: Vec::new(),

@@ -64,7 +64,7 @@ fn value_type(ty: Ty) -> ValType {
 impl Linkage {
     fn new(module: &Module, model: MemoryModel, has_read_only_data: bool) -> Self {
         let is_resident = model == MemoryModel::Resident;
-        let mut functions = Vec::from_iter([FunctionId(0)].into_iter().chain(module.task));
+        let mut functions = Vec::from_iter([FunctionId(0)].into_iter().chain(module.task).chain(module.resume));
         let mut needed = Vec::new();
         let mut next = 0;
         while let Some(function) = functions.get(next).map(|id| &module.functions[id.0]) {
@@ -156,8 +156,8 @@ pub fn emit(module: &Module, settings: &Settings, has_read_only_data: bool, comp
 
     let (mut memories, mut exports, mut globals) = (MemorySection::new(), ExportSection::new(), GlobalSection::new());
     exports.export(abi::ENTRY, ExportKind::Func, linkage.function_index(FunctionId(0)));
-    if let Some(task) = module.task {
-        exports.export(abi::TASK, ExportKind::Func, linkage.function_index(task));
+    for (name, function) in [(abi::TASK, module.task), (abi::RESUME, module.resume)] {
+        function.inspect(|&function| _ = exports.export(name, ExportKind::Func, linkage.function_index(function)));
     }
     if linkage.is_resident {
         memories.memory(MemoryType { minimum: 0, maximum: None, memory64: false, shared: false, page_size_log2: None });

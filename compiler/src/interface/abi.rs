@@ -30,6 +30,9 @@ pub const ENTRY: &str = "kernel";
 /// The caller's buffers keep their handles. Counting has no effect on them, and they can neither be resized nor be
 /// the parent in `Adopt` or `Disown`. What a task allocates is freed when it ends. Its `Fail` ends the whole call.
 pub const TASK: &str = "task";
+/// `(is_closing, words...) -> words...`: goes on with the generator that [`ENTRY`] has returned, whose words it gets.
+/// Its result is a [`crate::Generator::step`]. The call's buffers must still be there.
+pub const RESUME: &str = "resume";
 pub const IMPORT_MODULE: &str = "kernbox";
 
 /// The handle of an empty buffer, which stands in for a variable that has no value yet.

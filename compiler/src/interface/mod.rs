@@ -16,8 +16,8 @@ pub use diagnostic::{Diagnostic, Location};
 pub use float_errors::FloatErrors;
 pub use lineage::{Descent, Lineages, Step};
 pub use output::{
-    Assumptions, Cause, Compiled, ErrorSite, GraphBlock, Inference, Memory, RecordLayout, Remark, Routine, Sharing,
-    Stage, TypedExpression, TypedSpan,
+    Assumptions, Cause, Compiled, ErrorSite, Generator, GraphBlock, Inference, Memory, RecordLayout, Remark, Routine,
+    Sharing, Stage, TypedExpression, TypedSpan,
 };
 pub use request::{Dialect, Entry, MemoryModel, Options, Overflow, Request, Settings, Signature};
 pub use resolver::{Argument, Attributes, Binding, FunctionKind, FunctionSource, InputId, Refusal, Resolver};

@@ -14,6 +14,8 @@ pub struct Compiled {
     pub objects: Vec<Type>,
     pub records: Vec<RecordLayout>,
     pub sharing: Sharing,
+    /// Present if the result is a generator.
+    pub generator: Option<Generator>,
     /// One entry for each memory slot.
     pub memories: Vec<Memory>,
     /// The bytes of [`crate::abi::CONSTANTS_BUFFER`].
@@ -66,6 +68,17 @@ impl RecordLayout {
     pub fn starts_assigned(ty: &Type) -> bool {
         matches!(ty, Type::Scalar(_)) || ty.may_be_none()
     }
+}
+
+/// How the embedder goes on with a generator.
+#[derive(Clone, Debug)]
+pub struct Generator {
+    /// What [`crate::abi::RESUME`] gives: `(item,)`, or at the end None or `(result, None)`.
+    pub step: Type,
+    /// The positions of the buffers among the words of that, each of which carries a reference.
+    pub buffers: Vec<usize>,
+    /// Whether some `yield` is in a `try` that has handlers.
+    pub catches: bool,
 }
 
 /// What a call has to do with objects that others can reach.

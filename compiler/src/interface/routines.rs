@@ -83,7 +83,6 @@ routines! {
     CallMethod = "text.call_method" (Any, Any) Nothing by Python;
     Format = "text.format" (Any, Rest) Nothing by Python;
     FormatTemplate = "text.format_template" (Any, Rest) Nothing by Python;
-    HandOver = "text.hand_over" (Any) Outside by Python;
     Hash = "text.hash" (Any) Nothing by Python;
     Interpolate = "text.interpolate" (Any, Rest) Nothing by Python;
     ParseFloat = "text.parse_float" (Any) Nothing by Python;
@@ -110,7 +109,7 @@ impl RoutineId {
 
     /// Whether the user's own code runs meanwhile, and may read or change any object.
     pub fn runs_users_python(self) -> bool {
-        matches!(self, Self::HandOver | Self::Callback)
+        self == Self::Callback
     }
 
     /// The routine of this name, if it takes such arguments.

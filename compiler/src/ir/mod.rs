@@ -50,6 +50,8 @@ pub struct Module {
     pub functions: Vec<Function>,
     /// The function that is exported as [`crate::abi::TASK`].
     pub task: Option<FunctionId>,
+    /// The one that is exported as [`crate::abi::RESUME`].
+    pub resume: Option<FunctionId>,
     pub sites: Sites,
     /// Whether Python may change containers and records wherever a loop polls.
     pub shares_objects: bool,

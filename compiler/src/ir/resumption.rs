@@ -16,6 +16,9 @@ const WORD_BYTES: usize = 8;
 /// For each construct around a point, and then for the point: its position, and which of its bodies leads there.
 type Path = Vec<(usize, usize)>;
 
+/// Each anchored value that is in scope, with the number of the first instruction that can use it.
+type Scope = Vec<(Value, usize)>;
+
 struct Point {
     path: Path,
     saved: Vec<Value>,
@@ -29,10 +32,9 @@ struct Survey {
     /// The numbers of each loop's first and last instruction.
     loops: Vec<(usize, usize)>,
     open_loops: Vec<usize>,
-    /// Each anchored value that is in scope, with the number of the first instruction that can use it.
-    scope: Vec<(Value, usize)>,
+    scope: Scope,
     path: Path,
-    points: Vec<(usize, Path, Vec<(Value, usize)>)>,
+    points: Vec<(usize, Path, Scope)>,
 }
 
 impl Survey {
@@ -84,7 +86,7 @@ impl Survey {
             let mut around = self.uses[last].1.iter().map(|&number| self.loops[number]);
             Some(around.find(|&(start, _)| start >= defined).map_or(last, |(_, end)| end))
         };
-        let point = |(number, path, scope): &(usize, Path, Vec<(Value, usize)>)| {
+        let point = |(number, path, scope): &(usize, Path, Scope)| {
             let live = scope.iter().filter(|&&(value, defined)| needed_until(value, defined) > Some(*number));
             Point { path: path.clone(), saved: live.map(|&(value, _)| value).collect() }
         };

@@ -63,13 +63,13 @@ impl Lowering<'_> {
 
     /// The position of the member that takes the values of a type.
     fn member_for(&self, from: &Type, members: &[Type]) -> Option<usize> {
-        let resolved = |ty| self.persistent.type_variables.resolve(ty);
+        let resolved = |ty: &Type| self.persistent.type_variables.resolve(ty);
         let has_same_items = |((_, x), (_, y)): (&(_, Type), &(_, Type))| {
             !matches!(y, Type::Constant(_))
                 || self.persistent.type_variables.resolve(x) == self.persistent.type_variables.resolve(y)
         };
-        let is_alike = |member| match (from, member) {
-            (Type::Array(x), &Type::Array(ref y)) => join_arrays(x, y).as_ref() == Some(y),
+        let is_alike = |member: &Type| match (from, member) {
+            (Type::Array(x), Type::Array(y)) => join_arrays(x, y).as_ref() == Some(y),
             (Type::Tuple(x), Type::Tuple(y)) => x.len() == y.len(),
             (x, y) if is_int(x) || is_int(y) => is_int(x) && (is_wide(y) || y == super::wide_ints::settled_type(x)),
             (Type::Object(x), Type::Object(y)) => {

@@ -2,6 +2,7 @@
 
 use super::calls::PARTIAL;
 use super::flow::GENERATOR;
+use super::rounds::Lesson;
 use super::value::{Value, mentions, parts};
 use super::{Flow, Lowering, reached};
 use crate::ir::{self, Body, Builder};
@@ -50,12 +51,16 @@ impl Lowering<'_> {
                         Some(signature) => this.apply_signature(&mut callee, signature, arguments.clone())?,
                         None => arguments.clone(),
                     };
-                    let is_iterated =
-                        callee.function.is_generator && request.settings.memory_model == MemoryModel::Borrowed;
-                    let result = this.invoke(callee, arguments)?;
-                    if is_iterated {
-                        this.call_hook("hand_over_items", vec![result])?
+                    let can_resume = request.settings.memory_model == MemoryModel::Borrowed;
+                    if can_resume && (callee.function.is_generator || this.persistent.knows(Lesson::ReturnsGenerator)) {
+                        this.generator_for_embedder(&callee, arguments)?
                     } else {
+                        let result = this.invoke(callee, arguments)?;
+                        let is_generator =
+                            |ty: &Type| matches!(ty, Type::Object(it) if it.class == Class::Library(GENERATOR.into()));
+                        if can_resume && result.ty.members().iter().all(is_generator) {
+                            this.persistent.learn(Lesson::ReturnsGenerator);
+                        }
                         this.boxed_result(result)?
                     }
                 }
@@ -74,7 +79,9 @@ impl Lowering<'_> {
                     this.call_hook("generalized_loop", vec![kernel, Value::tuple(arguments.clone())])?
                 }
             };
-            this.require_exportable(&result.ty, "a kernel's result")?;
+            if this.findings.generator.is_none() {
+                this.require_exportable(&result.ty, "a kernel's result")?;
+            }
             let mut words = this.encode(&result.words);
             if request.settings.memory_model == MemoryModel::Borrowed {
                 this.encode_origins(&result, &mut words);

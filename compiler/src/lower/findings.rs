@@ -25,6 +25,8 @@ pub struct Findings {
     pub assumptions: Assumptions,
     pub routines: Vec<RoutineUse>,
     pub is_recursive: bool,
+    /// The function with which the embedder resumes the kernel's result, if that is a generator.
+    pub generator: Option<(crate::ir::FunctionId, crate::Generator)>,
     pub warnings: Vec<Diagnostic>,
     /// The user's variables where they are assigned and, if they are to be shown, the expressions, which have no name.
     pub typed_places: Vec<(Site, Option<Name>, Type)>,
@@ -117,12 +119,17 @@ impl Lowering<'_> {
                     trace: sites.trace(routine.site),
                 })
                 .collect(),
+            generator: (findings.generator.as_ref()).map(|(_, generator)| crate::Generator {
+                step: variables.resolve(&generator.step),
+                ..generator.clone()
+            }),
             recursive: findings.is_recursive,
             warnings: findings.warnings,
             types,
             expression_types,
             ..Compiled::default()
         };
+        let resume = findings.generator.map(|(function, _)| function);
         self.describe_objects(&mut compiled);
         let shares_objects = compiled.sharing.is_shared;
         Lowered {
@@ -130,6 +137,7 @@ impl Lowering<'_> {
                 values: self.values,
                 functions: self.functions,
                 task: None,
+                resume,
                 sites: self.sites,
                 shares_objects,
             },

@@ -25,6 +25,8 @@ pub enum Lesson {
     Cell(Place, usize),
     /// A caller of this instance waits for exceptions of this class.
     Caught(Place, Constant),
+    /// The kernel returns a generator, though it has no `yield` itself.
+    ReturnsGenerator,
     /// The kernel applies `is` to arrays.
     ComparesArrays,
     /// A view of this rank and item size goes where its origin cannot be followed.

@@ -2,6 +2,7 @@
 
 mod compile;
 mod float_errors;
+mod generator;
 mod inference;
 pub mod plain;
 mod specialization;
@@ -190,12 +191,15 @@ impl Dispatcher {
 
         let mut encoder = Encoder::default();
         let specialization = Self::prepare(this, &mut encoder, arguments.as_slice(), Encoder::push)?;
-        let (specialization, limits, mut interpreter) =
-            (specialization.get(), this.get().limits(), Interpreter::default());
+        let (limits, mut interpreter) = (this.get().limits(), Interpreter::default());
+        let (code, specialization) = (&specialization, specialization.get());
         specialization.take_turn(py, &mut interpreter, limits)?;
         interpreter.session = specialization.session(py, &mut encoder, limits)?;
         if let Some(callbacks) = specialization.callbacks_in(&mut interpreter) {
             callbacks.keep(encoder.frame.keeper().iter().cloned());
+        }
+        if specialization.compiled().generator.is_some() {
+            return generator::start(this, code, encoder, limits, interpreter);
         }
         let (outcome, frame) = specialization.run(&mut encoder.frame, limits, &mut interpreter);
         specialization.conclude(py, outcome, &mut interpreter, frame.keeper())

@@ -75,7 +75,7 @@ pub fn call<'py>(
         Ok(modes) => key << u8::BITS | Key::from(modes.bits()),
         Err(error) => return Some(Err(error)),
     };
-    let found = kernel.table().with_key(py, key)?;
+    let found = kernel.table().with_key(py, key).filter(|found| found.get().compiled().generator.is_none())?;
     let specialization = found.get();
     if !specialization.captures.are_plainly_unchanged(py) {
         match specialization.captures.changed(py) {

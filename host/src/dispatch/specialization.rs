@@ -84,11 +84,16 @@ impl Specialization {
         limits: Limits,
         interpreter: &mut Interpreter,
     ) -> (anyhow::Result<Outcome<'a>>, &'a Frame<K>) {
+        self.hosting(interpreter, |host| self.program.run(frame, limits, host))
+    }
+
+    #[inline]
+    pub(super) fn hosting<T>(&self, interpreter: &mut Interpreter, run: impl FnOnce(&mut Host) -> T) -> T {
         if self.captures.is_watched() && interpreter.watch.is_none() {
             interpreter.watch = Some(Watch::begin(&self.captures));
         }
         let caller = Caller { compiled: self.compiled(), captures: &self.captures, follows_numba: self.follows_numba };
-        let outcome = self.program.run(frame, limits, &mut Host { interpreter, caller });
+        let outcome = run(&mut Host { interpreter, caller });
         interpreter.reacquire();
         outcome
     }

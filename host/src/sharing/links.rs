@@ -123,6 +123,11 @@ impl std::ops::DerefMut for Links {
 }
 
 impl Links {
+    pub fn traverse(&self, visit: &pyo3::PyVisit) -> Result<(), pyo3::PyTraverseError> {
+        let linked = self.links.iter().flat_map(|link| link.contents.iter().flatten().chain([&link.object]));
+        linked.chain(self.instances.values().map(|(instance, _)| instance)).try_for_each(|object| visit.call(object))
+    }
+
     pub fn find(&self, object: &Bound<PyAny>) -> Option<usize> {
         self.by_address.get(&object.as_ptr().addr()).copied()
     }

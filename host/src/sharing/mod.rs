@@ -17,6 +17,6 @@ pub use arrays::{known_array, remember_array};
 pub use changes::Change;
 pub use kept::Kept;
 pub use links::{Form, Links};
-pub use session::Session;
+pub use session::{Aside, Session};
 pub use store::{free_cycles, kept_part, prepare_for_forks, wrapper};
 pub use turns::{NUMBA, Turn};

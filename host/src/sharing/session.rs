@@ -40,7 +40,30 @@ pub struct Session {
     cost_of_pause: Duration,
 }
 
+/// What is left of a session that has [stepped aside](Session::step_aside). Any thread may take it up.
+pub struct Aside {
+    pub links: Links,
+    lent: Vec<Py<PyUntypedArray>>,
+    sharing: Sharing,
+    reaches_kept: bool,
+}
+
+impl Aside {
+    pub fn into_session(self, limits: Limits) -> Box<Session> {
+        let mut session = Box::new(Session::default());
+        (session.links, session.lent, session.limits) = (self.links, self.lent, limits);
+        (session.sharing, session.reaches_kept) = (self.sharing, self.reaches_kept);
+        session
+    }
+}
+
 impl Session {
+    #[expect(clippy::boxed_local, reason = "a session is always boxed")]
+    pub fn into_aside(mut self: Box<Self>) -> Aside {
+        let (links, lent) = (std::mem::take(&mut self.links), std::mem::take(&mut self.lent));
+        Aside { links, lent, sharing: self.sharing, reaches_kept: self.reaches_kept }
+    }
+
     /// Writes the objects that the encoder has left for later. A call that has none, and hands none out, needs no session.
     #[inline]
     pub fn begin(
@@ -163,6 +186,16 @@ impl Session {
         before: impl FnOnce(&mut Decoder<'_, 'py>) -> PyResult<A>,
         run: impl FnOnce(A) -> PyResult<T>,
     ) -> PyResult<T> {
+        let answer = run(self.step_aside(decoder, before)?);
+        self.come_back(decoder, answer)
+    }
+
+    /// The first half of a pause, which may last: Python finds the shared objects up to date.
+    pub fn step_aside<'py, A>(
+        &mut self,
+        decoder: &mut Decoder<'_, 'py>,
+        before: impl FnOnce(&mut Decoder<'_, 'py>) -> PyResult<A>,
+    ) -> PyResult<A> {
         let (py, started) = (decoder.py(), Instant::now());
         self.links.prune(py, decoder.buffers).map_err(|failure| stopped(py, &failure))?;
         decoder.links_results = true;
@@ -173,7 +206,12 @@ impl Session {
         drop(departed);
         self.cost_of_pause = started.elapsed();
 
-        let answer = run(given);
+        Ok(given)
+    }
+
+    /// The second half, after which the kernel does. It passes on the answer of what ran meanwhile.
+    pub fn come_back<T>(&mut self, decoder: &mut Decoder, answer: PyResult<T>) -> PyResult<T> {
+        let py = decoder.py();
         let turn = self.take_turn(py);
         let started = Instant::now();
         let mut encoder = Encoder::default();

@@ -107,6 +107,8 @@ pub struct Instance {
     /// As [`arity_of`] gives it for the module of `entry`.
     arity: (usize, usize),
     task: Option<Func>,
+    /// With the numbers of its parameters and results.
+    resume: Option<(Func, usize, usize)>,
     /// The results of a call. Before it, room for its parameters.
     words: Vec<u64>,
     raw: Vec<ValRaw>,
@@ -128,7 +130,12 @@ impl Instance {
             task.typed::<(u64, u64, u64), ()>(&store)?;
             store.data_mut().team = Some(Team::new(linked, uses));
         }
-        Ok(Self { store, entry, arity: arity_of(linked.module())?, task, words: Vec::new(), raw: Vec::new() })
+        let resume = instance.get_func(&mut store, abi::RESUME).map(|function| (function, function.ty(&store)));
+        let has_only_words =
+            |(_, ty): &(Func, wasmtime::FuncType)| ty.params().chain(ty.results()).all(|ty| ty.is_i64());
+        anyhow::ensure!(resume.iter().all(has_only_words), "a generator must use only i64");
+        let resume = resume.map(|(function, ty)| (function, ty.params().len(), ty.results().len()));
+        Ok(Self { store, entry, arity: arity_of(linked.module())?, task, resume, words: Vec::new(), raw: Vec::new() })
     }
 
     /// Runs the entry point. [`Self::finish`] must follow before the next call.
@@ -166,6 +173,33 @@ impl Instance {
         }
         // SAFETY: `arity` is that of the entry point, `raw` has room for the results, and every slot was bound.
         unsafe { self.enter(self.entry, embedder)? };
+        self.words.clear();
+        self.words.extend(self.raw[..results].iter().map(ValRaw::get_u64));
+        Ok(())
+    }
+
+    /// Goes on with the generator that the call has returned. The memory of its frame must still be lent.
+    #[inline]
+    pub fn resume(
+        &mut self,
+        (is_closing, generator): (bool, &[u64]),
+        claims: &[u64],
+        limits: Limits,
+        embedder: &mut dyn Embedder,
+    ) -> Result<(), Failure> {
+        let found = self.resume.filter(|&(_, parameters, _)| parameters == 1 + generator.len());
+        let (function, parameters, results) = found.ok_or_else(|| Failure::fault("there is no such generator"))?;
+        let state = self.store.data_mut();
+        (state.limits, state.unpaused_since) = (limits, None);
+        refresh_stale_slots(self.store.as_context_mut());
+        self.raw.clear();
+        self.raw.extend([is_closing.into()].iter().chain(generator).map(|&word| ValRaw::u64(word)));
+        self.raw.resize(parameters.max(results), ValRaw::u64(0));
+        if !claims.is_empty() {
+            embedder.claim(claims, limits)?;
+        }
+        // SAFETY: `new` checked the signature, `raw` has room for the results, and no slot is stale.
+        unsafe { self.enter(function, embedder)? };
         self.words.clear();
         self.words.extend(self.raw[..results].iter().map(ValRaw::get_u64));
         Ok(())
@@ -218,6 +252,10 @@ impl Instance {
             }));
         }
         Ok(())
+    }
+
+    pub fn compiled(&self) -> &Compiled {
+        &self.store.data().compiled
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! A module as machine code, with a pool of instances to run it.
 
+mod lasting;
 mod outcome;
 
 use std::sync::{Arc, Mutex};
@@ -8,6 +9,7 @@ use anyhow::{Result, ensure};
 use kernbox_compiler::{Compiled, Memory, Provider, abi};
 use wasmtime::{InstancePre, Module};
 
+pub use self::lasting::LastingCall;
 pub use self::outcome::Outcome;
 use crate::instance::{Exports, Instance, State, arity_of};
 use crate::memory::{Ledger, MAX_SLOTS};
@@ -19,9 +21,9 @@ const SHALLOW_STACK_BYTES: usize = 1 << 20;
 
 /// Wasmtime's own limit knows nothing of the real stack, which on a thread may be tiny.
 #[inline]
-pub(crate) fn with_stack_for<T>(compiled: &Compiled, call: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+pub(crate) fn with_stack_for<T>(is_recursive: bool, call: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
     const DEEP_STACK_BYTES: usize = engine::WASM_STACK_BYTES + SHALLOW_STACK_BYTES;
-    let needed = if compiled.recursive { DEEP_STACK_BYTES } else { SHALLOW_STACK_BYTES / 4 };
+    let needed = if is_recursive { DEEP_STACK_BYTES } else { SHALLOW_STACK_BYTES / 4 };
     stack::with_room(needed, call).unwrap_or_else(|_| Err(Failure::OutOfMemory(needed as u64)))
 }
 

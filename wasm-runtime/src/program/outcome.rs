@@ -8,8 +8,8 @@ use crate::{Arguments, Buffers, Embedder, Failure, Limits, signals};
 /// A call that has ended. Its buffers live until this is dropped.
 pub struct Outcome<'a> {
     program: &'a Program,
-    instance: Option<Box<Instance>>,
-    failure: Option<Failure>,
+    pub(super) instance: Option<Box<Instance>>,
+    pub(super) failure: Option<Failure>,
 }
 
 impl<'a> Outcome<'a> {
@@ -63,7 +63,8 @@ impl<'a> Outcome<'a> {
         }
         // A panic drops the instance, whose state is then unknown.
         let mut instance = self.instance.take().expect("only `drop` takes the instance");
-        self.failure = with_stack_for(compiled, || instance.call(compiled, frame, limits, ledger, embedder)).err();
+        self.failure =
+            with_stack_for(compiled.recursive, || instance.call(compiled, frame, limits, ledger, embedder)).err();
         self.instance = Some(instance);
     }
 }

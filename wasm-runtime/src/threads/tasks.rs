@@ -62,7 +62,7 @@ fn run_split(state: &mut State, number: u64, start: i64, split: &Split) -> Resul
             let [first, end] = [chunk_range.start, chunk_range.end].map(|offset| start.wrapping_add_unsigned(offset));
             let parameters = [number, first as u64, end as u64];
             let call = || instance.call_task(compiled, parameters, pushed, *limits, embedder).map(SmallVec::from_iter);
-            match with_stack_for(compiled, call) {
+            match with_stack_for(compiled.recursive, call) {
                 Ok(words) => {
                     results[chunk].get_or_init(|| words);
                     instance.results().1.end_task();

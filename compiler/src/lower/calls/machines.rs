@@ -23,7 +23,10 @@ pub struct Machine {
     is_begun: bool,
     float_errors: FloatErrors,
     /// Whether some `yield` is where closing the generator would run code.
-    pub cleans_up: bool,
+    cleans_up: bool,
+    pub(super) catches: bool,
+    /// Whether it is the embedder that resumes it.
+    is_exported: bool,
 }
 
 /// A type whose one word is this.
@@ -43,7 +46,7 @@ impl Lowering<'_> {
     pub(in crate::lower) fn machine(&mut self, generator: &Value) -> Flow<Value> {
         self.use_up(generator);
         let call = Value::tuple(generator.parts()[..2].to_vec());
-        let (machine, code) = self.start_machine(&call, &mut |this, call| {
+        let (machine, code) = self.start_machine(&call, false, &mut |this, call| {
             let [function, arguments] = call.parts().try_into().expect("there are two");
             Ok(this.fresh_generator(function, arguments.parts()))
         })?;
@@ -63,6 +66,7 @@ impl Lowering<'_> {
     pub(in crate::lower) fn start_machine(
         &mut self,
         given: &Value,
+        is_exported: bool,
         prepare: &mut dyn FnMut(&mut Self, Value) -> Flow<Value>,
     ) -> Flow<(Value, Machine)> {
         let environment = self.environment(&given.ty, true);
@@ -78,6 +82,7 @@ impl Lowering<'_> {
         }));
         self.declare_machine(key, &inputs.words);
         if !self.machine_code(key)?.is_begun {
+            self.machine_code(key)?.is_exported = is_exported;
             self.compile_machine(key, &inputs.ty, &mut |this, inputs| {
                 let [given, passed] = inputs.parts().try_into().expect("there are two");
                 this.in_environment(&environment, &passed, |this| {
@@ -132,7 +137,14 @@ impl Lowering<'_> {
             self.declare_instance(
                 key,
                 resumer,
-                Some(Machine { starter: None, is_begun: false, float_errors, cleans_up: false }),
+                Some(Machine {
+                    starter: None,
+                    is_begun: false,
+                    float_errors,
+                    cleans_up: false,
+                    catches: false,
+                    is_exported: false,
+                }),
             );
             let Exit { label, variable, .. } = self.calls.instances[&key].exit;
             self.widen_variable(variable, &Shape::of_type(Type::NONE));
@@ -145,7 +157,11 @@ impl Lowering<'_> {
 
     fn machine_code(&mut self, key: Place) -> Flow<&mut Machine> {
         let float_errors = self.control.context.float_errors;
-        if self.calls.instances[&key].machine.as_ref().is_some_and(|code| code.float_errors != float_errors) {
+        if self.calls.instances[&key]
+            .machine
+            .as_ref()
+            .is_some_and(|code| code.float_errors != float_errors && !code.is_exported)
+        {
             let message = "a generator that several places use must stay under one `np.errstate`";
             return Err(self.error("unsupported", message, "keep its `yield` and its uses on one side of the `with`"));
         }
@@ -193,15 +209,29 @@ impl Lowering<'_> {
 
     /// Returns from a machine's function with an item. The code that follows runs when it is resumed.
     pub(in crate::lower) fn suspend(&mut self, item: Option<Value>, key: Place) -> Flow<()> {
+        let item = match item {
+            Some(item) if self.machine_code(key)?.is_exported => Some(self.exported_item(item)?),
+            item => item,
+        };
         let words = item.map(|item| self.outcome_words(&Value::tuple([item]))).transpose()?.unwrap_or_default();
         self.append(Kind::Suspend(0), &words, &[]);
         let cleans_up = self.minds_closing()?;
         self.machine_code(key)?.cleans_up |= cleans_up;
+        self.machine_code(key)?.catches |= self.control.has_handlers();
         let is_closing = self.functions[self.calls.instances[&key].function.0].parameters[1];
         let close = |this: &mut Self, is_closing| {
             if is_closing { Err(this.raise(Exception::closing())) } else { Ok(Value::none()) }
         };
         self.conditional(is_closing, close).map(drop)
+    }
+
+    /// Ends a machine whose generator has returned. Only the embedder can ask for the value.
+    pub(in crate::lower) fn finish_machine(&mut self, result: Value, key: Place) -> Flow<()> {
+        if result.is_none() || !self.machine_code(key)?.is_exported {
+            return Ok(());
+        }
+        let result = self.exported_item(result)?;
+        Err(self.leave_instance(&Value::tuple([result, Value::none()])))
     }
 
     /// Goes on with a machine, or closes it. The result is a tuple of its next item, or None once it has ended.

@@ -7,6 +7,7 @@ mod classes;
 mod declared;
 mod empty_lists;
 mod environment;
+mod exported_generator;
 mod expression;
 mod inline;
 mod keywords;

@@ -19,7 +19,7 @@ use crate::types::{Constant, Name, Type};
 const INLINING_BUDGET: usize = 50_000;
 
 /// A machine of up to so many instructions is copied to each place that resumes it.
-const COPIED_SIZE: usize = 150;
+pub(super) const COPIED_SIZE: usize = 150;
 
 /// All that the code of a function depends on.
 #[derive(PartialEq, Eq, Hash)]

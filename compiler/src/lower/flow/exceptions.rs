@@ -45,7 +45,7 @@ enum Clause {
 }
 
 impl Protection {
-    fn is_handler(&self) -> bool {
+    pub(super) fn is_handler(&self) -> bool {
         matches!(self.clause, Clause::Handler { .. })
     }
 }

@@ -216,7 +216,9 @@ impl Lowering<'_> {
         }
         callee.holder = self.use_up(generator);
         if !callee.source.is_library {
-            return self.inline(callee, parts[1].parts(), Some(consumer)).map(drop);
+            let result = self.inline(callee, parts[1].parts(), Some(consumer))?;
+            let Consumer::Machine(key) = self.control.consumers[consumer] else { return Ok(()) };
+            return self.finish_machine(result, key);
         }
         let run = &mut |this: &mut Self, arguments| this.inline(callee.clone(), arguments, Some(consumer));
         self.each_combination(&parts[1].parts(), run).map(drop)

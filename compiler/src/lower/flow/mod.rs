@@ -85,6 +85,10 @@ impl Control {
         !self.protections.is_empty() || self.exit.as_ref().is_some_and(|exit| !exit.caught.is_empty())
     }
 
+    pub fn has_handlers(&self) -> bool {
+        self.protections.iter().any(Protection::is_handler)
+    }
+
     pub fn is_handling(&self) -> bool {
         !self.handling.is_empty()
     }

@@ -187,9 +187,10 @@ impl Lowering<'_> {
             lessons.take_apart(&class.name);
         }
         let mut to_python = self.findings.routines.iter().filter(|routine| routine.id.runs_users_python()).peekable();
-        if to_python.peek().is_some() {
+        let step = self.findings.generator.iter().map(|(_, generator)| &generator.step);
+        if to_python.peek().is_some() || self.findings.generator.is_some() {
             compiled_in.iter().for_each(|class| _ = lessons.take_apart(class));
-            let handed = to_python.flat_map(|routine| &routine.arguments);
+            let handed = to_python.flat_map(|routine| &routine.arguments).chain(step);
             let mut seen: Vec<_> = passed.values().cloned().collect();
             for ty in handed.chain(self.persistent.type_variables.all()) {
                 ty.any(&mut |part| {

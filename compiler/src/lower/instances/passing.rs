@@ -146,13 +146,15 @@ impl Lowering<'_> {
         compiled.records = self.record_layouts();
         compiled.objects = self.instances.objects.iter().map(|ty| self.persistent.type_variables.resolve(ty)).collect();
         let fields = compiled.records.iter().flat_map(|record| &record.fields).map(|(_, ty)| ty);
-        let mut leaving = fields.chain([&compiled.result]).chain(&compiled.objects);
+        let step = compiled.generator.iter().map(|generator| &generator.step);
+        let mut leaving = fields.chain([&compiled.result]).chain(step.clone()).chain(&compiled.objects);
         let is_call = matches!(self.request.entry, Entry::Call { .. });
         let can_share = is_call && self.request.settings.memory_model == MemoryModel::Borrowed;
         let hands_out_kept = can_share && leaving.any(|ty| ty.any(&mut Type::is_kept_instance));
         let has_state = compiled.objects.iter().any(|ty| ty.any(&mut Type::has_state));
         let to_python = compiled.routines.iter().filter(|routine| routine.id.runs_users_python());
-        let hands_over_state = to_python.flat_map(|it| &it.arguments).any(|ty| ty.any(&mut Type::has_state));
+        let hands_over_state =
+            to_python.flat_map(|it| &it.arguments).chain(step).any(|ty| ty.any(&mut Type::has_state));
         compiled.sharing = Sharing {
             is_shared: hands_out_kept || (can_share && (has_state || hands_over_state)),
             changes_objects: self.instances.changes_objects || hands_over_state,

@@ -44,3 +44,14 @@ def meant_for_threads(a):
     # >>> ir after unroll: store
     # loop
     #   store a
+
+
+def from_a_python_int(c):
+    z = 0
+    while z < 100:
+        z = z * z + c
+    return z
+    # given (float64)
+    # >>> ir: loop select multiply
+    # loop
+    #   multiply

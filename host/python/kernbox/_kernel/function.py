@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
 from collections.abc import Callable
 from types import FunctionType, MethodType
@@ -32,8 +31,7 @@ class FunctionKernel(Kernel):
         function = functions.as_function(original)
         code = function.__code__
         is_simple = not code.co_kwonlyargcount and not code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
-        is_indirect = code.co_flags & inspect.CO_GENERATOR or "literally" in code.co_names
-        kind: Any = cls._indirect if is_indirect else cls
+        kind: Any = cls._indirect if "literally" in code.co_names else cls
         arity = code.co_argcount if is_simple else None
         self: Self = kind._create(original, function, declared, options, arity=arity)
         self._allow_plain_calls()
@@ -119,20 +117,13 @@ class FunctionKernel(Kernel):
 
 
 class IndirectKernel(FunctionKernel):
-    """A kernel whose calls from Python need more than the native dispatcher does. Kernels call it as any other.
-
-    One with `yield` gives a generator. One that passes a parameter to `literally` is compiled for each of its values.
-    """
+    """A kernel that passes a parameter to `literally`, and so is compiled for each value that Python gives it."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         call, arguments = super().__call__, self._bind(*args, **kwargs)
         if self._variants.positions:
             call, args, kwargs = *self._variants.choose(arguments), {}
-        if not self._function.__code__.co_flags & inspect.CO_GENERATOR:
-            return call(*args, **kwargs)
-        from kernbox._running.generators import iterate
-
-        return iterate(functools.partial(call, *args, **kwargs))
+        return call(*args, **kwargs)
 
     @lazy_attribute
     def _variants(self) -> Variants:

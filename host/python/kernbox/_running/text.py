@@ -12,7 +12,6 @@ import string
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from kernbox._running.generators import hand_over
 from kernbox._running.limits import BeyondLimit
 from kernbox._running.output import print_values
 from kernbox._running.times import require_portable
@@ -152,7 +151,6 @@ ROUTINES: dict[str, Callable[..., object]] = {
     "call_method": _call_method,
     "format": _reporting(_format),
     "format_template": _reporting(format_template),
-    "hand_over": hand_over,
     "interpolate": _reporting(_interpolate),
     "parse_float": _parser(float, 0.0),
     "parse_hex": _parser(bytes.fromhex, b""),

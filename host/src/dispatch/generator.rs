@@ -1,0 +1,227 @@
+//! A generator that a kernel has returned. Its call lasts, and stands aside for Python between the items.
+
+use std::sync::Mutex;
+
+use kernbox_compiler::types::Type;
+use kernbox_runtime::{Failure, LastingCall, Limits};
+use numpy::PyUntypedArray;
+use pyo3::exceptions::{PyNotImplementedError, PyRuntimeError, PyStopIteration, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::{PyTraverseError, PyVisit};
+
+use super::{Dispatcher, Specialization};
+use crate::callbacks::Callbacks;
+use crate::errors::{self, runtime_fault, stopped};
+use crate::ffi::arrays::unbind;
+use crate::interpreter::Interpreter;
+use crate::package::imported;
+use crate::sharing::{Aside, Session};
+use crate::values::{Decoder, Encoder, number_object};
+
+#[pyclass(frozen, module = "kernbox._native")]
+pub struct Steps {
+    kernel: Py<Dispatcher>,
+    code: Py<Specialization>,
+    /// Empty while it runs, and once it has ended. Never held while Python code runs.
+    suspended: Mutex<Option<Box<Suspended>>>,
+}
+
+struct Suspended {
+    call: LastingCall<Vec<Py<PyUntypedArray>>>,
+    session: Option<Aside>,
+    callbacks: Option<Box<Callbacks>>,
+    /// The values that the hidden inputs had at the start.
+    inputs: Vec<Option<Py<PyAny>>>,
+}
+
+/// Makes a call that is ready to run, and gives the generator that it returns.
+pub fn start<'py>(
+    kernel: &Bound<'py, Dispatcher>,
+    code: &Bound<'py, Specialization>,
+    encoder: Encoder<'py>,
+    limits: Limits,
+    mut interpreter: Interpreter,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, specialization) = (kernel.py(), code.get());
+    let inputs = specialization.captures.read_inputs(py)?.into_iter().map(|input| input.map(Bound::unbind)).collect();
+    let frame = unbind(encoder.frame);
+    let call = specialization.hosting(&mut interpreter, |host| specialization.program.start(frame, limits, host));
+    let call = call.map_err(|error| runtime_fault(py, error))?;
+    let steps = Steps { kernel: kernel.clone().unbind(), code: code.clone().unbind(), suspended: Mutex::default() };
+    steps.conclude(
+        py,
+        Box::new(Suspended { call, session: None, callbacks: None, inputs }),
+        &mut interpreter,
+        false,
+    )?;
+    imported!(py, "kernbox._running.generators", "generator")?.call1((steps,))
+}
+
+impl Steps {
+    /// The next item, or `None` at the end.
+    fn step<'py>(&self, py: Python<'py>, is_closing: bool) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let Some(mut suspended) = self.suspended.lock().unwrap().take() else { return Ok(None) };
+        let (code, limits, mut interpreter) = (self.code.get(), self.kernel.get().limits(), Interpreter::default());
+        if !is_closing {
+            py.check_signals()?;
+            self.require_unchanged(py, &suspended.inputs)?;
+        }
+        code.take_turn(py, &mut interpreter, limits)?;
+        interpreter.callbacks = suspended.callbacks.take();
+        interpreter.session = suspended.session.take().map(|aside| aside.into_session(limits));
+        if let Some(session) = interpreter.session.as_mut().filter(|session| session.can_pause()) {
+            let mut decoder = Decoder::new(py, suspended.call.parts().1, code.objects(), &[]);
+            decoder.follows_numba = code.follows_numba;
+            session.come_back(&mut decoder, Ok(())).inspect_err(|_| session.leave(decoder.buffers))?;
+        }
+        code.hosting(&mut interpreter, |host| suspended.call.resume(is_closing, limits, host));
+        self.conclude(py, suspended, &mut interpreter, true)
+    }
+
+    /// The code has what the modes and the globals were at the start.
+    fn require_unchanged(&self, py: Python, inputs: &[Option<Py<PyAny>>]) -> PyResult<()> {
+        let code = self.code.get();
+        if self.kernel.get().float_errors(py)? != code.request.float_errors {
+            let message = "a generator kernel cannot follow a change of `np.errstate` between its items";
+            return Err(PyRuntimeError::new_err(message));
+        } else if code.follows_numba || (inputs.is_empty() && code.captures.are_plainly_unchanged(py)) {
+            return Ok(());
+        }
+        let inputs: Vec<_> = inputs.iter().map(|input| input.as_ref().map(|it| it.bind(py).clone())).collect();
+        let Some(name) = code.captures.first_change(py, &inputs)? else { return Ok(()) };
+        let name =
+            if matches!(&*name, "" | "cell_contents") { "a captured variable".into() } else { format!("`{name}`") };
+        Err(PyRuntimeError::new_err(format!(
+            "{name} was changed between the items of a generator kernel, which reads it only as it starts\n\
+             hint: keep it in a list, an array or an attribute of an instance that is passed in"
+        )))
+    }
+
+    /// Reads what the call has given, and keeps the call unless it has ended. It gives no item as it starts.
+    fn conclude<'py>(
+        &self,
+        py: Python<'py>,
+        mut suspended: Box<Suspended>,
+        interpreter: &mut Interpreter,
+        has_begun: bool,
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let (code, mut session) = (self.code.get(), interpreter.session.take());
+        let generator = code.compiled().generator.as_ref().expect("only a generator's code has steps");
+        let (ended, buffers, keeper) = suspended.call.parts();
+        let (types, words) = match (ended, &generator.step) {
+            (Ok(words), Type::Union(step))
+                if has_begun && let Some((Type::Tuple(types), words)) = step.chosen(words) =>
+            {
+                (&types[..], words)
+            }
+            _ => (&[][..], &[][..]),
+        };
+        let goes_on = ended.is_ok() && (types.len() == 1 || !has_begun);
+        let item = if let ([Type::Scalar(scalar)], &[word], None, []) = (types, words, &session, &generator.buffers[..])
+        {
+            number_object(py, *scalar, [word, 0]).map(Some)
+        } else {
+            let lent = match &interpreter.callbacks {
+                Some(callbacks) => callbacks.lent(py),
+                None => keeper.iter().map(|array| array.bind(py).clone()).collect(),
+            };
+            let interruption = interpreter.take_interruption();
+            let mut decoder = Decoder::new(py, buffers, code.objects(), &lent);
+            decoder.follow(code.compiled(), code.follows_numba);
+            decoder.raised = interpreter.callbacks.as_ref().map(|callbacks| &callbacks.raised);
+            let read = |decoder: &mut Decoder<'_, 'py>| match (ended, interruption) {
+                (Ok(all), _) => {
+                    let item = types.first().map(|ty| decoder.value(ty, &mut { words })).transpose()?;
+                    let mut handles = generator.buffers.iter().filter(|_| has_begun).map(|&position| all[position]);
+                    handles.try_for_each(|handle| decoder.buffers.release(handle)).map_err(|it| stopped(py, &it))?;
+                    Ok(item)
+                }
+                (Err(_), Some(interruption)) => Err(interruption),
+                (Err(failure), None) => Err(errors::failed(failure, code.compiled(), decoder)),
+            };
+            let is_whole = !matches!(ended, Err(Failure::Fault(_)));
+            let item = match session.as_deref_mut().filter(|session| session.can_pause()) {
+                Some(session) if is_whole && goes_on => session.step_aside(&mut decoder, read),
+                Some(session) if is_whole => Session::decode(Some(session), &mut decoder, |decoder| {
+                    decoder.write_back().and_then(|()| read(decoder))
+                }),
+                _ => Session::decode(session.as_deref_mut(), &mut decoder, read),
+            };
+            if !goes_on || item.is_err() {
+                session.iter_mut().for_each(|session| session.leave(decoder.buffers));
+            }
+            item
+        };
+        if goes_on && item.is_ok() {
+            (suspended.session, suspended.callbacks) = (session.map(Session::into_aside), interpreter.callbacks.take());
+            *self.suspended.lock().unwrap() = Some(suspended);
+            return item;
+        }
+        suspended.call.end(&code.program);
+        item?.map_or(Ok(None), |result| Err(PyStopIteration::new_err((result.unbind(),))))
+    }
+}
+
+#[pymethods]
+impl Steps {
+    fn __iter__(this: Bound<Self>) -> Bound<Self> {
+        this
+    }
+
+    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        self.step(py, false)
+    }
+
+    fn close(&self, py: Python) -> PyResult<()> {
+        match self.step(py, true) {
+            Ok(Some(_)) => Err(PyRuntimeError::new_err("generator ignored GeneratorExit")),
+            Err(error) if !error.is_instance_of::<PyStopIteration>(py) => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    fn send(&self, py: Python, _value: &Bound<PyAny>) -> PyResult<()> {
+        self.close(py)?;
+        Err(PyTypeError::new_err("a generator kernel can be sent only None; pass it a list or an array that both use"))
+    }
+
+    /// Without a handler, an exception at the `yield` runs the same code as closing does.
+    #[pyo3(signature = (kind, value = None, _traceback = None))]
+    fn throw(&self, kind: Bound<PyAny>, value: Option<Bound<PyAny>>, _traceback: Option<Bound<PyAny>>) -> PyResult<()> {
+        let py = kind.py();
+        let error = PyErr::from_value(match value {
+            Some(value) if value.is_instance(&kind)? => value,
+            Some(value) => kind.call1((value,))?,
+            None => kind,
+        });
+        self.close(py)?;
+        if self.code.get().compiled().generator.as_ref().is_some_and(|generator| generator.catches) {
+            let refusal = PyNotImplementedError::new_err("a generator kernel cannot catch what is thrown into it");
+            refusal.set_cause(py, Some(error));
+            return Err(refusal);
+        }
+        Err(error)
+    }
+
+    fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
+        visit.call(&self.kernel)?;
+        visit.call(&self.code)?;
+        let Ok(suspended) = self.suspended.try_lock() else { return Ok(()) };
+        let Some(suspended) = &*suspended else { return Ok(()) };
+        suspended.inputs.iter().try_for_each(|input| visit.call(input))?;
+        suspended.session.iter().try_for_each(|aside| aside.links.traverse(&visit))
+    }
+}
+
+/// One that has not begun is never closed, and may hold on to objects that live in the runtime.
+impl Drop for Steps {
+    fn drop(&mut self) {
+        if self.suspended.get_mut().is_ok_and(|it| it.as_ref().is_some_and(|it| it.session.is_some())) {
+            Python::attach(|py| {
+                let pending = PyErr::take(py);
+                self.close(py).unwrap_or_else(|error| error.write_unraisable(py, None));
+                pending.into_iter().for_each(|error| error.restore(py));
+            });
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! A call that has returned a generator, and keeps its instance and its buffers for as long as that is resumed.
+
+use anyhow::Result;
+
+use super::{Outcome, Program, with_stack_for};
+use crate::instance::Instance;
+use crate::{Buffers, Embedder, Failure, Frame, Limits, signals};
+
+pub struct LastingCall<K> {
+    /// It shows the frame's memory, and so is dropped first.
+    instance: Box<Instance>,
+    failure: Option<Failure>,
+    generator: Vec<u64>,
+    may_exhaust_stack: bool,
+    is_recursive: bool,
+    frame: Frame<K>,
+}
+
+impl Program {
+    /// As [`Self::run`], for a module whose result is a generator.
+    pub fn start<K>(&self, mut frame: Frame<K>, limits: Limits, embedder: &mut dyn Embedder) -> Result<LastingCall<K>> {
+        let mut outcome = self.run_on(&mut frame.arguments, limits, embedder)?;
+        let generator = outcome.parts().0.map(<[u64]>::to_vec).unwrap_or_default();
+        let instance = outcome.instance.take().expect("only `drop` takes the instance");
+        let (may_exhaust_stack, is_recursive) = (self.may_exhaust_stack, self.compiled.recursive);
+        Ok(LastingCall { instance, failure: outcome.failure.take(), generator, may_exhaust_stack, is_recursive, frame })
+    }
+}
+
+impl<K> LastingCall<K> {
+    /// Runs the generator up to its next item, or closes it. After a failure it does nothing.
+    #[inline]
+    pub fn resume(&mut self, is_closing: bool, limits: Limits, embedder: &mut dyn Embedder) {
+        if self.failure.is_some() {
+            return;
+        } else if self.may_exhaust_stack {
+            signals::reclaim();
+            signals::unblock();
+        }
+        // A panic leaves this in place.
+        self.failure = Some(Failure::Interrupted);
+        let call =
+            || self.instance.resume((is_closing, &self.generator), &self.frame.arguments.claims, limits, embedder);
+        self.failure = with_stack_for(self.is_recursive, call).err();
+    }
+
+    /// What it gave last, as [`Outcome::parts`] tells it, and the keeper of the lent memory.
+    #[inline]
+    pub fn parts(&mut self) -> (Result<&[u64], &Failure>, &mut Buffers, &K) {
+        let (words, buffers) = self.instance.results();
+        (self.failure.as_ref().map_or(Ok(words), Err), buffers, self.frame.keeper())
+    }
+
+    /// Frees its buffers, and lets the program that started it use the instance again.
+    pub fn end(self, program: &Program) {
+        if std::ptr::eq(self.instance.compiled(), program.compiled()) {
+            let mut outcome = Outcome::on(program, self.instance);
+            outcome.failure = self.failure;
+        }
+    }
+}
