@@ -8,7 +8,7 @@ from .arrays import ArrayStatements
 from .containers import ContainerStatements
 from .errors import ArrayErrorStatements, ChainStatements, ScalarErrorStatements
 from .functions import FunctionStatements
-from .generators import generators
+from .generators import generators, resuming
 from .idioms import IdiomStatements
 from .integers import MASK, IntegerStatements
 from .objects import ObjectStatements
@@ -388,7 +388,7 @@ LOOP_FAMILIES = (streams, idioms, nests, grids, scratch, loops, parallel, window
 LANGUAGE_FAMILIES = (functions, recursion, containers, text, questions, classes, chains)
 NUMBER_FAMILIES = (scalars, integers, wrapping, catching, hashes, totals, scalar_errors)
 ARRAY_FAMILIES = (arrays, rows, array_errors, ufunc, gufunc)
-VALUE_FAMILIES = (numbers, reductions, forms, aliases, generators)
+VALUE_FAMILIES = (numbers, reductions, forms, aliases, generators, resuming)
 FAMILIES = {
     each.__name__: each
     for each in (*NUMBER_FAMILIES, *LOOP_FAMILIES, *ARRAY_FAMILIES, *LANGUAGE_FAMILIES, *VALUE_FAMILIES)

@@ -68,7 +68,7 @@ CONSUMING_CONTROL = (
 GUARDED = "def guarded(a, log, n):\n    try:\n        yield from a[:n]\n    finally:\n        log.append(-9)"
 
 DRIVING = (
-    *("advance($g)", "advance($g)", "advance($g)", "a[i] += 1", "a[0] = len(seen)", "log.append(k)", "log.clear()"),
+    *("advance($g)", "advance($g)", "advance($g)", "a[i] += 1", "a[0] = len(seen)", "log.append(k)", "del log[1:]"),
     *("$g.close()", "$g = kernel(a, n, m, k, log)", "advance(g)\nadvance(h)"),
 )
 ADVANCE = """def advance(items):
@@ -114,10 +114,10 @@ class Sources:
         self.definitions.append(statement(template, block([*writer.statements(1, 0, 2), last])))
         self.calls += [f"{name}(a, log, n)", f"{name}(a, log, 2)"]
 
-    def program(self, body, definitions=(), **settings):
+    def program(self, body, definitions=(), log="[]", **settings):
         helpers = block([statement("import itertools"), *self.definitions, *map(statement, definitions)])
         body = block([statement("i, v, n = 0, 0, m % 4"), *body])
-        return Program("njit", (("a", self.array), *SIZES), helpers, body, objects=(("log", "[]"),), **settings)
+        return Program("njit", (("a", self.array), *SIZES), helpers, body, objects=(("log", log),), **settings)
 
 
 def generators(choices):
@@ -138,4 +138,5 @@ def resuming(choices):
     steps.leaves["C"] = ("len(seen) % 3 == 0",)
     start = ("i, seen = 0, []", ADVANCE, "g, h = kernel(a, n, m, k, log), kernel(a, n, m + 1, k, log)")
     driver = statement("{0}\n{1}\n    return seen", block(map(statement, start)), block(steps.statements(1, 5, 9)))
-    return sources.program([*body, statement("yield from ()")], driver=driver, suits_a_sandbox=False)
+    # Python may store only such types as the list had when the call began.
+    return sources.program([*body, statement("yield from ()")], log="[0]", driver=driver, suits_a_sandbox=False)
