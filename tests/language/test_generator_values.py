@@ -124,6 +124,11 @@ def writing_to_views(a):
         next(items, None)
 
 
+def unpacked(a):
+    first, second = (x for x in a if x < 1 or x > 4)
+    return first, second
+
+
 def closed(a):
     items = residues(3)
     first = next(items)
@@ -182,6 +187,7 @@ KERNELS = [
     assigning,
     failing,
     writing_to_views,
+    unpacked,
     closed,
     replaced_in_a_loop,
     chosen,

@@ -289,3 +289,24 @@ def test_a_tuple_that_grows_is_refused():
 
     with pytest.raises(kb.CompileError, match="too many types"):
         grown(3)
+
+
+def test_a_list_that_keeps_nesting_is_refused():
+    @kb.njit
+    def nested(a, n):
+        rows = [a]
+        for _ in range(n):
+            rows = [rows]
+        return len(rows)
+
+    with pytest.raises(kb.CompileError, match="cannot also hold"):
+        nested(np.ones(2), 3)
+
+
+@pytest.mark.parametrize("seed", [-5, 7])
+def test_a_product_of_either_signedness_is_exact_under_a_modulus(seed):
+    def mixed(seed):
+        h = seed & 0xFFFFFFFFFFFFFFFF if seed < 0 else -seed
+        return h * 0x7FFF_FFFF_FFFF % (2**61 - 1)
+
+    check_kernel(mixed, seed)

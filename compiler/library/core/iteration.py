@@ -145,6 +145,16 @@ def unpack(sequence: Value, count: int) -> Value:
     return tuple(sequence.__item__(index) for index in range(count))
 
 
+@implements("hook.unpack_stream")
+def unpack_stream(iterable: Value, count: int) -> Value:
+    items = []
+    for item in iterable:
+        items.append(item)
+        if len(items) > count:
+            break
+    return unpack(items, count)
+
+
 @implements("hook.unpack_starred")
 def unpack_starred(iterable: Value, before: int, after: int) -> Value:
     items = list(iterable)

@@ -24,6 +24,7 @@ from ..primitives import (
     kind,
     note,
     noted_by,
+    promoted,
     rarely,
     refuse,
     static_range,
@@ -115,7 +116,7 @@ class Stencil:
 
         if build(empty, tell_if_it_returns).dtype == np.bool:
             return np.dtype(np.float64)
-        return build(empty, lambda centre: self._at(arguments, centre)).dtype
+        return build(empty, lambda centre: promoted(self._at(arguments, centre))).dtype
 
     def _check(self, arguments: Value) -> None:
         first = arguments[0]

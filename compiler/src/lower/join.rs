@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
 use super::value::{Value, parts};
-use super::wide_ints::{is_int, is_wide, settled_type};
+use super::wide_ints::{has_recipe, is_int, is_wide, settled_type};
 use crate::ir::{self, Primitive};
 use crate::types::{ArrayType, Class, Constant, HostClassKind, Kind, Layout, Number, ObjectType, Scalar, Type};
 
@@ -263,6 +263,7 @@ impl Lowering<'_> {
             (x, y) if x == y => {
                 Shape { ty: x.clone(), fits: a.fits.iter().zip(&b.fits).map(|(a, b)| Fit(a.0 & b.0)).collect() }
             }
+            (x, y) if how == Joining::Members && (has_recipe(x) || has_recipe(y)) => return None,
             (x, y) if is_wide(x) || is_wide(y) => (is_int(x) && is_int(y)).then(|| self.join_wide(a, b))??,
             (&Type::Scalar(x), &Type::Scalar(y)) => {
                 let [x_fit, y_fit] = [a, b].map(|shape| Fit(shape.fits.iter().fold(u16::MAX, |all, fit| all & fit.0)));

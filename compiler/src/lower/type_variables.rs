@@ -4,11 +4,11 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::join::{Joining, Shape};
 use super::scopes::Place;
-use super::value::Value;
+use super::value::{Value, mentions};
 use super::{Flow, Lowering, Stop};
 use crate::types::{Constant, ObjectType, Type};
 
@@ -111,6 +111,18 @@ impl TypeVariables {
         })
     }
 
+    /// Whether a type mentions a variable, also by way of others.
+    fn reaches(&self, ty: &Type, root: usize, seen: &mut FxHashSet<usize>) -> bool {
+        mentions(ty, &mut |constant| match constant {
+            &Constant::TypeVariable(variable) => {
+                let found = self.root(variable);
+                found == root || (seen.insert(found) && self.reaches(&self.variables[found].shape.ty, root, seen))
+            }
+            Constant::Type(inner) => self.reaches(inner, root, seen),
+            _ => false,
+        })
+    }
+
     pub fn is_finite(&self, ty: &Type) -> bool {
         self.resolve_within(ty, DEPTH_LIMIT).is_some()
     }
@@ -151,7 +163,7 @@ impl Lowering<'_> {
         let joined = self.join(&known, shape, how).filter(|joined| !is_fixed || joined.ty == known.ty)?;
         let variables = &mut self.persistent.type_variables;
         variables.set(root, joined.clone());
-        if !variables.is_finite(&joined.ty) {
+        if variables.reaches(&joined.ty, root, &mut FxHashSet::default()) || !variables.is_finite(&joined.ty) {
             self.break_cycles(&joined.ty);
             self.persistent.type_variables.variables[root].shape = known;
             return None;
@@ -166,7 +178,13 @@ impl Lowering<'_> {
                 let variables = &self.persistent.type_variables;
                 let (kept, merged) =
                     (variables.root(*a).min(variables.root(*b)), variables.root(*a).max(variables.root(*b)));
-                if kept != merged {
+                // One that holds the other would come to hold itself.
+                let holds = |outer: usize, inner| {
+                    variables.reaches(&variables.variables[outer].shape.ty, inner, &mut FxHashSet::default())
+                };
+                if kept != merged && (holds(kept, merged) || holds(merged, kept)) {
+                    return None;
+                } else if kept != merged {
                     for (from, to) in [(merged, kept), (kept, merged)] {
                         let shape = self.persistent.type_variables.variables[from].shape.clone();
                         self.widen_variable(to as u32, &shape)?;

@@ -103,6 +103,10 @@ pub fn settled_type(ty: &Type) -> &Type {
     wide_fields(ty).map_or(ty, |object| &object.fields[0].1)
 }
 
+pub fn has_recipe(ty: &Type) -> bool {
+    wide_fields(ty).is_some_and(|object| object.fields[3].1 != Type::NONE)
+}
+
 fn has_unknown_bits(ty: &Type) -> bool {
     wide_fields(ty).is_some_and(|object| object.fields[2].1 != Type::NONE)
 }

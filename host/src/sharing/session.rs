@@ -58,7 +58,6 @@ impl Aside {
 }
 
 impl Session {
-    #[expect(clippy::boxed_local, reason = "a session is always boxed")]
     pub fn into_aside(mut self: Box<Self>) -> Aside {
         let (links, lent) = (std::mem::take(&mut self.links), std::mem::take(&mut self.lent));
         Aside { links, lent, sharing: self.sharing, reaches_kept: self.reaches_kept }

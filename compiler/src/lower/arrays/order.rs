@@ -115,8 +115,9 @@ impl Lowering<'_> {
             return Ok(Order::plain(false));
         }
         let (fortran, extended) = (are_all(Layout::Fortran), self.extended_axes(shape).len());
-        // A length that is unknown is taken to exceed 1 there, so that the result is known to be contiguous too.
-        let are_contiguous = voters.iter().all(|voter| matches!(voter.layout, Layout::C | Layout::Fortran));
+        // Where all are in Fortran's order, a length that is unknown is taken to exceed 1, so that the result is known
+        // to be contiguous too.
+        let are_contiguous = fortran && voters.iter().all(|voter| matches!(voter.layout, Layout::C | Layout::Fortran));
         for voter in &voters {
             let is_full = voter.array.shape == shape
                 || (are_contiguous && self.extended_axes(&voter.array.shape).len() == extended);
