@@ -174,7 +174,7 @@ class List(_Typed, MutableSequence[Any]):
     def sort(self, *, key: Any = None, reverse: bool = False) -> None:
         self._rearrange(lambda plain: plain.sort(key=key, reverse=reverse))
 
-    def __imul__(self, times: int) -> Self:
+    def __imul__(self, times: int) -> Self:  # type: ignore[misc]
         self._rearrange(lambda plain: plain.__imul__(times))
         return self
 
@@ -259,9 +259,9 @@ class Dict(_Table, MutableMapping[Any, Any]):
         return row[0], row[1]
 
     def __reversed__(self) -> Iterator[Any]:
-        return reversed(list(self))
+        return iter(list(self)[::-1])
 
-    def __ior__(self, pairs: Mapping[Any, Any]) -> Self:
+    def __ior__(self, pairs: Mapping[Any, Any]) -> Self:  # type: ignore[misc]
         self.update(pairs)
         return self
 

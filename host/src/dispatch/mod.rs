@@ -166,6 +166,19 @@ impl Dispatcher {
         Self { configuration, timeout, table: Mutex::default(), vectorcall: vectorcall::ENTRY }
     }
 
+    /// The `__get__` of a kernel that binds as a function does.
+    #[pyo3(signature = (instance, _owner = None, /))]
+    fn _as_method<'py>(
+        this: Bound<'py, Self>,
+        instance: &Bound<'py, PyAny>,
+        _owner: Option<&Bound<PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        if instance.is_none() {
+            return Ok(this.into_any());
+        }
+        crate::package::imported!(instance.py(), "types", "MethodType")?.call1((this, instance))
+    }
+
     /// Lets calls of this kernel's class take the quick way, which lends arrays as they are.
     fn _allow_plain_calls(this: &Bound<Self>) {
         vectorcall::enable(this);
@@ -201,7 +214,16 @@ impl Dispatcher {
         if specialization.compiled().generator.is_some() {
             return generator::start(this, code, encoder, limits, interpreter);
         }
-        let (outcome, frame) = specialization.run(&mut encoder.frame, limits, &mut interpreter);
+        let (mut outcome, frame) = specialization.run(&mut encoder.frame, limits, &mut interpreter);
+        // Without copies to write back, a number needs no decoder.
+        if let Some(session) = interpreter.session.as_mut().filter(|session| session.links.is_empty())
+            && let Ok(outcome) = &mut outcome
+            && let (Ok(words), buffers) = outcome.parts()
+            && let Some(result) = specialization.plain_result(py, words)
+        {
+            session.leave(buffers);
+            return result;
+        }
         specialization.conclude(py, outcome, &mut interpreter, frame.keeper())
     }
 

@@ -66,7 +66,7 @@ impl Rows<'_> {
         self.part(&self.old.1, row, part)
     }
 
-    fn new(&self, row: usize, part: usize) -> &[u64] {
+    fn current(&self, row: usize, part: usize) -> &[u64] {
         self.part(&self.new.1, row, part)
     }
 }
@@ -188,7 +188,7 @@ impl<'py> Decoder<'_, 'py> {
         let (py, rows, mut stores) = (self.py(), parts.rows, Vec::new());
         let (old, new, mut after) = (rows.old.0, rows.new.0, Vec::new());
         for row in 0..new {
-            if row < old && rows.old(row, 0) == rows.new(row, 0) {
+            if row < old && rows.old(row, 0) == rows.current(row, 0) {
                 after.push(parts.before[row].clone());
                 continue;
             }
@@ -223,7 +223,7 @@ impl<'py> Decoder<'_, 'py> {
         let (rows, before, width) = (parts.rows, parts.before, parts.rows.types.len());
         let (mut stores, mut after, mut row) = (Vec::new(), Vec::new(), 0);
         for (old, pair) in before.chunks_exact(width).enumerate() {
-            if row == rows.new.0 || rows.old(old, 0) != rows.new(row, 0) {
+            if row == rows.new.0 || rows.old(old, 0) != rows.current(row, 0) {
                 stores.push(if width == 1 {
                     Store::Call("discard", pair[0].clone())
                 } else {
@@ -232,7 +232,7 @@ impl<'py> Decoder<'_, 'py> {
                 continue;
             }
             after.extend_from_slice(pair);
-            if width == 2 && rows.old(old, 1) != rows.new(row, 1) {
+            if width == 2 && rows.old(old, 1) != rows.current(row, 1) {
                 after[2 * row + 1] = parts.object(self, row, 1)?;
                 stores.push(Store::Item(pair[0].clone(), after[2 * row + 1].clone()));
             }
@@ -259,13 +259,15 @@ struct Parts<'a, 'py> {
     before: &'a [Object<'py>],
     nans: FxHashMap<usize, &'static str>,
     /// The old objects, by their place in a row and their words.
-    moved: Option<FxHashMap<(usize, &'a [u64]), VecDeque<&'a Object<'py>>>>,
+    moved: Option<ByWords<'a, 'py>>,
 }
+
+type ByWords<'a, 'py> = FxHashMap<(usize, &'a [u64]), VecDeque<&'a Object<'py>>>;
 
 impl<'py> Parts<'_, 'py> {
     fn object(&mut self, decoder: &mut Decoder<'_, 'py>, row: usize, part: usize) -> PyResult<Object<'py>> {
         let (rows, width) = (self.rows, self.rows.types.len());
-        let (ty, mut words) = (rows.types[part], rows.new(row, part));
+        let (ty, mut words) = (rows.types[part], rows.current(row, part));
         if !matches!(ty, Type::Scalar(_)) {
             let moved = self.moved.get_or_insert_with(|| {
                 let mut moved: FxHashMap<_, VecDeque<_>> = FxHashMap::default();

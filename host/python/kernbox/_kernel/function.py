@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from types import FunctionType, MethodType
+from types import FunctionType
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -44,8 +44,7 @@ class FunctionKernel(Kernel):
         self._binding = functions.innermost(self.py_func), None, None, None, tuple
         return self
 
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else MethodType(self, instance)
+    __get__ = Kernel._as_method
 
     def compile(self, signature: object) -> None:
         """Compile for a signature now, instead of at the first call."""
