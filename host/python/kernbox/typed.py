@@ -5,6 +5,7 @@ from __future__ import annotations
 import copyreg
 import gc
 import operator
+import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, MutableSequence, MutableSet
 from typing import Any, ClassVar, Self, TypeVar
@@ -13,7 +14,7 @@ from kernbox import _native, types
 from kernbox.errors import CompileError
 from kernbox.types import Type
 
-__all__ = ["Dict", "List", "Set"]
+__all__ = ["Dict", "List", "Set", "Unpickler"]
 
 _PICKLE_FORMAT = 1
 _ABSENT: Any = object()
@@ -43,6 +44,8 @@ class _Typed:
         return self
 
     def _move_in(self, ty: Type | None, follows_numba: bool = False) -> None:
+        # A program that has kernbox stand in for Numba expects Python's numbers from its containers.
+        follows_numba = follows_numba or hasattr(sys.modules.get("numba"), "__kernbox_version__")
         try:
             if _native.Kept.move_in(self, self._waiting, ty, follows_numba):
                 self._waiting, self._is_declared = None, ty is not None
@@ -95,6 +98,11 @@ class _Typed:
         return vars(copyreg)["__newobj__"], (type(self),), (_PICKLE_FORMAT, self._type), *items
 
 
+def _in_place_of(old: object, new: object) -> object:
+    """An int that replaces a float becomes one, or a container of floats could turn into one of ints."""
+    return float(new) if type(old) is float and type(new) is int else new
+
+
 def _as_plain(method: Callable[..., Any]) -> Callable[..., Any]:
     """A method that only reads, as the plain class has it."""
     return lambda self, *others: method(
@@ -129,7 +137,10 @@ class List(_Typed, MutableSequence[Any]):
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if not isinstance(index, slice):
-            self._store(lambda kept: kept.splice(index, 1, [value], True), lambda it: it.__setitem__(index, value))
+            self._store(
+                lambda kept: kept.splice(index, 1, [value], True),
+                lambda it: it.__setitem__(index, _in_place_of(it[index], value)),
+            )
             return
         items, places = list(value), range(len(self))[index]
         if places.step == 1:
@@ -235,7 +246,10 @@ class Dict(_Table, MutableMapping[Any, Any]):
         return row[1]
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        self._store(lambda kept: kept.store([key, value], True), lambda it: it.__setitem__(key, value))
+        self._store(
+            lambda kept: kept.store([key, value], True),
+            lambda it: it.__setitem__(key, _in_place_of(it.get(key), value)),
+        )
 
     def __delitem__(self, key: Any) -> None:
         self.pop(key)
@@ -296,6 +310,18 @@ class Set(_Table, MutableSet[Any]):
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         return type(self), (list(self),), (_PICKLE_FORMAT, self._type)
+
+
+class Unpickler(pickle.Unpickler):
+    """Also reads the typed containers that commit 17fae7f pickled with protocol 0 or 1, as kinds of list and dict."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        if found is not vars(copyreg)["_reconstructor"]:
+            return found
+        return lambda cls, base, items: (
+            cls._declared(items, None) if issubclass(cls, _Typed) else found(cls, base, items)
+        )
 
 
 def has_declared_type(value: object) -> bool:
