@@ -99,7 +99,7 @@ impl Lowering<'_> {
             return Ok(());
         }
         let message = format!("the arguments or the result exceed the limit of {WORD_LIMIT} separate numbers");
-        Err(self.error("limit", message, "use an array instead of a long tuple"))
+        Err(self.error("limit", message, "use an array instead of a long tuple, or instances of a class for a tree"))
     }
 
     /// Adds parameters to the entry point for a value of this type.

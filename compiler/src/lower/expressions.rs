@@ -60,6 +60,12 @@ impl Lowering<'_> {
 
     pub(super) fn wide_expression(&mut self, expr: &Expr) -> Flow<Value> {
         let value = self.step(|this| this.evaluate(expr))?;
+        self.reviewed(expr, value)
+    }
+
+    /// It is apart from [`Self::wide_expression`], whose frame each level of nesting keeps on the stack.
+    #[inline(never)]
+    fn reviewed(&mut self, expr: &Expr, value: Value) -> Flow<Value> {
         let value = self.narrowed(value)?;
         if matches!(value.ty, Type::Tuple(_) | Type::Object(_))
             && count_down(&value.ty, PART_LIMIT, PART_DEPTH_LIMIT).is_none()
@@ -106,7 +112,7 @@ impl Lowering<'_> {
                 let [start, stop, step] = &**parts;
                 Ok(Value::slice(self.expression(start)?, self.expression(stop)?, self.expression(step)?))
             }
-            ExprKind::Tuple(items) => Ok(Value::tuple(self.expressions(items, Self::kept_expression)?)),
+            ExprKind::Tuple(items) => self.tuple_display(items, span),
             ExprKind::List(items) => self.list_display(items, span),
             ExprKind::Call { function, arguments, keywords } => {
                 self.call_expression(expr, function, arguments, keywords)
@@ -159,6 +165,18 @@ impl Lowering<'_> {
                 Err(self.error("unsupported", format!("a kernel cannot use {what}"), *hint))
             }
         }
+    }
+
+    /// If it spreads something whose length only running tells, that holds for its own length too.
+    fn tuple_display(&mut self, exprs: &[Expr], span: Span) -> Flow<Value> {
+        let written_out = |this: &mut Self| this.expressions(exprs, Self::kept_expression).map(Value::tuple);
+        if !exprs.iter().any(|expr| matches!(expr.kind, ExprKind::Starred(_))) || self.in_library() {
+            return written_out(self);
+        }
+        self.attempt(written_out).unwrap_or_else(|_| {
+            let list = self.list_display(exprs, span)?;
+            self.call_hook("variable_tuple", vec![list])
+        })
     }
 
     fn list_display(&mut self, exprs: &[Expr], span: Span) -> Flow<Value> {

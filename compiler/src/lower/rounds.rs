@@ -6,13 +6,15 @@ use super::calls::Callee;
 use super::findings::Lowered;
 use super::instances::InstanceLessons;
 use super::scopes::{Place, Places};
-use super::type_variables::TypeVariables;
+use super::type_variables::{HINT_OF_A_CLASS, TypeVariables};
 use super::{Lowering, Stop};
 use crate::types::{Constant, ObjectId};
 use crate::{Diagnostic, Entry, Inference, Request, Resolver, Watch};
 
 /// Each round widens some type variable, and real kernels need two or three.
 const ROUND_LIMIT: usize = 50;
+/// Containers that nest more deeply after each of so many rounds would never stop.
+const DEEPENING_LIMIT: usize = 8;
 
 /// Something about a kernel that its later code shows, and that its earlier code must know.
 #[derive(PartialEq, Eq, Hash)]
@@ -25,6 +27,8 @@ pub enum Lesson {
     Cell(Place, usize),
     /// A caller of this instance waits for exceptions of this class.
     Caught(Place, Constant),
+    /// At each level of a recursion, the function at this address is given a longer tuple or literal at this position.
+    GrowingArgument(usize, usize),
     /// The kernel returns a generator, though it has no `yield` itself.
     ReturnsGenerator,
     /// The kernel applies `is` to arrays.
@@ -65,6 +69,7 @@ impl Persistent {
 
 pub fn lower(request: &Request, resolver: &mut dyn Resolver, watch: &Watch) -> Result<Lowered, Diagnostic> {
     let mut persistent = Persistent::default();
+    let (mut deepest, mut deepenings) = (0, 0);
     for round in 1.. {
         let lesson_count = persistent.lessons.len();
         let mut lowering = Lowering::new(resolver, request, &mut persistent);
@@ -80,16 +85,20 @@ pub fn lower(request: &Request, resolver: &mut dyn Resolver, watch: &Watch) -> R
         }
         let is_stale =
             lowering.persistent.type_variables.finish_round() || lowering.persistent.lessons.len() > lesson_count;
-        if is_stale && round < ROUND_LIMIT {
+        let depth = if is_stale { lowering.persistent.type_variables.deepest() } else { 0 };
+        deepenings += usize::from(depth > deepest);
+        deepest = deepest.max(depth);
+        let gives_up = round == ROUND_LIMIT || deepenings > DEEPENING_LIMIT;
+        if is_stale && !gives_up {
             continue;
         }
         return match lowering.finish_body(outcome) {
             Err(Stop::Error(error)) => Err(*error),
-            Ok((body, Some(signature))) if round < ROUND_LIMIT => Ok(lowering.finish(body, signature)),
+            Ok((body, Some(signature))) if !gives_up => Ok(lowering.finish(body, signature)),
             _ => Err(Diagnostic {
                 code: "limit",
                 message: "the types of this kernel's containers or recursive calls do not settle".into(),
-                hint: "keep each container and each function's result to one type".into(),
+                hint: HINT_OF_A_CLASS.into(),
                 trace: Vec::new(),
             }),
         };

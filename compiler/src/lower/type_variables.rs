@@ -2,6 +2,7 @@
 //! a recursive function. Each starts as `Never` and only widens. Lowering starts again whenever one
 //! widens after it was relied on.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,6 +15,8 @@ use crate::types::{Constant, ObjectType, Type};
 
 /// Deeper types than this come from a container that is made to hold itself.
 const DEPTH_LIMIT: usize = 32;
+
+pub const HINT_OF_A_CLASS: &str = "to nest to any depth, as in a tree, use instances of a class that hold each other";
 
 struct Variable {
     /// The variable that this one was merged into, or itself.
@@ -123,6 +126,34 @@ impl TypeVariables {
         })
     }
 
+    /// The most containers and results that some type has within each other.
+    pub fn deepest(&self) -> usize {
+        let mut known = FxHashMap::default();
+        self.all().map(|ty| self.depth(ty, &mut known)).max().unwrap_or(0)
+    }
+
+    fn depth(&self, ty: &Type, known: &mut FxHashMap<usize, usize>) -> usize {
+        let mut deepest = 0;
+        mentions(ty, &mut |constant| {
+            let within = match constant {
+                Constant::Type(inner) => self.depth(inner, known),
+                &Constant::TypeVariable(variable) => {
+                    let root = self.root(variable);
+                    if let Entry::Vacant(entry) = known.entry(root) {
+                        entry.insert(0);
+                        let depth = self.depth(&self.variables[root].shape.ty, known);
+                        known.insert(root, depth);
+                    }
+                    known[&root]
+                }
+                _ => return false,
+            };
+            deepest = deepest.max(within + 1);
+            false
+        });
+        deepest
+    }
+
     pub fn is_finite(&self, ty: &Type) -> bool {
         self.resolve_within(ty, DEPTH_LIMIT).is_some()
     }
@@ -132,7 +163,7 @@ impl Lowering<'_> {
     pub(super) fn too_deeply_nested(&self, role: &str) -> Stop {
         let message =
             format!("{role} exceeds the limit of {DEPTH_LIMIT} levels of nesting, where a list counts as two");
-        self.error("limit", message, "use a flatter structure, such as an array")
+        self.error("limit", message, HINT_OF_A_CLASS)
     }
 
     /// The type that a value stands for, such as a list's item type.

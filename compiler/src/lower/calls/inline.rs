@@ -82,11 +82,21 @@ impl Lowering<'_> {
         consumer: Option<usize>,
     ) -> Flow<Value> {
         if self.calls.active.len() > DEPTH_LIMIT {
-            let message = format!("calls of `{}` nest beyond the limit, with other types each time", callee.name);
+            let message = format!("calls nest beyond the limit of {DEPTH_LIMIT} at `{}`", callee.name);
             return Err(self.error("limit", message, "keep the types of a recursive function's arguments the same"));
         }
         let types = arguments.iter().map(|it| settled_type(&it.ty).clone()).collect();
         let call: Rc<Call> = Rc::new((callee.identity.clone(), types));
+        self.unless_growing(&callee.clone(), &call.clone(), |this| this.inline_body(callee, call, arguments, consumer))
+    }
+
+    fn inline_body(
+        &mut self,
+        callee: Callee,
+        call: Rc<Call>,
+        arguments: Vec<Value>,
+        consumer: Option<usize>,
+    ) -> Flow<Value> {
         let (function, keeps_variables, steps) =
             (callee.function.clone(), callee.keeps_variables, self.persistent.steps);
         let place = self.persistent.places.of(Way::Call(self.frame().place, self.scopes.span(), call.clone()));

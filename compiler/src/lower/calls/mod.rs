@@ -9,6 +9,7 @@ mod empty_lists;
 mod environment;
 mod exported_generator;
 mod expression;
+mod growth;
 mod inline;
 mod keywords;
 mod machines;
@@ -42,6 +43,7 @@ pub type Call = (Constant, Vec<Type>);
 pub struct Calls {
     /// Those being inlined into the current IR function, outermost first.
     active: Vec<Rc<Call>>,
+    open: growth::OpenCalls,
     /// How many calls that were not inlined are beneath that function; `None` in the entry point.
     depth: Option<crate::ir::Value>,
     closures: FxHashMap<u32, Closure>,
@@ -237,6 +239,7 @@ impl Lowering<'_> {
     /// Runs a function's own body, whatever kind of kernel it is, with one argument for each parameter.
     pub(super) fn invoke(&mut self, mut callee: Callee, arguments: Vec<Value>) -> Flow<Value> {
         let mut arguments = self.apply_signatures(&mut callee, arguments)?;
+        self.widen_growing_arguments(&callee, &mut arguments)?;
         self.share_item_types(&callee, &mut arguments);
         if callee.function.is_generator {
             return self.generator(callee.identity.into(), arguments);
