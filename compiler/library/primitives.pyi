@@ -343,6 +343,9 @@ def likely_constant(value: int) -> int | None:
 def lasting_cell(key: Value) -> tuple[Buffer, Type]:
     """For a constant key, 64 bytes that are zero when the kernel is called, and a type variable."""
 
+def call_if_reached(function: Function) -> Value:
+    """Call it. If it cannot be compiled, that is an error only once the call is reached."""
+
 def call_without_effects(function: Function) -> Value:
     """Its result. It is refused if it prints, draws or stores to a global."""
 

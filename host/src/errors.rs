@@ -135,6 +135,7 @@ fn exception<'py>(
     site: &ErrorSite,
     words: &mut &[u64],
     handled: &Bound<'py, PyAny>,
+    outer: &[Bound<'py, PyAny>],
     decoder: &mut Decoder<'_, 'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = decoder.py();
@@ -147,9 +148,10 @@ fn exception<'py>(
         made.setattr("hint", hint)?;
     }
     let none = py.None().into_bound(py);
-    let other = site.cause.other().map(|cause| exception(cause, words, &none, decoder)).transpose()?;
-    let context =
-        site.context.as_ref().map_or(Ok(handled.clone()), |context| exception(context, words, handled, decoder))?;
+    let other = site.cause.other().map(|cause| exception(cause, words, &none, &[], decoder)).transpose()?;
+    let context = site.context.as_ref().map_or(Ok(handled.clone()), |context| {
+        exception(context, words, handled, &[outer, std::slice::from_ref(&made)].concat(), decoder)
+    })?;
     // The class may be a frozen dataclass.
     let set = |name, value: &Bound<PyAny>| {
         py.get_type::<PyBaseException>().call_method1("__setattr__", (&made, name, value)).map(drop)
@@ -163,6 +165,7 @@ fn exception<'py>(
     match site.cause {
         Cause::Unstated | Cause::Caller => {}
         Cause::Context => set("__cause__", &context)?,
+        Cause::Outer(distance) => set("__cause__", outer.iter().nth_back(distance - 1).unwrap_or(&none))?,
         Cause::Hidden | Cause::Other(_) => set("__cause__", &other.unwrap_or(none))?,
     }
     if is_foreign { Ok(made) } else { with_frames(made, &site.trace) }
@@ -194,7 +197,7 @@ pub fn failed(failure: &Failure, compiled: &Compiled, decoder: &mut Decoder) -> 
             } else {
                 imported!(py, "sys", "exception")?.call0()?
             };
-            exception(&compiled.errors[*site], &mut &details[..], &handled, decoder)
+            exception(&compiled.errors[*site], &mut &details[..], &handled, &[], decoder)
         }
         Failure::Routine { index, class, message } => {
             with_frames(library_member(py, class)?.call1((message,))?, &compiled.routines[*index].trace)

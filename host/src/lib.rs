@@ -43,7 +43,7 @@ mod _native {
         written_neighborhood,
     };
     #[pymodule_export]
-    use crate::dispatch::{Dispatcher, Inference, Specialization};
+    use crate::dispatch::{Dispatcher, Inference, Specialization, Steps};
     #[pymodule_export]
     use crate::ffi::ufunc::{add_loop, new_ufunc};
     #[pymodule_export]

@@ -1,6 +1,7 @@
 """The parts of Numba's dispatchers and signatures on which libraries rely."""
 
 import pickle
+import sys
 
 import numpy as np
 import pytest
@@ -179,7 +180,8 @@ def test_signatures_freeze_closures_and_recursive_functions():
     assert count(2) == 4
 
 
-def test_a_typed_container_keeps_its_type_and_gives_pythons_numbers():
+def test_a_typed_container_keeps_its_type_and_gives_pythons_numbers(monkeypatch):
+    monkeypatch.setitem(sys.modules, "numba", numba)
     narrow, floats = numba.typed.List.empty_list(types.int32), numba.typed.List([1.5])
     numba.njit(lambda items, n: items.append(n))(narrow, 2**32 + 2**30)
     floats[0] = 2**62

@@ -159,7 +159,7 @@ def test_a_list_whose_type_is_learnt_later():
         items.append(2.5)
         return name
 
-    assert kernel() == "float64"
+    assert kernel() == "int | float"
 
 
 def test_methods_and_attributes():

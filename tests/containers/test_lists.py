@@ -129,3 +129,15 @@ def test_bisection():
         check_kernel(places, [0, 1, 1, 3, 5], x, x - 1)
         check_kernel(places, np.array([0.0, 1, 1, 3, 5]), x, 0)
     check_kernel(insert_all, [], [3, 1, 2, 1])
+
+
+def test_a_heap_of_tuples_whose_last_items_have_no_order():
+    def first_task(n, step):
+        queue = []
+        for i in range(n):
+            heapq.heappush(queue, (n - i * step, i * step, {"number": i}))
+        return heapq.heappop(queue)
+
+    check_kernel(first_task, 3, 1)
+    with pytest.raises(TypeError, match="`<`"):
+        kb.njit(first_task)(3, 0)

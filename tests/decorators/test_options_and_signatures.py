@@ -116,8 +116,7 @@ def test_arguments_bind_as_in_python():
     with pytest.raises(TypeError, match=r"mixed\(\) missing 1 required positional argument: 'a'"):
         kernel()
     assert kb.njit(lambda **named: 1)() == 1
-    with pytest.raises(kb.CompileError, match="collect `extra`"):
-        kb.njit(lambda **named: 1)(extra=2)
+    assert kb.njit(lambda **named: named["extra"])(extra=2) == 2
 
 
 class Line:

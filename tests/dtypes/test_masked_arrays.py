@@ -33,7 +33,6 @@ VALUES = {
     "record": RECORDS[0],
     "in a tuple": (1, (MASKED,)),
     "in a named tuple": Named(MASKED),
-    "in a dataclass": Holder(MASKED),
 }
 every_value = pytest.mark.parametrize("value", VALUES.values(), ids=VALUES)
 
@@ -53,6 +52,14 @@ def test_as_a_captured_value(value):
     for function in (lambda: value, lambda: namespace.value, lambda x=value: x, lambda: bound()):
         with pytest.raises(kb.CompileError, match="masked array"):
             kb.njit(function)()
+
+
+def test_as_an_attribute_that_is_read():
+    holder = Holder(MASKED)
+    assert kb.njit(lambda x: x)(holder) is holder
+    for function, arguments in [(lambda x: x.values[1], [holder]), (lambda: holder.values[1], [])]:
+        with pytest.raises(kb.CompileError, match=r"masked array|attribute `values`"):
+            kb.njit(function)(*arguments)
 
 
 def test_when_a_captured_array_becomes_masked():

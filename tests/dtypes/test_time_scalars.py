@@ -216,6 +216,6 @@ def test_times_in_signatures():
         kernel(Span(1, "D"), Span(1, "h"))
 
 
-def test_a_variable_keeps_one_unit():
-    with pytest.raises(kb.CompileError, match="on one path"):
-        kb.njit(lambda flag: Span(1, "s") if flag else Span(1, "h"))(True)
+def test_each_path_keeps_its_unit():
+    kernel = kb.njit(lambda flag: Span(1, "s") if flag else Span(1, "h"))
+    assert [str(kernel(flag)) for flag in (True, False)] == ["1 seconds", "1 hours"]

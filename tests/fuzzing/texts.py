@@ -46,7 +46,7 @@ def generated(choices):
     """A damaged program of the differential tester."""
     program, (inputs, *_) = generate(choices.choice(("scalars", "streams", "arrays")), choices.randrange(10**6))
     names = ", ".join(name for name, _ in program.parameters)
-    return change_tree(choices, program.text(), KERNELS), f"{inputs.text(program.parameters)}given = [{names}]"
+    return change_tree(choices, program.text, KERNELS), f"{inputs.text(program.parameters)}given = [{names}]"
 
 
 def borrowed(choices):

@@ -66,3 +66,8 @@ def test_the_argument_that_is_returned_is_that_very_object():
     first, second = kb.njit(returning("b, a"))(a, b)
     assert first is b
     assert second is a
+
+
+def test_a_view_that_a_list_holds_twice_is_one_object():
+    first, second = kb.njit(lambda a: [a[0]] * 2)(np.zeros((2, 2)))
+    assert first is second

@@ -288,3 +288,29 @@ def test_a_named_tuple_inherits_the_comparisons_that_it_does_not_define():
 
     function = doing("return a < b, a > b, a >= b, max(a, b), min(a, b), (a, 0) > (b, 0), [a] > [b], [a] < [b]")
     check_kernel(function, Backward(1), Backward(2))
+
+
+def test_the_methods_of_an_object_are_given_the_member_of_an_int_enum():
+    class Level(enum.IntEnum):
+        LOW = 0
+
+    @dataclasses.dataclass
+    class Asking:
+        value: int
+
+        def __ne__(self, other):
+            return 0 if isinstance(other, Level) else NotImplemented
+
+        def __add__(self, other):
+            return other.name
+
+        __radd__ = __add__
+
+    class Pair(typing.NamedTuple):
+        first: int
+
+        def __rsub__(self, other):
+            return isinstance(other, Level)
+
+    check_kernel(doing("return a != b, b != a, a + b, b + a, a == b"), Level.LOW, Asking(2))
+    check_kernel(doing("return a - b, a == b"), Level.LOW, Pair(2))

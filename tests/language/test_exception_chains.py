@@ -110,3 +110,19 @@ def test_a_kernel_gives_up_where_it_would_close_a_generator_differently(clause, 
 def test_a_generator_expression_closes_the_generator_within_it():
     function = define(GENERATOR.format(clause="finally", start="while any(v == 1 for v in numbers(log)):"))
     assert kb.njit(function)([0]) == function([0]) == 1
+
+
+def test_a_cause_may_lead_back_to_what_is_raised_again():
+    @kb.njit
+    def circular(k):
+        try:
+            raise ValueError(0)
+        except ValueError as first:
+            try:
+                raise KeyError(k) from first
+            except KeyError:
+                raise first from None
+
+    with pytest.raises(ValueError, match="0") as raised:
+        circular(5)
+    assert raised.value.__context__.__cause__ is raised.value

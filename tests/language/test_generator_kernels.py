@@ -317,3 +317,21 @@ def test_what_it_cannot_follow_is_an_error():
     step = 2
     with pytest.raises(RuntimeError, match="changed between the items"):
         next(outdated)
+
+
+def test_a_list_that_only_python_fills_needs_a_type():
+    @kb.njit
+    def lengths(items):
+        while True:
+            yield len(items)
+
+    def feed(items):
+        generator = lengths(items)
+        assert next(generator) == 0
+        items.append(5)
+        return generator
+
+    with pytest.raises(TypeError, match=r"was empty as the call began(.|\n)*typed"):
+        next(feed([]))
+    feed([]).close()
+    assert next(feed(kb.typed.List.empty_list(kb.int64))) == 1

@@ -244,3 +244,19 @@ def pose(n):
         module.add(counter)
     with pytest.raises(kb.CompileError, match="__array_interface__"):
         module.pose(1)
+
+
+def test_attributes_keep_the_order_of_their_assignments():
+    class Particle:
+        def __init__(self):
+            self.x, self.velocity, self.mass = 1.0, 2.0, 3.0
+
+    def make(step):
+        particle = Particle()
+        particle.x += step
+        if step > 1:
+            particle.age = 0
+        return particle
+
+    for step in (1, 2):
+        assert list(vars(kb.njit(make)(step)).items()) == list(vars(make(step)).items())

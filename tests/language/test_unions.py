@@ -299,14 +299,23 @@ def test_a_list_that_keeps_nesting_is_refused():
             rows = [rows]
         return len(rows)
 
-    with pytest.raises(kb.CompileError, match="cannot also hold"):
+    with pytest.raises(kb.CompileError, match="instances of a class"):
         nested(np.ones(2), 3)
 
 
 @pytest.mark.parametrize("seed", [-5, 7])
 def test_a_product_of_either_signedness_is_exact_under_a_modulus(seed):
     def mixed(seed):
-        h = seed & 0xFFFFFFFFFFFFFFFF if seed < 0 else -seed
+        h = seed & 0xFFFFFFFFFFFFFFFF if seed < 0 else ~seed
         return h * 0x7FFF_FFFF_FFFF % (2**61 - 1)
 
     check_kernel(mixed, seed)
+
+
+def test_products_of_either_signedness_meet_and_are_masked():
+    def mixed(seed, other):
+        h = seed & 0xFFFFFFFFFFFFFFFF if seed < other else other
+        return (h * 11400714819323198485 if h & 1 else h + other) % 2**32
+
+    for arguments in [(-5, 2), (9, -3), (9, 4)]:
+        check_kernel(mixed, *arguments)

@@ -69,8 +69,7 @@ def test_integer_powers_wrap(dtype):
 
 def test_python_integer_powers():
     assert_same(power, [(3, 39), (-2, 63), (0, 0), (-1, 2**62 + 1)])
-    with pytest.raises(ValueError, match="negative power is a float"):
-        kb.njit(power)(2, -1)
+    assert repr(kb.njit(power)(2, -1)) == "0.5"
     checked = kb.njit(power, overflow="raise")
     assert checked(3, 39) == 3**39
     with pytest.raises(OverflowError):

@@ -45,9 +45,7 @@ class Lingering:
 
     def __del__(self, sleep=time.sleep, write=os.write):
         sleep(0.3)
-        try:
-            next(self.items)
-        except RuntimeError:
+        if next(self.items) == 1:
             write(1, b"done")
 
 a, rng = np.ones(300_000), np.random.default_rng(0)

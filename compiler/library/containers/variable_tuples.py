@@ -49,7 +49,7 @@ def written_out(sequence: Value, likely: Value = None) -> Value:
     if length is None and likely is None:
         refuse(
             f"the length of this {describe(sequence)} is not known while compiling",
-            "write a tuple of its items, such as `(items[0], items[1])`",
+            "write a tuple of its items, such as `(items[0], items[1])`, or loop over them",
         )
     length = likely if length is None else length
     if len(sequence) != length:

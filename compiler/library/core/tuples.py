@@ -6,6 +6,7 @@ from ..containers.identity import is_same
 from ..primitives import (
     Function,
     Value,
+    call_if_reached,
     implements,
     is_constant,
     is_number,
@@ -55,12 +56,17 @@ def unequal(items: Value, other: Value) -> Value:
     return np.asarray(items) != other if is_numpy_number(other) else NotImplemented
 
 
+def decided_by(item: Value, other: Value, holds: Function, is_first: bool) -> Value:
+    """Later items need have no order if the earlier ones always decide, as in a heap of `(priority, count, task)`."""
+    return bool(holds(item, other)) if is_first else call_if_reached(lambda: bool(holds(item, other)))
+
+
 def compared(items: Value, other: Value, holds: Function) -> Value:
     if not isinstance(other, tuple):
         return NotImplemented
     for index in static_range(min(len(items), len(other))):
         if not is_same(items[index], other[index]):
-            return bool(holds(items[index], other[index]))
+            return decided_by(items[index], other[index], holds, index == 0)
     return holds(len(items), len(other))
 
 

@@ -13,6 +13,8 @@ pub struct Compiled {
     /// The types as which it takes the outermost containers and instances in its arguments and then in its inputs.
     pub objects: Vec<Type>,
     pub records: Vec<RecordLayout>,
+    /// For each plain class whose instances it makes, the order in which they get their attributes.
+    pub attribute_orders: Vec<(crate::types::ObjectId, Vec<crate::types::Name>)>,
     pub sharing: Sharing,
     /// Present if the result is a generator.
     pub generator: Option<Generator>,
@@ -79,6 +81,8 @@ pub struct Generator {
     pub buffers: Vec<usize>,
     /// Whether some `yield` is in a `try` that has handlers.
     pub catches: bool,
+    /// Whether closing it may run any of its code.
+    pub cleans_up: bool,
 }
 
 /// What a call has to do with objects that others can reach.
@@ -156,6 +160,8 @@ pub enum Cause<T> {
     Hidden,
     Context,
     Other(Box<T>),
+    /// The one that has this as its context, so many links away.
+    Outer(usize),
     /// It is a bare `raise`, and stands for the exception that the kernel's caller is handling, if any.
     Caller,
 }
@@ -171,6 +177,7 @@ impl<T> Cause<T> {
             Self::Hidden => Cause::Hidden,
             Self::Context => Cause::Context,
             Self::Other(cause) => Cause::Other(convert(cause).into()),
+            Self::Outer(distance) => Cause::Outer(*distance),
             Self::Caller => Cause::Caller,
         }
     }

@@ -231,6 +231,15 @@ impl Lowering<'_> {
             }
             _ => {}
         }
+        // An int that may be wide stays so, whichever of its forms it has.
+        let forms = || a.ty.members().iter().chain(b.ty.members());
+        if how != Joining::Members && forms().all(is_int) && forms().any(is_wide) {
+            let mut forms = a.members().into_iter().chain(b.members());
+            let first = forms.next()?;
+            if let Some(int) = forms.try_fold(first, |int, form| self.join_wide(&int, &form)) {
+                return Some(int);
+            }
+        }
         // Numbers that have been kept apart are the user's.
         let has_numbers =
             |ty: &Type| ty.members().iter().filter(|member| matches!(member, Type::Scalar(_))).count() > 1;

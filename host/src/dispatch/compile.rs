@@ -35,7 +35,7 @@ impl Dispatcher {
         let request = Self::request(this, arguments)?;
         let (compiled, mut captures) = Self::run(this, kernbox_compiler::compile, &request, mentioned)?;
         crate::callbacks::require_no_copies(py, &compiled)?;
-        captures.objects.lay_out(py, &compiled.records);
+        captures.objects.lay_out(py, &compiled);
         for warning in &compiled.warnings {
             this.call_method1("_warn", (warning.to_string(), warning.location().map(location_tuple)))?;
         }

@@ -72,7 +72,11 @@ impl Steps {
         if let Some(session) = interpreter.session.as_mut().filter(|session| session.can_pause()) {
             let mut decoder = Decoder::new(py, suspended.call.parts().1, code.objects(), &[]);
             decoder.follows_numba = code.follows_numba;
-            session.come_back(&mut decoder, Ok(())).inspect_err(|_| session.leave(decoder.buffers))?;
+            if let Err(error) = session.come_back(&mut decoder, Ok(())) {
+                session.leave(decoder.buffers);
+                let runs_code = !is_closing || code.compiled().generator.as_ref().is_some_and(|it| it.cleans_up);
+                return if runs_code { Err(error) } else { Ok(None) };
+            }
         }
         code.hosting(&mut interpreter, |host| suspended.call.resume(is_closing, limits, host));
         self.conclude(py, suspended, &mut interpreter, true)
@@ -182,7 +186,9 @@ impl Steps {
 
     fn send(&self, py: Python, _value: &Bound<PyAny>) -> PyResult<()> {
         self.close(py)?;
-        Err(PyTypeError::new_err("a generator kernel can be sent only None; pass it a list or an array that both use"))
+        Err(PyTypeError::new_err(
+            "a generator kernel can be sent only None; pass it an array or a typed.List that both use",
+        ))
     }
 
     /// Without a handler, an exception at the `yield` runs the same code as closing does.

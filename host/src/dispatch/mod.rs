@@ -3,6 +3,7 @@
 mod compile;
 mod float_errors;
 mod generator;
+pub use generator::Steps;
 mod inference;
 pub mod plain;
 mod specialization;

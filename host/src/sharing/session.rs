@@ -243,8 +243,8 @@ impl Session {
             if writer.links[link].copy.is_none() && writer.links[link].has_changed_in_python(py)? {
                 writer.rewrite(py, link).map_err(|error| match refusal_in(py, &error) {
                     Some(refusal) => PyTypeError::new_err(format!(
-                        "an object was changed while a kernel used it, and {}; keep to the types that it began with",
-                        refusal.message
+                        "an object was changed while a kernel used it, and {}\nhint: {}",
+                        refusal.message, refusal.hint
                     )),
                     None => error,
                 })?;

@@ -131,7 +131,8 @@ pub fn from_words<'py>(
     let is_empty = shape.contains(&0);
     let named = hint.checked_sub(FIRST_LENT_ARRAY).and_then(|position| lent.get(position as usize));
     let may_be_lent = hint != ARRAY_IS_VIEW && (is_lent || (is_empty && handle == NULL_BUFFER && !is_copied));
-    for array in named.into_iter().chain(if may_be_lent { lent } else { &made[..] }) {
+    let earlier = made.iter().filter(|_| !(is_empty && may_be_lent));
+    for array in named.into_iter().chain(if may_be_lent { lent } else { &[] }).chain(earlier) {
         let header = Header::of(array);
         let same_view = *header.geometry.shape == *shape
             && ((is_empty && (may_be_lent || named.is_some()))

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use kernbox_compiler::RecordLayout;
-use kernbox_compiler::types::{Constant, ObjectId};
+use kernbox_compiler::Compiled;
+use kernbox_compiler::types::{Constant, Name, ObjectId};
 use numpy::PyArrayDescr;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyEllipsis, PyInt, PyString, PyType};
@@ -27,12 +27,18 @@ pub fn declared_class(py: Python<'_>, id: ObjectId) -> PyResult<Bound<'_, PyAny>
 }
 
 #[derive(Default)]
-pub struct Objects(FxHashMap<ObjectId, Py<PyAny>>, FxHashMap<ObjectId, Fields>);
+pub struct Objects(FxHashMap<ObjectId, Py<PyAny>>, FxHashMap<ObjectId, Fields>, FxHashMap<ObjectId, Vec<Name>>);
 
 impl Objects {
-    /// Learns where compiled code keeps the live attributes of each class.
-    pub fn lay_out(&mut self, py: Python, records: &[RecordLayout]) {
-        self.1 = records.iter().map(|it| (it.class, Field::all(py, &it.fields, &it.withheld, false))).collect();
+    /// Learns where compiled code keeps the live attributes of each class, and in which order it assigns them all.
+    pub fn lay_out(&mut self, py: Python, compiled: &Compiled) {
+        let records = compiled.records.iter();
+        self.1 = records.map(|it| (it.class, Field::all(py, &it.fields, &it.withheld, false))).collect();
+        self.2 = compiled.attribute_orders.iter().cloned().collect();
+    }
+
+    pub fn attribute_order(&self, class: ObjectId) -> &[Name] {
+        self.2.get(&class).map_or(&[], |order| order)
     }
 
     pub fn record(&self, class: ObjectId) -> Option<&Fields> {

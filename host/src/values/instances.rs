@@ -212,18 +212,25 @@ impl<'py> Decoder<'_, 'py> {
             }
         }
         self.instances.insert(identity, made.clone());
-        let mut attributes: Vec<_> = object.placed_fields().filter(|(name, ..)| !name.starts_with('.')).collect();
-        if let HostClassKind::Dataclass { fields } = &host.kind {
-            attributes.sort_by_key(|(name, ..)| fields.iter().position(|field| field == *name).unwrap_or(usize::MAX));
+        let fields = word(RECORD).map(|record| Some((self.objects.record(host.id)?, record)));
+        let fields = fields.map(|it| it.ok_or_else(|| runtime_fault(py, "a record has no layout"))).transpose()?;
+        // A `__dict__` keeps the order of the first assignments, so each attribute takes its place now.
+        for name in self.objects.attribute_order(host.id) {
+            let is_assigned = |(fields, record): (&Fields, u64)| {
+                let field = fields.iter().find(|field| field.name.bind(py) == &**name);
+                field.zip(self.buffers.bytes(record).ok()).is_some_and(|(field, bytes)| field.words(bytes).is_some())
+            };
+            if object.field(name).is_some() || fields.is_some_and(is_assigned) {
+                set_attribute(&made, &PyString::intern(py, name), &py.None().into_bound(py))?;
+            }
         }
-        for (name, position, ty) in attributes {
+        for (name, position, ty) in object.placed_fields().filter(|(name, ..)| !name.starts_with('.')) {
             set_attribute(&made, &PyString::intern(py, name), &self.value(ty, &mut &words[position..])?)?;
         }
         if self.links_results {
             self.links.add_made(identity, &made);
         }
-        if let Some(record) = word(RECORD) {
-            let fields = self.objects.record(host.id).ok_or_else(|| runtime_fault(py, "a record has no layout"))?;
+        if let Some((fields, record)) = fields {
             self.unfilled.push((made.clone(), fields.clone(), record));
         }
         Ok(made)

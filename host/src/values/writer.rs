@@ -340,10 +340,14 @@ fn misfit(value: &Bound<PyAny>, ty: &Type) -> PyErr {
     let given = Encoder::default().push(value);
     let is_read_only = matches!((&given, ty), (Ok(Type::Array(given)), Type::Array(ty)) if given == ty);
     let given = given.map_or_else(|_| value.get_type().to_string(), |ty| ty.to_string());
+    if *ty == Type::Never {
+        let message = format!("a container that was empty as the call began has been given {given}");
+        return refusal(value.py(), &message, "give it an item first, or use a typed container");
+    }
     let hint = if is_read_only {
         "pass `kb.writable(...)` of what holds it"
     } else {
-        "convert the item, or declare another type"
+        "convert the item to that type, or begin with the type that it is to have"
     };
     refusal(value.py(), &format!("a place for {ty} cannot hold {given}"), hint)
 }

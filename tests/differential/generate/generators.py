@@ -32,7 +32,7 @@ CONSUMING = (
     *("log.extend($G)", "v = sum($G)", "v = max($G, default=0)", "log.append(any(item > 2 for item in $G))"),
     *(
         "log.append(3 in $G)",
-        "v, _ = list($G)",
+        "v, _ = $G",
         "$g.close()",
         "g, h = h, g",
         "g = h",

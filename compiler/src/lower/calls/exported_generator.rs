@@ -35,7 +35,8 @@ impl Lowering<'_> {
         let buffers =
             word_types(&step).into_iter().enumerate().filter(|(_, (primitive, _))| *primitive == Primitive::Buffer);
         let buffers = buffers.map(|(position, _)| position).collect();
-        self.findings.generator = Some((function, crate::Generator { step, buffers, catches: code.catches }));
+        let generator = crate::Generator { step, buffers, catches: code.catches, cleans_up: code.cleans_up };
+        self.findings.generator = Some((function, generator));
         Ok(machine)
     }
 

@@ -23,7 +23,7 @@ pub struct Machine {
     is_begun: bool,
     float_errors: FloatErrors,
     /// Whether some `yield` is where closing the generator would run code.
-    cleans_up: bool,
+    pub(super) cleans_up: bool,
     pub(super) catches: bool,
     /// Whether it is the embedder that resumes it.
     is_exported: bool,

@@ -161,6 +161,12 @@ impl Lowering<'_> {
         self.identities.set_shared_since(shared_count, true);
         self.control.generators.set_used_since(use_count, true);
         self.scopes.variables = before;
+        self.join_arms(condition, how, arms)
+    }
+
+    /// It is apart from [`Self::two_ways`], whose frame each level of nesting keeps on the stack.
+    #[inline(never)]
+    fn join_arms(&mut self, condition: ir::Value, how: Joining, arms: [Flow<(Body, Option<Stop>)>; 2]) -> Flow<Value> {
         let mut target = self.close_target();
         let label = target.label;
         let [(taken, taken_end), (skipped, skipped_end)] = match arms {

@@ -201,11 +201,13 @@ impl Lowering<'_> {
         let mut exception = self.chained(exception);
         // One that is raised again gets the handled one as its context, and is cut out of that one's chain.
         if let Some(mut handled) = self.handled_exception(false).filter(|handled| !handled.is(&exception)) {
-            let mut link = &mut handled.context;
-            while link.take_if(|next| next.is(&exception)).is_none()
-                && let Some(next) = link
-            {
-                link = &mut next.context;
+            let mut link = &mut handled;
+            for distance in 1.. {
+                if link.context.take_if(|next| next.is(&exception)).is_some() && matches!(link.cause, Cause::Context) {
+                    link.cause = Cause::Outer(distance);
+                }
+                let Some(next) = &mut link.context else { break };
+                link = next;
             }
             exception.context = Some(handled.into());
         }

@@ -169,7 +169,11 @@ impl Lowering<'_> {
             ));
         } else if class.slots.as_ref().is_some_and(|slots| slots.iter().all(|slot| **slot != *name)) {
             return Err(self.lacks_attribute(class, name));
-        } else if !self.persistent.instances.is_live(class, name) && self.initialise_attribute(owner, name, value)? {
+        }
+        if let Some(order) = self.instances.assigned.get_mut(&class.id).filter(|it| it.iter().all(|it| **it != *name)) {
+            order.push(name.into());
+        }
+        if !self.persistent.instances.is_live(class, name) && self.initialise_attribute(owner, name, value)? {
             return Ok(());
         }
         self.persistent.instances.make_live(class, name);

@@ -42,6 +42,7 @@ impl Lowering<'_> {
             return self.initialise(&made, class, arguments).map(|()| made);
         }
         self.instances.made.insert(class.id, class.clone());
+        self.instances.assigned.entry(class.id).or_default();
         let mut fields = vec![(IDENTITY.into(), Value::int(self.produce(Kind::Serial, &[], Primitive::I64)))];
         // Each level of a constructor that calls itself would have another type.
         if self.instances.under_construction.iter().any(|outer| outer.ty.instance_class() == Some(class)) {

@@ -103,6 +103,8 @@ pub struct Instances {
     /// The classes of the instances that come from the embedder, and of those that are made.
     passed: FxHashMap<ObjectId, Arc<HostClass>>,
     made: FxHashMap<ObjectId, Arc<HostClass>>,
+    /// The attributes of each class that is made, in the order of their first assignments.
+    assigned: FxHashMap<ObjectId, Vec<Name>>,
     /// The names of the classes whose global instances have been compiled in.
     compiled_in: FxHashSet<Name>,
     /// The refusal of the first withheld attribute that was read. No union's member may keep that to itself.

@@ -144,6 +144,7 @@ impl Lowering<'_> {
     /// Fills in what the embedder must know of objects, once the result is there.
     pub(in crate::lower) fn describe_objects(&mut self, compiled: &mut Compiled) {
         compiled.records = self.record_layouts();
+        compiled.attribute_orders = std::mem::take(&mut self.instances.assigned).into_iter().collect();
         compiled.objects = self.instances.objects.iter().map(|ty| self.persistent.type_variables.resolve(ty)).collect();
         let fields = compiled.records.iter().flat_map(|record| &record.fields).map(|(_, ty)| ty);
         let step = compiled.generator.iter().map(|generator| &generator.step);

@@ -22,6 +22,7 @@ impl Lowering<'_> {
                 let contents = Constant::TypeVariable(self.persistent.type_variables.at(place));
                 Value::tuple([self.lasting_cell(place)?, contents.into()])
             }
+            ("call_if_reached", [function]) => self.call_if_reached(function)?,
             ("call_without_effects", [function]) => {
                 let start = self.body.len();
                 let result = self.call(function, Vec::new().into())?;

@@ -22,8 +22,15 @@ impl Value {
 
 impl Lowering<'_> {
     /// Several values as arithmetic sees them. Beside NumPy's, only Python's very own numbers adapt to their type, and
-    /// the member of an `IntEnum` is an int64.
+    /// the member of an `IntEnum` is an int64. The methods of a user's class are given the member itself.
     pub(in crate::lower) fn operands(&mut self, given: &[Value]) -> Flow<Vec<Value>> {
+        let has_own_methods = |value: &Value| {
+            value.is_users_object()
+                || (value.items().is_some() && value.host_class().is_some_and(|it| !it.special_methods.is_empty()))
+        };
+        if given.iter().any(has_own_methods) {
+            return given.iter().map(|value| self.present(value)).collect();
+        }
         let mut operands = given.iter().map(|value| self.operand(value)).collect::<Flow<Vec<_>>>()?;
         if operands.iter().any(|operand| operand.is_array() || operand.is_numpy_scalar()) {
             for (operand, _) in operands.iter_mut().zip(given).filter(|(_, given)| given.host_class().is_some()) {

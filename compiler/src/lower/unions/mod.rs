@@ -109,6 +109,12 @@ impl<'a> Lowering<'a> {
         })
     }
 
+    /// Calls a function whose mistake may never be reached, and so is left until then.
+    pub(super) fn call_if_reached(&mut self, function: &Value) -> Flow<Value> {
+        let outcome = self.attempt(|this| this.call(function, Vec::new().into()));
+        outcome.unwrap_or_else(|mistake| Err(self.fail_when_reached(&mistake, false)))
+    }
+
     /// Python raises for what None cannot do. Of any other member, it may be only kernels that cannot.
     fn fail_when_reached(&mut self, mistake: &Diagnostic, is_none: bool) -> Stop {
         let class = if mistake.code == "attribute" { "AttributeError" } else { "TypeError" };

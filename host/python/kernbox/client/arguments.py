@@ -57,7 +57,14 @@ class Arguments:
         name, fields = wire.member(members, "name", str), tuple(map(str, wire.member(members, "fields", list)))
         if len(items := wire.member(members, "items", list)) != len(fields):
             raise WireError("a named tuple has one item for each field")
-        return classes.instantiate(self._classes.get((name, *fields)) or values.named_tuple(name, fields), tuple(items))
+        cls: Any = self._classes.get((name, *fields)) or values.named_tuple(name, fields)
+        if issubclass(cls, tuple):
+            return classes.instantiate(cls, tuple(items))
+        # The fields of a dataclass are final, so `__post_init__` must not run on them again.
+        instance = object.__new__(cls)
+        for field, item in zip(fields, items, strict=True):
+            object.__setattr__(instance, field, item)
+        return instance
 
     def _convert(self, value: Any) -> Any:
         kind = type(value)
