@@ -27,7 +27,7 @@ RIGHTFUL_REFUSALS = r"does not fit in 64 bits|must return a scalar|never returns
 # NumPy's OverflowError for an index of 2**63 or more, where a kernel raises IndexError.
 HUGE_INDEX = "Python int too large to convert to C long"
 # A kernel gives up when it no longer knows which of two like views it has.
-UNKNOWN_IDENTITY = "`is` cannot tell two views"
+CANNOT_TELL = ("`is` cannot tell two views", "cannot tell what NumPy would have stored")
 # Counted, to show that programs reach the passes that they are shaped for.
 OPTIMISATIONS = {
     "vectorised": "at a time",
@@ -130,7 +130,7 @@ class Judge:
         actual = run(self.optimised, arguments)
         if isinstance(actual.error, kb.CompileError):
             return self._refusal(actual.error)
-        if isinstance(actual.error, NotImplementedError) and UNKNOWN_IDENTITY in str(actual.error):
+        if isinstance(actual.error, NotImplementedError) and any(words in str(actual.error) for words in CANNOT_TELL):
             self.tally["gave up"] += 1
             return None
         if self._overflows_rightly(actual):

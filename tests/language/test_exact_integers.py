@@ -264,3 +264,17 @@ def test_numpy_takes_an_unsigned_int_for_an_int64(made, use):
 def test_a_large_hash_has_numpys_dtype():
     check_kernel(unsigned("np.array([a, b], np.uint64), np.sqrt(np.float64(a))"), -1, 2)
     check_kernel(unsigned("np.array([a, b]), np.array([a, a])"), -1, 2)
+
+
+def test_a_wide_int_passes_a_handler_that_changes_it():
+    def shifted(a, n, h):
+        value = h**2 >> n % 70
+        try:
+            for _ in range(3):
+                a[0] = n
+        except ArithmeticError:
+            value += n
+        return value
+
+    for n in (5, -5):
+        check_kernel(shifted, np.zeros(1, np.uint32), n, 3**21)

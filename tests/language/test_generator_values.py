@@ -252,3 +252,11 @@ def test_a_shared_one_with_a_finally_is_refused():
 
     with pytest.raises(kb.CompileError, match="only one loop"):
         twice(np.zeros(1))
+
+
+def test_an_iterator_of_the_library_cannot_be_closed():
+    def close(n):
+        items = itertools.chain(range(n), range(n))
+        items.close()
+
+    check_kernel(close, 2)

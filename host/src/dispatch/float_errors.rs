@@ -18,10 +18,15 @@ impl Dispatcher {
             return Ok(FloatErrors::default());
         }
         // `np.geterr` would take longer than a small call, so it is asked only when NumPy's state is another object.
-        let state = context_value(imported!(py, "numpy._core.umath", "_extobj_contextvar")?)?;
+        let state = error_state(py)?;
         let known = LAST.lock().unwrap().as_ref().filter(|(last, _)| last.is(&state)).map(|&(_, modes)| modes);
         known.map_or_else(|| read(state), Ok)
     }
+}
+
+#[inline]
+pub(super) fn error_state(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+    context_value(imported!(py, "numpy._core.umath", "_extobj_contextvar")?)
 }
 
 /// NumPy never changes a state, and the reference keeps its address from being used again.

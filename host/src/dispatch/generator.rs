@@ -2,13 +2,14 @@
 
 use std::sync::Mutex;
 
-use kernbox_compiler::types::Type;
+use kernbox_compiler::types::{Kind, Type};
 use kernbox_runtime::{Failure, LastingCall, Limits};
 use numpy::PyUntypedArray;
-use pyo3::exceptions::{PyNotImplementedError, PyRuntimeError, PyStopIteration, PyTypeError};
+use pyo3::exceptions::{PyNotImplementedError, PyRuntimeError, PyStopIteration, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
 
+use super::float_errors::error_state;
 use super::{Dispatcher, Specialization};
 use crate::callbacks::Callbacks;
 use crate::errors::{self, runtime_fault, stopped};
@@ -22,9 +23,13 @@ use crate::values::{Decoder, Encoder, number_object};
 pub struct Steps {
     kernel: Py<Dispatcher>,
     code: Py<Specialization>,
-    /// Empty while it runs, and once it has ended. Never held while Python code runs.
-    suspended: Mutex<Option<Box<Suspended>>>,
+    /// NumPy's, as the call began.
+    error_state: Py<PyAny>,
+    /// Empty once it has ended. The Python generator around this lets only one step run at a time.
+    suspended: Mutex<Place>,
 }
+
+type Place = Option<Box<Suspended>>;
 
 struct Suspended {
     call: LastingCall<Vec<Py<PyUntypedArray>>>,
@@ -47,20 +52,33 @@ pub fn start<'py>(
     let frame = unbind(encoder.frame);
     let call = specialization.hosting(&mut interpreter, |host| specialization.program.start(frame, limits, host));
     let call = call.map_err(|error| runtime_fault(py, error))?;
-    let steps = Steps { kernel: kernel.clone().unbind(), code: code.clone().unbind(), suspended: Mutex::default() };
-    steps.conclude(
-        py,
-        Box::new(Suspended { call, session: None, callbacks: None, inputs }),
-        &mut interpreter,
-        false,
-    )?;
+    let mut suspended = Some(Box::new(Suspended { call, session: None, callbacks: None, inputs }));
+    let (kernel, code, error_state) = (kernel.clone().unbind(), code.clone().unbind(), error_state(py)?.unbind());
+    let mut steps = Steps { kernel, code, error_state, suspended: Mutex::default() };
+    steps.conclude(py, &mut suspended, &mut interpreter, false)?;
+    steps.suspended = Mutex::new(suspended);
     imported!(py, "kernbox._running.generators", "generator")?.call1((steps,))
 }
 
 impl Steps {
     /// The next item, or `None` at the end.
     fn step<'py>(&self, py: Python<'py>, is_closing: bool) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let Some(mut suspended) = self.suspended.lock().unwrap().take() else { return Ok(None) };
+        let mut place = self.suspended.try_lock().map_err(|_| PyValueError::new_err("generator already executing"))?;
+        let item = self.advance(py, &mut place, is_closing);
+        if item.is_err() {
+            *place = None;
+        }
+        item
+    }
+
+    #[inline]
+    fn advance<'py>(
+        &self,
+        py: Python<'py>,
+        place: &mut Place,
+        is_closing: bool,
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let Some(suspended) = place else { return Ok(None) };
         let (code, limits, mut interpreter) = (self.code.get(), self.kernel.get().limits(), Interpreter::default());
         if !is_closing {
             py.check_signals()?;
@@ -75,17 +93,40 @@ impl Steps {
             if let Err(error) = session.come_back(&mut decoder, Ok(())) {
                 session.leave(decoder.buffers);
                 let runs_code = !is_closing || code.compiled().generator.as_ref().is_some_and(|it| it.cleans_up);
+                *place = None;
                 return if runs_code { Err(error) } else { Ok(None) };
             }
         }
         code.hosting(&mut interpreter, |host| suspended.call.resume(is_closing, limits, host));
-        self.conclude(py, suspended, &mut interpreter, true)
+        if interpreter.session.is_none()
+            && let Some(number) = self.plain_item(py, suspended)
+        {
+            suspended.callbacks = interpreter.callbacks.take();
+            return number.map(Some);
+        }
+        self.conclude(py, place, &mut interpreter, true)
+    }
+
+    /// The item, if it is a real number, which needs no decoder.
+    #[inline]
+    fn plain_item<'py>(&self, py: Python<'py>, suspended: &mut Suspended) -> Option<PyResult<Bound<'py, PyAny>>> {
+        let generator = self.code.get().compiled().generator.as_ref().filter(|it| it.buffers.is_empty())?;
+        let (Type::Union(step), Ok(words)) = (&generator.step, suspended.call.parts().0) else { return None };
+        let (offset, Type::Tuple(types)) = step.parts().nth(usize::try_from(*words.first()?).ok()?)? else {
+            return None;
+        };
+        match types[..] {
+            [Type::Scalar(scalar)] if scalar.kind() != Kind::Complex => {
+                Some(number_object(py, scalar, [*words.get(offset)?, 0]))
+            }
+            _ => None,
+        }
     }
 
     /// The code has what the modes and the globals were at the start.
     fn require_unchanged(&self, py: Python, inputs: &[Option<Py<PyAny>>]) -> PyResult<()> {
         let code = self.code.get();
-        if self.kernel.get().float_errors(py)? != code.request.float_errors {
+        if !error_state(py)?.is(&self.error_state) && self.kernel.get().float_errors(py)? != code.request.float_errors {
             let message = "a generator kernel cannot follow a change of `np.errstate` between its items";
             return Err(PyRuntimeError::new_err(message));
         } else if code.follows_numba || (inputs.is_empty() && code.captures.are_plainly_unchanged(py)) {
@@ -105,10 +146,11 @@ impl Steps {
     fn conclude<'py>(
         &self,
         py: Python<'py>,
-        mut suspended: Box<Suspended>,
+        place: &mut Place,
         interpreter: &mut Interpreter,
         has_begun: bool,
     ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let Some(mut suspended) = place.take() else { return Ok(None) };
         let (code, mut session) = (self.code.get(), interpreter.session.take());
         let generator = code.compiled().generator.as_ref().expect("only a generator's code has steps");
         let (ended, buffers, keeper) = suspended.call.parts();
@@ -121,44 +163,38 @@ impl Steps {
             _ => (&[][..], &[][..]),
         };
         let goes_on = ended.is_ok() && (types.len() == 1 || !has_begun);
-        let item = if let ([Type::Scalar(scalar)], &[word], None, []) = (types, words, &session, &generator.buffers[..])
-        {
-            number_object(py, *scalar, [word, 0]).map(Some)
-        } else {
-            let lent = match &interpreter.callbacks {
-                Some(callbacks) => callbacks.lent(py),
-                None => keeper.iter().map(|array| array.bind(py).clone()).collect(),
-            };
-            let interruption = interpreter.take_interruption();
-            let mut decoder = Decoder::new(py, buffers, code.objects(), &lent);
-            decoder.follow(code.compiled(), code.follows_numba);
-            decoder.raised = interpreter.callbacks.as_ref().map(|callbacks| &callbacks.raised);
-            let read = |decoder: &mut Decoder<'_, 'py>| match (ended, interruption) {
-                (Ok(all), _) => {
-                    let item = types.first().map(|ty| decoder.value(ty, &mut { words })).transpose()?;
-                    let mut handles = generator.buffers.iter().filter(|_| has_begun).map(|&position| all[position]);
-                    handles.try_for_each(|handle| decoder.buffers.release(handle)).map_err(|it| stopped(py, &it))?;
-                    Ok(item)
-                }
-                (Err(_), Some(interruption)) => Err(interruption),
-                (Err(failure), None) => Err(errors::failed(failure, code.compiled(), decoder)),
-            };
-            let is_whole = !matches!(ended, Err(Failure::Fault(_)));
-            let item = match session.as_deref_mut().filter(|session| session.can_pause()) {
-                Some(session) if is_whole && goes_on => session.step_aside(&mut decoder, read),
-                Some(session) if is_whole => Session::decode(Some(session), &mut decoder, |decoder| {
-                    decoder.write_back().and_then(|()| read(decoder))
-                }),
-                _ => Session::decode(session.as_deref_mut(), &mut decoder, read),
-            };
-            if !goes_on || item.is_err() {
-                session.iter_mut().for_each(|session| session.leave(decoder.buffers));
-            }
-            item
+        let lent = match &interpreter.callbacks {
+            Some(callbacks) => callbacks.lent(py),
+            None => keeper.iter().map(|array| array.bind(py).clone()).collect(),
         };
+        let interruption = interpreter.take_interruption();
+        let mut decoder = Decoder::new(py, buffers, code.objects(), &lent);
+        decoder.follow(code.compiled(), code.follows_numba);
+        decoder.raised = interpreter.callbacks.as_ref().map(|callbacks| &callbacks.raised);
+        let read = |decoder: &mut Decoder<'_, 'py>| match (ended, interruption) {
+            (Ok(all), _) => {
+                let item = types.first().map(|ty| decoder.value(ty, &mut { words })).transpose()?;
+                let mut handles = generator.buffers.iter().filter(|_| has_begun).map(|&position| all[position]);
+                handles.try_for_each(|handle| decoder.buffers.release(handle)).map_err(|it| stopped(py, &it))?;
+                Ok(item)
+            }
+            (Err(_), Some(interruption)) => Err(interruption),
+            (Err(failure), None) => Err(errors::failed(failure, code.compiled(), decoder)),
+        };
+        let is_whole = !matches!(ended, Err(Failure::Fault(_)));
+        let item = match session.as_deref_mut().filter(|session| session.can_pause()) {
+            Some(session) if is_whole && goes_on => session.step_aside(&mut decoder, read),
+            Some(session) if is_whole => Session::decode(Some(session), &mut decoder, |decoder| {
+                decoder.write_back().and_then(|()| read(decoder))
+            }),
+            _ => Session::decode(session.as_deref_mut(), &mut decoder, read),
+        };
+        if !goes_on || item.is_err() {
+            session.iter_mut().for_each(|session| session.leave(decoder.buffers));
+        }
         if goes_on && item.is_ok() {
             (suspended.session, suspended.callbacks) = (session.map(Session::into_aside), interpreter.callbacks.take());
-            *self.suspended.lock().unwrap() = Some(suspended);
+            *place = Some(suspended);
             return item;
         }
         suspended.call.end(&code.program);

@@ -27,6 +27,8 @@ pub struct Machine {
     pub(super) catches: bool,
     /// Whether it is the embedder that resumes it.
     is_exported: bool,
+    /// Whether it stands for an iterator such as `itertools.chain`, which is no generator in Python.
+    is_librarys: bool,
 }
 
 /// A type whose one word is this.
@@ -50,6 +52,8 @@ impl Lowering<'_> {
             let [function, arguments] = call.parts().try_into().expect("there are two");
             Ok(this.fresh_generator(function, arguments.parts()))
         })?;
+        let is_librarys = self.callee(&call.parts()[0])?.source.is_library;
+        self.machine_code(place_in(&machine.ty, ".machine").expect("it is a machine"))?.is_librarys = is_librarys;
         if code.cleans_up {
             let message =
                 "only one loop can use a generator that has a `finally`, or catches BaseException, around a `yield`";
@@ -144,6 +148,7 @@ impl Lowering<'_> {
                     cleans_up: false,
                     catches: false,
                     is_exported: false,
+                    is_librarys: false,
                 }),
             );
             let Exit { label, variable, .. } = self.calls.instances[&key].exit;
@@ -239,7 +244,13 @@ impl Lowering<'_> {
         let key =
             place_in(&machine.ty, ".machine").ok_or_else(|| self.library_error("only a machine can be resumed"))?;
         self.declare_machine(key, &machine.words[1..]);
-        self.machine_code(key)?;
+        if self.machine_code(key)?.is_librarys && self.values.as_bool(is_closing) == Some(true) {
+            return Err(self.raise(Exception::builtin(
+                "AttributeError",
+                "this iterator has no attribute 'close'",
+                &[],
+            )));
+        }
         let (state, zero) = (machine.words[0], self.values.int(0));
         let position = self.produce(Kind::Load { speculable: false }, &[state, zero], Primitive::I64);
         let is_suspended = self.values.with_constant(Op::NotEqual, position, ir::RUNNING);

@@ -40,6 +40,12 @@ pub struct Meeting {
     results: Operands,
 }
 
+/// Whether the code of an edge has left for somewhere else. A branch at its end is taken to go on, since the jumps
+/// within it are still pending.
+fn has_ended(code: &Body) -> bool {
+    code.last().is_some_and(|last| matches!(last.kind, Kind::Jump(_) | Kind::Raise(_) | Kind::Pending(_)))
+}
+
 impl Lowering<'_> {
     fn open_target(&mut self, variable_count: usize) -> usize {
         let (label, mark) = (self.values.new_label(), self.values.mark());
@@ -251,7 +257,7 @@ impl Lowering<'_> {
             let jump =
                 Instruction { kind: Kind::Jump(label), arguments, results: Operands::new(), site: self.values.site };
             let code = &mut self.control.patches[patch];
-            code.extend(code.last().is_none_or(Instruction::falls_through).then_some(jump));
+            code.extend((!has_ended(code)).then_some(jump));
         }
         Ok((value, meeting.results))
     }
@@ -302,7 +308,9 @@ impl Lowering<'_> {
                 Some(value) => this.convert(value, &shape.ty),
                 None => Ok(this.zeros(&shape.ty)),
             });
-            self.control.patches[patch].extend(code);
+            if !has_ended(&self.control.patches[patch]) {
+                self.control.patches[patch].extend(code);
+            }
             // A conversion that always raises has ended that edge's code.
             converted.push(reached(value)?.unwrap_or_else(|| self.zeros(&shape.ty)));
         }
