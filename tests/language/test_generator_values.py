@@ -260,3 +260,16 @@ def test_an_iterator_of_the_library_cannot_be_closed():
         items.close()
 
     check_kernel(close, 2)
+
+
+def test_unpacking_takes_one_item_too_many_and_no_more():
+    def unpack(log):
+        def source():
+            for i in range(5):
+                yield i
+                log.append(i)
+
+        first, _ = source()
+        return first
+
+    check_kernel(unpack, [])

@@ -306,7 +306,7 @@ def test_a_list_that_keeps_nesting_is_refused():
 @pytest.mark.parametrize("seed", [-5, 7])
 def test_a_product_of_either_signedness_is_exact_under_a_modulus(seed):
     def mixed(seed):
-        h = seed & 0xFFFFFFFFFFFFFFFF if seed < 0 else ~seed
+        h = seed & 0xFFFFFFFFFFFFFFFF if seed < 0 else -seed
         return h * 0x7FFF_FFFF_FFFF % (2**61 - 1)
 
     check_kernel(mixed, seed)
@@ -319,3 +319,13 @@ def test_products_of_either_signedness_meet_and_are_masked():
 
     for arguments in [(-5, 2), (9, -3), (9, 4)]:
         check_kernel(mixed, *arguments)
+
+
+def test_a_negative_int_meets_an_unsigned_product():
+    def doubled(n, value):
+        if n:
+            value = (n * 3 & 0xFFFFFFFFFFFFFFFF) * 2
+        return value
+
+    for n in (0, 2**61):
+        check_kernel(doubled, n, -7)

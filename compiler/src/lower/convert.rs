@@ -2,7 +2,7 @@
 
 use super::join::{Joining, are_one_kind, is_literal_of, join_arrays};
 use super::value::{Value, Words, parts};
-use super::wide_ints::{is_int, is_wide};
+use super::wide_ints::{is_int, is_wide, settled_type};
 use super::{Flow, Lowering, Stop};
 use crate::ir;
 use crate::types::{Constant, Number, Scalar, Type};
@@ -71,18 +71,19 @@ impl Lowering<'_> {
         let is_alike = |member: &Type| match (from, member) {
             (Type::Array(x), Type::Array(y)) => join_arrays(x, y).as_ref() == Some(y),
             (Type::Tuple(x), Type::Tuple(y)) => x.len() == y.len(),
-            (x, y) if is_int(x) || is_int(y) => is_int(x) && (is_wide(y) || y == super::wide_ints::settled_type(x)),
+            (x, y) if is_int(x) || is_int(y) => is_int(x) && settled_type(x) == settled_type(y),
             (Type::Object(x), Type::Object(y)) => {
                 are_one_kind(x, y) && x.fields.iter().zip(&y.fields).all(has_same_items)
             }
             (Type::Constant(_), Type::Constant(_)) => resolved(from) == resolved(member),
             (x, y) => is_literal_of(x, y),
         };
-        let is_promoted = |member: &Type| match (super::wide_ints::settled_type(from), member) {
+        let is_promoted = |member: &Type| match (settled_type(from), member) {
             (Type::Scalar(x), Type::Scalar(y)) => x.kind() <= y.kind(),
             (x, y) => matches!((x, y), (Type::Constant(Constant::BigInt(_)), Type::Scalar(_))),
         };
         (members.iter().position(|member| member == from))
+            .or_else(|| members.iter().position(|member| is_wide(member) && is_alike(member)))
             .or_else(|| members.iter().position(is_alike))
             .or_else(|| members.iter().position(|member| is_int(from) && is_int(member)))
             .or_else(|| members.iter().position(is_promoted))

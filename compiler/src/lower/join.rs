@@ -222,6 +222,11 @@ impl Lowering<'_> {
             (Type::Never, _) => return Some(b.clone()),
             (_, Type::Never) => return Some(a.clone()),
             (x, y) if x == y => return self.join_alike(a, b, how),
+            _ if how != Joining::Members
+                && let Some(int) = self.join_wide_forms(a, b, how) =>
+            {
+                return Some(int);
+            }
             (x, y)
                 if is_int(x)
                     && is_int(y)
@@ -230,15 +235,6 @@ impl Lowering<'_> {
                 return Some(int);
             }
             _ => {}
-        }
-        // An int that may be wide stays so, whichever of its forms it has.
-        let forms = || a.ty.members().iter().chain(b.ty.members());
-        if how != Joining::Members && forms().all(is_int) && forms().any(is_wide) {
-            let mut forms = a.members().into_iter().chain(b.members());
-            let first = forms.next()?;
-            if let Some(int) = forms.try_fold(first, |int, form| self.join_wide(&int, &form)) {
-                return Some(int);
-            }
         }
         // Numbers that have been kept apart are the user's.
         let has_numbers =
@@ -262,6 +258,30 @@ impl Lowering<'_> {
         let is_form = |member: &&Shape| matches!(member.ty, Type::Array(_) | Type::Tuple(_));
         let has_room = how == Joining::Members || members.iter().filter(is_form).count() <= FORM_LIMIT;
         (has_room && members.len() <= MEMBER_LIMIT).then_some(joined)
+    }
+
+    /// Ints of which some are wide stay so. Except at a loop's head, one that may be negative stays apart from the
+    /// unsigned ones.
+    fn join_wide_forms(&mut self, a: &Shape, b: &Shape, how: Joining) -> Option<Shape> {
+        let types = || a.ty.members().iter().chain(b.ty.members());
+        (types().all(is_int) && types().any(is_wide)).then_some(())?;
+        let is_signed = |form: &Shape| *settled_type(&form.ty) == Type::Scalar(Scalar::INT);
+        let forms = [a.members(), b.members()].concat();
+        let parts_signs = how == Joining::Exact
+            && self.frame().options.overflow != crate::Overflow::Wrap
+            && forms.iter().any(|form| is_signed(form) && !form.fits[0].has(Number::UInt64));
+        let (first, second): (Vec<_>, Vec<_>) = forms.into_iter().partition(|form| !parts_signs || is_signed(form));
+        let mut joined = Vec::new();
+        for group in [first, second].into_iter().filter(|group| !group.is_empty()) {
+            let first = group[0].clone().without_recipe();
+            joined.push(group[1..].iter().try_fold(first, |int, form| match is_wide(&int.ty) || is_wide(&form.ty) {
+                true => self.join_wide(&int, form),
+                false => self.join_alike(&int, form, how),
+            })?);
+        }
+        let joined = Shape::union(&joined);
+        self.note_union(&joined.ty);
+        Some(joined)
     }
 
     /// One type for both that is not a union of the two, if there is one.

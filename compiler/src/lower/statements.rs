@@ -103,7 +103,7 @@ impl Lowering<'_> {
                 let counts = [before, targets.len() - 1 - before].map(|count| self.int(count as i64));
                 return Ok(self.call_hook("unpack_starred", [value].into_iter().chain(counts).collect())?.parts());
             }
-            None if !self.in_library() && self.has_variable_length(&value)? => {
+            None if !self.in_library() && self.may_have_more_items(&value, targets.len()) => {
                 let count = self.int(targets.len() as i64);
                 self.call_hook("unpack_stream", vec![value, count])?.parts()
             }

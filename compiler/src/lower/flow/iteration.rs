@@ -89,6 +89,14 @@ impl Lowering<'_> {
         Ok(outcome.is_err_and(|mistake| mistake.code == "tuple-length"))
     }
 
+    /// Whether unpacking into so many targets might have to stop an iterable before its end.
+    pub(in crate::lower) fn may_have_more_items(&mut self, iterable: &Value, count: usize) -> bool {
+        match self.trial(|this| this.attempt(|this| this.collect(iterable))).1 {
+            Ok(items) => items.is_ok_and(|items| items.len() > count),
+            Err(mistake) => mistake.code == "tuple-length",
+        }
+    }
+
     pub(super) fn unknown_tuple_length(&self) -> Stop {
         self.error(
             "tuple-length",
