@@ -20,8 +20,8 @@ def shrink(program, inputs, still_fails):
 def _attempt(still_fails, program, inputs):
     try:
         return still_fails(program, inputs)
-    except (SyntaxError, NameError):
-        # A `break` has lost its loop, or a class its base.
+    except (SyntaxError, NameError, ValueError, LookupError, ArithmeticError):
+        # A `break` has lost its loop, a class its base, or a `raise` its function.
         return False
 
 

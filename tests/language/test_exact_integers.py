@@ -278,3 +278,16 @@ def test_a_wide_int_passes_a_handler_that_changes_it():
 
     for n in (5, -5):
         check_kernel(shifted, np.zeros(1, np.uint32), n, 3**21)
+
+
+def test_a_product_of_constants_is_exact_under_a_modulus():
+    def first_step(m):
+        state = 14695981039346656037
+        return (state * 11400714819323198485 + m) % (2**64 - 59)
+
+    for m in (0, -5, 2**62):
+        check_kernel(first_step, m)
+
+
+def test_a_small_product_and_a_large_term_are_exact_under_a_modulus():
+    check_kernel(returning("(a % 2**32 * 65599 + b) % 1000003", "a, b"), 130, 2**63 - 1)

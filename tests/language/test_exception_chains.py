@@ -126,3 +126,39 @@ def test_a_cause_may_lead_back_to_what_is_raised_again():
     with pytest.raises(ValueError, match="0") as raised:
         circular(5)
     assert raised.value.__context__.__cause__ is raised.value
+
+
+def test_a_shared_generator_that_raises_in_a_handler_has_its_context():
+    def failing():
+        yield 1
+        raise KeyError(2)
+
+    @kb.njit
+    def resume(n):
+        items = failing()
+        next(items)
+        try:
+            raise ValueError(n)
+        finally:
+            next(items)
+
+    with pytest.raises(KeyError) as raised:
+        resume(5)
+    assert repr(raised.value.__context__) == "ValueError(5)"
+
+
+def test_the_cause_is_the_one_that_is_named_among_equal_exceptions():
+    @kb.njit
+    def divide(n):
+        try:
+            1 // n
+        except ZeroDivisionError as first:
+            try:
+                2 // n
+            except ZeroDivisionError as second:  # noqa: F841
+                raise ValueError from first
+
+    with pytest.raises(ValueError, match=r"^$") as raised:
+        divide(0)
+    assert raised.value.__cause__.__context__ is None
+    assert raised.value.__context__.__context__ is not None

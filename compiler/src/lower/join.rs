@@ -274,9 +274,11 @@ impl Lowering<'_> {
         let mut joined = Vec::new();
         for group in [first, second].into_iter().filter(|group| !group.is_empty()) {
             let first = group[0].clone().without_recipe();
-            joined.push(group[1..].iter().try_fold(first, |int, form| match is_wide(&int.ty) || is_wide(&form.ty) {
-                true => self.join_wide(&int, form),
-                false => self.join_alike(&int, form, how),
+            joined.push(group[1..].iter().try_fold(first, |int, form| {
+                match is_wide(&int.ty) || is_wide(&form.ty) {
+                    true => self.join_wide(&int, form),
+                    false => self.join_alike(&int, form, how),
+                }
             })?);
         }
         let joined = Shape::union(&joined);

@@ -4,6 +4,8 @@
 //! clears the flag, so a hash is exact and checks nothing. Any use of the whole number *settles* it, and raises
 //! OverflowError if the flag is set. A wide int lives only in variables, and between operators and inlined calls.
 
+use num_bigint::BigInt;
+
 use super::flow::Exception;
 use super::join::{Joining, Shape};
 use super::scopes::Storage;
@@ -169,11 +171,22 @@ impl Lowering<'_> {
             return Ok(WideInt { low, spills: spills.words[0], unknown, recipe });
         }
         let (low, spills) = match value.as_constant() {
-            Some(Constant::BigInt(big)) => (self.low_bits(big)?, true),
+            Some(Constant::BigInt(big)) => return self.wide_constant(big),
             _ if value.as_scalar() == Some(Scalar::BOOL) => (self.cast(value, Scalar::INT)?, false),
             _ => (value.clone(), false),
         };
         Ok(WideInt { low, spills: self.values.bool(spills), unknown: None, recipe: None })
+    }
+
+    /// One of up to 128 bits, such as the product of two constants, has its two halves for a recipe.
+    fn wide_constant(&mut self, big: &BigInt) -> Flow<WideInt> {
+        let (low, high) = (self.low_bits(big)?, big >> 64u8);
+        let recipe = u64::try_from(&high).is_ok().then(|| {
+            let [high, count, low] = [self.exact_int(&high), self.int(64), low.clone()]
+                .map(|part| Value::tuple([part, Value::bool(self.values.bool(false))]));
+            Value::tuple([Value::text("+"), Value::tuple([Value::text("<<"), high, count]), low])
+        });
+        Ok(WideInt { low, spills: self.values.bool(true), unknown: None, recipe })
     }
 
     /// A plain int if it cannot spill.

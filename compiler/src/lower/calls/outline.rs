@@ -138,7 +138,7 @@ impl Lowering<'_> {
         self.findings.is_recursive |= result.is_none();
         let ty = result.unwrap_or_else(|| self.persistent.type_variables.read(exit.variable));
         if !self.functions[function.0].pure {
-            for class in self.awaited_exceptions()? {
+            for class in self.awaited_exceptions(machine.is_some())? {
                 self.persistent.learn(Lesson::Caught(key, class));
             }
             let depth = self.calls.depth.unwrap_or_else(|| self.values.int(0));

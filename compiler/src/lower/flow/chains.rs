@@ -7,7 +7,7 @@ use crate::lower::value::{Value, Words};
 use crate::lower::{Flow, Lowering};
 use crate::source::{Site, Sites, Span};
 use crate::syntax::{Expr, ExprKind};
-use crate::types::{Class, Constant, HostClassKind, Type};
+use crate::types::{Class, Constant, HostClassKind, Name, Type};
 use crate::{Cause, ErrorSite, MemoryModel};
 
 /// A handler that more places than this lead to is not copied just to give an exception its context.
@@ -23,6 +23,12 @@ pub struct Exception {
     pub context: Option<Box<Self>>,
     /// Where it was first raised.
     pub site: Option<Site>,
+    /// The variable that its handler gave it. It tells apart two that have the same class and details.
+    pub name: Option<Name>,
+}
+
+pub(super) fn name_of(expr: &Expr) -> Option<Name> {
+    if let ExprKind::Name(name) = &expr.kind { Some(name.clone()) } else { None }
 }
 
 /// What a running handler or `finally` clause is about.
@@ -38,7 +44,7 @@ pub enum Handling {
 
 impl Exception {
     pub fn new(class: Constant, template: Option<String>, details: Vec<Value>) -> Self {
-        Self { class, template, details, cause: Cause::Unstated, context: None, site: None }
+        Self { class, template, details, cause: Cause::Unstated, context: None, site: None, name: None }
     }
 
     /// One of Python's own, such as `ValueError`.
@@ -170,12 +176,16 @@ impl Lowering<'_> {
     }
 
     /// The exception that an expression gives, with its chain if it is one that is being handled.
-    fn raised_value(&mut self, value: &Value) -> Flow<Exception> {
-        let handled = self.control.handling.iter().rev().find_map(|handling| match handling {
-            Handling::Known(known) if known.clone().into_value() == *value => Some(known.clone()),
+    fn raised_value(&mut self, value: &Value, expr: &Expr) -> Flow<Exception> {
+        let alike = self.control.handling.iter().filter_map(|handling| match handling {
+            Handling::Known(known) if known.clone().into_value() == *value => Some(known),
             _ => None,
         });
-        handled.or_else(|| Exception::from_value(value)).ok_or_else(|| {
+        // A new exception may look just like one that is being handled.
+        let (is_new, name) = (matches!(expr.kind, ExprKind::Call { .. }), name_of(expr));
+        let handled = alike.max_by_key(|known| name.is_some() && known.name == name).cloned();
+        let new = || Exception::from_value(value);
+        if is_new { new().or(handled) } else { handled.or_else(new) }.ok_or_else(|| {
             let message = format!("cannot raise {}", self.describe(&value.ty));
             self.error("raise-type", message, "raise an exception, such as `ValueError(...)`")
         })
@@ -185,18 +195,20 @@ impl Lowering<'_> {
         let span = self.scopes.span();
         let Some(expr) = exception else { return self.raise_again() };
         let value = self.expression(expr)?;
-        let cause = cause.map(|cause| self.expression(cause)).transpose()?;
-        let (is_new, both) =
-            (matches!(expr.kind, ExprKind::Call { .. }), [value].into_iter().chain(cause).collect::<Vec<_>>());
-        self.each_combination(&both, &mut |this, both| this.raise_value(&both[0], both.get(1), is_new, span)).map(drop)
+        let given = cause.map(|cause| self.expression(cause)).transpose()?;
+        let both: Vec<_> = [value].into_iter().chain(given).collect();
+        let raise =
+            &mut |this: &mut Self, both: Vec<Value>| this.raise_value((&both[0], expr), both.get(1).zip(cause), span);
+        self.each_combination(&both, raise).map(drop)
     }
 
-    fn raise_value(&mut self, value: &Value, cause: Option<&Value>, is_new: bool, span: Span) -> Flow<Value> {
-        let mut exception = self.raised_value(value)?;
-        // A new exception may look just like the one that is being handled.
-        if is_new {
-            exception = Exception::from_value(value).unwrap_or(exception);
-        }
+    fn raise_value(
+        &mut self,
+        (value, expr): (&Value, &Expr),
+        cause: Option<(&Value, &Expr)>,
+        span: Span,
+    ) -> Flow<Value> {
+        let exception = self.raised_value(value, expr)?;
         self.at(span);
         let mut exception = self.chained(exception);
         // One that is raised again gets the handled one as its context, and is cut out of that one's chain.
@@ -211,11 +223,12 @@ impl Lowering<'_> {
             }
             exception.context = Some(handled.into());
         }
-        let Some(cause) = cause else { return Err(self.raise(exception)) };
-        exception.cause = match &exception.context {
-            _ if cause.is_none() => Cause::Hidden,
-            Some(context) if context.clone().into_value() == *cause => Cause::Context,
-            _ => Cause::Other(self.raised_value(cause)?.into()),
+        let Some((cause, expr)) = cause else { return Err(self.raise(exception)) };
+        let cause = (!cause.is_none()).then(|| self.raised_value(cause, expr)).transpose()?;
+        exception.cause = match (cause, &exception.context) {
+            (None, _) => Cause::Hidden,
+            (Some(cause), Some(context)) if cause.is(context) && cause.name == context.name => Cause::Context,
+            (Some(cause), _) => Cause::Other(cause.into()),
         };
         Err(self.raise(exception))
     }

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use super::chains::name_of;
 use super::chains::{Exception, Handling};
 use crate::ir::{self, Builder, Kind};
 use crate::lower::classes::derives_from;
@@ -119,10 +120,10 @@ impl Lowering<'_> {
     }
 
     /// The classes of the exceptions that matter here if a call raises them.
-    pub(in crate::lower) fn awaited_exceptions(&mut self) -> Flow<Vec<Constant>> {
+    pub(in crate::lower) fn awaited_exceptions(&mut self, is_resuming: bool) -> Flow<Vec<Constant>> {
         let mut classes = self.control.exit.as_ref().map_or(Vec::new(), |exit| exit.caught.to_vec());
         // One that is raised in a handler gets a context.
-        classes.extend((self.control.is_handling() && !self.in_library()).then(any_exception));
+        classes.extend((self.control.is_handling() && (is_resuming || !self.in_library())).then(any_exception));
         for protection in self.control.protections.clone() {
             match protection.clause {
                 Clause::Handler { position, .. } => {
@@ -139,7 +140,7 @@ impl Lowering<'_> {
     /// Whether closing a generator that is suspended here would run any of its code.
     pub(in crate::lower) fn minds_closing(&mut self) -> Flow<bool> {
         let (exit, handling) = (self.control.exit.take(), std::mem::take(&mut self.control.handling));
-        let classes = self.awaited_exceptions();
+        let classes = self.awaited_exceptions(false);
         (self.control.exit, self.control.handling) = (exit, handling);
         Ok(classes?.iter().any(|class| derives_from(&Exception::closing().class, class)))
     }
@@ -157,6 +158,7 @@ impl Lowering<'_> {
             };
             while self.control.protections.pop_if(is_sibling).is_some() {}
             let handler = &protection.statement.handlers[position];
+            let exception = Exception { name: handler.target.as_ref().and_then(name_of), ..exception };
             self.run_protected_clause(protection, |this| this.handle(handler, exception))?;
         }
         Err(self.leave(target, Value::none()))

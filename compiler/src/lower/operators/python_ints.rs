@@ -307,7 +307,9 @@ impl Lowering<'_> {
 
     /// `//` or `%`. A dividend that spills, or a negative operand beside an unsigned one, takes the way of 128 bits.
     fn divide_python_ints(&mut self, op: BinaryOp, mut x: WideInt, y: &WideInt) -> Flow<Value> {
-        if !x.is_worth_repeating() {
+        // A product that is known to fit has no recipe of its own.
+        let is_product = |&word: &ir::Value| self.values.matching::<2>(Op::Multiply, word).is_some();
+        if !x.is_worth_repeating() && !x.recipe.as_ref().is_some_and(|recipe| recipe.words.iter().any(is_product)) {
             let settled = self.settle_wide(x)?;
             x = self.as_wide_int(&settled)?;
         }
