@@ -291,3 +291,9 @@ def test_a_product_of_constants_is_exact_under_a_modulus():
 
 def test_a_small_product_and_a_large_term_are_exact_under_a_modulus():
     check_kernel(returning("(a % 2**32 * 65599 + b) % 1000003", "a, b"), 130, 2**63 - 1)
+
+
+@pytest.mark.parametrize("name", ["add", "maximum", "logical_and", "hypot", "less"])
+def test_a_ufunc_of_two_unsigned_ints(name):
+    for k in (2, -2):
+        check_kernel(returning(f"np.{name}(k % 2**64, k % 2**64)", "k"), k)

@@ -257,7 +257,9 @@ impl Lowering<'_> {
     fn call_ufunc(&mut self, function: &Value, callee: Callee, mut arguments: Arguments) -> Flow<Value> {
         arguments.positional = self.operands(&arguments.positional)?;
         self.view_as_arrays(&mut arguments.positional)?;
-        if !["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"].contains(&&*callee.name) {
+        let compares =
+            ["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"].contains(&&*callee.name);
+        if !compares {
             self.require_no_objects(&callee.name, &arguments.positional)?;
         }
         let inputs = &arguments.positional;
@@ -279,7 +281,8 @@ impl Lowering<'_> {
         self.map_operands(&operands, &mut |this, scalars| {
             if callee.source.is_library {
                 let run = |this: &mut Self| this.invoke(callee.clone(), scalars.clone());
-                return this.float_checked(&callee.name, &scalars, false, run);
+                let result = this.float_checked(&callee.name, &scalars, false, run)?;
+                return if compares { Ok(result) } else { this.require_signed(&operands, &result).map(|()| result) };
             }
             let scalars = this.as_ufunc_elements(scalars)?;
             let result = this.invoke(callee.clone(), scalars)?;

@@ -1,10 +1,11 @@
 //! NumPy gives a Python int the dtype int64 if that holds it, also one that a kernel keeps as unsigned.
 
 use super::Arguments;
+use crate::ir::{Op, Primitive};
 use crate::lower::flow::GENERATOR;
 use crate::lower::value::{Value, parts};
 use crate::lower::{Flow, Lowering};
-use crate::types::{Constant, Scalar, Type};
+use crate::types::{Constant, Kind, Scalar, Type};
 
 fn has_unsigned(ty: &Type) -> bool {
     match ty {
@@ -17,6 +18,21 @@ impl Lowering<'_> {
     fn has_unsigned_int(&self, value: &Value) -> bool {
         (value.is_sequence() || (value.is_number() && !self.is_known(value)))
             && has_unsigned(&self.persistent.type_variables.resolve(&value.ty))
+    }
+
+    /// An integer loop of a ufunc takes several Python ints as int64s, whatever their size.
+    pub(super) fn require_signed(&mut self, operands: &[Value], result: &Value) -> Flow<()> {
+        let has_integer_loop = result.as_scalar().is_some_and(|it| it.kind() <= Kind::Integer);
+        if !has_integer_loop || operands.len() < 2 || !operands.iter().all(Value::is_python_int) || self.in_library() {
+            return Ok(());
+        }
+        for operand in operands.iter().filter(|it| it.as_scalar() == Some(Scalar::UNSIGNED_INT)) {
+            let signed = self.values.convert(operand.words[0], Primitive::I64);
+            let is_negative = self.values.with_constant(Op::Less, signed, 0);
+            let fits = self.values.not(is_negative);
+            self.check(fits, "OverflowError", "Python int too large to convert to C long", &[])?;
+        }
+        Ok(())
     }
 
     /// A user's call of NumPy. It gets such ints as signed ones, if that changes the type of its result.
