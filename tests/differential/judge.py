@@ -133,6 +133,11 @@ class Judge:
         if isinstance(actual.error, NotImplementedError) and any(words in str(actual.error) for words in CANNOT_TELL):
             self.tally["gave up"] += 1
             return None
+        if expected.error and isinstance(actual.error, TypeError) and "\nhint: " in str(actual.error):
+            # The member of a union that a kernel cannot use there. Python raises too, though perhaps another class.
+            expected = dataclasses.replace(expected, error=actual.error)
+        if self.program.decorator == "vectorize" and _is_unsigned_for_ints(actual.value, expected.value):
+            expected = dataclasses.replace(expected, value=expected.value.astype(np.uint64))
         if self._overflows_rightly(actual):
             ending, expected = "overflowed", actual
         self.tally[ending] += 1
@@ -166,6 +171,12 @@ class Judge:
             self.is_refused = True
             return None
         return Failure(f"refused: {re.sub(r'[0-9]+|`[a-z][0-9]*`', '_', error.message)[:60]}", str(error))
+
+
+def _is_unsigned_for_ints(actual, expected):
+    """A ufunc's dtype cannot depend on the values, so `int` of a uint64 gives that, however small they all are."""
+    dtypes = [getattr(result, "dtype", None) for result in (actual, expected)]
+    return dtypes == [np.dtype(np.uint64), np.dtype(np.int64)] and (expected >= 0).all()
 
 
 def is_writable(argument):
