@@ -102,7 +102,10 @@ def reference(program, integers):
         results = [function(*elements) for elements in zip(*np.broadcast_arrays(*arrays))]
         if not results:
             raise Unspecified
-        return np.array(results)
+        is_unsigned = (
+            all(type(result) is int for result in results) and 0 <= min(results) <= 2**63 <= max(results) < 2**64
+        )
+        return np.array(results, np.uint64 if is_unsigned else None)
 
     def each_row(*matrices):
         for rows in zip(*matrices):
