@@ -162,3 +162,19 @@ def test_the_cause_is_the_one_that_is_named_among_equal_exceptions():
         divide(0)
     assert raised.value.__cause__.__context__ is None
     assert raised.value.__context__.__context__ is not None
+
+
+def test_a_cause_has_the_chain_that_it_was_given_last():
+    @kb.njit
+    def divide(n):
+        try:
+            1 // n
+        except ZeroDivisionError as first:
+            try:
+                raise first from KeyError(12)
+            except ZeroDivisionError:
+                raise ValueError(n) from first
+
+    with pytest.raises(ValueError, match="0") as raised:
+        divide(0)
+    assert repr(raised.value.__cause__.__cause__) == "KeyError(12)"

@@ -1,17 +1,11 @@
-"""The six comparisons, for a sequence that says how to make any of them."""
+"""Comparisons, for a class that says how to make any of them."""
 
 from ..primitives import Function, Value
 
 
-class Compared:
+class Ordered:
     def _compared(self, other: Value, holds: Function) -> Value:
         return NotImplemented
-
-    def __eq__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a == b)
-
-    def __ne__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a != b)
 
     def __lt__(self, other: Value) -> Value:
         return self._compared(other, lambda a, b: a < b)
@@ -24,3 +18,11 @@ class Compared:
 
     def __ge__(self, other: Value) -> Value:
         return self._compared(other, lambda a, b: a >= b)
+
+
+class Compared(Ordered):
+    def __eq__(self, other: Value) -> Value:
+        return self._compared(other, lambda a, b: a == b)
+
+    def __ne__(self, other: Value) -> Value:
+        return self._compared(other, lambda a, b: a != b)

@@ -29,6 +29,7 @@ from ..primitives import (
     write,
 )
 from .arguments import absent, as_bound, as_size
+from .comparing import Ordered
 from .identity import NO_NAN, UNKNOWN, as_kept, has_nan, identity_within, is_alike, is_named, is_same
 from .sorting import sort_items
 from .words import WORD, admitted, copy_item, copy_words, load, store, type_for_copy
@@ -61,7 +62,7 @@ def clamped(index: Value, length: int) -> int:
 
 
 @implements("builtins.list")
-class List:
+class List(Ordered):
     """A sequence that can grow, whose items have one type."""
 
     buffer: Buffer
@@ -260,18 +261,6 @@ class List:
         if not isinstance(other, list):
             return NotImplemented
         return len(self) == len(other) and self._common_length(other) == len(self)
-
-    def __lt__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a < b)
-
-    def __le__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a <= b)
-
-    def __gt__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a > b)
-
-    def __ge__(self, other: Value) -> Value:
-        return self._compared(other, lambda a, b: a >= b)
 
     def __add__(self, other: Value) -> Value:
         if not isinstance(other, list):

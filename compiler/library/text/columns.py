@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..containers.comparing import Compared
 from ..core.iteration import items_of
 from ..primitives import (
     Array,
@@ -26,7 +27,7 @@ CONVERT = "convert it to fixed-width text first, as with `.astype('U40')`"
 
 
 @implements("kernbox.array of strings")
-class Column:
+class Column(Compared):
     # Each element is the number of a string, which lies between two neighbouring bounds within the units.
     _numbers: Array
     _bounds: Array
@@ -83,7 +84,7 @@ class Column:
             raise ValueError("The truth value of an array without exactly one element is ambiguous")
         return bool(self._text(self._numbers.ravel()[0]))
 
-    def _compare(self, other: Value, holds: Function) -> Array:
+    def _compared(self, other: Value, holds: Function) -> Array:
         if isinstance(other, Column):
             return elementwise(
                 lambda a, b: np.bool_(holds(self._text(a), other._text(b))), self._numbers, other._numbers
@@ -96,24 +97,6 @@ class Column:
         # NumPy makes fixed-width text of it, which drops the zeros at its end.
         text = other.rstrip("\0")
         return elementwise(lambda a: np.bool_(holds(self._text(a), text)), self._numbers)
-
-    def __eq__(self, other: Value) -> Value:
-        return self._compare(other, lambda a, b: a == b)
-
-    def __ne__(self, other: Value) -> Value:
-        return self._compare(other, lambda a, b: a != b)
-
-    def __lt__(self, other: Value) -> Value:
-        return self._compare(other, lambda a, b: a < b)
-
-    def __le__(self, other: Value) -> Value:
-        return self._compare(other, lambda a, b: a <= b)
-
-    def __gt__(self, other: Value) -> Value:
-        return self._compare(other, lambda a, b: a > b)
-
-    def __ge__(self, other: Value) -> Value:
-        return self._compare(other, lambda a, b: a >= b)
 
     def __contains__(self, wanted: Value) -> bool:
         return bool((self == wanted).any())

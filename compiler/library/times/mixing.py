@@ -2,6 +2,7 @@
 
 import datetime
 
+from ..containers.comparing import Ordered
 from ..primitives import Function, Value, describe, instance, is_number, kind, refuse, to_python, unwrap
 from .scalars import as_time, is_time
 from .units import NAT, is_calendar, rank, scaled, unit_of
@@ -65,7 +66,7 @@ def item_of(time: Value) -> Value:
     return None if time._count == NAT else int(time._count)
 
 
-class PythonTime:
+class PythonTime(Ordered):
     """NumPy turns a time of its own into Python's to combine it with one. It cannot turn NaT, or a far date."""
 
     _key: Value
@@ -81,7 +82,7 @@ class PythonTime:
             raise TypeError("this time of NumPy's is NaT, or is beyond the range of Python's")
         return as_python(other)
 
-    def _compare(self, other: Value, holds: Function) -> Value:
+    def _compared(self, other: Value, holds: Function) -> Value:
         other = self._plain(other)
         return holds(self._key, other._key) if type(other) is type(self) else NotImplemented
 
@@ -90,16 +91,4 @@ class PythonTime:
             return False
         if is_time(other) and type(as_python(other)) is not type(self):
             return False
-        return self._compare(other, lambda a, b: a == b) if other is not None else NotImplemented
-
-    def __lt__(self, other: Value) -> Value:
-        return self._compare(other, lambda a, b: a < b)
-
-    def __le__(self, other: Value) -> Value:
-        return self._compare(other, lambda a, b: a <= b)
-
-    def __gt__(self, other: Value) -> Value:
-        return self._compare(other, lambda a, b: a > b)
-
-    def __ge__(self, other: Value) -> Value:
-        return self._compare(other, lambda a, b: a >= b)
+        return self._compared(other, lambda a, b: a == b) if other is not None else NotImplemented

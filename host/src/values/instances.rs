@@ -217,7 +217,7 @@ impl<'py> Decoder<'_, 'py> {
         // A `__dict__` keeps the order of the first assignments, so each attribute takes its place now.
         for name in self.objects.attribute_order(host.id) {
             let is_assigned = |(fields, record): (&Fields, u64)| {
-                let field = fields.iter().find(|field| field.name.bind(py) == &**name);
+                let field = fields.iter().find(|field| *field.name.bind(py) == **name);
                 field.zip(self.buffers.bytes(record).ok()).is_some_and(|(field, bytes)| field.words(bytes).is_some())
             };
             if object.field(name).is_some() || fields.is_some_and(is_assigned) {

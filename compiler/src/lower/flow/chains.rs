@@ -177,13 +177,16 @@ impl Lowering<'_> {
 
     /// The exception that an expression gives, with its chain if it is one that is being handled.
     fn raised_value(&mut self, value: &Value, expr: &Expr) -> Flow<Exception> {
-        let alike = self.control.handling.iter().filter_map(|handling| match handling {
-            Handling::Known(known) if known.clone().into_value() == *value => Some(known),
-            _ => None,
+        let open = self.control.handling.iter().filter_map(|handling| match handling {
+            Handling::Known(known) => Some(known),
+            Handling::Shared { .. } => None,
         });
+        let alike = open.clone().filter(|&known| known.clone().into_value() == *value);
         // A new exception may look just like one that is being handled.
         let (is_new, name) = (matches!(expr.kind, ExprKind::Call { .. }), name_of(expr));
-        let handled = alike.max_by_key(|known| name.is_some() && known.name == name).cloned();
+        let handled = alike.max_by_key(|known| name.is_some() && known.name == name);
+        // If it has been raised again since, its innermost handler has its newest chain.
+        let handled = handled.and_then(|handled| open.rev().find(|known| known.is(handled))).cloned();
         let new = || Exception::from_value(value);
         if is_new { new().or(handled) } else { handled.or_else(new) }.ok_or_else(|| {
             let message = format!("cannot raise {}", self.describe(&value.ty));
