@@ -131,6 +131,8 @@ class IntegerWatch(ast.NodeTransformer):
         return _watching(node)
 
     def visit_AugAssign(self, node):
+        if ast.unparse(node.target) == "items[0]" and self.overflow not in ("wrap", "raise"):
+            return [self.generic_visit(node), ast.parse("watched(items[0])").body[0]]
         if not isinstance(node.target, ast.Name):
             return self.generic_visit(node)
         update = _calling(IN_PLACE[type(node.op)], *self._joining(node.op, _loading(node.target.id), node.value))

@@ -164,7 +164,9 @@ class Judge:
 
     def _overflows_rightly(self, outcome):
         """The kernel may stop anywhere from an operation that leaves int64 to the first use of its result."""
-        return isinstance(outcome.error, OverflowError) and self.integers.has_overflowed and not self.program.is_reduced
+        # A zero keeps a whole product small, but not the share of another thread.
+        may_overflow = self.integers.has_overflowed or (self.is_parallel and "*= " in self.program.text)
+        return isinstance(outcome.error, OverflowError) and may_overflow and not self.program.is_reduced
 
     def _refusal(self, error):
         if self.program.may_be_refused or re.search(RIGHTFUL_REFUSALS, error.message):

@@ -71,3 +71,13 @@ def test_the_argument_that_is_returned_is_that_very_object():
 def test_a_view_that_a_list_holds_twice_is_one_object():
     first, second = kb.njit(lambda a: [a[0]] * 2)(np.zeros((2, 2)))
     assert first is second
+
+
+def test_one_element_backwards_is_contiguous_already():
+    def is_kept(a, copies):
+        view = a[::-1]
+        if copies:
+            view = np.array(a)
+        return np.ascontiguousarray(view) is view
+
+    assert [kb.njit(is_kept)(np.ones(length), False) for length in (1, 2)] == [True, False]

@@ -273,3 +273,15 @@ def test_unpacking_takes_one_item_too_many_and_no_more():
         return first
 
     check_kernel(unpack, [])
+
+
+def test_unpacking_stops_before_a_later_error():
+    def unpack(n):
+        def source():
+            yield from (n, n, n)
+            raise KeyError(n)
+
+        first, _ = source()
+        return first
+
+    check_kernel(unpack, 1)

@@ -115,10 +115,19 @@ impl Lowering<'_> {
         if a.rank != b.rank || a.dtype != b.dtype {
             return Ok(self.values.bool(false));
         }
-        let has_same_words = self.same_words(&left.words, &right.words);
         if self.in_library() || self.is_numba_dialect() {
-            return Ok(has_same_words);
+            return Ok(self.same_words(&left.words, &right.words));
         }
+        // An array that turns out to be contiguous gets the usual stride for an axis of one element.
+        let [first, second] = [left, right].map(|side| {
+            let (mut words, zero) = (side.words.clone(), self.values.int(0));
+            for length in 2..2 + a.rank {
+                let is_single = self.values.with_constant(Op::LessEqual, words[length], 1);
+                words[length + a.rank] = self.values.select(is_single, zero, words[length + a.rank]);
+            }
+            words
+        });
+        let has_same_words = self.same_words(&first, &second);
         let marks = [left, right].map(|side| side.words[side.words.len() - 1]);
         if marks[0] == marks[1] && self.arrays.origins.contains_key(&marks[0]) {
             return Ok(self.values.bool(true));

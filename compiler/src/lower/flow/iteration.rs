@@ -92,7 +92,7 @@ impl Lowering<'_> {
     /// Whether unpacking into so many targets might have to stop an iterable before its end.
     pub(in crate::lower) fn may_have_more_items(&mut self, iterable: &Value, count: usize) -> bool {
         match self.trial(|this| this.attempt(|this| this.collect(iterable))).1 {
-            Ok(items) => items.is_ok_and(|items| items.len() > count),
+            Ok(items) => !items.is_ok_and(|items| items.len() <= count),
             Err(mistake) => mistake.code == "tuple-length",
         }
     }
