@@ -297,3 +297,9 @@ def test_a_small_product_and_a_large_term_are_exact_under_a_modulus():
 def test_a_ufunc_of_two_unsigned_ints(name):
     for k in (2, -2):
         check_kernel(returning(f"np.{name}(k % 2**64, k % 2**64)", "k"), k)
+
+
+@pytest.mark.parametrize("expression", ["a < k % 2**64", "max(k % 2**64, a)"])
+def test_numpys_bool_meets_an_unsigned_int(expression):
+    for k in (2, -2):
+        check_kernel(returning(expression, "a, k"), np.True_, k)

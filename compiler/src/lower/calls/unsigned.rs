@@ -23,16 +23,19 @@ impl Lowering<'_> {
     /// An integer loop of a ufunc takes several Python ints as int64s, whatever their size.
     pub(super) fn require_signed(&mut self, operands: &[Value], result: &Value) -> Flow<()> {
         let has_integer_loop = result.as_scalar().is_some_and(|it| it.kind() <= Kind::Integer);
-        if !has_integer_loop || operands.len() < 2 || !operands.iter().all(Value::is_python_int) || self.in_library() {
+        let are_all_ints = has_integer_loop && operands.len() > 1 && operands.iter().all(Value::is_python_int);
+        operands.iter().filter(|_| are_all_ints).try_for_each(|operand| self.require_int64(operand))
+    }
+
+    /// Raises as NumPy does where it takes a Python int for an int64.
+    pub(in crate::lower) fn require_int64(&mut self, value: &Value) -> Flow<()> {
+        if value.as_scalar() != Some(Scalar::UNSIGNED_INT) || value.words.is_empty() || self.frame().promotes {
             return Ok(());
         }
-        for operand in operands.iter().filter(|it| it.as_scalar() == Some(Scalar::UNSIGNED_INT)) {
-            let signed = self.values.convert(operand.words[0], Primitive::I64);
-            let is_negative = self.values.with_constant(Op::Less, signed, 0);
-            let fits = self.values.not(is_negative);
-            self.check(fits, "OverflowError", "Python int too large to convert to C long", &[])?;
-        }
-        Ok(())
+        let signed = self.values.convert(value.words[0], Primitive::I64);
+        let is_negative = self.values.with_constant(Op::Less, signed, 0);
+        let fits = self.values.not(is_negative);
+        self.check(fits, "OverflowError", "Python int too large to convert to C long", &[])
     }
 
     /// A user's call of NumPy. It gets such ints as signed ones, if that changes the type of its result.

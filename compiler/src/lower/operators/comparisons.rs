@@ -109,6 +109,9 @@ impl Lowering<'_> {
         let common = a.promote(b);
         let result = Scalar { number: crate::types::Number::Bool, python: common.python };
         let are_integers = a.kind().max(b.kind()) <= Kind::Integer;
+        if [a, b].contains(&Scalar::numpy(crate::types::Number::Bool)) {
+            [left, right].into_iter().try_for_each(|side| self.require_int64(side))?;
+        }
         let has_big_int = left.words.is_empty() || right.words.is_empty();
         // Any integer of 64 bits compares with a larger one as 0 does.
         let exact = |operand| self.exact_value(operand).or((are_integers && has_big_int).then(BigInt::default));
