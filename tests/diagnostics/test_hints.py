@@ -81,7 +81,7 @@ def kernel_of(lines):
     return define(f"def kernel({', '.join(used)}):\n{body}", **NAMES), [values[name] for name in used]
 
 
-@pytest.mark.parametrize("entry", entries(), ids=lambda entry: " ".join(entry.mistake)[:70])
+@pytest.mark.parametrize("entry", list(entries()), ids=lambda entry: " ".join(entry.mistake)[:70])
 def test_a_hint_works_when_it_is_followed(entry):
     function, arguments = kernel_of(entry.mistake)
     with pytest.raises(kb.CompileError) as caught:
