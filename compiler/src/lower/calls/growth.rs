@@ -29,15 +29,10 @@ fn size(ty: &Type) -> usize {
 }
 
 impl Lowering<'_> {
-    /// Runs the body of a call, unless that is one more level of a recursion that grows.
-    pub(super) fn unless_growing<T>(
-        &mut self,
-        callee: &Callee,
-        call: &Rc<Call>,
-        run: impl FnOnce(&mut Self) -> Flow<T>,
-    ) -> Flow<T> {
+    /// Adds a call of the user's to the open ones, unless it is one more level of a recursion that grows.
+    pub(super) fn open_call(&mut self, callee: &Callee, call: &Rc<Call>) -> Flow<()> {
         if callee.source.is_library {
-            return run(self);
+            return Ok(());
         }
         let id = definition(callee);
         let outer: Vec<_> = self.calls.open.iter().filter(|(it, _)| *it == id).map(|(_, call)| call.clone()).collect();
@@ -55,9 +50,7 @@ impl Lowering<'_> {
             }
         }
         self.calls.open.push((id, call.clone()));
-        let outcome = run(self);
-        self.calls.open.pop();
-        outcome
+        Ok(())
     }
 
     pub(super) fn widen_growing_arguments(&mut self, callee: &Callee, arguments: &mut [Value]) -> Flow<()> {

@@ -87,16 +87,8 @@ impl Lowering<'_> {
         }
         let types = arguments.iter().map(|it| settled_type(&it.ty).clone()).collect();
         let call: Rc<Call> = Rc::new((callee.identity.clone(), types));
-        self.unless_growing(&callee.clone(), &call.clone(), |this| this.inline_body(callee, call, arguments, consumer))
-    }
-
-    fn inline_body(
-        &mut self,
-        callee: Callee,
-        call: Rc<Call>,
-        arguments: Vec<Value>,
-        consumer: Option<usize>,
-    ) -> Flow<Value> {
+        let open_count = self.calls.open.len();
+        self.open_call(&callee, &call)?;
         let (function, keeps_variables, steps) =
             (callee.function.clone(), callee.keeps_variables, self.persistent.steps);
         let place = self.persistent.places.of(Way::Call(self.frame().place, self.scopes.span(), call.clone()));
@@ -119,6 +111,7 @@ impl Lowering<'_> {
             })
         });
         self.scopes.close(frame);
+        self.calls.open.truncate(open_count);
         if let Some((identity @ crate::types::Constant::Function(_), _)) = self.calls.active.pop().as_deref() {
             *self.calls.inlined_steps.entry(identity.clone()).or_default() += self.persistent.steps - steps;
         }
