@@ -1,5 +1,6 @@
 """The pages of the manual, and the examples in them."""
 
+import doctest
 import re
 import subprocess
 import sys
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 
 _FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
@@ -17,13 +18,27 @@ class Example(NamedTuple):
     line: int
     language: str
     text: str
+    # The `output` block that follows it.
+    output: str | None = None
+
+    def prints(self, text):
+        """`...` stands for any text, and any run of spaces and line breaks for any other."""
+        flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+        return doctest.OutputChecker().check_output(self.output, text, flags)
 
 
 def _examples_of(page):
-    text = page.read_text()
+    text = page.read_text("utf-8")
     found = list(_FENCED.finditer(text))
     assert len(re.findall(r"```|~~~", text)) == 2 * len(found), f"{page.name} has a block in a form that is not read"
-    return [Example(page.name, text.count("\n", 0, one.start(2)) + 1, one[1], one[2]) for one in found]
+    examples = []
+    for one in found:
+        if one[1] == "output":
+            assert examples and examples[-1].language in ("python", "diff"), f"{page.name} has output of no Python"
+            examples[-1] = examples[-1]._replace(output=one[2])
+        else:
+            examples.append(Example(page.name, text.count("\n", 0, one.start(2)) + 1, one[1], one[2]))
+    return examples
 
 
 EXAMPLES = [example for page in PAGES for example in _examples_of(page)]

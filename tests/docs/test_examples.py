@@ -22,13 +22,16 @@ OTHERS = [example for example in EXAMPLES if example.language != "python"]
 
 
 @pytest.mark.parametrize("page", sorted({example.page for example in PYTHON}))
-def test_the_python_of_a_page_runs_as_one_script(page, tmp_path):
-    script = ""
-    for example in (example for example in PYTHON if example.page == page):
-        # A traceback then has the page's own line numbers.
-        script += "\n" * (example.line - 1 - script.count("\n")) + example.text
-    (tmp_path / "examples.py").write_text(script)
-    run_python("examples.py", folder=tmp_path)
+def test_the_python_of_a_page_runs_as_one_script(page, tmp_path, monkeypatch):
+    examples, script = [example for example in PYTHON if example.page == page], ""
+    for example in examples:
+        # A traceback then has the page's own line numbers. A form feed, in place of the fence, parts the outputs.
+        script += "\n" * (example.line - 2 - script.count("\n")) + 'print(end="\\f")\n' + example.text
+    (tmp_path / "examples.py").write_text(script, "utf-8")
+    monkeypatch.setenv("KERNBOX_CACHE_DIR", str(tmp_path / "cache"))
+    outputs = run_python("examples.py", folder=tmp_path).split("\f")[1:]
+    for example, output in zip(examples, outputs, strict=True):
+        assert example.output is None or example.prints(output), f"{page}:{example.line} prints:\n{output}"
 
 
 class Shell:
@@ -77,13 +80,6 @@ def script(text, shell):
     """It would install packages, and then run these very tests or rewrite the manual."""
     assert os.access(ROOT / text.strip(), os.X_OK)
     shell.run(f"bash -n {shlex.quote(str(ROOT / text.strip()))}")
-
-
-def sandbox_benchmark(text, shell):
-    """Its status says whether it was fast enough, which a busy machine decides."""
-    with shell.start(text, cwd=ROOT, stderr=subprocess.STDOUT) as process:
-        output = process.stdout.read()
-    assert "Traceback" not in output and "empty call" in output, output
 
 
 def cache_commands(text, shell):
@@ -154,7 +150,6 @@ CHECKS = {
     "scripts/example": first_example,
     "scripts/test": script,
     "scripts/benchmark": script,
-    "python tests/benchmarks/sandbox.py": sandbox_benchmark,
     "kernbox cache": cache_commands,
     "kernbox playground": playground,
     "[anonymous]": lambda _, shell: playground(text_of("kernbox playground --no-browser"), shell),
