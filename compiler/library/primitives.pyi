@@ -116,6 +116,9 @@ def overflow() -> NoReturn:
 def is_sandboxed() -> bool:
     """Whether the module is for a sandbox or for export."""
 
+def is_portable() -> bool:
+    """Whether the module is for export, so that it must do without the host routines that only make it faster."""
+
 def is_parallel() -> bool:
     """Whether the user's function has `parallel=True`, so that the library's outermost loops may run on threads."""
 

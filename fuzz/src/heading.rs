@@ -51,7 +51,7 @@ impl<'a> Heading<'a> {
 
     fn settings(&self) -> Settings {
         let memory_model = if self.has("resident") { MemoryModel::Resident } else { MemoryModel::Borrowed };
-        Settings { memory_model, verify: true, keep_stages: self.has("stages"), disabled_passes: Vec::new() }
+        Settings { memory_model, verify: true, keep_stages: self.has("stages"), ..Settings::default() }
     }
 
     /// The heading's types, repeated as often as it takes.

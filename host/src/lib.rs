@@ -28,6 +28,7 @@ mod threads;
 mod ufunc;
 mod values;
 mod views;
+mod widths;
 
 // A kernel's tables are guarded by the GIL between their short locks.
 #[pyo3::pymodule(gil_used = true)]
@@ -60,6 +61,8 @@ mod _native {
     use crate::values::type_of;
     #[pymodule_export]
     use crate::views::{Views, custom_section, without_relaxed_simd};
+    #[pymodule_export]
+    use crate::widths::{limit_vector_width, vector_widths};
 
     /// The names of the optimisations that can be switched off.
     #[pyfunction]

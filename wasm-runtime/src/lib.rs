@@ -31,6 +31,7 @@ pub use cache::{Cache, Contents};
 pub use effort::least_compile_time;
 pub use failure::Failure;
 pub use frame::{Arguments, Borrowing, Frame, Geometry, Target};
+pub use kernbox_wide::width;
 pub use limits::Limits;
 pub use memory::{Block, Buffers, Keeper, LastingTable, Origin, Owner};
 pub use program::{LastingCall, Outcome, Program};

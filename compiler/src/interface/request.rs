@@ -93,6 +93,8 @@ pub struct Settings {
     /// Optimisations to leave out, by their names in [`crate::optional_passes`].
     pub disabled_passes: Vec<String>,
     pub memory_model: MemoryModel,
+    /// The module may run without the runtime, so it calls no host routine merely for speed.
+    pub portable: bool,
     /// Check the IR after every pass.
     pub verify: bool,
     /// Keep the text of the IR after every pass.

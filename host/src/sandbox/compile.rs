@@ -28,6 +28,7 @@ from_attributes! {
         classes: Vec<Bound<'py, PyAny>>,
         compile_timeout: f64,
         keep_stages: bool,
+        portable: bool,
     }
 }
 
@@ -39,6 +40,7 @@ impl<'py> Rules<'py> {
     pub fn adjust(&self, settings: &mut Settings) {
         settings.memory_model = MemoryModel::Resident;
         settings.keep_stages = self.keep_stages;
+        settings.portable = self.portable;
     }
 
     /// Runs a stage with only the outline to answer it.

@@ -47,6 +47,7 @@ impl Lowering<'_> {
                 Layout::Any => "any",
             }),
             ("is_sandboxed", []) => self.bool(self.request.settings.memory_model == crate::MemoryModel::Resident),
+            ("is_portable", []) => self.bool(self.request.settings.portable),
             ("is_parallel", []) => self.bool(self.frame().options.parallel),
             ("follows_numba", []) => self.bool(self.frame().options.dialect == crate::Dialect::Numba),
             ("raises_on_overflow", []) => self.bool(self.frame().options.overflow != crate::Overflow::Wrap),

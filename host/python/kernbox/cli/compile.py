@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         source = arguments.file.read_text(encoding="utf-8-sig")
         box = sandbox.Sandbox(timeout=600.0, memory="4GiB", compile_timeout=600.0)
-        module = box.compile(source, filename=str(arguments.file), keep_stages=True)
+        module = box.compile(source, filename=str(arguments.file), keep_stages=True, portable=True)
         if arguments.function not in module:
             raise CommandError(
                 f"{arguments.file} has no function {arguments.function!r}; it has {', '.join(module) or 'none'}"

@@ -29,7 +29,7 @@ Json = dict[str, Any]
 
 
 class Export:
-    """The kernel must have been compiled with `keep_stages`."""
+    """The kernel must have been compiled with `keep_stages` and `portable`."""
 
     def __init__(self, kernel: SandboxKernel, specialization: _native.Specialization) -> None:
         self._name, self._wasm = kernel.__name__, specialization.wasm

@@ -117,7 +117,7 @@ def _job(work: Callable[[Call], Json]) -> Callable[[Worker, object], Json]:
 def _compile(call: Call, only_types: bool) -> tuple[_native.Specialization, Export, dict[str, Any], float]:
     """The compiled kernel, its export, the values that it would be passed and the seconds that compiling took."""
     began = time.perf_counter()
-    kernel = call.kernel(keep_stages=True)
+    kernel = call.kernel(keep_stages=True, portable=True)
     seconds = time.perf_counter() - began
     call.evaluate(only_types)
     began = time.perf_counter()

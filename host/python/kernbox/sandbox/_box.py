@@ -96,6 +96,7 @@ class Sandbox:
             filename, first_line: Where errors say that the text is.
             disabled_passes: Optimisations to leave out.
             keep_stages: Keep the intermediate representation after each pass.
+            portable: Compile as for export, without the host routines that only make a kernel faster.
         """
         if isinstance(source, str | bytes):
             return self._compile_text(source, **settings)
@@ -119,15 +120,16 @@ class Sandbox:
         first_line: int = 1,
         disabled_passes: Iterable[str] = (),
         keep_stages: bool = False,
+        portable: bool = False,
     ) -> SandboxModule:
-        key = text, filename, first_line, (passes := tuple(disabled_passes)), keep_stages
+        key = text, filename, first_line, (passes := tuple(disabled_passes)), keep_stages, portable
         with _locks.TABLES:
             if key in self._modules:
                 self._modules.move_to_end(key)
                 return self._modules[key][0]
         if not 0 < first_line < 1 << 23:
             raise ValueError(f"`first_line` must be a line number from 1, not {first_line!r}")
-        rules = Rules(self, passes, keep_stages)
+        rules = Rules(self, passes, keep_stages, portable)
         module = SandboxModule(*load(decoded(text), filename, first_line, rules))
         with _locks.TABLES:
             self._modules[key] = module, rules
@@ -135,9 +137,13 @@ class Sandbox:
         return module
 
     def _compile_function(
-        self, function: Callable[..., Any], disabled_passes: Iterable[str] = (), keep_stages: bool = False
+        self,
+        function: Callable[..., Any],
+        disabled_passes: Iterable[str] = (),
+        keep_stages: bool = False,
+        portable: bool = False,
     ) -> SandboxKernel:
-        rules = Rules(self, disabled_passes, keep_stages)
+        rules = Rules(self, disabled_passes, keep_stages, portable)
         if isinstance(function, Kernel):
             _, declared, options = definition_of(function)
             kind = function.__class__ if isinstance(function, BroadcastKernel) else Entry

@@ -70,10 +70,11 @@ class Box(Protocol):
 class Rules:
     """What the kernels of one text share. Without an `outline` they are functions of this process."""
 
-    def __init__(self, box: Box, disabled_passes: Iterable[str], keep_stages: bool) -> None:
+    def __init__(self, box: Box, disabled_passes: Iterable[str], keep_stages: bool, portable: bool) -> None:
         self.box = box
         self.compile_timeout = box.compile_timeout
         self.keep_stages = keep_stages
+        self.portable = portable
         self.disabled_passes = list(disabled_passes)
         self.outline: _native.Outline | None = None
         # All that the outline knows by address.
