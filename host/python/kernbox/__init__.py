@@ -11,6 +11,7 @@ from kernbox import _imports, typed, types
 from kernbox._decorators import guvectorize, jit, literal_unroll, literally, njit, prange, vectorize
 from kernbox._kernel import FunctionKernel, Kernel
 from kernbox._native import __version__
+from kernbox._options import JitOptions
 from kernbox._threads import get_num_threads, get_thread_id, set_num_threads
 from kernbox._ufuncs import GufuncKernel, UfuncKernel
 from kernbox._values.callbacks import callback, objmode
@@ -34,6 +35,7 @@ __all__ = [
     "CompileError",
     "FunctionKernel",
     "GufuncKernel",
+    "JitOptions",
     "Kernel",
     "KernelError",
     "KernelWarning",

@@ -2,45 +2,79 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, overload
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, SupportsIndex, TypeVar, Unpack, overload
 
 from kernbox._kernel import FunctionKernel, Kernel, check_signatures
-from kernbox._options import Options
+from kernbox._options import JitOptions, Options
 from kernbox._ufuncs import GufuncKernel, UfuncKernel
 from kernbox.types import Signature, Type, as_signature
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 Function = Callable[..., Any]
 Signatures = str | Signature | Sequence[Any]
 _Kernel = TypeVar("_Kernel", bound=Kernel)
 _Value = TypeVar("_Value")
+_Parameters = ParamSpec("_Parameters")
+_Function = TypeVar("_Function", bound=Function)
+_OneOutput = TypeVar("_OneOutput", bound="Callable[..., complex | str | bytes | np.generic]")
 
 # Beside those of `jit`.
 VECTORIZE_OPTIONS = ("identity",)
 GUVECTORIZE_OPTIONS = ("identity", "sizes", "writable_args")
 
 
+class VectorizeOptions(JitOptions, total=False):
+    identity: object
+
+
+class GuvectorizeOptions(VectorizeOptions, total=False):
+    sizes: Callable[..., Mapping[str, int]] | None
+    writable_args: Sequence[str | int]
+
+
+class UfuncDecorator(Protocol):
+    @overload
+    def __call__(self, function: _OneOutput, /) -> UfuncKernel[_OneOutput, NDArray[Any]]: ...
+    @overload
+    def __call__(self, function: _Function, /) -> UfuncKernel[_Function, tuple[NDArray[Any], ...]]: ...
+
+
 @overload
-def jit(signature_or_function: Function, **options: Any) -> FunctionKernel: ...
+def jit(
+    signature_or_function: Signatures | None = None, **options: Unpack[JitOptions]
+) -> Callable[[Callable[_Parameters, _Value]], FunctionKernel[_Parameters, _Value]]: ...
 @overload
-def jit(signature_or_function: Signatures | None = None, **options: Any) -> Callable[[Function], FunctionKernel]: ...
+def jit(
+    signature_or_function: Callable[_Parameters, _Value], **options: Unpack[JitOptions]
+) -> FunctionKernel[_Parameters, _Value]: ...
 def jit(signature_or_function: Any = None, **options: Any) -> Any:
-    """Compile a function, once for each combination of argument types that it is called with.
+    """Make a function a `FunctionKernel`, which is compiled for each combination of argument types that it gets.
 
-    Given a signature or a list of them, the kernel accepts only those, and casts its arguments and result.
+    Write ``@jit`` alone, or with arguments. `njit` is another name for it.
 
-    Options:
+    Args:
+        signature_or_function: The function, or else a signature such as ``"float64(float64[:])"`` or a list of them.
+            The kernel then accepts only those, and casts its arguments and result.
+
+    Keyword Args:
         fastmath: Allow floating-point sums and products in loops to be regrouped.
-        error_model: "numpy" makes Python scalars give inf and nan where they would raise.
-        overflow: "raise" makes a Python int raise OverflowError where it would wrap at 64 bits.
-        locals: Types of local variables, by name.
+        error_model: ``"numpy"`` makes Python's scalars give inf and nan where they would raise.
+        overflow: What a Python int does beyond 64 bits. By default the call ends with OverflowError. With ``"raise"``
+            the kernel can catch that error, and with ``"wrap"`` the int wraps.
+        locals: The types of local variables, by name.
+        timeout: The seconds after which a call raises `TimeLimitExceeded`.
+        memory: The bytes that a call may hold at one time, as a number or as in ``"256MiB"``.
         parallel: Run `prange` loops and large array expressions on several threads.
+        target: ``"parallel"`` is the same as ``parallel=True``.
         cache: Keep the machine code on disk, for later processes.
-        timeout: The seconds after which a call raises TimeLimitExceeded.
-        memory: The bytes that a call may have allocated at one time, as a number or as in "256MiB".
-        dialect: "numba" selects Numba's rules for promotion, division and math errors.
+        dialect: ``"numba"`` selects Numba's rules for promotion, division and math errors.
+        nogil: In Numba's dialect, let calls that can change their arguments run at the same time.
 
-    `boundscheck`, `inline` and `nopython` are accepted and change nothing. `nogil` matters only in Numba's dialect.
+    Numba's ``boundscheck``, ``inline`` and ``nopython`` are accepted, and change nothing.
     """
     return decorate(FunctionKernel, signature_or_function, Options("jit", options))
 
@@ -49,27 +83,45 @@ njit = jit
 
 
 @overload
-def vectorize(ftylist_or_function: Function, **options: Any) -> UfuncKernel: ...
+def vectorize(ftylist_or_function: Signatures | None = None, **options: Unpack[VectorizeOptions]) -> UfuncDecorator: ...
 @overload
-def vectorize(ftylist_or_function: Signatures | None = None, **options: Any) -> Callable[[Function], UfuncKernel]: ...
+def vectorize(
+    ftylist_or_function: _OneOutput, **options: Unpack[VectorizeOptions]
+) -> UfuncKernel[_OneOutput, NDArray[Any]]: ...
+@overload
+def vectorize(
+    ftylist_or_function: _Function, **options: Unpack[VectorizeOptions]
+) -> UfuncKernel[_Function, tuple[NDArray[Any], ...]]: ...
 def vectorize(ftylist_or_function: Any = None, **options: Any) -> Any:
-    """Make a NumPy ufunc from a function of scalars. A function that returns a tuple has several outputs.
+    """Make a function of scalars a `UfuncKernel`, which broadcasts. One that returns a tuple has several outputs.
 
-    Without signatures it takes any dtypes that the function can handle. It has the options of `jit`, and `identity`:
-    the value with which `reduce` starts, or "reorderable" to allow several axes without one.
+    Args:
+        ftylist_or_function: The function, or else a list of signatures. Without them the ufunc takes any dtypes that
+            the function can handle.
+
+    Keyword Args:
+        identity: The value with which ``reduce`` starts, or ``"reorderable"`` to allow several axes without one.
+
+    It also takes the options of `jit`.
     """
     return decorate(UfuncKernel, ftylist_or_function, Options("vectorize", options, VECTORIZE_OPTIONS))
 
 
 def guvectorize(
-    ftylist: Signatures | None = None, signature: str | None = None, **options: Any
-) -> Callable[[Function], GufuncKernel]:
-    """Make a generalized ufunc from a function that fills its last parameters, given a layout such as "(n),()->(n)".
+    ftylist: Signatures | None = None, signature: str | None = None, **options: Unpack[GuvectorizeOptions]
+) -> Callable[[_Function], GufuncKernel[_Function]]:
+    """Make a function of arrays a `GufuncKernel`, which broadcasts. The function fills its last parameters.
 
-    The list of signatures may be left out; an output's dtype is then that of what the function stores in it. It has the
-    options of `jit`, and:
-        sizes: Takes the inputs' core dimensions by name, and returns a dict of those that only outputs have.
+    Args:
+        ftylist: A list of signatures. It may be left out, and an output then has the dtype of what is stored in it.
+        signature: The layout, which names each operand's core dimensions, as in ``"(n),()->(n)"``.
+
+    Keyword Args:
+        sizes: A function that takes the inputs' core dimensions by name, and returns a dict of those that only outputs
+            have.
         writable_args: The names or positions of the inputs that the function changes.
+
+    It also takes the options of `jit`.
     """
     if signature is None:
         ftylist, signature = None, ftylist if isinstance(ftylist, str) else None
@@ -78,8 +130,11 @@ def guvectorize(
     return decorator(GufuncKernel, ftylist, checked)
 
 
-def prange(*bounds: int, independent: bool = False) -> range:
-    """A `range` whose iterations may run in parallel. `independent=True` promises that they do not collide."""
+def prange(*bounds: SupportsIndex, independent: bool = False) -> range:
+    """A `range` whose iterations threads may share, in a kernel with ``parallel=True``.
+
+    ``independent=True`` promises that no two iterations touch the same element.
+    """
     return range(*bounds)
 
 

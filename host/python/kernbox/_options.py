@@ -3,11 +3,30 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Collection, Mapping, Set
+from typing import Any, Literal, TypedDict
 
 from kernbox import _native
 from kernbox.types import Type, as_signature, as_type
+
+
+class JitOptions(TypedDict, total=False):
+    """The options that every decorator takes, which `jit` explains. Annotate a dict of shared options with this."""
+
+    fastmath: bool | Set[str]
+    error_model: Literal["python", "numpy"]
+    overflow: Literal["raise", "wrap"]
+    locals: Mapping[str, object]
+    timeout: float | None
+    memory: int | str | None
+    parallel: bool
+    target: Literal["cpu", "parallel"]
+    cache: bool
+    dialect: Literal["python", "numba"]
+    boundscheck: bool | None
+    inline: Literal["never", "always"]
+    nogil: bool
+    nopython: bool
 
 
 class Options:

@@ -6,33 +6,53 @@ import ast
 import contextlib
 import inspect
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType, ModuleType
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Self, Unpack, cast, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kernbox import _native
 from kernbox._decorators import decorator
 from kernbox._kernel import FunctionKernel, Types, definition_of
-from kernbox._options import Options
+from kernbox._options import JitOptions, Options
 from kernbox._resolve import functions
+from kernbox._typing import Parameters
 from kernbox.errors import CompileError
 from kernbox.types import Signature, none
 
 Neighborhood = tuple[tuple[int, int], ...]
 _NOT_CONSTANT = (ArithmeticError, AttributeError, LookupError, NameError, SyntaxError, TypeError)
 OPTIONS = ["cval", "neighborhood", "standard_indexing"]
+_Parameters = ParamSpec("_Parameters")
 
 
+class StencilOptions(JitOptions, total=False):
+    cval: object
+    neighborhood: Sequence[Sequence[int]] | None
+    standard_indexing: Sequence[str]
+
+
+@overload
+def stencil(
+    func_or_mode: Literal["constant"] = "constant", **options: Unpack[StencilOptions]
+) -> Callable[[Callable[_Parameters, Any]], StencilKernel[_Parameters]]: ...
+@overload
+def stencil(
+    func_or_mode: Callable[_Parameters, Any], **options: Unpack[StencilOptions]
+) -> StencilKernel[_Parameters]: ...
 def stencil(func_or_mode: Any = "constant", **options: Any) -> Any:
-    """Make a function of whole arrays from one whose indices are offsets from an element: `a[-1] + a[1]`.
+    """Make a function of whole arrays from one whose indices are offsets from an element: ``a[-1] + a[1]``.
 
-    The result has the first argument's shape, and goes into the keyword `out` if that is given. It has the options of
-    `jit`, and:
-        cval: The result at the border, where neighbours are missing. It is 0, or what `out` held.
+    The result has the first argument's shape, and goes into the keyword ``out`` if that is given.
+
+    Keyword Args:
+        cval: The result at the border, where neighbours are missing. Without it that is 0, or what ``out`` held.
         neighborhood: The least and greatest offset on each axis. It is needed unless all offsets are constants.
         standard_indexing: The names of the arrays whose indices are not offsets.
+
+    It also takes the options of `jit`.
     """
     if isinstance(func_or_mode, str) and func_or_mode != "constant":
         raise ValueError(f"the only mode of a stencil is 'constant', not {func_or_mode!r}; pad the array with `np.pad`")
@@ -47,10 +67,18 @@ def stencil(func_or_mode: Any = "constant", **options: Any) -> Any:
 vars(stencil)["_kernbox_entry"] = "kernbox.stencil"
 
 
-class StencilKernel(FunctionKernel):
+class StencilKernel(FunctionKernel[Parameters, Any]):
     """A function compiled by `stencil`."""
 
     _offsets: _Offsets
+
+    if TYPE_CHECKING:
+        # A keyword cannot be added to a function's parameters, so a call with `out` is not checked.
+        @overload
+        def __call__(self, /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> NDArray[Any]: ...
+        @overload
+        def __call__(self, /, *args: Any, out: NDArray[Any] | None, **kwargs: Any) -> NDArray[Any]: ...
+        def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
 
     def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
         inner = functions.as_function(original)

@@ -15,8 +15,13 @@ class KernelError(Exception):
 class CompileError(KernelError, TypeError):
     """A kernel, or a call of it, was refused.
 
-    `filename`, `line` and `column` give the place, counted from 1, and `hint` gives a way out. `code` is a stable name
-    for the kind of mistake.
+    Attributes:
+        message: The cause.
+        hint: A way out.
+        code: A stable name for the kind of mistake, such as ``"index-type"``.
+        filename: The file of the mistake, or None if it has no place.
+        line: Its line, counted from 1, or None.
+        column: Its column, counted from 1, or None.
     """
 
     def __init__(
@@ -52,7 +57,7 @@ class MemoryLimitExceeded(KernelError, MemoryError):
 
 
 class ServiceError(KernelError):
-    """The service refused a request. `status` is the HTTP status."""
+    """The service refused a request, or could not be reached. `status` is the HTTP status, or None."""
 
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(readable(message))

@@ -10,30 +10,38 @@ import sys
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType, NoneType, UnionType
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar, Unpack, overload
 
 import numpy as np
 
 from kernbox import _native, types
 from kernbox._decorators import jit
 from kernbox._kernel import AUTORELOAD, join_autoreload
+from kernbox._options import JitOptions
 from kernbox.errors import CompileError
 from kernbox.types import Type
 
-__all__ = ["as_type_object", "jitclass"]
+__all__ = ["ClassType", "as_type_object", "jitclass"]
 
 Specification = Mapping[str, Any] | Iterable[tuple[str, Any]]
+_Class = TypeVar("_Class", bound=type)
 
 _PICKLE_FORMAT = 2
 _NUMBERS = {bool: types.bool_, int: types.int64, float: types.float64, complex: types.complex128}
 _PLAIN = {**_NUMBERS, str: types.unicode_type, bytes: types.bytes_type, NoneType: types.none}
 
 
+@overload
+def jitclass(cls_or_spec: _Class, spec: Specification | None = None, **options: Unpack[JitOptions]) -> _Class: ...
+@overload
+def jitclass(
+    cls_or_spec: Specification | None = None, spec: Specification | None = None, **options: Unpack[JitOptions]
+) -> Callable[[_Class], _Class]: ...
 def jitclass(cls_or_spec: Any = None, spec: Specification | None = None, **options: Any) -> Any:
     """Compile a class's methods and properties, and let kernels make, take, change and return its instances.
 
-    The fields and their types come from `spec`, a dict or a list of pairs, and from the class's annotations. The
-    options are those of `jit`.
+    The fields and their types come from the class's annotations, and from ``spec``: a dict, or a list of pairs, which
+    may also be the first argument. The options are those of `kernbox.jit`.
     """
     if isinstance(cls_or_spec, type):
         compiled: Any = _compile_class(cls_or_spec, dict(spec or {}), jit(**options))
@@ -78,7 +86,7 @@ def _namespaces(cls: type) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 class ClassType(typing.NamedTuple):
-    """What `class_type` gives. Its `instance_type` declares an instance in a signature or a field."""
+    """The ``class_type`` of a `jitclass`. Its `instance_type` declares an instance in a signature or a field."""
 
     instance_type: types.Instance
 

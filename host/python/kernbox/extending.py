@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import functools
+import typing
 from collections.abc import Callable, Mapping
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, Unpack
 
 from kernbox import _native
 from kernbox._decorators import jit
 from kernbox._kernel import join_autoreload
-from kernbox._options import Options
+from kernbox._options import JitOptions, Options
 from kernbox._overloads import FUNCTIONS, MEMBERS, Chooser, Member, Overloads
 from kernbox._resolve import functions, objects
 from kernbox.errors import CompileError
@@ -27,7 +28,7 @@ def overload(
     """Decorate a chooser for the calls of `function` in kernels. Python's own calls of it do not change.
 
     The chooser runs while compiling. It gets the types of the arguments, and returns the function to compile or None.
-    Choosers are tried in the order of their definition; for a function that kernels already know, ours comes last.
+    Choosers are tried in the order of their definition; kernbox's own implementation, if any, comes last.
 
     The implementation has the options in `jit_options`, or else its caller's. `prefer_literal=True` offers known
     integers and strings as `types.Literal` first, and not second. `inline`, `strict` and `target` change nothing.
@@ -58,6 +59,10 @@ def overload_attribute(owner: type | Type, name: str, **settings: Any) -> Callab
     return _adding(lambda: _member(owner, name, is_attribute=True).overloads, **settings)
 
 
+@typing.overload
+def register_jitable(function: _Function, /, **options: Unpack[JitOptions]) -> _Function: ...
+@typing.overload
+def register_jitable(function: None = None, /, **options: Unpack[JitOptions]) -> Callable[[_Function], _Function]: ...
 def register_jitable(function: Any = None, /, **options: Any) -> Any:
     """Leave a function as it is for Python, and give it options for when a kernel calls it.
 
@@ -74,7 +79,7 @@ def register_jitable(function: Any = None, /, **options: Any) -> Any:
 
 
 def is_jitted(function: object) -> bool:
-    """Whether it is a kernel."""
+    """Whether a function is a kernel."""
     return isinstance(function, _native.Dispatcher)
 
 

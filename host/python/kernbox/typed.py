@@ -1,4 +1,4 @@
-"""Numba's typed containers. They live in the runtime, so a call copies nothing of them."""
+"""Typed containers, spelled as in Numba. They live in kernbox's own memory, so a call copies nothing of them."""
 
 from __future__ import annotations
 
@@ -313,7 +313,7 @@ class Set(_Table, MutableSet[Any]):
 
 
 class Unpickler(pickle.Unpickler):
-    """Also reads the typed containers that commit 17fae7f pickled with protocol 0 or 1, as kinds of list and dict."""
+    """Also reads typed containers that were stored as subclasses of list and dict, with pickle's protocol 0 or 1."""
 
     def find_class(self, module: str, name: str) -> Any:
         found = super().find_class(module, name)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast, overload
 
 import numpy as np
 
@@ -26,7 +26,7 @@ DECLARED_CLASSES: dict[int, type] = {}
 class Type:
     """The type of a value in a kernel. Calling it with argument types makes a signature that returns it."""
 
-    def __call__(self, *arguments: Any) -> Any:
+    def __call__(self, *arguments: Any) -> Signature:
         return Signature(self, arguments)
 
     def _key(self) -> tuple[object, ...]:
@@ -50,6 +50,10 @@ class Scalar(Type):
         self.dtype: np.dtype[Any] = np.dtype(dtype)
         self.python = python
 
+    @overload
+    def __call__(self, *arguments: Type) -> Signature: ...
+    @overload
+    def __call__(self, *arguments: Any) -> Any: ...
     def __call__(self, *arguments: Any) -> Any:
         """A signature, given types; the converted number, given a value."""
         if len(arguments) == 1 and not isinstance(arguments[0], Type):
@@ -113,6 +117,8 @@ class Array(Type):
 
 
 class Tuple(Type):
+    """A tuple, with a type for each item."""
+
     def __init__(self, types: Iterable[Type]) -> None:
         self.types = tuple(map(as_type, types))
 
@@ -151,6 +157,8 @@ class Optional(Type):
 
 
 class Text(Type):
+    """`str` or `bytes`."""
+
     def __init__(self, unicode: bool) -> None:
         self.unicode = unicode
 
@@ -174,6 +182,8 @@ class Container(Type):
 
 
 class ListType(Container):
+    """A list whose items have one type."""
+
     class_name = "list"
 
     def __init__(self, item_type: Type, reflected: bool = False) -> None:
@@ -183,6 +193,8 @@ class ListType(Container):
 
 
 class DictType(Container):
+    """A dict whose keys have one type, and whose values have one."""
+
     class_name = "dict"
 
     def __init__(self, key_type: Type, value_type: Type) -> None:
@@ -193,6 +205,8 @@ class DictType(Container):
 
 
 class Set(Container):
+    """A set whose items have one type."""
+
     class_name = "set"
 
     def __init__(self, item_type: Type) -> None:
@@ -200,6 +214,8 @@ class Set(Container):
 
 
 class NoneType(Type):
+    """The type of None, and of the result of a function that returns nothing."""
+
     def __repr__(self) -> str:
         return "none"
 
@@ -328,8 +344,14 @@ def family(name: str, holds: Callable[[Type], bool], make: Callable[..., Type] |
     return Family(name, (), {"holds": holds, "make": make})
 
 
-def _scalars(name: str, kinds: str, make: Callable[..., Type] | None = None) -> Any:
-    return family(name, lambda ty: isinstance(ty, Scalar) and ty.dtype.kind in kinds, make)
+def _scalars(name: str, kinds: str, make: Callable[..., Type] | None = None) -> type[Scalar]:
+    return cast(type[Scalar], family(name, lambda ty: isinstance(ty, Scalar) and ty.dtype.kind in kinds, make))
+
+
+if TYPE_CHECKING:
+
+    class _UniTuple(Tuple):
+        def __init__(self, dtype: Type, count: int) -> None: ...
 
 
 def _literals(name: str, holds: Callable[[object], bool]) -> Any:
@@ -439,7 +461,7 @@ NPTimedelta = _scalars("NPTimedelta", "m", lambda unit: Scalar(f"m8[{unit}]"))
 CharSeq = _scalars("CharSeq", "S", lambda count: Scalar(f"S{count}"))
 UnicodeCharSeq = _scalars("UnicodeCharSeq", "U", lambda count: Scalar(f"U{count}"))
 UnicodeType = family("UnicodeType", lambda ty: ty == unicode_type)
-UniTuple = family(
+UniTuple: type[_UniTuple] = family(
     "UniTuple", lambda ty: isinstance(ty, Tuple) and len(set(ty)) == 1, lambda dtype, count: Tuple([dtype] * count)
 )
 NamedTuple = family(

@@ -41,10 +41,15 @@ class Configuration(NamedTuple):
 
 
 class Kernel(_native.Dispatcher, Inspectable):
-    """A compiled function. It keeps its name, documentation and source, and can show each stage of its compilation."""
+    """The base class of what the decorators make. It has its function's name and docstring, and can be pickled.
+
+    The methods that show its compilation take a signature, as text or as type objects, and compile it if need be.
+    Without one they cover all that has been compiled.
+    """
 
     __name__: str
     __qualname__: str
+    #: The undecorated function.
     py_func: Callable[..., Any]
     # A plain function. Declared as one, a type checker would take it for a method.
     _function: Any
@@ -88,6 +93,7 @@ class Kernel(_native.Dispatcher, Inspectable):
 
     @property
     def source_file(self) -> str:
+        """The name of the file that the function is in."""
         return functions.innermost(self.py_func).__code__.co_filename
 
     # With these, `inspect.getfullargspec` takes a kernel for a function.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, ParamSpec, Protocol, Self, TypeVar, overload
 
 import numpy as np
 
@@ -15,13 +15,21 @@ from kernbox._kernel.variants import Variants
 from kernbox._locks import lazy_attribute
 from kernbox._options import Options
 from kernbox._resolve import functions
+from kernbox._typing import Parameters, Result
 from kernbox._wording import counted
 from kernbox.types import Scalar, Signature, as_signature, bool_, uint64
 
+_Rest = ParamSpec("_Rest")
+_Value = TypeVar("_Value")
 
-class FunctionKernel(Kernel):
-    """A function compiled by `jit` or `njit`."""
 
+class FunctionKernel(Kernel, Generic[Parameters, Result]):
+    """A function compiled by `jit` or `njit`. It is called as the function is, and in a class it is a method.
+
+    As an annotation it takes the parameters and the result, as `Callable` does: ``FunctionKernel[[int], float]``.
+    """
+
+    py_func: Callable[Parameters, Result]
     _indirect: ClassVar[type[IndirectKernel]]
     _arity: int | None
     # The function as it was written, its code and defaults when they were last bound, and what binds them.
@@ -44,10 +52,28 @@ class FunctionKernel(Kernel):
         self._binding = functions.innermost(self.py_func), None, None, None, tuple
         return self
 
-    __get__ = Kernel._as_method
+    if TYPE_CHECKING:
+
+        def __call__(self, /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result: ...
+
+        # Checkers ask this of a static method too, so the name of the first parameter has to tell what is bound.
+        @overload
+        def __get__(
+            self: _ClassMethod[_Rest, _Value], instance: object, owner: Any = None
+        ) -> _Bound[_Rest, _Value]: ...
+        @overload
+        def __get__(self, instance: None, owner: Any = None) -> Self: ...
+        @overload
+        def __get__(self: _Method[_Rest, _Value], instance: object, owner: Any = None) -> _Bound[_Rest, _Value]: ...
+        @overload
+        def __get__(self, instance: object, owner: Any = None) -> Self: ...
+        def __get__(self, instance: object, owner: Any = None) -> Any: ...
+
+    else:
+        __get__ = Kernel._as_method
 
     def compile(self, signature: object) -> None:
-        """Compile for a signature now, instead of at the first call."""
+        """Compile for a signature, given as text or as type objects, now instead of at the first call."""
         self._specialize(as_signature(signature).args)
 
     @property
@@ -113,6 +139,20 @@ class FunctionKernel(Kernel):
         if len(signature) != (count := len(self._parameters())):
             raise TypeError(f"`{self.__name__}` has {counted(count, 'parameter')}, not {len(signature)}")
         return signature
+
+
+if TYPE_CHECKING:
+
+    class _Method(Protocol[Parameters, Result]):
+        def __call__(_, /, self: Any, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result: ...
+
+    class _ClassMethod(Protocol[Parameters, Result]):
+        def __call__(_, /, cls: Any, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result: ...
+
+    class _Bound(FunctionKernel[Parameters, Result]):
+        """A bound method, which has its kernel's attributes."""
+
+        py_func: Callable[..., Result]
 
 
 class IndirectKernel(FunctionKernel):

@@ -6,9 +6,9 @@ import contextlib
 import dis
 import inspect
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import FunctionType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Generic, Self, Unpack, overload
 
 import numpy as np
 
@@ -16,14 +16,48 @@ from kernbox._kernel import Types
 from kernbox._kernel.conversions import NEVER
 from kernbox._options import Options
 from kernbox._resolve import functions
+from kernbox._typing import Result, Written
 from kernbox._ufuncs.broadcast import BroadcastKernel
 from kernbox._ufuncs.operands import DType, element_dtypes
 from kernbox.errors import CompileError
 from kernbox.types import Scalar, Signature, Tuple, Type
 
+if TYPE_CHECKING:
+    from kernbox._ufuncs.call_types import Array, Operand, Plain
+    from kernbox._ufuncs.call_types import UfuncKeywords as _Keywords
 
-class UfuncKernel(BroadcastKernel):
-    """A function of scalars compiled by `vectorize`. It has the methods, keywords and attributes of a NumPy ufunc."""
+
+class UfuncKernel(BroadcastKernel, Generic[Written, Result]):
+    """A function of scalars compiled by `vectorize`. It has the methods, keywords and attributes of a NumPy ufunc.
+
+    As an annotation it takes the function's type, and that of the result of a call on arrays.
+    """
+
+    py_func: Written
+
+    if TYPE_CHECKING:
+        # For one input, two, and more. Outputs may follow them.
+        @overload
+        def __call__(self: UfuncKernel[Callable[[Any], Any]], x: Array, /, **keywords: Unpack[_Keywords]) -> Result: ...
+        @overload
+        def __call__(
+            self: UfuncKernel[Callable[[Any], Any]], x: Operand, /, *outputs: Operand, **keywords: Unpack[_Keywords]
+        ) -> Any: ...
+        @overload
+        def __call__(
+            self: UfuncKernel[Callable[[Any, Any], Any]], x: Array, y: Plain, /, **keywords: Unpack[_Keywords]
+        ) -> Result: ...
+        @overload
+        def __call__(
+            self: UfuncKernel[Callable[[Any, Any], Any]], x: Operand, y: Operand, /, **keywords: Unpack[_Keywords]
+        ) -> Any: ...
+        @overload
+        def __call__(self, x: Array, y: Plain, z: Plain, /, *more: Plain, **keywords: Unpack[_Keywords]) -> Result: ...
+        @overload
+        def __call__(
+            self, x: Operand, y: Operand, z: Operand, /, *more: Operand, **keywords: Unpack[_Keywords]
+        ) -> Any: ...
+        def __call__(self, *operands: Any, **keywords: Any) -> Any: ...
 
     def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
         function = functions.with_named_parameters(original)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Generic, Self, Unpack
 
 import numpy as np
 
@@ -14,17 +14,27 @@ from kernbox._kernel import Types
 from kernbox._locks import lazy_attribute
 from kernbox._options import Options
 from kernbox._resolve import functions
+from kernbox._typing import Written
 from kernbox._ufuncs.broadcast import BroadcastKernel
 from kernbox._ufuncs.operands import DType, Requested, element_dtypes
 from kernbox._wording import counted
 from kernbox.errors import CompileError
 from kernbox.types import Array, Scalar, Signature, none
 
+if TYPE_CHECKING:
+    from kernbox._ufuncs.call_types import GufuncKeywords, Operand
 
-class GufuncKernel(BroadcastKernel):
+
+class GufuncKernel(BroadcastKernel, Generic[Written]):
     """A function of arrays compiled by `guvectorize`. It has the keywords and attributes of a generalized ufunc."""
 
+    py_func: Written
+    #: The layout.
     signature: str
+
+    if TYPE_CHECKING:
+        # The layout, which a checker cannot read, decides the number of operands and whether the result is an array.
+        def __call__(self, x: Operand, /, *more: Operand, **keywords: Unpack[GufuncKeywords]) -> Any: ...
 
     def __new__(cls, original: Any, declared: tuple[Signature, ...], options: Options) -> Self:
         layout = "".join(options.given["signature"].split())

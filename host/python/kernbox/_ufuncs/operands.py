@@ -24,6 +24,7 @@ _MAX_OPERANDS = 32
 class LoopKernel(Kernel):
     """A kernel that is compiled as the inner loop of a ufunc."""
 
+    #: The number of inputs.
     nin: int
     signature: str | None = None
     # With a signature, the names of the core dimensions of each operand.
@@ -51,6 +52,7 @@ class LoopKernel(Kernel):
 
     @lazy_attribute
     def nout(self) -> int:
+        """The number of outputs."""
         outputs = self._count_outputs()
         if outputs > _MAX_OPERANDS or not (outputs or self.signature):
             message = f"`{self.__name__}` would be a ufunc with {outputs} outputs"
@@ -59,16 +61,18 @@ class LoopKernel(Kernel):
 
     @property
     def ufunc(self) -> np.ufunc:
-        """The real ufunc."""
+        """The real `numpy.ufunc`, for code that needs one. Otherwise call the kernel."""
         ufunc: np.ufunc = self._variant()
         return ufunc
 
     @property
     def nargs(self) -> int:
+        """The number of inputs and outputs."""
         return self.nin + self.nout
 
     @property
     def identity(self) -> Any:
+        """The value with which a reduction starts, or None."""
         return None if isinstance(self._identity, str) else self._identity
 
     @property
@@ -81,6 +85,7 @@ class LoopKernel(Kernel):
 
     @property
     def ntypes(self) -> int:
+        """The number of `types`."""
         return len(self.types)
 
     def _current_inferences(self) -> list[_native.Inference]:

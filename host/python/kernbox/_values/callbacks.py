@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Generic, ParamSpec, Self, TypeVar, overload
 
 import numpy as np
 
 from kernbox import types
+from kernbox._typing import Parameters, Result
 from kernbox._values.lending import Parts, lend
+
+_Parameters = ParamSpec("_Parameters")
+_Value = TypeVar("_Value")
 
 CLASS = "kernbox.callback"
 _PYTHONS = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
@@ -72,25 +76,36 @@ def _converted(value: Any, ty: types.Type) -> Any:
     raise TypeError(f"a callback is declared to return {str(ty).replace(' (read-only)', '')}, and returned {found}")
 
 
-class Callback:
+class Callback(Generic[Parameters, Result]):
     """What `callback` returns. Python can call it too, and gets the result that a kernel would."""
 
-    def __init__(self, function: Callable[..., Any], returns: object = None) -> None:
+    def __init__(self, function: Callable[Parameters, Any], returns: object = None) -> None:
         if not callable(function):
             raise TypeError(f"a callback needs something to call, not {type(function).__name__}")
         self.function, self.returns = function, _as_result_type(returns)
 
-    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return _converted(self.function(*arguments, **keywords), self.returns)
+    def __call__(self, /, *arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
+        result: Result = _converted(self.function(*arguments, **keywords), self.returns)
+        return result
 
     def __repr__(self) -> str:
         return f"<callback of {self.function!r}>"
 
 
+@overload
+def callback(function: Callable[_Parameters, Any], returns: None = None) -> Callback[_Parameters, None]: ...
+@overload
+def callback(function: Callable[_Parameters, Any], returns: type[_Value]) -> Callback[_Parameters, _Value]: ...
+@overload
+def callback(function: Callable[_Parameters, Any], returns: object) -> Callback[_Parameters, Any]: ...
 def callback(function: Callable[..., Any], returns: object = None) -> Callback:
-    """Let a kernel call any Python callable. Without `returns`, which is a type, its result is dropped.
+    """Let a kernel call any Python callable. Arrays are shared with it, and its exceptions pass through the kernel.
 
-    The kernel reads it as a global or gets it as an argument. Arrays are shared, and an exception passes through.
+    Make it outside the kernel, which reads it as a global or gets it as an argument.
+
+    Args:
+        function: What to call.
+        returns: The type of its result, such as ``bool`` or ``"float64[:]"``. Without it the result is dropped.
     """
     return Callback(function, returns)
 

@@ -12,6 +12,7 @@ from numpy.lib.array_utils import byte_bounds
 
 from kernbox import _native, typed
 from kernbox._resolve import classes, objects
+from kernbox._typing import StandIn
 from kernbox._ufuncs import nulls
 from kernbox.errors import CompileError
 from kernbox.protocol import values, wire
@@ -28,7 +29,7 @@ _MAX_SHARED_BYTES = 1 << 31
 
 
 @dataclasses.dataclass(frozen=True)
-class RemoteDataset:
+class RemoteDataset(StandIn):
     """An argument that stays on the service."""
 
     name: str

@@ -6,13 +6,14 @@ import functools
 import sys
 import warnings
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, Generic, cast
 from urllib.parse import quote
 
 from kernbox import _native
 from kernbox._kernel import Inspectable, Types, title_of
 from kernbox._resolve import functions
 from kernbox._running.float_errors import checked_modes
+from kernbox._typing import Parameters, Result
 from kernbox._wording import readable
 from kernbox.client.arguments import Arguments
 from kernbox.client.text import Text, checking_reply
@@ -22,7 +23,7 @@ from kernbox.protocol.wire import member
 from kernbox.sandbox import MAX_SPECIALIZATIONS, UFUNC_ATTRIBUTES, UFUNC_METHODS, Report, note_line, read_signature
 
 
-class RemoteKernel(Inspectable):
+class RemoteKernel(Inspectable, Generic[Parameters, Result]):
     """A kernel that runs on a service. Arguments are read-only unless marked with `writable`."""
 
     # The function that it was made from, if any. What that captures is read again for each call.
@@ -38,7 +39,7 @@ class RemoteKernel(Inspectable):
         self.kind = member(description, "kind", str)
         self.parameters = member(description, "parameters", list)
 
-    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+    def __call__(self, /, *arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
         __tracebackhide__ = True
         report = self._run(arguments, keywords)
         if report.output:
@@ -48,12 +49,12 @@ class RemoteKernel(Inspectable):
                 warnings.warn(readable(text), KernelWarning, stacklevel=2)
                 self._warned.add(text)
         if report.error is None:
-            return report.value
+            return cast(Result, report.value)
         if self._remote_function is None:
             note_line(report.error)
         raise report.error
 
-    def run(self, /, *arguments: Any, **keywords: Any) -> Report:
+    def run(self, /, *arguments: Parameters.args, **keywords: Parameters.kwargs) -> Report:
         """Call the kernel, and report its result or exception, what it printed, its warnings and what it used."""
         try:
             return self._run(arguments, keywords)

@@ -5,14 +5,18 @@ from __future__ import annotations
 import functools
 import json
 from collections.abc import Callable
-from typing import Any, Self, overload
+from typing import Any, ParamSpec, Self, TypeVar, overload
 
+from kernbox._ufuncs import BroadcastKernel
 from kernbox.client.arguments import RemoteDataset
 from kernbox.client.kernels import RemoteKernel
 from kernbox.client.text import Text, checking_reply
 from kernbox.client.transport import Transport
 from kernbox.protocol.wire import member
 from kernbox.sandbox import SandboxModule, decoded
+
+_Parameters = ParamSpec("_Parameters")
+_Value = TypeVar("_Value")
 
 
 class Remote:
@@ -24,7 +28,9 @@ class Remote:
     @overload
     def compile(self, source: str | bytes, *, filename: str = ..., first_line: int = ...) -> RemoteModule: ...
     @overload
-    def compile(self, source: Callable[..., Any]) -> RemoteKernel: ...
+    def compile(self, source: BroadcastKernel) -> RemoteKernel: ...
+    @overload
+    def compile(self, source: Callable[_Parameters, _Value]) -> RemoteKernel[_Parameters, _Value]: ...
     def compile(self, source: Any, *, filename: str = "<sandbox>", first_line: int = 1) -> Any:
         """The kernels of a text, or one function as a kernel, as `Sandbox.compile` gives them."""
         if isinstance(source, str | bytes):

@@ -11,13 +11,14 @@ from typing import Any, final
 
 import numpy as np
 
+from kernbox._typing import StandIn
 from kernbox.sandbox._npy import read_npy_header
 
 _WRITTEN_OVER = "the file of this dataset has been written over; open it again"
 
 
 @final
-class Writable:
+class Writable(StandIn):
     """What `writable` returns."""
 
     __slots__ = ("value",)
@@ -37,7 +38,7 @@ def writable(value: Any) -> Writable:
 
 
 @final
-class Dataset:
+class Dataset(StandIn):
     """A `.npy` file as a read-only argument, which is mapped for each call and takes none of its memory limit.
 
     A kernel that is given it can see the whole file. To change the data, put a new file in its place and open that.

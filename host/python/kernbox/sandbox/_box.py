@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, overload
+from typing import Any, ParamSpec, TypeVar, overload
 
 from kernbox import _locks, _native
 from kernbox._imports import import_the_rest
@@ -16,9 +16,11 @@ from kernbox._stencils import StencilKernel, another_forwarder
 from kernbox._ufuncs import BroadcastKernel
 from kernbox.sandbox._kernels import Entry, Rules, SandboxKernel
 from kernbox.sandbox._loading import decoded, load
-from kernbox.sandbox._ufuncs import sandboxed
+from kernbox.sandbox._ufuncs import SandboxUfunc, sandboxed
 
 MAX_MEMORY = 4 << 30
+_Parameters = ParamSpec("_Parameters")
+_Value = TypeVar("_Value")
 
 
 class SandboxModule:
@@ -85,15 +87,18 @@ class Sandbox:
     @overload
     def compile(self, source: str | bytes, **settings: Any) -> SandboxModule: ...
     @overload
-    def compile(self, source: Callable[..., Any], **settings: Any) -> SandboxKernel: ...
+    def compile(self, source: BroadcastKernel, **settings: Any) -> SandboxUfunc: ...
+    @overload
+    def compile(self, source: Callable[_Parameters, _Value], **settings: Any) -> SandboxKernel[_Parameters, _Value]: ...
     def compile(self, source: Any, **settings: Any) -> Any:
-        """The kernels of a text, or one function or kernel under this sandbox's rules.
+        """Make a `SandboxModule` of a text, or a `SandboxKernel` of a function or a kernel.
 
         Bad syntax, and anything at the top level but imports, constants, functions and classes, is a `CompileError`.
         Types are checked at a kernel's first call.
 
-        Settings:
-            filename, first_line: Where errors say that the text is.
+        Keyword Args:
+            filename: The file that errors say the text is in.
+            first_line: The number that errors give its first line.
             disabled_passes: Optimisations to leave out.
             keep_stages: Keep the intermediate representation after each pass.
             portable: Compile as for export, without the host routines that only make a kernel faster.

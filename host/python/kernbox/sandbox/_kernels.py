@@ -7,7 +7,7 @@ import functools
 import inspect
 import operator
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, Generic, Protocol, cast
 
 from kernbox import _native
 from kernbox._kernel import (
@@ -24,6 +24,7 @@ from kernbox._kernel.inspection import Overload
 from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox._running.output import LimitedOutput, is_capturing
+from kernbox._typing import Parameters, Result
 from kernbox.sandbox._errors import note_line
 from kernbox.types import Signature, as_signature, none
 
@@ -44,7 +45,17 @@ def read_signature(value: object) -> Signature:
 
 @dataclasses.dataclass
 class Report:
-    """How a call went. `seconds` includes the copies in and out, and `peak_memory` the copies of the arguments."""
+    """How a call went, as a kernel's ``run`` returns it.
+
+    Attributes:
+        value: The result, or None if there is an error.
+        error: The exception, if the call raised one.
+        output: What the kernel printed.
+        warnings: The text of each warning.
+        seconds: The time of the call, with the copies in and out.
+        compile_seconds: The time spent compiling for it.
+        peak_memory: The most bytes that it held, with the copies of the arguments.
+    """
 
     value: Any = None
     error: Exception | None = None
@@ -129,7 +140,7 @@ class Entry(FunctionKernel):
         self._options.rules.count_code(size)
 
 
-class SandboxKernel(Inspectable):
+class SandboxKernel(Inspectable, Generic[Parameters, Result]):
     """A kernel that runs under the rules of a sandbox. Arguments are read-only unless marked with `writable`."""
 
     kind = "function"
@@ -145,16 +156,16 @@ class SandboxKernel(Inspectable):
         is_simple = all(each.kind <= each.POSITIONAL_OR_KEYWORD for each in signature.parameters.values())
         self._arity = len(self.parameters) if is_simple else None
 
-    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+    def __call__(self, /, *arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
         try:
             with LimitedOutput(self._rules.box.output):
-                return self._call(arguments, keywords, None)
+                return cast(Result, self._call(arguments, keywords, None))
         except Exception as error:
             if self._rules.outline:
                 note_line(error)
             raise
 
-    def run(self, /, *arguments: Any, **keywords: Any) -> Report:
+    def run(self, /, *arguments: Parameters.args, **keywords: Parameters.kwargs) -> Report:
         """Call the kernel, and report its result or exception, what it printed, its warnings and what it used."""
         report = Report()
         with LimitedOutput(self._rules.box.output, capture=True) as output:
@@ -184,6 +195,7 @@ class SandboxKernel(Inspectable):
 
     @property
     def source(self) -> str:
+        """The text that is compiled."""
         return self._definition.source
 
     @property
