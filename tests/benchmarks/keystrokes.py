@@ -9,9 +9,11 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "playground"))
+sys.path[:0] = [str(Path(__file__).parents[1] / folder) for folder in (".", "playground")]
 
-from playground_support import Visitor, launch_chromium, playground  # noqa: E402
+from playground_support import Visitor, playground  # noqa: E402
+
+from support.browser import launch_chromium  # noqa: E402
 
 KEYSTROKES = 9
 TITLES = ["Mandelbrot", "Ufunc", "Gufunc", "Stencil", "Array expressions", "Bytes", "Type error", "Endless loop"]

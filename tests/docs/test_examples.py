@@ -18,7 +18,8 @@ import kernbox as kb
 from support.service import Server
 
 PYTHON = [example for example in EXAMPLES if example.language == "python"]
-OTHERS = [example for example in EXAMPLES if example.language != "python"]
+# test_error_codes.py runs the diffs.
+OTHERS = [example for example in EXAMPLES if example.language != "python" and example.page != "errors.md"]
 
 
 @pytest.mark.parametrize("page", sorted({example.page for example in PYTHON}))
@@ -150,6 +151,7 @@ CHECKS = {
     "scripts/example": first_example,
     "scripts/test": script,
     "scripts/benchmark": script,
+    "scripts/site": script,
     "kernbox cache": cache_commands,
     "kernbox playground": playground,
     "[anonymous]": lambda _, shell: playground(text_of("kernbox playground --no-browser"), shell),

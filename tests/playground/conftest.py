@@ -1,6 +1,8 @@
 import pytest
-from playground_support import PATIENCE, Visitor, launch_chromium, playground
+from playground_support import PATIENCE, Visitor, playground
 from playwright.sync_api import sync_playwright
+
+from support.browser import launch_chromium
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,7 @@
 """Starts the real command, and drives its page as a visitor would."""
 
 import contextlib
-import os
 import re
-import shutil
 import subprocess
 import sys
 
@@ -14,14 +12,6 @@ PATIENCE = 60_000
 expect.set_options(timeout=PATIENCE)
 
 KERNBOX = [sys.executable, "-m", "kernbox"]
-# Without these Chromium calls its maker's hosts at every start.
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-
-
-def launch_chromium(playwright):
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    assert path, "these tests need Chromium: install it, or give its path in CHROMIUM"
-    return playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
 @contextlib.contextmanager

@@ -26,10 +26,12 @@ if TYPE_CHECKING:
 
 
 class GufuncKernel(BroadcastKernel, Generic[Written]):
-    """A function of arrays compiled by `guvectorize`. It has the keywords and attributes of a generalized ufunc."""
+    """A function of arrays compiled by `guvectorize`. It has the keywords and attributes of a generalized ufunc.
+
+    Its ``signature`` is the layout, and its ``ufunc`` the real `numpy.ufunc`.
+    """
 
     py_func: Written
-    #: The layout.
     signature: str
 
     if TYPE_CHECKING:

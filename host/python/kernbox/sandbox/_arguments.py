@@ -39,7 +39,7 @@ def writable(value: Any) -> Writable:
 
 @final
 class Dataset(StandIn):
-    """A `.npy` file as a read-only argument, which is mapped for each call and takes none of its memory limit.
+    """A ``.npy`` file as a read-only argument, which is mapped for each call and takes none of its memory limit.
 
     A kernel that is given it can see the whole file. To change the data, put a new file in its place and open that.
     As with `open`, `path` may be a descriptor, which is then the dataset's to close.
