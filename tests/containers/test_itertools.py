@@ -57,6 +57,7 @@ def check(statements):
         "return list(accumulate([n, 0.5, a[1]])), list(islice(count(n, 0.5), 2)), functools.reduce(max, [n, 2.5])",
         "c = combinations(b, 2) ;; b.clear() ;; return list(c)",
         "return functools.reduce(operator.add, a[:n]), functools.reduce(max, b), functools.reduce(operator.sub, b, n)",
+        "return list(zip(count(True), b)), list(zip(count(True, n), b))",
         "f = functools.partial(lambda x, y, z=1: x * y - z, n, z=4) ;; return list(map(f, b)), f(1, z=2)",
         "f = functools.lru_cache(n)(lambda x: (b.append(x), len(b))[1]) ;; return [f(x) for x in b[:] * 2]",
         "f = functools.cache(lambda x, y=0: (b.append(y), len(b))[1]) ;; return f(n, y=1), f(n), f(x=n), f(n, y=1)",

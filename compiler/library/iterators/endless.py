@@ -13,7 +13,9 @@ def count(start: Value = 0, step: Value = 1) -> Value:
     for number in start, step:
         if not (is_number(number) or is_array(number) or isinstance(number, int)):
             refuse(f"`count` needs numbers, not {describe(number)}", "pass an int or a float")
-    return counting(start, step)
+    # With a step of 1, CPython counts in a machine integer from the start.
+    is_plain = type(start) is bool and isinstance(step, int) and step == 1
+    return counting(int(start) if is_plain else start, step)
 
 
 def counting(number: Value, step: Value) -> Iterator[Value]:
