@@ -34,14 +34,15 @@ def test_an_exception_is_printed_and_formatted(which, capsys):
     assert actual == expected
 
 
-def test_the_repr_of_an_exception_is_refused():
+@pytest.mark.parametrize("cls", [ValueError, Coded])
+def test_the_repr_of_an_exception_is_refused(cls):
     def show():
         try:
-            raise ValueError("no")
-        except ValueError as error:
+            raise cls("no")
+        except cls as error:
             return f"{error!r}"
 
-    with pytest.raises(kb.CompileError, match="ValueError"):
+    with pytest.raises(kb.CompileError, match=cls.__name__):
         kb.njit(show)()
 
 

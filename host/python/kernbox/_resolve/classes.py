@@ -202,4 +202,6 @@ def check_not_redefined(cls: type) -> None:
 
 def instantiate(cls: Any, values: tuple[Any, ...]) -> object:
     """The named tuple or the enum member with these fields."""
+    if issubclass(cls, BaseException):
+        raise CompileError(f"a `{cls.__name__}` can leave a kernel only by being raised", "use `str(...)` of it")
     return cls(*values) if issubclass(cls, enum.Enum) else tuple.__new__(cls, values)
