@@ -119,6 +119,9 @@ def is_sandboxed() -> bool:
 def is_portable() -> bool:
     """Whether the module is for export, so that it must do without the host routines that only make it faster."""
 
+def lets_python_run() -> bool:
+    """Whether the kernel has a callback, or gives Python a generator."""
+
 def is_parallel() -> bool:
     """Whether the user's function has `parallel=True`, so that the library's outermost loops may run on threads."""
 
@@ -339,6 +342,12 @@ def read_raw(buffer: Buffer, offset: int, dtype: DType) -> Scalar:
 def write_raw(buffer: Buffer, offset: int, value: Scalar) -> None: ...
 def resize(buffer: Buffer, size: int) -> None:
     """Change an allocated buffer's size in place. New bytes are zero."""
+
+def note_view(buffer: Buffer) -> bool:
+    """Note that the user gets an array over a bytearray. True if `is_viewed` may miss it."""
+
+def is_viewed(buffer: Buffer) -> bool | None:
+    """Whether a variable of the user's holds an array over this bytearray; None if the kernel makes no such array."""
 
 def likely_constant(value: int) -> int | None:
     """What the value is if each word that it was read from holds what was plainly stored there last. Check it."""

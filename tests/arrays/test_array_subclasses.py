@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import kernbox as kb
-from support.compare import compiled
+from support.compare import assert_same, compiled
 
 
 class Tagged(np.ndarray):
@@ -52,15 +52,20 @@ def stripped(a):
     return *same, *joined, *found, np.broadcast_to(a, (2, 2, 3)), np.bincount(a[0].astype(np.int64))
 
 
+def reduced(a):
+    whole = a.sum(), np.mean(a), a.max() > 2, -a.min() / 2, np.sqrt(a.var()), a[0] @ a[1], np.add.reduce(a[0])
+    plain = a[0, 1], a.argmax(), np.dot(a[0], a[1]), np.linalg.norm(a), np.asarray(a).sum(), np.float32(a.sum())
+    return *whole, *plain, float(a.sum()), np.ones(2) * a.sum(), np.full(2, a.sum()), a[1, int(a.min())]
+
+
 def assert_same_classes(actual, expected):
     assert [type(each) for each in actual] == [type(each) for each in expected]
     for ours, theirs in zip(actual, expected, strict=True):
-        np.testing.assert_array_equal(ours, theirs)
-        assert ours.dtype == theirs.dtype
+        np.testing.assert_array_equal(np.asarray(ours), np.asarray(theirs), strict=True)
         assert all(getattr(ours, name, None) == getattr(theirs, name, None) for name in ("tag", "filename"))
 
 
-@pytest.mark.parametrize("function", [filled, views, copies, computed, stripped])
+@pytest.mark.parametrize("function", [filled, views, copies, computed, reduced, stripped])
 def test_results_have_numpys_classes(function, grids):
     for grid in (*grids, np.asarray(grids[0])):
         assert_same_classes(compiled(function)(grid), function(grid))
@@ -80,6 +85,14 @@ def test_a_recarray_keeps_its_class_and_its_fields_are_plain():
 
     table = np.rec.fromarrays([[1.0, 2.0], [3, 4]], names="x,y")
     assert_same_classes(kb.njit(parts)(table), parts(table))
+
+
+@pytest.mark.parametrize("function", [lambda a: sum(row.sum() for row in a), lambda a: [a.min(), a.max()]])
+def test_a_reduction_that_the_kernel_loses_track_of_is_refused(function, grids):
+    mapped, tagged = grids
+    assert_same(compiled(function)(mapped), function(mapped))
+    with pytest.raises(kb.CompileError, match="np.asarray"):
+        compiled(function)(tagged)
 
 
 def test_new_arrays_in_a_list_are_plain(grids):

@@ -1,7 +1,9 @@
 """An array with no axes goes wherever a number does."""
 
 import bisect
+import collections
 import heapq
+import operator
 import random
 
 import numpy as np
@@ -27,3 +29,21 @@ from support.source import doing
 def test_as_a_number(statements):
     function = doing(statements, "a, i, x", bisect=bisect, heapq=heapq, random=random)
     check_kernel(function, np.arange(6.0), np.array(2), np.array(2.5), rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "return 'ab' * i",
+        "return i * b'ab'",
+        "return np.array('%d') % 2",
+        "return np.array([1])[0] * np.str_('ab')",
+        "return 'ab' + np.array('c'), '%s|' % a",
+        "items = held = [1, 2] ;; items *= i ;; return items, held",
+        "items = held = [1, 2] ;; items += a ;; return items, held",
+        "items = collections.deque([1, 2]) ;; items += a ;; return items",
+        "return operator.iadd([1, 2], a)",
+    ],
+)
+def test_beside_a_sequence_an_array_leads(statements):
+    check_kernel(doing(statements, "a, i", collections=collections, operator=operator), np.arange(2.0), np.array(2))

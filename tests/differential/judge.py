@@ -26,8 +26,8 @@ TIME_LIMIT = 20
 RIGHTFUL_REFUSALS = r"does not fit in 64 bits|must return a scalar|never returns for these inputs"
 # NumPy's OverflowError for an index of 2**63 or more, where a kernel raises IndexError.
 HUGE_INDEX = "Python int too large to convert to C long"
-# A kernel gives up when it no longer knows which of two like views it has.
-CANNOT_TELL = ("`is` cannot tell two views", "cannot tell what NumPy would have stored")
+# A kernel gives up where NumPy only guesses whether two operands overlap.
+CANNOT_TELL = "cannot tell what NumPy would have stored"
 # Counted, to show that programs reach the passes that they are shaped for.
 OPTIMISATIONS = {
     "vectorised": "at a time",
@@ -130,7 +130,7 @@ class Judge:
         actual = run(self.optimised, arguments)
         if isinstance(actual.error, kb.CompileError):
             return self._refusal(actual.error)
-        if isinstance(actual.error, NotImplementedError) and any(words in str(actual.error) for words in CANNOT_TELL):
+        if isinstance(actual.error, NotImplementedError) and CANNOT_TELL in str(actual.error):
             self.tally["gave up"] += 1
             return None
         if expected.error and isinstance(actual.error, TypeError) and "\nhint: " in str(actual.error):

@@ -45,5 +45,5 @@ class Census:
             return list(map(self._named, value))
         if type(value) is dict:
             return list(map(self._named, value.items()))
-        names = getattr(value, "__slots__", None) or sorted(vars(value))
+        names = getattr(value, "__slots__", None) or vars(value)
         return [(name, self._named(getattr(value, name))) for name in names]

@@ -35,6 +35,8 @@ def test_a_function_gives_the_array_itself_just_where_numpy_does(form, shape):
         "v, w = a, np.ones(3) ;; for i in range(b + 2): v, w = w, v ;; return v is a, w is a",
         "held = [a, np.ones(3)] ;; return held[b] is a",
         "t = (a[:], a) ;; return t[0] is a, t[1] is a",
+        "held = [a, a[:]] ;; return held[b] is a, held[1] is held[b]",
+        "v = w = a[:] ;; for i in range(b): v = v[:] ;; return v is w, v is a",
     ],
 )
 def test_identity_follows_an_array_through_variables(statements):
@@ -43,9 +45,52 @@ def test_identity_follows_an_array_through_variables(statements):
         assert kb.njit(function)(np.ones(3), b) == function(np.ones(3), b)
 
 
-def test_a_view_that_a_container_has_held_is_not_guessed_at():
-    with pytest.raises(NotImplementedError, match="two views"):
-        kb.njit(doing("held = [a, a[:]] ;; return held[b] is a"))(np.ones(3), 1)
+def sharing(*arrays):
+    """For each array, the position of the first that is the same object."""
+    return [next(place for place, other in enumerate(arrays) if other is array) for array in arrays]
+
+
+def descend(view, depth):
+    return view if depth == 0 else descend(view[:], depth - 1)
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "v = a[1:] ;; return v, a[1:], v, a[:], a",
+        "v = np.ones(3) ;; return v[:], v, v[:], v",
+        "return [a[0:] for _ in range(2 + n)] * 2 + [a, twin]",
+        "rows = [np.ones(2) for _ in range(20)] ;; return rows + rows[n:]",
+        "v = w = a[:] ;; for i in range(n): v = v[:] ;; return v, w",
+        "return (a[:] if n else a), (twin if n else a)",
+        "for i in range(n): a, twin = twin, a ;; return a, twin",
+        "v = a[:] ;; return descend(a, n), descend(v, n), v",
+        "v = a[:] ;; rows = (v if i % 2 else a[:] for i in range(5)) ;; return [next(rows), v] + list(rows)",
+        "v = np.ones(3) ;; w = v[:] ;; for i in range(2): yield from (v, w, v[:], a, a[:], twin)",
+        "v = np.ones(3) ;; w = a[:] ;; for i in range(2): keep(v, w, v[:], a, a[:]) ;; return v, w",
+    ],
+)
+@pytest.mark.parametrize("is_writable", [True, False])
+def test_python_gets_one_object_just_where_it_would_have(statements, is_writable):
+    kept, a = [], np.ones(3)
+    a.flags.writeable = is_writable
+    twin = a[:]
+    function = doing(statements, "a, twin, n", descend=descend, keep=kb.callback(lambda *arrays: kept.append(arrays)))
+
+    def outcome(function, n):
+        kept.clear()
+        return sharing(a, twin, *function(a, twin, n), *(array for arrays in kept for array in arrays))
+
+    kernel = kb.njit(function)
+    assert [outcome(kernel, n) for n in (0, 1)] == [outcome(function, n) for n in (0, 1)]
+
+
+def test_a_typed_list_keeps_its_views_apart():
+    a, held = np.ones(3), kb.typed.List([np.zeros(3)])
+    add = kb.njit(lambda held, a: held.append(a[:]))
+    add(held, a)
+    add(held, a)
+    assert sharing(a, held[1], held[2], held[1], kb.njit(lambda held: held[2])(held)) == [0, 1, 2, 1, 2]
 
 
 def test_two_copies_are_two_arrays():

@@ -6,6 +6,7 @@ import pytest
 
 import kernbox as kb
 from support.compare import assert_same, compiled
+from support.source import doing
 
 WORDS = ["buy", "", "sell\0", "buy", "é\U0001f600", "hold"]
 COLUMNS = {
@@ -58,3 +59,27 @@ def test_a_sandbox_counts_each_copy_of_a_string():
     assert_same(kernel(column, 2), column[[0, 0]])
     with pytest.raises(kb.MemoryLimitExceeded):
         kernel(column, 10_000)
+
+
+def relabelled(labels, relabel):
+    before = labels.copy()
+    relabel()
+    return labels[0], labels[2:].tolist(), before[1]
+
+
+@pytest.mark.parametrize("dtype", [object, np.dtypes.StringDType()])
+@pytest.mark.parametrize("reading", ["labels[1]", "labels == 'a'", "labels[[1]]", "labels.tolist()"])
+def test_a_string_that_python_has_replaced_is_not_read_from_the_copy(dtype, reading):
+    labels = np.array(["a", "b" * 20, "c"], dtype)
+    items = compiled(doing(f"while True: yield {reading}", "labels"))(labels)
+    assert_same(next(items), eval(reading))
+    labels[1] = "d" * 20
+    with pytest.raises(RuntimeError, match="strings was changed"):
+        next(items)
+
+
+def test_a_callback_may_replace_the_strings_that_are_not_read_again():
+    labels = np.array(["a", "b", "c"], object)
+    assert compiled(relabelled)(labels, kb.callback(lambda: labels.put(1, "d"))) == ("a", ["c"], "b")
+    with pytest.raises(RuntimeError, match="strings was changed"):
+        compiled(relabelled)(labels, kb.callback(lambda: labels.put(0, "d")))

@@ -1,7 +1,7 @@
 """The live attributes of an instance. Each is a word that tells whether it is assigned, and then its own words."""
 
 from ..containers.words import WORD, admitted, load, store
-from ..primitives import Buffer, Type, Value, discard, implements, read, write
+from ..primitives import Buffer, Type, Value, discard, implements, is_constant, read, select, write
 
 
 @implements("hook.has_field")
@@ -15,8 +15,9 @@ def read_field(record: Buffer, offset: int, field_type: Type) -> Value:
 
 
 @implements("hook.write_field")
-def write_field(record: Buffer, offset: int, field_type: Type, value: Value) -> None:
+def write_field(record: Buffer, offset: int, field_type: Type, value: Value, turn: int) -> None:
     value = admitted(value, field_type)
     discard(record, offset + WORD, field_type)
     write(record, offset + WORD, field_type, value)
-    store(record, offset, 1)
+    # A turn that only running tells is kept from the first assignment, for the order of `__dict__`.
+    store(record, offset, turn if is_constant(turn) else select(has_field(record, offset), load(record, offset), turn))

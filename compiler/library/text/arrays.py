@@ -96,7 +96,9 @@ def store_text(view: Array, value: Value) -> None:
 @implements("numpy.frombuffer")
 def frombuffer(buffer: Value, dtype: DType = float, count: int = -1, offset: int = 0) -> Array:
     """A one-dimensional view of the memory of bytes, a bytearray or a contiguous array."""
-    source = buffer._units if isinstance(buffer, (bytes, bytearray)) else buffer
+    if isinstance(buffer, bytearray):
+        return frombuffer(buffer._export(), dtype, count, offset)
+    source = buffer._units if isinstance(buffer, bytes) else buffer
     if not is_array(source):
         refuse(f"np.frombuffer cannot view {describe(buffer)}", "give it bytes, a bytearray or an array")
     if layout(source) != "C" and not is_contiguous(source):

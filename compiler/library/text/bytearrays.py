@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ..containers.arguments import as_size
-from ..containers.lists import LENGTH, clamped
-from ..containers.words import store
+from ..containers.lists import CAPACITY, LENGTH, clamped
+from ..containers.words import load, store
 from ..primitives import (
     Array,
     Value,
@@ -13,7 +13,10 @@ from ..primitives import (
     give_up,
     implements,
     instance,
+    is_array,
     is_number,
+    is_viewed,
+    note_view,
     position,
     put,
     rarely,
@@ -23,6 +26,9 @@ from ..primitives import (
 from .builder import Builder
 from .sequence import as_byte
 from .strings import Binary, collect_bytes
+
+# The capacity of one whose views cannot all be seen in variables.
+VIEWED = -1
 
 
 @implements("builtins.bytearray")
@@ -39,8 +45,28 @@ class ByteArray(Builder, Binary):
     def _finish(self, builder: Value, start: int = 0) -> Value:
         return instance(ByteArray, buffer=builder.buffer)
 
+    def _export(self) -> Array:
+        """The bytes, for an array that the user may keep."""
+        if note_view(self.buffer):
+            store(self.buffer, CAPACITY, VIEWED)
+        return self._units
+
+    def _require_resizable(self, change: int) -> None:
+        is_held = is_viewed(self.buffer)
+        if is_held is None or change == 0:
+            return
+        if is_held:
+            raise BufferError("Existing exports of data: object cannot be re-sized")
+        if rarely(load(self.buffer, CAPACITY) == VIEWED):
+            give_up(BufferError("a kernel cannot tell whether an array over this bytearray still exists; view a copy"))
+
+    def _grow(self, count: int) -> Array:
+        self._require_resizable(count)
+        return Builder._grow(self, count)
+
     def _splice(self, start: int, count: int, units: Array) -> None:
-        """Replace so many bytes with others, which must lie elsewhere."""
+        """Replace so many bytes with more or fewer others, which must lie elsewhere."""
+        self._require_resizable(len(units) - count)
         rest = self._part(start + count, len(self))
         store(self.buffer, LENGTH, start)
         self._add(units)
@@ -62,6 +88,8 @@ class ByteArray(Builder, Binary):
             byte = as_byte(value)
             put(self._units, position(index, len(self), "bytearray index out of range"), byte)
             return
+        if is_array(value):
+            refuse("a slice of a bytearray cannot be assigned an array", "assign `.tobytes()` of it")
         units = bytes_in(value)._units
         start, step, count = slice_bounds(index, len(self))
         if count == len(units):
@@ -81,6 +109,7 @@ class ByteArray(Builder, Binary):
             start, step, count = position(index, len(self), "bytearray index out of range"), 1, 1
         if count == 0:
             return
+        self._require_resizable(count)
         if step < 0:
             start, step = start + (count - 1) * step, -step
         units, removed = self._units, 0
@@ -125,6 +154,7 @@ class ByteArray(Builder, Binary):
 
     def clear(self) -> None:
         """Remove every byte."""
+        self._require_resizable(len(self))
         store(self.buffer, LENGTH, 0)
 
     def copy(self) -> Value:

@@ -14,6 +14,7 @@ from ..primitives import (
     describe,
     get,
     is_number,
+    is_python,
     position,
     put,
     refuse,
@@ -126,6 +127,8 @@ class Sequence:
         return self._finish(builder, start)
 
     def __mul__(self, times: Value) -> Value:
+        if is_number(times) and not is_python(times) and isinstance(self, (np.str_, np.bytes_)):
+            raise TypeError("NumPy cannot multiply its text by one of its numbers; convert that with `int`")
         length = len(self)
         times = max(as_size(times), 0) * (length > 0)
         builder = new_builder(self._unit, length * times if times <= LONGEST // max(length, 1) else LONGEST + 1)

@@ -40,12 +40,19 @@ pub const NULL_BUFFER: u64 = 0;
 /// The handle of [`crate::Compiled::constants`], which is read-only.
 pub const CONSTANTS_BUFFER: u64 = 1;
 
-/// In the result of a borrowed module, an array's last word may say above its lowest bit which object it is: a new
-/// view, or the array that was lent at this position plus [`FIRST_LENT_ARRAY`], if containers have lent none before it.
-pub const ARRAY_IS_VIEW: u64 = 1;
-pub const FIRST_LENT_ARRAY: u64 = 2;
+/// The lowest bit of an array's last word says whether it is writable. Where the module has written that word, these bits
+/// are the array's *badge*, which tells it from other objects with the same elements: one of the three kinds below and a
+/// number. The first array over a buffer has none.
+pub const ARRAY_BADGE: u64 = (1 << LINEAGE_SHIFT) - 2;
+/// A view, whose number differs from that of any other in the same result.
+pub const ARRAY_IS_VIEW: u64 = 2;
+/// The array that was lent at this position, if containers have lent none before it.
+pub const ARRAY_IS_LENT: u64 = 4;
+/// A view, whose number differs from that of any other, also in other calls.
+pub const ARRAY_IS_UNIQUE_VIEW: u64 = 6;
+pub const ARRAY_NUMBER_SHIFT: u32 = 3;
 /// From this bit up, that word has a number of [`crate::Lineages::results`].
-pub const LINEAGE_SHIFT: u32 = 32;
+pub const LINEAGE_SHIFT: u32 = 48;
 
 /// The class of an exception that a callback has raised. Its one detail is the buffer that the routine gave for it.
 pub const RAISED_IN_PYTHON: &str = "kernbox.exception from a callback";

@@ -9,6 +9,8 @@ pub struct Step {
     pub operation: Name,
     /// Whether the array was its first operand.
     pub is_first: bool,
+    /// Whether the kernel has a scalar for its result, where a subclass may give an array with no axes.
+    pub gives_scalar: bool,
 }
 
 impl Step {
@@ -38,4 +40,8 @@ pub struct Lineages {
     pub results: Vec<Vec<Descent>>,
     /// Those of every array that the kernel computes or copies. One whose lineage is lost may have any of them.
     pub made: Vec<Descent>,
+    /// The scalars of the result that come from whole arrays, each with its position in the tuples around it.
+    pub scalars: Vec<(Vec<usize>, Vec<Descent>)>,
+    /// The descents of the other such scalars. Any scalar of NumPy's that the embedder gets may have one of them.
+    pub lost_scalars: Vec<Descent>,
 }

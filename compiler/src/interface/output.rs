@@ -51,8 +51,8 @@ impl Compiled {
     }
 }
 
-/// The live attributes of the instances of a class, in order. Each is a word that is 1 once it has been assigned, and
-/// then the words of its value.
+/// The live attributes of the instances of a class, in order. Each is a word that is 0 until it has been assigned, and
+/// then the words of its value. Where two of the former differ, the lesser is that of the attribute that came first.
 #[derive(Clone, Debug)]
 pub struct RecordLayout {
     pub class: ObjectId,

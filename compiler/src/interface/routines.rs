@@ -85,6 +85,7 @@ routines! {
     FormatTemplate = "text.format_template" (Any, Rest) Nothing by Python;
     Hash = "text.hash" (Any) Nothing by Python;
     Interpolate = "text.interpolate" (Any, Rest) Nothing by Python;
+    IsColumnCurrent = "text.is_column_current" (Number, Number, Number) Outside by Python;
     ParseFloat = "text.parse_float" (Any) Nothing by Python;
     ParseHex = "text.parse_hex" (Any) Nothing by Python;
     ParseInt = "text.parse_int" (Any, Number) Nothing by Python;
@@ -104,7 +105,7 @@ routines! {
 impl RoutineId {
     /// Whether a resident module may not have it.
     pub fn is_for_trusted_code(self) -> bool {
-        matches!(self, Self::Callback | Self::IsRaisedOf | Self::ReadClock)
+        matches!(self, Self::Callback | Self::IsColumnCurrent | Self::IsRaisedOf | Self::ReadClock)
     }
 
     /// Whether the user's own code runs meanwhile, and may read or change any object.

@@ -273,6 +273,22 @@ impl Values {
         self.push(ty, definition, range, 0)
     }
 
+    /// Another value for any bool. It counts as depending on `companion` too, so it gets only where that is defined.
+    pub fn separate_flag(&mut self, mut flag: Value, companion: Value) -> Value {
+        if let Some([first, second]) = self.matching(Op::And, flag)
+            && first == second
+        {
+            flag = first;
+        }
+        let Data { ty, definition, range, latest_anchor, .. } = self.get(flag).clone();
+        let definition = match definition {
+            Definition::Constant(_) => definition,
+            _ => Definition::Pure(Op::And, [flag, flag].into_iter().collect()),
+        };
+        let latest_anchor = if self.bits(flag).is_some() { 0 } else { latest_anchor };
+        self.push(ty, definition, range, latest_anchor.max(self.get(companion).latest_anchor))
+    }
+
     pub fn int(&mut self, value: i64) -> Value {
         self.constant(Primitive::I64, value as u64)
     }

@@ -82,10 +82,10 @@ impl Lowering<'_> {
             if this.findings.generator.is_none() {
                 this.require_exportable(&result.ty, "a kernel's result")?;
             }
-            let mut words = this.encode(&result.words);
-            if request.settings.memory_model == MemoryModel::Borrowed {
-                this.encode_origins(&result, &mut words);
-            }
+            let words = match request.settings.memory_model {
+                MemoryModel::Borrowed => this.encode_result(&result),
+                MemoryModel::Resident => this.encode(&result.words),
+            };
             this.require_few_words(words.len().max(this.functions[0].parameters.len() + this.object_words().len()))?;
             this.functions[0].results = words.iter().map(|&word| this.values.ty(word)).collect();
             this.jump(label, &words);

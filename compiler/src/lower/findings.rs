@@ -25,6 +25,8 @@ pub struct Findings {
     pub assumptions: Assumptions,
     pub routines: Vec<RoutineUse>,
     pub is_recursive: bool,
+    /// Whether the library has asked if the user's Python runs during the call.
+    pub minds_pauses: bool,
     /// The function with which the embedder resumes the kernel's result, if that is a generator.
     pub generator: Option<(crate::ir::FunctionId, crate::Generator)>,
     pub warnings: Vec<Diagnostic>,
@@ -35,6 +37,11 @@ pub struct Findings {
 }
 
 impl Findings {
+    /// Whether the user's own Python may run in the middle of a call.
+    pub fn lets_python_run(&self) -> bool {
+        self.generator.is_some() || self.routines.iter().any(|routine| routine.id.runs_users_python())
+    }
+
     /// Whether two instructions fail in the same way, or call the same routine. In a message, numbers that are held
     /// alike may stand for each other.
     pub fn is_same_use(&self, a: &Kind, b: &Kind) -> bool {

@@ -8,7 +8,7 @@ use super::instances::InstanceLessons;
 use super::scopes::{Place, Places};
 use super::type_variables::{HINT_OF_A_CLASS, TypeVariables};
 use super::{Lowering, Stop};
-use crate::types::{Constant, ObjectId};
+use crate::types::{Constant, ObjectId, Type};
 use crate::{Diagnostic, Entry, Inference, Request, Resolver, Watch};
 
 /// Each round widens some type variable, and real kernels need two or three.
@@ -31,10 +31,14 @@ pub enum Lesson {
     GrowingArgument(usize, usize),
     /// The kernel returns a generator, though it has no `yield` itself.
     ReturnsGenerator,
-    /// The kernel applies `is` to arrays.
-    ComparesArrays,
-    /// A view of this rank and item size goes where its origin cannot be followed.
-    LostView(usize, usize),
+    /// It matters which object each array is, also beyond the places that lose marks.
+    FollowsViews,
+    /// The kernel makes an array over a bytearray, and resizes one.
+    ResizesViewedBytes,
+    /// Besides, such an array may exist where no variable shows it.
+    HidesByteViews,
+    /// The kernel has a callback or yields to Python, and the library minds.
+    LetsPythonRun,
 }
 
 /// What survives from one round to the next.
@@ -67,6 +71,35 @@ impl Persistent {
     }
 }
 
+impl Lowering<'_> {
+    /// The types of what Python may get from a call, besides the words of its result.
+    fn handed_out(&self, result: &Type) -> Vec<Type> {
+        let to_python = self.findings.routines.iter().filter(|routine| routine.id.runs_users_python());
+        let step = self.findings.generator.iter().map(|(_, generator)| &generator.step);
+        let mut types: Vec<_> = to_python.flat_map(|routine| &routine.arguments).chain(step).cloned().collect();
+        let stateful = self.given_objects().iter().chain([result]).filter(|ty| ty.any(&mut Type::has_state));
+        types.extend(stateful.cloned());
+        if types.iter().any(|ty| ty.any(&mut Type::has_state)) {
+            types.extend(self.persistent.type_variables.all().cloned());
+        }
+        types
+    }
+
+    /// Learns what only the whole kernel shows. Returns the refusal of an attribute that it needs and was not given.
+    fn review(&mut self, result: &Type) -> Option<Box<Diagnostic>> {
+        let mut handed_out = self.handed_out(result);
+        self.review_origins(&handed_out);
+        self.review_byte_views();
+        if self.findings.minds_pauses && self.findings.lets_python_run() {
+            self.persistent.learn(Lesson::LetsPythonRun);
+        }
+        // Python also gets what it is to make text of.
+        handed_out
+            .extend(self.findings.routines.iter().flat_map(|routine| &routine.arguments).chain([result]).cloned());
+        self.review_instances(&handed_out)
+    }
+}
+
 pub fn lower(request: &Request, resolver: &mut dyn Resolver, watch: &Watch) -> Result<Lowered, Diagnostic> {
     let mut persistent = Persistent::default();
     let (mut deepest, mut deepenings) = (0, 0);
@@ -75,7 +108,7 @@ pub fn lower(request: &Request, resolver: &mut dyn Resolver, watch: &Watch) -> R
         let mut lowering = Lowering::new(resolver, request, &mut persistent);
         lowering.values.watch = watch.clone();
         let outcome = lowering.entry_point(request);
-        if let Some(withheld) = lowering.review_instances() {
+        if let Some(withheld) = lowering.review(outcome.as_ref().map_or(&Type::Never, |(_, result)| result)) {
             return Err(*withheld);
         }
         // What the variables have gathered is in terms of the instances' former types.

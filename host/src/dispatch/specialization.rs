@@ -131,7 +131,7 @@ impl Specialization {
         let result = Session::decode(session.as_deref_mut(), &mut decoder, |decoder| {
             let written = if is_whole { decoder.write_back() } else { Ok(()) };
             match (ended, interruption) {
-                (Ok(mut words), _) => written.and_then(|()| decoder.value(&compiled.result, &mut words)),
+                (Ok(words), _) => written.and_then(|()| decoder.result(&compiled.result, words)),
                 (Err(_), Some(interruption)) => Err(interruption),
                 (Err(failure), None) => written.and_then(|()| Err(errors::failed(failure, compiled, decoder))),
             }

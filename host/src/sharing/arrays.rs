@@ -1,4 +1,4 @@
-//! Which array Python has of the elements that a kept object holds, so that reading a field twice gives one object.
+//! Which object Python has for an array that a kernel may hand out again: by a kept object, a callback or a `yield`.
 
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
@@ -8,15 +8,20 @@ use rustc_hash::FxHashMap;
 
 use crate::ffi::arrays::{Array, Header};
 
-/// By the address of the first element.
-type Known = FxHashMap<usize, Py<PyWeakrefReference>>;
+/// By the address of the first element, and the badge of a view.
+type Known = FxHashMap<(usize, u64), Py<PyWeakrefReference>>;
 
 fn known() -> MutexGuard<'static, Known> {
     static KNOWN: LazyLock<Mutex<Known>> = LazyLock::new(Mutex::default);
     KNOWN.lock().expect("nothing panics while holding the arrays")
 }
 
+/// For an array that goes to a kernel, and so has no badge.
 pub fn remember_array(array: &Array) -> PyResult<()> {
+    remember_view(array, 0)
+}
+
+pub fn remember_view(array: &Array, badge: u64) -> PyResult<()> {
     let (py, reference) = (array.py(), PyWeakrefReference::new(array)?.unbind());
     let mut known = known();
     // Dropping a weak reference runs no code, and nor does dropping an array that others still have.
@@ -25,11 +30,11 @@ pub fn remember_array(array: &Array) -> PyResult<()> {
         let count = known.len();
         known.reserve(count);
     }
-    known.insert(Header::of(array).first.addr(), reference);
+    known.insert((Header::of(array).first.addr(), badge), reference);
     Ok(())
 }
 
 /// The latest array that starts at this address, if it still exists.
-pub fn known_array(py: Python<'_>, first: usize) -> Option<Array<'_>> {
-    known().get(&first)?.bind(py).upgrade()?.cast_into().ok()
+pub fn known_array(py: Python<'_>, first: usize, badge: u64) -> Option<Array<'_>> {
+    known().get(&(first, badge))?.bind(py).upgrade()?.cast_into().ok()
 }

@@ -108,7 +108,9 @@ impl<'py> Decoder<'_, 'py> {
 
     fn record_stores(&mut self, link: usize, fields: &Fields, now: &[u8]) -> PyResult<Vec<Store<'py>>> {
         let mut stores = Vec::new();
-        for (position, field) in fields.iter().enumerate() {
+        let mut fields: Vec<_> = fields.iter().enumerate().collect();
+        fields.sort_by_key(|(_, field)| field.turn(now));
+        for (position, field) in fields {
             let before = field.words(&self.links[link].bytes);
             if let Some(words) = field.words(now).filter(|words| Some(words) != before.as_ref()) {
                 let value = self.value(&field.ty, &mut &words[..])?;

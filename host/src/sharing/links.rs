@@ -82,7 +82,12 @@ impl Link {
     }
 
     pub(super) fn has_changed_in(&self, buffers: &Buffers) -> bool {
-        self.handle != NULL_BUFFER && buffers.bytes(self.handle).is_ok_and(|now| now != self.bytes)
+        let differs = |now: &[u8]| match self.form {
+            // Its capacity also tells whether it has been viewed.
+            Form::Container(Container::ByteArray, _) => Container::listed(now, 1) != Container::listed(&self.bytes, 1),
+            _ => now != self.bytes,
+        };
+        self.handle != NULL_BUFFER && buffers.bytes(self.handle).is_ok_and(differs)
     }
 
     /// Takes the buffer as it is for what Python has too.

@@ -13,7 +13,7 @@ mod session;
 mod store;
 mod turns;
 
-pub use arrays::{known_array, remember_array};
+pub use arrays::{known_array, remember_array, remember_view};
 pub use changes::Change;
 pub use kept::Kept;
 pub use links::{Form, Links};

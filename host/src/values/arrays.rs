@@ -1,13 +1,16 @@
 //! NumPy arrays to and from words.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
-use kernbox_compiler::abi::{ARRAY_IS_VIEW, FIRST_LENT_ARRAY, LINEAGE_SHIFT, NULL_BUFFER};
+use kernbox_compiler::abi::{
+    ARRAY_BADGE, ARRAY_IS_LENT, ARRAY_IS_UNIQUE_VIEW, ARRAY_IS_VIEW, ARRAY_NUMBER_SHIFT, NULL_BUFFER,
+};
 use kernbox_compiler::types::{ArrayType, DType, Field};
 use kernbox_runtime::{Buffers, Frame, Geometry, Origin};
 use numpy::PyUntypedArrayMethods;
 use pyo3::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::Access;
@@ -68,7 +71,39 @@ fn axes_of(ty: &ArrayType, words: &[u64]) -> (SmallVec<[usize; 4]>, SmallVec<[is
     (shape, strides.iter().map(|&stride| stride as isize).collect(), words[2 + 2 * ty.rank])
 }
 
-/// The array that Python already has of exactly these elements of a kept buffer.
+/// What tells a view from other objects with the same elements, or 0 for any other array.
+fn view_badge(last_word: u64) -> u64 {
+    if last_word & ARRAY_IS_VIEW != 0 { last_word & ARRAY_BADGE } else { 0 }
+}
+
+/// The badge by which an array can be known in later results too, unless it is a view that cannot come again.
+pub fn lasting_badge(last_word: u64) -> Option<u64> {
+    (last_word & ARRAY_IS_UNIQUE_VIEW != ARRAY_IS_VIEW).then(|| view_badge(last_word))
+}
+
+/// The arrays that one decoder has made, by a hash of their words.
+#[derive(Default)]
+pub struct Made<'py> {
+    /// Most results have no more, and so need no table.
+    first: SmallVec<[(u64, Array<'py>); 4]>,
+    others: FxHashMap<u64, Array<'py>>,
+}
+
+impl<'py> Made<'py> {
+    fn get(&self, key: u64) -> Option<&Array<'py>> {
+        self.first.iter().find(|(known, _)| *known == key).map(|(_, array)| array).or_else(|| self.others.get(&key))
+    }
+
+    fn insert(&mut self, key: u64, array: Array<'py>) {
+        if self.first.len() < self.first.inline_size() {
+            self.first.push((key, array));
+        } else {
+            self.others.insert(key, array);
+        }
+    }
+}
+
+/// The object that Python already has for this array.
 pub fn known_as<'py>(
     py: Python<'py>,
     ty: &ArrayType,
@@ -77,12 +112,12 @@ pub fn known_as<'py>(
 ) -> PyResult<Option<Bound<'py, PyAny>>> {
     let (shape, strides, last) = axes_of(ty, words);
     let first = buffers.bytes(words[0]).map_or(0, |bytes| bytes.as_ptr().addr()).wrapping_add(words[1] as usize);
-    let Some(known) = crate::sharing::known_array(py, first) else { return Ok(None) };
+    let known = lasting_badge(last).and_then(|badge| crate::sharing::known_array(py, first, badge));
+    let Some(known) = known else { return Ok(None) };
     let header = Header::of(&known);
     let is_same =
         *header.geometry.shape == *shape && header.has_strides(&strides) && header.writable == (last & 1 != 0);
-    let is_new_view = u64::from(last as u32 >> 1) == ARRAY_IS_VIEW;
-    let is_same = is_same && !is_new_view && header.first.addr() == first && dtype_of(&known.dtype())? == ty.dtype;
+    let is_same = is_same && header.first.addr() == first && dtype_of(&known.dtype())? == ty.dtype;
     Ok(is_same.then(|| known.into_any()))
 }
 
@@ -116,22 +151,22 @@ pub fn from_words<'py>(
     words: &[u64],
     buffers: &mut Buffers,
     lent: &[Array<'py>],
-    made: &mut SmallVec<[Array<'py>; 4]>,
+    made: &mut Made<'py>,
     is_copied: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (handle, offset, axes) = (words[0], words[1] as usize, &words[2..]);
-    let shape: SmallVec<[usize; 4]> = axes[..ty.rank].iter().map(|&length| length as usize).collect();
-    let strides: SmallVec<[isize; 4]> = axes[ty.rank..2 * ty.rank].iter().map(|&stride| stride as isize).collect();
-    let (writable, hint) = (axes[2 * ty.rank] & 1 != 0, (axes[2 * ty.rank] % (1 << LINEAGE_SHIFT)) >> 1);
+    let (handle, offset, (shape, strides, last)) = (words[0], words[1] as usize, axes_of(ty, words));
+    let (writable, badge) = (last & 1 != 0, view_badge(last));
     let geometry = Geometry { shape: &shape, strides: &strides, item_size: ty.dtype.size() };
     let view = View::new(py, buffers, handle, offset, geometry)?;
     let is_lent = matches!(view.origin(), Origin::Lent) && !is_copied;
 
     // An empty array is lent without its address.
     let is_empty = shape.contains(&0);
-    let named = hint.checked_sub(FIRST_LENT_ARRAY).and_then(|position| lent.get(position as usize));
-    let may_be_lent = hint != ARRAY_IS_VIEW && (is_lent || (is_empty && handle == NULL_BUFFER && !is_copied));
-    let earlier = made.iter().filter(|_| !(is_empty && may_be_lent));
+    let position = (last & ARRAY_IS_UNIQUE_VIEW == ARRAY_IS_LENT).then_some((last & ARRAY_BADGE) >> ARRAY_NUMBER_SHIFT);
+    let named = position.and_then(|position| lent.get(position as usize));
+    let may_be_lent = badge == 0 && (is_lent || (is_empty && handle == NULL_BUFFER && !is_copied));
+    let key = FxBuildHasher.hash_one((handle, offset, &shape, badge, &ty.dtype));
+    let earlier = made.get(key).filter(|_| !(is_empty && may_be_lent));
     for array in named.into_iter().chain(if may_be_lent { lent } else { &[] }).chain(earlier) {
         let header = Header::of(array);
         let same_view = *header.geometry.shape == *shape
@@ -147,10 +182,6 @@ pub fn from_words<'py>(
         return view.copy(descriptor);
     }
     let array = view.share(descriptor, writable, lent)?;
-    // Only the latest few, or a result with many arrays would take quadratic time.
-    if made.len() == 16 {
-        made.remove(0);
-    }
-    made.push(array.clone());
+    made.insert(key, array.clone());
     Ok(array.into_any())
 }

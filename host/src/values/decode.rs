@@ -2,7 +2,7 @@
 
 use kernbox_compiler::abi::{CONSTANTS_BUFFER, RAISED_IN_PYTHON};
 use kernbox_compiler::types::{ArrayType, Class, Constant, Type};
-use kernbox_runtime::Buffers;
+use kernbox_runtime::{Buffers, Origin};
 use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyType};
 use rustc_hash::FxHashMap;
@@ -14,14 +14,16 @@ use crate::errors::{refusal, runtime_fault, stopped};
 use crate::ffi::arrays::{Array, is_exact_array};
 use crate::once::intern;
 use crate::package::imported;
-use crate::sharing::{Form, Links, remember_array};
+use crate::sharing::{Form, Links, remember_view};
 
 pub struct Decoder<'a, 'py> {
     py: Python<'py>,
     pub buffers: &'a mut Buffers,
     pub objects: &'a Objects,
     lent: &'a [Array<'py>],
-    made: SmallVec<[Array<'py>; 4]>,
+    made: arrays::Made<'py>,
+    /// Whether the call hands out values at several times.
+    hands_out_again: bool,
     /// The lists, dicts and sets that are known so far, by handle.
     pub(super) containers: FxHashMap<u64, Bound<'py, PyAny>>,
     /// The instances that it has made, by identity, and those that lack their live attributes, with their records.
@@ -42,6 +44,8 @@ pub struct Decoder<'a, 'py> {
     pub follows_numba: bool,
     /// Present if arrays are to get the subclasses of those that were lent.
     pub(super) lineages: Option<&'a kernbox_compiler::Lineages>,
+    /// Whether it is known that no scalar may stand for an array of such a subclass.
+    are_scalars_plain: bool,
     pub raised: Option<&'a crate::callbacks::Raised>,
     /// Whether a view of memory that no lent array holds becomes a read-only copy.
     pub seals_unowned: bool,
@@ -55,7 +59,8 @@ impl<'a, 'py> Decoder<'a, 'py> {
             buffers,
             objects,
             lent,
-            made: SmallVec::new(),
+            made: arrays::Made::default(),
+            hands_out_again: false,
             containers: FxHashMap::default(),
             instances: FxHashMap::default(),
             unfilled: Vec::new(),
@@ -67,6 +72,7 @@ impl<'a, 'py> Decoder<'a, 'py> {
             copies_arrays: false,
             follows_numba: false,
             lineages: None,
+            are_scalars_plain: false,
             raised: None,
             seals_unowned: false,
         }
@@ -76,6 +82,18 @@ impl<'a, 'py> Decoder<'a, 'py> {
     pub fn follow(&mut self, compiled: &'a kernbox_compiler::Compiled, follows_numba: bool) {
         let has_subclass = !follows_numba && !self.lent.iter().all(|array| is_exact_array(array));
         (self.follows_numba, self.lineages) = (follows_numba, has_subclass.then_some(&compiled.lineages));
+        self.hands_out_again =
+            compiled.generator.is_some() || compiled.routines.iter().any(|it| it.id.runs_users_python());
+    }
+
+    /// Takes the result of a call from its words.
+    #[inline]
+    pub fn result(&mut self, ty: &Type, mut words: &[u64]) -> PyResult<Bound<'py, PyAny>> {
+        let result = self.value(ty, &mut words)?;
+        match self.lineages {
+            Some(lineages) => super::lineage::with_scalar_classes(result, self.lent, lineages),
+            None => Ok(result),
+        }
     }
 
     /// The exception of a callback, by its one word.
@@ -118,7 +136,13 @@ impl<'a, 'py> Decoder<'a, 'py> {
             return arrays::view_of(&bytes, start, ty, words);
         } else if let Some(bytes) = self.containers.get(&words[0]).filter(|_| !is_copied && !self.only_shows) {
             return arrays::view_of(bytes, kernbox_compiler::layout::LIST_ITEMS, ty, words);
-        } else if !self.buffers.is_lasting() && self.buffers.keepers(words[0]).is_empty() {
+        }
+        let is_kept = self.buffers.is_lasting() || !self.buffers.keepers(words[0]).is_empty();
+        let badge = arrays::lasting_badge(words[words.len() - 1]);
+        // One that was lent is found among those, where another call's may have the same elements.
+        let is_lent =
+            |buffers: &mut Buffers| badge == Some(0) && matches!(buffers.share(words[0]), Ok((_, Origin::Lent)));
+        if !is_kept && (!self.hands_out_again || is_lent(self.buffers)) {
             return arrays::from_words(py, ty, words, self.buffers, self.lent, &mut self.made, is_copied);
         } else if let Some(known) = arrays::known_as(py, ty, words, self.buffers)? {
             return Ok(known);
@@ -126,8 +150,9 @@ impl<'a, 'py> Decoder<'a, 'py> {
         let keepers =
             self.buffers.keepers(words[0]).iter().filter_map(|it| it.downcast_ref::<Py<numpy::PyUntypedArray>>());
         let keepers: Vec<_> = keepers.map(|keeper| keeper.bind(py).clone()).collect();
-        let array = arrays::from_words(py, ty, words, self.buffers, &keepers, &mut self.made, is_copied)?;
-        remember_array(array.cast()?).map(|()| array)
+        let owners = if is_kept { &keepers } else { self.lent };
+        let array = arrays::from_words(py, ty, words, self.buffers, owners, &mut self.made, is_copied)?;
+        badge.map_or(Ok(()), |badge| remember_view(array.cast()?, badge)).map(|()| array)
     }
 
     /// Takes one value from the front of `words`.
@@ -155,6 +180,10 @@ impl<'a, 'py> Decoder<'a, 'py> {
                 self.constant(constant)
             }
             Type::Scalar(scalar) => {
+                if let Some(lineages) = self.lineages.filter(|_| !scalar.python && !self.are_scalars_plain) {
+                    super::lineage::require_plain_scalars(py, self.lent, lineages)?;
+                    self.are_scalars_plain = true;
+                }
                 let number = numbers::to_object(py, *scalar, [own[0], own.get(1).copied().unwrap_or(0)])?;
                 if self.follows_numba && !scalar.python { number.call_method0(intern!(py, "item")) } else { Ok(number) }
             }

@@ -63,6 +63,11 @@ impl Field {
         self.offset..self.offset + RecordLayout::field_size(&self.ty)
     }
 
+    /// 0 until it is assigned. Of two attributes, the one with the lesser turn came first.
+    pub fn turn(&self, record: &[u8]) -> u64 {
+        record.get(self.bytes()).and_then(|bytes| words_of(bytes).next()).unwrap_or(0)
+    }
+
     /// The words of its value in a record, if it has one.
     pub fn words(&self, record: &[u8]) -> Option<Vec<u64>> {
         let mut words = words_of(record.get(self.bytes())?);
@@ -215,14 +220,17 @@ impl<'py> Decoder<'_, 'py> {
         let fields = word(RECORD).map(|record| Some((self.objects.record(host.id)?, record)));
         let fields = fields.map(|it| it.ok_or_else(|| runtime_fault(py, "a record has no layout"))).transpose()?;
         // A `__dict__` keeps the order of the first assignments, so each attribute takes its place now.
-        for name in self.objects.attribute_order(host.id) {
-            let is_assigned = |(fields, record): (&Fields, u64)| {
-                let field = fields.iter().find(|field| *field.name.bind(py) == **name);
-                field.zip(self.buffers.bytes(record).ok()).is_some_and(|(field, bytes)| field.words(bytes).is_some())
-            };
-            if object.field(name).is_some() || fields.is_some_and(is_assigned) {
-                set_attribute(&made, &PyString::intern(py, name), &py.None().into_bound(py))?;
-            }
+        let turn_of = |name: &Name| {
+            let (fields, record) = fields?;
+            let field = fields.iter().find(|field| *field.name.bind(py) == **name)?;
+            Some(field.turn(self.buffers.bytes(record).ok()?))
+        };
+        let names = self.objects.attribute_order(host.id).iter();
+        let mut turns: Vec<_> =
+            names.map(|it| (turn_of(it).unwrap_or(object.field(it).is_some().into()), it)).collect();
+        turns.sort_by_key(|&(turn, _)| turn);
+        for (_, name) in turns.into_iter().filter(|&(turn, _)| turn != 0) {
+            set_attribute(&made, &PyString::intern(py, name), &py.None().into_bound(py))?;
         }
         for (name, position, ty) in object.placed_fields().filter(|(name, ..)| !name.starts_with('.')) {
             set_attribute(&made, &PyString::intern(py, name), &self.value(ty, &mut &words[position..])?)?;

@@ -19,7 +19,7 @@ impl<'a> Lowering<'a> {
             return apply(self, operands.to_vec());
         }
         let as_array = |operand: &Value| {
-            if operand.is_sequence() || operand.is_array_like() {
+            if operand.is_sequence() || operand.is_array_like() || operand.is_instance_of("builtins.bytearray") {
                 self.call_named("numpy.asarray", vec![operand.clone()])
             } else {
                 Ok(operand.clone())
@@ -51,12 +51,11 @@ impl<'a> Lowering<'a> {
             }
             apply(this, elements)
         };
-        if shape.is_empty() {
-            element(self, &[])
-        } else {
-            let result = self.build_array(&shape, &order, &mut |this, indices| element(this, &indices))?;
-            Ok(self.derived(crate::Step::UFUNC, &operands, result))
-        }
+        let result = match shape.is_empty() {
+            true => element(self, &[])?,
+            false => self.build_array(&shape, &order, &mut |this, indices| element(this, &indices))?,
+        };
+        Ok(self.derived(crate::Step::UFUNC, &operands, result))
     }
 
     /// 0 if an axis of this length is stretched to `full`, and otherwise 1.

@@ -1,6 +1,7 @@
 //! Arrays as views of buffers. Slicing and transposing only compute a new view.
 
 mod buffers;
+mod byte_views;
 mod elements;
 mod elementwise;
 mod identity;
@@ -28,8 +29,8 @@ const RANK_LIMIT: usize = 64;
 #[derive(Default)]
 pub struct Arrays {
     origins: FxHashMap<ir::Value, Origin>,
-    /// How many are among the arguments and the hidden inputs so far, outside containers.
-    lent_count: usize,
+    losses: identity::Losses,
+    byte_views: byte_views::ByteViews,
     tracing: lineage::Tracing,
     /// The real strides behind the placeholders that a map returns.
     map_strides: Substitution,
@@ -95,7 +96,7 @@ impl Lowering<'_> {
         strides: Vec<ir::Value>,
     ) -> Flow<Value> {
         let (offset, writable) = (self.values.int(0), self.values.bool(true));
-        let writable = self.mark_array(writable, Origin::Allocated).unwrap_or(writable);
+        let writable = self.mark_array(writable, Origin::Allocated);
         self.marked_array(Array { dtype, buffer, offset, shape, strides, writable })
     }
 

@@ -18,7 +18,7 @@ impl Lowering<'_> {
         let given = Type::Tuple([Type::Scalar(crate::types::Scalar::BOOL), machine.ty.clone()].into());
         let (parameters, given) = self.fresh_encoded(&given, ir::Origin::Unknown);
         let function = self.new_function("resume".into(), parameters.into_vec(), false);
-        let (label, depth, results) = (self.functions[function.0].label, self.values.int(0), self.fresh_words(&step));
+        let (label, depth, results) = (self.functions[function.0].label, self.values.int(0), self.fresh_packed(&step));
         let (body, words) = self.nested(|this| {
             let arguments = [&[given.words[1], given.words[0]], &given.words[2..], &[depth]].concat();
             let code = this.functions[resumer.0].clone();

@@ -11,7 +11,7 @@ use crate::ir::{self, Builder, Kind, Op, Primitive};
 use crate::lower::flow::{Consumer, Exception, Exit, GENERATOR, place_in, place_value};
 use crate::lower::join::Shape;
 use crate::lower::scopes::{Place, Way};
-use crate::lower::value::{Value, primitive_of};
+use crate::lower::value::{Value, Words, primitive_of};
 use crate::lower::{Flow, Lowering, Stop, VALUE_LIMIT};
 use crate::types::{Constant, Number, Scalar, Type};
 
@@ -77,14 +77,14 @@ impl Lowering<'_> {
         let inputs = Value::tuple([given.clone(), environment.value.clone()]);
         self.hand_over_generators(&inputs.ty);
         self.note_shared(&inputs);
-        self.lose_origins(&inputs);
+        let input_words = self.packed(&inputs);
         let key = self.persistent.places.of(Way::Instance(InstanceKey {
             function: Constant::Library(GENERATOR.into()),
             arguments: inputs.ty.clone(),
             declared_result: None,
             setting: Some((self.frame().options.clone(), self.control.context, self.frame().ignores_float_errors)),
         }));
-        self.declare_machine(key, &inputs.words);
+        self.declare_machine(key, &input_words);
         if !self.machine_code(key)?.is_begun {
             self.machine_code(key)?.is_exported = is_exported;
             self.compile_machine(key, &inputs.ty, &mut |this, inputs| {
@@ -102,7 +102,7 @@ impl Lowering<'_> {
         let code = self.machine_code(key)?.clone();
         let state = self.values.new_buffer(ir::Origin::Allocated);
         let (stays_open, depth) = (self.values.bool(false), self.calls.depth.unwrap_or_else(|| self.values.int(0)));
-        let arguments = [&[stays_open], &inputs.words[..], &[depth]].concat();
+        let arguments = [&[stays_open], &input_words[..], &[depth]].concat();
         match &code.starter {
             Some(starter) => self.inline_call(starter, &arguments, &[state]),
             // It makes others of its kind, and the size of their state is not known yet.
@@ -112,8 +112,7 @@ impl Lowering<'_> {
             }
         }
         // The words of the inputs travel with it, so that a loop which resumes it need not load them.
-        let words = inputs
-            .words
+        let words = input_words
             .iter()
             .map(|&word| Value { ty: word_type(self.values.primitive(word)), words: [word].into_iter().collect() });
         let fields =
@@ -154,10 +153,15 @@ impl Lowering<'_> {
             let Exit { label, variable, .. } = self.calls.instances[&key].exit;
             self.widen_variable(variable, &Shape::of_type(Type::NONE));
             let ty = self.persistent.type_variables.peek(variable);
-            let finished = self.zeros(&ty).words;
+            let finished = self.packed_zeros(&ty);
             self.functions[resumer.0].body = self.nested(|this| this.jump(label, &finished)).0;
             self.set_result(resumer, &ty);
         }
+    }
+
+    fn packed_zeros(&mut self, ty: &Type) -> Words {
+        let zeros = self.zeros(ty);
+        self.packed(&zeros)
     }
 
     fn machine_code(&mut self, key: Place) -> Flow<&mut Machine> {
@@ -179,18 +183,18 @@ impl Lowering<'_> {
         inputs: &Type,
         lower: &mut dyn FnMut(&mut Self, Value) -> Flow<()>,
     ) -> Flow<()> {
-        let (given, resumer) = (self.fresh_words(inputs), self.calls.instances[&key].function);
+        let (given, resumer) = (self.fresh_packed(inputs), self.calls.instances[&key].function);
         self.machine_code(key)?.is_begun = true;
         let parameters = &mut self.functions[resumer.0].parameters;
         parameters[2..2 + given.len()].copy_from_slice(&given);
-        let (depth, inputs) = (parameters[2 + given.len()], self.assemble(inputs, &given));
+        let (depth, inputs) = (parameters[2 + given.len()], self.unpacked(inputs, &given));
         let (body, ty) = self.lower_instance(key, depth, |this| {
             lower(this, inputs).err().unwrap_or_else(|| this.leave_instance(&Value::none()))
         });
         if self.calls.instances[&key].error.is_some() {
             return Ok(());
         }
-        let finished = self.zeros(&ty).words;
+        let finished = self.packed_zeros(&ty);
         self.functions[resumer.0].body = body;
         let starter = ir::into_machine(&mut self.values, &mut self.functions[resumer.0], &finished, VALUE_LIMIT);
         self.require_room(0)?;
@@ -220,6 +224,9 @@ impl Lowering<'_> {
         };
         let words = item.map(|item| self.outcome_words(&Value::tuple([item]))).transpose()?.unwrap_or_default();
         self.append(Kind::Suspend(0), &words, &[]);
+        if !self.machine_code(key)?.is_exported {
+            self.hide_variables();
+        }
         let cleans_up = self.minds_closing()?;
         self.machine_code(key)?.cleans_up |= cleans_up;
         self.machine_code(key)?.catches |= self.control.has_handlers();
@@ -251,6 +258,7 @@ impl Lowering<'_> {
                 &[],
             )));
         }
+        self.hide_variables();
         let (state, zero) = (machine.words[0], self.values.int(0));
         let position = self.produce(Kind::Load { speculable: false }, &[state, zero], Primitive::I64);
         let is_suspended = self.values.with_constant(Op::NotEqual, position, ir::RUNNING);

@@ -11,7 +11,7 @@ use crate::lower::flow::{Context, Exception, Exit};
 use crate::lower::join::{Joining, Shape};
 use crate::lower::rounds::Lesson;
 use crate::lower::scopes::{Place, Way};
-use crate::lower::value::{Value, Words, mentions, parts, word_types};
+use crate::lower::value::{Value, Words, mentions, parts};
 use crate::lower::{Flow, Lowering, Stop};
 use crate::types::{Constant, Name, Type};
 
@@ -111,7 +111,9 @@ impl Lowering<'_> {
         let inputs = Value::tuple([arguments, environment.value.clone()]);
         if !is_pure {
             self.note_shared(&inputs);
-            self.lose_origins(&inputs);
+        }
+        if !callee.source.is_library {
+            self.hide_variables();
         }
         let options = callee.options.clone().unwrap_or_else(|| self.frame().options.clone());
         let key = self.persistent.places.of(Way::Instance(InstanceKey {
@@ -123,7 +125,8 @@ impl Lowering<'_> {
         if !self.calls.instances.contains_key(&key) {
             self.compile_function(key, callee, &inputs.ty, &environment)?;
         }
-        let outcome = self.call_instance(key, inputs.words)?;
+        let words = self.packed(&inputs);
+        let outcome = self.call_instance(key, words)?;
         Ok(if self.calls.instances[&key].exit.caught.is_empty() { outcome } else { outcome.parts().remove(0) })
     }
 
@@ -148,7 +151,7 @@ impl Lowering<'_> {
             words.push(self.values.with_constant(ir::Op::Add, depth, 1));
         }
         self.require_few_words(words.len().max(ty.word_count()))?;
-        let results = self.fresh_words(&ty);
+        let results = self.fresh_packed(&ty);
         match is_inlined {
             true => self.inline_call(&self.functions[function.0].clone(), &words, &results),
             false => self.append(Kind::Call(function), &words, &results),
@@ -160,7 +163,7 @@ impl Lowering<'_> {
                 &[],
             )));
         }
-        let outcome = self.assemble(&ty, &results);
+        let outcome = self.unpacked(&ty, &results);
         if exit.caught.is_empty() {
             return Ok(outcome);
         }
@@ -189,8 +192,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn set_result(&mut self, function: FunctionId, ty: &Type) {
-        self.functions[function.0].results =
-            word_types(ty).into_iter().map(|(primitive, _)| primitive.into()).collect();
+        let words = self.fresh_packed(ty);
+        self.functions[function.0].results = words.iter().map(|&word| self.values.ty(word)).collect();
     }
 
     /// Lowers the body of an instance, and gives it with the type of its results. A mistake is kept for the calls.
@@ -219,13 +222,13 @@ impl Lowering<'_> {
     }
 
     fn compile_function(&mut self, key: Place, callee: Callee, inputs: &Type, environment: &Environment) -> Flow<()> {
-        let (is_pure, words) = (callee.has_decorator("kernel_math"), self.fresh_words(inputs));
+        let (is_pure, words) = (callee.has_decorator("kernel_math"), self.fresh_packed(inputs));
         let depth = self.values.anchored(Primitive::I64);
         let parameters = words.iter().copied().chain((!is_pure).then_some(depth)).collect();
         let function = self.new_function(callee.name.clone(), parameters, is_pure);
         self.declare_instance(key, function, None);
         let returns_exceptions = !self.calls.instances[&key].exit.caught.is_empty();
-        let [arguments, passed] = self.assemble(inputs, &words).parts().try_into().expect("there are two");
+        let [arguments, passed] = self.unpacked(inputs, &words).parts().try_into().expect("there are two");
         let (body, _) = self.lower_instance(key, depth, |this| {
             match this.in_environment(environment, &passed, |this| this.inline(callee, arguments.parts(), None)) {
                 Ok(value) => this.leave_instance(&if returns_exceptions { Value::tuple([value]) } else { value }),
@@ -246,14 +249,15 @@ impl Lowering<'_> {
     pub(super) fn outcome_words(&mut self, value: &Value) -> Flow<Words> {
         let variable = self.control.exit.as_ref().expect("this is in an instance").variable;
         self.require_storable(&value.ty, "what a recursive function or a shared generator gives")?;
-        self.lose_origins(value);
+        self.lose_numbers(value);
         let shape: Shape = self.shape(value);
         let is_held = self.widen_variable(variable, &shape).is_some();
         let ty = self.persistent.type_variables.read(variable);
         if !is_held {
             return Err(self.mismatch("the result", &[ty, shape.ty]));
         }
-        Ok(self.convert(value, &ty)?.words)
+        let value = self.convert(value, &ty)?;
+        Ok(self.packed(&value))
     }
 
     pub(in crate::lower) fn leave_instance(&mut self, value: &Value) -> Stop {

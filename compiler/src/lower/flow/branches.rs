@@ -217,6 +217,7 @@ impl Lowering<'_> {
         let written = target.before.written_in(&[&first.variables, &second.variables], target.variable_count);
         let is_kept = |&at: &usize| [first, second].iter().all(|edge| edge.variables[at] == target.before[at]);
         written.iter().all(is_kept).then_some(())?;
+        self.can_share_marks([&first.value, &second.value]).then_some(())?;
         let shape = self.join_all([&first.value, &second.value], Joining::Members).ok()?;
         (!self.closes_over_newer(&shape.ty, target.mark)).then_some(())?;
         let [first, second] = [(arms[0], first), (arms[1], second)].map(|(arm, edge)| {
@@ -229,6 +230,7 @@ impl Lowering<'_> {
         let (mut code, second_words) = (overlay.bodies(&first, &second)?, overlay.renamed(&second_words));
         let words = self.select_words(condition, &first_words, &second_words)?;
         self.body.append(&mut code);
+        target.edges.iter().for_each(|edge| self.lose_origins(&edge.value));
         self.remember_fits(&shape, &words);
         Some(Value { ty: shape.ty, words })
     }
@@ -393,6 +395,7 @@ impl Lowering<'_> {
             && code.is_empty()
             && let Some(words) = self.select_words(condition, &a.words, &b.words)
         {
+            [if_true, if_false].into_iter().for_each(|side| self.lose_numbers(side));
             self.remember_fits(&shape, &words);
             return Ok(Value { ty: shape.ty, words });
         }

@@ -177,12 +177,12 @@ impl Lowering<'_> {
             self.share_generators(&shape.ty);
             let (value, is_bound) = match slot {
                 Slot::Bound(value, is_bound) => {
-                    self.lose_origins(value);
+                    self.lose_numbers(value);
                     (self.convert(value, &shape.ty)?, *is_bound)
                 }
                 _ => (self.zeros(&shape.ty), self.values.bool(false)),
             };
-            words.extend(value.words.into_iter().chain(may_be_unbound.then_some(is_bound)));
+            words.extend(self.packed(&value).into_iter().chain(may_be_unbound.then_some(is_bound)));
         }
         Ok(words)
     }
@@ -196,12 +196,12 @@ impl Lowering<'_> {
                 Assumption::Unchanged => continue,
                 Assumption::Conflict(types) => Slot::Conflict(types.clone()),
                 Assumption::Carried { shape, may_be_unbound } => {
-                    let words = self.fresh_words(&shape.ty);
+                    let words = self.fresh_packed(&shape.ty);
                     self.remember_fits(shape, &words);
                     let is_bound =
                         if *may_be_unbound { self.values.anchored(Primitive::Bool) } else { self.values.bool(true) };
                     all_words.extend(words.iter().copied().chain(may_be_unbound.then_some(is_bound)));
-                    Slot::Bound(Rc::new(self.assemble(&shape.ty, &words)), is_bound)
+                    Slot::Bound(Rc::new(self.unpacked(&shape.ty, &words)), is_bound)
                 }
             };
         }

@@ -78,7 +78,9 @@ impl Lowering<'_> {
     fn drop_temporaries(&mut self, statement: &syntax::Loop) {
         for &local in &variables_of(statement).temporary {
             let position = self.position(local);
-            self.scopes.variables[position] = Slot::Unbound;
+            if !self.keeps_byte_view(position) {
+                self.scopes.variables[position] = Slot::Unbound;
+            }
         }
     }
 

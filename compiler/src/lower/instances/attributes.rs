@@ -139,7 +139,7 @@ impl Lowering<'_> {
         {
             let declared = self.denoted_type(&field.ty)?;
             let value = self.cast_to_declared(value, &declared, &format!("the field `{name}`"))?;
-            return self.write_field(field, value);
+            return self.write_field(class, field, value);
         }
         if class.attributes.iter().any(|it| **it == *name) || name.starts_with("__") {
             if let Some(setter) = self.find_attribute(owner, &format!("{name}.setter"))? {
@@ -170,15 +170,12 @@ impl Lowering<'_> {
         } else if class.slots.as_ref().is_some_and(|slots| slots.iter().all(|slot| **slot != *name)) {
             return Err(self.lacks_attribute(class, name));
         }
-        if let Some(order) = self.instances.assigned.get_mut(&class.id).filter(|it| it.iter().all(|it| **it != *name)) {
-            order.push(name.into());
-        }
-        if !self.persistent.instances.is_live(class, name) && self.initialise_attribute(owner, name, value)? {
+        if self.initialise_attribute(owner, class, name, value)? {
             return Ok(());
         }
         self.persistent.instances.make_live(class, name);
         // Without a record, this round is only looking for more lessons.
-        self.live_field(owner, name)?.map_or(Ok(()), |field| self.write_field(field, value.clone()))
+        self.live_field(owner, name)?.map_or(Ok(()), |field| self.write_field(class, field, value.clone()))
     }
 
     /// The primitive `fields`. Of an instance it gives what decides its hash.

@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::ir::{self, Builder, Kind, Primitive};
 use crate::lower::calls::Arguments;
 use crate::lower::scopes::Slot;
@@ -42,7 +44,6 @@ impl Lowering<'_> {
             return self.initialise(&made, class, arguments).map(|()| made);
         }
         self.instances.made.insert(class.id, class.clone());
-        self.instances.assigned.entry(class.id).or_default();
         let mut fields = vec![(IDENTITY.into(), Value::int(self.produce(Kind::Serial, &[], Primitive::I64)))];
         // Each level of a constructor that calls itself would have another type.
         if self.instances.under_construction.iter().any(|outer| outer.ty.instance_class() == Some(class)) {
@@ -52,6 +53,7 @@ impl Lowering<'_> {
             fields.push((RECORD.into(), self.new_record(class)?));
         }
         if self.persistent.instances.is_all_live(class) {
+            self.order_of(class).start_with(FxHashSet::default());
             let made = instance(class, fields);
             return self.initialise(&made, class, arguments).map(|()| made);
         }
@@ -63,11 +65,16 @@ impl Lowering<'_> {
         self.instances.under_construction.push(Construction { ty, function, first, names: Vec::new() });
         let outcome = self.initialise(&unfinished, class, arguments);
         let names = self.instances.under_construction.pop().map(|it| it.names).unwrap_or_default();
+        let mut sure = FxHashSet::default();
         for (position, name) in (first..).zip(names).filter(|_| outcome.is_ok()) {
-            fields.extend(self.settled_attribute(class, &name, position).map(|value| (name, value)));
+            sure.extend(self.is_surely_bound(position).then(|| name.clone()));
+            if !self.persistent.instances.is_live(class, &name) {
+                fields.extend(self.settled_attribute(class, &name, position).map(|value| (name, value)));
+            }
         }
         self.scopes.variables.resize(first);
         outcome?;
+        self.order_of(class).start_with(sure);
         for (name, value) in &fields {
             let held = self.persistent.type_variables.resolve(&value.ty);
             if held.any(&mut |part| *part == unfinished.ty) {
@@ -77,6 +84,10 @@ impl Lowering<'_> {
             }
         }
         Ok(instance(class, fields))
+    }
+
+    fn is_surely_bound(&self, position: usize) -> bool {
+        matches!(self.scopes.variables[position], Slot::Bound(_, is_bound) if self.values.as_bool(is_bound) == Some(true))
     }
 
     /// The value of an attribute's variable. One that only some paths have assigned is live from the next round on.
@@ -105,10 +116,13 @@ impl Lowering<'_> {
         class.map_or(Ok(()), |class| Err(self.got_away(&class)))
     }
 
+    fn construction_here(&self, owner: &Value) -> Option<usize> {
+        self.instances.under_construction.iter().position(|it| it.ty == owner.ty && it.function == self.calls.depth())
+    }
+
     /// The position among those under construction, if the instance is unfinished.
     fn construction_of(&mut self, owner: &Value) -> Flow<Option<usize>> {
-        let is_this = |it: &Construction| it.ty == owner.ty && it.function == self.calls.depth();
-        match self.instances.under_construction.iter().position(is_this) {
+        match self.construction_here(owner) {
             None if is_unfinished(&owner.ty) => self.require_finished(&owner.ty).map(|()| None),
             found => Ok(found),
         }
@@ -121,18 +135,34 @@ impl Lowering<'_> {
         Ok(position.and_then(|position| self.settled_attribute(class, name, position)))
     }
 
-    /// Returns false unless the instance is unfinished, and has a variable for the attribute.
-    pub(super) fn initialise_attribute(&mut self, owner: &Value, name: &str, value: &Value) -> Flow<bool> {
-        let Some(index) = self.construction_of(owner)? else { return Ok(false) };
-        let Construction { first, names, .. } = &mut self.instances.under_construction[index];
-        let number = names.iter().position(|known| **known == *name).unwrap_or(names.len());
-        if number == VARIABLE_COUNT {
+    /// Notes an assignment. Returns whether that is all, because the instance is unfinished and the attribute a variable.
+    ///
+    /// A live attribute has a variable too, which only tells whether it has been assigned.
+    pub(super) fn initialise_attribute(
+        &mut self,
+        owner: &Value,
+        class: &HostClass,
+        name: &str,
+        value: &Value,
+    ) -> Flow<bool> {
+        let is_live = self.persistent.instances.is_live(class, name);
+        let index = if is_live { self.construction_here(owner) } else { self.construction_of(owner)? };
+        let number = |names: &[Name]| names.iter().position(|known| **known == *name).unwrap_or(names.len());
+        let construction = index.map(|index| &mut self.instances.under_construction[index]);
+        let Some(Construction { first, names, .. }) = construction.filter(|it| number(&it.names) < VARIABLE_COUNT)
+        else {
+            self.order_of(class).assign(name, None);
             return Ok(false);
+        };
+        let position = *first + number(names);
+        names.extend((number(names) == names.len()).then(|| name.into()));
+        let bound = (*first..).zip(&*names).filter(|&(position, _)| self.scopes.variables[position] != Slot::Unbound);
+        let earlier = bound.map(|(_, name)| name.clone()).collect();
+        if !self.is_surely_bound(position) {
+            self.order_of(class).assign(name, Some(earlier));
         }
-        names.extend((number == names.len()).then(|| name.into()));
-        let position = *first + number;
-        self.scopes.variables[position] = self.bound(value.clone());
-        Ok(true)
+        self.scopes.variables[position] = self.bound(if is_live { Value::none() } else { value.clone() });
+        Ok(!is_live)
     }
 
     /// Runs the `__init__` that `class` has or inherits.

@@ -6,6 +6,7 @@
 mod attributes;
 mod construction;
 mod inheritance;
+mod order;
 mod passing;
 mod records;
 
@@ -27,6 +28,8 @@ struct ClassLessons {
     /// In the order in which they lie in a record.
     live: Vec<Name>,
     is_all_live: bool,
+    /// Whether each live attribute records when it was first assigned.
+    records_order: bool,
     /// The attributes that some instance has, and that the embedder has not passed.
     withheld: FxHashSet<Name>,
 }
@@ -46,6 +49,10 @@ impl InstanceLessons {
     /// Whether the round that just ended has changed the types of instances.
     pub fn finish_round(&mut self) -> bool {
         std::mem::take(&mut self.is_stale)
+    }
+
+    pub fn outlives(&self) -> bool {
+        self.outlives
     }
 
     fn live(&self, class: &HostClass) -> &[Name] {
@@ -103,8 +110,7 @@ pub struct Instances {
     /// The classes of the instances that come from the embedder, and of those that are made.
     passed: FxHashMap<ObjectId, Arc<HostClass>>,
     made: FxHashMap<ObjectId, Arc<HostClass>>,
-    /// The attributes of each class that is made, in the order of their first assignments.
-    assigned: FxHashMap<ObjectId, Vec<Name>>,
+    orders: FxHashMap<ObjectId, order::Order>,
     /// The names of the classes whose global instances have been compiled in.
     compiled_in: FxHashSet<Name>,
     /// The refusal of the first withheld attribute that was read. No union's member may keep that to itself.
@@ -176,7 +182,8 @@ impl Lowering<'_> {
     }
 
     /// Learns what only the whole kernel shows. Returns the refusal of an attribute that it needs and was not given.
-    pub(super) fn review_instances(&mut self) -> Option<Box<Diagnostic>> {
+    pub(super) fn review_instances(&mut self, handed_out: &[Type]) -> Option<Box<Diagnostic>> {
+        self.review_orders(handed_out);
         let Instances { awaited_attributes, passed, made, compiled_in, .. } = &self.instances;
         let lessons = &mut self.persistent.instances;
         for (class, name, is_flag) in awaited_attributes {
@@ -188,9 +195,9 @@ impl Lowering<'_> {
         for class in passed.values().chain(made.values()).filter(|class| compiled_in.contains(&class.name)) {
             lessons.take_apart(&class.name);
         }
-        let mut to_python = self.findings.routines.iter().filter(|routine| routine.id.runs_users_python()).peekable();
+        let to_python = self.findings.routines.iter().filter(|routine| routine.id.runs_users_python());
         let step = self.findings.generator.iter().map(|(_, generator)| &generator.step);
-        if to_python.peek().is_some() || self.findings.generator.is_some() {
+        if self.findings.lets_python_run() {
             compiled_in.iter().for_each(|class| _ = lessons.take_apart(class));
             let handed = to_python.flat_map(|routine| &routine.arguments).chain(step);
             let mut seen: Vec<_> = passed.values().cloned().collect();

@@ -27,6 +27,11 @@ impl Lowering<'_> {
         &self.instances.object_words
     }
 
+    /// The outermost containers and instances among the parameters.
+    pub(in crate::lower) fn given_objects(&self) -> &[Type] {
+        &self.instances.objects
+    }
+
     fn passed_as(&mut self, given: &Type, dialect: Dialect) -> Flow<Type> {
         let each = |this: &mut Self, types: &[Type]| {
             types.iter().map(|ty| this.passed_as(ty, dialect)).collect::<Flow<Vec<_>>>()
@@ -73,6 +78,7 @@ impl Lowering<'_> {
 
     fn instance_layout(&mut self, class: &Arc<HostClass>, given: &ObjectType, dialect: Dialect) -> Flow<Type> {
         self.instances.passed.insert(class.id, class.clone());
+        self.order_of(class).start_with(given.attribute_names().into_iter().map(Name::from).collect());
         let mut fields = Vec::new();
         for (name, ty) in &given.fields {
             let (attribute, lessons) = (as_withheld(name), &mut self.persistent.instances);
@@ -144,7 +150,8 @@ impl Lowering<'_> {
     /// Fills in what the embedder must know of objects, once the result is there.
     pub(in crate::lower) fn describe_objects(&mut self, compiled: &mut Compiled) {
         compiled.records = self.record_layouts();
-        compiled.attribute_orders = std::mem::take(&mut self.instances.assigned).into_iter().collect();
+        let orders = std::mem::take(&mut self.instances.orders).into_iter();
+        compiled.attribute_orders = orders.map(|(class, order)| (class, order.names)).collect();
         compiled.objects = self.instances.objects.iter().map(|ty| self.persistent.type_variables.resolve(ty)).collect();
         let fields = compiled.records.iter().flat_map(|record| &record.fields).map(|(_, ty)| ty);
         let step = compiled.generator.iter().map(|generator| &generator.step);

@@ -82,9 +82,15 @@ impl Lowering<'_> {
         self.call_hook("read_field", vec![field.record.clone(), field.offset.clone(), field.ty.clone()])
     }
 
-    pub(super) fn write_field(&mut self, Field { record, offset, ty }: Field, value: Value) -> Flow<()> {
+    pub(super) fn write_field(
+        &mut self,
+        class: &HostClass,
+        Field { record, offset, ty }: Field,
+        value: Value,
+    ) -> Flow<()> {
         self.require_exportable(&value.ty, "an attribute that changes")?;
-        self.call_hook("write_field", vec![record, offset, ty, value]).map(drop)
+        let turn = self.turn_of_assignment(class);
+        self.call_hook("write_field", vec![record, offset, ty, value, turn]).map(drop)
     }
 
     /// For each plain class with live attributes.

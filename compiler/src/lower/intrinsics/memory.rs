@@ -25,6 +25,8 @@ impl Lowering<'_> {
                 let is_apart = older != newer && self.values.origin(newer) == ir::Origin::Allocated;
                 if is_apart { self.bool(false) } else { Value::bool(self.values.equal(older, newer)) }
             }
+            ("note_view", [buffer]) => self.note_byte_view(buffer.words[0]),
+            ("is_viewed", [buffer]) => self.is_viewed(buffer.words[0]),
             ("likely_constant", [value]) => self.likely_constant(value),
             ("keep", [buffer]) => {
                 if self.request.settings.memory_model == crate::MemoryModel::Borrowed {
@@ -80,7 +82,8 @@ impl Lowering<'_> {
         match (name, rest) {
             ("read", [item_type]) => {
                 let ty = self.inhabited_type(item_type)?;
-                let (encoded, value) = self.fresh_encoded(&ty, ir::Origin::Unknown);
+                let (encoded, mut value) = self.fresh_encoded(&ty, ir::Origin::Unknown);
+                self.decode_badges(&mut value, &encoded);
                 for (position, word) in encoded.into_iter().enumerate() {
                     let offset = self.word_offset(offset, position);
                     self.append(Kind::Load { speculable: false }, &[buffer, offset], &[word]);
@@ -100,10 +103,11 @@ impl Lowering<'_> {
             ("write", [item_type, value]) => {
                 self.widen(item_type, value)?;
                 self.lose_origins(value);
+                self.hide_byte_views(value);
                 let ty = self.denoted_type(item_type)?;
                 let mut value = self.convert(value, &ty)?;
                 self.perpetuate(&mut value);
-                for (position, word) in self.encode(&value.words).into_iter().enumerate() {
+                for (position, word) in self.encode_with_badges(&value).into_iter().enumerate() {
                     let offset = self.word_offset(offset, position);
                     self.append(Kind::Store, &[buffer, offset, word], &[]);
                     if self.values.primitive(word) == Primitive::Buffer {
@@ -167,10 +171,12 @@ impl Lowering<'_> {
 
     pub(in crate::lower) fn call_routine(&mut self, name: &str, result: Type, arguments: Value) -> Flow<Value> {
         self.require_exportable(&arguments.ty, "this argument")?;
-        let mut words = self.encode(&arguments.words);
-        if name == crate::RoutineId::Callback.name {
-            self.encode_origins(&arguments, &mut words);
-        }
+        let words = if name == crate::RoutineId::Callback.name {
+            self.lose_origins(&arguments);
+            self.encode_for_embedder(&arguments)
+        } else {
+            self.encode(&arguments.words)
+        };
         let (encoded, value) = self.fresh_encoded(&result, ir::Origin::Unknown);
         let arguments: Vec<_> = arguments.parts().into_iter().map(|argument| argument.ty).collect();
         let id = crate::RoutineId::find(name, &arguments);

@@ -1,6 +1,7 @@
 //! Primitives that are answered while compiling.
 
 use crate::lower::flow::{COUNTED, Exception};
+use crate::lower::rounds::Lesson;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
 use crate::types::{Constant, DType, Layout, Type};
@@ -48,6 +49,10 @@ impl Lowering<'_> {
             }),
             ("is_sandboxed", []) => self.bool(self.request.settings.memory_model == crate::MemoryModel::Resident),
             ("is_portable", []) => self.bool(self.request.settings.portable),
+            ("lets_python_run", []) => {
+                self.findings.minds_pauses = true;
+                self.bool(self.persistent.knows(Lesson::LetsPythonRun))
+            }
             ("is_parallel", []) => self.bool(self.frame().options.parallel),
             ("follows_numba", []) => self.bool(self.frame().options.dialect == crate::Dialect::Numba),
             ("raises_on_overflow", []) => self.bool(self.frame().options.overflow != crate::Overflow::Wrap),

@@ -47,7 +47,9 @@ impl Lowering<'_> {
         let is_equality = matches!(op, CompareOp::Equal | CompareOp::NotEqual);
         let [left, right] = self.operands(&[left.clone(), right.clone()])?.try_into().expect("there are two");
         if left.is_number() && right.is_number() {
-            return self.compare_numbers(op, &left, &right);
+            let result = self.compare_numbers(op, &left, &right)?;
+            self.derived_number(&[&left, &right], &result);
+            return Ok(result);
         }
         if is_equality && left.is_instance_of("builtins.memoryview") {
             return self.compare_objects(op, &left, &right);

@@ -24,6 +24,15 @@ impl Value {
         matches!(&self.ty, Type::Array(array) if array.rank == 0)
     }
 
+    /// Whether it is `str` or `bytes`, or an array of them.
+    fn has_text(&self) -> bool {
+        let is_of_text = matches!(&self.ty, Type::Array(array) if matches!(array.dtype.code(), 'S' | 'U'));
+        is_of_text
+            || self.is_literal_text()
+            || self.is_instance_of("builtins.str")
+            || self.is_instance_of("builtins.bytes")
+    }
+
     /// Whether NumPy would make an array of it.
     pub fn is_sequence(&self) -> bool {
         let classes = ["builtins.list", "builtins.range", "collections.deque", crate::library::VARIABLE_TUPLE];
@@ -115,6 +124,7 @@ impl Lowering<'_> {
         if operand.is_number() {
             let mark = self.values.mark();
             let result = self.unary_number(op, &operand)?;
+            self.derived_number(&[&operand], &result);
             self.note_made(&result, mark);
             return Ok(result);
         }
@@ -180,6 +190,7 @@ impl Lowering<'_> {
         if left.is_number() && right.is_number() {
             let mark = self.values.mark();
             let result = self.checked_binary(op, &left, &right, true)?;
+            self.derived_number(&[&left, &right], &result);
             self.note_made(&result, mark);
             return Ok(result);
         }
@@ -212,6 +223,9 @@ impl Lowering<'_> {
             let right = self.element_if_no_axes(&right)?;
             return self.call_hook("array_power", vec![left, right]);
         }
+        if (left.is_array() || right.is_array()) && (left.has_text() || right.has_text()) {
+            return self.text_with_array(op, left, right);
+        }
         if left.is_array() || right.is_array() {
             return self.map_operands(&[left, right], &mut |this, elements| match &elements[..] {
                 [a, b] if a.is_number() && b.is_number() => this.checked_binary(op, a, b, false),
@@ -225,6 +239,22 @@ impl Lowering<'_> {
         }
         (self.special_binary(op, &left, &right)?.or_else(|| self.binary_constants(op, &left, &right)))
             .ok_or_else(|| self.bad_operands(symbol, &[&left, &right]))
+    }
+
+    /// An array leads, unless it is to be formatted, and of the operators of text NumPy has only `+`.
+    fn text_with_array(&mut self, op: BinaryOp, left: Value, right: Value) -> Flow<Value> {
+        if op == BinaryOp::Add {
+            let joined = self.map_operands(&[left, right], &mut |this, pair| this.binary(op, &pair[0], &pair[1]))?;
+            let class = if joined.is_instance_of("builtins.bytes") { "numpy.bytes_" } else { "numpy.str_" };
+            return if joined.is_array() { Ok(joined) } else { self.call_named(class, vec![joined]) };
+        }
+        let formats = op == BinaryOp::Remainder && !left.is_array();
+        let formatted = if formats { self.special_binary(op, &left, &right)? } else { None };
+        formatted.ok_or_else(|| {
+            let types = [&left, &right].map(|side| self.describe(&side.ty)).join(" and ");
+            let message = format!("`{}` cannot be applied to {types}", op.spelling().0);
+            self.error("operand-types", message, "take one element of the array, as with `.item()`")
+        })
     }
 
     /// An operator on numbers, which are scalars or else the elements of arrays.
@@ -279,10 +309,17 @@ impl Lowering<'_> {
 
     pub(super) fn binary_in_place(&mut self, op: BinaryOp, target: &Value, operand: &Value) -> Flow<Value> {
         let target = self.present(target)?;
-        if target.is_union() || (operand.is_union() && target.is_array()) {
+        // A sequence is extended or repeated only if the other operand has no arithmetic for it, as an array has.
+        let is_sequence =
+            target.host_class().is_none() && (target.is_sequence() || target.is_instance_of("builtins.bytearray"));
+        let yields = is_sequence
+            && self.is_users_arithmetic()
+            && !self.is_numba_dialect()
+            && operand.ty.members().iter().any(|it| matches!(it, Type::Array(_)));
+        if target.is_union() || (operand.is_union() && (target.is_array() || yields)) {
             let update = &mut |this: &mut Self, pair: Vec<Value>| this.binary_in_place(op, &pair[0], &pair[1]);
             return self.each_combination(&[target, operand.clone()], update);
-        } else if target.is_python_int() {
+        } else if target.is_python_int() || yields {
             return self.binary(op, &target, operand);
         }
         let operand = &self.settle(operand)?;

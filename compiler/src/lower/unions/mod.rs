@@ -50,7 +50,7 @@ impl Arguments {
 
 impl<'a> Lowering<'a> {
     /// Whether a union has the member at this position.
-    fn has_member(&mut self, union: &Value, position: usize) -> ir::Value {
+    pub(super) fn has_member(&mut self, union: &Value, position: usize) -> ir::Value {
         match (self.values.primitive(union.words[0]), position) {
             (Primitive::Bool, 0) => self.values.not(union.words[0]),
             (Primitive::Bool, _) => union.words[0],

@@ -34,7 +34,7 @@ def negated(a):
     #     }
     #     jump @1
     #   }
-    #   jump @0 %15, 0, %2, %3, 16, %12, 4294967297
+    #   jump @0 %15, 0, %2, %3, 16, %12, 281474976710657
     # }
     # given (float64[:, ::1])
     # >>> ir after expand-maps: map allocate store

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
+import weakref
 
 import numpy as np
 
@@ -11,6 +13,24 @@ from kernbox.errors import CompileError
 
 CLASS = "kernbox.array of strings"
 _CODEC = ("utf-32-le", "surrogatepass")
+
+
+@dataclasses.dataclass
+class _Copy:
+    """What a column held when it was passed."""
+
+    column: Array
+    items: list[str]
+
+
+_KEYS = itertools.count()
+_COPIES: weakref.WeakValueDictionary[int, _Copy] = weakref.WeakValueDictionary()
+
+
+def is_column_current(key: int, start: int, stop: int) -> bool:
+    """Whether these elements, in C order, are still those that the kernel has."""
+    copy = _COPIES.get(key)
+    return copy is not None and list(map(copy.column.item, range(start, stop))) == copy.items[start:stop]
 
 
 def parts_of_column(column: Array) -> Parts:
@@ -28,20 +48,29 @@ def parts_of_column(column: Array) -> Parts:
     if column.dtype.kind == "T" and column.dtype != np.dtypes.StringDType():
         raise CompileError(f"kernels cannot follow the options of {column.dtype}", "pass `.astype(object)` of it")
     bounds = np.fromiter(itertools.accumulate(map(len, items), initial=0), np.int64, len(items) + 1)
-    numbers = lend(np.arange(len(items)).reshape(column.shape), column)
+    key, copy = next(_KEYS), _Copy(column, items)
+    _COPIES[key] = copy
+    numbers = lend(np.arange(len(items)).reshape(column.shape), copy)
+    numbers.flags.writeable = False
     units = np.frombuffer("".join(items).encode(*_CODEC), np.uint32)
-    return CLASS, {"_numbers": numbers, "_bounds": bounds, "_all_units": units, "_dtype": column.dtype.char}
+    return CLASS, {
+        "_numbers": numbers,
+        "_bounds": bounds,
+        "_all_units": units,
+        "_key": key,
+        "_dtype": column.dtype.char,
+    }
 
 
-def size_of_column(numbers: Array, bounds: Array, units: Array, dtype: str) -> float:
+def size_of_column(numbers: Array, bounds: Array, units: Array, key: int, dtype: str) -> float:
     """At least the bytes that `make_column` needs, whatever the parts say."""
     edges = np.where(bounds < 0, bounds + len(units), bounds).clip(0, len(units))
     return float(4 * np.abs(edges[numbers + 1] - edges[numbers]).sum(dtype=float) + 64 * numbers.size)
 
 
-def make_column(numbers: Array, bounds: Array, units: Array, dtype: str) -> Array:
-    if isinstance(original := original_of(numbers), np.ndarray):
-        return original
+def make_column(numbers: Array, bounds: Array, units: Array, key: int, dtype: str) -> Array:
+    if isinstance(original := original_of(numbers), _Copy):
+        return original.column
     if is_lent_memory(numbers):
         message = "a kernel cannot hand back a view of an array of Python's strings, since it has only a copy of them"
         raise CompileError(message, "return `.copy()` of it")
