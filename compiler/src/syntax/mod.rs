@@ -4,6 +4,7 @@ mod comprehensions;
 mod expressions;
 mod limits;
 mod liveness;
+mod mistakes;
 mod patterns;
 mod statements;
 mod top_level;
@@ -121,12 +122,12 @@ fn parse_wrapped(prefix: &str, text: &str, suffix: &str) -> Parsed<(Vec<ast::Stm
     let wrapped = format!("{prefix}{text}{suffix}");
     limits::check(&wrapped, &reader)?;
     let module = parse(&wrapped, Mode::Module, "").map_err(|error| {
-        let start = reader.offset(error.offset.into());
+        let mistakes::Mistake { message, hint, range } = mistakes::explain(&wrapped, &error);
         SyntaxError {
             code: "syntax",
-            message: format!("cannot read this code: {}", error.error),
-            hint: "kernels use the syntax of Python 3.11".into(),
-            span: Span { start, end: start },
+            message,
+            hint: hint.into(),
+            span: Span { start: reader.offset(range.start().into()), end: reader.offset(range.end().into()) },
         }
     })?;
     let mut statements = module.module().map(|module| module.body).unwrap_or_default();
