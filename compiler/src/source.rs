@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Location;
 use crate::types::Name;
@@ -44,6 +44,7 @@ pub struct Sites {
     scopes: Vec<ScopeData>,
     sites: Vec<(Scope, Span)>,
     interned: FxHashMap<(Scope, Span), Site>,
+    written_loops: FxHashSet<Site>,
 }
 
 impl SourceText {
@@ -97,6 +98,17 @@ impl Sites {
     /// Marks the code around a kernel, which stands for the user's only where there is no other.
     pub fn mark_as_wrapper(&mut self, scope: Scope) {
         self.scopes[scope.0 as usize].is_wrapper = true;
+    }
+
+    /// Marks the loop that repeats the body of a user's `for` or `while`. Its own code is often the library's.
+    pub fn mark_as_written_loop(&mut self, site: Site) {
+        if self.user_frames(site).next().is_some_and(|(scope, _)| !scope.is_wrapper) {
+            self.written_loops.insert(site);
+        }
+    }
+
+    pub fn is_written_loop(&self, site: Site) -> bool {
+        self.written_loops.contains(&site)
     }
 
     pub fn site(&mut self, scope: Scope, span: Span) -> Site {
@@ -154,6 +166,11 @@ impl Sites {
     pub fn is_within_container(&self, site: Site) -> bool {
         let mut frames = self.frames(site).map(|(scope, _)| scope).take_while(|scope| scope.source.is_library);
         frames.any(|scope| crate::library::works_within_containers(&scope.source.filename, &scope.function))
+    }
+
+    /// The function of the library that the user's code has called there.
+    pub fn library_entry(&self, site: Site) -> Option<&Name> {
+        self.frames(site).take_while(|(scope, _)| scope.source.is_library).last().map(|(scope, _)| &scope.function)
     }
 
     /// The innermost frame, if it is in the library.

@@ -96,6 +96,8 @@ pub struct LoopHints {
     pub brief: bool,
     /// It is an assignment to an array: it stores each element once, after the loads for that element.
     pub assigns_once: bool,
+    /// Where strides allow, it runs once, and the loop within it does the work of all its iterations.
+    pub collapsed: bool,
     pub threads: Threads,
 }
 

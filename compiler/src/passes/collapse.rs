@@ -30,6 +30,9 @@ fn rewrite(values: &mut Values, body: &mut [Instruction]) {
 fn set_ends(construct: &mut Instruction, ends: &[Value]) {
     if let Some((&end, inner_ends)) = ends.split_first() {
         construct.arguments[1] = end;
+        if let Kind::Loop(level) = &mut construct.kind {
+            level.hints.collapsed = !inner_ends.is_empty();
+        }
         set_ends(&mut construct.bodies_mut()[0][0], inner_ends);
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::nest::Footprint;
-use super::{Access, Nest, dependence};
+use super::{Access, Nest, change_of_state, dependence};
 use crate::analysis::affine::fingerprint;
 use crate::ir::{Instruction, Op, Value, Values, walk};
 use crate::source::Sites;
@@ -92,7 +92,10 @@ pub fn guards(
                 }
             }
             if nest.values.as_bool(is_safe) == Some(false) {
-                return Err(dependence(sites, earlier.site, later.site));
+                let store = if later.is_store { later.site } else { earlier.site };
+                return Err(
+                    change_of_state(sites, store).unwrap_or_else(|| dependence(sites, earlier.site, later.site))
+                );
             }
             let quick = if is_one_array { is_safe } else { differ };
             for (list, condition) in [(&mut conditions, is_safe), (&mut quick_conditions, quick)] {

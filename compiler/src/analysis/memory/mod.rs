@@ -14,7 +14,7 @@ pub use nest::Nest;
 use crate::abi::{FIELD_BASE, Import, RECORD_SIZE_LIMIT};
 use crate::ir::{Function, Instruction, Kind, Origin, Value, Values, walk};
 use crate::source::{Site, Sites};
-use crate::{Effect, Provider};
+use crate::{Effect, Provider, library};
 
 /// A load or a store.
 #[derive(Clone, Copy)]
@@ -65,6 +65,21 @@ pub fn field_offset(values: &Values, offset: Value) -> Option<usize> {
 
 fn quoted(sites: &Sites, site: Site) -> String {
     sites.user_text(site).map_or("an element".into(), |text| format!("`{text}`"))
+}
+
+pub const DRAWS: &str = "it draws random numbers, which must come in order";
+
+/// A store to what the library keeps, such as the length of a list, in the user's terms. It is to no element of theirs.
+fn change_of_state(sites: &Sites, store: Site) -> Option<String> {
+    let is_subscript = sites.library_entry(store).is_some_and(|function| function.ends_with("item__"));
+    if library::steps_random_generators(&sites.library_location(store)?.filename) {
+        Some(DRAWS.into())
+    } else if sites.is_within_container(store) && !is_subscript {
+        let what = sites.user_text(store).map_or("it".into(), |text| format!("`{text}`"));
+        Some(format!("{what} changes a list, dict or set, which must happen in order"))
+    } else {
+        None
+    }
 }
 
 /// A dependence, in the user's terms.

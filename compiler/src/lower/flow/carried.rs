@@ -141,6 +141,7 @@ impl Lowering<'_> {
         let parameters = self.assume(entry, assumptions, &initial);
         let mut is_settled = true;
         self.control.loops.push(mark);
+        let of_outer_loop = std::mem::take(&mut self.control.repeats_users_code);
         let outcome = self.sometimes(|this| {
             body(this, counter)?;
             let end = this.scopes.variables.clone();
@@ -159,11 +160,15 @@ impl Lowering<'_> {
             Ok(())
         });
         self.control.loops.pop();
+        let is_written = std::mem::replace(&mut self.control.repeats_users_code, of_outer_loop);
         let (body, _) = outcome?;
         let results = self.assume(entry, assumptions, &parameters);
         if is_settled {
             let kind = Kind::Loop(Box::new(Loop { label, counter, step: 1, parameters, body, hints }));
             let arguments: Operands = bounds.into_iter().flatten().chain(initial).collect();
+            if is_written {
+                self.sites.mark_as_written_loop(self.values.site);
+            }
             self.append(kind, &arguments, if bounds.is_some() { &results } else { &[] });
         }
         Ok(is_settled)

@@ -91,6 +91,7 @@ impl Lowering<'_> {
         after: usize,
         protections_after: usize,
     ) -> Flow<()> {
+        self.control.repeats_users_code |= !self.in_library();
         self.with_exit(self.scopes.variables.len(), "this value", |this, next| {
             let protections_next = this.control.protections.len();
             let exits = LoopExits { after, next, protections_after, protections_next, statement: statement.clone() };

@@ -45,6 +45,8 @@ pub struct Control {
     branch_depth: usize,
     /// When each of those loops began.
     loops: Vec<Mark>,
+    /// Whether the innermost of them has come to the body of a user's loop statement.
+    repeats_users_code: bool,
     /// A mistake found in a branch while types were provisional. It stands unless they change.
     deferred_error: Option<Box<Diagnostic>>,
 }

@@ -27,6 +27,12 @@ impl Candidate {
         cost::of_iteration(values, functions, &probe) / self.inner.step as f64
     }
 
+    /// What it must do for one iteration after another, if anything.
+    pub fn serial_obstacle(&self, values: &Values) -> Option<Obstacle> {
+        let (carried, &parameter) = self.carried.iter().zip(&self.inner.parameters).find(|(it, _)| it.is_serial())?;
+        Some(carried.explain(values, parameter))
+    }
+
     pub fn describe(&self, is_outer: bool) -> String {
         if let Some(obstacle) = &self.partial_because {
             return format!(

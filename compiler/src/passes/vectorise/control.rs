@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 
 use super::lanes::Lanes;
 use super::{Obstacle, Vectoriser};
+use crate::Effect;
+use crate::analysis::memory::DRAWS;
 use crate::ir::{Body, Builder, FunctionId, Instruction, Kind, Label, Op, Operands, Primitive, Ty, Value};
 
 #[derive(Clone)]
@@ -97,6 +99,8 @@ impl Vectoriser<'_> {
                 .construct(instruction, *label, |this| this.conditional(instruction.arguments[0], arguments[0], arms)),
             Kind::Loop(inner) => self.inner_loop(instruction, inner, &arguments),
             Kind::Runtime(_) => Err("it makes or resizes arrays or containers".into()),
+            Kind::Routine(_, id) if id.effect == Effect::Draws => Err(DRAWS.into()),
+            Kind::Routine(_, id) if id.name.starts_with("text.") => Err("it prints or converts text".into()),
             _ => Err("it calls a function that is not inlined".into()),
         }
     }

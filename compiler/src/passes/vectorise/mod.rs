@@ -16,6 +16,7 @@ mod memory;
 mod narrowing;
 mod operations;
 mod recurrences;
+mod report;
 mod tail;
 
 use std::collections::BTreeMap;
@@ -164,14 +165,7 @@ fn rewrite_loop(writer: &mut Writer, context: &Context, original: Instruction, r
     };
     match outcome {
         Ok(candidate) => {
-            remarks.note(original.site, candidate.describe(inner_depth > 0));
-            walk(&original.bodies()[0], &mut |inner| {
-                inner
-                    .as_loop()
-                    .filter(|inner| !inner.hints.cold)
-                    .into_iter()
-                    .for_each(|_| remarks.note(inner.site, "runs on the vectors of the loop around it"));
-            });
+            candidate.report(writer.values(), &original, remarks);
             let has_room = candidate.has_separate_lanes
                 || candidate.partial_because.is_some()
                 || candidate.carried.iter().any(Carried::is_serial);
@@ -186,7 +180,10 @@ fn rewrite_loop(writer: &mut Writer, context: &Context, original: Instruction, r
             has_room
         }
         Err(obstacle) => {
-            remarks.note(original.site, format!("not vectorised: {obstacle}"));
+            // The library's searches and retries, as in a dict or a random draw, are not loops to their user.
+            if original.bounds().is_some() || context.sites.is_written_loop(original.site) {
+                remarks.note(original.site, format!("not vectorised: {obstacle}"));
+            }
             remarks.append(inner_remarks);
             writer.body().push(scalar);
             inner_depth == 0 || has_room
@@ -257,7 +254,11 @@ fn choose_lanes(values: &Values, construct: &Instruction, cost: f64) -> Result<(
     while lanes as i128 > most_trips && lanes > 1 {
         lanes /= 2;
     }
-    if lanes < 2 { Err("it has too few iterations".into()) } else { Ok((lanes as u8, per_register as u8)) }
+    match construct.as_loop() {
+        _ if lanes >= 2 => Ok((lanes as u8, per_register as u8)),
+        Some(outer) if outer.hints.collapsed => Err("the loops within it run through all of its rows at once".into()),
+        _ => Err("it never has a second iteration".into()),
+    }
 }
 
 impl<'a> Vectoriser<'a> {

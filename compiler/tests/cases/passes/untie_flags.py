@@ -22,7 +22,8 @@ def greatest_while_tied(a):
     # given (int32[::1]) without untie-flags
     # >>> remarks
     # for x in a:
-    #   partly vectorised, 4 iterations at a time, with the rest of each run in turn: each iteration needs `x` from the one before
+    #   not vectorised: each iteration needs `x` from the one before
+    #   unrolled, 4 iterations at a time
 
 
 def passed_by_another(a, b):

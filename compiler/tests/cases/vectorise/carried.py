@@ -105,7 +105,8 @@ def running_count(x, y):
     # >>> remarks
     # for i in range(len(x)):
     #   indices checked once, before the loop
-    #   vectorised, 8 iterations at a time, keeping the order of what it accumulates
+    #   not vectorised: each iteration needs `total` from the one before
+    #   unrolled, 8 iterations at a time
 
 
 def chasing(x, y):
