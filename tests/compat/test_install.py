@@ -232,8 +232,7 @@ def test_a_c_function_and_a_class_that_holds_its_own_kind():
     address = numba.extending.get_cython_function_address("scipy.special.cython_special", "j0")
     bessel = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double, ctypes.c_int)(address)
     assert bessel(0.0, 0) == 1.0
-    with pytest.raises(kb.CompileError, match="raw pointers"):
-        numba.njit(lambda x: bessel(x, 0))(0.0)
+    assert numba.njit(lambda x: bessel(x, 0))(1.5) == pytest.approx(bessel(1.5, 0), rel=1e-14)
 
     link = numba.deferred_type()
 

@@ -63,6 +63,7 @@ routines! {
     Transform = "fft.transform" (Any, Number, Any, Array, Array) FillsArrays by Runtime;
     Decompose = "linalg.decompose" (Any, Array, Rest) FillsArrays by Runtime;
     Multiply = "linalg.multiply" (Array, Array, Array) FillsArrays by Runtime;
+    Special = "scipy.special" (Any, Rest) Nothing by Runtime;
     MakeRoom = "table.make_room" (Buffer, Number, Number) GrowsTable by Runtime;
     ThreadCount = "threads.count" () Outside by Runtime;
     ThreadNumber = "threads.number" () Outside by Runtime;

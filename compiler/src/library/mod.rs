@@ -36,6 +36,9 @@ pub const MODULES: &[&str] = &[
     "numpy.random",
     "numpy.lib",
     "numpy.lib.stride_tricks",
+    "scipy",
+    "scipy.linalg",
+    "scipy.special",
     "kernbox",
     "kernbox.typed",
 ];

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use kernbox_compiler::abi::Import;
 use kernbox_compiler::types::{Class, Constant, Layout, Type};
-use kernbox_compiler::{ErrorSite, Location, Memory, layout};
+use kernbox_compiler::{ErrorSite, Location, Memory, Routine, RoutineId, layout};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
@@ -40,7 +40,7 @@ pub fn describe<'py>(py: Python<'py>, specialization: &Specialization) -> Descri
         slots: compiled.memories.iter().map(slot).collect::<PyResult<Vec<_>>>()?,
         constants: PyBytes::new(py, &compiled.constants),
         errors: compiled.errors.iter().map(|site| of_error(py, site)).collect::<PyResult<Vec<_>>>()?,
-        routines: routines.map(|routine| (routine.id.name, line_of(&routine.trace))).collect::<Vec<_>>(),
+        routines: routines.map(|routine| (name_of(routine), line_of(&routine.trace))).collect::<Vec<_>>(),
     ))
 }
 
@@ -68,6 +68,14 @@ fn called_routines(wasm: &[u8]) -> wasmparser::Result<BTreeSet<usize>> {
         }
     }
     Ok(called)
+}
+
+/// One routine stands for all the special functions.
+fn name_of(routine: &Routine) -> String {
+    match (routine.id, routine.arguments.first()) {
+        (RoutineId::Special, Some(Type::Constant(Constant::Str(function)))) => format!("scipy.special.{function}"),
+        (id, _) => id.name.into(),
+    }
 }
 
 fn line_of(trace: &[Location]) -> Option<u32> {

@@ -9,6 +9,7 @@ mod decompositions;
 mod fourier;
 mod operands;
 mod products;
+mod special;
 mod tables;
 mod threads;
 
@@ -105,6 +106,7 @@ pub(crate) fn run(state: &mut State, index: usize) -> Result<(), Failure> {
             RoutineId::Transform => fourier::transform(&mut call, embedder),
             RoutineId::Decompose => decompositions::decompose(&mut call, embedder),
             RoutineId::Multiply => products::multiply(&mut call, embedder),
+            RoutineId::Special => special::evaluate(&mut call, embedder),
             RoutineId::MakeRoom => tables::make_room(&mut call, embedder),
             RoutineId::ThreadCount => threads::count(&mut call, embedder),
             RoutineId::ThreadNumber => threads::number(&mut call, embedder),

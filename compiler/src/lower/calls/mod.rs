@@ -255,6 +255,10 @@ impl Lowering<'_> {
     }
 
     fn call_ufunc(&mut self, function: &Value, callee: Callee, mut arguments: Arguments) -> Flow<Value> {
+        // SciPy's ufuncs have an `errstate` of their own.
+        if self.checks_floats() && function.as_library_name().is_some_and(|name| name.starts_with("scipy.")) {
+            return self.with_float_errors(Default::default(), |this| this.call_ufunc(function, callee, arguments));
+        }
         arguments.positional = self.operands(&arguments.positional)?;
         self.view_as_arrays(&mut arguments.positional)?;
         let compares =

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
 from kernbox import _native
 from kernbox._options import Options
+from kernbox._resolve.addresses import function_at
 from kernbox.errors import CompileError
 from kernbox.types import Signature
 
@@ -60,7 +61,7 @@ class Describable(Protocol):
 def describe(function: Any) -> Description:
     if isinstance(function, _native.Dispatcher):
         return cast(Describable, function)._describe()
-    function = as_function(function)
+    function = as_function(function_at(function) or function)
     return Description(function, compiled_source(function), OPTIONS.get(function))
 
 

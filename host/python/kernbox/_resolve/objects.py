@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from kernbox import _native, _overloads, typed, types
+from kernbox._resolve.addresses import function_at, is_function_pointer
 from kernbox._resolve.classes import check_not_redefined, describe_class, has_only_attributes
 from kernbox._unavailable import Unavailable
 from kernbox._values.buffers import is_foreign_array
@@ -52,6 +53,9 @@ _SHARED_MODULES = {
     "warnings": ("warn",),
     "collections": ("Counter", "OrderedDict", "defaultdict", "deque"),
     "functools": ("cache", "lru_cache", "partial", "reduce"),
+    "scipy": (),
+    "scipy.linalg": (),
+    "scipy.special": (),
 }
 
 # What to write in place of the parts of Python's library that people try most, by module or by member.
@@ -64,6 +68,8 @@ def category_of(cls: type) -> str:
     """How instances of a class are passed to a kernel."""
     if is_foreign_array(cls) or cls is Callback:
         return "other"
+    if is_function_pointer(cls):
+        return "constant"
     _check_not_foreign(cls)
     if issubclass(cls, np.ndarray):
         _check_array_class(cls)
@@ -110,6 +116,9 @@ def _check_array_class(cls: type[np.ndarray[Any, Any]]) -> None:
 
 def describe_constant(value: Any) -> tuple[str, str]:
     """The kind of a value that is known while compiling, and its name."""
+    if function_at(value):
+        return "function", ""
+    _check_not_foreign(type(value))
     stand_in = vars(value).get("_kernbox_unavailable") if isinstance(value, type) else value
     if isinstance(stand_in, Unavailable):
         raise stand_in.refusal()
@@ -134,7 +143,7 @@ def describe_constant(value: Any) -> tuple[str, str]:
         _check_not_foreign(value)
         return "class", ""
     if isinstance(value, BuiltinFunctionType | np.ufunc) and not is_overloaded:
-        message = f"`{value.__name__}` is compiled code from outside NumPy and the standard math modules"
+        message = f"`{value.__name__}` is compiled code that kernels have no counterpart of"
         raise CompileError(message, "write it in Python, or wrap it with `kb.callback` outside the kernel")
     return "namespace", value.__name__ if isinstance(value, ModuleType) else type(value).__name__
 
@@ -168,11 +177,22 @@ def library_name(value: Any) -> str | None:
     is_numpy_object = name is None and type(value).__module__.startswith("numpy.")
     for module in _native.LIBRARY_MODULES:
         members = getattr(sys.modules.get(module), "__dict__", {})
-        if isinstance(name, str) and members.get(name) is value and name in _SHARED_MODULES.get(module, [name]):
+        if isinstance(name, str) and members.get(name) is value and _belongs_to_library(module, name):
             return f"{module}.{name}"
         if is_numpy_object and (found := next((key for key, member in members.items() if member is value), None)):
             return f"{module}.{found}"
     return None
+
+
+def _belongs_to_library(module: str, name: str) -> bool:
+    if module.startswith("scipy"):
+        return f"{module}.{name}" in _entries()
+    return name in _SHARED_MODULES.get(module, [name])
+
+
+@functools.cache
+def _entries() -> frozenset[str]:
+    return frozenset(name for name, _ in _native.library_entries())
 
 
 def as_library_object(value: Any) -> tuple[str, list[tuple[str, Any]]] | None:

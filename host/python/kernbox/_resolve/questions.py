@@ -48,6 +48,9 @@ def standard_attributes() -> list[tuple[str, list[str]]]:
 
 def attributes_of(name: str) -> list[str] | None:
     """The same for a module or any other class of the library, if every instance is known to have the same."""
+    if name.startswith("scipy"):
+        # It may not be installed.
+        return None
     if name in _native.LIBRARY_MODULES:
         return dir(library_member(name))
     classes = _classes_named(name)

@@ -16,6 +16,7 @@ import numpy as np
 
 from kernbox import _overloads, types
 from kernbox._kernel import Kernel, definition_of
+from kernbox._native import LIBRARY_MODULES
 from kernbox._resolve import functions, objects
 from kernbox._stencils import StencilKernel
 from kernbox._ufuncs import GufuncKernel, UfuncKernel
@@ -73,7 +74,9 @@ class FunctionText:
         return name
 
     def _define(self, name: str, value: Any) -> None:
-        if isinstance(value, ModuleType) and (objects.library_name(value) or value.__name__.startswith("kernbox")):
+        if isinstance(value, ModuleType) and (
+            value.__name__ in LIBRARY_MODULES or value.__name__.startswith("kernbox")
+        ):
             self._lines.append(f"import {value.__name__} as {name}")
         elif qualified := objects.library_name(value):
             self._lines.append("from {} import {} as {}".format(*qualified.rpartition(".")[::2], name))

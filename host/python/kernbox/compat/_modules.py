@@ -10,6 +10,7 @@ import numpy as np
 
 from kernbox import _native, _threads, _ufuncs, experimental, extending, typed, types
 from kernbox._decorators import literal_unroll, literally, prange
+from kernbox._resolve.addresses import capsule_contents
 from kernbox._values.callbacks import objmode
 from kernbox.compat import _config, _decorators, _errors, _types, _unsupported
 from kernbox.compat._unsupported import llvm_part
@@ -57,13 +58,8 @@ def is_nonelike(ty: object) -> bool:
 
 
 def get_cython_function_address(module_name: str, function_name: str) -> int:
-    """Libraries wrap it with ctypes at import. Python can call the result, and a kernel that does is refused."""
-    import ctypes
-
-    capsule = importlib.import_module(module_name).__pyx_capi__[function_name]
-    name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
-    prototype = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-    return int(prototype(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name_of(capsule)))
+    """Python can call the function there. A kernel can if it is one of `scipy.special`, and then runs ours."""
+    return capsule_contents(importlib.import_module(module_name).__pyx_capi__[function_name])[0]
 
 
 def to_fixed_tuple(array: Any, length: int) -> tuple[Any, ...]:

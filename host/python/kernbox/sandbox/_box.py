@@ -172,7 +172,7 @@ def preload() -> None:
     """Import all that a later call could need, for a process that is about to give up its files."""
     import_the_rest()
     codecs = ["utf_8_sig", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "ascii", "latin_1"]
-    others = ["numpy.ma", "numpy.rec", *_native.LIBRARY_MODULES]
+    others = ["numpy.ma", "numpy.rec", *(name for name in _native.LIBRARY_MODULES if not name.startswith("scipy"))]
     for name in [*(f"encodings.{name}" for name in codecs), *others]:
         importlib.import_module(name)
     text = "import numpy as np\ndef warm(x):\n    print(x, x.astype(np.float32)[0], np.random.default_rng(0).normal())"

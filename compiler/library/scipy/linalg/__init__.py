@@ -1,0 +1,1 @@
+"""The common routines of `scipy.linalg`."""
