@@ -29,6 +29,8 @@ BUILT_IN_MEMBERS = {
 
 # Classes that only an argument can have.
 UNNAMED = ("ctypes.", "kernbox.array of strings")
+# Modules all of whose classes are such, but have members that are listed.
+OF_ARGUMENTS = ("pandas", "polars", "pyarrow", "scipy.sparse")
 
 
 def is_exception(name: str) -> bool:
@@ -71,7 +73,7 @@ def main() -> None:
     entries += inherited_members()
     sections = collections.defaultdict(set)
     for owner, name in entries:
-        if not f"{owner}.{name}".startswith(UNNAMED):
+        if not f"{owner}.{name}".startswith(UNNAMED) and owner not in OF_ARGUMENTS:
             sections[heading(owner, name)].add(name)
     print(INTRODUCTION)
     for (_, title), names in sorted(sections.items()):

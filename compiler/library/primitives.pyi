@@ -152,6 +152,9 @@ def known_order(array: Array) -> str | None:
 def public_attribute(owner: Value, path: str) -> Value:
     """The attribute with a constant dotted name that the user gave."""
 
+def column_of(table: Value, key: str) -> Value:
+    """What the embedder has for a constant key. A table is passed with only those that the kernel asks for."""
+
 def note(value: Value) -> None: ...
 def noted_by(run: Function) -> tuple[Value, ...]:
     """What `run()` would `note` anywhere in its code, with None for all that is not constant. It is not called."""

@@ -32,6 +32,8 @@ fn other_bases(class: &str) -> &'static [&'static str] {
         "builtins.bool" => &["builtins.int"],
         "numpy.timedelta64" => &["numpy.signedinteger", "numpy.integer", "numpy.number", "numpy.generic"],
         "numpy.datetime64" | "numpy.void" | "numpy.number" => &["numpy.generic"],
+        "pandas.Timestamp" => &["datetime.datetime", "datetime.date"],
+        "pandas.Timedelta" => &["datetime.timedelta"],
         "numpy.str_" => &["builtins.str", "numpy.generic"],
         "numpy.bytes_" => &["builtins.bytes", "numpy.generic"],
         "numpy.signedinteger" | "numpy.unsignedinteger" => &["numpy.integer", "numpy.number", "numpy.generic"],
@@ -158,6 +160,7 @@ impl Lowering<'_> {
             return self.fork(is_numpy, |_, is_numpy| Ok(if is_numpy { &numpys } else { &plain }.clone().into()));
         }
         match self.class_of(&value.ty)? {
+            _ if value.is_of_frames() && !self.in_library() => Err(self.unknown_class(&value.ty)),
             Constant::Library(name) if !self.in_library() && (VAGUE.contains(&&*name) || *name == *"numpy.dtype") => {
                 Err(self.unknown_class(&value.ty))
             }
@@ -177,8 +180,12 @@ impl Lowering<'_> {
     }
 
     fn is_subclass(&mut self, class: &Constant, base: &Constant) -> Flow<bool> {
+        // The compiler has only the names of those classes, and the resolver knows what they derive from.
+        let is_of_frames = matches!(class, Constant::Library(name) if super::frames::is_frame_class(name));
         match base {
-            Constant::Class(base) if base.is_abstract && !derives_from(class, &Constant::Class(base.clone())) => {
+            Constant::Class(base)
+                if (base.is_abstract || is_of_frames) && !derives_from(class, &Constant::Class(base.clone())) =>
+            {
                 self.resolver.is_virtual_subclass(class, base.id).map_err(|refusal| self.refused(refusal))
             }
             _ => Ok(derives_from(class, base)),

@@ -18,6 +18,7 @@ mod extension;
 mod findings;
 mod flow;
 mod formatting;
+mod frames;
 mod identity;
 mod instances;
 mod intrinsics;

@@ -7,6 +7,8 @@ use super::{ArrayType, Class, Constant, DType, Layout, Number, ObjectType, Scala
 impl Type {
     /// The library's class for an `ndarray` of Python's strings.
     pub const STRINGS: &str = "kernbox.array of strings";
+    /// What the fields of a table start with, so that no attribute has such a name.
+    pub const COLUMN_PREFIX: &str = "column ";
     /// What `kernbox.callback` makes: a handle, which is an array, and the type of a tuple of its one result.
     pub const CALLBACK: &str = "kernbox.callback";
 

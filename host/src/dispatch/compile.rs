@@ -134,11 +134,12 @@ fn run_stage<'py, T>(
     if let Some(interruption) = resolver.interruption.get() {
         return Err(interruption.clone_ref(py));
     }
+    let may_hold = |name: &str| {
+        resolver.withheld.contains(name) || (name.starts_with(Type::COLUMN_PREFIX) && resolver.captures.has_inputs())
+    };
     match result {
         Ok(output) => Ok((output, resolver.captures)),
-        Err(Diagnostic { code: Diagnostic::WITHHELD, hint, .. })
-            if resolver.withheld.contains(&*hint) && passing.want(&hint) =>
-        {
+        Err(Diagnostic { code: Diagnostic::WITHHELD, hint, .. }) if may_hold(&hint) && passing.want(&hint) => {
             run_stage(py, stage, request, mentioned, changed, (access, passing))
         }
         // Typing may need the value, as it does for an index into a tuple.

@@ -34,6 +34,10 @@ impl Captures {
         }
     }
 
+    pub fn has_inputs(&self) -> bool {
+        !self.inputs.is_empty()
+    }
+
     #[inline]
     pub fn is_watched(&self) -> bool {
         !self.watched.is_empty()

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use kernbox_compiler::Attributes;
 use kernbox_compiler::types::{Constant, Name, ObjectId};
-use kernbox_compiler::{Attributes, Binding};
 use pyo3::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -52,11 +52,5 @@ impl LiveResolver<'_, '_> {
         imported!(py, "kernbox._resolve.questions", "is_virtual_subclass")?
             .call1((class, objects.get(py, base)?))?
             .extract()
-    }
-
-    pub(super) fn find_time(&mut self, object: ObjectId) -> PyResult<Option<Binding>> {
-        let object = self.captures.objects.get(self.py, object)?;
-        let time = imported!(self.py, "kernbox._resolve.questions", "as_time")?.call1((object,))?;
-        if time.is_none() { Ok(None) } else { self.bind_fixed(time).map(Some) }
     }
 }

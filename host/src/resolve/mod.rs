@@ -46,7 +46,6 @@ enum Question {
     Name,
     Attribute,
     Member,
-    Time,
     Default,
     TakenApart,
 }
@@ -364,7 +363,6 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
             Question::Name => self.find_name(subject, name),
             Question::Attribute => self.find_attribute(subject, name, false),
             Question::Member => self.find_attribute(subject, name, true),
-            Question::Time => self.find_time(subject),
             Question::Default => self.find_default(subject, name),
             Question::TakenApart => self.find_taken_apart(subject),
         };
@@ -426,9 +424,6 @@ impl Resolver for LiveResolver<'_, '_> {
         self.find_standard_attributes(name).map_err(|error| self.refusal(error)).ok()?
     }
 
-    fn as_time(&mut self, object: ObjectId) -> Result<Option<Binding>, Refusal> {
-        self.answer(Question::Time, object, "")
-    }
 
     fn default(&mut self, owner: ObjectId, parameter: &str) -> Result<Option<Binding>, Refusal> {
         self.answer(Question::Default, owner, parameter)

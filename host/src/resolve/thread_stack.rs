@@ -30,7 +30,6 @@ forward! {
     class_of(object: ObjectId) -> Result<Constant, Refusal>;
     is_virtual_subclass(class: &Constant, base: ObjectId) -> Result<bool, Refusal>;
     standard_attributes(name: &str) -> Option<Attributes>;
-    as_time(object: ObjectId) -> Answer;
     default(owner: ObjectId, parameter: &str) -> Answer;
     is_overloaded(function: &Constant) -> bool;
     implementation(function: &Constant, arguments: &[Argument]) -> Answer;

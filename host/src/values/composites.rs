@@ -19,7 +19,8 @@ pub fn is_of_objects(array: &Array) -> bool {
 
 /// Appends the words of such a value and returns its type; `None` for any other value.
 pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyResult<Option<Type>> {
-    let parts = imported!(value.py(), "kernbox._values.composites", "take_apart")?.call1((value,))?;
+    let wanted = encoder.inference.passing.columns();
+    let parts = imported!(value.py(), "kernbox._values.composites", "take_apart")?.call1((value, wanted))?;
     let Some((class, fields)) = parts.extract::<Option<(String, Bound<PyDict>)>>()? else { return Ok(None) };
     let fields = fields.iter().map(|(name, field)| {
         let ty = if field.is_instance_of::<PyString>() {
@@ -27,7 +28,11 @@ pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyR
         } else {
             encoder.push(&field)?
         };
-        Ok((name.extract::<&str>()?.into(), ty))
+        let name = name.extract::<&str>()?;
+        Ok((
+            if name.starts_with(['[', '.']) { format!("{}{name}", Type::COLUMN_PREFIX).into() } else { name.into() },
+            ty,
+        ))
     });
     let object = ObjectType { class: Class::Library(class.into()), fields: fields.collect::<PyResult<_>>()? };
     Ok(Some(Type::Object(Arc::new(object))))

@@ -138,6 +138,7 @@ impl<'py> Inference<'py> {
             Category::Other if let Some(text) = Text::of(value) => text.ty().clone(),
             _ => {
                 let mut encoder = Encoder::default();
+                encoder.inference.passing = self.passing.clone();
                 let ty = encoder.push(value)?;
                 encoder.mentioned.into_iter().for_each(|object| self.mention(object));
                 ty

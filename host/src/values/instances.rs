@@ -174,6 +174,14 @@ impl Passing {
         self.wanted.as_ref().is_some_and(|wanted| wanted.contains(name))
     }
 
+    /// The keys under which it has asked tables for columns, in a fixed order.
+    pub fn columns(&self) -> Vec<&str> {
+        let names = self.wanted.iter().flat_map(|wanted| wanted.iter());
+        let mut keys: Vec<_> = names.filter_map(|name| name.strip_prefix(Type::COLUMN_PREFIX)).collect();
+        keys.sort_unstable();
+        keys
+    }
+
     /// Returns whether that is news.
     pub fn want(&mut self, name: &str) -> bool {
         Arc::make_mut(self.wanted.get_or_insert_default()).insert(name.into())

@@ -167,7 +167,9 @@ impl<'a, 'py> Writer<'a, 'py> {
             }
             (_, Category::Other) if let Some(text) = Text::of(value) => text.ty() == member,
             (Type::Array(_) | Type::Object(_), Category::Array | Category::Other) => {
-                holds(member, &Encoder::with_access(self.encoder.access).push(value)?)
+                let mut encoder = Encoder::with_access(self.encoder.access);
+                encoder.inference.passing = self.encoder.inference.passing.clone();
+                holds(member, &encoder.push(value)?)
             }
             _ => false,
         })

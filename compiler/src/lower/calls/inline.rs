@@ -24,6 +24,7 @@ const WITH_EXACT_TYPES: &[&str] = &[
     "core/products.py",
     "core/tuples.py",
     "extension/instances.py",
+    "frames/",
     "iterators/",
 ];
 

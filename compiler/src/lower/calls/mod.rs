@@ -104,6 +104,10 @@ impl Lowering<'_> {
         if arguments.has_union() && function.as_constant().is_some_and(depends_on_types) {
             return self.each_call(&arguments, &mut |this, arguments| this.call(function, arguments));
         }
+        let takes_arrays = ["numpy.", "scipy.linalg.", "scipy.special."].iter().any(|module| name.starts_with(module));
+        if takes_arrays && !self.in_library() && arguments.hold_frames() {
+            return self.call_on_frames(function, arguments);
+        }
         let traced = self.traced_operation(function, &arguments);
         let result = if is_numpy {
             self.call_minding_empty_lists(function, arguments, 0)
@@ -215,6 +219,8 @@ impl Lowering<'_> {
         let callee = self.callee(function)?;
         if callee.kind != FunctionKind::Plain && arguments.has_union() {
             return self.each_call(&arguments, &mut |this, arguments| this.call_function(function, arguments));
+        } else if callee.kind != FunctionKind::Plain && arguments.hold_frames() {
+            return self.call_on_frames(function, arguments);
         } else if callee.kind == FunctionKind::Elementwise {
             return self.call_ufunc(function, callee, arguments);
         }

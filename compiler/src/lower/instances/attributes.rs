@@ -75,9 +75,14 @@ impl Lowering<'_> {
             return Ok(());
         }
         let message = format!("a kernel cannot use what the attribute `{name}` of this `{}` holds", class.name);
+        Err(self.ask_embedder_for(name, message))
+    }
+
+    /// Ends this compilation, so that the embedder can pass what it has withheld under the name and start again.
+    pub(in crate::lower) fn ask_embedder_for(&mut self, name: &str, message: String) -> Stop {
         let refusal = Box::new(self.diagnostic(self.values.site, Diagnostic::WITHHELD, message, name.into()));
         self.instances.withheld.get_or_insert(refusal.clone());
-        Err(Stop::Error(refusal))
+        Stop::Error(refusal)
     }
 
     pub(in crate::lower) fn note_awaited_attribute(

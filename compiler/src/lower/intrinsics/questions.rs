@@ -110,6 +110,11 @@ impl Lowering<'_> {
                 };
                 self.bind(binding.ok_or_else(unavailable)?, None)?
             }
+            ("column_of", [table, key]) => {
+                let key = format!("{}{}", Type::COLUMN_PREFIX, self.require_text(key)?);
+                let message = "a kernel cannot get at the columns of a table that is kept here";
+                table.field(&key).ok_or_else(|| self.ask_embedder_for(&key, message.into()))?
+            }
             ("public_attribute", [owner, path]) => self.public_attribute(owner, self.require_text(path)?)?,
             ("note", [value]) => {
                 self.note(value);

@@ -7,7 +7,7 @@ use crate::ir::{self, Op, Primitive, Range};
 use crate::lower::value::{Value, primitive_of};
 use crate::lower::{Flow, Lowering};
 use crate::syntax::CompareOp;
-use crate::types::{Constant, Kind, Scalar, Type};
+use crate::types::{Constant, Kind, Scalar};
 
 /// Every integer up to this size is a float64.
 const EXACT_IN_FLOAT: i128 = 1 << 53;
@@ -54,7 +54,10 @@ impl Lowering<'_> {
         if is_equality && left.is_instance_of("builtins.memoryview") {
             return self.compare_objects(op, &left, &right);
         }
-        let (left, right) = (self.as_time_beside(&right, left.clone())?, self.as_time_beside(&left, right)?);
+        if left.is_of_frames() || right.is_of_frames() {
+            let (symbol, method) = op.spelling();
+            return self.operate_on_frames(symbol, [method, op.reflected().spelling().1], [&left, &right]);
+        }
         let right = self.as_numpy_sees(&left, right)?;
         let left = if left.host_class().is_none() { self.as_numpy_sees(&right, left)? } else { left };
         if left.is_union() || right.is_union() {
@@ -84,18 +87,6 @@ impl Lowering<'_> {
             return Ok(self.bool((left == right) == (op == CompareOp::Equal)));
         }
         self.compare_objects(op, &left, &right)
-    }
-
-    /// Beside a time of NumPy's, the embedder may know an object as one too.
-    fn as_time_beside(&mut self, other: &Value, value: Value) -> Flow<Value> {
-        let is_time = other.is_instance_of("numpy.datetime64")
-            || other.is_instance_of("numpy.timedelta64")
-            || matches!(&other.ty, Type::Array(array) if "mM".contains(array.dtype.code()));
-        let Some(&Constant::Namespace(object, _)) = value.as_constant().filter(|_| is_time) else { return Ok(value) };
-        match self.resolver.as_time(object).map_err(|refusal| self.refused(refusal))? {
-            Some(binding) => self.bind(binding, None),
-            None => Ok(value),
-        }
     }
 
     fn compare_numbers(&mut self, op: CompareOp, left: &Value, right: &Value) -> Flow<Value> {

@@ -184,6 +184,9 @@ impl Lowering<'_> {
             return self.binary_python_ints(op, &left, &right);
         }
         let (left, right, (symbol, stem)) = (self.settle(&left)?, self.settle(&right)?, op.spelling());
+        if left.is_of_frames() || right.is_of_frames() {
+            return self.operate_on_frames(symbol, [&format!("__{stem}__"), &format!("__r{stem}__")], [&left, &right]);
+        }
         if op == BinaryOp::MatrixMultiply && (left.is_array() || right.is_array()) {
             return self.call_named("numpy.matmul", vec![left, right]);
         }

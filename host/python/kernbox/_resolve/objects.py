@@ -16,6 +16,7 @@ from kernbox import _native, _overloads, typed, types
 from kernbox._resolve.addresses import function_at, is_function_pointer
 from kernbox._resolve.classes import check_not_redefined, describe_class, has_only_attributes
 from kernbox._unavailable import Unavailable
+from kernbox._values import frames
 from kernbox._values.buffers import is_foreign_array
 from kernbox._values.callbacks import Callback, ObjectMode, callback
 from kernbox.errors import CompileError
@@ -66,7 +67,7 @@ _ADVICE = {
 
 def category_of(cls: type) -> str:
     """How instances of a class are passed to a kernel."""
-    if is_foreign_array(cls) or cls is Callback:
+    if is_foreign_array(cls) or cls is Callback or cls is frames.Part or frames.class_name(cls):
         return "other"
     if is_function_pointer(cls):
         return "constant"

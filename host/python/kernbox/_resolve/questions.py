@@ -48,8 +48,8 @@ def standard_attributes() -> list[tuple[str, list[str]]]:
 
 def attributes_of(name: str) -> list[str] | None:
     """The same for a module or any other class of the library, if every instance is known to have the same."""
-    if name.startswith("scipy"):
-        # It may not be installed.
+    # SciPy may not be installed, and pandas makes attributes of labels.
+    if name.startswith(("scipy", "pandas.")):
         return None
     if name in _native.LIBRARY_MODULES:
         return dir(library_member(name))
@@ -64,7 +64,10 @@ def _classes_named(name: str) -> tuple[type, ...]:
         return _GROUPS[name]
     module, _, member = name.rpartition(".")
     found = getattr(sys.modules.get(module), member, types.NoneType if member == "NoneType" else None)
-    return (found,) if isinstance(found, type) else ()
+    if not isinstance(found, type):
+        return ()
+    # Arrow has a class for each type of element.
+    return (found, *found.__subclasses__()) if module == "pyarrow" else (found,)
 
 
 def is_virtual_subclass(cls: type | str, base: type) -> bool:
@@ -76,17 +79,6 @@ def is_virtual_subclass(cls: type | str, base: type) -> bool:
     if len(answers) != 1:
         raise CompileError(f"a kernel cannot tell whether this is an instance of `{base.__name__}`", _ASK_FIRST)
     return answers.pop()
-
-
-def as_time(value: Any) -> np.datetime64 | np.timedelta64 | None:
-    """NumPy's form of a time of pandas."""
-    pandas = sys.modules.get("pandas")
-    if pandas is not None and type(value) in (pandas.Timestamp, pandas.Timedelta):
-        if getattr(value, "tzinfo", None) is not None:
-            raise CompileError("NumPy's times have no time zone, and this one has", "pass `.tz_convert(None)` of it")
-        time: np.datetime64 | np.timedelta64 = value.asm8
-        return time
-    return None
 
 
 def find_accessor(

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from kernbox._values import buffers, callbacks, columns, times
+from kernbox._values import buffers, callbacks, columns, frames, times
 from kernbox._values.lending import Parts
 
 _PARTS: dict[type, Callable[[Any], Parts]] = {
@@ -34,10 +34,16 @@ MAKERS: dict[str, Callable[..., object]] = {
     "mmap.mmap": buffers.find_original,
     callbacks.CLASS: lambda handle, result: buffers.find_original(handle),
     columns.CLASS: columns.make_column,
+    **frames.MAKERS,
 }
 
 
-def take_apart(value: Any) -> Parts | None:
+def take_apart(value: Any, wanted: list[str]) -> Parts | None:
+    """Of a table, only the columns are taken that the kernel has asked for."""
+    if isinstance(value, frames.Part):
+        return value.parts
+    if name := frames.class_name(type(value)):
+        return name, frames.fields_of(name, value, wanted)
     if parts_of := _PARTS.get(type(value)):
         return parts_of(value)
     if isinstance(value, np.ndarray):
