@@ -150,6 +150,10 @@ impl Sites {
         Some(scope.source.first_line + scope.source.line_index(span) as u32)
     }
 
+    pub fn user_file(&self, site: Site) -> Option<&Name> {
+        self.user_frames(site).next().map(|(scope, _)| &scope.source.filename)
+    }
+
     /// The start and end of the innermost of the user's frames.
     pub fn user_extent(&self, site: Site) -> Option<[(u32, u32); 2]> {
         let (scope, span) = self.user_frames(site).next()?;

@@ -19,6 +19,7 @@ mod fork;
 mod interpreter;
 mod once;
 mod package;
+mod profiling;
 mod random;
 mod resolve;
 mod routines;
@@ -46,7 +47,11 @@ mod _native {
     #[pymodule_export]
     use crate::dispatch::{Dispatcher, Inference, Specialization, Steps};
     #[pymodule_export]
+    use crate::ffi::c_function::CFunction;
+    #[pymodule_export]
     use crate::ffi::ufunc::{add_loop, new_ufunc};
+    #[pymodule_export]
+    use crate::profiling::sampled;
     #[pymodule_export]
     use crate::random::{Loan, Twister, read_state, twister_state, write_state, ziggurat_layers};
     #[pymodule_export]

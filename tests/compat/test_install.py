@@ -185,7 +185,7 @@ def test_a_block_can_call_a_function_in_object_mode():
     [
         (lambda x: bits(x), "`bits` is an intrinsic"),
         (lambda x: interpreted(x), "`interpreted` needs object mode"),
-        (lambda x: numba.carray(x, 3), "raw pointers"),
+        (lambda x: numba.carray(x, 3), "cannot make an array"),
         (lambda x: on_device(x), "no CUDA device"),
         (lambda x: Proxy(x), "`Proxy` is a structref"),
         (lambda x: ir.IntType(8), "LLVM"),
@@ -214,12 +214,12 @@ def test_python_can_call_a_function_that_asks_for_object_mode():
 
 
 def test_python_is_refused_too():
-    by_pointer = numba.cfunc("void(CPointer(float64))")(lambda pointer: None)
+    by_pointer = numba.cfunc("void(CPointer(CPointer(float64)))")(lambda pointer: None)
     for use, reason in [
         (lambda: numba.vectorize(["f8(f8)"], forceobj=True)(lambda x: x)(1.0), "object mode"),
         (lambda: on_device[1, 32](1.0), "no CUDA device"),
         (lambda: by_pointer(0), "raw pointer"),
-        (lambda: by_pointer.address, "no address"),
+        (lambda: by_pointer.address, "cannot take"),
         (lambda: Proxy(1), "structref"),
     ]:
         with pytest.raises(kb.CompileError, match=reason):

@@ -99,6 +99,8 @@ def difference(actual, expected, where, *, rtol=0, atol=0, exact_types=True, zer
         return _array_difference(np.asarray(actual), np.asarray(expected), where, rtol, atol, zero_sign)
     if isinstance(expected, np.random.Generator):
         return difference(actual.bit_generator.state, expected.bit_generator.state, where)
+    if type(expected).__module__.partition(".")[0] == "pandas" and hasattr(expected, "equals"):
+        return None if expected.equals(actual) else f"{where} is {actual!r}, expected {expected!r}"
     if isinstance(expected, dict):
         return difference(list(actual.items()), list(expected.items()), f"{where}.items()", **rules)
     if dataclasses.is_dataclass(expected) and not isinstance(expected, type):

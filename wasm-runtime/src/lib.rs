@@ -7,6 +7,8 @@
 //! An embedder makes a [`Program`] from what the compiler produced, writes the arguments into a
 //! [`Frame`], and calls [`Program::run`].
 
+#[allow(unsafe_code)]
+pub mod c_functions;
 mod cache;
 mod effort;
 #[allow(unsafe_code)]
@@ -19,6 +21,7 @@ mod inspect;
 mod instance;
 mod limits;
 mod memory;
+pub mod profiling;
 mod program;
 mod resident;
 mod routines;

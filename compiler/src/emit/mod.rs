@@ -116,7 +116,7 @@ impl Linkage {
     }
 }
 
-/// Fills in `wasm`, `memories` and `source_map`.
+/// Fills in `wasm`, `memories`, and where in the source its code comes from.
 pub fn emit(module: &Module, settings: &Settings, has_read_only_data: bool, compiled: &mut Compiled) {
     let mut linkage = Linkage::new(module, settings.memory_model, has_read_only_data);
     let (mut types, mut imports, mut names) = (TypeSection::new(), ImportSection::new(), NameMap::new());
@@ -144,10 +144,11 @@ pub fn emit(module: &Module, settings: &Settings, has_read_only_data: bool, comp
         let Emitted { body, hints: branches, sites } = function::emit(module, id, &mut linkage, failure_type);
         code.function(&body);
         let start = (code.byte_len() - body.byte_len()) as u32;
-        let lines = sites.into_iter().map(|(offset, site)| (start + offset, module.sites.user_line(site)));
-        compiled
-            .source_map
-            .extend((settings.keep_stages || linkage.is_resident).then_some(lines).into_iter().flatten());
+        for (offset, site) in sites {
+            compiled.source_map.push((start + offset, module.sites.user_line(site)));
+            compiled.source_files.extend(module.sites.user_file(site).map(|file| (start + offset, file.clone())));
+        }
+        compiled.is_library.push(function.is_library);
         if !branches.is_empty() {
             hints.function_hints(index, branches);
         }
@@ -196,6 +197,9 @@ pub fn emit(module: &Module, settings: &Settings, has_read_only_data: bool, comp
     let code_start = (wasm.as_slice().len() - code.byte_len()) as u32;
     compiled.source_map.iter_mut().for_each(|(offset, _)| *offset += code_start);
     compiled.source_map.dedup_by_key(|(_, line)| *line);
+    compiled.source_files.iter_mut().for_each(|(offset, _)| *offset += code_start);
+    compiled.source_files.dedup_by(|later, earlier| later.1 == earlier.1);
+    compiled.source_files.shrink_to_fit();
     wasm.section(&name_section);
     compiled.wasm = wasm.finish();
     compiled.memories = linkage.slots.memories.into_iter().chain(linkage.windows.further()).collect();

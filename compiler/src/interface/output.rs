@@ -33,13 +33,16 @@ pub struct Compiled {
     pub remarks: Vec<Remark>,
     /// The types of the parameters and assigned variables of the user's functions.
     pub types: Vec<TypedSpan>,
+    /// Rising byte offsets into `wasm`, each with the user's line that the code from there on comes from.
+    pub source_map: Vec<(u32, Option<u32>)>,
+    /// The same for the files of those lines.
+    pub source_files: Vec<(u32, Name)>,
+    /// For each function that the module defines, whether it is one of the library's, which several lines may call.
+    pub is_library: Vec<bool>,
     /// The IR after each pass. This and the fields below are empty unless [`crate::Settings::keep_stages`] is on.
     pub stages: Vec<Stage>,
     /// The control flow of the last stage.
     pub graph: Vec<GraphBlock>,
-    /// Rising byte offsets into `wasm`, each with the user's line that the code from there on comes from. A
-    /// resident module always has them.
-    pub source_map: Vec<(u32, Option<u32>)>,
     /// One entry for each type that each of the user's expressions takes.
     pub expression_types: Vec<TypedExpression>,
 }
@@ -48,6 +51,10 @@ impl Compiled {
     /// The user's line from which the code at an offset of `wasm` comes.
     pub fn line_at(&self, offset: u32) -> Option<u32> {
         self.source_map[..self.source_map.partition_point(|&(start, _)| start <= offset)].last()?.1
+    }
+
+    pub fn file_at(&self, offset: u32) -> Option<&Name> {
+        Some(&self.source_files[..self.source_files.partition_point(|&(start, _)| start <= offset)].last()?.1)
     }
 }
 

@@ -49,7 +49,6 @@ pub trait Resolver {
     /// All that a module of the library, or an instance of one of its classes, really has; `None` if that is unknown.
     fn standard_attributes(&mut self, name: &str) -> Option<Attributes>;
 
-
     /// The default of a function's parameter, or of a field of a named tuple or dataclass; `None` if
     /// there is none. Default expressions in a function's text are never evaluated.
     fn default(&mut self, owner: ObjectId, parameter: &str) -> Result<Option<Binding>, Refusal>;

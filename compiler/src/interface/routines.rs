@@ -69,6 +69,7 @@ routines! {
     ThreadNumber = "threads.number" () Outside by Runtime;
     SetThreadCount = "threads.set_count" (Number) Outside by Runtime;
 
+    ExtendPointer = "pointer.extend" (Number, Buffer, Number) Outside by Embedder;
     Exponential = "random.exp" (Number) Draws by Embedder;
     Logarithm = "random.log" (Number) Draws by Embedder;
     NativeDraw = "random.native" (Any, Number, Array, Rest) Draws by Embedder;
@@ -106,7 +107,10 @@ routines! {
 impl RoutineId {
     /// Whether a resident module may not have it.
     pub fn is_for_trusted_code(self) -> bool {
-        matches!(self, Self::Callback | Self::IsColumnCurrent | Self::IsRaisedOf | Self::ReadClock)
+        matches!(
+            self,
+            Self::Callback | Self::ExtendPointer | Self::IsColumnCurrent | Self::IsRaisedOf | Self::ReadClock
+        )
     }
 
     /// Whether the user's own code runs meanwhile, and may read or change any object.

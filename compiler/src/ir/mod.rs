@@ -67,6 +67,8 @@ pub struct Function {
     pub body: Body,
     /// It touches no memory and cannot fail, so a call may be moved, shared or dropped.
     pub pure: bool,
+    /// Its source is the library's, and the user's frames of its sites are only those of its first call.
+    pub is_library: bool,
 }
 
 impl Module {

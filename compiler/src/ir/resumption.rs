@@ -241,6 +241,7 @@ pub fn into_machine(
         label: start,
         body: std::mem::take(&mut writer.body),
         pure: false,
+        is_library: false,
     };
 
     (writer.state, writer.labels[1], writer.results) = (resumer.parameters[0], resumer.label, None);

@@ -36,6 +36,7 @@ impl Lowering<'_> {
             label,
             body: Body::new(),
             pure: false,
+            is_library: false,
         });
         let mut arguments = Vec::new();
         let heading = Span { end: callee.function.span.start + 3, ..callee.function.span };

@@ -8,8 +8,8 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from kernbox import _imports, typed, types
-from kernbox._decorators import guvectorize, jit, literal_unroll, literally, njit, prange, vectorize
-from kernbox._kernel import FunctionKernel, Kernel
+from kernbox._decorators import cfunc, guvectorize, jit, literal_unroll, literally, njit, prange, vectorize
+from kernbox._kernel import CFunc, FunctionKernel, Kernel, carray, farray
 from kernbox._native import __version__
 from kernbox._options import JitOptions
 from kernbox._threads import get_num_threads, get_thread_id, set_num_threads
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from kernbox.sandbox import Sandbox, writable
 
 __all__ = [
+    "CFunc",
     "CompileError",
     "FunctionKernel",
     "GufuncKernel",
@@ -46,10 +47,13 @@ __all__ = [
     "UfuncKernel",
     "__version__",
     "callback",
+    "carray",
+    "cfunc",
     "compat",
     "connect",
     "experimental",
     "extending",
+    "farray",
     "get_num_threads",
     "get_thread_id",
     "guvectorize",

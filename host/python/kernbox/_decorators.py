@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, SupportsIndex, TypeVar, Unpack, overload
 
-from kernbox._kernel import FunctionKernel, Kernel, check_signatures
+from kernbox._interpreted import interpreted, is_jit_disabled
+from kernbox._kernel import CFunc, FunctionKernel, Kernel, check_signatures
 from kernbox._options import JitOptions, Options
 from kernbox._ufuncs import GufuncKernel, UfuncKernel
 from kernbox.types import Signature, Type, as_signature
@@ -130,6 +131,21 @@ def guvectorize(
     return decorator(GufuncKernel, ftylist, checked)
 
 
+def cfunc(
+    sig: str | Signature, **options: Unpack[JitOptions]
+) -> Callable[[Callable[_Parameters, _Value]], CFunc[_Parameters, _Value]]:
+    """Make a function a `CFunc`, which C can call through its ``address`` or its ``ctypes``.
+
+    Args:
+        sig: Its signature, of numbers, ``CPointer(...)`` and ``voidptr``, as in ``"float64(intc, CPointer(float64))"``.
+
+    It also takes the options of `jit`.
+    """
+    if callable(sig) and not isinstance(sig, Type):
+        raise TypeError("cfunc() needs a signature, as in `@cfunc('float64(float64)')`")
+    return decorator(CFunc, sig, Options("cfunc", options))
+
+
 def prange(*bounds: SupportsIndex, independent: bool = False) -> range:
     """A `range` whose iterations threads may share, in a kernel with ``parallel=True``.
 
@@ -171,7 +187,7 @@ def decorator(kind: type[_Kernel], declared: Any, options: Options) -> Callable[
     signatures = tuple(map(as_signature, listed_signatures(declared)))
 
     def make(function: Function) -> _Kernel:
-        kernel = kind(function, signatures, options)
+        kernel: _Kernel = (interpreted(kind) if is_jit_disabled() else kind)(function, signatures, options)
         check_signatures(kernel)
         return kernel
 

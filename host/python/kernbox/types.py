@@ -116,6 +116,25 @@ class Array(Type):
         return f"{self.dtype}[{axes}]" + (f" ({', '.join(notes)})" if notes else "")
 
 
+class CPointer(Array):
+    """A pointer in the signature of a `kernbox.cfunc`. A caller in Python passes a contiguous vector for it."""
+
+    def __new__(cls, dtype: Any = None, is_void: bool = False) -> Any:
+        # Libraries for Numba declare pointers to pointers, in functions that they may never call.
+        is_known = dtype is None or isinstance(dtype, Scalar)
+        return super().__new__(cls) if is_known else Opaque(f"CPointer({dtype}) (a raw pointer)")
+
+    def __init__(self, dtype: Scalar, is_void: bool = False) -> None:
+        super().__init__(dtype, 1, "C")
+        self.is_void = is_void
+
+    def copy(self, **changes: Any) -> Array:
+        return Array(self.dtype, 1, "C").copy(**changes)
+
+    def __repr__(self) -> str:
+        return "voidptr" if self.is_void else f"CPointer({self.dtype})"
+
+
 class Tuple(Type):
     """A tuple, with a type for each item."""
 
@@ -479,7 +498,6 @@ NumberClass = _literals("NumberClass", lambda value: isinstance(value, type) and
 # An argument that is left out has the type of its default, so nothing is ever of this class.
 Omitted = family("Omitted", lambda ty: False, typeof)
 
-# Numba's signatures may name these. Their kernels are refused.
-voidptr = Opaque("voidptr (a raw pointer)")
+voidptr = CPointer(uint8, is_void=True)
+# Numba's signatures may name it. Their kernels are refused.
 pyobject = Opaque("pyobject (which needs object mode)")
-CPointer = family("CPointer", lambda ty: False, lambda target: Opaque(f"CPointer({target}) (a raw pointer)"))

@@ -56,6 +56,16 @@ impl Specialization {
         !self.program.compiled().inputs.is_empty()
     }
 
+    /// Whether it rests on any global or closure variable that is not a module, a class or a function.
+    pub fn reads_variables(&self, py: Python) -> bool {
+        self.has_inputs() || self.captures.guards_data(py)
+    }
+
+    #[inline]
+    pub fn is_plainly_current(&self, py: Python) -> bool {
+        self.captures.are_plainly_unchanged(py)
+    }
+
     /// What its callbacks need during a call, made now if the call has none yet. `None` if it has no callbacks.
     pub fn callbacks_in<'a>(&self, interpreter: &'a mut Interpreter) -> Option<&'a mut Callbacks> {
         let has_any = self.compiled().routines.iter().any(|routine| routine.id == RoutineId::Callback);
@@ -88,7 +98,7 @@ impl Specialization {
     }
 
     #[inline]
-    pub(super) fn hosting<T>(&self, interpreter: &mut Interpreter, run: impl FnOnce(&mut Host) -> T) -> T {
+    pub fn hosting<T>(&self, interpreter: &mut Interpreter, run: impl FnOnce(&mut Host) -> T) -> T {
         if self.captures.is_watched() && interpreter.watch.is_none() {
             interpreter.watch = Some(Watch::begin(&self.captures));
         }

@@ -2,6 +2,7 @@
 
 pub mod arrays;
 pub mod bit_generators;
+pub mod c_function;
 pub mod cpython;
 pub mod distributions;
 pub mod ownership;

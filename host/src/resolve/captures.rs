@@ -2,6 +2,7 @@
 
 use kernbox_compiler::types::Type;
 use pyo3::prelude::*;
+use pyo3::types::PyCode;
 use pyo3::types::{PyFloat, PyInt};
 use pyo3::{PyTraverseError, PyVisit};
 
@@ -32,6 +33,14 @@ impl Captures {
             access: Access::ReadOnlyCopy,
             ..Self::default()
         }
+    }
+
+    pub fn guards_data(&self, py: Python) -> bool {
+        let mut values = self.guards.iter().filter_map(|(_, value)| Some(value.as_ref()?.bind(py)));
+        values.any(|value| {
+            let is_code = value.is_callable() || value.is_instance_of::<PyModule>() || value.is_instance_of::<PyCode>();
+            !is_code && !value.is_none()
+        })
     }
 
     pub fn has_inputs(&self) -> bool {

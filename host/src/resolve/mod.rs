@@ -424,7 +424,6 @@ impl Resolver for LiveResolver<'_, '_> {
         self.find_standard_attributes(name).map_err(|error| self.refusal(error)).ok()?
     }
 
-
     fn default(&mut self, owner: ObjectId, parameter: &str) -> Result<Option<Binding>, Refusal> {
         self.answer(Question::Default, owner, parameter)
     }

@@ -93,7 +93,7 @@ pub fn to_type(object: &Bound<PyAny>) -> PyResult<Type> {
                 None => Type::element(&dtype),
             }
         }
-        "Array" => {
+        "Array" | "CPointer" => {
             let (letter, rank) = (object.getattr("layout")?.extract::<String>()?, object.getattr("ndim")?.extract()?);
             let layout = LAYOUTS.iter().find(|(_, known)| *known == letter).ok_or_else(undeclarable)?.0;
             let writable = !object.getattr("readonly")?.extract::<bool>()?;

@@ -65,6 +65,7 @@ impl Program {
 
         check_entry(&module, &compiled)?;
 
+        crate::profiling::name_for_perf(&module);
         let (linked, compiled) = (linker.instantiate_pre(&module)?, Arc::new(compiled));
         let first = Box::new(Instance::new(&linked, &compiled, &slot_uses)?);
         signals::reclaim();

@@ -3,7 +3,7 @@
 use super::{Program, with_stack_for};
 use crate::instance::Instance;
 use crate::memory::Ledger;
-use crate::{Arguments, Buffers, Embedder, Failure, Limits, signals};
+use crate::{Arguments, Buffers, Embedder, Failure, Limits, profiling, signals};
 
 /// A call that has ended. Its buffers live until this is dropped.
 pub struct Outcome<'a> {
@@ -57,6 +57,9 @@ impl<'a> Outcome<'a> {
     #[inline]
     pub(super) fn run(&mut self, frame: &mut Arguments, limits: Limits, ledger: Ledger, embedder: &mut dyn Embedder) {
         let Program { compiled, may_exhaust_stack, .. } = self.program;
+        if profiling::is_sampling() {
+            profiling::announce(self.program.linked.module(), compiled, || self.program.config());
+        }
         if *may_exhaust_stack {
             signals::reclaim();
             signals::unblock();

@@ -99,6 +99,7 @@ pub(crate) fn run(state: &mut State, index: usize) -> Result<(), Failure> {
             return Err(miscounted("argument"));
         }
         answered.clear();
+        let _profiled = crate::profiling::InRoutine::if_sampling(routine);
         let (shares_objects, limits) = (compiled.sharing.is_shared, *limits);
         let mut call =
             RoutineCall { routine, arguments: pushed, buffers, index, shares_objects, limits, results: answered };

@@ -4,6 +4,7 @@ pub(crate) mod files;
 pub(crate) mod heaps;
 pub(crate) mod pages;
 pub(crate) mod pool;
+pub(crate) mod sampling;
 pub mod signals;
 pub mod stack;
 

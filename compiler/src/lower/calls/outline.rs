@@ -178,7 +178,15 @@ impl Lowering<'_> {
 
     pub(super) fn new_function(&mut self, name: Name, parameters: Vec<ir::Value>, pure: bool) -> FunctionId {
         let label = self.values.new_label();
-        self.functions.push(ir::Function { name, parameters, results: Vec::new(), label, body: Vec::new(), pure });
+        self.functions.push(ir::Function {
+            name,
+            parameters,
+            results: Vec::new(),
+            label,
+            body: Vec::new(),
+            pure,
+            is_library: false,
+        });
         FunctionId(self.functions.len() - 1)
     }
 
@@ -226,6 +234,7 @@ impl Lowering<'_> {
         let depth = self.values.anchored(Primitive::I64);
         let parameters = words.iter().copied().chain((!is_pure).then_some(depth)).collect();
         let function = self.new_function(callee.name.clone(), parameters, is_pure);
+        self.functions[function.0].is_library = callee.source.is_library;
         self.declare_instance(key, function, None);
         let returns_exceptions = !self.calls.instances[&key].exit.caught.is_empty();
         let [arguments, passed] = self.unpacked(inputs, &words).parts().try_into().expect("there are two");

@@ -136,7 +136,15 @@ impl Outliner<'_> {
         writer.jump(label, &results);
         let (name, body) = (format!("parallel_loop_{}", self.number + 1).into(), writer.finish());
         let results = results.iter().map(|&result| values.ty(result)).collect();
-        Function { name, parameters: [&bounds[..], &initial, &captured].concat(), results, label, body, pure: false }
+        Function {
+            name,
+            parameters: [&bounds[..], &initial, &captured].concat(),
+            results,
+            label,
+            body,
+            pure: false,
+            is_library: false,
+        }
     }
 
     /// Appends what stands in for the loop, with its results.
@@ -210,5 +218,5 @@ pub fn task(values: &mut Values, loops: &[Outlined], globals: &[Value]) -> Funct
     }
     writer.jump(label, &[]);
     let (parameters, body) = (parameters.into(), writer.finish());
-    Function { name: "task".into(), parameters, results: Vec::new(), label, body, pure: false }
+    Function { name: "task".into(), parameters, results: Vec::new(), label, body, pure: false, is_library: false }
 }

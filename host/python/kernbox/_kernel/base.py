@@ -19,6 +19,7 @@ from kernbox.types import Array, Scalar, Signature, Type, as_declared, as_signat
 
 if TYPE_CHECKING:
     from kernbox._kernel.inspection import Overload
+    from kernbox._kernel.profiling import Profile
 
 Types = tuple[Type, ...]
 
@@ -130,6 +131,19 @@ class Kernel(_native.Dispatcher, Inspectable):
             signature = self._signature_of(compiled.arguments)
             found[signature] = Overload(self, signature, compiled)
         return found
+
+    def profile(self, /, *args: Any, **kwargs: Any) -> Profile:
+        """Call the kernel, and return the time of each line of its source and of the functions that it calls.
+
+        It runs the same machine code as any other call, and a timer looks at where the processor is.
+        """
+        from kernbox._kernel.profiling import Profile
+
+        source = functions.source_of(functions.innermost(self.py_func))
+        lines = {
+            (source.filename, number): text for number, text in enumerate(source.text.split("\n"), source.first_line)
+        }
+        return Profile(self.__name__, lambda: self(*args, **kwargs), lines)
 
     def _chosen(self, signature: object) -> list[Overload]:
         from kernbox._kernel.inspection import Overload

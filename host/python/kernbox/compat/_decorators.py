@@ -6,11 +6,11 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
-from kernbox import _decorators, _stencils, experimental, extending
+from kernbox import _decorators, _kernel, _stencils, experimental, extending
 from kernbox._kernel import FunctionKernel, IndirectKernel, Kernel
 from kernbox._locks import lazy_attribute
 from kernbox._options import Options
@@ -18,7 +18,6 @@ from kernbox._resolve.functions import Description
 from kernbox._ufuncs import UfuncKernel
 from kernbox._unavailable import Unavailable
 from kernbox.compat import _config, _freezing, _unsupported
-from kernbox.errors import CompileError
 from kernbox.types import Signature, Type, as_signature
 
 _IGNORED = {
@@ -89,15 +88,8 @@ class IndirectDispatcher(Dispatcher, IndirectKernel):
 Dispatcher._indirect = IndirectDispatcher
 
 
-class CFunc(Dispatcher):
-    """What `cfunc` makes. Python and kernels can call it, but C cannot."""
-
-    @property
-    def address(self) -> NoReturn:
-        message = f"`{self.__name__}` is WebAssembly, and has no address that C could call"
-        raise CompileError(message, "pass the function itself, as a Python callable")
-
-    ctypes = cffi = address
+class CFunc(_kernel.CFunc, Dispatcher):
+    pass
 
 
 class DUFunc(UfuncKernel):

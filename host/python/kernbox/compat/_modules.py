@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernbox import _native, _threads, _ufuncs, experimental, extending, typed, types
+from kernbox import _kernel, _native, _threads, _ufuncs, experimental, extending, typed, types
 from kernbox._decorators import literal_unroll, literally, prange
 from kernbox._resolve.addresses import capsule_contents
 from kernbox._values.callbacks import objmode
@@ -97,7 +97,7 @@ def _contents() -> dict[str, dict[str, Any]]:
         "numba": {
             **{function.__name__: function for function in (literal_unroll, literally, prange)},
             **_picked(types, *types.__all__),
-            **{name: _unsupported.pointer_function(name) for name in ("carray", "farray")},
+            **_picked(_kernel, "carray", "farray"),
             **_types.C_TYPES,
             **decorators,
             **errors,

@@ -14,7 +14,6 @@ _OBJECT_MODE = "needs object mode, which kernbox has only for a block"
 _NO_LLVM = "write it as a plain function or an `overload`"
 _NO_INTERPRETER = "put the Python code in a `with objmode(...)` block of an ordinary kernel"
 _NO_C = "write it in Python, or call it outside the kernel and pass the result"
-_NO_POINTERS = "pass NumPy arrays instead"
 
 
 class CudaSupportError(ImportError):
@@ -72,10 +71,6 @@ intrinsic = _decorator(_standing_in("is an intrinsic, which writes LLVM code, an
 
 def llvm_part(name: str) -> Inert:
     return Inert(name, "belongs to Numba's use of LLVM, which kernbox does not have", _NO_LLVM)
-
-
-def pointer_function(name: str) -> Unavailable:
-    return Unavailable(name, "uses raw pointers, and WebAssembly sees only its own arrays", _NO_POINTERS)
 
 
 def no_device(*arguments: object, **keywords: object) -> NoReturn:

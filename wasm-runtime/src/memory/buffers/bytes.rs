@@ -2,6 +2,8 @@
 
 use std::os::fd::RawFd;
 
+use std::ops::Range;
+
 use kernbox_compiler::abi::CONSTANTS_BUFFER;
 
 use super::{Buffer, Buffers, Span, Storage};
@@ -36,6 +38,30 @@ impl Buffers {
     #[inline]
     pub(crate) unsafe fn borrow(&mut self, base: *mut u8, length: usize, writable: bool) -> u64 {
         self.append(|| Buffer::new(Span::new(base, length), Storage::Lent { writable }, 0))
+    }
+
+    /// Makes a borrowed buffer reach to the end of some addresses that begin in it. Returns whether that can be,
+    /// which it cannot if another buffer is in the way.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::borrow`], for those addresses.
+    pub(crate) unsafe fn extend_loan(&mut self, handle: u64, wanted: Range<usize>) -> Result<bool, Failure> {
+        let extent =
+            |buffer: &Buffer| buffer.span.base.addr().get()..buffer.span.base.addr().get() + buffer.span.length;
+        let buffer = self.get(handle)?;
+        let own = extent(buffer);
+        if !matches!(buffer.storage, Storage::Lent { .. }) || !own.contains(&wanted.start) {
+            return Err(Failure::fault(format_args!("buffer {handle} cannot be extended")));
+        }
+        let gained = own.end..wanted.end.max(own.end);
+        if self.table.iter().map(extent).any(|other| !other.is_empty() && gained.contains(&other.start)) {
+            return Ok(false);
+        }
+        let Buffer { span, slots, .. } = self.get_mut(handle)?;
+        span.length += gained.len();
+        self.stale_slots |= *slots;
+        Ok(true)
     }
 
     pub fn bytes(&self, handle: u64) -> Result<&[u8], Failure> {
