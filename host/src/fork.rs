@@ -1,6 +1,7 @@
 //! Keeps a fork from copying a lock that another thread holds, for which the child would wait forever.
 //!
-//! Python forks while it holds the GIL, so only locks that are held without it matter. Our own statics have
+//! Python forks while it holds the GIL, or has stopped all other threads, so only locks that are held without it matter.
+//! Our own statics have
 //! none, thanks to [`crate::once`].
 
 use std::sync::atomic::AtomicUsize;
@@ -10,7 +11,6 @@ use std::time::Duration;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyIterator, PySequence};
 
-use crate::ffi::cpython::before_fork;
 use crate::ffi::views::Allocation;
 use crate::random::free_generator_locks;
 use crate::sandbox::ClassDescription;
@@ -42,10 +42,10 @@ pub fn prepare(module: &Bound<PyModule>) -> PyResult<()> {
             std::thread::sleep(Duration::from_millis(1));
         }
     }
-    before_fork(wait);
+    kernbox_runtime::forks::before(wait);
     let py = module.py();
     let hooks = [("after_in_child", wrap_pyfunction!(free_generator_locks, module)?)].into_py_dict(py)?;
-    py.import("os")?.call_method("register_at_fork", (), Some(&hooks))?;
+    py.import("kernbox._system")?.call_method("register_at_fork", (), Some(&hooks))?;
     crate::sharing::prepare_for_forks(module)?;
     set_statics_of_libraries(module)
 }

@@ -35,7 +35,7 @@ pub fn config() -> Config {
         .memory_init_cow(false);
     // Errors carry their own source positions, so nothing reads these tables.
     config.wasm_backtrace_max_frames(None).generate_address_map(false).debug_symbols(false);
-    config.native_unwind_info(cfg!(windows));
+    config.native_unwind_info(false);
     config.max_wasm_stack(WASM_STACK_BYTES).async_stack_size(WASM_STACK_BYTES);
     // A forked child has no Mach ports.
     config.macos_use_mach_ports(false);

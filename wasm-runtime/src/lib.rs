@@ -39,4 +39,4 @@ pub use limits::Limits;
 pub use memory::{Block, Buffers, Keeper, LastingTable, Origin, Owner};
 pub use program::{LastingCall, Outcome, Program};
 pub use routines::{Embedder, RoutineCall, Table};
-pub use system::{signals, stack};
+pub use system::{Descriptor, forks, signals, stack};

@@ -4,10 +4,9 @@ A kernel gives what the undecorated function gives under CPython and NumPy 2, or
 """
 
 import importlib
-import os
 from typing import TYPE_CHECKING, Any
 
-from kernbox import _imports, typed, types
+from kernbox import _imports, _system, typed, types
 from kernbox._decorators import cfunc, guvectorize, jit, literal_unroll, literally, njit, prange, vectorize
 from kernbox._kernel import CFunc, FunctionKernel, Kernel, carray, farray
 from kernbox._native import __version__
@@ -72,7 +71,7 @@ __all__ = [
 ]
 __all__ += types.__all__
 
-os.register_at_fork(before=_imports.before_fork)
+_system.register_at_fork(before=_imports.before_fork)
 
 
 def load_ipython_extension(shell: Any) -> None:

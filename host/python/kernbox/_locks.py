@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
+
+from kernbox._system import register_at_fork
 
 _Value = TypeVar("_Value")
 
 # For brief changes to shared tables, never around an import or a compilation. A fork waits for it, so that the child
 # finds no table half changed.
 TABLES = threading.RLock()
-os.register_at_fork(before=TABLES.acquire, after_in_parent=TABLES.release, after_in_child=TABLES.release)
+register_at_fork(before=TABLES.acquire, after_in_parent=TABLES.release, after_in_child=TABLES.release)
 
 
 class lazy_attribute(Generic[_Value]):

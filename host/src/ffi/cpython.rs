@@ -77,9 +77,3 @@ pub fn references(object: &Bound<PyAny>) -> isize {
 pub fn addresses_of(bytes: &Bound<PyByteArray>) -> std::ops::Range<usize> {
     bytes.data().addr()..bytes.data().addr() + bytes.len()
 }
-
-/// Unlike a handler in Python, this one runs when the GIL can no longer pass to another thread.
-pub fn before_fork(handler: extern "C" fn()) {
-    // SAFETY: the handler runs in the parent, and its library is never unloaded.
-    unsafe { libc::pthread_atfork(Some(handler), None, None) };
-}

@@ -1,12 +1,11 @@
 //! One call in a sandbox. The caller's objects change only after all that came back has passed its checks.
 
 use std::cell::RefCell;
-use std::os::fd::RawFd;
 use std::time::Instant;
 
 use kernbox_compiler::Compiled;
 use kernbox_compiler::types::Type;
-use kernbox_runtime::{Buffers, Failure, Frame, Limits, Outcome};
+use kernbox_runtime::{Buffers, Descriptor, Failure, Frame, Limits, Outcome};
 use pyo3::exceptions::{PyException, PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -114,7 +113,7 @@ fn push<'py>(
         return ty;
     }
     if value.get_type().is(imported!(py, "kernbox.sandbox._arguments", "Dataset")?) {
-        let (array, start, length, file, check): (Bound<PyAny>, usize, usize, RawFd, Bound<PyAny>) =
+        let (array, start, length, file, check): (Bound<PyAny>, usize, usize, Descriptor, Bound<PyAny>) =
             value.call_method0("_lend")?.extract()?;
         datasets.borrow_mut().push(check);
         encoder.frame.allow_file(start..start.saturating_add(length), file);

@@ -170,5 +170,6 @@ pub fn prepare_for_forks(module: &Bound<PyModule>) -> PyResult<()> {
         ("after_in_parent", wrap_pyfunction!(after_fork, module)?),
         ("after_in_child", wrap_pyfunction!(after_fork_in_child, module)?),
     ];
-    module.py().import("os")?.call_method("register_at_fork", (), Some(&hooks.into_py_dict(module.py())?)).map(drop)
+    let py = module.py();
+    py.import("kernbox._system")?.call_method("register_at_fork", (), Some(&hooks.into_py_dict(py)?)).map(drop)
 }

@@ -1,19 +1,19 @@
 //! Brings the arrays of a call into the heap of a resident module, and their changes back out.
 
 use std::ops::Range;
-use std::os::fd::RawFd;
 use std::ptr::with_exposed_provenance_mut as pointer;
 use std::sync::Arc;
 
 use super::elements::{Elements, Spacing};
 use super::{Arguments, Frame, Geometry, Loan, Place};
 use crate::resident::Contents;
+use crate::system::Descriptor;
 use crate::{Buffers, Failure};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Residents {
     /// The addresses at which the embedder has mapped each file.
-    files: Vec<(Range<usize>, RawFd)>,
+    files: Vec<(Range<usize>, Descriptor)>,
     /// The writable arrays of the latest call.
     placed: Vec<Placed>,
 }
@@ -57,8 +57,10 @@ impl<K> Frame<K> {
 
     /// Lets a resident module see the whole file that is mapped at these addresses, so that read-only arrays
     /// within it need no copy. The descriptor must stay open for the call.
-    pub fn allow_file(&mut self, addresses: Range<usize>, file: RawFd) {
-        self.arguments.residents.get_or_insert_default().files.push((addresses, file));
+    pub fn allow_file(&mut self, addresses: Range<usize>, file: Descriptor) {
+        if crate::system::memory::SHOWS_FILES {
+            self.arguments.residents.get_or_insert_default().files.push((addresses, file));
+        }
     }
 
     /// Gives each writable array the elements that the latest call left in its copy, which is among these buffers.

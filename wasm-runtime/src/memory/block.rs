@@ -93,14 +93,8 @@ impl Block {
 
     /// Page faults are most of the cost of filling a new large array. NumPy gives the same advice from 4 MiB.
     fn prefer_huge_pages(&self) {
-        #[cfg(target_os = "linux")]
         if self.layout.size() >= 4 << 20 {
-            let skipped = self.allocation.addr().get().wrapping_neg() % 4096;
-            // SAFETY: the range lies within the allocation, and the advice does not change its contents.
-            unsafe {
-                let start = self.allocation.as_ptr().add(skipped);
-                libc::madvise(start.cast(), self.layout.size() - skipped, libc::MADV_HUGEPAGE);
-            }
+            crate::system::memory::prefer_huge_pages(self.allocation.as_ptr(), self.layout.size());
         }
     }
 }

@@ -1,12 +1,12 @@
 //! The one memory of a resident module, in which all the buffers of a call are placed.
 
 use std::ops::Range;
-use std::os::fd::RawFd;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 
 use super::ranges::Ranges;
+use crate::system::Descriptor;
 use crate::system::pages::{PAGE, Pages};
 
 /// Every range starts at a cache line.
@@ -118,7 +118,7 @@ impl Heap {
     }
 
     /// Shows the first `length` bytes of a file, until the heap is dropped.
-    pub fn map_file(&self, file: RawFd, length: usize) -> Option<*mut u8> {
+    pub fn map_file(&self, file: Descriptor, length: usize) -> Option<*mut u8> {
         let mut books = self.books();
         let top = books.ranges.top();
         let start = top.next_multiple_of(PAGE);

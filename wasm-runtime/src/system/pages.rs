@@ -4,12 +4,10 @@
 //! What a call leaves is closed to the next, and is wiped as it is opened again.
 
 use std::ops::Range;
-use std::os::fd::RawFd;
 use std::sync::Mutex;
 
-use libc::{MAP_ANON, MAP_FAILED, MAP_FIXED, MAP_NORESERVE, MAP_PRIVATE, PROT_NONE, PROT_READ, PROT_WRITE};
-
-use super::files::Watch;
+use super::Descriptor;
+use super::memory::{self, Watch};
 
 pub const ADDRESSES: usize = 1 << 32;
 pub const GUARD: usize = 32 << 20;
@@ -48,19 +46,8 @@ impl Pages {
         if let Some(spare) = SPARES.try_lock().ok().and_then(|mut spares| spares.pop()) {
             return Some(spare);
         }
-        // SAFETY: the system chooses the address, so nothing is replaced.
-        let mapping = unsafe {
-            libc::mmap(std::ptr::null_mut(), MAPPED, PROT_NONE, MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0)
-        };
-        if mapping == MAP_FAILED {
-            return None;
-        }
-        let mut pages = Self { mapping: mapping.cast(), open: 0, stale: 0, watch: None };
-        // SAFETY: the range lies within the mapping, and the advice does not change its contents.
-        #[cfg(target_os = "linux")]
-        unsafe {
-            libc::madvise(pages.base().add(HUGE_PAGE).cast(), ADDRESSES - HUGE_PAGE, libc::MADV_HUGEPAGE)
-        };
+        let mut pages = Self { mapping: memory::reserve(MAPPED)?, open: 0, stale: 0, watch: None };
+        memory::prefer_huge_pages(pages.base().wrapping_add(HUGE_PAGE), ADDRESSES - HUGE_PAGE);
         pages.open_to(PAGE, 0..0).map(|()| pages)
     }
 
@@ -78,7 +65,7 @@ impl Pages {
             return Some(());
         }
         let size = size.checked_next_multiple_of(if size > HUGE_PAGE { HUGE_PAGE } else { PAGE })?;
-        self.protect(self.open..size, PROT_READ | PROT_WRITE)?;
+        self.set_open(self.open..size, true)?;
         let stale = self.open..size.min(self.stale);
         self.open = size;
         self.wipe(stale.start..stale.end.min(unwiped.start));
@@ -96,15 +83,13 @@ impl Pages {
     }
 
     /// Puts the start of a file in place of open pages. A store changes only a private copy of its page.
-    pub fn map_file(&mut self, range: Range<usize>, file: RawFd) -> Option<()> {
+    pub fn map_file(&mut self, range: Range<usize>, file: Descriptor) -> Option<()> {
         assert!(range.start.is_multiple_of(PAGE) && range.end <= self.open);
         if self.watch.is_none() {
             self.watch = Some(Watch::new(self.base().addr())?);
         }
-        let (address, flags) = (self.base().wrapping_add(range.start), MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE);
         // SAFETY: only pages of this mapping are replaced.
-        let mapped = unsafe { libc::mmap(address.cast(), range.len(), PROT_READ | PROT_WRITE, flags, file, 0) };
-        (mapped != MAP_FAILED).then_some(())
+        unsafe { memory::show_file(self.base().add(range.start), range.len(), file) }.then_some(())
     }
 
     pub fn has_lost_a_page(&self) -> bool {
@@ -113,7 +98,7 @@ impl Pages {
 
     /// Keeps the pages for another call, if there is room.
     pub fn retire(mut self) {
-        if self.watch.is_some() || (self.open > PAGE && self.protect(PAGE..self.open, PROT_NONE).is_none()) {
+        if self.watch.is_some() || (self.open > PAGE && self.set_open(PAGE..self.open, false).is_none()) {
             return;
         }
         (self.stale, self.open) = (self.stale.max(self.open), PAGE);
@@ -126,10 +111,10 @@ impl Pages {
         }
     }
 
-    fn protect(&mut self, range: Range<usize>, access: libc::c_int) -> Option<()> {
+    fn set_open(&mut self, range: Range<usize>, is_open: bool) -> Option<()> {
         // SAFETY: the range lies between the guards. Pages are closed only when nothing refers to them.
-        let protect = || unsafe { libc::mprotect(self.base().add(range.start).cast(), range.len(), access) };
-        (range.end <= ADDRESSES && protect() == 0).then_some(())
+        (range.end <= ADDRESSES && unsafe { memory::set_open(self.base().add(range.start), range.len(), is_open) })
+            .then_some(())
     }
 }
 
@@ -138,6 +123,6 @@ impl Drop for Pages {
         // Another heap may get these addresses at once.
         self.watch = None;
         // SAFETY: this is the mapping that `new` made, and nothing refers to it any more.
-        unsafe { libc::munmap(self.mapping.cast(), MAPPED) };
+        unsafe { memory::release(self.mapping, MAPPED) };
     }
 }

@@ -142,14 +142,11 @@ impl Pool {
 
 /// A forked child has none of the threads, so it starts a pool of its own.
 fn forget_after_fork() {
-    #[cfg(unix)]
-    {
-        extern "C" fn forget() {
-            POOL.store(null_mut(), Relaxed);
-        }
-        // SAFETY: the handler only stores to an atomic, which is allowed between `fork` and `exec`.
-        unsafe { libc::pthread_atfork(None, None, Some(forget)) };
+    extern "C" fn forget() {
+        POOL.store(null_mut(), Relaxed);
     }
+    // SAFETY: the hook only stores to an atomic.
+    unsafe { super::forks::in_child(forget) };
 }
 
 /// Whether the condition came true within [`STAY_AWAKE`]. Yields, in case what it waits for needs this core.

@@ -1,7 +1,5 @@
 //! The second wall alone: resident modules that do what a faulty compiler, or an attacker who had beaten it, might.
 
-use std::io::{Read, Seek, Write};
-use std::os::fd::AsRawFd;
 use std::time::Duration;
 
 use kernbox_compiler::abi::{IMPORT_MODULE, Import};
@@ -134,8 +132,12 @@ fn an_array_that_was_meant_to_be_borrowed_is_refused() {
     assert_fault(run(&program(5, "(i64.const 0)"), frame), "cannot borrow");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_store_to_a_mapped_file_reaches_neither_the_file_nor_the_next_call() {
+    use std::io::{Read, Seek, Write};
+    use std::os::fd::AsRawFd;
+
     let (mut file, mut bytes) = (tempfile::tempfile().unwrap(), vec![1; 200_000]);
     file.write_all(&bytes).unwrap();
     let mut frame = every(1, &mut bytes[..], false);

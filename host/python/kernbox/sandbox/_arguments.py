@@ -11,6 +11,7 @@ from typing import Any, final
 
 import numpy as np
 
+from kernbox._system import open_without_waiting, read_mapped
 from kernbox._typing import StandIn
 from kernbox.sandbox._npy import read_npy_header
 
@@ -48,15 +49,15 @@ class Dataset(StandIn):
     MAX_BYTES = 3 << 30
 
     def __init__(self, path: str | os.PathLike[str] | int) -> None:
-        # A pipe would otherwise keep this waiting.
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+        with open(path, "rb", opener=open_without_waiting) as file:
             try:
                 file.seek(0)
                 shape, dtype, order = read_npy_header(file)
                 offset, size = file.tell(), file.seek(0, os.SEEK_END)
                 if size > self.MAX_BYTES:
                     raise ValueError(f"it has {size} bytes, and the limit is {self.MAX_BYTES}")
-                mapped = np.frombuffer(mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ), np.uint8)
+                self._view = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ)
+                mapped = np.frombuffer(self._view, np.uint8)
                 self.array = np.ndarray(shape, dtype, mapped, offset, order=order)
             except (TypeError, ValueError) as error:
                 cause = "it is shorter than its header says" if "too small" in str(error) else error
@@ -64,7 +65,7 @@ class Dataset(StandIn):
                 raise ValueError(f"{name} cannot be a dataset: {cause}") from None
             self._file = os.dup(file.fileno())
         weakref.finalize(self, os.close, self._file)
-        self._start, self._size, self._header = mapped.ctypes.data, size, os.pread(self._file, offset, 0)
+        self._start, self._size, self._header = mapped.ctypes.data, size, self._read(offset, 0)
         if read_npy_header(io.BytesIO(self._header)) != (shape, dtype, order):
             raise OSError(_WRITTEN_OVER)
         self.shape, self.dtype, self.nbytes = self.array.shape, self.array.dtype, self.array.nbytes
@@ -79,21 +80,23 @@ class Dataset(StandIn):
         def require_unchanged() -> None:
             if os.lseek(self._file, 0, os.SEEK_END) < self._size:
                 raise OSError("the file of this dataset has become shorter since it was opened; open it again")
-            if self._modified() != modified or os.pread(self._file, len(self._header), 0) != self._header:
+            if self._modified() != modified or self._read(len(self._header), 0) != self._header:
                 raise OSError(_WRITTEN_OVER)
 
         require_unchanged()
         return self.array, self._start, self._size, self._file, require_unchanged
 
     def _copy(self) -> np.ndarray[Any, Any]:
-        """It reads the file, since outside a kernel a mapped page that has left its file would end the process."""
         *_, require_unchanged = self._lend()
         data, filled = np.empty(self.nbytes, np.uint8), 0
-        while chunk := os.pread(self._file, min(self.nbytes - filled, 1 << 20), len(self._header) + filled):
+        while chunk := self._read(min(self.nbytes - filled, 1 << 20), len(self._header) + filled):
             data.data[filled : filled + len(chunk)] = chunk
             filled += len(chunk)
         require_unchanged()
         return np.ndarray(self.shape, self.dtype, data, strides=self.array.strides)
+
+    def _read(self, count: int, offset: int) -> bytes:
+        return read_mapped(self._file, self._view, count, offset)
 
     def _modified(self) -> int | None:
         try:

@@ -1,7 +1,5 @@
 //! How bytes that no block owns become buffers, and how any buffer becomes a slice.
 
-use std::os::fd::RawFd;
-
 use std::ops::Range;
 
 use kernbox_compiler::abi::CONSTANTS_BUFFER;
@@ -10,6 +8,7 @@ use super::{Buffer, Buffers, Span, Storage};
 use crate::Failure;
 use crate::memory::Ledger;
 use crate::resident::Contents;
+use crate::system::Descriptor;
 
 // SAFETY: a span is only an address and a length; whoever dereferences it answers for the bytes.
 unsafe impl Send for Span {}
@@ -114,7 +113,7 @@ impl Buffers {
     }
 
     /// A read-only buffer that shows the start of a file, and does not count against the limit.
-    pub(crate) fn map_file(&mut self, file: RawFd, length: usize) -> Result<u64, Failure> {
+    pub(crate) fn map_file(&mut self, file: Descriptor, length: usize) -> Result<u64, Failure> {
         let base = self.heap.as_ref().and_then(|heap| heap.map_file(file, length));
         let base = base.ok_or(Failure::OutOfMemory(length as u64))?;
         // SAFETY: as in `house`.

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use libc::{MAP_ANON, MAP_FAILED, MAP_FIXED, MAP_PRIVATE, PROT_READ, PROT_WRITE};
 
-use super::pages::{ADDRESSES, PAGE};
+use crate::system::pages::{ADDRESSES, PAGE};
 
 /// Set in a heap's address once it has lost a page.
 const HAS_LOST: usize = 1;
@@ -19,7 +19,7 @@ static WATCHED: [AtomicUsize; 1 << 16] = [const { AtomicUsize::new(0) }; 1 << 16
 
 /// While this exists, the heap may show files.
 #[derive(Debug)]
-pub(super) struct Watch(&'static AtomicUsize);
+pub struct Watch(&'static AtomicUsize);
 
 impl Watch {
     pub fn new(base: usize) -> Option<Self> {
