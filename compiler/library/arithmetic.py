@@ -5,6 +5,7 @@ Operands have one type already, and the compiler converts each result back to it
 
 import numpy as np
 
+from .complex_arithmetic import mended_quotient, product
 from .elementary.complex_functions import complex_exp, complex_log, from_parts, has_finite_parts, has_infinity
 from .elementary.exact import floor_divmod
 from .elementary.exponential import exp
@@ -16,6 +17,7 @@ from .elementary.power import power, small_power, whole_power
 from .elementary.roots import hypot
 from .elementary.trigonometric import cos, sin
 from .primitives import (
+    Function,
     Scalar,
     Value,
     cast,
@@ -32,6 +34,7 @@ from .primitives import (
     make_complex,
     overflow,
     promote,
+    python_release,
     quotient,
     raises_errors,
     raises_on_overflow,
@@ -199,20 +202,21 @@ def _is_small_whole(b: Scalar, limit: float) -> Scalar:
     return b.imag == 0.0 and fabs(b.real) <= limit and b.real == rint(b.real)
 
 
-def _by_squaring(a: Scalar, count: int) -> Scalar:
+def _by_squaring(a: Scalar, count: int, times: Function = lambda a, b: a * b) -> Scalar:
     """a**count for a count below 128, by the products that both CPython and NumPy form."""
     result = like(a, 1.0)
     for bit in static_range(7):
         if (count >> bit) & 1 == 1:
-            result = result * a
+            result = times(result, a)
         if count >> bit > 1:
-            a = a * a
+            a = times(a, a)
     return result
 
 
 def _python_complex_power(a: Scalar, b: Scalar, raises: bool) -> Scalar:
     if _is_small_whole(b, 100.0):
-        result = _by_squaring(a, int(fabs(b.real)))
+        count = int(fabs(b.real))
+        result = _by_squaring(a, count, product) if python_release() >= 14 else _by_squaring(a, count)
         if b.real < 0.0:
             if raises and result == 0:
                 raise ZeroDivisionError("0.0 to a negative or complex power")
@@ -283,7 +287,8 @@ def _smith_terms(a: Scalar, b: Scalar) -> tuple[Scalar, Scalar, Scalar]:
 
 def _python_complex_divide(a: Scalar, b: Scalar) -> Scalar:
     real, imaginary, divisor = _smith_terms(a, b)
-    return make_complex(real / divisor, imaginary / divisor)
+    result = make_complex(real / divisor, imaginary / divisor)
+    return mended_quotient(a, b, result) if python_release() >= 14 else result
 
 
 def _numpy_complex_divide(a: Scalar, b: Scalar) -> Scalar:

@@ -140,6 +140,9 @@ def abi(name: str) -> int:
 def numpy_release() -> int:
     """The minor number of the NumPy 2 whose behaviour a kernel follows."""
 
+def python_release() -> int:
+    """The minor number of the Python 3 whose behaviour a kernel follows."""
+
 def dtype_details(dtype: DType) -> Value:
     """`(unit, count)` of a datetime or timedelta, or a `(name, dtype, offset, shape)` for each field of a record."""
 

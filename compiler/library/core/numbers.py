@@ -112,16 +112,6 @@ def maximum(*arguments: Value, key: Value = None, default: Value = ...) -> Value
     return extreme(arguments, key, default, lambda item, best: item > best, "max")
 
 
-@implements("builtins.sum")
-@as_written
-def sum_(iterable: Value, /, start: Value = 0) -> Value:
-    """The items added in order."""
-    total = start
-    for item in iterable:
-        total = total + item
-    return total
-
-
 @implements("builtins.divmod")
 def divide_with_remainder(a: Value, b: Value, /) -> Value:
     """`(a // b, a % b)`."""

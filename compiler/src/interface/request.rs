@@ -13,6 +13,8 @@ pub struct Request {
     pub float_errors: FloatErrors,
     /// The minor number of the NumPy 2 to follow where its releases differ.
     pub numpy_release: u32,
+    /// Likewise for Python 3.
+    pub python_release: u32,
     pub settings: Settings,
 }
 

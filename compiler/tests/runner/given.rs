@@ -34,6 +34,7 @@ pub fn compile(text: &str, function: &str, given: &str) -> Result<Outcome, Strin
         arguments: parse_types(types).ok_or("these types cannot be read")?,
         float_errors: FloatErrors::default(),
         numpy_release: 4,
+        python_release: 11,
         settings,
     };
     let watch = if is_stopped { stopping_after_lowering(&request, &outline) } else { Watch::default() };

@@ -85,6 +85,7 @@ impl Dispatcher {
             arguments: arguments.to_vec(),
             float_errors,
             numpy_release,
+            python_release: this.py().version_info().minor.into(),
             settings,
         })
     }

@@ -22,6 +22,7 @@ const WITH_EXACT_TYPES: &[&str] = &[
     "core/iteration.py",
     "core/numbers.py",
     "core/products.py",
+    "core/sums.py",
     "core/tuples.py",
     "extension/instances.py",
     "frames/",

@@ -36,6 +36,7 @@ impl Lowering<'_> {
             ("abi", [name]) if let Some(number) = name.as_text().and_then(crate::layout::named) => {
                 self.int(number as i64)
             }
+            ("python_release", []) => self.int(self.request.python_release.into()),
             ("numpy_release", []) => self.int(self.request.numpy_release.into()),
             ("dtype_details", [value]) => {
                 let dtype = self.require_dtype(value)?;

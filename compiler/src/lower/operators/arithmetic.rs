@@ -101,8 +101,29 @@ impl Lowering<'_> {
             (_, Kind::Bool) if !is_bitwise => Number::Int8,
             _ => common.number,
         };
+        if common == Scalar::COMPLEX
+            && let Some(hook) = self.annex_g_hook(op, a.kind() != b.kind())
+        {
+            let own = |scalar: Scalar| if scalar.kind() == Kind::Complex { common } else { Scalar::FLOAT };
+            let operands = vec![self.adapt(left, own(a))?, self.adapt(right, own(b))?];
+            let result = self.call_hook(hook, operands)?;
+            return self.cast(&result, common);
+        }
         let (left, right) = (self.adapt(left, common)?, self.adapt(right, common)?);
         self.compute(op, &left, &right, common)
+    }
+
+    /// The hook for an operator on Python's complex numbers, if Python 3.14 has changed it and the kernel follows that.
+    fn annex_g_hook(&self, op: BinaryOp, has_real_operand: bool) -> Option<&'static str> {
+        let follows_python = self.frame().options.dialect == Dialect::Python && self.is_users_arithmetic();
+        (self.request.python_release >= 14 && follows_python).then_some(())?;
+        match op {
+            BinaryOp::Multiply => Some("annex_g_multiply"),
+            BinaryOp::Add if has_real_operand => Some("annex_g_add"),
+            BinaryOp::Subtract if has_real_operand => Some("annex_g_subtract"),
+            BinaryOp::Divide if has_real_operand && !self.has_numpy_errors() => Some("annex_g_divide"),
+            _ => None,
+        }
     }
 
     /// Applies an operator to two values of the type `scalar`.
