@@ -55,6 +55,11 @@ impl Reader {
         span: Span,
     ) -> Parsed<Vec<Stmt>> {
         let Some((clause, rest)) = clauses.split_first() else {
+            if let [ast::Expr::Starred(starred)] = element {
+                let [target, item] = [(); 2].map(|()| self.bind(".item".into(), span));
+                let kind = for_loop(target, self.expression(&starred.value)?, vec![yield_statement(item)]);
+                return Ok(vec![Stmt { kind, span }]);
+            }
             let mut parts = element.iter().map(|part| self.expression(part)).collect::<Parsed<Vec<_>>>()?;
             let value = if parts.len() == 1 { parts.remove(0) } else { Expr { kind: ExprKind::Tuple(parts), span } };
             return Ok(vec![yield_statement(value)]);

@@ -150,6 +150,11 @@ impl Reader {
         use ast::Expr as Node;
         let spanned = |kind| Expr { kind, span };
         Ok(match node {
+            Node::Constant(ast::ExprConstant { value: ast::Constant::Str(text), .. })
+                if let Some(spelled) = self.mark.and_then(|mark| mark.spell(text, span)) =>
+            {
+                spelled.kind
+            }
             Node::Constant(node) => constant(&node.value, span),
             Node::Name(node) => {
                 let name = name(&node.id);
@@ -251,7 +256,10 @@ impl Reader {
                 parts.into_iter().flatten().collect()
             }
             ast::Expr::Constant(ast::ExprConstant { value: ast::Constant::Str(text), .. }) => {
-                vec![TextPart::Literal(text.clone())]
+                match self.mark.and_then(|mark| mark.spell(text, self.span(node))) {
+                    Some(spelled) => vec![TextPart::Field(spelled, None, Vec::new())],
+                    None => vec![TextPart::Literal(text.clone())],
+                }
             }
             ast::Expr::FormattedValue(node) => {
                 let specification = node.format_spec.as_deref().map(|inner| self.text_parts(inner)).transpose()?;

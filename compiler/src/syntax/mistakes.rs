@@ -20,6 +20,9 @@ fn mistake(range: TextRange, message: impl Into<String>, hint: &'static str) -> 
 }
 
 pub fn explain(text: &str, error: &ParseError) -> Mistake {
+    if let Some((what, hint)) = super::newer::explain(text, error) {
+        return mistake(TextRange::empty(error.offset), format!("kernels cannot have {what}"), hint);
+    }
     let mut is_lexed_whole = true;
     let lexed = lex(text, Mode::Module).map_while(|token| {
         is_lexed_whole = token.as_ref().err().is_none_or(|error| error.location.to_usize() >= text.len());
@@ -207,7 +210,7 @@ fn is_layout(token: &Tok) -> bool {
     matches!(token, Tok::Newline | Tok::Indent | Tok::Dedent)
 }
 
-fn nesting(token: &Tok) -> isize {
+pub(super) fn nesting(token: &Tok) -> isize {
     isize::from(matches!(token, Tok::Lpar | Tok::Lsqb | Tok::Lbrace))
         - isize::from(matches!(token, Tok::Rpar | Tok::Rsqb | Tok::Rbrace))
 }

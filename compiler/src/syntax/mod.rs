@@ -5,8 +5,10 @@ mod expressions;
 mod limits;
 mod liveness;
 mod mistakes;
+mod newer;
 mod patterns;
 mod statements;
+mod surrogates;
 mod top_level;
 mod tree;
 
@@ -16,7 +18,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use rustpython_parser::ast::{self, Ranged};
-use rustpython_parser::{Mode, parse};
+use rustpython_parser::lexer::lex;
+use rustpython_parser::{Mode, parse_tokens};
 use unicode_normalization::UnicodeNormalization;
 
 pub use limits::stack_bytes_for;
@@ -60,6 +63,8 @@ struct Reader {
     text_length: u32,
     scopes: Vec<Bindings>,
     depth: usize,
+    /// Present if the text may have surrogate escapes.
+    mark: Option<surrogates::Mark>,
 }
 
 /// Reads the text of one `def`, which may be indented, or of one lambda.
@@ -118,10 +123,19 @@ fn parse_statements(text: &str) -> Parsed<(Vec<ast::Stmt>, Reader)> {
 }
 
 fn parse_wrapped(prefix: &str, text: &str, suffix: &str) -> Parsed<(Vec<ast::Stmt>, Reader)> {
-    let reader = Reader { prefix: prefix.len() as u32, text_length: text.len() as u32, scopes: Vec::new(), depth: 0 };
+    let (start, text_length) = (prefix.len() as u32, text.len() as u32);
+    let mut reader = Reader { prefix: start, text_length, scopes: Vec::new(), depth: 0, mark: None };
     let wrapped = format!("{prefix}{text}{suffix}");
     limits::check(&wrapped, &reader)?;
-    let module = parse(&wrapped, Mode::Module, "").map_err(|error| {
+    if surrogates::may_be_in(text) {
+        let too_many = || limits::exceeded("31 different noncharacters beside a surrogate".into(), Span::default());
+        reader.mark = Some(surrogates::Mark::not_in(text).ok_or_else(too_many)?);
+    }
+    let tokens = lex(&wrapped, Mode::Module).map(|token| match reader.mark {
+        Some(mark) => mark.put_in(token?),
+        None => token,
+    });
+    let module = parse_tokens(tokens, Mode::Module, "").map_err(|error| {
         let mistakes::Mistake { message, hint, range } = mistakes::explain(&wrapped, &error);
         SyntaxError {
             code: "syntax",

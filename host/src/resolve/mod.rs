@@ -207,6 +207,8 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
         let category = category_of(&value)?;
         let must_hide = match category {
             Category::Array | Category::Container(_) | Category::Typed(_) | Category::Kept(_) => true,
+            // The compiler's own strings cannot hold a surrogate.
+            Category::Other if let Ok(text) = value.cast::<PyString>() => text.to_str().is_err(),
             Category::Other => is_mutable(&value),
             _ => false,
         };

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::classes::host_class;
 use super::{Field, Fields, descriptor_of, dtype_of, type_objects};
 use crate::dispatch::Dispatcher;
-use crate::errors::runtime_fault;
+use crate::errors::{refusal, runtime_fault};
 use crate::package::imported;
 
 /// An object's id is its address, so whatever mentions an id must keep the object in its [`Objects`].
@@ -86,7 +86,9 @@ pub fn constant_of(value: &Bound<PyAny>) -> PyResult<Constant> {
     } else if let Ok(descriptor) = value.cast::<PyArrayDescr>() {
         return Ok(Constant::DType(dtype_of(descriptor)?));
     } else if let Ok(text) = value.cast::<PyString>() {
-        return Ok(Constant::Str(text.to_str()?.into()));
+        let hint = "pass it as an argument";
+        let text = text.to_str().map_err(|_| refusal(py, "text with a surrogate cannot be a constant", hint))?;
+        return Ok(Constant::Str(text.into()));
     } else if let Ok(bytes) = value.cast::<PyBytes>() {
         return Ok(Constant::Bytes(bytes.as_bytes().into()));
     } else if value.is_instance_of::<PyInt>() {
