@@ -37,7 +37,7 @@ def test_a_changed_function_is_never_taken_for_the_original():
     round_trips.check_mutants(range(100, 160))
 
 
-@pytest.mark.parametrize("version", ["3.11", "3.12", "3.13", "3.14"])
+@pytest.mark.parametrize("version", ["3.11", "3.12", "3.13", "3.14", "3.15"])
 def test_each_version_of_python(version, tmp_path):
     python = sys.executable if sys.version.startswith(version) else shutil.which(f"python{version}")
     if python is None or subprocess.run([python, "-V"], capture_output=True, check=False).returncode:

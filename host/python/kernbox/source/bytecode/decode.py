@@ -9,7 +9,7 @@ from types import CodeType
 from ..model import UnreadableError
 
 VERSION = sys.version_info[:2]
-NEWEST_VERSION = (3, 14)
+NEWEST_VERSION = (3, 15)
 
 UNCONDITIONAL_JUMPS = frozenset({"JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT"})
 EXITS = frozenset({"RETURN_VALUE", "RETURN_CONST", "RAISE_VARARGS", "RERAISE"})
@@ -34,7 +34,8 @@ class Opcode:
         self.unwind = (0, False)
         # The stack depth before this instruction, or -1 if nothing reaches it.
         self.depth = -1
-        # The stack slots that hold the filler which CPython puts beside something that it is going to call.
+        # The stack slots that hold the filler which CPython puts beside something that it is going to call, and from
+        # 3.15 beside an iterator.
         self.nulls: tuple[int, ...] = ()
 
 
@@ -99,8 +100,10 @@ def _trace_stack(opcodes: list[Opcode]) -> None:
             if _pushes_null(opcode):
                 null_first = opcode.name == "LOAD_GLOBAL" and VERSION < (3, 13)
                 nulls = (*nulls, depth - 1 - null_first)
-            elif opcode.name in ("CALL", "CALL_KW", "CALL_FUNCTION_EX"):
+            elif opcode.name in ("CALL", "CALL_KW", "CALL_FUNCTION_EX", "END_SEND"):
                 nulls = tuple(slot for slot in nulls if slot < depth - 1)
+            elif opcode.name in ("POP_TOP", "POP_ITER"):
+                nulls = tuple(slot for slot in nulls if slot < depth)
             index += 1
 
 
@@ -118,4 +121,4 @@ def _stack_effect(opcode: Opcode, *, jump: bool) -> int:
 def _pushes_null(opcode: Opcode) -> bool:
     if opcode.name in ("LOAD_GLOBAL", "LOAD_SUPER_ATTR") or (opcode.name == "LOAD_ATTR" and VERSION >= (3, 12)):
         return bool(opcode.argument & 1)
-    return opcode.name in ("PUSH_NULL", "LOAD_METHOD")
+    return opcode.name in ("PUSH_NULL", "LOAD_METHOD") or (opcode.name == "GET_ITER" and VERSION >= (3, 15))

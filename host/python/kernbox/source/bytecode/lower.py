@@ -1,7 +1,7 @@
 """Translates each version's opcodes into the operations of the instruction graph.
 
-What only serves CPython's speed is left out: the filler beside a callable, the difference between a method and an
-attribute, the difference between a cell and a fast local, and fused instructions.
+What only serves CPython's speed is left out: the filler beside a callable or an iterator, the difference between a
+method and an attribute, the difference between a cell and a fast local, and fused instructions.
 """
 
 from __future__ import annotations
@@ -27,7 +27,6 @@ _FIXED: dict[str, Operations] = {
     "POP_ITER": [("pop", None)],
     "RETURN_VALUE": [("return", None)],
     "YIELD_VALUE": [("yield", None)],
-    "GET_ITER": [("iterate", None)],
     "FOR_ITER": [("for", None)],
     "UNARY_NOT": [_NOT],
     "TO_BOOL": [_NOT, _NOT],
@@ -57,7 +56,6 @@ for _direction in ("", "FORWARD_", "BACKWARD_"):
     _FIXED[f"POP_JUMP_{_direction}IF_NOT_NONE"] = [("constant", None), ("compare", "is"), ("branch", False)]
 _WITH_NUMBER = {
     "COPY": "copy",
-    "SWAP": "swap",
     "LOAD_SMALL_INT": "constant",
     "BUILD_TUPLE": "tuple",
     "BUILD_LIST": "list",
@@ -83,7 +81,6 @@ _WITH_NAME = {
     "LOAD_METHOD": "attribute",
     "STORE_ATTR": "store_attribute",
     "DELETE_ATTR": "delete_attribute",
-    "IMPORT_NAME": "import",
     "IMPORT_FROM": "import_from",
 }
 _WITH_VARIABLE = {
@@ -100,6 +97,7 @@ _WITH_TWO_VARIABLES = {
 }
 _OPERATORS = ("+", "&", "//", "<<", "@", "*", "%", "|", "**", ">>", "-", "/", "^")
 _INTRINSICS: dict[int, Operations] = {5: _FIXED["UNARY_POSITIVE"], 6: _FIXED["LIST_TO_TUPLE"]}
+_COMMON_CONSTANTS = {7: None, 8: "", 9: True, 10: False, 11: -1}
 # In the order in which they come off the stack. The closure is left out: a code object's free names imply it.
 _FUNCTION_PARTS = ((4, "annotations"), (2, "keyword_defaults"), (1, "defaults"))
 
@@ -167,6 +165,8 @@ class _Lowering:
             return [(_WITH_VARIABLE[name], self.variables[number])]
         if name in _IGNORED or (name == "POP_TOP" and self.opcodes[index - 1].name == "RETURN_GENERATOR"):
             return []
+        if name == "POP_TOP" and opcode.depth - 1 in opcode.nulls:
+            return []
         if name == "COPY" and self.skip_inlined_builtin(index):
             return []
         if name in _FIXED:
@@ -187,6 +187,16 @@ class _Lowering:
                 return self.constant(self.code.co_consts[number])
             case "RETURN_CONST":
                 return [("constant", self.code.co_consts[number]), ("return", None)]
+            case "LOAD_COMMON_CONSTANT" if number in _COMMON_CONSTANTS:
+                return [("constant", _COMMON_CONSTANTS[number])]
+            case "SWAP":
+                if opcode.depth - 1 in opcode.nulls or opcode.depth - number in opcode.nulls:
+                    raise UnreadableError("it reorders its stack in a way that no source does")
+                return [("swap", number - sum(slot > opcode.depth - number for slot in opcode.nulls))]
+            case "GET_ITER":
+                return [("GET_YIELD_FROM_ITER", 0) if VERSION >= (3, 15) and number else ("iterate", None)]
+            case "IMPORT_NAME":
+                return [("import", names[number >> 2 * (VERSION >= (3, 15))])]
             case "LOAD_GLOBAL":
                 return [("load", ("global", names[number >> 1]))]
             case "STORE_GLOBAL":
@@ -274,7 +284,7 @@ class _Lowering:
         return at.argument
 
     def skip_inlined_builtin(self, index: int) -> bool:
-        """3.14 has a second, inlined form of `any`, `all` and `tuple` over a generator. Leads round it to the call."""
+        """From 3.14, builtins such as `any` have a second, inlined form for a generator. Leads round it."""
         _, builtin, *rest = self.opcodes[index : index + 4]
         if builtin.name != "LOAD_COMMON_CONSTANT" or [at.name for at in rest] != ["IS_OP", "POP_JUMP_IF_FALSE"]:
             return False

@@ -206,8 +206,11 @@ class Machine:
         else:
             self.statements.append(ast.Expr(ast.Yield(ast.Tuple([key, value]))))
 
-    def do_extend(self, _: int) -> None:
+    def do_extend(self, depth: int) -> None:
         more = self.pop()
+        if depth > 1:
+            self.statements.append(ast.Expr(ast.Yield(ast.Starred(more))))
+            return
         # CPython makes one constant of a display of three or more.
         folded = isinstance(more, ast.Constant) and isinstance(more.value, tuple | frozenset) and len(more.value) > 2
         self.display().extend(syntax.elements(more) if folded and not self.display() else [ast.Starred(more)])
