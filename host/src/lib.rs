@@ -3,6 +3,9 @@
 //! What happens on every call is here: typing and encoding arguments, checking captured values,
 //! decoding results. What happens once, or is easier said in Python, is in the package beside it.
 //! Neither knows how a kernel is compiled.
+//!
+//! In a free-threaded Python, to hold "the GIL" is only to be attached to the interpreter. That keeps out a fork and the
+//! collector, but no other thread, so all shared state has a lock of its own.
 
 mod cache;
 mod callbacks;
@@ -31,8 +34,7 @@ mod values;
 mod views;
 mod widths;
 
-// A kernel's tables are guarded by the GIL between their short locks.
-#[pyo3::pymodule(gil_used = true)]
+#[pyo3::pymodule(gil_used = false)]
 mod _native {
     use kernbox_compiler::{library, outline};
     use pyo3::prelude::*;
@@ -57,7 +59,7 @@ mod _native {
     #[pymodule_export]
     use crate::sandbox::{Outline, call_in_sandbox, clif_of_resident, prepare_in_sandbox, read_signature};
     #[pymodule_export]
-    use crate::sharing::{Kept, free_cycles};
+    use crate::sharing::{Kept, free_cycles, in_turn};
     #[pymodule_export]
     use crate::threads::{set_thread_count, thread_count, thread_count_problem};
     #[pymodule_export]

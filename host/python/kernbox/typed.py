@@ -54,6 +54,9 @@ class _Typed:
 
     def _store(self, kept: Callable[[_native.Kept], _Result], waiting: Callable[[Any], _Result]) -> _Result:
         """Change the items, wherever they are. A type that was only inferred gives way to one that it cannot hold."""
+        return _native.in_turn(self._store_in_turn, kept, waiting)  # type: ignore[no-any-return]
+
+    def _store_in_turn(self, kept: Callable[[_native.Kept], _Result], waiting: Callable[[Any], _Result]) -> _Result:
         if (place := self._kernbox_kept) is not None:
             try:
                 return kept(place)
@@ -65,8 +68,9 @@ class _Typed:
 
     def _plain(self) -> Any:
         """A plain container of the items, which must not be changed."""
-        kept = self._kernbox_kept
-        return self._waiting if kept is None else kept.copied()
+        # In this order, since another thread may move them in meanwhile.
+        waiting, kept = self._waiting, self._kernbox_kept
+        return waiting if kept is None else kept.copied()
 
     @property
     def _type(self) -> Type | None:
@@ -75,7 +79,7 @@ class _Typed:
 
     def __len__(self) -> int:
         kept = self._kernbox_kept
-        return len(self._waiting if kept is None else kept)
+        return len(self._plain() if kept is None else kept)
 
     def __eq__(self, other: object) -> bool:
         return self._plain().__eq__(other._plain() if isinstance(other, _Typed) else other)  # type: ignore[no-any-return]
@@ -133,7 +137,7 @@ class List(_Typed, MutableSequence[Any]):
         kept = self._kernbox_kept
         if isinstance(index, slice):
             return self._declared([self[place] for place in range(len(self))[index]], self._type)
-        return self._waiting[index] if kept is None else kept.item(index)
+        return self._plain()[index] if kept is None else kept.item(index)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if not isinstance(index, slice):
@@ -211,7 +215,7 @@ class _Table(_Typed):
 
     def __contains__(self, key: object) -> bool:
         kept = self._kernbox_kept
-        return key in self._waiting if kept is None else self._row(kept, key) is not None
+        return key in self._plain() if kept is None else self._row(kept, key) is not None
 
     def __iter__(self) -> Iterator[Any]:
         length = len(self)
@@ -240,7 +244,7 @@ class Dict(_Table, MutableMapping[Any, Any]):
 
     def __getitem__(self, key: Any) -> Any:
         if (kept := self._kernbox_kept) is None:
-            return self._waiting[key]
+            return self._plain()[key]
         if (row := self._row(kept, key)) is None:
             raise KeyError(key)
         return row[1]
@@ -260,15 +264,13 @@ class Dict(_Table, MutableMapping[Any, Any]):
         return self[key]
 
     def pop(self, key: Any, default: Any = _ABSENT, /) -> Any:
-        kept = self._kernbox_kept
-        row = [key, self._waiting.pop(key, default)] if kept is None else self._row(kept, key, True)
+        row = self._store(lambda kept: self._row(kept, key, True), lambda items: [key, items.pop(key, default)])
         if (value := default if row is None else row[1]) is _ABSENT:
             raise KeyError(key)
         return value
 
     def popitem(self) -> tuple[Any, Any]:
-        kept = self._kernbox_kept
-        if (row := self._waiting.popitem() if kept is None else kept.pop_last()) is None:
+        if (row := self._store(_native.Kept.pop_last, dict.popitem)) is None:
             raise KeyError("popitem(): dictionary is empty")
         return row[0], row[1]
 

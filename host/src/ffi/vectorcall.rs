@@ -24,7 +24,12 @@ pub fn enable(kernel: &Bound<Dispatcher>) {
     unsafe {
         if (*class).tp_call.map(|slot| slot as usize) == (*base).tp_call.map(|slot| slot as usize) {
             (*class).tp_vectorcall_offset = offset as isize;
-            (*class).tp_flags |= ffi::Py_TPFLAGS_HAVE_VECTORCALL;
+            #[cfg(Py_GIL_DISABLED)]
+            (*class).tp_flags.fetch_or(ffi::Py_TPFLAGS_HAVE_VECTORCALL, std::sync::atomic::Ordering::Release);
+            #[cfg(not(Py_GIL_DISABLED))]
+            {
+                (*class).tp_flags |= ffi::Py_TPFLAGS_HAVE_VECTORCALL;
+            }
         }
     }
 }

@@ -94,6 +94,10 @@ impl Turn {
     pub fn charge(&mut self, key: u64, draws: u32) -> PyResult<()> {
         let Some(at) = self.claims.iter().position(|claim| claim.key == key) else { return Ok(()) };
         let Some(kind) = self.claims[at].loan.get().kind else { return Ok(()) };
+        // Without a GIL, nothing could keep another thread from drawing the same numbers meanwhile.
+        if cfg!(Py_GIL_DISABLED) && matches!(kind, Kind::Python) {
+            return Ok(());
+        }
         self.claims[at].spent += draws;
         if self.claims[at].spent >= cost_of_moving(kind) {
             self.claims[at].spent = 0;

@@ -23,10 +23,11 @@ pub fn remember_array(array: &Array) -> PyResult<()> {
 
 pub fn remember_view(array: &Array, badge: u64) -> PyResult<()> {
     let (py, reference) = (array.py(), PyWeakrefReference::new(array)?.unbind());
+    // Dropping a weak reference runs no code. Dropping an array may, so those outlive the lock.
+    let mut alive = Vec::new();
     let mut known = known();
-    // Dropping a weak reference runs no code, and nor does dropping an array that others still have.
     if known.len() == known.capacity() {
-        known.retain(|_, reference| reference.bind(py).upgrade().is_some());
+        known.retain(|_, reference| reference.bind(py).upgrade().map(|array| alive.push(array)).is_some());
         let count = known.len();
         known.reserve(count);
     }

@@ -18,5 +18,5 @@ pub use changes::Change;
 pub use kept::Kept;
 pub use links::{Form, Links};
 pub use session::{Aside, Session};
-pub use store::{free_cycles, kept_part, prepare_for_forks, wrapper};
+pub use store::{free_cycles, in_turn, kept_part, prepare_for_forks, wrapper};
 pub use turns::{NUMBA, Turn};

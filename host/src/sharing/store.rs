@@ -7,7 +7,7 @@ use kernbox_compiler::types::Type;
 use kernbox_runtime::{Buffers, LastingTable, Limits};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyType, PyWeakrefReference};
+use pyo3::types::{IntoPyDict, PyTuple, PyType, PyWeakrefReference};
 use rustc_hash::FxHashMap;
 
 use super::kept::Kept;
@@ -17,7 +17,7 @@ use crate::ffi::cpython::{new_instance, set_attribute};
 use crate::once::intern;
 use crate::values::type_objects;
 
-/// Used only under the GIL, and never while Python code runs.
+/// Locked only under the GIL, and never while Python code runs.
 static STORE: LazyLock<Mutex<Store>> =
     LazyLock::new(|| Mutex::new(Store { table: Some(LastingTable::default()), ..Store::default() }));
 
@@ -45,19 +45,38 @@ pub(super) fn take_table(_turn: &Turn) -> PyResult<LastingTable> {
 }
 
 /// The GIL must be held.
-pub(super) fn put_back(mut table: LastingTable) {
-    let abandoned = std::mem::take(&mut store().abandoned);
-    if !abandoned.is_empty() {
+pub(super) fn put_back(table: LastingTable) {
+    let mut store = store();
+    store.table = Some(table);
+    tidy(store, false);
+}
+
+/// Frees what Python has abandoned, unless a call has the table. The lock is kept, so that no call finds it missing.
+fn tidy(mut store: MutexGuard<Store>, frees_cycles: bool) {
+    let Some(mut table) = store.table.take() else { return };
+    if frees_cycles || !store.abandoned.is_empty() {
         let mut buffers = Buffers::unlimited();
         buffers.enter(table);
         // Each was held, so none can be missing.
-        abandoned.into_iter().for_each(|handle| _ = buffers.let_go(handle));
+        store.abandoned.drain(..).for_each(|handle| _ = buffers.let_go(handle));
+        if frees_cycles {
+            buffers.free_cycles();
+        }
         table = buffers.leave().expect("it has just entered");
     }
     let departed = table.take_departed();
-    store().table = Some(table);
+    store.table = Some(table);
+    drop(store);
     // This may run any code.
     drop(departed);
+}
+
+/// Calls a function while no other thread uses a kept object, or makes one of a container.
+#[pyfunction]
+#[pyo3(signature = (function, *arguments))]
+pub fn in_turn<'py>(function: &Bound<'py, PyAny>, arguments: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
+    let _turn = OBJECTS.take(function.py(), Limits::default())?;
+    function.call1(arguments)
 }
 
 pub(super) fn with_table<T>(py: Python, action: impl FnOnce(&mut Buffers) -> PyResult<T>) -> PyResult<T> {
@@ -80,10 +99,8 @@ pub(super) fn abandon(handle: u64, number: u64) {
     let is_current = store.wrappers.get(&handle).is_some_and(|(_, known)| *known == number);
     let reference = is_current.then(|| store.wrappers.remove(&handle));
     store.abandoned.push(handle);
-    let table = store.table.take();
-    drop(store);
+    tidy(store, false);
     drop(reference);
-    table.into_iter().for_each(put_back);
 }
 
 /// Makes an object the one that stands for a buffer.
@@ -137,11 +154,7 @@ pub fn kept_part<'py>(value: &Bound<'py, PyAny>, ty: Option<&Type>) -> PyResult<
 /// Frees the kept objects that only refer to each other, unless a call is among them.
 #[pyfunction]
 pub fn free_cycles() {
-    let Some(table) = store().table.take() else { return };
-    let mut buffers = Buffers::unlimited();
-    buffers.enter(table);
-    buffers.free_cycles();
-    buffers.leave().into_iter().for_each(put_back);
+    tidy(store(), true);
 }
 
 thread_local!(static TURN_OF_FORK: RefCell<Option<Turn>> = const { RefCell::new(None) });

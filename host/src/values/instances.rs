@@ -5,6 +5,7 @@ use std::sync::Arc;
 use kernbox_compiler::RecordLayout;
 use kernbox_compiler::types::{HostClass, HostClassKind, IDENTITY, Name, ObjectId, ObjectType, RECORD, Type};
 use pyo3::prelude::*;
+use pyo3::sync::critical_section::with_critical_section;
 use pyo3::types::{PyDict, PyString, PyType};
 use rustc_hash::FxHashSet;
 
@@ -107,11 +108,15 @@ impl InstanceClass {
         for (name, slot) in &self.slots {
             attributes.extend(value.getattr_opt(slot)?.map(|attribute| (name.clone(), attribute)));
         }
-        if self.host.slots.is_none() {
-            for (name, attribute) in own_dict(value)?.into_iter().flatten() {
-                let name = name.extract::<&str>().ok().filter(|name| !name.starts_with('.')).map(Name::from);
-                attributes.extend(name.map(|name| (name, attribute)));
-            }
+        if self.host.slots.is_none()
+            && let Some(own) = own_dict(value)?
+        {
+            with_critical_section(&own, || {
+                for (name, attribute) in &own {
+                    let name = name.extract::<&str>().ok().filter(|name| !name.starts_with('.')).map(Name::from);
+                    attributes.extend(name.map(|name| (name, attribute)));
+                }
+            });
         }
         Ok(attributes)
     }

@@ -10,6 +10,7 @@ use kernbox_compiler::types::{Class, Constant, ObjectType, Scalar, Type};
 use kernbox_runtime::{Arguments, Table};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
+use pyo3::sync::critical_section::with_critical_section;
 use pyo3::types::{PyByteArray, PyDict, PyFrozenSet, PyList, PySet, PyTuple, PyType};
 
 use super::hashing::{nan_identity, table_hash};
@@ -134,6 +135,10 @@ impl Container {
 
     /// The parts of each row, of a plain container or a typed one.
     pub fn contents<'py>(self, value: &Object<'py>) -> PyResult<Vec<Object<'py>>> {
+        with_critical_section(value, || self.locked_contents(value))
+    }
+
+    fn locked_contents<'py>(self, value: &Object<'py>) -> PyResult<Vec<Object<'py>>> {
         match self {
             Self::List if let Ok(list) = value.cast::<PyList>() => Ok(list.iter().collect()),
             Self::Deque => value.try_iter()?.collect(),
