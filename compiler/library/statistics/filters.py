@@ -19,6 +19,7 @@ from ..primitives import (
     is_number,
     kind,
     new_array,
+    numpy_release,
     outlined,
     put,
     select,
@@ -125,11 +126,11 @@ def bartlett(M: int) -> Array:
 
 
 def bessel_i0(x: Scalar) -> Scalar:
-    """By its power series. The terms are positive, so nothing cancels, and they fade within 500 steps."""
-    # NumPy scales an exponential, and so overflows where that does.
-    limit = np.exp(abs(x))
+    """By its power series. The terms are positive, so nothing cancels, and they fade within 1000 steps."""
+    # NumPy scales an exponential, and so overflows where that does. From 2.6 it is that of half the argument.
+    limit = np.exp(abs(x) if numpy_release() < 6 else abs(x) / 2)
     if not np.isfinite(limit):
-        return np.float64(limit / np.sqrt(abs(x)))
+        return np.float64(limit / np.sqrt(abs(x)) if numpy_release() < 6 else limit)
     total = term = step = np.float64(1)
     while term > total * 1e-17:
         with np.errstate(under="ignore"):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
+import sys
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ParamSpec, TypeVar, overload
@@ -175,5 +177,12 @@ def preload() -> None:
     others = ["numpy.ma", "numpy.rec", *(name for name in _native.LIBRARY_MODULES if not name.startswith("scipy"))]
     for name in [*(f"encodings.{name}" for name in codecs), *others]:
         importlib.import_module(name)
+    # Seeding with text imports a hash.
+    importlib.import_module("random").Random("")
+    # From Python 3.15 the standard library leaves some imports until their first use.
+    for name in list(getattr(sys, "lazy_modules", ())):
+        if name.partition(".")[0] in sys.stdlib_module_names:
+            with contextlib.suppress(ImportError):
+                importlib.import_module(name)
     text = "import numpy as np\ndef warm(x):\n    print(x, x.astype(np.float32)[0], np.random.default_rng(0).normal())"
     Sandbox(timeout=60).compile(text).warm.run(importlib.import_module("numpy").ones(1))

@@ -53,11 +53,13 @@ _COMPUTING = {
 _FILES = {
     "fstat": (5, 80),
     "getdents64": (217, 61),
+    "lstat": (6, None),
     "mkdir": (83, None),
     "mkdirat": (258, 34),
     "newfstatat": (262, 79),
     "openat": (257, 56),
     "rmdir": (84, None),
+    "stat": (4, None),
     "statx": (332, 291),
     "unlink": (87, None),
     "unlinkat": (263, 35),
