@@ -6,6 +6,7 @@ from support.service import Server, tenant_table
 CONFIG = f"""
 {tenant_table("alpha", timeout=60.0, compile_timeout=60.0)}
 {tenant_table("beta", timeout=60.0, compile_timeout=60.0)}
+{tenant_table("fuzzer", timeout=60.0, compile_timeout=60.0)}
 {tenant_table("hasty", timeout=0.3, compile_timeout=60.0, memory="32MiB", output="1KiB")}
 {tenant_table("small", timeout=600.0, max_request="64KiB", concurrency=1, queue=1)}
 

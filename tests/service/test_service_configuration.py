@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kernbox.service.config import ConfigError, HubTable, Limits, ServiceTable, load
+from kernbox.service.config import ConfigError, DatasetTable, HubTable, Limits, ServiceTable, load
 from support.service import digest_of, tenant_table
 
 ROOT = Path(__file__).parents[2]
@@ -20,7 +20,6 @@ TYPICAL = tenant_table("alpha", timeout=2, memory="256MiB", concurrency=2) + (
 def loaded(tmp_path):
     np.save(tmp_path / "prices.npy", np.arange(4.0))
     np.save(tmp_path / "objects.npy", np.array([None]))
-    np.savez(tmp_path / "several.npz", a=np.arange(4.0))
     (tmp_path / "short.npy").write_bytes((tmp_path / "prices.npy").read_bytes()[:-1])
 
     def loaded(text, encoding="utf-8"):
@@ -103,7 +102,10 @@ def test_a_file_saved_on_windows_means_the_same(loaded):
         (dataset(tenants='"alpha"'), "datasets.prices.tenants: must be a valid list"),
         (dataset("absent.npy"), "datasets.prices.path: cannot read"),
         (dataset("objects.npy"), "datasets.prices.path: "),
-        (dataset("several.npz"), "datasets.prices.path: "),
+        (dataset("service.toml"), "not a .npy file"),
+        (dataset() + 'encoding = "ansi?"', "datasets.prices.encoding: 'ansi?' is not an encoding"),
+        (dataset() + 'max_result = "10"', "datasets.prices.max_result: must be greater than or equal to 1024"),
+        ("[jupyterhub.groups.staff]\ntimout = 1", "groups.staff.timout: is not a known key; did you mean `timeout`?"),
         (dataset("short.npy"), "datasets.prices.path: "),
         ("[tenants\n", "is not valid TOML"),
     ],
@@ -114,6 +116,33 @@ def test_a_mistake_is_named(loaded, text, message):
         loaded(text)
 
 
+def test_a_hub_user_has_its_own_limits_then_the_largest_of_its_groups(loaded):
+    hub = loaded("""
+        [jupyterhub]
+        timeout = 5
+        cpu_budget = "10m"
+        [jupyterhub.groups.guests]
+        timeout = 1
+        [jupyterhub.groups.staff]
+        timeout = "1m"
+        memory = "1G"
+        [jupyterhub.users."ada@example.org"]
+        memory = "64M"
+    """).jupyterhub
+    directory = lambda user, *groups: hub.limits_of(user, groups).model_dump(
+        include={"timeout", "memory", "cpu_budget"}
+    )
+    assert directory("bob", "other") == {"timeout": 5, "memory": 256 << 20, "cpu_budget": 600}
+    assert directory("bob", "guests") == {"timeout": 1, "memory": 256 << 20, "cpu_budget": 600}
+    assert directory("ada@example.org", "staff", "guests") == {"timeout": 60, "memory": 64 << 20, "cpu_budget": 600}
+
+
+def test_a_file_of_the_first_release_grants_no_more_time_and_keeps_nothing_for_visitors(loaded):
+    config = loaded(f"version = 1\n{TYPICAL}[anonymous]\ntimeout = 1.0\n[service]\nparallel_calls = 3")
+    assert config.tenants["alpha"].for_jobs().timeout == 2 and config.tenants["alpha"].cpu_budget is None
+    assert (config.anonymous.storage, config.anonymous.job_storage, config.service.store) == (0, 0, None)
+
+
 def test_a_token_written_in_place_of_its_digest_is_not_repeated(loaded):
     with pytest.raises(ConfigError, match="tenants.alpha.token_sha256: must be the SHA-256") as caught:
         loaded('[tenants.alpha]\ntoken_sha256 = "hunter2"')
@@ -122,5 +151,5 @@ def test_a_token_written_in_place_of_its_digest_is_not_repeated(loaded):
 
 def test_the_manual_lists_every_key():
     manual = (ROOT / "docs/service.md").read_text()
-    keys = [key for table in (Limits, HubTable, ServiceTable) for key in table.model_fields]
+    keys = [key for table in (Limits, HubTable, DatasetTable, ServiceTable) for key in table.model_fields]
     assert [key for key in keys if f"`{key}`" not in manual] == []

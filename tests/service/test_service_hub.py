@@ -7,10 +7,11 @@ import threading
 
 import pytest
 
+import kernbox as kb
 from support.service import Server, answer_of, eventually, tenant_table
 
 SCOPE = "access:services!service=kernbox"
-USER = json.dumps({"kind": "user", "name": "ada", "scopes": [SCOPE]}).encode()
+USER = json.dumps({"kind": "user", "name": "ada", "groups": ["staff"], "scopes": [SCOPE]}).encode()
 # By the first word of a token.
 ANSWERS = {
     "good": (200, USER),
@@ -58,7 +59,8 @@ def service(hub, tmp_path_factory):
         "JUPYTERHUB_OAUTH_ACCESS_SCOPES": json.dumps([SCOPE]),
         "JUPYTERHUB_SERVICE_PREFIX": "/services/kernbox/",
     }
-    with Server(tmp_path_factory.mktemp("hub"), tenant_table("alpha") + "[jupyterhub]", environment=environment) as one:
+    config = tenant_table("alpha") + '[jupyterhub.groups.staff]\ntimeout = 70\n[jupyterhub.users.ada]\nmemory = "1G"'
+    with Server(tmp_path_factory.mktemp("hub"), config, environment=environment) as one:
         yield one
 
 
@@ -75,6 +77,13 @@ def test_requests_with_one_token_share_one_question(hub, service):
     assert {answer_of(login)[1]["name"] for login in logins} == {"user:ada"}
     assert [answer_of(log_in(service, "unknown-1"))[0] for _ in range(2)] == [401, 401]
     assert hub.asked.count("slow-1") == hub.asked.count("unknown-1") == 1
+
+
+def test_a_users_limits_hold_for_its_calls_and_its_jobs(service):
+    remote = kb.connect(f"{service.url}/services/kernbox", token="good-4")
+    assert (remote.timeout, remote.memory) == (70, 1 << 30)
+    large = remote.compile("import numpy as np\ndef large(n): return np.empty(n)[n - 1 :].copy().size").large
+    assert large.submit(50_000_000).result() == 1
 
 
 def test_a_stalled_hub_gives_503_and_holds_up_no_known_token(hub, service):

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import sys
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
 from kernbox.errors import MemoryLimitExceeded
+
+Listener = Callable[[str], object]
 
 
 class LimitedOutput:
@@ -39,6 +43,19 @@ class LimitedOutput:
 _output: ContextVar[LimitedOutput | None] = ContextVar("output", default=None)
 
 
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextlib.contextmanager
+def listening(listener: Listener | None) -> Iterator[None]:
+    """Within this, output that would be captured goes to the listener as it is printed."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
 def current_output() -> LimitedOutput | None:
     return _output.get()
 
@@ -51,5 +68,8 @@ def print_values(values: tuple[object, ...], sep: str | None, end: str | None, f
     parts, sep, end = list(map(str, values)), " " if sep is None else sep, "\n" if end is None else end
     if output := _output.get():
         output.count(sum(map(len, parts)) + len(sep) * max(len(parts) - 1, 0) + len(end))
+        if output.file and (listener := _listener.get()):
+            listener(sep.join(parts) + end)
+            return
     # One write, so that lines from several threads stay whole.
     print(sep.join(parts) + end, end="", file=(output and output.file) or sys.stdout, flush=flush)

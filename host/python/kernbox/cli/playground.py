@@ -69,10 +69,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _configuration(path: str | None) -> Config:
-    from kernbox.service.config import Config, ConfigError, Limits, load
+    from kernbox.service.config import Config, ConfigError, VisitorTable, load
 
     if path is None:
-        return Config(anonymous=Limits(timeout=5.0, memory=512 << 20))
+        return Config(anonymous=VisitorTable(timeout=5.0, memory=512 << 20))
     config = load(path)
     if config.anonymous is None:
         raise ConfigError(f"{path} needs an [anonymous] table, which holds the limits for the playground's visitors")

@@ -75,8 +75,10 @@ def _check(path: str | None) -> int:
     """It needs neither the port nor a Hub's environment, so it can run beside the service."""
     if path is None:
         raise CommandError("--check needs the file, as --config FILE")
+    from kernbox.service.checking import check_files
+
     with configuring():
-        config = _read(path)
+        check_files(config := _read(path))
     if config.jupyterhub:
         require_extra("jupyterhub", "jupyterhub")
     others = [name for name, table in (("a Hub's users", config.jupyterhub), ("visitors", config.anonymous)) if table]

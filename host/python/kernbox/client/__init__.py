@@ -5,12 +5,22 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from kernbox.client.arguments import RemoteDataset
+from kernbox.client.datasets import RemoteDataset
+from kernbox.client.jobs import RemoteJob
 from kernbox.client.kernels import RemoteKernel
 from kernbox.client.remote import Remote, RemoteModule
 from kernbox.client.transport import Transport
 
-__all__ = ["Remote", "RemoteDataset", "RemoteKernel", "RemoteModule", "Setting", "connect", "setting_of_environment"]
+__all__ = [
+    "Remote",
+    "RemoteDataset",
+    "RemoteJob",
+    "RemoteKernel",
+    "RemoteModule",
+    "Setting",
+    "connect",
+    "setting_of_environment",
+]
 
 
 class Setting(NamedTuple):

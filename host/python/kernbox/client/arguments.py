@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import enum
 from collections import Counter, OrderedDict, defaultdict, deque
 from typing import Any
@@ -12,8 +11,8 @@ from numpy.lib.array_utils import byte_bounds
 
 from kernbox import _native, typed
 from kernbox._resolve import classes, objects
-from kernbox._typing import StandIn
 from kernbox._ufuncs import nulls
+from kernbox.client.datasets import RemoteDataset
 from kernbox.errors import CompileError
 from kernbox.protocol import values, wire
 from kernbox.protocol.changes import Changes, parts, rebuilt
@@ -26,13 +25,6 @@ Array = np.ndarray[Any, Any]
 _HINT = "pass numbers, arrays, text, or tuples, lists, dicts, sets and dataclasses of them"
 _OVERLAP_EFFORT = 100_000
 _MAX_SHARED_BYTES = 1 << 31
-
-
-@dataclasses.dataclass(frozen=True)
-class RemoteDataset(StandIn):
-    """An argument that stays on the service."""
-
-    name: str
 
 
 class Arguments:
@@ -52,6 +44,10 @@ class Arguments:
             raise CompileError("an argument contains itself, or is nested too deeply", _HINT) from None
         # The buffers come first, so that they are known when a view is decoded.
         self.members = {"buffers": [Tagged("buffer", {"value": one}) for one in self._buffers]} | sent
+
+    @property
+    def has_writable(self) -> bool:
+        return bool(self._writable)
 
     def instance(self, members: dict[str, Any]) -> object:
         """Decodes a named tuple of the reply. Of this process's own classes it can name only those that were passed."""
@@ -80,7 +76,7 @@ class Arguments:
                 raise ValueError("a dataset is read-only, so a kernel cannot change it; copy it in the kernel")
             return Tagged("writable", {"value": self._convert(value.value)})
         if kind is RemoteDataset:
-            return Tagged("dataset", {"name": value.name})
+            return value._as_argument()
         if isinstance(value, enum.Enum):
             raise CompileError(f"the enum {kind.__name__} cannot be sent to the service", "pass the member's `.value`")
         if isinstance(value, np.random.Generator | np.random.RandomState):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import secrets
 import sys
 import warnings
 from collections.abc import Callable
@@ -16,8 +17,9 @@ from kernbox._running.float_errors import checked_modes
 from kernbox._typing import Parameters, Result
 from kernbox._wording import readable
 from kernbox.client.arguments import Arguments
+from kernbox.client.jobs import RemoteJob
 from kernbox.client.text import Text, checking_reply
-from kernbox.errors import KernelWarning
+from kernbox.errors import CompileError, KernelWarning
 from kernbox.protocol import signatures, wire
 from kernbox.protocol.wire import member
 from kernbox.sandbox import MAX_SPECIALIZATIONS, UFUNC_ATTRIBUTES, UFUNC_METHODS, Report, note_line, read_signature
@@ -60,6 +62,17 @@ class RemoteKernel(Inspectable, Generic[Parameters, Result]):
             return self._run(arguments, keywords)
         except Exception as error:
             return Report(error=error)
+
+    def submit(self, /, *arguments: Parameters.args, **keywords: Parameters.kwargs) -> RemoteJob:
+        """Start the call as a job, which outlives this connection. It has the time limit ``job_timeout``."""
+        text, passed = self._current_text(), Arguments(arguments, keywords, self.kind != "function")
+        if passed.has_writable:
+            hint = "copy the argument in the kernel, and return the copy"
+            raise CompileError("a job cannot change its caller's objects, so no argument can be writable", hint)
+        # With an id of our own, a request that is sent again starts no second job.
+        job = RemoteJob(secrets.token_hex(16), text, {"namedtuple": passed.instance})
+        text.post(f"/v1/submit/{self._path}?id={job.id}", passed.members | _errstate())
+        return job
 
     @property
     def source(self) -> str:
@@ -108,8 +121,7 @@ class RemoteKernel(Inspectable, Generic[Parameters, Result]):
     def _run(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Report:
         text, passed = self._current_text(), Arguments(arguments, keywords, self.kind != "function")
         tags = {"written": passed.changes.target, "namedtuple": passed.instance}
-        errstate = {"errstate": modes} if (modes := checked_modes()) else {}
-        reply = text.post(f"/v1/call/{self._path}", passed.members | errstate, tags)
+        reply = text.post(f"/v1/call/{self._path}", passed.members | _errstate(), tags)
         with checking_reply():
             usage = member(reply, "usage", dict)
             report = Report(
@@ -126,6 +138,10 @@ class RemoteKernel(Inspectable, Generic[Parameters, Result]):
             if report.error is None:
                 passed.changes.apply(member(reply, "written", list))
         return report
+
+
+def _errstate() -> dict[str, Any]:
+    return {"errstate": modes} if (modes := checked_modes()) else {}
 
 
 class _Overload:

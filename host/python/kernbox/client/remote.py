@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import functools
 import json
+import re
 from collections.abc import Callable
 from typing import Any, ParamSpec, Self, TypeVar, overload
 
+import numpy as np
+
 from kernbox._ufuncs import BroadcastKernel
-from kernbox.client.arguments import RemoteDataset
+from kernbox.client.arguments import Arguments
+from kernbox.client.datasets import RemoteDataset, path_of
+from kernbox.client.jobs import RemoteJob
 from kernbox.client.kernels import RemoteKernel
-from kernbox.client.text import Text, checking_reply
+from kernbox.client.text import Text, checking_reply, encoded
 from kernbox.client.transport import Transport
+from kernbox.errors import ServiceError
 from kernbox.protocol.wire import member
 from kernbox.sandbox import SandboxModule, decoded
 
@@ -45,13 +51,36 @@ class Remote:
         return kernel
 
     def dataset(self, name: str) -> RemoteDataset:
-        """A read-only array that stays on the service, to pass as an argument."""
+        """A read-only array or table that stays on the service, to pass as an argument."""
         if not isinstance(name, str):
             raise TypeError(f"a dataset's name is a string, not {type(name).__name__}")
-        return RemoteDataset(name)
+        return RemoteDataset(self._transport, name)
+
+    def put(self, name: str, array: Any) -> RemoteDataset:
+        """Makes an array a dataset of your own, in place of any that has this name."""
+        path, [value] = f"/v1/datasets/{path_of(name)}", Arguments((array,), {}, True).members["arguments"]
+        value = np.asarray(value) if isinstance(value, list | tuple | range) else value
+        self._transport.request(path, encoded({"value": value}), method="PUT")
+        return self.dataset(name)
+
+    def job(self, id: str) -> RemoteJob:
+        """The job that has this ``id``. One that the tenant does not have is a `ServiceError` with the status 404."""
+        if not isinstance(id, str):
+            raise TypeError(f"a job's id is a string, not {type(id).__name__}")
+        if not re.fullmatch(r"[0-9a-f]{32}", id):
+            raise ServiceError(f"there is no job {id[:100]!r}; an id has 32 hexadecimal digits", 404)
+        (job := self._job(id)).done()
+        return job
+
+    @property
+    def jobs(self) -> list[RemoteJob]:
+        """The tenant's jobs that the service still has, oldest first."""
+        body = self._transport.request("/v1/jobs")
+        with checking_reply():
+            return [self._job(bytes.fromhex(id).hex()) for id in member(json.loads(body), "jobs", list)]
 
     tenant = property(lambda self: self._describe("name", str), doc="The name by which the service knows the caller.")
-    datasets = property(lambda self: self._describe("datasets", list), doc="The names of those granted.")
+    datasets = property(lambda self: self._describe("datasets", list), doc="The names of those granted, and its own.")
     limits = property(lambda self: self._describe("limits", dict), doc="In seconds, bytes and calls.")
     timeout = property(lambda self: self.limits["timeout"])
     memory = property(lambda self: self.limits["memory"])
@@ -68,6 +97,9 @@ class Remote:
 
     def __repr__(self) -> str:
         return f"<kernbox service at {self._transport.url}>"
+
+    def _job(self, id: str) -> RemoteJob:
+        return RemoteJob(id, Text(self._transport, "", "<job>", 1))
 
     def _describe(self, name: str, kind: type) -> Any:
         body = self._transport.request("/v1/tenant")

@@ -32,13 +32,7 @@ class Text:
 
     def post(self, path: str, members: Mapping[str, Any], tags: Mapping[str, Any] = {}) -> Any:
         """The decoded reply."""
-        try:
-            request = values.encode({**self._members, **members}, wire.BINARY)
-        except wire.UnsupportedValue as error:
-            raise CompileError(str(error), "pass numbers, arrays, text, or containers of them", "argument") from None
-        except wire.MessageTooLarge as error:
-            raise ServiceError(str(error), 413) from None
-        body = self.transport.request(path, request)
+        body = self.transport.request(path, encoded({**self._members, **members}))
         with checking_reply():
             return values.decode(body, wire.BINARY, tags)
 
@@ -62,6 +56,15 @@ class Text:
         if self.function:
             self.function.relocate(described)
         return rebuild_error(described)
+
+
+def encoded(request: dict[str, Any]) -> bytes:
+    try:
+        return values.encode(request, wire.BINARY)
+    except wire.UnsupportedValue as error:
+        raise CompileError(str(error), "pass numbers, arrays, text, or containers of them", "argument") from None
+    except wire.MessageTooLarge as error:
+        raise ServiceError(str(error), 413) from None
 
 
 @contextlib.contextmanager

@@ -22,7 +22,7 @@ from kernbox.playground import bits
 from kernbox.playground.arguments import Argument, Evaluator
 from kernbox.playground.values import passed_whole, shown
 from kernbox.sandbox import FORWARDER_LINE
-from kernbox.service.jobs import Worker
+from kernbox.service.tasks import Worker
 
 Json = dict[str, Any]
 

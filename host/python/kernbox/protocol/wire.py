@@ -10,11 +10,16 @@ from typing import Any, NoReturn, TypeVar
 
 BINARY = "application/vnd.kernbox"
 JSON = "application/json"
+# A reply that began before its work had ended. Each part has a status and a length: first what was printed, as UTF-8,
+# and last the reply as it would otherwise have been.
+STREAM = "application/vnd.kernbox.stream"
+PART, PRINTED = struct.Struct("<HQ"), 100
 
 # What a request can ask of a kernel beside calling it: a stage for some signature, or an attribute.
 INSPECTIONS = ("explain", "inspect_asm", "inspect_ir", "inspect_types", "inspect_wasm", "inspect_wat")
 ATTRIBUTES = ("identity", "nargs", "nout", "source")
 
+OUTPUT_BYTES_AT_ONCE = 1 << 20
 MAX_JSON_BYTES = 64 << 20
 MAX_JSON_ITEMS = 1 << 22
 

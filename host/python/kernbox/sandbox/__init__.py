@@ -1,6 +1,6 @@
 """Runs kernels whose authors are not trusted. CPython never runs, imports or evaluates their text."""
 
-from kernbox.sandbox._arguments import Dataset, Writable, writable
+from kernbox.sandbox._arguments import Dataset, Writable, missing_column, writable
 from kernbox.sandbox._box import MAX_MEMORY, Sandbox, SandboxModule, preload
 from kernbox.sandbox._errors import describe_error, note_line, rebuild_error
 from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS, Report, SandboxKernel, read_signature
@@ -11,6 +11,6 @@ from kernbox.sandbox._ufuncs import UFUNC_ATTRIBUTES, UFUNC_METHODS
 
 __all__ = [
     "FORWARDER_LINE", "MAX_MEMORY", "MAX_SPECIALIZATIONS", "UFUNC_ATTRIBUTES", "UFUNC_METHODS", "Dataset", "Report",
-    "Sandbox", "SandboxKernel", "SandboxModule", "Writable", "decoded", "describe_error", "note_line", "preload",
-    "read_npy_header", "read_signature", "rebuild_error", "writable",
+    "Sandbox", "SandboxKernel", "SandboxModule", "Writable", "decoded", "describe_error", "missing_column",
+    "note_line", "preload", "read_npy_header", "read_signature", "rebuild_error", "writable",
 ]  # fmt: skip

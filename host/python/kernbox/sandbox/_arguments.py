@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 import io
 import mmap
 import os
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, final
 
 import numpy as np
 
+from kernbox._native import suggestion
 from kernbox._system import open_without_waiting, read_mapped
 from kernbox._typing import StandIn
 from kernbox.sandbox._npy import read_npy_header
@@ -38,6 +40,11 @@ def writable(value: Any) -> Writable:
     return value if isinstance(value, Writable) else Writable(value)
 
 
+def missing_column(name: str, names: Iterable[str]) -> str:
+    advice = suggestion(name[:100], known) if (known := list(names)) else "it is a plain array"
+    return f"the dataset has no column {name[:100]!r}; {advice}"[:1000]
+
+
 @final
 class Dataset(StandIn):
     """A ``.npy`` file as a read-only argument, which is mapped for each call and takes none of its memory limit.
@@ -47,6 +54,8 @@ class Dataset(StandIn):
     """
 
     MAX_BYTES = 3 << 30
+    # For a column: the dataset that owns the file, and the field of its records.
+    _part_of: tuple[Dataset, str] | None = None
 
     def __init__(self, path: str | os.PathLike[str] | int) -> None:
         with open(path, "rb", opener=open_without_waiting) as file:
@@ -70,6 +79,15 @@ class Dataset(StandIn):
             raise OSError(_WRITTEN_OVER)
         self.shape, self.dtype, self.nbytes = self.array.shape, self.array.dtype, self.array.nbytes
 
+    def column(self, name: str) -> Dataset:
+        """One field of its records."""
+        if name not in (names := self.dtype.names or ()):
+            raise KeyError(missing_column(name, names))
+        part = copy.copy(self)
+        part._part_of, part.array = (self, name), self.array[name]
+        part.shape, part.dtype, part.nbytes = part.array.shape, part.array.dtype, part.array.nbytes
+        return part
+
     def __repr__(self) -> str:
         return f"<dataset of {self.dtype} with shape {self.shape}>"
 
@@ -87,6 +105,8 @@ class Dataset(StandIn):
         return self.array, self._start, self._size, self._file, require_unchanged
 
     def _copy(self) -> np.ndarray[Any, Any]:
+        if self._part_of:
+            return self._part_of[0]._copy()[self._part_of[1]]
         *_, require_unchanged = self._lend()
         data, filled = np.empty(self.nbytes, np.uint8), 0
         while chunk := self._read(min(self.nbytes - filled, 1 << 20), len(self._header) + filled):

@@ -2,31 +2,37 @@
 
 from __future__ import annotations
 
+import contextlib
 import ipaddress
 import os
-from collections.abc import Mapping
-from typing import Annotated, Any
+from collections.abc import AsyncIterator, Mapping
+from typing import Annotated
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, FastAPI, Path, Request, Response
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
+from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from pydantic import BaseModel
+from starlette.exceptions import HTTPException
 
 from kernbox._native import __version__
 from kernbox.protocol import wire
 from kernbox.protocol.tokens import digest
-from kernbox.service import schema
-from kernbox.service.config import Config, Limits
+from kernbox.service import dataset_routes, job_routes, schema
+from kernbox.service.config import Config
 from kernbox.service.core import Service
 from kernbox.service.dependencies import Caller, Running, Token
+from kernbox.service.documenting import problems, relayed
 from kernbox.service.exchange import refusal_response, relay
-from kernbox.service.jobs import BUILT_IN
+from kernbox.service.jobs.runner import Runner
 from kernbox.service.refusal import Refusal
+from kernbox.service.store import OwnDatasets, on_disk
+from kernbox.service.tasks import BUILT_IN
 
 _DESCRIPTION = f"""
 Compiles and runs numeric Python for tenants, within their limits. Every call carries its source, so any replica can
-answer it.
+answer it. Jobs and kept datasets are in a store that replicas may share.
+
 
 A body is `{wire.JSON}`, or `{wire.BINARY}`: the bytes `KBX1`, the length of the JSON as a little-endian 32-bit
 integer, the same JSON, zeros up to a multiple of 16, and the data of the arrays, which then have an `offset` into that
@@ -34,36 +40,29 @@ data in place of `base64`. The reply has the form of the request.
 
 Status 200 means that the request was carried out. If the kernel failed, the reply has an `error`.
 """
-_PROBLEMS = {
-    400: "The body is malformed.",
-    401: "The token is missing or not valid.",
-    403: "The JupyterHub token lacks the scope for this service.",
-    404: "There is no such kernel or dataset.",
-    408: "The body did not arrive in time.",
-    413: "The request or its reply is too large.",
-    415: "The Content-Type is neither of the two.",
-    422: "A member of the request is missing or has the wrong type.",
-    429: "The tenant's queue or the service's is full.",
-    500: "The call kept losing its worker, or met a fault in kernbox.",
-    503: "A worker, a dataset or the Hub is not available, or the service is shutting down.",
-}
-_BINARY_BODY = {wire.BINARY: {"schema": {"type": "string", "format": "binary"}}}
-
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
 
 KernelName = Annotated[str, Path(examples=["add"])]
 
 router = APIRouter()
+_ROUTERS = (router, job_routes.router, dataset_routes.router)
 
 
-def create_app(config: Config, jobs: Mapping[str, str] = {}, scratch: bool = False) -> FastAPI:
-    """`jobs` adds kinds of work, each as `module:function`. `scratch` gives each worker a folder for files."""
-    service = Service(config, {**BUILT_IN, **jobs}, scratch)
+def create_app(config: Config, tasks: Mapping[str, str] = {}, scratch: bool = False) -> FastAPI:
+    """`tasks` adds kinds of work, each as `module:function`. `scratch` gives each worker a folder for files."""
+    service = Service(config, {**BUILT_IN, **tasks}, scratch)
+    runner = Runner(service)
+
+    @contextlib.asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        async with service.lifespan(), runner.lifespan():
+            yield
+
     app = FastAPI(
         title="kernbox",
         version="1",
         description=_DESCRIPTION,
-        lifespan=service.lifespan,
+        lifespan=lifespan,
         root_path=os.environ.get("JUPYTERHUB_SERVICE_PREFIX", "").rstrip("/") if config.jupyterhub else "",
         openapi_url="/v1/openapi.json",
         # FastAPI's pages load scripts from other hosts, which under a Hub would run in the Hub's origin.
@@ -71,9 +70,11 @@ def create_app(config: Config, jobs: Mapping[str, str] = {}, scratch: bool = Fal
         redoc_url=None,
         redirect_slashes=False,
     )
-    app.state.service = service
+    app.state.service, app.state.runner = service, runner
     app.exception_handler(Refusal)(_on_refusal)
-    app.include_router(router)
+    app.exception_handler(405)(_on_other_method)
+    for routes in _ROUTERS:
+        app.include_router(routes)
     return app
 
 
@@ -81,41 +82,38 @@ async def _on_refusal(request: Request, refusal: Refusal) -> Response:
     return refusal_response(refusal)
 
 
-def _problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    return {status: {"model": schema.Problem, "description": _PROBLEMS[status]} for status in statuses}
+async def _on_other_method(request: Request, error: HTTPException) -> Response:
+    """FastAPI would name only the methods of the first route that has this path."""
+    path, allowed = getattr(request.scope.get("route"), "path", None), {(error.headers or {}).get("Allow", "GET")}
+    routes = [route for each in _ROUTERS for route in each.routes if isinstance(route, APIRoute) and route.path == path]
+    methods = {method for route in routes for method in route.methods or ()} if len(routes) > 1 else allowed
+    return JSONResponse({"detail": error.detail}, 405, {"Allow": ", ".join(sorted(methods))})
 
 
-def _relayed(request: type[BaseModel], reply: type[BaseModel]) -> dict[str, Any]:
-    """Documents a route whose body FastAPI does not see."""
-    body = {"required": True, "content": {wire.JSON: {"schema": request.model_json_schema()}, **_BINARY_BODY}}
-    responses = {200: {"model": reply, "description": "Carried out.", "content": _BINARY_BODY}, **_problems(*_PROBLEMS)}
-    return {"openapi_extra": {"requestBody": body}, "responses": responses}
-
-
-@router.post("/v1/call/{function}", operation_id="call", **_relayed(schema.CallRequest, schema.CallReply))
+@router.post("/v1/call/{function}", operation_id="call", **relayed(schema.CallRequest, schema.CallReply))
 async def call(request: Request, function: KernelName, tenant: Caller, service: Running) -> Response:
     """Calls one kernel of a module. An argument may be `{"type": "dataset", "name": ...}`, or be marked as
     `{"type": "writable", "value": ...}`. Closing the connection cancels the call."""
     return await relay(request, service, tenant, "call", function)
 
 
-@router.post("/v1/compile", operation_id="compile", **_relayed(schema.CompileRequest, schema.CompileReply))
+@router.post("/v1/compile", operation_id="compile", **relayed(schema.CompileRequest, schema.CompileReply))
 async def compile_module(request: Request, tenant: Caller, service: Running) -> Response:
     """Checks a module's syntax and top level, and lists its kernels. Type errors come at a kernel's first call."""
     return await relay(request, service, tenant, "compile")
 
 
-@router.post("/v1/inspect/{function}", operation_id="inspect", **_relayed(schema.InspectRequest, schema.InspectReply))
+@router.post("/v1/inspect/{function}", operation_id="inspect", **relayed(schema.InspectRequest, schema.InspectReply))
 async def inspect(request: Request, function: KernelName, tenant: Caller, service: Running) -> Response:
     """Compiles one kernel for a signature, and shows a stage of that. It also gives some of a kernel's attributes."""
     return await relay(request, service, tenant, "inspect", function)
 
 
-@router.get("/v1/tenant", operation_id="tenant", responses=_problems(401, 403, 429, 503))
-async def describe_tenant(tenant: Caller) -> schema.TenantInfo:
+@router.get("/v1/tenant", operation_id="tenant", responses=problems(401, 403, 429, 503))
+async def describe_tenant(tenant: Caller, service: Running) -> schema.TenantInfo:
     """The caller's name, limits and datasets."""
-    limits = tenant.limits.model_dump(include=set(Limits.model_fields))
-    return schema.TenantInfo(name=tenant.name, limits=limits, datasets=[name for name, _ in tenant.datasets])
+    names = [*dict(tenant.datasets), *await on_disk(OwnDatasets(service.store, tenant).names)]
+    return schema.TenantInfo(name=tenant.name, limits=tenant.limits.as_numbers(), datasets=list(dict.fromkeys(names)))
 
 
 @router.get("/healthz", operation_id="health")
@@ -128,7 +126,7 @@ async def health() -> schema.Health:
     "/metrics",
     operation_id="metrics",
     response_class=PlainTextResponse,
-    responses=_problems(401),
+    responses=problems(401),
     openapi_extra={"security": [{}]},
 )
 async def metrics(request: Request, service: Running, token: Token) -> Response:

@@ -20,12 +20,15 @@ REQUEST = struct.Struct("<IQ")
 REPORT = struct.Struct("<HB?QQQ")
 STATUSES = frozenset({200, 400, 404, 413, 422, 500, 503})
 
-# A report with this status is not yet the reply. It asks for the dataset that its body names.
-WANTS_DATASET = 100
-MAX_NAME_BYTES = 512
-# The answer, in one piece: a status, and then either a descriptor or the text of a refusal.
+# A report with one of these statuses is not yet the reply. Its body names a dataset that the worker wants, with any
+# column after a zero byte; or it is text that the kernel has printed; or the digest of the source that is about to run.
+WANTS_DATASET, HAS_PRINTED, HAS_SOURCE = 100, 101, 102
+MAX_NOTICE_BYTES = {WANTS_DATASET: 4096, HAS_PRINTED: 1 << 16, HAS_SOURCE: 32}
+# The answer to the first, in one piece: a status, and then either a descriptor or the text of a refusal.
 LOAN = struct.Struct("<H")
 MAX_LOAN_BYTES = 2000
+# The file is just what was asked for, or it has records, of which the column is a field.
+LENT, LENT_WHOLE = 200, 206
 
 
 class Outcome(enum.IntEnum):

@@ -60,6 +60,24 @@ def die_with(parent: int) -> None:
             raise OSError("the template has died")
 
 
+def give_way() -> None:
+    """From now on the main thread gets only the processor time that nothing else wants."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "linux":
+            os.sched_setscheduler(os.getpid(), os.SCHED_IDLE, os.sched_param(0))
+        else:
+            os.nice(19)
+
+
+def resident_bytes(pid: int) -> int:
+    """The memory of a process without the pages of files, such as datasets. Off Linux it is 0."""
+    try:
+        pages = Path(f"/proc/{pid}/statm").read_bytes().split()
+    except OSError:
+        return 0
+    return (int(pages[1]) - int(pages[2])) * resource.getpagesize()
+
+
 class MemoryBound:
     """Bounds what this process can allocate, on Linux.
 

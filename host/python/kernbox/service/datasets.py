@@ -1,206 +1,153 @@
-"""The versions of datasets, in the server.
+"""Lends datasets to workers.
 
-A worker holds no dataset between calls. When a request names one, the worker asks for it, and is lent the `Version`
-that its `Source` has at that moment. So the server knows what each call reads without parsing the request, and it lets
-the reply out only if those versions have stayed whole.
+A worker holds no dataset between calls. When a request names one, the worker asks for it, and is lent the version that
+is then in place. So the server knows what each call reads without parsing the request, and it lets the reply out only
+if those versions have stayed whole and it is no larger than they allow.
 """
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
-import fcntl
 import logging
 import os
-import signal
-import sys
-import time
-import weakref
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import BinaryIO, NamedTuple, Self
+from typing import Any
 
-from kernbox.sandbox import Dataset
+import numpy as np
+
+from kernbox.protocol.datasets import description
+from kernbox.protocol.dtypes import read_dtype
+from kernbox.sandbox import Dataset, missing_column
+from kernbox.service import channel, tables
+from kernbox.service.config import Config, ConfigError
 from kernbox.service.refusal import Refusal
+from kernbox.service.sources import Source, Table, Unfinished, Unread, Version
+from kernbox.service.store import OwnDatasets, Store, on_disk
 from kernbox.service.tenants import Tenant
 
 log = logging.getLogger("kernbox.service")
 
-# How long a call waits for a file that is being written, and how often it looks.
-_PATIENCE_SECONDS, _LOOKING_SECONDS = 2.0, 0.05
-# How long a new version must have stood still. Within one tick of the file system's clock a second change would leave
-# the same stamp, and some tick in whole seconds. A writer that may still be there gets time to show itself.
-_TICK_SECONDS, _SLOW_TICK_SECONDS, _QUIET_SECONDS = 0.02, 2.0, 0.25
-
-
-class Stamp(NamedTuple):
-    """Tells the versions of a file apart."""
-
-    identity: tuple[int, int]
-    size: int
-    modified: int
-    changed: int
-    links: int
-
-    @classmethod
-    def of(cls, file: int | str) -> Self:
-        status = os.stat(file)
-        identity = status.st_dev, status.st_ino
-        return cls(identity, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_nlink)
-
-    @property
-    def age(self) -> float:
-        return abs(time.time_ns() - self.changed) / 1e9
-
-
-@dataclass
-class Version:
-    """Each loan opens the file anew, so that no two workers share a position in it."""
-
-    path: str
-    file: BinaryIO
-    stamp: Stamp
-
-    def is_whole(self) -> bool:
-        """Whether nothing has been written to it. To lose its name to a newer version does it no harm."""
-        try:
-            now = Stamp.of(self.file.fileno())
-        except OSError:
-            return False
-        if now._replace(changed=self.stamp.changed) != self.stamp._replace(links=now.links):
-            return False
-        # A writer can put `modified` back, but not `changed`. That also moves when the file gains or loses a name.
-        return now == self.stamp or now.links != self.stamp.links or not self._is_in_place()
-
-    def _is_in_place(self) -> bool:
-        try:
-            return Stamp.of(self.path).identity == self.stamp.identity
-        except OSError:
-            return False
-
-
-class _Unfinished(Exception):
-    """The file is being written."""
-
-
-class Source:
-    """The operator's `.npy` file, which may be replaced or written over at any time."""
-
-    def __init__(self, path: str) -> None:
-        self._path = path
-        self._checked: Stamp | None = None
-        # The file that was last seen, if it had no writer. It is kept open, or a new file could get its identity.
-        self._finished = os.open(os.devnull, os.O_RDONLY)
-        weakref.finalize(self, os.close, self._finished)
-        with contextlib.suppress(OSError), self._open() as file:
-            self._remember(file, _has_writer(file))
-
-    async def newest(self) -> Version:
-        """The caller must close its file."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while True:
-            try:
-                return await asyncio.to_thread(self._version_in_place)
-            except _Unfinished:
-                if time.monotonic() >= deadline:
-                    raise
-            await asyncio.sleep(_LOOKING_SECONDS)
-
-    def _open(self) -> BinaryIO:
-        # A pipe in the file's place would otherwise keep this waiting.
-        return open(self._path, "rb", buffering=0, opener=lambda path, flags: os.open(path, flags | os.O_NONBLOCK))
-
-    def _version_in_place(self) -> Version:
-        with contextlib.ExitStack() as unless_whole:
-            file = unless_whole.enter_context(self._open())
-            version = Version(self._path, file, Stamp.of(file.fileno()))
-            if version.stamp != self._checked:
-                self._check(version)
-                self._checked = version.stamp
-            unless_whole.pop_all()
-        return version
-
-    def _check(self, version: Version) -> None:
-        file, stamp = version.file, version.stamp
-        has_writer = _has_writer(file)
-        # Only a new writer counts. A file may be put in place before it is closed, and NFS may claim one always.
-        if has_writer and Stamp.of(self._finished).identity == stamp.identity:
-            raise _Unfinished
-        self._remember(file, has_writer)
-        if has_writer is not False:
-            # A store through a writer's mapping moves the stamp only if its page was clean.
-            with contextlib.suppress(OSError):
-                os.fsync(file.fileno())
-        stillness = _TICK_SECONDS if has_writer is False else _QUIET_SECONDS
-        time.sleep(max(0.0, (stillness if stamp.changed % 10**9 else _SLOW_TICK_SECONDS) - stamp.age))
-        try:
-            Dataset(os.dup(file.fileno()))
-        except ValueError:
-            if (has_writer is False and version.is_whole()) or stamp.age > _PATIENCE_SECONDS:
-                raise
-            raise _Unfinished from None
-        if not version.is_whole():
-            raise _Unfinished
-
-    def _remember(self, file: BinaryIO, has_writer: bool | None) -> None:
-        with open(os.devnull, "rb") as nothing:
-            os.dup2((file if has_writer is False else nothing).fileno(), self._finished, inheritable=False)
-
-
-def _has_writer(file: BinaryIO) -> bool | None:
-    """Linux grants a lease only on a file that nobody has open for writing, and only to its owner or to root."""
-    if sys.platform != "linux":
-        return None
-    try:
-        # A writer that comes during the lease sends a signal, and the usual one would end this process.
-        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
-        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
-    except OSError as error:
-        return isinstance(error, BlockingIOError) or None
-    return False
-
 
 class Catalog:
-    """Finds the source of a tenant's dataset. It takes over what an `earlier` one has learnt of the same files."""
+    """The operator's datasets. It takes over what an `earlier` one has learnt of the same files."""
 
-    def __init__(self, paths: Iterable[str], earlier: Catalog | None = None) -> None:
-        known = earlier._sources if earlier else {}
-        self._sources: dict[str, Source] = {path: known.get(path) or Source(path) for path in paths}
+    def __init__(self, config: Config, store: Store, earlier: Catalog | None = None) -> None:
+        self.store = store
+        self._sources: dict[tables.File, Source] = {}
+        for name, table in config.datasets.items():
+            source = self._sources.setdefault(table.file, (earlier or self).source_of(table.file))
+            try:
+                source.prepare()
+            except (OSError, ValueError) as error:
+                raise ConfigError(f"datasets.{name}.path: {error}") from None
 
-    def find(self, tenant: Tenant, name: str) -> Source:
-        granted = dict(tenant.datasets)
-        if (path := granted.get(name)) is None:
-            # The same answer whether or not another tenant has one of this name.
-            raise Refusal(404, f"this tenant has no dataset {name[:100]!r}; it has {sorted(granted) or 'none'}")
-        # A call keeps the grants with which it came in, whatever has been reloaded since.
-        return self._sources.get(path) or Source(path)
+    def source_of(self, file: tables.File) -> Source:
+        """A call keeps the grants with which it came in, whatever has been reloaded since."""
+        return self._sources.get(file) or Source(file, self.store)
 
 
 class Loans:
-    """The versions that one run of a call reads."""
+    """What one run of a call reads. Its descriptors stay open until `close`."""
 
     def __init__(self, catalog: Catalog, tenant: Tenant) -> None:
-        self._catalog, self._tenant = catalog, tenant
-        self.versions: dict[str, Version] = {}
+        self._catalog, self._tenant, self._own = catalog, tenant, OwnDatasets(catalog.store, tenant)
+        self._files = contextlib.ExitStack()
+        # For one of the tenant's own, its descriptor.
+        self._found: dict[str, Version | Table | int] = {}
+        self._columns: dict[tuple[str, str], int] = {}
+        self._caps: dict[str, int] = {}
 
-    async def lend(self, name: str) -> int:
-        """A descriptor of the dataset's file, which stays open until `close`."""
-        if name not in self.versions:
-            try:
-                self.versions[name] = await self._catalog.find(self._tenant, name).newest()
-            except _Unfinished:
-                raise Refusal(503, f"the file of the dataset {name!r} is being written; try again later") from None
-            except (OSError, ValueError) as error:
-                log.error("the dataset %s cannot be read: %s", name, error)
-                raise Refusal(503, f"the file of the dataset {name!r} cannot be read; the log has the cause") from None
-        return self.versions[name].file.fileno()
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self._found)
+
+    async def lend(self, name: str, column: str | None) -> tuple[int, int]:
+        if not isinstance(found := await self._find(name), Table):
+            return channel.LENT_WHOLE, found if isinstance(found, int) else found.file.fileno()
+        if column is None:
+            example = f"{name}[{next(iter(found.columns))!r}]"
+            raise Refusal(422, f"the dataset {name!r} is a table, which is passed by column, as in {example}")
+        if (name, column) not in self._columns:
+            path = found.folder / _usable(found, column)["file"]
+            file = self._files.enter_context(await on_disk(tables.open_without_waiting, str(path)))
+            self._columns[name, column] = file.fileno()
+        return channel.LENT, self._columns[name, column]
+
+    async def describe(self, name: str, column: str | None) -> dict[str, Any] | None:
+        """None for one of the tenant's own, whose header only a worker may read."""
+        if isinstance(found := await self._find(name), int):
+            return None
+        if isinstance(found, Table):
+            return _describe_table(found, column)
+        try:
+            whole = await asyncio.to_thread(Dataset, os.dup(found.file.fileno()))
+            part = whole if column is None else whole.column(column)
+        except KeyError as error:
+            raise Refusal(404, error.args[0]) from None
+        except (OSError, ValueError):
+            raise Refusal(503, f"the file of the dataset {name!r} is being written; try again later") from None
+        return description(part.shape, part.dtype)
+
+    def require_within_caps(self, size: int) -> None:
+        for name, cap in self._caps.items():
+            if size > cap:
+                limit = f"a call that reads the dataset {name!r} may return and print {cap} bytes in all"
+                raise Refusal(403, f"{limit}; return a summary of it")
 
     async def require_whole(self) -> None:
-        for name, version in self.versions.items():
-            if not await asyncio.to_thread(version.is_whole):
+        for name, found in self._found.items():
+            if isinstance(found, Version) and not await asyncio.to_thread(found.is_whole):
                 raise Refusal(503, f"the file of the dataset {name!r} was written over during the call; try again")
 
     def close(self) -> None:
-        for version in self.versions.values():
-            version.file.close()
+        self._files.close()
+
+    async def _find(self, name: str) -> Version | Table | int:
+        if name not in self._found:
+            # The tenant's own comes first, so that no later grant changes what its name means.
+            own = await on_disk(self._own.open, name)
+            self._found[name] = self._files.enter_context(own).fileno() if own else await self._find_granted(name)
+        return self._found[name]
+
+    async def _find_granted(self, name: str) -> Version | Table:
+        granted = dict(self._tenant.datasets)
+        if (table := granted.get(name)) is None:
+            # The same answer whether or not another tenant has one of this name.
+            names = sorted({*granted, *await on_disk(self._own.names)})
+            raise Refusal(404, f"this tenant has no dataset {name[:100]!r}; it has {names or 'none'}"[:1000])
+        try:
+            found = await self._catalog.source_of(table.file).newest(self._tenant.limits.deadline / 2)
+        except Unfinished:
+            raise Refusal(503, f"the file of the dataset {name!r} is being written; try again later") from None
+        except Unread:
+            raise Refusal(503, f"a new version of the dataset {name!r} is being read; try again later") from None
+        except (OSError, ValueError) as error:
+            log.error("the dataset %s cannot be read: %s", name, error)
+            raise Refusal(503, f"the file of the dataset {name!r} cannot be read; the log has the cause") from None
+        if isinstance(found, Version):
+            self._files.enter_context(found.file)
+        if table.max_result:
+            self._caps[name] = table.max_result
+        return found
+
+
+def _usable(table: Table, column: str) -> dict[str, Any]:
+    if (entry := table.columns.get(column)) is None:
+        raise Refusal(404, missing_column(column, table.columns))
+    if "problem" in entry:
+        raise Refusal(422, f"the column {column[:100]!r} cannot be used: {entry['problem']}")
+    return entry
+
+
+def _describe_table(table: Table, column: str | None) -> dict[str, Any]:
+    if column is not None:
+        return description((entry := _usable(table, column))["shape"], read_dtype(entry["dtype"]))
+    usable = [entry for entry in table.columns.values() if "problem" not in entry]
+    lengths = {tuple(entry["shape"][:1]) for entry in usable}
+    formats = [(read_dtype(entry["dtype"]), tuple(entry["shape"][1:])) for entry in usable]
+    try:
+        dtype = np.dtype({"names": [entry["name"] for entry in usable], "formats": formats} if usable else "V0")
+    except ValueError:
+        # A row of an archive's arrays can be larger than any record.
+        dtype = np.dtype("V0")
+    return description(lengths.pop() if len(lengths) == 1 else None, dtype, list(table.columns))

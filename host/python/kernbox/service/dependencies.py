@@ -8,6 +8,7 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
 from kernbox.service.core import Service
+from kernbox.service.jobs.runner import Runner
 from kernbox.service.refusal import Refusal
 from kernbox.service.tenants import Tenant
 
@@ -40,5 +41,11 @@ async def _tenant(request: Request, token: Token) -> Tenant:
         raise
 
 
+async def _runner(request: Request) -> Runner:
+    runner: Runner = request.app.state.runner
+    return runner
+
+
+Jobs = Annotated[Runner, Depends(_runner)]
 Running = Annotated[Service, Depends(_service)]
 Caller = Annotated[Tenant, Depends(_tenant)]

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Coroutine, Sequence
+import functools
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from kernbox.protocol import wire
+from kernbox.protocol import values, wire
 from kernbox.service.channel import Outcome
 from kernbox.service.core import Service
 from kernbox.service.metrics import Call
@@ -18,40 +19,61 @@ from kernbox.service.refusal import Refusal
 from kernbox.service.tenants import Tenant
 
 T = TypeVar("T")
+# Makes the body of a reply from that of a request, and notes the status in the call.
+Work = Callable[[Call, list[bytes]], Coroutine[Any, Any, list[bytes]]]
 
 # A reply's body comes from a worker, so no browser may take it for a page.
-_HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
+HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
 _HEADERS_BY_STATUS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 429: {"Retry-After": "1"}}
 
 
-async def relay(request: Request, service: Service, tenant: Tenant, job: str, function: str | None = None) -> Response:
-    """The response of `job` to the request's body. A client that disconnects cancels it."""
-    return _Exchange(request, service, Call(tenant, job, function))
+async def relay(
+    request: Request,
+    service: Service,
+    tenant: Tenant,
+    task: str,
+    function: str | None = None,
+    *,
+    work: Work | None = None,
+    has_body: bool = True,
+) -> Response:
+    """The response of a worker's `task` to the request's body, or else of `work`. A client that leaves cancels it."""
+    return _Exchange(request, service, Call(tenant, task, function), work, has_body)
+
+
+def answer(call: Call, reply: dict[str, Any]) -> list[bytes]:
+    """A reply of the server's own."""
+    call.status, call.outcome = 200, Outcome.OK
+    return [values.encode(reply, call.media_type)]
 
 
 def refusal_response(refusal: Refusal) -> Response:
-    headers = _HEADERS | _HEADERS_BY_STATUS.get(refusal.status, {})
+    headers = HEADERS | _HEADERS_BY_STATUS.get(refusal.status, {})
     return JSONResponse({"detail": refusal.detail}, refusal.status, headers)
 
 
 class _Exchange(Response):
     """It does its work while it is being sent, so that the tenant's place is held until the last byte has left."""
 
-    def __init__(self, request: Request, service: Service, call: Call) -> None:
-        super().__init__(headers=_HEADERS)
-        self._request, self._service, self._call = request, service, call
-        self._has_started = False
+    def __init__(self, request: Request, service: Service, call: Call, work: Work | None, has_body: bool) -> None:
+        super().__init__(headers=HEADERS)
+        self._request, self._service, self._call, self._work, self._has_body = request, service, call, work, has_body
+        self._has_started = self._is_in_parts = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         call = self._call
         try:
             await self._carry(receive, send)
         except Refusal as refusal:
-            call.status, call.outcome = refusal.status, Outcome.FAULT if refusal.status >= 500 else Outcome.REFUSED
-            await refusal_response(refusal)(scope, receive, send)
+            call.note_refusal(refusal)
+            if self._is_in_parts:
+                await self._send_reply(send, [refusal.body])
+            else:
+                await refusal_response(refusal)(scope, receive, send)
         except ClientDisconnect:
             # Nobody reads it, but a middleware expects some response.
-            await Response(status_code=call.status)(scope, receive, send)
+            if not self._has_started:
+                await Response(status_code=call.status)(scope, receive, send)
         except asyncio.CancelledError:
             # Only a shutdown that has run out of patience cancels a request. The task ends here either way.
             if not self._has_started:
@@ -62,14 +84,20 @@ class _Exchange(Response):
 
     async def _carry(self, receive: Receive, send: Send) -> None:
         call, service, headers = self._call, self._service, self._request.headers
+        accepted = {each.partition(";")[0].strip().lower() for each in headers.get("accept", "").split(",")}
         # A page on another site can send neither of these without the service's consent.
         media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
-        if media_type not in (wire.BINARY, wire.JSON):
+        if not self._has_body:
+            media_type = wire.BINARY if wire.BINARY in accepted else wire.JSON
+        elif media_type not in (wire.BINARY, wire.JSON):
             raise Refusal(415, f"the Content-Type must be {wire.BINARY} or {wire.JSON}")
+        call.media_type = media_type
+        listener = functools.partial(self._send_printed, send) if wire.STREAM in accepted else None
         self._check_size(int(headers.get("content-length", 0)))
         async with service.scheduler.place(call.tenant):
-            reply = await _unless_disconnected(service.run(call, media_type, await self._read_body()), receive)
-            await self._send_reply(send, media_type if call.status == 200 else wire.JSON, reply)
+            body = await self._read_body()
+            work = self._work(call, body) if self._work else service.run(call, body, listener)
+            await self._send_reply(send, await _unless_disconnected(work, receive))
 
     def _check_size(self, size: int) -> None:
         if size > (limit := self._call.tenant.limits.max_request):
@@ -94,13 +122,30 @@ class _Exchange(Response):
             raise Refusal(408, f"the request did not arrive within {seconds:g} s") from None
         return chunks
 
-    async def _send_reply(self, send: Send, media_type: str, chunks: Sequence[bytes]) -> None:
-        self._call.reply_bytes = size = sum(map(len, chunks))
-        self.headers.update({"Content-Type": media_type, "Content-Length": str(size)})
+    async def _start(self, send: Send, status: int, headers: dict[str, str]) -> None:
+        self.headers.update(headers)
         self._has_started = True
+        await send({"type": "http.response.start", "status": status, "headers": self.raw_headers})
+
+    async def _send_printed(self, send: Send, text: bytes) -> None:
+        if not self._is_in_parts:
+            self._is_in_parts = True
+            # nginx would otherwise hold the parts back.
+            await self._start(send, 200, {"Content-Type": wire.STREAM, "X-Accel-Buffering": "no"})
+        await send(
+            {"type": "http.response.body", "body": wire.PART.pack(wire.PRINTED, len(text)) + text, "more_body": True}
+        )
+
+    async def _send_reply(self, send: Send, chunks: Sequence[bytes]) -> None:
+        call, size = self._call, sum(map(len, chunks))
+        call.reply_bytes = size + call.printed_bytes
         try:
             async with asyncio.timeout(self._service.settings.transfer_seconds):
-                await send({"type": "http.response.start", "status": self._call.status, "headers": self.raw_headers})
+                if self._is_in_parts:
+                    chunks = [wire.PART.pack(call.status, size), *chunks]
+                else:
+                    media_type = call.media_type if call.status == 200 else wire.JSON
+                    await self._start(send, call.status, {"Content-Type": media_type, "Content-Length": str(size)})
                 for chunk in chunks[:-1]:
                     await send({"type": "http.response.body", "body": chunk, "more_body": True})
                 await send({"type": "http.response.body", "body": b"".join(chunks[-1:])})

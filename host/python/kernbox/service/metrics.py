@@ -10,7 +10,9 @@ from datetime import UTC, datetime
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from kernbox.protocol import wire
 from kernbox.service.channel import Outcome
+from kernbox.service.refusal import Refusal
 from kernbox.service.tenants import Tenant
 
 call_log = logging.getLogger("kernbox.service.calls")
@@ -23,8 +25,11 @@ class Call:
     """What is known of one request, filled in as it proceeds."""
 
     tenant: Tenant
-    job: str
+    task: str
     function: str | None = None
+    media_type: str = wire.JSON
+    job_id: str | None = None
+    source_sha256: str | None = None
     # What proxies log for a client that left before the reply.
     status: int = 499
     outcome: Outcome = Outcome.CANCELLED
@@ -34,8 +39,17 @@ class Call:
     memory_bytes: int = 0
     request_bytes: int = 0
     reply_bytes: int = 0
+    printed_bytes: int = 0
+    """Of output that has left before the reply."""
     datasets: tuple[str, ...] = ()
     start: float = field(default_factory=time.monotonic)
+
+    @property
+    def is_job(self) -> bool:
+        return self.task == "job"
+
+    def note_refusal(self, refusal: Refusal) -> None:
+        self.status, self.outcome = refusal.status, Outcome.FAULT if refusal.status >= 500 else Outcome.REFUSED
 
 
 class Metrics:
@@ -62,22 +76,26 @@ class Metrics:
         self.workers_stopped = counter("workers_stopped", "Workers that ended", "reason")
         self.workers = gauge("workers", "Worker processes, busy or idle")
         self.running = gauge("running_calls", "Calls in a worker")
+        self.running_jobs = gauge("running_jobs", "Jobs in a worker")
         self.queued = gauge("queued_calls", "Calls that are waiting or in transfer")
 
     def record(self, call: Call) -> None:
         seconds = time.monotonic() - call.start
         label, outcome = call.tenant.label, call.outcome.name.lower()
-        self._calls.labels(label, call.job, call.status, outcome).inc()
+        self._calls.labels(label, call.task, call.status, outcome).inc()
         self._run_seconds.labels(label).inc(call.run_seconds)
         self._cpu_seconds.labels(label).inc(call.cpu_seconds)
         self._bytes.labels(label, "in").inc(call.request_bytes)
         self._bytes.labels(label, "out").inc(call.reply_bytes)
-        self._latency.labels(label).observe(seconds)
+        if not call.is_job:
+            self._latency.labels(label).observe(seconds)
         # As JSON in ASCII, no name that a tenant chooses can break the line or reach a terminal as a control code.
         line = {
             "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
             "tenant": call.tenant.name,
-            "job": call.job,
+            "job": call.task,
+            "job_id": call.job_id,
+            "source_sha256": call.source_sha256,
             "function": call.function and call.function[:100],
             "datasets": call.datasets,
             "status": call.status,

@@ -14,12 +14,11 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
-from kernbox.service import channel
+from kernbox.service import channel, confinement
 from kernbox.service.channel import Outcome, Report
 from kernbox.service.config import Limits, ServiceTable, ids_of
-from kernbox.service.datasets import Loans
 from kernbox.service.metrics import Metrics
 from kernbox.service.refusal import Refusal
 from kernbox.service.tenants import Tenant
@@ -30,6 +29,8 @@ _INHERITED = ("DYLD_LIBRARY_PATH", "KERNBOX_LIBRARY_DIR", "KERNBOX_VERIFY", "LD_
 _TEMPLATE_START_SECONDS = 120
 _START_ATTEMPTS = 10
 _SETUP_REPLY_BYTES = 1 << 16
+# For the pages of the template that a worker has written to, which do not show as growth.
+_COPIED_BYTES = 8 << 20
 
 
 class WorkerLost(Exception):
@@ -38,6 +39,17 @@ class WorkerLost(Exception):
 
 class CannotStart(Exception):
     """No worker can be started. The message is for the operator."""
+
+
+class Attendant(Protocol):
+    """Hears what a worker says before its reply."""
+
+    async def lend(self, name: str, column: str | None) -> tuple[int, int]:
+        """`channel.LENT` or `channel.LENT_WHOLE`, and a descriptor."""
+
+    async def printed(self, text: bytes) -> None: ...
+
+    def has_source(self, digest: bytes) -> None: ...
 
 
 class _Template:
@@ -72,6 +84,10 @@ class _Template:
     async def wait_until_ready(self) -> None:
         if not await asyncio.shield(self._ready):
             raise CannotStart("the process that workers are forked from did not start")
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
 
     @property
     def is_alive(self) -> bool:
@@ -112,12 +128,23 @@ class Worker:
     writer: asyncio.StreamWriter
     pid: int = 0
     idle_since: float = 0.0
+    inherited_bytes: int = 0
+    """What it shares with the template."""
+    own_bytes: int = _COPIED_BYTES
+    """As of the latest `measure`."""
     _cpu_seconds: float = 0.0
 
     def suits(self, tenant: Tenant, settings: ServiceTable) -> bool:
         """A worker cannot take back what it has given up, so a reload that changes that needs another."""
-        walls = [(one.confine_workers, one.worker_user) for one in (self.settings, settings)]
-        return self.tenant == tenant and walls[0] == walls[1]
+        was = (self.tenant, self.settings)
+        return (self.tenant is tenant and self.settings is settings) or _walls(*was) == _walls(tenant, settings)
+
+    def measure(self) -> None:
+        self.own_bytes = max(confinement.resident_bytes(self.pid) - self.inherited_bytes, 0) + _COPIED_BYTES
+
+    def interrupt(self, refusal: Refusal) -> None:
+        """Makes its `exchange` raise this."""
+        self.reader.set_exception(refusal)
 
     def collect_cpu_seconds(self) -> float | None:
         """The processor time since this was last asked, also of a worker that has died. Only Linux tells."""
@@ -132,7 +159,7 @@ class Worker:
         return max(spent, 0.0)
 
     async def exchange(
-        self, heading: object, body: Sequence[bytes], max_reply: int, loans: Loans | None = None
+        self, heading: object, body: Sequence[bytes], max_reply: int, attendant: Attendant | None = None
     ) -> tuple[Report, list[bytes]]:
         """Bodies stay in chunks, so that no step holds up the other tenants for long."""
         text = json.dumps(heading).encode()
@@ -141,10 +168,16 @@ class Worker:
             for chunk in (start + b"".join(body[:1]), *body[1:]):
                 self.writer.write(chunk)
                 await self.writer.drain()
-            while (report := await self._hear_report()).status == channel.WANTS_DATASET:
-                if loans is None or report.body_bytes > channel.MAX_NAME_BYTES:
+            while (report := await self._hear_report()).status in channel.MAX_NOTICE_BYTES:
+                if attendant is None or report.body_bytes > channel.MAX_NOTICE_BYTES[report.status]:
                     raise WorkerLost
-                await self._lend(loans, (await self.reader.readexactly(report.body_bytes)).decode(errors="replace"))
+                notice = await self.reader.readexactly(report.body_bytes)
+                if report.status == channel.WANTS_DATASET:
+                    await self._lend(attendant, notice.decode(errors="replace"))
+                elif report.status == channel.HAS_PRINTED:
+                    await attendant.printed(notice)
+                else:
+                    attendant.has_source(notice)
             size = report.body_bytes
             if report.status not in channel.STATUSES or report.outcome > Outcome.FAULT or size > max_reply:
                 raise WorkerLost
@@ -156,23 +189,32 @@ class Worker:
     async def _hear_report(self) -> Report:
         return Report(*channel.REPORT.unpack(await self.reader.readexactly(channel.REPORT.size)))
 
-    async def _lend(self, loans: Loans, name: str) -> None:
+    async def _lend(self, attendant: Attendant, wanted: str) -> None:
         """The stream cannot carry a descriptor. It is empty, since a worker reads all of a request before it asks."""
+        name, has_column, column = wanted.partition("\0")
         try:
-            descriptor = await loans.lend(name)
+            status, descriptor = await attendant.lend(name, column if has_column else None)
         except Refusal as refusal:
             text = refusal.detail.encode()
             self.connection.send((channel.LOAN.pack(refusal.status) + text)[: channel.MAX_LOAN_BYTES])
         else:
-            socket.send_fds(self.connection, [channel.LOAN.pack(200)], [descriptor])
+            socket.send_fds(self.connection, [channel.LOAN.pack(status)], [descriptor])
+
+
+def _walls(tenant: Tenant, settings: ServiceTable) -> dict[str, Any]:
+    return {
+        "limits": tenant.limits.as_numbers(),
+        "has_datasets": bool(tenant.datasets or tenant.limits.storage),
+        "confine": settings.confine_workers,
+        "user": settings.worker_user,
+    }
 
 
 class Pool:
     """Starts a worker when a tenant needs one, and keeps it for that tenant alone."""
 
-    def __init__(self, settings: ServiceTable, jobs: Mapping[str, str], scratch: bool, metrics: Metrics) -> None:
-        self.settings, self._metrics = settings, metrics
-        self._template_settings = {"jobs": dict(jobs), "scratch": scratch}
+    def __init__(self, settings: ServiceTable, template_settings: Mapping[str, Any], metrics: Metrics) -> None:
+        self.settings, self._template_settings, self._metrics = settings, template_settings, metrics
         self._template = _Template(self._template_settings)
         self._numbers = itertools.count()
         # Least recently used first.
@@ -181,7 +223,7 @@ class Pool:
 
     async def check(self, settings: ServiceTable) -> None:
         """Starts one worker with these settings, so that a machine which cannot is found out before a call."""
-        self.stop(await self._start(Tenant("", "", Limits()), settings), "idle")
+        self.stop(await self.start(Tenant("", "", Limits()), settings), "idle")
 
     async def take(self, tenant: Tenant) -> Worker:
         """The caller must `give_back` or `stop` it."""
@@ -193,9 +235,26 @@ class Pool:
                 self.stop(worker, "retired")
             else:
                 return worker
-        return await self._start(tenant, self.settings)
+        return await self.start(tenant, self.settings)
+
+    def bytes_at_rest(self) -> int:
+        """The memory of the template and the idle workers."""
+        return confinement.resident_bytes(self._template.pid) + sum(worker.own_bytes for worker in self._idle)
+
+    def free(self, size: int) -> int:
+        """Stops idle workers until so many bytes are free. Returns how many are still wanted."""
+        for worker in self._idle:
+            size -= worker.own_bytes
+            worker.measure()
+            size += worker.own_bytes
+        while size > 0 and self._idle:
+            size -= self._idle[0].own_bytes
+            self.stop(self._idle.pop(0), "idle")
+        return size
 
     def give_back(self, worker: Worker) -> None:
+        if self.settings.memory:
+            worker.measure()
         worker.idle_since = time.monotonic()
         self._idle.append(worker)
         while len(self._idle) > self.settings.idle_workers:
@@ -217,7 +276,8 @@ class Pool:
             self.stop(self._idle.pop(), "idle")
         await self._template.close()
 
-    async def _start(self, tenant: Tenant, settings: ServiceTable) -> Worker:
+    async def start(self, tenant: Tenant, settings: ServiceTable) -> Worker:
+        """Like `take`, for a worker that has done nothing yet."""
         # A death before the worker has seen the request is not the request's doing, so it costs none of its attempts.
         for _ in range(_START_ATTEMPTS):
             with contextlib.suppress(WorkerLost):
@@ -241,12 +301,7 @@ class Pool:
             template.command(channel.FORK, number, theirs.fileno())
         self._metrics.workers.inc()
         self._metrics.workers_started.inc()
-        setup = {
-            "limits": tenant.limits.model_dump(include=set(Limits.model_fields)),
-            "has_datasets": bool(tenant.datasets),
-            "confine": settings.confine_workers,
-            "user": user,
-        }
+        setup = _walls(tenant, settings) | {"user": user}
         with contextlib.ExitStack() as unless_ready:
             unless_ready.callback(self.stop, worker, "died")
             # This one reply can be believed: the worker has not yet seen anything of the tenant's.
@@ -254,6 +309,7 @@ class Pool:
             if report.status != 200:
                 raise CannotStart(body[0].decode())
             worker.pid = int(body[0])
+            worker.inherited_bytes = confinement.resident_bytes(worker.pid)
             worker.collect_cpu_seconds()
             unless_ready.pop_all()
         return worker

@@ -1,5 +1,7 @@
 """The one exception by which any part of the service turns a request down."""
 
+import json
+
 
 class Refusal(Exception):
     """Becomes a response with this status and `{"detail": detail}`."""
@@ -8,3 +10,7 @@ class Refusal(Exception):
         super().__init__(detail)
         self.status = status
         self.detail = detail
+
+    @property
+    def body(self) -> bytes:
+        return json.dumps({"detail": self.detail}).encode()

@@ -49,6 +49,12 @@ class InspectRequest(CompileRequest):
     )
 
 
+class PutRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, json_schema_extra={"examples": [{"value": 1.5}]})
+
+    value: Value
+
+
 class Frame(BaseModel):
     filename: str
     function: str
@@ -105,10 +111,36 @@ class InspectReply(Reply):
     result: Value = None
 
 
+class Named(BaseModel):
+    name: str | None = Field(None, description="That of the dataset, unless there is an `error`.")
+    error: Failure | None = None
+
+
+class DatasetInfo(BaseModel):
+    shape: list[int] | None = Field(description="Null for a table whose columns differ in length.")
+    dtype: Value
+    columns: list[str] | None = Field(description="Null unless it is a table.")
+    is_own: bool
+
+
+class Accepted(BaseModel):
+    id: str
+
+
+class JobInfo(Accepted):
+    function: str
+    state: Literal["waiting", "running", "ended"]
+    runs: int = Field(description="How often it has been started. Its output is that of the latest run.")
+
+
+class JobList(BaseModel):
+    jobs: list[str] = Field(description="Their ids, oldest first.")
+
+
 class TenantInfo(BaseModel):
     name: str
     limits: dict[str, int | float] = Field(description="In seconds, bytes and calls, by their configuration keys.")
-    datasets: list[str]
+    datasets: list[str] = Field(description="Those granted, and then its own.")
 
 
 class Health(BaseModel):

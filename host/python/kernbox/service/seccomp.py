@@ -66,6 +66,7 @@ _FILES = {
 }
 _CLONE, _CLONE3, _FCNTL, _SECCOMP, _TGKILL = (56, 220), (435, 435), (72, 25), (317, 277), (234, 131)
 _SETRLIMIT, _RLIMIT_DATA = (160, 164), 2
+_SCHED_SETSCHEDULER = (144, 119)
 # The column in the tables above, and the kernel's AUDIT_ARCH value.
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 
@@ -133,4 +134,6 @@ def _filter(column: int, architecture: int, allow_files: bool) -> list[Instructi
     program += allow_if(_TGKILL[column], _FIRST_ARGUMENT, _JUMP_IF_EQUAL, os.getpid())
     program += allow_if(_FCNTL[column], _SECOND_ARGUMENT, _JUMP_IF_EQUAL, *_HARMLESS_FCNTL)
     program += allow_if(_SETRLIMIT[column], _FIRST_ARGUMENT, _JUMP_IF_EQUAL, _RLIMIT_DATA)
+    # A job gives way to calls. Without privileges, no thread can get more than the usual share by this.
+    program += allow_if(_SCHED_SETSCHEDULER[column], _FIRST_ARGUMENT, _JUMP_IF_EQUAL, os.getpid())
     return [*program, deny]

@@ -19,7 +19,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kernbox.service import channel, jobs, worker
+from kernbox.service import channel, tasks, worker
 
 _REAPING_SECONDS = 0.2
 
@@ -32,8 +32,8 @@ class _Child:
 
 
 class _Template:
-    def __init__(self, control: socket.socket, table: Mapping[str, jobs.Job], wants_scratch: bool) -> None:
-        self._control, self._jobs, self._wants_scratch = control, table, wants_scratch
+    def __init__(self, control: socket.socket, table: Mapping[str, tasks.Task], wants_scratch: bool) -> None:
+        self._control, self._tasks, self._wants_scratch = control, table, wants_scratch
         self._children: dict[int, _Child] = {}
 
     def serve(self) -> None:
@@ -76,7 +76,7 @@ class _Template:
             return
         try:
             self._control.close()
-            worker.main(socket.socket(fileno=descriptor), self._jobs, parent, scratch)
+            worker.main(socket.socket(fileno=descriptor), self._tasks, parent, scratch)
         finally:
             os._exit(0)
 
@@ -97,12 +97,15 @@ def main() -> None:
     # The only other thread is the runtime's timer, which a forked child starts again.
     warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
     control, settings = socket.socket(fileno=int(sys.argv[1])), json.loads(sys.argv[2])
-    table = jobs.load(settings["jobs"])
+    table = tasks.load(settings["tasks"])
     # A collection would write to every object, and so copy their pages into each worker.
     gc.collect()
     gc.freeze()
     control.sendall(b"!")
     _Template(control, table, settings["scratch"]).serve()
+    # A server that has been killed cannot remove the store that was to last only as long as itself.
+    if settings["temporary_store"]:
+        shutil.rmtree(settings["temporary_store"], ignore_errors=True)
 
 
 if __name__ == "__main__":

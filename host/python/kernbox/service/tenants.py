@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ipaddress
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from kernbox.protocol.tokens import digest
-from kernbox.service.config import ANONYMOUS, HUB, Config, Limits
+from kernbox.service.config import ANONYMOUS, HUB, Config, DatasetTable, HubTable, Limits
 from kernbox.service.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -22,8 +22,9 @@ class Tenant:
     label: str
     """What metrics call it. Hub users share one label, as do visitors, so that the series stay few."""
     limits: Limits
-    datasets: tuple[tuple[str, str], ...] = ()
-    """The name and path of each dataset that it may read."""
+    datasets: tuple[tuple[str, DatasetTable], ...] = ()
+    """Those that the operator lets it read, with their names."""
+    groups: tuple[str, ...] = ()
 
     @property
     def is_anonymous(self) -> bool:
@@ -54,14 +55,28 @@ class Directory:
             return tenant
         table = self._config.jupyterhub
         if self._hub and table and (user := await self._hub.user(token, table.token_cache_seconds)):
-            return self._tenant(user.name, HUB, table, user.groups)
+            return self._hub_user(user.name, user.groups, table)
         raise Refusal(401, "the token is not valid")
 
-    def _tenant(self, name: str, label: str, limits: Limits, groups: Collection[str] = ()) -> Tenant:
+    def find(self, name: str, groups: Iterable[str]) -> Tenant | None:
+        """The owner of a job, who was identified earlier and perhaps by another replica."""
+        config, (kind, colon, _) = self._config, name.partition(":")
+        if not colon:
+            return self._tenant(name, name, config.tenants[name]) if name in config.tenants else None
+        if kind == ANONYMOUS:
+            return config.anonymous and self._tenant(name, ANONYMOUS, config.anonymous)
+        return config.jupyterhub and self._hub_user(name, tuple(groups), config.jupyterhub)
+
+    def _hub_user(self, name: str, groups: tuple[str, ...], table: HubTable) -> Tenant:
+        kind, _, user = name.partition(":")
+        limits = table.limits_of(user if kind == "user" else None, [one.removeprefix("group:") for one in groups])
+        return self._tenant(name, HUB, limits, groups)
+
+    def _tenant(self, name: str, label: str, limits: Limits, groups: tuple[str, ...] = ()) -> Tenant:
         known_as = {name, label, *groups}
         tables = self._config.datasets.items()
-        granted = tuple((key, table.path) for key, table in tables if not known_as.isdisjoint(table.tenants))
-        return Tenant(name, label, limits, granted)
+        granted = tuple((key, table) for key, table in tables if not known_as.isdisjoint(table.tenants))
+        return Tenant(name, label, limits, granted, groups)
 
 
 def _visitor(address: str) -> str:

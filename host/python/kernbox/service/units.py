@@ -33,6 +33,10 @@ def size(value: object) -> int:
     raise ValueError(f'must be a size such as "256MiB" or "1G", from 1 byte to 1 TiB, not {value!r}')
 
 
+def size_or_zero(value: object) -> int:
+    return 0 if value in (0, "0") and value is not False else size(value)
+
+
 def seconds(value: object) -> object:
     """Anything but text is left to be checked as a number."""
     if not isinstance(value, str):

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import hashlib
 import io
 import json
 import os
 import socket
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Mapping
@@ -21,13 +24,16 @@ from kernbox.protocol import values, wire
 from kernbox.service import channel, confinement
 from kernbox.service.channel import Outcome, Report
 from kernbox.service.config import Limits
-from kernbox.service.jobs import Job, Worker
+from kernbox.service.printing import Printer
 from kernbox.service.refusal import Refusal
+from kernbox.service.tasks import Task, Worker
 
 # For the compilers, and for the stacks of threads, which count in full although they are hardly touched.
 _COMPILER_BYTES = 2 << 30
 # How far a worker may grow beyond its code cache before it is replaced.
 _SLACK_BYTES = 256 << 20
+# The processor time that a job gets as an equal of calls, so that a short one ends even on a busy machine.
+_HEAD_START_SECONDS = 0.25
 _OUTCOMES = {
     "kernbox.CompileError": Outcome.COMPILE_ERROR,
     "kernbox.TimeLimitExceeded": Outcome.TIME_LIMIT,
@@ -36,7 +42,7 @@ _OUTCOMES = {
 }
 
 
-def main(connection: socket.socket, jobs: Mapping[str, Job], parent: int, scratch: str | None) -> None:
+def main(connection: socket.socket, tasks: Mapping[str, Task], parent: int, scratch: str | None) -> None:
     stream = connection.makefile("rb")
     setup, _ = _receive(stream)
     advice = 'start the service as another user, or set service.worker_user = "root" to do without this protection'
@@ -54,7 +60,7 @@ def main(connection: socket.socket, jobs: Mapping[str, Job], parent: int, scratc
     _send(connection, 200, Outcome.OK, str(os.getpid()).encode())
     while True:
         with contextlib.closing(_Borrowed(connection, bound)) as borrowed:
-            answer = _Answer(worker, jobs, borrowed, *_receive(stream))
+            answer = _Answer(worker, tasks, connection, borrowed, *_receive(stream))
         # A 503 tells of a dataset, and says nothing about this worker.
         retiring = (answer.outcome is Outcome.FAULT and answer.status != 503) or answer.may_have_left_work
         retiring |= gauge.resident() - len(answer.body) > most_resident
@@ -81,40 +87,59 @@ class _Borrowed:
 
     def __init__(self, connection: socket.socket, bound: confinement.MemoryBound | None) -> None:
         self._connection, self._bound = connection, bound
-        self._datasets: dict[str, sandbox.Dataset] = {}
+        self._datasets: dict[tuple[str, str | None], sandbox.Dataset] = {}
+        # The files of records, of which all columns share one mapping.
+        self._whole: dict[str, sandbox.Dataset] = {}
+        self._mapped_bytes = 0
 
-    def dataset(self, name: str) -> sandbox.Dataset:
-        if name not in self._datasets:
-            try:
-                self._datasets[name] = sandbox.Dataset(self._ask(name))
-            except (OSError, ValueError):
-                raise Refusal(503, f"the file of the dataset {name!r} cannot be read") from None
-            self._move_bound()
-        return self._datasets[name]
+    def dataset(self, name: str, column: str | None) -> sandbox.Dataset:
+        if name not in self._whole and (name, column) not in self._datasets:
+            self._open(name, column)
+        if (whole := self._whole.get(name)) is None:
+            return self._datasets[name, column]
+        try:
+            return whole if column is None else whole.column(column)
+        except KeyError as error:
+            raise Refusal(404, error.args[0]) from None
 
     def close(self) -> None:
         self._datasets.clear()
-        self._move_bound()
+        self._whole.clear()
+        self._move_bound(0)
 
-    def _move_bound(self) -> None:
-        if self._bound:
-            self._bound.leave_out(sum(dataset.nbytes for dataset in self._datasets.values()))
-
-    def _ask(self, name: str) -> int:
-        _send(
-            self._connection, channel.WANTS_DATASET, Outcome.OK, name.encode(errors="replace")[: channel.MAX_NAME_BYTES]
-        )
+    def _open(self, name: str, column: str | None) -> None:
+        wanted = (name if column is None else f"{name}\0{column}").encode(errors="replace")
+        _notify(self._connection, channel.WANTS_DATASET, wanted[: channel.MAX_NOTICE_BYTES[channel.WANTS_DATASET]])
         answer, descriptors, _, _ = socket.recv_fds(self._connection, channel.MAX_LOAN_BYTES, 1)
-        if (status := channel.LOAN.unpack_from(answer)[0]) != 200:
+        if (status := channel.LOAN.unpack_from(answer)[0]) not in (channel.LENT, channel.LENT_WHOLE):
             raise Refusal(status, answer[channel.LOAN.size :].decode(errors="replace"))
-        return descriptors[0]
+        try:
+            dataset = sandbox.Dataset(descriptors[0])
+        except (OSError, ValueError):
+            raise Refusal(503, f"the file of the dataset {name!r} cannot be read") from None
+        if status == channel.LENT_WHOLE:
+            self._whole[name] = dataset
+        else:
+            self._datasets[name, column] = dataset
+        self._move_bound(self._mapped_bytes + dataset.nbytes)
+
+    def _move_bound(self, mapped_bytes: int) -> None:
+        self._mapped_bytes = mapped_bytes
+        if self._bound:
+            self._bound.leave_out(mapped_bytes)
 
 
 class _Answer:
-    """Does one job. Whatever goes wrong becomes a status, an outcome and a body."""
+    """Does one task. Whatever goes wrong becomes a status, an outcome and a body."""
 
     def __init__(
-        self, worker: Worker, jobs: Mapping[str, Job], borrowed: _Borrowed, heading: dict[str, Any], body: bytes
+        self,
+        worker: Worker,
+        tasks: Mapping[str, Task],
+        connection: socket.socket,
+        borrowed: _Borrowed,
+        heading: dict[str, Any],
+        body: bytes,
     ) -> None:
         self.usage: dict[str, Any] = {}
         # A compilation or a host routine that runs out of time goes on in a thread, outside any schedule.
@@ -123,7 +148,19 @@ class _Answer:
         self._start = time.monotonic(), time.process_time()
         named = {} if heading["function"] is None else {"function": heading["function"]}
         try:
-            self._reply(self._run(jobs[heading["job"]], self._decode(body, borrowed), named))
+            request = self._decode(body, borrowed)
+            if type(request) is dict and type(source := request.get("source")) is str:
+                _notify(connection, channel.HAS_SOURCE, hashlib.sha256(source.encode(errors="replace")).digest())
+            if heading["is_job"]:
+                threading.Thread(target=_give_way_later, daemon=True).start()
+            printer = Printer(functools.partial(_notify, connection, channel.HAS_PRINTED))
+            worker.listener = printer.write if heading["is_live"] else None
+            with contextlib.closing(printer):
+                reply = self._run(tasks[heading["task"]], request, named)
+            if isinstance(reply, bytes):
+                self.status, self.outcome, self.body = 200, Outcome.OK, reply
+            else:
+                self._reply(reply)
         except Refusal as refusal:
             self._refuse(refusal.status, refusal.detail)
         except ValidationError as error:
@@ -141,17 +178,19 @@ class _Answer:
         except wire.WireError as error:
             raise Refusal(413 if isinstance(error, wire.MessageTooLarge) else 400, str(error)[:2000]) from None
 
-    def _run(self, job: Job, request: object, named: dict[str, str]) -> dict[str, Any]:
+    def _run(self, task: Task, request: object, named: dict[str, str]) -> dict[str, Any] | bytes:
         with contextlib.redirect_stdout(io.StringIO()) as output, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             try:
-                reply = job(self._worker, request, **named)
+                reply = task(self._worker, request, **named)
             except (Refusal, ValidationError):
                 raise
             except Exception as error:
                 if isinstance(error, MemoryError) and not isinstance(error, KernelError):
                     raise
                 reply = {"error": sandbox.describe_error(error)}
+        if isinstance(reply, bytes):
+            return reply
         return {"output": output.getvalue(), "warnings": [str(one.message) for one in caught]} | reply
 
     def _reply(self, reply: dict[str, Any]) -> None:
@@ -177,6 +216,16 @@ class _Answer:
         self.status, self.outcome = status, Outcome.FAULT if status >= 500 else Outcome.REFUSED
         self.body = json.dumps({"detail": detail}).encode()
         self.usage["cpu_seconds"] = time.process_time() - self._start[1]
+
+
+def _give_way_later() -> None:
+    while (left := _HEAD_START_SECONDS - time.process_time()) > 0:
+        time.sleep(max(left, 0.01))
+    confinement.give_way()
+
+
+def _notify(connection: socket.socket, status: int, body: bytes) -> None:
+    _send(connection, status, Outcome.OK, body)
 
 
 def _receive(stream: BinaryIO) -> tuple[dict[str, Any], bytes]:
