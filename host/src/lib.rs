@@ -57,7 +57,7 @@ mod _native {
     #[pymodule_export]
     use crate::random::{Loan, Twister, read_state, twister_state, write_state, ziggurat_layers};
     #[pymodule_export]
-    use crate::sandbox::{Outline, call_in_sandbox, clif_of_resident, prepare_in_sandbox, read_signature};
+    use crate::sandbox::{Outline, call_in_sandbox, clif_of_resident, prepare_in_sandbox, read_signature, split_cell};
     #[pymodule_export]
     use crate::sharing::{Kept, free_cycles, in_turn};
     #[pymodule_export]

@@ -134,6 +134,11 @@ def notebook_cell(text, shell):
     shell.run("IPYTHONDIR=ipython KERNBOX_URL= KERNBOX_HUB_SERVICE_URL= python notebook.py")
 
 
+def jupyter_kernel(text, shell):
+    shell.run(f"JUPYTER_DATA_DIR=jupyter {text}")
+    assert (shell.folder / "jupyter/kernels/kernbox/kernel.json").is_file()
+
+
 def library_function(text, _):
     """It is a function of the library as it stands there."""
     [shown] = map(ast.dump, ast.parse(text).body)
@@ -161,6 +166,7 @@ CHECKS = {
     "curl": request_to_the_service,
     "version = 1": tenant_with_a_token,
     "%%kernbox": notebook_cell,
+    "kernbox notebook": jupyter_kernel,
     "@ufunc": library_function,
     "function ─": diagram,
 }

@@ -23,6 +23,11 @@ EXTRA_CELLS = {
     "talker": "%%kernbox  # {not} $expanded\ndef talk(n):\n    print('n is', n)",
     "talk": "talk(3)",
     "no such box": "%%kernbox prices\ndef f(): pass",
+    "first": "%%kernbox\nFACTOR = 2\ndef times(x): return FACTOR * x",
+    "second": "%%kernbox\ndef twice(x): return times(times(x))\nprint(twice(1))",
+    "built on": "twice(2)",
+    "changed": "%%kernbox\nFACTOR += 1\ntwice(1)",
+    "follows": "twice(2)  # again",
     "defined": "[name for name in ('fine', 'WEIGHT', 'smooth') if name in globals()]",
 }
 
@@ -93,6 +98,10 @@ def test_a_refusal_is_shown_at_the_cells_line(cells, key, line, text):
 
 def test_only_the_kernels_of_good_cells_are_defined_and_their_output_is_shown(cells):
     assert (cells["defined"], cells["talker"], cells["talk"]) == ("['smooth']", "", "n is 3")
+
+
+def test_cells_build_on_each_other_and_their_kernels_follow(cells):
+    assert [cells[key] for key in ("second", "built on", "changed", "follows")] == ["4", "8", "9", "18"]
 
 
 def test_the_magics_argument_must_be_a_sandbox_or_a_connection(cells):

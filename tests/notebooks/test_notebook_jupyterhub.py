@@ -1,4 +1,4 @@
-"""A real JupyterHub on loopback, with the shipped configuration, its proxy, and two users' servers and kernels."""
+"""A real JupyterHub on loopback, with the shipped configurations, its proxy, servers, kernels and JupyterLab."""
 
 import asyncio
 import contextlib
@@ -15,10 +15,12 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from playwright.sync_api import sync_playwright
 from tornado.httpclient import HTTPRequest
 from tornado.websocket import websocket_connect
 
 import kernbox as kb
+from support.browser import launch_chromium
 from support.service import ENDLESS, eventually, has_ended
 
 HERE = Path(__file__).parent
@@ -29,14 +31,18 @@ ADMIN_TOKEN = "the-test-administers-the-hub"
 SITE = """
 import os
 c = get_config()
-load_subconfig("jupyterhub_config.py")
+load_subconfig("sandboxed_config.py")
+def give_some_users_python(spawner):
+    if spawner.user.name != "cy":
+        spawner.cmd = ["jupyterhub-singleuser"]
+c.Spawner.pre_spawn_hook = give_some_users_python
 c.JupyterHub.bind_url = os.environ["HUB_URL"]
 c.JupyterHub.hub_bind_url = "http://127.0.0.1:{hub_port}"
 c.ConfigurableHTTPProxy.api_url = "http://127.0.0.1:{proxy_port}"
 c.ConfigurableHTTPProxy.command = [{proxy!r}]
-c.JupyterHub.authenticator_class = "null"
-c.Authenticator.allowed_users = ["ada", "bob"]
-c.JupyterHub.load_groups = dict(research=dict(users=["ada"]))
+c.JupyterHub.authenticator_class = "dummy"
+c.Authenticator.allowed_users = ["ada", "bob", "cy"]
+c.JupyterHub.load_groups = dict(research=dict(users=["ada", "cy"]))
 c.JupyterHub.spawner_class = "simple"
 c.SimpleLocalProcessSpawner.home_dir_template = os.getcwd() + "/home-{{username}}"
 c.Spawner.args = ["--allow-root"]
@@ -66,24 +72,30 @@ class Hub:
         self.folder, self.port = folder, port
         self.service_url = f"http://127.0.0.1:{port}/services/kernbox"
 
+    def answer(self, method, path, body=None):
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)) as connection:
+            text = None if body is None else json.dumps(body)
+            connection.request(method, path, text, {"Authorization": f"token {ADMIN_TOKEN}"})
+            return (response := connection.getresponse()).status, response.read()
+
     def ask(self, method, path, body=None):
         """The parsed answer, or None unless it is a success."""
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)) as connection:
-            try:
-                text = None if body is None else json.dumps(body)
-                connection.request(method, path, text, {"Authorization": f"token {ADMIN_TOKEN}"})
-                response = connection.getresponse()
-            except ConnectionError:
-                return None
-            return json.loads(response.read() or "true") if response.status < 300 else None
+        try:
+            status, text = self.answer(method, path, body)
+        except ConnectionError:
+            return None
+        return json.loads(text or "true") if status < 300 else None
+
+    def start_server(self, user):
+        assert self.ask("POST", f"/hub/api/users/{user}/server", {}), (self.folder / "hub.log").read_text()
+        eventually(lambda: self.ask("GET", f"/hub/api/users/{user}")["servers"][""]["ready"], 300)
 
     def new_token(self, user, **options):
         return self.ask("POST", f"/hub/api/users/{user}/tokens", options)
 
     def run_cells(self, user, *cells):
         """What each cell prints or raises, in a new kernel of the user's own server."""
-        assert self.ask("POST", f"/hub/api/users/{user}/server", {})
-        eventually(lambda: self.ask("GET", f"/hub/api/users/{user}")["servers"][""]["ready"], 300)
+        self.start_server(user)
         kernel = self.ask("POST", f"/user/{user}/api/kernels", {})["id"]
         return asyncio.run(self._run(f"ws://127.0.0.1:{self.port}/user/{user}/api/kernels/{kernel}/channels", cells))
 
@@ -187,3 +199,78 @@ def test_a_revoked_token_stops_working(hub):
     assert hub.ask("DELETE", f"/hub/api/users/bob/tokens/{token['id']}")
     with pytest.raises(kb.ServiceError, match="401"):
         eventually(lambda: spin(0) != 7)
+
+
+@pytest.fixture(scope="module")
+def upload(hub):
+    """Starts the server of a user who has only the sandbox. Gives a way to put files there."""
+    hub.start_server("cy")
+
+    def upload(name, text):
+        model = {"type": "file", "format": "text", "content": text}
+        return hub.answer("PUT", f"/user/cy/api/contents/{name}", model)[0]
+
+    return upload
+
+
+def test_a_sandboxed_server_has_one_kernel_and_takes_only_notebooks_files(hub, upload):
+    assert list(hub.ask("GET", "/user/cy/api/kernelspecs")["kernelspecs"]) == ["kernbox"]
+    session = {"path": "a.ipynb", "type": "notebook", "kernel": {"name": "python3"}}
+    assert not hub.ask("POST", "/user/cy/api/kernels", {"name": "python3"})
+    assert not hub.ask("POST", "/user/cy/api/sessions", session)
+    refused = [
+        ("POST", "api/terminals"),
+        ("PUT", "api/config/serverconfig"),
+        ("PUT", "lab/api/settings/@jupyterlab/apputils-extension:themes"),
+        ("POST", "lab/api/extensions"),
+        ("POST", "lab/api/build"),
+        ("GET", "nbconvert/pdf/a.ipynb"),
+        ("GET", "lsp/status"),
+    ]
+    assert [hub.answer(method, f"/user/cy/{path}", {})[0] for method, path in refused] == [403] * len(refused)
+    assert upload("notes.txt", "text") == 201 and upload("..%2Foutside.txt", "text") >= 400
+    assert [path.parent.name for path in hub.folder.glob("home-cy/**/*.txt")] == ["notebooks"]
+
+
+def test_jupyterlab_runs_a_notebook_on_the_service(hub, upload):
+    sources = [
+        'import numpy as np\nprices = dataset("prices")\ndef double(x): return 2 * x',
+        "np.outer(double(prices), prices)",
+        'kept = 7\nwhile kept:\n    print("waiting")\n    while kept: pass',
+        "print(kept)\nimage(np.eye(9))",
+        "import os",
+    ]
+    cells = [
+        {"cell_type": "code", "source": one, "metadata": {}, "outputs": [], "execution_count": None} for one in sources
+    ]
+    metadata = {"kernelspec": {"name": "kernbox", "display_name": "kernbox"}}
+    assert (
+        upload("a.ipynb", json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4})) == 201
+    )
+    # The kernel starts in this folder, and must not take the file for NumPy.
+    assert upload("numpy.py", "raise SystemExit") == 201
+    with sync_playwright() as playwright:
+        page = launch_chromium(playwright).new_page(viewport={"width": 1000, "height": 1400})
+        page.set_default_timeout(240_000)
+        page.goto(f"http://127.0.0.1:{hub.port}/hub/login?next=/user/cy/lab/tree/a.ipynb")
+        page.fill("#username_input", "cy")
+        page.click("#login_submit")
+        page.get_by_text("kernbox (sandboxed) | Idle").wait_for()
+
+        def run(position, expected):
+            cell = page.locator(".jp-Notebook .jp-Cell").nth(position)
+            cell.locator(".cm-content").click()
+            page.keyboard.press("Control+Enter")
+            cell.locator(expected).first.wait_for()
+            return cell
+
+        run(0, ".jp-InputPrompt:has-text('[1]')")
+        assert run(1, "table").locator("td").last.inner_text() == "32"
+        looping = run(2, ".jp-OutputArea:has-text('waiting')")
+        page.locator(".jp-NotebookPanel [data-command='notebook:interrupt-kernel']").click()
+        looping.get_by_text("KeyboardInterrupt").wait_for()
+        assert run(3, ".jp-OutputArea img").locator(".jp-OutputArea").inner_text().strip() == "7"
+        run(4, ".jp-OutputArea:has-text('cannot import `os`')")
+        assert page.locator(".jp-Dialog").count() == 0
+    outcomes = {line["outcome"] for line in hub.calls() if (line["tenant"], line["job"]) == ("user:cy", "run")}
+    assert outcomes == {"ok", "cancelled", "compile_error"}

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::statements::Statement;
-use super::{Outline, Parameter, Value, over_limit, refusal, shortened};
+use super::{BoundName, Outline, Parameter, Step, Value, over_limit, refusal, shortened};
 use crate::syntax::{self, SyntaxError};
 use crate::types::{Constant, HostClass, Name, ObjectId};
 use crate::{Binding, Diagnostic, FunctionSource, Refusal, Signature};
@@ -25,8 +25,10 @@ pub struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
+    pub const DEFAULT_MEMORY: u64 = 256 << 20;
+
     pub fn new(filename: &'a str, text: &'a str) -> Self {
-        Self { filename, first_line: 1, text, memory: 256 << 20 }
+        Self { filename, first_line: 1, text, memory: Self::DEFAULT_MEMORY }
     }
 }
 
@@ -138,6 +140,11 @@ pub trait Embedder {
     /// An embedder that reads on a small stack parses on another.
     fn parse(&mut self, text: Name) -> Result<Syntax, Diagnostic> {
         Ok(Syntax::of(&text))
+    }
+
+    /// What to do next before the text is read, as a notebook's earlier cells have. It is told what the last step bound.
+    fn next_step(&mut self, _bound: &[BoundName]) -> Result<Option<Step>, Diagnostic> {
+        Ok(None)
     }
 
     /// The id of a new kernel, which is the `number`th of the text's kernels and classes. The highest few ids are those of modules.

@@ -153,7 +153,7 @@ impl Reader<'_> {
     }
 
     /// Whether this is `np.dtype([...])`, which a kernel cannot compute.
-    fn is_record_dtype(&self, function: &Term, fields: &Term) -> Outcome<bool> {
+    pub fn is_record_dtype(&self, function: &Term, fields: &Term) -> Outcome<bool> {
         let is_dtype = |value| matches!(value, Value::Constant(Constant::Library(name)) if &*name == "numpy.dtype");
         Ok(self.look_up(function)?.is_some_and(is_dtype)
             && (matches!(fields.kind, TermKind::List(_))

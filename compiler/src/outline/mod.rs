@@ -8,6 +8,7 @@
 
 mod annotations;
 mod caches;
+mod cells;
 mod classes;
 mod decorators;
 mod embedding;
@@ -24,6 +25,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub use cells::{BoundName, Step, split_cell};
 pub use classes::check_attribute_name;
 pub use decorators::read_layout;
 pub use embedding::*;
@@ -31,7 +33,7 @@ pub use statements::Parameter;
 pub use types::read_signature;
 pub use values::{Compound, MAX_PARTS, Unavailable, Value};
 
-pub use crate::syntax::ParameterKind;
+pub use crate::syntax::{CellStatement, ParameterKind};
 use crate::types::{Constant, Name, ObjectId};
 use crate::{Attributes, Binding, Diagnostic, FunctionSource, Location, Refusal, Resolver, library};
 
@@ -61,7 +63,6 @@ const TOP_LEVEL: &str = "<module>";
 
 #[derive(Clone, Default)]
 pub struct Outline {
-    filename: Name,
     functions: FxHashMap<ObjectId, FunctionSource>,
     /// The globals, the defaults of each function, and the attributes of each class, with its defaults as `NAME=`.
     scopes: FxHashMap<Option<ObjectId>, Scope>,
@@ -74,16 +75,21 @@ pub struct Outline {
 impl Outline {
     /// Checks the syntax of the whole text, and enters what its top level defines.
     pub fn read(&mut self, text: &Text, embedder: &mut dyn Embedder) -> Result<Module, Diagnostic> {
-        self.filename = text.filename.into();
-        reader::Reader::new(self, text, embedder)?.module()
+        let mut reader = reader::Reader::new(self, text.memory, embedder);
+        reader.take_steps()?;
+        reader.module(text)
     }
 
-    /// The code on one line, if that is in a function of this text.
+    /// The code on one line, if that is in a function of this text, and of no other cell's.
     pub fn locate_line(&self, line: u32) -> Option<Location> {
-        let own = self.functions.values().filter(|function| function.filename == self.filename);
+        let own = self.functions.values().filter(|function| *function.filename != *FORWARDER_FILE);
+        // The first line of code that we have wrapped is ours.
+        let own = own.filter(|function| *function.name != *TOP_LEVEL || function.first_line != line);
         let covering = own.filter_map(|function| {
             Some((function, function.text.lines().nth(line.checked_sub(function.first_line)? as usize)?))
         });
+        let file = &covering.clone().next()?.0.filename;
+        covering.clone().all(|(function, _)| function.filename == *file).then_some(())?;
         let (function, text) = covering.max_by_key(|(function, _)| function.first_line)?;
         let (column, width) =
             (text.chars().take_while(|c| c.is_whitespace()).count() + 1, text.trim().chars().count().max(1));

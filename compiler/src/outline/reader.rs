@@ -26,6 +26,8 @@ pub struct Reader<'a> {
     source: SourceText,
     /// With the position of each among the names that the text binds.
     globals: FxHashMap<Name, (usize, Value)>,
+    /// Those that have been bound since the latest step began.
+    pub newly_bound: Vec<Name>,
     pub kernels: FxHashMap<ObjectId, Kernel>,
     pub classes: FxHashMap<ObjectId, Class>,
     /// That of the class that is being read.
@@ -36,39 +38,53 @@ pub struct Reader<'a> {
     memory: u64,
 }
 
+const SPLIT_IT: &str = "split it up, and pass large tables as arrays";
+
+pub fn check_size(text: &str) -> Outcome<()> {
+    if text.len() > MAX_SOURCE_BYTES {
+        return Err(over_limit(format!("this text exceeds the limit of {MAX_SOURCE_BYTES} bytes"), SPLIT_IT));
+    }
+    Ok(())
+}
+
 impl<'a> Reader<'a> {
-    pub fn new(outline: &'a mut Outline, text: &Text, embedder: &'a mut dyn Embedder) -> Outcome<Self> {
-        let hint = "split it up, and pass large tables as arrays";
-        if text.text.len() > MAX_SOURCE_BYTES {
-            return Err(over_limit(format!("this text exceeds the limit of {MAX_SOURCE_BYTES} bytes"), hint));
-        }
-        // As Python would read it from a file.
-        let plain = text.text.strip_prefix('\u{feff}').unwrap_or(text.text).replace("\r\n", "\n").replace('\r', "\n");
-        let reader = Self {
+    /// `memory` is for the constants of all that it reads.
+    pub fn new(outline: &'a mut Outline, memory: u64, embedder: &'a mut dyn Embedder) -> Self {
+        Self {
             outline,
             embedder,
-            source: SourceText::new(text.filename.into(), text.first_line, plain.as_str().into(), false),
+            source: SourceText::new("".into(), 1, "".into(), false),
             globals: FxHashMap::default(),
+            newly_bound: Vec::new(),
             kernels: FxHashMap::default(),
             classes: FxHashMap::default(),
             body: None,
             is_in_signature: false,
-            bytes: plain.len() as u64,
-            memory: text.memory,
-        };
+            bytes: 0,
+            memory,
+        }
+    }
+
+    /// Makes this the text to which spans refer, and parses it.
+    pub fn statements_of(&mut self, text: &Text) -> Outcome<Vec<Statement>> {
+        check_size(text.text)?;
+        // As Python would read it from a file.
+        let plain = text.text.strip_prefix('\u{feff}').unwrap_or(text.text).replace("\r\n", "\n").replace('\r', "\n");
+        self.source = SourceText::new(text.filename.into(), text.first_line, plain.as_str().into(), false);
+        self.bytes += plain.len() as u64;
         let mut start = 0;
         for (line, number) in plain.split('\n').zip(text.first_line..) {
             if line.chars().count() > MAX_LINE_LENGTH {
                 let message = format!("line {number} exceeds the limit of {MAX_LINE_LENGTH} characters");
-                return Err(reader.placed(over_limit(message, hint), Span { start, end: start }));
+                return Err(self.placed(over_limit(message, SPLIT_IT), Span { start, end: start }));
             }
             start += line.len() as u32 + 1;
         }
-        Ok(reader)
+        self.parse(self.source.text.clone())
     }
 
-    pub fn module(mut self) -> Outcome<Module> {
-        for statement in &self.parse(self.source.text.clone())? {
+    pub fn module(mut self, text: &Text) -> Outcome<Module> {
+        for statement in &self.statements_of(text)? {
             self.execute(statement).map_err(|error| self.placed(error, statement.span))?;
         }
         let mut globals: Vec<_> = std::mem::take(&mut self.globals).into_iter().collect();
@@ -195,8 +211,14 @@ impl<'a> Reader<'a> {
         items.filter(|items| items.len() == count).ok_or_else(wrong)
     }
 
-    fn define(&mut self, name: &str, value: Value) -> Outcome<()> {
+    pub fn undefine(&mut self, name: &str) {
+        self.globals.remove(name);
+        self.outline.scopes.entry(None).or_default().remove(name);
+    }
+
+    pub fn define(&mut self, name: &str, value: Value) -> Outcome<()> {
         self.enter(None, name, &value)?;
+        self.newly_bound.push(name.into());
         let position = self.globals.get(name).map_or(self.globals.len(), |(position, _)| *position);
         self.globals.insert(name.into(), (position, value));
         Ok(())

@@ -287,8 +287,7 @@ fn field(written: &Value) -> Option<Field> {
 /// The signature that a string spells, with types as [`Value::Type`] has them. An error has only its message.
 pub fn read_signature(text: &str, embedder: &mut dyn Embedder) -> Result<Signature, Diagnostic> {
     let mut outline = Outline::default();
-    Reader::new(&mut outline, &Text::new("<signature>", ""), embedder)?
-        .signature(&Value::Constant(Constant::Str(text.into())))
+    Reader::new(&mut outline, Text::DEFAULT_MEMORY, embedder).signature(&Value::Constant(Constant::Str(text.into())))
 }
 
 impl Reader<'_> {

@@ -1,5 +1,6 @@
 //! Reads text into the compiler's own small syntax tree. The parser's types stop here.
 
+mod cells;
 mod comprehensions;
 mod expressions;
 mod limits;
@@ -22,6 +23,7 @@ use rustpython_parser::lexer::lex;
 use rustpython_parser::{Mode, parse_tokens};
 use unicode_normalization::UnicodeNormalization;
 
+pub use cells::{CellStatement, parse_cell};
 pub use limits::stack_bytes_for;
 pub use top_level::{parse_module, subscripts};
 pub use tree::*;

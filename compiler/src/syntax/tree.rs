@@ -308,7 +308,14 @@ impl CompareOp {
 impl Stmt {
     /// Visits the outermost expressions of this statement and of those within it.
     pub fn each_expression<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
-        let (own, blocks): (Vec<&Expr>, Vec<&Vec<Self>>) = match &self.kind {
+        let (own, blocks) = self.parts();
+        own.into_iter().for_each(&mut *visit);
+        blocks.into_iter().flatten().for_each(|inner| inner.each_expression(visit));
+    }
+
+    /// Its own outermost expressions, and the blocks directly within it.
+    pub fn parts(&self) -> (Vec<&Expr>, Vec<&Vec<Self>>) {
+        match &self.kind {
             StmtKind::Expr(value) => (vec![value], vec![]),
             StmtKind::Assign { targets, value } => ([value].into_iter().chain(targets).collect(), vec![]),
             StmtKind::Update { target, value, .. } => (vec![target, value], vec![]),
@@ -328,9 +335,7 @@ impl Stmt {
                     .collect(),
             ),
             StmtKind::With { context, body } => (vec![context], vec![body]),
-        };
-        own.into_iter().for_each(&mut *visit);
-        blocks.into_iter().flatten().for_each(|inner| inner.each_expression(visit));
+        }
     }
 }
 

@@ -76,9 +76,9 @@ _system.register_at_fork(before=_imports.before_fork)
 
 def load_ipython_extension(shell: Any) -> None:
     """What `%load_ext kernbox` calls."""
-    from kernbox import notebook
+    from kernbox.notebook import magic
 
-    notebook.register(shell)
+    magic.register(shell)
 
 
 # Imported on first use, since most programs can do without them.

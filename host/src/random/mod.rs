@@ -71,7 +71,12 @@ pub fn encode<'py>(encoder: &mut Encoder<'py>, value: &Bound<'py, PyAny>) -> PyR
 pub fn decode<'py>(decoder: &mut Decoder<'_, 'py>, ty: &ObjectType, mut words: &[u64]) -> PyResult<Bound<'py, PyAny>> {
     let mut fields = decoder.values(ty.fields.iter().take(2).map(|(_, ty)| ty), &mut words)?;
     fields.insert(0, PyString::new(decoder.py(), ty.class.name()).into_any());
-    imported!(decoder.py(), "kernbox._running.random.lending", "restore")?.call1(PyTuple::new(decoder.py(), fields)?)
+    let restore = imported!(decoder.py(), "kernbox._running.random.lending", "restore")?;
+    let generator = restore.call1(PyTuple::new(decoder.py(), fields)?)?;
+    if let Some((state, _)) = decoder.origins.as_mut().and_then(|origins| origins.last_mut()) {
+        *state = generator.clone();
+    }
+    Ok(generator)
 }
 
 /// The first words of the array that starts at this word of a routine's arguments.

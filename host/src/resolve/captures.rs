@@ -20,17 +20,21 @@ pub struct Captures {
     pub objects: Objects,
     /// How a call gets the inputs.
     pub access: Access,
+    /// The inputs that are variables of a notebook, which a call in its sandbox may change.
+    pub(super) variables: Vec<usize>,
     pub passing: Passing,
     /// Places that a loop may be waiting for, and that the code does not read again.
     pub(super) watched: Vec<Place>,
 }
 
 impl Captures {
-    /// For inputs that never change, of which a call gets copies.
-    pub fn of_constants(inputs: impl Iterator<Item = (Py<PyAny>, Type)>) -> Self {
+    /// For inputs that are always the same objects, of which a call gets copies.
+    pub fn of_constants(inputs: impl Iterator<Item = (Py<PyAny>, Type)>, variables: Vec<usize>) -> Self {
         Self {
+            variables,
             inputs: inputs.map(|(value, ty)| (Place::Fixed(value), ty)).collect(),
             access: Access::ReadOnlyCopy,
+            passing: Passing::of_all_attributes(),
             ..Self::default()
         }
     }
@@ -84,6 +88,7 @@ impl Captures {
             let (place, ty) = &self.inputs[id];
             // A value that is now refused is reported by the next compilation, which knows the line.
             let Some(value) = place.read(py)? else { return Ok(None) };
+            encoder.access = if self.variables.contains(&id) { Access::WritableCopy } else { self.access };
             if attempted(py, encoder.push_input(id, &value))?.as_ref() != Some(ty) {
                 return Ok(None);
             }

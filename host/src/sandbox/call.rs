@@ -4,11 +4,13 @@ use std::cell::RefCell;
 use std::time::Instant;
 
 use kernbox_compiler::Compiled;
+use kernbox_compiler::abi::{ARRAY_IS_VIEW, LINEAGE_SHIFT};
 use kernbox_compiler::types::Type;
 use kernbox_runtime::{Buffers, Descriptor, Failure, Frame, Limits, Outcome};
 use pyo3::exceptions::{PyException, PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+use rustc_hash::FxHashMap;
 
 use super::Rules;
 use crate::dispatch::{Dispatcher, Specialization};
@@ -40,6 +42,7 @@ pub fn call_in_sandbox<'py>(
     let (specialization, mut encoder, datasets) = prepared?;
     let specialization = specialization.get();
 
+    let origins = report.map(|it| it.getattr_opt(intern!(py, "origins"))).transpose()?.flatten();
     let (start, limits, mut interpreter) = (Instant::now(), kernel.get().limits(), Interpreter::default());
     interpreter.session = specialization.session(py, &mut encoder, limits)?;
     let generators = CopiedGenerators::claim(py, &std::mem::take(encoder.frame.claims()), limits)?;
@@ -49,7 +52,7 @@ pub fn call_in_sandbox<'py>(
         Some(interruption) => Err(interruption),
         None => {
             let links = interpreter.session.take().map(|mut it| std::mem::take(&mut it.links)).unwrap_or_default();
-            conclude(py, specialization, &mut outcome, (links, frame, &datasets), generators.as_ref(), limits)
+            conclude(py, specialization, &mut outcome, (links, frame, &datasets), generators.as_ref(), limits, origins)
         }
     };
     let result = result.map_err(|error| at_line(kernel, error, outcome.last_line()).unwrap_or_else(|error| error));
@@ -137,6 +140,7 @@ fn conclude<'py>(
     (links, frame, datasets): (crate::sharing::Links, &Frame<Arrays>, &DatasetChecks),
     generators: Option<&CopiedGenerators>,
     limits: Limits,
+    origins: Option<Bound<'py, PyAny>>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (compiled, (ended, buffers)) = (specialization.compiled(), outcome.parts());
     require_whole_datasets(buffers, datasets)?;
@@ -150,6 +154,7 @@ fn conclude<'py>(
             "the kernel changed a container or an instance that is read-only; pass `kb.writable(...)` of it, or copy it in the kernel",
         ));
     }
+    decoder.origins = origins.is_some().then(Vec::new);
     let changes = decoder.changes()?;
     let result = decoder.value(&compiled.result, &mut words)?;
     require_whole_datasets(decoder.buffers, datasets)?;
@@ -157,7 +162,24 @@ fn conclude<'py>(
     frame.copy_out(decoder.buffers).map_err(|failure| stopped(py, &failure))?;
     generators.map_or(Ok(()), CopiedGenerators::after_copying_out)?;
     changes.into_iter().try_for_each(Change::apply)?;
+    if let Some(origins) = origins {
+        tell_origins(&origins, decoder.origins.take().unwrap_or_default(), frame)?;
+    }
     Ok(result)
+}
+
+/// Each array that has come back is a copy. This appends where it was, as a `kernbox.sandbox.Origin`.
+fn tell_origins(list: &Bound<PyAny>, made: Vec<(Bound<PyAny>, Vec<u64>)>, frame: &Frame<Arrays>) -> PyResult<()> {
+    let originals: FxHashMap<u64, usize> = frame.originals().collect();
+    for (object, words) in made {
+        let &[handle, offset, ref axes @ .., last] = &words[..] else { continue };
+        let buffer = (!originals.contains_key(&handle)).then_some(handle);
+        let address = offset.wrapping_add(originals.get(&handle).map_or(0, |&start| start as u64));
+        let strides: Vec<_> = axes[axes.len() / 2..].iter().map(|&stride| stride as i64).collect();
+        let is_view = (last % (1 << LINEAGE_SHIFT)) >> 1 == ARRAY_IS_VIEW;
+        list.call_method1("append", ((object, buffer, address, strides, last & 1 != 0, is_view),))?;
+    }
+    Ok(())
 }
 
 fn require_whole_datasets(buffers: &Buffers, datasets: &DatasetChecks) -> PyResult<()> {

@@ -8,12 +8,13 @@ use kernbox_compiler::{Binding, Diagnostic, InputId, Location};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
 use pyo3::{PyTraverseError, PyVisit};
+use rustc_hash::FxHashMap;
 
 use super::description_of;
 use super::reading::Reading;
 use crate::errors::{refusal, refusal_in};
 use crate::resolve::{Captures, describe, standard_attributes};
-use crate::values::{Access, Encoder, id_of};
+use crate::values::{Access, Encoder, Passing, id_of};
 
 /// It knows functions only by address, so its user must keep them alive.
 #[pyclass(frozen, module = "kernbox._native")]
@@ -28,6 +29,12 @@ struct Tables {
     answers: Arc<outline::Outline>,
     /// The arrays and containers, of which each call gets a read-only copy.
     inputs: Vec<(Py<PyAny>, Type)>,
+    /// The position of each input, by its address. One object is one input, under however many names.
+    positions: FxHashMap<usize, usize>,
+    /// The classes that the types of the inputs know by id.
+    classes: Vec<Py<PyAny>>,
+    /// The inputs that a call may change.
+    variables: Vec<usize>,
     /// Why the latest compilation failed. The reader needs that of a constant as data, and not as an exception.
     refusal: Option<Diagnostic>,
 }
@@ -36,7 +43,9 @@ impl Outline {
     pub fn snapshot(&self, py: Python) -> (Arc<outline::Outline>, Captures) {
         let tables = self.tables();
         let inputs = tables.inputs.iter().map(|(value, ty)| (value.clone_ref(py), ty.clone()));
-        (tables.answers.clone(), Captures::of_constants(inputs))
+        let mut captures = Captures::of_constants(inputs, tables.variables.clone());
+        tables.classes.iter().for_each(|class| captures.objects.keep(class.bind(py)));
+        (tables.answers.clone(), captures)
     }
 
     pub fn locate_line(&self, line: u32) -> Option<Location> {
@@ -56,14 +65,25 @@ impl Outline {
         self.tables().refusal.take()
     }
 
-    pub(super) fn input(&self, value: &Bound<PyAny>) -> PyResult<Binding> {
-        let (mut encoder, id) = (Encoder::with_access(Access::ReadOnlyCopy), self.tables().inputs.len());
+    /// An object keeps the access with which it was first entered.
+    pub(super) fn input(&self, value: &Bound<PyAny>, access: Access) -> PyResult<Binding> {
+        let known = self.tables().positions.get(&value.as_ptr().addr()).copied();
+        if let Some(id) = known {
+            return Ok(Binding::Input(InputId(id as u32), self.tables().inputs[id].1.clone()));
+        }
+        let (mut encoder, id) = (Encoder::with_access(access), self.tables().inputs.len());
+        encoder.inference.passing = Passing::of_all_attributes();
         let ty = encoder.push_input(id, value)?;
-        if !encoder.mentioned.iter().all(|object| object.cast::<PyType>().is_ok_and(|it| description_of(it).is_some()))
-        {
+        if !encoder.mentioned.iter().all(|object| object.is_instance_of::<PyType>()) {
             return Err(refusal(value.py(), "this container holds a function or a module", "use a tuple"));
         }
-        self.tables().inputs.push((value.clone().unbind(), ty.clone()));
+        let mut tables = self.tables();
+        tables.inputs.push((value.clone().unbind(), ty.clone()));
+        // The rules keep the text's own classes, which lead back here.
+        let is_foreign = |class: &Bound<PyAny>| class.cast::<PyType>().is_ok_and(|it| description_of(it).is_none());
+        tables.classes.extend(encoder.mentioned.into_iter().filter(is_foreign).map(Bound::unbind));
+        tables.positions.insert(value.as_ptr().addr(), id);
+        tables.variables.extend((access == Access::WritableCopy).then_some(id));
         Ok(Binding::Input(InputId(id as u32), ty))
     }
 
@@ -80,7 +100,7 @@ impl Outline {
         let (this, mut answers) = (Self::default(), outline::Outline::default());
         answers.standard_attributes = standard_attributes(streams.py())?.clone();
         for (name, stream) in streams {
-            let answer = match this.input(&stream) {
+            let answer = match this.input(&stream, Access::ReadOnlyCopy) {
                 Ok(binding) => Ok(binding),
                 Err(error) => Err(refusal_in(streams.py(), &error).ok_or(error)?),
             };

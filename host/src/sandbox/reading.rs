@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use kernbox_compiler::outline::{self, Class, Embedder, FORWARDER_FILE, Kernel, ParameterKind, Syntax, Value};
+use kernbox_compiler::outline::{
+    self, BoundName, Class, Embedder, FORWARDER_FILE, Kernel, ParameterKind, Step, Syntax, Value,
+};
 use kernbox_compiler::types::{HostClass, Name, ObjectId};
 use kernbox_compiler::{Binding, Diagnostic, Dialect, FunctionKind, FunctionSource, Overflow, Refusal};
 use pyo3::exceptions::{PyException, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 
 use super::Outline;
 use super::classes::stand_in_for;
@@ -16,7 +18,7 @@ use crate::deadline::Deadline;
 use crate::dispatch::contained;
 use crate::errors::{compile_error, refusal_in};
 use crate::package::imported;
-use crate::values::{id_of, type_objects};
+use crate::values::{Access, id_of, type_objects};
 
 pub struct Reading<'a, 'py> {
     outline: &'a Outline,
@@ -26,12 +28,14 @@ pub struct Reading<'a, 'py> {
     pub constants: Constants<'py>,
     /// What ends the reading, whatever the reader makes of it.
     interruption: Option<PyErr>,
+    /// For the inputs that the current step makes.
+    access: Access,
 }
 
 impl<'a, 'py> Reading<'a, 'py> {
     pub fn new(outline: &'a Outline, loader: &'a Bound<'py, PyAny>, seconds: f64) -> Self {
         let (deadline, constants) = (Deadline::after(seconds), Constants::new(loader.py()));
-        Self { outline, loader, deadline, constants, interruption: None }
+        Self { outline, loader, deadline, constants, interruption: None, access: Access::ReadOnlyCopy }
     }
 
     pub fn conclude<T>(&mut self, read: Result<T, Diagnostic>) -> PyResult<T> {
@@ -114,6 +118,29 @@ impl<'a, 'py> Reading<'a, 'py> {
         Ok(id_of(&definition))
     }
 
+    /// The loader gives each as `kernbox.sandbox.Step` describes.
+    fn step(&mut self, bound: &[BoundName]) -> PyResult<Option<Step>> {
+        let bound: Vec<_> = bound.iter().map(|(name, full)| (&**name, full.as_deref())).collect();
+        self.access = Access::ReadOnlyCopy;
+        let Some(step) = self.loader.call_method1("next_step", (bound,))?.extract::<Option<Bound<PyTuple>>>()? else {
+            return Ok(None);
+        };
+        let text = |position| PyResult::Ok(Name::from(step.get_item(position)?.extract::<&str>()?));
+        Ok(Some(match &*text(0)? {
+            "alias" => Step::Alias(text(1)?, text(2)?),
+            kind @ ("constant" | "variable") => {
+                self.access = if kind == "variable" { Access::WritableCopy } else { Access::ReadOnlyCopy };
+                Step::Bind(text(1)?, self.constants.value(&step.get_item(2)?)?)
+            }
+            kind => Step::Read {
+                filename: text(1)?,
+                first_line: step.get_item(2)?.extract()?,
+                text: text(3)?,
+                unless_data: kind == "read unless data",
+            },
+        }))
+    }
+
     fn computing_failed(&mut self, error: PyErr) -> PyResult<Diagnostic> {
         let py = self.loader.py();
         if !error.is_instance_of::<PyException>(py) {
@@ -137,6 +164,10 @@ impl Embedder for Reading<'_, '_> {
         self.deadline.run(self.loader.py(), move || Syntax::of(&text)).map_err(|error| self.interrupt(error))
     }
 
+    fn next_step(&mut self, bound: &[BoundName]) -> Result<Option<Step>, Diagnostic> {
+        self.step(bound).map_err(|error| self.interrupt(error))
+    }
+
     fn admit(&mut self, kernel: &Kernel, _number: u64) -> Result<ObjectId, Diagnostic> {
         let hint = if kernel.written.is_some() { "correct the decorator" } else { "rename the parameter" };
         self.wrap(kernel).map_err(|error| self.diagnostic(error, hint))
@@ -157,7 +188,7 @@ impl Embedder for Reading<'_, '_> {
     }
 
     fn input(&mut self, value: &Value) -> Result<Binding, Refusal> {
-        let binding = self.constants.object(value).and_then(|object| self.outline.input(&object));
+        let binding = self.constants.object(value).and_then(|object| self.outline.input(&object, self.access));
         binding.map_err(|error| self.refusal(error, "pass the value as an argument"))
     }
 
@@ -166,6 +197,20 @@ impl Embedder for Reading<'_, '_> {
         let is_late = self.deadline.start.elapsed().as_secs_f64() > self.deadline.seconds;
         (is_late || self.interruption.is_some()).then_some(self.deadline.seconds)
     }
+}
+
+/// The statements of a notebook's cell, each as the fields of a `kernbox.cells.statements.Statement`.
+#[pyfunction]
+pub fn split_cell(py: Python, filename: String, first_line: u32, text: String) -> PyResult<Vec<Bound<PyTuple>>> {
+    let split = Deadline::after(f64::INFINITY).run(py, move || outline::split_cell(&filename, first_line, &text))?;
+    let statements = split.map_err(|diagnostic| compile_error(py, &diagnostic))?;
+    let as_tuple = |(line, text, it): (u32, String, outline::CellStatement)| {
+        let [reads, later, binds, updates] = [&it.reads, &it.reads_later, &it.binds, &it.updates]
+            .map(|names| names.iter().map(|name| &**name).collect::<Vec<&str>>());
+        let (kind, callee) = (format!("{:?}", it.kind).to_lowercase(), it.callee.as_deref());
+        (kind, line, text, &it.indented, reads, later, binds, updates, it.binds_midway, callee).into_pyobject(py)
+    };
+    statements.into_iter().map(as_tuple).collect()
 }
 
 /// The signature that a string spells, which CPython does not evaluate.

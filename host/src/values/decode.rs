@@ -40,6 +40,8 @@ pub struct Decoder<'a, 'py> {
     pub allowance: Allowance,
     /// Whether each array gets memory of its own.
     pub copies_arrays: bool,
+    /// If present, it gets each array with its words. A random generator comes with those of its state.
+    pub origins: Option<Vec<(Bound<'py, PyAny>, Vec<u64>)>>,
     /// Whether all numbers become Python's. A list or dict whose type would be lost that way then declares it.
     pub follows_numba: bool,
     /// Present if arrays are to get the subclasses of those that were lent.
@@ -70,6 +72,7 @@ impl<'a, 'py> Decoder<'a, 'py> {
             only_shows: false,
             allowance: Allowance::default(),
             copies_arrays: false,
+            origins: None,
             follows_numba: false,
             lineages: None,
             are_scalars_plain: false,
@@ -195,6 +198,7 @@ impl<'a, 'py> Decoder<'a, 'py> {
                     self.copies_arrays || own[0] == CONSTANTS_BUFFER,
                 )?;
                 let array = self.array(array, own)?;
+                self.origins.iter_mut().for_each(|origins| origins.push((array.clone(), own.to_vec())));
                 if self.seals_unowned && array.getattr(intern!(py, "base"))?.is_instance_of::<PyTuple>() {
                     let copy = array.call_method1("copy", ("K",))?;
                     return copy.call_method1("setflags", (false,)).map(|_| copy);

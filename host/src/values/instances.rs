@@ -170,13 +170,19 @@ pub fn require_only_items(value: &Bound<PyAny>, class: &HostClass) -> PyResult<(
 pub struct Passing {
     /// The attributes that it has been seen to read, among those that are not always passed.
     wanted: Option<Arc<FxHashSet<Name>>>,
+    wants_all: bool,
     /// Whether an instance of a plain class is compiled in, because the kernel needs its attributes while compiling.
     pub compiles_in: bool,
 }
 
 impl Passing {
+    /// For values whose types are fixed before any kernel has read them.
+    pub fn of_all_attributes() -> Self {
+        Self { wants_all: true, ..Self::default() }
+    }
+
     pub fn wants(&self, name: &str) -> bool {
-        self.wanted.as_ref().is_some_and(|wanted| wanted.contains(name))
+        self.wants_all || self.wanted.as_ref().is_some_and(|wanted| wanted.contains(name))
     }
 
     /// The keys under which it has asked tables for columns, in a fixed order.

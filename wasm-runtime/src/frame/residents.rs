@@ -63,6 +63,13 @@ impl<K> Frame<K> {
         }
     }
 
+    /// The handle of each buffer that holds writable arrays of the latest call, with the address that its start stands
+    /// for. That holds throughout the buffer if those arrays overlap, or if there is one and it is contiguous.
+    pub fn originals(&self) -> impl Iterator<Item = (u64, usize)> {
+        let placed = self.residents.iter().flat_map(|it| &it.placed);
+        placed.map(|it| (it.handle, it.original.wrapping_sub(it.bytes.start)))
+    }
+
     /// Gives each writable array the elements that the latest call left in its copy, which is among these buffers.
     pub fn copy_out(&self, buffers: &Buffers) -> Result<(), Failure> {
         for Placed { elements, original, handle, bytes, spacing } in self.residents.iter().flat_map(|it| &it.placed) {

@@ -12,12 +12,19 @@ import sys
 from collections.abc import Sequence
 
 from kernbox._native import __version__
-from kernbox.cli import cache, compile, playground, serve, token
+from kernbox.cli import cache, compile, notebook, playground, serve, token
 from kernbox.cli._common import CommandError
 
 __all__ = ["main"]
 
-COMMANDS = {"cache": cache, "compile": compile, "playground": playground, "serve": serve, "token": token}
+COMMANDS = {
+    "cache": cache,
+    "compile": compile,
+    "notebook": notebook,
+    "playground": playground,
+    "serve": serve,
+    "token": token,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
+from kernbox.client.cells import RemoteRunner
 from kernbox.client.datasets import RemoteDataset
 from kernbox.client.jobs import RemoteJob
 from kernbox.client.kernels import RemoteKernel
@@ -17,6 +18,7 @@ __all__ = [
     "RemoteJob",
     "RemoteKernel",
     "RemoteModule",
+    "RemoteRunner",
     "Setting",
     "connect",
     "setting_of_environment",

@@ -6,6 +6,8 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
+from kernbox._running.output import Listener
+from kernbox.cells import Context
 from kernbox.client.functions import FILENAME, FunctionText
 from kernbox.client.transport import Transport
 from kernbox.errors import CompileError, ServiceError
@@ -23,16 +25,25 @@ class Text:
         self, transport: Transport, source: str, filename: str, first_line: int, function: FunctionText | None = None
     ) -> None:
         self.transport, self.filename, self.function = transport, filename, function
-        self._members = {"source": source, "filename": filename, "first_line": first_line}
+        self._members: dict[str, Any] = {"source": source, "filename": filename, "first_line": first_line}
+        self._filenames = [filename]
+
+    def follow(self, context: Context) -> Self:
+        """Makes it come after a notebook's earlier cells."""
+        self._members["context"] = context.members()
+        self._filenames += [definition.filename for definition in context.definitions]
+        return self
 
     @classmethod
     def of_function(cls, transport: Transport, function: Any) -> Self:
         written = FunctionText(function)
         return cls(transport, written.text, FILENAME, 1, written)
 
-    def post(self, path: str, members: Mapping[str, Any], tags: Mapping[str, Any] = {}) -> Any:
+    def post(
+        self, path: str, members: Mapping[str, Any], tags: Mapping[str, Any] = {}, listener: Listener | None = None
+    ) -> Any:
         """The decoded reply."""
-        body = self.transport.request(path, encoded({**self._members, **members}))
+        body = self.transport.request(path, encoded({**self._members, **members}), listener=listener)
         with checking_reply():
             return values.decode(body, wire.BINARY, tags)
 
@@ -52,7 +63,10 @@ class Text:
             return None
         # A traceback shows the lines of whatever file a frame names, so the service does not get to choose one.
         frames = member(described, "frames", list)[-_MAX_FRAMES:]
-        described["frames"] = [frame | {"filename": self.filename} for frame in frames]
+        described["frames"] = [
+            frame if frame.get("filename") in self._filenames else frame | {"filename": self.filename}
+            for frame in frames
+        ]
         if self.function:
             self.function.relocate(described)
         return rebuild_error(described)

@@ -4,4 +4,4 @@
 `signatures` carries the types of kernels, `datasets` describes those, and `tokens` makes what a caller shows.
 """
 
-__all__ = ["changes", "datasets", "signatures", "tokens", "values", "wire"]
+__all__ = ["changes", "datasets", "dtypes", "signatures", "tokens", "values", "wire"]

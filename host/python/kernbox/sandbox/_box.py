@@ -17,7 +17,7 @@ from kernbox._resolve import functions
 from kernbox._stencils import StencilKernel, another_forwarder
 from kernbox._ufuncs import BroadcastKernel
 from kernbox.sandbox._kernels import Entry, Rules, SandboxKernel
-from kernbox.sandbox._loading import decoded, load
+from kernbox.sandbox._loading import Earlier, decoded, load
 from kernbox.sandbox._ufuncs import SandboxUfunc, sandboxed
 
 MAX_MEMORY = 4 << 30
@@ -128,8 +128,10 @@ class Sandbox:
         disabled_passes: Iterable[str] = (),
         keep_stages: bool = False,
         portable: bool = False,
+        earlier: Earlier | None = None,
     ) -> SandboxModule:
-        key = text, filename, first_line, (passes := tuple(disabled_passes)), keep_stages, portable
+        passes = tuple(disabled_passes)
+        key = text, filename, first_line, passes, keep_stages, portable, earlier and earlier.key
         with _locks.TABLES:
             if key in self._modules:
                 self._modules.move_to_end(key)
@@ -137,7 +139,7 @@ class Sandbox:
         if not 0 < first_line < 1 << 23:
             raise ValueError(f"`first_line` must be a line number from 1, not {first_line!r}")
         rules = Rules(self, passes, keep_stages, portable)
-        module = SandboxModule(*load(decoded(text), filename, first_line, rules))
+        module = SandboxModule(*load(decoded(text), filename, first_line, rules, earlier))
         with _locks.TABLES:
             self._modules[key] = module, rules
         self._trim()

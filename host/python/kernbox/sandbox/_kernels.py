@@ -167,7 +167,9 @@ class SandboxKernel(Inspectable, Generic[Parameters, Result]):
 
     def run(self, /, *arguments: Parameters.args, **keywords: Parameters.kwargs) -> Report:
         """Call the kernel, and report its result or exception, what it printed, its warnings and what it used."""
-        report = Report()
+        return self._reported(Report(), arguments, keywords)
+
+    def _reported(self, report: Report, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Report:
         with LimitedOutput(self._rules.box.output, capture=True) as output:
             try:
                 report.value = self._call(arguments, keywords, report)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import random
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Generator, Hashable, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -28,6 +29,33 @@ _SourceFields = tuple[str, str, int, str]
 _Parameters = Sequence[tuple[str, str, list[Any]]]
 
 
+# One of:
+#   ("read", filename, first line, text)
+#   ("read unless data", ...): likewise for one assignment, unless a kernel could compute and return its value
+#   ("constant", name, value), ("variable", name, value): the second lets a call change the value
+#   ("alias", name, other): binds the name to what the other is bound to, or unbinds it if that is nothing
+Step = tuple[Any, ...]
+# Each name that a step has bound, with the full name of its value if that is a module or one of the library's.
+Bound = list[tuple[str, str | None]]
+# The names under which the library finds the global streams of random numbers.
+STREAMS = ("numpy.random.mtrand._rand", "random._inst")
+
+
+class Earlier(Protocol):
+    """What the top level has before a text is read, as a notebook's earlier cells have left it."""
+
+    size: int
+
+    @property
+    def key(self) -> Hashable: ...
+
+    def steps(self, classes: list[type]) -> Generator[Step, Bound, None]:
+        """`classes` gains each class as it is made."""
+
+    def computed(self, compute: Callable[[], Any]) -> Any:
+        """The value of the next expression that needs a kernel, such as a default."""
+
+
 def decoded(text: str | bytes) -> str:
     try:
         return (text if isinstance(text, bytes) else text.encode()).decode()
@@ -35,17 +63,20 @@ def decoded(text: str | bytes) -> str:
         raise CompileError(f"this text is not valid UTF-8 ({error})", "save it as UTF-8", "syntax") from None
 
 
-def load(text: str, filename: str, first_line: int, rules: Rules) -> tuple[dict[str, SandboxKernel], dict[str, type]]:
+def load(
+    text: str, filename: str, first_line: int, rules: Rules, earlier: Earlier | None = None
+) -> tuple[dict[str, SandboxKernel], dict[str, type]]:
     """The kernels and the classes of a text by name."""
     streams: dict[str, Any] = {}
-    if "random" in text:
+    if "random" in text or earlier:
         # These only stand for the global streams. Each call gets new ones.
-        streams = {"numpy.random.mtrand._rand": np.random.mtrand._rand, "random._inst": vars(random)["_inst"]}
-    rules.outline, loader = _native.Outline(streams), _Loader(rules)
+        streams = dict(zip(STREAMS, (np.random.mtrand._rand, vars(random)["_inst"])))
+    rules.outline, loader = _native.Outline(streams), _Loader(rules, earlier)
     with LimitedOutput(rules.box.output, capture=True):
         definitions, rules.constant_bytes = rules.outline.read(
             (filename, first_line, text), rules.box.memory, rules.compile_timeout, loader
         )
+    rules.constant_bytes += earlier.size if earlier else 0
     classes = {name: each for name, each in definitions.items() if isinstance(each, type)}
     return {name: loader.kernels[id(each)] for name, each in definitions.items() if name not in classes}, classes
 
@@ -53,10 +84,22 @@ def load(text: str, filename: str, first_line: int, rules: Rules) -> tuple[dict[
 class _Loader:
     """The native reader calls its methods."""
 
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
+    def __init__(self, rules: Rules, earlier: Earlier | None) -> None:
+        self.rules, self._earlier = rules, earlier
+        self._steps: Generator[Step, Bound, None] | None = None
         # What users call, by the address of its definition.
         self.kernels: dict[int, SandboxKernel] = {}
+
+    def next_step(self, bound: Bound) -> Step | None:
+        if self._earlier is None:
+            return None
+        try:
+            if self._steps:
+                return self._steps.send(bound)
+            self._steps = self._earlier.steps(self.rules.classes)
+            return next(self._steps)
+        except StopIteration:
+            return None
 
     def function(self, source: _SourceFields, declared: _Parameters, documentation: str | None) -> Kernel:
         parameters = _parameters(declared)
@@ -85,6 +128,10 @@ class _Loader:
         return self.rules.classes[-1]
 
     def compute(self, source: _SourceFields, seconds: float) -> Any:
+        compute = functools.partial(self._compute, source, seconds)
+        return self._earlier.computed(compute) if self._earlier else compute()
+
+    def _compute(self, source: _SourceFields, seconds: float) -> Any:
         entry = Entry(stub(Source(*source), []), (), self.rules.options({"timeout": seconds}))
         self.rules.declare(entry)
         try:

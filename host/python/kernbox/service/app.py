@@ -109,6 +109,12 @@ async def inspect(request: Request, function: KernelName, tenant: Caller, servic
     return await relay(request, service, tenant, "inspect", function)
 
 
+@router.post("/v1/run", operation_id="run", **relayed(schema.RunRequest, schema.RunReply))
+async def run(request: Request, tenant: Caller, service: Running) -> Response:
+    """Runs one statement of a notebook, on the variables and definitions that come with it."""
+    return await relay(request, service, tenant, "run")
+
+
 @router.get("/v1/tenant", operation_id="tenant", responses=problems(401, 403, 429, 503))
 async def describe_tenant(tenant: Caller, service: Running) -> schema.TenantInfo:
     """The caller's name, limits and datasets."""

@@ -146,7 +146,8 @@ def _describe_table(table: Table, column: str | None) -> dict[str, Any]:
     lengths = {tuple(entry["shape"][:1]) for entry in usable}
     formats = [(read_dtype(entry["dtype"]), tuple(entry["shape"][1:])) for entry in usable]
     try:
-        dtype = np.dtype({"names": [entry["name"] for entry in usable], "formats": formats} if usable else "V0")
+        layout: Any = {"names": [entry["name"] for entry in usable], "formats": formats}
+        dtype = np.dtype(layout if usable else "V0")
     except ValueError:
         # A row of an archive's arrays can be larger than any record.
         dtype = np.dtype("V0")

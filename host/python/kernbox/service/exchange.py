@@ -130,6 +130,7 @@ class _Exchange(Response):
     async def _send_printed(self, send: Send, text: bytes) -> None:
         if not self._is_in_parts:
             self._is_in_parts = True
+            del self.headers["Content-Length"]
             # nginx would otherwise hold the parts back.
             await self._start(send, 200, {"Content-Type": wire.STREAM, "X-Accel-Buffering": "no"})
         await send(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import AsyncIterator, Callable
-from typing import Annotated, BinaryIO, TypeVar
+from typing import Annotated, BinaryIO, Literal, TypeVar
 
 from fastapi import APIRouter, Depends, Path, Request, Response
 from fastapi.responses import StreamingResponse
@@ -51,7 +51,7 @@ async def _of_job(action: Callable[[], T]) -> T:
 def _described(job: Job) -> schema.JobInfo:
     # In this order, the runs of a job that has ended are final.
     is_over, runs = job.is_over(), job.progress().runs
-    state = "ended" if is_over else "running" if runs else "waiting"
+    state: Literal["waiting", "running", "ended"] = "ended" if is_over else "running" if runs else "waiting"
     return schema.JobInfo(id=job.id, function=job.heading().function, state=state, runs=runs)
 
 

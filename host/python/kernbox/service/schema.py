@@ -26,6 +26,18 @@ class CompileRequest(BaseModel):
     filename: str = Field("<sandbox>", max_length=1024, description="What errors call the text.")
     first_line: int = Field(1, ge=1, lt=1 << 30, description="The number that errors give the text's first line.")
 
+    context: dict[str, Value] | None = Field(
+        None, description="What a notebook's earlier cells have left. Its form is private to kernbox's own client."
+    )
+
+
+class RunRequest(CompileRequest):
+    """Its `source` is one statement of a notebook's cell."""
+
+    wants: Literal["nothing", "display", "value"] = Field(
+        "nothing", description="Of a statement that is an expression."
+    )
+
 
 class CallRequest(CompileRequest):
     model_config = ConfigDict(json_schema_extra={"examples": [{"source": _EXAMPLE, "arguments": [1, 2.5]}]})
@@ -109,6 +121,10 @@ class CallReply(Reply):
 
 class InspectReply(Reply):
     result: Value = None
+
+
+class RunReply(Reply):
+    result: Value = Field(None, description="How the statement has changed its `context`, and what it shows.")
 
 
 class Named(BaseModel):

@@ -37,7 +37,8 @@ FORMAT_VERSION = 1
 MAX_DATASETS = 1000
 _FORMAT = "kernbox store, format "
 
-T, Arguments = TypeVar("T"), TypeVarTuple("Arguments")
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 
 async def on_disk(action: Callable[[*Arguments], T], *arguments: *Arguments) -> T:

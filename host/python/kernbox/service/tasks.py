@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import hashlib
 import importlib
 import io
 import warnings
@@ -11,15 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from kernbox import sandbox
+from kernbox import cells, sandbox
 from kernbox._running.output import Listener, listening
 from kernbox.protocol import datasets, signatures, values, wire
 from kernbox.protocol.changes import Changes
 from kernbox.service.config import Limits
 from kernbox.service.refusal import Refusal
-from kernbox.service.schema import CallRequest, CompileRequest, InspectRequest, PutRequest
+from kernbox.service.schema import CallRequest, CompileRequest, InspectRequest, PutRequest, RunRequest
 
-BUILT_IN = {name: f"{__name__}:{name}" for name in ("call", "inspect", "put", "keep", "describe", "fetch")}
+BUILT_IN = {name: f"{__name__}:{name}" for name in ("call", "inspect", "run", "put", "keep", "describe", "fetch")}
 BUILT_IN |= {"compile": f"{__name__}:compile_module", "job": f"{__name__}:call"}
 
 Borrow = Callable[[str, str | None], sandbox.Dataset]
@@ -75,7 +77,7 @@ def warm_up(worker: Worker) -> None:
 
 def compile_module(worker: Worker, request: object) -> dict[str, Any]:
     module = _module(worker, CompileRequest.model_validate(request))
-    return {"kernels": [_describe(name, module[name]) for name in module]}
+    return {"kernels": [_describe(name, module[name]) for name in module if name.isidentifier()]}
 
 
 def call(worker: Worker, request: object, function: str = "") -> dict[str, Any]:
@@ -102,6 +104,22 @@ def inspect(worker: Worker, request: object, function: str = "") -> dict[str, An
     if signature is None:
         raise Refusal(422, f"signature: {checked.stage} needs one")
     return {"result": found(signature if isinstance(signature, str) else signatures.rebuild(signature))}
+
+
+def run(worker: Worker, request: object) -> dict[str, Any]:
+    checked = RunRequest.model_validate(request)
+    order = cells.Order(checked.source, checked.filename, checked.first_line, _context(checked), checked.wants)
+    return cells.carry_out(order, worker.sandbox, worker.listener)
+
+
+def digest_of(request: object) -> bytes | None:
+    """That of its source, after that of any definitions from earlier cells."""
+    if type(request) is not dict or type(source := request.get("source")) is not str:
+        return None
+    with contextlib.suppress(wire.WireError):
+        earlier = cells.Context.of(request["context"]).definitions if request.get("context") else ()
+        source = "".join(f"{definition.text}\n" for definition in earlier) + source
+    return hashlib.sha256(source.encode(errors="replace")).digest()
 
 
 def put(worker: Worker, request: object) -> bytes:
@@ -148,7 +166,17 @@ def reply_of(report: sandbox.Report) -> dict[str, Any]:
 
 
 def _module(worker: Worker, request: CompileRequest) -> sandbox.SandboxModule:
-    return worker.sandbox.compile(request.source, filename=request.filename, first_line=request.first_line)
+    earlier = cells.Replay(_context(request)) if request.context else None
+    return worker.sandbox.compile(
+        request.source, filename=request.filename, first_line=request.first_line, earlier=earlier
+    )
+
+
+def _context(request: CompileRequest) -> cells.Context:
+    try:
+        return cells.Context.of(request.context) if request.context else cells.Context()
+    except wire.WireError as error:
+        raise Refusal(422, f"context: {error}") from None
 
 
 def _kernel(module: sandbox.SandboxModule, name: str) -> sandbox.SandboxKernel:

@@ -64,8 +64,8 @@ class Directory:
         if not colon:
             return self._tenant(name, name, config.tenants[name]) if name in config.tenants else None
         if kind == ANONYMOUS:
-            return config.anonymous and self._tenant(name, ANONYMOUS, config.anonymous)
-        return config.jupyterhub and self._hub_user(name, tuple(groups), config.jupyterhub)
+            return self._tenant(name, ANONYMOUS, config.anonymous) if config.anonymous else None
+        return self._hub_user(name, tuple(groups), config.jupyterhub) if config.jupyterhub else None
 
     def _hub_user(self, name: str, groups: tuple[str, ...], table: HubTable) -> Tenant:
         kind, _, user = name.partition(":")

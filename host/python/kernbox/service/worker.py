@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import hashlib
 import io
 import json
 import os
@@ -26,7 +25,7 @@ from kernbox.service.channel import Outcome, Report
 from kernbox.service.config import Limits
 from kernbox.service.printing import Printer
 from kernbox.service.refusal import Refusal
-from kernbox.service.tasks import Task, Worker
+from kernbox.service.tasks import Task, Worker, digest_of
 
 # For the compilers, and for the stacks of threads, which count in full although they are hardly touched.
 _COMPILER_BYTES = 2 << 30
@@ -149,8 +148,8 @@ class _Answer:
         named = {} if heading["function"] is None else {"function": heading["function"]}
         try:
             request = self._decode(body, borrowed)
-            if type(request) is dict and type(source := request.get("source")) is str:
-                _notify(connection, channel.HAS_SOURCE, hashlib.sha256(source.encode(errors="replace")).digest())
+            if digest := digest_of(request):
+                _notify(connection, channel.HAS_SOURCE, digest)
             if heading["is_job"]:
                 threading.Thread(target=_give_way_later, daemon=True).start()
             printer = Printer(functools.partial(_notify, connection, channel.HAS_PRINTED))

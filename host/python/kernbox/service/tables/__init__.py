@@ -14,6 +14,7 @@ import sys
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from kernbox import _system
 from kernbox.sandbox import Dataset, read_npy_header
 
 _BY_START = {b"PK": "npz", b"PAR1": "parquet", b"ARROW1": "arrow", b"\xff\xff\xff\xff": "arrow stream"}
@@ -34,8 +35,7 @@ class File(NamedTuple):
 
 
 def open_without_waiting(path: str) -> BinaryIO:
-    """A pipe in the file's place would otherwise keep this waiting."""
-    return open(path, "rb", buffering=0, opener=lambda path, flags: os.open(path, flags | os.O_NONBLOCK))
+    return open(path, "rb", buffering=0, opener=_system.open_without_waiting)
 
 
 def format_of(file: BinaryIO, path: str) -> str:

@@ -66,7 +66,6 @@ def _texts(opened: BinaryIO, layout: _Layout) -> Iterator[list[pa.Array]]:
         return
     opened.seek(layout.start)
     labels = list(map(str, range(len(layout.names))))
-    is_blank = lambda row: not row.text.replace(layout.delimiter, "").strip()
     try:
         for batch in pyarrow.csv.open_csv(
             opened,
@@ -76,7 +75,7 @@ def _texts(opened: BinaryIO, layout: _Layout) -> Iterator[list[pa.Array]]:
             pyarrow.csv.ParseOptions(
                 delimiter=layout.delimiter,
                 newlines_in_values=True,
-                invalid_row_handler=lambda row: "skip" if is_blank(row) else "error",
+                invalid_row_handler=lambda row: "error" if row.text.replace(layout.delimiter, "").strip() else "skip",
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(labels, pa.string())),
         ):
