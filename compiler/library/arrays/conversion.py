@@ -268,6 +268,11 @@ def array(
     object: Value, dtype: DType = None, *, copy: Value = True, order: Value = "K", subok: bool = False, ndmin: int = 0
 ) -> Array:
     """An array with the elements of a scalar, an array, a range, or nested tuples and lists."""
+    if isinstance(order, str) and not (is_constant(order) and order in ("C", "F", "A", "K")):
+        for upper, lower in (("C", "c"), ("F", "f"), ("A", "a"), ("K", "k")):
+            if order == upper or order == lower:
+                return array(object, dtype, copy=copy, order=upper, subok=subok, ndmin=ndmin)
+        raise ValueError(f"order must be one of 'C', 'F', 'A', or 'K' (got '{order}')")
     source = object.__array__() if hasattr(object, "__array__") else unwrap(object)
     if not is_array(source):
         require_copying(copy)

@@ -22,6 +22,11 @@ from ..primitives import (
 )
 from ..times import units as time_units
 
+STANDARD_KINDS = (
+    *(("bool", "b"), ("signed integer", "i"), ("unsigned integer", "u"), ("integral", "iu")),
+    *(("real floating", "f"), ("complex floating", "c"), ("numeric", "iufc")),
+)
+
 
 def is_count(dtype: DType) -> bool:
     """Whether every value of the dtype is a number of some unit of time."""
@@ -141,3 +146,28 @@ def require_cast(source: DType, target: DType, casting: str) -> None:
             f"cannot cast from {np.dtype(source)} to {np.dtype(target)} by the rule '{casting}'",
             "convert with `astype`, or pass `casting='unsafe'`",
         )
+
+
+@implements("numpy.isdtype")
+def isdtype(dtype: DType, kind: Value) -> bool:
+    """Whether a dtype is another, or of a kind of the array API, or either for any item of a tuple."""
+    if isinstance(kind, tuple):
+        return any(isdtype(dtype, each) for each in kind)
+    if not isinstance(kind, str):
+        return bool(np.dtype(dtype).type is np.dtype(kind).type)
+    for name, codes in STANDARD_KINDS:
+        if kind == name:
+            return np.dtype(dtype).kind in codes
+    raise ValueError(f"kind argument is a string, but '{kind}' is not a known kind name.")
+
+
+@implements("dtype.char")
+@property
+def char(dtype: DType) -> str:
+    """NumPy's letter for the C type."""
+    if kind(dtype) in "SUVmM":
+        return kind(dtype)
+    for letter in ("?", "b", "B", "h", "H", "e", "f", "d", "F", "D"):
+        if dtype_of(dtype) == np.dtype(letter):
+            return letter
+    refuse(f"several C types may be {dtype}, and a kernel does not know which", "test `.kind` and `.itemsize`")

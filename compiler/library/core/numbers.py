@@ -248,7 +248,7 @@ def copy(x: Scalar) -> Scalar:
 
 
 @implements("number.astype")
-def astype(x: Scalar, dtype: Value) -> Scalar:
+def astype(x: Scalar, dtype: Value, *, copy: bool = True) -> Scalar:
     """The value converted to a dtype."""
     return as_time(x, dtype) if kind(dtype) in "mM" else cast(x, dtype)
 

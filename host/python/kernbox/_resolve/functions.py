@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 from kernbox import _native
 from kernbox._options import Options
 from kernbox._resolve.addresses import function_at
+from kernbox._resolve.array_api import stand_in_for
 from kernbox.errors import CompileError
 from kernbox.types import Signature
 
@@ -61,7 +62,7 @@ class Describable(Protocol):
 def describe(function: Any) -> Description:
     if isinstance(function, _native.Dispatcher):
         return cast(Describable, function)._describe()
-    function = as_function(function_at(function) or function)
+    function = as_function(function_at(function) or stand_in_for(function) or function)
     return Description(function, compiled_source(function), OPTIONS.get(function))
 
 

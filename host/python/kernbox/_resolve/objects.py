@@ -14,6 +14,7 @@ import numpy as np
 
 from kernbox import _native, _overloads, typed, types
 from kernbox._resolve.addresses import function_at, is_function_pointer
+from kernbox._resolve.array_api import stand_in_for
 from kernbox._resolve.classes import check_not_redefined, describe_class, has_only_attributes
 from kernbox._unavailable import Unavailable
 from kernbox._values import frames
@@ -117,7 +118,7 @@ def _check_array_class(cls: type[np.ndarray[Any, Any]]) -> None:
 
 def describe_constant(value: Any) -> tuple[str, str]:
     """The kind of a value that is known while compiling, and its name."""
-    if function_at(value):
+    if function_at(value) or stand_in_for(value):
         return "function", ""
     _check_not_foreign(type(value))
     stand_in = vars(value).get("_kernbox_unavailable") if isinstance(value, type) else value
@@ -198,7 +199,7 @@ def _entries() -> frozenset[str]:
 
 def as_library_object(value: Any) -> tuple[str, list[tuple[str, Any]]] | None:
     """For a callable that Python's library has made, the class that stands for it in a kernel, and the fields."""
-    if isinstance(value, functools._lru_cache_wrapper):
+    if isinstance(value, functools._lru_cache_wrapper) and not stand_in_for(value):
         limit = value.cache_parameters()["maxsize"]
         return "functools._lru_cache_wrapper", [("__wrapped__", value.__wrapped__), ("_limit", limit)]
     if type(value) in _GETTERS and (recipe := value.__reduce__())[0] is type(value):
