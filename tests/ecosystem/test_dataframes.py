@@ -190,6 +190,13 @@ def test_timestamps_and_timedeltas():
     kernel = kb.njit(lambda days, cutoff: (days > cutoff).sum())
     assert_same([kernel(days, moment + pd.Timedelta(days=n)) for n in (0, -1)], [np.int64(1), np.int64(2)])
     assert len(kernel.signatures) == 1
+    check("s[t], len({t, t})", {moment: 1}, moment)
+    for keys, wanted in [
+        ({moment: 1}, moment.as_unit("ns")),
+        ({moment: 1}, moment.to_pydatetime()),
+        ({moment.asm8}, moment),
+    ]:
+        assert ".value" in refused("t in s", keys, wanted)
     with pytest.raises(OverflowError):
         kb.njit(lambda s, t: s - t)(pd.Timestamp("2500-01-01"), np.datetime64(0, "ns"))
 

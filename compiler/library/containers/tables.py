@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..frames.pandas_times import PandasTime, require_one_form
 from ..primitives import (
     Buffer,
     Scalar,
@@ -71,13 +72,17 @@ def in_stored_units(key: Value, models: Value) -> Value:
                 "a kernel cannot look for one of Python's times among NumPy's, or the reverse",
                 "convert Python's with `np.datetime64(...)`, or NumPy's with `.item()`",
             )
+        if has_time(key) and has_time(model):
+            require_one_form(key, model)
         if is_time(key) and type(model) is type(key):
             return as_time(key, model.dtype)
     return key
 
 
 def has_time(key: Value) -> bool:
-    return any(has_time(part) for part in key) if isinstance(key, tuple) else is_time(key) or hasattr(key, "_as_numpy")
+    if isinstance(key, tuple):
+        return any(has_time(part) for part in key)
+    return is_time(key) or isinstance(key, PandasTime) or hasattr(key, "_as_numpy")
 
 
 def identity_in_copy(kept: int) -> int:

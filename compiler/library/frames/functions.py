@@ -67,4 +67,4 @@ def call_on_frames(function: Function, name: str, is_ufunc: bool, arguments: Val
                 return getattr(first, method)()
         if function is np.std or function is np.var:
             return first.std(ddof=0) if function is np.std else first.var(ddof=0)
-    decline(name, arguments)
+    decline(name, arguments[0] if len(arguments) == 1 else arguments)

@@ -51,7 +51,7 @@ def numpy_form(value: Value) -> Value:
     """None if it is no time that pandas computes with."""
     if isinstance(value, PandasTime):
         return value._time
-    if isinstance(value, (datetime.datetime, datetime.timedelta)):
+    if isinstance(value, (datetime.datetime, datetime.timedelta)) and hasattr(value, "_as_numpy"):
         return value._as_numpy()
     return value if is_time(value) and unit_of(value.dtype)[0] not in ("generic", "ps", "fs", "as") else None
 
@@ -74,6 +74,16 @@ def summed(first: Value, second: Value, sign: int) -> Value:
     return boxed(first + second if sign > 0 else first - second)
 
 
+def require_one_form(key: Value, stored: Value) -> None:
+    """A table hashes such a time by its count, which an equal one has only in the same class and unit."""
+    forms = tuple(each._time.dtype for each in (key, stored) if isinstance(each, PandasTime))
+    if len(forms) == 1 or (len(forms) == 2 and forms[0] != forms[1]):
+        refuse(
+            "a kernel cannot look for a time of pandas among times of another unit or class, or the reverse",
+            "make the keys and what is looked for `.value`, or `.to_numpy()`",
+        )
+
+
 class PandasTime(Compared):
     _time: Value
 
@@ -87,9 +97,6 @@ class PandasTime(Compared):
         if time is None or kind(time) != kind(self._time):
             return NotImplemented
         return bool(holds(self._time, time) if time._count == NAT else holds(*aligned(self._time, time)))
-
-    def __hash__(self) -> int:
-        return hash(self._time)
 
     def __add__(self, other: Value) -> Value:
         return summed(self._time, self._operand(other), 1)
