@@ -122,6 +122,12 @@ def is_portable() -> bool:
 def lets_python_run() -> bool:
     """Whether the kernel has a callback, or gives Python a generator."""
 
+def is_in_loop() -> bool:
+    """Whether this is in a loop, or in a function that stays a call. A host routine keeps that from vectorising."""
+
+def may_be_in_prange() -> bool:
+    """Whether threads may share a loop around this. A host routine counts there as reading the whole of each buffer."""
+
 def is_parallel() -> bool:
     """Whether the user's function has `parallel=True`, so that the library's outermost loops may run on threads."""
 

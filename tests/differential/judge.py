@@ -11,6 +11,7 @@ import kernbox as kb
 from kernbox._native import optional_passes
 from support.compare import outcome_difference, run
 from support.source import define
+from support.widths import vector_width
 
 from .integers import IntegerWatch
 from .reference import Inaccurate, in_setting, reference, with_own_output
@@ -109,7 +110,11 @@ class Judge:
 
     def failure(self, inputs, arguments=None):
         """The way in which the runs disagree, or None."""
-        arguments = arguments or self.arguments(inputs)
+        with vector_width(inputs.width):
+            found = self._failure(inputs, arguments or self.arguments(inputs))
+        return found and dataclasses.replace(found, description=f"{found.description}\n(at {inputs.width} bits)")
+
+    def _failure(self, inputs, arguments):
         self.integers.has_overflowed = False
         try:
             witness, expected = "CPython", run(self.reference, arguments)

@@ -5,7 +5,9 @@ import pytest
 from numpy import fft
 
 from support.arrays import FOREIGN_LAYOUTS, LAYOUTS, TYPICAL, sample
-from support.compare import check_kernel
+from support.compare import check_kernel, compiled
+from support.source import returning
+from support.widths import check_every_width
 
 ONE_AXIS = [fft.fft, fft.ifft, fft.rfft, fft.irfft, fft.hfft, fft.ihfft]
 MANY_AXES = [fft.fft2, fft.ifft2, fft.rfft2, fft.irfft2, fft.fftn, fft.ifftn, fft.rfftn, fft.irfftn]
@@ -80,3 +82,26 @@ def test_shifts(shift):
     function = lambda a: (shift(a), shift(a, -1), shift(a, axes=(0,)))
     for shape in (0, 5, 6, (3, 4), (5, 1)):
         check_kernel(function, sample("int16", shape, "reversed"))
+
+
+BOTH_WAYS = returning("np.fft.fft(a), np.fft.ifft(a, b), np.fft.rfft(a.real.copy(), b), np.fft.irfft(a, b)")
+
+
+@pytest.mark.parametrize("length", [1, 2, 15, 97, 101, 128, 202, 258, 1009, 2310, 4096, 4099, 8198, 140_000])
+def test_every_kind_of_length_at_every_width(length):
+    for lines in (1, 3, 21) if length < 5000 else (1,):
+        for points in length, length + 1:
+            check_every_width(BOTH_WAYS, sample("complex128", (lines, length)), points, atol=1e-13 * length + 1e-13)
+
+
+def test_lines_that_run_across_memory_or_are_empty():
+    across = returning("np.fft.fftn(a), np.fft.irfft(a, axis=0), np.fft.rfft(a.imag, axis=1), np.fft.fft(a[:0])", "a")
+    check_every_width(across, sample("complex128", (30, 50, 41)), atol=1e-9)
+    assert not compiled(returning("np.fft.fft(a, 4)", "a"))(np.ones((2, 0))).any()
+
+
+def test_a_long_transform_is_as_accurate_as_numpys():
+    for length in 2**16, 10_007:
+        a = sample("complex128", length)
+        back = compiled(returning("np.fft.ifft(np.fft.fft(a))", "a"))(a)
+        assert np.linalg.norm(back - a) < 2 * np.linalg.norm(np.fft.ifft(np.fft.fft(a)) - a)

@@ -27,6 +27,9 @@ def forever(a):
         (lambda a: np.fft.fft(a[0], 3 * 10**7), huge(1)),
         (lambda a: np.random.default_rng(1).zipf(1.01, 10**8), huge(1)),
         (forever, np.eye(200)),
+        (lambda a: np.linalg.inv(a + np.eye(len(a))), huge(3000)),
+        (lambda a: a @ a[0], huge(10**5)),
+        (lambda a: np.argsort(np.arange(len(a)) * 7919 % 1_000_003), huge(2 * 10**7)),
     ],
 )
 def test_time_limit(function, argument):
@@ -34,7 +37,10 @@ def test_time_limit(function, argument):
         kb.njit(timeout=0.05)(function)(argument)
 
 
-@pytest.mark.parametrize("function", [lambda a: np.linalg.det(a), lambda a: np.fft.fft(a[0], 50_000)])
+@pytest.mark.parametrize(
+    "function",
+    [lambda a: np.linalg.det(a), lambda a: np.fft.fft(a[0], 50_000), lambda a: np.partition(a[:200], 7, None)],
+)
 def test_scratch_memory_counts(function):
     with pytest.raises(kb.MemoryLimitExceeded):
         kb.njit(memory="1MiB")(function)(huge(500))

@@ -1,5 +1,6 @@
 //! The vector types of one width.
 
+use bytemuck::Pod;
 use fearless_simd::*;
 
 /// Vectors of one width, and the proof that the processor has their instructions.
@@ -8,8 +9,8 @@ use fearless_simd::*;
 pub trait Vectors: Copy + Send + Sync + 'static {
     type Simd: Simd;
     type Bytes: SimdInt<Self::Simd, Element = u8, ByteVector = Self::Bytes>;
-    type I32: SimdInt<Self::Simd, Element = i32, ByteVector = Self::Bytes, Mask = Self::Mask32>;
-    type I64: SimdInt<Self::Simd, Element = i64, ByteVector = Self::Bytes, Mask = Self::Mask64>;
+    type I32: SimdInt<Self::Simd, Element = i32, ByteVector = Self::Bytes, Mask = Self::Mask32, Array: Pod>;
+    type I64: SimdInt<Self::Simd, Element = i64, ByteVector = Self::Bytes, Mask = Self::Mask64, Array: Pod>;
     type F32: SimdFloat<Self::Simd, Element = f32, ByteVector = Self::Bytes, Mask = Self::Mask32>;
     type F64: SimdFloat<Self::Simd, Element = f64, ByteVector = Self::Bytes, Mask = Self::Mask64>;
     type Mask32: SimdMask<Self::Simd, Element = i32> + Select<Self::I32> + Select<Self::F32>;
@@ -17,6 +18,8 @@ pub trait Vectors: Copy + Send + Sync + 'static {
 
     /// How many vectors fit in registers.
     const REGISTERS: usize;
+    /// Whether one instruction can put the lanes in any order.
+    const SHUFFLES: bool;
 
     fn simd(self) -> Self::Simd;
 
@@ -29,7 +32,7 @@ pub trait Vectors: Copy + Send + Sync + 'static {
 }
 
 macro_rules! widths {
-    ($($name:ident: $registers:expr, $bytes:ident, $i32:ident, $i64:ident, $f32:ident, $f64:ident, $mask32:ident, $mask64:ident;)*) => {$(
+    ($($name:ident: $registers:expr, $shuffles:literal, $bytes:ident, $i32:ident, $i64:ident, $f32:ident, $f64:ident, $mask32:ident, $mask64:ident;)*) => {$(
         #[derive(Clone, Copy)]
         pub struct $name<S>(pub S);
 
@@ -44,6 +47,7 @@ macro_rules! widths {
             type Mask64 = $mask64<S>;
 
             const REGISTERS: usize = $registers;
+            const SHUFFLES: bool = $shuffles;
 
             #[inline(always)]
             fn simd(self) -> S {
@@ -54,7 +58,8 @@ macro_rules! widths {
 }
 
 widths! {
-    Bits128: if cfg!(target_arch = "aarch64") { 32 } else { 16 }, u8x16, i32x4, i64x2, f32x4, f64x2, mask32x4, mask64x2;
-    Bits256: 16, u8x32, i32x8, i64x4, f32x8, f64x4, mask32x8, mask64x4;
-    Bits512: 32, u8x64, i32x16, i64x8, f32x16, f64x8, mask32x16, mask64x8;
+    Baseline: 16, false, u8x16, i32x4, i64x2, f32x4, f64x2, mask32x4, mask64x2;
+    Bits128: if cfg!(target_arch = "aarch64") { 32 } else { 16 }, true, u8x16, i32x4, i64x2, f32x4, f64x2, mask32x4, mask64x2;
+    Bits256: 16, true, u8x32, i32x8, i64x4, f32x8, f64x4, mask32x8, mask64x4;
+    Bits512: 32, true, u8x64, i32x16, i64x8, f32x16, f64x8, mask32x16, mask64x8;
 }

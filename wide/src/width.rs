@@ -19,6 +19,8 @@ pub fn available() -> &'static [u32] {
 }
 
 /// Keeps the whole process to vectors of at most this many bits. A call that is under way may see either width.
+///
+/// Less than 128 gives the loops of an x86 processor without AVX2 and fused multiply-add.
 pub fn limit(bits: u32) {
     MOST_BITS.store(bits, Relaxed);
 }
@@ -46,10 +48,13 @@ macro_rules! at_width {
         #[cfg(target_arch = "x86_64")]
         let result = match (level.as_avx512(), level.as_avx2()) {
             (Some(simd), _) if $crate::width::allows(512) => $crate::at_width!(@with $crate::Bits512(simd), $vectors => $work),
+            // Only this crate's tests pay for running the widest loops on a processor without AVX-512.
+            #[cfg(test)]
+            (_, Some(simd)) if $crate::width::allows(512) => $crate::at_width!(@with $crate::Bits512(simd), $vectors => $work),
             (_, Some(simd)) if $crate::width::allows(256) => $crate::at_width!(@with $crate::Bits256(simd), $vectors => $work),
             // With the fused multiply-add, as on Arm.
-            (_, Some(simd)) => $crate::at_width!(@with $crate::Bits128(simd), $vectors => $work),
-            _ => $crate::at_width!(@with $crate::Bits128(level.as_sse2().expect("x86-64 has SSE2")), $vectors => $work),
+            (_, Some(simd)) if $crate::width::allows(128) => $crate::at_width!(@with $crate::Bits128(simd), $vectors => $work),
+            _ => $crate::at_width!(@with $crate::Baseline(level.as_sse2().expect("x86-64 has SSE2")), $vectors => $work),
         };
         #[cfg(not(target_arch = "x86_64"))]
         let result = $crate::fearless_simd::dispatch!(level, simd => $crate::at_width!(@with $crate::Bits128(simd), $vectors => $work));

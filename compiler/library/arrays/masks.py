@@ -20,9 +20,12 @@ from ..primitives import (
 )
 from .axes import restrided
 from .broadcasting import as_operand, mapped
+from .bytewise import count_in_run, each_likely_index, is_byte_run
 
 
 def count_true(mask: Array) -> int:
+    if is_byte_run(mask):
+        return count_in_run(mask)
     count = 0
     for index in each_index(mask.shape):
         count += bool(get(mask, index))
@@ -34,7 +37,7 @@ def true_indices(mask: Array) -> Array:
     count = count_true(mask)
     # Every index is stored, and kept only if it is true, so there is a spare column and no branch.
     table, found = new_array((mask.ndim, count + 1), np.int64), 0
-    for index in each_index(mask.shape):
+    for index in each_likely_index(mask, count):
         for axis in static_range(mask.ndim):
             put(table, (axis, min(found, count)), index[axis])
         found += bool(get(mask, index))

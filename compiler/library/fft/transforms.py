@@ -58,7 +58,10 @@ def transform(
     source = np.asarray(array, np.float64 if domains == "fc" else np.complex128)
     shape = replaced(array.shape, place, points // 2 + 1 if domains == "fc" else points)
     target = new_in_order(shape, np.float64 if domains == "cf" else np.complex128, kept_order(array))
-    host("fft.transform", None, direction, points, scale, move_to_end(source, place), move_to_end(target, place))
+    if length == 0:
+        target.fill(0)
+    else:
+        host("fft.transform", None, direction, points, scale, move_to_end(source, place), move_to_end(target, place))
     check_rows("fft", move_to_end(source, place)[..., :points], move_to_end(target, place))
     return np.asarray(target, result_dtype(array, domains))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays.axes import restrided
+from ..arrays.axes import permuted, product, restrided
 from ..arrays.conversion import tabulate
 from ..core.float_errors import quietly
 from ..primitives import (
@@ -17,13 +17,16 @@ from ..primitives import (
     get,
     implements,
     is_constant,
+    is_in_loop,
+    is_portable,
+    kind,
     refuse,
     select,
     static_range,
 )
 from ..reductions.lanes import deliver, require_kinds
 from ..reductions.summation import each_index_regrouped
-from .matmul import summing_dtype
+from .matmul import multiply, summing_dtype
 
 # A letter's label is its code point. The axes of an ellipsis count back from -1, so that they broadcast.
 Labels = tuple[int, ...]
@@ -98,7 +101,7 @@ def stride_of(label: int, operand: Array, labels: Labels) -> int:
 
 @implements("numpy.einsum")
 def einsum(subscripts: str, *operands: Value, out: Value = None, dtype: DType = None, optimize: Value = False) -> Value:
-    """A sum of products, with the axes named by letters. It is one nest of loops, whatever `optimize` is."""
+    """A sum of products, with the axes named by letters. More than two operands are one nest of loops."""
     if not is_constant(subscripts):
         refuse("the subscripts of np.einsum must be a constant string", "write them as a literal, such as 'ij,jk->ik'")
     sides = split_at(tuple(code for code in code_points(subscripts) if code != SPACE), DASH)
@@ -125,16 +128,46 @@ def einsum(subscripts: str, *operands: Value, out: Value = None, dtype: DType = 
         require_kinds(array, "biufc", "einsum")
         if not np.can_cast(array.dtype, dtype):
             refuse(f"np.einsum cannot safely convert {array.dtype} to {dtype}", "convert it with `astype` first")
+    if len(views) == 2 and kind(dtype) in "fc" and not is_portable() and (optimize is not False or not is_in_loop()):
+        groups = product_groups(labels, len(kept), *each_labels)
+        if groups is not None:
+            return deliver(quietly(as_matrix_product, *views, groups, dtype), out, "safe")
     element = lambda index: quietly(sum_at, views, index, dtype)
     return deliver(tabulate(shape[: len(kept)], dtype, element) if len(kept) > 0 else element(()), out, "safe")
+
+
+def product_groups(labels: Labels, kept: int, left: Labels, right: Labels) -> tuple[Labels, ...] | None:
+    """The axes that make the stack, the rows, the columns and the terms of a matrix product, if it is one."""
+
+    def axes(among: Labels, in_left: bool, in_right: bool) -> Labels:
+        has = lambda axis, operand: occurrences(labels[axis], operand) > 0
+        return tuple(axis for axis in among if has(axis, left) == in_left and has(axis, right) == in_right)
+
+    outer, inner = static_range(kept), static_range(kept, len(labels))
+    stack, rows, columns = axes(outer, True, True), axes(outer, True, False), axes(outer, False, True)
+    is_product = len(axes(inner, True, True)) == len(inner) > 0 and len(rows) > 0 and len(columns) > 0
+    return (stack, rows, columns, inner) if is_product else None
+
+
+def as_matrix_product(left: Array, right: Array, groups: tuple[Labels, ...], dtype: DType) -> Array:
+    stack, rows, columns, terms = groups
+    lengths = lambda axes: tuple(left.shape[axis] for axis in axes)
+
+    def matrices(view: Array, first: Labels, second: Labels) -> Array:
+        shape = (*lengths(stack), product(lengths(first)), product(lengths(second)))
+        return np.asarray(permuted(view, stack + first + second), dtype).reshape(shape)
+
+    axes = stack + rows + columns
+    result = restrided(multiply(matrices(left, rows, terms), matrices(right, terms, columns)), lengths(axes), "C")
+    return np.ascontiguousarray(permuted(result, tuple(axes.index(axis) for axis in static_range(len(axes)))))
 
 
 def sum_at(views: tuple[Array, ...], index: tuple[int, ...], dtype: DType) -> Scalar:
     wide = summing_dtype(dtype)
     total = cast(0, wide)
     for rest in each_index_regrouped(views[0].shape[len(index) :]):
-        product = cast(get(views[0], index + rest), wide)
+        term = cast(get(views[0], index + rest), wide)
         for view in views[1:]:
-            product *= cast(get(view, index + rest), wide)
-        total += product
+            term *= cast(get(view, index + rest), wide)
+        total += term
     return cast(total, dtype)

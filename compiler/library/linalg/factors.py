@@ -119,8 +119,7 @@ def cholesky(a: Value, /, *, upper: bool = False) -> Array:
     factor, failure = new_array(double.shape, double.dtype, True), "Matrix is not positive definite"
     # The transpose of a Hermitian matrix is its conjugate, so the transposed factor needs no conjugating.
     source, target = (double.mT, factor.mT) if upper else (double, factor)
-    # The host routine would fail at a NaN, which NumPy passes on.
-    if is_small(double) or not np.all(np.isfinite(double)):
+    if is_small(double):
         for index in each_index(double.shape[:-2]):
             if not quietly(cholesky_small, one_of(source, index), one_of(target, index)):
                 raise np.linalg.LinAlgError(failure)

@@ -15,23 +15,31 @@ from ..primitives import (
     cast,
     counted,
     describe,
+    float_modes,
     get,
     host,
     implements,
     is_constant,
+    is_in_loop,
+    is_portable,
     kind,
     layout,
+    may_be_in_prange,
     new_array,
     numpy_release,
     put,
     refuse,
     static_range,
+    type_of,
 )
-from ..reductions.lanes import deliver
+from ..reductions.lanes import deliver, is_run
+from ..reductions.summation import widest
 from .elimination import one_of
 
 # The multiplications in one product above which the host routine repays the cost of calling it.
 LARGE_PRODUCT = 2000.0
+# The same for each product of a stack, which makes only one call.
+LARGE_IN_STACK = 400.0
 # The elements in a row from which a vector loop along it is faster than sums of several rows side by side.
 LONG_ROW = 24
 
@@ -60,6 +68,25 @@ def sum_of_products(a: Array, b: Array, dtype: DType) -> Scalar:
     return cast(total, dtype)
 
 
+def dot_of_vectors(a: Array, b: Array, dtype: DType) -> Scalar:
+    """`sum_of_products`, by a host routine if both are long and already in memory."""
+    is_plain = a.dtype == b.dtype == summing_dtype(dtype) and kind(dtype) in "fc" and is_run(a) and is_run(b)
+    if is_plain and not (is_portable() or is_in_loop()) and float_modes() == 0 and len(a) > LARGE_PRODUCT:
+        return cast(host("linalg.dot", type_of(cast(0, widest(dtype))), a, b), dtype)
+    return sum_of_products(a, b, dtype)
+
+
+def is_large(left: Array, right: Array, has_one_right: bool) -> bool:
+    """Whether the products of two stacks of one shape repay the host routine, which has only floats."""
+    if kind(left) not in "fc":
+        return False
+    columns = float(right.shape[-1]) * (4 if kind(left) == "c" else 1)
+    each = columns * left.shape[-2] * left.shape[-1]
+    if left.ndim == 2 or is_portable():
+        return each > LARGE_PRODUCT
+    return columns * left.size > LARGE_PRODUCT and (each > LARGE_IN_STACK or (has_one_right and layout(left) == "C"))
+
+
 def multiply_by_sums(a: Array, b: Array, product: Array, height: int) -> None:
     """A constant number of rows at a time, so that they share each load from `b`."""
     for first in range(0, len(a), height):
@@ -83,9 +110,12 @@ def multiply_by_rows(a: Array, b: Array, product: Array) -> None:
 
 
 def multiply_by_vector(a: Array, vector: Array, dtype: DType) -> Array:
-    """It is limited by memory, so a host routine would gain nothing. The loops follow the layout of the matrix."""
+    """The loops follow the layout of the matrix."""
     require_aligned(a.shape[1], len(vector))
     product = new_array((len(a),), dtype, True)
+    if not (is_portable() or may_be_in_prange()) and float_modes() == 0 and is_large(a, vector[:, None], True):
+        host("linalg.multiply", None, a, vector[:, None], product[:, None])
+        return product
     if layout(a) != "F" and a.shape[1] >= LONG_ROW:
         for row in counted(0, len(a)):
             put(product, row, sum_of_products(get(a, row), vector, dtype))
@@ -112,7 +142,7 @@ def multiply_stacks(a: Array, b: Array, dtype: DType, is_column: bool) -> Array:
     require_aligned(a.shape[-1], b.shape[-2])
     wide, stack = summing_dtype(dtype), stack_shape(a, b)
     left, right = repeated(np.asarray(a, wide), stack), repeated(np.asarray(b, wide), stack)
-    rows, depth, columns = a.shape[-2], a.shape[-1], b.shape[-1]
+    rows, columns = a.shape[-2], b.shape[-1]
     by_rows = kind(wide) not in "fc" and not is_column
     product = new_array((*stack, rows, columns), wide, by_rows)
 
@@ -124,7 +154,7 @@ def multiply_stacks(a: Array, b: Array, dtype: DType, is_column: bool) -> Array:
             else:
                 multiply_by_sums(*operands, 1 if is_constant(rows) and rows == 1 else 2 if kind(wide) == "c" else 4)
 
-    if kind(wide) in "fc" and float(rows) * depth * columns * (4 if kind(wide) == "c" else 1) > LARGE_PRODUCT:
+    if is_large(left, right, b.ndim == 2):
         host("linalg.multiply", None, left, right, product)
         if may_have_erred(product, left, right):
             multiply_in_loops()
@@ -139,7 +169,7 @@ def multiply(a: Array, b: Array) -> Value:
         raise ValueError("matmul: an operand does not have enough dimensions")
     if a.ndim == 1 and b.ndim == 1:
         require_aligned(a.shape[0], b.shape[0])
-        return sum_of_products(a, b, dtype)
+        return dot_of_vectors(a, b, dtype)
     if a.ndim + b.ndim == 3 and a.dtype == b.dtype == summing_dtype(dtype):
         return multiply_by_vector(a, b, dtype) if b.ndim == 1 else multiply_by_vector(b.T, a, dtype)
     product = multiply_stacks(a[None] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b, dtype, b.ndim == 1)

@@ -6,7 +6,8 @@ from ..arrays.axes import as_integers, move_to_end, normalize_axes
 from ..containers.arguments import lone
 from ..core.arrays import each_index
 from ..core.float_errors import quietly
-from ..primitives import Array, Value, implements, is_number, kind, numpy_release, static_range
+from ..primitives import Array, Value, implements, is_in_loop, is_number, kind, numpy_release, static_range
+from ..reductions.lanes import in_flat_order, is_run
 from .matrices import as_matrices, as_square, in_double, real_dtype, result_dtype, squared_magnitudes
 from .singular_values import svdvals
 
@@ -22,6 +23,8 @@ def greatest(sizes: Array, axis: Value) -> Value:
 def of_vectors(x: Array, ord: Value, axis: Value) -> Value:
     if is_name(ord):
         raise ValueError("Invalid norm order for vectors")
+    if ord is None and axis is None and is_run(x) and x.dtype in (np.float32, np.float64) and not is_in_loop():
+        return np.sqrt(in_flat_order(x) @ in_flat_order(x))
     if ord is None or ord == 2:
         return np.sqrt(np.sum(squared_magnitudes(x), axis))
     if ord == 1:

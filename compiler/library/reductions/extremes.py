@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays.axes import section
+from ..arrays.axes import restrided, section
 from ..arrays.dtypes import require_cast
 from ..core.arrays import each_index
 from ..elementary.floats import INFINITY, NAN, is_nan, like, widened
@@ -16,16 +16,23 @@ from ..primitives import (
     coerce,
     dtype_of,
     get,
+    host,
     implements,
     is_array,
+    is_constant,
+    is_in_loop,
+    is_portable,
     kind,
+    new_array,
     rarely,
     refuse,
     select,
+    type_of,
 )
 from .lanes import (
     as_array,
     deliver,
+    flag,
     in_flat_order,
     in_memory_order,
     is_numeric,
@@ -33,6 +40,7 @@ from .lanes import (
     lane_size,
     masked,
     reduce_lanes,
+    reduced_axes,
     require_kinds,
     selects_all,
 )
@@ -40,6 +48,9 @@ from .summation import each_index_regrouped
 from .tiles import reduce_tiles, runs_across
 
 BLOCK = 256
+# The bytes from which a host routine repays the cost of calling it, and the fewest that it takes for a lane.
+WORTH_CALL = 4096
+SHORTEST_LANE = 128
 
 
 def beats(x: Value, best: Value, greatest: bool) -> Value:
@@ -62,6 +73,32 @@ def real_extreme(lane: Array, start: Scalar, greatest: bool) -> Scalar:
         if kind(x) == "f":
             has_nan |= is_nan(x)
     return like(start, select(has_nan, like(best, NAN), best)) if kind(start) == "f" else best
+
+
+def has_runs(a: Array, axis: Value, least_bytes: int) -> Value:
+    """Whether the lanes are for the host routine. Within a loop, its call would cost the short ones too much."""
+    if is_portable() or is_in_loop() or not is_run(a) or kind(a) not in "iuf" or dtype_of(a) == np.float16:
+        return False
+    axes = reduced_axes(axis, a.ndim)
+    are_last = a.dtype.isnative and all(is_constant(each) and each >= a.ndim - len(axes) for each in axes)
+    return are_last and lane_size(a, axis) * a.itemsize >= least_bytes and a.nbytes >= WORTH_CALL
+
+
+def as_run(lane: Array) -> Array:
+    return restrided(lane, (lane.size,), "C")
+
+
+def host_position(lane: Array, greatest: bool) -> Scalar:
+    return host("reductions.find_extreme", type_of(np.int64(0)), as_run(lane), greatest)
+
+
+def host_positions(a: Array, axis: Value, keepdims: bool, greatest: bool) -> Value:
+    """One call serves all lanes. No expression can fuse past it, since it writes, so a single lane does without."""
+    if axis is None or a.ndim == 1:
+        return reduce_lanes(lambda lane: host_position(lane, greatest), axis, keepdims, a)
+    positions = new_array(a.shape[:-1], np.int64)
+    host("reductions.find_extremes", None, a, greatest, positions)
+    return restrided(positions, (*positions.shape, 1), "C") if flag(keepdims, "keepdims") else positions
 
 
 def idempotent_fold(function: Function, lane: Array, start: Value) -> Value:
@@ -95,6 +132,9 @@ def extreme(a: Array, axis: Value, keepdims: bool, initial: Value, where: Value,
         # A NaN in the state stays, since nothing beats it.
         absorb = lambda state, elements: (real_extreme(elements, state[0], greatest),)
         return reduce_tiles(absorb, (first,), lambda best: best, axis, keepdims, a)
+    if has_runs(a, axis, WORTH_CALL):
+        best = lambda lane: section(as_run(lane), 0, int(host_position(lane, greatest)), 1)
+        return reduce_lanes(lambda lane: real_extreme(best(lane), first, greatest), axis, keepdims, a)
     return reduce_lanes(lambda lane: real_extreme(lane, first, greatest), axis, keepdims, a)
 
 
@@ -176,7 +216,10 @@ def extreme_position(a: Array, axis: Value, out: Value, keepdims: bool, greatest
         raise ValueError(f"attempt to get {name} of an empty sequence")
     if is_array(out):
         require_cast(out.dtype, np.int64, "safe")
-    positions = reduce_lanes(lambda lane: narrowed_position(lane, greatest), axis, keepdims, a)
+    if has_runs(a, axis, SHORTEST_LANE):
+        positions = host_positions(a, axis, keepdims, greatest)
+    else:
+        positions = reduce_lanes(lambda lane: narrowed_position(lane, greatest), axis, keepdims, a)
     return deliver(np.ascontiguousarray(positions) if np.ndim(positions) > 1 else positions, out)
 
 

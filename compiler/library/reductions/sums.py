@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..arrays.bytewise import count_in_run
 from ..core.arrays import each_index
 from ..elementary.floats import widened
 from ..primitives import (
@@ -69,6 +70,8 @@ def lane_sum(lane: Array, dtype: DType) -> Scalar:
 def reduce_sums(finish: Function, dtype: DType, axis: Value, keepdims: Value, a: Array) -> Value:
     """`finish` of the sum of each lane, which it gets in the widest dtype of its kind."""
     if not runs_across(a, axis):
+        if kind(a) == "b" and kind(dtype) != "b" and is_run(a) and axis is None:
+            return reduce_lanes(lambda _: finish(cast(count_in_run(a), widest(dtype))), axis, keepdims, a)
         return reduce_lanes(lambda lane: finish(lane_sum(lane, dtype)), axis, keepdims, a)
     zero = cast(0, widest(dtype))
 

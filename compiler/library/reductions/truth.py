@@ -5,6 +5,7 @@ import numpy as np
 from ..core.arrays import each_index
 from ..primitives import Array, Scalar, Value, elementwise, get, implements, is_array, kind
 from .lanes import as_array, deliver, in_memory_order, masked, reduce_lanes
+from .tiles import reduce_tiles, runs_across
 
 
 def has_value(lane: Array, wanted: bool) -> Scalar:
@@ -13,6 +14,20 @@ def has_value(lane: Array, wanted: bool) -> Scalar:
         if bool(get(lane, index)) if wanted else not get(lane, index):
             return np.bool_(True)
     return np.bool_(False)
+
+
+def lanes_with_value(a: Array, wanted: bool, axis: Value, keepdims: bool) -> Value:
+    """For each lane, `wanted` if it has such an element, and otherwise the opposite."""
+    if not runs_across(a, axis):
+        return reduce_lanes(lambda lane: has_value(lane, wanted) == wanted, axis, keepdims, a)
+
+    def absorb(state: tuple[Scalar], elements: Array) -> tuple[Scalar]:
+        result = state[0]
+        for index in each_index(elements.shape):
+            result = result | get(elements, index) if wanted else result & get(elements, index)
+        return (result,)
+
+    return reduce_tiles(absorb, (np.bool_(not wanted),), lambda result: result, axis, keepdims, a)
 
 
 def truths(a: Value) -> Array:
@@ -24,14 +39,14 @@ def truths(a: Value) -> Array:
 def any_(a: Value, axis: Value = None, out: Value = None, keepdims: bool = False, *, where: Value = True) -> Value:
     """Whether some element is true."""
     a = masked(truths(a), where, np.bool_(False))
-    return deliver(reduce_lanes(lambda lane: has_value(lane, True), axis, keepdims, a), out)
+    return deliver(lanes_with_value(a, True, axis, keepdims), out)
 
 
 @implements("numpy.all", "ndarray.all", "number.all")
 def all_(a: Value, axis: Value = None, out: Value = None, keepdims: bool = False, *, where: Value = True) -> Value:
     """Whether every element is true."""
     a = masked(truths(a), where, np.bool_(True))
-    return deliver(reduce_lanes(lambda lane: ~has_value(lane, False), axis, keepdims, a), out)
+    return deliver(lanes_with_value(a, False, axis, keepdims), out)
 
 
 def holds_throughout(truth: Value) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..elementary.floats import is_nan, widened
-from ..primitives import DType, Scalar, Value, bitcast, cast, dtype_of, is_number, kind, select
+from ..primitives import Array, DType, Scalar, Value, bitcast, cast, dtype_of, elementwise, is_number, kind, select
 from ..times.scalars import make_time
 
 
@@ -16,6 +16,9 @@ def may_be_nan(x: Value) -> Value:
 
 
 def key_dtype(a: Value) -> DType:
+    """It is signed if it has 32 bits or more."""
+    if kind(a) == "u" and dtype_of(a).itemsize >= 4:
+        return dtype_of(np.int64 if dtype_of(a) == np.uint64 else np.int32)
     if kind(a) == "f":
         return dtype_of(np.int64 if dtype_of(a) == np.float64 else np.int32)
     return dtype_of(np.uint8 if kind(a) == "b" else np.int64 if kind(a) in "mM" else a)
@@ -36,7 +39,8 @@ def to_key(x: Scalar) -> Scalar:
         # NaT is the least count, and wraps round to the greatest.
         return x.view(np.int64) - 1
     if kind(x) != "f":
-        return cast(x, key_dtype(x))
+        key = cast(x, key_dtype(x))
+        return key ^ ~greatest_like(key) if kind(x) == "u" and kind(key) == "i" else key
     bits = bitcast(widened(x), key_dtype(x))
     return select(is_nan(x), greatest_like(bits), mirrored(bits))
 
@@ -50,7 +54,7 @@ def from_key(key: Scalar, dtype: DType) -> Scalar:
     if kind(dtype) in "mM":
         return make_time(key + 1, dtype)
     if kind(dtype) != "f":
-        return cast(key, dtype)
+        return cast(key ^ ~greatest_like(key) if kind(dtype) == "u" and kind(key) == "i" else key, dtype)
     return cast(bitcast(mirrored(key), np.float64 if dtype_of(key) == np.int64 else np.float32), dtype)
 
 
@@ -64,6 +68,11 @@ def precedes(x: Value, y: Value) -> Value:
     if may_be_nan(x):
         return (x < y) | (is_nan(y) & (x == x))
     return x < y
+
+
+def nan_ranks(z: Array) -> Array:
+    """What orders complex numbers before their real and imaginary parts do."""
+    return elementwise(lambda each: np.int32(nan_parts(each)), z)
 
 
 def nan_parts(z: Scalar) -> int:

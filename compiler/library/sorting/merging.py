@@ -1,4 +1,4 @@
-"""A stable merge sort of positions, for elements that can only be compared."""
+"""A stable merge sort of positions, for text, which can only be compared."""
 
 import numpy as np
 

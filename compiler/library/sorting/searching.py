@@ -49,6 +49,17 @@ def insertion_point(a: Array, value: Value, is_right: Value) -> int:
     return count_leading(len(a), lambda place: goes_before(get(a, place), value, is_right))
 
 
+def stretch_for(a: Array, values: Array, start: int, stop: int, is_right: Value) -> tuple[int, int]:
+    """The first place at which some values may go, and how many follow. They are few if the values are in order."""
+    if len(a) < 4 * BATCH or stop - start < BATCH:
+        return 0, len(a)
+    for index in counted(start + 1, stop):
+        if precedes(get(values, index), get(values, index - 1)):
+            return 0, len(a)
+    first = insertion_point(a, get(values, start), is_right)
+    return first, max(insertion_point(a, get(values, stop - 1), is_right) - first, 0)
+
+
 def insertion_points(a: Array, values: Value, is_right: Value) -> Value:
     """Every search takes the same steps, so a batch takes each step together and their waits for memory overlap."""
     if is_number(values) or isinstance(values, (str, bytes)):
@@ -57,12 +68,15 @@ def insertion_points(a: Array, values: Value, is_right: Value) -> Value:
     if given.ndim == 0:
         return np.int64(insertion_point(a, get(given, ()), is_right))
     values = flattened(given)
-    lows = new_array(values.shape, np.int64, True)
+    lows = new_array(values.shape, np.int64)
     for start in range(0, len(values), BATCH):
-        length = len(a)
+        stop = min(start + BATCH, len(values))
+        first, length = stretch_for(a, values, start, stop, is_right) if kind(values) in "iuf" else (0, len(a))
+        for index in counted(start, stop):
+            put(lows, index, first)
         while length > 0:
             half = length >> 1
-            for index in counted(start, min(start + BATCH, len(values))):
+            for index in counted(start, stop):
                 low = int(get(lows, index))
                 is_past = goes_before(get(a, low + half), get(values, index), is_right)
                 put(lows, index, low + select(is_past, length - half, 0))

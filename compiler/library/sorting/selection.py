@@ -4,6 +4,7 @@ import numpy as np
 
 from ..primitives import Array, counted, get, new_array, outlined, put, sqrt
 from ..reductions.extremes import worst_value
+from .methods import sort_keys, suits_host
 from .radix import radix_sort
 
 # Below this many keys, a sample saves nothing.
@@ -15,7 +16,9 @@ SAMPLE_STEP = 37
 @outlined
 def select_ranks(keys: Array, first: int, stop: int) -> None:
     """Give the positions from `first` up to `stop` the keys that sorting would. The other keys may be lost."""
-    if len(keys) < WORTH_SAMPLING or stop - first > len(keys) >> 1 or not select_by_sample(keys, first, stop):
+    if suits_host(keys):
+        sort_keys(keys, first, stop)
+    elif len(keys) < WORTH_SAMPLING or stop - first > len(keys) >> 1 or not select_by_sample(keys, first, stop):
         radix_sort(keys, None, first, stop)
 
 

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..arrays.axes import move_to_front, product
+from ..arrays.axes import move_to_front, product, restrided
 from ..arrays.conversion import tabulate
 from ..arrays.reshaping import flattened
 from ..elementary.floats import is_nan
 from ..linalg.matrices import NamedResult
-from ..primitives import Array, Value, build, counted, get, implements, instance, new_array, numpy_release, put
+from ..primitives import Array, Value, build, cast, counted, get, implements, instance, new_array, numpy_release, put
 from ..reductions.lanes import as_array, flag
 from .keys import may_be_nan
-from .searching import insertion_point
+from .searching import insertion_points
 from .sorts import refine_order, unsorted_order
 
 
@@ -136,22 +136,46 @@ def unique_all(x: Value) -> Value:
     return instance(UniqueAllResult, values=values, indices=indices, inverse_indices=inverse, counts=counts)
 
 
+def found_by_search(values: Array, members: Array) -> Array:
+    """The members are sorted."""
+    places, last = insertion_points(members, values, False), len(members) - 1
+    return build(values.shape, lambda at: np.bool_(get(members, min(get(places, at), last)) == get(values, at)))
+
+
+def found_in_table(values: Array, members: Array, least: Value, span: int) -> Array:
+    """The members are integers, none more than `span` above the least. The table's last entry is for all others."""
+    table = new_array((span + 2,), np.bool_, True)
+    entry = lambda x: cast(min(cast(cast(x, np.int64) - least, np.uint64), cast(span + 1, np.uint64)), np.int64)
+    for index in counted(0, len(members)):
+        put(table, entry(get(members, index)), True)
+    return build(values.shape, lambda index: get(table, entry(get(values, index))))
+
+
+def found_among(values: Array, members: Array) -> Array:
+    if len(members) == 0:
+        return new_array(values.shape, np.bool_, True)
+    if np.can_cast(values.dtype, np.int64) and np.can_cast(members.dtype, np.int64):
+        least = np.int64(members.min())
+        with np.errstate(over="ignore"):
+            span = cast(np.int64(members.max()) - least, np.uint64)
+            if span <= 8 * (len(values) + len(members)):
+                return found_in_table(values, members, least, int(cast(span, np.int64)))
+    return found_by_search(values, np.sort(members))
+
+
 @implements("numpy.isin")
 def isin(
     element: Value, test_elements: Value, assume_unique: bool = False, invert: bool = False, *, kind: Value = None
 ) -> Array:
     """Whether each element is among the test elements."""
-    elements, members = as_array(element), np.sort(test_elements, None)
+    elements, members = as_array(element), flattened(test_elements)
     if kind is not None and kind != "sort" and kind != "table":
         raise ValueError("Invalid kind. Please use None, 'sort' or 'table'.")
     if kind == "table" and not (elements.dtype.kind in "biu" and members.dtype.kind in "biu"):
         raise ValueError("The 'table' method is only supported for boolean or integer arrays.")
 
-    def is_member(value: Value) -> Value:
-        place = insertion_point(members, value, False)
-        return np.bool_(place < len(members) and bool(get(members, place) == value)) != bool(invert)
-
-    return tabulate(elements.shape, np.bool_, lambda index: is_member(get(elements, index)))
+    found = restrided(found_among(flattened(elements), members), elements.shape, "C")
+    return tabulate(elements.shape, np.bool_, lambda index: get(found, index) != bool(invert))
 
 
 def joined(first: Value, second: Value) -> Array:

@@ -15,6 +15,7 @@ from ..primitives import (
     describe,
     dtype_of,
     get,
+    host,
     implements,
     is_array,
     is_constant,
@@ -27,9 +28,10 @@ from ..primitives import (
     refuse,
 )
 from ..reductions.lanes import as_array
-from .keys import from_key, has_keys, key_dtype, to_key, to_rank
+from .keys import from_key, has_keys, key_dtype, nan_ranks, to_key, to_rank
 from .merging import merge_sort
-from .radix import radix_sort
+from .methods import find_order, reorder, sort_keys, suits_host
+from .radix import TINY
 
 
 def require_sortable(a: Array, order: Value) -> None:
@@ -59,6 +61,12 @@ def unsorted_order(shape: tuple[int, ...]) -> Array:
 
 def refine_order(order: Array, rows: Array, first: int, stop: int) -> None:
     """Stably sort each row of positions by the values there, at least from `first` up to `stop`."""
+    if kind(rows) == "c":
+        refine_order(order, rows.imag, 0, rows.shape[-1])
+        refine_order(order, rows.real, 0, rows.shape[-1])
+        if np.any(np.isnan(rows)):
+            refine_order(order, nan_ranks(rows), 0, rows.shape[-1])
+        return
     keys = new_array(rows.shape[-1:], key_dtype(rows)) if has_keys(rows) else None
     for index in each_index(rows.shape[:-1]):
         row, positions = row_at(rows, index), row_at(order, index)
@@ -67,18 +75,46 @@ def refine_order(order: Array, rows: Array, first: int, stop: int) -> None:
         else:
             for place in counted(0, len(row)):
                 put(keys, place, to_rank(get(row, get(positions, place))))
-            radix_sort(keys, positions, first, stop)
+            reorder(keys, positions, first, stop)
 
 
 def order_of(rows: Array, first: int, stop: int) -> Array:
-    order = unsorted_order(rows.shape)
-    refine_order(order, rows, first, stop)
+    if not has_keys(rows):
+        order = unsorted_order(rows.shape)
+        refine_order(order, rows, first, stop)
+        return order
+    order, keys = new_array(rows.shape, np.int64), new_array(rows.shape[-1:], key_dtype(rows))
+    for index in each_index(rows.shape[:-1]):
+        for place in counted(0, len(keys)):
+            put(keys, place, to_rank(get(rows, (*index, place))))
+        find_order(keys, row_at(order, index), first, stop)
     return order
+
+
+def copy_elements(target: Array, source: Array) -> None:
+    for index in each_index(source.shape):
+        put(target, index, get(source, index))
+
+
+def sort_in_host(target: Array, rows: Array, first: int, stop: int, is_new: bool) -> None:
+    """The routine spoils what it is stopped in, so it never gets the caller's own elements."""
+    if is_new and target.dtype.isnative:
+        copy_elements(target, rows)
+        host("sorting.sort", None, target, first, stop)
+        return
+    scratch = new_array(rows.shape[-1:], dtype_of(rows))
+    for index in each_index(rows.shape[:-1]):
+        copy_elements(scratch, row_at(rows, index))
+        host("sorting.sort", None, scratch, first, stop)
+        copy_elements(row_at(target, index), scratch)
 
 
 def sort_rows(target: Array, rows: Array, first: int, stop: int, is_stable: Value, is_new: bool) -> None:
     """`target` is a new array, or `rows` itself. Stability shows only in the signs of zeros."""
     if has_keys(rows) and not (kind(rows) == "f" and is_stable):
+        if suits_host(rows) and rows.shape[-1] > TINY and rows.size > 0:
+            sort_in_host(target, rows, first, stop, is_new)
+            return
         dtype = key_dtype(rows)
         scratch = None if is_new and dtype.itemsize == target.itemsize else new_array(rows.shape[-1:], dtype)
         for index in each_index(rows.shape[:-1]):
@@ -88,7 +124,7 @@ def sort_rows(target: Array, rows: Array, first: int, stop: int, is_stable: Valu
             )
             for place in counted(0, len(keys)):
                 put(keys, place, to_key(get(rows, (*index, place))))
-            radix_sort(keys, None, first, stop)
+            sort_keys(keys, first, stop)
             for place in counted(0, len(keys)):
                 put(row, place, from_key(get(keys, place), dtype_of(rows)))
     else:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..core.arrays import each_index
 from ..core.float_errors import quietly
 from ..elementary.floats import is_nan
 from ..primitives import (
@@ -16,14 +17,19 @@ from ..primitives import (
     get,
     implements,
     is_number,
+    is_parallel,
     kind,
     make_complex,
+    new_array,
     numpy_release,
+    put,
     refuse,
     select,
 )
 from ..reductions.lanes import as_array, require_kinds
 from ..sorting.searching import count_leading, one_dimensional
+
+NEAR = 8
 
 
 def for_each(function: Function, values: Value) -> Value:
@@ -53,6 +59,20 @@ def one_period(xp: Array, fp: Array, period: Scalar) -> tuple[Array, Array]:
     return np.concatenate((xp[-1:] - period, xp, xp[:1] + period)), np.concatenate((fp[-1:], fp, fp[:1]))
 
 
+def points_passed(xp: Array, x: Scalar) -> int:
+    return count_leading(len(xp), lambda place: not x < np.float64(get(xp, place)))
+
+
+def points_passed_near(xp: Array, x: Scalar, earlier: int) -> int:
+    """It is quick if `x` is at most a few points beyond the one that passed `earlier` points."""
+    if len(xp) > 4 * NEAR and 0 < earlier < len(xp) - NEAR:
+        if (np.float64(get(xp, earlier - 1)) <= x) & (x < np.float64(get(xp, earlier + NEAR))):
+            while earlier < len(xp) and np.float64(get(xp, earlier)) <= x:
+                earlier += 1
+            return earlier
+    return points_passed(xp, x)
+
+
 @implements("numpy.interp")
 def interp(x: Value, xp: Value, fp: Value, left: Scalar = None, right: Scalar = None, period: Scalar = None) -> Value:
     """The piecewise linear function through points whose `xp` ascend."""
@@ -72,11 +92,12 @@ def interp(x: Value, xp: Value, fp: Value, left: Scalar = None, right: Scalar = 
     def point(place: int) -> tuple[Scalar, Scalar]:
         return np.float64(get(xp, place)), cast(get(fp, place), dtype)
 
-    def value_at(given: Scalar) -> Scalar:
-        x = np.float64(given) if period is None else np.float64(given) % abs(period)
+    def wrapped(given: Scalar) -> Scalar:
+        return np.float64(given) if period is None else np.float64(given) % abs(period)
+
+    def value_at(x: Scalar, passed: int) -> Scalar:
         if is_nan(x) and len(xp) > 1:
             return cast(x, dtype)
-        passed = count_leading(len(xp), lambda place: not x < np.float64(get(xp, place)))
         x0, y0 = point(max(passed - 1, 0))
         if passed == 0:
             return y0 if left is None else cast(left, dtype)
@@ -85,8 +106,16 @@ def interp(x: Value, xp: Value, fp: Value, left: Scalar = None, right: Scalar = 
         x1, y1 = point(passed)
         return y0 if x == x0 else quietly(on_line, x, (x0, x1), (y0, y1))
 
-    values = for_each(value_at, x)
-    return np.ascontiguousarray(values) if np.ndim(values) > 1 else values
+    if np.ndim(x) == 0 or is_parallel():
+        values = for_each(lambda given: value_at(wrapped(given), points_passed(xp, wrapped(given))), x)
+        return np.ascontiguousarray(values) if np.ndim(values) > 1 else values
+    places = as_array(x)
+    results, passed = new_array(places.shape, dtype), 0
+    for index in each_index(places.shape):
+        place = wrapped(get(places, index))
+        passed = points_passed_near(xp, place, passed)
+        put(results, index, value_at(place, passed))
+    return results
 
 
 @implements("numpy.polyval")

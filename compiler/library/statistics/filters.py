@@ -27,10 +27,12 @@ from ..primitives import (
 from ..reductions.lanes import require_kinds
 from ..sorting.searching import one_dimensional
 
+MANY_SHIFTS = 16
 
-def overlap_sum(signal: Array, taps: Array, shift: int, first: int, stop: int) -> Scalar:
+
+def overlap_sum(signal: Array, taps: Array, shift: int, first: int, stop: int, regroup: bool) -> Scalar:
     total = widened(cast(0, signal.dtype))
-    for tap in counted(first, stop):
+    for tap in counted(first, stop, regroup=regroup):
         total += widened(get(signal, shift + tap)) * widened(get(taps, tap))
     return total
 
@@ -40,12 +42,14 @@ def slide(signal: Array, taps: Array, before: int, after: int) -> Array:
     """The sums of products as the shorter `taps` move along the signal, overhanging its ends by so many places."""
     inside = len(signal) - len(taps) + 1
     result = new_array((before + inside + after,), signal.dtype)
-    for shift in counted(0, inside):
-        put(result, before + shift, overlap_sum(signal, taps, shift, 0, len(taps)))
-    for edge in counted(0, before + after):
-        place = select(edge < before, edge, edge + inside)
+    # Vectors hold neighbouring sums where there are enough whole ones, and elsewhere the terms of one sum.
+    together = inside if inside >= MANY_SHIFTS else 0
+    for shift in counted(0, together):
+        put(result, before + shift, overlap_sum(signal, taps, shift, 0, len(taps), False))
+    for edge in counted(0, len(result) - together):
+        place = select(edge < before, edge, edge + together)
         shift = place - before
-        put(result, place, overlap_sum(signal, taps, shift, max(-shift, 0), min(len(taps), len(signal) - shift)))
+        put(result, place, overlap_sum(signal, taps, shift, max(-shift, 0), min(len(taps), len(signal) - shift), True))
     return result
 
 

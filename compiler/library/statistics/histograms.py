@@ -27,8 +27,10 @@ from ..primitives import (
 )
 from ..reductions.lanes import as_array, flag, require_kinds
 from ..reductions.summation import widest
-from ..sorting.searching import goes_before, insertion_point, one_dimensional
+from ..sorting.searching import goes_before, insertion_point, insertion_points, one_dimensional
 
+FEW_EDGES = 16
+SORTED_BLOCK = 1 << 14
 TICK_BITS = 20
 TICKS = 1 << TICK_BITS
 # Floats from here up to twice this are one tick apart.
@@ -126,6 +128,17 @@ def count_by_search(totals: Array, edges: Array, values: Array, weights: Value) 
             add_to_bin(totals, place, weights, index)
 
 
+def count_by_sorting(totals: Array, edges: Array, values: Array) -> None:
+    """To find each edge among sorted values is quicker than to find each value among many edges."""
+    step = max(SORTED_BLOCK, 4 * len(edges))
+    for start in range(0, len(values), step):
+        block = np.sort(values[start : start + step])
+        below = insertion_points(block, edges, False)
+        put(below, len(totals), insertion_point(block, get(edges, len(totals)), True))
+        for place in counted(0, len(totals)):
+            put(totals, place, get(totals, place) + get(below, place + 1) - get(below, place))
+
+
 def count_by_scaling(totals: Array, edges: Array, values: Array, weights: Value) -> None:
     """For even edges."""
     count, first = len(totals), np.float64(get(edges, 0))
@@ -190,6 +203,8 @@ def histogram(
     totals = np.zeros(max(len(edges) - 1, 0), widest(dtype))
     if is_number(bins):
         quietly(count_by_scaling, totals, edges, values, weights)
+    elif weights is None and len(edges) > FEW_EDGES and len(values) > len(edges):
+        count_by_sorting(totals, edges, values)
     else:
         count_by_search(totals, edges, values, weights)
     counts = np.asarray(totals, dtype)

@@ -64,6 +64,12 @@ routines! {
     Decompose = "linalg.decompose" (Any, Array, Rest) FillsArrays by Runtime;
     Multiply = "linalg.multiply" (Array, Array, Array) FillsArrays by Runtime;
     Special = "scipy.special" (Any, Rest) Nothing by Runtime;
+    Dot = "linalg.dot" (Array, Array) Nothing by Runtime;
+    Sort = "sorting.sort" (Array, Number, Number) FillsArrays by Runtime;
+    Order = "sorting.order" (Array, Array, Number, Number) FillsArrays by Runtime;
+    FindExtreme = "reductions.find_extreme" (Array, Number) Nothing by Runtime;
+    FindExtremes = "reductions.find_extremes" (Array, Number, Array) FillsArrays by Runtime;
+    Count = "reductions.count" (Array) Nothing by Runtime;
     MakeRoom = "table.make_room" (Buffer, Number, Number) GrowsTable by Runtime;
     ThreadCount = "threads.count" () Outside by Runtime;
     ThreadNumber = "threads.number" () Outside by Runtime;

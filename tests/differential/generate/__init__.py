@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from .families import FAMILIES
 from .inputs import Inputs
+from .routines import LENGTHS
 
 INPUTS_PER_PROGRAM = 5
 # Past what a narrow lane can count, and now and then past the stretch between two polls for signals.
@@ -19,7 +20,7 @@ QUADRATIC = ("grids", "gufunc", "nests", "rows", "loops", "scratch", "functions"
 def generate(family, seed):
     choices = random.Random(f"{family} {seed}")
     program = FAMILIES[family](choices)
-    same_sizes = family in ("arrays", "rows", "ufunc", "gufunc", "array_errors", "forms")
+    same_sizes = family in ("arrays", "rows", "ufunc", "gufunc", "array_errors", "forms", "routines")
     layout_seed = choices.randrange(10**6)
     all_inputs = [Inputs.draw(choices, layout_seed, same_sizes) for _ in range(INPUTS_PER_PROGRAM)]
     has_large = choices.random() < LARGE_SHARE
@@ -36,6 +37,8 @@ def generate(family, seed):
         all_inputs = [replace(inputs, n=inputs.n % 12, slack=8) for inputs in all_inputs]
     if family == "forms":
         all_inputs = [replace(inputs, n=inputs.n % 7 + 4) for inputs in all_inputs]
+    if family == "routines":
+        all_inputs = [replace(inputs, n=choices.choice(LENGTHS), m=choices.choice((1, 3, 7))) for inputs in all_inputs]
     if has_large and "prange" in program.text:
         all_inputs[-1] = replace(all_inputs[-1], n=THREADED_SIZE, slack=24, stray_index=False)
     return program, all_inputs

@@ -12,6 +12,7 @@ from .generators import generators, resuming
 from .idioms import IdiomStatements
 from .integers import MASK, IntegerStatements
 from .objects import ObjectStatements
+from .routines import routines
 from .statements import Statements
 from .text import TextStatements
 from .unions import forms, numbers, reductions
@@ -387,7 +388,7 @@ def array_errors(choices):
 LOOP_FAMILIES = (streams, idioms, nests, grids, scratch, loops, parallel, windows)
 LANGUAGE_FAMILIES = (functions, recursion, containers, text, questions, classes, chains)
 NUMBER_FAMILIES = (scalars, integers, wrapping, catching, hashes, totals, scalar_errors)
-ARRAY_FAMILIES = (arrays, rows, array_errors, ufunc, gufunc)
+ARRAY_FAMILIES = (arrays, rows, array_errors, ufunc, gufunc, routines)
 VALUE_FAMILIES = (numbers, reductions, forms, aliases, generators, resuming)
 FAMILIES = {
     each.__name__: each

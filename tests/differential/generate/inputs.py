@@ -8,6 +8,7 @@ import random
 import numpy as np
 
 from support.arrays import sample, special_values
+from support.widths import WIDTHS
 
 SIZES = (0, 1, 2, 3, 5, 8, 9, 16, 17, 31, 33, 37, 47, 64, 67, 70, 101)
 INNER_SIZES = (0, 1, 2, 3, 4, 5, 9, 19)
@@ -67,6 +68,11 @@ class Inputs:
         flags = [choices.random() < chance for chance in (0.35, 0.25, 0.15, 0 if same_sizes else 0.12)]
         flags.append(random.Random(layout_seed).random() < 0.4)
         return cls(choices.randrange(1000), layout_seed, n, min(n, choices.choice(INNER_SIZES)), slack, *flags)
+
+    @property
+    def width(self):
+        """The bits in a vector of the host routines."""
+        return WIDTHS[self.seed % len(WIDTHS)]
 
     def simpler(self):
         for flag in ("special", "layouts", "overlap", "stray_index", "entangled"):

@@ -8,7 +8,7 @@ use std::time::Duration;
 use kernbox_compiler::abi::POLL_INTERVAL;
 
 use super::{Embedder, RoutineCall};
-use crate::Failure;
+use crate::{Failure, Limits};
 
 /// The rate that turns work into an estimate of time. Few processors do decompositions much faster.
 const WORK_PER_SECOND: f64 = 2e10;
@@ -21,13 +21,17 @@ thread_local! {
     static WORK_SINCE_POLL: Cell<u64> = const { Cell::new(0) };
 }
 
+pub(super) fn spend(limits: Limits, embedder: &mut dyn Embedder, work: u64) -> Result<(), Failure> {
+    let gathered = WORK_SINCE_POLL.get().saturating_add(work);
+    let is_due = gathered >= POLL_INTERVAL as u64;
+    WORK_SINCE_POLL.set(if is_due { 0 } else { gathered });
+    if is_due { limits.check_time().and_then(|()| embedder.poll()) } else { Ok(()) }
+}
+
 impl RoutineCall<'_> {
     /// Accounts for about this many arithmetic operations, and polls if enough have gathered.
     pub fn spend(&self, embedder: &mut dyn Embedder, work: u64) -> Result<(), Failure> {
-        let gathered = WORK_SINCE_POLL.get().saturating_add(work);
-        let is_due = gathered >= POLL_INTERVAL as u64;
-        WORK_SINCE_POLL.set(if is_due { 0 } else { gathered });
-        if is_due { self.poll(embedder) } else { Ok(()) }
+        spend(self.limits, embedder, work)
     }
 
     /// Refuses work that cannot be stopped once it starts, if it is expected to pass the time limit.
@@ -42,6 +46,9 @@ impl RoutineCall<'_> {
         bytes: usize,
         action: impl FnOnce(&mut Self) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
+        if bytes == 0 {
+            return action(self);
+        }
         let reservation = self.buffers.allocate(bytes as u64, false)?;
         let result = action(self)?;
         self.buffers.release(reservation)?;

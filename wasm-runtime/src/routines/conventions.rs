@@ -81,9 +81,6 @@ impl<T: Element> Owned<T> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Method {
-    Determinant,
-    Solve,
-    Cholesky,
     /// The `R` of `QR`.
     Triangle,
     Qr,
@@ -97,31 +94,19 @@ pub enum Method {
 
 impl Method {
     /// `None` where NumPy raises `LinAlgError`.
-    pub fn apply<T: Element>(
-        self,
-        mut matrix: Owned<T>,
-        sides: Option<Owned<T>>,
-        complete: bool,
-    ) -> Option<Vec<Output>> {
+    pub fn apply<T: Element>(self, mut matrix: Owned<T>, complete: bool) -> Option<Vec<Output>> {
         use Method::*;
-        if matches!(self, Cholesky | HermitianValues | HermitianVectors) {
+        if matches!(self, HermitianValues | HermitianVectors) {
             matrix.keep_lower_triangle();
         }
         if matches!(self, SingularValues | SingularVectors) && matrix.parts().iter().any(|part| part.is_nan()) {
             return None;
         }
-        let scale = if matches!(self, Determinant | Solve | Cholesky) { 1.0 } else { matrix.normalize() };
+        let scale = matrix.normalize();
         // Vectors do not scale, but the NaN of a matrix that is not finite must reach them.
         let unit = if scale.is_nan() { scale } else { 1.0 };
         let view = matrix.view();
         Some(match self {
-            Determinant => determinant(view),
-            Solve => {
-                let factored = T::eliminate(view, sides.as_ref().map(Owned::view));
-                let solution = factored.solution.filter(|_| !factored.pivots.contains(&T::zeroed()))?;
-                vec![scaled(by_rows(&solution), 1.0)]
-            }
-            Cholesky => vec![scaled(by_rows(&T::cholesky(view)?), 1.0)],
             Triangle | Qr => {
                 let (q, r) = qr(view, self == Qr, complete);
                 q.map(|q| scaled(q, unit)).into_iter().chain([scaled(r, scale)]).collect()
@@ -164,29 +149,6 @@ fn scaled<T: Element>(mut elements: Vec<T>, scale: f64) -> Output {
         elements.iter_mut().for_each(|element| *element *= scale);
     }
     T::output(elements)
-}
-
-/// The sign and the logarithm of the magnitude.
-fn determinant<T: Element>(matrix: MatRef<T>) -> Vec<Output> {
-    let factored = T::eliminate(matrix, None);
-    let (mut rows, mut sign, mut logarithm) = (factored.rows, c64::ONE, 0.0);
-    for row in 0..rows.len() {
-        while rows[row] != row {
-            let home = rows[row];
-            rows.swap(row, home);
-            sign = -sign;
-        }
-    }
-    for pivot in factored.pivots.into_iter().map(Into::<c64>::into) {
-        let magnitude = pivot.norm();
-        if magnitude == 0.0 {
-            (sign, logarithm) = (c64::ZERO, f64::NEG_INFINITY);
-            break;
-        }
-        sign *= if pivot.im == 0.0 { if pivot.re < 0.0 { -c64::ONE } else { c64::ONE } } else { pivot / magnitude };
-        logarithm += magnitude.ln();
-    }
-    vec![T::output(vec![T::narrow(sign)]), Output::Real(vec![logarithm])]
 }
 
 /// The factors, with a real diagonal in `R`.

@@ -7,7 +7,7 @@ use kernbox_numerics::c64;
 
 use super::conventions::{Element, Method, Output, Owned};
 use super::operands::{Arguments, Matrix, Stack, mismatch};
-use super::{Embedder, RoutineCall};
+use super::{Embedder, RoutineCall, eliminations};
 use crate::Failure;
 
 /// What a method needs beside its input.
@@ -23,9 +23,6 @@ struct Needs {
 
 fn find(name: &str) -> Option<(Method, Needs)> {
     let (method, output_ranks, work, copies): (_, &[usize], _, _) = match name {
-        "slogdet" => (Method::Determinant, &[0, 0], 1, 3),
-        "solve" => (Method::Solve, &[2], 1, 3),
-        "cholesky" => (Method::Cholesky, &[2], 1, 3),
         "r" => (Method::Triangle, &[2], 2, 4),
         "qr" => (Method::Qr, &[2, 2], 4, 4),
         "eigvalsh" => (Method::HermitianValues, &[1], 3, 3),
@@ -41,17 +38,20 @@ fn find(name: &str) -> Option<(Method, Needs)> {
 
 pub fn decompose(call: &mut RoutineCall, embedder: &mut dyn Embedder) -> Result<(), Failure> {
     let mut arguments = Arguments::of(call);
-    let (method, needs) = find(arguments.text()?).ok_or_else(mismatch)?;
-    let matrices = arguments.stack(2, call.buffers)?;
-    let sides = (method == Method::Solve).then(|| arguments.stack(2, call.buffers)).transpose()?;
+    let (name, matrices) = (arguments.text()?, arguments.stack(2, call.buffers)?);
+    if let Some(method) = eliminations::Method::find(name, &mut arguments, call)? {
+        let succeeded = method.run(call, embedder, &matrices)?;
+        call.answer(succeeded.into());
+        return Ok(());
+    }
+    let (method, needs) = find(name).ok_or_else(mismatch)?;
     let outputs = needs.output_ranks.iter().map(|&rank| arguments.stack(rank, call.buffers));
     let outputs = outputs.collect::<Result<Vec<_>, _>>()?;
 
     let Matrix { rows, columns, .. } = matrices.first;
     let may_be_oblong =
         matches!(method, Method::Triangle | Method::Qr | Method::SingularValues | Method::SingularVectors);
-    let sides_fit = sides.as_ref().is_none_or(|sides| sides.first.rows == rows);
-    if !arguments.is_empty() || rows.min(columns) == 0 || !(may_be_oblong || rows == columns) || !sides_fit {
+    if !arguments.is_empty() || rows.min(columns) == 0 || !(may_be_oblong || rows == columns) {
         return Err(mismatch());
     }
     let (run, item_size, effort): (Run, _, _) = match matrices.number {
@@ -66,7 +66,7 @@ pub fn decompose(call: &mut RoutineCall, embedder: &mut dyn Embedder) -> Result<
     let work = f64::from(effort) * rows.min(columns) as f64 * (needs.work as f64 * input + 2.0 * output);
     let scratch = item_size as f64 * (needs.copies as f64 * input + 3.0 * output);
 
-    let job = Job { method, complete, work: (work as u64).saturating_add(FIXED_WORK), matrices, sides, outputs };
+    let job = Job { method, complete, work: (work as u64).saturating_add(FIXED_WORK), matrices, outputs };
     call.require_time_for(job.work)?;
     let succeeded = call.with_scratch(scratch as usize, |call| run(&job, call, embedder))?;
     call.answer(succeeded.into());
@@ -83,21 +83,17 @@ struct Job {
     complete: bool,
     work: u64,
     matrices: Stack,
-    sides: Option<Stack>,
     outputs: Vec<Stack>,
 }
 
 impl Job {
     fn run<T: Element>(&self, call: &mut RoutineCall, embedder: &mut dyn Embedder) -> Result<bool, Failure> {
         let &Self { method, complete, work, .. } = self;
-        for index in 0..self.matrices.common_count(self.sides.iter().chain(&self.outputs))? {
-            let mut copy = |stack: &Stack| {
-                let matrix = stack.matrix(index);
-                Ok(Owned::<T> { rows: matrix.rows, columns: matrix.columns, elements: matrix.to_vec(call, embedder)? })
-            };
-            let (matrix, sides) = (copy(&self.matrices)?, self.sides.as_ref().map(copy).transpose()?);
-            let Some(results) = call.run_unsliced(embedder, work, move || method.apply(matrix, sides, complete))?
-            else {
+        for index in 0..self.matrices.common_count(&self.outputs)? {
+            let matrix = self.matrices.matrix(index);
+            let matrix =
+                Owned::<T> { rows: matrix.rows, columns: matrix.columns, elements: matrix.to_vec(call, embedder)? };
+            let Some(results) = call.run_unsliced(embedder, work, move || method.apply(matrix, complete))? else {
                 return Ok(false);
             };
             for (result, output) in results.iter().zip(&self.outputs) {

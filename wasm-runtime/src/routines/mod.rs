@@ -6,12 +6,16 @@
 mod budget;
 mod conventions;
 mod decompositions;
+mod eliminations;
 mod fourier;
 mod operands;
 mod products;
+mod reductions;
+mod sorting;
 mod special;
 mod tables;
 mod threads;
+mod workers;
 
 use std::collections::VecDeque;
 
@@ -108,6 +112,12 @@ pub(crate) fn run(state: &mut State, index: usize) -> Result<(), Failure> {
             RoutineId::Decompose => decompositions::decompose(&mut call, embedder),
             RoutineId::Multiply => products::multiply(&mut call, embedder),
             RoutineId::Special => special::evaluate(&mut call, embedder),
+            RoutineId::Dot => products::dot(&mut call, embedder),
+            RoutineId::Sort => sorting::sort(&mut call, embedder),
+            RoutineId::Order => sorting::order(&mut call, embedder),
+            RoutineId::FindExtreme => reductions::find_extreme(&mut call, embedder),
+            RoutineId::FindExtremes => reductions::find_extremes(&mut call, embedder),
+            RoutineId::Count => reductions::count(&mut call, embedder),
             RoutineId::MakeRoom => tables::make_room(&mut call, embedder),
             RoutineId::ThreadCount => threads::count(&mut call, embedder),
             RoutineId::ThreadNumber => threads::number(&mut call, embedder),

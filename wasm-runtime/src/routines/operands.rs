@@ -1,8 +1,10 @@
 //! The array arguments of a routine, checked against their buffers.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 use kernbox_compiler::types::{Constant, DType, Number, Type};
-use kernbox_numerics::MatRef;
+use kernbox_wide::{Encoding, MatrixMut};
 use smallvec::SmallVec;
 
 use super::{Embedder, RoutineCall};
@@ -96,6 +98,50 @@ impl Stack {
         }
         matrix
     }
+
+    /// Of real numbers, with their size.
+    pub fn encoding(&self) -> Result<(Encoding, usize), Failure> {
+        use Number::*;
+        let encoding = match self.number {
+            Int8 | Int16 | Int32 | Int64 => Encoding::Signed,
+            UInt8 | UInt16 | UInt32 | UInt64 => Encoding::Unsigned,
+            Float32 | Float64 => Encoding::Float,
+            _ => return Err(mismatch()),
+        };
+        Ok((encoding, self.first.item_size))
+    }
+
+    /// The stack whose matrices have taken in the last of the other axes, if their rows are then evenly spaced.
+    pub fn with_more_rows(&self) -> Option<Self> {
+        let (mut outer, Matrix { rows, row_stride, .. }) = (self.outer.clone(), self.first);
+        let (length, stride) = outer.pop()?;
+        let row_stride = if rows == 1 { stride } else { row_stride };
+        let first = Matrix { rows: rows.checked_mul(length)?, row_stride, ..self.first };
+        let is_even = length == 1 || isize::try_from(rows).ok()?.checked_mul(row_stride) == Some(stride);
+        is_even.then_some(Self { first, outer, ..*self })
+    }
+
+    /// The stack without the last of the other axes, if that only repeats a matrix.
+    pub fn without_repeats(&self) -> Option<Self> {
+        let mut outer = self.outer.clone();
+        outer.pop().filter(|&(length, stride)| length == 1 || stride == 0).map(|_| Self { outer, ..*self })
+    }
+
+    /// The bytes of its buffer that it fills, in C's order. It must not be empty.
+    pub fn contiguous(&self) -> Result<Range<usize>, Failure> {
+        let Matrix { offset, item_size, rows, columns, row_stride, column_stride, .. } = self.first;
+        let mut axes = self.outer.iter().copied().chain([(rows, row_stride), (columns, column_stride)]).rev();
+        let size = axes.try_fold(item_size, |size, (length, stride)| {
+            size.checked_mul(length).filter(|_| length == 1 || (length > 1 && stride as usize == size))
+        });
+        size.and_then(|size| Some(offset..offset.checked_add(size)?)).ok_or_else(mismatch)
+    }
+
+    /// Those bytes as aligned elements.
+    pub fn elements_mut<'a, T: Pod>(&self, buffer: &'a mut [u8]) -> Result<&'a mut [T], Failure> {
+        let bytes = buffer.get_mut(self.contiguous()?).filter(|_| self.first.item_size == size_of::<T>());
+        bytes.and_then(|bytes| bytemuck::try_cast_slice_mut(bytes).ok()).ok_or_else(mismatch)
+    }
 }
 
 fn stepped(offset: usize, steps: usize, stride: isize) -> usize {
@@ -105,9 +151,9 @@ fn stepped(offset: usize, steps: usize, stride: isize) -> usize {
 /// Elements that are known to lie in their buffer. Strides are in bytes.
 #[derive(Clone, Copy)]
 pub struct Matrix {
-    handle: u64,
+    pub handle: u64,
     offset: usize,
-    item_size: usize,
+    pub item_size: usize,
     pub rows: usize,
     pub columns: usize,
     row_stride: isize,
@@ -123,30 +169,26 @@ impl Matrix {
     }
 
     /// At most `rows` by `columns` elements, from a corner that is inside the matrix.
-    pub fn tile(self, (row, column): (usize, usize), (rows, columns): (usize, usize)) -> Self {
+    fn tile(self, (row, column): (usize, usize), (rows, columns): (usize, usize)) -> Self {
         let offset = stepped(stepped(self.offset, row, self.row_stride), column, self.column_stride);
         Self { offset, rows: rows.min(self.rows - row), columns: columns.min(self.columns - column), ..self }
     }
 
-    /// The elements where they are, if they are aligned and the rows or the columns are contiguous.
-    pub fn in_place<T: Pod>(self, buffers: &Buffers) -> Option<MatRef<'_, T>> {
-        let bytes = buffers.bytes(self.handle).ok()?.get(self.offset..)?;
-        let elements: &[T] = bytemuck::try_cast_slice(&bytes[..bytes.len() - bytes.len() % size_of::<T>()]).ok()?;
-        let step = |length: usize, stride: isize| match length {
-            1 => Some(1),
-            _ => (stride > 0 && stride.unsigned_abs().is_multiple_of(self.item_size))
-                .then(|| stride.unsigned_abs() / self.item_size),
-        };
-        match (step(self.rows, self.row_stride)?, step(self.columns, self.column_stride)?) {
-            _ if self.item_size != size_of::<T>() => None,
-            (step, 1) => Some(MatRef::from_row_major_slice_with_stride(elements, self.rows, self.columns, step)),
-            (1, step) => Some(MatRef::from_column_major_slice_with_stride(elements, self.rows, self.columns, step)),
-            _ => None,
-        }
+    /// The elements where they are. There must be some.
+    pub fn view<T: Pod>(self, buffer: &[u8]) -> Result<kernbox_wide::Matrix<'_, T>, Failure> {
+        let (shape, strides) = ([self.rows, self.columns], [self.row_stride, self.column_stride]);
+        let view = kernbox_wide::Matrix::new(buffer, self.offset, shape, strides);
+        view.filter(|_| self.item_size == size_of::<T>()).ok_or_else(mismatch)
+    }
+
+    pub fn view_mut<T: Pod>(self, buffer: &mut [u8]) -> Result<MatrixMut<'_, T>, Failure> {
+        let view =
+            MatrixMut::new(buffer, self.offset, [self.rows, self.columns], [self.row_stride, self.column_stride]);
+        view.filter(|_| self.item_size == size_of::<T>()).ok_or_else(mismatch)
     }
 
     /// Copies the elements, row by row, to a place of exactly their size.
-    pub fn read<T: Pod>(self, call: &RoutineCall, embedder: &mut dyn Embedder, copy: &mut [T]) -> Result<(), Failure> {
+    fn read<T: Pod>(self, call: &RoutineCall, embedder: &mut dyn Embedder, copy: &mut [T]) -> Result<(), Failure> {
         for (strip, range) in self.strips::<T>(copy.len())? {
             call.spend(embedder, range.len() as u64)?;
             let (bytes, copy) = (call.buffers.bytes(self.handle)?, &mut copy[range]);
@@ -187,7 +229,7 @@ impl Matrix {
     }
 
     /// Pieces of rows: the offset of each in the buffer, and its place in a copy of `length` elements.
-    fn strips<T>(self, length: usize) -> Result<impl Iterator<Item = (usize, std::ops::Range<usize>)>, Failure> {
+    fn strips<T>(self, length: usize) -> Result<impl Iterator<Item = (usize, Range<usize>)>, Failure> {
         if size_of::<T>() != self.item_size || length != self.size() {
             return Err(mismatch());
         }

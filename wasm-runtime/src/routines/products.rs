@@ -1,74 +1,86 @@
-//! `linalg.multiply(left, right, product)`: matrix products of two stacks, a tile at a time.
+//! Products of floats and complex numbers. No operand may be empty.
 
 use kernbox_compiler::types::Number;
-use kernbox_numerics::{MatMut, MatRef, Multiply, c32, c64};
+use kernbox_wide::Complex;
 
-use super::operands::{Arguments, Matrix, mismatch};
+use super::operands::{Arguments, Stack, mismatch};
+use super::workers::Shift;
 use super::{Embedder, RoutineCall};
 use crate::Failure;
 
-/// The product of two square tiles takes from 5 to 40 ms.
-const TILE_SIDE: usize = 512;
+/// `linalg.dot(left, right) -> sum` of two vectors, as a float64 or a complex128.
+pub fn dot(call: &mut RoutineCall, embedder: &mut dyn Embedder) -> Result<(), Failure> {
+    let mut arguments = Arguments::of(call);
+    let (left, right) = (arguments.stack(1, call.buffers)?, arguments.stack(1, call.buffers)?);
+    if left.common_count([&right])? != 1 || left.first.columns != right.first.columns {
+        return Err(mismatch());
+    }
+    let mut shift = Shift::new(call, embedder);
+    macro_rules! sum {
+        ($number:ty) => {{
+            let view = |vector: &Stack| vector.first.view::<$number>(call.buffers.bytes(vector.first.handle)?);
+            let (factors, mut sum) = ([view(&left)?, view(&right)?.transposed()], [<$number>::default()]);
+            shift.run(|workers| kernbox_wide::Number::multiply(workers, &mut sum, &|_| factors))?;
+            sum[0]
+        }};
+    }
+    let (re, im) = match left.number {
+        Number::Float32 => (sum!(f32).into(), None),
+        Number::Float64 => (sum!(f64), None),
+        Number::Complex64 => parts(sum!(Complex<f32>)),
+        Number::Complex128 => parts(sum!(Complex<f64>)),
+        _ => return Err(mismatch()),
+    };
+    [re].into_iter().chain(im).for_each(|part| call.answer(part.to_bits()));
+    Ok(())
+}
 
+fn parts(number: Complex<impl Into<f64>>) -> (f64, Option<f64>) {
+    (number.re.into(), Some(number.im.into()))
+}
+
+/// `linalg.multiply(left, right, product)`: matrix products of two stacks, into a new contiguous one.
 pub fn multiply(call: &mut RoutineCall, embedder: &mut dyn Embedder) -> Result<(), Failure> {
     let mut arguments = Arguments::of(call);
     let mut stack = || arguments.stack(2, call.buffers);
-    let (left, right, product) = (stack()?, stack()?, stack()?);
+    let (mut left, mut right, product) = (stack()?, stack()?, stack()?);
     let (a, b, c) = (left.first, right.first, product.first);
     if (a.rows, a.columns, b.columns) != (c.rows, b.rows, c.columns) || a.size() == 0 || b.size() == 0 {
         return Err(mismatch());
+    } else if product.common_count([&left, &right])? == 0 {
+        return Ok(());
     }
-    let multiply_pair = match product.number {
-        Number::Float32 => multiply_tiles::<f32>,
-        Number::Float64 => multiply_tiles::<f64>,
-        Number::Complex64 => multiply_tiles::<c32>,
-        Number::Complex128 => multiply_tiles::<c64>,
+    // Matrices that meet the same right factor are the rows of one.
+    while let (Some(taller), Some(once)) = (left.with_more_rows(), right.without_repeats()) {
+        (left, right) = (taller, once);
+    }
+    left.common_count([&right])?;
+    let run = match product.number {
+        Number::Float32 => run::<f32>,
+        Number::Float64 => run::<f64>,
+        Number::Complex64 => run::<Complex<f32>>,
+        Number::Complex128 => run::<Complex<f64>>,
         _ => return Err(mismatch()),
     };
-    for index in 0..product.common_count([&left, &right])? {
-        multiply_pair(call, embedder, left.matrix(index), right.matrix(index), product.matrix(index))?;
-    }
-    Ok(())
+    run(call, embedder, [&left, &right], &product)
 }
 
-/// Needs three tiles of scratch memory whatever the sizes, which like the stack is not counted.
-fn multiply_tiles<T: Multiply>(
+fn run<T: kernbox_wide::Number>(
     call: &mut RoutineCall,
     embedder: &mut dyn Embedder,
-    left: Matrix,
-    right: Matrix,
-    product: Matrix,
+    [left, right]: [&Stack; 2],
+    product: &Stack,
 ) -> Result<(), Failure> {
-    let (rows, columns) = (product.rows.min(TILE_SIDE), product.columns.min(TILE_SIDE));
-    let depth = TILE_SIDE * TILE_SIDE / rows.max(columns);
-    let (mut sums, mut left_copy, mut right_copy) = (vec![T::zeroed(); rows * columns], Vec::new(), Vec::new());
-    for row in (0..product.rows).step_by(rows) {
-        for column in (0..product.columns).step_by(columns) {
-            let tile = product.tile((row, column), (rows, columns));
-            let sums = &mut sums[..tile.size()];
-            for inner in (0..left.columns).step_by(depth) {
-                let (left, right) =
-                    (left.tile((row, inner), (rows, depth)), right.tile((inner, column), (depth, columns)));
-                call.spend(embedder, (tile.size() * left.columns) as u64)?;
-                let left = view(call, embedder, left, &mut left_copy)?;
-                let right = view(call, embedder, right, &mut right_copy)?;
-                T::multiply(MatMut::from_row_major_slice_mut(sums, tile.rows, tile.columns), inner > 0, left, right);
-            }
-            tile.write(call, embedder, sums)?;
+    let mut shift = Shift::new(call, embedder);
+    let (written, [a, b]) = call.buffers.apart(product.first.handle, [left.first.handle, right.first.handle])?;
+    let products = product.elements_mut::<T>(written)?;
+    // All matrices of a stack lie in its buffer, and differ only in where they start.
+    let (first_left, first_right) = (left.first.view::<T>(a)?, right.first.view::<T>(b)?);
+    let factors = |index| match index {
+        0 => [first_left, first_right],
+        _ => {
+            [(left, a), (right, b)].map(|(stack, bytes)| stack.matrix(index).view(bytes).expect("the first has a view"))
         }
-    }
-    Ok(())
-}
-
-fn view<'a, T: Multiply>(
-    call: &'a RoutineCall,
-    embedder: &mut dyn Embedder,
-    tile: Matrix,
-    copy: &'a mut Vec<T>,
-) -> Result<MatRef<'a, T>, Failure> {
-    if let Some(view) = tile.in_place(call.buffers) {
-        return Ok(view);
-    }
-    *copy = tile.to_vec(call, embedder)?;
-    Ok(MatRef::from_row_major_slice(copy, tile.rows, tile.columns))
+    };
+    shift.run(|workers| T::multiply(workers, products, &factors))
 }

@@ -14,6 +14,7 @@ use std::num::NonZero;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+pub(crate) use share::run_each;
 pub use split::Split;
 
 pub const MAX_THREADS: usize = 1024;
@@ -35,6 +36,11 @@ struct Seat {
 /// How many threads, itself included, the loops that this thread starts may use.
 pub fn thread_count() -> usize {
     SEAT.get().map(|seat| seat.threads).or(CHOSEN.get()).unwrap_or_else(default_count)
+}
+
+/// [`thread_count`], or 1 within a loop that is already parallel.
+pub(crate) fn spare_count() -> usize {
+    if SEAT.get().is_some() { 1 } else { thread_count() }
 }
 
 /// Sets [`thread_count`] for this thread, or says why not. Within a parallel loop it has no effect.

@@ -74,6 +74,19 @@ impl Embedder for Watch<'_, '_, '_> {
     }
 }
 
+/// Calls `run` with each number below `count`, on up to so many threads.
+pub(crate) fn run_each(
+    count: usize,
+    threads: usize,
+    limits: Limits,
+    embedder: &mut dyn Embedder,
+    run: impl Fn(usize, &mut dyn Embedder) -> Result<(), Failure> + Sync,
+) -> Result<(), Failure> {
+    let (split, mut seats) = (Split::singly(threads, count as u64), vec![(); threads]);
+    run_chunks(&split, &mut seats, limits, embedder, |(), index, embedder| run(index, embedder))
+        .map_err(|stop| stop.failure)
+}
+
 /// Calls `run` with the number of each chunk. Each thread that takes part has one of `seats` to itself.
 pub(super) fn run_chunks<S: Send>(
     split: &Split,

@@ -49,6 +49,11 @@ impl Split {
         (cuts.len() > 2).then_some(Self { cuts, threads })
     }
 
+    /// A chunk for each iteration.
+    pub(super) fn singly(threads: usize, count: u64) -> Self {
+        Self { cuts: (0..=count).collect(), threads }
+    }
+
     pub fn chunk_count(&self) -> usize {
         self.cuts.len() - 1
     }

@@ -54,6 +54,11 @@ impl Lowering<'_> {
                 self.findings.minds_pauses = true;
                 self.bool(self.persistent.knows(Lesson::LetsPythonRun))
             }
+            ("is_in_loop", []) => self.bool(!self.control.loops().is_empty() || self.control.exit.is_some()),
+            ("may_be_in_prange", []) => {
+                let is_parallel = self.open_frames().any(|frame| frame.options.parallel);
+                self.bool(self.control.context.is_in_prange || (is_parallel && !self.control.loops().is_empty()))
+            }
             ("is_parallel", []) => self.bool(self.frame().options.parallel),
             ("follows_numba", []) => self.bool(self.frame().options.dialect == crate::Dialect::Numba),
             ("raises_on_overflow", []) => self.bool(self.frame().options.overflow != crate::Overflow::Wrap),

@@ -66,12 +66,15 @@ class Call:
     values: dict[str, Any] = dataclasses.field(default_factory=dict)
 
     def kernel(self, timeout: float = math.inf, **settings: Any) -> sandbox.SandboxKernel:
-        """From a sandbox of its own, since a cache would make the time to compile look like nothing."""
+        """From a sandbox of its own, since a cache would make the time to compile look like nothing.
+
+        It is portable, so that the server runs the module that the page shows and runs.
+        """
         limits = self.worker.limits
         box = sandbox.Sandbox(
             min(timeout, limits.timeout), limits.memory, output=limits.output, compile_timeout=limits.compile_timeout
         )
-        module = box.compile(self.request.source, filename=FILENAME, **settings)
+        module = box.compile(self.request.source, filename=FILENAME, portable=True, **settings)
         if self.request.function not in module:
             raise NameError("there is no function to call; write one with `def`")
         return module[self.request.function]
@@ -117,7 +120,7 @@ def _job(work: Callable[[Call], Json]) -> Callable[[Worker, object], Json]:
 def _compile(call: Call, only_types: bool) -> tuple[_native.Specialization, Export, dict[str, Any], float]:
     """The compiled kernel, its export, the values that it would be passed and the seconds that compiling took."""
     began = time.perf_counter()
-    kernel = call.kernel(keep_stages=True, portable=True)
+    kernel = call.kernel(keep_stages=True)
     seconds = time.perf_counter() - began
     call.evaluate(only_types)
     began = time.perf_counter()

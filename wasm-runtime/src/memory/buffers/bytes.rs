@@ -84,6 +84,25 @@ impl Buffers {
         Ok(unsafe { std::slice::from_raw_parts_mut(buffer.span.base.as_ptr(), buffer.span.length) })
     }
 
+    /// The bytes of one buffer for writing, together with those of some others for reading.
+    pub fn apart<const COUNT: usize>(
+        &mut self,
+        written: u64,
+        read: [u64; COUNT],
+    ) -> Result<(&mut [u8], [&[u8]; COUNT]), Failure> {
+        let target = std::ptr::from_mut(self.bytes_mut(written)?);
+        let mut sources = [&[][..]; COUNT];
+        for (source, handle) in sources.iter_mut().zip(read) {
+            *source = self.bytes(handle)?;
+            if source.as_ptr().addr() < target.addr() + target.len() && target.addr() < source.as_ptr_range().end.addr()
+            {
+                return Err(Failure::fault("a routine would read the buffer that it writes"));
+            }
+        }
+        // SAFETY: `bytes_mut` gave these bytes, which are not part of `self`, and no source shares one of them.
+        Ok((unsafe { &mut *target }, sources))
+    }
+
     /// Bytes that stay until the heap goes.
     fn reserve(&self, length: usize, contents: Contents) -> Result<*mut u8, Failure> {
         self.heap.as_ref().and_then(|heap| heap.allocate(length, contents)).ok_or(Failure::OutOfMemory(length as u64))
