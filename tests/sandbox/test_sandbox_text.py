@@ -208,9 +208,9 @@ assert not [text for text in seen if "marker_" in text or text in ("b'uint16'", 
 @pytest.mark.parametrize(
     ("text", "line", "words"),
     [
-        ("def f(:\n    pass", 1, "cannot read"),
+        ("def f(:\n    pass", 1, "never closed"),
         ("def f():\n    pass\ndef g():\n    break", 4, "outside any loop"),
-        ("  def f(): pass", 1, "cannot read"),
+        ("  def f(): pass", 1, "starts no block"),
         ("\nimport os", 2, "cannot import `os`"),
         ("from . import x", 1, "cannot import"),
         ("from numpy import load", 1, "numpy.load"),

@@ -72,8 +72,9 @@ class CellMagic:
         text = "\n" * above + f"# %%kernbox {line}".rstrip() + "\n" + cell
         filename = self._filename()
         linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+        running = cells.session.run(text, filename, sys.stdout.write)
         try:
-            for shown in cells.session.run(text, filename, sys.stdout.write):
+            for shown in running:
                 if shown.kind == "warning":
                     warnings.warn(readable(shown.text), KernelWarning, stacklevel=1)
                 else:
@@ -84,6 +85,7 @@ class CellMagic:
             vars(error)["_render_traceback_"] = lambda: lines
             raise
         finally:
+            running.close()
             cells.update(self._shell.user_ns)
 
     def _place(self, variable: str) -> Sandbox | client.Remote:
