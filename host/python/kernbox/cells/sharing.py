@@ -44,7 +44,8 @@ def is_instance(value: object) -> bool:
 
 def is_record(value: object) -> bool:
     """Whether it is one element of an array of records, and so a view of its `base`."""
-    return type(value) is np.void and type(value.base) is np.ndarray and not value.base.ndim
+    base = getattr(value, "base", None) if type(value) is np.void else None
+    return isinstance(base, np.ndarray) and not base.ndim
 
 
 def parts_of(value: Any) -> Iterable[Any]:
