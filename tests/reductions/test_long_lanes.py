@@ -13,7 +13,7 @@ EXTREMES = returning("a.max(), a.min(initial=1), a.argmax(), a.argmin(1), a.argm
 
 @pytest.mark.parametrize("dtype", ["float64", "float32", "int64", "uint64", "uint32", "int16", "uint8", "int8"])
 def test_extremes(dtype):
-    for shape in (1, 4097), (3, 9001), (40, 131), (300, 17):
+    for shape in (1, 4097), (2, 66_001), (40, 131), (300, 17):
         for special in False, True:
             check_every_width(EXTREMES, sample(dtype, shape, special=special), zero_sign=False)
 

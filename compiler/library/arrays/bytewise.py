@@ -69,16 +69,13 @@ def count_in_run(run: Array) -> int:
 
 def each_likely_index(mask: Array, count: int) -> Iterator[Integers]:
     """Every index, but for some whose elements are false. `count` is the number of true ones."""
-    if not is_byte_run(mask):
+    # Where true elements are common, a search for the next one would be a wrong guess of a branch.
+    if not is_byte_run(mask) or count >= mask.size >> 4:
         yield from each_index(mask.shape)
         return
     length = mask.shape[-1]
-    # Where true elements are common, a search for the next one would be a wrong guess of a branch.
-    step = 8 if count < mask.size >> 4 else length
     for outer in each_index(mask.shape[:-1]):
-        start = 0 if count > 0 else length
-        while start < length:
-            if step != 8 or start + 8 > length or word_at(mask, (*outer, start)) != 0:
-                for last in counted(start, min(start + step, length)):
+        for word in counted(0, (length + 7) >> 3 if count > 0 else 0):
+            if 8 * word + 8 > length or word_at(mask, (*outer, 8 * word)) != 0:
+                for last in counted(8 * word, min(8 * word + 8, length)):
                     yield (*outer, last)
-            start += step

@@ -51,6 +51,8 @@ BLOCK = 256
 # The bytes from which a host routine repays the cost of calling it, and the fewest that it takes for a lane.
 WORTH_CALL = 4096
 SHORTEST_LANE = 128
+# The bytes in each of many lanes from which it also repays going through a block again for the position.
+WORTH_CALL_FOR_EACH = 1 << 16
 
 
 def beats(x: Value, best: Value, greatest: bool) -> Value:
@@ -132,7 +134,7 @@ def extreme(a: Array, axis: Value, keepdims: bool, initial: Value, where: Value,
         # A NaN in the state stays, since nothing beats it.
         absorb = lambda state, elements: (real_extreme(elements, state[0], greatest),)
         return reduce_tiles(absorb, (first,), lambda best: best, axis, keepdims, a)
-    if has_runs(a, axis, WORTH_CALL):
+    if has_runs(a, axis, WORTH_CALL if axis is None or a.ndim == 1 else WORTH_CALL_FOR_EACH):
         best = lambda lane: section(as_run(lane), 0, int(host_position(lane, greatest)), 1)
         return reduce_lanes(lambda lane: real_extreme(best(lane), first, greatest), axis, keepdims, a)
     return reduce_lanes(lambda lane: real_extreme(lane, first, greatest), axis, keepdims, a)
