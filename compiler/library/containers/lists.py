@@ -94,7 +94,8 @@ class List(Ordered):
 
     def _reserve(self, length: int) -> None:
         if rarely(length > load(self.buffer, CAPACITY) & CAPACITY_BITS):
-            capacity = length + (length >> 1) + 4
+            # A short list grows by more, since any move costs as much as copying many items.
+            capacity = length + (length >> 1) + 7
             resize(self.buffer, size_for(capacity, self.item_type))
             store(self.buffer, CAPACITY, capacity | self._identity << IDENTITY_SHIFT)
 

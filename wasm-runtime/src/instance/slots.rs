@@ -112,7 +112,18 @@ fn refresh(mut store: StoreContextMut<State>, index: usize) {
     // SAFETY: the table vouches for the span until it marks the slot stale or is cleared. Imports
     // refresh stale slots before they return, and a call binds every slot before it starts.
     if unsafe { slot.window.show(span) } {
+        prefetch(span.base.as_ptr());
         reload(slot.memory, store);
+    }
+}
+
+/// A list's length comes first and is read at once, so its miss in the cache may as well overlap with the reload.
+#[inline(always)]
+fn prefetch(_address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has the instruction, which never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
 }
 

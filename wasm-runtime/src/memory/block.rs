@@ -13,11 +13,18 @@ pub(super) const ALIGNMENT: usize = 64;
 /// of a large block untouched. So blocks are padded and aligned here.
 const ALLOCATOR_ALIGNMENT: usize = 16;
 
-/// Bytes from the allocator or from the heap of a resident module, aligned to 64.
+/// A block up to this size is mostly a short list, and gains more from being near its neighbours than from alignment.
+const MAX_UNPADDED: usize = 64;
+/// Likewise for one that has been resized, which no array is.
+const MAX_UNPADDED_AFTER_RESIZE: usize = 512;
+
+/// Bytes from the allocator or from the heap of a resident module, aligned to 64 unless they are few.
 #[derive(Debug)]
 pub struct Block {
     allocation: NonNull<u8>,
-    layout: Layout,
+    /// Of the allocation.
+    size: usize,
+    is_padded: bool,
     heap: Option<Arc<Heap>>,
 }
 
@@ -28,14 +35,20 @@ unsafe impl Sync for Block {}
 
 impl Block {
     pub(super) fn new(heap: Option<&Arc<Heap>>, capacity: usize, zeroed: bool) -> Option<Self> {
-        let layout = padded(capacity)?;
+        Self::with_padding(heap, capacity, zeroed, capacity > MAX_UNPADDED)
+    }
+
+    fn with_padding(heap: Option<&Arc<Heap>>, capacity: usize, zeroed: bool, is_wanted: bool) -> Option<Self> {
+        let is_padded = is_wanted || heap.is_some() || capacity == 0;
+        let layout = layout_for(capacity, is_padded)?;
+        let size = layout.size();
         if let Some(heap) = heap {
-            let allocation = heap.allocate(layout.size(), if zeroed { Contents::Zeros } else { Contents::Any })?;
-            return Some(Self { allocation: NonNull::new(allocation)?, layout, heap: Some(heap.clone()) });
+            let allocation = heap.allocate(size, if zeroed { Contents::Zeros } else { Contents::Any })?;
+            return Some(Self { allocation: NonNull::new(allocation)?, size, is_padded, heap: Some(heap.clone()) });
         }
-        // SAFETY: the padding makes the size non-zero.
+        // SAFETY: a block of no capacity is padded, so the size is not zero.
         let allocation = unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } };
-        let block = Self { allocation: NonNull::new(allocation)?, layout, heap: None };
+        let block = Self { allocation: NonNull::new(allocation)?, size, is_padded, heap: None };
         block.prefer_huge_pages();
         Some(block)
     }
@@ -45,26 +58,30 @@ impl Block {
     }
 
     pub(super) fn capacity(&self) -> usize {
-        self.layout.size() - ALIGNMENT
+        self.size - if self.is_padded { ALIGNMENT } else { 0 }
     }
 
     /// Changes the capacity and keeps the first `kept` bytes. On failure nothing changes.
     pub(super) fn reallocate(&mut self, capacity: usize, kept: usize) -> Option<()> {
         let kept = kept.min(capacity).min(self.capacity());
-        let layout = padded(capacity)?;
+        let size = layout_for(capacity, true)?.size();
         if let Some(heap) = &self.heap {
-            if heap.resize(self.as_ptr(), self.layout.size(), layout.size()).is_some() {
-                self.layout = layout;
+            if heap.resize(self.as_ptr(), self.size, size).is_some() {
+                self.size = size;
             } else {
                 *self = self.copied(capacity, kept)?;
             }
             return Some(());
+        } else if capacity <= MAX_UNPADDED_AFTER_RESIZE || !self.is_padded {
+            // `realloc` would look at the block's neighbours, which are seldom in the cache.
+            *self = self.copied(capacity, kept)?;
+            return Some(());
         }
         let old_padding = self.padding();
-        // SAFETY: the allocation was made with `self.layout`, and `padded` has checked the new size.
-        let moved = unsafe { alloc::realloc(self.allocation.as_ptr(), self.layout, layout.size()) };
+        // SAFETY: the allocation was made with this layout, and `layout_for` has checked the new size.
+        let moved = unsafe { alloc::realloc(self.allocation.as_ptr(), self.layout(), size) };
         self.allocation = NonNull::new(moved)?;
-        self.layout = layout;
+        self.size = size;
         if old_padding != self.padding() {
             // SAFETY: either padding is below `ALIGNMENT`, so `kept` bytes after it are inside the allocation.
             unsafe { std::ptr::copy(moved.add(old_padding), self.as_ptr(), kept) };
@@ -74,7 +91,7 @@ impl Block {
 
     /// Another block in the same place, which starts with the first `kept` bytes of this one.
     pub(super) fn copied(&self, capacity: usize, kept: usize) -> Option<Self> {
-        let copy = Self::new(self.heap.as_ref(), capacity, false)?;
+        let copy = Self::with_padding(self.heap.as_ref(), capacity, false, capacity > MAX_UNPADDED_AFTER_RESIZE)?;
         // SAFETY: the blocks are distinct, and each holds at least this many bytes.
         unsafe { copy.as_ptr().copy_from_nonoverlapping(self.as_ptr(), kept.min(capacity).min(self.capacity())) };
         Some(copy)
@@ -88,13 +105,17 @@ impl Block {
     }
 
     fn padding(&self) -> usize {
-        self.allocation.addr().get().wrapping_neg() % ALIGNMENT
+        if self.is_padded { self.allocation.addr().get().wrapping_neg() % ALIGNMENT } else { 0 }
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::from_size_align(self.size, ALLOCATOR_ALIGNMENT).expect("the block was made with it")
     }
 
     /// Page faults are most of the cost of filling a new large array. NumPy gives the same advice from 4 MiB.
     fn prefer_huge_pages(&self) {
-        if self.layout.size() >= 4 << 20 {
-            crate::system::memory::prefer_huge_pages(self.allocation.as_ptr(), self.layout.size());
+        if self.size >= 4 << 20 {
+            crate::system::memory::prefer_huge_pages(self.allocation.as_ptr(), self.size);
         }
     }
 }
@@ -102,13 +123,13 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         if let Some(heap) = &self.heap {
-            return heap.free(self.as_ptr(), self.layout.size());
+            return heap.free(self.as_ptr(), self.size);
         }
         // SAFETY: the allocation was made with this layout and has no other owner.
-        unsafe { alloc::dealloc(self.allocation.as_ptr(), self.layout) };
+        unsafe { alloc::dealloc(self.allocation.as_ptr(), self.layout()) };
     }
 }
 
-fn padded(capacity: usize) -> Option<Layout> {
-    Layout::from_size_align(capacity.checked_add(ALIGNMENT)?, ALLOCATOR_ALIGNMENT).ok()
+fn layout_for(capacity: usize, is_padded: bool) -> Option<Layout> {
+    Layout::from_size_align(capacity.checked_add(if is_padded { ALIGNMENT } else { 0 })?, ALLOCATOR_ALIGNMENT).ok()
 }

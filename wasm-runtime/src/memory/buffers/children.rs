@@ -11,6 +11,8 @@ const FEW: usize = 8;
 pub(super) enum Children {
     Few(SmallVec<[(u64, u64); 2]>),
     Many(FxHashMap<u64, u64>),
+    /// An entry for each reference. Most large containers only grow and are then freed whole, which needs no search.
+    Listed(Vec<u64>),
 }
 
 impl Default for Children {
@@ -20,27 +22,53 @@ impl Default for Children {
 }
 
 impl Children {
+    /// The number of entries, which is that of the handles unless any was [appended](Self::append).
     pub fn len(&self) -> usize {
         match self {
             Self::Few(few) => few.len(),
             Self::Many(many) => many.len(),
+            Self::Listed(listed) => listed.len(),
         }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (u64, u64)> {
-        let (few, many) = match self {
-            Self::Few(few) => (&few[..], None),
-            Self::Many(many) => (&[][..], Some(many)),
+        let (few, many, listed) = match self {
+            Self::Few(few) => (&few[..], None, &[][..]),
+            Self::Many(many) => (&[][..], Some(many), &[][..]),
+            Self::Listed(listed) => (&[][..], None, &listed[..]),
         };
-        few.iter().copied().chain(many.into_iter().flatten().map(|(&child, &count)| (child, count)))
+        let many = many.into_iter().flatten().map(|(&child, &count)| (child, count));
+        few.iter().copied().chain(many).chain(listed.iter().map(|&child| (child, 1)))
+    }
+
+    /// As [`Self::add`], where the count is of no interest.
+    #[inline]
+    pub fn append(&mut self, child: u64) {
+        match self {
+            Self::Listed(listed) => listed.push(child),
+            Self::Few(few) if few.len() == FEW && few.iter().all(|&(_, count)| count == 1) => {
+                *self = Self::Listed(few.iter().map(|&(known, _)| known).chain([child]).collect());
+            }
+            _ => _ = self.add(child),
+        }
+    }
+
+    fn start_hashing(&mut self) {
+        let mut many = FxHashMap::default();
+        self.iter().for_each(|(child, count)| *many.entry(child).or_default() += count);
+        *self = Self::Many(many);
     }
 
     /// Returns the new count.
     pub fn add(&mut self, child: u64) -> u64 {
         if matches!(self, Self::Few(few) if few.len() == FEW) {
-            *self = Self::Many(self.iter().collect());
+            self.start_hashing();
         }
         let count = match self {
+            Self::Listed(_) => {
+                self.start_hashing();
+                return self.add(child);
+            }
             Self::Many(many) => many.entry(child).or_default(),
             Self::Few(few) => {
                 let position = few.iter().position(|&(known, _)| known == child).unwrap_or_else(|| {
@@ -57,6 +85,10 @@ impl Children {
     /// Returns the count that is left, or `None` if there was none.
     pub fn remove(&mut self, child: u64) -> Option<u64> {
         let count = match self {
+            Self::Listed(_) => {
+                self.start_hashing();
+                return self.remove(child);
+            }
             Self::Many(many) => many.get_mut(&child)?,
             Self::Few(few) => &mut few.iter_mut().find(|(known, _)| *known == child)?.1,
         };

@@ -32,14 +32,21 @@ impl Buffers {
         if !self.add_reference(child)? {
             return Ok(());
         }
+        let is_resident = self.is_resident();
         let buffer = self.get_mut(parent)?;
-        let (is_new, is_kept) = (buffer.children.get_or_insert_default().add(child) == 1, buffer.is_kept);
+        let (children, is_kept) = (buffer.children.get_or_insert_default(), buffer.is_kept);
+        let is_charged = if is_resident {
+            children.add(child) == 1
+        } else {
+            children.append(child);
+            false
+        };
         // The link that closes a cycle leads to a buffer that has links itself.
         self.cycles.are_possible |= self.get(child)?.children.is_some();
         if is_kept {
             self.mark_kept(child)?;
         }
-        if is_new && self.is_resident() { self.ledger.charge(self.link_bytes()) } else { Ok(()) }
+        if is_charged { self.ledger.charge(self.link_bytes()) } else { Ok(()) }
     }
 
     pub fn disown(&mut self, parent: u64, child: u64) -> Result<(), Failure> {
