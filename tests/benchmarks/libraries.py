@@ -1,7 +1,7 @@
-"""Prints the tables of docs/numba.md: published libraries on kernbox and on Numba.
+"""Published libraries on kernbox and on Numba: their times, and as a script, which of their functions match.
 
 Each engine runs each library in a new process, with empty caches and one thread, and the times are of the processor.
-Numba needs several minutes to compile everything; `--timed-only` leaves out the count of matching functions.
+Numba needs several minutes to compile everything.
 """
 
 import argparse
@@ -25,23 +25,27 @@ def problem(ours, theirs):
     return ours.error or theirs.error or difference(ours.value, theirs.value)
 
 
-def print_times(libraries, length):
-    print("| Function | First result, kernbox | Numba | Steady, kernbox | Numba | Ratio |\n|---|--:|--:|--:|--:|--:|")
-    for library in filter(TIMED.get, libraries):
+def section(length=2000):
+    lines = [
+        "| Function | First result, kernbox | Numba | Steady, kernbox | Numba | Ratio |",
+        "|---" + "|--:" * 5 + "|",
+    ]
+    for library in TIMED:
         (our_import, ours, _), (their_import, theirs, _) = (
             run_library(engine, library, TIMED[library], length, repeats=7) for engine in ("kernbox", "numba")
         )
         for name, a in ours.items():
             b = theirs[name]
             if found := problem(a, b):
-                raise SystemExit(f"{library}.{name}: {found}")
+                raise RuntimeError(f"{library}.{name}: {found}")
             first = f"{our_import + a.first:.2f} s | {their_import + b.first:.1f} s"
             steady = f"{a.steady * 1e3:.2f} ms | {b.steady * 1e3:.2f} ms | {a.steady / b.steady:.2f}"
-            print(f"| `{library}.{name}` | {first} | {steady} |", flush=True)
+            lines.append(f"| `{library}.{name}` | {first} | {steady} |")
+    return "\n".join(lines)
 
 
 def print_matches(libraries):
-    print("\n| Library | Functions that match | The others |\n|---|--:|---|")
+    print("| Library | Functions that match | The others |\n|---|--:|---|")
     for library in libraries:
         ours, theirs = (run_library(engine, library)[1] for engine in ("kernbox", "numba"))
         others = [f"`{name}`" for name in ours if problem(ours[name], theirs[name])]
@@ -51,9 +55,4 @@ def print_matches(libraries):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--library", action="append", choices=LIBRARIES, help="the default is all of them")
-    parser.add_argument("--length", type=int, default=2000, help="the size of the timed inputs")
-    parser.add_argument("--timed-only", action="store_true")
-    arguments = parser.parse_args()
-    print_times(arguments.library or LIBRARIES, arguments.length)
-    if not arguments.timed_only:
-        print_matches(arguments.library or LIBRARIES)
+    print_matches(parser.parse_args().library or LIBRARIES)

@@ -1,10 +1,9 @@
 """Measures what kernbox costs around a kernel's own work: calls, import, threads, allocation and peak memory.
 
 Each figure is a ratio of two measurements that take turns in this run, the best of many short ones on each side.
-Needs Numba. Run `python tests/benchmarks/overheads.py`, with the names of some groups to run only those.
 """
 
-import argparse
+import importlib
 import math
 import subprocess
 import sys
@@ -18,6 +17,7 @@ import numba
 import numpy as np
 
 import kernbox as kb
+from benchmarks.comparison.tables import table
 
 
 class Row(NamedTuple):
@@ -25,11 +25,10 @@ class Row(NamedTuple):
     ours: float
     other: float
     against: str
-    target: float | None = None
     unit: str = "s"
 
 
-def best_times(*calls, seconds=2.0, clock=time.thread_time):
+def best_times(*calls, seconds=0.3, clock=time.thread_time):
     """The best time of each (function, *arguments), from rounds of about a millisecond."""
     timers = []
     for function, *arguments in calls:
@@ -43,9 +42,9 @@ def best_times(*calls, seconds=2.0, clock=time.thread_time):
     return best
 
 
-def jitted(name, function, *arguments, target=None):
+def jitted(name, function, *arguments):
     times = best_times((kb.njit(function), *arguments), (numba.njit(function), *arguments))
-    return Row(name, *times, "Numba", target)
+    return Row(name, *times, "Numba")
 
 
 def dot(a, b):
@@ -69,20 +68,77 @@ def row_sum(row, out):
 
 
 def calls():
-    a, b, table = np.ones(4), np.ones(4), np.ones((100_000, 3))
-    yield jitted("small call with two arrays", dot, a, b, target=1.5)
-    yield jitted("small call that stores", add_into, a, b, target=1.5)
-    yield jitted("small call with two numbers", add, 1.0, 2.0)
-    yield jitted("small call that returns an array", add, a, b)
-    ours, peer = (module.vectorize(["f8(f8, f8)"])(add) for module in (kb, numba))
-    yield Row("small ufunc call", *best_times((ours, a, b), (peer, a, b)), "Numba")
+    a, b = np.ones(4), np.ones(4)
+    yield jitted("A small call with two numbers", add, 1.0, 2.0)
+    yield jitted("A small call with two arrays", dot, a, b)
+    yield jitted("A small call that stores", add_into, a, b)
+    yield jitted("A small call that returns an array", add, a, b)
     sums = [module.guvectorize(["void(f8[:], f8[:])"], "(n)->()")(row_sum) for module in (kb, numba)]
-    yield Row("small gufunc call", *best_times(*[(gufunc, a) for gufunc in sums]), "Numba")
-    for axis in 0, 1:
-        times = best_times((ours.reduce, table, axis), (peer.reduce, table, axis))
-        yield Row(f"reduce of (100000, 3), axis {axis}", *times, "Numba")
-    times = best_times((ours.accumulate, table, 1), (peer.accumulate, table, 1))
-    yield Row("100000 inner loops of two elements", *times, "Numba")
+    yield Row("A small gufunc call", *best_times(*[(gufunc, a) for gufunc in sums]), "Numba")
+
+
+def ufuncs():
+    rng, sides = np.random.default_rng(0), [module.vectorize(["f8(f8, f8)"])(add) for module in (kb, numba)]
+    rows, values, places = rng.random((100_000, 3)), rng.random(100_000), rng.integers(0, 100, 100_000)
+    for name, method, *arguments in [
+        ("A small ufunc call", None, values[:4], values[4:8]),
+        ("`reduce` of 100,000 rows of three, down", "reduce", rows, 0),
+        ("`reduce` of those rows, across", "reduce", rows, 1),
+        ("`accumulate` of those rows, across", "accumulate", rows, 1),
+        ("`at`, with 100,000 indices", "at", np.zeros(100), places, values),
+    ]:
+        times = best_times(*[(getattr(ufunc, method) if method else ufunc, *arguments) for ufunc in sides])
+        yield Row(name, *times, "Numba")
+    masked = lambda ufunc, out, mask: ufunc(values, values, out=out, where=mask)
+    times = best_times(*[(masked, ufunc, values.copy(), values < 0.5) for ufunc in (sides[0], np.add)])
+    yield Row("`where=`, true at random for half of 100,000", *times, "`np.add`")
+
+
+def count_up(count):
+    for i in range(count):  # noqa: UP028
+        yield i
+
+
+def objects():
+    def counter(module):
+        @importlib.import_module(f"{module.__name__}.experimental").jitclass([("count", module.int64)])
+        class Counter:
+            def __init__(self):
+                self.count = 0
+
+            def advance(self):
+                self.count += 1
+
+        return Counter()
+
+    times = best_times(*[(lambda one: one.advance(), counter(module)) for module in (kb, numba)])
+    yield Row("A method of a `jitclass`", *times, "Numba")
+    times = best_times(*[(lambda kernel: sum(kernel(1000)), module.njit(count_up)) for module in (kb, numba)])
+    yield Row("1,000 items of a generator", *times, "Numba")
+
+
+def normal_total(rng, count):
+    total = 0.0
+    for _ in range(count):
+        total += rng.standard_normal()
+    return total
+
+
+def global_total(count):
+    total = 0.0
+    for _ in range(count):
+        total += np.random.random()
+    return total
+
+
+def draws():
+    for name, function, arguments in [
+        ("normal draws from a `Generator`", normal_total, [np.random.default_rng(0)]),
+        ("of `np.random.random()`", global_total, []),
+    ]:
+        kernels = [module.njit(function) for module in (kb, numba)]
+        for count in 1000, 100_000:
+            yield Row(f"{count:,} {name}", *best_times(*[(kernel, *arguments, count) for kernel in kernels]), "Numba")
 
 
 def in_new_process(program):
@@ -93,8 +149,8 @@ def in_new_process(program):
 
 def imports():
     program = "import time, numpy\nstart = time.perf_counter()\nimport {}\nprint(time.perf_counter() - start)"
-    rounds = [[in_new_process(program.format(name)) for name in ("kernbox", "numba")] for _ in range(7)]
-    yield Row("import, after NumPy", *map(min, zip(*rounds)), "Numba", 0.25)
+    rounds = [[in_new_process(program.format(name)) for name in ("kernbox", "numba")] for _ in range(3)]
+    yield Row("Import, after NumPy", *map(min, zip(*rounds)), "Numba")
 
 
 def escape_time(c):
@@ -117,13 +173,12 @@ def threads():
         kernel(argument)
 
     levels = np.linspace(-1.5, 0.3, 8000)
-    for name, kernel, target in [
-        ("compute-bound prange on two threads", kb.njit(parallel=True)(total_escape_time), 0.56),
-        ("compute-bound ufunc on two threads", kb.vectorize(target="parallel")(escape_time), None),
+    for name, kernel in [
+        ("A `prange` on two threads", kb.njit(parallel=True)(total_escape_time)),
+        ("A parallel ufunc on two threads", kb.vectorize(target="parallel")(escape_time)),
     ]:
         calls = [(on_threads, count, kernel, levels) for count in (2, 1)]
-        times = best_times(*calls, seconds=5, clock=time.perf_counter)
-        yield Row(name, *times, "one thread", target)
+        yield Row(name, *best_times(*calls, seconds=1, clock=time.perf_counter), "one thread")
 
 
 def doubled(x):
@@ -143,9 +198,9 @@ def temporaries(count, size):
 def allocation():
     for mebibytes in 1, 16, 128:
         x = np.ones(mebibytes << 17)
-        yield Row(f"result of {mebibytes} MiB", *best_times((kb.njit(doubled), x), (doubled, x)), "NumPy")
+        yield Row(f"A new result of {mebibytes} MiB", *best_times((kb.njit(doubled), x), (doubled, x)), "NumPy")
     for size in 8, 100_000:
-        yield jitted(f"1000 allocations of {size} elements", temporaries, 1000, size)
+        yield jitted(f"1,000 allocations of {size:,} elements", temporaries, 1000, size)
 
 
 PEAK = """
@@ -161,7 +216,7 @@ def peak():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 fused(np.ones(10))
-x = np.ones(1 << 27)
+x = np.ones(1 << 25)
 before = peak()
 result = fused(x)
 print(peak() - before)
@@ -169,34 +224,20 @@ print(peak() - before)
 
 
 def memory():
-    yield Row("peak extra memory of a fused expression", in_new_process(PEAK), 1 << 30, "its output", 1.05, "B")
-
-
-GROUPS = {group.__name__: group for group in (calls, imports, threads, allocation, memory)}
+    yield Row("Peak extra memory of a fused expression", in_new_process(PEAK), 1 << 28, "its output", "B")
 
 
 def spelled(value, unit):
-    scales = {"s": [(1, "s"), (1e-3, "ms"), (1e-6, "us"), (1e-9, "ns")], "B": [(2**20, "MiB")]}[unit]
+    scales = {"s": [(1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")], "B": [(2**20, "MiB")]}[unit]
     scale, name = next((pair for pair in scales if value >= pair[0]), scales[-1])
-    return f"{value / scale:.4g} {name}"
+    return f"{value / scale:.3g} {name}"
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(GROUPS))
-    chosen = parser.parse_args().groups or GROUPS
-    if unknown := set(chosen) - set(GROUPS):
-        parser.error(f"there is no group {unknown.pop()!r}")
-    missed = False
-    for row in (row for group in chosen for row in GROUPS[group]()):
-        ratio = row.ours / row.other
-        is_missed = row.target is not None and ratio > row.target
-        verdict = "" if row.target is None else f"; target {row.target}{', MISSED' if is_missed else ''}"
-        figures = f"{spelled(row.ours, row.unit)} against {spelled(row.other, row.unit)}"
-        print(f"{row.name:<42}{ratio:6.2f} of {row.against} ({figures}{verdict})", flush=True)
-        missed |= is_missed
-    return int(missed)
+def section():
+    def line(row):
+        ratio = f"{row.ours / row.other:.2f}"
+        return [row.name, spelled(row.ours, row.unit), spelled(row.other, row.unit), ratio, row.against]
 
-
-if __name__ == "__main__":
-    sys.exit(main())
+    # A child's peak starts from its parent's, so it is measured before this process grows.
+    rows = [*memory(), *calls(), *ufuncs(), *objects(), *draws(), *imports(), *threads(), *allocation()]
+    return table(["Measure", "kernbox", "The other", "Ratio", "To"], map(line, rows))

@@ -32,8 +32,9 @@ def plain_gufunc(signature):
 
 
 PLAIN = SimpleNamespace(njit=lambda function: function, vectorize=plain_ufunc, guvectorize=plain_gufunc)
-COMPILED = {name: case for path in cases.FILES for name, case in cases.load(path, kb).items()}
-INTERPRETED = {name: case for path in cases.FILES for name, case in cases.load(path, PLAIN).items()}
+FILES = [*cases.FILES, cases.NUMPY_CODE]
+COMPILED = {name: case for path in FILES for name, case in cases.load(path, kb).items()}
+INTERPRETED = {name: case for path in FILES for name, case in cases.load(path, PLAIN).items()}
 NUMPY_FORMS = cases.run_file(cases.KERNELS / "peers/numpy_forms.py", {})
 
 

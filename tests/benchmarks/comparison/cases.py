@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 KERNELS = Path(__file__).parent.parent / "kernels"
-GROUPS = ("ufunc", "loops", "arrays")
+GROUPS = ("ufunc", "loops", "arrays", "irregular", "tiny", "masks")
+NUMPY_CODE = KERNELS / "numpy_code.py"
 FILES = [KERNELS / f"{group}.py" for group in GROUPS]
 
 

@@ -1,7 +1,9 @@
 """Times one kernel under every tool that can express it, and checks each answer against Numba's."""
 
 import copy
+import importlib.metadata
 import math
+import platform
 import sys
 import time
 from collections.abc import Callable
@@ -14,15 +16,15 @@ import numpy as np
 
 import kernbox as kb
 
-from . import pythran_build
+from . import machine, pythran_build
 from .cases import answer, assert_same, load, run_file
 
 PEERS = ("Numba", "NumPy", "numexpr", "Pythran", "JAX")
 # The size of the first call, which is then nearly all compilation.
 TINY = 16
 ROUNDS = 9
-# A tool that has used this many seconds on a kernel takes no more turns.
-PATIENCE = 0.4
+# A tool that has used this many seconds on a kernel takes no more than three turns.
+PATIENCE = 0.15
 
 
 @dataclass
@@ -65,6 +67,15 @@ def copy_seconds(size):
     source = np.ones(size // 2, np.uint8)
     target = source.copy()
     return min(timed(np.copyto, target, source.copy())[0] for _ in range(ROUNDS))
+
+
+def describe_machine():
+    versions = ", ".join(f"{peer} {importlib.metadata.version(peer)}" for peer in PEERS)
+    speeds = (f"{size / copy_seconds(size) / 1e9:.0f} GB/s" for size in (16 << 20, 512 << 20))
+    return (
+        f"- {machine.processor()}, {platform.system()}, CPython {platform.python_version()}.\n- {versions}.\n"
+        "- A copy on one core reads and writes {} in all over 16 MiB, and {} over 512 MiB.".format(*speeds)
+    )
 
 
 def _import_jax():
@@ -112,7 +123,8 @@ class Suite:
     def _pythran(self, name, arguments):
         """Pythran has no ufuncs, and xsimd serves its array expressions. Other kernels it takes as they are."""
         is_ufunc = self.cases[name].group == "ufunc"
-        if is_ufunc and name not in self._numpy_forms:
+        takes_generator = any(isinstance(each, np.random.Generator) for each in arguments)
+        if takes_generator or (is_ufunc and name not in self._numpy_forms):
             return None
         built = pythran_build.build(self.forms / "numpy_forms.py" if is_ufunc else self.path, name, arguments)
         return built and Contender(*built)
@@ -159,7 +171,7 @@ class Suite:
         times = {tool: [] for tool in contenders}
         for _ in range(ROUNDS):
             for tool, contender in contenders.items():
-                if math.fsum(times[tool]) < PATIENCE:
+                if len(times[tool]) < 3 or math.fsum(times[tool]) < PATIENCE:
                     times[tool].append(contender.timed(arguments)[0])
         arrays = {id(x): x for x in (*after, *expected) if isinstance(x, np.ndarray)}
         return Row(
@@ -169,3 +181,16 @@ class Suite:
             compile={tool: each.compile_seconds for tool, each in contenders.items() if each.compile_seconds},
             copy=copy_seconds(sum(x.nbytes for x in arrays.values())),
         )
+
+
+def measure_files(files, forms, peers, only):
+    """A row for each kernel of these files, or for each that `only` names."""
+    # Numba's ufuncs report the flags that comparing with NaN sets.
+    np.seterr(all="ignore")
+    warm_up()
+    rows = []
+    for suite in (Suite(path, forms, peers) for path in files):
+        for name in filter((only or suite.cases).__contains__, suite.cases):
+            rows.append(suite.measure(name))
+            print(f"{name:18}{rows[-1].ratio():6.2f} of Numba's time", file=sys.stderr)
+    return rows

@@ -10,6 +10,7 @@ import numpy as np
 import kernbox as kb
 
 from .measure import timed
+from .tables import milliseconds, table
 
 SHORT, LONG = 20, 200
 # Ten would be linear. Fixed costs make it less, and caches a little more.
@@ -70,6 +71,10 @@ def _compile_seconds(lines):
         return min(timed(kernel, np.ones(LONG + 2), np.ones(LONG + 2))[0] for kernel in kernels)
 
 
-def measure_growth():
-    for shape, write in SHAPES.items():
-        yield Growth(shape, _compile_seconds(write(SHORT)), _compile_seconds(write(LONG)))
+def section():
+    growths = [Growth(shape, *(_compile_seconds(write(n)) for n in (SHORT, LONG))) for shape, write in SHAPES.items()]
+    lines = ([each.shape, milliseconds(each.short), milliseconds(each.long), f"{each.factor:.1f}"] for each in growths)
+    text = table(["What is repeated", f"{SHORT} times, ms", f"{LONG} times, ms", "Factor"], lines)
+    if any(each.factor > LIMIT for each in growths):
+        raise RuntimeError(f"compile time is not about linear:\n{text}")
+    return text

@@ -5,9 +5,15 @@ from statistics import geometric_mean
 
 from .cases import GROUPS
 from .measure import PEERS
-from .scaling import LONG, SHORT
 
-GROUP_TITLES = {"ufunc": "Ufuncs and gufuncs", "loops": "Explicit loops", "arrays": "Arrays and containers"}
+GROUP_TITLES = {
+    "ufunc": "Ufuncs and gufuncs",
+    "loops": "Explicit loops",
+    "arrays": "Arrays and containers",
+    "irregular": "Irregular loops",
+    "tiny": "Tiny arrays",
+    "masks": "Masks",
+}
 # A smaller loss is within the noise between runs.
 LOSS = 1.1
 
@@ -71,11 +77,6 @@ def losses(rows):
     to_others = listed(lambda row: row.fastest_peer, (row for row in rows if row.fastest_peer != "Numba"))
     others = ", ".join(f"{name} {ratio} ({peer})" for name, peer, ratio in to_others)
     return f"- To Numba: {to_numba or 'none'}.\n- To another peer that is the fastest: {others or 'none'}."
-
-
-def growth(growths):
-    lines = ([each.shape, milliseconds(each.short), milliseconds(each.long), f"{each.factor:.1f}"] for each in growths)
-    return table(["What is repeated", f"{SHORT} times, ms", f"{LONG} times, ms", "Factor"], lines)
 
 
 def fill(path, sections):

@@ -91,3 +91,38 @@ def burgers(u, steps):
         return jnp.concatenate([rest[-1:], rest])
 
     return lax.fori_loop(0, steps, advance, u)
+
+
+def sparse_product(starts, columns, entries, x):
+    rows = jnp.repeat(jnp.arange(len(x)), jnp.diff(starts), total_repeat_length=len(entries))
+    return jnp.zeros(len(x)).at[rows].add(entries * x[columns], indices_are_sorted=True)
+
+
+def deposit(positions, charges, cells):
+    cell = positions.astype(jnp.int64)
+    share = positions - cell
+    return jnp.zeros(cells).at[cell].add(charges * (1 - share)).at[cell + 1].add(charges * share)
+
+
+def ray_transfer(gaps, powers):
+    def advance(system, lens):
+        gap, power = lens
+        system = jnp.array([[1.0, gap], [-power, 1.0 - gap * power]]) @ system
+        return system / jnp.abs(system).max(), None
+
+    return lax.scan(advance, jnp.eye(2), (gaps, powers))[0]
+
+
+def monthly_rain(months, rain):
+    return jnp.array([rain.mean(where=months == month) for month in range(12)])
+
+
+def settle_roots(squares):
+    def improve(_, roots):
+        return jnp.where(jnp.abs(roots * roots - squares) > 1e-6, 0.5 * (roots + squares / roots), roots)
+
+    return lax.fori_loop(0, 16, improve, squares)
+
+
+def select_events(momentum, angle):
+    return (momentum * jnp.cosh(angle)).sum(where=(momentum > 25.0) & (jnp.abs(angle) < 2.4))

@@ -179,3 +179,48 @@ def clipped_means(frames):
         deviation = np.abs(frames - frames.mean(axis=1, where=kept, keepdims=True))
         kept &= deviation < 3 * frames.std(axis=1, where=kept, keepdims=True)
     return frames.mean(axis=1, where=kept)
+
+
+def sparse_product(starts, columns, entries, x):
+    return np.add.reduceat(entries * x[columns], starts[:-1])
+
+
+def deposit(positions, charges, cells):
+    cell = positions.astype(np.int64)
+    share = positions - cell
+    return np.bincount(cell, charges * (1 - share), cells) + np.bincount(cell + 1, charges * share, cells)
+
+
+def follow_trie(words, branches):
+    nodes = np.zeros(len(words), np.int64)
+    for k in range(words.shape[1]):
+        nodes = branches[nodes, words[:, k]]
+    return nodes
+
+
+def circumcentres(corners):
+    edges = corners[:, 1:] - corners[:, :1]
+    return corners[:, 0] + np.linalg.solve(edges, 0.5 * (edges * edges).sum(axis=2)[..., None])[..., 0]
+
+
+def rotate_points(turns, points):
+    angles = np.sqrt((turns * turns).sum(axis=1))[:, None]
+    across = np.cross(turns / angles, points)
+    return points + np.sin(angles) * across + (1 - np.cos(angles)) * np.cross(turns / angles, across)
+
+
+def monthly_rain(months, rain):
+    return np.array([rain[months == month].mean() for month in range(12)])
+
+
+def settle_roots(squares):
+    roots = squares.copy()
+    for _ in range(16):
+        unsettled = np.abs(roots * roots - squares) > 1e-6
+        roots[unsettled] = 0.5 * (roots[unsettled] + squares[unsettled] / roots[unsettled])
+    return roots
+
+
+def select_events(momentum, angle):
+    passed = (momentum > 25.0) & (np.abs(angle) < 2.4)
+    return (momentum[passed] * np.cosh(angle[passed])).sum()
