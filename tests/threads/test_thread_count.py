@@ -1,9 +1,11 @@
 """Reading and setting the number of threads, in Python and in kernels."""
 
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -47,3 +49,25 @@ def test_the_environment_gives_the_first_count():
     count, warning = started_with("many")
     assert 1 <= count <= os.cpu_count()
     assert 'KERNBOX_NUM_THREADS must be a whole number from 1 to 1024, not "many"' in warning
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("unshare"), reason="needs Linux's namespaces")
+def test_the_default_count_honours_a_control_groups_quota(tmp_path):
+    """The child has a folder of ours in place of the control groups, in a namespace of its own."""
+    for line in Path("/proc/self/cgroup").read_text().splitlines():
+        _, controllers, group = line.split(":", 2)
+        folder = tmp_path / ("cpu" if "cpu" in controllers.split(",") else "") / group.lstrip("/")
+        folder.mkdir(parents=True, exist_ok=True)
+        files = {
+            "cgroup.controllers": "cpu",
+            "cpu.max": "150 100",
+            "cpu.cfs_quota_us": "150",
+            "cpu.cfs_period_us": "100",
+        }
+        for name, text in files.items():
+            (folder / name).write_text(text)
+    inside = ["unshare", "-rm", "sh", "-c", 'mount --bind "$0" /sys/fs/cgroup && exec "$@"', tmp_path]
+    if len(os.sched_getaffinity(0)) < 2 or subprocess.run([*inside, "true"], capture_output=True).returncode:
+        pytest.skip("needs two cores, and the right to make a namespace")
+    command = [*inside, sys.executable, "-c", "import kernbox; print(kernbox.get_num_threads())"]
+    assert subprocess.check_output(command, env=os.environ | {"KERNBOX_NUM_THREADS": ""}) == b"1\n"
