@@ -7,16 +7,18 @@
 //!
 //! A call that steps generators has them to itself, except while it runs Python code. That code may draw, or wait
 //! for a thread that does. So that nobody waits for long, the call also runs some at a poll now and then.
+//! A parallel loop that draws is the exception: it keeps them until it ends.
 
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use kernbox_runtime::stack::on_thread_stack;
-use kernbox_runtime::{Embedder, Failure, Limits};
+use kernbox_runtime::{Embedder, Failure, Limits, TaskRoutines};
 use pyo3::ffi;
 use pyo3::prelude::*;
 
 use crate::package::imported;
-use crate::random::Turn;
+use crate::random::{self, Turn};
 use crate::resolve::Watch;
 use crate::sharing::Session;
 
@@ -85,11 +87,20 @@ struct Hold {
     started: Instant,
 }
 
+/// A parallel loop that draws.
+struct ParallelDraws {
+    /// The call's, out of the reach of a poll.
+    hold: Option<Box<Hold>>,
+    /// What Python has raised in a task.
+    interruption: Arc<Mutex<Option<PyErr>>>,
+}
+
 #[derive(Default)]
 pub struct Interpreter {
     gil: Gil,
     signals: Signals,
     hold: Option<Box<Hold>>,
+    parallel_draws: Option<Box<ParallelDraws>>,
     /// The exception behind [`Failure::Interrupted`].
     interruption: Option<PyErr>,
     /// Whether that came at a poll, which may be anywhere, and not from a routine.
@@ -126,8 +137,14 @@ impl Interpreter {
         self.hold = None;
     }
 
-    pub fn turn(&mut self) -> Result<&mut Turn, Failure> {
-        self.hold.as_mut().map(|hold| &mut hold.turn).ok_or_else(|| Failure::Fault("no generator was lent".into()))
+    /// Acts on the call's generators. If Python raises, the call ends with that exception.
+    #[inline]
+    pub fn with_turn<T>(
+        &mut self,
+        action: impl FnOnce(&mut Turn) -> Result<PyResult<T>, Failure>,
+    ) -> Result<T, Failure> {
+        let hold = self.hold.as_mut().ok_or_else(|| Failure::Fault("no generator was lent".into()))?;
+        action(&mut hold.turn)?.map_err(|error| with_gil(|_| self.interrupt(error)))
     }
 
     pub fn take_interruption(&mut self) -> Option<PyErr> {
@@ -161,7 +178,7 @@ impl Interpreter {
             let turn = Turn::new(py, keys, false).map_err(|error| self.interrupt(error))?;
             self.wait_for(py, Box::new(Hold { turn, limits, started: Instant::now() }))
         })?;
-        if self.turn()?.needs_gil() {
+        if self.hold.as_ref().is_some_and(|hold| hold.turn.needs_gil()) {
             self.gil = Gil::Kept(held);
         }
         Ok(())
@@ -218,6 +235,25 @@ impl Interpreter {
 impl Embedder for Interpreter {
     fn claim(&mut self, keys: &[u64], limits: Limits) -> Result<(), Failure> {
         on_thread_stack(|| self.take_turn(keys, limits))
+    }
+
+    fn begin_parallel_draws(&mut self) -> Result<Option<TaskRoutines>, Failure> {
+        if self.hold.is_some() && !self.with_turn(|turn| Ok(with_gil(|py| turn.check_out_all(py))))? {
+            return Ok(None);
+        }
+        self.share_gil();
+        let interruption = Arc::<Mutex<_>>::default();
+        self.parallel_draws =
+            Some(Box::new(ParallelDraws { hold: self.hold.take(), interruption: interruption.clone() }));
+        Ok(Some(Box::new(move |call| random::routine(call, &mut random::Caller::Task(&interruption)))))
+    }
+
+    fn end_parallel_draws(&mut self) {
+        let Some(draws) = self.parallel_draws.take() else { return };
+        self.hold = draws.hold;
+        if let Some(error) = draws.interruption.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            with_gil(|_| self.interrupt(error));
+        }
     }
 
     fn poll(&mut self) -> Result<(), Failure> {

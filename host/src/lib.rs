@@ -55,7 +55,7 @@ mod _native {
     #[pymodule_export]
     use crate::profiling::sampled;
     #[pymodule_export]
-    use crate::random::{Loan, Twister, read_state, twister_state, write_state, ziggurat_layers};
+    use crate::random::{Loan, Twister, bit_generator_class, read_state, twister_state, write_state, ziggurat_layers};
     #[pymodule_export]
     use crate::sandbox::{Outline, call_in_sandbox, clif_of_resident, prepare_in_sandbox, read_signature, split_cell};
     #[pymodule_export]
@@ -63,7 +63,7 @@ mod _native {
     #[pymodule_export]
     use crate::threads::{set_thread_count, thread_count, thread_count_problem};
     #[pymodule_export]
-    use crate::ufunc::thread_obstacle;
+    use crate::ufunc::{DirectCalls, thread_obstacle};
     #[pymodule_export]
     use crate::values::type_of;
     #[pymodule_export]

@@ -15,6 +15,11 @@ impl<T> Once<T> {
     }
 
     #[inline]
+    pub fn get(&self) -> Option<&T> {
+        self.0.get()
+    }
+
+    #[inline]
     pub fn get_or_init(&self, py: Python, make: impl FnOnce() -> T) -> &T {
         self.0.get().unwrap_or_else(|| self.keep(py, make()))
     }

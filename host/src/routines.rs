@@ -5,7 +5,10 @@
 
 use kernbox_compiler::types::{Class, Type};
 use kernbox_compiler::{Effect, Routine, RoutineId};
-use kernbox_runtime::{Arguments, Buffers, Embedder, Failure, LastingTable, Limits, RoutineCall, signals};
+use kernbox_runtime::random::Draw;
+use kernbox_runtime::{
+    Arguments, Buffers, Embedder, Failure, LastingTable, Limits, RoutineCall, TaskRoutines, signals,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -31,6 +34,23 @@ enum Answer {
 impl Embedder for Host<'_> {
     fn claim(&mut self, keys: &[u64], limits: Limits) -> Result<(), Failure> {
         self.interpreter.claim(keys, limits)
+    }
+
+    #[inline]
+    fn draw(&mut self, key: u64, what: Draw) -> Result<u64, Failure> {
+        self.interpreter.with_turn(|turn| turn.draw(key, what))
+    }
+
+    fn begin_parallel_draws(&mut self) -> Result<Option<TaskRoutines>, Failure> {
+        // A task may need the GIL for a draw.
+        if self.interpreter.session.as_ref().is_some_and(|session| session.needs_gil()) {
+            return Ok(None);
+        }
+        self.interpreter.begin_parallel_draws()
+    }
+
+    fn end_parallel_draws(&mut self) {
+        self.interpreter.end_parallel_draws();
     }
 
     fn lasting_table(&mut self) -> Option<LastingTable> {
@@ -64,15 +84,16 @@ impl Embedder for Host<'_> {
     }
 
     fn routine(&mut self, call: &mut RoutineCall) -> Result<(), Failure> {
-        let (id, name) = (call.routine.id, call.routine.id.name.rsplit('.').next().unwrap_or_default());
+        let id = call.routine.id;
+        let name = || id.name.rsplit('.').next().unwrap_or_default();
         if id.is_for_trusted_code() && call.buffers.is_resident() {
             return Err(Failure::Fault(format!("a sandbox has no routine `{}`", id.name)));
         }
         match id.effect {
-            Effect::Draws => crate::random::routine(name, call, self.interpreter),
+            Effect::Draws => crate::random::routine(call, &mut crate::random::Caller::Own(self.interpreter)),
             _ if id == RoutineId::Callback => self.among_others(call.limits(), |this| this.callback(call)),
-            _ if id.runs_users_python() => self.among_others(call.limits(), |this| this.text(name, call)),
-            _ => self.text(name, call),
+            _ if id.runs_users_python() => self.among_others(call.limits(), |this| this.text(name(), call)),
+            _ => self.text(name(), call),
         }
     }
 }

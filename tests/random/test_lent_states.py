@@ -1,16 +1,21 @@
 """A call draws from the generator itself at first, and then from a copy of its state. No number shows which."""
 
 import random
+import sys
 
 import numpy as np
 import pytest
-from numpy.random import MT19937, PCG64, SFC64, Generator, Philox, RandomState, default_rng
+from numpy.random import MT19937, PCG64, PCG64DXSM, SFC64, Generator, Philox, RandomState, default_rng
 
 import kernbox as kb
-from kernbox._running.random.lending import lend
+from support.compare import compiled
 
 # So that the state is copied never, at once or in any one of the draws of a round.
 ROUNDS = [*range(9), 25, 26, 40, 50, 150, 2000]
+
+
+class Unknown(PCG64):
+    """A kernel cannot tell that this draws as its base does."""
 
 
 def state_of(rng):
@@ -27,16 +32,21 @@ def numpys(rng, rounds):
 
 
 def pythons(rng, rounds):
-    out = np.zeros((rounds, 3))
+    out = np.zeros((rounds, 4))
     for i in range(rounds):
-        out[i] = rng.random(), rng.randrange(7), rng.getrandbits(40)
+        out[i] = rng.random(), rng.randrange(7), rng.getrandbits(40), rng.gauss(1.0, 2.0)
     return out, rng.gauss(), rng.random()
 
 
 KERNELS = {numpys: kb.njit(numpys), pythons: kb.njit(pythons)}
 STEPPED = [(default_rng, numpys), (RandomState, numpys), (random.Random, pythons)]
+STEPPED += [(lambda seed: Generator(Philox(seed)), numpys)]
 OTHERS = [
-    (lambda seed: Generator(Philox(seed)), numpys),
+    (lambda seed: Generator(SFC64(seed)), numpys),
+    (lambda seed: Generator(PCG64DXSM(seed)), numpys),
+    # Its counter carries into the second word.
+    (lambda seed: Generator(Philox(counter=2**64 - 90, key=seed)), numpys),
+    (lambda seed: Generator(Unknown(seed)), numpys),
     (lambda seed: Generator(MT19937(seed)), numpys),
     (lambda seed: RandomState(SFC64(seed)), numpys),
 ]
@@ -58,14 +68,38 @@ def test_in_a_sandbox(make, function):
         np.testing.assert_equal(state_of(ours), state_of(theirs))
 
 
-@pytest.mark.parametrize("make", [default_rng, RandomState])
-def test_only_a_long_call_copies_the_state(make):
-    rng, kernel = make(1), kb.njit(lambda rng, count: sum(rng.standard_normal() for _ in range(count)))
-    copy = lend(rng)[1]["_state"]
-    kernel(rng, 5)
-    assert not copy.any()
-    kernel(rng, 500)
-    assert copy.any()
+@pytest.mark.parametrize("bits", [PCG64, PCG64DXSM, Philox, SFC64, MT19937])
+def test_long_runs_of_draws_call_no_python(bits):
+    def draws(rng, weights):
+        total = rng.choice(3, 400, p=weights).sum() + rng.normal(size=9000).sum()
+        for _ in range(300):
+            total += rng.choice(3, p=weights) + rng.triangular(0, 1, 2) + rng.poisson(0.0) + rng.integers(9)
+        return total
+
+    def watch(frame, event, _):
+        if event == "call" and frame.f_code.co_filename.endswith("draws.py"):
+            calls.append(frame.f_code.co_name)
+
+    kernel, weights, calls = compiled(draws), np.array([0.2, 0.0, 0.8]), []
+    kernel(Generator(bits(0)), weights)
+    sys.setprofile(watch)
+    try:
+        total = kernel(Generator(bits(1)), weights)
+    finally:
+        sys.setprofile(None)
+    assert not calls and total == pytest.approx(draws(Generator(bits(1)), weights), rel=1e-13)
+
+
+def test_a_list_of_generators_of_several_kinds():
+    make = lambda: [Generator(bits(1)) for bits in (PCG64, MT19937, Philox, MT19937)]
+    function = lambda rngs: [rng.random() for rng in rngs]
+    assert kb.njit(function)(make()) == function(make())
+
+
+def test_a_sandbox_returns_a_generator_of_the_same_kind():
+    rng = Generator(SFC64(1))
+    returned = kb.Sandbox(60, compile_timeout=60).compile(lambda rng: (rng.random(), rng)[1])(kb.writable(rng))
+    np.testing.assert_equal(state_of(returned), state_of(rng))
 
 
 def alternately(first, second):

@@ -19,7 +19,7 @@ SHARED = {
     "standard_exponential": [()],
     "standard_cauchy": [()],
     "uniform": [(-1.5, 4), (2.0, 2), (3.0, 1), (0.0, np.inf)],
-    "normal": [(1, 2.5), (0, 0.0), (0, -1.0), (0, np.nan)],
+    "normal": [(1, 2.5), (0, 0.0), (0, -0.0), (0, -1.0), (0, np.nan)],
     "exponential": [(2.0,), (-2.0,)],
     "standard_gamma": [(0.3,), (4.0,)],
     "gamma": [(0.5, 2), (3.0, 2), (0.0, 2)],
@@ -36,14 +36,14 @@ SHARED = {
     "power": [(2.0,)],
     "weibull": [(2.0,)],
     "poisson": [(3.0,), (250.0,), (0.0,), (1e30,)],
-    "binomial": [(10, 0.3), (900, 0.98), (60, 0.5), (61, 0.5), (1000, 0.7), (5, 1.0), (0, 0.5), (5, 1.5)],
+    "binomial": [(10, 0.3), (900, 0.98), (7, 0.0), (60, 0.5), (61, 0.5), (1000, 0.7), (5, 1.0), (0, 0.5), (5, 1.5)],
     "negative_binomial": [(5, 0.3)],
     "geometric": [(0.5,), (0.01,), (1.0,), (2.0,)],
-    "hypergeometric": [(10, 20, 5)],
+    "hypergeometric": [(10, 20, 5), (500, 300, 400), (0, 0, 0), (3, 4, 8)],
     "logseries": [(0.5,)],
     "noncentral_chisquare": [(3, 2.0)],
     "noncentral_f": [(3, 4, 2.0)],
-    "triangular": [(0, 1, 4.0)],
+    "triangular": [(0, 1, 4.0), (0, 0, 1.0), (1, 1, 1.0), (0, 5, 1.0)],
     "vonmises": [(0.5, 2)],
     "wald": [(1, 2.0)],
     "zipf": [(2.5,)],
@@ -198,6 +198,27 @@ def test_captured_generator_is_live():
 def test_generators_are_returned():
     rng = default_rng(1)
     assert kb.njit(lambda rng: rng)(rng) is rng
+
+
+@pytest.mark.parametrize("make", [default_rng, RandomState])
+def test_choice_with_weights(make):
+    def choices(rng, p, size):
+        singles = np.array([rng.choice(len(p), p=p) for _ in range(50)])
+        return singles, rng.choice(len(p), (size, 9), p=p), rng.choice(len(p), size, False, p)
+
+    steep = 0.5 ** np.arange(1, 41)
+    for p, size in [(WEIGHTS, 6), (WEIGHTS, 7), (WEIGHTS, 0), (steep, 25), (WEIGHTS * (1 + 1.2e-8), 2), (-WEIGHTS, 1)]:
+        check_stream(choices, make, p, size)
+    for p in np.array([1.0]), np.array([np.nan, 1.0]), np.array([-0.5, 1.5]), np.full(10, 0.1, np.float32):
+        check_stream(choices, make, p, 1)
+
+
+def test_seeds_give_numpys_states():
+    kernel = kb.njit(lambda seed: np.random.default_rng(seed))
+    long = np.array([0, 2**32 - 1, 2**32, 2**64 - 1, 5, 6], np.uint64)
+    for seed in 0, 2**32 - 1, 2**32, 2**63 - 1, long, long[:1], long[:0]:
+        assert kernel(seed).bit_generator.state == default_rng(seed).bit_generator.state
+    assert kernel(None).random() != kernel(None).random()
 
 
 def test_generator_made_in_the_kernel():

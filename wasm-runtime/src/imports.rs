@@ -48,6 +48,9 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
             Import::Bind => define!(|caller, slot, handle| bind(caller.as_context_mut(), slot, handle)),
             Import::Push => define!(|caller, word| push(caller.data_mut(), word)),
             Import::Routine => define!(|caller, index| routines::run(caller.data_mut(), index as usize)),
+            Import::ShortRoutine => define!(|caller, a, b, c, d, index| {
+                routines::run_short(caller.data_mut(), index as usize, [a, b, c, d])
+            }),
             Import::Pop => define!(|caller| pop(caller.data_mut())),
             Import::Parallel => define!(|caller, number, start, end, work| {
                 tasks::run(caller.data_mut(), number, start as i64, end as i64, work)

@@ -1,86 +1,130 @@
-"""The steps of PCG64 and MT19937 on a generator's state, and bounded integers from their words.
+"""Every access to a generator's state, which is a buffer that the runtime's `random` module describes.
 
-A lent generator takes its state back at a poll, which comes at the end of a loop's iteration. So a step has no loop
-between asking whether the kernel holds the state and its last store.
+Bits come from the block of outputs in the state. When that is used up the host makes another, or it draws from the lent
+generator itself. A lent generator takes its state back at a poll, which comes at the end of a loop's iteration. So no
+function here has a loop between a look at the state and its last store.
 """
 
 import numpy as np
 
-from ..primitives import Array, Function, Scalar, Value, abi, cast, get, host, leading_zeros, put, rarely, type_of
+from ..primitives import (
+    Array,
+    Buffer,
+    DType,
+    Function,
+    Scalar,
+    Value,
+    abi,
+    bitcast,
+    buffer_of,
+    cast,
+    get,
+    host,
+    leading_zeros,
+    make_view,
+    put,
+    rarely,
+    type_of,
+)
 
 LOW_HALF = 0xFFFFFFFF
-PCG_MULTIPLIER_HIGH, PCG_MULTIPLIER_LOW = 0x2360ED051FC65DA4, 0x4385DF649FCCF645
-TWISTER_WORDS = 624
-IS_HELD = abi("RANDOM_IS_HELD")
-HAS_SPARE = abi("RANDOM_HAS_SPARE")
-SPARE = abi("RANDOM_SPARE")
-POSITION = abi("RANDOM_POSITION")
-WORDS = abi("RANDOM_WORDS")
+POSITION, ALGORITHM = 8 * abi("RANDOM_POSITION"), 8 * abi("RANDOM_ALGORITHM")
+HAS_HALF, HALF = 8 * abi("RANDOM_HAS_HALF"), 8 * abi("RANDOM_HALF")
+HAS_NORMAL, NORMAL = 8 * abi("RANDOM_HAS_NORMAL"), 8 * abi("RANDOM_NORMAL")
+BLOCK, WIDE_BLOCK, NARROW_BLOCK = 8 * abi("RANDOM_BLOCK"), abi("RANDOM_WIDE_BLOCK"), abi("RANDOM_NARROW_BLOCK")
+WORD, HALF_WORD, UNIT = 0, 1, 2
 
 
-def is_held(generator: Value) -> bool:
-    """Whether its `_state` is current. One that has no `_key` lives in the kernel's memory."""
-    return generator._key is None or not rarely(get(generator._state, IS_HELD) == 0)
+def state_of(generator: Value) -> Buffer:
+    return buffer_of(generator._state)
 
 
-def next_bits(generator: Value, what: str, example: Scalar, step: Function) -> Scalar:
-    """A "word", "half word" or "unit", by a step of the state or else from the generator itself."""
-    if is_held(generator):
-        return step(generator._state)
-    return host("random.next", type_of(example), what, generator._key)
+def element(buffer: Buffer, offset: int, dtype: DType) -> Array:
+    """Unlike an array's, its offset is known while compiling. Unlike a container's, no object changes with it."""
+    return make_view(buffer, offset, (), "C", dtype, True)
 
 
-def high_product(a: Scalar, b: Scalar) -> Scalar:
-    """The upper 64 bits of a product of two uint64."""
-    a_low, a_high, b_low, b_high = a & LOW_HALF, a >> 32, b & LOW_HALF, b >> 32
-    middle = a_high * b_low + ((a_low * b_low) >> 32)
-    return a_high * b_high + (middle >> 32) + ((a_low * b_high + (middle & LOW_HALF)) >> 32)
+def field(generator: Value, offset: int) -> Scalar:
+    return get(element(state_of(generator), offset, np.uint64), ())
 
 
-def pcg_word(state: Array) -> Scalar:
-    low, high, added = get(state, WORDS), get(state, WORDS + 1), get(state, WORDS + 2)
-    carried = high_product(low, np.uint64(PCG_MULTIPLIER_LOW)) + low * PCG_MULTIPLIER_HIGH + get(state, WORDS + 3)
-    low = low * PCG_MULTIPLIER_LOW + added
-    high = high * PCG_MULTIPLIER_LOW + carried + cast(low < added, np.uint64)
-    put(state, WORDS, low)
-    put(state, WORDS + 1, high)
-    mixed, turn = high ^ low, high >> 58
-    return (mixed >> turn) | (mixed << (-turn & 63))
+def set_field(generator: Value, offset: int, value: Scalar) -> None:
+    put(element(state_of(generator), offset, np.uint64), (), value)
 
 
-def pcg_half_word(state: Array) -> Scalar:
+def output_at(generator: Value, position: Scalar, dtype: DType) -> Scalar:
+    offset = BLOCK + int(cast(position, np.int64)) * np.dtype(dtype).itemsize
+    return cast(get(element(state_of(generator), offset, dtype), ()), np.uint64)
+
+
+def from_block(generator: Value, what: int, example: Scalar, count: int, combine: Function) -> Scalar:
+    """What `combine` makes of the next `count` outputs."""
+    position, dtype = field(generator, POSITION), generator._output
+    if rarely(position > (NARROW_BLOCK if dtype is np.uint32 else WIDE_BLOCK) - count):
+        return host("random.next", type_of(example), state_of(generator), what)
+    set_field(generator, POSITION, position + count)
+    if count == 1:
+        return combine(output_at(generator, position, dtype))
+    return combine(output_at(generator, position, dtype), output_at(generator, position + 1, dtype))
+
+
+def next_word(generator: Value) -> Scalar:
+    if generator._output is np.uint32:
+        return from_block(generator, WORD, np.uint64(0), 2, lambda high, low: high << 32 | low)
+    return from_block(generator, WORD, np.uint64(0), 1, lambda word: word)
+
+
+def next_half_word(generator: Value) -> Scalar:
     """32 bits in a uint64."""
-    if get(state, HAS_SPARE) != 0:
-        put(state, HAS_SPARE, 0)
-        return get(state, SPARE)
-    word = pcg_word(state)
-    put(state, HAS_SPARE, 1)
-    put(state, SPARE, word >> 32)
-    return word & LOW_HALF
+    if generator._output is np.uint32:
+        return from_block(generator, HALF_WORD, np.uint64(0), 1, lambda half: half)
+    if field(generator, HAS_HALF) != 0:
+        set_field(generator, HAS_HALF, 0)
+        return field(generator, HALF)
+
+    def split(word: Scalar) -> Scalar:
+        set_field(generator, HAS_HALF, 1)
+        set_field(generator, HALF, word >> 32)
+        return word & LOW_HALF
+
+    return from_block(generator, HALF_WORD, np.uint64(0), 1, split)
 
 
-def pcg_unit(state: Array) -> float:
-    return float(cast(pcg_word(state) >> 11, np.int64)) * 2.0**-53
+def next_unit(generator: Value) -> float:
+    """A float from 0 up to 1."""
+    scaled = lambda bits: float(cast(bits, np.int64)) * 2.0**-53
+    if generator._output is np.uint32:
+        return float(from_block(generator, UNIT, 0.0, 2, lambda high, low: scaled(high >> 5 << 26 | low >> 6)))
+    return float(from_block(generator, UNIT, 0.0, 1, lambda word: scaled(word >> 11)))
 
 
-def twister_half_word(state: Array) -> Scalar:
-    """32 bits in a uint64."""
-    position = int(cast(get(state, POSITION), np.uint32))
-    if rarely(position >= TWISTER_WORDS):
-        host("random.twist", None, state)
-        position = 0
-    word = cast(get(state, WORDS + position), np.uint32)
-    put(state, POSITION, position + 1)
-    word ^= word >> 11
-    word ^= (word << 7) & 0x9D2C5680
-    word ^= (word << 15) & 0xEFC60000
-    return cast(word ^ (word >> 18), np.uint64)
+def is_held_for(generator: Value, draws: int) -> bool:
+    """Whether the state is current, after the host has weighed making it so for this many draws."""
+    return bool(field(generator, ALGORITHM) != 0 or host("random.hold", type_of(True), state_of(generator), draws))
 
 
-def twister_unit(state: Array) -> float:
-    """A float from 0 up to 1, from 27 bits of one draw and 26 of the next."""
-    high = twister_half_word(state) >> 5
-    return float(cast((high << 26) | (twister_half_word(state) >> 6), np.int64)) * 2.0**-53
+def has_spare_normal(generator: Value) -> bool:
+    """Whether one is left from a pair."""
+    if rarely(field(generator, HAS_NORMAL) > 1):
+        host("random.fetch_normal", None, state_of(generator))
+    return bool(field(generator, HAS_NORMAL) != 0)
+
+
+def take_spare_normal(generator: Value) -> float:
+    spare = float(bitcast(field(generator, NORMAL), np.float64))
+    set_field(generator, HAS_NORMAL, 0)
+    set_field(generator, NORMAL, 0)
+    return spare
+
+
+def keep_spare_normal(generator: Value, spare: float) -> None:
+    set_field(generator, HAS_NORMAL, 1)
+    set_field(generator, NORMAL, bitcast(np.float64(spare), np.uint64))
+
+
+def layer_entry(generator: Value, row: int, layer: Scalar) -> Scalar:
+    """From the table of a `Generator`'s ziggurats, which fills its buffer and never changes."""
+    return get(element(buffer_of(generator._layers), 8 * (256 * row + int(cast(layer, np.int64))), np.float64), ())
 
 
 def up_to_by_masking(half_word: Function, greatest: Scalar) -> Scalar:

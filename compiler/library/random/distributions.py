@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays.axes import as_integers
 from ..containers.arguments import lone
 from ..primitives import Array, Value, is_number, kind, refuse
-from .source import Source, all_positive, has_spread, is_positive
+from .source import Source, all_positive, exponential, has_spread, is_finite, is_positive, is_zero_or_positive
 
 
 def sizes(size: Value) -> Value:
@@ -34,7 +34,7 @@ class Distributions(Source):
     def exponential(self: Value, scale: Value = 1.0, size: Value = None) -> Value:
         """Draws from the exponential distribution."""
         draw = lambda scale: float(scale) * self._exponential()
-        return self._sample("exponential", 0.0, size, (scale,), is_positive, draw)
+        return self._sample("exponential", 0.0, size, (scale,), is_zero_or_positive, draw)
 
     def beta(self: Value, a: Value, b: Value, size: Value = None) -> Value:
         """Draws from the beta distribution."""
@@ -43,9 +43,10 @@ class Distributions(Source):
 
     def binomial(self: Value, n: Value, p: Value, size: Value = None) -> Value:
         """Draws from the binomial distribution."""
-        is_usual = lambda n, p: kind(n) != "f" and all_positive(n, p) and p <= 1
+        is_usual = lambda n, p: kind(n) != "f" and is_zero_or_positive(n) and 0 <= p <= 1
         # With more trials, rounding in the first term of the distribution would begin to show.
-        shortcut = lambda n, p: n <= 1000 and min(float(p), 1.0 - float(p)) * float(n) <= 30, self._binomial
+        is_short = lambda n, p: n <= 1000 and min(float(p), 1.0 - float(p)) * float(n) <= 30
+        shortcut = lambda n, p: all_positive(n, p) and is_short(n, p), self._binomial
         return self._sample("binomial", 0, size, (n, p), is_usual, shortcut=shortcut)
 
     def chisquare(self: Value, df: Value, size: Value = None) -> Value:
@@ -72,7 +73,9 @@ class Distributions(Source):
 
     def hypergeometric(self: Value, ngood: Value, nbad: Value, nsample: Value, size: Value = None) -> Value:
         """Draws from the hypergeometric distribution."""
-        return self._sample("hypergeometric", 0, size, (ngood, nbad, nsample))
+        are_counts = lambda *counts: all(kind(each) != "f" and 0 <= each < 10**9 for each in counts)
+        is_usual = lambda good, bad, sample: are_counts(good, bad, sample) and int(sample) <= int(good) + int(bad)
+        return self._sample("hypergeometric", 0, size, (ngood, nbad, nsample), is_usual)
 
     def laplace(self: Value, loc: Value = 0.0, scale: Value = 1.0, size: Value = None) -> Value:
         """Draws from the Laplace distribution."""
@@ -84,11 +87,12 @@ class Distributions(Source):
 
     def lognormal(self: Value, mean: Value = 0.0, sigma: Value = 1.0, size: Value = None) -> Value:
         """Draws from the log-normal distribution."""
-        return self._sample("lognormal", 0.0, size, (mean, sigma), has_spread)
+        draw = lambda mean, sigma: exponential(float(mean) + float(sigma) * self._normal())
+        return self._sample("lognormal", 0.0, size, (mean, sigma), has_spread, draw)
 
     def logseries(self: Value, p: Value, size: Value = None) -> Value:
         """Draws from the logarithmic series distribution."""
-        return self._sample("logseries", 0, size, (p,))
+        return self._sample("logseries", 0, size, (p,), lambda p: is_positive(p) and p < 1)
 
     def negative_binomial(self: Value, n: Value, p: Value, size: Value = None) -> Value:
         """Draws from the negative binomial distribution."""
@@ -96,11 +100,11 @@ class Distributions(Source):
 
     def noncentral_chisquare(self: Value, df: Value, nonc: Value, size: Value = None) -> Value:
         """Draws from the noncentral chi-square distribution."""
-        return self._sample("noncentral_chisquare", 0.0, size, (df, nonc))
+        return self._sample("noncentral_chisquare", 0.0, size, (df, nonc), all_positive)
 
     def noncentral_f(self: Value, dfnum: Value, dfden: Value, nonc: Value, size: Value = None) -> Value:
         """Draws from the noncentral F distribution."""
-        return self._sample("noncentral_f", 0.0, size, (dfnum, dfden, nonc))
+        return self._sample("noncentral_f", 0.0, size, (dfnum, dfden, nonc), all_positive)
 
     def pareto(self: Value, a: Value, size: Value = None) -> Value:
         """Draws from the Pareto II distribution."""
@@ -108,7 +112,8 @@ class Distributions(Source):
 
     def poisson(self: Value, lam: Value = 1.0, size: Value = None) -> Value:
         """Draws from the Poisson distribution."""
-        return self._sample("poisson", 0, size, (lam,), all_positive, shortcut=(lambda lam: lam < 10, self._poisson))
+        shortcut = lambda lam: 0 < lam < 10, self._poisson
+        return self._sample("poisson", 0, size, (lam,), is_zero_or_positive, shortcut=shortcut)
 
     def power(self: Value, a: Value, size: Value = None) -> Value:
         """Draws from the power distribution."""
@@ -128,15 +133,18 @@ class Distributions(Source):
 
     def triangular(self: Value, left: Value, mode: Value, right: Value, size: Value = None) -> Value:
         """Draws from the triangular distribution."""
-        return self._sample("triangular", 0.0, size, (left, mode, right))
+        is_usual = lambda left, mode, right: (
+            float(left) <= float(mode) <= float(right) and is_positive(float(right) - float(left))
+        )
+        return self._sample("triangular", 0.0, size, (left, mode, right), is_usual)
 
     def vonmises(self: Value, mu: Value, kappa: Value, size: Value = None) -> Value:
         """Draws from the von Mises distribution."""
-        return self._sample("vonmises", 0.0, size, (mu, kappa))
+        return self._sample("vonmises", 0.0, size, (mu, kappa), lambda mu, kappa: is_finite(mu) & is_positive(kappa))
 
     def wald(self: Value, mean: Value, scale: Value, size: Value = None) -> Value:
         """Draws from the Wald distribution."""
-        return self._sample("wald", 0.0, size, (mean, scale))
+        return self._sample("wald", 0.0, size, (mean, scale), all_positive)
 
     def weibull(self: Value, a: Value, size: Value = None) -> Value:
         """Draws from the Weibull distribution."""
@@ -144,7 +152,7 @@ class Distributions(Source):
 
     def zipf(self: Value, a: Value, size: Value = None) -> Value:
         """Draws from the Zipf distribution."""
-        return self._sample("zipf", 0, size, (a,))
+        return self._sample("zipf", 0, size, (a,), lambda a: 1.01 < a < 1000)
 
     def dirichlet(self: Value, alpha: Value, size: Value = None) -> Array:
         """Draws from the Dirichlet distribution."""

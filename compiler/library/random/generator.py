@@ -7,41 +7,36 @@ from ..primitives import (
     DType,
     Scalar,
     Value,
+    abi,
+    buffer_of,
     cast,
     describe,
-    get,
     host,
     implements,
     instance,
     is_number,
+    kind,
     layout,
     new_array,
     rarely,
     refuse,
-    type_of,
 )
 from ..reductions.lanes import deliver
 from . import sequences
-from .bits import WORDS, next_bits, pcg_half_word, pcg_unit, pcg_word, up_to_by_scaling
+from .bits import layer_entry, next_word, state_of, up_to_by_scaling
 from .distributions import Distributions, sizes
 from .source import all_positive, ask_python
+
+# Python refuses a longer one.
+LONGEST_SEED = 10_000
 
 
 @implements("numpy.random.Generator")
 class Generator(Distributions):
     """A stream of random numbers, which a kernel advances as NumPy would."""
 
-    def _source(self: Value) -> Value:
-        return ("Generator", self._state) if self._key is None else self._key
-
-    def _word(self: Value) -> Scalar:
-        return next_bits(self, "word", np.uint64(0), pcg_word)
-
-    def _half_word(self: Value) -> Scalar:
-        return next_bits(self, "half word", np.uint64(0), pcg_half_word)
-
-    def _unit(self: Value) -> float:
-        return float(next_bits(self, "unit", 0.0, pcg_unit))
+    def _class_name(self: Value) -> str:
+        return "Generator"
 
     def _up_to(self: Value, greatest: Scalar) -> Scalar:
         return up_to_by_scaling(self._half_word, greatest)
@@ -53,32 +48,27 @@ class Generator(Distributions):
         """At most this many, in a choice without replacement."""
         return min(count, 50 * chosen)
 
-    def _has_functions(self: Value) -> bool:
+    def _has_function(self: Value, method: str) -> bool:
         return True
-
-    def _native(self: Value, example: Scalar, method: str, *parameters: Scalar, taken: Value = ()) -> Scalar:
-        """`taken` may hold the first word of the draw."""
-        key, numbers = -1 if self._key is None else self._key, tuple(float(each) for each in parameters)
-        return host("random.native", type_of(example), method, key, self._state, *numbers, *taken)
 
     def _binomial_in_doubt(self: Value, trials: float, chance: float, unit: float) -> int:
         return int(self._native(0, "binomial", trials, chance, taken=(cast(unit * 2.0**53, np.uint64) << 11,)))
 
-    def _ziggurat(self: Value, method: str, word: Scalar, row: int, layer: Scalar, bits: Scalar, sign: float) -> float:
+    def _ziggurat(self: Value, method: str, word: Scalar, row: int, layer: Scalar, bits: Scalar) -> float:
         """Takes a word that falls in its layer's rectangle, as nearly all do, and leaves any other to NumPy."""
         size = float(cast(bits, np.int64))
-        if rarely(size >= get(self._layers, (row + 1, int(layer)))):
-            return float(self._native(0.0, method, 0.0, 0.0, taken=(word,)))
-        return float(sign * size * get(self._layers, (row, int(layer))))
+        if rarely(size >= layer_entry(self, row, layer & 255)):
+            return float(self._native(0.0, method, taken=(word,)))
+        return float(size * layer_entry(self, row + 1, layer))
 
     def _normal(self: Value) -> float:
-        word = self._word()
-        sign = float(1 - cast((word >> 7) & 2, np.int64))
-        return float(self._ziggurat("standard_normal", word, 0, word & 255, (word >> 9) & (2**52 - 1), sign))
+        word = next_word(self)
+        # The ninth bit is the sign, and leads to the row of negative widths.
+        return float(self._ziggurat("standard_normal", word, 0, word & 511, (word >> 9) & (2**52 - 1)))
 
     def _exponential(self: Value) -> float:
-        word = self._word()
-        return float(self._ziggurat("standard_exponential", word, 2, (word >> 3) & 255, word >> 11, 1.0))
+        word = next_word(self)
+        return float(self._ziggurat("standard_exponential", word, 3, (word >> 3) & 255, word >> 11))
 
     def _floats(
         self: Value, method: str, size: Value, dtype: DType, out: Value, given: Value, draw: Value, *options: Value
@@ -163,6 +153,15 @@ def default_rng(seed: Value = None) -> Value:
     """A new generator."""
     if isinstance(seed, Generator):
         return seed
-    state, layers = new_array(WORDS + 4, np.uint64), new_array((4, 256), np.float64)
-    ask_python("random.seed", None, seed if seed is None or is_number(seed) else np.asarray(seed), state, layers)
-    return instance(Generator, _key=None, _state=state, _layers=layers)
+    state, layers = new_array(abi("RANDOM_WIDE_LENGTH"), np.uint64, True), new_array(5 * 256, np.float64)
+    host("random.layers", None, buffer_of(layers))
+    generator = instance(Generator, _state=state, _output=np.uint64, _layers=layers)
+    items = None if seed is None else np.asarray(seed)
+    if items is not None and kind(items) in "iu" and items.ndim <= 1 and items.size <= LONGEST_SEED:
+        if (items >= 0).all():
+            words = new_array((items.size,), np.uint64)
+            words[:] = items.astype(np.uint64)
+            host("random.start", None, state_of(generator), buffer_of(words))
+            return generator
+    ask_python("random.seed", None, generator, seed if is_number(seed) else items)
+    return generator

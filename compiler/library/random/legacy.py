@@ -2,24 +2,9 @@
 
 import numpy as np
 
-from ..primitives import (
-    Array,
-    DType,
-    Scalar,
-    Value,
-    bitcast,
-    embedder_value,
-    get,
-    host,
-    implements,
-    is_number,
-    put,
-    refuse,
-    sqrt,
-    type_of,
-)
+from ..primitives import Array, DType, Scalar, Value, embedder_value, implements, is_number, refuse, sqrt
 from . import sequences
-from .bits import HAS_SPARE, SPARE, is_held, next_bits, twister_half_word, twister_unit, up_to_by_masking
+from .bits import has_spare_normal, keep_spare_normal, take_spare_normal, up_to_by_masking
 from .distributions import Distributions
 from .source import all_positive, ask_python, binomial_walk, exponential, logarithm
 
@@ -31,14 +16,8 @@ class RandomState(Distributions):
     def __new__(cls, seed: Value = None) -> Value:
         refuse("a kernel cannot make a RandomState", "make it outside and pass it in, or use `np.random.default_rng`")
 
-    def _source(self: Value) -> Value:
-        return ("RandomState", self._state) if self._key is None else self._key
-
-    def _half_word(self: Value) -> Scalar:
-        return next_bits(self, "half word", np.uint64(0), twister_half_word)
-
-    def _unit(self: Value) -> float:
-        return float(next_bits(self, "unit", 0.0, twister_unit))
+    def _class_name(self: Value) -> str:
+        return "RandomState"
 
     def _up_to(self: Value, greatest: Scalar) -> Scalar:
         return up_to_by_masking(self._half_word, greatest)
@@ -49,27 +28,22 @@ class RandomState(Distributions):
     def _items_shuffled(self: Value, count: int, chosen: int) -> int:
         return count
 
-    def _has_functions(self: Value) -> bool:
-        return False
+    def _has_function(self: Value, method: str) -> bool:
+        """NumPy exports only those of `Generator`. These have not changed since it froze the legacy streams."""
+        return method in ("gumbel", "laplace", "logistic", "poisson", "triangular")
 
     def _normal(self: Value) -> float:
         """Marsaglia's polar method, which draws two at a time."""
         while True:
             # Another thread may have a turn between two attempts.
-            if not is_held(self):
-                return float(host("random.normal", type_of(0.0), self._key))
-            if get(self._state, HAS_SPARE) != 0:
-                spare = float(bitcast(get(self._state, SPARE), np.float64))
-                put(self._state, HAS_SPARE, 0)
-                put(self._state, SPARE, 0)
-                return spare
-            x = 2.0 * twister_unit(self._state) - 1.0
-            y = 2.0 * twister_unit(self._state) - 1.0
+            if has_spare_normal(self):
+                return take_spare_normal(self)
+            x = 2.0 * self._unit() - 1.0
+            y = 2.0 * self._unit() - 1.0
             square = x * x + y * y
             if 0.0 < square < 1.0:
                 factor = sqrt(-2.0 * logarithm(square) / square)
-                put(self._state, HAS_SPARE, 1)
-                put(self._state, SPARE, bitcast(np.float64(factor * x), np.uint64))
+                keep_spare_normal(self, factor * x)
                 return float(factor * y)
 
     def _exponential(self: Value) -> float:
@@ -85,9 +59,7 @@ class RandomState(Distributions):
 
     def seed(self: Value, seed: Value = None) -> None:
         """Restarts the stream."""
-        ask_python(
-            "random.draw", None, self._source(), "seed", seed if seed is None or is_number(seed) else np.asarray(seed)
-        )
+        ask_python("random.draw", None, self, "seed", seed if seed is None or is_number(seed) else np.asarray(seed))
 
     def random(self: Value, size: Value = None) -> Value:
         """Draws from 0 up to 1."""

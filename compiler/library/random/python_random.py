@@ -8,20 +8,20 @@ import numpy as np
 from ..primitives import (
     Scalar,
     Value,
-    bitcast,
     cast,
     counted,
     describe,
     embedder_value,
-    get,
     give_up,
+    host,
     implements,
     leading_zeros,
     new_array,
-    put,
     refuse,
+    sqrt,
+    type_of,
 )
-from .bits import HAS_SPARE, SPARE, next_bits, twister_half_word, twister_unit
+from .bits import has_spare_normal, keep_spare_normal, next_half_word, next_unit, take_spare_normal
 from .source import ask_python, logarithm
 
 # 4 * exp(-1/2) / sqrt(2), the width of the region in Kinderman and Monahan's ratio of uniforms.
@@ -47,21 +47,18 @@ class Random:
     def __new__(cls, x: Value = None) -> Value:
         refuse("a kernel cannot make a `random.Random`", "make it outside and pass it in, or call `random.seed`")
 
-    def _source(self: Value) -> Value:
-        return ("Random", self._state) if self._key is None else self._key
+    def _class_name(self: Value) -> str:
+        return "Random"
 
     def _ask(self: Value, example: Scalar, method: str, *arguments: Value) -> Scalar:
-        return ask_python("random.draw", example, self._source(), method, *arguments)
-
-    def _half_word(self: Value) -> Scalar:
-        return next_bits(self, "half word", np.uint64(0), twister_half_word)
+        return ask_python("random.draw", example, self, method, *arguments)
 
     def _bits(self: Value, count: int) -> Scalar:
         """From 1 to 64 bits in a uint64."""
-        low = self._half_word()
+        low = next_half_word(self)
         if count <= 32:
             return low >> cast(32 - count, np.uint64)
-        return low | (self._half_word() >> cast(64 - count, np.uint64) << 32)
+        return low | (next_half_word(self) >> cast(64 - count, np.uint64) << 32)
 
     def _below(self: Value, count: Scalar) -> int:
         """For a positive count. One of 2**63 or more, and so the result, may have wrapped."""
@@ -74,11 +71,11 @@ class Random:
 
     def seed(self: Value, a: Value = None) -> None:
         """Restarts the stream."""
-        ask_python("random.draw", None, self._source(), "seed", a)
+        ask_python("random.draw", None, self, "seed", a)
 
     def random(self: Value) -> float:
         """Draws from 0 up to 1."""
-        return float(next_bits(self, "unit", 0.0, twister_unit))
+        return next_unit(self)
 
     def uniform(self: Value, a: Scalar, b: Scalar) -> Scalar:
         """Draws from `a` to `b`."""
@@ -178,11 +175,12 @@ class Random:
 
     def gauss(self: Value, mu: Scalar = 0.0, sigma: Scalar = 1.0) -> Scalar:
         """Draws from the normal distribution."""
-        if self._key is not None or get(self._state, HAS_SPARE) == 0:
-            return self._ask(0.0, "gauss", float(mu), float(sigma))
-        # Draws come in pairs, and to move a state to Python and back takes long.
-        put(self._state, HAS_SPARE, 0)
-        return float(mu) + float(bitcast(get(self._state, SPARE), np.float64)) * float(sigma)
+        if has_spare_normal(self):
+            return float(mu) + take_spare_normal(self) * float(sigma)
+        angle = self.random() * (2.0 * np.pi)
+        radius = float(sqrt(np.float64(-2.0 * logarithm(1.0 - self.random()))))
+        keep_spare_normal(self, host("random.sin", type_of(angle), angle) * radius)
+        return float(mu) + host("random.cos", type_of(angle), angle) * radius * float(sigma)
 
     def lognormvariate(self: Value, mu: Scalar, sigma: Scalar) -> Scalar:
         """Draws from the log-normal distribution."""

@@ -26,6 +26,7 @@ from ..primitives import (
 )
 from .bits import LOW_HALF, up_to_by_masking
 from .distributions import sizes
+from .weights import choose_many, choose_one, total_of
 
 
 def shuffle(source: Value, items: Value, axis: int) -> None:
@@ -69,7 +70,16 @@ def choice(source: Value, a: Value, size: Value, replace: bool, p: Value, axis: 
         places = source._below(count, size)
     else:
         weights = None if p is None else np.asarray(p)
-        if size is None:
+        # NumPy is more tolerant only of an array of narrow floats.
+        if p is not None and not is_array(p) and kind(weights) == "f":
+            weights = weights.astype(np.float64)
+        total = 0.0 if weights is None else total_of(weights, count, 0 if replace else product(sizes(size)))
+        if weights is not None and weights.ndim == 1 and kind(weights) in "biuf" and total > 0.0:
+            if size is None:
+                places = choose_one(source, weights, total)
+            else:
+                places = choose_many(source, weights, sizes(size), replace)
+        elif size is None:
             places = int(source._ask_for_array((), np.int64, 0, "choice", count, None, replace, weights, *options))
         else:
             scratch = 0 if replace else 8 * source._items_shuffled(max(count, 0), product(sizes(size)))

@@ -1,7 +1,8 @@
 """What `Generator` and `RandomState` share beneath their distributions.
 
-A subclass has the fields `_key` and `_state`, and draws with its `_half_word`, `_unit`, `_normal`, `_exponential` and
-`_up_to`. All else is drawn by NumPy, as are the draws with unusual parameters, so that NumPy decides what is an error.
+A subclass has the fields `_state` and `_output`, the class of its bit generator's outputs. It draws with its `_normal`,
+`_exponential` and `_up_to`. All else is drawn by NumPy, as are the draws with unusual parameters, so that NumPy decides
+what is an error.
 """
 
 import numpy as np
@@ -16,6 +17,7 @@ from ..primitives import (
     Function,
     Scalar,
     Value,
+    bitcast,
     broadcast_shape,
     cast,
     counted,
@@ -34,11 +36,11 @@ from ..primitives import (
     type_of,
 )
 from ..text.arrays import without_padding
-from .bits import LOW_HALF, is_held
+from .bits import LOW_HALF, is_held_for, next_half_word, next_unit, state_of
 
 MESSAGE_LENGTH = 200
-# NumPy fills a longer array sooner than the kernel could without holding the state.
-FEW = 64
+# NumPy fills a longer array sooner than the kernel could with a call of the host for each element.
+FEW = 256
 # Our `exp` and `log` are quicker than the C library's, which NumPy uses, and may differ in the last bit. So a draw
 # that comes this near to a threshold is decided again with the C library's, or the stream could go another way.
 DOUBT = 1e-11
@@ -65,10 +67,11 @@ def binomial_walk(trials: float, chance: float, of_none: float, unit: float) -> 
     return count, float(min(left, mass - left)) if count <= bound else -1.0
 
 
-def ask_python(routine: str, like: Value, *arguments: Value) -> Value:
+def ask_python(routine: str, like: Value, generator: Value, *arguments: Value) -> Value:
     """A result of the type of `like`. A ValueError comes back as text and is raised here, where `try` can catch it."""
     message = new_array((MESSAGE_LENGTH,), np.uint32, True)
-    result = host(routine, None if like is None else type_of(like), message, like, *arguments)
+    source = generator._state, generator._class_name()
+    result = host(routine, None if like is None else type_of(like), *source, message, like, *arguments)
     if rarely(get(message, 0) != 0):
         raise ValueError(without_padding(message))
     return result
@@ -90,12 +93,17 @@ def is_positive(x: Scalar) -> bool:
     return (float(x) > 1e-15) & (float(x) < 1e15)
 
 
+def is_zero_or_positive(x: Scalar) -> bool:
+    """NumPy counts -0.0 as negative."""
+    return is_positive(x) | bool(bitcast(np.float64(x), np.uint64) == 0)
+
+
 def all_positive(*parameters: Scalar) -> bool:
     return all(is_positive(each) for each in parameters)
 
 
 def has_spread(location: Scalar, scale: Scalar) -> bool:
-    return is_finite(location) & is_positive(scale)
+    return is_finite(location) & is_zero_or_positive(scale)
 
 
 def is_signed_or_narrow(x: Scalar) -> bool:
@@ -103,13 +111,24 @@ def is_signed_or_narrow(x: Scalar) -> bool:
 
 
 class Source:
+    def _half_word(self: Value) -> Scalar:
+        return next_half_word(self)
+
+    def _unit(self: Value) -> float:
+        return next_unit(self)
+
+    def _native(self: Value, example: Scalar, method: str, *parameters: Scalar, taken: Value = ()) -> Scalar:
+        """By NumPy's C function. `taken` may hold the first word of the draw."""
+        numbers = tuple(float(each) for each in parameters)
+        return host("random.native", type_of(example), state_of(self), method, *numbers, *taken)
+
     def _ask(self: Value, example: Scalar, method: str, *arguments: Value) -> Scalar:
-        return ask_python("random.draw", example, self._source(), method, *arguments)
+        return ask_python("random.draw", example, self, method, *arguments)
 
     def _ask_for_array(self: Value, shape: Value, dtype: DType, scratch: int, method: str, *arguments: Value) -> Array:
         """One call that cannot be split, and needs `scratch` bytes beside its result."""
         out = new_array(shape, dtype)
-        ask_python("random.fill_at_once", None, self._source(), method, out, scratch, *arguments)
+        ask_python("random.fill_at_once", None, self, method, out, scratch, *arguments)
         return out
 
     def _sample(
@@ -131,19 +150,22 @@ class Source:
         parameters = tuple(as_parameter(each) for each in given)
         are_numbers = all(is_number(each) for each in parameters)
         is_quick = are_numbers and is_usual is not None
+        is_single = is_quick and (draw is not None or self._has_function(method))
+        one = lambda: self._native(example, method, *parameters) if draw is None else draw(*parameters)
         if size is None and are_numbers:
             if is_quick and shortcut is not None and is_usual(*parameters) and shortcut[0](*parameters):
                 return shortcut[1](*(float(each) for each in parameters))
-            if is_quick and (draw is not None or self._has_functions()) and is_usual(*parameters):
-                return self._native(example, method, *parameters) if draw is None else draw(*parameters)
+            if is_single and is_usual(*parameters):
+                return one()
             return self._ask(example, method, *parameters, None, *options)
         out = new_array(broadcast_shape(*parameters) if size is None else as_shape(size), dtype_of(example))
-        if is_quick and draw is not None and is_usual(*parameters) and (is_held(self) or out.size <= FEW):
+        pays = lambda: out.size <= FEW or (draw is not None and is_held_for(self, out.size))
+        if is_single and is_usual(*parameters) and pays():
             flat = restrided(out, (out.size,), "C")
             for place in counted(0, len(flat)):
-                put(flat, place, draw(*parameters))
+                put(flat, place, one())
         else:
-            ask_python("random.fill", None, self._source(), method, out, parameters, *options)
+            ask_python("random.fill", None, self, method, out, parameters, *options)
         return out
 
     def _gamma(self: Value, shape: float) -> float:

@@ -5,7 +5,7 @@ use wasm_encoder::{BlockType, ValType};
 use super::branches::decides;
 use super::function::Emitter;
 use super::{Global, value_type};
-use crate::abi::Import;
+use crate::abi::{Import, SHORT_ROUTINE_WORDS};
 use crate::ir::{ErrorId, Instruction, Kind, Label, Loop, Value};
 
 /// One open Wasm `block`, `loop` or `if`.
@@ -70,13 +70,21 @@ impl Emitter<'_> {
                 self.call_import(*import);
                 self.take(results);
             }
-            Kind::Routine(routine, _) => {
-                self.queue(arguments);
-                self.code().i64_const((*routine).into());
-                self.call_import(Import::Routine);
-                results.iter().for_each(|_| self.call_import(Import::Pop));
+            Kind::Routine(routine, id) => {
+                if is_short_routine(instruction) {
+                    self.push_all(arguments);
+                    (arguments.len()..SHORT_ROUTINE_WORDS).for_each(|_| _ = self.code().i64_const(0));
+                    self.code().i64_const((*routine).into());
+                    self.call_import(Import::ShortRoutine);
+                    (results.len()..1).for_each(|_| _ = self.code().drop());
+                } else {
+                    self.queue(arguments);
+                    self.code().i64_const((*routine).into());
+                    self.call_import(Import::Routine);
+                    results.iter().for_each(|_| self.call_import(Import::Pop));
+                }
                 self.take(results);
-                self.charge_for_routine();
+                self.charge_for_routine(*id);
             }
             Kind::Call(callee) => {
                 let (index, is_pure) = (self.linkage.function_index(*callee), self.module.functions[callee.0].pure);
@@ -240,4 +248,8 @@ impl Emitter<'_> {
             this.inside(Nesting::Plain, |this| this.polled_loop(instruction, [counter, end], &parameters, &run_to));
         });
     }
+}
+
+pub fn is_short_routine(call: &Instruction) -> bool {
+    call.arguments.len() <= SHORT_ROUTINE_WORDS && call.results.len() <= 1
 }

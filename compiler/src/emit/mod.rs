@@ -76,6 +76,7 @@ impl Linkage {
                 }
                 Kind::Loop(_) if !function.pure => needed.push(Import::Poll),
                 Kind::Runtime(import) => needed.push(*import),
+                Kind::Routine(..) if control::is_short_routine(instruction) => needed.push(Import::ShortRoutine),
                 Kind::Routine(..) => needed.extend([Import::Push, Import::Routine, Import::Pop]),
                 Kind::Index(_) | Kind::Check(_) | Kind::Raise(_) => {
                     needed.extend(

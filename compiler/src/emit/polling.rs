@@ -59,8 +59,8 @@ impl Emitter<'_> {
         self.code().local_get(fuel).i64_const(weight).i64_sub().local_set(fuel);
     }
 
-    pub fn charge_for_routine(&mut self) {
-        self.charge(POLL_INTERVAL / 64);
+    pub fn charge_for_routine(&mut self, id: crate::RoutineId) {
+        self.charge(POLL_INTERVAL / if id.is_brief() { 8192 } else { 64 });
     }
 
     /// Whether a poll here lets Python change the objects that the module shares.

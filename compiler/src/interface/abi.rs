@@ -59,6 +59,11 @@ pub const RAISED_IN_PYTHON: &str = "kernbox.exception from a callback";
 
 pub const REACH_LIMIT: u16 = 4096;
 
+/// The most words that [`Import::ShortRoutine`] passes.
+pub const SHORT_ROUTINE_WORDS: usize = 4;
+/// Added to the number in [`Import::Parallel`] if the loop draws random numbers, each iteration from generators of its own.
+pub const LOOP_DRAWS: u64 = 1 << 32;
+
 /// A *record* is a small buffer that holds the attributes of an instance. In a borrowed module all records lie in the one
 /// slot [`crate::Memory::Records`], and a record's handle has its offset there, in words, from this bit up.
 pub const RECORD_PLACE_SHIFT: u32 = 32;
@@ -126,6 +131,9 @@ pub enum Import {
     /// `(index)`: runs an entry of [`crate::Compiled::routines`] on the queued words, and queues the
     /// words of its result, in which each buffer carries one reference.
     Routine,
+    /// `(words..., index) -> word`: as `Routine`, without the queues, for one of few words and with at most one for its
+    /// result. The words that it does not take are ignored.
+    ShortRoutine,
     /// `() -> word`: takes the next word of what a routine or the tasks gave, or of what a task has captured.
     /// `Routine` drops the words that are left.
     Pop,
@@ -136,7 +144,7 @@ pub enum Import {
 }
 
 impl Import {
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 18] = [
         Self::Poll,
         Self::Pause,
         Self::AllocateRecord,
@@ -152,6 +160,7 @@ impl Import {
         Self::Bind,
         Self::Push,
         Self::Routine,
+        Self::ShortRoutine,
         Self::Pop,
         Self::Parallel,
     ];
@@ -173,6 +182,7 @@ impl Import {
             Self::Bind => "bind",
             Self::Push => "push",
             Self::Routine => "routine",
+            Self::ShortRoutine => "short_routine",
             Self::Pop => "pop",
             Self::Parallel => "parallel",
         }
@@ -187,6 +197,7 @@ impl Import {
             Self::Allocate | Self::AllocateRecord => (2, 1),
             Self::Resize | Self::Adopt | Self::Disown | Self::Bind => (2, 0),
             Self::Retain | Self::Release | Self::Keep | Self::Push | Self::Routine => (1, 0),
+            Self::ShortRoutine => (SHORT_ROUTINE_WORDS + 1, 1),
             Self::Pop => (0, 1),
             Self::Parallel => (4, 1),
         }

@@ -41,13 +41,26 @@ layout! {
     /// A slot counts entries from 1, or is zero.
     TABLE_SLOT_BYTES = 4;
 
-    /// The state of a random generator is an array of uint64. For a lent one, this element says whether it is current.
-    RANDOM_IS_HELD = 0;
-    /// What is left over from a pair: half a word of PCG64, or the bits of a normal number.
-    RANDOM_HAS_SPARE = 1;
-    RANDOM_SPARE = 2;
-    /// That of the next word of MT19937.
-    RANDOM_POSITION = 3;
-    /// Its 624 words; or the state and the increment of PCG64, each with its low word first.
-    RANDOM_WORDS = 4;
+    /// The state of a random generator is an array of uint64 that fills its buffer. This element is the place of the next
+    /// output in its block.
+    RANDOM_POSITION = 0;
+    /// The number of its algorithm; or 0 while a lent generator has the state itself, and the position is out of range.
+    RANDOM_ALGORITHM = 1;
+    /// What is left over from an output of 64 bits.
+    RANDOM_HAS_HALF = 2;
+    RANDOM_HALF = 3;
+    /// Likewise from a pair of normal numbers. Above 1, only the lent generator knows.
+    RANDOM_HAS_NORMAL = 4;
+    RANDOM_NORMAL = 5;
+    /// The embedder's number for a lent generator, or 0.
+    RANDOM_KEY = 6;
+    RANDOM_BLOCKS_MADE = 7;
+    /// The iteration that is to draw from it, as a parallel loop notes before it starts.
+    RANDOM_CLAIMANT = 8;
+    RANDOM_BLOCK = 9;
+    /// The outputs in a block and the length of the whole array, for outputs of 64 bits and of 32.
+    RANDOM_WIDE_BLOCK = 128;
+    RANDOM_WIDE_LENGTH = 159;
+    RANDOM_NARROW_BLOCK = 624;
+    RANDOM_NARROW_LENGTH = 633;
 }

@@ -20,7 +20,8 @@ pub enum Effect {
     FillsArrays,
     /// It moves the entries of a table, and may resize its buffer.
     GrowsTable,
-    /// It is part of a random draw, so calls must keep their order.
+    /// It is part of a random draw, so calls must keep their order. Its first word is the buffer that it changes, which
+    /// is the generator's state or a new one.
     Draws,
     /// It changes or depends on something outside the call.
     Outside,
@@ -76,15 +77,20 @@ routines! {
     SetThreadCount = "threads.set_count" (Number) Outside by Runtime;
 
     ExtendPointer = "pointer.extend" (Number, Buffer, Number) Outside by Embedder;
-    Exponential = "random.exp" (Number) Draws by Embedder;
-    Logarithm = "random.log" (Number) Draws by Embedder;
-    NativeDraw = "random.native" (Any, Number, Array, Rest) Draws by Embedder;
-    NextBits = "random.next" (Any, Number) Draws by Embedder;
-    Twist = "random.twist" (Array) Draws by Embedder;
+
+    Cosine = "random.cos" (Number) Nothing by Runtime;
+    Exponential = "random.exp" (Number) Nothing by Runtime;
+    Logarithm = "random.log" (Number) Nothing by Runtime;
+    Sine = "random.sin" (Number) Nothing by Runtime;
+    NextBits = "random.next" (Buffer, Number) Draws by Runtime;
+    StartStream = "random.start" (Buffer, Buffer) Draws by Runtime;
+    FetchNormal = "random.fetch_normal" (Buffer) Draws by Embedder;
+    HoldState = "random.hold" (Buffer, Number) Draws by Embedder;
+    Layers = "random.layers" (Buffer) Draws by Embedder;
+    NativeDraw = "random.native" (Buffer, Any, Rest) Draws by Embedder;
     Draw = "random.draw" (Array, Rest) Draws by Python;
     Fill = "random.fill" (Array, Rest) Draws by Python;
     FillAtOnce = "random.fill_at_once" (Array, Rest) Draws by Python;
-    LegacyNormal = "random.normal" (Number) Draws by Python;
     Seed = "random.seed" (Array, Rest) Draws by Python;
 
     Ascii = "text.ascii" (Any) Nothing by Python;
@@ -116,6 +122,14 @@ impl RoutineId {
         matches!(
             self,
             Self::Callback | Self::ExtendPointer | Self::IsColumnCurrent | Self::IsRaisedOf | Self::ReadClock
+        )
+    }
+
+    /// Whether it takes no longer than some hundreds of instructions, on average.
+    pub fn is_brief(self) -> bool {
+        matches!(
+            self,
+            Self::Cosine | Self::Exponential | Self::Logarithm | Self::Sine | Self::NextBits | Self::NativeDraw
         )
     }
 

@@ -46,9 +46,9 @@ pub const MODULES: &[&str] = &[
 /// The class of a tuple whose length only running tells. Its one field is a list.
 pub const VARIABLE_TUPLE: &str = "builtins._variable.tuple";
 
-/// Whether a store in this file of the library is one to the state of a random generator.
+/// Whether the loads and stores in this file of the library are those of random generators' own buffers.
 pub(crate) fn steps_random_generators(filename: &str) -> bool {
-    filename.contains("random/")
+    filename.ends_with("random/bits.py")
 }
 
 /// Whether a function of the library may have a container half changed, or rely on its staying as it is.

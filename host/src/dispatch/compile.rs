@@ -9,6 +9,7 @@ use kernbox_runtime::{Program, stack};
 use pyo3::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::plain_results::PlainResult;
 use super::{Configuration, Dispatcher, Ready, Specialization};
 use crate::cache::Cache;
 use crate::deadline::Deadline;
@@ -54,7 +55,13 @@ impl Dispatcher {
         let has_array = |ty: &Type| ty.any(&mut |part| matches!(part, Type::Array(array) if array.writable));
         let may_change = program.compiled().sharing.changes_objects || arguments.iter().any(has_array);
         let runs_alone = follows_numba && !nogil && may_change;
-        let specialization = Bound::new(py, Specialization { request, program, captures, follows_numba, runs_alone })?;
+        let plain = match &program.compiled().generator {
+            None => PlainResult::of(&program.compiled().result),
+            Some(generator) if generator.buffers.is_empty() => PlainResult::of_step(&generator.step),
+            Some(_) => PlainResult::Other,
+        };
+        let specialization = Specialization { request, program, captures, plain, follows_numba, runs_alone };
+        let specialization = Bound::new(py, specialization)?;
         let inputs = specialization.get().encode_inputs(py)?.ok_or_else(|| {
             refusal(py, "a captured value changed its type while the kernel was compiled", "pass it as an argument")
         })?;

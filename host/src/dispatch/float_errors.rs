@@ -14,7 +14,7 @@ impl Dispatcher {
     #[inline]
     pub(super) fn float_errors(&self, py: Python) -> PyResult<FloatErrors> {
         // Numba heeds the modes only in a ufunc.
-        if self.configuration.follows_numba && self.configuration.inputs.is_none() && !self.is_generalized() {
+        if self.configuration.follows_numba && !self.is_ufunc() {
             return Ok(FloatErrors::default());
         }
         // `np.geterr` would take longer than a small call, so it is asked only when NumPy's state is another object.

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use kernbox_compiler::types::{Kind, Type};
+use kernbox_compiler::types::Type;
 use kernbox_runtime::{Failure, LastingCall, Limits};
 use numpy::PyUntypedArray;
 use pyo3::exceptions::{PyNotImplementedError, PyRuntimeError, PyStopIteration, PyTypeError, PyValueError};
@@ -17,7 +17,7 @@ use crate::ffi::arrays::unbind;
 use crate::interpreter::Interpreter;
 use crate::package::imported;
 use crate::sharing::{Aside, Session};
-use crate::values::{Decoder, Encoder, number_object};
+use crate::values::{Decoder, Encoder};
 
 #[pyclass(frozen, module = "kernbox._native")]
 pub struct Steps {
@@ -99,28 +99,13 @@ impl Steps {
         }
         code.hosting(&mut interpreter, |host| suspended.call.resume(is_closing, limits, host));
         if interpreter.session.is_none()
-            && let Some(number) = self.plain_item(py, suspended)
+            && let Ok(words) = suspended.call.parts().0
+            && let Some(number) = code.plain.object(py, words)
         {
             suspended.callbacks = interpreter.callbacks.take();
             return number.map(Some);
         }
         self.conclude(py, place, &mut interpreter, true)
-    }
-
-    /// The item, if it is a real number, which needs no decoder.
-    #[inline]
-    fn plain_item<'py>(&self, py: Python<'py>, suspended: &mut Suspended) -> Option<PyResult<Bound<'py, PyAny>>> {
-        let generator = self.code.get().compiled().generator.as_ref().filter(|it| it.buffers.is_empty())?;
-        let (Type::Union(step), Ok(words)) = (&generator.step, suspended.call.parts().0) else { return None };
-        let (offset, Type::Tuple(types)) = step.parts().nth(usize::try_from(*words.first()?).ok()?)? else {
-            return None;
-        };
-        match types[..] {
-            [Type::Scalar(scalar)] if scalar.kind() != Kind::Complex => {
-                Some(number_object(py, scalar, [*words.get(offset)?, 0]))
-            }
-            _ => None,
-        }
     }
 
     /// The code has what the modes and the globals were at the start.

@@ -6,6 +6,7 @@ mod generator;
 pub use generator::Steps;
 mod inference;
 pub mod plain;
+mod plain_results;
 mod specialization;
 mod table;
 
@@ -74,6 +75,10 @@ impl Dispatcher {
 
     pub fn is_generalized(&self) -> bool {
         self.configuration.generalized
+    }
+
+    pub fn is_ufunc(&self) -> bool {
+        self.configuration.inputs.is_some() || self.is_generalized()
     }
 
     pub fn is_sandboxed(&self) -> bool {
@@ -180,7 +185,7 @@ impl Dispatcher {
         crate::package::imported!(instance.py(), "types", "MethodType")?.call1((this, instance))
     }
 
-    /// Lets calls of this kernel's class take the quick way, which lends arrays as they are.
+    /// Lets calls of this kernel's class take the quick ways, which lend arrays as they are.
     fn _allow_plain_calls(this: &Bound<Self>) {
         vectorcall::enable(this);
     }
@@ -192,7 +197,7 @@ impl Dispatcher {
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = this.py();
-        if this.get().configuration.inputs.is_some() || this.get().is_generalized() {
+        if this.get().is_ufunc() {
             return crate::ufunc::call(this, arguments, keywords);
         }
         let bound;
@@ -216,13 +221,9 @@ impl Dispatcher {
             return generator::start(this, code, encoder, limits, interpreter);
         }
         let (mut outcome, frame) = specialization.run(&mut encoder.frame, limits, &mut interpreter);
-        // Without copies to write back, a number needs no decoder.
-        if let Some(session) = interpreter.session.as_mut().filter(|session| session.links.is_empty())
-            && let Ok(outcome) = &mut outcome
-            && let (Ok(words), buffers) = outcome.parts()
-            && let Some(result) = specialization.plain_result(py, words)
+        if interpreter.session.is_some()
+            && let Some(result) = specialization.plain_result(py, &mut outcome, &mut interpreter)
         {
-            session.leave(buffers);
             return result;
         }
         specialization.conclude(py, outcome, &mut interpreter, frame.keeper())

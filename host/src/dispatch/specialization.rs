@@ -1,6 +1,6 @@
 //! A kernel as it was compiled for one list of argument types.
 
-use kernbox_compiler::types::{Constant, Type};
+use kernbox_compiler::types::Type;
 use kernbox_compiler::{Compiled, InputId, Request, RoutineId};
 use kernbox_runtime::{Failure, Frame, Limits, Outcome, Program};
 use numpy::PyUntypedArray;
@@ -8,19 +8,22 @@ use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
 
 use super::compile::{contained, contained_fallible};
+use super::plain_results::PlainResult;
 use crate::callbacks::{Callbacks, Caller};
 use crate::errors::{self, LocationTuple, location_tuple};
 use crate::interpreter::Interpreter;
 use crate::resolve::{Captures, Watch};
 use crate::routines::Host;
 use crate::sharing::{NUMBA, Session};
-use crate::values::{Decoder, Encoder, Objects, number_object, type_objects};
+use crate::values::{Decoder, Encoder, Objects, type_objects};
 
 #[pyclass(frozen, module = "kernbox._native")]
 pub struct Specialization {
     pub(super) request: Request,
     pub(super) program: Program,
     pub(super) captures: Captures,
+    /// For its result, or for each step of its generator.
+    pub(super) plain: PlainResult,
     pub(super) follows_numba: bool,
     /// Whether its author may rely on the GIL, which Numba would hold, to keep other threads' calls from its arguments.
     pub(super) runs_alone: bool,
@@ -108,14 +111,19 @@ impl Specialization {
         outcome
     }
 
-    /// The result, if it is a real number or `None`, which need no decoder.
+    /// Ends a call that needs no decoder: it has no copies to write back, and has given a number or `None`.
     #[inline]
-    pub fn plain_result<'py>(&self, py: Python<'py>, words: &[u64]) -> Option<PyResult<Bound<'py, PyAny>>> {
-        match (&self.program.compiled().result, words) {
-            (&Type::Scalar(scalar), &[word]) => Some(number_object(py, scalar, [word, 0])),
-            (Type::Constant(Constant::None), _) => Some(Ok(py.None().into_bound(py))),
-            _ => None,
-        }
+    pub fn plain_result<'py>(
+        &self,
+        py: Python<'py>,
+        outcome: &mut anyhow::Result<Outcome>,
+        interpreter: &mut Interpreter,
+    ) -> Option<PyResult<Bound<'py, PyAny>>> {
+        let (words, buffers) = outcome.as_mut().ok()?.parts();
+        let has_copies = interpreter.session.as_ref().is_some_and(|session| !session.links.is_empty());
+        let result = self.plain.object(py, words.ok().filter(|_| !has_copies)?)?;
+        interpreter.session.iter_mut().for_each(|session| session.leave(buffers));
+        Some(result)
     }
 
     /// The result of a call, or its exception. `lent` are the arrays that it borrowed.

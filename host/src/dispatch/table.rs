@@ -30,8 +30,14 @@ pub struct Table {
 
 impl Table {
     #[inline]
-    pub fn with_key<'py>(&self, py: Python<'py>, key: plain::Key) -> Option<Bound<'py, Specialization>> {
-        Some(self.specializations.iter().find(|known| known.key == Some(key))?.code.bind(py).clone())
+    pub fn with_key<'py>(
+        &self,
+        py: Python<'py>,
+        key: plain::Key,
+        fits: impl Fn(&Specialization) -> bool,
+    ) -> Option<Bound<'py, Specialization>> {
+        let known = self.specializations.iter().find(|known| known.key == Some(key) && fits(known.code.get()))?;
+        Some(known.code.bind(py).clone())
     }
 
     pub fn all<'py>(&self, py: Python<'py>) -> Vec<Bound<'py, Specialization>> {
@@ -81,10 +87,7 @@ impl Dispatcher {
     }
 
     pub(super) fn keep(&self, code: &Bound<Specialization>) {
-        let compiled = code.get().compiled();
-        let needs_checks =
-            code.get().has_inputs() || compiled.assumptions.has_no_twin_arrays || compiled.sharing.is_shared;
-        let key = plain::key_of(&code.get().request).filter(|_| !needs_checks && !self.is_sandboxed());
+        let key = plain::Key::of(code.get()).filter(|_| !self.is_sandboxed());
         let mut table = self.table();
         table.specializations.push(Known { code: code.clone().unbind(), key });
         let _evicted = (table.specializations.len() > MAX_SPECIALIZATIONS).then(|| table.specializations.remove(0));

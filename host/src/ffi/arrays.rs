@@ -1,11 +1,12 @@
 //! Lends the memory of NumPy's arrays to calls. A reference keeps it alive, and makes `ndarray.resize` refuse.
 
 use std::ops::{Deref, Range};
+use std::ptr::null_mut;
 
 use kernbox_compiler::types::{Layout, Number};
 use kernbox_runtime::{Borrowing, Buffers, Failure, Frame, Geometry, Owner};
 use numpy::npyffi::{self, NPY_ARRAY_OWNDATA, NPY_ARRAY_WRITEABLE, NpyTypes};
-use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{PY_ARRAY_API, PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use smallvec::SmallVec;
 
@@ -145,6 +146,52 @@ pub fn lend_if_plain<'a>(value: &'a Bound<PyAny>, frame: &mut Borrowing<'a>) -> 
         let Header { first, geometry, writable } = Header::with_item_size(array, size);
         frame.push_array(first, geometry, writable);
         Some((number, geometry.shape.len(), layout_of(array, geometry), writable))
+    }
+}
+
+/// The value as an `ndarray` of numbers in the machine's byte order, if it is one and is contiguous in C's order.
+#[inline]
+pub fn contiguous_numbers<'a, 'py>(value: &'a Bound<'py, PyAny>) -> Option<(&'a Array<'py>, Number)> {
+    // SAFETY: the value is checked to be an array.
+    let array: &Array = is_exact_array(value).then(|| unsafe { value.cast_unchecked() })?;
+    Some((array, native_number(array.dtype().as_borrowed()).filter(|_| array.is_c_contiguous())?.0))
+}
+
+/// Lends such an array in another shape, unless that has another number of elements.
+#[inline]
+pub fn lend_reshaped<'a>(array: &'a Array, shape: &[usize], writable: bool, frame: &mut Borrowing<'a>) -> Option<()> {
+    let Header { first, geometry: Geometry { item_size, .. }, writable: may_write } = Header::of(array);
+    let (mut strides, mut count) = (SmallVec::<[isize; 6]>::from_elem(0, shape.len()), 1usize);
+    for (stride, &length) in strides.iter_mut().zip(shape).rev() {
+        *stride = count.checked_mul(item_size)? as isize;
+        count = count.checked_mul(length)?;
+    }
+    (array.is_c_contiguous() && count == array.len() && (may_write || !writable)).then_some(())?;
+    // SAFETY: these are the array's own bytes, and the frame borrows the array.
+    unsafe { frame.push_array(first, Geometry { shape, strides: &strides, item_size }, writable) };
+    Some(())
+}
+
+/// `np.empty`.
+#[inline]
+pub fn new_array<'py>(descriptor: &Bound<'py, PyArrayDescr>, shape: &[usize]) -> PyResult<Array<'py>> {
+    let (py, rank) = (descriptor.py(), shape.len() as std::ffi::c_int);
+    // SAFETY: NumPy only reads the lengths, which it checks, and takes over the reference to the descriptor.
+    unsafe {
+        let class = npyffi::get_type_object(py, NpyTypes::PyArray_Type);
+        let (descriptor, lengths) = (descriptor.clone().into_dtype_ptr(), shape.as_ptr().cast_mut().cast());
+        let array = PY_ARRAY_API.PyArray_NewFromDescr(
+            py,
+            class,
+            descriptor,
+            rank,
+            lengths,
+            null_mut(),
+            null_mut(),
+            0,
+            null_mut(),
+        );
+        Ok(Bound::from_owned_ptr_or_err(py, array)?.cast_into_unchecked())
     }
 }
 

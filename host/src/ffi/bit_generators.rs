@@ -3,18 +3,11 @@
 use std::ffi::{CStr, c_void};
 use std::ops::DerefMut;
 
+use kernbox_runtime::random::Bits;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 const CAPSULE_NAME: &CStr = c"BitGenerator";
-
-/// The three ways in which NumPy draws from a bit generator.
-pub trait Bits {
-    fn word(&mut self) -> u64;
-    fn half_word(&mut self) -> u32;
-    /// From 0 up to 1.
-    fn unit(&mut self) -> f64;
-}
 
 /// `bitgen_t` of `numpy/random/bitgen.h`. Its `state` is a `&mut B` or a `Box<B>`.
 #[repr(C)]

@@ -4,9 +4,10 @@ use std::ffi::c_void;
 use std::mem::transmute;
 use std::sync::OnceLock;
 
+use kernbox_runtime::random::Bits;
 use pyo3::prelude::*;
 
-use super::bit_generators::{Bits, Table};
+use super::bit_generators::Table;
 use crate::package::imported;
 
 /// What follows the generator in a function's declaration in `numpy/random/distributions.h`.
@@ -15,13 +16,15 @@ enum Signature {
     Real0,
     Real1,
     Real2,
+    Real3,
     Count1,
     Count2,
     Binomial,
+    Hypergeometric,
 }
 
 /// By the name of the method, which is the function's without `random_`.
-const FUNCTIONS: [(&str, Signature); 21] = [
+const FUNCTIONS: [(&str, Signature); 29] = [
     ("standard_normal", Signature::Real0),
     ("standard_exponential", Signature::Real0),
     ("standard_cauchy", Signature::Real0),
@@ -38,6 +41,14 @@ const FUNCTIONS: [(&str, Signature); 21] = [
     ("gumbel", Signature::Real2),
     ("laplace", Signature::Real2),
     ("logistic", Signature::Real2),
+    ("noncentral_chisquare", Signature::Real2),
+    ("vonmises", Signature::Real2),
+    ("wald", Signature::Real2),
+    ("noncentral_f", Signature::Real3),
+    ("triangular", Signature::Real3),
+    ("logseries", Signature::Count1),
+    ("zipf", Signature::Count1),
+    ("hypergeometric", Signature::Hypergeometric),
     ("lognormal", Signature::Real2),
     ("geometric", Signature::Count1),
     ("poisson", Signature::Count1),
@@ -48,16 +59,17 @@ const FUNCTIONS: [(&str, Signature); 21] = [
 static ADDRESSES: OnceLock<Vec<usize>> = OnceLock::new();
 
 /// The word of one draw, or `None` if there is no such function.
-pub fn call_function(name: &str, mut bits: impl Bits, [first, second]: [f64; 2]) -> Option<u64> {
+pub fn call_function(name: &str, bits: &mut impl Bits, [first, second, third]: [f64; 3]) -> Option<u64> {
     type Function<Result> = extern "C" fn(*mut c_void) -> Result;
     type Function1<Result> = extern "C" fn(*mut c_void, f64) -> Result;
     type Function2<Result> = extern "C" fn(*mut c_void, f64, f64) -> Result;
+    type Function3<Number> = extern "C" fn(*mut c_void, Number, Number, Number) -> Number;
     // The last parameter is a cache of 17 words, which is empty if they are zero.
     type Binomial = extern "C" fn(*mut c_void, f64, i64, &mut [u64; 64]) -> i64;
 
     let index = FUNCTIONS.iter().position(|(known, _)| *known == name)?;
     let address: *const c_void = std::ptr::with_exposed_provenance(ADDRESSES.get()?[index]);
-    let mut table = Table::of(&mut bits);
+    let mut table = Table::of(bits);
     let bits = (&raw mut table).cast();
     // SAFETY: the address is that of NumPy's function of this signature, in a module that is never unloaded.
     // Whatever its numbers are, such a function touches only the generator and the cache.
@@ -66,6 +78,13 @@ pub fn call_function(name: &str, mut bits: impl Bits, [first, second]: [f64; 2])
             Signature::Real0 => transmute::<*const c_void, Function<f64>>(address)(bits).to_bits(),
             Signature::Real1 => transmute::<*const c_void, Function1<f64>>(address)(bits, first).to_bits(),
             Signature::Real2 => transmute::<*const c_void, Function2<f64>>(address)(bits, first, second).to_bits(),
+            Signature::Real3 => {
+                transmute::<*const c_void, Function3<f64>>(address)(bits, first, second, third).to_bits()
+            }
+            Signature::Hypergeometric => {
+                transmute::<*const c_void, Function3<i64>>(address)(bits, first as i64, second as i64, third as i64)
+                    as u64
+            }
             Signature::Count1 => transmute::<*const c_void, Function1<i64>>(address)(bits, first) as u64,
             Signature::Count2 => transmute::<*const c_void, Function2<i64>>(address)(bits, first, second) as u64,
             Signature::Binomial => {

@@ -24,11 +24,14 @@ pub fn enable(kernel: &Bound<Dispatcher>) {
     unsafe {
         if (*class).tp_call.map(|slot| slot as usize) == (*base).tp_call.map(|slot| slot as usize) {
             (*class).tp_vectorcall_offset = offset as isize;
+            // Any other kernel binds as a function does, so a call of a method need not make a bound one.
+            let binding = if kernel.get().is_ufunc() { 0 } else { ffi::Py_TPFLAGS_METHOD_DESCRIPTOR };
+            let flags = ffi::Py_TPFLAGS_HAVE_VECTORCALL | binding;
             #[cfg(Py_GIL_DISABLED)]
-            (*class).tp_flags.fetch_or(ffi::Py_TPFLAGS_HAVE_VECTORCALL, std::sync::atomic::Ordering::Release);
+            (*class).tp_flags.fetch_or(flags, std::sync::atomic::Ordering::Release);
             #[cfg(not(Py_GIL_DISABLED))]
             {
-                (*class).tp_flags |= ffi::Py_TPFLAGS_HAVE_VECTORCALL;
+                (*class).tp_flags |= flags;
             }
         }
     }
@@ -95,9 +98,13 @@ unsafe extern "C" fn call(
         let kernel = Borrowed::from_ptr(call.py, kernel).cast_unchecked::<Dispatcher>();
         (call, kernel)
     };
-    call.answer(|call| match call.names.is_none().then(|| plain::call(call.py, kernel.get(), call.values)) {
-        Some(Some(result)) => result,
-        _ => call_with_tuple(&kernel, call),
+    call.answer(|call| {
+        let result = match call.names {
+            Some(_) => None,
+            None if kernel.get().is_ufunc() => crate::ufunc::call_directly(&kernel, call.values),
+            None => plain::call(&kernel, call.values),
+        };
+        result.unwrap_or_else(|| call_with_tuple(&kernel, call))
     })
 }
 

@@ -22,7 +22,7 @@ impl<'py> CopiedGenerators<'py> {
             return Ok(None);
         }
         let mut turn = Turn::new(py, keys, true)?;
-        if turn.has_shared_state() {
+        if turn.has_shared_state {
             return Err(PyValueError::new_err("two generators share a bit generator; pass a sandbox one of them"));
         }
         turn.acquire(py, limits)?.map_err(|failure| stopped(py, &failure))?;

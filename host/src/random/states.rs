@@ -1,125 +1,216 @@
-//! Copies a generator's state to and from the array that a kernel steps, through `state` and `getstate`.
+//! Copies a generator's state to and from the array that a kernel draws from, through `state` and `getstate`.
 //!
 //! None of this runs bytecode, so no signal handler or other thread comes between reading a state and using it.
 
-use kernbox_compiler::layout::{RANDOM_HAS_SPARE, RANDOM_POSITION, RANDOM_SPARE, RANDOM_WORDS};
+use kernbox_compiler::layout::{
+    RANDOM_ALGORITHM, RANDOM_HALF, RANDOM_HAS_HALF, RANDOM_HAS_NORMAL, RANDOM_NORMAL, RANDOM_WIDE_LENGTH,
+};
+use kernbox_runtime::random::{Algorithm, Stream, TWISTER_WORDS};
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyList, PyTuple};
 
-use super::twister::{TWISTER_WORDS, Twister};
-use crate::once::intern;
+use super::twister::Twister;
+use crate::once::{Once, intern};
 use crate::package::imported;
 
-/// The generators whose steps the library has.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    /// A `Generator` on PCG64.
-    Pcg64,
-    /// A `RandomState` on MT19937.
-    Legacy,
+pub enum Class {
+    Generator,
+    RandomState,
     /// A `random.Random`.
     Python,
 }
 
-impl Kind {
-    /// With the object that has the state: the bit generator, if there is one.
-    pub fn of<'py>(generator: &Bound<'py, PyAny>) -> PyResult<(Option<Self>, Bound<'py, PyAny>)> {
+/// A generator, taken apart.
+pub struct Source {
+    pub class: Class,
+    pub generator: Py<PyAny>,
+    /// The object that has the state: the bit generator, if there is one. Several generators may share it.
+    pub owner: Py<PyAny>,
+    /// `None` for a bit generator that is not NumPy's, whose state cannot be copied.
+    pub algorithm: Option<Algorithm>,
+}
+
+impl Source {
+    pub fn of(generator: &Bound<PyAny>) -> PyResult<Self> {
         let py = generator.py();
-        if generator.is_instance(imported!(py, "random", "Random")?)? {
-            return Ok((Some(Self::Python), generator.clone()));
+        let (class, owner) = if generator.is_instance(imported!(py, "random", "Random")?)? {
+            (Class::Python, generator.clone())
         } else if let Some(bits) = generator.getattr_opt(intern!(py, "bit_generator"))? {
-            return Ok((bits.get_type().is(imported!(py, "numpy.random", "PCG64")?).then_some(Self::Pcg64), bits));
-        }
-        let bits = generator.getattr(intern!(py, "_bit_generator"))?;
-        let is_known =
-            bits.get_type().is(imported!(py, "numpy.random", "MT19937")?) || bits.is_instance_of::<Twister>();
-        Ok((is_known.then_some(Self::Legacy), bits))
+            (Class::Generator, bits)
+        } else {
+            (Class::RandomState, generator.getattr(intern!(py, "_bit_generator"))?)
+        };
+        let algorithm = if class == Class::Python || owner.is_instance_of::<Twister>() {
+            Some(Algorithm::Twister)
+        } else {
+            let position = bit_generator_classes(py)?.iter().position(|known| known.is(owner.get_type()));
+            position.map(|position| Algorithm::ALL[position])
+        };
+        Ok(Self { class, generator: generator.clone().unbind(), owner: owner.unbind(), algorithm })
     }
 
     /// Of its array, in words.
-    pub fn length(self) -> usize {
-        RANDOM_WORDS + if self == Self::Pcg64 { 4 } else { TWISTER_WORDS }
+    pub fn length(&self) -> usize {
+        self.algorithm.map_or(RANDOM_WIDE_LENGTH, Algorithm::state_length)
     }
 
-    pub fn read(self, generator: &Bound<PyAny>, bits: &Bound<PyAny>) -> PyResult<Vec<u64>> {
-        let (py, mut state) = (generator.py(), vec![0; RANDOM_WORDS]);
-        let spare = match self {
-            Self::Pcg64 => {
-                let public = bits.getattr(intern!(py, "state"))?;
-                for name in ["state", "inc"] {
-                    let whole: u128 = public.get_item("state")?.get_item(name)?.extract()?;
-                    state.extend([whole as u64, (whole >> 64) as u64]);
-                }
-                (public.get_item("has_uint32")?.is_truthy()?, public.get_item("uinteger")?.extract()?)
+    pub fn read(&self, py: Python, state: &mut [u64]) -> PyResult<()> {
+        self.read_bits(py, state)?;
+        [state[RANDOM_HAS_NORMAL], state[RANDOM_NORMAL]] = self.read_normal(py)?;
+        Ok(())
+    }
+
+    pub fn write(&self, py: Python, state: &mut [u64]) -> PyResult<()> {
+        self.write_bits(py, state)?;
+        self.write_normal(py, [state[RANDOM_HAS_NORMAL], state[RANDOM_NORMAL]])
+    }
+
+    pub fn read_bits(&self, py: Python, state: &mut [u64]) -> PyResult<()> {
+        let (owner, algorithm) = (self.owner.bind(py), self.algorithm.ok_or_else(unsound)?);
+        let (core, half) = if let Ok(own) = owner.cast::<Twister>() {
+            (own.get().core(), None)
+        } else if self.class == Class::Python {
+            (python_base(py)?.call_method1(intern!(py, "getstate"), (owner,))?.extract()?, None)
+        } else {
+            let public = owner.getattr(intern!(py, "state"))?;
+            let half = |name| public.get_item(name)?.extract::<u64>();
+            let half = match algorithm {
+                Algorithm::Twister => None,
+                _ => Some((half(intern!(py, "has_uint32"))?, half(intern!(py, "uinteger"))?)),
+            };
+            (core_in(&public, algorithm)?, half)
+        };
+        Stream::start(state, algorithm, &core).ok_or_else(unsound)?;
+        (state[RANDOM_HAS_HALF], state[RANDOM_HALF]) = half.unwrap_or_default();
+        Ok(())
+    }
+
+    pub fn write_bits(&self, py: Python, state: &mut [u64]) -> PyResult<()> {
+        let mut stream = Stream::of(state).filter(|it| Some(it.algorithm()) == self.algorithm).ok_or_else(unsound)?;
+        let (owner, algorithm, core) = (self.owner.bind(py), stream.algorithm(), stream.core());
+        if let Ok(own) = owner.cast::<Twister>() {
+            own.get().set_core(&core);
+            return Ok(());
+        } else if self.class == Class::Python {
+            return python_base(py)?.call_method1(intern!(py, "setstate"), (owner, PyTuple::new(py, core)?)).map(drop);
+        }
+        let public = public_state(py, algorithm, &core)?;
+        public.set_item(intern!(py, "has_uint32"), state[RANDOM_HAS_HALF] != 0)?;
+        public.set_item(intern!(py, "uinteger"), state[RANDOM_HALF] as u32)?;
+        owner.setattr(intern!(py, "state"), public)
+    }
+
+    /// Whether a normal number is left from a pair, and its bits.
+    pub fn read_normal(&self, py: Python) -> PyResult<[u64; 2]> {
+        let (has_spare, spare): (bool, f64) = match self.class {
+            Class::Generator => (false, 0.0),
+            Class::RandomState => {
+                let public = self.without_bits(py, |it| it.call_method1(intern!(py, "get_state"), (false,)))?;
+                let has_spare = public.get_item(intern!(py, "has_gauss"))?.is_truthy()?;
+                (has_spare, public.get_item(intern!(py, "gauss"))?.extract()?)
             }
-            Self::Legacy => {
-                let public = generator.call_method1(intern!(py, "get_state"), (false,))?;
-                if let Ok(own) = bits.cast::<Twister>() {
-                    state = own.get().shared.state().clone();
-                } else {
-                    let (key, position) =
-                        (public.get_item("state")?.get_item("key")?, public.get_item("state")?.get_item("pos")?);
-                    state[RANDOM_POSITION] = position.extract()?;
-                    state.extend(PyBuffer::<u32>::get(&key)?.to_vec(py)?.into_iter().map(u64::from));
-                }
-                (public.get_item("has_gauss")?.is_truthy()?, public.get_item("gauss")?.extract::<f64>()?.to_bits())
-            }
-            Self::Python => {
-                state.extend(
-                    python_base(py)?.call_method1(intern!(py, "getstate"), (generator,))?.extract::<Vec<u64>>()?,
-                );
-                state[RANDOM_POSITION] = state.pop().unwrap_or_default();
-                let spare: Option<f64> = generator.getattr(intern!(py, "gauss_next"))?.extract()?;
-                (spare.is_some(), spare.unwrap_or_default().to_bits())
+            Class::Python => {
+                let spare: Option<f64> = self.generator.getattr(py, intern!(py, "gauss_next"))?.extract(py)?;
+                (spare.is_some(), spare.unwrap_or_default())
             }
         };
-        (state[RANDOM_HAS_SPARE], state[RANDOM_SPARE]) = (spare.0.into(), spare.1);
-        self.check(&state).map(|()| state)
+        Ok([has_spare.into(), spare.to_bits()])
     }
 
-    pub fn write(self, generator: &Bound<PyAny>, bits: &Bound<PyAny>, state: &[u64]) -> PyResult<()> {
-        self.check(state)?;
-        let (py, words) = (generator.py(), &state[RANDOM_WORDS..]);
-        let (has_spare, spare, position) = (state[RANDOM_HAS_SPARE] != 0, state[RANDOM_SPARE], state[RANDOM_POSITION]);
-        let (public, inner) = (PyDict::new(py), PyDict::new(py));
-        match self {
-            Self::Pcg64 => {
-                let whole = |low: usize| u128::from(words[low]) | u128::from(words[low + 1]) << 64;
-                public.set_item("bit_generator", "PCG64")?;
-                public.set_item("state", [("state", whole(0)), ("inc", whole(2))].into_py_dict(py)?)?;
-                public.set_item("has_uint32", has_spare)?;
-                public.set_item("uinteger", spare as u32)?;
-                bits.setattr(intern!(py, "state"), public)
+    pub fn write_normal(&self, py: Python, [has_spare, spare]: [u64; 2]) -> PyResult<()> {
+        let (has_spare, spare) = (has_spare != 0, f64::from_bits(spare));
+        match self.class {
+            Class::Generator => Ok(()),
+            Class::RandomState => {
+                let change = |generator: &Bound<'_, PyAny>| {
+                    let public = generator.call_method1(intern!(py, "get_state"), (false,))?;
+                    public.set_item(intern!(py, "has_gauss"), has_spare)?;
+                    public.set_item(intern!(py, "gauss"), spare)?;
+                    generator.call_method1(intern!(py, "set_state"), (public,)).map(drop)
+                };
+                self.without_bits(py, change)
             }
-            Self::Legacy => {
-                if let Ok(own) = bits.cast::<Twister>() {
-                    own.get().shared.state().copy_from_slice(state);
-                } else {
-                    // NumPy takes a list many times faster than an array.
-                    inner.set_item("key", PyList::new(py, words)?)?;
-                    inner.set_item("pos", position)?;
-                }
-                public.set_item("bit_generator", "MT19937")?;
-                public.set_item("state", inner)?;
-                public.set_item("has_gauss", has_spare)?;
-                public.set_item("gauss", f64::from_bits(spare))?;
-                generator.call_method1(intern!(py, "set_state"), (public,)).map(drop)
-            }
-            Self::Python => {
-                let public = PyTuple::new(py, [words, &[position]].concat())?;
-                python_base(py)?.call_method1(intern!(py, "setstate"), (generator, public))?;
-                generator.setattr(intern!(py, "gauss_next"), has_spare.then(|| f64::from_bits(spare)))
-            }
+            Class::Python => self.generator.setattr(py, intern!(py, "gauss_next"), has_spare.then_some(spare)),
         }
     }
 
-    /// NumPy would read beyond the words from a position that is too large.
-    fn check(self, state: &[u64]) -> PyResult<()> {
-        let is_sound = state.len() == self.length() && state[RANDOM_POSITION] <= TWISTER_WORDS as u64;
-        is_sound.then_some(()).ok_or_else(unsound)
+    /// A `RandomState` tells and takes its spare normal number only along with the state of its bit generator, which
+    /// for MT19937 takes as long as thousands of draws. So one that has no state to tell stands in meanwhile, where the
+    /// GIL keeps other threads from seeing that.
+    fn without_bits<'py, T>(
+        &self,
+        py: Python<'py>,
+        action: impl FnOnce(&Bound<'py, PyAny>) -> PyResult<T>,
+    ) -> PyResult<T> {
+        static STAND_IN: Once<Py<Twister>> = Once::new();
+        let (generator, name) = (self.generator.bind(py), intern!(py, "_bit_generator"));
+        if cfg!(Py_GIL_DISABLED) {
+            return action(generator);
+        }
+        let own = generator.getattr(name)?;
+        generator.setattr(name, STAND_IN.get_or_try_init(py, || Py::new(py, Twister::new(py)?))?)?;
+        let result = action(generator);
+        generator.setattr(name, own).and(result)
     }
+}
+
+/// In the order of [`Algorithm::ALL`].
+fn bit_generator_classes(py: Python<'_>) -> PyResult<&[Py<PyAny>]> {
+    static CLASSES: Once<Vec<Py<PyAny>>> = Once::new();
+    let class = |algorithm: &Algorithm| Ok(py.import("numpy.random")?.getattr(algorithm.name())?.unbind());
+    Ok(CLASSES.get_or_try_init(py, || Algorithm::ALL.iter().map(class).collect())?)
+}
+
+/// The core that a bit generator's `state` describes.
+fn core_in(public: &Bound<PyAny>, algorithm: Algorithm) -> PyResult<Vec<u64>> {
+    let py = public.py();
+    let inner = public.get_item(intern!(py, "state"))?;
+    let words = |array: Bound<PyAny>| array.call_method0(intern!(py, "tolist"))?.extract::<Vec<u64>>();
+    Ok(match algorithm {
+        Algorithm::Pcg64 | Algorithm::Pcg64Dxsm => {
+            let whole = |name| inner.get_item(name)?.extract::<u128>();
+            let halves = |whole: u128| [whole as u64, (whole >> 64) as u64];
+            [whole(intern!(py, "state"))?, whole(intern!(py, "inc"))?].into_iter().flat_map(halves).collect()
+        }
+        Algorithm::Philox => {
+            let (counter, key) = (words(inner.get_item("counter")?)?, words(inner.get_item("key")?)?);
+            [counter, key, words(public.get_item("buffer")?)?, vec![public.get_item("buffer_pos")?.extract()?]].concat()
+        }
+        Algorithm::Sfc64 => words(inner.get_item(intern!(py, "state"))?)?,
+        Algorithm::Twister => {
+            let key = PyBuffer::<u32>::get(&inner.get_item("key")?)?.to_vec(py)?;
+            key.into_iter().map(u64::from).chain([inner.get_item("pos")?.extract()?]).collect()
+        }
+    })
+}
+
+/// The reverse. NumPy takes a list many times faster than an array.
+fn public_state<'py>(py: Python<'py>, algorithm: Algorithm, core: &[u64]) -> PyResult<Bound<'py, PyDict>> {
+    let (public, inner) = ([(intern!(py, "bit_generator"), algorithm.name())].into_py_dict(py)?, PyDict::new(py));
+    match algorithm {
+        Algorithm::Pcg64 | Algorithm::Pcg64Dxsm => {
+            let whole = |low: usize| u128::from(core[low]) | u128::from(core[low + 1]) << 64;
+            inner.set_item(intern!(py, "state"), whole(0))?;
+            inner.set_item(intern!(py, "inc"), whole(2))?;
+        }
+        Algorithm::Philox => {
+            inner.set_item("counter", PyList::new(py, &core[..4])?)?;
+            inner.set_item("key", PyList::new(py, &core[4..6])?)?;
+            public.set_item("buffer", PyList::new(py, &core[6..10])?)?;
+            // NumPy would read beyond its outputs from a position that is negative as a C int.
+            public.set_item("buffer_pos", core[10].min(4))?;
+        }
+        Algorithm::Sfc64 => inner.set_item(intern!(py, "state"), numpy::PyArray1::from_slice(py, core))?,
+        Algorithm::Twister => {
+            inner.set_item("key", PyList::new(py, &core[..TWISTER_WORDS])?)?;
+            inner.set_item("pos", core[TWISTER_WORDS])?;
+        }
+    }
+    public.set_item(intern!(py, "state"), inner)?;
+    Ok(public)
 }
 
 fn unsound() -> PyErr {
@@ -134,26 +225,38 @@ fn python_base(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
 /// Copies the state of a generator into an array of uint64.
 #[pyfunction]
 pub fn read_state(generator: &Bound<PyAny>, state: PyBuffer<u64>) -> PyResult<()> {
-    let (kind, bits) = Kind::of(generator)?;
-    state.copy_from_slice(generator.py(), &kind.ok_or_else(unsound)?.read(generator, &bits)?)
+    let (py, mut words) = (generator.py(), state.to_vec(generator.py())?);
+    Source::of(generator)?.read(py, &mut words)?;
+    state.copy_from_slice(py, &words)
 }
 
 /// Gives a generator a state that comes from a kernel. A stream of zeros, or of equal words, could hang a draw.
 #[pyfunction]
 pub fn write_state(generator: &Bound<PyAny>, state: PyBuffer<u64>) -> PyResult<()> {
-    let ((kind, bits), state) = (Kind::of(generator)?, state.to_vec(generator.py())?);
-    let is_lively = |kind: &Kind| match state.get(RANDOM_WORDS..) {
-        Some([_, _, increment, _]) if *kind == Kind::Pcg64 => increment % 2 == 1,
-        words => words.into_iter().flatten().filter(|&&word| word as u32 != 0).count() > 100,
+    let (py, mut words) = (generator.py(), state.to_vec(generator.py())?);
+    let mut stream = Stream::of(&mut words).ok_or_else(unsound)?;
+    let is_lively = match stream.algorithm() {
+        Algorithm::Pcg64 | Algorithm::Pcg64Dxsm => stream.core()[2] % 2 == 1,
+        Algorithm::Philox | Algorithm::Sfc64 => true,
+        Algorithm::Twister => stream.core().iter().filter(|&&word| word != 0).count() > 100,
     };
-    kind.filter(is_lively).ok_or_else(unsound)?.write(generator, &bits, &state)
+    is_lively.then_some(()).ok_or_else(unsound)?;
+    Source::of(generator)?.write(py, &mut words)
+}
+
+/// The class of the bit generator whose state this is.
+#[pyfunction]
+pub fn bit_generator_class<'py>(py: Python<'py>, state: PyBuffer<u64>) -> PyResult<&'py Py<PyAny>> {
+    let number = state.to_vec(py)?.get(RANDOM_ALGORITHM).copied().unwrap_or_default();
+    bit_generator_classes(py)?.get((number as usize).wrapping_sub(1)).ok_or_else(unsound)
 }
 
 /// The bytes of a state of MT19937 whose words are made of these bytes, and all used up.
 #[pyfunction]
-pub fn twister_state(entropy: &[u8]) -> Vec<u8> {
-    let mut state = vec![0; RANDOM_WORDS];
-    state[RANDOM_POSITION] = TWISTER_WORDS as u64;
-    state.extend(entropy.as_chunks().0.iter().map(|&word| u64::from(u32::from_ne_bytes(word))));
-    bytemuck::cast_slice(&state).to_vec()
+pub fn twister_state(entropy: &[u8]) -> PyResult<Vec<u8>> {
+    let words = entropy.as_chunks().0.iter().map(|&word| u64::from(u32::from_ne_bytes(word)));
+    let core: Vec<_> = words.chain([TWISTER_WORDS as u64]).collect();
+    let mut state = vec![0; Algorithm::Twister.state_length()];
+    Stream::start(&mut state, Algorithm::Twister, &core).ok_or_else(unsound)?;
+    Ok(bytemuck::cast_slice(&state).to_vec())
 }

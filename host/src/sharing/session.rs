@@ -79,6 +79,14 @@ impl Session {
         session.write_objects(py, encoder, code).map(|()| Some(session))
     }
 
+    /// For a call that has no arrays, and whose objects all live in the runtime.
+    pub fn among_kept(py: Python, sharing: Sharing, limits: Limits) -> PyResult<Box<Self>> {
+        let (mut session, turn) = (Box::new(Self::default()), OBJECTS.take(py, limits)?);
+        (session.sharing, session.limits, session.reaches_kept) = (sharing, limits, true);
+        session.table = Some(store::take_table(session.turn.insert(turn))?);
+        Ok(session)
+    }
+
     fn write_objects(
         &mut self,
         py: Python,

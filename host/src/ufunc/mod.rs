@@ -4,11 +4,13 @@
 //! passed to its `kernbox._ufuncs.loops.Loops`, which adds loops as they are needed.
 
 mod call;
+mod direct;
 mod operand;
 mod operation;
 mod parallel;
 
-pub use call::{call, is_plain};
+pub use call::{call, call_directly, is_plain};
+pub use direct::DirectCalls;
 pub use operation::Operation;
 pub use parallel::thread_obstacle;
 

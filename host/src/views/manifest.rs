@@ -46,18 +46,22 @@ pub fn describe<'py>(py: Python<'py>, specialization: &Specialization) -> Descri
 
 /// `Compiled::routines` also lists those whose calls were optimised away.
 fn called_routines(wasm: &[u8]) -> wasmparser::Result<BTreeSet<usize>> {
-    let (mut import, mut called) = (None, BTreeSet::new());
+    let (mut callers, mut called) = (Vec::new(), BTreeSet::new());
     for payload in Parser::new(0).parse_all(wasm) {
         match payload? {
             Payload::ImportSection(imports) => {
-                import = imports.into_imports().position(|one| one.is_ok_and(|one| one.name == Import::Routine.name()));
+                for (import, index) in imports.into_imports().zip(0..) {
+                    if [Import::Routine.name(), Import::ShortRoutine.name()].contains(&import?.name) {
+                        callers.push(index);
+                    }
+                }
             }
             Payload::CodeSectionEntry(body) => {
                 let mut constant = 0;
                 for operator in body.get_operators_reader()? {
                     match operator? {
                         Operator::I64Const { value } => constant = value as usize,
-                        Operator::Call { function_index } if Some(function_index as usize) == import => {
+                        Operator::Call { function_index } if callers.contains(&function_index) => {
                             called.insert(constant);
                         }
                         _ => {}

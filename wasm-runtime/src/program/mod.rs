@@ -6,7 +6,7 @@ mod outcome;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, ensure};
-use kernbox_compiler::{Compiled, Memory, Provider, abi};
+use kernbox_compiler::{Compiled, Effect, Memory, Provider, abi};
 use wasmtime::{InstancePre, Module};
 
 pub use self::lasting::LastingCall;
@@ -155,7 +155,10 @@ impl Program {
 
     /// Whether a routine goes to the embedder, which only the calling thread can reach.
     pub fn needs_embedder(&self) -> bool {
-        self.compiled.routines.iter().any(|routine| routine.id.provider != Provider::Runtime)
+        self.compiled
+            .routines
+            .iter()
+            .any(|routine| routine.id.provider != Provider::Runtime || routine.id.effect == Effect::Draws)
     }
 
     /// The memory slots that the module stores to.

@@ -10,6 +10,7 @@ mod eliminations;
 mod fourier;
 mod operands;
 mod products;
+mod random;
 mod reductions;
 mod sorting;
 mod special;
@@ -19,13 +20,18 @@ mod workers;
 
 use std::collections::VecDeque;
 
+use kernbox_compiler::abi::SHORT_ROUTINE_WORDS;
 use kernbox_compiler::types::Type;
 use kernbox_compiler::{Routine, RoutineId};
 
 pub use tables::Table;
 
 use crate::instance::State;
+use crate::random::Draw;
 use crate::{Arguments, Buffers, Failure, LastingTable, Limits};
+
+/// The embedder's routines that draw, for any thread.
+pub type TaskRoutines = Box<dyn Fn(&mut RoutineCall) -> Result<(), Failure> + Sync>;
 
 /// The program that is running a kernel.
 pub trait Embedder {
@@ -33,6 +39,19 @@ pub trait Embedder {
     fn claim(&mut self, _claims: &[u64], _limits: Limits) -> Result<(), Failure> {
         Ok(())
     }
+
+    /// Bits from the lent generator that has this key, whose state the module does not hold.
+    fn draw(&mut self, _key: u64, _what: Draw) -> Result<u64, Failure> {
+        Err(Failure::fault("no generator was lent"))
+    }
+
+    /// Gives the module the state of every lent generator until [`Self::end_parallel_draws`], whatever polls come. On
+    /// `None` the loop that draws runs on one thread.
+    fn begin_parallel_draws(&mut self) -> Result<Option<TaskRoutines>, Failure> {
+        Ok(None)
+    }
+
+    fn end_parallel_draws(&mut self) {}
 
     /// The table in which a module that shares objects is to run, if not in one of its own. The embedder takes it back
     /// with [`Buffers::leave`].
@@ -92,11 +111,34 @@ impl RoutineCall<'_> {
     }
 }
 
+/// `Import::ShortRoutine`. The routines that take a few nanoseconds are only called in this way.
+#[inline]
+pub(crate) fn run_short(state: &mut State, index: usize, words: [u64; SHORT_ROUTINE_WORDS]) -> Result<u64, Failure> {
+    let routine = state.compiled.routines.get(index).ok_or_else(|| missing(index))?;
+    // Streams of random numbers depend on every bit of the C library's functions.
+    let of_c_library = match routine.id {
+        RoutineId::NextBits => return random::next(state, words[0], words[1]),
+        RoutineId::Exponential => f64::exp,
+        RoutineId::Logarithm => f64::ln,
+        RoutineId::Sine => f64::sin,
+        RoutineId::Cosine => f64::cos,
+        _ => {
+            state.pushed.extend(words.iter().take(routine.arguments.iter().map(Type::word_count).sum()));
+            return run(state, index).map(|()| state.answered.pop_front().unwrap_or(0));
+        }
+    };
+    Ok(of_c_library(f64::from_bits(words[0])).to_bits())
+}
+
+#[cold]
+fn missing(index: usize) -> Failure {
+    Failure::fault(format_args!("there is no routine {index}"))
+}
+
 /// A long routine works in slices and calls [`RoutineCall::spend`] between them.
 pub(crate) fn run(state: &mut State, index: usize) -> Result<(), Failure> {
     state.with_embedder(|State { compiled, buffers, limits, pushed, answered, .. }, embedder| {
-        let routine = compiled.routines.get(index);
-        let routine = routine.ok_or_else(|| Failure::fault(format_args!("there is no routine {index}")))?;
+        let routine = compiled.routines.get(index).ok_or_else(|| missing(index))?;
         let miscounted =
             |what| Failure::fault(format_args!("`{}` has the wrong number of {what} words", routine.id.name));
         if pushed.len() != routine.arguments.iter().map(Type::word_count).sum::<usize>() {
@@ -119,6 +161,7 @@ pub(crate) fn run(state: &mut State, index: usize) -> Result<(), Failure> {
             RoutineId::FindExtremes => reductions::find_extremes(&mut call, embedder),
             RoutineId::Count => reductions::count(&mut call, embedder),
             RoutineId::MakeRoom => tables::make_room(&mut call, embedder),
+            RoutineId::StartStream => random::start(&mut call, embedder),
             RoutineId::ThreadCount => threads::count(&mut call, embedder),
             RoutineId::ThreadNumber => threads::number(&mut call, embedder),
             RoutineId::SetThreadCount => threads::set_count(&mut call, embedder),

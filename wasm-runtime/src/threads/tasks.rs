@@ -2,15 +2,17 @@
 
 use std::sync::OnceLock;
 
+use kernbox_compiler::Effect;
+use kernbox_compiler::abi::LOOP_DRAWS;
 use smallvec::SmallVec;
 use wasmtime::InstancePre;
 
 use super::Split;
 use super::share::{Stop, run_chunks};
-use crate::Failure;
 use crate::instance::{Instance, State};
 use crate::program::with_stack_for;
 use crate::scan::SlotUse;
+use crate::{Embedder, Failure, RoutineCall, TaskRoutines};
 
 /// The instances that run the tasks of one calling instance, one for each seat.
 pub(crate) struct Team {
@@ -37,12 +39,45 @@ impl Team {
 pub(crate) fn run(state: &mut State, number: u64, start: i64, end: i64, work: u64) -> Result<u64, Failure> {
     state.answered.clear();
     let split = if start < end && !state.buffers.is_resident() { Split::new(end.abs_diff(start), work) } else { None };
-    let ended = split.map_or(Ok(0), |split| run_split(state, number, start, &split));
+    let ended = match split {
+        None => Ok(0),
+        Some(split) if number & LOOP_DRAWS == 0 => run_split(state, number, start, &split, None),
+        Some(split) => state.with_embedder(|_, embedder| embedder.begin_parallel_draws()).and_then(|draws| {
+            let Some(draws) = draws else { return Ok(0) };
+            let ended = run_split(state, number & !LOOP_DRAWS, start, &split, Some(&draws));
+            state.with_embedder(|_, embedder| {
+                embedder.end_parallel_draws();
+                ended
+            })
+        }),
+    };
     state.pushed.clear();
     ended
 }
 
-fn run_split(state: &mut State, number: u64, start: i64, split: &Split) -> Result<u64, Failure> {
+/// The embedder of a task, with the routines that it has for draws.
+struct Drawing<'a>(&'a mut dyn Embedder, Option<&'a TaskRoutines>);
+
+impl Embedder for Drawing<'_> {
+    fn poll(&mut self) -> Result<(), Failure> {
+        self.0.poll()
+    }
+
+    fn routine(&mut self, call: &mut RoutineCall) -> Result<(), Failure> {
+        match self.1 {
+            Some(draws) if call.routine.id.effect == Effect::Draws => draws(call),
+            _ => self.0.routine(call),
+        }
+    }
+}
+
+fn run_split(
+    state: &mut State,
+    number: u64,
+    start: i64,
+    split: &Split,
+    draws: Option<&TaskRoutines>,
+) -> Result<u64, Failure> {
     state.with_embedder(|State { compiled, buffers, limits, pushed, answered, team, .. }, embedder| {
         let Team { linked, slot_uses, members } = team.as_mut().ok_or_else(|| Failure::fault("there is no task"))?;
         members.resize_with(members.len().max(split.seats()), Member::default);
@@ -60,7 +95,7 @@ fn run_split(state: &mut State, number: u64, start: i64, split: &Split) -> Resul
             }
             let chunk_range = split.chunk(chunk);
             let [first, end] = [chunk_range.start, chunk_range.end].map(|offset| start.wrapping_add_unsigned(offset));
-            let parameters = [number, first as u64, end as u64];
+            let (parameters, embedder) = ([number, first as u64, end as u64], &mut Drawing(embedder, draws));
             let call = || instance.call_task(compiled, parameters, pushed, *limits, embedder).map(SmallVec::from_iter);
             match with_stack_for(compiled.recursive, call) {
                 Ok(words) => {

@@ -67,11 +67,17 @@ pub struct Touches<'a> {
     /// Each instruction, and whether it is in the loop itself.
     code: Vec<(&'a Instruction, bool)>,
     sources: FxHashMap<Value, BTreeSet<Source>>,
+    /// Each buffer that a jump or a call passes, with the value that receives it.
+    passed: Vec<(Value, Value)>,
 }
 
 impl<'a> Touches<'a> {
     pub fn of(values: &'a Values, context: &'a Context<'a>, construct: &'a Instruction) -> Result<Vec<Touch>, String> {
-        let mut this = Self { values, context, code: Vec::new(), sources: FxHashMap::default() };
+        Self::new(values, context, construct).all()
+    }
+
+    pub fn new(values: &'a Values, context: &'a Context<'a>, construct: &'a Instruction) -> Self {
+        let mut this = Self { values, context, code: Vec::new(), sources: FxHashMap::default(), passed: Vec::new() };
         walk(&construct.bodies()[0], &mut |instruction| this.code.push((instruction, true)));
         let (mut callees, mut next) = (Vec::<FunctionId>::new(), 0);
         while let Some(&(instruction, _)) = this.code.get(next) {
@@ -85,9 +91,42 @@ impl<'a> Touches<'a> {
             }
         }
         this.trace_sources(&callees);
+        this
+    }
+
+    /// Those of random generators are left out: see [`Self::generator_states`].
+    pub fn all(&self) -> Result<Vec<Touch>, String> {
         let mut touches = Vec::new();
-        this.code.iter().try_for_each(|&(instruction, is_direct)| this.record(instruction, is_direct, &mut touches))?;
+        self.code.iter().try_for_each(|&(instruction, is_direct)| self.record(instruction, is_direct, &mut touches))?;
         Ok(touches)
+    }
+
+    /// The states of the generators that the loop draws from.
+    pub fn generator_states(&self) -> Vec<Value> {
+        let draws = |instruction: &&Instruction| match instruction.kind {
+            Kind::Routine(_, id) => id.effect == Effect::Draws,
+            _ => matches!(instruction.kind, Kind::Store) && self.is_within_generator(instruction),
+        };
+        self.code.iter().map(|&(instruction, _)| instruction).filter(draws).map(|it| it.arguments[0]).collect()
+    }
+
+    fn is_within_generator(&self, access: &Instruction) -> bool {
+        let place = self.context.sites.library_location(access.site);
+        place.is_some_and(|place| library::steps_random_generators(&place.filename))
+    }
+
+    pub fn is_own(&self, buffer: Value) -> bool {
+        self.sources_of(buffer).is_empty()
+    }
+
+    pub fn is_from_outside(&self, buffer: Value) -> bool {
+        !self.sources.contains_key(&buffer)
+    }
+
+    /// The buffers that are passed as this parameter or result, if it is one.
+    pub fn passed_as(&self, buffer: Value) -> Option<Vec<Value>> {
+        let given: Vec<_> = self.passed.iter().filter(|(_, to)| *to == buffer).map(|&(from, _)| from).collect();
+        (!given.is_empty()).then_some(given)
     }
 
     fn sources_of(&self, buffer: Value) -> BTreeSet<Source> {
@@ -131,6 +170,7 @@ impl<'a> Touches<'a> {
                 flows.extend(lists.flat_map(|list| instruction.arguments.iter().copied().zip(list.iter().copied())));
             }
         }
+        self.passed = flows.iter().copied().filter(|(from, _)| is_buffer(from)).collect();
         // What is put in any container may come out of any.
         kept.retain(is_buffer);
         flows.extend(kept.iter().flat_map(|&item| taken.iter().map(move |&(_, result)| (item, result))));
@@ -152,10 +192,11 @@ impl<'a> Touches<'a> {
         let arguments = &instruction.arguments;
         let access = Access::of(self.values, instruction);
         let (buffers, is_reshaped) = match instruction.kind {
+            Kind::Load { .. } | Kind::Store if self.is_within_generator(instruction) => return Ok(()),
             Kind::Load { .. } | Kind::Store => (&arguments[..1], false),
             Kind::Runtime(Import::Resize | Import::Adopt | Import::Disown) => (&arguments[..1], true),
             Kind::Runtime(Import::AllocateRecord) => return Err("it makes instances whose attributes change".into()),
-            Kind::Routine(_, id) if id.effect == Effect::Draws => return Err(DRAWS.into()),
+            Kind::Routine(_, id) if id.effect == Effect::Draws => (&arguments[1..], false),
             Kind::Routine(_, id) if id.provider == Provider::Python => {
                 return Err(
                     if id.name.starts_with("text.") { "it prints or formats text" } else { "it calls Python" }.into()
@@ -167,10 +208,6 @@ impl<'a> Touches<'a> {
         for &buffer in buffers {
             for source in self.sources_of(buffer) {
                 let is_write = matches!(instruction.kind, Kind::Store);
-                let library_file = self.context.sites.library_location(instruction.site).map(|place| place.filename);
-                if is_write && library_file.is_some_and(|file| library::steps_random_generators(&file)) {
-                    return Err(DRAWS.into());
-                }
                 if is_reshaped {
                     return Err("it adds to a list, dict or set that all iterations share".into());
                 }
@@ -182,5 +219,3 @@ impl<'a> Touches<'a> {
         Ok(())
     }
 }
-
-const DRAWS: &str = "it draws random numbers, which must come in order";

@@ -4,7 +4,10 @@
 //! the module's task, and the caller combines their reductions in order. If the runtime declines, or
 //! a guard finds that iterations could collide, the caller runs the whole range itself.
 
+mod draws;
 mod outline;
+
+use self::draws::Draws;
 
 use self::outline::{Outlined, Outliner};
 use super::{Remarks, Writer};
@@ -89,18 +92,24 @@ impl Paralleliser<'_> {
         if most_trips <= 1 || (threads == Threads::Allowed && is_small) {
             return false;
         }
-        let plan = gatherings(values, construct)
-            .and_then(|gatherings| Ok((gatherings, threads::guard(values, &self.context, construct, threads)?)));
+        let plan = gatherings(values, construct).and_then(|gatherings| {
+            let draws = Draws::of(values, &self.context, construct)?;
+            let guard = threads::guard(values, &self.context, construct, threads)?;
+            Ok((gatherings, draws.as_ref().map_or(guard, |draws| values.and(guard, draws.guard)), draws))
+        });
         match plan {
-            Ok((gatherings, guard)) => {
+            Ok((gatherings, guard, draws)) => {
                 let is_guarded = values.as_bool(guard).is_none();
-                self.remarks.note(
-                    site,
-                    if is_guarded { "runs in parallel, unless its arrays overlap" } else { "runs in parallel" },
-                );
+                let remark = match (is_guarded, draws.as_ref().is_some_and(Draws::picks_generators)) {
+                    (false, false) => "runs in parallel",
+                    (true, false) => "runs in parallel, unless its arrays overlap",
+                    (false, true) => "runs in parallel, unless two iterations have one generator",
+                    (true, true) => "runs in parallel, unless its arrays overlap or two iterations have one generator",
+                };
+                self.remarks.note(site, remark);
                 let (number, id) =
                     (self.outlined.len(), FunctionId(self.context.functions.len() + self.outlined.len()));
-                let outliner = Outliner { context: &self.context, construct, number, id };
+                let outliner = Outliner { context: &self.context, construct, number, id, draws };
                 self.outlined.push(outliner.replace(writer, gatherings, guard));
                 return true;
             }

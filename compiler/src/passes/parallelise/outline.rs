@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Context, Gathering};
-use crate::abi::Import;
+use super::{Context, Draws, Gathering};
+use crate::abi::{Import, LOOP_DRAWS};
 use crate::analysis::cost;
 use crate::analysis::invariance::Invariance;
 use crate::ir::{
@@ -22,6 +22,7 @@ pub struct Outliner<'a> {
     pub construct: &'a Instruction,
     pub number: usize,
     pub id: FunctionId,
+    pub draws: Option<Draws<'a>>,
 }
 
 /// Its parameters are the bounds, and then the words that a task takes.
@@ -91,7 +92,7 @@ impl Outliner<'_> {
         if !construct.bodies()[0].iter().any(Instruction::has_loop) {
             let is_open_ended = construct.any(&mut |inner| match inner.kind {
                 Kind::Call(callee) => !self.context.functions[callee.0].pure,
-                _ => matches!(inner.kind, Kind::Routine(..)),
+                _ => matches!(inner.kind, Kind::Routine(_, id) if id.effect != crate::Effect::Draws && !id.is_brief()),
             });
             let cycles = cost::of_iteration(values, self.context.functions, construct);
             return values.int(if is_open_ended { LEAST_WORK } else { (2.0 * cycles).ceil() as i64 });
@@ -167,6 +168,7 @@ impl Outliner<'_> {
             Gathering::Last => initial,
         };
         let starts: Operands = gatherings.iter().zip(initial).map(start).collect();
+        let is_shared = self.draws.as_ref().map_or(is_shared, |draws| draws.are_apart(writer, is_shared));
         let chunks = writer.branch(is_shared, |writer, is_shared| {
             if !is_shared {
                 return [zero].into_iter().collect();
@@ -176,7 +178,7 @@ impl Outliner<'_> {
                 push(writer, &word);
             }
             push(writer, &[&starts[..], &captured].concat());
-            let number = writer.values().int(self.number as i64);
+            let number = writer.values().int(self.number as i64 + self.draws.as_ref().map_or(0, |_| LOOP_DRAWS as i64));
             writer.produce_like(Kind::Runtime(Import::Parallel), &[number, bounds[0], bounds[1], work], &[zero])
         })[0];
         let was_shared = writer.values().less(zero, chunks);

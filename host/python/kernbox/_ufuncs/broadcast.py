@@ -9,9 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from kernbox._kernel import Types
+from kernbox._locks import lazy_attribute
 from kernbox._ufuncs import foreign, nulls
 from kernbox._ufuncs.operands import DType, LoopKernel, Requested
-from kernbox._ufuncs.short_rows import has_short_rows, reduce_short_rows
+from kernbox._ufuncs.short_loops import ShortLoops
 
 
 class BroadcastKernel(LoopKernel):
@@ -27,7 +28,18 @@ class BroadcastKernel(LoopKernel):
         return foreign.call(self, arguments, keywords)
 
     def _run(self, arguments: Sequence[Any], keywords: dict[str, Any], is_exposed: bool = False) -> Any:
-        return self._ufunc_for(keywords, is_exposed=is_exposed)(*arguments, **keywords)
+        ufunc = self._ufunc_for(keywords, is_exposed=is_exposed)
+        if "where" in keywords and keywords.keys() <= {"where", "out"} and self.nout == 1 and not is_exposed:
+            out = keywords.get("out", ())
+            outputs = (*arguments[self.nin :], *(out if isinstance(out, tuple) else [out]))
+            if len(arguments) >= self.nin and len(outputs) == 1 and (short := self._short_loops):
+                if (result := short.where(ufunc, arguments[: self.nin], *outputs, keywords["where"])) is not None:
+                    return result
+        return ufunc(*arguments, **keywords)
+
+    @lazy_attribute
+    def _short_loops(self) -> ShortLoops | None:
+        return None if self.signature or self._options.rules else ShortLoops(self)
 
     def __get__(self, instance: object, owner: type | None = None) -> Self:
         """Like any ufunc, it does not bind. Defining this makes `help` treat it as a function."""
@@ -39,25 +51,33 @@ class BroadcastKernel(LoopKernel):
             if nulls.is_nullable_pandas(array) and nulls.mask_of(array) is not None and not arguments and not keywords:
                 return sys.modules["pandas"].NA
             foreign.refuse_nulls(self, "reduce", array, used=keywords.get("where", True))
-        reduce = self._reducer(dtype).reduce
+        ufunc = self._reducer(dtype)
         starts_anew = not arguments and "initial" not in keywords and "where" not in keywords
         if starts_anew and self._identity == -1 and _has_unsigned_elements(array, dtype):
             # With all bits set it suits `&`, and not a maximum. Either can start from the first element.
             keywords["initial"] = None
-        # Each part would get a time limit of its own.
-        if has_short_rows(array, axis) and not arguments and not keywords and self._options.timeout is None:
-            return reduce_short_rows(lambda part, along: reduce(part, along, dtype), array, axis)
-        return reduce(array, axis, dtype, *arguments, **keywords)
+        if not arguments and keywords.keys() <= {"keepdims"} and (short := self._short_loops):
+            if (result := short.reduce(ufunc, array, axis, dtype)) is not None:
+                return np.expand_dims(result, axis) if keywords.get("keepdims") else result
+        return ufunc.reduce(array, axis, dtype, *arguments, **keywords)
 
     def accumulate(self, array: Any, axis: Any = 0, dtype: Any = None, *arguments: Any, **keywords: Any) -> Any:
         """As `numpy.ufunc.accumulate`."""
         foreign.refuse_nulls(self, "accumulate", array)
-        return self._reducer(dtype).accumulate(array, axis, dtype, *arguments, **keywords)
+        ufunc = self._reducer(dtype)
+        if not arguments and not keywords and (short := self._short_loops):
+            if (result := short.accumulate(ufunc, array, axis, dtype)) is not None:
+                return result
+        return ufunc.accumulate(array, axis, dtype, *arguments, **keywords)
 
     def reduceat(self, array: Any, indices: Any, axis: Any = 0, dtype: Any = None, *rest: Any, **keywords: Any) -> Any:
         """As `numpy.ufunc.reduceat`."""
         foreign.refuse_nulls(self, "reduceat", array, indices)
-        return self._reducer(dtype).reduceat(array, indices, axis, dtype, *rest, **keywords)
+        ufunc = self._reducer(dtype)
+        if not rest and not keywords and (short := self._short_loops):
+            if (result := short.reduceat(ufunc, array, indices, axis, dtype)) is not None:
+                return result
+        return ufunc.reduceat(array, indices, axis, dtype, *rest, **keywords)
 
     def outer(self, left: Any, right: Any, /, **keywords: Any) -> Any:
         """As `numpy.ufunc.outer`."""
@@ -76,7 +96,9 @@ class BroadcastKernel(LoopKernel):
             used = np.zeros_like(mask)
             used[indices] = True
             foreign.refuse_nulls(self, "at", array, used=used)
-        self._variant((), False, "").at(array, indices, *operand)
+        ufunc = self._variant((), False, "")
+        if not self._short_loops or self._short_loops.at(ufunc, array, indices, operand) is None:
+            ufunc.at(array, indices, *operand)
 
     def resolve_dtypes(self, dtypes: tuple[Any, ...], **keywords: Any) -> Any:
         """As `numpy.ufunc.resolve_dtypes`."""
@@ -114,7 +136,7 @@ class BroadcastKernel(LoopKernel):
             variants.setdefault(key, Loops(self, *key))
         ufunc = variants[key].ufunc
         if key == ((), False, ""):
-            self._shortcut = ufunc, inferences, self.nin
+            self._shortcut = ufunc, inferences, self.nin, variants[key], variants[key].direct_calls
         return ufunc
 
     def _retire(self, successor: object) -> None:

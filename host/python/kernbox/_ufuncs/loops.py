@@ -55,6 +55,15 @@ class Definition(NamedTuple):
     is_exposed: bool
 
 
+class DirectPlan(NamedTuple):
+    """What a small call needs to run a loop without NumPy."""
+
+    dtypes: Sequence[DType]
+    # For each operand, a number for the name of each core dimension.
+    cores: list[list[int]]
+    boxed: list[int]
+
+
 class Loops:
     """A ufunc of a kernel. `requested` fixes the dtypes of its outputs, and a `reducing` one feeds them back in.
 
@@ -67,7 +76,7 @@ class Loops:
         if signature is not None:
             # The native loop reads this. For an exposed ufunc, `__getattr__` makes its checks first.
             self.kernel = kernel
-        self.boxed = list(kernel._boxed)
+        self.boxed, self.direct_calls = list(kernel._boxed), _native.DirectCalls()
         self.variant = (requested, reducing) if signature is None else (requested, reducing, signature)
         self._is_exposed = signature is None
         self._requested = requested or (None,) * kernel.nout
@@ -116,6 +125,21 @@ class Loops:
         if not foreign.are_handled(arguments[: self._kernel.nin]):
             return NotImplemented
         return foreign.call(self.kernel, arguments, keywords or {})
+
+    def direct_plan(self, *arguments: Any) -> DirectPlan | None:
+        """For arguments like these, which are contiguous arrays and Python's numbers."""
+        kernel = self._kernel
+        if (len(arguments), 1) != (kernel.nin, kernel.nout) or kernel._options.parallel or kernel._writable():
+            return None
+        cores = kernel.cores if kernel.signature else [[]] * kernel.nargs
+        names = list(dict.fromkeys(name for core in cores for name in core))
+        if not all(name.isidentifier() for name in names) or "sizes" in kernel._options.given:
+            return None
+        given = tuple(getattr(each, "dtype", type(each)) for each in arguments)
+        if kernel.signature and not all(isinstance(each, np.dtype) for each in given):
+            return None
+        dtypes = self.ufunc.resolve_dtypes((*given, None))
+        return DirectPlan(dtypes, [[names.index(name) for name in core] for core in cores], self.boxed)
 
     def _would_narrow_a_scalar(self) -> bool:
         """NumPy calls a loop from one dtype to the same on a lone scalar without asking `resolve_descriptors`."""

@@ -37,8 +37,9 @@ class LoopKernel(Kernel):
     _variants: dict[tuple[Requested, bool, str | None], Any]
     _inferences: list[_native.Inference]
     _inferred: dict[tuple[DType, ...], _native.Inference]
-    # What the native base class needs to make a plain call: the ufunc, the inferences that it rests on, and `nin`.
-    _shortcut: tuple[np.ufunc, list[_native.Inference], int] | None
+    # What the native base class needs to make a plain call: the ufunc, the inferences that it rests on, `nin`, its
+    # `Loops` and their direct calls.
+    _shortcut: tuple[np.ufunc, list[_native.Inference], int, object, _native.DirectCalls] | None
 
     def _start(self, inputs: int) -> Self:
         if not 0 < inputs <= _MAX_OPERANDS:
@@ -48,6 +49,7 @@ class LoopKernel(Kernel):
             )
         self.nin, self._identity = inputs, self._options.given.get("identity")
         self._forget()
+        self._allow_plain_calls()
         return self
 
     @lazy_attribute

@@ -118,8 +118,8 @@ class _Packer:
         if isinstance(value, tuple) and hasattr(kind, "_fields"):
             return ["named tuple", kind.__name__, list(kind._fields), self.items(value)]
         if isinstance(value, GENERATORS):
-            name, fields, _ = lending.lend_state(value, True)
-            _native.read_state(value, state := np.zeros_like(fields["_state"]))
+            name, lent, *_ = lending.lend_state(value, True)
+            _native.read_state(value, state := np.zeros_like(lent))
             return ["generator", name.rpartition(".")[2], state]
         if kind in _TIMES:
             return ["time", kind.__name__, [getattr(value, field) for field in _TIMES[kind]]]
@@ -240,7 +240,7 @@ class _Unpacker:
             case ["type", str(name)]:
                 return _TYPES[name]
             case ["generator", "Generator" | "RandomState" | "Random" as name, np.ndarray() as state]:
-                return lending.restore(name, None, state)
+                return lending.restore(name, state)
             case ["time", "date" | "datetime" | "timedelta" as name, list(fields)]:
                 return getattr(datetime, name)(*fields)
             case ["int", str(digits)]:

@@ -69,7 +69,7 @@ class Sharing:
         self._kept: list[object] = []
         for part in self._within(given):
             if isinstance(part, GENERATORS):
-                self._kept.append(state := lend_state(part, True)[1]["_state"])
+                self._kept.append(state := lend_state(part, True)[1])
                 self._by_place[None, state.ctypes.data] = part
             elif type(part) is np.ndarray:
                 self._by_place.setdefault((self.place_of(part), part.shape, part.dtype), part)

@@ -187,6 +187,12 @@ impl Buffers {
 
     /// Lets the bytes of a buffer outlive the call. Returns them with their owner.
     pub fn share(&mut self, handle: u64) -> Result<(NonNull<[u8]>, Origin), Failure> {
+        if number_of(handle) < self.callers.len() {
+            // A task's caller keeps them.
+            let Buffer { span, storage, .. } = self.get(handle)?;
+            let origin = if matches!(storage, Storage::Program) { Origin::Program } else { Origin::Lent };
+            return Ok((NonNull::slice_from_raw_parts(span.base, span.length), origin));
+        }
         let buffer = self.get_mut(handle)?;
         buffer.storage = match std::mem::replace(&mut buffer.storage, Storage::Free) {
             Storage::Owned(block) => Storage::Shared(Arc::new(block)),

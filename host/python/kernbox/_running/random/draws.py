@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import ctypes
 import functools
-import threading
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kernbox import _native
 from kernbox._running.limits import BeyondLimit
-from kernbox._running.random.lending import LENT, MAKERS, Array, ziggurat_layers
+from kernbox._running.random.lending import Array, new_generator
 from kernbox._running.random.limits import check_draw, check_seed
 
-# The key of a lent generator, or the class and the state of one that lives in the kernel's memory.
-Source = int | tuple[str, Array]
+
+class Source(NamedTuple):
+    # None if the state is in the kernel's memory.
+    generator: Any
+    state: Array
+    class_name: str
+
 
 _STEP_ELEMENTS = 1 << 14
-_spare_generators = threading.local()
+# For drawing from such a state, by the name of their class and the class of their bit generator.
+_spare_generators: dict[tuple[str, type], Any] = {}
 
 
 def address_of(method: str) -> int | None:
@@ -32,29 +37,29 @@ def _generator_module() -> ctypes.CDLL:
     return ctypes.CDLL(np.random._generator.__file__)
 
 
-def _seed(seed: Any, state: Array, layers: Array) -> None:
+def _seed(source: Source, seed: Any) -> None:
     """Starts a generator that lives in the kernel's memory."""
     check_seed(seed)
-    _native.read_state(np.random.default_rng(seed), state)
-    layers[:] = ziggurat_layers()
+    _native.read_state(np.random.default_rng(seed), source.state)
 
 
 def _draw(source: Source, method: str, *arguments: object) -> Any:
     if method.startswith("_"):
         raise TypeError(f"`{method}` is not a distribution")
-    if isinstance(source, int):
-        return getattr(LENT[source].generator, method)(*arguments)
-    name, state = source
-    # Only NumPy's own MT19937 can be seeded.
-    kind = "Twister" if name == "RandomState" and method != "seed" else name
-    # A signal handler that runs a kernel meanwhile finds none, and makes its own.
-    spares = vars(_spare_generators)
-    generator = spares.pop(kind, None) or MAKERS[name](_native.Twister() if kind == "Twister" else 0)
+    generator, state, name = source
+    if generator is not None:
+        return getattr(generator, method)(*arguments)
+    bits = _native.bit_generator_class(state)
+    # Only NumPy's own can be seeded.
+    is_stand_in = bits is np.random.MT19937 and method != "seed"
+    kind = name, _native.Twister if is_stand_in else bits
+    # Another thread, or a signal handler that runs a kernel meanwhile, finds none and makes its own.
+    generator = _spare_generators.pop(kind, None) or new_generator(name, _native.Twister() if is_stand_in else bits(0))
     check_draw(generator, method, arguments)
     _native.write_state(generator, state)
     drawn = getattr(generator, method)(*arguments)
     _native.read_state(generator, state)
-    spares[kind] = generator
+    _spare_generators[kind] = generator
     return drawn
 
 
@@ -100,9 +105,10 @@ def _report(error: ValueError, message: Array) -> None:
     message[: len(text)] = [ord(character) for character in text]
 
 
-def _in_one_step(function: Callable[..., object], message: Array, fallback: object, *arguments: object) -> object:
+def _in_one_step(function: Callable[..., object], *given: Any) -> object:
+    generator, state, name, message, fallback, *arguments = given
     try:
-        return function(*arguments)
+        return function(Source(generator, state, name), *arguments)
     except BeyondLimit as error:
         raise ValueError(*error.args) from None
     except ValueError as error:
@@ -110,19 +116,20 @@ def _in_one_step(function: Callable[..., object], message: Array, fallback: obje
         return fallback
 
 
-def _in_steps(function: Callable[..., Iterator[int]], message: Array, _: None, *arguments: object) -> Iterator[int]:
+def _in_steps(function: Callable[..., Iterator[int]], *given: Any) -> Iterator[int]:
+    generator, state, name, message, _, *arguments = given
     try:
-        yield from function(*arguments)
+        yield from function(Source(generator, state, name), *arguments)
     except BeyondLimit as error:
         raise ValueError(*error.args) from None
     except ValueError as error:
         _report(error, message)
 
 
-# Each first takes an array for the message of a ValueError, and the result to give in that case.
+# Each first takes the fields of a `Source`, an array for the message of a ValueError, and the result for that case.
 ROUTINES = {
-    "seed": functools.partial(_in_one_step, _seed),
-    "draw": functools.partial(_in_one_step, _draw),
-    "fill": functools.partial(_in_steps, _fill),
-    "fill_at_once": functools.partial(_in_steps, _fill_at_once),
+    "random.seed": functools.partial(_in_one_step, _seed),
+    "random.draw": functools.partial(_in_one_step, _draw),
+    "random.fill": functools.partial(_in_steps, _fill),
+    "random.fill_at_once": functools.partial(_in_steps, _fill_at_once),
 }

@@ -9,7 +9,6 @@ import random
 import sys
 import time
 import weakref
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,19 +17,13 @@ from kernbox import _native
 from kernbox.errors import CompileError
 
 Array = np.ndarray[Any, Any]
-# The library's class for a generator and its fields. Then, unless the generator lives in the kernel's memory, the key
-# of its loan and the array that keeps the loan alive.
-Lent = tuple[str, dict[str, Any], tuple[int, Array] | None]
+# The library's class for a generator, its state, whether its outputs have 32 bits, and the layers of its ziggurats if
+# it uses any. Then the key of its loan, unless it lives in the kernel's memory.
+Lent = tuple[str, Array, bool, Array | None, int | None]
 
-# By the name of the class, each taking a seed.
-MAKERS: dict[str, Callable[[Any], Any]] = {
-    "Generator": np.random.default_rng,
-    "RandomState": np.random.RandomState,
-    "Random": random.Random,
-}
 _TWISTER_BYTES = 4 * 624
 
-_keys = itertools.count()
+_keys = itertools.count(1)
 # Each loan lasts for as long as a call holds its view of the state.
 LENT: dict[int, _native.Loan] = {}
 
@@ -42,11 +35,11 @@ def ziggurat_layers() -> Array:
     return layers
 
 
-def _described(generator: object, key: int | None, state: Array) -> tuple[str, dict[str, Any]]:
+def _described(generator: object, state: Array, is_narrow: bool, key: int | None) -> Lent:
     if isinstance(generator, np.random.Generator):
-        return "numpy.random.Generator", {"_key": key, "_state": state, "_layers": ziggurat_layers()}
+        return "numpy.random.Generator", state, is_narrow, ziggurat_layers(), key
     name = "random.Random" if isinstance(generator, random.Random) else "numpy.random.RandomState"
-    return name, {"_key": key, "_state": state}
+    return name, state, is_narrow, None, key
 
 
 def lend(generator: Any, is_copied: bool = False) -> Lent:
@@ -57,12 +50,12 @@ def lend(generator: Any, is_copied: bool = False) -> Lent:
 @functools.lru_cache(maxsize=32)
 def _lend(generator: Any, _bits: object, is_copied: bool) -> Lent:
     key = next(_keys)
-    loan = _native.Loan(generator)
+    loan = _native.Loan(generator, 0 if is_copied else key)
     if is_copied and not loan.can_be_copied:
         raise CompileError("a sandbox cannot copy the state of this generator", "use `np.random.default_rng`")
     LENT[key], state = loan, loan.state[:]
     weakref.finalize(state, LENT.pop, key).atexit = False
-    return *_described(generator, None if is_copied else key, state), (key, state)
+    return _described(generator, state, loan.is_narrow, key)
 
 
 def lend_state(generator: Any, is_writable: bool) -> Lent:
@@ -70,7 +63,7 @@ def lend_state(generator: Any, is_writable: bool) -> Lent:
     if generator is np.random.mtrand._rand or generator is vars(random)["_inst"]:
         # Each call starts a global stream of its own.
         state = np.frombuffer(_native.twister_state(os.urandom(_TWISTER_BYTES)), np.uint64).copy()
-        return *_described(generator, None, state), None
+        return _described(generator, state, is_narrow=True, key=None)
     if not is_writable:
         hint = "pass `kb.writable(...)` of it, or make it inside the kernel"
         raise CompileError("drawing changes a generator, and this one is read-only", hint)
@@ -83,9 +76,14 @@ def pause_for_other_threads() -> None:
         time.sleep(50e-6)
 
 
-def restore(name: str, key: int | None, state: Array) -> object:
-    """The generator that a kernel returns."""
-    if key is not None:
-        return LENT[key].generator
-    _native.write_state(generator := MAKERS[name](0), state)
+def new_generator(name: str, bit_generator: Any) -> Any:
+    """Of the class whose name this ends with."""
+    if name.endswith("Random"):
+        return random.Random(0)
+    return (np.random.Generator if name.endswith("Generator") else np.random.RandomState)(bit_generator)
+
+
+def restore(name: str, state: Array) -> object:
+    """The generator that a kernel returns, if it is not one that was lent."""
+    _native.write_state(generator := new_generator(name, _native.bit_generator_class(state)(0)), state)
     return generator
