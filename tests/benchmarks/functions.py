@@ -153,6 +153,10 @@ def table(rows: Iterable[tuple[str, str, list[float]]]) -> str:
     return "\n".join(lines)
 
 
+def section() -> str:
+    return table(measure())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="only the families or expressions that match it")
