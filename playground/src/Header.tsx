@@ -63,7 +63,11 @@ function Menu({ id, items }: MenuProps) {
 function Status() {
   const [known, problem] = [analysis.value, checked.value?.problem];
   const state = !isSettled.value ? "compiling" : problem ? "failed" : "compiled";
-  const failure = problem?.ofServer ? problem.title : problem?.argument ? "Check the arguments" : "Does not compile";
+  const failure = problem?.ofServer
+    ? problem.title
+    : problem?.argument || problem?.guessed
+      ? "Check the arguments"
+      : "Does not compile";
   const success = known
     ? `${known.wasm_bytes.toLocaleString("en")} bytes of Wasm in ${duration(known.seconds)}`
     : "Compiling…";

@@ -1,8 +1,9 @@
 // Keeps the compiler's views in step with the text: one request at a time, always for the latest state.
 
 import { batch, computed, effect, signal } from "@preact/signals";
-import { type Analysis, analyse, type Call, type Details, type Problem } from "./server/api";
-import { call, view } from "./state";
+import { type Analysis, analyse, type Call, type Details, type Problem, withGuesses } from "./server/api";
+import { lineMap, renumbered } from "./stages/renumbering";
+import { call, source, view } from "./state";
 
 /** The last call that compiled. It stays on show while the text is broken. */
 export const lastGood = signal<{ call: Call; analysis: Analysis } | null>(null);
@@ -11,7 +12,12 @@ export const checked = signal<{ call: Call; problem?: Problem } | null>(null);
 /** Why the view on show could not be made, though the kernel compiled. */
 export const detailProblem = signal<{ detail: keyof Details; problem: Problem } | null>(null);
 
-export const analysis = computed(() => lastGood.value?.analysis);
+/** Of the last call that compiled, with the numbers that its lines have now. */
+export const analysis = computed(() => {
+  const good = lastGood.value;
+  const moved = good && lineMap(good.call.source, source.value);
+  return moved ? renumbered(good.analysis, moved) : good?.analysis;
+});
 export const isSettled = computed(() => checked.value?.call === call.value);
 
 const wantedDetail = computed(() => (view.value === "result" || view.value === "types" ? null : view.value));
@@ -36,7 +42,7 @@ async function step(): Promise<boolean> {
   const [current, detail, good, asked] = [call.value, wantedDetail.value, lastGood.value, opening];
   if (!isSettled.value || isRetryDue.value) {
     isRetryDue.value = false;
-    const { value, problem } = await analyse(current, detail);
+    const { value, problem } = withGuesses(current, await analyse(current, detail));
     if (asked !== opening) return true;
     batch(() => {
       checked.value = { call: current, problem };

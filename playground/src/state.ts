@@ -1,7 +1,7 @@
 // What the visitor has typed and chosen.
 
 import { batch, computed, signal } from "@preact/signals";
-import { definitionsIn } from "./call/functions";
+import { definitionsIn, likeliest } from "./call/functions";
 import type { Example } from "./gallery";
 import type { Argument, Call } from "./server/api";
 
@@ -17,7 +17,7 @@ export const VIEWS = {
 export type View = keyof typeof VIEWS;
 
 export const source = signal("");
-/** The function to call. If the source has none of this name, the last one is called. */
+/** The function to call. If the source has none of this name, the likeliest is called. */
 export const chosenFunction = signal("");
 /** By parameter. A parameter that is not here gets a guess. */
 export const givenArguments = signal<ReadonlyMap<string, Argument>>(new Map());
@@ -48,17 +48,31 @@ export const notice = signal("");
 
 export const definitions = computed(() => definitionsIn(source.value));
 export const definition = computed(
-  () => definitions.value.find(({ name }) => name === chosenFunction.value) ?? definitions.value.at(-1),
+  () => definitions.value.find(({ name }) => name === chosenFunction.value) ?? likeliest(definitions.value),
 );
 
 export const call = computed<Call>(() => ({
   source: source.value,
   function: definition.value?.name ?? "",
   arguments: (definition.value?.parameters ?? []).map(({ name, guess }) => ({
-    ...(givenArguments.value.get(name) ?? { expression: guess, dtype: "", order: "" }),
+    ...(givenArguments.value.get(name) ?? { expression: guess, dtype: "", order: "", isGuess: guess !== "" }),
     name,
   })),
 }));
+
+/** The function on show stays so while others are added, and when it is renamed. */
+export function editSource(text: string) {
+  const [earlier, chosen] = [
+    new Set(definitions.value.map(({ name }) => name)),
+    chosenFunction.value || definition.value?.name,
+  ];
+  batch(() => {
+    source.value = text;
+    const isThere = definitions.value.some(({ name }) => name === chosen);
+    const added = isThere ? undefined : likeliest(definitions.value.filter(({ name }) => !earlier.has(name)));
+    chosenFunction.value = added?.name ?? chosen ?? "";
+  });
+}
 
 export function isSelected(line: number): boolean {
   return selection.value !== null && selection.value.first <= line && line <= selection.value.last;

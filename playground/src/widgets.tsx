@@ -7,6 +7,8 @@ import { selectLine } from "./state";
 
 export const RUN_KEYS = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘ Enter" : "Ctrl+Enter";
 
+const LIST = new Intl.ListFormat("en-GB");
+
 const ICONS = {
   play: "M5 3.2v9.6l7.6-4.8z",
   browser: "M2 3h12v10H2zM2 6h12",
@@ -60,6 +62,13 @@ export function ProblemBox({ problem, isWarning }: { problem: Problem; isWarning
           Hint: <Prose text={problem.hint} />
         </p>
       )}
+      {problem.guessed && (
+        <p class="hint">
+          <Prose
+            text={`The page guessed ${LIST.format(problem.guessed.map((name) => `\`${name}\``))}, which may be the cause. Give the values that you mean under Call.`}
+          />
+        </p>
+      )}
     </div>
   );
 }
@@ -69,6 +78,23 @@ export function Empty({ title, children }: { title: string; children?: Component
     <div class="empty">
       <h3>{title}</h3>
       <p>{children}</p>
+    </div>
+  );
+}
+
+/** Safari's keyboard cannot reach what scrolls unless it can have the focus. */
+export function Scroller(props: { label: string; fills?: boolean; isBusy?: boolean; children: ComponentChildren }) {
+  return (
+    // biome-ignore lint/a11y/useSemanticElements: it is not a group of fields.
+    <div
+      class={props.fills ? "scrolls fills" : "scrolls"}
+      role="group"
+      aria-label={props.label}
+      aria-busy={props.isBusy}
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it.
+      tabIndex={0}
+    >
+      {props.children}
     </div>
   );
 }

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 SCALE = """def scale(x, k):
@@ -44,6 +45,9 @@ def test_errors_point_at_the_right_characters(visitor):
     expect(visitor.editor.locator(".cm-lintRange-error")).to_have_text("missing")
     visitor.write("def f(x):\n    return x +\n", "failed")
     expect(visitor.source.get_by_role("alert")).to_contain_text("line 2")
+    visitor.write("def f(x):\n    y = abs(x\n    z = 2\n    return y\n", "failed")
+    expect(visitor.source.get_by_role("alert")).to_contain_text("line 2this ( is never closed")
+    expect(visitor.line(2).locator(".cm-lintRange-error")).to_have_text("(")
     visitor.write("", "failed")
     expect(visitor.source.get_by_role("alert")).to_contain_text("no function")
 
@@ -53,6 +57,15 @@ def test_a_warning_is_underlined(visitor):
     visitor.write(source, x="np.ones(3, np.uint8)")
     expect(visitor.source.locator(".problem.warning")).to_contain_text("uint8")
     expect(visitor.line(4).locator(".cm-lintRange-warning").first).to_be_visible()
+
+
+def test_a_variable_that_may_have_no_value_is_underlined(visitor):
+    source = "def f(x):\n    if x[0] > 0:\n        sign = total = 1\n    total += x.max()\n    return sign * total\n"
+    visitor.write(source)
+    expect(visitor.editor.locator(".cm-lintRange-warning")).to_have_text(["total", "sign"])
+    expect(visitor.source.locator(".problem.warning").last).to_contain_text("line 5sign may have no value")
+    visitor.write(source.replace("    if", "    sign = total = 0\n    if"))
+    expect(visitor.source.locator(".problem")).to_have_count(0)
 
 
 def test_types_follow_the_dtype_and_layout_of_an_argument(visitor):
@@ -84,6 +97,8 @@ def test_the_margin_says_what_became_of_each_loop(visitor):
     expect(badges.last).to_have_attribute("title", re.compile("not vectorised: .+"))
     visitor.line(5).click()
     expect(visitor.source.locator(".cursor-line")).to_contain_text("not vectorised: ")
+    visitor.write("import numpy as np\ndef f(x):\n    for v in np.sort(x * 2):\n        x[0] = x[0] / 2 + v\n")
+    expect(badges).to_have_text(["scalar"])
     visitor.choose_example("Ufunc")
     expect(badges).to_have_count(1)
     visitor.editor.get_by_text("def", exact=True).click()
@@ -125,6 +140,47 @@ def test_lines_light_up_in_both_directions(visitor):
         expect(lit.filter(has_text=subtract)).to_have_count(0)
         visitor.view.locator(".cm-line", has_text=subtract).click()
         expect(visitor.editor.locator(".lit")).to_contain_text("a - x")
+
+
+def test_lines_keep_their_code_while_the_source_is_broken(visitor):
+    visitor.write("def f(x, y):\n    a = x * y\n    b = a - x\n    return b\n", x="1.5", y="2.5")
+    visitor.show("WAT")
+    visitor.line(1).click(position={"x": 500, "y": 8})
+    visitor.page.keyboard.insert_text("\n    c = ")
+    visitor.wait_for_compilation("failed")
+    lit = visitor.view.locator(".cm-line.lit")
+    expect(visitor.view).to_contain_text(re.compile(r"\D0 of \d+ from line 2"))
+    visitor.line(3).click()
+    expect(lit.filter(has_text="f64.mul")).to_have_count(1)
+    expect(lit.filter(has_text="f64.sub")).to_have_count(0)
+    visitor.view.locator(".cm-line", has_text="f64.sub").click()
+    expect(visitor.editor.locator(".lit")).to_contain_text("a - x")
+    visitor.show("Types")
+    expect(visitor.card("Variables").get_by_role("row").last).to_have_text("bfloatline 4")
+
+
+def test_the_graph_keeps_its_place(visitor):
+    visitor.show("Graph")
+    frame = visitor.view.locator(".graph")
+    # How far down the drawing the middle of the frame is, once the page has seen it scroll.
+    middle = """async (frame) => {
+      await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+      return (frame.scrollTop + frame.clientHeight / 2) / frame.scrollHeight;
+    }"""
+    frame.evaluate("frame => frame.scrollTo(0, frame.scrollHeight / 2)")
+    place = pytest.approx(frame.evaluate(middle), abs=0.01)
+    visitor.press("Zoom in")
+    assert frame.evaluate(middle) == place
+    visitor.argument("limit").fill("50")
+    visitor.wait_for_compilation()
+    assert frame.evaluate(middle) == place
+    visitor.show("Types")
+    visitor.show("Graph")
+    assert frame.evaluate(middle) == place
+    visitor.line(1).click()
+    assert frame.evaluate(middle) == place
+    visitor.line(6).click()
+    expect(frame.locator(".block.lit").first).to_be_in_viewport()
 
 
 def test_the_graph_draws_branches_and_loops(visitor):

@@ -88,10 +88,33 @@ def test_values_of_every_kind_are_shown_alike_from_both_places(visitor):
             visitor.run(button)
             expect(visitor.card("result").locator("pre")).to_have_text(text)
         expect(visitor.figure("Against the server")).to_have_text("Identical")
-    for expression in ("np.full(50, np.nan)", "np.ones((9, 9)) * 1j", "np.arange(-25, 25) * 7e306"):
+
+
+def test_plots_have_true_ranges_and_labels_that_differ_and_fit(visitor):
+    visitor.write(IDENTITY)
+    for expression, summary in {
+        "np.arange(50) * 2041.0": "from 0 to 100009",
+        "1e9 + np.arange(50) / 8": "from 1000000000 to 1000000006.125",
+        "1 + np.arange(50) * 2.0**-52": "from 1 to 1.0000000000000109",
+        "np.arange(-25, 25) * 7e306": "from -1.75e+308 to 1.68e+308",
+        "np.arange(50) % 2": "from 0 to 1",
+        "np.log(np.arange(50) - 1.0)": "from 0 to 3.87 (2 not finite)",
+        "np.full(50, np.float32(0.1))": "all 0.1",
+        "np.full(50, np.nan)": "no finite values",
+        "(2**62 + np.arange(81)).reshape(9, 9)": "from 4611686018427387904 to 4611686018427387984",
+        "np.ones((9, 9)) * 2j": "all 2 (magnitude)",
+    }.items():
         visitor.argument("x").fill(expression)
         visitor.run()
-        expect(visitor.card("result").get_by_role("img")).to_be_visible()
+        plot = visitor.card("result").get_by_role("img")
+        expect(plot).to_have_accessible_name(re.compile(f", {re.escape(summary)}$"))
+        labels = plot.locator("text[text-anchor=end]").evaluate_all(
+            "labels => labels.map((label) => [Number(label.textContent), label.getBBox().x])"
+        )
+        heights = [height for height, _ in labels]
+        assert heights == sorted(set(heights)) and all(left >= 0 for _, left in labels), expression
+        assert len(labels) >= 2 or "reshape" in expression or summary.startswith(("no", "all 2")), expression
+        assert "%" not in expression or heights == [0, 1]
 
 
 def test_an_expression_runs_in_the_sandbox_and_sees_the_source(visitor):

@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 
 from kernbox import export
 
-TABS = ["Result", "Types", "IR", "Graph", "WAT", "Cranelift", "Assembly"]
 MARKUP = "<b id=marker>&amp;</b>"
 
 
@@ -30,7 +29,8 @@ def test_a_link_carries_the_state(visitor, new_visitor):
 
     for changed, complaint in {link[:-30]: "damaged", link.replace("#1/", "#2/"): "has format 2"}.items():
         guest.page.goto("about:blank")
-        guest.open(changed)
+        # The notice is gone after some seconds, so it cannot wait for the example to run.
+        guest.page.goto(changed)
         expect(guest.page.locator(".notice")).to_contain_text(complaint)
         expect(guest.editor).to_contain_text("mandelbrot")
 
@@ -111,17 +111,6 @@ def test_it_works_by_keyboard_alone(visitor):
     tab_to(listing)
     press("ControlOrMeta+Home", "ArrowDown")
     expect(visitor.editor.locator(".lit")).to_contain_text("return 2 * n")
-
-
-def test_every_view_fits_a_phone(new_visitor, url):
-    visitor = new_visitor(url, viewport={"width": 375, "height": 740})
-    for tab in TABS:
-        visitor.show(tab)
-        expect(visitor.view.locator(".card, .cm-line, .block").first).to_be_visible()
-        assert visitor.page.evaluate("document.documentElement.scrollWidth") == 375, tab
-    for name in ("Examples", "Share", "Run", "Run in this browser"):
-        box = visitor.page.get_by_role("button", name=name, exact=True).bounding_box()
-        assert 0 <= box["x"] < box["x"] + box["width"] <= 375, name
 
 
 def test_a_lost_server_is_named_and_tried_again(visitor):

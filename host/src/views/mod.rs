@@ -4,7 +4,9 @@ mod export;
 mod listings;
 mod manifest;
 
-use kernbox_compiler::{Compiled, Location};
+use std::collections::BTreeSet;
+
+use kernbox_compiler::{Compiled, ErrorSite, Location};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -55,6 +57,19 @@ impl Views {
     fn warnings(&self) -> Vec<(&str, &str, Position, u32)> {
         let placed = self.compiled().warnings.iter().filter_map(|warning| Some((warning, warning.location()?)));
         placed.map(|(warning, place)| (&*warning.message, &*warning.hint, position(place), place.width)).collect()
+    }
+
+    /// The place and the name of each read of a user's variable that the module checks for a value.
+    fn unsure_reads(&self) -> BTreeSet<(Position, String)> {
+        let read = |error: &ErrorSite| {
+            let place = error.trace.last()?;
+            let name: String =
+                place.line_text.chars().skip(place.column as usize - 1).take(place.width as usize).collect();
+            // The library's own variables have the place of the user's call.
+            let is_about_it = error.template.as_ref()?.contains(&format!("variable '{name}' where"));
+            is_about_it.then(|| (position(place), name))
+        };
+        self.compiled().errors.iter().filter_map(read).collect()
     }
 
     /// The IR after the last pass.

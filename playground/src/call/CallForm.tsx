@@ -13,11 +13,11 @@ const DTYPES =
 const ORDERS = { "": "layout", C: "C order", F: "Fortran" };
 
 function Row({ argument, otherwise }: { argument: Argument & { name: string }; otherwise: string }) {
-  const { name, expression, file } = argument;
+  const { name, expression, file, isGuess } = argument;
   const picker = useRef<HTMLInputElement>(null);
   const change = (part: Partial<Argument>) => {
     const given = givenArguments.value;
-    givenArguments.value = new Map(given).set(name, { ...(given.get(name) ?? argument), ...part });
+    givenArguments.value = new Map(given).set(name, { ...(given.get(name) ?? argument), isGuess: false, ...part });
   };
   async function upload(input: HTMLInputElement) {
     const chosen = input.files?.[0];
@@ -46,6 +46,7 @@ function Row({ argument, otherwise }: { argument: Argument & { name: string }; o
           aria-invalid={checked.value?.problem?.argument === name}
           onInput={(event) => change({ expression: event.currentTarget.value })}
         />
+        {isGuess && <span class="badge">guess</span>}
         <span class="token-type">{type}</span>
       </span>
       <select

@@ -1,6 +1,7 @@
 // Reads the functions and their parameters from the text, so that the form follows typing at once.
 
 import { pythonLanguage } from "@codemirror/lang-python";
+import { guess, guessOperand, splitAtCommas } from "./guesses";
 
 type Node = ReturnType<typeof pythonLanguage.parser.parse>["topNode"];
 
@@ -15,16 +16,15 @@ export interface Parameter {
 export interface Definition {
   name: string;
   parameters: Parameter[];
+  /** Every word in its text. */
+  mentions: Set<string>;
 }
 
-function guess(name: string, text: string, isFirst: boolean): string {
-  const uses = (pattern: string) => new RegExp(pattern.replaceAll("@", `\\b${name}\\b`), "u").test(text);
-  if (uses(String.raw`@\[[^\]\[]*,|@\.shape\[1\]|,\s*\w+\s*=\s*@\.shape\b`)) {
-    return "np.linspace(0, 1, 1200).reshape(30, 40)";
-  }
-  if (uses(String.raw`@\s*[\[.]|len\(@\)|\bin\s+@`)) return "np.linspace(0, 1, 1000)";
-  if (/^(n|m|k|size|count|steps|limit)$/.test(name) || uses(String.raw`range\([^)]*@`)) return "100";
-  return isFirst ? "np.linspace(0, 1, 1000)" : "0.5";
+/** The types of the parameters in a decorator's first signature, which may be text or an expression. */
+function signatureIn(decorators: string): string[] {
+  const withoutLayout = decorators.replace(/["'][^"']*->[^"']*["']/, "");
+  const types = /(?:jit|vectorize)\(\s*\[?\s*["']?(?:[\w.]+(?:\[[^\]]*\])?)?\(([^()]*)\)/.exec(withoutLayout)?.[1];
+  return types ? splitAtCommas(types) : [];
 }
 
 function define(statement: Node, source: string): Definition | undefined {
@@ -33,17 +33,33 @@ function define(statement: Node, source: string): Definition | undefined {
   const [name, list] = [definition?.getChild("VariableName"), definition?.getChild("ParamList")];
   if (!definition || !name || !list) return undefined;
   const decorators = source.slice(statement.from, definition.from);
-  const inputs = /guvectorize[\s\S]*?["']([^"']*)->/.exec(decorators)?.[1]?.match(/\(/g)?.length ?? Infinity;
+  const layout = /guvectorize[\s\S]*?["']([^"']*)->/.exec(decorators)?.[1];
+  const ranks = layout?.match(/\([^)]*\)/g)?.map((axes) => axes.match(/\w+/g)?.length ?? 0);
+  const [signature, isUfunc] = [signatureIn(decorators), /\bvectorize\b/.test(decorators)];
+  const body = source.slice(list.to, definition.to);
   const names = list
     .getChildren("VariableName")
     .filter((node) => /^[(,]$|^Comment$/.test(node.prevSibling?.name ?? ""));
   const parameters = names.map((node, position) => {
-    const after = node.nextSibling?.name === "TypeDef" ? node.nextSibling.nextSibling : node.nextSibling;
+    const annotation = node.nextSibling?.name === "TypeDef" ? node.nextSibling : undefined;
+    const after = (annotation ?? node).nextSibling;
     const fallback = after?.name === "AssignOp" && after.nextSibling ? text(after.nextSibling) : "";
-    const otherwise = position >= inputs ? "allocated by the call" : fallback;
-    return { name: text(node), otherwise, guess: otherwise ? "" : guess(text(node), text(definition), position === 0) };
+    const otherwise = ranks && position >= ranks.length ? "allocated by the call" : fallback;
+    const [rank, isFirst] = [ranks?.[position], position === 0];
+    const declared = signature[position] || (annotation && text(annotation).slice(1).trim());
+    // A gufunc's signature may give an operand with no axes as an array of one element.
+    const type = rank === 0 ? declared?.replace(/\[:\]$/, "") : declared;
+    const likely =
+      isUfunc && isFirst ? guessOperand(type) : guess({ name: text(node), type, rank, isFirst, text: body });
+    return { name: text(node), otherwise, guess: otherwise ? "" : likely };
   });
-  return { name: text(name), parameters };
+  return { name: text(name), parameters, mentions: new Set(body.match(/\p{ID_Continue}+/gu)) };
+}
+
+/** The last function that is no other's helper. */
+export function likeliest(definitions: Definition[]): Definition | undefined {
+  const isUsed = ({ name }: Definition) => definitions.some((other) => other.name !== name && other.mentions.has(name));
+  return definitions.findLast((definition) => !isUsed(definition)) ?? definitions.at(-1);
 }
 
 export function definitionsIn(source: string): Definition[] {

@@ -12,7 +12,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { analysis, checked, lastGood } from "../compilation";
 import { lastRun } from "../run/runs";
 import type { Problem } from "../server/api";
-import { call, inlineTypes, selection, source, tiedLines } from "../state";
+import { call, editSource, inlineTypes, selection, source, tiedLines } from "../state";
 import { Check, ProblemBox, Prose } from "../widgets";
 import { annotations, expressionAt, margin, rangeOf, setAnalysis } from "./annotations";
 import { appearance } from "./appearance";
@@ -33,7 +33,7 @@ function report({ state, docChanged, selectionSet, transactions }: ViewUpdate) {
   batch(() => {
     atCursor.value = expressionAt(state, from, to);
     if (transactions.some((transaction) => transaction.annotation(fromState))) return;
-    if (docChanged) source.value = state.doc.toString();
+    if (docChanged) editSource(state.doc.toString());
     if (!docChanged && !selectionSet) return;
     const [first, last] = [state.doc.lineAt(from).number, state.doc.lineAt(Math.max(from, to - 1)).number];
     const known = selection.peek();

@@ -12,6 +12,7 @@ import {
   WidgetType,
 } from "@codemirror/view";
 import type { Analysis, Span } from "../server/api";
+import { selectLine } from "../state";
 import { type LoopNote, loopNotes } from "./remarks";
 
 export function element(tag: string, className: string, text: string): HTMLElement {
@@ -146,4 +147,15 @@ const hover = hoverTooltip(
 );
 
 export const annotations = [field, hover];
-export const margin = gutter({ class: "margin", markers: ({ state }) => state.field(field).badges });
+export const margin = gutter({
+  class: "margin",
+  markers: ({ state }) => state.field(field).badges,
+  domEventHandlers: {
+    // A finger cannot hover, so a tap shows the reasons under the editor.
+    click({ state }, { from }) {
+      selectLine(state.doc.lineAt(from).number);
+      requestAnimationFrame(() => document.querySelector(".cursor-line")?.scrollIntoView({ block: "nearest" }));
+      return true;
+    },
+  },
+});

@@ -21,6 +21,8 @@ export const appearance = [
   EditorView.cspNonce.of(document.querySelector<HTMLMetaElement>("meta[property=csp-nonce]")?.nonce ?? ""),
   syntaxHighlighting(highlighter),
   search({ top: true }),
+  // Editable text takes the focus anyway, but checkers of accessibility look for this in what scrolls.
+  EditorView.contentAttributes.of({ tabindex: "0" }),
 ];
 
 /** The class that gives a source line its colour in every view. */

@@ -13,12 +13,15 @@ export interface LoopNote {
 function judge(texts: string[]): [Verdict, string] {
   const has = (start: string) => texts.some((text) => text.startsWith(start));
   const lanes = texts.map((text) => /^vectorised, (\d+)/.exec(text)?.[1]).find(Boolean);
+  const isScalar = texts.some((text) => /^not vectorised: (?!the loops within)/.test(text));
+  // A line may be compiled several times, as in a helper that is called with two types.
+  if (lanes && isScalar) return ["vectorised", "part SIMD"];
   if (lanes) return has("fused") ? ["fused", `fused ×${lanes}`] : ["vectorised", `SIMD ×${lanes}`];
   if (has("partly vectorised")) return ["vectorised", "part SIMD"];
   if (has("runs on the vectors")) return ["vectorised", "in SIMD"];
   if (has("fused")) return ["fused", "fused"];
-  if (has("not vectorised: the loops within")) return ["other", "outer"];
-  if (has("not vectorised")) return ["scalar", "scalar"];
+  if (isScalar) return ["scalar", "scalar"];
+  if (has("not vectorised")) return ["other", "outer"];
   return ["other", has("unrolled") ? "unrolled" : "loop"];
 }
 

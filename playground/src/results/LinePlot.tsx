@@ -1,19 +1,13 @@
 import { useMemo, useState } from "preact/hooks";
 import type { ArrayValue } from "../server/api";
 import { useWidth } from "../widgets";
-import { brief, elementAt, extent, format, heights } from "./arrays";
+import { elementAt, extent, format, heights } from "./arrays";
+import { isWhole, rangeOf, share, ticks } from "./scales";
 
 const HEIGHT = 260;
-const MARGIN = { left: 62, right: 20, top: 12, bottom: 26 };
-
-/** Round values between two bounds, about `count` of them. */
-function ticks(low: number, high: number, count: number): number[] {
-  const rough = high / count - low / count;
-  const unit = 10 ** Math.floor(Math.log10(rough));
-  const step = unit * ([1, 2, 5].find((factor) => factor * unit >= rough) ?? 10);
-  const first = Math.ceil(low / step);
-  return Array.from({ length: count + 1 }, (_, at) => (first + at) * step).filter((tick) => tick <= high);
-}
+const MARGIN = { top: 12, bottom: 26 };
+/** The width of a digit in a label. */
+const DIGIT = 7;
 
 /** Where there are more values than pixels, each pixel's least and greatest are kept, so that no spike is lost. */
 function outline(values: Float64Array, pixels: number, x: (at: number) => number, y: (value: number) => number) {
@@ -41,18 +35,24 @@ export function LinePlot({ array }: { array: ArrayValue }) {
   const plot = useMemo(() => {
     const values = heights(array);
     const [least, greatest] = extent(values);
-    const padding = least === greatest ? Math.abs(least) / 2 || 1 : greatest / 25 - least / 25;
+    const padding =
+      least === greatest ? Math.max(Math.abs(least) / 2, isWhole(array) ? 1 : 0) || 1 : greatest / 25 - least / 25;
     const [low, high] = [Math.max(least - padding, -Number.MAX_VALUE), Math.min(greatest + padding, Number.MAX_VALUE)];
-    const [span, last] = [Math.max(width - MARGIN.left - MARGIN.right, 1), values.length - 1];
-    const x = (at: number) => MARGIN.left + (at / last) * span;
-    const y = (value: number) =>
-      MARGIN.top + ((high / 2 - value / 2) / (high / 2 - low / 2)) * (HEIGHT - MARGIN.top - MARGIN.bottom);
-    const at = (pixel: number) => Math.max(0, Math.min(last, Math.round(((pixel - MARGIN.left) / span) * last)));
-    const across = ticks(0, last, Math.ceil(span / 90)).filter(Number.isInteger);
-    return { values, least, greatest, x, y, at, across, up: ticks(low, high, 7), path: outline(values, span, x, y) };
+    const range = rangeOf(array, values);
+    const [up, last] = [range.least ? ticks(low, high, 7, isWhole(array)) : [], values.length - 1];
+    const [left, labelWidth] = [
+      16 + DIGIT * Math.max(3, ...up.map(({ label }) => label.length)),
+      DIGIT * `${last}`.length,
+    ];
+    const span = Math.max(width - left - Math.max(20, labelWidth / 2 + 2), 1);
+    const x = (at: number) => left + (at / last) * span;
+    const y = (value: number) => MARGIN.top + (1 - share(value, low, high)) * (HEIGHT - MARGIN.top - MARGIN.bottom);
+    const at = (pixel: number) => Math.max(0, Math.min(last, Math.round(((pixel - left) / span) * last)));
+    const across = ticks(0, last, Math.max(2, Math.floor(span / (labelWidth + 40))), true);
+    return { values, range, x, y, at, across, up, left, span, path: outline(values, span, x, y) };
   }, [array, width]);
   const height = pointed === null ? undefined : plot.values[pointed];
-  const summary = `${array.dtype.startsWith("complex") ? "magnitude " : ""}from ${brief(plot.least)} to ${brief(plot.greatest)}`;
+  const { summary } = plot.range;
   return (
     <figure class="plot" ref={frame}>
       <svg
@@ -63,15 +63,15 @@ export function LinePlot({ array }: { array: ArrayValue }) {
         onPointerMove={(event) => setPointed(plot.at(event.clientX - event.currentTarget.getBoundingClientRect().left))}
         onPointerLeave={() => setPointed(null)}
       >
-        {plot.up.map((tick) => (
+        {plot.up.map(({ tick, label }) => (
           <g key={tick}>
-            <line class="grid" x1={MARGIN.left} x2={width - MARGIN.right} y1={plot.y(tick)} y2={plot.y(tick)} />
-            <text x={MARGIN.left - 8} y={plot.y(tick) + 4} text-anchor="end">
-              {brief(tick, 7)}
+            <line class="grid" x1={plot.left} x2={plot.left + plot.span} y1={plot.y(tick)} y2={plot.y(tick)} />
+            <text x={plot.left - 8} y={plot.y(tick) + 4} text-anchor="end">
+              {label}
             </text>
           </g>
         ))}
-        {plot.across.map((tick) => (
+        {plot.across.map(({ tick }) => (
           <text key={tick} x={plot.x(tick)} y={HEIGHT - 8} text-anchor="middle">
             {tick}
           </text>
@@ -82,7 +82,9 @@ export function LinePlot({ array }: { array: ArrayValue }) {
         )}
       </svg>
       <figcaption>
-        {pointed === null ? summary : `[${pointed}] = ${format(elementAt(array)(pointed), array.dtype)}`}
+        {pointed === null || height === undefined
+          ? summary
+          : `[${pointed}] = ${format(elementAt(array)(pointed), array.dtype)}`}
       </figcaption>
     </figure>
   );

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ArrayValue } from "../server/api";
-import { brief, elementAt, extent, format, heights } from "./arrays";
+import { elementAt, extent, format, heights } from "./arrays";
+import { rangeOf, share } from "./scales";
 
 /** From dark to light, so that order survives in grey and for the colour-blind. */
 const RAMP = [
@@ -28,6 +29,7 @@ export function Picture({ array }: { array: ArrayValue }) {
   const [pointed, setPointed] = useState<[number, number] | null>(null);
   const values = useMemo(() => heights(array), [array]);
   const [low, high] = useMemo(() => extent(values), [values]);
+  const range = useMemo(() => rangeOf(array, values), [array, values]);
 
   useLayoutEffect(() => {
     const image = new ImageData(width, height);
@@ -35,7 +37,7 @@ export function Picture({ array }: { array: ArrayValue }) {
       const [row, column] = [(Math.floor(pixel / width) * rows) / height, ((pixel % width) * columns) / width];
       const value = values[Math.floor(row) * columns + Math.floor(column)] ?? 0;
       // A NaN or an infinity has no colour, and so stays transparent.
-      image.data.set(PALETTE[Math.round(((value / 2 - low / 2) / (high / 2 - low / 2 || 1)) * 255)] ?? [], pixel * 4);
+      image.data.set(PALETTE[Math.round(share(value, low, high) * 255)] ?? [], pixel * 4);
     }
     canvas.current?.getContext("2d")?.putImageData(image, 0, 0);
   }, [values, low, high, rows, columns, width, height]);
@@ -57,7 +59,7 @@ export function Picture({ array }: { array: ArrayValue }) {
         width={width}
         height={height}
         role="img"
-        aria-label={`Image of ${rows} rows and ${columns} columns, from ${brief(low)} to ${brief(high)}`}
+        aria-label={`Image of ${rows} rows and ${columns} columns, ${range.summary}`}
         style={{
           aspectRatio: `${ratio}`,
           maxWidth: `${MAX_HEIGHT * ratio}px`,
@@ -69,15 +71,17 @@ export function Picture({ array }: { array: ArrayValue }) {
       <figcaption>
         {pointed ? (
           `[${pointed.join(", ")}] = ${format(elementAt(array)(pointed[0] * columns + pointed[1]), array.dtype)}`
+        ) : range.least === range.greatest ? (
+          range.summary
         ) : (
           <>
-            {brief(low)}
+            {range.least}
             <span
               class="ramp"
               style={{ background: `linear-gradient(to right, ${RAMP.map((stop) => `rgb(${stop})`)})` }}
             />
-            {brief(high)}
-            {array.dtype.startsWith("complex") && " (magnitude)"}
+            {range.greatest}
+            {range.note}
           </>
         )}
       </figcaption>

@@ -1,7 +1,8 @@
 import { cancel, lastRun, type Run, running } from "../run/runs";
 import type { Outcome } from "../server/api";
-import { call } from "../state";
-import { duration, Empty, ProblemBox, RUN_KEYS } from "../widgets";
+import { lineMap } from "../stages/renumbering";
+import { call, source } from "../state";
+import { duration, Empty, ProblemBox, RUN_KEYS, Scroller } from "../widgets";
 import { Card, ValueCard } from "./ValueCard";
 
 function Figure({ name, value, note }: { name: string; value: string; note: string }) {
@@ -51,12 +52,14 @@ const outdated = (name: string) => ({
 
 function Finished({ run }: { run: Run }) {
   if (run.cancelled) return <Empty title="Cancelled">The run was stopped before it finished.</Empty>;
+  const { problem } = run;
+  const moved = problem?.line ? lineMap(run.call.source, source.value) : undefined;
   return (
     <div class="cards">
       {run.outdated?.map((name) => (
         <ProblemBox key={name} problem={outdated(name)} isWarning />
       ))}
-      {run.problem && <ProblemBox problem={run.problem} />}
+      {problem && <ProblemBox problem={moved ? { ...problem, line: moved(problem.line ?? 0) } : problem} />}
       {run.value && <Timings run={run} seconds={run.value.seconds} />}
       {run.value && <ValueCard name="result" value={run.value.result} />}
       {run.value?.changed.map(({ name, value }) => (
@@ -87,10 +90,10 @@ export function Result() {
       {!active && run && run.call !== call.value && (
         <div class="banner">This is the result of an earlier version. Press {RUN_KEYS} to run again.</div>
       )}
-      <div class="scrolls fills" aria-busy={active !== null}>
+      <Scroller label="Outcome of the run" fills isBusy={active !== null}>
         {run && <Finished run={run} />}
         {!run && !active && <Empty title="Nothing has run yet">Press Run, or {RUN_KEYS}, to call the kernel.</Empty>}
-      </div>
+      </Scroller>
     </>
   );
 }

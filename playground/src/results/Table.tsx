@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import type { ArrayValue } from "../server/api";
+import { Scroller } from "../widgets";
 import { elementAt, format, sizeOf } from "./arrays";
 
 const PAGE = { rows: 20, columns: 10 };
@@ -56,7 +57,7 @@ export function Table({ array }: { array: ArrayValue }) {
       : leading.map((length, axis) => Math.floor(row / sizeOf(leading.slice(axis + 1))) % length).join(", ");
   return (
     <>
-      <div class="scrolls">
+      <Scroller label="Elements">
         <table class="elements">
           <thead>
             <tr>
@@ -84,7 +85,7 @@ export function Table({ array }: { array: ArrayValue }) {
             ))}
           </tbody>
         </table>
-      </div>
+      </Scroller>
       <div class="pagers">
         <Pager name="rows" first={firstRow} count={height} onChange={setFirstRow} />
         <Pager name="columns" first={firstColumn} count={width} onChange={setFirstColumn} />

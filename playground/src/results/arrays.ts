@@ -69,11 +69,3 @@ export function format(element: Element, dtype: string, digits = 17): string {
   }
   return dtype.startsWith("float") ? formatFloat(Number(element), dtype, digits) : `${element}`;
 }
-
-/** A number for an axis or a legend. */
-export function brief(value: number, digits = 4): string {
-  const rounded = Number(value.toPrecision(digits));
-  return rounded !== 0 && (Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e7)
-    ? rounded.toExponential()
-    : `${rounded}`;
-}

@@ -3,7 +3,7 @@
 import { batch, signal } from "@preact/signals";
 import { outdatedUploads } from "../call/uploads";
 import { checked } from "../compilation";
-import { type Answer, type Call, exportModule, type Outcome, run } from "../server/api";
+import { type Answer, type Call, exportModule, type Outcome, run, withGuesses } from "../server/api";
 import { call, view } from "../state";
 import { runInWorker } from "./browser";
 
@@ -41,7 +41,7 @@ export async function start(place: Place) {
   let finished: Run = { call: current, place, cancelled: true };
   try {
     const answer = await (place === "server" ? run : inBrowser)(current, controller.signal);
-    finished = { call: current, place, ...answer, outdated: await outdatedUploads(current) };
+    finished = { call: current, place, ...withGuesses(current, answer), outdated: await outdatedUploads(current) };
   } catch (error) {
     if (!controller.signal.aborted) throw error;
   } finally {

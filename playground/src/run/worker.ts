@@ -43,7 +43,8 @@ async function run({ wasm, arguments: given, memory, timeout, fingerprint }: Exp
 
 function failure(error: Error): Answer<Outcome> {
   const line = error instanceof KernelError ? (error.line ?? undefined) : undefined;
-  if (error.name !== "NotPortable") return { problem: { title: error.name, message: error.message, line } };
+  if (error.name !== "NotPortable")
+    return { problem: { title: error.name, message: error.message, line, ofCall: error instanceof KernelError } };
   return { problem: { title: "Cannot run in a browser", message: error.message, line, hint: "use Run instead" } };
 }
 

@@ -16,6 +16,8 @@ export interface Argument {
   order: string;
   /** A `.npy` file, which takes the place of the expression. */
   file?: Upload;
+  /** Whether the page made up the expression. */
+  isGuess?: boolean;
 }
 
 export interface Call {
@@ -43,6 +45,10 @@ export interface Problem extends Partial<Span> {
   argument?: string;
   /** Given if it says nothing about the kernel. Asking again may get past one that is passing. */
   ofServer?: "passing" | "lasting";
+  /** Whether other arguments might not have it. */
+  ofCall?: boolean;
+  /** If so, the parameters whose arguments were guesses. */
+  guessed?: string[];
 }
 
 export interface TypedSpan extends Span {
@@ -84,7 +90,7 @@ export interface Analysis {
   variables: (TypedSpan & { name: string })[];
   expressions: TypedSpan[];
   remarks: Remark[];
-  cautions: Problem[];
+  cautions: (Problem & Span)[];
   /** What keeps the module from running in a browser. */
   obstacles: { message: string; line: number | null }[];
   wasm_bytes: number;
@@ -176,9 +182,17 @@ async function ask<T>(job: string, request: object, signal?: AbortSignal): Promi
   }
 }
 
-export function analyse(call: Call, detail: keyof Details | null): Promise<Answer<Analysis>> {
-  return ask("analyse", { ...withFiles(call, headerOf), detail });
+/** Names the guessed arguments in a problem that they may have caused. */
+export function withGuesses<T>(call: Call, answer: Answer<T>): Answer<T> {
+  const { problem } = answer;
+  const guessed = call.arguments.filter(({ isGuess }) => isGuess).map(({ name }) => name);
+  return problem?.ofCall && !problem.argument && guessed.length
+    ? { ...answer, problem: { ...problem, guessed } }
+    : answer;
 }
+
+export const analyse = (call: Call, detail: keyof Details | null) =>
+  ask<Analysis>("analyse", { ...withFiles(call, headerOf), detail });
 
 export const run = (call: Call, signal: AbortSignal) => ask<Outcome>("run", withFiles(call), signal);
 

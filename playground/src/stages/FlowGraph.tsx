@@ -1,5 +1,6 @@
-import { signal } from "@preact/signals";
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { effect, signal } from "@preact/signals";
+import { useLayoutEffect, useMemo } from "preact/hooks";
+import { lastGood } from "../compilation";
 import { hueOf } from "../editor/appearance";
 import type { Graph } from "../server/api";
 import { isSelected, selection, selectLine } from "../state";
@@ -20,6 +21,18 @@ const TOKEN_CLASSES: Record<string, string> = {
 };
 
 const showsAll = signal(false);
+/** Null fits the graph to the width. */
+const zoom = signal<number | null>(null);
+/** The point of the drawing at the top centre of the frame. Like the zoom, it outlasts edits and visits to other views. */
+let place: { x: number; y: number } | undefined;
+/** The selection that the graph last went to. It goes to each only once. */
+let followed: typeof selection.value = null;
+
+effect(() => {
+  if (lastGood.value) return;
+  place = undefined;
+  zoom.value = null;
+});
 
 function Block({ block, number }: { block: Layout["blocks"][number]; number: number }) {
   const line = block.lines.find(Boolean) ?? 0;
@@ -30,9 +43,13 @@ function Block({ block, number }: { block: Layout["blocks"][number]; number: num
       transform={`translate(${block.x} ${block.y})`}
       role="button"
       tabindex={0}
-      aria-label={`Block ${number}${line ? `, from line ${line}` : ""}`}
+      aria-description={`Block ${number}${line ? `, from line ${line}` : ""}`}
       onClick={({ target }) => selectLine(Number((target as Element).closest("text")?.dataset.line) || line)}
-      onKeyDown={({ key }) => key === "Enter" && selectLine(line)}
+      onKeyDown={(event) => {
+        if (event.key !== "Enter" && event.key !== " ") return;
+        event.preventDefault();
+        selectLine(line);
+      }}
     >
       <rect class="outline" width={block.width} height={block.height} rx="6" />
       {block.rows.map(({ text, line }, row) => (
@@ -55,16 +72,28 @@ function Drawing({ graph }: { graph: Graph }) {
   const isBrief = !showsAll.value;
   const layout = useMemo(() => layOut(graph, isBrief), [graph, isBrief]);
   const [frame, width] = useWidth<HTMLDivElement>();
-  const [zoom, setZoom] = useState<number | null>(null);
-  const scale = zoom ?? Math.max(LEGIBLE, Math.min(1, width / layout.width));
+  const scale = zoom.value ?? Math.max(LEGIBLE, Math.min(1, width / layout.width));
   const selected = selection.value;
   useTiedLines(useMemo(() => graph.blocks.flatMap(({ lines }) => lines), [graph]));
   useLayoutEffect(() => {
-    if (selected?.origin === "view") return;
-    const block = layout.blocks.find(({ lines }) => lines.some(isSelected)) ?? layout.blocks[0];
-    if (block) frame.current?.scrollTo((block.x + block.width / 2) * scale - width / 2, block.y * scale - 80);
+    const isNew = selected !== followed && selected?.origin === "source";
+    followed = selected;
+    const lit = isNew || !place ? layout.blocks.find(({ lines }) => lines.some(isSelected)) : undefined;
+    const block = lit ?? (place ? undefined : layout.blocks[0]);
+    if (block) place = { x: block.x + block.width / 2, y: Math.max(0, block.y - 80) };
+    if (place) frame.current?.scrollTo(place.x * scale - frame.current.clientWidth / 2, place.y * scale);
   }, [selected, layout, scale, width, frame]);
 
+  function remember() {
+    const { scrollLeft = 0, scrollTop = 0, clientWidth = 0 } = frame.current ?? {};
+    place = { x: (scrollLeft + Math.min(clientWidth, layout.width * scale) / 2) / scale, y: scrollTop / scale };
+  }
+  function setZoom(next: number) {
+    // What is in the middle stays there.
+    const half = (frame.current?.clientHeight ?? 0) / 2;
+    if (place) place = { ...place, y: place.y + half / scale - half / next };
+    zoom.value = next;
+  }
   function drag({ buttons, pointerType, movementX, movementY }: PointerEvent) {
     if (buttons === 1 && pointerType === "mouse") frame.current?.scrollBy(-movementX, -movementY);
   }
@@ -90,7 +119,7 @@ function Drawing({ graph }: { graph: Graph }) {
           </button>
         </span>
       </div>
-      <div class="graph scrolls fills" ref={frame} onPointerMove={drag}>
+      <div class="graph scrolls fills" ref={frame} onPointerMove={drag} onScroll={remember}>
         <svg
           width={layout.width * scale}
           height={layout.height * scale}

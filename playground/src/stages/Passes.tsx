@@ -12,6 +12,7 @@ const PURPOSES: Record<string, string> = {
   "expand-maps": "Turns whole-array operations into loops.",
   unroll: "Writes out short loops of a known length.",
   "reuse-loads": "Uses a value again instead of loading it twice.",
+  "untie-flags": "Makes the type of a running maximum or minimum a reduction of its own.",
   "hoist-checks": "Checks indices once before a loop, and keeps a checked copy for when that fails.",
   "expand-overflow": "Spells the tests for overflow that are left, with operations that Wasm has.",
   parallelise: "Shares out a prange among threads. A sandbox has only one.",

@@ -1,11 +1,11 @@
 import { loopNotes } from "../editor/remarks";
 import { Card } from "../results/ValueCard";
-import type { Analysis, Call } from "../server/api";
-import { isSelected } from "../state";
-import { LineLink, Prose } from "../widgets";
+import type { Analysis } from "../server/api";
+import { isSelected, source } from "../state";
+import { LineLink, Prose, Scroller } from "../widgets";
 
-export function Types({ call, analysis }: { call: Call; analysis: Analysis }) {
-  const sourceLines = call.source.split("\n");
+export function Types({ name, analysis }: { name: string; analysis: Analysis }) {
+  const sourceLines = source.value.split("\n");
   const notes = loopNotes(analysis.remarks);
   const variables = new Map<string, { name: string; text: string; lines: Set<number> }>();
   for (const { name, text, line } of analysis.variables.toSorted((a, b) => a.line - b.line || a.column - b.column)) {
@@ -14,11 +14,11 @@ export function Types({ call, analysis }: { call: Call; analysis: Analysis }) {
     entry.lines.add(line);
   }
   return (
-    <div class="scrolls fills">
+    <Scroller label="Types and loops" fills>
       <div class="cards">
         <Card name="Signature">
           <pre class="value">
-            <span class="token-function">{call.function}</span>(
+            <span class="token-function">{name}</span>(
             {analysis.arguments.map(({ name, text }, at) => (
               <span key={name}>
                 {at > 0 && ", "}
@@ -67,6 +67,6 @@ export function Types({ call, analysis }: { call: Call; analysis: Analysis }) {
           <Prose text="`int` and `float` are Python's numbers, and `int64` and `float64` are NumPy's. In an array's type, `::1` marks the axis whose elements are adjacent in memory." />
         </p>
       </div>
-    </div>
+    </Scroller>
   );
 }

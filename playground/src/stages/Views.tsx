@@ -1,5 +1,5 @@
 import { useRef } from "preact/hooks";
-import { checked, detailProblem, lastGood } from "../compilation";
+import { analysis, checked, detailProblem, lastGood } from "../compilation";
 import { Result } from "../results/Result";
 import type { Details } from "../server/api";
 import { VIEWS, type View, view } from "../state";
@@ -30,14 +30,18 @@ function Detail({ name, details }: { name: keyof Details; details: Partial<Detai
 }
 
 function Compiled({ name }: { name: Exclude<View, "result"> }) {
-  const [good, isBroken] = [lastGood.value, checked.value?.problem !== undefined];
-  if (!good)
+  const [good, shown, isBroken] = [lastGood.value, analysis.value, checked.value?.problem !== undefined];
+  if (!good || !shown)
     return isBroken ? <Empty title="Nothing has compiled yet">The message under the source says why.</Empty> : null;
   return (
     <>
       {isBroken && <div class="banner">Showing the last version that compiled.</div>}
       {detailProblem.value?.detail === name && <ProblemBox problem={detailProblem.value.problem} />}
-      {name === "types" ? <Types {...good} /> : <Detail name={name} details={good.analysis.details} />}
+      {name === "types" ? (
+        <Types name={good.call.function} analysis={shown} />
+      ) : (
+        <Detail name={name} details={shown.details} />
+      )}
     </>
   );
 }

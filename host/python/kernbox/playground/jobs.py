@@ -10,7 +10,7 @@ import math
 import pickle
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -54,7 +54,8 @@ class Problem(Exception):
             problem |= {key: frames[-1][key] for key in ("line", "column", "width")}
         elif described.get("filename") == FILENAME:
             problem |= {key: described[key] for key in ("line", "column")}
-        self.reply = {"problem": problem, "output": output}
+        self.is_about_a_name = described.get("code") == "undefined-name" or isinstance(error, NameError)
+        self.reply: Json = {"problem": problem, "output": output}
 
 
 @dataclasses.dataclass
@@ -109,10 +110,11 @@ def _job(work: Callable[[Call], Json]) -> Callable[[Worker, object], Json]:
         call = Call(worker, Request.model_validate(request))
         try:
             return work(call)
-        except Problem as problem:
-            return problem.reply
         except Exception as error:
-            return Problem(error).reply
+            problem = error if isinstance(error, Problem) else Problem(error)
+            # The text is read before any argument is evaluated.
+            problem.reply["problem"]["ofCall"] = bool(call.values) and not problem.is_about_a_name
+            return problem.reply
 
     return job
 
@@ -156,7 +158,7 @@ def analyse(call: Call) -> Json:
         "remarks": [{"line": placed(place[2]), "text": text} for place, text in compiled.remarks],
         "cautions": [
             {"title": "Warning", "message": message, "hint": hint, "line": line, "column": column, "width": width}
-            for message, hint, (line, column), width in views.warnings()
+            for message, hint, (line, column), width in [*views.warnings(), *_unsure_reads(views)]
             if line < FORWARDER_LINE
         ],
         "obstacles": exported.obstacles(),
@@ -165,6 +167,13 @@ def analyse(call: Call) -> Json:
         "details": {detail: _detail(views, detail, call.worker, placed)} if detail else {},
     }
     return {"value": analysis}
+
+
+def _unsure_reads(views: _native.Views) -> Iterator[tuple[str, str, tuple[int, int], int]]:
+    """Only the page warns of these, as an editor would. They are good Python until the variable lacks a value."""
+    for position, name in sorted(views.unsure_reads()):
+        hint = "give it one on every path that leads here"
+        yield f"`{name}` may have no value here, and the call would then fail", hint, position, len(name)
 
 
 def _detail(views: _native.Views, name: str, worker: Worker, placed: Callable[[int], int]) -> object:
