@@ -1,24 +1,9 @@
 //! Decompositions in double precision. No matrix may be empty.
 
-use faer::linalg::solvers::Solve;
 use faer::{Mat, MatRef, Side, c64};
-
-/// The outcome of Gaussian elimination with row exchanges.
-pub struct Factored<T> {
-    /// The diagonal of the upper factor. Those after the first zero mean nothing.
-    pub pivots: Vec<T>,
-    /// The row of the matrix that became each row of the factors.
-    pub rows: Vec<usize>,
-    pub solution: Option<Mat<T>>,
-}
 
 /// `None` means that the matrix has no such decomposition, or that the iteration did not converge.
 pub trait Decompose: bytemuck::Pod + Send {
-    fn eliminate(matrix: MatRef<Self>, right_sides: Option<MatRef<Self>>) -> Factored<Self>;
-
-    /// The lower factor, from the lower triangle.
-    fn cholesky(matrix: MatRef<Self>) -> Option<Mat<Self>>;
-
     /// `Q` if it is `wanted`, and `R`.
     fn qr(matrix: MatRef<Self>, wanted: bool, complete: bool) -> (Option<Mat<Self>>, Mat<Self>);
 
@@ -38,19 +23,6 @@ pub trait Decompose: bytemuck::Pod + Send {
 macro_rules! implement {
     ($($number:ty),*) => {$(
         impl Decompose for $number {
-            fn eliminate(matrix: MatRef<Self>, right_sides: Option<MatRef<Self>>) -> Factored<Self> {
-                let factors = matrix.partial_piv_lu();
-                Factored {
-                    pivots: factors.U().diagonal().column_vector().iter().copied().collect(),
-                    rows: factors.P().arrays().0.to_vec(),
-                    solution: right_sides.map(|sides| factors.solve(sides)),
-                }
-            }
-
-            fn cholesky(matrix: MatRef<Self>) -> Option<Mat<Self>> {
-                Some(matrix.llt(Side::Lower).ok()?.L().to_owned())
-            }
-
             fn qr(matrix: MatRef<Self>, wanted: bool, complete: bool) -> (Option<Mat<Self>>, Mat<Self>) {
                 let factors = matrix.qr();
                 let q = wanted.then(|| if complete { factors.compute_Q() } else { factors.compute_thin_Q() });
