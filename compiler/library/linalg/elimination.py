@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..elementary.floats import INFINITY
-from ..primitives import Array, Scalar, Value, cast, counted, fabs, get, kind, new_array, outlined, put, sqrt
+from ..primitives import Array, Scalar, Value, cast, counted, fabs, get, kind, new_array, put, sqrt
 
 # The most rows, and right-hand sides, for which these loops are the faster way.
 SMALL_ORDER = 24
@@ -21,7 +21,6 @@ def size_of(x: Scalar) -> Scalar:
     return fabs(x.real) + fabs(x.imag) if kind(x) == "c" else fabs(x)
 
 
-@outlined
 def eliminate(work: Array) -> int:
     """Make the leading square upper triangular, with row exchanges. Gives their sign, or 0 at a pivot of zero."""
     (order, width), sign = work.shape, 1
@@ -32,12 +31,14 @@ def eliminate(work: Array) -> int:
                 chosen, greatest = row, size_of(get(work, (row, step)))
         if greatest == 0:
             return 0
-        if chosen != step:
-            sign = -sign
-            for column in counted(step, width):
-                kept = get(work, (step, column))
-                put(work, (step, column), get(work, (chosen, column)))
-                put(work, (chosen, column), kept)
+        # No offset depends on `chosen`, so a matrix of a known size can stay in registers.
+        for row in counted(step + 1, order):
+            if row == chosen:
+                sign = -sign
+                for column in counted(step, width):
+                    kept = get(work, (step, column))
+                    put(work, (step, column), get(work, (row, column)))
+                    put(work, (row, column), kept)
         for row in counted(step + 1, order):
             factor = get(work, (row, step)) / get(work, (step, step))
             for column in counted(step + 1, width):

@@ -8,6 +8,8 @@ pub struct Invariance {
     /// Nothing before this was defined within the construct.
     mark: Mark,
     known: FxHashMap<Value, bool>,
+    /// Whether an anchored value is invariant unless it is known not to be.
+    trusts_anchors: bool,
 }
 
 impl Invariance {
@@ -22,7 +24,12 @@ impl Invariance {
     /// Takes everything as invariant that does not depend on these anchored values.
     pub fn apart_from(values: &Values, varying: impl IntoIterator<Item = Value>) -> Self {
         let known: FxHashMap<_, _> = varying.into_iter().map(|value| (value, false)).collect();
-        Self { mark: known.keys().min().map_or(values.mark(), |first| first.mark()), known }
+        Self { mark: known.keys().min().map_or(values.mark(), |first| first.mark()), known, trusts_anchors: true }
+    }
+
+    /// Takes only constants as invariant, and what is included later.
+    pub fn of_constants() -> Self {
+        Self { mark: Mark::START, known: FxHashMap::default(), trusts_anchors: false }
     }
 
     /// Takes these anchored values as invariant from now on, before anything was asked about their users.
@@ -41,7 +48,7 @@ impl Invariance {
         values.deep_beneath(value, is_met).into_iter().for_each(|deep| _ = self.holds(values, deep));
         let holds = values
             .operation(value)
-            .is_none_or(|(_, operands)| operands.iter().all(|&operand| self.holds(values, operand)));
+            .map_or(self.trusts_anchors, |(_, operands)| operands.iter().all(|&operand| self.holds(values, operand)));
         self.known.insert(value, holds);
         holds
     }

@@ -2,6 +2,7 @@
 
 pub mod affine;
 pub mod cost;
+pub mod flows;
 pub mod invariance;
 pub mod magnitude;
 pub mod memory;

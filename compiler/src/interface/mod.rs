@@ -10,6 +10,7 @@ mod output;
 mod request;
 mod resolver;
 mod routines;
+mod short_lengths;
 mod stop;
 
 pub use diagnostic::{Diagnostic, Location};
@@ -22,5 +23,7 @@ pub use output::{
 pub use request::{Dialect, Entry, MemoryModel, Options, Overflow, Request, Settings, Signature};
 pub use resolver::{Argument, Attributes, Binding, FunctionKind, FunctionSource, InputId, Refusal, Resolver};
 pub use routines::{Declaration, Effect, Parameter, Provider, RoutineId};
+pub use short_lengths::{KnownLength, SHORT, ShortLengths};
+pub(crate) use short_lengths::Trips;
 pub use stop::Watch;
 pub(crate) use stop::until_stopped;

@@ -25,6 +25,7 @@ pub struct Compiled {
     pub errors: Vec<ErrorSite>,
     pub routines: Vec<Routine>,
     pub assumptions: Assumptions,
+    pub short_lengths: super::ShortLengths,
     pub lineages: super::Lineages,
     /// Whether calls can nest up to [`crate::abi::RECURSION_LIMIT`], which needs a large stack.
     pub recursive: bool,

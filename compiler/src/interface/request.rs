@@ -97,6 +97,8 @@ pub struct Settings {
     pub memory_model: MemoryModel,
     /// The module may run without the runtime, so it calls no host routine merely for speed.
     pub portable: bool,
+    /// The embedder's promise for every call of the module, as [`crate::ShortLengths::choose`] has given it.
+    pub known_lengths: Vec<super::KnownLength>,
     /// Check the IR after every pass.
     pub verify: bool,
     /// Keep the text of the IR after every pass.

@@ -65,6 +65,10 @@ pub struct Values {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Mark(u32);
 
+impl Mark {
+    pub const START: Self = Self(0);
+}
+
 impl Values {
     pub fn len(&self) -> usize {
         self.data.len()

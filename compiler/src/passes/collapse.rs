@@ -14,6 +14,11 @@ pub fn run(module: &mut Module) {
     module.functions.iter_mut().for_each(|function| rewrite(&mut module.values, &mut function.body));
 }
 
+/// Whether the strides may allow it, so that a short innermost loop is better left whole.
+pub fn may_apply(values: &mut Values, construct: &Instruction) -> bool {
+    new_ends(values, construct).is_some()
+}
+
 fn rewrite(values: &mut Values, body: &mut [Instruction]) {
     for instruction in body {
         match new_ends(values, instruction) {

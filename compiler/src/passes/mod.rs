@@ -11,10 +11,13 @@ mod hoist_allocations;
 mod hoist_checks;
 mod hoist_loads;
 mod parallelise;
+mod propagate_constants;
 mod remarks;
 mod reuse_loads;
 mod share_checks;
+mod short_lengths;
 mod simplify;
+mod small_arrays;
 mod unroll;
 mod untie_flags;
 mod vectorise;
@@ -42,11 +45,16 @@ const fn required(name: &'static str, run: fn(&mut Module, &mut Remarks)) -> Pas
 /// A resident module has no threads.
 const PARALLELISE: &str = "parallelise";
 
+/// Without it no length is worth knowing.
+const SMALL_ARRAYS: &str = "small-arrays";
+
 const PASSES: &[Pass] = &[
     required("lower", |_, _| {}),
     optional("simplify", |module, _| simplify::run(module)),
+    optional("propagate-constants", |module, _| propagate_constants::run(module)),
     optional("fuse", fuse::run),
     required("expand-maps", |module, _| expand_maps::run(module)),
+    optional(SMALL_ARRAYS, small_arrays::run),
     optional("unroll", unroll::run),
     optional("reuse-loads", |module, _| reuse_loads::run(module)),
     optional("simplify", |module, _| simplify::run(module)),
@@ -81,6 +89,11 @@ pub fn run(module: &mut Module, settings: &Settings, compiled: &mut Compiled) ->
         settings.disabled_passes.iter().any(|name| name == pass.name)
             || (pass.name == PARALLELISE && settings.memory_model == MemoryModel::Resident)
     };
+    if !settings.known_lengths.is_empty() {
+        short_lengths::assume(module, &settings.known_lengths);
+    } else if !settings.portable && !settings.disabled_passes.iter().any(|name| name == SMALL_ARRAYS) {
+        compiled.short_lengths = short_lengths::find(module);
+    }
     for pass in PASSES.iter().filter(|pass| !pass.is_optional || !is_disabled(pass)) {
         (pass.run)(module, &mut remarks);
         if settings.verify {

@@ -47,23 +47,25 @@ struct Simplifier<'a> {
 }
 
 pub fn run(module: &mut Module) {
-    for index in 0..module.functions.len() {
-        let function = &mut module.functions[index];
-        let mut substitution = Substitution::default();
-        function.parameters = substitution.renew(&mut module.values, &function.parameters).into_vec();
-        let mut simplifier = Simplifier {
-            values: &mut module.values,
-            body: Body::new(),
-            substitution,
-            facts: FxHashMap::default(),
-            learnt: Vec::new(),
-            jumps: FxHashMap::default(),
-            marks: FxHashMap::default(),
-        };
-        simplifier.instructions(&function.body);
-        function.body = simplifier.body;
-        dead_code::remove(module, index);
-    }
+    (0..module.functions.len()).for_each(|index| function(module, index));
+}
+
+pub fn function(module: &mut Module, index: usize) {
+    let function = &mut module.functions[index];
+    let mut substitution = Substitution::default();
+    function.parameters = substitution.renew(&mut module.values, &function.parameters).into_vec();
+    let mut simplifier = Simplifier {
+        values: &mut module.values,
+        body: Body::new(),
+        substitution,
+        facts: FxHashMap::default(),
+        learnt: Vec::new(),
+        jumps: FxHashMap::default(),
+        marks: FxHashMap::default(),
+    };
+    simplifier.instructions(&function.body);
+    function.body = simplifier.body;
+    dead_code::remove(module, index);
 }
 
 impl Builder for Simplifier<'_> {

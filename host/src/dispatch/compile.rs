@@ -32,12 +32,25 @@ impl Dispatcher {
         arguments: &[Type],
         mentioned: &[Bound<'py, PyAny>],
     ) -> PyResult<Ready<'py>> {
+        let (py, specialization) = (this.py(), Self::specialization(this, Self::request(this, arguments)?, mentioned)?);
+        let inputs = specialization.get().encode_inputs(py)?.ok_or_else(|| {
+            refusal(py, "a captured value changed its type while the kernel was compiled", "pass it as an argument")
+        })?;
+        this.get().keep(&specialization);
+        Ok((specialization, Some(Box::new(inputs))))
+    }
+
+    pub(super) fn specialization<'py>(
+        this: &Bound<'py, Self>,
+        request: Request,
+        mentioned: &[Bound<'py, PyAny>],
+    ) -> PyResult<Bound<'py, Specialization>> {
         let (py, start) = (this.py(), Instant::now());
-        let request = Self::request(this, arguments)?;
         let (compiled, mut captures) = Self::run(this, kernbox_compiler::compile, &request, mentioned)?;
         crate::callbacks::require_no_copies(py, &compiled)?;
         captures.objects.lay_out(py, &compiled);
-        for warning in &compiled.warnings {
+        // The code for any lengths has given these already.
+        for warning in compiled.warnings.iter().filter(|_| request.settings.known_lengths.is_empty()) {
             this.call_method1("_warn", (warning.to_string(), warning.location().map(location_tuple)))?;
         }
         let program = match Rules::of(this)? {
@@ -53,20 +66,15 @@ impl Dispatcher {
         };
         let Configuration { follows_numba, nogil, .. } = this.get().configuration;
         let has_array = |ty: &Type| ty.any(&mut |part| matches!(part, Type::Array(array) if array.writable));
-        let may_change = program.compiled().sharing.changes_objects || arguments.iter().any(has_array);
+        let may_change = program.compiled().sharing.changes_objects || request.arguments.iter().any(has_array);
         let runs_alone = follows_numba && !nogil && may_change;
         let plain = match &program.compiled().generator {
             None => PlainResult::of(&program.compiled().result),
             Some(generator) if generator.buffers.is_empty() => PlainResult::of_step(&generator.step),
             Some(_) => PlainResult::Other,
         };
-        let specialization = Specialization { request, program, captures, plain, follows_numba, runs_alone };
-        let specialization = Bound::new(py, specialization)?;
-        let inputs = specialization.get().encode_inputs(py)?.ok_or_else(|| {
-            refusal(py, "a captured value changed its type while the kernel was compiled", "pass it as an argument")
-        })?;
-        this.get().keep(&specialization);
-        Ok((specialization, Some(Box::new(inputs))))
+        let versions = Default::default();
+        Bound::new(py, Specialization { request, program, captures, plain, follows_numba, runs_alone, versions })
     }
 
     pub(super) fn request(this: &Bound<Self>, arguments: &[Type]) -> PyResult<Request> {

@@ -7,6 +7,7 @@ pub use generator::Steps;
 mod inference;
 pub mod plain;
 mod plain_results;
+mod short_lengths;
 mod specialization;
 mod table;
 
@@ -113,6 +114,7 @@ impl Dispatcher {
         encoder.inference.passing = this.get().table().passing.clone();
         let (specialization, inputs) = Self::code_for(this, encoder, arguments, &push)?;
         inputs.into_iter().for_each(|inputs| encoder.append(*inputs));
+        let specialization = Self::best_for(this, specialization, encoder.frame.words())?;
         let assumptions = specialization.get().compiled().assumptions;
         encoder.subclasses.check(assumptions)?;
         check_arrays(this.py(), assumptions, encoder.frame.keeper())?;

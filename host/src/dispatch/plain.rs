@@ -102,7 +102,7 @@ pub fn call<'py>(
             push_other(argument, key, &mut frame, &mut objects)?
         };
     }
-    let found = match find(py, kernel, key, &objects) {
+    let found = match find(py, kernel, key, frame.words(), &objects) {
         Ok(found) => found?,
         Err(error) => return Some(Err(error)),
     };
@@ -130,7 +130,7 @@ pub fn call<'py>(
 #[inline]
 pub fn run_loop(kernel: &Bound<Dispatcher>, key: Key, frame: &mut Borrowing) -> Option<PyResult<()>> {
     let (py, kernel) = (kernel.py(), kernel.get());
-    let found = find(py, kernel, key, &[]).transpose()?;
+    let found = find(py, kernel, key, frame.words(), &[]).transpose()?;
     Some(found.and_then(|found| {
         let mut interpreter = Interpreter::default();
         match found.get().run(frame, kernel.limits(), &mut interpreter).0 {
@@ -146,6 +146,7 @@ fn find<'py>(
     py: Python<'py>,
     kernel: &Dispatcher,
     key: Key,
+    words: &[u64],
     objects: &[Bound<Kept>],
 ) -> PyResult<Option<Bound<'py, Specialization>>> {
     let key = key.with_modes(kernel.float_errors(py)?.bits());
@@ -153,7 +154,8 @@ fn find<'py>(
     let Some(found) = kernel.table().with_key(py, key, takes_objects) else { return Ok(None) };
     let captures = &found.get().captures;
     let is_valid = captures.are_plainly_unchanged(py) || captures.changed(py)?.is_empty();
-    Ok(is_valid.then_some(found))
+    let version = is_valid.then(|| found.get().known_version(py, words)).flatten();
+    Ok(version.map(|version| version.unwrap_or(found)))
 }
 
 /// The general way reports any error.

@@ -27,6 +27,7 @@ pub struct Specialization {
     pub(super) follows_numba: bool,
     /// Whether its author may rely on the GIL, which Numba would hold, to keep other threads' calls from its arguments.
     pub(super) runs_alone: bool,
+    pub(super) versions: super::short_lengths::Versions,
 }
 
 impl Specialization {
@@ -209,6 +210,7 @@ impl Specialization {
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
+        self.versions.traverse(&visit)?;
         self.captures.traverse(&visit)
     }
 }

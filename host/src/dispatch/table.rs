@@ -70,7 +70,7 @@ impl Dispatcher {
             drop(table);
 
             if self.note_changes(py, &candidate.get().captures)? {
-                self.table().specializations.retain(|known| !known.code.is(&candidate));
+                self.forget(&candidate);
             } else if !candidate.get().has_inputs() {
                 return Ok(Some((candidate, None)));
             } else if let Some(inputs) = candidate.get().encode_inputs(py)? {
@@ -92,6 +92,11 @@ impl Dispatcher {
         table.specializations.push(Known { code: code.clone().unbind(), key });
         let _evicted = (table.specializations.len() > MAX_SPECIALIZATIONS).then(|| table.specializations.remove(0));
         drop(table);
+    }
+
+    /// The caller's reference keeps the code from being dropped under the lock.
+    pub(super) fn forget(&self, code: &Bound<Specialization>) {
+        self.table().specializations.retain(|known| !known.code.is(code));
     }
 
     /// Whether a value that was compiled in has changed.

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
+use kernbox_compiler::SHORT;
 use kernbox_compiler::types::{DType, Layout, Type};
 use kernbox_runtime::{Failure, Limits};
 use pyo3::prelude::*;
@@ -46,6 +47,18 @@ pub struct Operation {
     framed: Option<usize>,
     pace: Pace,
     loops_run: u32,
+}
+
+/// The words of a gufunc's operands with only their lengths filled in. Only the first of each differs between its inner
+/// loops, and that is never short enough to be compiled in.
+fn lengths_as_words(operands: &[Operand]) -> SmallVec<[u64; 32]> {
+    let mut words = SmallVec::new();
+    for Operand { shape, .. } in operands {
+        let rows = if shape[0] as u64 > SHORT { shape[0] as u64 } else { 0 };
+        words.extend([0, 0, rows].into_iter().chain(shape[1..].iter().map(|&length| length as u64)));
+        words.extend(std::iter::repeat_n(0, shape.len() + 1));
+    }
+    words
 }
 
 impl Operation {
@@ -156,6 +169,14 @@ impl Operation {
                 self.limits.postpone(started.elapsed());
                 ready
             }
+        };
+        let specialization = if self.generalized {
+            let started = Instant::now();
+            let best = Dispatcher::best_for(kernel, specialization, &lengths_as_words(operands))?;
+            self.limits.postpone(started.elapsed());
+            best
+        } else {
+            specialization
         };
         if let Some(callbacks) = specialization.get().callbacks_in(&mut self.interpreter) {
             callbacks.keep(inputs.iter().flat_map(|inputs| inputs.frame.keeper().iter().cloned()));

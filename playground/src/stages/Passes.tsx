@@ -10,6 +10,8 @@ const PURPOSES: Record<string, string> = {
   simplify: "Drops known branches and checks, and code that has no effect.",
   fuse: "Merges array operations, so that no temporary array lies between them.",
   "expand-maps": "Turns whole-array operations into loops.",
+  "propagate-constants": "Finds the shapes and flags that a loop carries but never changes.",
+  "small-arrays": "Keeps the elements of small arrays in registers.",
   unroll: "Writes out short loops of a known length.",
   "reuse-loads": "Uses a value again instead of loading it twice.",
   "untie-flags": "Makes the type of a running maximum or minimum a reduction of its own.",
