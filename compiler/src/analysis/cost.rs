@@ -2,17 +2,20 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::memory::Access;
 use crate::ir::{Function, Instruction, Kind, Label, Mark, Op, Primitive, Value, Values};
 
 const SIMPLE: f64 = 0.3;
 const FLOAT: f64 = 0.45;
 /// A load or store of one register, with Wasm's own bounds check.
 const ACCESS: f64 = 1.0;
-/// Each further register of a vector, which needs no check of its own.
+/// Each further register of a vector, or a neighbouring element, which needs no check of its own.
 const FURTHER_ACCESS: f64 = 0.5;
 const CALL: f64 = 8.0;
 const UNPREDICTABLE_BRANCH: f64 = 3.0;
 const USUAL_TRIPS: f64 = 64.0;
+/// A `while` loop on vectors goes on until its slowest lane is done.
+const DIVERGENCE: f64 = 1.25;
 
 /// The share of a cycle that computing one pure value takes when nothing waits for it.
 pub fn of_value(values: &Values, value: Value) -> f64 {
@@ -104,6 +107,7 @@ impl<'a> Estimator<'a> {
 
     /// `share` is the fraction of the innermost loop's iterations that run this body.
     fn body(&mut self, body: &'a [Instruction], share: f64) {
+        let mut checked = FxHashSet::default();
         for instruction in body {
             let counted = if matches!(instruction.kind, Kind::Check(_) | Kind::Raise(_)) {
                 instruction.arguments.len().min(1)
@@ -113,8 +117,11 @@ impl<'a> Estimator<'a> {
             let varies = instruction.arguments.iter().take(counted).map(|&argument| self.level(argument, share)).max()
                 == Some(self.totals.len() - 1);
             let own = match &instruction.kind {
-                Kind::Load { .. } => self.access(instruction.results[0]),
-                Kind::Store => self.access(instruction.arguments[2]),
+                _ if let Some(access) = Access::of(self.values, instruction) => {
+                    let place = (access.buffer, self.values.split_constant(access.offset).0, access.is_store);
+                    let first = if checked.insert(place) { ACCESS } else { FURTHER_ACCESS };
+                    first + FURTHER_ACCESS * (access.size.div_ceil(16) - 1) as f64
+                }
                 Kind::Index(_) | Kind::Check(_) => 0.5,
                 Kind::Call(callee) if self.functions[callee.0].pure => {
                     let callee = &self.functions[callee.0];
@@ -145,10 +152,6 @@ impl<'a> Estimator<'a> {
         }
     }
 
-    fn access(&self, data: Value) -> f64 {
-        ACCESS + FURTHER_ACCESS * (self.values.ty(data).registers() - 1) as f64
-    }
-
     fn trips(&self, construct: &Instruction) -> f64 {
         let Some(inner) = construct.as_loop() else { return USUAL_TRIPS };
         let known = construct
@@ -156,7 +159,11 @@ impl<'a> Estimator<'a> {
             .map(|(_, start, end)| (self.values.range(end).high - self.values.range(start).low).max(0) as f64);
         let trips = known.filter(|&trips| trips <= 4.0 * USUAL_TRIPS).unwrap_or(USUAL_TRIPS) / inner.step as f64;
         // The loop that resumes a vector loop usually runs once.
-        if inner.hints.cold { trips.min(1.0) } else { trips }
+        if inner.hints.cold {
+            return trips.min(1.0);
+        }
+        let diverges = inner.counter.is_none() && inner.parameters.iter().any(|&it| self.values.ty(it).is_vector());
+        if diverges { DIVERGENCE * trips } else { trips }
     }
 
     fn iteration(&mut self, construct: &'a Instruction) -> f64 {

@@ -75,7 +75,7 @@ impl Emitter<'_> {
         {
             return write(self);
         }
-        let is_repeated = self.nesting.iter().any(|nesting| matches!(nesting, Nesting::Head { .. }));
+        let is_repeated = self.nesting.iter().any(|nesting| matches!(nesting, Nesting::Head { is_cold: false, .. }));
         let (mut invariance, outer) = (Invariance::of(self.values, construct), self.linkage.windows.bound.len());
         let mut pending = vec![(&construct.bodies()[0], false)];
         while let Some((body, is_deeper)) = pending.pop() {

@@ -152,6 +152,13 @@ impl Emitter<'_> {
                 instruction(self.code(), Op::Less, primitive);
                 self.code().select();
             }
+            // Cranelift makes one `lea` of this form, which takes a third of the time.
+            Op::Multiply if let Some(factor @ (3 | 5 | 9)) = self.values.bits(last) => {
+                self.keep(first);
+                self.push_all(&[first, first]);
+                self.apply_with(Op::ShiftLeft, primitive, factor.ilog2().into());
+                instruction(self.code(), Op::Add, primitive);
+            }
             Op::Divide | Op::Remainder => self.divide(op, primitive, first, last),
             Op::ShiftLeft | Op::ShiftRight => {
                 self.push_all(operands);

@@ -1,7 +1,7 @@
 //! Spells the tests for overflow that are left with operations that Wasm has.
 //!
 //! ```text
-//! add_overflows n, 1      =>      less 9223372036854775806, n
+//! add_overflows n, 1      =>      rarely less 9223372036854775806, n
 //! ```
 
 use crate::ir::{Module, Op, Primitive, Range, Substitution, Value, Values, walk};
@@ -23,12 +23,14 @@ pub fn run(module: &mut Module) {
             values.site = values.site_of(test);
             if op != Op::Or {
                 let [a, b] = [a, b].map(|operand| substitution.value(values, operand));
-                substitution.bind(test, spelled(values, op, a, b));
+                let overflows = spelled(values, op, a, b);
+                substitution.bind(test, values.unary(Op::Rarely, overflows));
             } else if let Some((operand, safe)) =
                 scaled_and_moved(values, a, b).or_else(|| scaled_and_moved(values, b, a))
             {
                 let operand = substitution.value(values, operand);
-                substitution.bind(test, is_outside(values, operand, safe));
+                let overflows = is_outside(values, operand, safe);
+                substitution.bind(test, values.unary(Op::Rarely, overflows));
             }
         }
         substitution.apply(values, &mut function.body);

@@ -7,7 +7,7 @@
 //! If the guard fails the original runs, so an exception comes at the same iteration as in Python.
 //! The guard also bounds the Python ints, and assumes what the library expects, such as no broadcasting. A check
 //! stays if the code around it seems to be there to protect it, as in `if i > 0: a[i - 1]`, since
-//! the guard would then always fail.
+//! the guard would then always fail. Under an invariant condition, the guard asks only if that holds.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -16,7 +16,7 @@ use crate::analysis::affine::fingerprint;
 use crate::analysis::magnitude::Magnitudes;
 use crate::analysis::memory::{Access, Nest};
 use crate::ir::{
-    Body, Builder, Instruction, Kind, Module, Op, Operands, Primitive, Substitution, Value, Values, size, walk,
+    Body, Builder, Instruction, Kind, Label, Module, Op, Operands, Primitive, Substitution, Value, Values, size, walk,
 };
 
 /// A larger nest is not copied; its inner loops still may be.
@@ -25,11 +25,24 @@ const SIZE_LIMIT: usize = 1500;
 const SPAN_LIMIT: i64 = 1 << 44;
 const SMALL_COEFFICIENT: i128 = 1 << 12;
 
+/// How likely the branches around some code are to be there for the sake of its indices.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Protection {
+    None,
+    /// They set apart a first iteration, or compare two counters. That may protect `a[i - 1]`, but hardly `a[i]`.
+    OfNeighbours,
+    OfAll,
+}
+
 struct Plan<'a> {
     nest: Nest<'a>,
     /// Results of loads, of calls and of choices among them, on which a branch says nothing about indices.
     data: FxHashSet<Value>,
     conditions: Vec<Value>,
+    /// An invariant condition without which the current code is not reached.
+    reached: Value,
+    /// The branches on such conditions that have lost a check.
+    switches: FxHashSet<Label>,
     /// The results of the `Index` instructions to drop, with the position that is then known if it is not the index.
     positions: FxHashMap<Value, Option<Value>>,
     /// The conditions of the checks to drop, and the hinted values, with what they then are.
@@ -79,6 +92,8 @@ fn unchecked_version(
 ) -> Option<(Value, Instruction)> {
     values.site = construct.site;
     let mut plan = Plan {
+        reached: values.bool(true),
+        switches: FxHashSet::default(),
         nest: Nest::of(values, construct),
         data: FxHashSet::default(),
         conditions: Vec::new(),
@@ -87,10 +102,10 @@ fn unchecked_version(
         remainders: Vec::new(),
         kept: 0,
     };
-    plan.instruction(construct, false);
+    plan.instruction(construct, Protection::None);
     plan.expect(construct);
     plan.rule_out_overflow(construct);
-    let Plan { conditions, positions, assumptions, remainders, kept, .. } = plan;
+    let Plan { conditions, switches, positions, assumptions, remainders, kept, .. } = plan;
     if positions.is_empty() && assumptions.is_empty() && remainders.is_empty() {
         return None;
     }
@@ -107,10 +122,22 @@ fn unchecked_version(
     let (assumed, known): (Vec<_>, Vec<_>) = assumptions.into_iter().unzip();
     let (remainders, selects): (Vec<_>, Vec<_>) = remainders.into_iter().unzip();
     let mut original = [construct.clone()];
+    keep_loads_within(&mut original, &switches, false);
     Substitution::of(&remainders, &selects).apply(values, &mut original);
     let fast = copy_unchecked(&mut Substitution::of(&assumed, &known), values, &original, &positions).remove(0);
     let mut seen = FxHashSet::default();
     Some((values.all(conditions.into_iter().filter(|&condition| seen.insert(condition))), fast))
+}
+
+/// The guard says nothing of an arm that is not taken, so its loads must not run early.
+fn keep_loads_within(code: &mut [Instruction], switches: &FxHashSet<Label>, is_within: bool) {
+    for instruction in code {
+        if let Kind::Load { speculable } = &mut instruction.kind {
+            *speculable &= !is_within;
+        }
+        let is_within = is_within || instruction.label().is_some_and(|label| switches.contains(&label));
+        instruction.bodies_mut().iter_mut().for_each(|inner| keep_loads_within(inner, switches, is_within));
+    }
 }
 
 /// A copy without the indices that have `positions`, and without the checks that the substitution makes true.
@@ -138,23 +165,25 @@ fn copy_unchecked(
 }
 
 impl Plan<'_> {
-    /// Returns whether what follows is protected too.
-    fn instruction(&mut self, instruction: &Instruction, is_protected: bool) -> bool {
+    /// Returns the protection of what follows.
+    fn instruction(&mut self, instruction: &Instruction, protection: Protection) -> Protection {
         let arguments = &instruction.arguments;
         match instruction.kind {
             Kind::Load { .. } | Kind::Call(_) => self.data.extend(&instruction.results),
             Kind::Index(_) => {
-                let known =
-                    (!is_protected).then(|| self.attempt(|this| this.index(arguments[0], arguments[1]))).flatten();
+                let is_exposed = protection == Protection::None
+                    || (protection == Protection::OfNeighbours && !self.is_neighbour(arguments[0]));
+                let known = is_exposed.then(|| self.attempt(|this| this.index(arguments[0], arguments[1]))).flatten();
                 let is_dropped = known.is_some();
                 self.positions.extend(known.map(|position| (instruction.results[0], position)));
                 self.kept += usize::from(!is_dropped);
-                if !is_dropped {
+                if !is_dropped && self.nest.values.as_bool(self.reached) == Some(true) {
                     self.wrap_around(arguments[0], 6);
                 }
             }
             Kind::Check(_)
-                if !is_protected
+                if protection == Protection::None
+                    && self.nest.values.as_bool(self.reached) == Some(true)
                     && self.nest.are_invariant(&[arguments[0]])
                     && self.nest.values.bits(arguments[0]).is_none() =>
             {
@@ -163,20 +192,53 @@ impl Plan<'_> {
             }
             _ => {}
         }
-        let protects = matches!(instruction.kind, Kind::If(..))
-            && self.nest.values.rare_arm(arguments[0]).is_none()
-            && !self.is_about_data(arguments[0]);
+        let condition = matches!(instruction.kind, Kind::If(..)).then(|| arguments[0]);
+        let is_switch = condition.is_some_and(|condition| self.nest.are_invariant(&[condition]));
+        let own = condition.filter(|_| !is_switch).map_or(Protection::None, |condition| self.protection_by(condition));
         let is_cold = instruction.as_loop().is_some_and(|inner| inner.hints.cold);
-        let mut has_protected = protects;
-        for body in instruction.bodies().iter().filter(|_| !is_cold) {
-            has_protected |=
-                body.iter().fold(is_protected || protects, |is_protected, inner| self.instruction(inner, is_protected));
+        let (mut within, reached, dropped) = (own, self.reached, self.positions.len());
+        for (arm, body) in instruction.bodies().iter().enumerate().filter(|_| !is_cold) {
+            if is_switch {
+                let is_taken = if arm == 0 { arguments[0] } else { self.nest.values.not(arguments[0]) };
+                self.reached = self.nest.values.and(reached, is_taken);
+            }
+            within = within.max(body.iter().fold(protection.max(own), |so_far, inner| self.instruction(inner, so_far)));
         }
-        let chooses = matches!(instruction.kind, Kind::If(..)) && !instruction.results.is_empty();
-        if chooses && !has_protected && self.yields_data(instruction) {
+        self.reached = reached;
+        self.switches.extend(instruction.label().filter(|_| is_switch && self.positions.len() > dropped));
+        let chooses = condition.is_some() && !instruction.results.is_empty();
+        if chooses && within == Protection::None && !is_switch && self.yields_data(instruction) {
             self.data.extend(&instruction.results);
         }
-        is_protected || (has_protected && !instruction.exits().is_empty())
+        match () {
+            () if instruction.exits().is_empty() => protection,
+            () if is_switch && self.nest.values.rare_arm(arguments[0]).is_none() => Protection::OfAll,
+            () => protection.max(within),
+        }
+    }
+
+    fn protection_by(&mut self, condition: Value) -> Protection {
+        if self.nest.values.rare_arm(condition).is_some() || self.is_about_data(condition) {
+            return Protection::None;
+        }
+        let is_small = self.nest.values.depth(condition) < 16;
+        let operation = self.nest.values.operation(condition).map(|(op, operands)| (op, Operands::from(operands)));
+        match operation.as_ref().map(|(op, operands)| (*op, &operands[..])).filter(|_| is_small) {
+            Some((Op::Not, &[inner])) => self.protection_by(inner),
+            Some((Op::And | Op::Or, &[a, b])) => self.protection_by(a).max(self.protection_by(b)),
+            Some((Op::Equal | Op::NotEqual, &[_, zero])) if self.nest.values.bits(zero) == Some(0) => {
+                Protection::OfNeighbours
+            }
+            Some((op, &[a, b])) if op.is_comparison() && !self.nest.are_invariant(&[a]) && !self.nest.are_invariant(&[b]) => {
+                Protection::OfNeighbours
+            }
+            _ => Protection::OfAll,
+        }
+    }
+
+    fn is_neighbour(&self, index: Value) -> bool {
+        let index = self.before_unsigned(index).unwrap_or(index);
+        self.nest.values.split_constant(index).1 != 0 || self.nest.values.matching::<2>(Op::Subtract, index).is_some()
     }
 
     /// Whether a branch gives only data and invariants, as the one in `valid[i] and valid[j]` does.
@@ -207,8 +269,10 @@ impl Plan<'_> {
         let outcome = try_to(self).filter(|_| {
             self.conditions[count..].iter().all(|&condition| self.nest.values.as_bool(condition) != Some(false))
         });
-        if outcome.is_none() {
-            self.conditions.truncate(count);
+        let added = self.conditions.split_off(count);
+        if outcome.is_some() {
+            let is_skipped = self.nest.values.not(self.reached);
+            self.conditions.extend(added.into_iter().map(|condition| self.nest.values.or(is_skipped, condition)));
         }
         outcome
     }
@@ -314,6 +378,7 @@ impl Plan<'_> {
         let is_searched =
             |value| values.primitive(value) == Primitive::Bool || !self.nest.invariance.holds(values, value);
         let tests = values.find_within(&roots, is_searched, |op| op.overflowing().is_some());
+        self.assume_usual(&roots);
         let mut magnitudes = None;
         for test in tests {
             let magnitudes = magnitudes.get_or_insert_with(|| Magnitudes::of(construct));
@@ -321,6 +386,20 @@ impl Plan<'_> {
             if let Some(guard) = guard.filter(|&guard| self.nest.values.as_bool(guard) != Some(false)) {
                 self.conditions.push(guard);
                 self.assumptions.push((test, self.nest.values.bool(false)));
+            }
+        }
+    }
+
+    /// Assumes that an invariant part of a flag is false if it is known to be rare, as a negative mask is.
+    fn assume_usual(&mut self, roots: &[Value]) {
+        let Nest { values, invariance, .. } = &mut self.nest;
+        let is_varying = |value| values.primitive(value) == Primitive::Bool && !invariance.holds(values, value);
+        for both in values.find_within(roots, is_varying, |op| op == Op::And) {
+            let Some([_, flag]) = values.matching(Op::And, both) else { continue };
+            let last = values.matching(Op::Or, flag).map_or(flag, |[_, last]| last);
+            if values.rare_arm(last) == Some(0) && invariance.holds(values, flag) {
+                self.conditions.push(values.not(flag));
+                self.assumptions.push((flag, values.bool(false)));
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The passes over the IR, in order. Each leaves the IR valid and the kernel's behaviour unchanged.
 
+mod branch_on_overflow;
 mod carry_stores;
 mod collapse;
 mod count_references;
@@ -70,6 +71,7 @@ const PASSES: &[Pass] = &[
     optional("vectorise", vectorise::run),
     optional("carry-stores", |module, _| carry_stores::run(module)),
     optional("simplify", |module, _| simplify::run(module)),
+    optional("branch-on-overflow", |module, _| branch_on_overflow::run(module)),
     required("count-references", |module, _| count_references::run(module)),
     optional("share-checks", |module, _| share_checks::run(module)),
 ];

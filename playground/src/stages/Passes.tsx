@@ -24,6 +24,7 @@ const PURPOSES: Record<string, string> = {
   "carry-stores": "Keeps what an iteration stores in a register, if the next one reads it.",
   "share-checks": "Gives neighbouring loads and stores one address.",
   vectorise: "Runs several iterations of a loop at once, with SIMD.",
+  "branch-on-overflow": "Tests for an overflow with a branch that is never taken.",
   "count-references": "Frees each array after its last use.",
 };
 

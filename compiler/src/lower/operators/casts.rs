@@ -147,7 +147,9 @@ impl Lowering<'_> {
                     (this.values.unary(Op::Trunc, wide), this.values.float(Primitive::F64, INTEGER_BIAS));
                 let biased = this.values.add(whole, bias);
                 let bits = this.values.bitcast(biased, Primitive::I64);
-                let integer = this.values.with_constant(Op::Subtract, bits, INTEGER_BIAS.to_bits() as i64);
+                // The mask gives it an interval, which rules out overflow in what follows.
+                let fraction = this.values.with_constant(Op::And, bits, (1 << 52) - 1);
+                let integer = this.values.with_constant(Op::Subtract, fraction, 1 << 51);
                 return this.cast(&Value::int(integer), to);
             }
             this.check(is_number, "ValueError", "cannot convert float NaN to integer", &[])?;

@@ -228,6 +228,7 @@ impl Lowering<'_> {
         let mut result = self.made_from(low, never, x, y);
         for (mask, number) in [(x, y), (y, x)] {
             let is_negative = self.is_negative(mask);
+            let is_negative = self.values.unary(Op::Rarely, is_negative);
             let mut lets_through = self.values.or(mask.spills, is_negative);
             let may_show = |&unknown: &_| self.possible_bits(unknown, 8) & self.possible_bits(mask.word(), 0) != 0;
             if let Some(unknown) = number.unknown.filter(may_show) {

@@ -1,11 +1,13 @@
 //! Loads, stores and index checks across the lanes. An inactive lane never stores, and loads only
 //! from a place that is known to exist.
 
+use rustc_hash::FxHashSet;
+
 use super::lanes::Lanes;
 use super::{Obstacle, Vectoriser};
 use crate::analysis::memory::Access;
 use crate::analysis::memory::lanes::InLanes;
-use crate::ir::{Builder, Instruction, Kind, Op, Primitive, Value};
+use crate::ir::{Builder, Instruction, Kind, Op, Primitive, Value, Values, walk};
 use crate::source::Site;
 
 pub struct Store {
@@ -15,6 +17,13 @@ pub struct Store {
     primitive: Primitive,
     mask: Lanes,
     site: Site,
+}
+
+/// The loaded values that are indices, or among `scalars`. Taking the lanes out of a vector is slower than loading each.
+pub fn wanted_apart(values: &Values, body: &[Instruction], scalars: &[Value]) -> FxHashSet<Value> {
+    let mut wanted = scalars.to_vec();
+    walk(body, &mut |each| wanted.extend(matches!(each.kind, Kind::Index(_)).then(|| each.arguments[0])));
+    wanted.into_iter().map(|value| values.matching(Op::Convert, value).map_or(value, |[loaded]| loaded)).collect()
 }
 
 impl Vectoriser<'_> {
@@ -55,7 +64,7 @@ impl Vectoriser<'_> {
         let kind = Kind::Load { speculable: false };
         let loaded = match (arguments[1], self.contiguous(arguments[1], primitive)) {
             (Lanes::Uniform(offset), _) => Lanes::Uniform(self.produce(kind, &[buffer, offset], primitive)),
-            (_, Some((lowest, descends))) => {
+            (_, Some((lowest, descends))) if !self.wanted_apart.contains(&instruction.results[0]) => {
                 let stored = if primitive == Primitive::Bool { Primitive::I8 } else { primitive };
                 let vector = self.produce(kind, &[buffer, lowest], stored.vector(self.lanes));
                 let vector = self.reversed_if(descends, vector);
@@ -65,7 +74,7 @@ impl Vectoriser<'_> {
                     self.values.with_constant(Op::NotEqual, vector, 0)
                 })
             }
-            (offsets, None) => self.gather(|this, lane| {
+            (offsets, _) => self.gather(|this, lane| {
                 let offset = this.lane(offsets, lane, Primitive::I64);
                 this.produce(kind.clone(), &[buffer, offset], primitive)
             }),

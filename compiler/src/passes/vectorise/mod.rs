@@ -21,7 +21,7 @@ mod tail;
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::candidate::Candidate;
 use self::carried::Carried;
@@ -56,6 +56,7 @@ const REQUIRED_PARTIAL_GAIN: f64 = 0.95;
 const HEAVY_BODY: f64 = 50.0;
 
 const REGISTERS: usize = 16;
+const SEPARATE_LANES: u8 = 8;
 
 /// Why a loop is not vectorised, in the user's terms.
 type Obstacle = String;
@@ -92,6 +93,7 @@ struct Vectoriser<'a> {
     /// Code that hardly ever runs should be small rather than fast.
     is_in_rare_code: bool,
     has_separate_lanes: bool,
+    wanted_apart: FxHashSet<Value>,
 }
 
 impl Builder for Vectoriser<'_> {
@@ -158,10 +160,20 @@ fn rewrite_loop(writer: &mut Writer, context: &Context, original: Instruction, r
             Err("it holds too much code".into())
         }
         () if original.initial_values().len() > CARRIED_LIMIT => Err("it carries too many values".into()),
-        () => profitable_candidate(writer.values(), context, &original, &scalar, inner_depth).or_else(|obstacle| {
-            let partial = (inner_depth == 0).then(|| partial_candidate(writer.values(), context, &original)).flatten();
-            partial.map(|candidate| Candidate { partial_because: Some(obstacle.clone()), ..candidate }).ok_or(obstacle)
-        }),
+        () => {
+            let values = writer.values();
+            let whole = profitable_candidate(values, context, &original, &scalar, inner_depth);
+            let obstacle = match &whole {
+                Ok(whole) if whole.has_separate_lanes => whole.serial_obstacle(values),
+                other => other.as_ref().err().cloned(),
+            };
+            let cost = |values: &Values, it: &Candidate| it.cost(values, context.functions);
+            let partial = obstacle.as_ref().filter(|_| inner_depth == 0).and_then(|_| partial_candidate(values, context, &original));
+            match partial.filter(|partial| whole.as_ref().ok().is_none_or(|whole| cost(values, partial) < cost(values, whole))) {
+                Some(partial) => Ok(Candidate { partial_because: obstacle, ..partial }),
+                None => whole,
+            }
+        }
     };
     match outcome {
         Ok(candidate) => {
@@ -207,14 +219,16 @@ fn profitable_candidate(
         lanes = fewest.max(lanes >> if loaded > 2 * REGISTERS { 2 } else { 1 });
         candidate = Vectoriser::translate(values, context, original, lanes, None)?;
     }
+    // Each lane that is handled by itself takes a register for its offset.
+    if candidate.has_separate_lanes && lanes > SEPARATE_LANES {
+        candidate = Vectoriser::translate(values, context, original, SEPARATE_LANES, None)?;
+    }
     if candidate.cost(values, context.functions) > REQUIRED_GAIN * scalar_cost {
-        return Err(
-            match candidate.carried.iter().zip(&candidate.inner.parameters).find(|(carried, _)| carried.is_serial()) {
-                Some((carried, &parameter)) => carried.explain(values, parameter),
-                None if inner_depth > 0 => "vectorising the loops within it, or none, is faster".into(),
-                None => "handling its elements one by one would take as long as it saves".into(),
-            },
-        );
+        let otherwise = match inner_depth {
+            0 => "handling its elements one by one would take as long as it saves",
+            _ => "vectorising the loops within it, or none, is faster",
+        };
+        return Err(candidate.serial_obstacle(values).unwrap_or_else(|| otherwise.into()));
     }
     Ok(candidate)
 }
@@ -295,6 +309,7 @@ impl<'a> Vectoriser<'a> {
             translations: [(original_counter, Lanes::Linear { first: counter, step: values.int(1) })]
                 .into_iter()
                 .collect(),
+            wanted_apart: memory::wanted_apart(values, &original.body, split.map_or(&[], |split| &split.inputs)),
             recurrences: Recurrences::new(Invariance::of(values, &construct), original, recurring, &parameters),
             values,
             context,

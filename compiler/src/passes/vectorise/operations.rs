@@ -124,6 +124,8 @@ impl Vectoriser<'_> {
             return Some(self.values.bitcast(bits, to));
         }
         let vector = self.vector(value);
+        // A rare branch that is left to the scalar loop no longer widens the interval.
+        let range = Some(self.values.range(vector)).filter(|&own| range.contains(own)).unwrap_or(range);
         let vector =
             if from.is_integer() && !(from.size() == 4 && to.is_float()) { self.unwidened(vector) } else { vector };
         Some(match (from, to) {
@@ -133,7 +135,7 @@ impl Vectoriser<'_> {
                 let narrow = self.resize(vector, I32);
                 self.values.convert(narrow, to)
             }
-            (_, F64) if range.magnitude() < 1 << 51 => {
+            (_, F64) if range.magnitude() <= 1 << 51 => {
                 let bias = self.values.float(F64.vector(self.lanes), INTEGER_BIAS);
                 let (bias_bits, wide) = (self.values.bitcast(bias, I64), self.resize(vector, I64));
                 let sum = self.values.add(wide, bias_bits);

@@ -21,7 +21,7 @@ pub struct Split {
     head: Body,
     tail: Body,
     /// The values of the tail that the head can compute for all lanes at once.
-    inputs: Vec<Value>,
+    pub inputs: Vec<Value>,
     /// The condition that the tail writes to none of the buffers that the head reads.
     pub guard: Value,
 }
