@@ -15,7 +15,7 @@ const CALL: f64 = 8.0;
 const UNPREDICTABLE_BRANCH: f64 = 3.0;
 const USUAL_TRIPS: f64 = 64.0;
 /// A `while` loop on vectors goes on until its slowest lane is done.
-const DIVERGENCE: f64 = 1.25;
+const DIVERGENCE: f64 = 1.5;
 
 /// The share of a cycle that computing one pure value takes when nothing waits for it.
 pub fn of_value(values: &Values, value: Value) -> f64 {

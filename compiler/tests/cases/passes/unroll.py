@@ -32,8 +32,7 @@ def five(x):
     return x
     # given (float)
     # >>> ir after unroll: multiply
-    # loop
-    #   multiply
+    # multiply (5 times)
 
 
 @kb.njit(parallel=True)

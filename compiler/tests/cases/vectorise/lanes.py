@@ -94,8 +94,7 @@ def just_one_group(x):
     # given (float64[::1])
     # >>> remarks
     # for i in range(8):
-    #   indices checked once, before the loop
-    #   vectorised, 8 iterations at a time
+    #   unrolled completely
 
 
 def many_loads(x, y):
