@@ -42,6 +42,13 @@ pub fn infer(request: &Request, resolver: &mut dyn Resolver, watch: Watch) -> Re
     until_stopped(|| lower::infer(request, resolver, &watch))
 }
 
+/// The Rust source of the math functions that a kernel calls, for the runtime's [`abi::Import::Math`].
+pub fn math_as_rust(request: &Request, resolver: &mut dyn Resolver) -> Result<String, Diagnostic> {
+    let lower::Lowered { mut module, mut compiled, .. } = lower::lower(request, resolver, &Watch::default())?;
+    passes::run(&mut module, &request.settings, &mut compiled)?;
+    Ok(emit::math_as_rust(&mut module, &compiled.constants))
+}
+
 /// The text form of a module.
 pub fn wat(wasm: &[u8]) -> String {
     wasmprinter::print_bytes(wasm).unwrap_or_else(|error| format!(";; not a valid module: {error}"))

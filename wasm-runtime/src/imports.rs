@@ -3,6 +3,8 @@
 use std::time::{Duration, Instant};
 
 use kernbox_compiler::abi::{IMPORT_MODULE, Import};
+use kernbox_compiler::math::COLUMN;
+use kernbox_wide::math::Strip;
 use wasmtime::{AsContextMut, Caller, Engine, Linker};
 
 use crate::instance::{State, bind, refresh_stale_slots};
@@ -50,6 +52,9 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
             Import::Routine => define!(|caller, index| routines::run(caller.data_mut(), index as usize)),
             Import::ShortRoutine => define!(|caller, a, b, c, d, index| {
                 routines::run_short(caller.data_mut(), index as usize, [a, b, c, d])
+            }),
+            Import::Math => define!(|caller, number, handle, offset, count| {
+                math(caller.data_mut(), number, handle, offset as usize, count as usize)
             }),
             Import::Pop => define!(|caller| pop(caller.data_mut())),
             Import::Parallel => define!(|caller, number, start, end, work| {
@@ -100,6 +105,13 @@ fn fail(state: &mut State, site: u64, direct: [u64; 2]) -> Result<(), Failure> {
         return Err(Failure::fault(format_args!("error {site} needs {count} words but has {}", details.len())));
     }
     Err(Failure::Raised { site, details })
+}
+
+fn math(state: &mut State, number: u64, handle: u64, offset: usize, count: usize) -> Result<u64, Failure> {
+    let columns = state.buffers.bytes_mut(handle)?.get_mut(offset..);
+    let has_left_out =
+        columns.and_then(|columns| kernbox_wide::math::apply(number, Strip { columns, column: COLUMN, count }));
+    has_left_out.map(u64::from).ok_or_else(|| Failure::fault("a math function has no such strip"))
 }
 
 fn push(state: &mut State, word: u64) -> Result<(), Failure> {

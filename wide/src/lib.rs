@@ -10,6 +10,7 @@ pub mod counting;
 mod elimination;
 pub mod extremes;
 pub mod fourier;
+pub mod math;
 #[allow(unsafe_code)]
 mod matrix;
 mod products;

@@ -11,6 +11,8 @@ const FLOAT: f64 = 0.45;
 const ACCESS: f64 = 1.0;
 /// Each further register of a vector, or a neighbouring element, which needs no check of its own.
 const FURTHER_ACCESS: f64 = 0.5;
+const LOAD_LATENCY: f64 = 5.0;
+const WAIT_LIMIT: usize = 32;
 const CALL: f64 = 8.0;
 const UNPREDICTABLE_BRANCH: f64 = 3.0;
 const USUAL_TRIPS: f64 = 64.0;
@@ -73,20 +75,29 @@ struct Estimator<'a> {
     levels: FxHashMap<Value, usize>,
     /// What a loop passes to its next iteration.
     continuations: FxHashMap<Label, &'a [Value]>,
+    /// For a loaded value or a checked position, what it waits for and how many cycles more.
+    waits: FxHashMap<Value, (Value, f64)>,
 }
 
 /// The cycles that a body takes, assuming ordinary lengths for loops whose bounds are not known.
 pub fn of_body(values: &Values, functions: &[Function], body: &[Instruction], parameters: &[Value]) -> f64 {
     let levels = parameters.iter().map(|&parameter| (parameter, 0)).collect();
-    let mut estimator = Estimator { values, functions, totals: vec![0.0], levels, continuations: FxHashMap::default() };
+    let mut estimator = Estimator {
+        values,
+        functions,
+        totals: vec![0.0],
+        levels,
+        continuations: FxHashMap::default(),
+        waits: FxHashMap::default(),
+    };
     estimator.body(body, 1.0);
     estimator.totals[0]
 }
 
 /// The cycles that one iteration of a loop takes.
 pub fn of_iteration(values: &Values, functions: &[Function], construct: &Instruction) -> f64 {
-    let (levels, continuations) = (FxHashMap::default(), FxHashMap::default());
-    Estimator { values, functions, totals: vec![0.0], levels, continuations }.iteration(construct)
+    let (levels, continuations, waits) = Default::default();
+    Estimator { values, functions, totals: vec![0.0], levels, continuations, waits }.iteration(construct)
 }
 
 impl<'a> Estimator<'a> {
@@ -146,6 +157,13 @@ impl<'a> Estimator<'a> {
                 }
                 _ => 0.0,
             };
+            match instruction.kind {
+                Kind::Load { .. } => {
+                    _ = self.waits.insert(instruction.results[0], (instruction.arguments[1], LOAD_LATENCY))
+                }
+                Kind::Index(_) => _ = self.waits.insert(instruction.results[0], (instruction.arguments[0], 0.0)),
+                _ => {}
+            }
             let level = self.totals.len() - 1;
             self.totals[level] += share * own;
             self.levels.extend(instruction.results.iter().map(|&result| (result, level)));
@@ -184,6 +202,10 @@ impl<'a> Estimator<'a> {
     fn delay(&self, value: Value, mark: Mark, delays: &mut FxHashMap<Value, Option<f64>>) -> Option<f64> {
         if let Some(&known) = delays.get(&value) {
             return known;
+        }
+        // The limit keeps a long chain of loads from using up the stack.
+        if let Some(&(source, cycles)) = self.waits.get(&value).filter(|_| self.waits.len() <= WAIT_LIMIT) {
+            return Some(self.delay(source, mark, delays)? + cycles);
         }
         let (_, operands) =
             self.values.operation(value).filter(|_| self.values.depends_on_anchor_since(value, mark))?;

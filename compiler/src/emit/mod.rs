@@ -5,6 +5,7 @@ mod control;
 mod function;
 mod memory;
 mod polling;
+mod rust;
 mod scalar;
 mod slots;
 mod vector;
@@ -18,6 +19,7 @@ use wasm_encoder::{
 };
 
 use self::function::Emitted;
+pub use self::rust::math_as_rust;
 use self::slots::Slots;
 pub use self::vector::has_vector_form;
 use self::windows::Windows;

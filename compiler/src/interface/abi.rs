@@ -141,10 +141,14 @@ pub enum Import {
     /// on the queued words, and queues their results in order. `work` is about the machine instructions of one
     /// iteration, or 0 if unknown. On 0 chunks the words are dropped, and the module must run the loop itself.
     Parallel,
+    /// `(number, handle, offset, count) -> has_left_out`: applies a function of [`crate::math`] to the columns from that
+    /// offset. It gives NaN for the rare operands that the module must see to itself.
+    Math,
 }
 
 impl Import {
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 19] = [
+        Self::Math,
         Self::Poll,
         Self::Pause,
         Self::AllocateRecord,
@@ -185,6 +189,7 @@ impl Import {
             Self::ShortRoutine => "short_routine",
             Self::Pop => "pop",
             Self::Parallel => "parallel",
+            Self::Math => "math",
         }
     }
 
@@ -199,7 +204,7 @@ impl Import {
             Self::Retain | Self::Release | Self::Keep | Self::Push | Self::Routine => (1, 0),
             Self::ShortRoutine => (SHORT_ROUTINE_WORDS + 1, 1),
             Self::Pop => (0, 1),
-            Self::Parallel => (4, 1),
+            Self::Parallel | Self::Math => (4, 1),
         }
     }
 }

@@ -6,6 +6,7 @@ mod diagnostic;
 mod float_errors;
 pub mod layout;
 mod lineage;
+pub mod math;
 mod output;
 mod request;
 mod resolver;
@@ -23,7 +24,7 @@ pub use output::{
 pub use request::{Dialect, Entry, MemoryModel, Options, Overflow, Request, Settings, Signature};
 pub use resolver::{Argument, Attributes, Binding, FunctionKind, FunctionSource, InputId, Refusal, Resolver};
 pub use routines::{Declaration, Effect, Parameter, Provider, RoutineId};
-pub use short_lengths::{KnownLength, SHORT, ShortLengths};
 pub(crate) use short_lengths::Trips;
+pub use short_lengths::{KnownLength, SHORT, ShortLengths};
 pub use stop::Watch;
 pub(crate) use stop::until_stopped;

@@ -98,6 +98,10 @@ pub struct LoopHints {
     pub assigns_once: bool,
     /// Where strides allow, it runs once, and the loop within it does the work of all its iterations.
     pub collapsed: bool,
+    /// It only cuts another loop into strips.
+    pub is_over_strips: bool,
+    /// It only prepares for a loop of the user's, and gets no remarks.
+    pub is_aside: bool,
     pub threads: Threads,
 }
 

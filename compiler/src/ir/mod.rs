@@ -55,6 +55,8 @@ pub struct Module {
     pub sites: Sites,
     /// Whether Python may change containers and records wherever a loop polls.
     pub shares_objects: bool,
+    /// Whether it must do without the runtime's wide loops.
+    pub is_portable: bool,
 }
 
 #[derive(Clone)]
@@ -69,6 +71,8 @@ pub struct Function {
     pub pure: bool,
     /// Its source is the library's, and the user's frames of its sites are only those of its first call.
     pub is_library: bool,
+    /// Its number in [`crate::math`], if the runtime has it too.
+    pub math: Option<usize>,
 }
 
 impl Module {

@@ -242,6 +242,7 @@ pub fn into_machine(
         body: std::mem::take(&mut writer.body),
         pure: false,
         is_library: false,
+        math: None,
     };
 
     (writer.state, writer.labels[1], writer.results) = (resumer.parameters[0], resumer.label, None);

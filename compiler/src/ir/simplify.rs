@@ -167,6 +167,11 @@ impl Values {
             let zero = self.zero(from);
             return Some(self.binary(Op::NotEqual, value, zero));
         }
+        if (from, to) == (Primitive::F64, Primitive::F32)
+            && let Some(single) = self.in_single_precision(value)
+        {
+            return Some(single);
+        }
         // Vector conversions are spelled in the single steps that the machine has.
         let [inner] = self.matching(Op::Convert, value).filter(|_| !ty.is_vector())?;
         let skips_nothing = match self.primitive(inner) {
@@ -178,6 +183,23 @@ impl Values {
             }
         };
         skips_nothing.then(|| self.convert(inner, to))
+    }
+
+    /// One operation on float32 values rounds to the same float32 by way of float64, which has over twice the digits.
+    fn in_single_precision(&mut self, value: Value) -> Option<Value> {
+        let (op, operands) = self.operation(value).filter(|_| !self.ty(value).is_vector())?;
+        let operands = smallvec::SmallVec::<[Value; 3]>::from(operands);
+        matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Divide | Op::Sqrt | Op::Negate | Op::Absolute)
+            .then_some(())?;
+        let narrowed = |&operand: &Value| match self.as_float(operand) {
+            Some(constant) => (f64::from(constant as f32) == constant).then(|| self.float(Primitive::F32, constant)),
+            None => self
+                .matching(Op::Convert, operand)
+                .map(|[single]| single)
+                .filter(|&it| self.primitive(it) == Primitive::F32),
+        };
+        let singles = operands.iter().map(narrowed).collect::<Option<Vec<_>>>()?;
+        Some(self.pure(op, Primitive::F32.into(), &singles))
     }
 
     fn simpler_negation(&mut self, value: Value) -> Option<Value> {

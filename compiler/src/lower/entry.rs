@@ -37,6 +37,7 @@ impl Lowering<'_> {
             body: Body::new(),
             pure: false,
             is_library: false,
+            math: None,
         });
         let mut arguments = Vec::new();
         let heading = Span { end: callee.function.span.start + 3, ..callee.function.span };

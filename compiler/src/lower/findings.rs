@@ -147,6 +147,7 @@ impl Lowering<'_> {
                 resume,
                 sites: self.sites,
                 shares_objects,
+                is_portable: false,
             },
             compiled,
             stored,

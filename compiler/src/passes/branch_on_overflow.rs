@@ -37,7 +37,8 @@ fn rewrite(writer: &mut Writer, body: Body, is_hot: bool) {
     for mut instruction in body {
         let values = writer.values();
         values.site = instruction.site;
-        let rare_arm = matches!(instruction.kind, Kind::If(..)).then(|| values.rare_arm(instruction.arguments[0])).flatten();
+        let rare_arm =
+            matches!(instruction.kind, Kind::If(..)).then(|| values.rare_arm(instruction.arguments[0])).flatten();
         let parts = match instruction.kind {
             Kind::Check(_) if is_hot => rare_parts(values, &instruction.arguments[..1]),
             Kind::Jump(_) if is_hot => rare_parts(values, &instruction.arguments),
@@ -60,7 +61,8 @@ fn branch(writer: &mut Writer, instruction: &Instruction, parts: &[Value]) {
     let [no, yes] = [false, true].map(|holds| writer.values().bool(holds));
     let append = |writer: &mut Writer, known: &[Value]| {
         let (values, mut substitution) = (writer.values(), Substitution::of(parts, known));
-        let simplest = |&it: &Value| if rare_parts(values, &[it]).is_empty() { it } else { substitution.value(values, it) };
+        let simplest =
+            |&it: &Value| if rare_parts(values, &[it]).is_empty() { it } else { substitution.value(values, it) };
         let arguments: Operands = instruction.arguments.iter().map(simplest).collect();
         if !matches!(instruction.kind, Kind::Check(_)) || arguments[0] != yes {
             writer.append(instruction.kind.clone(), &arguments, &[]);

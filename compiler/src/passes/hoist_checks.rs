@@ -229,7 +229,9 @@ impl Plan<'_> {
             Some((Op::Equal | Op::NotEqual, &[_, zero])) if self.nest.values.bits(zero) == Some(0) => {
                 Protection::OfNeighbours
             }
-            Some((op, &[a, b])) if op.is_comparison() && !self.nest.are_invariant(&[a]) && !self.nest.are_invariant(&[b]) => {
+            Some((op, &[a, b]))
+                if op.is_comparison() && !self.nest.are_invariant(&[a]) && !self.nest.are_invariant(&[b]) =>
+            {
                 Protection::OfNeighbours
             }
             _ => Protection::OfAll,

@@ -19,6 +19,7 @@ mod share_checks;
 mod short_lengths;
 mod simplify;
 mod small_arrays;
+mod strips;
 mod unroll;
 mod untie_flags;
 mod vectorise;
@@ -68,6 +69,7 @@ const PASSES: &[Pass] = &[
     optional("collapse", |module, _| collapse::run(module)),
     optional("simplify", |module, _| simplify::run(module)),
     optional("hoist-allocations", |module, _| hoist_allocations::run(module)),
+    optional("strips", strips::run),
     optional("vectorise", vectorise::run),
     optional("carry-stores", |module, _| carry_stores::run(module)),
     optional("simplify", |module, _| simplify::run(module)),
@@ -91,6 +93,7 @@ pub fn run(module: &mut Module, settings: &Settings, compiled: &mut Compiled) ->
         settings.disabled_passes.iter().any(|name| name == pass.name)
             || (pass.name == PARALLELISE && settings.memory_model == MemoryModel::Resident)
     };
+    module.is_portable = settings.portable;
     if !settings.known_lengths.is_empty() {
         short_lengths::assume(module, &settings.known_lengths);
     } else if !settings.portable && !settings.disabled_passes.iter().any(|name| name == SMALL_ARRAYS) {

@@ -28,10 +28,15 @@ fn rewrite(writer: &mut Writer, body: Body, remarks: &mut Remarks) {
         }
         let is_innermost = instruction.as_loop().is_some_and(|inner| !inner.body.iter().any(Instruction::has_loop));
         let fits = |copies: usize| is_innermost && copies * size(&instruction.bodies()[0]) <= SIZE_LIMIT;
-        if !is_long && known_range(writer.values(), &instruction).is_some_and(|range| fits(range.count())) && can_write_out(&instruction) {
+        if !is_long
+            && known_range(writer.values(), &instruction).is_some_and(|range| fits(range.count()))
+            && can_write_out(&instruction)
+        {
             write_out(writer, &instruction);
             remarks.note(instruction.site, "unrolled completely");
-        } else if fits(1) && let Some(settled) = settling_flags(writer.values(), &instruction) {
+        } else if fits(1)
+            && let Some(settled) = settling_flags(writer.values(), &instruction)
+        {
             peel(writer, &instruction, &settled);
         } else {
             writer.body().push(instruction);
@@ -68,7 +73,8 @@ pub fn peel(writer: &mut Writer, construct: &Instruction, settled: &[(usize, Val
         return writer.body().push(Instruction { arguments, ..construct.clone() });
     };
     first.bind(counter, start);
-    let (is_entered, second) = (writer.values().less(start, end), writer.values().with_constant(Op::Add, start, inner.step));
+    let (is_entered, second) =
+        (writer.values().less(start, end), writer.values().with_constant(Op::Add, start, inner.step));
     writer.branch(is_entered, |writer, is_entered| {
         if !is_entered {
             return construct.initial_values().into();

@@ -25,6 +25,17 @@ pub fn compile(text: &str, function: &str, given: &str) -> Result<Outcome, Strin
         }
         _ => return Err("only `resident`, `stopped`, or `without` and optional passes can follow the types".into()),
     }
+    let (outline, request) = request(text, function, types, settings)?;
+    let watch = if is_stopped { stopping_after_lowering(&request, &outline) } else { Watch::default() };
+    let outcome = kernbox_compiler::compile(&request, &mut &outline, watch);
+    if let Ok(compiled) = &outcome {
+        let mut validator = Validator::new_with_features(WasmFeatures::all());
+        validator.validate_all(&compiled.wasm).map_err(|error| format!("the module is not valid: {error}"))?;
+    }
+    Ok(outcome)
+}
+
+pub fn request(text: &str, function: &str, types: &str, settings: Settings) -> Result<(Outline, Request), String> {
     let mut outline = Outline::default();
     let module = outline.read(&Text::new("case.py", text), &mut NoRuntime).map_err(|error| error.to_string())?;
     let &(_, function) = module.names.iter().find(|(name, _)| **name == *function).ok_or("this is in no function")?;
@@ -37,13 +48,7 @@ pub fn compile(text: &str, function: &str, given: &str) -> Result<Outcome, Strin
         python_release: 11,
         settings,
     };
-    let watch = if is_stopped { stopping_after_lowering(&request, &outline) } else { Watch::default() };
-    let outcome = kernbox_compiler::compile(&request, &mut &outline, watch);
-    if let Ok(compiled) = &outcome {
-        let mut validator = Validator::new_with_features(WasmFeatures::all());
-        validator.validate_all(&compiled.wasm).map_err(|error| format!("the module is not valid: {error}"))?;
-    }
-    Ok(outcome)
+    Ok((outline, request))
 }
 
 /// Lets as many questions pass as lowering alone asks.

@@ -3,6 +3,7 @@
 mod answers;
 mod given;
 mod listing;
+mod math;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -23,12 +24,17 @@ fn main() -> ExitCode {
     paths.sort();
     let trials = paths.into_iter().map(|path| {
         let name = path.strip_prefix(&root).expect("it is within").with_extension("").display().to_string();
-        Trial::test(name, move || {
-            let job = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || check(&path))?;
-            job.join().unwrap_or_else(|_| Err("the compiler panicked".into()))
-        })
+        trial(name, move || check(&path))
     });
+    let trials = trials.chain([trial("generated-math".into(), math::check)]);
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}
+
+fn trial(name: String, test: impl FnOnce() -> Result<(), Failed> + Send + 'static) -> Trial {
+    Trial::test(name, move || {
+        let job = thread::Builder::new().stack_size(STACK_BYTES).spawn(test)?;
+        job.join().unwrap_or_else(|_| Err("the compiler panicked".into()))
+    })
 }
 
 /// Compares the answers in a file with the compiler's, or replaces them.

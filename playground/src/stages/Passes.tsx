@@ -23,6 +23,7 @@ const PURPOSES: Record<string, string> = {
   "hoist-allocations": "Allocates a loop's temporary array once, before the loop.",
   "carry-stores": "Keeps what an iteration stores in a register, if the next one reads it.",
   "share-checks": "Gives neighbouring loads and stores one address.",
+  strips: "Hands a loop's math functions to the runtime, which has wider vectors.",
   vectorise: "Runs several iterations of a loop at once, with SIMD.",
   "branch-on-overflow": "Tests for an overflow with a branch that is never taken.",
   "count-references": "Frees each array after its last use.",

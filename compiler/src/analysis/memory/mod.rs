@@ -115,6 +115,7 @@ impl Writes {
             Kind::Store | Kind::Runtime(Import::Resize) if !writes.buffers.contains(&instruction.arguments[0]) => {
                 writes.buffers.push(instruction.arguments[0]);
             }
+            Kind::Runtime(Import::Math) => writes.buffers.push(instruction.arguments[1]),
             // Python may run any code, and so may a routine that polls.
             Kind::Routine(_, id) => {
                 writes.is_unknown |= id.effect != Effect::Nothing || id.provider == Provider::Python

@@ -186,6 +186,7 @@ impl Lowering<'_> {
             body: Vec::new(),
             pure,
             is_library: false,
+            math: None,
         });
         FunctionId(self.functions.len() - 1)
     }
@@ -235,6 +236,11 @@ impl Lowering<'_> {
         let parameters = words.iter().copied().chain((!is_pure).then_some(depth)).collect();
         let function = self.new_function(callee.name.clone(), parameters, is_pure);
         self.functions[function.0].is_library = callee.source.is_library;
+        if is_pure && callee.source.filename.contains("elementary/") {
+            let has_only = |float| words.iter().all(|&word| self.values.primitive(word) == float);
+            let is_single = [Primitive::F64, Primitive::F32].into_iter().position(has_only).map(|which| which == 1);
+            self.functions[function.0].math = is_single.and_then(|it| crate::math::number(&callee.name, it));
+        }
         self.declare_instance(key, function, None);
         let returns_exceptions = !self.calls.instances[&key].exit.caught.is_empty();
         let [arguments, passed] = self.unpacked(inputs, &words).parts().try_into().expect("there are two");

@@ -145,6 +145,7 @@ impl Outliner<'_> {
             body,
             pure: false,
             is_library: false,
+            math: None,
         }
     }
 
@@ -220,5 +221,5 @@ pub fn task(values: &mut Values, loops: &[Outlined], globals: &[Value]) -> Funct
     }
     writer.jump(label, &[]);
     let (parameters, body) = (parameters.into(), writer.finish());
-    Function { name: "task".into(), parameters, results: Vec::new(), label, body, pure: false, is_library: false }
+    Function { name: "task".into(), parameters, results: Vec::new(), label, body, pure: false, is_library: false, math: None }
 }

@@ -57,7 +57,9 @@ impl Replacer<'_> {
                     self.held.insert(place, self.substitution.value(values, instruction.arguments[2]));
                 }
                 (_, Some(place)) => self.substitution.bind(instruction.results[0], self.held[&place]),
-                (Kind::Runtime(Import::Allocate), _) if let Some(elements) = self.owners.elements(instruction.results[0]) => {
+                (Kind::Runtime(Import::Allocate), _)
+                    if let Some(elements) = self.owners.elements(instruction.results[0]) =>
+                {
                     let buffer = instruction.results[0];
                     self.held.extend(elements.iter().map(|(&offset, &ty)| ((buffer, offset), values.zero(ty))));
                     self.remarks.note(instruction.site, "kept in registers");
@@ -80,7 +82,8 @@ impl Replacer<'_> {
         let values = writer.values();
         let Some(elements) = self.owners.elements(value) else { return self.substitution.value(values, value) };
         let (bytes, covered) = (self.owners.bytes(value), elements.values().map(|ty| ty.size() as u64).sum::<u64>());
-        let (arguments, buffer) = ([values.int(bytes as i64), values.int((covered < bytes).into())], values.new_buffer(Origin::Allocated));
+        let (arguments, buffer) =
+            ([values.int(bytes as i64), values.int((covered < bytes).into())], values.new_buffer(Origin::Allocated));
         values.inherit_name(buffer, value);
         writer.append(Kind::Runtime(Import::Allocate), &arguments, &[buffer]);
         for &offset in elements.keys() {

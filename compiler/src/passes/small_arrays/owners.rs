@@ -84,7 +84,12 @@ impl Owners {
                 } else if let Some((op, operands)) = values.operation(value).filter(|_| seen.insert(value)) {
                     let is_comparison = matches!(op, Op::Equal | Op::NotEqual);
                     comparisons.extend((is_comparison && operands.iter().any(|&it| sizes.has(it))).then_some(value));
-                    stuck.extend(operands.iter().filter(|it| !is_comparison || may_be_null.contains_key(it)).filter(|&&it| sizes.has(it)));
+                    stuck.extend(
+                        operands
+                            .iter()
+                            .filter(|it| !is_comparison || may_be_null.contains_key(it))
+                            .filter(|&&it| sizes.has(it)),
+                    );
                     pending.extend(operands);
                 }
             }

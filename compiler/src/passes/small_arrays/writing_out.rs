@@ -94,7 +94,8 @@ pub fn run(values: &mut Values, body: &mut Body, budget: &mut usize) -> bool {
 fn rewrite(writer: &mut Writer, body: Body, is_wanted: &dyn Fn(&Instruction) -> bool, mut budget: Option<&mut usize>) {
     for mut instruction in body {
         let values = writer.values();
-        let is_known = instruction.bounds().is_some_and(|(_, start, end)| values.bits(start).and(values.bits(end)).is_some());
+        let is_known =
+            instruction.bounds().is_some_and(|(_, start, end)| values.bits(start).and(values.bits(end)).is_some());
         let is_chosen = is_known
             && few_trips(values, &instruction).is_some()
             && budget.as_mut().is_none_or(|budget| {

@@ -131,8 +131,13 @@ fn rewrite(writer: &mut Writer, context: &Context, body: Body, remarks: &mut Rem
     for mut instruction in body {
         match instruction.as_loop() {
             Some(inner) if inner.hints.cold => writer.body().push(instruction),
-            Some(_) => has_room |= rewrite_loop(writer, context, instruction, remarks),
-            None => {
+            Some(inner) if inner.hints.is_aside => {
+                _ = rewrite_loop(writer, context, instruction, &mut Remarks::default())
+            }
+            Some(inner) if !inner.hints.is_over_strips => {
+                has_room |= rewrite_loop(writer, context, instruction, remarks)
+            }
+            _ => {
                 for inner in instruction.bodies_mut() {
                     let (code, room) = writer.nested(|writer| rewrite(writer, context, std::mem::take(inner), remarks));
                     (*inner, has_room) = (code, has_room || room);
@@ -168,8 +173,13 @@ fn rewrite_loop(writer: &mut Writer, context: &Context, original: Instruction, r
                 other => other.as_ref().err().cloned(),
             };
             let cost = |values: &Values, it: &Candidate| it.cost(values, context.functions);
-            let partial = obstacle.as_ref().filter(|_| inner_depth == 0).and_then(|_| partial_candidate(values, context, &original));
-            match partial.filter(|partial| whole.as_ref().ok().is_none_or(|whole| cost(values, partial) < cost(values, whole))) {
+            let partial = obstacle
+                .as_ref()
+                .filter(|_| inner_depth == 0)
+                .and_then(|_| partial_candidate(values, context, &original));
+            match partial
+                .filter(|partial| whole.as_ref().ok().is_none_or(|whole| cost(values, partial) < cost(values, whole)))
+            {
                 Some(partial) => Ok(Candidate { partial_because: obstacle, ..partial }),
                 None => whole,
             }
