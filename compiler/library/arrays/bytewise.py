@@ -1,10 +1,7 @@
 """Loops over contiguous bools or bytes that take the eight of a word at a time."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from ..core.arrays import each_index
 from ..primitives import (
     Array,
     Scalar,
@@ -65,17 +62,3 @@ def count_in_run(run: Array) -> int:
     for place in counted(len(flat) >> 3 << 3, len(flat)):
         count += bool(get(flat, place))
     return count
-
-
-def each_likely_index(mask: Array, count: int) -> Iterator[Integers]:
-    """Every index, but for some whose elements are false. `count` is the number of true ones."""
-    # Where true elements are common, a search for the next one would be a wrong guess of a branch.
-    if not is_byte_run(mask) or count >= mask.size >> 4:
-        yield from each_index(mask.shape)
-        return
-    length = mask.shape[-1]
-    for outer in each_index(mask.shape[:-1]):
-        for word in counted(0, (length + 7) >> 3 if count > 0 else 0):
-            if 8 * word + 8 > length or word_at(mask, (*outer, 8 * word)) != 0:
-                for last in counted(8 * word, min(8 * word + 8, length)):
-                    yield (*outer, last)

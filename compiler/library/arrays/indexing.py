@@ -31,7 +31,7 @@ from ..records.fields import field_view, write_field
 from .axes import Integers, other_axes, permuted, product, restrided
 from .broadcasting import common_shape, element_at, spread
 from .conversion import is_nested, samples, tabulate
-from .masks import count_true, nonzero
+from .masks import count_true, each_true, in_one_row, nonzero
 from .overlapping import is_read_late, store_runs_in_turn
 from .storing import as_stored, detached, fitted, store_where
 
@@ -191,22 +191,22 @@ def is_whole_mask(array: Array, parts: tuple[Value, ...]) -> bool:
 
 def masked_elements(array: Array, mask: Array) -> Array:
     """The elements at which a mask, which is no larger than the array, is true."""
-    count = count_true(mask)
-    # Every element is stored, and kept only if it is wanted, so there is a spare place and no branch.
-    result, found = new_array((count + 1,), array.dtype, kind(array) == "V"), 0
-    for index in each_index(mask.shape):
-        put(result, min(found, count), get(array, index))
-        found += bool(get(mask, index))
-    return restrided(result, (count,), "C")
+    source, wanted = in_one_row(array, mask)
+    result, found = new_array((count_true(wanted),), array.dtype, kind(array) == "V"), 0
+    for index in each_true(wanted):
+        # Another thread may have changed the mask.
+        if found < len(result):
+            put(result, found, get(source, index))
+        found += 1
+    return result
 
 
 def store_in_turn(array: Array, mask: Array, values: Array) -> None:
     """Store the next of the values wherever the mask is true, starting again when they run out."""
-    used = 0
-    for index in each_index(mask.shape):
-        if get(mask, index):
-            put(array, index, get(values, used))
-            used = select(used + 1 < len(values), used + 1, 0)
+    (target, wanted), used = in_one_row(array, mask), 0
+    for index in each_true(wanted):
+        put(target, index, get(values, used))
+        used = select(used + 1 < len(values), used + 1, 0)
 
 
 def store_masked(array: Array, mask: Array, value: Value) -> None:

@@ -63,6 +63,8 @@ pub const REACH_LIMIT: u16 = 4096;
 pub const SHORT_ROUTINE_WORDS: usize = 4;
 /// Added to the number in [`Import::Parallel`] if the loop draws random numbers, each iteration from generators of its own.
 pub const LOOP_DRAWS: u64 = 1 << 32;
+/// Set in the number for [`Import::Parallel`], it turns an exception in a task into 0 chunks.
+pub const TENTATIVE: u64 = 1 << 33;
 
 /// A *record* is a small buffer that holds the attributes of an instance. In a borrowed module all records lie in the one
 /// slot [`crate::Memory::Records`], and a record's handle has its offset there, in words, from this bit up.

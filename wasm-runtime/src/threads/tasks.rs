@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use kernbox_compiler::Effect;
-use kernbox_compiler::abi::LOOP_DRAWS;
+use kernbox_compiler::abi::{LOOP_DRAWS, TENTATIVE};
 use smallvec::SmallVec;
 use wasmtime::InstancePre;
 
@@ -41,7 +41,7 @@ pub(crate) fn run(state: &mut State, number: u64, start: i64, end: i64, work: u6
     let split = if start < end && !state.buffers.is_resident() { Split::new(end.abs_diff(start), work) } else { None };
     let ended = match split {
         None => Ok(0),
-        Some(split) if number & LOOP_DRAWS == 0 => run_split(state, number, start, &split, None),
+        Some(split) if number & LOOP_DRAWS == 0 => run_split(state, number & !TENTATIVE, start, &split, None),
         Some(split) => state.with_embedder(|_, embedder| embedder.begin_parallel_draws()).and_then(|draws| {
             let Some(draws) = draws else { return Ok(0) };
             let ended = run_split(state, number & !LOOP_DRAWS, start, &split, Some(&draws));
@@ -52,7 +52,10 @@ pub(crate) fn run(state: &mut State, number: u64, start: i64, end: i64, work: u6
         }),
     };
     state.pushed.clear();
-    ended
+    match ended {
+        Err(Failure::Raised { .. }) if number & TENTATIVE != 0 => Ok(0),
+        ended => ended,
+    }
 }
 
 /// The embedder of a task, with the routines that it has for draws.

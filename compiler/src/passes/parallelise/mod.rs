@@ -5,10 +5,11 @@
 //! a guard finds that iterations could collide, the caller runs the whole range itself.
 
 mod draws;
+mod histograms;
 mod outline;
 
 use self::draws::Draws;
-
+use self::histograms::Histograms;
 use self::outline::{Outlined, Outliner};
 use super::{Remarks, Writer};
 use crate::Diagnostic;
@@ -83,6 +84,22 @@ impl Paralleliser<'_> {
         }
     }
 
+    /// The condition under which no iterations collide, once these histograms are set apart.
+    fn guard(
+        &self,
+        values: &mut Values,
+        construct: &Instruction,
+        threads: Threads,
+    ) -> Result<(Value, Option<Histograms>), Obstacle> {
+        threads::guard(values, &self.context, construct, threads).map(|guard| (guard, None)).or_else(|obstacle| {
+            let found =
+                (threads != Threads::Allowed).then(|| Histograms::of(values, self.context.functions, construct));
+            let histograms = found.flatten().ok_or(obstacle)?;
+            let rest = threads::guard(values, &self.context, &histograms.rest, threads)?;
+            Ok((values.and(rest, histograms.guard), Some(histograms)))
+        })
+    }
+
     /// Appends the parallel form of a loop, if it has one.
     fn share(&mut self, writer: &mut Writer, construct: &Instruction, threads: Threads) -> bool {
         let (values, site) = (writer.values(), construct.site);
@@ -94,23 +111,33 @@ impl Paralleliser<'_> {
         }
         let plan = gatherings(values, construct).and_then(|gatherings| {
             let draws = Draws::of(values, &self.context, construct)?;
-            let guard = threads::guard(values, &self.context, construct, threads)?;
-            Ok((gatherings, draws.as_ref().map_or(guard, |draws| values.and(guard, draws.guard)), draws))
+            let guarded = match &draws {
+                None => self.guard(values, construct, threads)?,
+                // A loop with histograms may run a second time, and draws cannot be taken back.
+                Some(draws) => {
+                    let guard = threads::guard(values, &self.context, construct, threads)?;
+                    (values.and(guard, draws.guard), None)
+                }
+            };
+            Ok((gatherings, guarded, draws))
         });
         match plan {
-            Ok((gatherings, guard, draws)) => {
-                let is_guarded = values.as_bool(guard).is_none();
-                let remark = match (is_guarded, draws.as_ref().is_some_and(Draws::picks_generators)) {
-                    (false, false) => "runs in parallel",
-                    (true, false) => "runs in parallel, unless its arrays overlap",
-                    (false, true) => "runs in parallel, unless two iterations have one generator",
-                    (true, true) => "runs in parallel, unless its arrays overlap or two iterations have one generator",
+            Ok((gatherings, (guard, histograms), draws)) => {
+                let how = if histograms.is_some() { ", with each part adding to an array of its own" } else { "" };
+                let unless = match (values.as_bool(guard), draws.as_ref().is_some_and(Draws::picks_generators)) {
+                    (Some(_), false) => "",
+                    (None, false) => ", unless its arrays overlap",
+                    (Some(_), true) => ", unless two iterations have one generator",
+                    (None, true) => ", unless its arrays overlap or two iterations have one generator",
                 };
-                self.remarks.note(site, remark);
+                self.remarks.note(site, format!("runs in parallel{how}{unless}"));
                 let (number, id) =
                     (self.outlined.len(), FunctionId(self.context.functions.len() + self.outlined.len()));
                 let outliner = Outliner { context: &self.context, construct, number, id, draws };
-                self.outlined.push(outliner.replace(writer, gatherings, guard));
+                self.outlined.push(match histograms {
+                    Some(histograms) => outliner.replace_in_parts(writer, &gatherings, guard, &histograms),
+                    None => outliner.replace(writer, &gatherings, guard),
+                });
                 return true;
             }
             Err(_) if threads == Threads::Allowed => {}

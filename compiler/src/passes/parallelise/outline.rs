@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Context, Draws, Gathering};
-use crate::abi::{Import, LOOP_DRAWS};
+use super::{Context, Draws, Gathering, Histograms};
+use crate::abi::{Import, LOOP_DRAWS, TENTATIVE};
 use crate::analysis::cost;
 use crate::analysis::invariance::Invariance;
 use crate::ir::{
@@ -150,7 +150,48 @@ impl Outliner<'_> {
     }
 
     /// Appends what stands in for the loop, with its results.
-    pub fn replace(&self, writer: &mut Writer, gatherings: Vec<Gathering>, guard: Value) -> Outlined {
+    pub fn replace(&self, writer: &mut Writer, gatherings: &[Gathering], guard: Value) -> Outlined {
+        let flags = self.draws.as_ref().map_or(0, |_| LOOP_DRAWS);
+        self.offer(writer, gatherings, (guard, flags), |writer, captured, totals| {
+            let (arguments, results) = (&self.construct.arguments[..], self.construct.initial_values());
+            totals.unwrap_or_else(|| writer.produce_like(Kind::Call(self.id), &[arguments, captured].concat(), results))
+        })
+    }
+
+    /// The same for a loop that adds to histograms. The original runs if the threads do not, or if one of them raises.
+    pub fn replace_in_parts(
+        &self,
+        writer: &mut Writer,
+        gatherings: &[Gathering],
+        guard: Value,
+        histograms: &Histograms,
+    ) -> Outlined {
+        let values = writer.values();
+        let (mut invariance, always) = (Invariance::of(values, self.construct), values.bool(true));
+        let work = self.work(values, &mut invariance, self.construct);
+        let parts = Instruction {
+            results: self.construct.results.clone(),
+            ..histograms.split(writer, self.construct, guard, work)
+        };
+        Outliner { construct: &parts, draws: None, ..*self }.offer(writer, gatherings, (always, TENTATIVE), |writer, _, totals| {
+            totals.inspect(|_| histograms.add_up(writer, parts.arguments[1])).unwrap_or_else(|| {
+                let original = Substitution::default().instruction(writer.values(), self.construct);
+                let results = original.results.clone();
+                writer.body().push(original);
+                results
+            })
+        })
+    }
+
+    /// Appends the offer of the loop to the runtime. `conclude` gets the captured values, and the loop's results if
+    /// threads have run it.
+    fn offer(
+        &self,
+        writer: &mut Writer,
+        gatherings: &[Gathering],
+        (guard, flags): (Value, u64),
+        mut conclude: impl FnMut(&mut Writer, &[Value], Option<Operands>) -> Operands,
+    ) -> Outlined {
         let (construct, values) = (self.construct, writer.values());
         let (bounds, initial, captured) =
             (&construct.arguments[..2], construct.initial_values(), self.captured(values));
@@ -179,23 +220,19 @@ impl Outliner<'_> {
                 push(writer, &word);
             }
             push(writer, &[&starts[..], &captured].concat());
-            let number = writer.values().int(self.number as i64 + self.draws.as_ref().map_or(0, |_| LOOP_DRAWS as i64));
+            let number = writer.values().int((self.number as u64 | flags) as i64);
             writer.produce_like(Kind::Runtime(Import::Parallel), &[number, bounds[0], bounds[1], work], &[zero])
         })[0];
         let was_shared = writer.values().less(zero, chunks);
         writer.branch(was_shared, |writer, was_shared| {
-            if !was_shared {
-                return writer.produce_like(
-                    Kind::Call(self.id),
-                    &[&construct.arguments[..], &captured].concat(),
-                    initial,
-                );
-            }
             let hints = LoopHints { cold: true, brief: true, ..LoopHints::default() };
-            writer.counted_loop((zero, chunks, 1), initial, hints, |writer, _, totals| {
-                let shares = pop(writer, totals);
-                gather(writer.values(), &gatherings, totals, &shares)
-            })
+            let totals = was_shared.then(|| {
+                writer.counted_loop((zero, chunks, 1), initial, hints, |writer, _, totals| {
+                    let shares = pop(writer, totals);
+                    gather(writer.values(), gatherings, totals, &shares)
+                })
+            });
+            conclude(writer, &captured, totals)
         });
         writer.body().last_mut().into_iter().for_each(|choice| choice.results.clone_from(&construct.results));
         Outlined { function, id: self.id, needs_globals }
