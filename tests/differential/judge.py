@@ -35,6 +35,9 @@ OPTIMISATIONS = {
     "outer-vectorised": "around its inner loops",
     "fused": "fused into",
     "threaded": "runs in parallel",
+    "in parts": "an array of its own",
+    "in registers": "kept in registers",
+    "in strips": "full width",
 }
 
 

@@ -156,11 +156,11 @@ def test_the_iterations_really_reach_other_threads():
     assert any(who(a) or a.max() > 0.5 for _ in range(500))
 
 
-def histogram(x):
-    counts = np.zeros(7, np.int64)
+def last_seen(x):
+    places = np.zeros(7, np.int64)
     for i in prange(len(x)):
-        counts[x[i] % 7] += 1
-    return counts
+        places[x[i] % 7] = i
+    return places
 
 
 def running(x):
@@ -203,7 +203,7 @@ def draw(x):
 @pytest.mark.parametrize(
     "function, argument, reason",
     [
-        (histogram, numbers(COUNT), "same element"),
+        (last_seen, numbers(COUNT), "same element"),
         (running, numbers(COUNT), "same element"),
         (previous_row, numbers(300, 300), "same element"),
         (carried, numbers(COUNT), "needs `level`"),

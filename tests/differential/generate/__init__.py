@@ -29,6 +29,10 @@ def generate(family, seed):
         all_inputs = [*small[:-1], all_inputs[-1] if has_large else small[-1]]
     if family in ("streams", "idioms", "reductions"):
         all_inputs[-1] = replace(all_inputs[-1], n=choices.choice(LONG_SIZES))
+    if family == "strips":
+        all_inputs = [replace(inputs, n=choices.choice((31, 32, 40, 70, 257, 600))) for inputs in all_inputs]
+    if family == "short_axes":
+        all_inputs = [replace(inputs, n=inputs.n % 4 + 2, slack=inputs.slack % 2) for inputs in all_inputs[:2]]
     if family in ("scalar_errors", "array_errors"):
         all_inputs[1:] = [replace(inputs, special=True) for inputs in all_inputs[1:]]
     if family in ("integers", "wrapping", "catching"):
@@ -39,6 +43,6 @@ def generate(family, seed):
         all_inputs = [replace(inputs, n=inputs.n % 7 + 4) for inputs in all_inputs]
     if family == "routines":
         all_inputs = [replace(inputs, n=choices.choice(LENGTHS), m=choices.choice((1, 3, 7))) for inputs in all_inputs]
-    if has_large and "prange" in program.text:
+    if (has_large or family == "histograms") and "prange" in program.text:
         all_inputs[-1] = replace(all_inputs[-1], n=THREADED_SIZE, slack=24, stray_index=False)
     return program, all_inputs

@@ -7,12 +7,14 @@ from .aliases import aliases
 from .arrays import ArrayStatements
 from .containers import ContainerStatements
 from .errors import ArrayErrorStatements, ChainStatements, ScalarErrorStatements
+from .expressions import APPROXIMATE, MATH, RAISING_MATH, approximate
 from .functions import FunctionStatements
 from .generators import generators, resuming
 from .idioms import IdiomStatements
 from .integers import MASK, IntegerStatements
 from .objects import ObjectStatements
 from .routines import routines
+from .small_arrays import short_axes, small_arrays
 from .statements import Statements
 from .text import TextStatements
 from .unions import forms, numbers, reductions
@@ -49,6 +51,49 @@ def streams(choices):
     writer = with_arrays(Statements(choices), matrices=0)
     writer.weights[writer.early_return] = 0.3
     return function(writer, lambda: [writer.for_loop(2, lambda: writer.statements(choices.choice((0, 1, 2))))])
+
+
+def strips(choices):
+    """A loop with several math functions, which the runtime computes ahead."""
+    writer = Statements(choices)
+    writer.dtypes = choices.choices(("float64", "float64", "float32"), k=2)
+    with_arrays(writer, matrices=0)
+    templates = [each for each in APPROXIMATE if "**" not in each or "1.5" in each] + [*MATH, *RAISING_MATH]
+
+    def call(depth):
+        template = writer.pick(templates)
+        operands = (writer.expression(Type(writer.pick(writer.dtypes)), writer.pick((0, 0, 1))) for _ in "01")
+        value = approximate(template, *list(operands)[: 1 + ("{1}" in template)])
+        return value and writer.define(value)
+
+    def body():
+        return [each for each in (call(0), *writer.statements(choices.choice((0, 1)), 3), writer.store(0)) if each]
+
+    writer.weights |= {call: 12, writer.jump: 0.1, writer.early_return: 0}
+    return function(writer, lambda: [writer.for_loop(2, body)])
+
+
+def histograms(choices):
+    """A `prange` whose iterations add to the same integers."""
+    writer = Statements(choices)
+    writer.dtypes = [writer.pick(("int64", "int64", "int32", "uint8"))]
+    with_arrays(writer, matrices=0)
+    targets = ("a", "a", "a[::2]", "a[::-1]", "counts", "counts", "grid[i % 2]", "grid[:, 1]")
+    places = ("p[i]", "p[i]", "p[i] % 3", "i % 5", "b[i] & 3", "np.uint8(b[i])", "-1", "p[i] - 1")
+    forms = ("{} += 1", "{} += b[i]", "{} -= b[i]", "if b[i] > 2:\n    {} += 1", "for _ in range(m):\n    {} += 1")
+    others = (
+        "total += b[i]",
+        "copy[i] = b[i]",
+        "total += a[0]",
+        "a[0] = b[i]",
+        "copy[i] += b[i]",
+        "total += counts[1]",
+    )
+    additions = [writer.pick(forms).format(f"{writer.pick(targets)}[{writer.pick(places)}]") for _ in "ab"]
+    lines = additions[: writer.pick((1, 2))] + [writer.pick(others)] * writer.chance(0.5)
+    start = "counts, grid, copy, total = np.zeros(256, a.dtype), np.ones((9, 256), a.dtype), b * 0, a.dtype.type(0)"
+    loop = statement("for i in kb.prange(n):\n{0}", block(map(statement, lines)))
+    return function(writer, lambda: [statement(start), loop], extra_results=("counts", "grid", "copy", "total"))
 
 
 def idioms(choices):
@@ -385,7 +430,8 @@ def array_errors(choices):
     return under_modes(writer, lambda: [writer.recovery(1), *writer.statements(2, 1)])
 
 
-LOOP_FAMILIES = (streams, idioms, nests, grids, scratch, loops, parallel, windows)
+PASS_FAMILIES = (strips, histograms, small_arrays, short_axes)
+LOOP_FAMILIES = (streams, idioms, nests, grids, scratch, loops, parallel, windows, *PASS_FAMILIES)
 LANGUAGE_FAMILIES = (functions, recursion, containers, text, questions, classes, chains)
 NUMBER_FAMILIES = (scalars, integers, wrapping, catching, hashes, totals, scalar_errors)
 ARRAY_FAMILIES = (arrays, rows, array_errors, ufunc, gufunc, routines)

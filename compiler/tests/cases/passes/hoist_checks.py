@@ -167,3 +167,18 @@ def large_once_it_has_lost_its_sign(x, start):
     # >>> ir after hoist-checks: check
     # loop
     #   check
+
+
+def under_a_switch(x, log, is_logging):
+    for i in range(len(x)):
+        if is_logging:
+            log[i] = x[i]
+    # given (float64[::1], float64[::1], bool)
+    # >>> remarks
+
+
+def after_a_first_iteration(x, y):
+    for i in range(len(x)):
+        x[i] = 0.0 if i == 0 else y[i] - y[i - 1]
+    # given (float64[::1], float64[::1])
+    # >>> remarks

@@ -26,8 +26,8 @@ def four(x):
     #   unrolled completely
 
 
-def five(x):
-    for _ in range(5):
+def nine(x):
+    for _ in range(9):
         x = x * x
     return x
     # given (float)
