@@ -4,14 +4,16 @@ import itertools
 import math
 import operator
 
-import numba
 import numpy as np
 import pytest
-from numba.core.registry import cpu_target
 
 import kernbox as kb
 from support.compare import outcome_difference, run
 from support.source import doing, returning
+
+# Numba lags behind the newest NumPy.
+numba = pytest.importorskip("numba")
+cpu_target = pytest.importorskip("numba.core.registry").cpu_target
 
 SCALARS = [True, np.int8(3), np.uint8(3), np.int32(3), np.uint64(3), np.float32(3), 3, 3.0, np.complex64(3)]
 OPERATORS = {"+": "add", "/": "truediv", "//": "floordiv", "**": "pow", "<<": "lshift", "&": "and_"}

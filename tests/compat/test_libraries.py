@@ -5,6 +5,8 @@ import functools
 import pytest
 from library_runs import difference, run_library
 
+pytest.importorskip("numba")
+
 # These use intrinsics, which write LLVM code.
 REFUSED = {"pynndescent": ["bit_hamming", "bit_jaccard", "NNDescent", "PyNNDescentTransformer"]}
 

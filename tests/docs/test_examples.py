@@ -155,6 +155,8 @@ def diagram(text, _):
 CHECKS = {
     "scripts/example": first_example,
     "scripts/test": script,
+    "scripts/wheels": script,
+    "scripts/matrix": script,
     "scripts/benchmark": script,
     "scripts/site": script,
     "kernbox cache": cache_commands,

@@ -3,11 +3,13 @@
 import dask.array as da
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 
 import kernbox as kb
+
+# It has no wheel for a free-threaded Python.
+pl = pytest.importorskip("polars")
 
 HIDDEN = 77
 MASK = np.array([False, True, False])

@@ -108,7 +108,7 @@ def test_the_command_says_why_it_cannot_start(tmp_path):
 def test_without_the_page_the_command_asks_for_node(monkeypatch, tmp_path, capsys):
     monkeypatch.setattr("kernbox.cli.playground.PAGE", tmp_path)
     assert cli.main(["playground", "--no-browser", "--port", "0"]) == 1
-    assert "install Node 20.19" in capsys.readouterr().err
+    assert "install Node 22.12" in capsys.readouterr().err
 
 
 def saved(array, save=np.save):

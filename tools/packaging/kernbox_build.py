@@ -1,6 +1,7 @@
-"""The build backend: maturin's, after the playground's page has been built.
+"""The build backend: maturin's, after the playground's page and the notices of the crates have been made.
 
-The page needs Node. Without it everything else is built, and `kernbox playground` says what is missing.
+A source distribution holds both. Elsewhere the page needs Node; without a suitable one everything else is built, and
+`kernbox playground` says what is missing.
 """
 
 import os
@@ -8,51 +9,69 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import maturin
 from maturin import (  # noqa: F401
-    build_sdist,
     get_requires_for_build_editable,
     get_requires_for_build_sdist,
     get_requires_for_build_wheel,
-    prepare_metadata_for_build_editable,
-    prepare_metadata_for_build_wheel,
 )
 
+from kernbox_notices import write_notices
+
 SOURCES = Path("playground")
-# What Vite needs.
-OLDEST_NODE = (20, 19)
+NEEDED_NODE = "Node 20.19, or 22.12 or newer, and npm"
 
 os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
 
 
-def find_npm() -> str | None:
-    """The path of npm, if it is there and its Node is new enough."""
-    node, npm = shutil.which("node"), shutil.which("npm")
-    if not node or not npm:
-        return None
-    version = subprocess.run([node, "--version"], capture_output=True, text=True).stdout
-    return npm if tuple(map(int, re.findall(r"\d+", version))) >= OLDEST_NODE else None
+class PageError(Exception):
+    pass
 
 
 def build_page() -> None:
-    npm = find_npm()
-    if npm is None:
-        print(
-            "kernbox: the playground's page is not built, since it needs Node 20.19 or newer and npm", file=sys.stderr
-        )
+    node, npm = shutil.which("node"), shutil.which("npm")
+    if not node or not npm:
+        raise PageError(f"it needs {NEEDED_NODE}")
+    try:
+        named = subprocess.run([node, "--version"], capture_output=True, text=True, check=True).stdout.strip()
+        version = tuple(map(int, re.findall(r"\d+", named)))
+        # What Vite needs.
+        if not ((20, 19) <= version < (21,) or version >= (22, 12)):
+            raise PageError(f"it needs {NEEDED_NODE}, and this is Node {named}")
+        for command in (["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], ["run", "build"]):
+            subprocess.run([npm, *command], cwd=SOURCES, check=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise PageError(str(error)) from None
+
+
+def prepare(*, page: bool, is_release: bool = False) -> None:
+    """A release must not lose its page unnoticed, so there a failure is an error."""
+    if Path("PKG-INFO").exists():
         return
-    # With Node present a failure is an error: a wheel must not lose its page unnoticed.
-    for command in (["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], ["run", "build"]):
-        subprocess.run([npm, *command], cwd=SOURCES, check=True)
+    write_notices()
+    try:
+        if page:
+            build_page()
+    except PageError as error:
+        if is_release:
+            raise SystemExit(f"kernbox: the playground's page cannot be built: {error}") from None
+        print(f"kernbox: going on without building the playground's page: {error}", file=sys.stderr)
 
 
-def build_wheel(wheel_directory, config_settings=None, metadata_directory=None):
-    build_page()
-    return maturin.build_wheel(wheel_directory, config_settings, metadata_directory)
+def _hook(name: str, **needs: bool) -> Callable[..., str]:
+    def hook(*arguments: object, **keywords: object) -> str:
+        prepare(**needs)
+        return str(getattr(maturin, name)(*arguments, **keywords))
+
+    return hook
 
 
-def build_editable(wheel_directory, config_settings=None, metadata_directory=None):
-    build_page()
-    return maturin.build_editable(wheel_directory, config_settings, metadata_directory)
+build_sdist = _hook("build_sdist", page=True, is_release=True)
+build_wheel = _hook("build_wheel", page=True)
+build_editable = _hook("build_editable", page=True)
+# The metadata lists the notices, and must be the same as the wheel's.
+prepare_metadata_for_build_wheel = _hook("prepare_metadata_for_build_wheel", page=False)
+prepare_metadata_for_build_editable = _hook("prepare_metadata_for_build_editable", page=False)

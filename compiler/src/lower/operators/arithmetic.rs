@@ -38,6 +38,7 @@ impl Lowering<'_> {
         };
         let op = match (op, scalar.kind()) {
             (UnaryOp::Plus, Kind::Integer | Kind::Float | Kind::Complex) => return Ok(operand.clone()),
+            (UnaryOp::Plus, Kind::Bool) if self.request.numpy_release >= 6 => return Ok(operand.clone()),
             (UnaryOp::Minus, Kind::Integer | Kind::Float | Kind::Complex) => Op::Negate,
             (UnaryOp::Invert, Kind::Bool | Kind::Integer) => Op::Not,
             (UnaryOp::Invert, _) => return Err(self.bad_operands("~", &[operand])),

@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not (PAGE / "index.html").is_file():
         raise CommandError(
             "this installation lacks the page, which is built with Node; "
-            "install Node 20.19 or newer with npm, then install kernbox again (with pip, add --no-cache-dir)"
+            "install Node 22.12 or newer with npm, then install kernbox again (with pip, add --no-cache-dir)"
         )
     require_service()
     from kernbox.playground.app import create_app
