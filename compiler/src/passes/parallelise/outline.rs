@@ -173,14 +173,19 @@ impl Outliner<'_> {
             results: self.construct.results.clone(),
             ..histograms.split(writer, self.construct, guard, work)
         };
-        Outliner { construct: &parts, draws: None, ..*self }.offer(writer, gatherings, (always, TENTATIVE), |writer, _, totals| {
-            totals.inspect(|_| histograms.add_up(writer, parts.arguments[1])).unwrap_or_else(|| {
-                let original = Substitution::default().instruction(writer.values(), self.construct);
-                let results = original.results.clone();
-                writer.body().push(original);
-                results
-            })
-        })
+        Outliner { construct: &parts, draws: None, ..*self }.offer(
+            writer,
+            gatherings,
+            (always, TENTATIVE),
+            |writer, _, totals| {
+                totals.inspect(|_| histograms.add_up(writer, parts.arguments[1])).unwrap_or_else(|| {
+                    let original = Substitution::default().instruction(writer.values(), self.construct);
+                    let results = original.results.clone();
+                    writer.body().push(original);
+                    results
+                })
+            },
+        )
     }
 
     /// Appends the offer of the loop to the runtime. `conclude` gets the captured values, and the loop's results if
@@ -258,5 +263,14 @@ pub fn task(values: &mut Values, loops: &[Outlined], globals: &[Value]) -> Funct
     }
     writer.jump(label, &[]);
     let (parameters, body) = (parameters.into(), writer.finish());
-    Function { name: "task".into(), parameters, results: Vec::new(), label, body, pure: false, is_library: false, math: None }
+    Function {
+        name: "task".into(),
+        parameters,
+        results: Vec::new(),
+        label,
+        body,
+        pure: false,
+        is_library: false,
+        math: None,
+    }
 }
