@@ -237,6 +237,10 @@ def _python_complex_power(a: Scalar, b: Scalar, raises: bool) -> Scalar:
     return result
 
 
+def _python_complex_power_slopes(result: Scalar, a: Scalar, b: Scalar, raises: bool) -> tuple[Scalar, ...]:
+    return (*_numpy_complex_power_slopes(result, a, b), 0.0)
+
+
 @kernel_math
 def _polar_power(a: Scalar, b: Scalar) -> tuple[Scalar, Scalar]:
     modulus, angle = hypot(a.real, a.imag), atan2(a.imag, a.real)
@@ -262,6 +266,11 @@ def _numpy_complex_power(a: Scalar, b: Scalar) -> Scalar:
         result = _by_squaring(a, int(fabs(b.real)))
         return _numpy_complex_divide(like(a, 1.0), result) if b.real < 0.0 else result
     return like(a, complex_exp(cast(b, np.complex128) * complex_log(cast(a, np.complex128))))
+
+
+def _numpy_complex_power_slopes(result: Scalar, a: Scalar, b: Scalar) -> tuple[Scalar, Scalar]:
+    base, exponent = select(a == 0, like(a, 1.0), a), select((a == 0) & (b == 0), like(b, 1.0), b)
+    return b * _numpy_complex_power(a, exponent - 1), result * complex_log(cast(base, np.complex128))
 
 
 @implements("hook.complex_divide")

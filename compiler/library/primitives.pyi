@@ -389,6 +389,60 @@ def fields(value: Value) -> tuple[Value, ...]:
 def host(name: str, result_type: Type, *arguments: Value) -> Value:
     """Call a host routine. `result_type` may be None."""
 
+def store_attribute(owner: Value, name: str, value: Value) -> None:
+    """`object.__setattr__` of a user's instance."""
+
+def attribute_names(value: Value) -> tuple[str, ...]:
+    """Those of a plain instance or a named tuple, as constants; none for any other value."""
+
+def remade(value: Value, parts: tuple[Value, ...]) -> Value:
+    """Another of its class, with these for its `attribute_names`. No code of the class runs."""
+
+# Derivatives. `derivatives/rules.py` builds on these. From `one_level_down` on, they exist only within `differentiate`.
+
+def derivative_mode() -> str | None:
+    """That of the innermost derivative around this code: "forward" or "reverse"."""
+
+def differentiate(mode: str, function: Function) -> Value:
+    """The first of the two things that `function()` gives. The second is how often to run it backwards."""
+
+def effects_of(function: Function, arguments: tuple[Value, ...]) -> tuple[bool, tuple[tuple[bool, bool], ...]]:
+    """Whether `function()`, which is not called, has effects; and if it stores to each one's floats, or to its other parts."""
+
+def refuse_derivative(function: Function, message: str, hint: str) -> NoReturn:
+    """`refuse`, at the heading of the user's function."""
+
+def one_level_down(function: Function) -> Value:
+    """Call it outside the innermost derivative. What it gives must be `held`, or get its derivative in a `sweep`."""
+
+def held(x: Scalar) -> Scalar:
+    """A real float, which the innermost derivative takes as a constant."""
+
+def with_slope(x: Scalar, operand: Scalar, slope: Scalar) -> Scalar:
+    """A real float, whose derivative gains that of the operand times the slope."""
+
+def without_rule(x: Scalar) -> Scalar:
+    """A real float. A derivative that would have to go through it is refused."""
+
+def reinterpret(buffer: Buffer) -> None:
+    """Likewise for all that a buffer holds."""
+
+def seeds_in(buffer: Buffer) -> Buffer:
+    """A stand-in whose elements are the inputs. Their derivatives come from the buffer, or in reverse are added to it."""
+
+def taps_in(buffer: Buffer) -> Buffer:
+    """A stand-in to store the outputs in. Their derivatives go to the buffer, or in reverse come from it."""
+
+def is_varied(array: Array) -> bool:
+    """Whether its buffer depends on the inputs. Like the next, it becomes a constant only after lowering."""
+
+def is_overwritten(array: Array) -> bool: ...
+def sweep(inputs: tuple[Buffer, ...], outputs: tuple[Buffer, ...], function: Function) -> None:
+    """Say that the outputs depend on the inputs, and have `function(shadows, turn)` see to their derivatives.
+
+    It runs one level down: here in forward mode, and in reverse when the backward code gets here, for the `turn`-th time.
+    """
+
 # Hooks. The compiler calls the entry named `hook.NAME` for syntax that the library implements:
 #
 # text(constant)                      the `str` or `bytes` object for a literal
@@ -411,5 +465,6 @@ def host(name: str, result_type: Type, *arguments: Value) -> Value:
 # store_element(view, value)
 # call_ufunc(ufunc, input_count, arguments, **keywords)             a call with keywords, outputs or lists
 # call_generalized(gufunc, cores, input_count, arguments, **keywords)
+# with_slopes(function, slopes, arguments)  a call, within a derivative, of a function that has slopes
 # repeat_exactly(...), divide_exactly(...), power_overflows(...)    Python ints beyond 64 bits
 # and the operators of `arithmetic.py`, the loops of `core/` and the entries of `extension/`.

@@ -56,6 +56,11 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
             Import::Math => define!(|caller, number, handle, offset, count| {
                 math(caller.data_mut(), number, handle, offset as usize, count as usize)
             }),
+            Import::Size => define!(|caller, handle| caller.data_mut().buffers.size(handle)),
+            Import::Duplicate => define!(|caller, handle| caller.data_mut().buffers.duplicate(handle)),
+            Import::Shadow => {
+                define!(|caller, owner, handle, like| caller.data_mut().buffers.shadow(owner, handle, like))
+            }
             Import::Pop => define!(|caller| pop(caller.data_mut())),
             Import::Parallel => define!(|caller, number, start, end, work| {
                 tasks::run(caller.data_mut(), number, start as i64, end as i64, work)

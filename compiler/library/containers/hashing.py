@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..derivatives.rules import stopped
 from ..primitives import (
     Scalar,
     Value,
@@ -48,7 +49,7 @@ def number_code(number: Scalar) -> Scalar:
         return combined(number_code(number.imag), number_code(number.real))
     if kind(number) != "f":
         return cast(number, np.uint64)
-    real = cast(number, np.float64)
+    real = stopped(cast(number, np.float64))
     whole = select(real < 0, cast(cast(real, np.int64), np.uint64), cast(real, np.uint64))
     return select(real == np.trunc(real), whole, bitcast(real, np.uint64))
 

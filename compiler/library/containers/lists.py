@@ -13,6 +13,7 @@ from ..primitives import (
     allocate,
     counted,
     discard,
+    example,
     give_up,
     implements,
     instance,
@@ -91,6 +92,9 @@ class List(Ordered):
 
     def _get(self, index: int) -> Value:
         return read(self.buffer, self._offset(index), self.item_type)
+
+    def _item_examples(self) -> tuple[Value, ...]:
+        return () if is_never(self.item_type) else (example(self.item_type),)
 
     def _reserve(self, length: int) -> None:
         if rarely(length > load(self.buffer, CAPACITY) & CAPACITY_BITS):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..derivatives.rules import is_differentiated
 from ..frames.pandas_times import PandasTime, require_one_form
 from ..primitives import (
     Buffer,
@@ -50,7 +51,7 @@ from .identity import (
     is_named,
     require_known,
 )
-from .words import WORD, admitted, load, store, type_for_copy
+from .words import WORD, admitted, copy_item, load, store, type_for_copy
 
 COUNT, USED, CAPACITY = abi("TABLE_COUNT"), abi("TABLE_USED"), abi("TABLE_CAPACITY")
 SHIFT, SLOTS, ENTRIES = abi("TABLE_SHIFT"), abi("TABLE_SLOTS"), abi("TABLE_ENTRIES")
@@ -207,6 +208,8 @@ class Table:
                     hashed += cast(2 * len(self), np.uint64) * GOLDEN
                     slot = self._free_slot(hashed)
             if rarely(load(self.buffer, USED) == load(self.buffer, CAPACITY)):
+                if is_differentiated():
+                    self._close_gaps()
                 slot = host("table.make_room", type_of(0), self.buffer, self._entry_size, hashed)
             entry = load(self.buffer, USED) + 1
             store(self.buffer, USED, entry)
@@ -220,6 +223,18 @@ class Table:
             return entry
         write(self.buffer, self._value_offset(entry), self.value_type, value)
         return entry
+
+    def _close_gaps(self) -> None:
+        """What making room would do first, where a derivative can follow the entries. The slots are then stale."""
+        kept = 0
+        for entry in counted(1, load(self.buffer, USED) + 1):
+            if self._hash(entry) != 0:
+                kept += 1
+                copy_item(self.buffer, self._offset(kept), self.buffer, self._offset(entry), self._entry_size)
+        store(self.buffer, USED, kept)
+
+    def _item_examples(self) -> tuple[Value, ...]:
+        return () if is_never(self.value_type) else (example(self.value_type),)
 
     def _let_go(self, entry: int) -> None:
         discard(self.buffer, self._offset(entry) + WORD, self.key_type)

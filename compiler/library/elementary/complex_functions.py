@@ -59,6 +59,10 @@ def complex_sqrt(z: Scalar) -> Scalar:
     return from_parts(larger, copysign(smaller, y))
 
 
+def complex_sqrt_slopes(result: Scalar, z: Scalar) -> Scalar:
+    return 0.5 / result
+
+
 @kernel_math
 def _times_huge_exp(x: Scalar, shift: int, real: Scalar, imaginary: Scalar) -> Scalar:
     """exp(x) * 2**shift times two parts, which may bring it back into range."""
@@ -81,6 +85,10 @@ def complex_exp(z: Scalar) -> Scalar:
     return from_parts(size * cosine, size * sine)
 
 
+def complex_exp_slopes(result: Scalar, z: Scalar) -> Scalar:
+    return result
+
+
 @kernel_math
 def _log_of_modulus(x: Scalar, y: Scalar) -> Scalar:
     size = fabs(x) + fabs(y)
@@ -99,6 +107,10 @@ def complex_log(z: Scalar) -> Scalar:
     return from_parts(_log_of_modulus(z.real, z.imag), atan2(z.imag, z.real))
 
 
+def complex_log_slopes(result: Scalar, z: Scalar) -> Scalar:
+    return 1.0 / z
+
+
 @kernel_math
 def complex_sinh(z: Scalar) -> Scalar:
     x, y = z.real, z.imag
@@ -113,6 +125,10 @@ def complex_sinh(z: Scalar) -> Scalar:
     return from_parts(odd * cosine, cosh(x) * sine)
 
 
+def complex_sinh_slopes(result: Scalar, z: Scalar) -> Scalar:
+    return complex_cosh(z)
+
+
 @kernel_math
 def complex_cosh(z: Scalar) -> Scalar:
     x, y = z.real, z.imag
@@ -125,6 +141,10 @@ def complex_cosh(z: Scalar) -> Scalar:
     if fabs(x) > 709.0:
         return _times_huge_exp(fabs(x), -1, cosine, sine * sign)
     return from_parts(even * cosine, sinh(x) * sine)
+
+
+def complex_cosh_slopes(result: Scalar, z: Scalar) -> Scalar:
+    return complex_sinh(z)
 
 
 @kernel_math
@@ -143,6 +163,10 @@ def complex_tanh(z: Scalar) -> Scalar:
     odd = sinh(x)
     divisor = fma(secant_squared * odd, odd, 1.0)
     return from_parts(secant_squared * sqrt(fma(odd, odd, 1.0)) * odd / divisor, tangent / divisor)
+
+
+def complex_tanh_slopes(result: Scalar, z: Scalar) -> Scalar:
+    return (1.0 - result) * (1.0 + result)
 
 
 def complex_sin(z: Scalar) -> Scalar:
@@ -178,9 +202,17 @@ def complex_asin(z: Scalar) -> Scalar:
     return from_parts(real, imaginary)
 
 
+def complex_asin_slopes(result: Scalar, z: Scalar) -> Scalar:
+    return 1.0 / (complex_sqrt(1.0 - z) * complex_sqrt(1.0 + z))
+
+
 def complex_acos(z: Scalar) -> Scalar:
     _, real, imaginary = _arcsine_parts(z)
     return from_parts(real, -imaginary)
+
+
+def complex_acos_slopes(result: Scalar, z: Scalar) -> Scalar:
+    return -complex_asin_slopes(result, z)
 
 
 def complex_asinh(z: Scalar) -> Scalar:
@@ -190,6 +222,10 @@ def complex_asinh(z: Scalar) -> Scalar:
 def complex_acosh(z: Scalar) -> Scalar:
     _, angle, size = _arcsine_parts(z)
     return from_parts(fabs(size), copysign(angle, z.imag))
+
+
+def complex_acosh_slopes(result: Scalar, z: Scalar) -> Scalar:
+    return 1.0 / (complex_sqrt(z - 1.0) * complex_sqrt(z + 1.0))
 
 
 @kernel_math
@@ -208,6 +244,10 @@ def complex_atanh(z: Scalar) -> Scalar:
     else:
         real = 0.25 * log1p(4.0 * x / fma(y, y, (1.0 - x) * (1.0 - x)))
     return from_parts(copysign(real, z.real), angle)
+
+
+def complex_atanh_slopes(result: Scalar, z: Scalar) -> Scalar:
+    return 1.0 / ((1.0 - z) * (1.0 + z))
 
 
 def complex_atan(z: Scalar) -> Scalar:

@@ -1,6 +1,7 @@
 """erf and erfc."""
 
 from ..primitives import Scalar, copysign, dtype_of, fabs, fma, kernel_math, lookup, select
+from .exponential import exp
 from .extended import exp_times
 from .floats import ROUNDER, at_most, choose, double, is_single, like, pick, polynomial, scaled, to_bits
 from .pairs import divide, exact_product, exact_sum, ordered_sum
@@ -19,6 +20,10 @@ def erf(x: Scalar) -> Scalar:
     index = to_bits(rounded) & 511
     rise = fma(step, _slope_change(centre * step, step * step), step)
     return copysign(fma(lookup(ERF_SLOPES, index, dtype_of(x)), rise, lookup(ERF_VALUES, index, dtype_of(x))), x)
+
+
+def erf_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return 1.1283791670955126 * exp(-x * x)
 
 
 def _slope_change(u: Scalar, v: Scalar) -> Scalar:
@@ -41,3 +46,7 @@ def erfc(x: Scalar) -> Scalar:
     value, k = exp_times(exact_product(-size, size), factor)
     tail = scaled(value, k)
     return like(x, select(x < 0.0, 2.0 - tail, tail))
+
+
+def erfc_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return -erf_slopes(result, x)

@@ -2,7 +2,21 @@
 
 import numpy as np
 
-from ..primitives import Scalar, cast, copysign, fabs, floor, fma, kernel_math, rarely, select, trunc
+from ..derivatives.rules import changing_as, is_differentiated, stopped
+from ..primitives import (
+    Scalar,
+    cast,
+    copysign,
+    fabs,
+    floor,
+    fma,
+    kernel_math,
+    one_level_down,
+    rarely,
+    rint,
+    select,
+    trunc,
+)
 from .floats import (
     BIAS,
     FRACTION_BITS,
@@ -36,6 +50,10 @@ def fmod(x: Scalar, y: Scalar) -> Scalar:
     return copysign(_reduce_once(fabs(x), fabs(y)), x)
 
 
+def fmod_slopes(result: Scalar, x: Scalar, y: Scalar) -> tuple[Scalar, Scalar]:
+    return 1.0, -rint((x - result) / y)
+
+
 @kernel_math
 def _fmod_extreme(x: Scalar, y: Scalar) -> Scalar:
     if y == 0.0 or not is_finite(x):
@@ -55,12 +73,17 @@ def floor_divmod(x: Scalar, y: Scalar) -> tuple[Scalar, Scalar]:
     whole = floor(nearly)
     whole = select(nearly - whole > 0.5, whole + 1.0, whole)
     whole = select(nearly == 0.0, copysign(like(x, 0.0), x / y), whole)
-    rest = select(rest == 0.0, copysign(rest, y), select(wraps, rest + y, rest))
+    signed = select(rest == 0.0, copysign(rest, y), select(wraps, rest + y, rest))
+    rest = changing_as(signed, select(wraps, rest + y, rest)) if is_differentiated() else signed
     return select(y == 0.0, x / y, whole), rest
 
 
 def frexp(x: Scalar) -> tuple[Scalar, Scalar]:
     """A significand from 1/2 up to 1 and an int32 exponent. Zero, infinity and NaN come back with 0."""
+    if is_differentiated():
+        fixed = stopped(x)
+        exponent = one_level_down(lambda: frexp(fixed)[1])
+        return ldexp(x, -exponent), exponent
     tiny = fabs(x) < pick(x, SMALLEST_NORMAL)
     bits = to_bits(fabs(select(tiny, x * 18446744073709551616.0, x)))
     shift, bias = pick(x, FRACTION_BITS), pick(x, BIAS)
@@ -78,13 +101,18 @@ def ldexp(x: Scalar, n: Scalar) -> Scalar:
     return scaled(significand, _clamped(double(n) + double(exponent), 1100.0))
 
 
+def ldexp_slopes(result: Scalar, x: Scalar, n: Scalar) -> tuple[Scalar, Scalar]:
+    return ldexp(like(x, 1.0), n), 0.0
+
+
 def _clamped(x: Scalar, limit: float) -> Scalar:
     return choose(x, fabs(x) > limit, copysign(like(x, limit), x), x)
 
 
 def modf(x: Scalar) -> tuple[Scalar, Scalar]:
     whole = trunc(x)
-    return copysign(choose(x, x == whole, 0.0, x - whole), x), whole
+    fraction = copysign(choose(x, x == whole, 0.0, x - whole), x)
+    return changing_as(fraction, x) if is_differentiated() else fraction, whole
 
 
 def nextafter(x: Scalar, toward: Scalar) -> Scalar:
@@ -92,3 +120,7 @@ def nextafter(x: Scalar, toward: Scalar) -> Scalar:
     neighbour = from_bits(select((x < toward) == (x > 0.0), bits + 1, bits - 1))
     neighbour = select(x == 0.0, copysign(from_bits(like(bits, 1)), toward), neighbour)
     return select(is_nan(x) | is_nan(toward), x + toward, select(x == toward, toward, neighbour))
+
+
+def nextafter_slopes(result: Scalar, x: Scalar, toward: Scalar) -> tuple[Scalar, Scalar]:
+    return 1.0, 0.0

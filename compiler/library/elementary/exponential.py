@@ -38,6 +38,10 @@ def exp(x: Scalar) -> Scalar:
     return choose(x, outside, 0.0, exp_within_limit(x))
 
 
+def exp_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return result
+
+
 @kernel_math
 def exp_times_two_to(x: Scalar, shift: Scalar) -> Scalar:
     """exp(x) * 2**shift for a small whole `shift`, with no overflow on the way. `x` is not far below underflow."""
@@ -58,6 +62,10 @@ def exp2(x: Scalar) -> Scalar:
     rounded = x + pick(x, EXPONENT_ROUNDER)
     k = rounded - pick(x, EXPONENT_ROUNDER)
     return choose(x, outside, 0.0, _exp2_of_rest(x - k) * two_to_rounded(rounded))
+
+
+def exp2_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return result * LN2[1][0]
 
 
 @kernel_math
@@ -83,3 +91,7 @@ def expm1(x: Scalar) -> Scalar:
         return exp_times_two_to(x, 0.0)
     head, scale, tail = expm1_parts(at_least(x, -50.0))
     return select(x == 0.0, x, fma(scale, tail, head))
+
+
+def expm1_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return exp(x)

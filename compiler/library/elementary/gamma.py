@@ -20,17 +20,20 @@ from ..primitives import (
     select,
     static_range,
 )
+from ..scipy.special.slopes import trigamma
 from .extended import exp_times, log_pair
-from .floats import INFINITY, NAN, double, is_finite, like, polynomial, scaled, to_bits
+from .floats import INFINITY, NAN, PI, double, is_finite, like, polynomial, scaled, to_bits
 from .logarithm import log
 from .pairs import Pair, add, divide, exact_sum, multiply, ordered_sum, subtract, times
 from .tables.gamma import EXPANSIONS, HALF_LOG_TAU, STIRLING
 from .tables.trigonometric import HALF_PI
-from .trigonometric import sine_and_cosine
+from .trigonometric import sine_and_cosine, tan
 
 _REFLECT_BELOW = -18.0
 # Below this magnitude gamma(x) rounds to 1 / x.
 _TINY = 1e-20
+# The Bernoulli numbers B(2k) over 2k.
+_DIGAMMA = (1 / 12, -1 / 120, 1 / 252, -1 / 240, 1 / 132, -691 / 32760, 1 / 12)
 
 
 def _pair(high: Scalar, low: Scalar = 0.0) -> Pair:
@@ -87,6 +90,10 @@ def gamma(x: Scalar) -> Scalar:
     return like(x, _gamma(double(x)))
 
 
+def gamma_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return result * digamma(x)
+
+
 def _gamma(x: Scalar) -> Scalar:
     if fabs(x) < _TINY:
         return 1.0 / x
@@ -104,6 +111,10 @@ def _gamma(x: Scalar) -> Scalar:
 @kernel_math
 def lgamma(x: Scalar) -> Scalar:
     return like(x, _lgamma(double(x)))
+
+
+def lgamma_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return digamma(x)
 
 
 def _lgamma(x: Scalar) -> Scalar:
@@ -145,3 +156,23 @@ def _lgamma_extreme(x: Scalar) -> Scalar:
         # The terms cancel beside a zero. Below -2 there is one in each half of a unit.
         return _expansion(x, cast(floor(-2.0 * x) + 29.0, np.uint64))
     return result
+
+
+@kernel_math
+def digamma(x: Scalar) -> Scalar:
+    """Within about 1e-15 of the greater of itself and 1, which suits a slope."""
+    z = double(x)
+    lifted = select(z > 0.0, z, 1.0 - z) + 10.0
+    steps = double(0.0)
+    for step in static_range(5):
+        low = select(z > 0.0, z, 1.0 - z) + 2 * step
+        steps += (1.0 + low / (low + 1.0)) / low
+    square = 1.0 / (lifted * lifted)
+    result = log(lifted) - 0.5 / lifted - square * polynomial(square, _DIGAMMA) - steps
+    if rarely(z <= 0.0):
+        result -= PI / tan(PI * (z - rint(z)))
+    return like(x, result)
+
+
+def digamma_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return trigamma(x)

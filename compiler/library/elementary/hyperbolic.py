@@ -4,6 +4,7 @@ from ..primitives import Scalar, copysign, fabs, fma, kernel_math, rarely, selec
 from .exponential import EXP_LIMIT, exp_times_two_to, exp_within_limit, expm1_parts, reduce_by_ln2
 from .floats import INFINITY, NAN, at_most, choose, like, pick, polynomial, two_to, two_to_rounded
 from .logarithm import log, log1p_of_sum
+from .roots import hypot
 from .tables.exponential import COSH, LN2, SINH
 
 # Up to here a square cannot overflow.
@@ -25,12 +26,20 @@ def sinh(x: Scalar) -> Scalar:
     return copysign(fma(slope, rest, value) + fma(value * z, polynomial(z, pick(x, COSH)), slope * odd), x)
 
 
+def sinh_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return cosh(x)
+
+
 @kernel_math
 def cosh(x: Scalar) -> Scalar:
     if rarely(fabs(x) > pick(x, EXP_LIMIT)):
         return exp_times_two_to(fabs(x), -1.0)
     rising = exp_within_limit(fabs(x))
     return fma(rising, 0.5, 0.5 / rising)
+
+
+def cosh_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return sinh(x)
 
 
 @kernel_math
@@ -42,6 +51,10 @@ def tanh(x: Scalar) -> Scalar:
     ratio = e * inverse
     residual = fma(scale, tail, fma(-ratio, e, fma(ratio, -2.0, head)))
     return copysign(select(e > 3.0, fma(inverse, -2.0, 1.0), fma(residual, inverse, ratio)), x)
+
+
+def tanh_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return (1.0 - result) * (1.0 + result)
 
 
 @kernel_math
@@ -57,11 +70,19 @@ def asinh(x: Scalar) -> Scalar:
     return copysign(log1p_of_sum(size, x * x / (1.0 + sqrt(fma(x, x, 1.0)))), x)
 
 
+def asinh_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return 1.0 / hypot(x, like(x, 1.0))
+
+
 @kernel_math
 def acosh(x: Scalar) -> Scalar:
     if rarely(fabs(x) > pick(x, _SQUARE_LIMIT)):
         return _log_of_twice(x)
     return log1p_of_sum(x - 1.0, choose(x, x < 1.0, NAN, sqrt(fma(x, x, -1.0))))
+
+
+def acosh_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return 1.0 / (sqrt(x - 1.0) * sqrt(x + 1.0))
 
 
 @kernel_math
@@ -71,3 +92,7 @@ def atanh(x: Scalar) -> Scalar:
         return copysign(like(x, INFINITY), x) if size == 1.0 else like(x, NAN)
     twice = size + size
     return copysign(0.5 * log1p_of_sum(twice, twice * size / (1.0 - size)), x)
+
+
+def atanh_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return 1.0 / ((1.0 - x) * (1.0 + x))

@@ -2,6 +2,7 @@
 
 from ..primitives import Scalar, copysign, fabs, fma, kernel_math, rarely, select, sqrt
 from .floats import INFINITY, choose, flip_sign, has_sign_bit, like, pick, polynomial, to_bits
+from .roots import hypot
 from .tables.trigonometric import ASIN, ATAN, HALF_PI
 
 
@@ -26,11 +27,19 @@ def asin(x: Scalar) -> Scalar:
     return copysign(_angle(choose(x, outer, 1.0, 0.0), select(outer, -chord, fabs(x)), z, pick(x, ASIN)), x)
 
 
+def asin_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return 1.0 / sqrt((1.0 - x) * (1.0 + x))
+
+
 @kernel_math
 def acos(x: Scalar) -> Scalar:
     outer, z, chord = _fold(x)
     quarters = choose(x, outer, choose(x, x < 0.0, 2.0, 0.0), 1.0)
     return _angle(quarters, select(outer, copysign(chord, x), -x), z, pick(x, ASIN))
+
+
+def acos_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return -asin_slopes(result, x)
 
 
 def _nearest_diagonal(y: Scalar, x: Scalar) -> tuple[Scalar, Scalar]:
@@ -48,12 +57,21 @@ def atan(x: Scalar) -> Scalar:
     return copysign(_angle(quarters, r, r * r, pick(x, ATAN)), x)
 
 
+def atan_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return 1.0 / (1.0 + x * x)
+
+
 @kernel_math
 def atan2(y: Scalar, x: Scalar) -> Scalar:
     size = fabs(x) + fabs(y)
     if rarely(size > pick(x, (1e38, 8e307))):
         return _atan2_huge(y, x)
     return _atan2_moderate(y, select(size == 0.0, copysign(like(x, 1.0), x), x))
+
+
+def atan2_slopes(result: Scalar, y: Scalar, x: Scalar) -> tuple[Scalar, Scalar]:
+    size = hypot(x, y)
+    return x / size / size, -y / size / size
 
 
 def _atan2_moderate(y: Scalar, x: Scalar) -> Scalar:

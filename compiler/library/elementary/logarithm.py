@@ -94,14 +94,26 @@ def log(x: Scalar) -> Scalar:
     return _logarithm(x, 0)
 
 
+def log_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return 1.0 / x
+
+
 @kernel_math
 def log2(x: Scalar) -> Scalar:
     return _logarithm(x, 2)
 
 
+def log2_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return 1.4426950408889634 / x
+
+
 @kernel_math
 def log10(x: Scalar) -> Scalar:
     return _logarithm(x, 10)
+
+
+def log10_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return 0.4342944819032518 / x
 
 
 @kernel_math
@@ -112,6 +124,10 @@ def log1p(x: Scalar) -> Scalar:
     # The rounded sum only chooses k. This takes f from x itself, so nothing of a small x is lost.
     f = fma(x, scale, scale - 1.0)
     return select(x == 0.0, x, _natural(k, f, k * pick(x, LN2)[1]))
+
+
+def log1p_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return 1.0 / (1.0 + x)
 
 
 def log1p_of_sum(a: Scalar, b: Scalar) -> Scalar:

@@ -25,7 +25,7 @@ from .floats import (
     two_to,
     two_to_rounded,
 )
-from .logarithm import bring_within_split, split_exponent
+from .logarithm import bring_within_split, log, split_exponent
 from .pairs import Pair, exact_product, multiply, ordered_sum, times
 from .tables.exponential import EXP2_SHORT, EXP2_TAIL, LN2, LOG2_E
 from .tables.logarithm import LOG, LOG2_SHORT
@@ -47,6 +47,12 @@ def power(x: Scalar, y: Scalar) -> Scalar:
         return _power_extreme(x, y)
     head, tail, k = exp_parts(high, low)
     return choose(x, vanishes, 0.0, fma(head, tail, head) * two_to(k))
+
+
+def power_slopes(result: Scalar, x: Scalar, y: Scalar) -> tuple[Scalar, Scalar]:
+    # Neither a zero exponent nor a zero base makes the other's slope undefined.
+    base, exponent = select(x == 0.0, like(x, 1.0), x), select((y == 0.0) & (x == 0.0), like(x, 1.0), y)
+    return y * power(x, exponent - 1.0), result * log(base)
 
 
 def _power_short(x: Scalar, y: Scalar) -> Scalar:
@@ -76,6 +82,10 @@ def small_power(x: Scalar, y: Scalar) -> Scalar:
     whole = r + low
     tail = fma(whole * whole, polynomial(whole, EXP2_TAIL), fma(low, LN2[0][0], lost))
     return choose(x, vanishes, 0.0, (head + tail) * two_to_rounded(rounded))
+
+
+def small_power_slopes(result: Scalar, x: Scalar, y: Scalar) -> tuple[Scalar, Scalar]:
+    return y * power(x, y - 1.0), 0.0
 
 
 def _small_exponent(x: Scalar, y: Scalar) -> tuple[Scalar, Scalar, Scalar]:
@@ -131,6 +141,10 @@ def whole_power(x: Scalar, n: int) -> Scalar:
     if n == 3:
         return _cube(x)
     return cast(_plain_power(double(x), n), np.float32) if is_single(x) else _compensated_power(x, n)
+
+
+def whole_power_slopes(result: Scalar, x: Scalar, n: int) -> tuple[Scalar, Scalar]:
+    return n * (x * x if n == 3 else _plain_power(x, n - 1)), 0.0
 
 
 def _cube(x: Scalar) -> Scalar:

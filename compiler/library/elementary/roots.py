@@ -19,6 +19,10 @@ def cbrt(x: Scalar) -> Scalar:
     return select(x == 0.0, x, copysign(_cbrt_of_normal(fabs(x)), x))
 
 
+def cbrt_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return 1.0 / (3.0 * result * result)
+
+
 def _cbrt_of_normal(x: Scalar) -> Scalar:
     k, scale = split_exponent(x)
     third = rint(k * (1 / 3))
@@ -46,6 +50,12 @@ def hypot(x: Scalar, y: Scalar) -> Scalar:
     if rarely(~(total < INFINITY) | ((total < pick(x, (1e-30, 1e-290))) & (fabs(x) + fabs(y) > 0.0))):
         return _hypot_extreme(x, y)
     return sqrt(total)
+
+
+def hypot_slopes(result: Scalar, x: Scalar, y: Scalar) -> tuple[Scalar, Scalar]:
+    """Zero at the origin."""
+    size = select(result == 0.0, like(x, 1.0), result)
+    return x / size, y / size
 
 
 @kernel_math

@@ -116,11 +116,23 @@ def sin(x: Scalar) -> Scalar:
     return _circular(x, _SIN)
 
 
+def sin_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return cos(x)
+
+
 @kernel_math
 def cos(x: Scalar) -> Scalar:
     return _circular(x, _COS)
 
 
+def cos_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return -sin(x)
+
+
 @kernel_math
 def tan(x: Scalar) -> Scalar:
     return _circular(x, _TAN)
+
+
+def tan_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return 1.0 + result * result

@@ -8,6 +8,8 @@ import numpy as np
 from ..arrays.axes import as_integers, at, move_to_end, normalize_axis, replaced
 from ..arrays.layout import kept_order, new_in_order
 from ..core.float_errors import check_rows
+from ..derivatives.rules import in_sweep, is_differentiated
+from ..linalg.derivatives import accumulate
 from ..linalg.products import conjugated
 from ..primitives import (
     Array,
@@ -19,6 +21,8 @@ from ..primitives import (
     implements,
     is_constant,
     kind,
+    new_array,
+    one_level_down,
     refuse,
     static_range,
 )
@@ -37,6 +41,36 @@ def scale_for(norm: Value, direction: str, points: int) -> float:
 def require_points(points: int) -> None:
     if points < 1:
         raise ValueError(f"Invalid number of FFT data points ({points}) specified.")
+
+
+def transform_rows(direction: str, points: int, scale: float, source: Array, target: Array) -> None:
+    if not is_differentiated():
+        host("fft.transform", None, direction, points, scale, source, target)
+        return
+
+    def forward(d_source: Array, d_target: Array) -> None:
+        d_target[...] = transformed(direction, points, scale, d_source, d_target.shape[-1], d_target.dtype)
+
+    def backward(d_source: Array, d_target: Array) -> None:
+        opposite, length = (
+            "backward" if direction == "forward" else "forward",
+            points // 2 + 1 if kind(target) == "f" else points,
+        )
+        share = transformed(opposite, points, scale, d_target, length, np.complex128)
+        if kind(target) == "f":
+            # Each of these stands for a negative frequency too.
+            share[..., 1 : (points + 1) // 2] *= 2
+        used = min(length, d_source.shape[-1])
+        accumulate(d_source[..., :used], (share.real if kind(source) == "f" else share)[..., :used])
+
+    one_level_down(lambda: transform_rows(direction, points, scale, source, target))
+    in_sweep((source,), target, forward, backward)
+
+
+def transformed(direction: str, points: int, scale: float, rows: Array, length: int, dtype: DType) -> Array:
+    result = new_array((*rows.shape[:-1], length), dtype)
+    transform_rows(direction, points, scale, rows, result)
+    return result
 
 
 def transform(
@@ -61,7 +95,7 @@ def transform(
     if length == 0:
         target.fill(0)
     else:
-        host("fft.transform", None, direction, points, scale, move_to_end(source, place), move_to_end(target, place))
+        transform_rows(direction, points, scale, move_to_end(source, place), move_to_end(target, place))
     check_rows("fft", move_to_end(source, place)[..., :points], move_to_end(target, place))
     return np.asarray(target, result_dtype(array, domains))
 

@@ -8,6 +8,7 @@ from ..arrays.axes import restrided
 from ..core.arrays import each_index
 from ..core.error_rules import INVALID
 from ..core.float_errors import quietly, signal
+from ..derivatives.rules import is_differentiated
 from ..primitives import (
     Array,
     Value,
@@ -21,6 +22,7 @@ from ..primitives import (
     quotient,
     refuse,
 )
+from .derivatives import with_singular_slopes
 from .elimination import cholesky_small, is_small, one_of, slogdet_small, solve_small
 from .matmul import repeated, require_aligned, stack_shape
 from .matrices import (
@@ -108,7 +110,10 @@ def det(a: Value) -> Value:
     """The determinant of each matrix."""
     matrices = as_square(a)
     signs, logarithms = signs_and_logarithms(matrices)
-    return (signs * np.exp(logarithms)).astype(result_dtype(matrices))
+    determinants = signs * np.exp(logarithms)
+    if is_differentiated():
+        determinants = unwrapped(with_singular_slopes(np.asarray(determinants), in_double(matrices)))
+    return determinants.astype(result_dtype(matrices))
 
 
 @implements("numpy.linalg.cholesky")

@@ -6,6 +6,7 @@ from ..arrays.axes import restrided
 from ..arrays.broadcasting import stretched
 from ..core.arrays import each_index
 from ..core.float_errors import may_have_erred, quietly
+from ..derivatives.rules import is_differentiated
 from ..primitives import (
     Array,
     DType,
@@ -27,6 +28,7 @@ from ..primitives import (
     may_be_in_prange,
     new_array,
     numpy_release,
+    one_level_down,
     put,
     refuse,
     static_range,
@@ -34,6 +36,7 @@ from ..primitives import (
 )
 from ..reductions.lanes import deliver, is_run
 from ..reductions.summation import widest
+from .derivatives import product_rule
 from .elimination import one_of
 
 # The multiplications in one product above which the host routine repays the cost of calling it.
@@ -71,7 +74,12 @@ def sum_of_products(a: Array, b: Array, dtype: DType) -> Scalar:
 def dot_of_vectors(a: Array, b: Array, dtype: DType) -> Scalar:
     """`sum_of_products`, by a host routine if both are long and already in memory."""
     is_plain = a.dtype == b.dtype == summing_dtype(dtype) and kind(dtype) in "fc" and is_run(a) and is_run(b)
-    if is_plain and not (is_portable() or is_in_loop()) and float_modes() == 0 and len(a) > LARGE_PRODUCT:
+    if (
+        is_plain
+        and not (is_portable() or is_in_loop() or is_differentiated())
+        and float_modes() == 0
+        and len(a) > LARGE_PRODUCT
+    ):
         return cast(host("linalg.dot", type_of(cast(0, widest(dtype))), a, b), dtype)
     return sum_of_products(a, b, dtype)
 
@@ -85,6 +93,14 @@ def is_large(left: Array, right: Array, has_one_right: bool) -> bool:
     if left.ndim == 2 or is_portable():
         return each > LARGE_PRODUCT
     return columns * left.size > LARGE_PRODUCT and (each > LARGE_IN_STACK or (has_one_right and layout(left) == "C"))
+
+
+def multiply_by_host(left: Array, right: Array, product: Array) -> None:
+    if is_differentiated():
+        one_level_down(lambda: multiply_by_host(left, right, product))
+        product_rule(left, right, product)
+    else:
+        host("linalg.multiply", None, left, right, product)
 
 
 def multiply_by_sums(a: Array, b: Array, product: Array, height: int) -> None:
@@ -114,7 +130,7 @@ def multiply_by_vector(a: Array, vector: Array, dtype: DType) -> Array:
     require_aligned(a.shape[1], len(vector))
     product = new_array((len(a),), dtype, True)
     if not (is_portable() or may_be_in_prange()) and float_modes() == 0 and is_large(a, vector[:, None], True):
-        host("linalg.multiply", None, a, vector[:, None], product[:, None])
+        multiply_by_host(a, vector[:, None], product[:, None])
         return product
     if layout(a) != "F" and a.shape[1] >= LONG_ROW:
         for row in counted(0, len(a)):
@@ -155,7 +171,7 @@ def multiply_stacks(a: Array, b: Array, dtype: DType, is_column: bool) -> Array:
                 multiply_by_sums(*operands, 1 if is_constant(rows) and rows == 1 else 2 if kind(wide) == "c" else 4)
 
     if is_large(left, right, b.ndim == 2):
-        host("linalg.multiply", None, left, right, product)
+        multiply_by_host(left, right, product)
         if may_have_erred(product, left, right):
             multiply_in_loops()
     else:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.arrays import each_index
+from ..derivatives.rules import is_differentiated
 from ..primitives import (
     Array,
     DType,
@@ -16,10 +17,12 @@ from ..primitives import (
     host,
     kind,
     new_array,
+    one_level_down,
     put,
     refuse,
     type_of,
 )
+from .derivatives import decomposition_rule, solution_rule
 from .products import unwrapped
 
 
@@ -61,7 +64,12 @@ def narrowed(result: Array, dtype: DType) -> Value:
 
 def decompose(method: str, failure: str, matrices: Array, *others: Array) -> None:
     """Fills the outputs among `others`, unless the matrices are empty."""
-    if matrices.size > 0 and not host("linalg.decompose", type_of(np.bool_(True)), method, matrices, *others):
+    if is_differentiated() and method == "solve":
+        one_level_down(lambda: decompose(method, failure, matrices, *others))
+        solution_rule(matrices, *others)
+    elif is_differentiated():
+        decomposition_rule(method, matrices, others, lambda outputs: decompose(method, failure, matrices, *outputs))
+    elif matrices.size > 0 and not host("linalg.decompose", type_of(np.bool_(True)), method, matrices, *others):
         raise np.linalg.LinAlgError(failure)
 
 

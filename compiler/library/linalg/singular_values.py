@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..core.float_errors import either, quietly
+from ..derivatives.rules import changing_as, is_differentiated
 from ..primitives import (
     Array,
     DType,
@@ -14,9 +15,11 @@ from ..primitives import (
     is_constant,
     new_array,
     numpy_release,
+    one_level_down,
     refuse,
     select,
 )
+from .derivatives import pseudo_inverse_change
 from .matrices import (
     NamedResult,
     adjoint,
@@ -94,6 +97,10 @@ def reciprocals_above(values: Array, cutoff: Value) -> Array:
 @implements("numpy.linalg.pinv")
 def pinv(a: Value, rcond: Value = None, hermitian: bool = False, *, rtol: Value = ...) -> Array:
     """The pseudo-inverse of each matrix."""
+    if is_differentiated():
+        inverse = one_level_down(lambda: pinv(a, rcond, hermitian, rtol=rtol))
+        matrices = mirrored(as_matrices(a)) if hermitian else as_matrices(a)
+        return changing_as(inverse, quietly(pseudo_inverse_change, matrices, inverse))
     u, values, vh = svd(a, False, True, hermitian)
     if rcond is not None and rtol is not ...:
         raise ValueError("`rtol` and `rcond` can't be both set.")
@@ -145,6 +152,8 @@ def least_squares(double: Array, sides: Array, rcond: Value) -> tuple[Array, Arr
     inverted = reciprocals_above(values, ratio * largest(values))
     rank = np.int32(np.count_nonzero(inverted))
     solution = adjoint(vh) @ (inverted[:, None] * (adjoint(u) @ sides))
+    if is_differentiated():
+        solution = changing_as(solution, pinv(double, ratio) @ sides)
     if (rank == columns) & (rows > columns):
         residuals = np.sum(squared_magnitudes(sides - double @ solution), axis=0)
     else:

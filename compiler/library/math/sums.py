@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..derivatives.rules import changing_as, is_differentiated, stopped
 from ..elementary import roots
 from ..elementary.exact import frexp
 from ..elementary.floats import INFINITY, at_least, at_most, double, is_finite, is_infinite, is_nan, two_to
@@ -15,6 +16,7 @@ from ..primitives import (
     get,
     implements,
     new_array,
+    one_level_down,
     put,
     sqrt,
     to_python,
@@ -28,6 +30,9 @@ _MOST_PARTIALS = 2100
 @implements("math.fsum")
 def fsum(seq: Value) -> Scalar:
     """Shewchuk's method: the exact sum is kept as partial sums of growing magnitude."""
+    if is_differentiated():
+        items = np.array([real(item) for item in seq], np.float64)
+        return changing_as(one_level_down(lambda: fsum(items)), items.sum())
     partials = new_array((_MOST_PARTIALS,), np.float64)
     count = 0
     special = infinities = double(0.0)
@@ -90,7 +95,7 @@ def dist(p: Value, q: Value) -> Scalar:
         largest = at_least(largest, fabs(real(a) - real(b)))
     if largest == INFINITY:
         return INFINITY
-    scale = two_to(at_least(at_most(-double(frexp(largest)[1]), 1000.0), -1000.0))
+    scale = two_to(at_least(at_most(-double(frexp(stopped(largest))[1]), 1000.0), -1000.0))
     total = (double(0.0), double(0.0))
     for a, b in zip(p, q):
         side = (real(a) - real(b)) * scale

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..derivatives.rules import stopped
 from ..elementary.floats import is_nan, widened
 from ..primitives import Array, DType, Scalar, Value, bitcast, cast, dtype_of, elementwise, is_number, kind, select
 from ..times.scalars import make_time
@@ -47,7 +48,7 @@ def to_key(x: Scalar) -> Scalar:
 
 def to_rank(x: Scalar) -> Scalar:
     """A key that is the same for equal values, which a stable sort needs. Adding zero turns -0.0 into 0.0."""
-    return to_key(x + 0.0 if kind(x) == "f" else x)
+    return to_key(stopped(x) + 0.0 if kind(x) == "f" else x)
 
 
 def from_key(key: Scalar, dtype: DType) -> Scalar:

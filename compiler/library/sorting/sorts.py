@@ -6,6 +6,7 @@ from ..arrays.axes import move_from_end, move_to_end
 from ..arrays.layout import is_row_major
 from ..arrays.reshaping import flattened
 from ..core.arrays import each_index
+from ..derivatives.rules import is_differentiated
 from ..primitives import (
     Array,
     Value,
@@ -110,8 +111,8 @@ def sort_in_host(target: Array, rows: Array, first: int, stop: int, is_new: bool
 
 
 def sort_rows(target: Array, rows: Array, first: int, stop: int, is_stable: Value, is_new: bool) -> None:
-    """`target` is a new array, or `rows` itself. Stability shows only in the signs of zeros."""
-    if has_keys(rows) and not (kind(rows) == "f" and is_stable):
+    """`target` is a new array, or `rows` itself. Stability shows only in the signs of zeros, and in derivatives."""
+    if has_keys(rows) and not (kind(rows) == "f" and (is_differentiated() or is_stable)):
         if suits_host(rows) and rows.shape[-1] > TINY and rows.size > 0:
             sort_in_host(target, rows, first, stop, is_new)
             return

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays.reshaping import flattened
 from ..containers.arguments import lone
 from ..core.float_errors import quietly
+from ..derivatives.rules import stopped
 from ..elementary.floats import is_finite
 from ..primitives import (
     Array,
@@ -146,7 +147,7 @@ def count_by_scaling(totals: Array, edges: Array, values: Array, weights: Value)
 
     def ticks(x: Scalar) -> Scalar:
         """The distance from the first edge in fixed point. It is huge for NaN, and below that edge."""
-        shifted = (np.float64(x) - first) * scale + FIXED_POINT_BASE
+        shifted = stopped((np.float64(x) - first) * scale + FIXED_POINT_BASE)
         return bitcast(shifted, np.uint64) - bitcast(np.float64(FIXED_POINT_BASE), np.uint64)
 
     # Scaling keeps the order, so a value that lands further from a whole number than any edge does is in no doubt.

@@ -7,6 +7,7 @@ from ..arrays.conversion import stored_as
 from ..core.arrays import each_index
 from ..core.error_rules import INVALID
 from ..core.float_errors import either, signal
+from ..derivatives.rules import is_differentiated
 from ..elementary.floats import NAN, widened
 from ..primitives import (
     Array,
@@ -47,10 +48,13 @@ def rank_lane(keys: Array, lane: Array, fractions: tuple[Scalar, Scalar], skips_
     count = 0
     for index in each_index(lane.shape):
         x = get(lane, index)
-        put(keys, count, to_key(x))
+        put(keys, count, x if kind(keys) == "f" else to_key(x))
         count += bool(x == x)
     if count == 0 or (count < len(keys) and not skips_nan):
         return 0
+    if kind(keys) == "f":
+        keys[:count].sort()
+        return count
     # The margins cover the neighbours between which a quantile lies, and the rounding of its position.
     first, last = int(fractions[0] * (count - 1)), int(fractions[1] * (count - 1))
     select_ranks(keys[:count], max(first - 2, 0), min(last + 4, count))
@@ -63,12 +67,15 @@ def order_statistics(
     """`statistic(item, count, fraction)` for each fraction in `q` and each lane, where `item(k)` is the k-th least."""
     axes = reduced_axes(axis, a.ndim)
     view, kept = permuted(a, other_axes(axes, a.ndim) + axes), a.ndim - len(axes)
-    keys = new_array((product(view.shape[kept:]),), key_dtype(a))
+    # No derivative follows a float into its key.
+    keys = new_array(
+        (product(view.shape[kept:]),), dtype_of(a) if is_differentiated() and kind(a) == "f" else key_dtype(a)
+    )
     wide = np.float64(q)
     fractions = (wide, wide) if is_number(q) else (np.min(wide, initial=1.0), np.max(wide, initial=0.0))
 
     def item(place: int) -> Scalar:
-        return from_key(get(keys, place), dtype_of(a))
+        return get(keys, place) if kind(keys) == "f" else from_key(get(keys, place), dtype_of(a))
 
     def value(count: int, fraction: Scalar) -> Scalar:
         return stored_as(statistic(item, count, fraction), dtype) if count > 0 else stored_as(NAN, dtype)

@@ -115,6 +115,13 @@ def sinc(x: Scalar) -> Scalar:
     return select(y == 0, like(y, 1.0), np.sin(y) / y)
 
 
+def sinc_slopes(result: Scalar, x: Scalar) -> Scalar:
+    """Near zero the closed form cancels."""
+    y = PI * operand(x)
+    series = y * (-1 / 3 + y * y * (1 / 30 + y * y * (-1 / 840 + y * y / 45360)))
+    return PI * select(abs(y) < 0.05, series, (np.cos(y) - result) / y)
+
+
 @ufunc("numpy.isposinf")
 def isposinf(x: Scalar) -> Scalar:
     require_real(x)

@@ -10,7 +10,7 @@ from ..elementary import (
     roots,
     trigonometric,
 )
-from ..elementary.floats import PI, like, pick
+from ..elementary.floats import PI, is_infinite, like, pick
 from ..elementary.tables.exponential import LN2, LOG2_E
 from ..elementary.tables.logarithm import LOG10_E
 from ..primitives import Scalar, Value, fabs, make_complex, select, ufunc
@@ -47,13 +47,28 @@ def _log_of_sum(a: Scalar, b: Scalar) -> Scalar:
     return select(a > b, a, b) + logarithm.log1p(exponential.exp(_negative_gap(a, b)))
 
 
+def _log_of_sum_slopes(result: Scalar, a: Scalar, b: Scalar) -> tuple[Scalar, Scalar]:
+    return _share(a, b, exponential.exp), _share(b, a, exponential.exp)
+
+
 def _log2_of_sum(a: Scalar, b: Scalar) -> Scalar:
     return select(a > b, a, b) + pick(a, LOG2_E)[0] * logarithm.log1p(exponential.exp2(_negative_gap(a, b)))
+
+
+def _log2_of_sum_slopes(result: Scalar, a: Scalar, b: Scalar) -> tuple[Scalar, Scalar]:
+    return _share(a, b, exponential.exp2), _share(b, a, exponential.exp2)
 
 
 def _negative_gap(a: Scalar, b: Scalar) -> Scalar:
     """-|a - b|, which is zero for equal infinities too."""
     return select(a == b, like(a, 0.0), -fabs(a - b))
+
+
+def _share(a: Scalar, b: Scalar, power: Value) -> Scalar:
+    """That of the power of `a` in the sum of both powers. Equal infinities have half each."""
+    gap = select((a == b) & is_infinite(a), like(a, 0.0), b - a)
+    rest = power(select(gap < 0.0, gap, -gap))
+    return select(gap < 0.0, like(a, 1.0), rest) / (1.0 + rest)
 
 
 def _to_degrees(x: Scalar) -> Scalar:

@@ -26,6 +26,7 @@ pub fn of_value(values: &Values, value: Value) -> f64 {
     let has_constant_operand = operands.last().is_some_and(|&last| values.bits(last).is_some());
     let each = match (op, ty.primitive) {
         (Op::Expect | Op::Rarely | Op::Within { .. } | Op::Extract(0) | Op::Half(_), _) => return 0.0,
+        (Op::Slope(_) | Op::Hold(_) | Op::Opaque, _) => return 0.0,
         (Op::Bitcast, _) if ty.is_vector() => return 0.0,
         (Op::Pack, _) => return 0.5 * f64::from(ty.lanes),
         (Op::Extract(_) | Op::Splat, _) => return 0.5,

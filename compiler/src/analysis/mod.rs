@@ -8,3 +8,4 @@ pub mod magnitude;
 pub mod memory;
 pub mod reductions;
 pub mod schedule;
+pub mod survey;

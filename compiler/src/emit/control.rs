@@ -123,7 +123,9 @@ impl Emitter<'_> {
                 self.polling_site = outer;
             }
             Kind::Jump(label) => self.jump(*label, arguments),
-            Kind::Map(_) | Kind::Pending(_) | Kind::Suspend(_) => unreachable!("these are gone before emission"),
+            Kind::Map(_) | Kind::Marker(..) | Kind::Pending(_) | Kind::Suspend(_) => {
+                unreachable!("these are gone before emission")
+            }
         }
     }
 

@@ -80,7 +80,8 @@ impl Emitter<'_> {
             instruction.any(&mut |each| match each.kind {
                 Kind::Loop(_)
                 | Kind::Routine(..)
-                | Kind::Runtime(Import::Allocate | Import::AllocateRecord | Import::Resize) => true,
+                | Kind::Runtime(Import::Allocate | Import::AllocateRecord | Import::Resize)
+                | Kind::Runtime(Import::Duplicate | Import::Shadow) => true,
                 Kind::Call(callee) => !self.module.functions[callee.0].pure,
                 _ => false,
             })

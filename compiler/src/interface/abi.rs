@@ -146,10 +146,18 @@ pub enum Import {
     /// `(number, handle, offset, count) -> has_left_out`: applies a function of [`crate::math`] to the columns from that
     /// offset. It gives NaN for the rare operands that the module must see to itself.
     Math,
+    /// `(handle) -> bytes`
+    Size,
+    /// `(handle) -> handle`: a new buffer with the same bytes, and one reference.
+    Duplicate,
+    /// `(owner, handle, like) -> handle`: a new reference to the *shadow* of `like`, which becomes that of `handle` too. A
+    /// shadow is made of zeros when it is first asked for, with the size of its buffer. Each owner has its own, and keeps one
+    /// for as long as both it and the buffer live.
+    Shadow,
 }
 
 impl Import {
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 22] = [
         Self::Math,
         Self::Poll,
         Self::Pause,
@@ -169,6 +177,9 @@ impl Import {
         Self::ShortRoutine,
         Self::Pop,
         Self::Parallel,
+        Self::Size,
+        Self::Duplicate,
+        Self::Shadow,
     ];
 
     pub fn name(self) -> &'static str {
@@ -192,6 +203,9 @@ impl Import {
             Self::Pop => "pop",
             Self::Parallel => "parallel",
             Self::Math => "math",
+            Self::Size => "size",
+            Self::Duplicate => "duplicate",
+            Self::Shadow => "shadow",
         }
     }
 
@@ -199,7 +213,8 @@ impl Import {
     pub fn arity(self) -> (usize, usize) {
         match self {
             Self::Poll | Self::Pause => (0, 0),
-            Self::Perpetuate => (1, 1),
+            Self::Perpetuate | Self::Size | Self::Duplicate => (1, 1),
+            Self::Shadow => (3, 1),
             Self::Fail => (3, 0),
             Self::Allocate | Self::AllocateRecord => (2, 1),
             Self::Resize | Self::Adopt | Self::Disown | Self::Bind => (2, 0),

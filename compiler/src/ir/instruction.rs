@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Primitive, Value};
+use super::{Level, Marker, Primitive, Value};
 use crate::abi::Import;
 use crate::source::Site;
 
@@ -32,7 +32,9 @@ pub struct Instruction {
 pub enum Kind {
     /// `(buffer, offset) -> value`. A `speculable` load has an offset made of checked indices, so it
     /// is in bounds even where the program would not have reached it.
-    Load { speculable: bool },
+    Load {
+        speculable: bool,
+    },
     /// `(buffer, offset, value)`
     Store,
     /// `(index, length) -> position`: counts a negative index from the end, and raises if it is out of
@@ -55,6 +57,7 @@ pub enum Kind {
     GetGlobal(u32),
     /// `() -> number`: a negative one that no other instance has.
     Serial,
+    Marker(Level, Marker),
     /// `() -> results...`, which come from the jumps to the label.
     Block(Label, Body),
     /// `(condition) -> results...`, which come from the jumps to the label.

@@ -14,6 +14,7 @@ mod builder;
 mod fold;
 mod graph;
 mod instruction;
+mod marker;
 mod operation;
 mod overlay;
 mod primitive;
@@ -29,6 +30,7 @@ pub use builder::Builder;
 pub use instruction::{
     Body, ErrorId, FunctionId, Instruction, Kind, Label, Loop, LoopHints, Map, Operands, Threads, size, walk,
 };
+pub use marker::{Level, Marker};
 pub use operation::Op;
 pub use overlay::Overlay;
 pub use primitive::{Primitive, Ty};

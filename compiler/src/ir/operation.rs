@@ -1,5 +1,7 @@
 //! The operations from which pure values are made.
 
+use super::Level;
+
 /// An operation that is defined for all inputs. Signedness comes from the operands' type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -58,6 +60,15 @@ pub enum Op {
         reach: u16,
     },
     Splat,
+
+    /// Its first operand. The derivative of this level adds that of the second, times the third.
+    Slope(Level),
+    /// Its operand, which the derivative of this level takes as a constant.
+    Hold(Level),
+    /// Its operand, for whose further use no derivative has a rule.
+    Opaque,
+    /// The product, but zero wherever the first operand is. Like the three above, it is gone after `differentiate`.
+    Scale,
 
     /// A vector of one scalar operand for each lane.
     Pack,

@@ -65,6 +65,7 @@ impl Instruction {
             Kind::SetGlobal(_) => "set_global",
             Kind::GetGlobal(_) => "get_global",
             Kind::Serial => "serial",
+            Kind::Marker(_, marker) => marker.name(),
             Kind::Block(..) => "block",
             Kind::If(..) => "if",
             Kind::Loop(_) => "loop",

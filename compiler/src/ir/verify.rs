@@ -119,6 +119,7 @@ impl Verifier<'_> {
             }
             Kind::Jump(label) => self.targets.get(label) == Some(&arguments),
             Kind::Pending(_) | Kind::Suspend(_) => false,
+            Kind::Marker(..) => true,
             Kind::Routine(..) | Kind::SetGlobal(_) | Kind::GetGlobal(_) | Kind::Block(..) | Kind::Raise(_) => true,
         };
         require(is_well_typed, || format!("{} cannot take {arguments:?} to {results:?}", instruction.mnemonic()))?;

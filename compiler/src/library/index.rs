@@ -97,6 +97,12 @@ impl Item {
             .any(|line| line.trim_start().strip_prefix('@').and_then(|rest| rest.split('(').next()) == Some(name))
     }
 
+    /// The name of a function at the top of a file, whatever else it implements.
+    pub fn path_in_library(&self) -> String {
+        let own = identifiers(self.text).nth(1).unwrap_or_default();
+        format!("library.{}.{own}", self.path.trim_end_matches(".py").replace('/', "."))
+    }
+
     /// The first line of the docstring.
     pub fn summary(&self) -> &'static str {
         self.text.split("\"\"\"").nth(1).and_then(|docstring| docstring.lines().next()).unwrap_or_default()

@@ -7,13 +7,6 @@ use crate::types::{Constant, ObjectId};
 
 const USUAL_LIMIT: &str = "128";
 
-/// The decorator that a name of the library stands for at the top level, if it is one of these.
-pub fn decorator_named_by(value: &Value) -> Option<Decorator> {
-    let Value::Constant(Constant::Library(qualified)) = value else { return None };
-    let name = ["cache", "lru_cache"].into_iter().find(|name| qualified.strip_prefix("functools.") == Some(name))?;
-    Some(Decorator::new(name, false))
-}
-
 impl Reader<'_> {
     pub fn cache(&mut self, decorator: &Decorator, function: ObjectId, kernel: &mut Kernel) -> Outcome<()> {
         let is_known = |option: &str| ["maxsize", "typed"].contains(&option) && decorator.name == "lru_cache";

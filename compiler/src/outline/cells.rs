@@ -2,7 +2,7 @@
 
 use super::reader::{Reader, check_size};
 use super::statements::{StatementKind, Term, TermKind};
-use super::{Outcome, TOP_LEVEL, Text, Value, annotations, caches, modules, refusal};
+use super::{Outcome, TOP_LEVEL, Text, Value, annotations, decorators, modules, refusal};
 use crate::Diagnostic;
 use crate::source::SourceText;
 use crate::syntax::{self, CellStatement, SyntaxError};
@@ -93,7 +93,7 @@ impl Reader<'_> {
                 // `float64(float64)` is a signature, and `float64(1)` a number.
                 Some(Value::Type(_)) => arguments.is_empty() || self.any_declares(arguments)?,
                 Some(Value::Maker(_) | Value::Decorator(_) | Value::Unavailable(_)) => true,
-                Some(callee) => caches::decorator_named_by(&callee).is_some(),
+                Some(callee) => decorators::decorator_named_by(&callee).is_some(),
                 None => {
                     matches!(function.kind, TermKind::Call { .. } | TermKind::Subscript(_))
                         && self.declares(function)?

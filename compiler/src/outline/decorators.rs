@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::derivatives::MAKERS;
 use super::reader::Reader;
 use super::{Compound, Kernel, Outcome, Parameter, ParameterKind, Value, classes, counted, refusal, shortened, types};
 use crate::types::{Constant, Name, ObjectId, Type};
@@ -58,6 +59,17 @@ impl Decorator {
     }
 }
 
+/// The decorator that a name of the library stands for at the top level, if it is one.
+pub fn decorator_named_by(value: &Value) -> Option<Decorator> {
+    let Value::Constant(Constant::Library(qualified)) = value else { return None };
+    let (names, wanted) = match qualified.split_once('.')? {
+        ("functools", wanted) => (&["cache", "lru_cache"][..], wanted),
+        ("kernbox", wanted) => (&MAKERS[..], wanted),
+        _ => return None,
+    };
+    names.iter().find(|name| **name == wanted).map(|name| Decorator::new(name, false))
+}
+
 pub fn mistake(message: impl Into<String>) -> Diagnostic {
     refusal(message, "correct the decorator")
 }
@@ -67,9 +79,10 @@ impl Reader<'_> {
         let inner = &self.kernels[&function];
         let mut kernel = Kernel { written: inner.written.or(Some(function)), signatures: Vec::new(), ..inner.clone() };
         kernel.source.kind = FunctionKind::Plain;
-        let made = match decorator {
-            _ if let Some(decorator) = super::caches::decorator_named_by(decorator) => {
-                self.cache(&decorator, function, &mut kernel)
+        let named = decorator_named_by(decorator).map(|named| Value::Decorator(named.into()));
+        let made = match named.as_ref().unwrap_or(decorator) {
+            Value::Decorator(decorator) if MAKERS.contains(&decorator.name) => {
+                self.derivative(decorator, function, &mut kernel)
             }
             Value::Decorator(decorator) if decorator.name.ends_with("cache") => {
                 self.cache(decorator, function, &mut kernel)

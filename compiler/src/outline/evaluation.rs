@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::decorators::Decorator;
+use super::decorators::{Decorator, decorator_named_by};
+use super::derivatives::MAKERS;
 use super::reader::Reader;
 use super::statements::{Term, TermKind};
 use super::{Compound, Outcome, TOP_LEVEL, Value, annotations, classes, modules, refusal, types};
@@ -117,7 +118,7 @@ impl Reader<'_> {
             let dtype = types::record(&self.value(fields)?, &self.keywords(keywords)?)?;
             return Ok(Some(Value::Constant(Constant::DType(dtype))));
         }
-        if let Some(decorator) = self.look_up(function)?.as_ref().and_then(super::caches::decorator_named_by) {
+        if let Some(decorator) = self.look_up(function)?.as_ref().and_then(decorator_named_by) {
             return self.call_decorator(&decorator, arguments, keywords).map(Some);
         }
         Ok(match self.declaration(function)? {
@@ -168,9 +169,10 @@ impl Reader<'_> {
             let is_needed = modules::is_computed(&value) && !["cval", "identity"].contains(&&**name);
             decorator.options.insert(name.clone(), if is_needed { self.compute(term)? } else { value });
         }
-        if let [function] = &arguments[..]
-            && let Some(kernel) = self.kernel_in(function)
+        if let [function, rest @ ..] = &arguments[..]
+            && let Some(kernel) = self.kernel_in(function).filter(|_| rest.is_empty() || MAKERS.contains(&callee.name))
         {
+            decorator.arguments.extend_from_slice(rest);
             let decorator = self.weighed(Value::Decorator(decorator.into()))?;
             return Ok(Value::Constant(Constant::Function(self.decorate(&decorator, kernel)?)));
         }

@@ -11,6 +11,7 @@ mod caches;
 mod cells;
 mod classes;
 mod decorators;
+mod derivatives;
 mod embedding;
 mod evaluation;
 mod modules;

@@ -25,8 +25,21 @@ const NAMESPACES: [&str; 13] = [
 ];
 const DECORATORS: [&str; 5] = ["guvectorize", "jit", "njit", "stencil", "vectorize"];
 const SUBMODULES: [&str; 4] = ["experimental", "extending", "typed", "types"];
-const FUNCTIONS: [&str; 6] =
-    ["get_num_threads", "get_thread_id", "literal_unroll", "literally", "prange", "set_num_threads"];
+const FUNCTIONS: [&str; 13] = [
+    "get_num_threads",
+    "get_thread_id",
+    "grad",
+    "hessian",
+    "jacobian",
+    "jvp",
+    "literal_unroll",
+    "literally",
+    "prange",
+    "set_num_threads",
+    "stop_gradient",
+    "value_and_grad",
+    "vjp",
+];
 
 pub fn namespace_named_by(id: ObjectId) -> Option<&'static str> {
     NAMESPACES.get(usize::try_from(!id.0).ok()?).copied()

@@ -2,7 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::RoutineId;
 use crate::abi::Import;
+use crate::analysis::memory::places::written_by;
 use crate::ir::{Body, Function, Instruction, Kind, Label, Module, Operands, Value};
 
 struct Liveness<'a> {
@@ -42,6 +44,7 @@ pub fn is_removable(instruction: &Instruction, functions: &[Function]) -> bool {
     match &instruction.kind {
         Kind::Load { .. } | Kind::GetGlobal(_) | Kind::Serial => true,
         Kind::Runtime(Import::Allocate | Import::AllocateRecord) => true,
+        Kind::Routine(_, RoutineId::Special) => true,
         Kind::Call(callee) => functions[callee.0].pure,
         _ => false,
     }
@@ -72,6 +75,12 @@ impl Liveness<'_> {
                 // What is stored in a new array matters only if something else needs the array.
                 Kind::Store if self.allocated.contains(&arguments[0]) => {
                     self.sources.entry(arguments[0]).or_default().extend_from_slice(&arguments[1..]);
+                }
+                Kind::Routine(_, RoutineId::Multiply)
+                    if let Some(product) =
+                        written_by(&self.module.values, instruction).pop().filter(|it| self.allocated.contains(it)) =>
+                {
+                    self.sources.entry(product).or_default().extend_from_slice(arguments);
                 }
                 _ if is_removable(instruction, &self.module.functions) => {
                     self.allocated.extend(results.iter().filter(|_| matches!(instruction.kind, Kind::Runtime(_))));
@@ -122,6 +131,7 @@ fn sweep(
         let Some((label, models)) = instruction.label().and_then(|label| Some((label, targets.get(&label)?))) else {
             return match instruction.kind {
                 Kind::Store => live.contains(&instruction.arguments[0]),
+                Kind::Routine(_, RoutineId::Multiply) => instruction.arguments.iter().all(|it| live.contains(it)),
                 _ => {
                     !is_removable(instruction, functions)
                         || instruction.results.iter().any(|result| live.contains(result))

@@ -64,7 +64,8 @@ impl Nest<'_> {
             return;
         };
         let zero = writer.values().int(0);
-        let hints = LoopHints { cold: self.map.cold, threads: self.map.threads, ..LoopHints::default() };
+        let hints =
+            LoopHints { cold: self.map.cold, threads: self.map.threads, assigns_once: true, ..LoopHints::default() };
         writer.counted_loop((zero, self.shape[axis], 1), &[], hints, |writer, index, _| {
             indices[axis] = index;
             let offset = writer.values().address(offset, &[index], &[self.strides[axis]]);

@@ -5,6 +5,7 @@ mod carry_stores;
 mod collapse;
 mod count_references;
 mod dead_code;
+mod differentiate;
 mod expand_maps;
 mod expand_overflow;
 mod fuse;
@@ -50,6 +51,9 @@ const PARALLELISE: &str = "parallelise";
 /// Without it no length is worth knowing.
 const SMALL_ARRAYS: &str = "small-arrays";
 
+/// Only a module with derivatives has it. It alone may refuse a kernel.
+const DIFFERENTIATE: &str = "differentiate";
+
 const PASSES: &[Pass] = &[
     required("lower", |_, _| {}),
     optional("simplify", |module, _| simplify::run(module)),
@@ -58,6 +62,11 @@ const PASSES: &[Pass] = &[
     required("expand-maps", |module, _| expand_maps::run(module)),
     optional(SMALL_ARRAYS, small_arrays::run),
     optional("unroll", unroll::run),
+    required(DIFFERENTIATE, |module, remarks| {
+        simplify::run(module);
+        propagate_constants::run(module);
+        small_arrays::run(module, remarks);
+    }),
     optional("reuse-loads", |module, _| reuse_loads::run(module)),
     optional("simplify", |module, _| simplify::run(module)),
     optional("untie-flags", |module, _| untie_flags::run(module)),
@@ -86,7 +95,7 @@ pub fn optional_passes() -> Vec<&'static str> {
     names
 }
 
-/// Runs the passes. It fails only if the verifier finds that one of them is wrong.
+/// Runs the passes. It fails if a derivative is refused, or if the verifier finds that a pass is wrong.
 pub fn run(module: &mut Module, settings: &Settings, compiled: &mut Compiled) -> Result<(), Diagnostic> {
     let mut remarks = Remarks::default();
     let is_disabled = |pass: &Pass| {
@@ -100,6 +109,9 @@ pub fn run(module: &mut Module, settings: &Settings, compiled: &mut Compiled) ->
         compiled.short_lengths = short_lengths::find(module);
     }
     for pass in PASSES.iter().filter(|pass| !pass.is_optional || !is_disabled(pass)) {
+        if pass.name == DIFFERENTIATE && !differentiate::run(module)? {
+            continue;
+        }
         (pass.run)(module, &mut remarks);
         if settings.verify {
             module.verify().map_err(|complaint| Diagnostic {

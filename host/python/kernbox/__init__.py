@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from kernbox import _imports, _system, typed, types
 from kernbox._decorators import cfunc, guvectorize, jit, literal_unroll, literally, njit, prange, vectorize
+from kernbox._derivatives import grad, hessian, jacobian, jvp, stop_gradient, value_and_grad, vjp
 from kernbox._kernel import CFunc, FunctionKernel, Kernel, carray, farray
 from kernbox._native import __version__
 from kernbox._options import JitOptions
@@ -55,8 +56,12 @@ __all__ = [
     "farray",
     "get_num_threads",
     "get_thread_id",
+    "grad",
     "guvectorize",
+    "hessian",
+    "jacobian",
     "jit",
+    "jvp",
     "literal_unroll",
     "literally",
     "njit",
@@ -64,9 +69,12 @@ __all__ = [
     "prange",
     "set_num_threads",
     "stencil",
+    "stop_gradient",
     "typed",
     "types",
+    "value_and_grad",
     "vectorize",
+    "vjp",
     "writable",
 ]
 __all__ += types.__all__

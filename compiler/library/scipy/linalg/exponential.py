@@ -7,6 +7,7 @@ import numpy as np
 
 from ...core.arrays import each_index
 from ...core.float_errors import quietly
+from ...derivatives.rules import is_differentiated
 from ...linalg.elimination import one_of
 from ...linalg.matrices import as_square
 from ...primitives import Array, Scalar, Value, implements, kind, outlined
@@ -62,7 +63,9 @@ def approximant(matrix: Array) -> Array:
 
 
 def exponential(matrix: Array) -> Array:
-    has_upper, has_lower = np.any(np.triu(matrix, 1) != 0), np.any(np.tril(matrix, -1) != 0)
+    # An element that is zero may still have a derivative.
+    has_upper = is_differentiated() or np.any(np.triu(matrix, 1) != 0)
+    has_lower = is_differentiated() or np.any(np.tril(matrix, -1) != 0)
     if not has_upper and not has_lower:
         return np.diag(np.exp(np.diagonal(matrix)))
     if not np.isfinite(norm(matrix)):

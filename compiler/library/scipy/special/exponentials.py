@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...primitives import Array, Value, describe, implements, is_constant, is_python, kind, refuse
+from ...derivatives.rules import changing_as, constant, is_differentiated
+from ...primitives import Array, Value, describe, implements, is_constant, is_python, kind, one_level_down, refuse
 
 
 def _as_floats(a: Value, b: Value) -> tuple[Array, Value]:
@@ -45,6 +46,17 @@ def _of_all(a: Array) -> Value:
     return np.log1p(np.sum(np.where(a == greatest, zero, np.exp(a - greatest))) / leading) + np.log(leading) + greatest
 
 
+def _with_derivatives(a: Array, axis: Value, b: Value, keepdims: bool, return_sign: bool) -> Value:
+    """The forms above count the greatest terms, and so would give all their slope to one of them."""
+    plain = one_level_down(lambda: logsumexp(a, axis, b, keepdims, return_sign))
+    shift = _finite_or_zero(
+        np.max(constant(a if b is None else np.where(b == 0, -np.inf, a)), axis, keepdims=True, initial=-np.inf)
+    )
+    powers = np.exp(a - shift)
+    model = np.log(np.abs(np.sum(powers if b is None else b * powers, axis, keepdims=keepdims)))
+    return (changing_as(plain[0], model), constant(plain[1])) if return_sign else changing_as(plain, model)
+
+
 @implements("scipy.special.logsumexp")
 def logsumexp(
     a: Value, axis: Value = None, b: Value = None, keepdims: bool = False, return_sign: bool = False
@@ -54,6 +66,8 @@ def logsumexp(
         refuse("`keepdims` and `return_sign` must be known while compiling", "write True or False")
     terms, weights = _as_floats(a, b)
     with np.errstate(all="ignore"):
+        if is_differentiated():
+            return _with_derivatives(terms, axis, weights, keepdims, return_sign)
         if weights is None and (axis is None or terms.ndim == 1) and not keepdims and not return_sign:
             return _of_all(terms) if axis is None else _of_all(np.moveaxis(terms, axis, 0))
         result, sign = _logarithm_and_sign(terms, weights, axis)

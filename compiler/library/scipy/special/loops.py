@@ -5,6 +5,7 @@ A loop is written as NumPy's codes for its inputs. Their order matters: a narrow
 
 import numpy as np
 
+from ...derivatives.rules import by_slopes, is_differentiated
 from ...primitives import (
     DType,
     Function,
@@ -22,6 +23,7 @@ from ...primitives import (
     static_range,
     type_of,
 )
+from .slopes import slopes
 
 Loops = tuple[str, ...]
 
@@ -75,6 +77,8 @@ def _widest(x: Scalar) -> DType:
 
 def by_host(name: str, operands: tuple[Scalar, ...], count: int = 1, is_complex: bool = False) -> Value:
     """The `count` results for converted operands. They are computed in double precision, as in SciPy."""
+    if is_differentiated() and count == 1:
+        return by_slopes(lambda: by_host(name, operands, 1, is_complex), lambda y: slopes(name, y, operands), operands)
     dtype = np.result_type(np.complex64 if is_complex else np.float32, *(x for x in operands if kind(x) != "i"))
     example = cast(0, _widest(dtype))
     results = host(

@@ -2,9 +2,10 @@
 
 from ...elementary import error_function, exponential, logarithm, roots
 from ...elementary import gamma as gamma_function
-from ...elementary.floats import INFINITY, NAN, SMALLEST_NORMAL, choose, double, is_nan
+from ...elementary.floats import INFINITY, NAN, SMALLEST_NORMAL, choose, double, is_nan, like
 from ...primitives import Scalar, fabs, rint, select, ufunc
 from .loops import inline
+from .slopes import exprel_slope
 
 _ROOT_OF_HALF = 0.7071067811865476
 
@@ -13,9 +14,17 @@ def _expit(x: Scalar) -> Scalar:
     return 1.0 / (1.0 + exponential.exp(-x))
 
 
+def _expit_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return result * _expit(-x)
+
+
 def _log_expit(x: Scalar) -> Scalar:
     tail = logarithm.log1p(exponential.exp(-fabs(x)))
     return select(x < 0.0, x - tail, -tail)
+
+
+def _log_expit_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return _expit(-x)
 
 
 def _logit(p: Scalar) -> Scalar:
@@ -26,6 +35,10 @@ def _logit(p: Scalar) -> Scalar:
         return logarithm.log(p)
     size = choose(p, rarer < 0.0, NAN, logarithm.log1p(gap))
     return select(p < 0.5, -size, size)
+
+
+def _logit_slopes(result: Scalar, p: Scalar) -> Scalar:
+    return 1.0 / (p * (1.0 - p))
 
 
 def _ndtr(x: Scalar) -> Scalar:
@@ -41,16 +54,32 @@ def _exprel(x: Scalar) -> Scalar:
     return choose(x, x == 0.0, 1.0, select(x == INFINITY, x, exponential.expm1(x) / x))
 
 
+def _exprel_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return exprel_slope(double(x))
+
+
 def _xlogy(x: Scalar, y: Scalar) -> Scalar:
     return choose(x, (x == 0.0) & ~is_nan(y), 0.0, x * logarithm.log(y))
+
+
+def _xlogy_slopes(result: Scalar, x: Scalar, y: Scalar) -> tuple[Scalar, Scalar]:
+    return logarithm.log(y), x / select((x == 0.0) & (y == 0.0), like(y, 1.0), y)
 
 
 def _xlog1py(x: Scalar, y: Scalar) -> Scalar:
     return choose(x, (x == 0.0) & ~is_nan(y), 0.0, x * logarithm.log1p(y))
 
 
+def _xlog1py_slopes(result: Scalar, x: Scalar, y: Scalar) -> tuple[Scalar, Scalar]:
+    return logarithm.log1p(y), x / select((x == 0.0) & (y == -1.0), like(y, 1.0), 1.0 + y)
+
+
 def _entr(x: Scalar) -> Scalar:
     return choose(x, x < 0.0, -INFINITY, choose(x, x == 0.0, 0.0, -x * logarithm.log(x)))
+
+
+def _entr_slopes(result: Scalar, x: Scalar) -> Scalar:
+    return -1.0 - logarithm.log(x)
 
 
 def _divergence(x: Scalar, y: Scalar, inside: Scalar, at_zero: Scalar) -> Scalar:
@@ -70,9 +99,17 @@ def _rel_entr(x: Scalar, y: Scalar) -> Scalar:
     return _divergence(x, y, x * logarithms, 0.0)
 
 
+def _rel_entr_slopes(result: Scalar, x: Scalar, y: Scalar) -> tuple[Scalar, Scalar]:
+    return logarithm.log(x / y) + 1.0, -_xlogy_slopes(result, x, y)[1]
+
+
 def _kl_div(x: Scalar, y: Scalar) -> Scalar:
     x, y = double(x), double(y)
     return _divergence(x, y, x * logarithm.log(x / y) - x + y, y)
+
+
+def _kl_div_slopes(result: Scalar, x: Scalar, y: Scalar) -> tuple[Scalar, Scalar]:
+    return logarithm.log(x / y), 1.0 - _xlogy_slopes(result, x, y)[1]
 
 
 def _huber(delta: Scalar, r: Scalar) -> Scalar:
@@ -85,6 +122,11 @@ def _pseudo_huber(delta: Scalar, r: Scalar) -> Scalar:
     ratio = r / delta
     loss = delta * delta * exponential.expm1(0.5 * logarithm.log1p(ratio * ratio))
     return choose(r, delta < 0.0, INFINITY, choose(r, (delta == 0.0) | (r == 0.0), 0.0, loss))
+
+
+def _pseudo_huber_slopes(result: Scalar, delta: Scalar, r: Scalar) -> tuple[Scalar, Scalar]:
+    size = roots.hypot(delta, r)
+    return (size - delta) ** 2 / size, delta * r / size
 
 
 @ufunc("scipy.special.cbrt")

@@ -6,6 +6,7 @@
 
 pub mod lanes;
 mod nest;
+pub mod places;
 pub mod threads;
 pub mod touches;
 

@@ -196,6 +196,7 @@ impl<'a> Touches<'a> {
             Kind::Load { .. } | Kind::Store => (&arguments[..1], false),
             Kind::Runtime(Import::Resize | Import::Adopt | Import::Disown) => (&arguments[..1], true),
             Kind::Runtime(Import::AllocateRecord) => return Err("it makes instances whose attributes change".into()),
+            Kind::Runtime(Import::Shadow) => return Err("its derivative passes arrays from one name to another".into()),
             Kind::Routine(_, id) if id.effect == Effect::Draws => (&arguments[1..], false),
             Kind::Routine(_, id) if id.provider == Provider::Python => {
                 return Err(

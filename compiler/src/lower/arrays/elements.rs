@@ -32,9 +32,8 @@ impl super::Arrays {
 
 impl Lowering<'_> {
     fn swap_bytes(&mut self, word: ir::Value) -> ir::Value {
-        let values = &mut self.values;
-        let (primitive, size) = (values.primitive(word), values.ty(word).size() as i64);
-        let bits = values.bitcast(word, Primitive::integer(size as usize, false));
+        let (primitive, size) = (self.values.primitive(word), self.values.ty(word).size() as i64);
+        let (bits, values) = (self.bits_of(word, Primitive::integer(size as usize, false)), &mut self.values);
         let mut swapped = values.zero(values.ty(bits));
         for byte in 0..size {
             let low = values.with_constant(Op::ShiftRight, bits, 8 * byte);

@@ -24,6 +24,8 @@ const WITH_EXACT_TYPES: &[&str] = &[
     "core/products.py",
     "core/sums.py",
     "core/tuples.py",
+    "derivatives/transforms.py",
+    "derivatives/trees.py",
     "extension/instances.py",
     "frames/",
     "iterators/",

@@ -254,6 +254,9 @@ impl Lowering<'_> {
         if callee.source.is_library && arguments.iter().any(Value::is_union) {
             return self.each_combination(&arguments, &mut |this, arguments| this.invoke(callee.clone(), arguments));
         }
+        if let Some(slopes) = self.slopes_of(&callee, &arguments) {
+            return self.call_hook("with_slopes", vec![callee.identity.into(), slopes, Value::tuple(arguments)]);
+        }
         if self.should_outline(&callee, &arguments) {
             return self.call_outlined(callee, arguments);
         }

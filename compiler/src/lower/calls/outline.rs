@@ -86,8 +86,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn should_outline(&mut self, callee: &Callee, arguments: &[Value]) -> bool {
+        // A derivative follows one that has no slopes of its own into those that it calls.
         if callee.has_decorator("kernel_math") {
-            return !arguments.iter().all(|argument| self.is_known(argument));
+            return self.derivative_level() == 0 && !arguments.iter().all(|argument| self.is_known(argument));
         }
         // A copy of its own is better for a call that needs the variables or the handlers around it.
         let is_closure = |constant: &Constant| constant.as_closure().is_some();

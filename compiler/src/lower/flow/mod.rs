@@ -19,6 +19,7 @@ use self::branches::Target;
 use self::chains::Handling;
 use self::exceptions::Protection;
 use self::generators::Generators;
+use super::intrinsics::Derivatives;
 use super::{Flow, Lowering, Stop, reached};
 use crate::ir::{Body, Instruction, Kind, Label, Mark};
 use crate::types::Constant;
@@ -68,6 +69,7 @@ pub struct Context {
     pub float_errors: FloatErrors,
     /// Whether it is in a `prange` whose iterations are taken to be independent.
     pub is_in_prange: bool,
+    pub derivatives: Derivatives,
 }
 
 /// How many ways to raise have been lowered, caught or not.
@@ -109,7 +111,7 @@ impl Control {
     }
 
     /// Replaces each pending jump with its code, and gives the depth of the body.
-    fn apply_patches(&mut self, body: &mut Body) -> usize {
+    pub fn apply_patches(&mut self, body: &mut Body) -> usize {
         while let Some(&Instruction { kind: Kind::Pending(patch), .. }) = body.last() {
             body.pop();
             body.append(&mut self.patches[patch]);

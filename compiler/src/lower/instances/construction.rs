@@ -38,10 +38,46 @@ pub(super) fn instance(class: &Arc<HostClass>, mut fields: Vec<(Name, Value)>) -
 
 impl Lowering<'_> {
     pub(in crate::lower) fn construct_instance(&mut self, class: &Arc<HostClass>, arguments: Arguments) -> Flow<Value> {
+        self.new_instance(class, |this, made| this.initialise(made, class, arguments))
+    }
+
+    /// The names of a plain instance's attributes or of a named tuple's fields; none for any other value.
+    pub(in crate::lower) fn attribute_names(&self, value: &Value) -> Vec<Name> {
+        let (Some(object), Some(class)) = (value.as_object(), value.host_class()) else { return Vec::new() };
+        let mut names: Vec<Name> = object.attribute_names().into_iter().map(Name::from).collect();
+        names.extend_from_slice(self.persistent.instances.live(class));
+        match &class.kind {
+            HostClassKind::NamedTuple { .. } => return object.fields.iter().map(|(name, _)| name.clone()).collect(),
+            HostClassKind::Dataclass { fields } => {
+                names.sort_by_key(|name| fields.iter().take_while(|it| *it != name).count())
+            }
+            HostClassKind::Plain => {}
+            _ => names.clear(),
+        }
+        names
+    }
+
+    /// Another of the same class, with these values for its [`Self::attribute_names`]. No code of the class runs.
+    pub(in crate::lower) fn remade(&mut self, value: &Value, parts: Vec<Value>) -> Flow<Value> {
+        let mut attributes = self.attribute_names(value).into_iter().zip(parts);
+        match value.host_class() {
+            Some(class) if class.has_plain_instances() => self.new_instance(class, |this, made| {
+                attributes.try_for_each(|(name, part)| this.store_attribute(made, &name, &part))
+            }),
+            Some(class) => Ok(Value::object(Class::Host(class.clone()), attributes)),
+            None => Err(self.library_error("only an instance or a named tuple can be remade")),
+        }
+    }
+
+    fn new_instance(
+        &mut self,
+        class: &Arc<HostClass>,
+        fill: impl FnOnce(&mut Self, &Value) -> Flow<()>,
+    ) -> Flow<Value> {
         if !class.has_plain_instances() {
             self.note_outliving();
             let made = instance(class, vec![(RECORD.into(), self.new_record(class)?)]);
-            return self.initialise(&made, class, arguments).map(|()| made);
+            return fill(self, &made).map(|()| made);
         }
         self.instances.made.insert(class.id, class.clone());
         let mut fields = vec![(IDENTITY.into(), Value::int(self.produce(Kind::Serial, &[], Primitive::I64)))];
@@ -55,7 +91,7 @@ impl Lowering<'_> {
         if self.persistent.instances.is_all_live(class) {
             self.order_of(class).start_with(FxHashSet::default());
             let made = instance(class, fields);
-            return self.initialise(&made, class, arguments).map(|()| made);
+            return fill(self, &made).map(|()| made);
         }
 
         let mark = (format!("{UNFINISHED}{}", self.place().0).into(), Value::none());
@@ -63,7 +99,7 @@ impl Lowering<'_> {
         let (ty, function, first) = (unfinished.ty.clone(), self.calls.depth(), self.scopes.variables.len());
         self.scopes.variables.resize(first + VARIABLE_COUNT);
         self.instances.under_construction.push(Construction { ty, function, first, names: Vec::new() });
-        let outcome = self.initialise(&unfinished, class, arguments);
+        let outcome = fill(self, &unfinished);
         let names = self.instances.under_construction.pop().map(|it| it.names).unwrap_or_default();
         let mut sure = FxHashSet::default();
         for (position, name) in (first..).zip(names).filter(|_| outcome.is_ok()) {

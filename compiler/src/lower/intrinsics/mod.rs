@@ -3,11 +3,13 @@
 mod arrays;
 mod builtins;
 mod caches;
+mod derivatives;
 mod guesses;
 mod memory;
 mod numbers;
 mod questions;
 
+pub(super) use derivatives::Derivatives;
 pub(super) use guesses::Guesses;
 
 use super::calls::Arguments;
@@ -68,6 +70,7 @@ impl Lowering<'_> {
             Self::array_primitive,
             Self::memory_primitive,
             Self::cache_primitive,
+            Self::derivative_primitive,
         ] {
             if let Some(result) = family(self, primitive, &arguments)? {
                 return Ok(result);

@@ -82,7 +82,7 @@ impl Lowering<'_> {
                 if from.size() != to.size() || !is_plain(from) || !is_plain(to) {
                     return Ok(None);
                 }
-                Value::scalar(Scalar::numpy(to), &[self.values.bitcast(value.words[0], primitive_of(to))])
+                Value::scalar(Scalar::numpy(to), &[self.bits_of(value.words[0], primitive_of(to))])
             }
             ("make_complex", [real, imaginary]) => {
                 let common = self.common_type(arguments)?;

@@ -48,10 +48,9 @@ impl Lowering<'_> {
     }
 
     pub(in crate::lower) fn half_to_bits(&mut self, half: ir::Value) -> ir::Value {
-        let values = &mut self.values;
-        let factor = values.float(Primitive::F32, EXPONENT_SHIFT.recip());
-        let scaled = values.multiply(half, factor);
-        let bits = values.bitcast(scaled, Primitive::U32);
+        let factor = self.values.float(Primitive::F32, EXPONENT_SHIFT.recip());
+        let scaled = self.values.multiply(half, factor);
+        let (bits, values) = (self.bits_of(scaled, Primitive::U32), &mut self.values);
         let (sign, rest) =
             (values.with_constant(Op::ShiftRight, bits, 16), values.with_constant(Op::ShiftRight, bits, 13));
         let (sign, rest) = (values.with_constant(Op::And, sign, 0x8000), values.with_constant(Op::And, rest, 0x7fff));

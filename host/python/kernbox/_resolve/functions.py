@@ -146,10 +146,14 @@ def forwarder(target: Any, count: int | None = None, signature: inspect.Signatur
     if not isinstance(target, FunctionType | MethodType | functools.partial):
         target = target.__call__
     parameters = list((signature or signature_of(target)).parameters.values())[:count]
+    return passing_on(inner, parameters, "_kernbox_target", _kernbox_target=target)
+
+
+def passing_on(inner: Any, parameters: list[inspect.Parameter], callee: str, **names: object) -> FunctionType:
+    """A `stand_in` with these parameters, which it passes to the value of an expression."""
     forms = {"VAR_POSITIONAL": "*{0}", "KEYWORD_ONLY": "{0}={0}", "VAR_KEYWORD": "**{0}"}
     passed = ", ".join(forms.get(one.kind.name, "{0}").format(one.name) for one in parameters)
-    text = f"lambda {_spelled(parameters)}: _kernbox_target({passed})"
-    function = stand_in(inner, text, _kernbox_target=target)
+    function = stand_in(inner, f"lambda {_spelled(parameters)}: {callee}({passed})", FORWARDER_FILE, **names)
     _copy_defaults(parameters, function)
     return function
 

@@ -79,6 +79,8 @@ class Heap {
   dead = new Map();
   /** The handle that each slot is bound to. @type {number[]} */
   bound = [];
+  /** By owner, the shadow of each buffer, to which it holds a reference. @type {Map<number, Map<number, number>>} */
+  shadows = new Map();
   top = ALIGNMENT;
 
   /** @param {WebAssembly.Exports} exports @param {number} limit */
@@ -159,6 +161,12 @@ class Heap {
       if (buffer.references > 0) continue;
       for (const child of buffer.children ?? []) dropped.push(child);
       buffer.children = null;
+      for (const [owner, table] of this.shadows) {
+        const ended = owner === handle ? [...table.values()] : [table.get(handle)];
+        for (const shadow of ended) if (shadow !== undefined) dropped.push([shadow, 1]);
+        table.delete(handle);
+      }
+      this.shadows.delete(handle);
       if (!this.dead.get(buffer.capacity)?.push(handle)) this.dead.set(buffer.capacity, [handle]);
     }
   }
@@ -173,6 +181,27 @@ class Heap {
     else buffer.children.delete(child);
     if (change > 0) this.retain(child);
     else this.release(child);
+  }
+
+  duplicate(/** @type {number} */ handle) {
+    const copy = this.allocate(this.get(handle).length);
+    this.bytes(copy).set(this.bytes(handle));
+    return copy;
+  }
+
+  /** A new reference to the buffer that has the derivatives of `like`, and from now on of `handle` too. */
+  shadow(/** @type {number} */ owner, /** @type {number} */ handle, /** @type {number} */ like) {
+    const table = this.shadows.get(owner) ?? new Map();
+    this.shadows.set(owner, table);
+    if (!table.has(like)) {
+      table.set(like, this.allocate(this.get(like).length));
+      this.bytes(table.get(like)).fill(0);
+    }
+    const [shadow, replaced] = [table.get(like), table.get(handle)];
+    table.set(handle, shadow);
+    this.get(shadow).references += 2;
+    if (replaced !== undefined) this.release(replaced);
+    return shadow;
   }
 
   bind(/** @type {number} */ slot, /** @type {number} */ handle) {
@@ -480,6 +509,9 @@ export async function load(source, { memory = 2 ** 32, tagged = false } = {}) {
     adopt: (parent, child) => heap.hold(Number(parent), Number(child), 1),
     disown: (parent, child) => heap.hold(Number(parent), Number(child), -1),
     bind: (slot, handle) => heap.bind(Number(slot), Number(handle)),
+    size: (handle) => BigInt(heap.get(Number(handle)).length),
+    duplicate: (handle) => BigInt(heap.duplicate(Number(handle))),
+    shadow: (owner, handle, like) => BigInt(heap.shadow(Number(owner), Number(handle), Number(like))),
     push: (word) => pushed.push(word),
     fail(site, first, second) {
       const error = /** @type {ErrorSite} */ (manifest.errors[Number(site)]);

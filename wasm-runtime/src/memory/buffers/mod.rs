@@ -15,6 +15,7 @@ mod owned_loans;
 mod records;
 mod references;
 mod resident;
+mod shadows;
 mod slots;
 #[allow(unsafe_code)]
 mod tasks;
@@ -135,6 +136,7 @@ pub struct Buffers {
     stale_slots: u128,
     records: Records,
     cycles: Cycles,
+    shadows: shadows::Shadows,
     /// The buffers whose addresses the embedder knows, from the first time that one is looked for.
     by_address: Option<BTreeMap<usize, u64>>,
     /// The keepers of buffers that have been freed.
@@ -159,6 +161,7 @@ impl Buffers {
         }
         if !self.table.is_empty() || self.by_address.is_some() || self.held.is_some() || self.callers.len() > 0 {
             (self.records, self.cycles, self.by_address, self.departed, self.held) = Default::default();
+            self.shadows.clear();
         }
         self.table.clear();
         self.table.shrink_to(KEPT_ENTRIES);

@@ -115,6 +115,9 @@ impl Buffers {
             links = children.len() as u64;
             orphans.extend(children.iter());
         }
+        if !self.shadows.is_empty() {
+            self.orphan_shadows(index, orphans);
+        }
         self.ledger.refund(bytes + links * self.link_bytes());
         self.park_or_free((self.callers.len() + index) as u64);
     }

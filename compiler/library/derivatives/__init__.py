@@ -1,0 +1,1 @@
+"""`grad` and its relatives, and what the rest of the library gives its rules with."""
