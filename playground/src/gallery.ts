@@ -1,6 +1,7 @@
 import checksum from "./examples/checksum.py?raw";
 import endless from "./examples/endless.py?raw";
 import fusion from "./examples/fusion.py?raw";
+import gradient from "./examples/gradient.py?raw";
 import gufunc from "./examples/gufunc.py?raw";
 import mandelbrot from "./examples/mandelbrot.py?raw";
 import stencil from "./examples/stencil.py?raw";
@@ -51,6 +52,13 @@ export const GALLERY: [Example, ...Example[]] = [
     summary: "NumPy code, fused into loops",
     source: fusion,
     expressions: { x: "np.linspace(0, 3, 100_000) ** 3" },
+    runs: true,
+  },
+  {
+    title: "Gradient",
+    summary: "How a simulated epidemic's peak depends on each day's contacts",
+    source: gradient,
+    expressions: { contacts: "np.full(300, 0.25)", recovery: "0.1" },
     runs: true,
   },
   {

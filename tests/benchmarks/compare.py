@@ -17,7 +17,7 @@ from pathlib import Path
 
 sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
-from benchmarks import functions, libraries, overheads, sandbox  # noqa: E402
+from benchmarks import functions, gradients, libraries, overheads, sandbox  # noqa: E402
 from benchmarks.comparison import cases, chart, measure, plain_numpy, scaling, tables  # noqa: E402
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -45,6 +45,7 @@ def numpy_section():
 SECTIONS = {
     "numpy": numpy_section,
     "functions": lambda: on_cores(1, functions.section),
+    "gradients": lambda: on_cores(1, gradients.section),
     "sandbox": lambda: on_cores(1, sandbox.section),
     "overheads": lambda: on_cores(2, overheads.section),
     "growth": lambda: on_cores(1, scaling.section),

@@ -80,6 +80,15 @@ def test_ints_that_wrap_unasked_are_noticed():
     assert any(is_noticed(*generate("integers", seed)) for seed in SEEDS)
 
 
+def test_a_lost_derivative_is_noticed():
+    class Forgetting(Judge):
+        def kernel_text(self):
+            return super().kernel_text().replace("s * x[0]", "kb.stop_gradient(s * x[0])")
+
+    cases = (generate("derivatives", seed) for seed in SEEDS)
+    assert any("against" in getattr(Forgetting(program).failure(inputs[0]), "kind", "") for program, inputs in cases)
+
+
 class Misreading(Judge):
     """Stands for a compiler that takes every `+=` for `-=`."""
 

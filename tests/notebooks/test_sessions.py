@@ -24,6 +24,13 @@ twice = lambda x: scaled(scaled(x))
 max = max(1, scale)
 scaled(1), twice(max)
 """,
+    "derivatives": """
+import kernbox as kb
+def cubed(x): return x ** 3
+slope = kb.grad(cubed)
+---
+slope(2.0), kb.grad(slope)(2.0), kb.jvp(cubed, (1.0,), (2.0,))
+""",
     "views": """
 import numpy as np
 a = np.zeros((2, 3)); same = a; row = a[1]; rows = [a.T[::-1]]

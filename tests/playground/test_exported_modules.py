@@ -90,6 +90,21 @@ def test_arguments_are_changed_in_place_and_may_overlap(in_node):
     assert in_node(AXPY, VECTORS, "y", setup, "axpy") == y.tolist()
 
 
+def test_a_derivative_is_exported(in_node):
+    source = """
+import kernbox as kb
+def simulate(u):
+    new = u.copy()
+    for _ in range(3):
+        new[1:] = u[1:] * u[:-1]
+        u, new = new, u
+    return u[-1]
+def f(u):
+    return kb.grad(simulate)(u.copy())
+"""
+    assert in_node(source, "float64[::1]", "f(floats(2, 1, 1, 3))")["data"] == [3, 18, 18, 2]
+
+
 def test_results_of_each_kind(in_node):
     source = """
 import numpy as np

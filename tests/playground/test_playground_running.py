@@ -34,7 +34,7 @@ def test_it_opens_on_a_picture_with_its_times(visitor):
 
 
 def test_the_gallery_gives_the_same_results_in_the_browser(visitor):
-    for title in ("Ufunc", "Gufunc", "Mandelbrot", "Stencil", "Array expressions", "Bytes"):
+    for title in ("Ufunc", "Gufunc", "Mandelbrot", "Stencil", "Array expressions", "Gradient", "Bytes"):
         visitor.choose_example(title)
         expect(visitor.figure("SIMD on")).to_have_text(TIME)
         visitor.wait_for_compilation()

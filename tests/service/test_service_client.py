@@ -203,6 +203,14 @@ def test_a_call_prints_warns_and_raises(modules, capsys):
         modules[1].narrow(np.ones(3, np.uint8))
 
 
+def test_a_derivative_runs_on_the_service(server):
+    remote, x = server.connect("alpha"), np.array([1.0, 2.0])
+    module = remote.compile("import kernbox as kb\ndef f(x): return x @ x\nboth = kb.value_and_grad(f)")
+    for kernel in module.both, remote.compile(kb.value_and_grad(lambda x: x @ x)):
+        value, gradient = kernel(x)
+        assert (value, gradient.tolist()) == (5, [2, 4])
+
+
 def test_written_objects_keep_their_identity(modules):
     rows = [first := np.zeros(2), second := np.ones(3)]
     modules[1].rotate(kb.writable(rows))

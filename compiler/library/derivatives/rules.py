@@ -28,6 +28,7 @@ from ..primitives import (
     is_overwritten,
     kind,
     make_complex,
+    select,
     make_view,
     offset_of,
     one_level_down,
@@ -70,6 +71,13 @@ def sloped(result: Scalar, operand: Scalar, slope: Value) -> Scalar:
         return with_slope(result, operand.real, slope.real)
     real = with_slope(with_slope(result.real, operand.real, slope.real), operand.imag, -slope.imag)
     return make_complex(real, with_slope(with_slope(result.imag, operand.real, slope.imag), operand.imag, slope.real))
+
+
+def flat_at_zero(x: Value) -> Value:
+    """A sum of squares whose root has the slope 0 at its kink, and not infinity times zero."""
+    if not is_differentiated() or kind(x) != "f":
+        return x
+    return elementwise(lambda each: select(each == 0, stopped(each), each), x)
 
 
 def changing_as(result: Value, model: Value) -> Value:

@@ -129,7 +129,7 @@ def cholesky_change(a: Array, factor: Array) -> Array:
 
 def logarithm_change(a: Array, signs: Array) -> Array:
     """Of the determinant's complex logarithm, which has no slope where that is zero."""
-    is_singular = (signs == 0)[..., None, None]
+    is_singular = np.asarray(signs == 0)[..., None, None]
     inverse = inverse_of(np.where(is_singular, unit_like(a), a))
     return np.sum(np.where(is_singular, np.nan, inverse.mT) * a, axis=(-2, -1))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.arrays import each_index
+from ..derivatives.rules import stopped
 from ..elementary.floats import is_finite
 from ..primitives import (
     DType,
@@ -52,7 +53,7 @@ def compensated(total: Scalar, lost: Scalar, term: Scalar) -> tuple[Scalar, Scal
     corrected = term + lost
     new_total = total + corrected
     with np.errstate(all="ignore"):
-        return new_total, finite_or_zero(corrected - (new_total - total))
+        return new_total, stopped(finite_or_zero(corrected - (new_total - total)))
 
 
 def block_sums(outer: tuple[int, ...], length: int, term: Function, dtype: DType) -> Iterator[Scalar]:

@@ -6,6 +6,7 @@ from ..arrays.axes import at, normalize_axes, restrided
 from ..arrays.broadcasting import mapped
 from ..core.float_errors import either
 from ..elementary.floats import NAN
+from ..derivatives.rules import flat_at_zero
 from ..primitives import (
     Array,
     DType,
@@ -68,7 +69,7 @@ def spread_across(a: Array, axis: Value, dtype: DType, keepdims: bool, ddof: Sca
     wide, freedom = widest(mean_dtype(a, None)), np.maximum(np.float64(lane_size(a, axis)) - ddof, 0.0)
     centres = np.mean(a, axis, wide, keepdims=True)
     squares = elementwise(lambda x, centre: squared_magnitude(cast(x, wide) - centre), a, centres)
-    finish = lambda total: cast(sqrt(total / freedom) if is_root else total / freedom, dtype)
+    finish = lambda total: cast(sqrt(flat_at_zero(total) / freedom) if is_root else total / freedom, dtype)
     return reduce_sums(finish, dtype_of(np.float64), axis, keepdims, squares)
 
 
@@ -97,7 +98,7 @@ def spread(
     def reduction(lane: Array, *others: Array) -> Scalar:
         mask, centre = others[0] if len(masks) > 0 else None, others[-1] if len(centres) > 0 else None
         variance = lane_variance(lane, mask, centre, ddof, skips_nan)
-        return cast(sqrt(variance) if is_root else variance, dtype)
+        return cast(sqrt(flat_at_zero(variance)) if is_root else variance, dtype)
 
     return reduce_lanes(reduction, axis, keepdims, a, *masks, *centres)
 

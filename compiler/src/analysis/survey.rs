@@ -116,9 +116,14 @@ impl<'a> Survey<'a> {
         self.definitions.get(&value).copied().unwrap_or(0)
     }
 
+    /// Those that begin after `since`, from the innermost.
+    pub fn loops_around(&self, step: &Step, since: usize) -> impl Iterator<Item = &Step<'a>> + use<'_, 'a> {
+        let loops = std::iter::successors(step.around, |&index| self.steps[index].around);
+        loops.map(|index| &self.steps[index]).take_while(move |each| each.start > since)
+    }
+
     /// The position up to which a step may run again, by way of the loops that begin after `since`.
     pub fn last_chance(&self, step: &Step, since: usize) -> usize {
-        let loops = std::iter::successors(step.around, |&index| self.steps[index].around);
-        loops.map(|index| &self.steps[index]).take_while(|each| each.start > since).last().unwrap_or(step).end
+        self.loops_around(step, since).last().map_or(step.end, |outermost| outermost.end)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::outline::FORWARDER_FILE;
 use crate::types::Name;
 
 /// A stretch of one line of the user's source.
@@ -62,7 +63,7 @@ impl fmt::Display for Diagnostic {
                 (if start > indent { "..." } else { "" }, "^".repeat((place.width as usize).min(CONTEXT)));
             write!(f, "\n  File \"{}\", line {}, in {}", place.filename, place.line, place.function)?;
             write!(f, "\n    {cut}{shown}\n    {}{caret}", " ".repeat(cut.len() + column - start))?;
-            for caller in callers.iter().rev().take(CALLERS_SHOWN) {
+            for caller in callers.iter().rev().filter(|it| &*it.filename != FORWARDER_FILE).take(CALLERS_SHOWN) {
                 write!(f, "\n  called from \"{}\", line {}, in {}", caller.filename, caller.line, caller.function)?;
             }
         }

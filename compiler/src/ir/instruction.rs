@@ -99,6 +99,8 @@ pub struct LoopHints {
     pub brief: bool,
     /// It is an assignment to an array: it stores each element once, after the loads for that element.
     pub assigns_once: bool,
+    /// It is the backward loop of reverse mode: its indices have been checked, and what it adds to memory may be regrouped.
+    pub is_backward: bool,
     /// Where strides allow, it runs once, and the loop within it does the work of all its iterations.
     pub collapsed: bool,
     /// It only cuts another loop into strips.

@@ -2,6 +2,7 @@
 
 mod branch_on_overflow;
 mod carry_stores;
+mod carry_sums;
 mod collapse;
 mod count_references;
 mod dead_code;
@@ -51,8 +52,9 @@ const PARALLELISE: &str = "parallelise";
 /// Without it no length is worth knowing.
 const SMALL_ARRAYS: &str = "small-arrays";
 
-/// Only a module with derivatives has it. It alone may refuse a kernel.
+/// Only a module with derivatives has these. The first alone may refuse a kernel.
 const DIFFERENTIATE: &str = "differentiate";
+const CARRY_SUMS: &str = "carry-sums";
 
 const PASSES: &[Pass] = &[
     required("lower", |_, _| {}),
@@ -72,6 +74,7 @@ const PASSES: &[Pass] = &[
     optional("untie-flags", |module, _| untie_flags::run(module)),
     optional(PARALLELISE, parallelise::run),
     optional("hoist-checks", hoist_checks::run),
+    optional(CARRY_SUMS, |module, _| carry_sums::run(module)),
     required("expand-overflow", |module, _| expand_overflow::run(module)),
     optional("reuse-loads", |module, _| reuse_loads::run(module)),
     optional("hoist-loads", |module, _| hoist_loads::run(module)),
@@ -108,9 +111,14 @@ pub fn run(module: &mut Module, settings: &Settings, compiled: &mut Compiled) ->
     } else if !settings.portable && !settings.disabled_passes.iter().any(|name| name == SMALL_ARRAYS) {
         compiled.short_lengths = short_lengths::find(module);
     }
+    let has_derivatives = differentiate::highest_level(module) > 0;
     for pass in PASSES.iter().filter(|pass| !pass.is_optional || !is_disabled(pass)) {
-        if pass.name == DIFFERENTIATE && !differentiate::run(module)? {
+        if !has_derivatives && [DIFFERENTIATE, CARRY_SUMS].contains(&pass.name) {
             continue;
+        } else if pass.name == DIFFERENTIATE {
+            // Each load that remains adds to a derivative in memory.
+            reuse_loads::run(module);
+            differentiate::run(module)?;
         }
         (pass.run)(module, &mut remarks);
         if settings.verify {

@@ -71,6 +71,11 @@ impl Reuser<'_> {
                 self.remember(None, &arguments[..2], &arguments[2..], depth);
                 return true;
             }
+            // A derivative follows the loads on each side of it.
+            Kind::Marker(..) => {
+                self.known.clear();
+                return true;
+            }
             _ => {
                 // What a loop writes late in one iteration, it has written before the start of the next.
                 if !matches!(instruction.kind, Kind::If(..) | Kind::Block(..)) {

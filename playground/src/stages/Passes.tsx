@@ -13,6 +13,8 @@ const PURPOSES: Record<string, string> = {
   "propagate-constants": "Finds the shapes and flags that a loop carries but never changes.",
   "small-arrays": "Keeps the elements of small arrays in registers.",
   unroll: "Writes out short loops of a known length.",
+  differentiate: "Adds the code that computes derivatives, forwards or backwards.",
+  "carry-sums": "Keeps what a backward loop adds to an array in registers, until it is complete.",
   "reuse-loads": "Uses a value again instead of loading it twice.",
   "untie-flags": "Makes the type of a running maximum or minimum a reduction of its own.",
   "hoist-checks": "Checks indices once before a loop, and keeps a checked copy for when that fails.",

@@ -6,6 +6,7 @@ from ..tree import INT, Node, Program, Type, block, statement
 from .aliases import aliases
 from .arrays import ArrayStatements
 from .containers import ContainerStatements
+from .derivatives import derivatives
 from .errors import ArrayErrorStatements, ChainStatements, ScalarErrorStatements
 from .expressions import APPROXIMATE, MATH, RAISING_MATH, approximate
 from .functions import FunctionStatements
@@ -435,7 +436,7 @@ LOOP_FAMILIES = (streams, idioms, nests, grids, scratch, loops, parallel, window
 LANGUAGE_FAMILIES = (functions, recursion, containers, text, questions, classes, chains)
 NUMBER_FAMILIES = (scalars, integers, wrapping, catching, hashes, totals, scalar_errors)
 ARRAY_FAMILIES = (arrays, rows, array_errors, ufunc, gufunc, routines)
-VALUE_FAMILIES = (numbers, reductions, forms, aliases, generators, resuming)
+VALUE_FAMILIES = (numbers, reductions, forms, aliases, generators, resuming, derivatives)
 FAMILIES = {
     each.__name__: each
     for each in (*NUMBER_FAMILIES, *LOOP_FAMILIES, *ARRAY_FAMILIES, *LANGUAGE_FAMILIES, *VALUE_FAMILIES)

@@ -35,6 +35,8 @@ pub struct Place<'a> {
     /// Whether elements of arrays of floats are stored in it, and whether anything else is.
     pub takes_floats: bool,
     pub takes_others: bool,
+    /// Where it is first written; 0 if a function does so.
+    pub first_write: Option<usize>,
     contents: Set,
     /// Where it first gets a second name.
     escape: Option<usize>,
@@ -212,6 +214,7 @@ impl<'a> Places<'a> {
                 if is_filling && place.is_outer {
                     continue;
                 }
+                place.first_write = step.function.map_or(place.first_write.or(Some(step.start)), |_| Some(0));
                 place.takes_floats |= is_float || is_filling || is_python;
                 place.takes_others |= !is_float && !is_filling;
                 match own_until.filter(|&end| place.name == Some(buffer) && place.escape.is_none_or(|at| end <= at)) {

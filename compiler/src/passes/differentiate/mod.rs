@@ -20,14 +20,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::study::Study;
 use crate::Diagnostic;
-use crate::ir::{Body, Function, FunctionId, Instruction, Kind, Level, Marker, Module, Value, Values, walk};
+use crate::ir::{
+    Body, Function, FunctionId, Instruction, Kind, Level, Marker, Module, Substitution, Value, Values, walk,
+};
 use crate::source::Sites;
 
 /// Each level multiplies the code.
 const VALUE_LIMIT: usize = 2_000_000;
 
 /// The highest level of any marker; 0 if the module has no derivative.
-fn highest_level(module: &Module) -> Level {
+pub fn highest_level(module: &Module) -> Level {
     let mut highest = 0;
     for function in &module.functions {
         walk(&function.body, &mut |instruction| {
@@ -39,13 +41,8 @@ fn highest_level(module: &Module) -> Level {
     highest
 }
 
-/// Returns whether there was anything to do.
-pub fn run(module: &mut Module) -> Result<bool, Diagnostic> {
-    let highest = highest_level(module);
-    if highest == 0 {
-        return Ok(false);
-    }
-    for level in (1..=highest).rev() {
+pub fn run(module: &mut Module) -> Result<(), Diagnostic> {
+    for level in (1..=highest_level(module)).rev() {
         let globals = hidden_inputs(module);
         for id in functions_in_use(module) {
             let Module { values, functions, sites, .. } = &mut *module;
@@ -58,7 +55,7 @@ pub fn run(module: &mut Module) -> Result<bool, Diagnostic> {
         }
     }
     erase::all(module);
-    Ok(true)
+    Ok(())
 }
 
 /// Lowering leaves others, whose refusals concern nobody.
@@ -86,6 +83,15 @@ fn hidden_inputs(module: &Module) -> FxHashMap<Value, u32> {
         });
     }
     globals
+}
+
+/// A lower level may meet a derived function beside its original, and needs each value and label to have one definition.
+fn renewed(values: &mut Values, function: &Function) -> Function {
+    let mut substitution = Substitution::default();
+    let parameters = substitution.renew(values, &function.parameters).into_vec();
+    let label = substitution.renew_label(values, function.label);
+    let (name, results) = (function.name.clone(), function.results.clone());
+    Function { name, parameters, results, label, body: substitution.body(values, &function.body), ..*function }
 }
 
 /// Finds the regions of one level in a function.
@@ -142,7 +148,7 @@ impl Finder<'_> {
             });
         }
         body.extend(derived);
-        self.added.extend(functions);
+        self.added.extend(functions.iter().map(|function| renewed(self.values, function)));
         Ok(body)
     }
 }

@@ -147,6 +147,26 @@ impl<'a> Study<'a> {
             .is_some_and(|maker| matches!(maker.kind, Kind::Marker(_, Marker::Taps)) && self.is_own(maker))
     }
 
+    /// Whether a loop assigns an array, and stores nothing else.
+    pub fn assigns_once(&self, construct: &Instruction) -> bool {
+        let stores = self.survey.within(construct).filter(|step| matches!(step.instruction.kind, Kind::Store));
+        let buffers: FxHashSet<_> = stores.map(|step| step.instruction.arguments[0]).collect();
+        construct.as_loop().is_some_and(|inner| inner.hints.assigns_once) && buffers.len() <= 1
+    }
+
+    /// Whether nothing was stored at its place before, so that no backward code reads the shadow there after its own.
+    pub fn is_first_store(&self, store: &Instruction) -> bool {
+        let (buffer, step) = (store.arguments[0], self.survey.step(store));
+        let Some(place) = self.places.sole(buffer).map(|id| &self.places.all[id]) else { return false };
+        let Some(maker) = place.maker.filter(|it| matches!(it.kind, Kind::Runtime(Import::Allocate))) else {
+            return false;
+        };
+        let mut loops = self.survey.loops_around(step, self.survey.step(maker).start);
+        step.function.is_none()
+            && place.first_write == Some(step.start)
+            && loops.all(|each| self.assigns_once(each.instruction))
+    }
+
     /// Whether the derivative has no use for the instruction as it stands.
     pub fn is_dropped(&self, instruction: &Instruction) -> bool {
         match instruction.kind {

@@ -56,6 +56,9 @@ struct Search<'a> {
     stores: (Vec<Access>, usize),
     has_passed_fence: bool,
     may_have_raised: bool,
+    is_backward: bool,
+    /// The condition that no axis indexed so far is empty.
+    can_index: Value,
     /// What may run ahead, each under a guard.
     sources: Vec<(Instruction, Value)>,
     plan: Plan,
@@ -89,6 +92,8 @@ impl Plan {
             invariance: Invariance::of(values, construct),
             ahead: Invariance::of(values, construct),
             active: values.bool(true),
+            can_index: values.bool(true),
+            is_backward: inner.hints.is_backward,
             values,
             callees,
             operand_lists,
@@ -116,6 +121,10 @@ impl Search<'_> {
             match instruction.kind {
                 Kind::Fence => self.has_passed_fence = true,
                 Kind::Store => self.stores.1 += 1,
+                Kind::Index(_) if is_ready && self.invariance.holds(self.values, arguments[1]) => {
+                    self.may_have_raised |= !self.is_backward;
+                    self.index(arguments[0], arguments[1], instruction.results[0]);
+                }
                 Kind::Check(_) | Kind::Index(_) | Kind::Raise(_) => self.may_have_raised = true,
                 Kind::Load { speculable } if is_ready && !self.has_passed_fence => {
                     let is_sure = !self.may_have_raised && self.values.as_bool(self.active) == Some(true);
@@ -139,12 +148,22 @@ impl Search<'_> {
         self.sources.push((source, guard.unwrap_or_else(|| self.values.bool(true))));
     }
 
+    /// An index that is out of range stands for the first element. The last loop raises before it uses what follows.
+    fn index(&mut self, index: Value, length: Value, result: Value) {
+        let (zero, values) = (self.values.int(0), &mut *self.values);
+        let (is_negative, from_end) = (values.less(index, zero), values.add(index, length));
+        let position = values.select(is_negative, from_end, index);
+        let (is_within, has_first) = (values.is_within(position, length), values.less(zero, length));
+        self.formulas.bind(result, values.select(is_within, position, zero));
+        self.can_index = values.and(self.can_index, has_first);
+    }
+
     fn load(&mut self, instruction: Instruction) {
         let load = Access::of(self.values, &instruction).expect("it is a load");
         let is_number = self.values.primitive(instruction.results[0]) != Primitive::Buffer;
         let guards = (0..self.stores.0.len()).map(|store| self.is_unchanged(&load, store)).collect::<Option<Vec<_>>>();
         if let Some(guards) = guards.filter(|_| is_number) {
-            let guard = self.values.all(guards);
+            let guard = self.values.all(guards.into_iter().chain([self.can_index]));
             self.add_source(instruction, Some(guard));
         }
     }

@@ -139,7 +139,7 @@ class Kernel(_native.Dispatcher, Inspectable):
         """
         from kernbox._kernel.profiling import Profile
 
-        source = functions.source_of(functions.innermost(self.py_func))
+        source = functions.source_of(functions.shown(self.py_func))
         lines = {
             (source.filename, number): text for number, text in enumerate(source.text.split("\n"), source.first_line)
         }
@@ -156,7 +156,7 @@ class Kernel(_native.Dispatcher, Inspectable):
         return [overloads[wanted]] if wanted in overloads else alike[-1:] or [Overload(self, wanted, None)]
 
     def __repr__(self) -> str:
-        code = functions.innermost(self.py_func).__code__
+        code = functions.shown(self.py_func).__code__
         compiled = "; ".join(f"({', '.join(map(repr, types))})" for types in self.signatures) or "not compiled yet"
         return f"<{self._heading()} at {code.co_filename}:{code.co_firstlineno}: {compiled}>"
 
@@ -227,7 +227,7 @@ class Kernel(_native.Dispatcher, Inspectable):
         return functions.parameter_names(self._function)
 
     def _refusal(self, message: str, hint: str) -> CompileError:
-        code = functions.innermost(self.py_func).__code__
+        code = functions.shown(self.py_func).__code__
         report = f'{message}\n  File "{code.co_filename}", line {code.co_firstlineno}, in {self.__name__}\nhint: {hint}'
         return CompileError(message, hint, "argument", (code.co_filename, code.co_firstlineno, 1), report)
 

@@ -103,7 +103,7 @@ class Overload:
 
     def annotated_source(self) -> list[tuple[str, str, list[str]]]:
         """Each line of the kernel, the types of the variables that it sets, and the remarks on its loops."""
-        source = functions.source_of(functions.innermost(self.kernel.py_func))
+        source = functions.source_of(functions.shown(self.kernel.py_func))
         variables: defaultdict[tuple[str, int], dict[str, None]] = defaultdict(dict)
         for place, name, ty in sorted(self.compiled.variables):
             variables[place[0], place[2]][f"{name}: {ty}"] = None
@@ -116,7 +116,7 @@ class Overload:
         ]
 
     def _remarks(self) -> list[tuple[Location, str]]:
-        source = functions.source_of(functions.innermost(self.kernel.py_func))
+        source = functions.source_of(functions.shown(self.kernel.py_func))
         start = Location(source.filename, self.kernel.__name__, source.first_line, 1, 0, source.text.partition("\n")[0])
         remarks = [(start, text) for text in self.kernel._remarks(self.compiled)]
         # The loop that kernbox writes around a function has no line of the user's.

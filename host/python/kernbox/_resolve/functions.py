@@ -127,6 +127,15 @@ def innermost(function: Any) -> FunctionType:
     raise CompileError(f"{function!r} is not a Python function, so it cannot be compiled", hint)
 
 
+def shown(function: Any) -> FunctionType:
+    """The function to show for a kernel's, which for a derivative is the one that it is of."""
+    from kernbox._resolve.objects import library_name
+
+    function = innermost(function)
+    target = function.__globals__.get("_kernbox_target")
+    return function if target is None or library_name(target) else shown(target)
+
+
 def as_function(function: Any) -> FunctionType:
     function = undecorated(function)
     return function if isinstance(function, FunctionType) else forwarder(function)

@@ -2,6 +2,7 @@
 //! second takes that and the adjoints of the results.
 
 use super::Reverser;
+use super::scopes::Scope;
 use super::tape::{self, Frame};
 use crate::ir::{Body, Builder, Function, FunctionId, Instruction, Kind, Operands, Origin, Primitive};
 use crate::passes::differentiate::slopes::{derivative_type, no_change};
@@ -38,7 +39,7 @@ impl Reverser<'_> {
         let adjoint = |&it| study.is_active(it).then(|| self.values.anchored(derivative_type(self.values, it)));
         let adjoints: Vec<_> = outcomes.iter().map(adjoint).collect();
         self.targets.insert(original.label, adjoints.clone());
-        let mut reversed = self.scope(&original.body, *start, false);
+        let mut reversed = self.scope(&original.body, *start, Scope::Function);
         self.targets.remove(&original.label);
 
         let label = self.values.new_label();

@@ -1,7 +1,7 @@
 //! Reverses loops. The backward loop carries the adjoints of the parameters, and sums those of the values from outside.
 
 use super::Reverser;
-use super::scopes::Reversed;
+use super::scopes::{Reversed, Scope};
 use super::tape::{self, Frame};
 use crate::abi::Import;
 use crate::ir::{Body, Builder, Instruction, Kind, Loop, LoopHints, Op, Operands, Origin, Substitution, Value};
@@ -49,7 +49,7 @@ impl<'a> Reverser<'a> {
         let (frame, outer) = (Frame::new(self.values), (self.repeats, self.relies_on_checks));
         let parent = std::mem::replace(&mut self.frame, frame);
         (self.repeats, self.relies_on_checks) = (true, has_checks);
-        let reversed = self.scope(&inner.body, self.study.survey.step(instruction).start + 1, false);
+        let reversed = self.scope(&inner.body, self.study.survey.step(instruction).start, Scope::Iteration);
         (self.repeats, self.relies_on_checks) = outer;
         let frame = std::mem::replace(&mut self.frame, parent);
         self.targets.remove(&inner.label);
@@ -88,16 +88,11 @@ impl<'a> Reverser<'a> {
     }
 
     /// Whether the iterations can be taken in their first order, which memory and vectors prefer. Sums may be regrouped.
-    fn is_in_any_order(
-        &self,
-        instruction: &Instruction,
-        inner: &Loop,
-        iteration: &Iteration,
-        parameters: usize,
-    ) -> bool {
+    fn is_in_any_order(&self, instruction: &Instruction, iteration: &Iteration, parameters: usize) -> bool {
+        let assigns_once = self.study.assigns_once(instruction);
         let only_adds =
             self.study.survey.within(instruction).all(|step| match self.study.effect(self.values, step.instruction) {
-                Some(Effect::Stores) => inner.hints.assigns_once || self.study.is_tap(step.instruction.arguments[0]),
+                Some(Effect::Stores) => assigns_once || self.study.is_tap(step.instruction.arguments[0]),
                 Some(effect) => matches!(effect, Effect::Loads),
                 None => !matches!(step.instruction.kind, Kind::Call(id) if self.study.derived.contains(&id)),
             });
@@ -136,8 +131,9 @@ impl<'a> Reverser<'a> {
         forward.push(with_body(instruction, inner, body, hints));
 
         let base = slot.map_or(base, |slot| self.restore(slot));
-        let is_in_any_order = self.is_in_any_order(instruction, inner, iteration, parameters);
-        let (initial, hints) = (iteration.initial.clone(), LoopHints { regroup: true, assigns_once: false, ..hints });
+        let is_in_any_order = self.is_in_any_order(instruction, iteration, parameters);
+        let (initial, hints) =
+            (iteration.initial.clone(), LoopHints { regroup: true, assigns_once: false, is_backward: true, ..hints });
         let totals = self.counted_loop((start, end, 1), &initial, hints, |this, index, carried| {
             let (done, last) = (this.values.subtract(index, start), this.values.with_constant(Op::Subtract, end, 1));
             let index = if is_in_any_order { index } else { this.values.subtract(last, done) };

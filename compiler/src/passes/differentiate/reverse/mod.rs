@@ -178,7 +178,7 @@ impl<'a> Reverser<'a> {
                 let (shadow, ty) = (self.shadow(arguments[0]), derivative_type(self.values, arguments[2]));
                 let adjoint = self.produce(Kind::Load { speculable: false }, &[shadow, arguments[1]], ty);
                 self.add(arguments[2], adjoint);
-                if !self.study.is_tap(arguments[0]) {
+                if !self.study.is_tap(arguments[0]) && !self.study.is_first_store(instruction) {
                     let zero = self.values.zero(ty);
                     self.append(Kind::Store, &[shadow, arguments[1], zero], &[]);
                 }

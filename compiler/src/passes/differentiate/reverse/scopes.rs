@@ -10,6 +10,13 @@ use super::adjoints::Shares;
 use crate::ir::{Body, Builder, Instruction, Kind, Label, Operands, Value};
 use crate::passes::differentiate::slopes::{derivative_type, no_change};
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    Arm,
+    Iteration,
+    Function,
+}
+
 #[derive(Default)]
 pub struct Reversed {
     pub forward: Body,
@@ -49,8 +56,8 @@ impl<'a> Reverser<'a> {
         instruction.exits().iter().any(|label| self.targets.contains_key(label))
     }
 
-    /// `start` is the position at which the body's own values begin.
-    pub(super) fn scope(&mut self, body: &'a [Instruction], start: usize, is_conditional: bool) -> Reversed {
+    /// `start` is the position of what has this body. A loop's counter is left for the loop to give.
+    pub(super) fn scope(&mut self, body: &'a [Instruction], start: usize, kind: Scope) -> Reversed {
         let cuts: Vec<_> = (0..body.len()).filter(|&index| self.may_leave(&body[index])).collect();
         let forward = body[cuts.last().map_or(0, |last| last + 1)..].to_vec();
         let mut rest = Reversed { forward, ..Reversed::default() };
@@ -63,8 +70,9 @@ impl<'a> Reverser<'a> {
                 (around, this.instructions(&body[first..=last], start))
             });
             let shares = std::mem::replace(&mut self.adjoints, outer).into_shares();
-            let homes = start..self.study.survey.step(&body[last]).start;
-            let recalled = self.recall(&body[first..last], homes, backward, shares, is_conditional || first > 0);
+            let homes =
+                start + usize::from(first == 0 && kind == Scope::Iteration)..self.study.survey.step(&body[last]).start;
+            let recalled = self.recall(&body[first..last], homes, backward, shares, kind == Scope::Arm || first > 0);
             before.splice(..0, recalled.forward);
             pieces.insert(1, before);
             rest = Reversed { forward: pieces.into_iter().rev().flatten().chain(after).collect(), ..recalled };
@@ -146,14 +154,14 @@ impl<'a> Reverser<'a> {
         self.targets.insert(label, adjoints);
         let kind = match &instruction.kind {
             Kind::If(_, arms) => {
-                let mut arms = arms.each_ref().map(|arm| self.scope(arm, start, true));
+                let mut arms = arms.each_ref().map(|arm| self.scope(arm, start, Scope::Arm));
                 let forward = arms.each_mut().map(|arm| std::mem::take(&mut arm.forward));
                 self.values.site = instruction.site;
                 self.choose(instruction.arguments[0], arms);
                 Kind::If(label, forward)
             }
             _ => {
-                let Reversed { forward, backward, shares } = self.scope(&instruction.bodies()[0], start, true);
+                let Reversed { forward, backward, shares } = self.scope(&instruction.bodies()[0], start, Scope::Arm);
                 self.body.extend(backward);
                 self.add_all(shares);
                 Kind::Block(label, forward)
