@@ -407,7 +407,7 @@ def differentiate(mode: str, function: Function) -> Value:
     """The first of the two things that `function()` gives. The second is how often to run it backwards."""
 
 def effects_of(function: Function, arguments: tuple[Value, ...]) -> tuple[bool, tuple[tuple[bool, bool], ...]]:
-    """Whether `function()`, which is not called, has effects; and if it stores to each one's floats, or to its other parts."""
+    """Whether `function()` would have effects; and if it stores to each one's floats, or to its other parts."""
 
 def refuse_derivative(function: Function, message: str, hint: str) -> NoReturn:
     """`refuse`, at the heading of the user's function."""
@@ -428,7 +428,7 @@ def reinterpret(buffer: Buffer) -> None:
     """Likewise for all that a buffer holds."""
 
 def seeds_in(buffer: Buffer) -> Buffer:
-    """A stand-in whose elements are the inputs. Their derivatives come from the buffer, or in reverse are added to it."""
+    """A stand-in whose elements are the inputs. The buffer gives their derivatives, or in reverse gets them."""
 
 def taps_in(buffer: Buffer) -> Buffer:
     """A stand-in to store the outputs in. Their derivatives go to the buffer, or in reverse come from it."""
@@ -440,7 +440,7 @@ def is_overwritten(array: Array) -> bool: ...
 def sweep(inputs: tuple[Buffer, ...], outputs: tuple[Buffer, ...], function: Function) -> None:
     """Say that the outputs depend on the inputs, and have `function(shadows, turn)` see to their derivatives.
 
-    It runs one level down: here in forward mode, and in reverse when the backward code gets here, for the `turn`-th time.
+    It runs one level down: at once in forward mode, or when the backward code is here for the `turn`-th time.
     """
 
 # Hooks. The compiler calls the entry named `hook.NAME` for syntax that the library implements:

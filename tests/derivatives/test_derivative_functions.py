@@ -91,8 +91,15 @@ def test_the_effects_happen_once(maker, capsys):
 
     x, rng, calls, twin = X.copy(), np.random.default_rng(1), np.zeros(1, int), np.random.default_rng(1)
     weights = twin.random(3)
-    np.testing.assert_allclose(maker(noisy)(x, rng, calls), np.diag(2 * weights) if maker is kb.hessian else 2 * X * weights)
-    assert (capsys.readouterr().out, calls[0], x.tolist(), rng.random()) == ("called\n", 1, (X * X).tolist(), twin.random())
+    np.testing.assert_allclose(
+        maker(noisy)(x, rng, calls), np.diag(2 * weights) if maker is kb.hessian else 2 * X * weights
+    )
+    assert (capsys.readouterr().out, calls[0], x.tolist(), rng.random()) == (
+        "called\n",
+        1,
+        (X * X).tolist(),
+        twin.random(),
+    )
 
 
 @pytest.mark.parametrize("rows", [1, 3, 7])

@@ -40,7 +40,9 @@ def energy(x):
 def test_each_model_of_the_benchmark(name):
     function, make = models.MODELS[name]
     first, *rest = make(0.004)
-    check_derivatives(doing("return function(a, *rest)", "a", function=function, rest=tuple(rest)), first, tolerance=1e-5)
+    check_derivatives(
+        doing("return function(a, *rest)", "a", function=function, rest=tuple(rest)), first, tolerance=1e-5
+    )
 
 
 @pytest.mark.parametrize("length", [0, 1, 2, 3, 4, 5, 6, 7, 12, 41])
@@ -115,7 +117,7 @@ def test_the_tape_counts_as_memory_and_the_time_is_limited():
 @pytest.mark.parametrize(
     "statements",
     [
-        "for _ in range(b): ;;     for i in range(1, len(a) - 1): a[i] += 0.2 * a[i] * (a[i - 1] - 2 * a[i] + a[i + 1])",
+        "for _ in range(b): ;;     for i in range(1, len(a) - 1): a[i] += a[i] * (a[i - 1] - 2 * a[i] + a[i + 1]) / 5",
         "for _ in range(b): a = a + 0.01 * np.sin(a * a[::-1])",
         "c = a.copy() ;; while b > 0: ;;     c[1:] = a[1:] + 0.01 * a[:-1] * (1 - a[1:]) ;;     a, c, b = c, a, b - 1",
         "for k in range(2 * b): ;;     a *= 1 + 0.001 * np.cos(a) ;;     if k == b: break",

@@ -79,7 +79,8 @@ OF_TWO = [
 COMPLEX = [
     each("parts(np.{}(z))", "exp sqrt log sin cos tan sinh cosh tanh expm1 log1p log10 exp2 square reciprocal"),
     each("parts(np.{}(z))", "arcsin arccos arctan arcsinh arccosh arctanh conj sign") + ", np.angle(z), abs(z)",
-    "parts(z**2), parts(z**-3), parts(z**1.5), parts(z**z), parts(np.power(z, z)), parts((z + 2) / z), parts(cmath.exp(z))",
+    "parts(z**2), parts(z**-3), parts(z**1.5), parts(z**z), parts(np.power(z, z)), parts((z + 2) / z), "
+    "parts(cmath.exp(z))",
     each("parts(special.{}(z))", "erf erfc wofz gamma loggamma"),
 ]
 
@@ -107,18 +108,23 @@ def test_functions_of_complex_numbers(expression):
 OF_ARRAYS = [
     each("np.{}(a)", "sum mean prod max min var std median ptp trace nansum nanmean nanmax nanstd cumsum cumprod"),
     each("np.{}(a, axis=0)", "sum prod max var median cumsum cumprod sort diff flip nanmedian"),
-    "np.quantile(a, [0.1, 0.75], axis=1), np.percentile(v, 30), np.average(a, 1, v), np.partition(v, 2)[2], np.unique(v)",
-    "np.cov(a), np.corrcoef(a), np.gradient(v), np.trapezoid(v, a[0]), np.convolve(v, a[0]), np.correlate(v, a[1], 'full')",
+    "np.quantile(a, [0.1, 0.75], axis=1), np.percentile(v, 30), np.average(a, 1, v), "
+    "np.partition(v, 2)[2], np.unique(v)",
+    "np.cov(a), np.corrcoef(a), np.gradient(v), np.trapezoid(v, a[0]), np.convolve(v, a[0]), "
+    "np.correlate(v, a[1], 'full')",
     "np.interp(v, np.sort(a[0]), a[1]), np.polyval(v, a), np.polyfit(a[0], v, 2), np.linspace(v[0], v[1], 4)",
-    "np.concatenate((a, a * v)), np.tile(v, 2), np.repeat(v, 2), np.roll(a, 1), np.pad(a, 1, 'reflect'), np.triu(a), np.diag(v)",
+    "np.concatenate((a, a * v)), np.tile(v, 2), np.repeat(v, 2), np.roll(a, 1), np.pad(a, 1, 'reflect'), "
+    "np.triu(a), np.diag(v)",
     "np.where(a > 0, a * v, v), np.take(v, np.argsort(a[0])), np.select([a > 1, a < 0], [a, a * a], v[0]), a[a > 0]",
     "np.bincount(np.array([0, 2, 2, 1, 0]), v), np.histogram(v, 3, weights=v * v)[0], np.maximum.accumulate(v)",
     "np.outer(v, v), np.kron(v, v), np.einsum('ij,kj,k->i', a, a, a[:, 0]), np.tensordot(a, a, (0, 0)), np.vdot(v, v)",
-    "la.norm(a), la.norm(v, 1), la.norm(v, np.inf), la.norm(v, 3), la.norm(a, 2), la.norm(a, 'nuc'), la.norm(a, axis=1)",
+    "la.norm(a), la.norm(v, 1), la.norm(v, np.inf), la.norm(v, 3), la.norm(a, 2), la.norm(a, 'nuc'), "
+    "la.norm(a, axis=1)",
     "special.logsumexp(a), special.logsumexp(a, 1, v * v), special.softmax(a, 0), special.log_softmax(v)",
     "special.logsumexp(v - v[::-1] * 0 - kb.stop_gradient(v) * 0), special.logsumexp(np.array([v[0], v[0], v[1]]))",
     "parts(np.fft.fft(a)), parts(np.fft.ifft(v, 8)), parts(np.fft.fft(v * 1j, 3, norm='ortho')), parts(np.fft.fft2(a))",
-    "parts(np.fft.rfft(a)), parts(np.fft.rfft(a, 4)), np.fft.irfft(v + 1j * a[0]), np.fft.irfft(v + 1j * a, 7), np.fft.hfft(v)",
+    "parts(np.fft.rfft(a)), parts(np.fft.rfft(a, 4)), np.fft.irfft(v + 1j * a[0]), np.fft.irfft(v + 1j * a, 7), "
+    "np.fft.hfft(v)",
 ]
 
 
@@ -140,13 +146,17 @@ OF_MATRICES = [
     "la.cholesky(a + a.T), la.cholesky(a, upper=True), la.eigvalsh(a), la.svdvals(a[:3])",
     "(lambda w, u: u * np.sin(w) @ u.T)(*la.eigh(a))",
     "(lambda u, s, vh: u * np.sin(s) @ vh)(*la.svd(a[:, :3], False)), (lambda u, s, vh: u @ vh[:3])(*la.svd(a[:3]))",
-    "(lambda q, r: (q * q, r * r))(*la.qr(a[:, :3])), la.qr(a[:3], 'r') ** 2, (lambda q: q[:, 2:] @ q[:, 2:].T)(la.qr(a[:, :2], 'complete').Q)",  # noqa: E501
+    "(lambda q, r: (q * q, r * r))(*la.qr(a[:, :3])), "
+    "la.qr(a[:3], 'r') ** 2, (lambda q: q[:, 2:] @ q[:, 2:].T)(la.qr(a[:, :2], 'complete').Q)",
     "la.pinv(a[:3]), la.pinv(a[:, :2]), la.lstsq(a[:, :3], v)[:2], la.cond(a)",
     "(lambda w, u: (u * np.sin(w / 9) @ la.inv(u)).real)(*la.eig(a)), (la.eigvals(a) ** 2).sum().real",
     "parts((a + 1j * a.T) @ (a * 1j + v)), parts(la.solve(a + 1j * a.T, v)), parts(la.slogdet(a + 1j * v)[0])",
-    "parts((lambda w, u: u * np.sin(w) @ u.conj().T)(*la.eigh(a + 1j * a.T))), parts((lambda u, s, vh: u @ vh)(*la.svd(a[:3] + 1j * a[1:4], False)))",  # noqa: E501
-    "scipy.linalg.solve_triangular(a, v), scipy.linalg.cho_solve(scipy.linalg.cho_factor(a), v), scipy.linalg.expm(a / len(a))",
-    "scipy.linalg.lu_solve(scipy.linalg.lu_factor(a), v), scipy.linalg.solve_banded((1, 1), a[:3] + np.array([[0], [9], [0]]), v)",  # noqa: E501
+    "parts((lambda w, u: u * np.sin(w) @ u.conj().T)(*la.eigh(a + 1j * a.T))), "
+    "parts((lambda u, s, vh: u @ vh)(*la.svd(a[:3] + 1j * a[1:4], False)))",
+    "scipy.linalg.solve_triangular(a, v), scipy.linalg.cho_solve(scipy.linalg.cho_factor(a), v), "
+    "scipy.linalg.expm(a / len(a))",
+    "scipy.linalg.lu_solve(scipy.linalg.lu_factor(a), v), scipy.linalg.solve_banded((1, 1), "
+    "a[:3] + np.array([[0], [9], [0]]), v)",
 ]
 
 
@@ -184,5 +194,12 @@ def test_matrices_at_which_a_formula_or_a_short_cut_would_fail(expression, a):
 
 
 def test_a_product_reads_its_operands_as_they_were():
-    statements = "h = np.zeros((6, 60)) ;; h[0] = v ;; for t in range(1, 6): ;;     h[t] = np.tanh(a @ h[t - 1] / 99) ;;     a[t] *= 2 ;; return h"  # noqa: E501
+    statements = """
+    h = np.zeros((6, 60))
+    h[0] = v
+    for t in range(1, 6):
+        h[t] = np.tanh(a @ h[t - 1] / 99)
+        a[t] *= 2
+    return h
+    """
     check_derivatives(doing(statements, "a, v"), matrix(60), RANDOM.normal(size=60))

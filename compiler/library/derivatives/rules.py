@@ -1,8 +1,8 @@
 """How a function of the library says what its derivative is.
 
 Most say nothing, and their code is differentiated. One of scalars may have a function `NAME_slopes(result, *arguments)`
-beside it, which gives a slope for each argument. One of arrays asks `derivative_mode()`, and then either names an expression
-that changes as its result does, or works on the derivatives themselves in a sweep.
+beside it, which gives a slope for each argument. One of arrays asks `derivative_mode()`, and then either names an
+expression that changes as its result does, or works on the derivatives themselves in a sweep.
 
 What a rule computes is one level down: a constant to this derivative, and ordinary code to those around it.
 """
@@ -28,10 +28,10 @@ from ..primitives import (
     is_overwritten,
     kind,
     make_complex,
-    select,
     make_view,
     offset_of,
     one_level_down,
+    select,
     static_range,
     sweep,
     with_slope,

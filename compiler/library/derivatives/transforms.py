@@ -130,7 +130,7 @@ class Call:
         return outputs, matrix
 
     def by_rows(self, most: Value) -> tuple[Value, Array]:
-        """The same from one call, and a sweep for each output. With more than `most` of those, the matrix has no rows."""
+        """The same from one call, and a sweep for each output. With more than `most` of those, it has no rows."""
         seeds = np.zeros(size_of(self.chosen))
 
         def collect(matrix: Array, row: int) -> None:

@@ -137,7 +137,7 @@ def seeded_leaf(leaf: Value, seeds: Array, start: int, changes_arrays: bool) -> 
 
 
 def seeded(tree: Value, seeds: Array, start: int, changes: tuple[bool, bool]) -> Value:
-    """The tree as an input, whose derivatives are in `seeds`. What the function `changes` stays the caller's own object."""
+    """The tree as an input, whose derivatives are in `seeds`. What the function `changes` stays the caller's own."""
     changes_arrays, changes_containers = changes
     if is_leaf(tree):
         return seeded_leaf(tree, seeds, start, changes_arrays)

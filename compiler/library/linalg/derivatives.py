@@ -1,7 +1,7 @@
 """The derivatives of the products and decompositions that the host makes.
 
-For a decomposition there is an expression that is linear in the matrix, and changes as each factor does. So the rules of
-products give both modes. Giles, "An extended collection of matrix derivative results", has most of the formulas.
+For a decomposition there is an expression that is linear in the matrix, and changes as each factor does. So the rules
+of products give both modes. Giles, "An extended collection of matrix derivative results", has most of the formulas.
 """
 
 import numpy as np

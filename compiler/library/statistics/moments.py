@@ -5,8 +5,8 @@ import numpy as np
 from ..arrays.axes import at, normalize_axes, restrided
 from ..arrays.broadcasting import mapped
 from ..core.float_errors import either
-from ..elementary.floats import NAN
 from ..derivatives.rules import flat_at_zero
+from ..elementary.floats import NAN
 from ..primitives import (
     Array,
     DType,

@@ -179,7 +179,9 @@ impl Emitter<'_> {
     pub fn blend(&mut self, lane: Primitive, operands: &[Value]) {
         let condition = operands[0];
         operands[1..].iter().for_each(|&side| self.push_register(side, 0));
-        match self.values.operation(condition).filter(|_| self.is_deferred(condition)) {
+        // Comparing again is quicker than bringing a shared condition back from a general register.
+        let is_at_hand = |sides: &[Value]| self.is_deferred(condition) || !sides.iter().any(|&it| self.is_deferred(it));
+        match self.values.operation(condition).filter(|(_, sides)| is_at_hand(sides)) {
             Some((op, &[a, b])) if op.is_comparison() && self.values.primitive(a) == lane => {
                 [a, b].into_iter().for_each(|side| self.push_register(side, 0));
                 lane_wise(self.code(), op, lane);

@@ -130,11 +130,12 @@ fn plan(values: &mut Values, functions: &[Function], construct: &Instruction) ->
             _ => None,
         };
         let Some(stride) = stride.filter(|it| it.unsigned_abs() < 1 << 32) else { continue };
-        let (rest, constant) = values.split_constant(base);
-        let (base, constant) = values.bits(base).map_or((Some(rest), constant), |bits| (None, bits as i64));
+        let Affine { base, terms: mut rest } = Affine::of(values, &mut Invariance::of_constants(), base);
+        let Some(constant) = values.bits(base).map(|bits| bits as i64) else { continue };
+        rest.sort();
         let (phase, row) =
             if stride == 0 { (constant, 0) } else { (constant.rem_euclid(stride), constant.div_euclid(stride)) };
-        let key = (addition.buffer, base, stride, phase, values.ty(addition.total).size());
+        let key = (addition.buffer, rest, stride, phase, values.ty(addition.total).size());
         groups.entry(key).or_default().push((row, addition));
     }
     let (mut windows, mut carried, mut guard) = (Vec::new(), inner.parameters.len(), values.less(start, end));

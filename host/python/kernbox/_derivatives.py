@@ -46,8 +46,8 @@ def grad(fun: Callable[_Parameters, Any], argnums: Positions = 0) -> FunctionKer
 
     Args:
         fun: A plain function, or a kernel, whose options the derivative takes over.
-        argnums: The position of the argument to differentiate by, whose form the gradient has. With a tuple of positions,
-            the kernel gives a tuple.
+        argnums: The position of the argument to differentiate by, whose form the gradient has. With a tuple of
+            positions, the kernel gives a tuple.
     """
     return _derivative(grad, fun, argnums)
 
@@ -120,7 +120,7 @@ def _checked(maker: Any, function: Any) -> Any:
     return maker if library_name(function) else functions.innermost(function)
 
 
-def _derivative(maker: Any, function: Any, argnums: Any) -> FunctionKernel[..., Any]:
+def _derivative(maker: Any, function: Any, argnums: Any) -> Any:
     named, callee = _checked(maker, function), f"_kernbox_maker(_kernbox_target, {_positions(argnums)})"
     model = (lambda *arguments: None) if named is maker else functions.as_function(function)
     parameters = list(functions.signature_of(model).parameters.values())

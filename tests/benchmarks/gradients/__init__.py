@@ -53,7 +53,9 @@ def section(only=None):
     # The first of each starts its compiler.
     measure("volatility")
     rows = {name: measure(name) for name in only or models.MODELS}
-    ratios = {name: (both / value, both / peer, ours / theirs) for name, (value, both, peer, ours, theirs) in rows.items()}
+    ratios = {
+        name: (both / value, both / peer, ours / theirs) for name, (value, both, peer, ours, theirs) in rows.items()
+    }
     lines = [
         [f"`{name}`", *map(tables.milliseconds, rows[name][:3]), *(f"{ratio:.2f}" for ratio in ratios[name])]
         for name in rows
@@ -63,4 +65,5 @@ def section(only=None):
     if only:
         return table
     print(table, file=sys.stderr)
-    return f"{table}\n\nThe gradient of 10,000 steps in place on a state of 1 MB holds at most {peak_bytes() / 1e6:.0f} MB."
+    peak = peak_bytes() / 1e6
+    return f"{table}\n\nThe gradient of 10,000 steps in place on a state of 1 MB holds at most {peak:.0f} MB."

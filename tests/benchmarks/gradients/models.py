@@ -12,7 +12,10 @@ def model(make):
     """`make(random, size)` gives the arguments, where `size` scales the work."""
 
     def register(function):
-        MODELS[function.__name__] = function, lambda size: make(np.random.default_rng(0), lambda n: max(int(n * size), 6))
+        MODELS[function.__name__] = (
+            function,
+            lambda size: make(np.random.default_rng(0), lambda n: max(int(n * size), 6)),
+        )
         return function
 
     return register

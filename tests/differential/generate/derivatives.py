@@ -72,7 +72,10 @@ class Writer:
     def assignment(self):
         targets = ("s", "u", "v", "table[0]", "table[m % 2]", *(self.element() for _ in range(5)))
         forms = (f"{self.choices.choice(targets)} = math.sin({{}})", f"{self.element()} += 0.1 * math.tanh({{}})")
-        return statement(self.choices.choice((*forms, *forms, "v += 0.01 * math.tanh({})", "kept.append(math.sin({}))")), self.scalar())
+        return statement(
+            self.choices.choice((*forms, *forms, "v += 0.01 * math.tanh({})", "kept.append(math.sin({}))")),
+            self.scalar(),
+        )
 
     def of_arrays(self):
         name = self.choices.choice("xyz")

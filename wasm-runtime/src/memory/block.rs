@@ -3,7 +3,7 @@
 use std::alloc::{self, Layout};
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use crate::resident::{Contents, Heap};
 
@@ -17,6 +17,43 @@ const ALLOCATOR_ALIGNMENT: usize = 16;
 const MAX_UNPADDED: usize = 64;
 /// Likewise for one that has been resized, which no array is.
 const MAX_UNPADDED_AFTER_RESIZE: usize = 512;
+
+/// The allocator returns blocks of these sizes to the system, so each call would fault on all the pages of its temporaries.
+const SPARE_SIZES: Range<usize> = 128 << 10..16 << 20;
+const SPARE_BYTES: usize = 32 << 20;
+const SPARE_COUNT: usize = 16;
+/// Freed blocks, from the oldest. Nothing waits for the lock, which a fork may have left taken.
+static SPARES: Mutex<Vec<Spare>> = Mutex::new(Vec::new());
+
+/// An allocation that no block has.
+struct Spare(NonNull<u8>, Layout);
+
+// SAFETY: it owns its allocation.
+unsafe impl Send for Spare {}
+
+impl Spare {
+    fn take(layout: Layout) -> Option<NonNull<u8>> {
+        let mut spares = SPARE_SIZES.contains(&layout.size()).then(|| SPARES.try_lock().ok())??;
+        let position = spares.iter().rposition(|spare| spare.1 == layout)?;
+        Some(std::mem::ManuallyDrop::new(spares.remove(position)).0)
+    }
+
+    fn keep_or_free(self) {
+        if let Some(Ok(mut spares)) = SPARE_SIZES.contains(&self.1.size()).then(|| SPARES.try_lock()) {
+            spares.push(self);
+            while spares.len() > SPARE_COUNT || spares.iter().map(|spare| spare.1.size()).sum::<usize>() > SPARE_BYTES {
+                spares.remove(0);
+            }
+        }
+    }
+}
+
+impl Drop for Spare {
+    fn drop(&mut self) {
+        // SAFETY: the allocation was made with this layout and has no other owner.
+        unsafe { alloc::dealloc(self.0.as_ptr(), self.1) };
+    }
+}
 
 /// Bytes from the allocator or from the heap of a resident module, aligned to 64 unless they are few.
 #[derive(Debug)]
@@ -45,6 +82,10 @@ impl Block {
         if let Some(heap) = heap {
             let allocation = heap.allocate(size, if zeroed { Contents::Zeros } else { Contents::Any })?;
             return Some(Self { allocation: NonNull::new(allocation)?, size, is_padded, heap: Some(heap.clone()) });
+        } else if let Some(allocation) = Spare::take(layout) {
+            let mut block = Self { allocation, size, is_padded, heap: None };
+            block.zero(0..if zeroed { block.capacity() } else { 0 });
+            return Some(block);
         }
         // SAFETY: a block of no capacity is padded, so the size is not zero.
         let allocation = unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } };
@@ -125,8 +166,7 @@ impl Drop for Block {
         if let Some(heap) = &self.heap {
             return heap.free(self.as_ptr(), self.size);
         }
-        // SAFETY: the allocation was made with this layout and has no other owner.
-        unsafe { alloc::dealloc(self.allocation.as_ptr(), self.layout()) };
+        Spare(self.allocation, self.layout()).keep_or_free();
     }
 }
 

@@ -154,6 +154,18 @@ impl<'a> Study<'a> {
         construct.as_loop().is_some_and(|inner| inner.hints.assigns_once) && buffers.len() <= 1
     }
 
+    /// Whether an iteration may load an element that another one stores, as in `a[:-1] = a[1:]`.
+    pub fn may_read_others(&self, construct: &Instruction) -> bool {
+        let accesses = || self.survey.within(construct).map(|step| step.instruction);
+        accesses().filter(|it| matches!(it.kind, Kind::Store)).any(|store| {
+            let stored = self.places.named_by(store.arguments[0]);
+            accesses().filter(|it| matches!(it.kind, Kind::Load { .. })).any(|load| {
+                load.arguments[..] != store.arguments[..2]
+                    && !self.places.named_by(load.arguments[0]).is_disjoint(stored)
+            })
+        })
+    }
+
     /// Whether nothing was stored at its place before, so that no backward code reads the shadow there after its own.
     pub fn is_first_store(&self, store: &Instruction) -> bool {
         let (buffer, step) = (store.arguments[0], self.survey.step(store));

@@ -89,10 +89,10 @@ impl<'a> Reverser<'a> {
 
     /// Whether the iterations can be taken in their first order, which memory and vectors prefer. Sums may be regrouped.
     fn is_in_any_order(&self, instruction: &Instruction, iteration: &Iteration, parameters: usize) -> bool {
-        let assigns_once = self.study.assigns_once(instruction);
+        let is_elementwise = self.study.assigns_once(instruction) && !self.study.may_read_others(instruction);
         let only_adds =
             self.study.survey.within(instruction).all(|step| match self.study.effect(self.values, step.instruction) {
-                Some(Effect::Stores) => assigns_once || self.study.is_tap(step.instruction.arguments[0]),
+                Some(Effect::Stores) => is_elementwise || self.study.is_tap(step.instruction.arguments[0]),
                 Some(effect) => matches!(effect, Effect::Loads),
                 None => !matches!(step.instruction.kind, Kind::Call(id) if self.study.derived.contains(&id)),
             });
