@@ -10,7 +10,7 @@ def histogram(x, counts):
     # given (int64[::1], int64[::1]) without vectorise
     # >>> remarks
     # for i in kb.prange(len(x)):
-    #   not run in parallel: `counts[x[i]]` in one iteration may be the same element as `counts[x[i]]` in another
+    #   runs in parallel, with each part adding to an array of its own, unless its arrays overlap
 
 
 @kb.njit(parallel=True)
@@ -56,7 +56,7 @@ def false_promise(rows, total):
     # given (float64[::1], float64[::1]) without vectorise hoist-checks
     # >>> remarks
     # for i in kb.prange(len(rows), independent=True):
-    #   not run in parallel: every iteration updates the same elements, in `total[0]`
+    #   runs in parallel, with each part adding to an array of its own, unless its arrays overlap
 
 
 def fill(a, n):

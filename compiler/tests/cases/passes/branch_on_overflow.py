@@ -7,4 +7,11 @@ def hailstones(n):
     return n
     # given (int)
     # >>> ir before branch-on-overflow: and rarely
+    # loop
+    #   and
+    #   rarely
+    #   and
     # >>> ir after branch-on-overflow: and rarely
+    # loop
+    #   rarely
+    #   and

@@ -175,6 +175,9 @@ def under_a_switch(x, log, is_logging):
             log[i] = x[i]
     # given (float64[::1], float64[::1], bool)
     # >>> remarks
+    # for i in range(len(x)):
+    #   indices checked once, before the loop
+    #   vectorised, 8 iterations at a time
 
 
 def after_a_first_iteration(x, y):
@@ -182,3 +185,6 @@ def after_a_first_iteration(x, y):
         x[i] = 0.0 if i == 0 else y[i] - y[i - 1]
     # given (float64[::1], float64[::1])
     # >>> remarks
+    # for i in range(len(x)):
+    #   some indices checked once, before the loop
+    #   vectorised, 8 iterations at a time

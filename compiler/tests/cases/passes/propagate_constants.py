@@ -10,6 +10,13 @@ def steady(x, n):
     return len(v)
     # given (float64[::1], int)
     # >>> ir after propagate-constants: jump
+    # loop
+    #   jump
+    # loop
+    #   map
+    #     jump
+    #   jump
+    # jump
 
 
 def shrinking(n):
@@ -19,3 +26,10 @@ def shrinking(n):
     return len(v)
     # given (int)
     # >>> ir after propagate-constants: jump
+    # loop
+    #   jump
+    # loop
+    #   map
+    #     jump
+    #   jump
+    # jump

@@ -10,6 +10,8 @@ def carried(n):
     return v
     # given (int)
     # >>> ir after small-arrays: allocate load store
+    # allocate
+    # store v (2 times)
 
 
 def updated_in_place(x):
@@ -21,6 +23,8 @@ def updated_in_place(x):
     return sums[0] / sums[1]
     # given (float64[::1])
     # >>> ir after small-arrays: load
+    # loop
+    #   load x
 
 
 def from_an_argument(v, n):
@@ -29,6 +33,10 @@ def from_an_argument(v, n):
     return v[0]
     # given (float64[::1], int)
     # >>> ir after small-arrays: allocate load
+    # if
+    #   load v (2 times)
+    #   allocate
+    # load v
 
 
 def indexed_by_data(x):
@@ -38,6 +46,11 @@ def indexed_by_data(x):
     return counts
     # given (int64[::1])
     # >>> ir after small-arrays: allocate load store
+    # allocate
+    # loop
+    #   load x
+    #   load counts
+    #   store counts
 
 
 def with_two_names(n):
@@ -49,3 +62,12 @@ def with_two_names(n):
     return best[0]
     # given (int)
     # >>> ir after small-arrays: allocate load store
+    # allocate
+    # loop
+    #   if
+    #     load best
+    #     allocate
+    #     store v
+    #   load v
+    #   store v
+    # load best

@@ -32,7 +32,8 @@ def nine(x):
     return x
     # given (float)
     # >>> ir after unroll: multiply
-    # multiply (5 times)
+    # loop
+    #   multiply
 
 
 @kb.njit(parallel=True)

@@ -118,4 +118,5 @@ def chasing(x, y):
     # given (int64[::1], float64[::1])
     # >>> remarks
     # for i in range(len(y)):
+    #   its math functions run at the processor's full width
     #   not vectorised: each iteration needs `k` from the one before

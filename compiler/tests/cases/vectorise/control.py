@@ -51,6 +51,7 @@ def signs_of_waves(x, y):
     # >>> remarks
     # for i in range(len(x)):
     #   indices checked once, before the loop
+    #   its math functions run at the processor's full width
     #   vectorised, 4 iterations at a time
 
 
@@ -141,4 +142,5 @@ def reads_a_list_under_a_condition(x, n):
     #   vectorised, 8 iterations at a time, around its inner loops
     #   runs on the vectors of the loop around it
     # for i in range(len(x)):
+    #   its math functions run at the processor's full width
     #   not vectorised: an element that it reads under a condition might not exist otherwise
