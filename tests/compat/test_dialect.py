@@ -3,6 +3,7 @@
 import itertools
 import math
 import operator
+import warnings
 
 import numpy as np
 import pytest
@@ -123,9 +124,19 @@ def test_is_compares_numbers_by_value():
 @pytest.mark.parametrize("start", ["total = np.zeros(4)", "total = total[::-1]"])
 def test_an_array_that_every_iteration_adds_to_is_no_race(start, update):
     function = doing(f"{start} ;; for i in kb.prange(len(rows)): ;;     {update} ;; return total", "rows, total")
+    kernel = kb.njit(dialect="numba", parallel=True)(function)
+    with warnings.catch_warnings(record=True) as serial:
+        warnings.simplefilter("always")
+        assert kernel(np.ones((200_000, 4)), np.zeros(4)).tolist() == [200_000] * 4
+    assert bool(serial) == ("not run in parallel" in kernel.explain())
+
+
+def test_an_array_that_every_iteration_updates_otherwise_keeps_the_loop_on_one_thread():
+    function = doing(
+        "for i in kb.prange(len(rows)): ;;     total[0] = total[0] / 2 + rows[i] ;; return total", "rows, total"
+    )
     with pytest.warns(kb.KernelWarning, match="every iteration updates the same elements"):
-        total = kb.njit(dialect="numba", parallel=True)(function)(np.ones((200_000, 4)), np.zeros(4))
-    assert total.tolist() == [200_000] * 4
+        assert kb.njit(dialect="numba", parallel=True)(function)(np.ones(200_000), np.zeros(1)) == 2
 
 
 @pytest.mark.parametrize(

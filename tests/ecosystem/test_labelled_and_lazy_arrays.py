@@ -43,9 +43,11 @@ def test_pandas_does_not_mistake_a_kernel_for_the_numpy_function_of_that_name():
     assert maximum.reduce(pd.Series([2, 3])) == 6
 
 
-def test_a_function_kernel_asks_for_the_values_of_a_series():
-    with pytest.raises(kb.CompileError, match=r"(?s)Series.*np.asarray"):
-        kb.njit(lambda x: x[0])(pd.Series([1.0]))
+def test_a_function_kernel_never_takes_a_label_for_a_position():
+    first = kb.njit(lambda x: x[0])
+    assert first(pd.Series([1.0, 2.0])) == 1
+    with pytest.raises(kb.CompileError, match=r"(?s)this is a label.*iloc"):
+        first(pd.Series([1.0, 2.0], index=[1, 0]))
 
 
 def test_xarray_broadcasts_by_name():

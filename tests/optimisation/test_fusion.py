@@ -6,6 +6,7 @@ from switches import check_with_each_pass_off, compiled_for
 
 import kernbox as kb
 from support.arrays import sample
+from support.source import returning
 
 SIZE = 100_000
 ARRAY_BYTES = 8 * SIZE
@@ -82,3 +83,11 @@ def test_no_pass_changes_a_result(function):
     x, y = sample(shape=67), sample(shape=67, seed=1)
     inputs = [(x, y), (x[:0], y[:0]), (x[:1], y), (x, y[:9]), (x, x), (x[:-1], x[1:]), (x[1:], x[:-1])]
     check_with_each_pass_off(function, inputs, rtol=1e-14 if function is into_a_sum else 0)
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 8, 9])
+@pytest.mark.parametrize("reduction", ["sum(axis=1)", "mean(axis=1)", "max(axis=1)", "sum()"])
+def test_the_version_for_a_short_axis_makes_no_temporary_either(reduction, width):
+    function = returning(f"np.max(((points - target) ** 2).{reduction})", "points, target")
+    points = np.arange(100_000.0 * width).reshape(-1, width) % 64
+    assert kb.njit(memory="64KiB")(function)(points, points[41]) == pytest.approx(function(points, points[41]))

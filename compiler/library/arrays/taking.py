@@ -175,11 +175,19 @@ def place_values(arr: Array, mask: Value, vals: Value) -> None:
         require_cast(vals.dtype, arr.dtype, "safe")
     wanted, stored = mask_like(arr, mask), values_in_turn(vals, arr)
     # Unlike `putmask`, NumPy copies here only what is not contiguous.
-    if is_read_late(mask, arr) and is_contiguous(arr, "C") and is_contiguous(mask, "C"):
+    is_live = is_read_late(mask, arr) and is_contiguous(arr, "C") and is_contiguous(mask, "C")
+    if is_live:
         wanted = restrided(mask, arr.shape, "C")
     if is_read_late(vals, arr) and is_contiguous(arr, "C") and is_contiguous(vals, "C"):
         stored = restrided(vals, (vals.size,), "C")
-    if len(stored) > 0:
+    if len(stored) > 0 and is_live:
+        # `store_in_turn` reads the mask ahead of its stores.
+        used = 0
+        for index in each_index(arr.shape):
+            if get(wanted, index):
+                put(arr, index, get(stored, used))
+                used = (used + 1) % len(stored)
+    elif len(stored) > 0:
         store_in_turn(arr, wanted, stored)
     elif count_true(wanted) > 0:
         raise ValueError("Cannot insert from an empty array!")

@@ -108,7 +108,9 @@ impl Place<'_> {
                     _ if tok.is_whitespace() => "use an ordinary space",
                     _ => "remove it, or type again what it stands for",
                 };
-                mistake(range, format!("the character {tok:?} (U+{:04X}) is not part of Python", *tok as u32), hint)
+                let code = u32::from(*tok);
+                let shown = if tok.is_control() { format!("'\\x{code:02x}'") } else { format!("{tok:?}") };
+                mistake(range, format!("the character {shown} (U+{code:04X}) is not part of Python"), hint)
             }
             _ => return None,
         })

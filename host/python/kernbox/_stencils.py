@@ -11,7 +11,6 @@ from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Self, Unpack, cast, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kernbox import _native
 from kernbox._decorators import decorator
@@ -21,6 +20,9 @@ from kernbox._resolve import functions
 from kernbox._typing import Parameters
 from kernbox.errors import CompileError
 from kernbox.types import Signature, none
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 Neighborhood = tuple[tuple[int, int], ...]
 _NOT_CONSTANT = (ArithmeticError, AttributeError, LookupError, NameError, SyntaxError, TypeError)

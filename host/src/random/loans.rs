@@ -45,7 +45,7 @@ impl Loan {
             Class::Python => (imported!(py, "threading", "RLock")?.call0()?, None),
             _ => (owner.getattr(intern!(py, "lock"))?, Some(BitGenerator::of(owner)?)),
         };
-        let state = PyArray1::from_vec(py, state);
+        let state = PyArray1::from_slice(py, &state);
         let (words, was_busy) = (PyBuffer::get(&state)?, false.into());
         Ok(Self { source, lock: lock.unbind(), bits, was_busy, state: state.unbind(), words })
     }

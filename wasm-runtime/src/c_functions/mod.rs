@@ -12,7 +12,11 @@ use kernbox_compiler::RoutineId;
 use kernbox_compiler::types::{Number, Type};
 
 pub use self::entry::{Callee, EntryPoint};
-use crate::{Arguments, Borrowing, Buffers, Embedder, Failure, Geometry, Limits, Outcome, Program, RoutineCall};
+use crate::random::Draw;
+use crate::{
+    Arguments, Borrowing, Buffers, Embedder, Failure, Geometry, LastingTable, Limits, Outcome, Program, RoutineCall,
+    TaskRoutines,
+};
 
 enum Parameter {
     Number(Number),
@@ -112,9 +116,30 @@ impl Extending<'_> {
     }
 }
 
+#[deny(clippy::missing_trait_methods)]
 impl Embedder for Extending<'_> {
     fn claim(&mut self, claims: &[u64], limits: Limits) -> Result<(), Failure> {
         self.embedder.claim(claims, limits)
+    }
+
+    fn draw(&mut self, key: u64, what: Draw) -> Result<u64, Failure> {
+        self.embedder.draw(key, what)
+    }
+
+    fn begin_parallel_draws(&mut self) -> Result<Option<TaskRoutines>, Failure> {
+        self.embedder.begin_parallel_draws()
+    }
+
+    fn end_parallel_draws(&mut self) {
+        self.embedder.end_parallel_draws();
+    }
+
+    fn lasting_table(&mut self) -> Option<LastingTable> {
+        self.embedder.lasting_table()
+    }
+
+    fn begin(&mut self, frame: &Arguments) {
+        self.embedder.begin(frame);
     }
 
     fn poll(&mut self) -> Result<(), Failure> {

@@ -73,9 +73,16 @@ impl Search<'_> {
             _ => {}
         }
         let depth = self.counters.len();
-        match &instruction.kind {
-            Kind::Loop(_) => self.counters.push(instruction.bounds().map(|(counter, start, _)| (counter, Some(start)))),
-            Kind::Map(map) => self.counters.extend(map.indices.iter().map(|&index| Some((index, None)))),
+        // A loop of one iteration repeats nothing, and its counter is a constant that no load mentions.
+        let repeats = |first: i128, end: Value| values.range(end).high - first > 1;
+        match (&instruction.kind, instruction.bounds()) {
+            (_, Some((_, start, end))) if !repeats(values.range(start).low, end) => {}
+            (Kind::Loop(_), bounds) => self.counters.push(bounds.map(|(counter, start, _)| (counter, Some(start)))),
+            (Kind::Map(map), _) => {
+                let axes = map.indices.iter().zip(map.shape(&instruction.arguments));
+                let long = axes.filter(|&(_, &length)| repeats(0, length));
+                self.counters.extend(long.map(|(&index, _)| Some((index, None))));
+            }
             _ => {}
         }
         let place = if self.counters.len() > depth { instruction.label() } else { place };

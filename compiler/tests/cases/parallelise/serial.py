@@ -4,13 +4,13 @@ import kernbox as kb
 
 
 @kb.njit(parallel=True)
-def histogram(x, counts):
+def doubled_by_key(x, counts):
     for i in kb.prange(len(x)):
-        counts[x[i]] += 1
+        counts[x[i]] *= 2
     # given (int64[::1], int64[::1]) without vectorise
     # >>> remarks
     # for i in kb.prange(len(x)):
-    #   runs in parallel, with each part adding to an array of its own, unless its arrays overlap
+    #   not run in parallel: `counts[x[i]]` in one iteration may be the same element as `counts[x[i]]` in another
 
 
 @kb.njit(parallel=True)
@@ -52,11 +52,11 @@ def collect(x):
 @kb.njit(parallel=True)
 def false_promise(rows, total):
     for i in kb.prange(len(rows), independent=True):
-        total[0] += rows[i]
+        total[0] = total[0] / 2 + rows[i]
     # given (float64[::1], float64[::1]) without vectorise hoist-checks
     # >>> remarks
     # for i in kb.prange(len(rows), independent=True):
-    #   runs in parallel, with each part adding to an array of its own, unless its arrays overlap
+    #   not run in parallel: every iteration updates the same elements, in `total[0]`
 
 
 def fill(a, n):

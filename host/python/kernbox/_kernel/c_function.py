@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
 from kernbox import _native, types
 from kernbox._kernel.function import FunctionKernel
@@ -16,6 +15,9 @@ from kernbox._options import Options
 from kernbox._resolve import functions
 from kernbox._typing import Parameters, Result
 from kernbox.types import CPointer, Scalar, Signature, Type
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
 
 # The functions whose bare addresses have been given out, which nothing would keep alive.
 _PINNED: set[object] = set()
