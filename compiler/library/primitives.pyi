@@ -50,6 +50,9 @@ def outlined(function: _Entry) -> _Entry:
 def assigns_once(function: _Entry) -> _Entry:
     """Mark a function whose loops store each element once, after reading it, so that `a += b` can fuse."""
 
+def ends_at_stop(function: _Entry) -> _Entry:
+    """Mark a generator that ends if a function which it calls raises StopIteration, as Python's `map` does."""
+
 def as_written(function: _Entry) -> _Entry:
     """Mark a function whose operators stand for the user's, so that they mind an integer that overflows."""
 
@@ -154,6 +157,9 @@ def dtype_details(dtype: DType) -> Value:
 
 def layout(array: Array) -> str:
     """What is known of the strides: "C", "F", "rows" (the last axis is contiguous) or "any"."""
+
+def leans_to_fortran(array: Array) -> bool:
+    """Whether loops had better run along the first axis. Unlike `layout`, it promises nothing."""
 
 def known_order(array: Array) -> str | None:
     """The letter "C" or "F" if the axes are known to be in that order, with or without gaps."""
@@ -372,6 +378,9 @@ def call_if_reached(function: Function) -> Value:
 
 def call_without_effects(function: Function) -> Value:
     """Its result. It is refused if it prints, draws or stores to a global."""
+
+def call_in_place_of_cache(function: Function, helper: Function, key: Value) -> Value:
+    """As `call_without_effects`. It is refused too if the key, the result or a global that it reads can change."""
 
 def constant_data(text: str | bytes) -> Array:
     """A read-only array of a constant's code points (uint32) or bytes (uint8)."""

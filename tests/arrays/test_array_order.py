@@ -74,3 +74,14 @@ def test_flattening_in_memory_order(array):
 
 def test_a_write_through_ravel_reaches_what_it_does_in_numpy():
     check("y = np.zeros_like(x); y.ravel()[1] = 7; u = np.sort(x); u.reshape(-1)[0] = -1; y, u", x=CONTIGUOUS + OTHERS)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    ["a.T + b.T", "(a.T - b.T) * 2 + 1", "a.T * b[:, 0]", "np.where(a.T > 1, b.T, 0)", "(a.T + b.T).cumsum(0)"],
+)
+@pytest.mark.parametrize("shapes", [((1, 3), (4, 1)), ((4, 3), (4, 1)), ((4, 3), (4, 3)), ((1, 3), (4, 3))])
+def test_a_transposed_row_or_column_has_no_say_in_the_order(expression, shapes):
+    function, arrays = define(expression, ("a", "b")), [numbered(shape) for shape in shapes]
+    actual, expected = kb.njit(function)(*arrays), function(*arrays)
+    assert actual.strides == expected.strides and np.array_equal(actual, expected)

@@ -115,3 +115,15 @@ def test_a_class_that_the_kernel_cannot_tell_is_refused(function, grids):
         with pytest.raises(kb.CompileError, match="np.asarray"):
             compiled(function)(grid)
         np.testing.assert_array_equal(compiled(function)(np.asarray(grid)), function(np.asarray(grid)))
+
+
+def test_an_array_that_is_returned_twice_is_one_object(grids):
+    @kb.njit
+    def twice(a):
+        made, view = a.copy(), a[1:]
+        return made, made, view, view, a[1:]
+
+    for grid in grids:
+        made, made_again, view, view_again, other = twice(grid)
+        assert type(made) is type(view) is type(grid)
+        assert made is made_again and view is view_again and other is not view

@@ -1,6 +1,7 @@
 """`itertools` and `functools` give Python's items, and take from their input what Python's do."""
 
 import collections
+import dataclasses
 import functools
 import itertools
 import operator
@@ -11,7 +12,7 @@ import pytest
 
 import kernbox as kb
 from support.compare import check_kernel
-from support.source import doing
+from support.source import define, doing
 
 
 def noting(taken):
@@ -107,7 +108,7 @@ def test_a_shape_needs_a_length_that_is_known():
         kb.njit(kernel_doing("s = [1] ;; for x in b: ;;     a += np.ones(s).ndim ;;     s.append(x)"))(0, [1, 2], 0)
 
 
-WEIGHTS = np.array([3, 4, 5])
+WEIGHTS = (3, 4, 5)
 CALLS = np.zeros(1)
 
 
@@ -154,3 +155,107 @@ def test_a_cache_in_untrusted_text(decorator):
 def test_a_cached_helper_with_effects_is_refused():
     with pytest.raises(kb.CompileError, match="repeat its effects"):
         kb.njit(lambda n: tallied(n))(3)
+
+
+def with_cache(body, **names):
+    """A helper, and a kernel that calls it. They share their globals."""
+    function = define(
+        f"@cache\ndef helper(n):\n    return {body}\ndef kernel(n):\n    return helper(n)",
+        cache=functools.cache,
+        **names,
+    )
+    return function.__globals__["helper"], kb.njit(function)
+
+
+@dataclasses.dataclass(unsafe_hash=True)
+class Box:
+    size: int = 1
+
+
+@pytest.mark.parametrize(
+    ("body", "argument", "cause"),
+    [
+        ("n * TABLE[0]", 2, "reads a global"),
+        ("n * ITEMS[0]", 2, "reads a global"),
+        ("np.zeros(n)", 2, "gives an object"),
+        ("n, [n]", 2, "gives an object"),
+        ("n.size", Box(), "takes an object"),
+    ],
+)
+def test_a_helper_whose_cache_could_go_stale_is_refused_and_the_hint_works(body, argument, cause):
+    helper, kernel = with_cache(body, TABLE=np.ones(1), ITEMS=[1])
+    with pytest.raises(kb.CompileError, match=cause):
+        kernel(argument)
+    check_kernel(lambda n: functools.cache(helper.__wrapped__)(n), argument)
+
+
+def test_a_cached_helper_may_give_anything_that_cannot_change():
+    helper, kernel = with_cache("n * SCALE, str(n), tuple(range(n)), frozenset([n]), None", SCALE=2.0)
+    assert helper(3) == kernel(3)
+
+
+def test_a_number_that_a_cached_helper_reads_cannot_be_rebound():
+    helper, kernel = with_cache("n * SCALE", SCALE=2)
+    assert kernel(5) == 10
+    helper.__wrapped__.__globals__["SCALE"] = 3
+    with pytest.raises(kb.CompileError, match="reads a global"):
+        kernel(5)
+
+
+@pytest.mark.parametrize("options", [{}, {"maxsize": None}, {"typed": True}])
+@pytest.mark.parametrize(
+    ("arguments", "keywords"), [((5,), {}), ((5.0, 1), {}), ((5,), {"m": 1}), ((), {"n": 5, "m": 2})]
+)
+def test_a_cache_that_is_stale_already_is_refused_until_it_is_cleared(options, arguments, keywords):
+    scale = 2
+    helper = functools.lru_cache(**options)(lambda n, m=0: n * scale + m)
+    helper(*arguments, **keywords)
+    assert kb.njit(lambda n: helper(n))(5) == 10
+    scale, kernel = 3, kb.njit(lambda n: helper(n))
+    with pytest.raises(kb.CompileError, match="cache_clear"):
+        kernel(5)
+    helper.cache_clear()
+    assert kernel(5) == 15
+
+
+def below_three(n):
+    if n >= 3:
+        raise StopIteration
+    return n
+
+
+def stops_deep_down(n, depth):
+    return below_three(n) if depth == 0 else stops_deep_down(n, depth - 1)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "list(map(f, range(n)))",
+        "list(map(lambda a, b: f(a + b), range(n), range(n)))",
+        "list(map(lambda i: deep(i, n), range(n)))",
+        "list(map(callback, range(n)))",
+        "sum(filter(f, range(n)))",
+        "tuple(map(f, (1, n, 2)))",
+        "list(it.chain(map(f, range(n)), [7]))",
+        "list(it.starmap(f, zip(range(n))))",
+        "list(it.takewhile(f, range(1, n))), list(it.dropwhile(f, range(1, n))), list(it.filterfalse(f, range(n)))",
+        "list(it.accumulate(range(n), lambda a, b: a + f(b)))",
+        "next(map(f, [n]), -1)",
+        "[f(i) for i in range(n)]",
+        "max(range(n), key=f)",
+        "sum(f(i) for i in range(n))",
+        "sum(deep(i, n) for i in range(n))",
+    ],
+)
+def test_a_function_that_raises_stop_iteration_ends_its_iterator(expression):
+    names = {"f": below_three, "deep": stops_deep_down, "callback": kb.callback(below_three, int), "it": itertools}
+    for n in (2, 6):
+        check_kernel(doing(f"return {expression}", "n", **names), n)
+
+
+def test_an_iterator_that_could_go_on_after_stop_iteration_gives_up():
+    kernel = kb.njit(doing("items = map(f, [1, n, 2]) ;; return list(items), list(items)", "n", f=below_three))
+    assert kernel(0) == ([1, 0, 2], [])
+    with pytest.raises(NotImplementedError, match="StopIteration"):
+        kernel(5)

@@ -23,8 +23,10 @@ from .variants import EVERY_VARIANT
 IMPORTS = "import math\nimport numpy as np\nimport kernbox as kb\n"
 # Generated programs end within milliseconds, so this catches a loop that was compiled wrongly.
 TIME_LIMIT = 20
-# A constant beyond 64 bits, and a ufunc that always raises, so has no dtype.
-RIGHTFUL_REFUSALS = r"does not fit in 64 bits|must return a scalar|never returns for these inputs"
+# A constant beyond 64 bits; a ufunc that always raises, so has no dtype; and a chain that depends on the path.
+RIGHTFUL_REFUSALS = (
+    r"does not fit in 64 bits|must return a scalar|never returns for these inputs|within its own handler"
+)
 # NumPy's OverflowError for an index of 2**63 or more, where a kernel raises IndexError.
 HUGE_INDEX = "Python int too large to convert to C long"
 # A kernel gives up where NumPy only guesses whether two operands overlap.

@@ -156,3 +156,8 @@ def test_map_needs_an_iterable():
 def test_isinstance_takes_a_union():
     for value in (1, 1.5, 2j, np.int8(1)):
         check_kernel(lambda x: isinstance(x, int | float | np.integer), value)
+
+
+@pytest.mark.parametrize("expression", ["int([a])", "int({a: 1})", "int({a})"])
+def test_int_of_a_container_is_a_type_error(expression):
+    check_kernel(returning(expression, "a"), 1)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import kernbox as kb
-from support.compare import check_kernel
+from support.compare import check_kernel, run
 from support.source import doing
 
 
@@ -166,3 +166,61 @@ def test_an_argument_whose_methods_would_be_ignored_is_refused(value, method):
 def test_an_instance_with_its_own_constructor_can_be_passed():
     check_kernel(lambda a, b: (a.x + b.x, np.int8(1)), Doubled(2), OwnInit(3))
     check_kernel(lambda n: (OwnInit(n), Scaled(n), Unique(n) == Unique(n)), 2)
+
+
+def start_at_nine(self):
+    self.x = 9
+
+
+def reject(self, *arguments):
+    raise KeyError(1)
+
+
+@pytest.mark.parametrize("decorator", [lambda cls: cls, dataclasses.dataclass])
+@pytest.mark.parametrize(
+    ("name", "method", "statements"),
+    [
+        ("__init__", start_at_nine, "return Late().x"),
+        ("__init__", lambda self: reject(self), "return Late().x"),
+        ("__setattr__", reject, "a.x = 4 ;; return a.x"),
+        ("__call__", reject, "return callable(a)"),
+    ],
+)
+def test_a_special_method_that_is_added_after_compiling_is_followed(decorator, name, method, statements):
+    class Base:
+        pass
+
+    @decorator
+    class Late(Base):
+        x: int = 1
+
+    function, instance = doing(statements, "a", Late=Late), Late()
+    kernel, instance.x = kb.njit(function), 1
+    before = run(kernel, [instance])
+    assert before.error is None
+    setattr(Late if name == "__init__" else Base, name, method)
+    actual, expected = run(kernel, [instance]), run(function, [instance])
+    assert (actual.value, type(actual.error)) == (expected.value, type(expected.error)) != (before.value, type(None))
+
+
+def test_a_post_init_that_the_constructor_does_not_call_is_refused():
+    @dataclasses.dataclass
+    class Plain:
+        x: int = 1
+
+    class Derived(Plain):
+        __post_init__ = start_at_nine
+
+    with pytest.raises(kb.CompileError, match="constructor"):
+        kb.njit(lambda: Derived().x)()
+
+
+def test_an_object_with_its_own_equality_is_no_key():
+    class Same:
+        def __eq__(self, other):
+            return True
+
+        __hash__ = object.__hash__
+
+    with pytest.raises(kb.CompileError, match="__hash__"):
+        kb.njit(lambda a, b: len({a, b}))(Same(), Same())

@@ -178,3 +178,81 @@ def test_a_cause_has_the_chain_that_it_was_given_last():
     with pytest.raises(ValueError, match="0") as raised:
         divide(0)
     assert repr(raised.value.__cause__.__cause__) == "KeyError(12)"
+
+
+def wrapping(n):
+    if n == 0:
+        raise KeyError(n)
+    try:
+        wrapping(n - 1)
+    except KeyError as error:
+        raise ValueError(n) from error
+    except ValueError:
+        raise KeyError(n) from None
+
+
+def failing_twice(n):
+    yield n
+    try:
+        try:
+            raise KeyError(n) from IndexError(1)
+        except KeyError:
+            raise ValueError(n)  # noqa: B904
+    except ValueError as error:
+        raise TypeError(n) from error
+
+
+@pytest.mark.parametrize("depth", range(4))
+def test_a_chain_leaves_a_recursion(depth):
+    assert raised(kb.njit(wrapping), depth) == raised(wrapping, depth)
+
+
+def test_a_chain_that_is_too_long_to_keep_says_so_where_it_ends():
+    with pytest.raises(ValueError, match="21") as caught:
+        kb.njit(wrapping)(21)
+    links = [caught.value]
+    while links[-1].__context__:
+        links.append(links[-1].__context__)
+    assert [link.args for link in links[:-1]] == [(21 - place,) for place in range(len(links) - 1)]
+    assert type(links[-1]) is NotImplementedError and "recursion" in str(links[-1])
+
+
+def test_a_chain_from_a_recursion_ends_with_what_its_caller_handles():
+    def nested(n):
+        try:
+            raise IndexError(n)
+        finally:
+            wrapping(n)
+
+    assert raised(kb.njit(nested), 2) == raised(nested, 2)
+
+
+def test_a_chain_leaves_a_shared_generator():
+    def resume(n):
+        items = failing_twice(n)
+        next(items)
+        try:
+            next(items)
+        except TypeError as error:
+            raise OSError from error
+
+    kept = raised(kb.njit(resume), 3)
+    expected = raised(resume, 3)
+    # The cause of the third link is beyond those that are kept.
+    assert kept[2][3][3][:2] == expected[2][3][3][:2] == (KeyError, (3,))
+    assert kept[2][3][3][2][0] is NotImplementedError and kept[2][-1] is expected[2][-1] is True
+
+
+def test_an_exception_cannot_get_another_cause_and_be_caught_within_its_own_handler():
+    def twice(n):
+        try:
+            raise KeyError(n) from IndexError(3)
+        except KeyError as error:
+            try:
+                raise error from None
+            except LookupError:
+                pass
+            raise
+
+    with pytest.raises(kb.CompileError, match="within its own handler"):
+        kb.njit(twice)(1)

@@ -79,3 +79,21 @@ def test_digitize_finds_the_direction_from_the_first_edges_that_differ(bins):
 )
 def test_kinds_of_algorithm(function):
     check_kernel(function, np.array([3.0, 1.0, 2.0]))
+
+
+LIMITS = [5, 2**53, 2**53 + 1, 2**63 - 2, 2**63 - 1]
+
+
+@pytest.mark.parametrize("method", [None, "sort"])
+@pytest.mark.parametrize("other", [np.array([-1, -(2**63), *LIMITS[1::2]]), np.array([7.0, 2.0**53, 2.0**63])])
+def test_isin_of_integers_that_their_common_dtype_would_round(other, method):
+    function = lambda a, b: (np.isin(a, b, kind=method), np.isin(b, a, kind=method, invert=True), np.setdiff1d(a, b))
+    unsigned = np.array([*LIMITS, 2**63, 2**64 - 1], np.uint64)
+    for a in (unsigned, unsigned[3:6], unsigned[:1], unsigned[:0]):
+        for b in (other, other[-1:], np.tile(other, 20), np.tile(other[-1:], 40)):
+            check_kernel(function, a, b)
+
+
+def test_isin_by_a_table_needs_a_range_that_fits():
+    for members in ([-100, 20], [-100, 100]):
+        check_kernel(lambda a, b: np.isin(a, b, kind="table"), np.arange(30), np.array(members, np.int8))

@@ -16,6 +16,7 @@ from ..primitives import (
     is_python,
     kind,
     layout,
+    leans_to_fortran,
     new_array,
     position,
     refuse,
@@ -75,7 +76,7 @@ def joined(arrays: Value, prepare: Function, axis: Value, dtype: DType, casting:
     for each in pieces:
         piece = view(each)
         part = restrided(result, piece.shape, result.strides, start * at(result.strides, along))
-        (copy_elements if out is None else assign)(*((part.T, piece.T) if layout(piece) == "F" else (part, piece)))
+        (copy_elements if out is None else assign)(*((part.T, piece.T) if leans_to_fortran(piece) else (part, piece)))
         start += at(piece.shape, along)
     return result
 

@@ -28,6 +28,7 @@ from ..primitives import (
     is_writable,
     kind,
     layout,
+    leans_to_fortran,
     note_stored,
     offset_of,
     put,
@@ -142,8 +143,8 @@ def copy_elements(target: Array, source: Array) -> None:
         fits &= (source.shape[axis] == 1) | (axis >= extra and source.shape[axis] == target.shape[axis - extra])
     if not fits:
         raise ValueError(f"could not broadcast input array from shape {source.shape} into shape {target.shape}")
-    fastest = 0 if layout(target) == "F" else target.ndim - 1
-    for index in each_index(target.shape, layout(target)):
+    fastest = 0 if leans_to_fortran(target) else target.ndim - 1
+    for index in each_index(target.shape, "F" if leans_to_fortran(target) else "C"):
         source_index = tuple(
             0
             if axis < 0

@@ -7,6 +7,7 @@ from ..containers.words import WORD, load, store
 from ..primitives import (
     Function,
     Value,
+    call_in_place_of_cache,
     call_without_effects,
     describe,
     discard,
@@ -97,14 +98,16 @@ class Cached:
 class CachedOutside:
     """A helper that Python has decorated. Python's cache is out of reach, so each call of a kernel has its own.
 
-    That gives the same results only if the helper has no effects.
+    That gives the same results only if the helper has no effects. Where Python's cache lasts for the process, as that
+    of untrusted text does not, nothing that the helper takes, reads or gives may be able to change.
     """
 
     __wrapped__: Function
     _limit: Value
+    _lasts_for: str
 
     def __new__(cls, function: Function, maxsize: Value) -> Value:
-        return instance(cls, __wrapped__=function, _limit=maxsize)
+        return instance(cls, __wrapped__=function, _limit=maxsize, _lasts_for="call")
 
     def __call__(self, /, *arguments: Value, **named: Value) -> Value:
         key = (arguments, named) if len(named) else arguments
@@ -118,7 +121,13 @@ class CachedOutside:
                 discard(cell, WORD, cache_type)
             write(cell, WORD, cache_type, made)
             store(cell, 0, clearings + 1)
-        compute = lambda: call_without_effects(lambda: self.__wrapped__(*arguments, **named))
+
+        def compute() -> Value:
+            call = lambda: self.__wrapped__(*arguments, **named)
+            if self._lasts_for == "call":
+                return call_without_effects(call)
+            return call_in_place_of_cache(call, self.__wrapped__, key)
+
         if rarely(has_nan(key)):
             return compute()
         return remembered(read(cell, WORD, cache_type), self._limit, key, compute)

@@ -17,6 +17,7 @@ from ..primitives import (
     cast,
     counted,
     describe,
+    ends_at_stop,
     give_up,
     implements,
     instance,
@@ -243,14 +244,23 @@ def map_(function: Value, *iterables: Value) -> Iterator[Value]:
     if len(iterables) == 0:
         refuse("map() needs a function and an iterable", "write `map(function, items)`")
     if len(iterables) == 1:
-        return (function(item) for item in iterables[0])
-    return (function(*items) for items in zip(*iterables, strict=False))
+        return applied(function, iterables[0])
+    return applied(lambda items: function(*items), zip(*iterables, strict=False))
+
+
+@ends_at_stop
+def applied(function: Value, iterable: Value) -> Iterator[Value]:
+    for item in iterable:
+        yield function(item)
 
 
 @implements("builtins.filter")
+@ends_at_stop
 def filter_(function: Value, iterable: Value) -> Iterator[Value]:
     """The items for which a function is true."""
-    return (item for item in iterable if (item if function is None else function(item)))
+    for item in iterable:
+        if item if function is None else function(item):
+            yield item
 
 
 @implements("builtins.any")

@@ -6,7 +6,7 @@ from ..containers.identity import is_same
 from ..containers.iterators import next_in_tuple, source_of
 from ..containers.queues import Deque
 from ..containers.words import WORD, load, store
-from ..primitives import Buffer, Function, Value, allocate, implements, is_constant, refuse, static_range
+from ..primitives import Buffer, Function, Value, allocate, ends_at_stop, implements, is_constant, refuse, static_range
 
 # How many groups have begun, and whether the item that was read last belongs to the latest.
 GROUPS, BELONGS = 0, WORD
@@ -29,6 +29,7 @@ def read_ahead(source: Value, key: Function, ahead: Value, latest: Value, state:
     return False
 
 
+@ends_at_stop
 def groups(source: Value, key: Function, ahead: Value, latest: Value, state: Buffer) -> Iterator[Value]:
     while True:
         store(state, GROUPS, load(state, GROUPS) + 1)
@@ -41,6 +42,7 @@ def groups(source: Value, key: Function, ahead: Value, latest: Value, state: Buf
         yield latest[0], group(load(state, GROUPS), source, key, ahead, latest, state)
 
 
+@ends_at_stop
 def group(number: int, source: Value, key: Function, ahead: Value, latest: Value, state: Buffer) -> Iterator[Value]:
     while load(state, GROUPS) == number:
         if (len(ahead) == 0 and not read_ahead(source, key, ahead, latest, state)) or load(state, BELONGS) == 0:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from ..containers.arguments import LARGEST, as_size
 from ..containers.iterators import next_in_tuple, source_of
 from ..containers.variable_tuples import frozen
-from ..primitives import Function, Value, implements, is_number, kind, refuse, static_range
+from ..primitives import Function, Value, ends_at_stop, implements, is_number, kind, refuse, static_range
 
 
 @implements("itertools.accumulate")
+@ends_at_stop
 def accumulate(iterable: Value, func: Function = None, *, initial: Value = None) -> Iterator[Value]:
     """The running totals, or the running results of a function of two arguments."""
     # In a tuple, since an item may itself be None.
@@ -49,6 +50,7 @@ def compress(data: Value, selectors: Value) -> Iterator[Value]:
 
 
 @implements("itertools.dropwhile")
+@ends_at_stop
 def dropwhile(predicate: Function, iterable: Value, /) -> Iterator[Value]:
     """The items from the first for which a function is false."""
     has_started = False
@@ -59,6 +61,7 @@ def dropwhile(predicate: Function, iterable: Value, /) -> Iterator[Value]:
 
 
 @implements("itertools.takewhile")
+@ends_at_stop
 def takewhile(predicate: Function, iterable: Value, /) -> Iterator[Value]:
     """The items before the first for which a function is false."""
     for item in iterable:
@@ -68,15 +71,20 @@ def takewhile(predicate: Function, iterable: Value, /) -> Iterator[Value]:
 
 
 @implements("itertools.filterfalse")
+@ends_at_stop
 def filterfalse(function: Function, iterable: Value, /) -> Iterator[Value]:
     """The items for which a function is false."""
-    return (item for item in iterable if not (item if function is None else function(item)))
+    for item in iterable:
+        if not (item if function is None else function(item)):
+            yield item
 
 
 @implements("itertools.starmap")
+@ends_at_stop
 def starmap(function: Function, iterable: Value, /) -> Iterator[Value]:
     """A function of each tuple of arguments."""
-    return (function(*arguments) for arguments in iterable)
+    for arguments in iterable:
+        yield function(*arguments)
 
 
 @implements("itertools.pairwise")

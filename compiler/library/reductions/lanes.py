@@ -36,6 +36,7 @@ from ..primitives import (
     kind,
     known_order,
     layout,
+    leans_to_fortran,
     refuse,
     select,
     static_range,
@@ -78,7 +79,7 @@ def in_flat_order(lane: Array) -> Array:
 
 def in_memory_order(lane: Array) -> Array:
     """For a reduction to which the order of the elements does not matter."""
-    is_reversed = lane.ndim > 1 and layout(lane) == "F"
+    is_reversed = lane.ndim > 1 and leans_to_fortran(lane)
     return in_flat_order(permuted(lane, static_range(lane.ndim)[::-1]) if is_reversed else lane)
 
 

@@ -18,7 +18,7 @@ from ..primitives import (
     is_constant,
     is_number,
     kind,
-    layout,
+    leans_to_fortran,
     put,
     refuse,
 )
@@ -34,7 +34,7 @@ def scan_into(result: Array, function: Function, a: Array, axis: int) -> None:
     """Fill an array of the same shape with the running results along an axis that is in range."""
     if at(a.shape, axis) == 0:
         return
-    if a.ndim > 1 and layout(result) == "F":
+    if a.ndim > 1 and leans_to_fortran(result):
         result, a, axis = result.T, a.T, a.ndim - 1 - axis
     if is_constant(axis) and axis < a.ndim - 1:
         # Whole slices at a time, so that the inner loop runs along memory and its steps are independent.
@@ -60,7 +60,8 @@ def scan(function: Function, a: Array, axis: Value, dtype: DType, identity: Valu
     """The running results. An identity is put before them."""
     axis = normalize_axis(axis, a.ndim)
     length, extra = at(a.shape, axis), int(identity is not None)
-    result = new_in_order(replaced(a.shape, axis, length + extra), dtype, kept_order(a))
+    likely = "F" if leans_to_fortran(a) else "C"
+    result = new_in_order(replaced(a.shape, axis, length + extra), dtype, kept_order(a), likely=likely)
     if identity is not None:
         assign(section(result, axis, 0, 1), identity)
     scan_into(section(result, axis, extra, length), function, a, axis)

@@ -17,6 +17,7 @@ from ..primitives import (
     get,
     is_constant,
     layout,
+    leans_to_fortran,
     new_array,
     put,
     static_range,
@@ -32,7 +33,7 @@ def runs_across(a: Array, axis: Value) -> Value:
     axes = reduced_axes(axis, a.ndim)
     if a.ndim < 2 or len(axes) == 0 or not all(is_constant(each) for each in axes):
         return False
-    if layout(a) == "F":
+    if leans_to_fortran(a):
         return a.ndim == 2 and axes == (1,)
     return layout(a) != "any" and not is_among(a.ndim - 1, axes)
 

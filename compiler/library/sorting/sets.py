@@ -151,9 +151,52 @@ def found_in_table(values: Array, members: Array, least: Value, span: int) -> Ar
     return build(values.shape, lambda index: get(table, entry(get(values, index))))
 
 
-def found_among(values: Array, members: Array) -> Array:
+def is_rounded(array: Array, other: Array) -> bool:
+    """Whether some element is an integer that may not survive conversion to the dtype which the two have in common."""
+    if array.dtype.kind not in "iu" or array.itemsize < 8 or other.dtype.kind not in "iufc":
+        return False
+    if np.result_type(array, other).kind in "iu":
+        return False
+    return len(array) > 0 and bool(array.max() >= 2**53 or (array.dtype.kind == "i" and array.min() <= -(2**53)))
+
+
+def found_by_merging(values: Array, members: Array) -> Array:
+    """As NumPy does for many members: a value is found if the next in order is equal to it in their common dtype."""
+    distinct, places = unique(values, return_inverse=True)
+    both = joined(distinct, members)
+    order, found = np.argsort(both), new_array(both.shape, np.bool_, True)
+    for place in counted(1, len(both)):
+        put(found, get(order, place - 1), get(both, get(order, place - 1)) == get(both, get(order, place)))
+    return found[places]
+
+
+def span_of(members: Array) -> Value:
+    with np.errstate(over="ignore"):
+        return cast(members.max(), np.uint64) - cast(members.min(), np.uint64)
+
+
+def fits_table(members: Array) -> bool:
+    return members.dtype.kind != "i" or bool(span_of(members) <= np.iinfo(members.dtype).max)
+
+
+def found_among(values: Array, members: Array, method: Value) -> Array:
     if len(members) == 0:
         return new_array(values.shape, np.bool_, True)
+    if method == "table" and not fits_table(members):
+        raise RuntimeError("the range of the test elements exceeds their dtype; set `kind` to None or 'sort'")
+    if is_rounded(values, members) or is_rounded(members, values):
+        # NumPy's answer then depends on its method. Only a table, or a comparison with each of a few, is exact.
+        is_exact = len(members) < 10 * len(values) ** 0.145
+        if values.dtype.kind in "iu" and members.dtype.kind in "iu":
+            is_dense = span_of(members) <= 6 * (len(values) + len(members))
+            if is_exact or method == "table" or (method is None and is_dense):
+                limits = np.iinfo(values.dtype)
+                possible = members[(members >= limits.min) & (members <= limits.max)].astype(values.dtype)
+                if len(possible) == 0:
+                    return new_array(values.shape, np.bool_, True)
+                return found_by_search(values, np.sort(possible))
+        if not is_exact:
+            return found_by_merging(values, members)
     if np.can_cast(values.dtype, np.int64) and np.can_cast(members.dtype, np.int64):
         least = np.int64(members.min())
         with np.errstate(over="ignore"):
@@ -174,7 +217,7 @@ def isin(
     if kind == "table" and not (elements.dtype.kind in "biu" and members.dtype.kind in "biu"):
         raise ValueError("The 'table' method is only supported for boolean or integer arrays.")
 
-    found = restrided(found_among(flattened(elements), members), elements.shape, "C")
+    found = restrided(found_among(flattened(elements), members, kind), elements.shape, "C")
     return tabulate(elements.shape, np.bool_, lambda index: get(found, index) != bool(invert))
 
 
@@ -206,7 +249,11 @@ def intersect1d(ar1: Value, ar2: Value, assume_unique: bool = False, return_indi
 def setdiff1d(ar1: Value, ar2: Value, assume_unique: bool = False) -> Array:
     """The distinct elements of the first array that are not in the second."""
     candidates = flattened(ar1) if assume_unique else unique(ar1)
-    return candidates[isin(candidates, ar2, invert=True)]
+    members = flattened(ar2)
+    # Only then does their number matter.
+    if not assume_unique and (is_rounded(candidates, members) or is_rounded(members, candidates)):
+        members = unique(members)
+    return candidates[isin(candidates, members, invert=True)]
 
 
 @implements("numpy.setxor1d")

@@ -36,6 +36,9 @@ pub trait Resolver {
     /// not see that, so the embedder must then end the call.
     fn watch(&mut self, _owner: ObjectId, _name: &str, _is_attribute: bool) {}
 
+    /// Says that the kernel computes what Python would take from its cache for this function. That must hold the same.
+    fn note_cached(&mut self, _function: ObjectId) {}
+
     /// The class of a `Constant::Namespace` or `Constant::Class`.
     fn class_of(&mut self, _object: ObjectId) -> Result<Constant, Refusal> {
         Err(Refusal::of_class_question())

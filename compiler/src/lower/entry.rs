@@ -123,6 +123,7 @@ impl Lowering<'_> {
         let (encoded, mut value) = self.fresh_encoded(ty, ir::Origin::Given);
         self.functions[0].parameters.extend(encoded);
         self.mark_lent(&mut value);
+        self.note_given_layout(&value);
         Ok(value)
     }
 

@@ -20,6 +20,8 @@ pub struct Globals {
     library_constants: rustc_hash::FxHashMap<crate::types::Name, Value>,
     /// Each with its type as the embedder gave it.
     inputs: Vec<(Source, Type, Value)>,
+    /// How often one that the embedder passes has been named.
+    pub(super) reads: usize,
 }
 
 /// Where a value comes from that every function of the module can read.
@@ -216,6 +218,7 @@ impl Lowering<'_> {
     /// A value that the host passes on every call. The entry point takes it as parameters, and other
     /// functions read the copy that the entry point leaves in globals.
     fn input(&mut self, id: Source, ty: &Type) -> Flow<Value> {
+        self.globals.reads += usize::from(matches!(id, Source::Embedder(_)));
         let count = self.globals.inputs.len();
         let position = self.globals.inputs.iter().position(|(known, ..)| *known == id).unwrap_or(count);
         if position == count {

@@ -154,12 +154,14 @@ fn run_stage<'py, T>(
         resolver.withheld.contains(name) || (name.starts_with(Type::COLUMN_PREFIX) && resolver.captures.has_inputs())
     };
     match result {
-        Ok(output) => Ok((output, resolver.captures)),
+        Ok(output) => Ok((output, resolver.finish()?)),
         Err(Diagnostic { code: Diagnostic::WITHHELD, hint, .. }) if may_hold(&hint) && passing.want(&hint) => {
             run_stage(py, stage, request, mentioned, changed, (access, passing))
         }
-        // Typing may need the value, as it does for an index into a tuple.
-        Err(diagnostic) if resolver.hid_a_constant && diagnostic.code != Diagnostic::WITHHELD => {
+        // Typing may need the value, as it does for an index into a tuple. But a cached helper must not see a new one.
+        Err(diagnostic)
+            if resolver.hid_a_constant && resolver.cached.is_empty() && diagnostic.code != Diagnostic::WITHHELD =>
+        {
             run_stage(py, stage, request, mentioned, &FxHashSet::default(), (access, passing))
         }
         Err(diagnostic) => {

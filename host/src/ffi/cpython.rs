@@ -1,6 +1,7 @@
 //! The calls of CPython that PyO3 lacks, or makes too slowly for a small call of a kernel.
 
 use std::ptr::null_mut;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
@@ -13,6 +14,18 @@ use crate::once::intern;
 pub fn is_of_subclass(value: &Bound<PyAny>) -> bool {
     // SAFETY: an object keeps its class alive.
     unsafe { ffi::PyType_GetFlags(value.get_type_ptr()) & ffi::Py_TPFLAGS_IMMUTABLETYPE == 0 }
+}
+
+pub fn is_mutable_class(class: &Bound<PyType>) -> bool {
+    // SAFETY: the class is alive.
+    unsafe { ffi::PyType_GetFlags(class.as_type_ptr()) & ffi::Py_TPFLAGS_IMMUTABLETYPE == 0 }
+}
+
+/// A number that CPython changes with any attribute of a class or of its bases. It is 0 until the next lookup, or for good.
+#[inline]
+pub fn version_of(class: &Bound<PyType>) -> u32 {
+    // SAFETY: the class is alive, and the field is aligned.
+    unsafe { AtomicU32::from_ptr(&raw mut (*class.as_type_ptr()).tp_version_tag).load(Relaxed) }
 }
 
 #[inline]

@@ -3,18 +3,20 @@
 use kernbox_compiler::types::Type;
 use pyo3::prelude::*;
 use pyo3::types::PyCode;
-use pyo3::types::{PyFloat, PyInt};
+use pyo3::types::{PyFloat, PyInt, PyType};
 use pyo3::{PyTraverseError, PyVisit};
 
 use super::places::{Place, PlaceKey};
 use crate::errors::attempted;
 use crate::package::imported;
-use crate::values::{Access, Encoder, Objects, Passing};
+use crate::values::{Access, Encoder, Objects, Passing, Stamp};
 
 #[derive(Default)]
 pub struct Captures {
     /// Places that must still hold these values, or still be undefined.
     pub(super) guards: Vec<(Place, Option<Py<PyAny>>)>,
+    /// The classes that were described, which must still have the same members.
+    pub(super) classes: Vec<(Py<PyType>, Stamp)>,
     /// Places that are read on every call and must still have these types, by `InputId`.
     pub(super) inputs: Vec<(Place, Type)>,
     pub objects: Objects,
@@ -47,6 +49,14 @@ impl Captures {
         })
     }
 
+    /// Once the compiler has asked about all that it needs.
+    pub(super) fn stamp_classes(&mut self, py: Python) -> PyResult<()> {
+        for class in self.objects.all(py).into_iter().filter_map(|object| object.cast_into::<PyType>().ok()) {
+            self.classes.extend(Stamp::of(&class)?.map(|stamp| (class.unbind(), stamp)));
+        }
+        Ok(())
+    }
+
     pub fn has_inputs(&self) -> bool {
         !self.inputs.is_empty()
     }
@@ -62,7 +72,7 @@ impl Captures {
         let holds = |(place, expected): &(Place, Option<Py<PyAny>>)| {
             expected.as_ref().is_some_and(|expected| place.plainly_holds(py, expected.as_ptr()))
         };
-        self.guards.iter().all(holds)
+        self.guards.iter().all(holds) && self.classes.iter().all(|(class, stamp)| stamp.plainly_holds(class.bind(py)))
     }
 
     /// The places whose compiled-in values have changed.
@@ -75,6 +85,11 @@ impl Captures {
             };
             if !holds {
                 changed.extend(place.key());
+            }
+        }
+        for (class, stamp) in &self.classes {
+            if !stamp.holds(class.bind(py))? {
+                changed.push((class.as_ptr().addr(), class.bind(py).name()?.to_string()));
             }
         }
         Ok(changed)
@@ -128,6 +143,7 @@ impl Captures {
             visit.call(expected)?;
         }
         self.inputs.iter().map(|(place, _)| place).chain(&self.watched).try_for_each(|place| place.traverse(visit))?;
+        self.classes.iter().try_for_each(|(class, _)| visit.call(class))?;
         self.objects.traverse(visit)
     }
 }

@@ -63,6 +63,10 @@ pub struct LiveResolver<'a, 'py> {
     pub subclasses: Subclasses<'py>,
     /// An exception such as `KeyboardInterrupt`, which must not turn into a diagnostic.
     pub interruption: Rc<OnceCell<PyErr>>,
+    /// The functions whose caches the kernel does without.
+    pub cached: FxHashSet<ObjectId>,
+    /// What `functools.lru_cache` has made.
+    caches: Vec<Bound<'py, PyAny>>,
     functions: FxHashMap<ObjectId, (Bound<'py, PyAny>, FunctionSource)>,
     answers: FxHashMap<(Question, ObjectId, String), Option<Binding>>,
     depth: usize,
@@ -98,10 +102,22 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
             withheld: FxHashSet::default(),
             subclasses: Subclasses::default(),
             interruption: Rc::default(),
+            cached: FxHashSet::default(),
+            caches: Vec::new(),
             functions: FxHashMap::default(),
             answers: FxHashMap::default(),
             depth: 0,
         }
+    }
+
+    /// What the code that has been compiled rests on.
+    pub fn finish(mut self) -> PyResult<Captures> {
+        for cache in &self.caches {
+            if self.cached.contains(&id_of(&cache.getattr("__wrapped__")?)) {
+                imported!(self.py, "kernbox._resolve.caches", "require_fresh")?.call1((cache,))?;
+            }
+        }
+        self.captures.stamp_classes(self.py).map(|()| self.captures)
     }
 
     fn described(&mut self, id: ObjectId) -> PyResult<&(Bound<'py, PyAny>, FunctionSource)> {
@@ -328,6 +344,9 @@ impl<'a, 'py> LiveResolver<'a, 'py> {
         }
         let parts = imported!(self.py, "kernbox._resolve.objects", "as_library_object")?.call1((value,))?;
         if let Some((class, fields)) = parts.extract::<Option<(String, Vec<(String, Bound<PyAny>)>)>>()? {
+            if class == "functools._lru_cache_wrapper" && !self.caches.iter().any(|known| known.is(value)) {
+                self.caches.push(value.clone());
+            }
             let fields = fields.into_iter().map(|(name, field)| Ok((name.into(), self.bind_fixed(field)?)));
             return Ok(Binding::Object(Class::Library(class.into()), fields.collect::<PyResult<_>>()?));
         }
@@ -412,6 +431,10 @@ impl Resolver for LiveResolver<'_, '_> {
 
     fn watch(&mut self, owner: ObjectId, name: &str, is_attribute: bool) {
         _ = self.add_watch(owner, name, is_attribute).map_err(|error| self.refusal(error));
+    }
+
+    fn note_cached(&mut self, function: ObjectId) {
+        self.cached.insert(function);
     }
 
     fn class_of(&mut self, object: ObjectId) -> Result<Constant, Refusal> {

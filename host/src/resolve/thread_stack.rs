@@ -27,6 +27,7 @@ forward! {
     can_take_apart(instance: ObjectId) -> bool;
     take_apart(instance: ObjectId) -> Answer;
     watch(owner: ObjectId, name: &str, is_attribute: bool) -> ();
+    note_cached(function: ObjectId) -> ();
     class_of(object: ObjectId) -> Result<Constant, Refusal>;
     is_virtual_subclass(class: &Constant, base: ObjectId) -> Result<bool, Refusal>;
     standard_attributes(name: &str) -> Option<Attributes>;

@@ -14,6 +14,7 @@ use super::constants::{constant_of, id_of};
 use super::dtypes::number_in;
 use super::instances::{InstanceClass, KeptClass};
 use super::library_objects::Container;
+use super::stamps::Stamp;
 use crate::errors::refusal;
 use crate::ffi::arrays::is_exact_array;
 use crate::package::{from_attributes, imported};
@@ -55,21 +56,28 @@ pub fn category_of(value: &Bound<PyAny>) -> PyResult<Category> {
 
 pub fn category_of_class(class: &Bound<PyType>) -> PyResult<Category> {
     /// By address. An entry keeps its class alive, so there is a bound on their number.
-    type Table = FxHashMap<usize, (Py<PyType>, Category)>;
+    type Table = FxHashMap<usize, (Py<PyType>, Category, Option<Arc<Stamp>>)>;
     static KNOWN: LazyLock<Mutex<Table>> = LazyLock::new(Mutex::default);
     const KEPT: usize = 1024;
 
-    if let Some((_, category)) = KNOWN.lock().unwrap().get(&class.as_ptr().addr()) {
-        return Ok(category.clone());
+    let doubtful = match KNOWN.lock().unwrap().get(&class.as_ptr().addr()) {
+        Some((_, category, Some(stamp))) if !stamp.plainly_holds(class) => Some((category.clone(), stamp.clone())),
+        Some((_, category, _)) => return Ok(category.clone()),
+        None => None,
+    };
+    if let Some((category, stamp)) = doubtful
+        && stamp.holds(class)?
+    {
+        return Ok(category);
     }
-    let category = categorize(class)?;
+    let (stamp, category) = (Stamp::of(class)?.map(Arc::new), categorize(class)?);
     // Such a class would keep its whole text alive.
     if crate::sandbox::description_of(class).is_some() {
         return Ok(category);
     }
     let mut known = KNOWN.lock().unwrap();
     let _evicted = (known.len() == KEPT).then(|| std::mem::take(&mut *known));
-    let _replaced = known.insert(class.as_ptr().addr(), (class.clone().unbind(), category.clone()));
+    let _replaced = known.insert(class.as_ptr().addr(), (class.clone().unbind(), category.clone(), stamp));
     drop(known);
     Ok(category)
 }

@@ -46,6 +46,8 @@ pub struct Decoder<'a, 'py> {
     pub follows_numba: bool,
     /// Present if arrays are to get the subclasses of those that were lent.
     pub(super) lineages: Option<&'a kernbox_compiler::Lineages>,
+    /// Each plain array by its address, and what it has become then, so that one array stays one object.
+    classed: FxHashMap<usize, (Bound<'py, PyAny>, Bound<'py, PyAny>)>,
     /// Whether it is known that no scalar may stand for an array of such a subclass.
     are_scalars_plain: bool,
     pub raised: Option<&'a crate::callbacks::Raised>,
@@ -75,6 +77,7 @@ impl<'a, 'py> Decoder<'a, 'py> {
             origins: None,
             follows_numba: false,
             lineages: None,
+            classed: FxHashMap::default(),
             are_scalars_plain: false,
             raised: None,
             seals_unowned: false,
@@ -204,7 +207,13 @@ impl<'a, 'py> Decoder<'a, 'py> {
                     return copy.call_method1("setflags", (false,)).map(|_| copy);
                 }
                 match self.lineages {
-                    Some(lineages) => super::lineage::with_class(array, own[own.len() - 1], self.lent, lineages),
+                    Some(_) if let Some((_, known)) = self.classed.get(&array.as_ptr().addr()) => Ok(known.clone()),
+                    Some(lineages) => {
+                        let classed =
+                            super::lineage::with_class(array.clone(), own[own.len() - 1], self.lent, lineages)?;
+                        self.classed.insert(array.as_ptr().addr(), (array, classed.clone()));
+                        Ok(classed)
+                    }
                     None => Ok(array),
                 }
             }

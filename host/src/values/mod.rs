@@ -18,6 +18,7 @@ mod instances;
 mod library_objects;
 mod lineage;
 mod numbers;
+mod stamps;
 pub mod type_objects;
 mod writer;
 
@@ -33,4 +34,5 @@ pub use inference::Inference;
 pub use instances::{Field, Fields, KeptClass, Passing, own_attribute, require_only_items};
 pub use library_objects::{Container, Text, can_be_kept, is_mutable, item_types, key_hash, words_of};
 pub use numbers::{NAN_MODULES, is_big_int, is_nan, named_nan, number_of, stored_words, to_object as number_object};
+pub use stamps::Stamp;
 pub use writer::Writer;

@@ -36,6 +36,8 @@ pub struct Arrays {
     map_strides: Substitution,
     /// By shape and strides, the layout of the contiguous array that a view was sliced from.
     slices: FxHashMap<[Vec<ir::Value>; 2], Layout>,
+    /// Lengths that are known to exceed 1.
+    long: rustc_hash::FxHashSet<ir::Value>,
     /// The longest text dtype that was loaded within the map being built.
     longest_text: Option<DType>,
     /// For the buffer of each argument, the common type of what is stored in it.

@@ -1,10 +1,11 @@
 //! The order in memory of the axes of an array, and that which NumPy gives to the result of an operation.
 
 use super::Array;
+use crate::Entry;
 use crate::ir::{self, Op};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
-use crate::types::Layout;
+use crate::types::{Layout, Type};
 
 /// How a new array is to lie in memory.
 #[derive(Clone, Default)]
@@ -76,6 +77,21 @@ impl Lowering<'_> {
         self.arrays.slices.get(&key).map(|&order| if order == Layout::C { Layout::Fortran } else { Layout::C })
     }
 
+    /// The embedder gives a matrix that has both layouts as C's, so one in Fortran's is no single row or column.
+    pub(in crate::lower) fn note_given_layout(&mut self, given: &Value) {
+        let is_exact = matches!(self.request.entry, Entry::Call { signature: None }) && !self.request.settings.portable;
+        if matches!(&given.ty, Type::Array(array) if array.layout == Layout::Fortran && array.rank == 2) && is_exact {
+            self.arrays.long.extend(Array::of(given).into_iter().flat_map(|array| array.shape));
+        }
+    }
+
+    /// Whether the first axis is known to be the fastest, or is expected to be where only running tells.
+    pub(in crate::lower) fn leans_to_fortran(&mut self, array: &Array) -> bool {
+        let strides = self.real_strides(&array.strides);
+        self.layout_of(array) == Layout::Fortran
+            || (strides.len() > 1 && self.values.matching::<2>(Op::Expect, strides[0]).is_some())
+    }
+
     /// The axes that may have more than one element.
     fn extended_axes(&self, shape: &[ir::Value]) -> Vec<usize> {
         (0..shape.len()).filter(|&axis| self.values.bits(shape[axis]) != Some(1)).collect()
@@ -114,32 +130,31 @@ impl Lowering<'_> {
         if are_all(Layout::C) {
             return Ok(Order::plain(false));
         }
-        let (fortran, extended) = (are_all(Layout::Fortran), self.extended_axes(shape).len());
-        // Where all are in Fortran's order, a length that is unknown is taken to exceed 1, so that the result is known
-        // to be contiguous too.
-        let are_contiguous = fortran && voters.iter().all(|voter| matches!(voter.layout, Layout::C | Layout::Fortran));
+        let fortran = are_all(Layout::Fortran);
         for voter in &voters {
-            let is_full = voter.array.shape == shape
-                || (are_contiguous && self.extended_axes(&voter.array.shape).len() == extended);
+            // Any other may turn out to be one row or column, and have no vote.
+            let is_long =
+                fortran && shape.len() == 2 && voter.array.shape.iter().all(|it| self.arrays.long.contains(it));
+            if is_long {
+                self.arrays.long.extend(shape);
+            }
             // C's order stands wherever the operands disagree.
-            if is_full && (fortran || self.gapped_order(voter.array) == Some(Layout::C)) {
+            if is_long || (voter.array.shape == shape && (fortran || self.gapped_order(voter.array) == Some(Layout::C)))
+            {
                 return Ok(Order::plain(fortran));
             }
         }
+        let fortran =
+            voters.iter().all(|voter| voter.order == Some(Layout::Fortran) || self.leans_to_fortran(voter.array));
         let are_rows = voters.iter().all(|voter| matches!(voter.layout, Layout::C | Layout::Rows));
         let (zero, mut moves) = (self.values.int(0), Vec::new());
-        for Voter { array, layout, .. } in voters {
+        for Voter { array, .. } in voters {
             let (mut strides, real) = (vec![zero; shape.len() - array.shape.len()], self.real_strides(&array.strides));
             for (axis, (&length, stride)) in array.shape.iter().zip(real).enumerate() {
                 let is_still = self.values.with_constant(Op::Equal, length, 1);
-                strides.push(match () {
-                    // Without a vote, the last axis stays the fastest.
-                    () if are_rows && axis + 1 == array.shape.len() => zero,
-                    () if !are_contiguous || self.values.as_bool(is_still) == Some(true) => {
-                        self.values.select(is_still, zero, stride)
-                    }
-                    () => self.values.int(if layout == Layout::C { shape.len() - axis } else { axis + 1 } as i64),
-                });
+                // Without a vote, the last axis stays the fastest.
+                let has_no_vote = are_rows && axis + 1 == array.shape.len();
+                strides.push(if has_no_vote { zero } else { self.values.select(is_still, zero, stride) });
             }
             moves.push(Value::ints(&strides));
         }

@@ -141,7 +141,10 @@ impl Lowering<'_> {
         self.findings.is_recursive |= result.is_none();
         let ty = result.unwrap_or_else(|| self.persistent.type_variables.read(exit.variable));
         if !self.functions[function.0].pure {
-            for class in self.awaited_exceptions(machine.is_some())? {
+            let may_stop = !self.functions[function.0].is_library && machine.is_none();
+            let stop = self.stoppable_generator().filter(|_| may_stop);
+            let stop = stop.map(|_| Constant::Library("builtins.StopIteration".into()));
+            for class in self.awaited_exceptions(machine.is_some())?.into_iter().chain(stop) {
                 self.persistent.learn(Lesson::Caught(key, class));
             }
             let depth = self.calls.depth.unwrap_or_else(|| self.values.int(0));

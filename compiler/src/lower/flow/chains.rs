@@ -12,6 +12,10 @@ use crate::{Cause, ErrorSite, MemoryModel};
 
 /// A handler that more places than this lead to is not copied just to give an exception its context.
 const COPIED_HANDLER_LIMIT: usize = 32;
+/// The links of its chain that an exception keeps when it leaves a function that is not inlined.
+const KEPT_LINKS: usize = 2;
+const LOST_LINKS: &str = "the earlier exceptions of this chain were raised in a recursion or a shared generator, from \
+    which a kernel keeps only the latest three";
 
 #[derive(Clone)]
 pub struct Exception {
@@ -25,6 +29,8 @@ pub struct Exception {
     pub site: Option<Site>,
     /// The variable that its handler gave it. It tells apart two that have the same class and details.
     pub name: Option<Name>,
+    /// Whether it was raised in a function that has returned it.
+    pub is_returned: bool,
 }
 
 pub(super) fn name_of(expr: &Expr) -> Option<Name> {
@@ -44,7 +50,16 @@ pub enum Handling {
 
 impl Exception {
     pub fn new(class: Constant, template: Option<String>, details: Vec<Value>) -> Self {
-        Self { class, template, details, cause: Cause::Unstated, context: None, site: None, name: None }
+        Self {
+            class,
+            template,
+            details,
+            cause: Cause::Unstated,
+            context: None,
+            site: None,
+            name: None,
+            is_returned: false,
+        }
     }
 
     /// One of Python's own, such as `ValueError`.
@@ -66,24 +81,52 @@ impl Exception {
         self.template.as_deref() == Some("") && self.class == Self::closing().class
     }
 
-    /// The object that a function returns for its caller to raise. Recursion may make a chain of any length, so it
-    /// keeps only the nearest link.
-    pub fn into_outcome(mut self) -> Value {
-        let nearest = |link: Box<Self>| Self { cause: Cause::Unstated, context: None, ..*link };
-        let (context, is_hidden) = (self.context.take().map(nearest), matches!(self.cause, Cause::Hidden));
-        self.cause = match self.cause {
-            Cause::Other(cause) => Cause::Other(nearest(cause).into()),
-            Cause::Context => context.clone().map_or(Cause::Unstated, |context| Cause::Other(context.into())),
-            _ => Cause::Unstated,
+    /// The object that a function returns for its caller to raise.
+    pub fn into_outcome(self) -> Value {
+        self.with_links(KEPT_LINKS)
+    }
+
+    /// Recursion may make a chain of any length, so beyond so many links there is one that says so.
+    fn with_links(mut self, count: usize) -> Value {
+        let link = |link: Box<Self>| match count.checked_sub(1) {
+            Some(fewer) => link.with_links(fewer),
+            None => Self::builtin("NotImplementedError", LOST_LINKS, &[]).into_value(),
         };
+        let mut more = Vec::from_iter(self.context.take().map(|context| (".context", link(context))));
+        more.extend(self.site.map(|_| (".raised", Value::none())));
+        more.extend(match std::mem::replace(&mut self.cause, Cause::Unstated) {
+            Cause::Unstated | Cause::Caller => None,
+            Cause::Hidden => Some((".link", Value::text("hidden"))),
+            Cause::Context => Some((".link", Value::text("context"))),
+            Cause::Outer(distance) => Some((".link", Value::text(&distance.to_string()))),
+            Cause::Other(cause) => Some((".cause", link(cause))),
+        });
         let plain = self.into_value();
         let Some(object) = plain.as_object() else { return plain };
-        let more = context.map(|context| (".context".into(), context.into_value())).into_iter();
-        let more = more.chain(is_hidden.then(|| (".hidden".into(), Value::none())));
-        Value::object(
-            object.class.clone(),
-            object.fields.iter().map(|(name, _)| name.clone()).zip(plain.parts()).chain(more),
-        )
+        let own = object.fields.iter().map(|(name, _)| name.clone()).zip(plain.parts());
+        Value::object(object.class.clone(), own.chain(more.into_iter().map(|(name, value)| (name.into(), value))))
+    }
+
+    /// Puts what a caller is handling at the end of a chain that has come from a function.
+    fn end_with(&mut self, handled: &Self) {
+        if let Cause::Other(cause) = &mut self.cause
+            && cause.is_returned
+        {
+            cause.end_with(handled);
+        }
+        match &mut self.context {
+            Some(context) => context.end_with(handled),
+            None if self.template.as_deref() == Some(LOST_LINKS) => {}
+            None => self.context = Some(handled.clone().into()),
+        }
+    }
+
+    fn has_links_of(&self, other: &Self) -> bool {
+        let are_same =
+            |a: Option<&Self>, b: Option<&Self>| a.zip(b).map_or(a.is_some() == b.is_some(), |(a, b)| a.is(b));
+        std::mem::discriminant(&self.cause) == std::mem::discriminant(&other.cause)
+            && are_same(self.cause.other(), other.cause.other())
+            && are_same(self.context.as_deref(), other.context.as_deref())
     }
 
     fn is(&self, other: &Self) -> bool {
@@ -127,9 +170,14 @@ impl Exception {
         let mut exception = Self::new(class, template.as_text().map(str::to_owned), value.field(".details")?.parts());
         if let Some(cause) = value.field(".cause") {
             exception.cause = Cause::Other(Self::from_value(&cause)?.into());
-        } else if value.field(".hidden").is_some() {
-            exception.cause = Cause::Hidden;
+        } else if let Some(link) = value.field(".link") {
+            exception.cause = match link.as_text()? {
+                "hidden" => Cause::Hidden,
+                "context" => Cause::Context,
+                distance => Cause::Outer(distance.parse().ok()?),
+            };
         }
+        exception.is_returned = value.field(".raised").is_some();
         exception.context = value.field(".context").and_then(|context| Self::from_value(&context)).map(Box::new);
         Some(exception)
     }
@@ -170,9 +218,28 @@ impl Lowering<'_> {
     pub(super) fn chained(&mut self, mut exception: Exception) -> Exception {
         if exception.site.is_none() {
             exception.site = Some(self.values.site);
-            exception.context = exception.context.or_else(|| self.handled_exception(false).map(Box::new));
+            if exception.context.is_none() || exception.is_returned {
+                self.handled_exception(false).inspect(|handled| exception.end_with(handled));
+            }
         }
         exception
+    }
+
+    /// Refuses to catch an exception whose chain has changed within one of the first so many handlers, which have it too.
+    /// Whether they would see the old chain or the new one would depend on the path.
+    pub(super) fn require_same_chains(&self, caught: &Exception, handlers: usize) -> Flow<()> {
+        for link in std::iter::successors(Some(caught), |link| link.context.as_deref()) {
+            let newest = self.control.handling.iter().take(handlers).rev().find_map(|handling| match handling {
+                Handling::Known(known) if known.is(link) => Some(known),
+                _ => None,
+            });
+            if newest.is_some_and(|known| !known.has_links_of(link)) {
+                let message = "a kernel cannot give an exception another cause or context and then catch it within its \
+                    own handler";
+                return Err(self.error("unsupported", message, "raise a new exception there"));
+            }
+        }
+        Ok(())
     }
 
     /// The exception that an expression gives, with its chain if it is one that is being handled.

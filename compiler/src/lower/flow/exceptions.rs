@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use super::chains::name_of;
 use super::chains::{Exception, Handling};
+use super::iteration::Consumer;
 use crate::ir::{self, Builder, Kind};
 use crate::lower::classes::derives_from;
 use crate::lower::rounds::Lesson;
-use crate::lower::scopes::{FrameId, Slot, Way};
+use crate::lower::scopes::{Frame, FrameId, Slot, Way};
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering, Stop, reached};
-use crate::syntax::{Expr, ExprKind, Handler, Stmt, Try};
+use crate::syntax::{Expr, ExprKind, Handler, Stmt, StmtKind, Try};
 use crate::types::{Constant, Scalar, Type};
 
 /// A part of a `try` statement that is in force.
@@ -73,13 +74,16 @@ impl Lowering<'_> {
 
     fn unwind(&mut self, mut exception: Exception) -> Flow<()> {
         let is_stop = is_builtin(&exception.class, "StopIteration") || exception.is_foreign();
-        let mut generator_start = self
-            .open_frames()
-            .find(|frame| frame.is_users_generator())
-            .filter(|_| is_stop)
-            .map(|frame| frame.outer_protections);
+        let mut generator = self.stoppable_generator().filter(|_| is_stop);
         loop {
-            if generator_start.take_if(|start| self.control.protections.len() <= *start).is_some() {
+            let left = generator.take_if(|it| self.control.protections.len() <= self.scopes[*it].outer_protections);
+            if let Some(frame) = left.filter(|&frame| !self.scopes[frame].is_users_generator()) {
+                if !exception.is_foreign() {
+                    return Err(self.stop_iterator(frame));
+                }
+                let stop = Value::library("builtins.StopIteration");
+                self.if_instance(&exception, stop, |this| Err(this.stop_iterator(frame)))?;
+            } else if left.is_some() {
                 let replacement = Exception::builtin("RuntimeError", "generator raised StopIteration", &[]);
                 let (cause, site) = (crate::Cause::Context, exception.site);
                 let replacement = Exception { cause, site, context: Some(exception.clone().into()), ..replacement };
@@ -119,6 +123,28 @@ impl Lowering<'_> {
         })
     }
 
+    /// The innermost generator of this IR function to which a StopIteration means something.
+    pub(in crate::lower) fn stoppable_generator(&self) -> Option<FrameId> {
+        let frames = std::iter::successors(Some(self.scopes.current()), |&frame| self.scopes[frame].caller);
+        let ends_at_stop = |frame: &Frame| frame.consumer.is_some() && frame.callee.has_decorator("ends_at_stop");
+        frames
+            .take_while(|&frame| Some(frame) != self.control.outside)
+            .find(|&frame| self.scopes[frame].is_users_generator() || ends_at_stop(&self.scopes[frame]))
+    }
+
+    /// Ends an iterator such as `map`. Python's would go on if it were asked again, which only a machine can be.
+    fn stop_iterator(&mut self, frame: FrameId) -> Stop {
+        let mut consumer = self.scopes[frame].consumer;
+        while let Some(Consumer::Loop { frame, .. }) = consumer.map(|index| &self.control.consumers[index]) {
+            consumer = self.scopes[*frame].consumer.filter(|_| self.scopes[*frame].callee.source.is_library);
+        }
+        if !consumer.is_some_and(|index| matches!(self.control.consumers[index], Consumer::Machine(_))) {
+            return self.leave(self.scopes[frame].exit, Value::none());
+        }
+        let message = "a function raised StopIteration within an iterator that more than one loop may use";
+        self.give_up(Exception::builtin("NotImplementedError", message, &[]))
+    }
+
     /// The classes of the exceptions that matter here if a call raises them.
     pub(in crate::lower) fn awaited_exceptions(&mut self, is_resuming: bool) -> Flow<Vec<Constant>> {
         let mut classes = self.control.exit.as_ref().map_or(Vec::new(), |exit| exit.caught.to_vec());
@@ -150,6 +176,11 @@ impl Lowering<'_> {
         let Clause::Handler { position, target, is_copied } = protection.clause else {
             unreachable!("it is a handler")
         };
+        // One that raises at once keeps the newest chain in sight.
+        let first = protection.statement.handlers[position].body.first();
+        if !first.is_some_and(|first| matches!(first.kind, StmtKind::Raise { .. })) {
+            self.require_same_chains(&exception, protection.handled)?;
+        }
         if is_copied {
             let is_sibling = |other: &mut Protection| {
                 other.frame == protection.frame

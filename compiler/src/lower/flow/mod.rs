@@ -34,6 +34,8 @@ pub struct Control {
     pub raises: Raises,
     /// `None` in the entry point, and in the rule of a map.
     pub exit: Option<Exit>,
+    /// The frame from which this IR function was first called.
+    outside: Option<crate::lower::scopes::FrameId>,
     targets: Vec<Target>,
     /// The code of each `Kind::Pending`.
     patches: Vec<Body>,
@@ -146,8 +148,10 @@ impl Lowering<'_> {
         run: impl FnOnce(&mut Self) -> Flow<T>,
     ) -> Flow<(Body, Option<T>)> {
         let Control { context, raises, .. } = self.control;
-        let outer =
-            std::mem::replace(&mut self.control, Control { context, raises, exit: Some(exit), ..Control::default() });
+        let outer = std::mem::replace(
+            &mut self.control,
+            Control { context, raises, exit: Some(exit), outside: Some(self.scopes.current()), ..Control::default() },
+        );
         let outer_code = (std::mem::take(&mut self.body), self.scopes.exchange(Default::default()));
         let outcome = run(self);
         let finished = self.finish_body(outcome);

@@ -74,6 +74,11 @@ impl Lowering<'_> {
                 let letter = |order| Value::text(if order == Layout::C { "C" } else { "F" });
                 self.known_order(&array).map_or(Value::none(), letter)
             }
+            ("leans_to_fortran", [array]) => {
+                let array = self.require_array(array)?;
+                let leans = self.leans_to_fortran(&array);
+                self.bool(leans)
+            }
             ("elementwise", [function, operands @ ..]) => {
                 self.map_operands(operands, &mut |this, elements| this.call(function, elements.into()))?
             }

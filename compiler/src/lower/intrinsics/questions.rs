@@ -17,7 +17,13 @@ impl Lowering<'_> {
             }
             ("float_modes", []) => self.int(self.checked_float_errors().bits().into()),
             ("require_followed", [value, name]) => {
-                self.require_followed(value, self.require_text(name)?).map(|()| Value::none())?
+                // An object that is compiled in has no class in its type.
+                let class = match value.as_constant() {
+                    Some(&Constant::Namespace(id, _)) => self.resolver.class_of(id).ok().map(Value::from),
+                    _ => None,
+                };
+                self.require_followed(class.as_ref().unwrap_or(value), self.require_text(name)?)
+                    .map(|()| Value::none())?
             }
             ("describe", [value]) => Value::text(&self.describe(&value.ty)),
             ("is_constant", [value]) => self.bool(self.is_known(value)),

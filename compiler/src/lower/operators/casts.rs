@@ -94,9 +94,9 @@ impl Lowering<'_> {
     /// An integer as another integer type, raising OverflowError if it does not fit.
     pub(in crate::lower) fn checked_integer(&mut self, value: &Value, to: Scalar) -> Flow<Value> {
         let fits = match value.words.first() {
+            _ if !value.is_number() => return self.cast(value, to),
             Some(&word) => self.is_in_range(word, Range::of(primitive_of(to.number))),
-            None if value.is_number() => self.values.bool(false),
-            None => return self.cast(value, to),
+            None => self.values.bool(false),
         };
         if self.values.as_bool(fits) != Some(true) {
             self.check(

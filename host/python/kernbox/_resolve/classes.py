@@ -18,6 +18,8 @@ from kernbox.errors import CompileError
 _ITEM_ACCESS = ("__getitem__", "__len__", "__iter__")
 _BITWISE = ["__and__", "__or__", "__xor__"]
 # They matter only as an instance is made, copied or pickled.
+# What Python adds to a class when it is first pickled or inspected.
+_MADE_ON_DEMAND = ("__slotnames__", "__annotations__", "__annotations_cache__", "__annotate_func__")
 _LIFE_CYCLE = frozenset(
     {"__new__", "__init__", "__init_subclass__", "__class_getitem__", "__array_finalize__", "__getnewargs__"}
     | {"__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__copy__", "__deepcopy__", "__dir__"}
@@ -61,6 +63,18 @@ def describe_class(cls: Any) -> Description:
         defined=[name for name in vars(cls) if isinstance(name, str)],
         slots=None if cls.__dictoffset__ else slots_of(cls),
         is_abstract=isinstance(cls, abc.ABCMeta),
+    )
+
+
+def digest_of_members(cls: type) -> int:
+    """A hash of what a description rests on: the names in a class and its bases, and their special methods."""
+    members = [(base, *member) for base in cls.__mro__[:-1] for member in list(vars(base).items())]
+    return hash(
+        frozenset(
+            (id(base), name, id(value) if str(name).startswith("__") and callable(value) else None)
+            for base, name, value in members
+            if name not in _MADE_ON_DEMAND
+        )
     )
 
 
@@ -123,7 +137,8 @@ def redefined(cls: type, names: Iterable[str]) -> list[str]:
 
 def _is_generated(function: FunctionType) -> bool:
     """Whether `namedtuple` or `dataclass` made it. They compile text, and then give the function another name."""
-    return function.__code__.co_qualname.startswith(("__create_fn__.", "<lambda>"))
+    name, module = function.__code__.co_qualname, str(function.__globals__.get("__name__"))
+    return name.startswith("__create_fn__.") or (name == "<lambda>" and module.startswith("namedtuple_"))
 
 
 def _describe_enum(cls: type[enum.Enum]) -> Description:
@@ -152,6 +167,9 @@ def _describe_dataclass(cls: Any) -> Description:
     is_generated = isinstance(cls.__init__, FunctionType) and not described.special_methods
     is_frozen, compares_all = cls.__dataclass_params__.frozen, all(field.compare for field in fields)
     refused = [*described.refused, *([] if is_generated or described.special_methods else ["__new__"])]
+    # The constructor calls only a `__post_init__` that the class had when it became a dataclass.
+    if is_generated and hasattr(cls, "__post_init__") != ("__post_init__" in cls.__init__.__code__.co_names):
+        refused.append("__new__")
     if cls.__eq__ is not object.__eq__ and (not compares_all or any(field.hash is not None for field in fields)):
         refused.append("__hash__")
     # A subclass that is no dataclass itself is frozen only in part.

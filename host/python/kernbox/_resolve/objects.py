@@ -201,7 +201,8 @@ def as_library_object(value: Any) -> tuple[str, list[tuple[str, Any]]] | None:
     """For a callable that Python's library has made, the class that stands for it in a kernel, and the fields."""
     if isinstance(value, functools._lru_cache_wrapper) and not stand_in_for(value):
         limit = value.cache_parameters()["maxsize"]
-        return "functools._lru_cache_wrapper", [("__wrapped__", value.__wrapped__), ("_limit", limit)]
+        fields = [("__wrapped__", value.__wrapped__), ("_limit", limit), ("_lasts_for", "process")]
+        return "functools._lru_cache_wrapper", fields
     if type(value) in _GETTERS and (recipe := value.__reduce__())[0] is type(value):
         return f"operator._{type(value).__name__}", [("keys", recipe[1])]
     return None
