@@ -1,5 +1,6 @@
 //! One instance of a program, and the state of the call that it is running.
 
+mod pool;
 mod residence;
 mod slots;
 
@@ -13,6 +14,7 @@ use anyhow::{Context, Result, ensure};
 use kernbox_compiler::{Compiled, abi};
 use wasmtime::{AsContextMut, Func, InstancePre, Module, Store, Trap, Val, ValRaw};
 
+pub use self::pool::Pool;
 pub use self::residence::Exports;
 use self::residence::Residence;
 use self::slots::Slot;

@@ -3,7 +3,7 @@
 mod lasting;
 mod outcome;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use kernbox_compiler::{Compiled, Effect, Memory, Provider, abi};
@@ -11,7 +11,7 @@ use wasmtime::{InstancePre, Module};
 
 pub use self::lasting::LastingCall;
 pub use self::outcome::Outcome;
-use crate::instance::{Exports, Instance, State, arity_of};
+use crate::instance::{Exports, Instance, Pool, State, arity_of};
 use crate::memory::{Ledger, MAX_SLOTS};
 use crate::resident::{Depth, check_sections};
 use crate::{Arguments, Cache, Embedder, Failure, Frame, Limits, engine, inspect, scan, signals, stack};
@@ -42,9 +42,7 @@ pub struct Program {
     may_exhaust_stack: bool,
     /// Present if the module is resident.
     exports: Option<Exports>,
-    /// Only ever tried, never waited for: after a fork its holder may not exist.
-    #[expect(clippy::vec_box, reason = "an instance moves in and out on every call")]
-    idle: Mutex<Vec<Box<Instance>>>,
+    idle: Pool,
 }
 
 impl Program {
@@ -76,7 +74,7 @@ impl Program {
             slot_uses,
             was_cached,
             exports: None,
-            idle: Mutex::new(vec![first]),
+            idle: Pool::of(first),
         })
     }
 
@@ -95,7 +93,7 @@ impl Program {
             compiled: Arc::new(compiled),
             slot_uses: Vec::new(),
             was_cached: false,
-            idle: Mutex::default(),
+            idle: Pool::default(),
         })
     }
 
@@ -173,7 +171,7 @@ impl Program {
     /// An instance to oneself, in the form of a call that has done nothing.
     #[inline]
     pub(crate) fn take_instance(&self) -> Result<Outcome<'_>> {
-        let instance = match self.idle.try_lock().ok().and_then(|mut idle| idle.pop()) {
+        let instance = match self.idle.take() {
             Some(instance) => instance,
             None => Box::new(Instance::new(&self.linked, &self.compiled, &self.slot_uses)?),
         };

@@ -77,9 +77,7 @@ impl Drop for Outcome<'_> {
         let trapped = self.failure.as_ref().is_some_and(Failure::spoils_instance);
         if let Some(mut instance) = self.instance.take().filter(|_| !trapped && self.program.exports.is_none()) {
             instance.finish();
-            if let Ok(mut idle) = self.program.idle.try_lock() {
-                idle.push(instance);
-            }
+            self.program.idle.put(instance);
         }
     }
 }
