@@ -50,3 +50,18 @@ def test_the_version_of_numpy():
 def test_the_letter_of_a_wide_integer_is_refused():
     with pytest.raises(kb.CompileError, match="several C types"):
         kb.njit(lambda a: a.dtype.char)(np.zeros(1, np.longlong))
+
+
+def test_a_new_array_takes_its_order_in_lower_case():
+    check_kernel(returning("np.ones((2, a), order='c').strides, np.zeros((2, a), order='f').strides", "a"), 3)
+
+
+@pytest.mark.parametrize("value", [1, 2.5, np.float32(1), None, "ab", (1, 2), [1], {1: 2}, range(2), U, np.array(1.0)])
+def test_whether_a_value_is_iterable(value):
+    check_kernel(returning("np.iterable(a)", "a"), value)
+
+
+@pytest.mark.parametrize("dividend", [U, U.astype(np.float32), U * 1j, np.array([1, 3, 2]), [2]])
+def test_the_division_of_polynomials(dividend):
+    for divisor in (np.array([1, 1]), U[:3].astype(np.float32), 2.0, U[:0]):
+        check_kernel(returning("np.polydiv(a, b)"), dividend, divisor, rtol=1e-5, atol=1e-6)

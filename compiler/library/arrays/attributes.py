@@ -10,6 +10,7 @@ from ..primitives import (
     Value,
     bitcast,
     buffer_of,
+    describe,
     get,
     implements,
     instance,
@@ -80,6 +81,18 @@ def size(a: Value, axis: Value = None) -> int:
 def isscalar(element: Value) -> bool:
     """Whether it is a number, text, a time or a record."""
     return is_number(element) or isinstance(element, (int, str, bytes, np.datetime64, np.timedelta64, np.void))
+
+
+@implements("numpy.iterable")
+def iterable(y: Value) -> bool:
+    """Whether a loop can go through it."""
+    if is_array(y):
+        return y.ndim > 0
+    if y is None or is_number(y):
+        return False
+    if not isinstance(y, (tuple, list, dict, set, frozenset, range, str, bytes, bytearray)):
+        refuse(f"a kernel cannot tell whether {describe(y)} is iterable", "ask `isinstance` for the types you expect")
+    return True
 
 
 @implements("numpy.iscomplexobj")

@@ -37,9 +37,9 @@ def as_shape(shape: Value) -> Value:
 
 
 def checked_order(order: Value) -> Value:
-    if order is not None and order not in ("C", "F"):
+    if order is not None and order not in ("C", "F", "c", "f"):
         refuse("the order of a new array must be the literal 'C' or 'F'", "leave it out for C order")
-    return order
+    return "C" if order == "c" else "F" if order == "f" else order
 
 
 @implements("numpy.empty")

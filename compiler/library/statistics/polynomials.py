@@ -52,6 +52,20 @@ def polymul(a1: Value, a2: Value) -> Array:
     return np.convolve(*(padded(each, max(len(each), 1)) for each in tuple(factors)))
 
 
+@implements("numpy.polydiv")
+def polydiv(u: Value, v: Value) -> tuple[Array, Array]:
+    """The quotient and the remainder of two polynomials."""
+    dividend, divisor = coefficients(u) + 0.0, coefficients(v) + 0.0
+    dtype, steps = (dividend[0] + divisor[0]).dtype, len(dividend) - len(divisor) + 1
+    scale, quotient, rest = 1.0 / divisor[0], np.zeros(max(steps, 1), dtype), dividend.astype(dtype)
+    for step in range(steps):
+        quotient[step] = scale * rest[step]
+        rest[step : step + len(divisor)] -= quotient[step] * divisor
+    while len(rest) > 1 and abs(rest[0]) <= 1e-8:
+        rest = rest[1:]
+    return quotient, rest
+
+
 @implements("numpy.polyder")
 def polyder(p: Value, m: int = 1) -> Array:
     """The derivative of a polynomial, taken `m` times."""
