@@ -4,9 +4,9 @@ import kernbox as kb
 
 
 @kb.njit(parallel=True)
-def histogram(x, counts):
+def doubled_by_key(x, counts):
     for i in kb.prange(len(x)):
-        counts[x[i]] += 1
+        counts[x[i]] *= 2
     # given (int64[::1], int64[::1]) without vectorise
     # >>> remarks
     # for i in kb.prange(len(x)):
@@ -52,7 +52,7 @@ def collect(x):
 @kb.njit(parallel=True)
 def false_promise(rows, total):
     for i in kb.prange(len(rows), independent=True):
-        total[0] += rows[i]
+        total[0] = total[0] / 2 + rows[i]
     # given (float64[::1], float64[::1]) without vectorise hoist-checks
     # >>> remarks
     # for i in kb.prange(len(rows), independent=True):
