@@ -1,4 +1,4 @@
-"""The hash table behind `dict` and `set`. The runtime's `routines/tables.rs` enlarges it."""
+"""The hash table behind `dict` and `set`. The runtime's `routines/tables.rs` enlarges it, if there is a host."""
 
 from collections.abc import Iterator
 
@@ -23,13 +23,16 @@ from ..primitives import (
     instance,
     is_never,
     is_number,
+    is_portable,
     is_python,
     kind,
     members,
+    outlined,
     rarely,
     read,
     read_raw,
     refuse,
+    resize,
     select,
     static_range,
     type_of,
@@ -98,6 +101,23 @@ def new_table(cls: Type, key_type: Type, value_type: Type) -> Value:
     store(buffer, SHIFT, FIRST_SHIFT)
     store(buffer, SLOTS, slots)
     return instance(cls, buffer=buffer, key_type=key_type, value_type=value_type)
+
+
+@outlined
+def lay_out(table: Value, entry_size: int) -> None:
+    """Gives a table without gaps the capacity that the runtime would, and fills its slots."""
+    count, capacity, shift = len(table), FIRST_CAPACITY, FIRST_SHIFT
+    while capacity <= count + (count >> 1):
+        capacity, shift = 2 * capacity, shift - 1
+    slots = ENTRIES + capacity * entry_size
+    resize(table.buffer, slots + 2 * capacity * SLOT)
+    store(table.buffer, CAPACITY, capacity)
+    store(table.buffer, SHIFT, shift)
+    store(table.buffer, SLOTS, slots)
+    for word in counted(0, 2 * capacity * SLOT // WORD):
+        store(table.buffer, slots + word * WORD, 0)
+    for place in counted(0, count):
+        table._point(table._free_slot(read_raw(table.buffer, ENTRIES + place * entry_size, np.uint64)), place + 1)
 
 
 class Table:
@@ -210,7 +230,7 @@ class Table:
             if rarely(load(self.buffer, USED) == load(self.buffer, CAPACITY)):
                 if is_differentiated():
                     self._close_gaps()
-                slot = host("table.make_room", type_of(0), self.buffer, self._entry_size, hashed)
+                slot = self._make_room(hashed)
             entry = load(self.buffer, USED) + 1
             store(self.buffer, USED, entry)
             store(self.buffer, COUNT, len(self) + 1)
@@ -224,8 +244,16 @@ class Table:
         write(self.buffer, self._value_offset(entry), self.value_type, value)
         return entry
 
+    def _make_room(self, hashed: Scalar) -> int:
+        """Drops removed entries and leaves room for more. Gives a free slot for the hash."""
+        if not is_portable():
+            return int(host("table.make_room", type_of(0), self.buffer, self._entry_size, hashed))
+        self._close_gaps()
+        lay_out(instance(Table, buffer=self.buffer, key_type=None, value_type=None), self._entry_size)
+        return self._free_slot(hashed)
+
     def _close_gaps(self) -> None:
-        """What making room would do first, where a derivative can follow the entries. The slots are then stale."""
+        """What making room does first. Here a derivative can follow the entries. The slots are then stale."""
         kept = 0
         for entry in counted(1, load(self.buffer, USED) + 1):
             if self._hash(entry) != 0:
@@ -309,7 +337,7 @@ class Table:
                 self._let_go(entry)
         store(self.buffer, COUNT, 0)
         store(self.buffer, USED, 0)
-        host("table.make_room", type_of(0), self.buffer, self._entry_size, np.uint64(0))
+        self._make_room(np.uint64(0))
 
     def _copy(self, cls: Type) -> Value:
         copy = new_table(cls, type_for_copy(self.key_type), type_for_copy(self.value_type))

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..arrays.axes import as_integers, at, move_to_end, normalize_axis, replaced
 from ..arrays.layout import kept_order, new_in_order
-from ..core.float_errors import check_rows
+from ..arrays.opaque import opaque_copy
+from ..core.float_errors import check_rows, quietly
 from ..derivatives.rules import in_sweep, is_differentiated
 from ..linalg.derivatives import accumulate
 from ..linalg.products import conjugated
@@ -20,6 +21,7 @@ from ..primitives import (
     host,
     implements,
     is_constant,
+    is_portable,
     kind,
     new_array,
     one_level_down,
@@ -27,6 +29,7 @@ from ..primitives import (
     static_range,
 )
 from ..reductions.lanes import deliver
+from .portable import transform_in_loops
 
 
 def scale_for(norm: Value, direction: str, points: int) -> float:
@@ -45,7 +48,10 @@ def require_points(points: int) -> None:
 
 def transform_rows(direction: str, points: int, scale: float, source: Array, target: Array) -> None:
     if not is_differentiated():
-        host("fft.transform", None, direction, points, scale, source, target)
+        if is_portable():
+            quietly(transform_in_loops, direction, points, scale, opaque_copy(source), target)
+        else:
+            host("fft.transform", None, direction, points, scale, source, target)
         return
 
     def forward(d_source: Array, d_target: Array) -> None:

@@ -1,15 +1,19 @@
-"""Gaussian elimination and Cholesky's method in loops, for matrices too small to repay a host routine."""
+"""Gaussian elimination and Cholesky's method in loops, for small matrices and for a module that has no host."""
 
 import numpy as np
 
+from ..derivatives.rules import is_differentiated
 from ..elementary.floats import INFINITY
-from ..primitives import Array, Scalar, Value, cast, counted, fabs, get, kind, new_array, put, sqrt
+from ..primitives import Array, Scalar, Value, cast, counted, fabs, get, is_portable, kind, new_array, put, sqrt
 
 # The most rows, and right-hand sides, for which these loops are the faster way.
 SMALL_ORDER = 24
 
 
 def is_small(*matrices: Array) -> bool:
+    # A derivative has a rule for the large ones, whoever decomposes them.
+    if is_portable() and not is_differentiated():
+        return True
     return all(each.shape[-1] <= (SMALL_ORDER // 2 if kind(each) == "c" else SMALL_ORDER) for each in matrices)
 
 

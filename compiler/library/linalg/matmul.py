@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays.axes import restrided
 from ..arrays.broadcasting import stretched
+from ..arrays.opaque import opaque_copy
 from ..core.arrays import each_index
 from ..core.float_errors import may_have_erred, quietly
 from ..derivatives.rules import is_differentiated
@@ -86,11 +87,12 @@ def dot_of_vectors(a: Array, b: Array, dtype: DType) -> Scalar:
 
 def is_large(left: Array, right: Array, has_one_right: bool) -> bool:
     """Whether the products of two stacks of one shape repay the host routine, which has only floats."""
-    if kind(left) not in "fc":
+    # A derivative has a rule for the large ones, whoever multiplies them.
+    if kind(left) not in "fc" or (is_portable() and not is_differentiated()):
         return False
     columns = float(right.shape[-1]) * (4 if kind(left) == "c" else 1)
     each = columns * left.shape[-2] * left.shape[-1]
-    if left.ndim == 2 or is_portable():
+    if left.ndim == 2:
         return each > LARGE_PRODUCT
     return columns * left.size > LARGE_PRODUCT and (each > LARGE_IN_STACK or (has_one_right and layout(left) == "C"))
 
@@ -99,6 +101,8 @@ def multiply_by_host(left: Array, right: Array, product: Array) -> None:
     if is_differentiated():
         one_level_down(lambda: multiply_by_host(left, right, product))
         product_rule(left, right, product)
+    elif is_portable():
+        quietly(multiply_in_loops, opaque_copy(left), opaque_copy(right), product, False)
     else:
         host("linalg.multiply", None, left, right, product)
 
@@ -123,6 +127,17 @@ def multiply_by_rows(a: Array, b: Array, product: Array) -> None:
         factor = get(a, (row, inner))
         for column in counted(0, product.shape[1]):
             put(product, (row, column), get(product, (row, column)) + factor * get(b, (inner, column)))
+
+
+def multiply_in_loops(left: Array, right: Array, product: Array, by_rows: bool) -> None:
+    """For stacks of one shape. With `by_rows` it adds to the product."""
+    rows = left.shape[-2]
+    for index in each_index(product.shape[:-2]):
+        operands = tuple(one_of(each, index) for each in (left, right, product))
+        if by_rows:
+            multiply_by_rows(*operands)
+        else:
+            multiply_by_sums(*operands, 1 if is_constant(rows) and rows == 1 else 2 if kind(product) == "c" else 4)
 
 
 def multiply_by_vector(a: Array, vector: Array, dtype: DType) -> Array:
@@ -161,21 +176,12 @@ def multiply_stacks(a: Array, b: Array, dtype: DType, is_column: bool) -> Array:
     rows, columns = a.shape[-2], b.shape[-1]
     by_rows = kind(wide) not in "fc" and not is_column
     product = new_array((*stack, rows, columns), wide, by_rows)
-
-    def multiply_in_loops() -> None:
-        for index in each_index(stack):
-            operands = tuple(one_of(each, index) for each in (left, right, product))
-            if by_rows:
-                multiply_by_rows(*operands)
-            else:
-                multiply_by_sums(*operands, 1 if is_constant(rows) and rows == 1 else 2 if kind(wide) == "c" else 4)
-
     if is_large(left, right, b.ndim == 2):
         multiply_by_host(left, right, product)
         if may_have_erred(product, left, right):
-            multiply_in_loops()
+            multiply_in_loops(left, right, product, by_rows)
     else:
-        multiply_in_loops()
+        multiply_in_loops(left, right, product, by_rows)
     return np.asarray(product, dtype)
 
 

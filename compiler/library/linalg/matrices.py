@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.arrays import each_index
+from ..core.float_errors import quietly
 from ..derivatives.rules import is_differentiated
 from ..primitives import (
     Array,
@@ -15,6 +16,7 @@ from ..primitives import (
     elementwise,
     fields,
     host,
+    is_portable,
     kind,
     new_array,
     one_level_down,
@@ -23,6 +25,7 @@ from ..primitives import (
     type_of,
 )
 from .derivatives import decomposition_rule, solution_rule
+from .portable import METHODS, decompose_in_loops
 from .products import unwrapped
 
 
@@ -69,8 +72,14 @@ def decompose(method: str, failure: str, matrices: Array, *others: Array) -> Non
         solution_rule(matrices, *others)
     elif is_differentiated():
         decomposition_rule(method, matrices, others, lambda outputs: decompose(method, failure, matrices, *outputs))
-    elif matrices.size > 0 and not host("linalg.decompose", type_of(np.bool_(True)), method, matrices, *others):
+    elif matrices.size > 0 and not is_decomposed(method, matrices, *others):
         raise np.linalg.LinAlgError(failure)
+
+
+def is_decomposed(method: str, matrices: Array, *others: Array) -> Value:
+    if is_portable() and method in METHODS:
+        return quietly(decompose_in_loops, method, matrices, *others)
+    return host("linalg.decompose", type_of(np.bool_(True)), method, matrices, *others)
 
 
 def identities(stack: Value, order: int, dtype: DType) -> Array:
