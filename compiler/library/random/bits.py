@@ -20,12 +20,15 @@ from ..primitives import (
     cast,
     get,
     host,
+    is_portable,
     leading_zeros,
     make_view,
     put,
     rarely,
+    static_range,
     type_of,
 )
+from .portable.blocks import make_narrow_block, make_wide_block
 
 LOW_HALF = 0xFFFFFFFF
 POSITION, ALGORITHM = 8 * abi("RANDOM_POSITION"), 8 * abi("RANDOM_ALGORITHM")
@@ -57,8 +60,21 @@ def output_at(generator: Value, position: Scalar, dtype: DType) -> Scalar:
     return cast(get(element(state_of(generator), offset, dtype), ()), np.uint64)
 
 
+def next_output(generator: Value) -> Scalar:
+    """For a portable module, which makes its own blocks and is lent no generator."""
+    is_narrow = generator._output is np.uint32
+    if rarely(field(generator, POSITION) >= (NARROW_BLOCK if is_narrow else WIDE_BLOCK)):
+        (make_narrow_block if is_narrow else make_wide_block)(generator._state)
+        set_field(generator, POSITION, 0)
+    position = field(generator, POSITION)
+    set_field(generator, POSITION, position + 1)
+    return output_at(generator, position, generator._output)
+
+
 def from_block(generator: Value, what: int, example: Scalar, count: int, combine: Function) -> Scalar:
     """What `combine` makes of the next `count` outputs."""
+    if is_portable():
+        return combine(*tuple(next_output(generator) for _ in static_range(count)))
     position, dtype = field(generator, POSITION), generator._output
     if rarely(position > (NARROW_BLOCK if dtype is np.uint32 else WIDE_BLOCK) - count):
         return host("random.next", type_of(example), state_of(generator), what)
@@ -100,12 +116,14 @@ def next_unit(generator: Value) -> float:
 
 def is_held_for(generator: Value, draws: int) -> bool:
     """Whether the state is current, after the host has weighed making it so for this many draws."""
+    if is_portable():
+        return True
     return bool(field(generator, ALGORITHM) != 0 or host("random.hold", type_of(True), state_of(generator), draws))
 
 
 def has_spare_normal(generator: Value) -> bool:
     """Whether one is left from a pair."""
-    if rarely(field(generator, HAS_NORMAL) > 1):
+    if not is_portable() and rarely(field(generator, HAS_NORMAL) > 1):
         host("random.fetch_normal", None, state_of(generator))
     return bool(field(generator, HAS_NORMAL) != 0)
 

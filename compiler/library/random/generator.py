@@ -15,6 +15,7 @@ from ..primitives import (
     implements,
     instance,
     is_number,
+    is_portable,
     kind,
     layout,
     new_array,
@@ -25,6 +26,8 @@ from ..reductions.lanes import deliver
 from . import sequences
 from .bits import layer_entry, next_word, state_of, up_to_by_scaling
 from .distributions import Distributions, sizes
+from .portable.seeds import is_whole, seed_generator
+from .portable.ziggurats import draw_from_edge
 from .source import all_positive, ask_python
 
 # Python refuses a longer one.
@@ -58,6 +61,8 @@ class Generator(Distributions):
         """Takes a word that falls in its layer's rectangle, as nearly all do, and leaves any other to NumPy."""
         size = float(cast(bits, np.int64))
         if rarely(size >= layer_entry(self, row, layer & 255)):
+            if is_portable():
+                return float(draw_from_edge(self, method, word))
             return float(self._native(0.0, method, taken=(word,)))
         return float(size * layer_entry(self, row + 1, layer))
 
@@ -156,6 +161,9 @@ def default_rng(seed: Value = None) -> Value:
     state, layers = new_array(abi("RANDOM_WIDE_LENGTH"), np.uint64, True), new_array(5 * 256, np.float64)
     host("random.layers", None, buffer_of(layers))
     generator = instance(Generator, _state=state, _output=np.uint64, _layers=layers)
+    if is_portable() and is_whole(seed):
+        seed_generator(state, seed)
+        return generator
     items = None if seed is None else np.asarray(seed)
     if items is not None and kind(items) in "iu" and items.ndim <= 1 and items.size <= LONGEST_SEED:
         if (items >= 0).all():
@@ -163,5 +171,8 @@ def default_rng(seed: Value = None) -> Value:
             words[:] = items.astype(np.uint64)
             host("random.start", None, state_of(generator), buffer_of(words))
             return generator
+    # A portable module keeps `random.seed` for its entropy, which the loader can give.
+    if is_portable():
+        refuse(f"a portable module cannot take {describe(seed)} as a seed", "pass integers or None")
     ask_python("random.seed", None, generator, seed if is_number(seed) else items)
     return generator

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ..primitives import Array, DType, Scalar, Value, embedder_value, implements, is_number, refuse, sqrt
+from ..primitives import Array, DType, Scalar, Value, embedder_value, implements, is_number, is_portable, refuse, sqrt
 from . import sequences
 from .bits import has_spare_normal, keep_spare_normal, take_spare_normal, up_to_by_masking
 from .distributions import Distributions
+from .portable.seeds import is_whole, seed_legacy
 from .source import all_positive, ask_python, binomial_walk, exponential, logarithm
 
 
@@ -59,6 +60,9 @@ class RandomState(Distributions):
 
     def seed(self: Value, seed: Value = None) -> None:
         """Restarts the stream."""
+        if is_portable() and self._output is np.uint32 and is_whole(seed):
+            seed_legacy(self._state, seed)
+            return
         ask_python("random.draw", None, self, "seed", seed if seed is None or is_number(seed) else np.asarray(seed))
 
     def random(self: Value, size: Value = None) -> Value:

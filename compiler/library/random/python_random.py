@@ -1,6 +1,7 @@
 """Python's `random` module, whose functions are the methods of one global `Random`."""
 
 import bisect
+import math
 import operator
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..primitives import (
     give_up,
     host,
     implements,
+    is_portable,
     leading_zeros,
     new_array,
     refuse,
@@ -22,6 +24,7 @@ from ..primitives import (
     type_of,
 )
 from .bits import has_spare_normal, keep_spare_normal, next_half_word, next_unit, take_spare_normal
+from .portable.seeds import seed_python, suits_python
 from .source import ask_python, logarithm
 
 # 4 * exp(-1/2) / sqrt(2), the width of the region in Kinderman and Monahan's ratio of uniforms.
@@ -71,7 +74,10 @@ class Random:
 
     def seed(self: Value, a: Value = None) -> None:
         """Restarts the stream."""
-        ask_python("random.draw", None, self, "seed", a)
+        if is_portable() and suits_python(a):
+            seed_python(self._state, a)
+        else:
+            ask_python("random.draw", None, self, "seed", a)
 
     def random(self: Value) -> float:
         """Draws from 0 up to 1."""
@@ -108,6 +114,13 @@ class Random:
         if first > last:
             raise ValueError(f"empty range in randint({first}, {last})")
         count = distance(first, last) + 1
+        while is_portable() and count == 0:
+            # Python draws 65 bits for this range.
+            drawn = self._bits(64)
+            if self._bits(1) == 0:
+                return first + int(cast(drawn, np.int64))
+        if is_portable():
+            return first + self._below(count)
         return first + self._below(count) if count != 0 else int(self._ask(0, "randint", first, last))
 
     def choice(self: Value, seq: Value) -> Value:
@@ -179,11 +192,15 @@ class Random:
             return float(mu) + take_spare_normal(self) * float(sigma)
         angle = self.random() * (2.0 * np.pi)
         radius = float(sqrt(np.float64(-2.0 * logarithm(1.0 - self.random()))))
-        keep_spare_normal(self, host("random.sin", type_of(angle), angle) * radius)
-        return float(mu) + host("random.cos", type_of(angle), angle) * radius * float(sigma)
+        sine = np.sin(angle) if is_portable() else host("random.sin", type_of(angle), angle)
+        cosine = np.cos(angle) if is_portable() else host("random.cos", type_of(angle), angle)
+        keep_spare_normal(self, sine * radius)
+        return float(mu) + float(cosine) * radius * float(sigma)
 
     def lognormvariate(self: Value, mu: Scalar, sigma: Scalar) -> Scalar:
         """Draws from the log-normal distribution."""
+        if is_portable():
+            return math.exp(self.normalvariate(float(mu), float(sigma)))
         return self._ask(0.0, "lognormvariate", float(mu), float(sigma))
 
     def gammavariate(self: Value, alpha: Scalar, beta: Scalar) -> Scalar:
@@ -208,6 +225,14 @@ class Random:
 
     def triangular(self: Value, low: Scalar = 0.0, high: Scalar = 1.0, mode: Value = None) -> Scalar:
         """Draws from the triangular distribution."""
+        if is_portable():
+            unit, start, end = self.random(), float(low), float(high)
+            if mode is not None and start == end:
+                return start
+            peak = 0.5 if mode is None else (float(mode) - start) / (end - start)
+            if unit > peak:
+                unit, peak, start, end = 1.0 - unit, 1.0 - peak, end, start
+            return start + (end - start) * math.sqrt(unit * peak)
         return self._ask(0.0, "triangular", float(low), float(high), None if mode is None else float(mode))
 
 

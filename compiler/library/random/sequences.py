@@ -18,6 +18,7 @@ from ..primitives import (
     give_up,
     is_array,
     is_number,
+    is_portable,
     is_writable,
     kind,
     put,
@@ -26,6 +27,7 @@ from ..primitives import (
 )
 from .bits import LOW_HALF, up_to_by_masking
 from .distributions import sizes
+from .portable.choices import chosen_places
 from .weights import choose_many, choose_one, total_of
 
 
@@ -79,6 +81,8 @@ def choice(source: Value, a: Value, size: Value, replace: bool, p: Value, axis: 
                 places = choose_one(source, weights, total)
             else:
                 places = choose_many(source, weights, sizes(size), replace)
+        elif is_portable():
+            places = chosen_places(source, count, size, replace, weights, *options)
         elif size is None:
             places = int(source._ask_for_array((), np.int64, 0, "choice", count, None, replace, weights, *options))
         else:

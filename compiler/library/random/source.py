@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays.axes import restrided
 from ..arrays.broadcasting import as_operand
 from ..core.creation import as_shape
+from ..core.float_errors import quietly
 from ..linalg.products import unwrapped
 from ..primitives import (
     Array,
@@ -27,16 +28,20 @@ from ..primitives import (
     host,
     is_array,
     is_number,
+    is_portable,
+    is_python,
     kind,
     new_array,
     put,
     rarely,
     refuse,
     sqrt,
+    to_python,
     type_of,
 )
 from ..text.arrays import without_padding
 from .bits import LOW_HALF, is_held_for, next_half_word, next_unit, state_of
+from .portable.forms import fill_in_loops, has_form
 
 MESSAGE_LENGTH = 200
 # NumPy fills a longer array sooner than the kernel could with a call of the host for each element.
@@ -47,13 +52,13 @@ DOUBT = 1e-11
 
 
 def logarithm(x: float) -> float:
-    """The C library's."""
-    return float(host("random.log", type_of(x), x))
+    """The C library's, if there is a host."""
+    return float(quietly(np.log, x) if is_portable() else host("random.log", type_of(x), x))
 
 
 def exponential(x: float) -> float:
-    """The C library's."""
-    return float(host("random.exp", type_of(x), x))
+    """The C library's, if there is a host."""
+    return float(quietly(np.exp, x) if is_portable() else host("random.exp", type_of(x), x))
 
 
 def binomial_walk(trials: float, chance: float, of_none: float, unit: float) -> tuple[int, float]:
@@ -149,6 +154,13 @@ class Source:
         """
         parameters = tuple(as_parameter(each) for each in given)
         are_numbers = all(is_number(each) for each in parameters)
+        if is_portable() and has_form(self, method, parameters, options):
+            shape = as_shape(size) if size is not None else () if are_numbers else broadcast_shape(*parameters)
+            drawn = new_array(shape, dtype_of(example))
+            quietly(fill_in_loops, self, method, drawn, parameters, options)
+            if size is None and are_numbers:
+                return to_python(get(drawn, ())) if is_python(example) else get(drawn, ())
+            return drawn
         is_quick = are_numbers and is_usual is not None
         is_single = is_quick and (draw is not None or self._has_function(method))
         one = lambda: self._native(example, method, *parameters) if draw is None else draw(*parameters)

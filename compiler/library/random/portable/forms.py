@@ -1,0 +1,188 @@
+"""The distributions that have a portable form: how each is drawn, and what NumPy asks of its parameters."""
+
+import numpy as np
+
+from ...arrays.broadcasting import element_at, spread
+from ...core.arrays import each_index
+from ...primitives import Array, Value, broadcast_shape, cast, kind, outlined, put, sqrt, static_range
+from .counts import binomial, geometric, poisson
+from .integers import fill_with_integers, is_legacy
+
+LARGEST_POISSON_MEAN = 9.223372006484771e18
+
+
+@outlined
+def gamma(source: Value, shape: float) -> float:
+    if shape == 1:
+        return float(source._exponential())
+    if shape > 1:
+        return float(source._gamma(shape))
+    while shape > 0:
+        unit, limit = source._unit(), source._exponential()
+        excess = 0.0 if unit <= 1.0 - shape else float(-np.log((1 - unit) / shape))
+        drawn = np.power(unit if unit <= 1.0 - shape else 1.0 - shape + shape * excess, 1.0 / shape)
+        if drawn <= limit + excess:
+            return float(drawn)
+    return float(shape)
+
+
+def beta(source: Value, a: float, b: float) -> float:
+    """For small parameters, Jöhnk's method."""
+    if not (a <= 1 and b <= 1):
+        share = gamma(source, a)
+        return share / (share + gamma(source, b))
+    if not is_legacy(source) and max(a, b) < 3e-103:
+        return float((a + b) * source._unit() < a)
+    while True:
+        first, second = source._unit(), source._unit()
+        x, y = np.power(first, 1.0 / a), np.power(second, 1.0 / b)
+        if x + y <= 1 and first + second > 0:
+            return float(x / (x + y) if min(x, y) > 0 else 1 / (1 + np.exp(np.log(second) / b - np.log(first) / a)))
+
+
+def open_unit(source: Value) -> float:
+    while True:
+        if (unit := source._unit()) > 0:
+            return float(unit)
+
+
+def laplace(source: Value, centre: float, scale: float) -> float:
+    unit = open_unit(source)
+    return float(centre - scale * np.log(2.0 - unit - unit) if unit >= 0.5 else centre + scale * np.log(unit + unit))
+
+
+def logistic(source: Value, centre: float, scale: float) -> float:
+    unit = open_unit(source)
+    return float(centre + scale * np.log(unit / (1.0 - unit)))
+
+
+def triangular(source: Value, left: float, mode: float, right: float) -> float:
+    unit, base = source._unit(), right - left
+    if unit <= (mode - left) / base:
+        return float(left + sqrt(unit * ((mode - left) * base)))
+    return float(right - sqrt((1.0 - unit) * ((right - mode) * base)))
+
+
+def non_negative(name: str, value: float) -> None:
+    if np.signbit(value) and value == value:
+        raise ValueError(f"{name} < 0")
+
+
+def positive(name: str, value: float) -> None:
+    if value <= 0:
+        raise ValueError(f"{name} <= 0")
+
+
+def require(is_sound: bool, message: str) -> None:
+    if not is_sound:
+        raise ValueError(message)
+
+
+def check_uniform(source: Value, low: float, high: float) -> None:
+    if not np.isfinite(high - low):
+        raise OverflowError(
+            "Range exceeds valid bounds" if is_legacy(source) else "high - low range exceeds valid bounds"
+        )
+    if not is_legacy(source):
+        non_negative("high - low", high - low)
+
+
+def form_of(source: Value, method: str) -> Value:
+    """A function that draws once and one that checks its parameters, or None."""
+    unit, normal, exponential = source._unit, source._normal, source._exponential
+    unchecked, of_scale = lambda: None, lambda *parameters: non_negative("scale", parameters[-1])
+    of_a, of_df = lambda a: positive("a", a), lambda df: positive("df", df)
+    forms = (
+        ("random", unit, unchecked),
+        ("standard_normal", normal, unchecked),
+        ("standard_exponential", exponential, unchecked),
+        ("standard_cauchy", lambda: np.float64(normal()) / normal(), unchecked),
+        ("uniform", lambda low, high: low + (high - low) * unit(), lambda low, high: check_uniform(source, low, high)),
+        ("normal", lambda centre, scale: centre + scale * normal(), of_scale),
+        (
+            "lognormal",
+            lambda mean, sigma: np.exp(mean + sigma * normal()),
+            lambda _, sigma: non_negative("sigma", sigma),
+        ),
+        ("exponential", lambda scale: scale * exponential(), of_scale),
+        ("rayleigh", lambda scale: scale * sqrt(2.0 * exponential()), of_scale),
+        ("laplace", lambda centre, scale: laplace(source, centre, scale), of_scale),
+        ("logistic", lambda centre, scale: logistic(source, centre, scale), of_scale),
+        ("gumbel", lambda centre, scale: centre - scale * np.log(-np.log(1.0 - open_unit(source))), of_scale),
+        ("pareto", lambda a: np.exp(exponential() / a) - 1 if is_legacy(source) else np.expm1(exponential() / a), of_a),
+        ("power", lambda a: np.power(-np.expm1(-exponential()), 1.0 / a), of_a),
+        ("weibull", lambda a: np.power(exponential(), 1.0 / a) if a != 0 else 0.0, lambda a: non_negative("a", a)),
+        ("standard_gamma", lambda shape: gamma(source, shape), lambda shape: non_negative("shape", shape)),
+        (
+            "gamma",
+            lambda shape, scale: scale * gamma(source, shape),
+            lambda shape, scale: (non_negative("shape", shape), of_scale(scale)),
+        ),
+        ("beta", lambda a, b: beta(source, a, b), lambda a, b: (of_a(a), positive("b", b))),
+        ("chisquare", lambda df: 2.0 * gamma(source, df / 2.0), of_df),
+        ("standard_t", lambda df: sqrt(df / 2) * normal() / sqrt(gamma(source, df / 2)), of_df),
+        (
+            "f",
+            lambda top, bottom: 2.0 * gamma(source, top / 2.0) * bottom / (2.0 * gamma(source, bottom / 2.0) * top),
+            lambda top, bottom: (positive("dfnum", top), positive("dfden", bottom)),
+        ),
+        (
+            "triangular",
+            lambda left, mode, right: triangular(source, left, mode, right),
+            lambda left, mode, right: (
+                require(not left > mode, "left > mode"),
+                require(not mode > right, "mode > right"),
+                require(left != right, "left == right"),
+            ),
+        ),
+        (
+            "poisson",
+            lambda mean: poisson(source, mean),
+            lambda mean: (
+                require(mean >= 0, "lam < 0 or lam is NaN"),
+                require(mean <= LARGEST_POISSON_MEAN, "lam value too large"),
+            ),
+        ),
+        (
+            "binomial",
+            lambda n, p: binomial(source, np.trunc(n), p),
+            lambda n, p: (require(0 <= p <= 1, "p < 0, p > 1 or p is NaN"), non_negative("n", n)),
+        ),
+        (
+            "geometric",
+            lambda p: geometric(source, p),
+            lambda p: require(0 < p <= 1, "p <= 0, p > 1 or p contains NaNs"),
+        ),
+    )
+    for name, draw, check in forms:
+        if name == method:
+            return draw, check
+    return None
+
+
+def has_form(source: Value, method: str, parameters: Value, options: Value) -> bool:
+    """`options` are empty, or start with the dtype."""
+    if method in ("integers", "randint"):
+        return all(kind(each) != "f" for each in parameters)
+    is_plain = len(options) == 0 or (len(options) == 1 and (np.dtype(options[0]) == np.float64 or method == "random"))
+    return is_plain and form_of(source, method) is not None
+
+
+def floats_at(parameters: Value, index: tuple[int, ...]) -> Value:
+    return tuple(np.float64(element_at(parameters[place], index)) for place in static_range(len(parameters)))
+
+
+def fill_in_loops(source: Value, method: str, out: Array, parameters: Value, options: Value) -> None:
+    if method in ("integers", "randint"):
+        fill_with_integers(source, out, *parameters, 0 if len(options) > 1 and options[1] else 1)
+        return
+    draw, check = form_of(source, method)
+    shape = broadcast_shape(*parameters) if len(parameters) > 0 else ()
+    for index in each_index(shape):
+        check(*floats_at(tuple(spread(each, shape) for each in parameters), index))
+    is_single = len(options) > 0 and np.dtype(options[0]) == np.float32
+    for index in each_index(out.shape):
+        if is_single:
+            put(out, index, float(cast(source._half_word() >> 8, np.int64)) * 2.0**-24)
+        else:
+            put(out, index, draw(*floats_at(tuple(spread(each, out.shape) for each in parameters), index)))
