@@ -1,8 +1,8 @@
 import { useRef } from "preact/hooks";
-import loader from "#loader?raw";
 import { analysis, checked, isSettled } from "./compilation";
 import { GALLERY } from "./gallery";
 import { openExample, writeAddress } from "./history";
+import { loaderText } from "./loaderText";
 import logo from "./logo.svg";
 import { exportModule } from "./server/api";
 import { call, notice, source } from "./state";
@@ -30,7 +30,7 @@ async function saveModule() {
   const current = call.value;
   const { value, problem } = await exportModule(current);
   if (value) save(`${current.function}.wasm`, value.wasm);
-  else notice.value = `There is no module to save: ${problem?.message}`;
+  else notice.value = `There is no module to save: ${problem?.line ? `line ${problem.line}: ` : ""}${problem?.message}`;
 }
 
 interface MenuProps {
@@ -86,7 +86,11 @@ export function Header() {
   }));
   const files = [
     { title: `${call.value.function}.wasm`, summary: "The kernel, for these argument types", choose: saveModule },
-    { title: "kernbox.mjs", summary: "Loads it in any page, or in Node", choose: () => save("kernbox.mjs", loader) },
+    {
+      title: "kernbox.mjs",
+      summary: "Loads it in any page, or in Node",
+      choose: () => save("kernbox.mjs", loaderText),
+    },
   ];
   return (
     <header class="top">

@@ -1,33 +1,17 @@
 """`kernbox compile`, and its modules in Node."""
 
-import json
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from node_support import run_in_node
 
 import kernbox as kb
 from kernbox import cli, export
 
 AXPY = "def axpy(a, x, y):\n    for i in range(x.size):\n        y[i] += a * x[i]\n"
 VECTORS = "float64, float64[::1], float64[::1]"
-
-PRELUDE = """
-import { readFile } from "node:fs/promises";
-import { load } from "./kernbox.mjs";
-const bytes = await readFile("kernel.wasm");
-const floats = (...values) => new Float64Array(values);
-const plain = (_, value) => (typeof value === "bigint" ? `${value}n` : ArrayBuffer.isView(value) ? [...value] : value);
-const failure = async (action) => { try { await action(); } catch (e) { return [e.name, e.message, e.line ?? null]; } };
-const answer = (value) => console.log(JSON.stringify(value, plain));
-"""
-
-
-def run_in_node(folder, setup, expression):
-    (folder / "main.mjs").write_text(f"{PRELUDE}{setup}\nanswer({expression});\n")
-    return json.loads(subprocess.run(["node", "main.mjs"], cwd=folder, check=True, stdout=subprocess.PIPE).stdout)
 
 
 @pytest.fixture
@@ -135,12 +119,6 @@ def test_a_union_in_an_exception_is_shown(in_node):
     assert shown == [["ValueError", "0.5", 2], ["ValueError", "3", 2], 2]
 
 
-def test_a_member_that_the_loader_cannot_read_is_named(in_node):
-    source = "def f(n):\n    return range(n) if n else 0.5\n"
-    name, message, _ = in_node(source, "int64", "await failure(() => load(bytes))", setup="")
-    assert name == "NotPortable" and "range" in message
-
-
 @pytest.mark.parametrize("result, expected", [("n or None", 1), ("[(n or 0.5,)]", 2)])
 def test_only_a_union_needs_the_second_format(in_node, result, expected):
     assert in_node(f"def f(n):\n    return {result}\n", "int64", "f.manifest.format") == expected
@@ -227,16 +205,22 @@ def test_endless_recursion_is_an_exception(in_node):
     assert in_node(source, "int64", "[(await failure(() => f(-1)))[0], f(100)]") == ["RecursionError", "100n"]
 
 
-def test_a_host_routine_is_named_when_compiling_and_when_loading(in_node, compile_file, tmp_path):
-    source = "def f(x):\n    print(x)\n"
-    assert "needs the host routine" in compile_file(source, "f", "int64", "wasm", "-o", tmp_path / "kernel.wasm")[2]
-    name, message, line = in_node(source, "int64", "await failure(() => load(bytes))", setup="")
-    assert (name, line) == ("NotPortable", 2) and "needs the host routine" in message
-
-
-def test_a_global_random_stream_is_named(in_node):
-    source = "import numpy as np\ndef f():\n    return np.random.random()\n"
-    assert "random" in in_node(source, "()", "await failure(() => load(bytes))", setup="")[1]
+@pytest.mark.parametrize(
+    "result, cause",
+    [
+        ("range(n) if n else 0.5", "f returns a range"),
+        ("{n: range(n)}", "f returns a range"),
+        ("np.linalg.eigvals(np.eye(n))", "line 3: f needs the host routine `linalg.decompose`"),
+        ("print({n})", "line 3: f needs the host routine `text.str`"),
+        ("format(np.float16(n), '.2f')", "to write a value of this type as text"),
+        ("np.random.zipf(2, n)", "for this distribution"),
+    ],
+)
+def test_a_module_that_could_not_run_is_not_written(compile_file, tmp_path, result, cause):
+    source = f"import numpy as np\ndef f(n):\n    return {result}\n"
+    status, _, errors = compile_file(source, "f", "int64", "wasm", "-o", tmp_path / "kernel.wasm")
+    assert status == 1 and cause in errors
+    assert [path.name for path in tmp_path.iterdir()] == ["kernel.py"]
 
 
 def test_a_gufunc_is_given_its_outputs(in_node):
@@ -258,7 +242,7 @@ def test_another_format_is_refused(in_node):
 def test_a_module_that_an_earlier_release_exported_still_runs(tmp_path):
     """Commit 17fae7f made it of the text beside it."""
     shutil.copy(Path(__file__).with_name("stored") / "format_1.wasm", tmp_path / "kernel.wasm")
-    shutil.copy(export.LOADER, tmp_path)
+    (tmp_path / export.LOADER_NAME).write_text(export.loader(), encoding="utf-8")
     setup = "const f = await load(bytes), x = floats(0, 2, 3);"
     result, changed, failed = run_in_node(tmp_path, setup, "[f(x, 'é', 2), x, await failure(() => f(x, '', 3))]")
     weighted = {"dtype": "float64", "shape": [3], "data": [0, 20, 400]}

@@ -184,8 +184,26 @@ def test_an_exception_is_shown_at_its_line(visitor):
         expect(visitor.line(3).locator(".cm-lintRange-error").first).to_be_visible()
 
 
+def test_tables_text_random_numbers_and_linear_algebra_run_in_the_browser(visitor):
+    source = """import numpy as np
+def f(n):
+    a = np.random.default_rng(1).normal(size=(n, n))
+    print(f"{n / 7:.3f}", [n, 0.5], np.arange(3) / 2)
+    spectrum = np.fft.rfft(np.linalg.inv(a @ a.T)[0])
+    return {i: i / 2 for i in range(2)}, {9 - i % 2 for i in range(n)}, {"x": spectrum.real}
+"""
+    visitor.write(source, n="30")
+    for button in ("Run", IN_BROWSER):
+        visitor.run(button)
+        expect(visitor.card("printed").locator("pre")).to_have_text("4.286 [30, 0.5] [0.  0.5 1. ]")
+        expect(visitor.card("result[0]").locator("pre")).to_have_text("{0: 0.0, 1: 0.5}")
+        expect(visitor.card("result[1]").locator("pre")).to_have_text(re.compile(r"^\{(8, 9|9, 8)\}$"))
+        expect(visitor.card('result[2]["x"]').locator("tbody td")).to_have_count(16)
+    expect(visitor.figure("Against the server")).to_have_text("Identical")
+
+
 def test_a_kernel_that_needs_a_host_routine_says_so(visitor):
-    visitor.write("import numpy as np\ndef f(a):\n    return np.linalg.inv(a)\n", a="np.eye(40)")
+    visitor.write("import numpy as np\ndef f(a):\n    return np.linalg.eigvals(a)\n", a="np.eye(4)")
     visitor.run(IN_BROWSER)
     expect(visitor.view.get_by_role("alert")).to_contain_text(re.compile("line 3f needs the host routine"))
 

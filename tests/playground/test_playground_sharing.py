@@ -66,7 +66,12 @@ def test_the_module_and_its_loader_can_be_saved(visitor):
             visitor.page.get_by_text(name).click()
         saved[download.value.suggested_filename] = download.value.path().read_bytes()
     assert saved["mandelbrot.wasm"].startswith(b"\0asm")
-    assert saved["kernbox.mjs"] == export.LOADER.read_bytes()
+    assert saved["kernbox.mjs"] == export.loader().encode()
+
+    visitor.write("import numpy as np\ndef f(a):\n    return np.linalg.eigvals(a)\n", a="np.eye(2)")
+    visitor.press("Export")
+    visitor.page.get_by_text("f.wasm").click()
+    expect(visitor.page.get_by_text("There is no module to save: line 3: f needs")).to_be_visible()
 
 
 def test_the_theme_follows_the_system_until_one_is_chosen(new_visitor, url):

@@ -8,13 +8,15 @@ from ..primitives import (
     host,
     implements,
     is_number,
+    is_portable,
     kind,
     members,
     refuse,
+    static_range,
     type_of,
     unwrap,
 )
-from .strings import attempted, shown, text_from_host
+from .strings import attempted, literal, shown, text_from_host
 
 EXCLAMATION_MARK = 33
 
@@ -81,4 +83,11 @@ def print_(*values: Value, sep: Value = None, end: Value = None, file: None = No
         refuse("a kernel can print only to `sys.stdout`", "leave out `file`, and use `contextlib.redirect_stdout`")
     if not all(part is None or isinstance(part, str) for part in (sep, end)):
         raise TypeError("sep and end must be None or a string")
-    host("text.print", None, tuple(shown(value) for value in values), sep, end, flush)
+    if not is_portable():
+        host("text.print", None, tuple(shown(value) for value in values), sep, end, flush)
+        return
+    # The loader takes the words of one text.
+    line = literal("")
+    for place in static_range(len(values)):
+        line += ("" if place == 0 else " " if sep is None else sep) + str(values[place])
+    host("text.print", None, (line + ("\n" if end is None else end),), None, "", flush)

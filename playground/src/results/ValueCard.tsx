@@ -29,10 +29,19 @@ function asText(value: Value, isNested = false): string | undefined {
     if (sizeOf(value.shape) === 0) return "no elements";
     return value.shape.length === 0 ? format(elementAt(value)(0), value.dtype) : undefined;
   }
-  const items = value.items.map((item) => asText(item, true));
+  const items = value.items.map((item) => (value.label === "dict" ? entryText(item) : asText(item, true)));
   if (items.includes(undefined)) return undefined;
   if (value.length > items.length) items.push(`… ${value.length - items.length} more`);
+  if (value.label === "set" && items.length === 0) return "set()";
+  if (value.label === "dict" || value.label === "set") return `{${items.join(", ")}}`;
   return value.label === "list" ? `[${items.join(", ")}]` : `(${items.join(", ")}${items.length === 1 ? "," : ""})`;
+}
+
+const partsOf = (entry: Value) => (entry.kind === "group" ? entry.items : []);
+
+function entryText(entry: Value): string | undefined {
+  const parts = partsOf(entry).map((part) => asText(part, true));
+  return parts.includes(undefined) ? undefined : parts.join(": ");
 }
 
 const describe = (value: Value) =>
@@ -74,9 +83,10 @@ export function ValueCard({ name, value }: { name: string; value: Value }) {
   if (text === undefined && value.kind === "group") {
     return (
       <>
-        {value.items.map((item, at) => (
-          <ValueCard key={at} name={`${name}[${at}]`} value={item} />
-        ))}
+        {value.items.map((item, at) => {
+          const [key, held = item] = value.label === "dict" ? partsOf(item) : [];
+          return <ValueCard key={at} name={`${name}[${key ? asText(key, true) : at}]`} value={held} />;
+        })}
         {value.length > value.items.length && <p class="aside">and {value.length - value.items.length} more items</p>}
       </>
     );

@@ -17,6 +17,11 @@ function elementBytes(array: ArrayResult): Uint8Array {
   return bytes;
 }
 
+function compareBytes(one: Uint8Array, other: Uint8Array): number {
+  const at = one.findIndex((byte, at) => byte !== other[at]);
+  return at < 0 ? one.length - other.length : (one[at] ?? 0) - (other[at] ?? -1);
+}
+
 function bitsOf(...values: unknown[]): Uint8Array<ArrayBuffer> {
   let [bytes, length] = [new Uint8Array(256), 0];
   function append(part: Uint8Array) {
@@ -54,6 +59,11 @@ function bitsOf(...values: unknown[]): Uint8Array<ArrayBuffer> {
     } else if (Array.isArray(value)) {
       marked("[", value.length);
       for (const item of value) add(item);
+    } else if (value instanceof Map) {
+      add([...value]);
+    } else if (value instanceof Set) {
+      marked("{", value.size);
+      for (const item of Array.from(value, (one) => bitsOf(one)).sort(compareBytes)) append(item);
     } else if ("re" in value && "im" in value) {
       append(encoder.encode("c"));
       add([value.re, value.im]);

@@ -44,7 +44,7 @@ export function fromLoader(type: Type, value: unknown): Value {
   if (type.kind === "optional") return fromLoader(type.inner, value);
   if (type.kind === "scalar") return scalar(type, value);
   if (type.kind === "tuple") return group("tuple", value as unknown[], (at) => type.items[at]);
-  if (type.kind === "list") return group("list", value as unknown[], () => type.item);
+  if ("item" in type) return group(type.kind, [...(value as Iterable<unknown>)], () => type.item);
   // An argument comes back in the order in which it was passed.
   const { order = "C" } = value as { order?: "C" | "F" };
   const { dtype, shape, data } = inNativeOrder(value as ArrayResult);

@@ -9,9 +9,27 @@ import { fromLoader, toLoader } from "./values";
 const TIMING_MILLISECONDS = 150;
 const MAX_CALLS = 200;
 
-async function run({ wasm, arguments: given, memory, timeout, fingerprint }: Exported): Promise<Outcome> {
+/** What the first call printed. */
+let output = "";
+
+async function run({
+  wasm,
+  arguments: given,
+  memory,
+  timeout,
+  output: limit,
+  fingerprint,
+}: Exported): Promise<Outcome> {
   const began = performance.now();
-  const kernel = await load(wasm, { memory, tagged: true });
+  let isFirst = true;
+  function print(text: string) {
+    if (!isFirst) return;
+    if (output.length + text.length > limit) {
+      throw new KernelError("MemoryLimitExceeded", `the call would print more than its limit of ${limit} characters`);
+    }
+    output += text;
+  }
+  const kernel = await load(wasm, { memory, tagged: true, print });
   const loaded = performance.now();
   function callOnCopies() {
     const values = structuredClone(given).map(({ value }) => toLoader(value));
@@ -20,6 +38,7 @@ async function run({ wasm, arguments: given, memory, timeout, fingerprint }: Exp
   }
   postMessage("calling");
   const first = callOnCopies();
+  isFirst = false;
   let best = first.milliseconds;
   // An engine optimises code only for the calls after the first, so a second is made if the limit leaves room.
   if (best < (timeout * 1000) / 4) best = Math.min(best, callOnCopies().milliseconds);
@@ -43,11 +62,10 @@ async function run({ wasm, arguments: given, memory, timeout, fingerprint }: Exp
 
 function failure(error: Error): Answer<Outcome> {
   const line = error instanceof KernelError ? (error.line ?? undefined) : undefined;
-  if (error.name !== "NotPortable")
-    return { problem: { title: error.name, message: error.message, line, ofCall: error instanceof KernelError } };
-  return { problem: { title: "Cannot run in a browser", message: error.message, line, hint: "use Run instead" } };
+  return { problem: { title: error.name, message: error.message, line, ofCall: error instanceof KernelError } };
 }
 
 self.onmessage = async ({ data }: MessageEvent<Exported>) => {
-  postMessage(await run(data).then((value) => ({ value }), failure));
+  const answer = await run(data).then((value) => ({ value }), failure);
+  postMessage({ ...answer, output });
 };

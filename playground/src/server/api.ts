@@ -138,6 +138,8 @@ export interface Exported {
   fingerprint: string;
   timeout: number;
   memory: number;
+  /** The characters that a call may print. */
+  output: number;
 }
 
 /** Each answer has one of `value` and `problem`. */

@@ -108,6 +108,17 @@ def _reporting(function: Callable[..., str]) -> Callable[..., tuple[int, str]]:
     return attempt
 
 
+_attempt_format = _reporting(_format)
+
+
+def _format_or_relay(*arguments: Any) -> object:
+    """A portable module passes three: its values packed for the loader, the name of another routine, and the values."""
+    if len(arguments) == 2:
+        return _attempt_format(*arguments)
+    _, routine, values = arguments
+    return ROUTINES[routine](*values)
+
+
 def _transcode(text: Text, encoding: str, errors: str) -> tuple[bool, Text, str, int, int]:
     """Whether it worked, the result, and otherwise the reason with the start and end of what is at fault."""
     if not _CODECS.fullmatch(encoding.lower().replace("_", "-")):
@@ -149,7 +160,7 @@ def _parser(parse: Callable[[Any], object], stand_in: object) -> Callable[[objec
 ROUTINES: dict[str, Callable[..., object]] = {
     **{function.__name__: function for function in (ascii, hash, repr)},
     "call_method": _call_method,
-    "format": _reporting(_format),
+    "format": _format_or_relay,
     "format_template": _reporting(format_template),
     "interpolate": _reporting(_interpolate),
     "parse_float": _parser(float, 0.0),

@@ -39,7 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
         kernel = module[arguments.function]
         compiled = kernel.prepare_export_for(arguments.signature)
         if arguments.emit == "wasm":
-            _write_module(export.Export(kernel, compiled), arguments.output or Path(f"{arguments.function}.wasm"))
+            exported = export.Export(kernel, arguments.function, compiled)
+            _write_module(exported, arguments.output or Path(f"{arguments.function}.wasm"))
         elif arguments.output:
             arguments.output.write_text(_text(compiled, arguments.emit, source), encoding="utf-8")
         else:
@@ -68,10 +69,11 @@ def _text(compiled: _native.Specialization, stage: str, source: str) -> str:
 
 
 def _write_module(exported: export.Export, path: Path) -> None:
-    loader = path.with_name(export.LOADER.name)
-    path.write_bytes(exported.wasm())
-    loader.write_bytes(export.LOADER.read_bytes())
+    try:
+        wasm = exported.wasm()
+    except export.NotPortable as error:
+        raise CommandError(f"no module was written, since JavaScript could not run it:\n{error}") from None
+    loader = path.with_name(export.LOADER_NAME)
+    path.write_bytes(wasm)
+    loader.write_bytes(export.loader().encode())
     print(f"wrote {path} and {loader}", file=sys.stderr)
-    for obstacle in exported.obstacles():
-        place = f"line {obstacle['line']}: " if obstacle["line"] else ""
-        print(f"warning: {place}{obstacle['message']}, so JavaScript cannot load it", file=sys.stderr)

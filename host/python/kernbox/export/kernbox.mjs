@@ -5,6 +5,10 @@
 //
 // The module describes its own parameters, result and exceptions in a custom section.
 
+import { formatTemplate, shownAs, strOf } from "./formatting.mjs";
+import { PythonError } from "./numerals.mjs";
+import { ROUTINES } from "./routines.mjs";
+
 /**
  * @typedef {Uint8Array | Int8Array | Uint16Array | Int16Array | Uint32Array | Int32Array | BigUint64Array
  *   | BigInt64Array | Float32Array | Float64Array} Elements
@@ -13,18 +17,19 @@
  * @typedef {{ kind: "array", dtype: string, itemsize: number, rank: number, order: "C" | "F" | null,
  *   writable: boolean }} ArrayType
  * @typedef {ScalarType | ArrayType | { kind: "tuple", items: Type[] }
- *   | { kind: "list", item: Type, length_at?: number, items_at?: number }
+ *   | { kind: "list" | "dict" | "set", item: Type, length_at?: number, items_at?: number }
  *   | { kind: "union", members: Type[], offsets: number[], words: number }
  *   | { kind: "optional", inner: Type } | { kind: "str" } | { kind: "bytes" }
  *   | { kind: "constant", value: string | number[] | null } | { kind: "opaque", name: string, words: number }} Type
  * @typedef {{ class: string, template: string | null, details: Type[], line: number | null }} ErrorSite
  * @typedef {{ format: number, name: string, parameters: { name: string, type: Type }[], result: Type,
- *   inputs: { type: Type, value: any }[], slots: (number | "constants" | null)[], errors: ErrorSite[],
- *   fused: [number, number][], obstacles: { message: string, line: number | null }[] }} Manifest
+ *   inputs: { type: Type, value: any, entropy?: number }[], slots: (number | "constants" | null)[], errors: ErrorSite[],
+ *   fused: [number, number][], routines?: Record<number, string>,
+ *   obstacles: { message: string, line: number | null }[] }} Manifest
  * @typedef {((...values: unknown[]) => unknown) & { manifest: Manifest }} Kernel
  */
 
-/** The second has unions. */
+/** The second has unions, dicts, sets, routines and random streams. */
 const FORMATS = [1, 2];
 const PAGE = 65536;
 const ALIGNMENT = 64;
@@ -354,7 +359,7 @@ function wordCount(type) {
   if (type.kind === "array") return 3 + 2 * type.rank;
   if (type.kind === "tuple") return type.items.reduce((sum, item) => sum + wordCount(item), 0);
   if (type.kind === "optional") return 1 + wordCount(type.inner);
-  return "words" in type ? type.words : { str: 4, bytes: 4, list: 1, constant: 0 }[type.kind];
+  return "words" in type ? type.words : { str: 4, bytes: 4, list: 1, dict: 1, set: 1, constant: 0 }[type.kind];
 }
 
 /** @param {Iterable<bigint>} words */
@@ -384,13 +389,16 @@ function decode(type, next, heap, tagged = false) {
       const value = decode(member, reader(words.slice(type.offsets[position])), heap, tagged);
       return tagged ? new Tagged(member, value) : value;
     }
-    case "list": {
+    case "list":
+    case "dict":
+    case "set": {
       const bytes = heap.bytes(Number(next()));
       const words = new BigInt64Array(bytes.buffer, bytes.byteOffset, bytes.length / 8);
       // A module that does not give these offsets has the first ones.
       const length = Number(words[(type.length_at ?? 0) / 8]);
       const stored = reader(words.subarray((type.items_at ?? 16) / 8));
-      return Array.from({ length }, () => decode(type.item, stored, heap, tagged));
+      const items = Array.from({ length }, () => /** @type {any} */ (decode(type.item, stored, heap, tagged)));
+      return type.kind === "dict" ? new Map(items) : type.kind === "set" ? new Set(items) : items;
     }
     case "str":
     case "bytes": {
@@ -407,18 +415,27 @@ function decode(type, next, heap, tagged = false) {
   }
 }
 
+/** A value in an exception, for formatting. @param {Type} type @param {any} value @returns {ReturnType<typeof shownAs>} */
+function detail(type, value) {
+  if (value instanceof Tagged) return detail(value.type, value.value);
+  if (value === null) return shownAs("NoneType");
+  if (type.kind === "optional") return detail(type.inner, value);
+  if (type.kind === "scalar") {
+    const number = type.dtype.includes("int") ? BigInt(value) : value;
+    return shownAs(type.dtype, { value: number, dtype: isSingle(type.dtype) ? type.dtype : "" });
+  }
+  if (type.kind === "tuple") return shownAs("tuple", { items: type.items.map((item, at) => detail(item, value[at])) });
+  if (value instanceof Uint8Array)
+    return shownAs("bytes", { value: Array.from(value, (byte) => String.fromCharCode(byte)).join("") });
+  if (type.kind === "list") return shownAs("list", { items: [...value].map((item) => detail(type.item, item)) });
+  return shownAs("str", { value: type.kind === "array" ? `[${value.data.join(" ")}]` : value });
+}
+
 /** @param {ErrorSite} site @param {bigint[]} words @param {Heap} heap */
 function raised({ class: name, template, details, line }, words, heap) {
   const next = reader(words);
-  /** @type {(value: unknown) => string} */
-  const show = (value) =>
-    Array.isArray(value) ? `(${value.map(show).join(", ")}${value.length === 1 ? "," : ""})` : `${value}`;
-  const shown = details.map((type) => show(decode(type, next, heap)));
-  let position = 0;
-  const filled = template?.replace(/\{\{|\}\}|\{(\d*)[^}]*\}/g, (match, index) =>
-    index === undefined ? match.charAt(0) : (shown[index === "" ? position++ : Number(index)] ?? ""),
-  );
-  return new KernelError(name, filled ?? shown.join(", "), line);
+  const shown = details.map((type) => detail(type, decode(type, next, heap, true)));
+  return new KernelError(name, template === null ? shown.map(strOf).join(", ") : formatTemplate(template, shown), line);
 }
 
 /**
@@ -477,25 +494,63 @@ async function compile(/** @type {BufferSource} */ given) {
   return { module: await WebAssembly.compile(bytes), manifest };
 }
 
+/** Gives the console whole lines. What is left of one waits for more, or for the end of the call. */
+function consoleOutput() {
+  let rest = "";
+  return {
+    print(/** @type {string} */ text) {
+      const lines = text.split("\n");
+      lines[0] = rest + lines[0];
+      rest = lines.pop() ?? "";
+      for (const line of lines) console.log("%s", line);
+    },
+    finish() {
+      if (rest) console.log("%s", rest);
+      rest = "";
+    },
+  };
+}
+
 /**
  * Makes a function of an exported module.
  * @param {BufferSource | Response | Promise<BufferSource | Response>} source
- * @param {{ memory?: number, tagged?: boolean }} options `memory` limits the bytes of each call, arguments included.
- *   With `tagged`, a value of a union comes as a `Tagged`.
+ * @param {{ memory?: number, tagged?: boolean, print?: (text: string) => void }} options `memory` limits the bytes of
+ *   each call, arguments included. With `tagged`, a value of a union comes as a `Tagged`. `print` gets what the kernel
+ *   prints, in place of the console.
  * @returns {Promise<Kernel>}
  */
-export async function load(source, { memory = 2 ** 32, tagged = false } = {}) {
+export async function load(source, { memory = 2 ** 32, tagged = false, print } = {}) {
   const given = await source;
   if ("ok" in given && !given.ok) throw new Error(`${given.url} answered ${given.status}`);
   const { module, manifest } = await compile("ok" in given ? await given.arrayBuffer() : given);
   const section = (/** @type {string} */ name) =>
     WebAssembly.Module.customSections(module, name)[0] ?? new ArrayBuffer(0);
   const [constants, stored] = [new Uint8Array(section("kernbox.constants")), section("kernbox.inputs")];
-  const inputs = manifest.inputs.map(({ type, value }) => /** @type {const} */ ([type, revive(type, value, stored)]));
+  const inputs = manifest.inputs.map((input) => ({ ...input, revived: revive(input.type, input.value, stored) }));
   /** @type {Heap} */
   let heap;
   /** @type {bigint[]} */
   let pushed = [];
+  let pop = reader([]);
+  const output = consoleOutput();
+  /** @type {import("./routines.mjs").Surroundings} */
+  const surroundings = {
+    bytes: (handle) => heap.bytes(Number(handle)),
+    text: (words) => `${decode({ kind: "str" }, reader(words), heap)}`,
+    newText(text) {
+      const units = Uint32Array.from([...text], (one) => one.codePointAt(0) ?? 0);
+      const handle = heap.allocate(units.byteLength);
+      heap.bytes(handle).set(new Uint8Array(units.buffer));
+      return [handle, 0, units.length, 0].map(BigInt);
+    },
+    print: print ?? output.print,
+    layers: new Uint8Array(section("kernbox.layers")),
+  };
+  function serve(/** @type {bigint | undefined} */ number, /** @type {bigint[]} */ words) {
+    const routine = ROUTINES[manifest.routines?.[Number(number)] ?? ""];
+    if (!routine) throw new Error(`the module calls a routine, ${number}, that this loader lacks; export both again`);
+    return routine(words, surroundings) ?? [];
+  }
   /** @type {Record<string, (...words: [bigint, bigint, bigint]) => unknown>} */
   const runtime = {
     allocate(bytes, zeroed) {
@@ -513,6 +568,11 @@ export async function load(source, { memory = 2 ** 32, tagged = false } = {}) {
     duplicate: (handle) => BigInt(heap.duplicate(Number(handle))),
     shadow: (owner, handle, like) => BigInt(heap.shadow(Number(owner), Number(handle), Number(like))),
     push: (word) => pushed.push(word),
+    routine(number) {
+      pop = reader(serve(number, pushed.splice(0)));
+    },
+    short_routine: (...words) => serve(words.at(-1), words.slice(0, -1))[0] ?? 0n,
+    pop: () => pop(),
     fail(site, first, second) {
       const error = /** @type {ErrorSite} */ (manifest.errors[Number(site)]);
       throw raised(error, pushed.length > 0 ? pushed : [first, second], heap);
@@ -534,7 +594,15 @@ export async function load(source, { memory = 2 ** 32, tagged = false } = {}) {
     const [words, loans] = /** @type {[bigint[], Loan[]]} */ ([[], []]);
     for (const [at, parameter] of parameters.entries())
       encode(parameter.type, values[at], parameter.name, words, loans);
-    for (const [type, value] of inputs) encode(type, value, "a constant", words, loans);
+    for (const { type, value, revived, entropy } of inputs) {
+      // Each call has new global random streams.
+      const given = entropy ? /** @type {ArrayResult} */ (revive(type, value, stored)) : null;
+      if (given)
+        crypto.getRandomValues(
+          new Uint8Array(/** @type {ArrayBuffer} */ (given.data.buffer)).subarray(-Number(entropy)),
+        );
+      encode(type, given ?? revived, "a constant", words, loans);
+    }
     [heap, pushed] = [new Heap(exports, memory), []];
     heap.place(new Uint8Array());
     heap.place(constants);
@@ -547,9 +615,12 @@ export async function load(source, { memory = 2 ** 32, tagged = false } = {}) {
     try {
       returned = [/** @type {Function} */ (exports.kernel)(...words) ?? []].flat();
     } catch (error) {
+      if (error instanceof PythonError) throw new KernelError(error.name, error.message);
       // Engines report a full stack as one of these.
       const isOverflow = error instanceof RangeError || /** @type {Error} */ (error).name === "InternalError";
       throw isOverflow ? new KernelError("RecursionError", "maximum recursion depth exceeded") : error;
+    } finally {
+      output.finish();
     }
     for (const { bytes, word } of loans.filter((loan) => loan.writable)) {
       const start = Number(words[word + 1]);

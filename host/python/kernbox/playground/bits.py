@@ -53,11 +53,14 @@ def _parts(value: Any, keeps_order: bool) -> Iterator[bytes]:
         yield _MARKED(b"b", len(value)) + value
     elif value is None:
         yield b"0"
-    # No browser has the rest. They matter only to tell whether an argument has changed.
     elif isinstance(value, dict):
         yield from _parts(list(value.items()), keeps_order)
+    elif isinstance(value, set | frozenset):
+        yield _MARKED(b"{", len(value))
+        yield from sorted(b"".join(_parts(item, False)) for item in value)
     else:
-        yield from _parts(sorted(map(repr, value)) if isinstance(value, set) else repr(value), False)
+        # No browser has the rest. They matter only to tell whether an argument has changed.
+        yield from _parts(repr(value), False)
 
 
 def _elements(array: np.ndarray[Any, Any]) -> bytes:

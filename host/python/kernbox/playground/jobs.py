@@ -127,7 +127,7 @@ def _compile(call: Call, only_types: bool) -> tuple[_native.Specialization, Expo
     call.evaluate(only_types)
     began = time.perf_counter()
     compiled, passed = kernel.prepare_export(*call.bound(kernel, call.values))
-    return compiled, Export(kernel, compiled), passed, seconds + time.perf_counter() - began
+    return compiled, Export(kernel, call.request.function, compiled), passed, seconds + time.perf_counter() - began
 
 
 @_job
@@ -196,11 +196,17 @@ def _detail(views: _native.Views, name: str, worker: Worker, placed: Callable[[i
 @_job
 def export(call: Call) -> Json:
     _, exported, passed, _ = _compile(call, only_types=False)
+    if obstacles := exported.obstacles():
+        return {"problem": {"title": "Cannot run in a browser", "hint": "use Run instead", **obstacles[0]}}
     plain = {name: value.value if isinstance(value, sandbox.Writable) else value for name, value in passed.items()}
     arguments = [
         {"name": name, "value": passed_whole(value), "watched": name in call.values} for name, value in plain.items()
     ]
-    limits = {"timeout": call.worker.limits.timeout, "memory": call.worker.limits.memory}
+    limits = {
+        "timeout": call.worker.limits.timeout,
+        "memory": call.worker.limits.memory,
+        "output": call.worker.limits.output,
+    }
     return {"value": {"wasm": exported.wasm(), "arguments": arguments, "fingerprint": call.fingerprint(), **limits}}
 
 
@@ -256,4 +262,5 @@ def warm_up(worker: Worker) -> None:
     request = {"source": source, "function": "f", "arguments": [{"name": "x", "expression": "np.linspace(0, 1, 9)"}]}
     for job in (analyse, run, export):
         job(worker, request)
+    export(worker, {"source": "def f():\n    return {0.5: str(0.5)}", "function": "f", "arguments": []})
     shown(np.zeros(1, "M8[s]"))

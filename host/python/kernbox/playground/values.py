@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import reprlib
 from typing import Any, Literal
 
@@ -30,6 +31,9 @@ def passed_whole(value: object) -> dict[str, Any]:
 def shown(value: object) -> dict[str, Any]:
     allowance = _MAX_VALUES
 
+    def pair(key: object, value: object) -> dict[str, Any]:
+        return {"kind": "group", "label": "tuple", "items": [show(key), show(value)], "length": 2}
+
     def show(value: object) -> dict[str, Any]:
         nonlocal allowance
         label = type(value).__name__
@@ -45,10 +49,14 @@ def shown(value: object) -> dict[str, Any]:
             return {"kind": "bytes", "label": "bytes", "data": bytes(value)}
         if isinstance(value, str):
             return {"kind": "text", "label": "str", "text": str(value)}
-        if isinstance(value, tuple | list):
-            items = value[: min(MAX_ITEMS, allowance)]
+        if isinstance(value, tuple | list | dict | set | frozenset):
+            label = "dict" if isinstance(value, dict) else "set" if isinstance(value, set | frozenset) else label
+            items = list(
+                itertools.islice(value.items() if isinstance(value, dict) else value, min(MAX_ITEMS, allowance))
+            )
             allowance -= len(items)
-            return {"kind": "group", "label": label, "items": list(map(show, items)), "length": len(value)}
+            parts = [pair(*item) for item in items] if isinstance(value, dict) else list(map(show, items))
+            return {"kind": "group", "label": label, "items": parts, "length": len(value)}
         return {
             "kind": "text",
             "label": "None" if value is None else label,

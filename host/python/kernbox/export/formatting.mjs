@@ -1,0 +1,256 @@
+// Python's `str`, `repr`, `format`, `str.format` and `%`, for the values that `text/portable.py` of the library packs.
+
+import { arrayRepr, arrayStr, numpyFloatText } from "./array_text.mjs";
+import {
+  boundedWidth,
+  floatText,
+  integerText,
+  invalid,
+  isNegative,
+  PythonError,
+  padded,
+  specificationOf,
+} from "./numerals.mjs";
+
+/**
+ * `name` is the class. A number of Python's own has no dtype. The items of a dict are its keys and values in turn.
+ * @typedef {{ name: string, value?: any, dtype: string, release: number, shape: number[], items: any[] }} Shown
+ */
+
+/** @param {string} name @param {Partial<Shown>} fields @returns {Shown} */
+export const shownAs = (name, fields = {}) => ({ name, dtype: "", release: 0, shape: [], items: [], ...fields });
+
+const isComplex = (/** @type {Shown} */ { value }) => value?.im !== undefined;
+const isInteger = (/** @type {Shown} */ { value }) => typeof value === "bigint" || typeof value === "boolean";
+const plain = () => specificationOf("", "float", "");
+
+/** Of an array without dimensions, its element. */
+const alone = (/** @type {Shown} */ shown) =>
+  shown.name === "numpy.ndarray" && shown.shape.length === 0
+    ? { ...shown, name: `numpy.${shown.dtype}`, value: shown.items[0] }
+    : shown;
+
+function escaped(/** @type {string} */ character) {
+  const point = character.codePointAt(0) ?? 0;
+  const [letter, width] = point < 0x100 ? ["x", 2] : point < 0x10000 ? ["u", 4] : ["U", 8];
+  return (
+    { "\t": "\\t", "\n": "\\n", "\r": "\\r" }[character] ?? `\\${letter}${point.toString(16).padStart(width, "0")}`
+  );
+}
+
+const asAscii = (/** @type {string} */ text) => text.replace(/[\x80-\u{10ffff}]/gu, escaped);
+
+function quoted(/** @type {string} */ text) {
+  const quote = text.includes("'") && !text.includes('"') ? '"' : "'";
+  const body = text.replaceAll("\\", "\\\\").replaceAll(quote, `\\${quote}`);
+  return quote + body.replace(/(?! )[\p{C}\p{Z}]/gu, escaped) + quote;
+}
+
+/** @param {{ re: number, im: number }} value @param {(part: number) => string} textOf */
+function complexStr({ re, im }, textOf) {
+  return Object.is(re, 0) ? `${textOf(im)}j` : `(${textOf(re)}${isNegative(im) ? "" : "+"}${textOf(im)}j)`;
+}
+
+/** @param {Shown} given @returns {string} */
+export function strOf(given) {
+  const shown = alone(given);
+  const { name, value, dtype } = shown;
+  const textOf = (/** @type {number} */ part, keepsPoint = false) =>
+    dtype ? numpyFloatText(part, shown, keepsPoint) : floatText(part, plain(), keepsPoint);
+  if (typeof value === "boolean") return value ? "True" : "False";
+  if (typeof value === "number") return textOf(value, true);
+  if (isComplex(shown)) return complexStr(value, textOf);
+  if (name === "numpy.ndarray") return arrayStr(shown);
+  if (name.includes("bytes")) return `b${asAscii(quoted(value))}`;
+  if (value !== undefined) return `${value}`;
+  const items = shown.items.map(reprOf);
+  if (name === "tuple") return `(${items.join(", ")}${items.length === 1 ? "," : ""})`;
+  if (name === "list") return `[${items.join(", ")}]`;
+  return name === "dict" ? `{${items.map((item, at) => (at % 2 ? ": " : at ? ", " : "") + item).join("")}}` : "None";
+}
+
+/** @param {Shown} shown @returns {string} */
+export function reprOf(shown) {
+  const { name, value } = shown;
+  if (name === "numpy.ndarray") return arrayRepr(shown);
+  const text = name.includes("str") ? quoted(value) : strOf(shown);
+  if (!name.startsWith("numpy.")) return text;
+  return name === "numpy.bool" ? `np.${text}_` : `np.${name.slice(6)}(${text.replace(/^\((.*)\)$/, "$1")})`;
+}
+
+/** @type {Record<string, (shown: Shown) => string>} */
+export const CONVERSIONS = { s: strOf, r: reprOf, a: (shown) => asAscii(reprOf(shown)) };
+
+const unknownCode = (/** @type {string} */ type, /** @type {string} */ name) =>
+  invalid(`Unknown format code '${type}' for object of type '${name}'`);
+
+/** @param {string} value @param {string} text @param {string} name */
+function formatText(value, text, name) {
+  const specification = specificationOf(text, name, "s");
+  const { type, sign, dropsMinusZero, isAlternate, align, precision } = specification;
+  if (type !== "s") throw unknownCode(type, name);
+  const wrong =
+    sign === " "
+      ? "Space"
+      : sign
+        ? "Sign"
+        : dropsMinusZero
+          ? "Negative zero coercion (z)"
+          : isAlternate
+            ? "Alternate form (#)"
+            : align === "=" && "'=' alignment";
+  if (wrong) throw invalid(`${wrong} not allowed in string format specifier`);
+  return padded("", [...value].slice(0, precision ?? undefined).join(""), specification);
+}
+
+function characterAt(/** @type {bigint} */ point) {
+  if (point < 0 || point > 0x10ffff) throw new PythonError("OverflowError", "%c arg not in range(0x110000)");
+  return String.fromCodePoint(Number(point));
+}
+
+/** @param {bigint} value @param {string} text @param {string} name */
+function formatInteger(value, text, name) {
+  const specification = specificationOf(text, name, "d");
+  const { type, precision, dropsMinusZero, sign, isAlternate } = specification;
+  if ("eEfFgG%".includes(type)) return floatText(Number(value), specification);
+  if (!"bcdnoxX".includes(type)) throw unknownCode(type, name);
+  const wrong = precision !== null ? "Precision" : dropsMinusZero && "Negative zero coercion (z)";
+  if (wrong) throw invalid(`${wrong} not allowed in integer format specifier`);
+  if (type !== "c") return integerText(value, specification);
+  if (sign || isAlternate)
+    throw invalid(`${sign ? "Sign" : "Alternate form (#)"} not allowed with integer format specifier 'c'`);
+  return padded("", characterAt(value), specification);
+}
+
+/** @param {{ re: number, im: number }} value @param {string} text */
+function formatComplex({ re, im }, text) {
+  const specification = specificationOf(text, "complex", "");
+  const { type, fill, align } = specification;
+  if (!"eEfFgGn".includes(type)) throw unknownCode(type, "complex");
+  if (fill === "0") throw invalid("Zero padding is not allowed in complex format specifier");
+  if (align === "=") throw invalid("'=' alignment flag is not allowed in complex format specifier");
+  const part = (/** @type {number} */ value, sign = specification.sign) =>
+    floatText(value, { ...specification, width: 0, sign }, false);
+  const both = `${part(re)}${part(im, "+")}j`;
+  return padded("", type ? both : Object.is(re, 0) ? `${part(im)}j` : `(${both})`, specification);
+}
+
+/** @param {Shown} given @param {string} text */
+export function formatValue(given, text) {
+  const shown = alone(given);
+  const { name, value } = shown;
+  // NumPy formats its numbers as Python's.
+  if (text === "") return strOf(value === undefined ? shown : { ...shown, dtype: "" });
+  if (isInteger(shown)) return formatInteger(BigInt(value), text, typeof value === "boolean" ? "bool" : "int");
+  if (isComplex(shown)) return formatComplex(value, text);
+  if (name.includes("str")) return formatText(value, text, name);
+  if (typeof value !== "number")
+    throw new PythonError("TypeError", `unsupported format string passed to ${name}.__format__`);
+  const specification = specificationOf(text, "float", "");
+  if (!"eEfFgGn%".includes(specification.type)) throw unknownCode(specification.type, "float");
+  return floatText(value, specification);
+}
+
+/** `shown[key]`, as a template spells it. @param {Shown} shown @param {string} key @returns {Shown} */
+function itemOf({ name, items }, key) {
+  const isNumber = /^\d+$/.test(key);
+  if (name === "dict") {
+    const at = items.findIndex(({ value }, at) => at % 2 === 0 && value === (isNumber ? BigInt(key) : key));
+    if (at < 0) throw new PythonError("KeyError", key);
+    return items[at + 1];
+  }
+  if (name !== "tuple" && name !== "list") {
+    throw new PythonError("BeyondLimit", `a template in an exported module cannot index a ${name}; pass the item`);
+  }
+  if (!isNumber) throw new PythonError("TypeError", `${name} indices must be integers or slices, not str`);
+  if (Number(key) >= items.length) throw new PythonError("IndexError", `${name} index out of range`);
+  return items[Number(key)];
+}
+
+const FIELD = /\{\{|\}\}|\{([^{}!:[.]*)((?:\[[^\]]*\]|\.[^{}!:[]*)*)(?:!(.))?(?::((?:[^{}]|\{[^{}]*\})*))?\}|[{}]/gsu;
+
+/** @param {string} template @param {Shown[]} values */
+export function formatTemplate(template, values) {
+  let [position, isManual] = [0, false];
+  /** @returns {string} */
+  const filled = (/** @type {string} */ text) =>
+    text.replace(FIELD, (match, name, path, conversion, specification = "") => {
+      if (match.length === 1) throw invalid(`Single '${match}' encountered in format string`);
+      if (name === undefined) return match.charAt(0);
+      if (path.includes(".")) {
+        throw new PythonError(
+          "BeyondLimit",
+          "a template in a kernel cannot name attributes; pass the attribute as the argument",
+        );
+      }
+      if (!/^\d*$/.test(name)) throw new PythonError("KeyError", name);
+      if (name ? position > 0 : isManual)
+        throw invalid("cannot switch from manual field specification to automatic field numbering");
+      isManual = name !== "";
+      const at = isManual ? Number(name) : position++;
+      let shown = values[at];
+      if (!shown) throw new PythonError("IndexError", `Replacement index ${at} out of range for positional args tuple`);
+      for (const [, key] of path.matchAll(/\[(.*?)\]/g)) shown = itemOf(shown, key);
+      const convert = CONVERSIONS[conversion];
+      if (conversion && !convert) throw invalid(`Unknown conversion specifier ${conversion}`);
+      return formatValue(convert ? shownAs("str", { value: convert(shown) }) : shown, filled(specification));
+    });
+  return filled(template);
+}
+
+/** @param {Shown} shown @param {string} type */
+function integerFor(shown, type) {
+  const { name, value } = shown;
+  const takesFloats = "diu".includes(type);
+  if (isInteger(shown) && (takesFloats || name !== "numpy.bool")) return BigInt(value);
+  if (typeof value !== "number" || !takesFloats) {
+    throw new PythonError(
+      "TypeError",
+      `%${type} format: ${takesFloats ? "a real number" : "an integer"} is required, not ${name}`,
+    );
+  }
+  if (Number.isNaN(value)) throw invalid("cannot convert float NaN to integer");
+  if (!Number.isFinite(value)) throw new PythonError("OverflowError", "cannot convert float infinity to integer");
+  return BigInt(Math.trunc(value));
+}
+
+/** `template % given`. @param {string} template @param {Shown} given */
+export function interpolate(template, given) {
+  const values = given.name === "tuple" ? [...given.items] : [given];
+  const result = template.replace(
+    /%%|%([-+ #0]*)(\d*)(\.\d*)?[hlL]?(.?)/gsu,
+    (match, flags, width, point, type, at) => {
+      if (match === "%%") return "%";
+      if (type === "") throw invalid("incomplete format");
+      if ("*(".includes(type))
+        throw new PythonError("BeyondLimit", "a template in a kernel cannot have `%*` or `%(name)`; use an f-string");
+      if (values.length === 0) throw new PythonError("TypeError", "not enough arguments for format string");
+      const [shown, convert, isLeft] = [values.shift(), CONVERSIONS[type], flags.includes("-")];
+      const precision = point ? boundedWidth(point.slice(1)) : null;
+      const ofText = { ...plain(), align: isLeft ? "<" : ">", width: boundedWidth(width) };
+      if (convert) return padded("", [...convert(shown)].slice(0, precision ?? undefined).join(""), ofText);
+      const { name, value } = alone(shown);
+      if (type === "c") {
+        if (name.includes("str") && [...value].length === 1) return padded("", value, ofText);
+        if (!isInteger(shown) || name === "numpy.bool") throw new PythonError("TypeError", "%c requires int or char");
+        return padded("", characterAt(BigInt(value)), ofText);
+      }
+      const sign = flags.includes("+") ? "+" : flags.includes(" ") ? " " : "";
+      const zeros = flags.includes("0") && !isLeft ? { fill: "0", align: "=" } : {};
+      const specification = { ...ofText, ...zeros, sign, isAlternate: flags.includes("#"), precision, type };
+      if ("diuoxX".includes(type)) return integerText(integerFor(alone(shown), type), specification);
+      if (!"eEfFgG".includes(type)) {
+        const code = type.codePointAt(0).toString(16);
+        throw invalid(`unsupported format character '${type}' (0x${code}) at index ${at + match.length - 1}`);
+      }
+      if (typeof value !== "number" && !isInteger(alone(shown)))
+        throw new PythonError("TypeError", `must be real number, not ${name}`);
+      return floatText(Number(value), specification);
+    },
+  );
+  // Python takes anything that has items for a mapping, of which none need be used.
+  if (values.length > 0 && !/list|dict|bytes|ndarray/.test(given.name)) {
+    throw new PythonError("TypeError", "not all arguments converted during string formatting");
+  }
+  return result;
+}
