@@ -71,3 +71,10 @@ def test_every_view_fits_a_small_phone_and_a_badge_can_be_tapped(new_visitor, ur
     reasons = visitor.source.locator(".cursor-line .remark")
     expect(reasons).to_contain_text("not vectorised: ")
     expect(reasons).to_be_in_viewport()
+
+    visitor.write("def f(x):\n    return x\n", x="np.linspace(2.057e-6, 9.99e-4, 400).reshape(20, 20)")
+    visitor.show("Result")
+    visitor.run()
+    # The ends of the colour scale stay on either side of it.
+    ramp, caption = (visitor.card("result").locator(part).bounding_box() for part in (".ramp", "figcaption"))
+    assert ramp["y"] + ramp["height"] / 2 == pytest.approx(caption["y"] + caption["height"] / 2, abs=2)

@@ -88,6 +88,7 @@ def test_values_of_every_kind_are_shown_alike_from_both_places(visitor):
             visitor.run(button)
             expect(visitor.card("result").locator("pre")).to_have_text(text)
         expect(visitor.figure("Against the server")).to_have_text("Identical")
+        expect(visitor.figure("In this browser")).not_to_have_text("0 µs")
 
 
 def test_plots_have_true_ranges_and_labels_that_differ_and_fit(visitor):

@@ -22,9 +22,11 @@ function Timings({ run, seconds }: { run: Run; seconds: Outcome["seconds"] }) {
     const verdict = run.agrees === undefined ? "Not compared" : run.agrees ? "Identical" : "Different";
     const lack = isSecureContext ? "needs a Run with these arguments" : "needs a page that comes over HTTPS";
     const note = run.agrees === undefined ? lack : "compared bit for bit";
+    // A browser's clock is coarse, and may not move during a short call.
+    const time = seconds.run > 0 ? duration(seconds.run) : "Too brief";
     return (
       <dl class="figures">
-        <Figure name="In this browser" value={duration(seconds.run)} note="in a Web Worker" />
+        <Figure name="In this browser" value={time} note={seconds.run > 0 ? "in a Web Worker" : "for its clock"} />
         <Figure name="Against the server" value={verdict} note={note} />
         <Figure name="Load" value={duration(seconds.compile)} note="Wasm to machine code" />
       </dl>
