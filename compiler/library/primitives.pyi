@@ -117,7 +117,7 @@ def is_sandboxed() -> bool:
     """Whether the module is for a sandbox or for export."""
 
 def is_portable() -> bool:
-    """Whether the module is for export, so that it must do without the host routines that only make it faster."""
+    """Whether the module is for export, so that it must do without host routines wherever it can."""
 
 def lets_python_run() -> bool:
     """Whether the kernel has a callback, or gives Python a generator."""

@@ -80,3 +80,20 @@ def test_a_long_loop_whose_rows_are_joined_is_not_called_short():
 def test_a_search_of_the_librarys_is_no_loop_of_the_users():
     remarks, _ = compiled("counts = {0: 1} ;; while counts[0] < x.size: ;;     counts[0] += 1 ;; return counts")
     assert list(remarks) == ["while counts[0] < x.size:"]
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("x[i] = np.random.random() + random.random()", DRAWS),
+        ("x[i] = rng.normal()", DRAWS),
+        ("x[i] = rng.binomial(90, 0.5) + rng.integers(9)", "not vectorised: "),
+        ("print(i, [x[i]], x, 'a')", "not vectorised: "),
+        ("table[i] = x[i]", "not vectorised: "),
+    ],
+)
+def test_what_a_portable_module_does_in_place_of_its_host_gets_no_remark(body, reason):
+    start = "rng, table = np.random.default_rng(1), {}; np.random.seed(1); random.seed(1)"
+    source = f"import random, numpy as np\ndef f(x):\n    {start}\n    {EACH}\n        {body}\n    return table\n"
+    [(place, remark)] = kb.Sandbox().compile(source, portable=True).f.prepare_for("float64[::1]").remarks
+    assert place[2] == 4 and reason in remark and "same element" not in remark

@@ -210,6 +210,7 @@ def test_endless_recursion_is_an_exception(in_node):
     [
         ("range(n) if n else 0.5", "f returns a range"),
         ("{n: range(n)}", "f returns a range"),
+        ("[[[[[[[[{n: (1,)}]]]]]]]]", "f returns a dict"),
         ("np.linalg.eigvals(np.eye(n))", "line 3: f needs the host routine `linalg.decompose`"),
         ("print({n})", "line 3: f needs the host routine `text.str`"),
         ("format(np.float16(n), '.2f')", "to write a value of this type as text"),
@@ -221,6 +222,14 @@ def test_a_module_that_could_not_run_is_not_written(compile_file, tmp_path, resu
     status, _, errors = compile_file(source, "f", "int64", "wasm", "-o", tmp_path / "kernel.wasm")
     assert status == 1 and cause in errors
     assert [path.name for path in tmp_path.iterdir()] == ["kernel.py"]
+
+
+def test_a_dict_is_a_map_and_the_kernel_keeps_its_options(in_node):
+    source = "import kernbox as kb\n@kb.njit(overflow='wrap')\ndef set(x, *, k):\n    x[0] = 7\n"
+    source += "    return {len(x) * 2**62 * 4: (b'a', None)}, ({k} if k else None)\n"
+    setup = "const f = await load(bytes), x = floats(0), [map, items] = f(x, 3);"
+    found = in_node(source, "float64[::1], int64", "[[...map], items.has(3n), f(x, 0)[1], x]", setup, "set")
+    assert found == [[["0n", [[97], None]]], True, None, [7]]
 
 
 def test_a_gufunc_is_given_its_outputs(in_node):

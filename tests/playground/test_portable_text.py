@@ -89,3 +89,22 @@ console.log = (...parts) => lines.push(parts.at(-1));
 const failed = await failure(() => f(2));
 console.log = log;"""
     assert run_in_node(tmp_path, setup, "[lines, failed]") == [["%d2 a", "b"], ["ValueError", "2.0 is not 0.67", 5]]
+
+
+def test_numbers_are_read_and_cases_changed(tmp_path):
+    numerals = chosen(
+        2, 300, ["", "", " ", "-", "+", "\u2003"], ["", "", "0", "0x", "0B_", "."], *[[*"0119_٣fe.", "", ""]] * 3
+    )
+    numerals += "|inf|-Infinity|nan|1e400|-922337203685|7\x1c"
+    source = f"""
+def f():
+    for text in {numerals!r}.split("|"):
+        for base in [-1, 0, 2, 10, 16]:
+            try:
+                print(float(text) if base < 0 else int(text, base))
+            except ValueError as error:
+                print(error)
+    for text in ["straße", "ΟΔΟΣ Σ", "İǅ", "é²", "É1", "ª"]:
+        print(text.upper(), text.lower(), text.isalpha(), text.isalnum(), text.isupper(), text.islower())
+"""
+    check_portable(tmp_path, source, [()])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..core.asides import aside
 from ..derivatives.rules import is_differentiated
 from ..frames.pandas_times import PandasTime, require_one_form
 from ..primitives import (
@@ -114,9 +115,9 @@ def lay_out(table: Value, entry_size: int) -> None:
     store(table.buffer, CAPACITY, capacity)
     store(table.buffer, SHIFT, shift)
     store(table.buffer, SLOTS, slots)
-    for word in counted(0, 2 * capacity * SLOT // WORD):
+    for word in aside(0, 2 * capacity * SLOT // WORD):
         store(table.buffer, slots + word * WORD, 0)
-    for place in counted(0, count):
+    for place in aside(0, count):
         table._point(table._free_slot(read_raw(table.buffer, ENTRIES + place * entry_size, np.uint64)), place + 1)
 
 
@@ -255,7 +256,7 @@ class Table:
     def _close_gaps(self) -> None:
         """What making room does first. Here a derivative can follow the entries. The slots are then stale."""
         kept = 0
-        for entry in counted(1, load(self.buffer, USED) + 1):
+        for entry in aside(1, load(self.buffer, USED) + 1):
             if self._hash(entry) != 0:
                 kept += 1
                 copy_item(self.buffer, self._offset(kept), self.buffer, self._offset(entry), self._entry_size)

@@ -26,7 +26,7 @@ from ..reductions.lanes import deliver
 from . import sequences
 from .bits import layer_entry, next_word, state_of, up_to_by_scaling
 from .distributions import Distributions, sizes
-from .portable.seeds import is_whole, seed_generator
+from .portable.seeds import seed_generator
 from .portable.ziggurats import draw_from_edge
 from .source import all_positive, ask_python
 
@@ -161,7 +161,7 @@ def default_rng(seed: Value = None) -> Value:
     state, layers = new_array(abi("RANDOM_WIDE_LENGTH"), np.uint64, True), new_array(5 * 256, np.float64)
     host("random.layers", None, buffer_of(layers))
     generator = instance(Generator, _state=state, _output=np.uint64, _layers=layers)
-    if is_portable() and is_whole(seed):
+    if is_portable():
         seed_generator(state, seed)
         return generator
     items = None if seed is None else np.asarray(seed)
@@ -171,8 +171,5 @@ def default_rng(seed: Value = None) -> Value:
             words[:] = items.astype(np.uint64)
             host("random.start", None, state_of(generator), buffer_of(words))
             return generator
-    # A portable module keeps `random.seed` for its entropy, which the loader can give.
-    if is_portable():
-        refuse(f"a portable module cannot take {describe(seed)} as a seed", "pass integers or None")
     ask_python("random.seed", None, generator, seed if is_number(seed) else items)
     return generator

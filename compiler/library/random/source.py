@@ -29,19 +29,17 @@ from ..primitives import (
     is_array,
     is_number,
     is_portable,
-    is_python,
     kind,
     new_array,
     put,
     rarely,
     refuse,
     sqrt,
-    to_python,
     type_of,
 )
 from ..text.arrays import without_padding
 from .bits import LOW_HALF, is_held_for, next_half_word, next_unit, state_of
-from .portable.forms import fill_in_loops, has_form
+from .portable.forms import has_form, sample_in_loops
 
 MESSAGE_LENGTH = 200
 # NumPy fills a longer array sooner than the kernel could with a call of the host for each element.
@@ -155,12 +153,7 @@ class Source:
         parameters = tuple(as_parameter(each) for each in given)
         are_numbers = all(is_number(each) for each in parameters)
         if is_portable() and has_form(self, method, parameters, options):
-            shape = as_shape(size) if size is not None else () if are_numbers else broadcast_shape(*parameters)
-            drawn = new_array(shape, dtype_of(example))
-            quietly(fill_in_loops, self, method, drawn, parameters, options)
-            if size is None and are_numbers:
-                return to_python(get(drawn, ())) if is_python(example) else get(drawn, ())
-            return drawn
+            return quietly(sample_in_loops, self, method, example, size, parameters, options)
         is_quick = are_numbers and is_usual is not None
         is_single = is_quick and (draw is not None or self._has_function(method))
         one = lambda: self._native(example, method, *parameters) if draw is None else draw(*parameters)

@@ -12,7 +12,6 @@ from ..primitives import (
     dtype_of,
     get,
     give_up,
-    host,
     implements,
     kind,
     put,
@@ -21,6 +20,7 @@ from ..primitives import (
 )
 from .builder import new_builder
 from .editing import Editing
+from .portable import text_routine
 from .units import is_ascii, is_digit, is_letter, is_lower, is_space, is_upper, to_lower, to_upper
 
 # Any numeral of this many decimal digits fits 64 bits.
@@ -36,10 +36,10 @@ class Text(Editing):
     def _by_host(self, method: str) -> Value:
         if isinstance(self, bytearray):
             return bytearray(bytes(self)._by_host(method))
-        return host("text.call_method", type_of(self._part(0, 0)), self, method)
+        return text_routine("call_method", type_of(self._part(0, 0)), self, method)
 
     def _asking_host(self, method: str) -> bool:
-        return bool(host("text.call_method", type_of(False), self, method))
+        return bool(text_routine("call_method", type_of(False), self, method))
 
     def _mapped(self, change: Function) -> Value:
         builder = new_builder(self._unit, len(self))
@@ -126,7 +126,7 @@ class Text(Editing):
         return parsed(self, 10, is_bounded)
 
     def __float__(self) -> float:
-        is_valid, number = host("text.parse_float", type_of((False, 0.0)), self)
+        is_valid, number = text_routine("parse_float", type_of((False, 0.0)), self)
         if not is_valid:
             raise ValueError(f"could not convert string to float: {self!r}")
         return float(number)
@@ -148,7 +148,7 @@ def parse_int(text: Value, /, base: Value) -> int:
 
 def parsed(text: Value, base: Value, is_bounded: bool) -> int:
     """With `is_bounded`, it is for a type in which NumPy too has no room for more than an int64."""
-    is_valid, fits, number = host("text.parse_int", type_of((False, False, 0)), text, as_bound(base))
+    is_valid, fits, number = text_routine("parse_int", type_of((False, False, 0)), text, as_bound(base))
     if not is_valid:
         raise ValueError(f"invalid literal for int() with base {base}: {text!r}")
     if not fits:

@@ -12,11 +12,11 @@ from ..primitives import (
     kind,
     members,
     refuse,
-    static_range,
     type_of,
     unwrap,
 )
-from .strings import attempted, literal, shown, text_from_host
+from .portable import is_packable
+from .strings import attempted, shown, text_from_host
 
 EXCLAMATION_MARK = 33
 
@@ -76,6 +76,10 @@ def hex_(number: Value, /) -> Value:
     return numeral(number, "#x")
 
 
+def printable(value: Value) -> Value:
+    return value if is_packable(value) else str(value)
+
+
 @implements("builtins.print")
 def print_(*values: Value, sep: Value = None, end: Value = None, file: None = None, flush: bool = False) -> None:
     """Write values to Python's `sys.stdout`."""
@@ -87,7 +91,5 @@ def print_(*values: Value, sep: Value = None, end: Value = None, file: None = No
         host("text.print", None, tuple(shown(value) for value in values), sep, end, flush)
         return
     # The loader takes the words of one text.
-    line = literal("")
-    for place in static_range(len(values)):
-        line += ("" if place == 0 else " " if sep is None else sep) + str(values[place])
-    host("text.print", None, (line + ("\n" if end is None else end),), None, "", flush)
+    parts = tuple(printable(value) for value in values)
+    host("text.print", None, (text_from_host("line", parts, sep, end),), None, "", flush)

@@ -6,7 +6,7 @@ They are packed as words that say what they are. The loader's `routines.mjs` rea
 import numpy as np
 
 from ..containers.variable_tuples import VariableTuple
-from ..core.arrays import each_index
+from ..core.asides import aside
 from ..primitives import (
     Array,
     Scalar,
@@ -35,6 +35,8 @@ from .builder import new_builder
 
 # NumPy's text scalars come one after Python's.
 NONE, STR, BYTES, TUPLE, LIST, DICT, PYTHON_NUMBER, NUMPY_NUMBER, ARRAY = 0, 1, 3, 5, 6, 7, 8, 9, 10
+# The methods of `str` that the loader has.
+METHODS = ("upper", "lower", "isalpha", "isalnum", "isupper", "islower")
 # Of an array with more elements than this, NumPy prints so many at each end of an axis.
 THRESHOLD, EDGE = 1000, 3
 
@@ -76,7 +78,9 @@ def grown(words: Value, count: int) -> Array:
 @outlined
 def add_units(words: Value, tag: int, units: Array) -> None:
     add(words, tag, len(units))
-    words._add(units)
+    added = grown(words, len(units))
+    for place in aside(0, len(units)):
+        put(added, place, get(units, place))
 
 
 def number_words(number: Scalar) -> tuple[Scalar, ...]:
@@ -99,11 +103,13 @@ def pack_array(words: Value, array: Array) -> None:
     for length in shown:
         count *= length
     add(words, ARRAY, *dtype_words(array), array.ndim, *array.shape, count)
-    for index in each_index(shown):
-        skipped = tuple(
-            select(index[axis] < EDGE, 0, array.shape[axis] - shown[axis]) for axis in static_range(array.ndim)
-        )
-        add(words, *number_words(get(array, tuple(index[axis] + skipped[axis] for axis in static_range(array.ndim)))))
+    for place in aside(0, count):
+        index: tuple[int, ...] = ()
+        rest = place
+        for axis in static_range(array.ndim - 1, -1, -1):
+            position, rest = rest % shown[axis], rest // shown[axis]
+            index = (select(position < EDGE, position, position + array.shape[axis] - shown[axis]), *index)
+        add(words, *number_words(get(array, index)))
 
 
 def pack(words: Value, value: Value) -> None:
@@ -122,16 +128,21 @@ def pack(words: Value, value: Value) -> None:
             pack(words, item)
     else:
         add(words, LIST if type(value) is list else TUPLE, len(value))
-        for item in value:
-            pack(words, item)
+        for place in static_range(len(value)) if type(value) is tuple else aside(0, len(value)):
+            pack(words, value[place])
 
 
-def formatted_by_host(routine: str, result_type: Type, *arguments: Value) -> Value:
-    """Calls a routine of `text`. A portable module calls `text.format` only with what the loader can format."""
+def is_known(routine: str, first: Value, *others: Value) -> bool:
+    if routine in ("call_method", "interpolate", "parse_float", "parse_int") and not isinstance(first, str):
+        return False
+    return routine != "call_method" or others[0] in METHODS
+
+
+def text_routine(routine: str, result_type: Type, *arguments: Value) -> Value:
+    """Calls a routine of `text`. A portable module calls `text.format` only with what the loader can do."""
     if not is_portable():
         return host(f"text.{routine}", result_type, *arguments)
-    is_known = routine != "call_method" and (routine != "interpolate" or isinstance(arguments[0], str))
-    if is_known and are_packable(arguments):
+    if is_known(routine, *arguments) and are_packable(arguments):
         words = new_builder(np.uint64, 64)
         add(words, numpy_release())
         pack(words, (routine, *arguments))

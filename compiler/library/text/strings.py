@@ -36,7 +36,7 @@ from ..primitives import (
 )
 from .builder import Builder, new_builder
 from .characters import Text
-from .portable import formatted_by_host
+from .portable import text_routine
 from .sequence import Sequence, as_byte
 from .units import between, is_ascii, is_digit
 
@@ -116,7 +116,7 @@ def decimal(number: Value) -> Value:
 
 
 def text_from_host(routine: str, *arguments: Value) -> Value:
-    return formatted_by_host(routine, type_of(literal("")), *arguments)
+    return text_routine(routine, type_of(literal("")), *arguments)
 
 
 def shown(value: Value) -> Value:
@@ -132,7 +132,7 @@ def shown(value: Value) -> Value:
 
 def attempted(routine: str, *arguments: Value) -> Value:
     """Like `text_from_host`, for a routine that reports failures by the numbers of `kernbox._running.text`."""
-    failure, text = formatted_by_host(routine, type_of((0, literal(""))), *arguments)
+    failure, text = text_routine(routine, type_of((0, literal(""))), *arguments)
     if rarely(failure != 0):
         if failure == 1:
             raise ValueError(text)

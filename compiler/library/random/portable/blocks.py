@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...core.asides import aside
 from ...core.wide_integers import full_product
 from ...primitives import (
     Array,
@@ -9,7 +10,6 @@ from ...primitives import (
     abi,
     buffer_of,
     cast,
-    counted,
     get,
     give_up,
     make_view,
@@ -38,10 +38,10 @@ def pcg_step(low: Scalar, high: Scalar, state: Array) -> tuple[Scalar, Scalar]:
 def make_wide_block(state: Array) -> None:
     if get(state, ALGORITHM) != PCG64:
         give_up(TypeError("a portable module draws only from PCG64 and MT19937"))
-    for place in counted(0, 4):
+    for place in aside(0, 4):
         put(state, BEFORE + place, get(state, AFTER + place))
     low, high = get(state, AFTER), get(state, AFTER + 1)
-    for place in counted(0, WIDE_BLOCK):
+    for place in aside(0, WIDE_BLOCK):
         low, high = pcg_step(low, high, state)
         mixed, turn = low ^ high, high >> 58
         put(state, BLOCK + place, mixed >> turn | mixed << ((64 - turn) & 63))
@@ -57,7 +57,7 @@ def twister_part(state: Array, part: int) -> Array:
 @outlined
 def make_narrow_block(state: Array) -> None:
     block, own = twister_part(state, 0), twister_part(state, 1)
-    for place in counted(0, TWISTER_WORDS):
+    for place in aside(0, TWISTER_WORDS):
         joined = get(own, place) & 0x80000000 | get(own, (place + 1) % TWISTER_WORDS) & 0x7FFFFFFF
         word = get(own, (place + TWISTER_REACH) % TWISTER_WORDS) ^ joined >> 1 ^ (joined & 1) * 0x9908B0DF
         put(own, place, word)
@@ -67,10 +67,12 @@ def make_narrow_block(state: Array) -> None:
         put(block, place, word ^ word >> 18)
 
 
+@outlined
 def halves_of(seed: Array) -> Array:
     """Each uint64 as one uint32, or as two if it needs them."""
     halves, count = new_array((2 * len(seed),), np.uint32), 0
-    for number in seed:
+    for place in aside(0, len(seed)):
+        number = get(seed, place)
         put(halves, count, number)
         put(halves, count + 1, number >> 32)
         count += 1 + int(number >> 32 != 0)
@@ -88,11 +90,11 @@ def hashed(value: Scalar, multiplier: Scalar, factor: int) -> tuple[Scalar, Scal
 def start_pcg(state: Array, seed: Array) -> None:
     """As `np.random.default_rng` does, for a state of zeros."""
     entropy, pool, multiplier = halves_of(seed), new_array((POOL,), np.uint32), np.uint32(0x43B0D7E5)
-    for place in counted(0, POOL):
+    for place in aside(0, POOL):
         word, multiplier = hashed(get(entropy, place) if place < len(entropy) else np.uint32(0), multiplier, 0x931E8875)
         put(pool, place, word)
-    for source in counted(0, max(POOL, len(entropy))):
-        for target in counted(0, POOL):
+    for source in aside(0, max(POOL, len(entropy))):
+        for target in aside(0, POOL):
             if target != source:
                 given = get(pool, source) if source < POOL else get(entropy, source)
                 word, multiplier = hashed(given, multiplier, 0x931E8875)
@@ -100,7 +102,7 @@ def start_pcg(state: Array, seed: Array) -> None:
                 put(pool, target, mixed ^ mixed >> 16)
     # The start and then the sequence, each with its high word first.
     words, multiplier = new_array((4,), np.uint64, True), np.uint32(0x8B51F9DD)
-    for place in counted(0, 8):
+    for place in aside(0, 8):
         word, multiplier = hashed(get(pool, place % POOL), multiplier, 0x58F38DED)
         put(words, place >> 1, get(words, place >> 1) | cast(word, np.uint64) << cast(32 * (place & 1), np.uint64))
     put(state, AFTER + 2, get(words, 3) << 1 | 1)
@@ -117,7 +119,7 @@ def start_pcg(state: Array, seed: Array) -> None:
 def start_twister(state: Array, number: Scalar) -> None:
     """From a uint32."""
     own = twister_part(state, 1)
-    for place in counted(0, TWISTER_WORDS):
+    for place in aside(0, TWISTER_WORDS):
         put(own, place, number)
         number = np.uint32(1812433253) * (number ^ number >> 30) + cast(place + 1, np.uint32)
     put(state, POSITION, TWISTER_WORDS)
@@ -130,7 +132,7 @@ def start_twister_by_key(state: Array, key: Array) -> None:
     """From one uint32 or more."""
     start_twister(state, np.uint32(19650218))
     own, place, keyed = twister_part(state, 1), 1, max(TWISTER_WORDS, len(key))
-    for step in counted(0, keyed + TWISTER_WORDS - 1):
+    for step in aside(0, keyed + TWISTER_WORDS - 1):
         spread = get(own, place - 1) ^ get(own, place - 1) >> 30
         if step < keyed:
             put(

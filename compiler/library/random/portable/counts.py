@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from ...primitives import Value, cast, counted, floor, outlined, sqrt
+from ...core.asides import aside
+from ...primitives import Value, cast, floor, outlined, sqrt
 from ..source import binomial_walk
 from .integers import is_legacy
 
@@ -39,7 +40,7 @@ def is_under_binomial(trials: float, chance: float, mode: float, count: float, h
     variance = trials * chance * other
     if distance <= 20 or distance >= variance / 2.0 - 1:
         odds, share = chance / other, 1.0
-        for each in counted(int(min(mode, count)) + 1, int(max(mode, count)) + 1):
+        for each in aside(int(min(mode, count)) + 1, int(max(mode, count)) + 1):
             ratio = odds * (trials + 1) / each - odds
             share = share * ratio if mode < count else share / ratio
         return height <= share

@@ -4,9 +4,25 @@ import numpy as np
 
 from ...arrays.broadcasting import element_at, spread
 from ...core.arrays import each_index
-from ...primitives import Array, Value, broadcast_shape, cast, kind, outlined, put, sqrt, static_range
+from ...core.creation import as_shape
+from ...primitives import (
+    DType,
+    Scalar,
+    Value,
+    broadcast_shape,
+    cast,
+    dtype_of,
+    is_number,
+    is_python,
+    kind,
+    new_array,
+    outlined,
+    put,
+    sqrt,
+    to_python,
+)
 from .counts import binomial, geometric, poisson
-from .integers import fill_with_integers, is_legacy
+from .integers import integer_form, is_legacy
 
 LARGEST_POISSON_MEAN = 9.223372006484771e18
 
@@ -168,21 +184,37 @@ def has_form(source: Value, method: str, parameters: Value, options: Value) -> b
     return is_plain and form_of(source, method) is not None
 
 
-def floats_at(parameters: Value, index: tuple[int, ...]) -> Value:
-    return tuple(np.float64(element_at(parameters[place], index)) for place in static_range(len(parameters)))
-
-
-def fill_in_loops(source: Value, method: str, out: Array, parameters: Value, options: Value) -> None:
+def functions_for(source: Value, method: str, dtype: DType, options: Value) -> Value:
+    """Like `form_of`, for parameters of any type."""
     if method in ("integers", "randint"):
-        fill_with_integers(source, out, *parameters, 0 if len(options) > 1 and options[1] else 1)
-        return
+        return integer_form(source, dtype, 0 if len(options) > 1 and options[1] else 1)
     draw, check = form_of(source, method)
+    if len(options) > 0 and np.dtype(options[0]) == np.float32:
+        return lambda: float(cast(source._half_word() >> 8, np.int64)) * 2.0**-24, check
+    floats = lambda numbers: tuple(np.float64(each) for each in numbers)
+    return lambda *numbers: draw(*floats(numbers)), lambda *numbers: check(*floats(numbers))
+
+
+def numbers_at(parameters: Value, index: tuple[int, ...]) -> Value:
+    return tuple(element_at(each, index) for each in parameters)
+
+
+def sample_in_loops(
+    source: Value, method: str, example: Scalar, size: Value, parameters: Value, options: Value
+) -> Value:
+    draw, check = functions_for(source, method, dtype_of(example), options)
+    if size is None and all(is_number(each) for each in parameters):
+        check(*parameters)
+        drawn = cast(draw(*parameters), dtype_of(example))
+        return to_python(drawn) if is_python(example) else drawn
     shape = broadcast_shape(*parameters) if len(parameters) > 0 else ()
-    for index in each_index(shape):
-        check(*floats_at(tuple(spread(each, shape) for each in parameters), index))
-    is_single = len(options) > 0 and np.dtype(options[0]) == np.float32
+    out = new_array(shape if size is None else as_shape(size), dtype_of(example))
+    # NumPy does not look at the bounds of no integers.
+    if out.size > 0 or method not in ("integers", "randint"):
+        given = tuple(spread(each, shape) for each in parameters)
+        for index in each_index(shape):
+            check(*numbers_at(given, index))
+    stretched = tuple(spread(each, out.shape) for each in parameters)
     for index in each_index(out.shape):
-        if is_single:
-            put(out, index, float(cast(source._half_word() >> 8, np.int64)) * 2.0**-24)
-        else:
-            put(out, index, draw(*floats_at(tuple(spread(each, out.shape) for each in parameters), index)))
+        put(out, index, draw(*numbers_at(stretched, index)))
+    return out

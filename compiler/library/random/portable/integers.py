@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ...arrays.broadcasting import element_at, spread
-from ...core.arrays import each_index
+from ...core.asides import aside
 from ...core.wide_integers import full_product
-from ...primitives import Array, DType, Scalar, Value, cast, counted, dtype_of, get, kind, leading_zeros, new_array, put
+from ...primitives import Array, DType, Scalar, Value, cast, get, kind, leading_zeros, new_array, put
 from ..bits import LOW_HALF, next_word, up_to_by_masking
 
 
@@ -52,22 +51,22 @@ def require_bounds(low: Scalar, high: Scalar, dtype: DType, excess: int) -> None
         raise ValueError("high < 0" if low == 0 else "low > high")
 
 
-def fill_with_integers(source: Value, out: Array, low: Value, high: Value, excess: int) -> None:
-    """`excess` is 1 if the high bound is left out."""
-    lows, highs, spare = spread(low, out.shape), spread(high, out.shape), new_array((1,), np.uint64, True)
-    for index in each_index(out.shape):
-        require_bounds(element_at(lows, index), element_at(highs, index), dtype_of(out), excess)
-    for index in each_index(out.shape):
-        least = cast(element_at(lows, index), np.uint64)
-        span = cast(element_at(highs, index), np.uint64) - least - cast(excess, np.uint64)
-        if out.itemsize >= 4:
-            put(out, index, least + up_to(source, span))
-        else:
-            put(out, index, least + narrow_up_to(source, span, 1 if kind(out) == "b" else 8 * out.itemsize, spare))
+def integer_form(source: Value, dtype: DType, excess: int) -> Value:
+    """A function that draws once and one that checks its bounds. `excess` is 1 if the high bound is left out."""
+    spare = new_array((1,), np.uint64, True) if dtype.itemsize < 4 else None
+
+    def draw(low: Scalar, high: Scalar) -> Scalar:
+        least = cast(low, np.uint64)
+        span = cast(high, np.uint64) - least - cast(excess, np.uint64)
+        if spare is None:
+            return least + up_to(source, span)
+        return least + narrow_up_to(source, span, 1 if kind(dtype) == "b" else 8 * dtype.itemsize, spare)
+
+    return draw, lambda low, high: require_bounds(low, high, dtype, excess)
 
 
 def shuffle_down_to(source: Value, items: Array, first: int) -> None:
-    for step in counted(0, len(items) - first):
+    for step in aside(0, len(items) - first):
         last = len(items) - 1 - step
         other = int(cast(up_to(source, cast(last, np.uint64)), np.int64))
         items[last], items[other] = items[other], items[last]
@@ -82,7 +81,7 @@ def distinct_below(source: Value, count: int, wanted: int, is_shuffled: bool = T
         shuffle_down_to(source, everything, max(count - wanted, 1))
         return everything[count - wanted :].copy()
     chosen, taken = new_array((wanted,), np.int64), {-1}
-    for place in counted(0, wanted):
+    for place in aside(0, wanted):
         greatest = count - wanted + place
         drawn = int(cast(up_to(source, cast(greatest, np.uint64)), np.int64))
         put(chosen, place, greatest if drawn in taken else drawn)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...primitives import Array, Value, abi, cast, host, is_array, is_number, is_python, kind, new_array
+from ...core.asides import aside
+from ...primitives import Array, Value, abi, cast, get, host, is_array, is_number, is_python, kind, new_array, put
 from .blocks import AFTER, halves_of, start_pcg, start_twister, start_twister_by_key
 
 
@@ -24,24 +25,33 @@ def is_whole(seed: Value) -> bool:
     )
 
 
+def words_of(seed: Value, largest: int, complaint: str) -> Array:
+    """Of an integer or a sequence of them."""
+    items = None if is_number(seed) else np.asarray(seed).ravel()
+    words = new_array((1 if items is None else len(items),), np.uint64)
+    for place in aside(0, len(words)):
+        number = seed if items is None else get(items, place)
+        if number < 0 or cast(number, np.uint64) > largest:
+            raise ValueError(complaint)
+        put(words, place, number)
+    return words
+
+
 def seed_generator(state: Array, seed: Value) -> None:
-    items = entropy() if seed is None else np.asarray(seed).ravel()
-    if (items < 0).any():
-        raise ValueError("expected non-negative integer")
-    start_pcg(state, items.astype(np.uint64))
+    if seed is not None and kind(np.asarray(seed)) not in "biu":
+        raise TypeError("SeedSequence expects int or sequence of ints for entropy")
+    start_pcg(state, entropy() if seed is None else words_of(seed, 2**64 - 1, "expected non-negative integer"))
 
 
 def seed_legacy(state: Array, seed: Value) -> None:
-    items = halves_of(entropy()) if seed is None else np.asarray(seed).ravel()
-    if len(items) == 0:
+    key = halves_of(entropy() if seed is None else words_of(seed, 2**32 - 1, "Seed must be between 0 and 2**32 - 1"))
+    if len(key) == 0:
         raise ValueError("Seed must be non-empty")
-    if ((items < 0) | (items.astype(np.uint64) >> 32 != 0)).any():
-        raise ValueError("Seed must be between 0 and 2**32 - 1")
     # NumPy squeezes an array, and takes what is then a number as one.
-    if is_number(seed) or (is_array(seed) and len(items) == 1):
-        start_twister(state, cast(items[0], np.uint32))
+    if is_number(seed) or (is_array(seed) and len(key) == 1):
+        start_twister(state, get(key, 0))
     else:
-        start_twister_by_key(state, items.astype(np.uint32))
+        start_twister_by_key(state, key)
 
 
 def suits_python(seed: Value) -> bool:
@@ -53,4 +63,4 @@ def seed_python(state: Array, seed: Value) -> None:
         start_twister_by_key(state, halves_of(entropy()))
     else:
         size = cast(seed, np.uint64)
-        start_twister_by_key(state, halves_of(np.full(1, ~size + 1 if seed < 0 else size)))
+        start_twister_by_key(state, halves_of(words_of(~size + 1 if seed < 0 else size, 2**64 - 1, "")))

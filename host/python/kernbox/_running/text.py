@@ -111,6 +111,11 @@ def _reporting(function: Callable[..., str]) -> Callable[..., tuple[int, str]]:
 _attempt_format = _reporting(_format)
 
 
+def _line(values: tuple[object, ...], sep: str | None, end: str | None) -> str:
+    """What `print` writes."""
+    return (" " if sep is None else sep).join(map(str, values)) + ("\n" if end is None else end)
+
+
 def _format_or_relay(*arguments: Any) -> object:
     """A portable module passes three: its values packed for the loader, the name of another routine, and the values."""
     if len(arguments) == 2:
@@ -163,6 +168,7 @@ ROUTINES: dict[str, Callable[..., object]] = {
     "format": _format_or_relay,
     "format_template": _reporting(format_template),
     "interpolate": _reporting(_interpolate),
+    "line": _line,
     "parse_float": _parser(float, 0.0),
     "parse_hex": _parser(bytes.fromhex, b""),
     "parse_int": _parse_int,

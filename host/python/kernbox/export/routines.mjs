@@ -1,7 +1,8 @@
 // The host routines that the loader serves. `SERVED` in `__init__.py` names them too.
 
-import { CONVERSIONS, formatTemplate, formatValue, interpolate, shownAs } from "./formatting.mjs";
+import { CONVERSIONS, formatTemplate, formatValue, interpolate, shownAs, strOf } from "./formatting.mjs";
 import { invalid, PythonError } from "./numerals.mjs";
+import { parseReal, parseWhole, TEXT_METHODS } from "./text_methods.mjs";
 
 /**
  * What a routine may use of the call that it is in.
@@ -47,9 +48,25 @@ function unpack(/** @type {Uint8Array} */ bytes, /** @type {number} */ start) {
 
 /** @param {bigint[]} words @param {Surroundings} call */
 function format([handle = 0n, offset], call) {
-  const [{ value: routine }, first, second] = unpack(call.bytes(handle), Number(offset)).items;
+  const [{ value: routine }, first, second, third] = unpack(call.bytes(handle), Number(offset)).items;
   const convert = CONVERSIONS[{ str: "s", repr: "r", ascii: "a" }[/** @type {string} */ (routine)] ?? ""];
   if (convert) return call.newText(convert(first));
+  if (routine === "line") {
+    return call.newText(first.items.map(strOf).join(second.value ?? " ") + (third.value ?? "\n"));
+  }
+  if (routine === "call_method") {
+    const result = TEXT_METHODS[second.value]?.(first.value) ?? false;
+    return typeof result === "string" ? call.newText(result) : [BigInt(result)];
+  }
+  if (routine === "parse_float") {
+    const real = parseReal(first.value);
+    return [BigInt(real !== null), ...new BigInt64Array(Float64Array.of(real ?? 0).buffer)];
+  }
+  if (routine === "parse_int") {
+    const whole = parseWhole(first.value, Number(second.value));
+    const fits = whole !== null && BigInt.asIntN(64, whole) === whole;
+    return [BigInt(whole !== null), BigInt(fits), fits ? whole : 0n];
+  }
   try {
     if (routine === "format") return [0n, ...call.newText(formatValue(first, second.value))];
     const text =

@@ -103,7 +103,7 @@ class Sandbox:
             first_line: The number that errors give its first line.
             disabled_passes: Optimisations to leave out.
             keep_stages: Keep the intermediate representation after each pass.
-            portable: Compile as for export, without the host routines that only make a kernel faster.
+            portable: Compile as for export, with the module's own code in place of most host routines.
         """
         if isinstance(source, str | bytes):
             return self._compile_text(source, **settings)

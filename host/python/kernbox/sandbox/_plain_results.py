@@ -32,11 +32,10 @@ _LEVEL = """
         if isinstance(value, tuple):
             return (tuple({next}(item) for item in value[:]),)
         return value"""
-# What lies deeper becomes a value that no manifest can state.
+# What lies deeper does not compile.
 _LAST_LEVEL = """
     def {this}(value):
-        from builtins import range
-        return range(0)"""
+        return value.is_nested_too_deeply"""
 
 
 def prepare_with_plain_result(
