@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays.axes import restrided
 from ..arrays.broadcasting import as_operand
 from ..core.creation import as_shape
+from ..core.float_errors import quietly
 from ..linalg.products import unwrapped
 from ..primitives import (
     Array,
@@ -27,6 +28,7 @@ from ..primitives import (
     host,
     is_array,
     is_number,
+    is_portable,
     kind,
     new_array,
     put,
@@ -37,6 +39,7 @@ from ..primitives import (
 )
 from ..text.arrays import without_padding
 from .bits import LOW_HALF, is_held_for, next_half_word, next_unit, state_of
+from .portable.forms import has_form, sample_in_loops
 
 MESSAGE_LENGTH = 200
 # NumPy fills a longer array sooner than the kernel could with a call of the host for each element.
@@ -47,13 +50,13 @@ DOUBT = 1e-11
 
 
 def logarithm(x: float) -> float:
-    """The C library's."""
-    return float(host("random.log", type_of(x), x))
+    """The C library's, if there is a host."""
+    return float(quietly(np.log, x) if is_portable() else host("random.log", type_of(x), x))
 
 
 def exponential(x: float) -> float:
-    """The C library's."""
-    return float(host("random.exp", type_of(x), x))
+    """The C library's, if there is a host."""
+    return float(quietly(np.exp, x) if is_portable() else host("random.exp", type_of(x), x))
 
 
 def binomial_walk(trials: float, chance: float, of_none: float, unit: float) -> tuple[int, float]:
@@ -149,6 +152,8 @@ class Source:
         """
         parameters = tuple(as_parameter(each) for each in given)
         are_numbers = all(is_number(each) for each in parameters)
+        if is_portable() and has_form(self, method, parameters, options):
+            return quietly(sample_in_loops, self, method, example, size, parameters, options)
         is_quick = are_numbers and is_usual is not None
         is_single = is_quick and (draw is not None or self._has_function(method))
         one = lambda: self._native(example, method, *parameters) if draw is None else draw(*parameters)

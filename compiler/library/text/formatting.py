@@ -8,12 +8,14 @@ from ..primitives import (
     host,
     implements,
     is_number,
+    is_portable,
     kind,
     members,
     refuse,
     type_of,
     unwrap,
 )
+from .portable import is_packable
 from .strings import attempted, shown, text_from_host
 
 EXCLAMATION_MARK = 33
@@ -74,6 +76,10 @@ def hex_(number: Value, /) -> Value:
     return numeral(number, "#x")
 
 
+def printable(value: Value) -> Value:
+    return value if is_packable(value) else str(value)
+
+
 @implements("builtins.print")
 def print_(*values: Value, sep: Value = None, end: Value = None, file: None = None, flush: bool = False) -> None:
     """Write values to Python's `sys.stdout`."""
@@ -81,4 +87,9 @@ def print_(*values: Value, sep: Value = None, end: Value = None, file: None = No
         refuse("a kernel can print only to `sys.stdout`", "leave out `file`, and use `contextlib.redirect_stdout`")
     if not all(part is None or isinstance(part, str) for part in (sep, end)):
         raise TypeError("sep and end must be None or a string")
-    host("text.print", None, tuple(shown(value) for value in values), sep, end, flush)
+    if not is_portable():
+        host("text.print", None, tuple(shown(value) for value in values), sep, end, flush)
+        return
+    # The loader takes the words of one text.
+    parts = tuple(printable(value) for value in values)
+    host("text.print", None, (text_from_host("line", parts, sep, end),), None, "", flush)
