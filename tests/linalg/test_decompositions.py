@@ -167,8 +167,7 @@ def test_cholesky():
 @pytest.mark.parametrize("function", [qr, lambda a: linalg.qr(a, "complete")])
 def test_qr(function):
     for a in matrices(SQUARE + OBLONG):
-        if a.dtype.kind != "c":
-            check(function, a)
+        check(function, a)
         q, r = assert_like(function, a)
         assert_orthonormal(q)
         assert np.allclose(q @ r, a, **tolerances(a))

@@ -77,7 +77,8 @@ def decompose(method: str, failure: str, matrices: Array, *others: Array) -> Non
 
 
 def is_decomposed(method: str, matrices: Array, *others: Array) -> Value:
-    if is_portable() and method in METHODS:
+    # The runtime's complex reflections have other signs than LAPACK's.
+    if (is_portable() and method in METHODS) or (method in ("qr", "r") and kind(matrices) == "c"):
         return quietly(decompose_in_loops, method, matrices, *others)
     return host("linalg.decompose", type_of(np.bool_(True)), method, matrices, *others)
 

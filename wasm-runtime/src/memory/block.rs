@@ -62,6 +62,8 @@ pub struct Block {
     /// Of the allocation.
     size: usize,
     is_padded: bool,
+    /// Nothing would ask for its size at once again.
+    has_grown: bool,
     heap: Option<Arc<Heap>>,
 }
 
@@ -81,15 +83,21 @@ impl Block {
         let size = layout.size();
         if let Some(heap) = heap {
             let allocation = heap.allocate(size, if zeroed { Contents::Zeros } else { Contents::Any })?;
-            return Some(Self { allocation: NonNull::new(allocation)?, size, is_padded, heap: Some(heap.clone()) });
+            return Some(Self {
+                allocation: NonNull::new(allocation)?,
+                size,
+                is_padded,
+                has_grown: false,
+                heap: Some(heap.clone()),
+            });
         } else if let Some(allocation) = Spare::take(layout) {
-            let mut block = Self { allocation, size, is_padded, heap: None };
+            let mut block = Self { allocation, size, is_padded, has_grown: false, heap: None };
             block.zero(0..if zeroed { block.capacity() } else { 0 });
             return Some(block);
         }
         // SAFETY: a block of no capacity is padded, so the size is not zero.
         let allocation = unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } };
-        let block = Self { allocation: NonNull::new(allocation)?, size, is_padded, heap: None };
+        let block = Self { allocation: NonNull::new(allocation)?, size, is_padded, has_grown: false, heap: None };
         block.prefer_huge_pages();
         Some(block)
     }
@@ -122,7 +130,7 @@ impl Block {
         // SAFETY: the allocation was made with this layout, and `layout_for` has checked the new size.
         let moved = unsafe { alloc::realloc(self.allocation.as_ptr(), self.layout(), size) };
         self.allocation = NonNull::new(moved)?;
-        self.size = size;
+        (self.size, self.has_grown) = (size, true);
         if old_padding != self.padding() {
             // SAFETY: either padding is below `ALIGNMENT`, so `kept` bytes after it are inside the allocation.
             unsafe { std::ptr::copy(moved.add(old_padding), self.as_ptr(), kept) };
@@ -166,7 +174,10 @@ impl Drop for Block {
         if let Some(heap) = &self.heap {
             return heap.free(self.as_ptr(), self.size);
         }
-        Spare(self.allocation, self.layout()).keep_or_free();
+        let spare = Spare(self.allocation, self.layout());
+        if !self.has_grown {
+            spare.keep_or_free();
+        }
     }
 }
 
