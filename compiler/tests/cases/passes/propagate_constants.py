@@ -9,27 +9,39 @@ def steady(x, n):
         v = v + 1 if len(v) == 50 else x.copy()
     return len(v)
     # given (float64[::1], int)
-    # >>> ir after propagate-constants: jump
+    # >>> ir before propagate-constants: load
     # loop
-    #   jump
+    #   if
+    #     map
+    #       load v
+    #   else
+    #     map
+    #       load x
+    # >>> ir after propagate-constants: load
     # loop
     #   map
-    #     jump
-    #   jump
-    # jump
+    #     load v
 
 
-def shrinking(n):
+def shrinking(x, n):
     v = np.ones(50)
     for _ in range(n):
-        v = v[1:] + 1
+        v = v[1:] + 1 if len(v) == 50 else x.copy()
     return len(v)
-    # given (int)
-    # >>> ir after propagate-constants: jump
+    # given (float64[::1], int)
+    # >>> ir before propagate-constants: load
     # loop
-    #   jump
+    #   if
+    #     map
+    #       load v
+    #   else
+    #     map
+    #       load x
+    # >>> ir after propagate-constants: load
     # loop
-    #   map
-    #     jump
-    #   jump
-    # jump
+    #   if
+    #     map
+    #       load v
+    #   else
+    #     map
+    #       load x
