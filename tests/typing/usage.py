@@ -223,6 +223,11 @@ def report(step: int) -> str:
     return "dropped"
 
 
+@kb.cfunc("float64(float64, intc)")
+def raised(x: float, power: int) -> float:
+    return x**power
+
+
 box = kb.Sandbox()
 
 
@@ -241,6 +246,9 @@ assert_type(choose_helper(kb.int64), None)
 assert_type(report(1), None)
 assert_type(kb.callback(helper, returns=str)(1), str)
 assert_type(kb.callback(helper_with_options, returns=kb.float32)(1), Any)
+assert_type(raised(2.0, power=3), float)
+assert_type(raised.py_func(2.0, 3), float)
+assert_type(raised.address, int)
 assert_type(filled(kb.writable(np.empty(2)), 1), int)
 assert_type(filled.run(np.empty(2), 1).output, str)
 assert box.compile(added).reduce(values) == 6
@@ -283,4 +291,6 @@ def mistakes() -> None:
     helper("text")  # refused
     helper_with_options()  # refused
     report("text")  # refused
+    raised(2.0, 0.5)  # refused
+    kb.cfunc("float64(float64)", fast_math=True)  # refused
     filled(values, "text")  # refused
