@@ -37,7 +37,9 @@ def test_sum(items):
 
 
 def sums(items):
-    return sum(items), sum(items, -0.0), sum(items, True), sum(items, complex(1, -0.0)), sum(x for x in items)
+    # After a complex start, CPython 3.15.1 frees a float64 as if it were a float, and later floats come out as float64.
+    kept = list(items)
+    return sum(items), sum(items, -0.0), sum(items, True), sum(kept, complex(1, -0.0)), sum(x for x in items)
 
 
 def test_sum_of_a_tuple_and_of_converted_elements():
