@@ -88,6 +88,7 @@ pub fn load<V: Vectors, K: Key>(simd: V::Simd, vectors: &mut [K::Vector<V>], key
 
 /// The keys that do not exceed the pivot, followed by the others backwards, and the number of those.
 #[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 fn arrange<V: Vectors, K: Key>(simd: V::Simd, keys: K::Vector<V>, pivots: K::Vector<V>) -> (K::Vector<V>, usize) {
     let is_greater = keys.simd_gt(pivots);
     let bits = is_greater.to_bitmask();
