@@ -36,7 +36,7 @@ with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as playground:
         assets = re.findall(r'"\./(assets/[^"]+)"', fetched(url).decode())
         assert any(name.endswith(".js") for name in assets) and all(fetched(url + name) for name in assets)
         call = {
-            "source": "def f(a):\n    return a * 7\n",
+            "source": "def f(a):\n    return str(a * 7)\n",
             "function": "f",
             "arguments": [{"name": "a", "expression": "6"}],
         }

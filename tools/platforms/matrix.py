@@ -24,6 +24,8 @@ WITH_OLDEST_NUMPY = ("3.11", "3.12", "3.13")
 FOR_QUICK_TESTS = ("cloudpickle", "httpx", "hypothesis", "ipython", "mpmath", "psutil", "pytest", "pytest-xdist")
 NUMERIC_TESTS = [f"tests/{topic}" for topic in ("math", "linalg", "fft", "reductions", "sorting", "statistics")]
 BITS = ROOT / "tests/platforms/bits.py"
+# A choice of OpenBLAS's routines that suits this processor may stop NumPy on an emulated one.
+EMULATED = ("env", "--unset=OPENBLAS_CORETYPE")
 
 os.environ["UV_PYTHON_DOWNLOADS"] = "never"
 os.environ.pop("PYTHONPATH", None)
@@ -108,7 +110,7 @@ def same_bits(*python: str | Path) -> str:
 
 
 def without_fma(_: bool) -> str:
-    return same_bits(toolchains.emulator("x86_64"), "-cpu", "Nehalem", native_bits()[0])
+    return same_bits(*EMULATED, toolchains.emulator("x86_64"), "-cpu", "Nehalem", native_bits()[0])
 
 
 def arm(is_quick: bool) -> str:
@@ -124,7 +126,7 @@ def arm(is_quick: bool) -> str:
     shutil.rmtree(packages, ignore_errors=True)
     platform = ("--python-platform", "aarch64-manylinux_2_28", "--python-version", version)
     run("uv", "pip", "install", "--quiet", "--target", packages, *platform, built, "hypothesis", "mpmath", "pytest")
-    python = ["env", f"PYTHONPATH={packages}", *python]
+    python = [*EMULATED, f"PYTHONPATH={packages}", *python]
     tests = ["@tests/platforms/emulated.txt"] if is_quick else [*NUMERIC_TESTS, "@tests/platforms/emulated.txt"]
     return f"{same_bits(*python)}; {pytest(*python, '-m', 'pytest', '--quiet', *tests)}"
 
