@@ -84,12 +84,32 @@ def test_a_csv_as_spreadsheets_save_it_is_the_clean_table(columns_of, name):
         ("city,n\nEly,1\nRye,2\nTotal,3\n", "last row starts with 'Total'"),
         ("n\n9223372036854775808\n", "column 'n'.*text_columns"),
         ("\n\n", "it is empty"),
+        ('n,part\n1,"nail\n2,bolt\n3,nut\n', "line 2 has a quote that is not closed"),
+        ('n,part\n1,nail\n2,"bolt\n3,"nut"\n4,pin\n'.encode("utf-16"), "line 3 has a quote that is not closed"),
+        ('n,"part\r1,nail\r', "line 1 has a quote that is not closed"),
+        ('n,part\n1,"nail\n' + "2,a rather long bolt\n" * 500_000, "a quote that is not closed"),
+        ("price\n1,5\n2\n2,25\n", "'1,5' could be one number or two; give `decimal"),
+        ("n,share\n1,#DIV/0!\n2,#REF!\n3,5\n", "column 'share' has '#DIV/0!' in row 1"),
     ],
     ids=lambda value: value[-20:] if isinstance(value, str) else "",
 )
 def test_a_csv_that_could_be_misread_is_refused_with_the_cause(columns_of, data, cause):
     with pytest.raises(ValueError, match=cause):
         columns_of(data)
+
+
+def test_a_quoted_cell_may_have_several_lines(columns_of):
+    found = columns_of('\ufeff"part\nname",n\r\n"a ""long""\nnail",1\r\n"bolt" ,2\r\n5" pin,3\r\n')
+    assert_same(found, {"part\nname": np.array(['a "long"\nnail', "bolt", '5" pin']), "n": np.array([1, 2, 3])})
+
+
+def test_the_decimal_commas_of_a_single_column_part_no_cells(columns_of):
+    expected = {"price": np.array([1.5, 2, -1234.25])}
+    assert_same(columns_of("price\r\n1,5\r\n2\r\n-1.234,25\r\n", decimal=","), expected)
+    assert_same(columns_of("Sales\nprice\n1,5\n2\n-1234,25\n", decimal=",", header_row=2), expected)
+    with pytest.raises(ValueError, match="one number or two"):
+        columns_of("price\n1,5\n2,5\n", header_row=1)
+    assert list(columns_of("Sales\n2019,2020\n1,5\n", header_row=2)) == ["2019", "2020"]
 
 
 def test_what_a_csv_leaves_open_can_be_said(columns_of):

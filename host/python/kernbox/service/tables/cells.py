@@ -41,6 +41,7 @@ _PATTERNS = {
     "has fraction .": r".*[.eEf].*",
     "has fraction ,": r".*[,eEf].*",
     "amount": rf"[(+\-{_MINUS}]?[$€£¥]? ?-?[.,]?\d[\d.,{_SPACES}]*([eE][+-]?\d+)? ?[%$€£¥]?[)-]?",
+    "failed formula": r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!|#{2,})|Err:\d{3}",
     "bool": "TRUE|FALSE|True|False|true|false",
     "date": _ISO_DATE,
     "time": _ISO_TIME,
@@ -52,6 +53,10 @@ _PATTERNS = {
 
 def looks_like_data(cell: str) -> bool:
     return any(re.fullmatch(_PATTERNS[kind], cell) for kind in ("amount", "any date"))
+
+
+def has_decimal_comma(cell: str) -> bool:
+    return "," in cell and bool(re.fullmatch(_PATTERNS[","], cell))
 
 
 class Reader(NamedTuple):
@@ -72,6 +77,7 @@ class Survey:
     def add(self, texts: pa.Array) -> None:
         present = _without_nulls(texts)
         self.filled += len(present) - present.null_count
+        self.counts["has line break"] += pc.match_substring_regex(texts, r"[\r\n]").true_count
         for kind, pattern in _PATTERNS.items() if self.name not in self._file.text_columns else ():
             matches = pc.match_substring_regex(present, f"^({pattern})$")
             self.counts[kind] += matches.true_count
@@ -101,12 +107,14 @@ class Survey:
         if self.is_all("time") or self.is_all("zoned time"):
             zone = None if self.is_all("time") else "UTC"
             return self._casting(pa.timestamp("ns" if counts["has nanoseconds"] else "us", zone))
-        if 2 * counts["any date"] >= self.filled:
+        # However many formulas have failed, they do not make a column text.
+        telling = max(self.filled - counts["failed formula"], 1)
+        if 2 * counts["any date"] >= telling:
             return self._reader_of_dates()
-        if 2 * max(counts["amount"], counts[decimal]) >= self.filled:
+        if 2 * max(counts["amount"], counts[decimal]) >= telling:
             way_out = f"write plain numbers with {decimal!r} as their decimal mark, or give `decimal`"
             raise self._refusal(*self._exceptions[decimal], "a plain number", way_out)
-        if 2 * counts["bool"] > self.filled:
+        if 2 * counts["bool"] > telling:
             raise self._refusal(*self._exceptions["bool"], "true or false", "correct it")
         return Reader(pa.string(), lambda texts: texts)
 

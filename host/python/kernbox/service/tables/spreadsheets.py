@@ -31,6 +31,8 @@ class _Layout(NamedTuple):
     names: list[str]
     start: int
     """The byte at which the rows of data begin."""
+    text_start: int
+    """That after the byte order mark."""
 
 
 def read(opened: BinaryIO, file: File) -> Batches:
@@ -43,6 +45,8 @@ def read(opened: BinaryIO, file: File) -> Batches:
         for survey, array in zip(surveys, arrays, strict=True):
             survey.add(array)
         last_row = [array[-1].as_py() for array in arrays]
+    if any(survey.counts["has line break"] or re.search("[\r\n]", survey.name) for survey in surveys):
+        _check_quotes(opened, layout)
     if re.fullmatch(r"(grand )?totals?:?|sum:?", label := next(filter(None, last_row), ""), re.IGNORECASE):
         if names[last_row.index(label)] not in file.text_columns:
             way_out = "delete that row, or if it is data list its first column in `text_columns`"
@@ -86,8 +90,30 @@ def _texts(opened: BinaryIO, layout: _Layout) -> Iterator[list[pa.Array]]:
     except (pa.ArrowInvalid, UnicodeError) as error:
         if isinstance(error, UnicodeError) or "UTF8" in str(error):
             raise ValueError(_NOT_DECODED.format(layout.encoding)) from None
+        if "straddl" in str(error):
+            raise ValueError(f"a row has over {_SAMPLE_BYTES >> 20} MiB; look for a quote that is not closed") from None
         if "Empty CSV" not in str(error):
             raise ValueError(f"{error}; each row below the header needs one cell for each column") from None
+
+
+def _check_quotes(opened: BinaryIO, layout: _Layout) -> None:
+    """pyarrow lets a stray quote take all the rows up to the next quote, or to the end, into one cell."""
+    opened.seek(layout.text_start)
+    text = io.TextIOWrapper(opened, layout.encoding, "replace", newline="")
+    reader = csv.reader(text, delimiter=layout.delimiter, strict=True)
+    try:
+        while True:
+            line = reader.line_num + 1
+            try:
+                if next(reader, None) is None:
+                    return
+            except csv.Error:
+                # Within one line it loses nothing, as with a space after the closing quote.
+                if reader.line_num > line:
+                    cause = f"the row at line {line} has a quote that is not closed at the end of its cell"
+                    raise ValueError(f'{cause}; close it, and write a quote within a quoted cell as ""') from None
+    finally:
+        text.detach()
 
 
 def _find_layout(opened: BinaryIO, file: File) -> _Layout:
@@ -109,11 +135,17 @@ def _find_layout(opened: BinaryIO, file: File) -> _Layout:
     delimiter = max(candidates, key=lambda each: _regularity(_rows(lines[first:], each)))
     if _usual_width(rows := _rows(lines[first:], delimiter)) == 1 and len(candidates) > 1:
         delimiter, rows = ",", _rows(lines[first:], ",")
+    if delimiter == "," and len(candidates) > 1 and (number := _parted_number([row for row, _ in rows], file)):
+        if file.decimal != ",":
+            way_out = 'give `decimal = ","`, or else `delimiter = ","` and a name for each column'
+            raise ValueError(f"its header has one name, and {number!r} could be one number or two; {way_out}")
+        delimiter, rows = ";", _rows(lines[first:], ";")
     header, end = rows[_header_among([row for row, _ in rows], file)]
     width = max(_usual_width([(row, at) for row, at in rows if at > end]), 1)
     names = header + [""] * (width - len(header))
     names = names[:width] if rows[-1][1] > end and not any(names[width:]) else names
-    return _Layout(encoding, delimiter, names, len(mark) + len("".join(lines[: first + end]).encode(encoding)))
+    start = len(mark) + len("".join(lines[: first + end]).encode(encoding))
+    return _Layout(encoding, delimiter, names, start, len(mark))
 
 
 # The cells of each, and the number of its last line.
@@ -134,6 +166,13 @@ def _usual_width(rows: _Rows) -> int:
 def _regularity(rows: _Rows) -> float:
     width, widths = _usual_width(rows), [len(row) for row, _ in rows if any(row)]
     return widths.count(width) / len(widths) if width > 1 else 0.0
+
+
+def _parted_number(rows: list[list[str]], file: File) -> str | None:
+    """A sheet of one column is saved with no delimiter, so its decimal commas look like one. Gives such a number."""
+    filled = [row for row in rows[(file.header_row or 1) - 1 :] if any(row)]
+    parted = [",".join(row) for row in filled if len(row) > 1]
+    return parted[0] if parted and len(filled[0]) == 1 and all(map(cells.has_decimal_comma, parted)) else None
 
 
 def _header_among(rows: list[list[str]], file: File) -> int:
