@@ -73,6 +73,11 @@ class TestKernel(jupyter_kernel_test.KernelTests):
         assert "whole statement" in self.shown("for i in range(2): plot([i])")[-1]
         assert "only a service has datasets" in self.shown("x = dataset('prices')")[-1]
 
+    def test_a_question_may_have_comments(self):
+        self.flush_channels()
+        for code in ("# What is it?\nplot?", "help(plot)  # or image"):
+            assert "Draws" in self.execute_helper(code, timeout=120)[0]["content"]["payload"][0]["data"]["text/plain"]
+
     def test_completion_and_help_know_the_notebooks_names(self):
         self.flush_channels()
         assert (

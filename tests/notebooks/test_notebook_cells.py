@@ -11,6 +11,8 @@ import pytest
 from nbclient import NotebookClient
 
 import kernbox as kb
+from kernbox.cells import Session
+from kernbox.client import RemoteRunner
 from support.service import Server, eventually, tenant_table, token_of
 
 EXAMPLE = Path(__file__).parents[2] / "examples/notebook.ipynb"
@@ -111,3 +113,12 @@ def test_the_magics_argument_must_be_a_sandbox_or_a_connection(cells):
 def test_making_a_kernels_frame_leaves_the_nodes_that_ipython_parses_alone():
     assert isinstance(kb.Sandbox().compile("def f(a): return a[9]").f.run(np.ones(1)).error, IndexError)
     assert not hasattr(ast.parse("name", mode="eval").body.ctx, "lineno")
+
+
+def test_a_variable_that_is_too_large_to_travel_is_named_at_its_line(tmp_path):
+    with Server(tmp_path, tenant_table("alpha", timeout=60.0, max_request="64K")) as server:
+        session = Session(RemoteRunner(kb.connect(server.url, token=token_of("alpha"))))
+        with pytest.raises(kb.ServiceError, match="`big` has") as caught:
+            list(session.run("import numpy as np\nn = 1\nbig = np.ones(10_000)\nn + big.sum()", "In[1]", print))
+    assert caught.value.status == 413
+    assert [frame["line"] for frame in kb.sandbox.describe_error(caught.value)["frames"]] == [4]

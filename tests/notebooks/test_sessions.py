@@ -163,6 +163,22 @@ def test_what_cannot_be_done_is_refused_at_its_line(run, cell, cause, line):
     assert caught.value.line == line and "_kernbox" not in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    ("cell", "shown"),
+    [
+        ("1;", ""),
+        ("(1) ;  # quiet\r\n# still\r\n", ""),
+        ("1  # loud;", "1"),
+        ("# 1;\n1\n# 2;", "1"),
+        ("é = ('a',\n'1;'); 1", "1"),
+        ("1; 1", "1"),
+        ("'#';", ""),
+    ],
+)
+def test_only_a_semicolon_in_the_code_hides_the_last_expression(run, cell, shown):
+    assert run(cell) == shown
+
+
 def test_variables_are_bounded_and_what_nothing_uses_is_dropped(run):
     run("import numpy as np\n" + "def f(n=1 + 1): return f\n" * 3)
     assert len(run.session.namespace.definitions) == 2

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, NoReturn, Protocol
 
 from kernbox._running.output import Listener
 from kernbox._running.tracebacks import Location, with_frames
-from kernbox.cells.context import Context, Defined, OnService
+from kernbox.cells.context import Context, Defined, OnService, Stored
 from kernbox.cells.namespace import Namespace, Variable
 from kernbox.cells.replay import Replay, may_draw
 from kernbox.cells.running import Order, carry_out
-from kernbox.cells.statements import Statement, split
+from kernbox.cells.statements import Statement, ends_with_semicolon, split
 from kernbox.errors import CompileError, MemoryLimitExceeded, ServiceError
 from kernbox.protocol.wire import member
 from kernbox.sandbox import STREAMS, Sandbox, SandboxModule, rebuild_error
@@ -75,7 +75,7 @@ class Session:
         statements = split(cell, filename)
         with self._turn:
             for statement in statements:
-                is_shown = statement is statements[-1] and not cell.rstrip().endswith(";")
+                is_shown = statement is statements[-1] and not ends_with_semicolon(cell, statements)
                 yield from self._run(statement, filename, listener, is_shown)
 
     def kernels(self) -> list[str]:
@@ -140,7 +140,10 @@ class Session:
         if may_draw(statement.text, context):
             context = namespace.context_for([*used, *STREAMS], with_sharers=True)
         self._check(statement, filename, context)
-        reply = self.runner.carry_out(Order(statement.text, filename, statement.line, context, wants), listener)
+        try:
+            reply = self.runner.carry_out(Order(statement.text, filename, statement.line, context, wants), listener)
+        except ServiceError as refusal:
+            raise with_frames(_explained(refusal, context), [_place_of(statement, filename)]) from None
         if error := reply.get("error"):
             raise error
         try:
@@ -178,6 +181,20 @@ class Session:
                 title = next(iter(reader.full_names), "a function")
                 message = f"this statement assigns `{name}` as it goes, and `{title}` reads that as a global"
                 _refuse(statement, filename, message, f"pass `{name}` to `{title}` as an argument")
+
+
+def _explained(refusal: ServiceError, context: Context) -> ServiceError:
+    """The service knows only that a request is too large, and not that variables have made it so."""
+    sizes = {
+        name: len(context.bundles[one.bundle])
+        for name, one in context.names.items()
+        if isinstance(one, Stored) and name.isidentifier()
+    }
+    if refusal.status != 413 or not sizes:
+        return refusal
+    name = max(sizes, key=sizes.__getitem__)
+    cause = f"a statement takes its variables along, and `{name}` has {sizes[name]} bytes"
+    return ServiceError(f"{refusal}\nhint: {cause}; make and use large arrays within one function", refusal.status)
 
 
 def _place_of(statement: Statement, filename: str) -> Location:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal, NamedTuple
 
 from kernbox import _native
@@ -25,5 +26,17 @@ class Statement(NamedTuple):
 
 def split(cell: str, filename: str, first_line: int = 1) -> list[Statement]:
     """Bad syntax anywhere in it is a `CompileError`."""
-    text = decoded(cell).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return list(map(Statement._make, _native.split_cell(filename, first_line, text)))
+    return list(map(Statement._make, _native.split_cell(filename, first_line, _plain(cell))))
+
+
+def ends_with_semicolon(cell: str, statements: list[Statement]) -> bool:
+    """Whether one follows the last of the cell's statements. Those in comments and strings do not count."""
+    text, end = _plain(cell), 0
+    line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
+    for statement in statements:
+        end = text.index(statement.text, max(end, line_starts[statement.line - 1])) + len(statement.text)
+    return bool(re.match(r"[\s\\]*;", text[end:]))
+
+
+def _plain(cell: str) -> str:
+    return decoded(cell).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -16,8 +16,9 @@ from kernbox.errors import CompileError
 from kernbox.notebook.actions import PRELUDE
 
 _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
+_COMMENTS = r"(?:\s|#.*+)*+"
 # As in `f?`, `?f` and `help(f)`.
-QUESTION = re.compile(rf"\s*(?:({_DOTTED})\?\??|\?\??({_DOTTED})|help\(\s*({_DOTTED})\s*\))\s*")
+QUESTION = re.compile(rf"{_COMMENTS}(?:({_DOTTED})\?\??|\?\??({_DOTTED})|help\(\s*({_DOTTED})\s*\)){_COMMENTS}")
 # Where Python has the classes whose methods the library lists under a short name, or not at all.
 _CLASSES = {"ndarray": "numpy.ndarray", "Generator": "numpy.random.Generator"}
 _CLASSES |= {name: f"builtins.{name}" for name in ("list", "dict", "set", "tuple", "str", "bytes")}
