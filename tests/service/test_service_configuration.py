@@ -55,6 +55,7 @@ def test_sizes_and_times_may_be_written_as_people_write_them(loaded):
         "7": 7,
     }
     assert {text: limits(timeout=text).timeout for text in times} == times
+    assert loaded('[service]\njob_retention = "2 weeks"').service.job_retention == 14 * 86400
     config = loaded('[service]\nidle_seconds = "1h"\n[jupyterhub]\ntoken_cache_seconds = "0s"')
     assert (config.service.idle_seconds, config.jupyterhub.token_cache_seconds) == (3600, 0)
 
@@ -80,7 +81,7 @@ def test_a_file_saved_on_windows_means_the_same(loaded):
         (ALPHA + "timeout = 0", "tenants.alpha.timeout: must be greater than 0"),
         (ALPHA + "timeout = nan", "tenants.alpha.timeout: must be"),
         (ALPHA + "timeout = true", "tenants.alpha.timeout: must be a valid number"),
-        (ALPHA + 'timeout = "2 weeks"', "tenants.alpha.timeout: must be a number of seconds or a time such as"),
+        (ALPHA + 'timeout = "2 moons"', "tenants.alpha.timeout: must be a number of seconds or a time such as"),
         (ALPHA + 'timeout = "1m30"', "tenants.alpha.timeout: must be a number of seconds or a time such as"),
         (ALPHA + 'timeout = "25h"', "tenants.alpha.timeout: must be less than or equal to 86400"),
         (ALPHA + 'memory = "1,5G"', "tenants.alpha.memory: must be a size"),
@@ -108,6 +109,9 @@ def test_a_file_saved_on_windows_means_the_same(loaded):
         ("[jupyterhub.groups.staff]\ntimout = 1", "groups.staff.timout: is not a known key; did you mean `timeout`?"),
         (dataset("short.npy"), "datasets.prices.path: "),
         ("[tenants\n", "is not valid TOML"),
+        (ALPHA + "timeout = 1h 30m  # long\n", 'needs quotes, as in timeout = "1h 30m"'),
+        (ALPHA + "memory=1.5GiB", 'needs quotes, as in memory = "1.5GiB"'),
+        (ALPHA.replace("tenants.alpha", "tenants.-alpha"), "starts with neither"),
     ],
     ids=lambda text: text[-40:],
 )

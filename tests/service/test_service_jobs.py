@@ -213,6 +213,8 @@ def test_only_jobs_that_were_collected_or_have_expired_give_way(tmp_path):
     with pytest.raises(Refusal, match="job_storage"):
         third.accept(tenant, "f", "application/json", [bytes(1000)])
     second.note_collected()
+    with pytest.raises(Refusal, match="alone needs more"):
+        third.accept(tenant, "f", "application/json", [bytes(3001)])
     third.accept(tenant, "f", "application/json", [bytes(1000)])
     ids = lambda: {job.id for job in Job.all_of(store, key_of("a"))}
     first.expire(60)

@@ -111,6 +111,9 @@ def test_a_file_can_be_checked_without_serving_it(tmp_path, capsys):
     np.save(tmp_path / "prices.npy", np.ones(2))
     assert check() == (0, f"{tmp_path}/service.toml is valid: 1 tenant, a Hub's users and 1 dataset\n", "")
     assert cli.main(["serve", "--check"]) == 1
+    for store, wanted in [("new/store", 0), ("prices.npy/store", 1)]:
+        (tmp_path / "service.toml").write_text(f'{ALPHA}[service]\nstore = "{store}"')
+        assert check()[0] == wanted and not (tmp_path / "new").exists()
 
 
 def test_a_new_token_comes_with_its_line_for_the_configuration(capsys):

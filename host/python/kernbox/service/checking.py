@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from kernbox.service import store, tables
@@ -12,6 +13,7 @@ def check_files(config: Config) -> None:
     try:
         if config.service.store:
             store.check_format(Path(config.service.store))
+            _check_writable(Path(config.service.store))
     except OSError as error:
         raise ConfigError(f"service.store: cannot use {config.service.store}: {error.strerror}") from None
     for name, dataset in config.datasets.items():
@@ -21,3 +23,10 @@ def check_files(config: Config) -> None:
                     tables.convert(opened, dataset.file, None)
         except (OSError, ValueError) as error:
             raise ConfigError(f"datasets.{name}.path: {error}") from None
+
+
+def _check_writable(folder: Path) -> None:
+    """The service makes the folders that are missing, within the nearest that is there."""
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        raise ConfigError(f"service.store: cannot use {folder}: {nearest} is not a folder that this user can write to")

@@ -26,7 +26,7 @@ ANONYMOUS = "anonymous"
 HUB = "jupyterhub"
 
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}")
-RULE_FOR_NAMES = "a name has up to 64 ASCII letters, digits, `_`, `.` and `-`"
+RULE_FOR_NAMES = "a name has up to 64 ASCII letters, digits, `_`, `.` and `-`, and starts with neither of the last two"
 # The usual id of `nobody`, whom the image of a container may not list.
 _NOBODY = 65534
 
@@ -256,13 +256,24 @@ def load(path: str | os.PathLike[str]) -> Config:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise ConfigError(f"{path} is not UTF-8 text; save it with that encoding") from None
+    try:
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{path} is not valid TOML: {error}") from None
+        raise ConfigError(f"{path} is not valid TOML: {error}{_hint_of_quotes(text, str(error))}") from None
+
+
+def _hint_of_quotes(text: str, problem: str) -> str:
+    """People write `timeout = 5m`, and TOML's own message does not say what it lacks."""
+    place = re.search(r"\(at line (\d+), column \d+\)$", problem)
+    line = text.split("\n")[int(place[1]) - 1] if place else ""
+    # Only a size or a time is repeated, since any other value may be a token.
+    found = re.fullmatch(r"\s*(\w+)\s*=\s*((?:[\d.]{1,6} ?[A-Za-z]{1,7} ?){1,3}?)\s*(#.*)?", line)
+    return f'; a size or a time needs quotes, as in {found[1]} = "{found[2].strip()}"' if found else ""
 
 
 def _explain(problem: ErrorDetails) -> str:

@@ -15,6 +15,7 @@ _SECONDS = {
         60: "m min mins minute minutes",
         3600: "h hr hrs hour hours",
         86_400: "d day days",
+        7 * 86_400: "w week weeks",
     }.items()
     for name in names.split()
 }

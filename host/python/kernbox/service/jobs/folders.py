@@ -180,6 +180,8 @@ class Job:
 
     def _make_room(self, tenant: Tenant, size: int, jobs: int) -> None:
         """The oldest jobs whose endings have been collected give way. Nothing that is still wanted does."""
+        if size > (room := tenant.limits.job_storage):
+            raise Refusal(413, f"this job alone needs more than the tenant's `job_storage` of {room} bytes")
         sizes = {job: job._size() for job in self.all_of(self._store, self.owner)}
         excess, surplus = sum(sizes.values()) + size - tenant.limits.job_storage, len(sizes) + jobs - MAX_JOBS
         spare = []
