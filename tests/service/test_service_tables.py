@@ -89,6 +89,8 @@ def test_a_csv_as_spreadsheets_save_it_is_the_clean_table(columns_of, name):
         ('n,"part\r1,nail\r', "line 1 has a quote that is not closed"),
         ('n,part\n1,"nail\n' + "2,a rather long bolt\n" * 500_000, "a quote that is not closed"),
         ("price\n1,5\n2\n2,25\n", "'1,5' could be one number or two; give `decimal"),
+        ("level\r\n1\r\n\r\n3\r\n", "an empty row could be a null"),
+        ('level\n1\n""\n3\n', "an empty row could be a null"),
         ("n,share\n1,#DIV/0!\n2,#REF!\n3,5\n", "column 'share' has '#DIV/0!' in row 1"),
     ],
     ids=lambda value: value[-20:] if isinstance(value, str) else "",
@@ -106,7 +108,7 @@ def test_a_quoted_cell_may_have_several_lines(columns_of):
 def test_the_decimal_commas_of_a_single_column_part_no_cells(columns_of):
     expected = {"price": np.array([1.5, 2, -1234.25])}
     assert_same(columns_of("price\r\n1,5\r\n2\r\n-1.234,25\r\n", decimal=","), expected)
-    assert_same(columns_of("Sales\nprice\n1,5\n2\n-1234,25\n", decimal=",", header_row=2), expected)
+    assert_same(columns_of("Sales\nprice\n1,5\n2\n-1234,25\n\n\n", decimal=",", header_row=2), expected)
     with pytest.raises(ValueError, match="one number or two"):
         columns_of("price\n1,5\n2,5\n", header_row=1)
     assert list(columns_of("Sales\n2019,2020\n1,5\n", header_row=2)) == ["2019", "2020"]

@@ -23,6 +23,7 @@ _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM
 _DELIMITERS = "\t;|,"
 _SAMPLE_BYTES, _SAMPLE_ROWS = 4 << 20, 1200
 _NOT_DECODED = 'it is not {} text; save it as "CSV UTF-8", or give its `encoding`, such as "cp1252"'
+_NULL_OR_GAP = "it has one column, where an empty row could be a null or no row; write `NA` there, or delete the row"
 
 
 class _Layout(NamedTuple):
@@ -69,7 +70,7 @@ def _texts(opened: BinaryIO, layout: _Layout) -> Iterator[list[pa.Array]]:
     if opened.seek(0, io.SEEK_END) <= layout.start:
         return
     opened.seek(layout.start)
-    labels = list(map(str, range(len(layout.names))))
+    labels, rows, filled = list(map(str, range(len(layout.names)))), 0, 0
     try:
         for batch in pyarrow.csv.open_csv(
             opened,
@@ -79,6 +80,7 @@ def _texts(opened: BinaryIO, layout: _Layout) -> Iterator[list[pa.Array]]:
             pyarrow.csv.ParseOptions(
                 delimiter=layout.delimiter,
                 newlines_in_values=True,
+                ignore_empty_lines=len(labels) > 1,
                 invalid_row_handler=lambda row: "error" if row.text.replace(layout.delimiter, "").strip() else "skip",
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(labels, pa.string())),
@@ -86,7 +88,11 @@ def _texts(opened: BinaryIO, layout: _Layout) -> Iterator[list[pa.Array]]:
             arrays = [pc.utf8_trim_whitespace(array) for array in batch.columns]
             lengths = sum(pc.binary_length(array).to_numpy() for array in arrays)
             if (is_filled := pa.array(lengths > 0)).true_count:
+                filled += is_filled.true_count
+                if len(labels) == 1 and rows + lengths.nonzero()[0][-1] >= filled:
+                    raise ValueError(_NULL_OR_GAP)
                 yield [array.filter(is_filled) for array in arrays]
+            rows += len(batch)
     except (pa.ArrowInvalid, UnicodeError) as error:
         if isinstance(error, UnicodeError) or "UTF8" in str(error):
             raise ValueError(_NOT_DECODED.format(layout.encoding)) from None
