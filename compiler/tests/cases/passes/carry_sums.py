@@ -13,6 +13,12 @@ def neighbours(x):
     return kb.grad(energy)(x)
     # given (float64[::1])
     # >>> remarks
+    # for i in range(1, len(u) - 1):
+    #   indices checked once, before the loop
+    #   vectorised, 4 iterations at a time, keeping the order of what it accumulates
+    # return kb.grad(energy)(x)
+    #   unrolled completely
+    #   vectorised, 8 iterations at a time
 
 
 def scattered(x, picks):
@@ -25,3 +31,11 @@ def scattered(x, picks):
     return kb.grad(energy)(x)
     # given (float64[::1], int64[::1])
     # >>> remarks
+    # for i in range(len(picks)):
+    #   not vectorised: its elements must be handled one by one
+    #   unrolled, 8 iterations at a time
+    #   not vectorised: `u[picks[i]]` in one iteration may be the same element as `u[picks[i]]` in another
+    #   unrolled, 4 iterations at a time
+    # return kb.grad(energy)(x)
+    #   unrolled completely
+    #   vectorised, 8 iterations at a time
