@@ -6,6 +6,7 @@ Operands have one type already, and the compiler converts each result back to it
 import numpy as np
 
 from .complex_arithmetic import mended_quotient, product
+from .derivatives.rules import at_origin, unknown
 from .elementary.complex_functions import complex_exp, complex_log, from_parts, has_finite_parts, has_infinity
 from .elementary.exact import floor_divmod
 from .elementary.exponential import exp
@@ -313,4 +314,4 @@ def complex_absolute(z: Scalar) -> Scalar:
     result = hypot(promote(z.real), promote(z.imag))
     if raises_errors(z) and rarely(result == INFINITY) and has_finite_parts(promote(z)):
         raise OverflowError("absolute value too large")
-    return result
+    return at_origin(result, lambda: unknown(promote(z)))

@@ -150,6 +150,7 @@ def test_stop_gradient_gives_a_constant():
         ("np.linalg.norm(a) + np.linalg.norm(a, 3) + np.linalg.norm(a[None]) + a.std()", [0, 0], [0, 0]),
         ("np.floor(a[0]) + np.sign(a[1]) + int(a[0]) + (a[1] > 0)", [1, 0], [0, 0]),
         ("a[0] % 2 + np.sqrt(a[1])", [2, 0], [1, math.inf]),
+        ("np.interp(a[0], np.arange(3.0), np.array([0, 2, 5 + a[1]]))", [1, 0], [3, 0]),
         ("a[0] ** a[1]", [0, 2], [0, 0]),
     ],
 )
@@ -157,6 +158,53 @@ def test_the_slope_at_a_kink(expression, at, slopes):
     function, at = returning(expression, "a"), np.array(at, float)
     assert kb.grad(function)(at).tolist() == slopes
     assert [kb.jvp(function, (at,), (along,))[1] for along in np.eye(len(at))] == slopes
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "np.linalg.norm(a) ** 2",
+        "(np.linalg.norm(a[None], 3, 1) ** 2).sum()",
+        "(np.abs(np.fft.fft(a + 1)) ** 2).sum()",
+        "a.std() ** 2",
+        "np.hypot(a[0], a[1]) ** 2",
+        "math.hypot(a[0], a[1]) ** 2",
+        "math.dist((a[0], a[1], 0), (0, 0, 0)) ** 2",
+    ],
+)
+def test_the_square_of_a_length_has_no_false_curvature_at_zero(expression):
+    function = returning(expression, "a")
+    assert np.isfinite(kb.grad(function)(np.zeros(2))).all() and np.isnan(kb.hessian(function)(np.zeros(2))).all()
+    check_derivatives(function, np.array([0.3, 1.1]), second=True)
+
+
+@pytest.mark.parametrize(
+    ("expression", "at"),
+    [
+        ("np.polyval(np.polymul(a, np.ones(2)), 2.0)", [0, 1, 3]),
+        ("np.polyval(np.polydiv(a, np.array([1.0, 0, 0]))[1], 2.0)", [1, 0, 3]),
+        ("np.roots(a).real.max()", [1, -1, 0]),
+        ("(np.polynomial.Polynomial(a) * np.polynomial.Polynomial([1.0, 1.0]))(2.0)", [1, 2, 0]),
+    ],
+)
+def test_a_coefficient_that_is_dropped_has_no_false_slope(expression, at):
+    function, at = returning(expression, "a"), np.array(at, float)
+    slopes = kb.grad(function)(at)
+    assert np.isnan(slopes[at == 0]).all() and np.isfinite(slopes[-1 if at[-1] else 0])
+    check_derivatives(function, at + 0.01)
+
+
+def test_a_result_that_only_running_shows_to_be_a_float():
+    def least(a):
+        best = None
+        for v in a:
+            best = v * v if best is None or v * v < best else best
+        return best
+
+    slopes = kb.grad(lambda p: p["w"] @ p["w"] * p["b"])({"w": X, "b": 2.0})
+    assert (slopes["w"].tolist(), slopes["b"], kb.grad(least)(X).tolist()) == ([2, -6, 8], 6.5, [1, 0, 0])
+    with pytest.raises(TypeError, match="one float"):
+        kb.grad(least)(X[:0])
 
 
 def test_a_zero_stays_zero_through_an_infinite_slope():
@@ -203,6 +251,8 @@ cube = kb.callback(lambda v: v**3, float)
         ("return special.jv(a, 2.0)", 1.0, "no derivative", 2),
         ("return float(str(a))", 1.0, "no derivative", 2),
         ("return (np.array([a]).view(np.int64) + 1).view(np.float64)[0]", 1.0, "no derivative", 2),
+        ("return np.frombuffer(a.tobytes()).sum()", X, "no derivative", 2),
+        ("return np.frombuffer(a, np.uint8)[7] * a[0]", X, "no derivative", 2),
         ("return a * 0.5", 1, "holds int", 1),
         ("return a.sum() * 0.5", np.arange(3), "int64", 1),
         ("return a.real", 1j, "complex", 1),

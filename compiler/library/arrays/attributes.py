@@ -4,7 +4,7 @@ import numpy as np
 
 from ..containers.variable_tuples import is_any_tuple, tuple_as_index
 from ..core.arrays import may_overlap
-from ..derivatives.rules import is_differentiated
+from ..derivatives.rules import seen_as
 from ..primitives import (
     Array,
     DType,
@@ -12,7 +12,6 @@ from ..primitives import (
     bitcast,
     buffer_of,
     describe,
-    dtype_of,
     get,
     implements,
     instance,
@@ -23,7 +22,6 @@ from ..primitives import (
     make_view,
     offset_of,
     refuse,
-    reinterpret,
     to_python,
 )
 from .axes import Integers, at, normalize_axes, product
@@ -151,17 +149,12 @@ def isfortran(a: Array) -> bool:
     return a.flags.f_contiguous and not a.flags.c_contiguous
 
 
-def part_dtype(dtype: DType) -> DType:
-    return dtype_of(dtype.type(0).real) if kind(dtype) == "c" and dtype.isnative else dtype
-
-
 @implements("ndarray.view")
 def view(a: Array, dtype: DType = None) -> Array:
     """The same memory as another dtype. If its size differs, the length of the last axis changes."""
     target = a.dtype if dtype is None else np.dtype(dtype)
     lengths, strides = a.shape, a.strides
-    if is_differentiated() and part_dtype(target) != part_dtype(a.dtype):
-        reinterpret(buffer_of(a))
+    seen_as(a, target)
     if target.itemsize != a.itemsize:
         if a.ndim == 0 or target.itemsize == 0:
             raise ValueError("Changing the dtype of a 0d array is only supported if the itemsize is unchanged")

@@ -12,6 +12,7 @@ import numpy as np
 from ..core.float_errors import quietly
 from ..primitives import (
     Array,
+    DType,
     Function,
     Scalar,
     Value,
@@ -31,6 +32,7 @@ from ..primitives import (
     make_view,
     offset_of,
     one_level_down,
+    reinterpret,
     select,
     static_range,
     sweep,
@@ -78,6 +80,44 @@ def flat_at_zero(x: Value) -> Value:
     if not is_differentiated() or kind(x) != "f":
         return x
     return elementwise(lambda each: select(each == 0, stopped(each), each), x)
+
+
+def unknown(x: Value) -> Value:
+    """Zeros with a slope of NaN, to add where a short cut would lose the derivative of `x`."""
+
+    def of_part(part: Scalar) -> Scalar:
+        if not is_differentiated():
+            return cast(-0.0, dtype_of(part))
+        return with_slope(one_level_down(lambda: of_part(part)), part, np.nan)
+
+    return elementwise(lambda each: of_part(each.real) + of_part(each.imag) if kind(each) == "c" else of_part(each), x)
+
+
+def at_origin(length: Value, coordinates: Function) -> Value:
+    """A length, whose slope at zero is taken to be zero. That would make the second derivative of its square zero too.
+
+    `coordinates()` gives the sum of `unknown` of each.
+    """
+    if not is_differentiated() or not one_level_down(is_differentiated) or kind(length) != "f":
+        return length
+    return elementwise(
+        lambda each, lost: select(each == 0, each + cast(lost, dtype_of(each)), each), length, coordinates()
+    )
+
+
+def with_dropped(kept: Array, dropped: Array) -> Array:
+    """Coefficients, beside which some that are zero have been left out."""
+    if not is_differentiated() or kind(dropped) not in "fc":
+        return kept
+    lost = np.sum(unknown(dropped))
+    return kept + (make_complex(lost, lost) if kind(kept) == "c" else lost)
+
+
+def seen_as(array: Array, dtype: DType) -> None:
+    """Say that its memory gets a view of another dtype, through which no derivative passes."""
+    part_of = lambda each: dtype_of(each.type(0).real) if kind(each) == "c" and each.isnative else each
+    if is_differentiated() and part_of(np.dtype(dtype)) != part_of(array.dtype):
+        reinterpret(buffer_of(array))
 
 
 def changing_as(result: Value, model: Value) -> Value:

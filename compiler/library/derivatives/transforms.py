@@ -13,10 +13,10 @@ from ..primitives import (
     get,
     implements,
     instance,
-    is_array,
     is_constant,
     is_number,
     kind,
+    members,
     promoted,
     put,
     refuse,
@@ -170,6 +170,17 @@ def checked_positions(function: Function, argnums: Value, count: int) -> tuple[i
     return positions
 
 
+def one_float(function: Function, result: Value) -> Value:
+    """Of a union, only running tells."""
+    is_scalar = lambda each: is_leaf(each) and np.ndim(each) == 0
+    problem = f"a gradient needs one float as the result, not {describe(result)}"
+    if not any(is_scalar(each) for each in members(result)):
+        refuse_derivative(function, problem, "return one float, such as a sum; for more use `kb.jacobian` or `kb.vjp`")
+    if len(members(result)) > 1 and not isinstance(result, (float, int, np.floating, np.integer)):
+        raise TypeError(problem)
+    return result
+
+
 def tap(outputs: Value, derivatives: Array) -> None:
     flatten(outputs, outputs, over(taps_in(buffer_of(derivatives)), derivatives), 0, "")
 
@@ -201,16 +212,8 @@ class Derivative:
         return call.chosen if isinstance(self.argnums, tuple) else call.chosen[0]
 
     def _gradient(self, run: Function, arguments: tuple[Value, ...]) -> tuple[Value, Value]:
-        def one(result: Value) -> Array:
-            if not is_leaf(result) or (is_array(result) and result.ndim > 0):
-                hint = "return one float, such as a sum; for more use `kb.jacobian` or `kb.vjp`"
-                refuse_derivative(
-                    self.function, f"a gradient needs one float as the result, not {describe(result)}", hint
-                )
-            return np.ones(1)
-
-        call = Call(self.function, run, arguments, self.argnums)
-        result, flat = call.backward(one)
+        call = Call(self.function, lambda *given: one_float(self.function, run(*given)), arguments, self.argnums)
+        result, flat = call.backward(lambda _: np.ones(1))
         return result, unflattened(self._chosen(call), flat)
 
 

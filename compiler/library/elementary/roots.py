@@ -1,5 +1,6 @@
 """cbrt and hypot."""
 
+from ..derivatives.rules import at_origin, unknown
 from ..primitives import Scalar, copysign, fabs, fma, kernel_math, rarely, rint, select, sqrt
 from .floats import INFINITY, is_infinite, like, pick, polynomial, two_to
 from .logarithm import bring_within_split, is_beyond_split, split_exponent
@@ -50,6 +51,11 @@ def hypot(x: Scalar, y: Scalar) -> Scalar:
     if rarely(~(total < INFINITY) | ((total < pick(x, (1e-30, 1e-290))) & (fabs(x) + fabs(y) > 0.0))):
         return _hypot_extreme(x, y)
     return sqrt(total)
+
+
+def distance(x: Scalar, y: Scalar) -> Scalar:
+    """`hypot`, as the user calls it."""
+    return at_origin(hypot(x, y), lambda: unknown(x) + unknown(y))
 
 
 def hypot_slopes(result: Scalar, x: Scalar, y: Scalar) -> tuple[Scalar, Scalar]:

@@ -6,7 +6,7 @@ from ..arrays.axes import as_integers, move_to_end, normalize_axes
 from ..containers.arguments import lone
 from ..core.arrays import each_index
 from ..core.float_errors import quietly
-from ..derivatives.rules import flat_at_zero
+from ..derivatives.rules import at_origin, flat_at_zero, unknown
 from ..primitives import Array, Value, implements, is_in_loop, is_number, kind, numpy_release, static_range
 from ..reductions.lanes import in_flat_order, is_run
 from .matrices import as_matrices, as_square, in_double, real_dtype, result_dtype, squared_magnitudes
@@ -24,10 +24,11 @@ def greatest(sizes: Array, axis: Value) -> Value:
 def of_vectors(x: Array, ord: Value, axis: Value) -> Value:
     if is_name(ord):
         raise ValueError("Invalid norm order for vectors")
+    lost = lambda: np.sum(unknown(x), axis)
     if ord is None and axis is None and is_run(x) and x.dtype in (np.float32, np.float64) and not is_in_loop():
-        return np.sqrt(flat_at_zero(in_flat_order(x) @ in_flat_order(x)))
+        return at_origin(np.sqrt(flat_at_zero(in_flat_order(x) @ in_flat_order(x))), lost)
     if ord is None or ord == 2:
-        return np.sqrt(flat_at_zero(np.sum(squared_magnitudes(x), axis)))
+        return at_origin(np.sqrt(flat_at_zero(np.sum(squared_magnitudes(x), axis))), lost)
     if ord == 1:
         return np.sum(np.abs(x), axis)
     if ord == np.inf:
@@ -38,7 +39,7 @@ def of_vectors(x: Array, ord: Value, axis: Value) -> Value:
     if ord == 0:
         return np.sum(x != 0, axis, real)
     power = real.type(ord)
-    return flat_at_zero(np.sum(np.abs(x) ** power, axis)) ** (1 / power)
+    return at_origin(flat_at_zero(np.sum(np.abs(x) ** power, axis)) ** (1 / power), lost)
 
 
 def of_matrices(x: Array, ord: Value) -> Value:

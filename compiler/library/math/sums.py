@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..derivatives.rules import changing_as, is_differentiated, stopped
+from ..derivatives.rules import at_origin, changing_as, is_differentiated, stopped, unknown
 from ..elementary import roots
 from ..elementary.exact import frexp
 from ..elementary.floats import INFINITY, at_least, at_most, double, is_finite, is_infinite, is_nan, two_to
@@ -82,7 +82,7 @@ def _rounded_total(partials: Array, count: int) -> Scalar:
 @implements("math.hypot")
 def hypot(*coordinates: Scalar) -> Scalar:
     if len(coordinates) == 2:
-        return to_python(roots.hypot(real(coordinates[0]), real(coordinates[1])))
+        return to_python(roots.distance(real(coordinates[0]), real(coordinates[1])))
     return dist(coordinates, tuple(0.0 for _ in coordinates))
 
 
@@ -102,5 +102,5 @@ def dist(p: Value, q: Value) -> Scalar:
         total = add(total, exact_product(side, side))
     root = sqrt(total[0])
     if root == 0.0:
-        return 0.0
+        return to_python(at_origin(double(0.0), lambda: sum(unknown(real(a) - real(b)) for a, b in zip(p, q))))
     return to_python((root + (fma(-root, root, total[0]) + total[1]) / (root + root)) / scale)

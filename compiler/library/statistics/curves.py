@@ -4,6 +4,7 @@ import numpy as np
 
 from ..core.arrays import each_index
 from ..core.float_errors import quietly
+from ..derivatives.rules import is_differentiated
 from ..elementary.floats import is_nan
 from ..primitives import (
     Array,
@@ -104,7 +105,9 @@ def interp(x: Value, xp: Value, fp: Value, left: Scalar = None, right: Scalar = 
         if passed == len(xp):
             return y0 if right is None or not x > x0 else cast(right, dtype)
         x1, y1 = point(passed)
-        return y0 if x == x0 else quietly(on_line, x, (x0, x1), (y0, y1))
+        line = lambda: quietly(on_line, x, (x0, x1), (y0, y1))
+        # At a point itself, only the line has the slope.
+        return y0 if x == x0 and not (is_differentiated() and line() == y0) else line()
 
     if np.ndim(x) == 0 or is_parallel():
         values = for_each(lambda given: value_at(wrapped(given), points_passed(xp, wrapped(given))), x)

@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays.axes import at, normalize_axes, restrided
 from ..arrays.broadcasting import mapped
 from ..core.float_errors import either
-from ..derivatives.rules import flat_at_zero
+from ..derivatives.rules import at_origin, flat_at_zero, unknown
 from ..elementary.floats import NAN
 from ..primitives import (
     Array,
@@ -90,8 +90,10 @@ def spread(
         ddof = correction
     if skips_nan:
         where = without_nan(a, where)
+    lost = lambda: np.sum(unknown(a), axis, keepdims=keepdims)
+    finish = lambda result: at_origin(result, lost) if is_root and kind(a) in "fc" else result
     if selects_all(where) and mean is None and runs_across(a, axis):
-        return spread_across(a, axis, dtype, keepdims, ddof, is_root)
+        return finish(spread_across(a, axis, dtype, keepdims, ddof, is_root))
     masks = () if selects_all(where) else (mask_for(a, where),)
     centres = () if mean is None else (np.broadcast_to(mean, a.shape),)
 
@@ -100,7 +102,7 @@ def spread(
         variance = lane_variance(lane, mask, centre, ddof, skips_nan)
         return cast(sqrt(flat_at_zero(variance)) if is_root else variance, dtype)
 
-    return reduce_lanes(reduction, axis, keepdims, a, *masks, *centres)
+    return finish(reduce_lanes(reduction, axis, keepdims, a, *masks, *centres))
 
 
 @implements("numpy.var", "ndarray.var")

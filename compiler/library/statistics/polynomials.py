@@ -4,6 +4,7 @@ import operator
 
 import numpy as np
 
+from ..derivatives.rules import with_dropped
 from ..linalg.singular_values import precision
 from ..primitives import Array, Scalar, Value, counted, get, implements, kind, new_array, numpy_release, put, refuse
 from ..reductions.lanes import as_array, flag
@@ -48,8 +49,12 @@ def polysub(a1: Value, a2: Value) -> Array:
 @implements("numpy.polymul")
 def polymul(a1: Value, a2: Value) -> Array:
     """The product of two polynomials."""
-    factors = (without_leading_zeros(coefficients(each)) for each in (a1, a2))
-    return np.convolve(*(padded(each, max(len(each), 1)) for each in tuple(factors)))
+
+    def factor(given: Array) -> Array:
+        kept = without_leading_zeros(given)
+        return with_dropped(padded(kept, max(len(kept), 1)), given[: len(given) - len(kept)])
+
+    return np.convolve(factor(coefficients(a1)), factor(coefficients(a2)))
 
 
 @implements("numpy.polydiv")
@@ -61,9 +66,10 @@ def polydiv(u: Value, v: Value) -> tuple[Array, Array]:
     for step in range(steps):
         quotient[step] = scale * rest[step]
         rest[step : step + len(divisor)] -= quotient[step] * divisor
-    while len(rest) > 1 and abs(rest[0]) <= 1e-8:
-        rest = rest[1:]
-    return quotient, rest
+    start = 0
+    while start < len(rest) - 1 and abs(rest[start]) <= 1e-8:
+        start += 1
+    return quotient, with_dropped(rest[start:], rest[max(steps, 0) : start])
 
 
 @implements("numpy.polyder")
@@ -83,17 +89,19 @@ def polyder(p: Value, m: int = 1) -> Array:
 @implements("numpy.roots")
 def roots(p: Value) -> Array:
     """The roots of a polynomial."""
-    given = without_leading_zeros(coefficients(p))
+    whole = coefficients(p)
+    given = without_leading_zeros(whole)
     inner = without_leading_zeros(given[::-1])[::-1]
+    finish = lambda found: with_dropped(with_dropped(found, whole[: len(whole) - len(given)]), given[len(inner) :])
     inner, degree = inner if kind(inner) in "fc" else inner * 1.0, max(len(inner) - 1, 0)
     if degree == 0:
-        return np.zeros(max(len(given) - 1, 0))
+        return finish(np.zeros(max(len(given) - 1, 0)))
     companion = np.zeros((degree, degree), inner.dtype)
     for column in counted(0, degree):
         put(companion, (0, column), -get(inner, column + 1) / get(inner, 0))
         if column > 0:
             put(companion, (column, column - 1), 1)
-    return with_zeros(np.linalg.eigvals(companion), len(given) - 1, kind(inner) != "c")
+    return finish(with_zeros(np.linalg.eigvals(companion), len(given) - 1, kind(inner) != "c"))
 
 
 def with_zeros(values: Array, length: int, may_be_real: bool) -> Array:

@@ -5,6 +5,7 @@ import operator
 import numpy as np
 
 from ..containers.arguments import lone
+from ..derivatives.rules import with_dropped
 from ..linalg.singular_values import precision
 from ..primitives import (
     Array,
@@ -30,7 +31,7 @@ def trimseq(seq: Value) -> Value:
     length = len(seq)
     while length > 1 and seq[length - 1] == 0:
         length -= 1
-    return seq[:length]
+    return with_dropped(seq[:length], seq[length:]) if is_array(seq) else seq[:length]
 
 
 def as_floating(c: Value) -> Array:

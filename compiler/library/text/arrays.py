@@ -1,6 +1,7 @@
 """Where text meets NumPy: its text scalars, the elements of `S` and `U` arrays, and `frombuffer`."""
 
 from ..containers.arguments import as_size
+from ..derivatives.rules import seen_as
 from ..primitives import (
     Array,
     DType,
@@ -112,6 +113,7 @@ def frombuffer(buffer: Value, dtype: DType = float, count: int = -1, offset: int
     if count > fitting:
         raise ValueError("buffer is smaller than requested size")
     shape = (fitting if count < 0 else count,)
+    seen_as(source, dtype)
     return make_view(buffer_of(source), offset_of(source) + offset, shape, "C", dtype, is_writable(source))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..containers.arguments import as_size
 from ..containers.lists import ITEMS
+from ..derivatives.rules import seen_as
 from ..primitives import (
     Array,
     Buffer,
@@ -293,6 +294,7 @@ def collect_bytes(source: Value, encoding: Value, errors: Value) -> Value:
     elif is_array(source):
         whole = np.empty(source.shape, source.dtype)
         whole[...] = source
+        seen_as(whole, np.uint8)
         builder._add(make_view(buffer_of(whole), 0, (whole.nbytes,), "C", np.uint8, False))
     else:
         for item in source:

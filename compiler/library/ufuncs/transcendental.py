@@ -91,7 +91,7 @@ def cbrt(x: Scalar) -> Scalar:
 
 @ufunc("numpy.hypot")
 def hypot(a: Value, b: Value) -> Value:
-    return on_reals(roots.hypot, a, b)
+    return on_reals(roots.distance, a, b)
 
 
 @ufunc("numpy.exp")
