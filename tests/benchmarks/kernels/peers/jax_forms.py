@@ -104,6 +104,11 @@ def deposit(positions, charges, cells):
     return jnp.zeros(cells).at[cell].add(charges * (1 - share)).at[cell + 1].add(charges * share)
 
 
+def follow_trie(words, branches):
+    start = jnp.zeros(len(words), jnp.int64)
+    return lax.scan(lambda nodes, letters: (branches[nodes, letters], None), start, words.T)[0]
+
+
 def ray_transfer(gaps, powers):
     def advance(system, lens):
         gap, power = lens
