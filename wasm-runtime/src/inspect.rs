@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::{Result, bail};
 use capstone::Capstone;
-use capstone::arch::{BuildsCapstone, arm64, x86};
+use capstone::arch::{self, BuildsCapstone};
 use wasmtime::{Config, Module};
 
 use crate::signals;
@@ -22,9 +22,11 @@ pub fn clif(mut config: Config, wasm: &[u8]) -> Result<String> {
 
 /// Each line of the disassembly, with its offset in the Wasm module if the module has an address map.
 pub fn assembly(module: &Module) -> Result<Vec<(String, Option<u32>)>> {
-    let mut disassembler = match std::env::consts::ARCH {
-        "x86_64" => Capstone::new().x86().mode(x86::ArchMode::Mode64).build()?,
-        "aarch64" => Capstone::new().arm64().mode(arm64::ArchMode::Arm).build()?,
+    let mut disassembler: Capstone = match std::env::consts::ARCH {
+        #[cfg(target_arch = "x86_64")]
+        "x86_64" => Capstone::new().x86().mode(arch::x86::ArchMode::Mode64).build()?,
+        #[cfg(target_arch = "aarch64")]
+        "aarch64" => Capstone::new().arm64().mode(arch::arm64::ArchMode::Arm).build()?,
         other => bail!("there is no disassembler for {other}"),
     };
     // A function's constants follow its instructions.
