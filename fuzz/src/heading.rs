@@ -42,7 +42,15 @@ impl<'a> Heading<'a> {
         });
         let mut arguments = typed.collect();
         let (entry, float_errors) = (self.entry(&mut arguments), self.float_errors());
-        Request { function, entry, arguments, float_errors, numpy_release: 4, python_release: 14, settings: self.settings() }
+        Request {
+            function,
+            entry,
+            arguments,
+            float_errors,
+            numpy_release: 4,
+            python_release: 14,
+            settings: self.settings(),
+        }
     }
 
     fn float_errors(&self) -> FloatErrors {
