@@ -107,7 +107,7 @@ def _positions(argnums: Any) -> int | tuple[int, ...]:
         raise TypeError(f"`argnums` must be an integer or a tuple of integers, not {argnums!r}") from None
 
 
-def _kernel(maker: Any, function: Any, forwarder: Any) -> FunctionKernel[..., Any]:
+def _kernel(maker: Any, function: Any, forwarder: Any) -> FunctionKernel[Any, Any]:
     given = definition_of(function).options.given if isinstance(function, Kernel) else {}
     inherited = {name: value for name, value in given.items() if name not in _NOT_INHERITED}
     return FunctionKernel(forwarder, (), Options(maker.__name__, inherited))
@@ -120,7 +120,7 @@ def _checked(maker: Any, function: Any) -> Any:
     return maker if library_name(function) else functions.innermost(function)
 
 
-def _derivative(maker: Any, function: Any, argnums: Any) -> Any:
+def _derivative(maker: Any, function: Callable[_Parameters, Any], argnums: Any) -> FunctionKernel[_Parameters, Any]:
     named, callee = _checked(maker, function), f"_kernbox_maker(_kernbox_target, {_positions(argnums)})"
     model = (lambda *arguments: None) if named is maker else functions.as_function(function)
     parameters = list(functions.signature_of(model).parameters.values())
@@ -129,7 +129,7 @@ def _derivative(maker: Any, function: Any, argnums: Any) -> Any:
 
 
 @functools.lru_cache(maxsize=64)
-def _product(maker: Any, function: Any) -> FunctionKernel[..., Any]:
+def _product(maker: Any, function: Any) -> FunctionKernel[Any, Any]:
     text = "lambda primals, derivatives: _kernbox_maker(_kernbox_target, primals, derivatives)"
     forwarder = functions.stand_in(_checked(maker, function), text, _kernbox_maker=maker, _kernbox_target=function)
     return _kernel(maker, function, forwarder)

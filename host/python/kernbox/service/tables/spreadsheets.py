@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -89,7 +90,7 @@ def _texts(opened: BinaryIO, layout: _Layout) -> Iterator[list[pa.Array]]:
             lengths = sum(pc.binary_length(array).to_numpy() for array in arrays)
             if (is_filled := pa.array(lengths > 0)).true_count:
                 filled += is_filled.true_count
-                if len(labels) == 1 and rows + lengths.nonzero()[0][-1] >= filled:
+                if len(labels) == 1 and rows + np.flatnonzero(lengths)[-1] >= filled:
                     raise ValueError(_NULL_OR_GAP)
                 yield [array.filter(is_filled) for array in arrays]
             rows += len(batch)
