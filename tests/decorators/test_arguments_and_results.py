@@ -91,7 +91,9 @@ def test_an_allocated_result_is_an_ordinary_array():
         return grid, grid[1], grid
 
     grid, row, again = make(3)
-    assert again is grid and type(grid) is np.ndarray and grid.ctypes.data % 64 == 0
+    assert again is grid and type(grid) is np.ndarray and grid.flags.aligned
+    # One that fits in a cache line is not padded.
+    assert all(make(n)[0].ctypes.data % 64 == 0 for n in range(5, 20))
     row[0] = 4
     del again, row
     grid.flags.writeable = False
