@@ -8,6 +8,8 @@ use super::{Buffer, Buffers, Span, Storage};
 use crate::Failure;
 use crate::memory::block::{ALIGNMENT, Block};
 
+/// What a buffer that shrinks may keep beyond its length, which the limit on memory does not count.
+const MAX_UNUSED_BYTES: usize = 8 << 20;
 const MAX_PARKED: usize = 16;
 const MAX_SMALL_BYTES: usize = 256 << 10;
 
@@ -58,7 +60,9 @@ impl Buffers {
         }
         let buffer = self.get_mut(handle)?;
         match &mut buffer.storage {
-            Storage::Owned(block) if !(block.capacity() / 2..=block.capacity()).contains(&length) => {
+            Storage::Owned(block)
+                if block.capacity().checked_sub(length).is_none_or(|unused| unused > length.min(MAX_UNUSED_BYTES)) =>
+            {
                 block.reallocate(length, old.length).ok_or(Failure::OutOfMemory(bytes))?;
             }
             Storage::Shared(shared) => {

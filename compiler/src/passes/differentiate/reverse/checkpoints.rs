@@ -226,6 +226,8 @@ impl Reverser<'_> {
             let record = tape::link(this, this.tape, &frame, latest);
             frame.in_link(this.values, this.tape, record).apply(this.values, &mut stores);
             this.body.append(&mut stores);
+            // Stages get shorter as their copies pile up.
+            tape::trim(this, steps);
             tape::rewind(this, steps, 0);
             this.endless_loop(begun, |this, label, now| {
                 if let Some((_, _, end)) = bounds {

@@ -107,6 +107,14 @@ pub fn rewind(builder: &mut impl Builder, tape: Value, taken: i64) {
     }
 }
 
+/// Gives back the room that is not in use.
+pub fn trim(builder: &mut impl Builder, tape: Value) {
+    let length = word(builder, tape, LENGTH);
+    let capacity = builder.values().with_constant(Op::Maximum, length, HEADER + FIRST_ROOM);
+    builder.append(Kind::Runtime(Import::Resize), &[tape, capacity], &[]);
+    set_word(builder, tape, CAPACITY, capacity);
+}
+
 /// Takes bytes at the end of the tape, and returns their offset.
 pub fn reserve(builder: &mut impl Builder, tape: Value, bytes: Value) -> Value {
     let [start, capacity] = [LENGTH, CAPACITY].map(|offset| word(builder, tape, offset));
