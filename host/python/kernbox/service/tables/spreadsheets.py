@@ -23,6 +23,9 @@ _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM
 # Where several fit, the first: a comma is the likeliest to be within a cell.
 _DELIMITERS = "\t;|,"
 _SAMPLE_BYTES, _SAMPLE_ROWS = 4 << 20, 1200
+# Notes may stand below a total.
+_FOOTER_ROWS = 5
+_TOTAL = re.compile(r"((grand )?total[se]?|sum|(gesamt)?summe|gesamt|somme|suma|soma|totaal|итого|合计|合計):?", re.I)
 _NOT_DECODED = 'it is not {} text; save it as "CSV UTF-8", or give its `encoding`, such as "cp1252"'
 _NULL_OR_GAP = "it has one column, where an empty row could be a null or no row; write `NA` there, or delete the row"
 
@@ -42,17 +45,18 @@ def read(opened: BinaryIO, file: File) -> Batches:
     for name in set(file.text_columns) - set(layout.names):
         raise ValueError(f"`text_columns` has {name!r}, and the header does not")
     names = [name or f"column {position}" for position, name in enumerate(layout.names, 1)]
-    surveys, last_row = [cells.Survey(name, file) for name in names], []
+    surveys = [cells.Survey(name, file) for name in names]
+    last_rows: collections.deque[tuple[str, ...]] = collections.deque(maxlen=_FOOTER_ROWS)
     for arrays in _texts(opened, layout):
         for survey, array in zip(surveys, arrays, strict=True):
             survey.add(array)
-        last_row = [array[-1].as_py() for array in arrays]
+        last_rows.extend(zip(*(array[-_FOOTER_ROWS:].to_pylist() for array in arrays), strict=True))
     if any(survey.counts["has line break"] or re.search("[\r\n]", survey.name) for survey in surveys):
         _check_quotes(opened, layout)
-    if re.fullmatch(r"(grand )?totals?:?|sum:?", label := next(filter(None, last_row), ""), re.IGNORECASE):
-        if names[last_row.index(label)] not in file.text_columns:
+    for row in last_rows:
+        if _TOTAL.fullmatch(label := next(filter(None, row))) and names[row.index(label)] not in file.text_columns:
             way_out = "delete that row, or if it is data list its first column in `text_columns`"
-            raise ValueError(f"its last row starts with {label!r}, and would be counted as data; {way_out}")
+            raise ValueError(f"a row at its end starts with {label!r}, and would be counted as data; {way_out}")
     # A spreadsheet saves empty columns if they have ever been formatted.
     kept = [position for position, survey in enumerate(surveys) if layout.names[position] or survey.filled]
     decimal = file.decimal or cells.decimal_mark_of(surveys, layout.delimiter)
