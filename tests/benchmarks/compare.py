@@ -17,8 +17,9 @@ from pathlib import Path
 
 sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
-from benchmarks import functions, gradients, libraries, overheads, sandbox  # noqa: E402
+from benchmarks import functions, libraries, overheads, sandbox  # noqa: E402
 from benchmarks.comparison import cases, chart, measure, plain_numpy, scaling, tables  # noqa: E402
+from benchmarks.gradients import timing  # noqa: E402
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 # The rows of every group, so that the summary can follow when one group is measured again.
@@ -45,7 +46,7 @@ def numpy_section():
 SECTIONS = {
     "numpy": numpy_section,
     "functions": lambda: on_cores(1, functions.section),
-    "gradients": lambda: on_cores(1, gradients.section),
+    "gradients": lambda: on_cores(1, timing.section),
     "sandbox": lambda: on_cores(1, sandbox.section),
     "overheads": lambda: on_cores(2, overheads.section),
     "growth": lambda: on_cores(1, scaling.section),

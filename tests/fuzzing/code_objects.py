@@ -18,7 +18,7 @@ ODD_CONSTANTS = (None, ..., -0.0, float("nan"), 10**5000, "\ud800", (), (1, "a")
 
 def _cache_size(number):
     sizes = opcode._inline_cache_entries
-    return sizes.get(dis.opname[number], 0) if isinstance(sizes, dict) else sizes[number]
+    return sizes[number] if isinstance(sizes, list) else sizes.get(dis.opname[number], 0)
 
 
 # CPython itself writes out of bounds if an instruction does not have room for its cache.

@@ -218,7 +218,8 @@ def test_eig():
     for a in matrices(SQUARE):
         a = a if a.dtype.kind == "c" else a + adjoint(a)
         values, vectors = compiled(eig)(a)
-        assert values.dtype == vectors.dtype == linalg.inv(a).dtype
+        is_complex = np.lib.NumpyVersion(np.__version__) >= "2.5.0"
+        assert values.dtype == vectors.dtype == np.result_type(linalg.inv(a), 1j if is_complex else 1)
         assert_eigenvectors(a, values, vectors)
         for found in (values, compiled(eigvals)(a)):
             assert np.allclose(np.sort(found), np.sort(linalg.eigvals(a)), **tolerances(a))

@@ -24,6 +24,7 @@ from ..primitives import (
     is_number,
     is_python,
     kind,
+    numpy_release,
     refuse,
     static_range,
 )
@@ -196,6 +197,9 @@ def outer(
     function: Function, a: Value, b: Value, /, *, out: Value = None, where: Value = True, dtype: DType = None
 ) -> Value:
     """The ufunc applied to every pair of an element of `a` and one of `b`."""
+    if numpy_release() >= 6 and (is_number(a) or is_number(b)):
+        # A Python number then stays weak.
+        return function(a, b, out=out, where=where, dtype=dtype)
     right = np.asarray(b)
     return function(np.asarray(a)[(..., *(None,) * right.ndim)], right, out=out, where=where, dtype=dtype)
 

@@ -17,6 +17,7 @@ from ..primitives import (
     is_number,
     kind,
     new_array,
+    numpy_release,
     promote,
     put,
     refuse,
@@ -112,7 +113,12 @@ def searchsorted(a: Value, v: Value, side: str = "left", sorter: Value = None) -
 
 
 def edges_descend(bins: Array) -> bool:
-    """The first two edges that differ as floats set the direction, which for a NaN is down."""
+    """Before NumPy 2.6, the first two edges that differ as floats set the direction, which for a NaN is down."""
+    if numpy_release() >= 6:
+        ascends = np.all(bins[1:] >= bins[:-1])
+        if not ascends and not np.all(bins[1:] <= bins[:-1]):
+            raise ValueError("bins must be monotonically increasing or decreasing")
+        return not ascends
     has_direction = descends = False
     for place in counted(1, len(bins)):
         earlier, later = np.float64(get(bins, place - 1)), np.float64(get(bins, place))

@@ -189,7 +189,7 @@ def found_among(values: Array, members: Array, method: Value) -> Array:
         is_exact = len(members) < 10 * len(values) ** 0.145
         if values.dtype.kind in "iu" and members.dtype.kind in "iu":
             is_dense = span_of(members) <= 6 * (len(values) + len(members))
-            if is_exact or method == "table" or (method is None and is_dense):
+            if numpy_release() >= 6 or is_exact or method == "table" or (method is None and is_dense):
                 limits = np.iinfo(values.dtype)
                 possible = members[(members >= limits.min) & (members <= limits.max)].astype(values.dtype)
                 if len(possible) == 0:

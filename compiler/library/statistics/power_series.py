@@ -22,7 +22,7 @@ from ..primitives import (
     refuse,
 )
 from ..reductions.lanes import flag, require_kinds
-from .polynomials import coefficients
+from .polynomials import coefficients, with_zeros
 
 
 @implements("numpy.polynomial.polyutils.trimseq")
@@ -196,7 +196,7 @@ def polyroots(c: Value) -> Array:
         return last_column
     companion = np.eye(len(c) - 1, k=-1, dtype=c.dtype)
     companion[:, -1] += last_column
-    return np.sort(np.linalg.eigvals(companion))
+    return with_zeros(np.sort(np.linalg.eigvals(companion)), len(companion), kind(c) != "c")
 
 
 @implements("numpy.polynomial.polynomial.polyvander")

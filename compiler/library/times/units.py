@@ -106,10 +106,12 @@ def converted(count: Scalar, source: DType, target: DType) -> Scalar:
     old, new = unit_of(source), unit_of(target)
     if is_generic(old) or (old[0] == new[0] and old[1] == new[1]):
         return count
+    # The first day of NaT's month would overflow.
+    is_missing, count = count == NAT, select(count == NAT, np.int64(0), count)
     if kind(source) == "m" or is_calendar(old) == is_calendar(new):
         result = rescaled(count, old, new)
     elif is_calendar(old):
         result = rescaled(first_day(rescaled(count, old, ("M", 1))), ("D", 1), new)
     else:
         result = rescaled(month_of(rescaled(count, old, ("D", 1))), ("M", 1), new)
-    return select(count == NAT, count, result)
+    return select(is_missing, np.int64(NAT), result)

@@ -198,6 +198,8 @@ def reciprocal(x: Scalar) -> Scalar:
         return choose(x, (x == 1) | (x == -1), x, 0)
     if kind(x) == "f":
         return 1.0 / x
+    if numpy_release() >= 6 and x == 0:
+        return make_complex(1.0 / fabs(x.real), x.imag / x.real)
     # Unlike 1 / x, this has no numerator to multiply, so zeros and infinities come out differently.
     if fabs(x.imag) <= fabs(x.real):
         ratio = x.imag / x.real
