@@ -183,6 +183,7 @@ def test_the_square_of_a_length_has_no_false_curvature_at_zero(expression):
     [
         ("np.polyval(np.polymul(a, np.ones(2)), 2.0)", [0, 1, 3]),
         ("np.polyval(np.polydiv(a, np.array([1.0, 0, 0]))[1], 2.0)", [1, 0, 3]),
+        ("np.polynomial.Polynomial(a).trim()(2.0)", [1, 2, 0]),
         ("np.roots(a).real.max()", [1, -1, 0]),
         ("(np.polynomial.Polynomial(a) * np.polynomial.Polynomial([1.0, 1.0]))(2.0)", [1, 2, 0]),
     ],

@@ -158,7 +158,9 @@ def polytrim(c: Value, tol: Scalar = 0) -> Array:
         raise ValueError("tol must be non-negative")
     c = as_series(c)
     large = np.flatnonzero(np.abs(c) > tol)
-    return c[:1] * 0 if len(large) == 0 else c[: large[-1] + 1]
+    length = 0 if len(large) == 0 else large[-1] + 1
+    # Within a tolerance, a coefficient stays dropped as it changes, so its slope is zero.
+    return with_dropped(c[:1] * 0 if length == 0 else c[:length], c[length if tol == 0 else len(c) :])
 
 
 @implements("numpy.polynomial.polynomial.polypow")
