@@ -13,9 +13,10 @@ from pathlib import Path
 
 import release
 import toolchains
+from conda_forge import Missing
 from kernbox_build import prepare
 from release import PYTHONS, output
-from toolchains import ARM, FOLDER, Missing
+from toolchains import ARM, FOLDER
 
 ROOT = Path.cwd()
 OLDEST_NUMPY = "numpy==2.1.*"

@@ -8,25 +8,16 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import conda_forge
+from conda_forge import Missing
 from release import TARGET, output
 
 FOLDER = TARGET / "matrix"
 ARM = "aarch64-unknown-linux-gnu"
 
 
-class Missing(Exception):
-    """A tool that this machine has no way to get."""
-
-
 def _from_conda_forge(name: str, *packages: str) -> Path:
-    """The folder of their programs."""
-    prefix = FOLDER / "conda" / name
-    if not (prefix / "bin").exists():
-        manager = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-        if manager is None:
-            raise Missing(f"install {name}, or a conda with which to get it")
-        output(manager, "create", "--yes", "--prefix", prefix, "--override-channels", "-c", "conda-forge", *packages)
-    return prefix / "bin"
+    return conda_forge.programs(FOLDER / "conda" / name, *packages)
 
 
 def _from_debian(name: str, *packages: str) -> Path:
