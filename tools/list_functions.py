@@ -28,7 +28,7 @@ BUILT_IN_MEMBERS = {
 
 
 # Classes that only an argument can have.
-UNNAMED = ("ctypes.", "kernbox.array of strings")
+UNNAMED = ("ctypes.", "kernbox.array of strings", "kernbox.Arrow ", "kernbox.foreign buffer")
 # Modules all of whose classes are such, but have members that are listed.
 OF_ARGUMENTS = ("pandas", "polars", "pyarrow", "scipy.sparse")
 

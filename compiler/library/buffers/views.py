@@ -40,6 +40,37 @@ def bytes_of(data: Value) -> Array:
     return np.frombuffer(bytes(data), np.uint8)
 
 
+@implements("kernbox.foreign buffer")
+class ForeignBuffer:
+    """Any other object with the buffer protocol, of which only the memory is known."""
+
+    _view: Array
+
+    def __array__(self) -> Array:
+        return self._view
+
+    def _unknown(self, *operands: Value) -> Value:
+        refuse("a kernel knows only the memory of this object", "use `np.asarray(...)` or `memoryview(...)` of it")
+
+    def __getattr__(self, name: str) -> Value:
+        self._unknown()
+
+    def __getitem__(self, index: Value) -> Value:
+        self._unknown()
+
+    def __len__(self) -> int:
+        self._unknown()
+
+    def __bool__(self) -> bool:
+        self._unknown()
+
+    def __eq__(self, other: Value) -> Value:
+        self._unknown()
+
+    def __hash__(self) -> int:
+        self._unknown()
+
+
 @implements("builtins.memoryview")
 class MemoryView(Items):
     """The memory of bytes, an array or another buffer."""
@@ -51,7 +82,7 @@ class MemoryView(Items):
             return instance(cls, _view=source._view[...], format=source.format)
         if isinstance(source, TypedArray):
             return instance(cls, _view=source._view, format=source.typecode)
-        if not (is_array(source) or isinstance(source, (bytes, Mapped))):
+        if not (is_array(source) or isinstance(source, (bytes, Mapped, ForeignBuffer))):
             refuse(f"a kernel cannot make a memoryview of {describe(source)}", "make it outside, and pass it in")
         view = source if is_array(source) else source._units if isinstance(source, bytes) else source._view
         return instance(cls, _view=view[...], format=format_of(view))

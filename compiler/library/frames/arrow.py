@@ -69,3 +69,16 @@ class Array(ChunkedArray):
         if zero_copy_only and (self._nulls is not None or self._kind in "bO" or is_day):
             raise ValueError("this array needs a copy, but zero_copy_only was True")
         return self._as_array()
+
+
+@implements("kernbox.Arrow column")
+class OtherColumn(ChunkedArray):
+    """A column of any other library that publishes Arrow's interface."""
+
+    # "scalars" if they are like PyArrow's in Python too, or if it has none there.
+    _items: str
+
+    def __item__(self, place: int) -> Value:
+        if self._items != "scalars":
+            refuse("a kernel does not know what the items of this library's columns are", "use `np.asarray(...)` of it")
+        return instance(Scalar, _column=self, _place=place)

@@ -109,3 +109,15 @@ class ArrowTable(Table):
 @implements("pyarrow.RecordBatch")
 class RecordBatch(ArrowTable):
     pass
+
+
+@implements("kernbox.Arrow table")
+class OtherTable(ArrowTable):
+    """A table of any other library that publishes Arrow's interface."""
+
+    def __getitem__(self, name: Value) -> Value:
+        column = self._column(name)
+        if column is None:
+            # Each library has an exception of its own for this.
+            give_up(KeyError(name))
+        return column

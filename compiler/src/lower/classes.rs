@@ -10,7 +10,7 @@ use crate::types::{Class, Constant, HostClassKind, Kind, Number, Type};
 
 const FUNCTION: &str = "builtins.function";
 /// Each stands for several of Python's classes, and the compiler does not know for which.
-const VAGUE: [&str; 5] = [FUNCTION, GENERATOR, PARTIAL, Type::CALLBACK, "ctypes.Array"];
+const VAGUE: [&str; 6] = [FUNCTION, GENERATOR, PARTIAL, Type::CALLBACK, "ctypes.Array", "kernbox.foreign buffer"];
 
 fn scalar_bases(number: Number) -> Vec<&'static str> {
     let mut bases = match number.kind() {

@@ -9,7 +9,9 @@ use super::{Flow, Lowering};
 use crate::types::Class;
 
 pub fn is_frame_class(name: &str) -> bool {
-    ["pandas.", "polars.", "pyarrow.", "scipy.sparse."].iter().any(|package| name.starts_with(package))
+    ["pandas.", "polars.", "pyarrow.", "kernbox.Arrow ", "scipy.sparse."]
+        .iter()
+        .any(|package| name.starts_with(package))
 }
 
 impl Value {

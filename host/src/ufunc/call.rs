@@ -65,10 +65,13 @@ fn has_long_mask(keywords: Option<&Bound<PyDict>>) -> PyResult<bool> {
     Ok(mask.is_some_and(|mask| mask.cast::<PyUntypedArray>().is_ok_and(|mask| mask.len() >= 256)))
 }
 
-/// Whatever else has `__array_ufunc__` may hold nulls, or choose dtypes of its own.
+/// Whatever else has `__array_ufunc__` or Arrow's interface may hold nulls, or choose dtypes of its own.
 pub fn is_plain(argument: &Bound<PyAny>) -> bool {
+    let (py, lacks) = (argument.py(), |name| matches!(argument.hasattr(name), Ok(false)));
     argument.is_exact_instance_of::<PyUntypedArray>()
         || argument.is_instance_of::<PyFloat>()
         || argument.is_instance_of::<PyInt>()
-        || matches!(argument.hasattr(intern!(argument.py(), "__array_ufunc__")), Ok(false))
+        || (lacks(intern!(py, "__array_ufunc__"))
+            && lacks(intern!(py, "__arrow_c_array__"))
+            && lacks(intern!(py, "__arrow_c_stream__")))
 }

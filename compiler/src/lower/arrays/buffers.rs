@@ -4,7 +4,8 @@ use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
 use crate::types::Type;
 
-const ARRAY_LIKE: [&str; 5] = ["array.array", "builtins.memoryview", "ctypes.Array", "mmap.mmap", Type::STRINGS];
+const ARRAY_LIKE: [&str; 6] =
+    ["array.array", "builtins.memoryview", "ctypes.Array", "kernbox.foreign buffer", "mmap.mmap", Type::STRINGS];
 
 const PYTHON_TIMES: [&str; 3] = ["datetime.date", "datetime.datetime", "datetime.timedelta"];
 

@@ -90,6 +90,8 @@ def category_of(cls: type) -> str:
             return builtin.__name__
     if issubclass(cls, _CONSTANTS) or cls is type(np.sum) or cls.__module__.startswith("numpy.lib."):
         return "constant"
+    if frames.is_of_other_library(cls):
+        return "other"
     # Of an instance that has more than attributes a kernel reads only those, which is of no use with a container.
     is_container = any(hasattr(cls, name) for name in ("__array__", "__iter__", "__len__"))
     package = cls.__module__.partition(".")[0]

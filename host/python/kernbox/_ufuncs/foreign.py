@@ -23,7 +23,8 @@ _PLAIN = {np.ndarray, bool, int, float, complex, list, tuple, slice, *np.sctypeD
 
 
 def is_foreign(operand: object) -> bool:
-    return type(operand) not in _PLAIN and (_overrides(operand) or nulls.is_masked(operand))
+    is_special = _overrides, nulls.is_masked, nulls.is_arrow_column
+    return type(operand) not in _PLAIN and any(test(operand) for test in is_special)
 
 
 def _overrides(operand: object) -> bool:
@@ -86,7 +87,7 @@ def call(kernel: LoopKernel, arguments: Sequence[Any], keywords: dict[str, Any])
 
 
 def _is_column(operand: object) -> bool:
-    return nulls.is_polars_column(operand) or nulls.is_extension_array(operand)
+    return nulls.is_polars_column(operand) or nulls.is_extension_array(operand) or nulls.is_arrow_column(operand)
 
 
 def _refuse_masked(kernel: LoopKernel, arguments: Sequence[Any]) -> None:
@@ -110,7 +111,7 @@ def _call_on_wholes(kernel: LoopKernel, inputs: Sequence[Any], keywords: dict[st
 def _call_on_elements(kernel: LoopKernel, inputs: Sequence[Any], keywords: dict[str, Any]) -> Any:
     masks = [nulls.mask_of(operand) for operand in inputs]
     found = [mask for mask in masks if mask is not None]
-    if not found and not any(map(nulls.is_polars_column, inputs)):
+    if not found and not any(nulls.is_polars_column(each) or nulls.is_arrow_column(each) for each in inputs):
         # An explicit `out=None`, which `call` has dropped, keeps NumPy from warning of `where`.
         return kernel._run(inputs, {"out": (None,) * kernel.nout, **keywords} if "where" in keywords else keywords)
     arrays = [nulls.with_zeros(each, mask) if _is_column(each) else each for each, mask in zip(inputs, masks)]
@@ -138,10 +139,14 @@ def _as_columns(result: Any, inputs: Sequence[Any], missing: Array | None) -> An
     if isinstance(result, tuple):
         return tuple(_as_columns(each, inputs, missing) for each in result)
     model = next((each for each in inputs if nulls.is_polars_column(each) or nulls.is_nullable_pandas(each)), None)
-    if model is None:
+    if model is None and not any(map(nulls.is_arrow_column, inputs)):
         return result
-    if np.ndim(result) != 1:
-        return result if missing is None else np.ma.array(result, mask=np.broadcast_to(missing, result.shape))
+    mask = None if missing is None else np.broadcast_to(missing, result.shape).copy()
+    is_pyarrows = model is None and any(is_of(each, "pyarrow", "Array", "ChunkedArray") for each in inputs)
+    if is_pyarrows and np.ndim(result) == 1 and result.dtype.kind in "biufmM":
+        return sys.modules["pyarrow"].array(np.asarray(result), mask=mask)
+    if model is None or np.ndim(result) != 1:
+        return result if mask is None else np.ma.array(result, mask=mask)
     values = np.asarray(result)
     places = np.flatnonzero(np.broadcast_to(False if missing is None else missing, values.shape))
     if nulls.is_polars_column(model):

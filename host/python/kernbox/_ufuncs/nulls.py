@@ -1,4 +1,4 @@
-"""Finds the nulls of masked arrays and of the columns of pandas and Polars. What lies under a null is arbitrary."""
+"""Finds the nulls of masked arrays and of the columns of pandas, Polars and Arrow. What lies under a null is arbitrary."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kernbox._values import arrow, frames
 from kernbox.errors import CompileError
 
 Array = np.ndarray[Any, Any]
@@ -28,6 +29,12 @@ def is_polars_column(value: Any) -> bool:
     return is_of(value, "polars", "Series")
 
 
+def is_arrow_column(value: Any) -> bool:
+    """Whether NumPy would make a plain array of it, if anything, and so lose its nulls."""
+    cls = type(value)
+    return arrow.is_published_by(cls) and not hasattr(cls, "__array_ufunc__") and not hasattr(cls, "columns")
+
+
 def is_extension_array(value: Any) -> bool:
     return is_of(value, "pandas.api.extensions", "ExtensionArray")
 
@@ -47,6 +54,8 @@ def mask_of(operand: Any) -> Array | None:
         mask = np.asarray(mask != np.zeros((), mask.dtype)) if mask.dtype.names else mask
     elif is_polars_column(operand) and operand.has_nulls():
         mask = operand.is_null().to_numpy()
+    elif is_arrow_column(operand):
+        return frames.arrow_values(arrow.read(operand))[1]
     elif is_nullable_pandas(operand):
         mask = np.asarray(operand.isna())
     else:
@@ -60,6 +69,9 @@ def _present(column: Any) -> Array:
 
 def with_zeros(column: Any, mask: Array | None) -> Array:
     """The values of a column in their own dtype."""
+    if is_arrow_column(column):
+        values = frames.arrow_values(arrow.read(column))[0]
+        return values if mask is None else np.where(mask, np.zeros((), values.dtype), values)
     if mask is None:
         return np.asarray(column)
     present = _present(column)
@@ -70,9 +82,9 @@ def with_zeros(column: Any, mask: Array | None) -> Array:
 
 def with_nans(column: Any) -> Array:
     """The values of a column, with NaN or NaT for each null. Integers and bools then become floats."""
-    if (mask := mask_of(column)) is None:
-        return np.asarray(column)
-    values = with_zeros(column, mask)
+    values = with_zeros(column, mask := mask_of(column))
+    if mask is None:
+        return values
     kind = values.dtype.kind
     if kind not in "biufcmM" or (kind in "iu" and max(-int(values.min()), int(values.max())) > _EXACT_IN_FLOATS):
         message = "its nulls would become NaN, and floats cannot hold its other values"

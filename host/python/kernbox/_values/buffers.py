@@ -11,6 +11,8 @@ import numpy as np
 from kernbox._values.lending import Array, Parts, lend, original_of
 from kernbox.errors import CompileError
 
+# The class for any other object with the protocol.
+OTHER = "kernbox.foreign buffer"
 _FORMATS = frozenset("?bBhHiIlLqQfd")
 
 
@@ -44,6 +46,26 @@ def is_foreign_array(cls: type) -> bool:
 
 def parts_of_foreign_array(value: Any) -> Parts:
     return "ctypes.Array", {"_view": _lent(value, value._type_._type_)}
+
+
+def is_buffer(value: Any) -> bool:
+    try:
+        memoryview(value).release()
+    except (TypeError, ValueError, BufferError):
+        return False
+    return True
+
+
+def parts_of_other(value: Any) -> Parts | None:
+    """Only if NumPy's functions take it for the array of its memory, and do not ask it what to do."""
+    hooks = ("__array_function__", "__array_ufunc__", "__array_wrap__", "__arrow_c_array__", "__arrow_c_stream__")
+    if (
+        isinstance(value, bytes | bytearray)
+        or any(hasattr(type(value), name) for name in hooks)
+        or not is_buffer(value)
+    ):
+        return None
+    return OTHER, {"_view": _lent(value, memoryview(value).format)}
 
 
 def make_array(view: Array, typecode: str) -> array.array[Any]:

@@ -32,6 +32,7 @@ MAKERS: dict[str, Callable[..., object]] = {
     "datetime.datetime": times.make_datetime,
     "datetime.timedelta": times.make_timedelta,
     "mmap.mmap": buffers.find_original,
+    buffers.OTHER: buffers.find_original,
     callbacks.CLASS: lambda handle, result: buffers.find_original(handle),
     columns.CLASS: columns.make_column,
     **frames.MAKERS,
@@ -48,7 +49,12 @@ def take_apart(value: Any, wanted: list[str]) -> Parts | None:
         return parts_of(value)
     if isinstance(value, np.ndarray):
         return columns.parts_of_column(value)
-    return buffers.parts_of_foreign_array(value) if buffers.is_foreign_array(type(value)) else None
+    if buffers.is_foreign_array(type(value)):
+        return buffers.parts_of_foreign_array(value)
+    # Before the buffer that it may have too, which says nothing of nulls.
+    if frames.is_of_other_library(type(value)):
+        return frames.parts_of_other(value, wanted)
+    return buffers.parts_of_other(value)
 
 
 def advice_for(value: Any) -> str:
@@ -58,18 +64,10 @@ def advice_for(value: Any) -> str:
         (hasattr(cls, "columns"), "pass `.to_numpy()` of each column, or `.to_numpy(float)` of them all"),
         (hasattr(cls, "toarray"), "pass `.toarray()` of it, or the arrays that it is made of"),
         (hasattr(cls, "__array__"), "convert it with `np.asarray(...)` first"),
-        (_is_buffer(value), "pass `memoryview(...)` of it"),
+        (buffers.is_buffer(value), "pass `memoryview(...)` of it"),
         (hasattr(cls, "keys") and hasattr(cls, "__getitem__"), "pass `dict(...)` of it"),
         (hasattr(cls, "__iter__"), "pass `list(...)` of it"),
         (hasattr(cls, "__float__"), "pass `float(...)` of it"),
     ]
     other = "pass numbers, arrays, text, or tuples, lists, dicts and dataclasses of them"
     return next((advice for holds, advice in ways if holds), other)
-
-
-def _is_buffer(value: Any) -> bool:
-    try:
-        memoryview(value).release()
-    except (TypeError, ValueError, BufferError):
-        return False
-    return True

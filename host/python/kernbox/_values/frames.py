@@ -6,18 +6,22 @@ origin, by which it is found again if the kernel returns it.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 import numpy as np
 
+from kernbox._values import arrow
 from kernbox._values.lending import Array, Parts, lend, original_of
 from kernbox.errors import CompileError
 
 Fields = dict[str, Any]
 
+# For any other object that publishes Arrow's interface.
+OTHER_COLUMN, OTHER_TABLE = "kernbox.Arrow column", "kernbox.Arrow table"
 _COLUMNS = ("pandas.Series", "polars.Series", "pyarrow.Array", "pyarrow.ChunkedArray")
 _TABLES = ("pandas.DataFrame", "polars.DataFrame", "pyarrow.RecordBatch", "pyarrow.Table")
 _TIMES = ("pandas.Timedelta", "pandas.Timestamp")
@@ -71,9 +75,19 @@ def _column_at(table: Any, key: str) -> Part | None:
         return None
     column = table[name]
     if (kind := class_name(type(column)) or "") not in _COLUMNS:
-        raise CompileError(f"several columns are called `{name}`", "give each a name of its own")
-    try:
+        _refuse_repeated(name)
+    with _naming(name):
         return Part((kind, fields_of(kind, column, [])))
+
+
+def _refuse_repeated(name: str) -> NoReturn:
+    raise CompileError(f"several columns are called `{name}`", "give each a name of its own")
+
+
+@contextlib.contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
     except CompileError as error:
         raise CompileError(f"column `{name}`: {error.message}", error.hint) from None
 
@@ -81,6 +95,10 @@ def _column_at(table: Any, key: str) -> Part | None:
 def _column(name: str, column: Any) -> Fields:
     read = _pandas if name.startswith("pandas") else _polars if name.startswith("polars") else _arrow
     values, nulls, others = read(column)
+    return _checked(values, nulls) | others
+
+
+def _checked(values: Array, nulls: Array | None) -> Fields:
     if values.dtype.kind == "O" and (types := set(map(type, values.tolist())) - {str}):
         _refuse(f"object, which holds {min(cls.__name__ for cls in types)}")
     if values.ndim != 1 or values.dtype.kind not in "biufcmMO":
@@ -88,7 +106,7 @@ def _column(name: str, column: Any) -> Fields:
     # These libraries share their memory among many objects, and rely on its never changing.
     values = values.view()
     values.flags.writeable = False
-    return {"_values": values, "_nulls": nulls, **others}
+    return {"_values": values, "_nulls": nulls}
 
 
 def _refuse(dtype: object) -> NoReturn:
@@ -139,23 +157,48 @@ def _polars(series: Any) -> tuple[Array, Array | None, Fields]:
     return filled.to_numpy(), series.is_null().to_numpy(), {}
 
 
+def arrow_values(contents: arrow.Contents) -> tuple[Array, Array | None]:
+    if refused := contents.refused_type():
+        _refuse(refused)
+    return contents.column()
+
+
 def _arrow(column: Any) -> tuple[Array, Array | None, Fields]:
-    types, ty = sys.modules["pyarrow"].types, column.type
-    is_text = types.is_string(ty) or types.is_large_string(ty)
-    is_time = (types.is_timestamp(ty) and not ty.tz) or types.is_duration(ty) or types.is_date32(ty)
-    is_number = types.is_integer(ty) or types.is_floating(ty)
-    if not (is_text or is_time or is_number or types.is_boolean(ty)):
-        _refuse(ty)
-    array = column
-    if hasattr(column, "chunks"):
-        array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    nulls = array.is_null().to_numpy(zero_copy_only=False) if array.null_count else None
-    if nulls is not None and is_number:
-        dtype = np.dtype(f"{'f' if types.is_floating(ty) else str(ty)[0]}{ty.bit_width // 8}")
-        return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize), nulls, {}
-    if nulls is not None and not is_time:
-        array = array.fill_null("" if is_text else False)
-    return array.to_numpy(zero_copy_only=False), nulls, {}
+    return *arrow_values(arrow.read(column)), {}
+
+
+def is_of_other_library(cls: type) -> bool:
+    """Whether it publishes Arrow's interface and is no class of the libraries that we follow, nor derived from one."""
+    return arrow.is_published_by(cls) and not any(map(class_name, cls.__mro__))
+
+
+def parts_of_other(value: Any, wanted: list[str]) -> Parts:
+    contents = arrow.read(value)
+    if not contents.is_table:
+        return _other_column(contents, value, lambda: value[0])
+    names = [field.name for field in contents.field.children]
+
+    def column(name: str) -> Part | None:
+        if names.count(name) > 1:
+            _refuse_repeated(name)
+        if name not in names:
+            return None
+        with _naming(name):
+            return Part(_other_column(contents.child(names.index(name)), None, lambda: value[name][0]))
+
+    fields = {"_origin": lend(np.empty(1, np.uint8), value), "_rows": len(contents), "_width": len(names)}
+    return OTHER_TABLE, fields | {key: column(key[1:]) for key in wanted}
+
+
+def _other_column(contents: arrow.Contents, original: object, first_item: Callable[[], object]) -> Parts:
+    values, nulls = arrow_values(contents)
+    try:
+        has_scalars = hasattr(first_item(), "as_py")
+    except Exception:
+        # Python has no items here that ours could differ from.
+        has_scalars = True
+    fields = {"_origin": lend(np.empty(1, np.uint8), original), **_checked(values, nulls)}
+    return OTHER_COLUMN, fields | {"_items": "scalars" if has_scalars else "unknown"}
 
 
 def _sparse(matrix: Any) -> Fields:
@@ -178,6 +221,6 @@ def _time_maker(name: str) -> Callable[[Any], object]:
 
 
 MAKERS: dict[str, Callable[..., object]] = {
-    **dict.fromkeys((*_COLUMNS, *_TABLES, *_SPARSE), _find_original),
+    **dict.fromkeys((*_COLUMNS, *_TABLES, *_SPARSE, OTHER_COLUMN, OTHER_TABLE), _find_original),
     **{name: _time_maker(name) for name in _TIMES},
 }

@@ -92,7 +92,8 @@ class Arguments:
                 # This refuses a subclass that behaves otherwise.
                 _native.type_of(value)
             return rebuilt(value, self._convert)
-        if self._is_elementwise and hasattr(value, "__array__") and not isinstance(value, np.generic | type):
+        is_array_like = hasattr(value, "__array__") or nulls.is_arrow_column(value)
+        if self._is_elementwise and is_array_like and not isinstance(value, np.generic | type):
             return nulls.with_nans(value)
         return value
 
