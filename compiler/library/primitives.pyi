@@ -94,6 +94,12 @@ def is_python(value: Value) -> bool:
 def is_instance(value: Value) -> bool:
     """Whether it is an instance of a plain class, a dataclass or a `jitclass`."""
 
+def class_kind(value: Value) -> str:
+    """Of a user's class, "named tuple", "enum", "flag" or "other". It is empty for any other value."""
+
+def written_methods(value: Value) -> tuple[str, ...]:
+    """The special methods that the user has written for its class."""
+
 def is_array(value: Value) -> bool: ...
 def members(value: Value) -> tuple[Value, ...]:
     """A value of each type that a union may have, good only for asking about the type; or else just the value."""
@@ -177,8 +183,8 @@ def noted_by(run: Function) -> tuple[Value, ...]:
 def code_points(text: str) -> tuple[int, ...]:
     """The characters of a constant string, as constants."""
 
-def embedder_value(name: str) -> Value:
-    """What the embedder's resolver gives for a name that no Python code can spell; refused if it has none."""
+def embedder_value(name: str, default: Value = ...) -> Value:
+    """What the embedder's resolver gives for a name that no Python code can spell, or the default; else refused."""
 
 def static_range(*bounds: int) -> tuple[int, ...]:
     """`tuple(range(...))` of constants, for a loop that is unrolled."""

@@ -26,6 +26,7 @@ functions! {
     "bdtrc" => bdtrc;
     "bdtri" => bdtri;
     "bdtrik" => bdtrik;
+    "bdtrin" => bdtrin;
     "bei" => bei;
     "beip" => beip;
     "ber" => ber;
@@ -47,6 +48,8 @@ functions! {
     "chdtri" => chdtri;
     "chdtriv" => chdtriv;
     "chndtr" => chndtr;
+    "chndtridf" => UpTo(1e6, &[0, 2], chndtridf);
+    "chndtrinc" => UpTo(1e6, &[0, 1], chndtrinc);
     "chndtrix" => UpTo(1e7, &[1, 2], chndtri);
     "cosdg" => cosdg;
     "cosm1" => cosm1;
@@ -178,13 +181,21 @@ functions! {
     "mathieu_a" => UpTo(1e3, &[0], mathieu_a);
     "mathieu_b" => UpTo(1e3, &[0], mathieu_b);
     "mathieu_cem" => mathieu_cem;
+    "mathieu_modcem1" => UpTo(1e3, &[0], mathieu_modcem1);
+    "mathieu_modcem2" => UpTo(1e3, &[0], mathieu_modcem2);
+    "mathieu_modsem2" => UpTo(1e3, &[0], mathieu_modsem2);
     "mathieu_sem" => mathieu_sem;
     "modstruve" => struve_l;
     "nbdtr" => nbdtr;
     "nbdtrc" => nbdtrc;
     "nbdtri" => nbdtri;
+    "nbdtrik" => nbdtrik;
+    "nbdtrin" => nbdtrin;
     "ncfdtr" => ncfdtr;
+    "ncfdtri" => UpTo(1e6, &[0, 1, 2], ncfdtri);
     "nctdtr" => nctdtr;
+    "nctdtrinc" => UpTo(1e3, &[2], nctdtrinc);
+    "nctdtrit" => UpTo(1e3, &[1], nctdtrit);
     "ndtr" => ndtr::<C>;
     "ndtri" => ndtri;
     "ndtri_exp" => ndtri_exp;
@@ -197,6 +208,7 @@ functions! {
     "obl_rad1_cv" => oblate_radial1;
     "owens_t" => owens_t;
     "pbdv" => pbdv;
+    "pbvv" => pbvv;
     "pbwa" => pbwa;
     "pdtr" => pdtr;
     "pdtrc" => pdtrc;
@@ -235,6 +247,7 @@ functions! {
     "spherical_yn'" => UpTo(1e5, &[0], |n: u32, x: f64| sph_bessel_y_prime(n.into(), x)),
         UpTo(1e5, &[0], |n: u32, z: C| sph_bessel_y_prime(n.into(), z));
     "stdtr" => stdtr;
+    "stdtridf" => stdtridf;
     "stdtrit" => stdtri;
     "struve" => struve_h;
     "tandg" => tandg;

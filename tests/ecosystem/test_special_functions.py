@@ -14,6 +14,7 @@ from scipy.special import cython_special
 
 import kernbox as kb
 from kernbox._native import library_entries
+from kernbox._resolve import scipy_loops
 from kernbox._resolve.addresses import capsule_contents
 from support.compare import assert_same, check_kernel
 from support.source import define, doing
@@ -24,13 +25,16 @@ X = np.array([0.3, 0.55, 0.85])
 # Where the first arguments are orders, or have a domain of their own.
 LEADING = {
     **dict.fromkeys(["bdtr", "bdtrc", "bdtri", "nbdtr", "nbdtrc", "nbdtri", "lpmv"], (2, 5)),
-    **dict.fromkeys(["mathieu_a", "mathieu_b", "mathieu_cem", "mathieu_sem"], (2,)),
+    **{name: (2,) for name in UFUNCS if name.startswith("mathieu_")},
     **dict.fromkeys(["expn", "kn", "yn", "pdtri", "smirnov", "smirnovi"], (4,)),
     **{name: (3,) for name in UFUNCS if name.startswith("eval_")},
     **{name: (1, 2) for name in UFUNCS if name.startswith(("obl_", "pro_"))},
     "pro_rad1": (1, 2, "x", "1 + x"),
     "pro_rad1_cv": (1, 2, "x", "6 + x", "1 + x"),
     "bdtrik": ("x", 9),
+    "nbdtrik": ("x", 9),
+    "chndtridf": (3,),
+    "chndtrinc": (3,),
     "ndtri_exp": ("-x",),
     "nrdtrisd": (-1, 0.7),
 }
@@ -104,6 +108,24 @@ def test_the_loop_is_that_of_scipy():
     calls = [f"special.{name}({pair})" for name in ("beta", "kn") for pair in pairs]
     calls += [f"special.{name}({each})" for name in ("expit", "exp1") for each in [*numbers, "True", "np.float16(2)"]]
     check(", ".join([*calls, "special.jv(np.float32(2), 1j)", "special.hankel1(np.float32(1), 2)"]), rtol=1e-6)
+
+
+@pytest.mark.parametrize(("first", "dtype"), [("ff", np.float32), ("dd", np.float64)])
+def test_the_order_of_the_loops_is_that_of_the_running_release(monkeypatch, first, dtype):
+    assert f" beta:{special.beta.types[0][:2]} " in scipy_loops.FIRST_LOOPS
+    monkeypatch.setattr(scipy_loops, "FIRST_LOOPS", f" beta:{first} ")
+    sandboxed = kb.Sandbox().compile("from scipy import special\ndef f(a, b): return special.beta(a, b)").f
+    for kernel in kb.njit(lambda a, b: special.beta(a, b)), sandboxed:
+        assert_same(kernel(np.float32(1), np.int8(2)), dtype(0.5))
+
+
+def test_inverses_in_a_parameter():
+    p, size = np.linspace(0.02, 0.98, 9)[:, None], np.array([0.7, 4.0, 90.0])
+    check("special.bdtrin(7, x, 0.3), special.nbdtrin(7, x, 0.3), special.nbdtrik(x, y + 9, 0.3)", p, size, rtol=1e-9)
+    check("special.ncfdtri(3, y, 2, x), special.nctdtrit(y, 1, x), special.nctdtrinc(y, x, 2)", p, size, rtol=1e-6)
+    x, t = special.chndtrix(p, size, 2), special.stdtrit(size, p[5:])
+    check("special.chndtridf(x, y, 2), special.chndtrinc(x, z, y)", x, p, size, rtol=1e-9)
+    check("special.stdtridf(x, y)", p[5:], t, rtol=1e-8)
 
 
 def test_keywords_sequences_and_several_outputs():

@@ -39,7 +39,8 @@ use crate::values::{
 };
 
 /// All that the library's `embedder_value` can ask for. No identifier has a dot, so a kernel cannot name these.
-const EMBEDDER_VALUES: [&str; 3] = ["numpy.__version__", "numpy.random.mtrand._rand", "random._inst"];
+const EMBEDDER_VALUES: [&str; 4] =
+    ["kernbox._resolve.scipy_loops.FIRST_LOOPS", "numpy.__version__", "numpy.random.mtrand._rand", "random._inst"];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Question {

@@ -6,7 +6,7 @@ use kernbox_compiler::outline::{self, Text};
 use kernbox_compiler::types::Type;
 use kernbox_compiler::{Binding, Diagnostic, InputId, Location};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyType};
+use pyo3::types::{PyDict, PyString, PyType};
 use pyo3::{PyTraverseError, PyVisit};
 use rustc_hash::FxHashMap;
 
@@ -14,7 +14,7 @@ use super::description_of;
 use super::reading::Reading;
 use crate::errors::{refusal, refusal_in};
 use crate::resolve::{Captures, describe, standard_attributes};
-use crate::values::{Access, Encoder, Passing, id_of};
+use crate::values::{Access, Encoder, Passing, constant_of, id_of};
 
 /// It knows functions only by address, so its user must keep them alive.
 #[pyclass(frozen, module = "kernbox._native")]
@@ -94,15 +94,19 @@ impl Outline {
 
 #[pymethods]
 impl Outline {
-    /// `streams` are the random generators that the library asks for by name.
+    /// `given` has the random generators and the texts that the library asks for by name.
     #[new]
-    fn new(streams: &Bound<PyDict>) -> PyResult<Self> {
+    fn new(given: &Bound<PyDict>) -> PyResult<Self> {
         let (this, mut answers) = (Self::default(), outline::Outline::default());
-        answers.standard_attributes = standard_attributes(streams.py())?.clone();
-        for (name, stream) in streams {
-            let answer = match this.input(&stream, Access::ReadOnlyCopy) {
+        answers.standard_attributes = standard_attributes(given.py())?.clone();
+        for (name, value) in given {
+            let binding = match value.is_instance_of::<PyString>() {
+                true => constant_of(&value).map(Binding::Constant),
+                false => this.input(&value, Access::ReadOnlyCopy),
+            };
+            let answer = match binding {
                 Ok(binding) => Ok(binding),
-                Err(error) => Err(refusal_in(streams.py(), &error).ok_or(error)?),
+                Err(error) => Err(refusal_in(given.py(), &error).ok_or(error)?),
             };
             answers.define(None, name.extract::<&str>()?.into(), answer);
         }

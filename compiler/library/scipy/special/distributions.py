@@ -24,6 +24,11 @@ def bdtrik(y: Scalar, n: Scalar, p: Scalar) -> Scalar:
     return evaluate("bdtrik", ("fff", "ddd"), y, n, p)
 
 
+@ufunc("scipy.special.bdtrin")
+def bdtrin(k: Scalar, y: Scalar, p: Scalar) -> Scalar:
+    return evaluate("bdtrin", ("fff", "ddd"), k, y, p)
+
+
 @ufunc("scipy.special.boxcox")
 def boxcox(x: Scalar, lmbda: Scalar) -> Scalar:
     return evaluate("boxcox", ("ff", "dd"), x, lmbda)
@@ -67,6 +72,16 @@ def chdtriv(p: Scalar, x: Scalar) -> Scalar:
 @ufunc("scipy.special.chndtr")
 def chndtr(x: Scalar, df: Scalar, nc: Scalar) -> Scalar:
     return evaluate("chndtr", ("fff", "ddd"), x, df, nc)
+
+
+@ufunc("scipy.special.chndtridf")
+def chndtridf(x: Scalar, p: Scalar, nc: Scalar) -> Scalar:
+    return evaluate("chndtridf", ("fff", "ddd"), x, p, nc)
+
+
+@ufunc("scipy.special.chndtrinc")
+def chndtrinc(x: Scalar, df: Scalar, p: Scalar) -> Scalar:
+    return evaluate("chndtrinc", ("fff", "ddd"), x, df, p)
 
 
 @ufunc("scipy.special.chndtrix")
@@ -154,14 +169,39 @@ def nbdtri(k: Scalar, n: Scalar, y: Scalar) -> Scalar:
     return evaluate("nbdtri", ("lld", "fff", "ddd"), k, n, y)
 
 
+@ufunc("scipy.special.nbdtrik")
+def nbdtrik(y: Scalar, n: Scalar, p: Scalar) -> Scalar:
+    return evaluate("nbdtrik", ("fff", "ddd"), y, n, p)
+
+
+@ufunc("scipy.special.nbdtrin")
+def nbdtrin(k: Scalar, y: Scalar, p: Scalar) -> Scalar:
+    return evaluate("nbdtrin", ("fff", "ddd"), k, y, p)
+
+
 @ufunc("scipy.special.ncfdtr")
 def ncfdtr(dfn: Scalar, dfd: Scalar, nc: Scalar, f: Scalar) -> Scalar:
     return evaluate("ncfdtr", ("ffff", "dddd"), dfn, dfd, nc, f)
 
 
+@ufunc("scipy.special.ncfdtri")
+def ncfdtri(dfn: Scalar, dfd: Scalar, nc: Scalar, p: Scalar) -> Scalar:
+    return evaluate("ncfdtri", ("ffff", "dddd"), dfn, dfd, nc, p)
+
+
 @ufunc("scipy.special.nctdtr")
 def nctdtr(df: Scalar, nc: Scalar, t: Scalar) -> Scalar:
     return evaluate("nctdtr", ("fff", "ddd"), df, nc, t)
+
+
+@ufunc("scipy.special.nctdtrinc")
+def nctdtrinc(df: Scalar, p: Scalar, t: Scalar) -> Scalar:
+    return evaluate("nctdtrinc", ("fff", "ddd"), df, p, t)
+
+
+@ufunc("scipy.special.nctdtrit")
+def nctdtrit(df: Scalar, nc: Scalar, p: Scalar) -> Scalar:
+    return evaluate("nctdtrit", ("fff", "ddd"), df, nc, p)
 
 
 @ufunc("scipy.special.ndtri")
@@ -222,6 +262,11 @@ def smirnovi(n: Scalar, p: Scalar) -> Scalar:
 @ufunc("scipy.special.stdtr")
 def stdtr(df: Scalar, t: Scalar) -> Scalar:
     return evaluate("stdtr", ("ff", "dd"), df, t)
+
+
+@ufunc("scipy.special.stdtridf")
+def stdtridf(p: Scalar, t: Scalar) -> Scalar:
+    return evaluate("stdtridf", ("ff", "dd"), p, t)
 
 
 @ufunc("scipy.special.stdtrit")

@@ -15,6 +15,7 @@ from ...primitives import (
     code_points,
     describe,
     dtype_of,
+    embedder_value,
     host,
     is_number,
     is_python,
@@ -58,13 +59,27 @@ def _takes(loop: str, operands: tuple[Scalar, ...], is_exact: bool) -> bool:
     return answer
 
 
+def _is_single(loop: str) -> bool:
+    return "f" in loop or "F" in loop
+
+
+def _in_running_order(name: str, loops: Loops) -> Loops:
+    """The library has the order of SciPy 1.17. Another release may have the other precision first."""
+    firsts = embedder_value("kernbox._resolve.scipy_loops.FIRST_LOOPS", "")
+    for first in loops[1:]:
+        if f" {name}:{first} " in firsts:
+            singles, doubles = (tuple(loop for loop in loops if _is_single(loop) == each) for each in (True, False))
+            return singles + doubles if _is_single(first) else doubles + singles
+    return loops
+
+
 def converted(name: str, loops: Loops, operands: tuple[Value, ...]) -> tuple[Scalar, ...]:
     """The operands in the types of the loop that takes them."""
     for x in operands:
         if not is_number(x):
             refuse(f"scipy.special.{name} takes numbers, not {describe(x)}", "pass numbers or arrays of numbers")
     for is_exact in (True, False):
-        for loop in loops:
+        for loop in _in_running_order(name, loops):
             if _takes(loop, operands, is_exact):
                 dtypes = _dtypes(loop)
                 return tuple(cast(operands[place], dtypes[place]) for place in static_range(len(operands)))

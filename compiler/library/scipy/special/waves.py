@@ -99,6 +99,21 @@ def mathieu_cem(m: Scalar, q: Scalar, x: Scalar) -> Value:
     return evaluate("mathieu_cem", ("fff", "ddd"), m, q, x, count=2)
 
 
+@ufunc("scipy.special.mathieu_modcem1")
+def mathieu_modcem1(m: Scalar, q: Scalar, x: Scalar) -> Value:
+    return evaluate("mathieu_modcem1", ("fff", "ddd"), m, q, x, count=2)
+
+
+@ufunc("scipy.special.mathieu_modcem2")
+def mathieu_modcem2(m: Scalar, q: Scalar, x: Scalar) -> Value:
+    return evaluate("mathieu_modcem2", ("fff", "ddd"), m, q, x, count=2)
+
+
+@ufunc("scipy.special.mathieu_modsem2")
+def mathieu_modsem2(m: Scalar, q: Scalar, x: Scalar) -> Value:
+    return evaluate("mathieu_modsem2", ("fff", "ddd"), m, q, x, count=2)
+
+
 @ufunc("scipy.special.mathieu_sem")
 def mathieu_sem(m: Scalar, q: Scalar, x: Scalar) -> Value:
     return evaluate("mathieu_sem", ("fff", "ddd"), m, q, x, count=2)
@@ -132,6 +147,11 @@ def obl_rad1_cv(m: Scalar, n: Scalar, c: Scalar, cv: Scalar, x: Scalar) -> Value
 @ufunc("scipy.special.pbdv")
 def pbdv(v: Scalar, x: Scalar) -> Value:
     return evaluate("pbdv", ("ff", "dd"), v, x, count=2)
+
+
+@ufunc("scipy.special.pbvv")
+def pbvv(v: Scalar, x: Scalar) -> Value:
+    return evaluate("pbvv", ("ff", "dd"), v, x, count=2)
 
 
 @ufunc("scipy.special.pbwa")

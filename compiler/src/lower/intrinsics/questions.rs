@@ -4,7 +4,7 @@ use crate::lower::flow::{COUNTED, Exception};
 use crate::lower::rounds::Lesson;
 use crate::lower::value::Value;
 use crate::lower::{Flow, Lowering};
-use crate::types::{Constant, DType, Layout, Type};
+use crate::types::{Constant, DType, HostClassKind, Layout, Type};
 
 impl Lowering<'_> {
     pub(super) fn question(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
@@ -109,10 +109,13 @@ impl Lowering<'_> {
             ("code_points", [text]) => {
                 Value::tuple(self.require_text(text)?.chars().map(|character| self.int(u32::from(character).into())))
             }
-            ("embedder_value", [name]) => {
+            ("embedder_value", [name, default @ ..]) => {
                 let (name, kernel) = (self.require_text(name)?, self.request.function);
                 let answer = self.resolver.name(kernel, name);
                 let binding = answer.map_err(|refusal| self.refused(refusal))?;
+                if let (None, [default]) = (&binding, default) {
+                    return Ok(Some(default.clone()));
+                }
                 let unavailable = || {
                     self.error(
                         "unsupported",
@@ -145,6 +148,17 @@ impl Lowering<'_> {
                 self.resume(machine, is_closing)?
             }
             ("fields", [value]) => Value::tuple(self.key_parts(value)?),
+            ("class_kind", [value]) => Value::text(match value.host_class().map(|class| &class.kind) {
+                Some(HostClassKind::NamedTuple { .. }) => "named tuple",
+                Some(HostClassKind::Enum { is_flag: true, .. }) => "flag",
+                Some(HostClassKind::Enum { .. }) => "enum",
+                Some(_) => "other",
+                None => "",
+            }),
+            ("written_methods", [value]) => {
+                let names = value.host_class().into_iter().flat_map(|class| &class.special_methods);
+                Value::tuple(names.map(|name| Value::text(name)))
+            }
             ("is_instance", [value]) => self.bool(value.ty.instance_class().is_some()),
             ("call_body", [kernel, arguments @ ..]) => {
                 let callee = self.callee(kernel)?;

@@ -112,6 +112,11 @@ impl Reader<'_> {
             );
             added.push(Member { name: name.into(), role: Role::Generated, value: self.generated(name, text)? });
         }
+        if is_on("repr") {
+            // An exported module has no Python to write an instance, so the library does.
+            let value = Value::texts(&names_where(|it| it.is_stored && it.is_shown));
+            added.push(Member { name: "_kernbox_shown".into(), role: Role::Constant, value });
+        }
         class.members.extend(added.into_iter().filter(|member| body.get(&member.name).is_none()));
         if class.options["init"] {
             class.description.parameters = [positional, keywords].concat();

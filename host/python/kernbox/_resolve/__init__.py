@@ -1,3 +1,3 @@
 """What Python's functions, classes and objects mean to the compiler. The native resolver asks."""
 
-__all__ = ["addresses", "classes", "functions", "objects"]
+__all__ = ["addresses", "classes", "functions", "objects", "scipy_loops"]

@@ -146,7 +146,9 @@ def stand_in_for(function: Any) -> Function | None:
     if found := re.match(r"(\w+\.)*array_api_compat(?=\.)", module):
         package = found[0]
     else:
-        copies = {"scipy._lib._array_api": "scipy._lib", "sklearn.utils._array_api": "sklearn.externals"}
+        # SciPy 1.18 has moved its copy.
+        scipys = "scipy._external" if "scipy._external.array_api_compat" in sys.modules else "scipy._lib"
+        copies = {"scipy._lib._array_api": scipys, "sklearn.utils._array_api": "sklearn.externals"}
         package = f"{copies.get(module)}.array_api_compat"
     namespace = sys.modules.get(f"{package}.numpy")
     return None if namespace is None else _stand_in(namespace, function, getattr(function, "__name__", ""))

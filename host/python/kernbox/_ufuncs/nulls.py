@@ -1,4 +1,4 @@
-"""Finds the nulls of masked arrays and of the columns of pandas, Polars and Arrow. What lies under a null is arbitrary."""
+"""Finds the nulls of masked arrays and of pandas, Polars and Arrow. What lies under a null is arbitrary."""
 
 from __future__ import annotations
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from kernbox import _native
 from kernbox._kernel import Kernel, drop_specializations
+from kernbox._resolve import scipy_loops
 from kernbox._running.output import LimitedOutput
 from kernbox._ufuncs import GufuncKernel, UfuncKernel
 from kernbox.errors import CompileError
@@ -67,11 +68,13 @@ def load(
     text: str, filename: str, first_line: int, rules: Rules, earlier: Earlier | None = None
 ) -> tuple[dict[str, SandboxKernel], dict[str, type]]:
     """The kernels and the classes of a text by name."""
-    streams: dict[str, Any] = {}
+    given: dict[str, Any] = {"numpy.__version__": np.__version__}
+    if ("scipy" in text or earlier) and hasattr(scipy_loops, "FIRST_LOOPS"):
+        given[f"{scipy_loops.__name__}.FIRST_LOOPS"] = scipy_loops.FIRST_LOOPS
     if "random" in text or earlier:
         # These only stand for the global streams. Each call gets new ones.
-        streams = dict(zip(STREAMS, (np.random.mtrand._rand, vars(random)["_inst"])))
-    rules.outline, loader = _native.Outline(streams), _Loader(rules, earlier)
+        given |= dict(zip(STREAMS, (np.random.mtrand._rand, vars(random)["_inst"])))
+    rules.outline, loader = _native.Outline(given), _Loader(rules, earlier)
     with LimitedOutput(rules.box.output, capture=True):
         definitions, rules.constant_bytes = rules.outline.read(
             (filename, first_line, text), rules.box.memory, rules.compile_timeout, loader
