@@ -35,7 +35,10 @@ def test_format_specifications_and_their_errors(tmp_path):
     layouts = ["", "", "", "<", "^", "=", "*>", "0=", "😀^"], ["", "", "+", " ", "-"], [""] * 9 + ["z"], ["", "", "#"]
     sizes = ["", "", "0"], ["", "1", "9", "12"], ["", "", "", ",", "_"], ["", "", "", ".0", ".1", ".3", ".17"]
     specifications = chosen(0, 200, *layouts, *sizes, ["", "", "", *"bcdeEfFgGnosxX%"]) + "|.|,_|dd|s|.2|^7|05"
+    # From Python 3.14 on, the digits of a fraction can be grouped.
+    specifications += "|._|.,f|020,.7_f|._e|.9_g|.5_%|._x|._n|.__|.,_|._ff|#.0_f"
     templates = chosen(1, 80, "%", ["", "", *"-+ #0", "+0", "#0"], ["", "8"], ["", ".0", ".3"], "diuoxXeEfFgGsra")
+    templates += "|%|%%|%s %s|%y|%c|😀%5.2y|%!|%'|%é|%\t"
     source = f"""
 def show(value):
     for text in {specifications!r}.split("|"):
@@ -43,7 +46,7 @@ def show(value):
             print(text, format(value, text))
         except (ValueError, OverflowError, TypeError) as error:
             print(text, error)
-    for text in {templates + "|%|%%|%s %s|%y"!r}.split("|"):
+    for text in {templates!r}.split("|"):
         try:
             print(text, text % (value,))
         except (ValueError, OverflowError, TypeError) as error:

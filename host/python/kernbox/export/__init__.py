@@ -11,6 +11,7 @@ import functools
 import json
 import random
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -125,6 +126,7 @@ class Export:
         wasm, fused = _native.without_relaxed_simd(self._compiled.wasm, _software_fma)
         manifest = {
             "format": self._format(),
+            "python": sys.version_info.minor,
             "name": self._name,
             "parameters": self._parameters,
             "inputs": [_input(ty, value, stored) for ty, value in facts["inputs"]],

@@ -22,7 +22,7 @@ export const shownAs = (name, fields = {}) => ({ name, dtype: "", release: 0, sh
 
 const isComplex = (/** @type {Shown} */ { value }) => value?.im !== undefined;
 const isInteger = (/** @type {Shown} */ { value }) => typeof value === "bigint" || typeof value === "boolean";
-const plain = () => specificationOf("", "float", "");
+const plain = () => specificationOf("", "float", "", 0);
 
 /** Of an array without dimensions, its element. */
 const alone = (/** @type {Shown} */ shown) =>
@@ -84,9 +84,9 @@ export const CONVERSIONS = { s: strOf, r: reprOf, a: (shown) => asAscii(reprOf(s
 const unknownCode = (/** @type {string} */ type, /** @type {string} */ name) =>
   invalid(`Unknown format code '${type}' for object of type '${name}'`);
 
-/** @param {string} value @param {string} text @param {string} name */
-function formatText(value, text, name) {
-  const specification = specificationOf(text, name, "s");
+/** @param {string} value @param {string} text @param {string} name @param {number} python */
+function formatText(value, text, name, python) {
+  const specification = specificationOf(text, name, "s", python);
   const { type, sign, dropsMinusZero, isAlternate, align, precision } = specification;
   if (type !== "s") throw unknownCode(type, name);
   const wrong =
@@ -103,14 +103,14 @@ function formatText(value, text, name) {
   return padded("", [...value].slice(0, precision ?? undefined).join(""), specification);
 }
 
-function characterAt(/** @type {bigint} */ point) {
-  if (point < 0 || point > 0x10ffff) throw new PythonError("OverflowError", "%c arg not in range(0x110000)");
+function characterAt(/** @type {bigint} */ point, subject = "%c arg") {
+  if (point < 0 || point > 0x10ffff) throw new PythonError("OverflowError", `${subject} not in range(0x110000)`);
   return String.fromCodePoint(Number(point));
 }
 
-/** @param {bigint} value @param {string} text @param {string} name */
-function formatInteger(value, text, name) {
-  const specification = specificationOf(text, name, "d");
+/** @param {bigint} value @param {string} text @param {string} name @param {number} python */
+function formatInteger(value, text, name, python) {
+  const specification = specificationOf(text, name, "d", python);
   const { type, precision, dropsMinusZero, sign, isAlternate } = specification;
   if ("eEfFgG%".includes(type)) return floatText(Number(value), specification);
   if (!"bcdnoxX".includes(type)) throw unknownCode(type, name);
@@ -122,9 +122,9 @@ function formatInteger(value, text, name) {
   return padded("", characterAt(value), specification);
 }
 
-/** @param {{ re: number, im: number }} value @param {string} text */
-function formatComplex({ re, im }, text) {
-  const specification = specificationOf(text, "complex", "");
+/** @param {{ re: number, im: number }} value @param {string} text @param {number} python */
+function formatComplex({ re, im }, text, python) {
+  const specification = specificationOf(text, "complex", "", python);
   const { type, fill, align } = specification;
   if (!"eEfFgGn".includes(type)) throw unknownCode(type, "complex");
   if (fill === "0") throw invalid("Zero padding is not allowed in complex format specifier");
@@ -135,18 +135,18 @@ function formatComplex({ re, im }, text) {
   return padded("", type ? both : Object.is(re, 0) ? `${part(im)}j` : `(${both})`, specification);
 }
 
-/** @param {Shown} given @param {string} text */
-export function formatValue(given, text) {
+/** @param {Shown} given @param {string} text @param {number} python */
+export function formatValue(given, text, python) {
   const shown = alone(given);
   const { name, value } = shown;
   // NumPy formats its numbers as Python's.
   if (text === "") return strOf(value === undefined ? shown : { ...shown, dtype: "" });
-  if (isInteger(shown)) return formatInteger(BigInt(value), text, typeof value === "boolean" ? "bool" : "int");
-  if (isComplex(shown)) return formatComplex(value, text);
-  if (name.includes("str")) return formatText(value, text, name);
+  if (isInteger(shown)) return formatInteger(BigInt(value), text, typeof value === "boolean" ? "bool" : "int", python);
+  if (isComplex(shown)) return formatComplex(value, text, python);
+  if (name.includes("str")) return formatText(value, text, name, python);
   if (typeof value !== "number")
     throw new PythonError("TypeError", `unsupported format string passed to ${name}.__format__`);
-  const specification = specificationOf(text, "float", "");
+  const specification = specificationOf(text, "float", "", python);
   if (!"eEfFgGn%".includes(specification.type)) throw unknownCode(specification.type, "float");
   return floatText(value, specification);
 }
@@ -169,8 +169,8 @@ function itemOf({ name, items }, key) {
 
 const FIELD = /\{\{|\}\}|\{([^{}!:[.]*)((?:\[[^\]]*\]|\.[^{}!:[]*)*)(?:!(.))?(?::((?:[^{}]|\{[^{}]*\})*))?\}|[{}]/gsu;
 
-/** @param {string} template @param {Shown[]} values */
-export function formatTemplate(template, values) {
+/** @param {string} template @param {Shown[]} values @param {number} python */
+export function formatTemplate(template, values, python) {
   let [position, isManual] = [0, false];
   /** @returns {string} */
   const filled = (/** @type {string} */ text) =>
@@ -193,64 +193,110 @@ export function formatTemplate(template, values) {
       for (const [, key] of path.matchAll(/\[(.*?)\]/g)) shown = itemOf(shown, key);
       const convert = CONVERSIONS[conversion];
       if (conversion && !convert) throw invalid(`Unknown conversion specifier ${conversion}`);
-      return formatValue(convert ? shownAs("str", { value: convert(shown) }) : shown, filled(specification));
+      return formatValue(convert ? shownAs("str", { value: convert(shown) }) : shown, filled(specification), python);
     });
   return filled(template);
 }
 
-/** @param {Shown} shown @param {string} type */
+/** `argument` is how Python names it, which it does from 3.15 on. @param {string} argument @param {string} type @param {Shown} shown @param {number} python */
+function wrongArgument(argument, type, { name, value }, python) {
+  const wanted =
+    type === "c" ? "an integer or a unicode character" : "oxX".includes(type) ? "an integer" : "a real number";
+  const found = type === "c" && name.includes("str") ? `a string of length ${[...value].length}` : name;
+  const complaint = (/** @type {string} */ message) => new PythonError("TypeError", message);
+  if (python >= 15) return complaint(`${argument}: %${type} requires ${wanted}, not ${found}`);
+  if (type === "c")
+    return complaint(
+      python >= 14 ? `%c requires an int or a unicode character, not ${found}` : "%c requires int or char",
+    );
+  return complaint(
+    "diuoxX".includes(type)
+      ? `%${type} format: ${wanted} is required, not ${name}`
+      : `must be real number, not ${name}`,
+  );
+}
+
+/** @param {string} type @param {number} start @param {number} end @param {number} python */
+function unknownConversion(type, start, end, python) {
+  const code = (type.codePointAt(0) ?? 0).toString(16);
+  if (python < 15) {
+    const shown = /[ -~]/.test(type) ? type : "?";
+    return invalid(type ? `unsupported format character '${shown}' (0x${code}) at index ${end}` : "incomplete format");
+  }
+  if (/[a-z]/i.test(type)) return invalid(`unsupported format %${type} at position ${start}`);
+  const point = `U+${code.toUpperCase().padStart(4, "0")}`;
+  const shown = /[ -~]/.test(type)
+    ? type === "'"
+      ? `"'"`
+      : `'${type}'`
+    : /[\p{C}\p{Z}]/u.test(type)
+      ? point
+      : `'${type}' (${point})`;
+  return invalid(
+    `stray % at position ${start}${type && ` or unexpected format character ${shown} at position ${end}`}`,
+  );
+}
+
+/** Null if the conversion does not take such a value. @param {Shown} shown @param {string} type */
 function integerFor(shown, type) {
   const { name, value } = shown;
   const takesFloats = "diu".includes(type);
   if (isInteger(shown) && (takesFloats || name !== "numpy.bool")) return BigInt(value);
-  if (typeof value !== "number" || !takesFloats) {
-    throw new PythonError(
-      "TypeError",
-      `%${type} format: ${takesFloats ? "a real number" : "an integer"} is required, not ${name}`,
-    );
-  }
+  if (typeof value !== "number" || !takesFloats) return null;
   if (Number.isNaN(value)) throw invalid("cannot convert float NaN to integer");
   if (!Number.isFinite(value)) throw new PythonError("OverflowError", "cannot convert float infinity to integer");
   return BigInt(Math.trunc(value));
 }
 
-/** `template % given`. @param {string} template @param {Shown} given */
-export function interpolate(template, given) {
+/** `template % given`. @param {string} template @param {Shown} given @param {number} python */
+export function interpolate(template, given, python) {
   const values = given.name === "tuple" ? [...given.items] : [given];
+  const count = values.length;
+  const miscounted = (/** @type {string} */ message, /** @type {string} */ counts) =>
+    new PythonError("TypeError", python >= 15 ? `${message} (${counts})` : message);
   const result = template.replace(
     /%%|%([-+ #0]*)(\d*)(\.\d*)?[hlL]?(.?)/gsu,
     (match, flags, width, point, type, at) => {
       if (match === "%%") return "%";
-      if (type === "") throw invalid("incomplete format");
+      const unknown = () => {
+        const start = [...template.slice(0, at)].length;
+        return unknownConversion(type, start, start + [...match].length - 1, python);
+      };
+      if (type === "") throw unknown();
       if ("*(".includes(type))
         throw new PythonError("BeyondLimit", "a template in a kernel cannot have `%*` or `%(name)`; use an f-string");
-      if (values.length === 0) throw new PythonError("TypeError", "not enough arguments for format string");
+      if (values.length === 0) throw miscounted("not enough arguments for format string", `got ${count}`);
       const [shown, convert, isLeft] = [values.shift(), CONVERSIONS[type], flags.includes("-")];
       const precision = point ? boundedWidth(point.slice(1)) : null;
       const ofText = { ...plain(), align: isLeft ? "<" : ">", width: boundedWidth(width) };
       if (convert) return padded("", [...convert(shown)].slice(0, precision ?? undefined).join(""), ofText);
       const { name, value } = alone(shown);
+      const argument = `format argument${given.name === "tuple" ? ` ${count - values.length}` : ""}`;
+      const wrong = () => wrongArgument(argument, type, alone(shown), python);
       if (type === "c") {
         if (name.includes("str") && [...value].length === 1) return padded("", value, ofText);
-        if (!isInteger(shown) || name === "numpy.bool") throw new PythonError("TypeError", "%c requires int or char");
-        return padded("", characterAt(BigInt(value)), ofText);
+        if (!isInteger(shown) || name === "numpy.bool") throw wrong();
+        return padded("", characterAt(BigInt(value), python >= 15 ? `${argument}: %c argument` : undefined), ofText);
       }
       const sign = flags.includes("+") ? "+" : flags.includes(" ") ? " " : "";
       const zeros = flags.includes("0") && !isLeft ? { fill: "0", align: "=" } : {};
       const specification = { ...ofText, ...zeros, sign, isAlternate: flags.includes("#"), precision, type };
-      if ("diuoxX".includes(type)) return integerText(integerFor(alone(shown), type), specification);
-      if (!"eEfFgG".includes(type)) {
-        const code = type.codePointAt(0).toString(16);
-        throw invalid(`unsupported format character '${type}' (0x${code}) at index ${at + match.length - 1}`);
+      if ("diuoxX".includes(type)) {
+        const whole = integerFor(alone(shown), type);
+        if (whole === null) throw wrong();
+        return integerText(whole, specification);
       }
-      if (typeof value !== "number" && !isInteger(alone(shown)))
-        throw new PythonError("TypeError", `must be real number, not ${name}`);
+      if (!"eEfFgG".includes(type)) throw unknown();
+      if (typeof value !== "number" && !isInteger(alone(shown))) throw wrong();
       return floatText(Number(value), specification);
     },
   );
   // Python takes anything that has items for a mapping, of which none need be used.
   if (values.length > 0 && !/list|dict|bytes|ndarray/.test(given.name)) {
-    throw new PythonError("TypeError", "not all arguments converted during string formatting");
+    throw miscounted(
+      "not all arguments converted during string formatting",
+      `required ${count - values.length}, got ${count}`,
+    );
   }
   return result;
 }

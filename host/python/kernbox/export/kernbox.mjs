@@ -24,7 +24,7 @@ import { ROUTINES } from "./routines.mjs";
  * @typedef {{ class: string, template: string | null, details: Type[], line: number | null }} ErrorSite
  * @typedef {{ format: number, name: string, parameters: { name: string, type: Type }[], result: Type,
  *   inputs: { type: Type, value: any, entropy?: number }[], slots: (number | "constants" | null)[], errors: ErrorSite[],
- *   fused: [number, number][], routines?: Record<number, string>,
+ *   fused: [number, number][], routines?: Record<number, string>, python?: number,
  *   obstacles: { message: string, line: number | null }[] }} Manifest
  * @typedef {((...values: unknown[]) => unknown) & { manifest: Manifest }} Kernel
  */
@@ -431,11 +431,12 @@ function detail(type, value) {
   return shownAs("str", { value: type.kind === "array" ? `[${value.data.join(" ")}]` : value });
 }
 
-/** @param {ErrorSite} site @param {bigint[]} words @param {Heap} heap */
-function raised({ class: name, template, details, line }, words, heap) {
+/** @param {ErrorSite} site @param {bigint[]} words @param {Heap} heap @param {number} python */
+function raised({ class: name, template, details, line }, words, heap, python) {
   const next = reader(words);
   const shown = details.map((type) => detail(type, decode(type, next, heap, true)));
-  return new KernelError(name, template === null ? shown.map(strOf).join(", ") : formatTemplate(template, shown), line);
+  const message = template === null ? shown.map(strOf).join(", ") : formatTemplate(template, shown, python);
+  return new KernelError(name, message, line);
 }
 
 /**
@@ -545,6 +546,7 @@ export async function load(source, { memory = 2 ** 32, tagged = false, print } =
     },
     print: print ?? output.print,
     layers: new Uint8Array(section("kernbox.layers")),
+    python: manifest.python ?? 11,
   };
   function serve(/** @type {bigint | undefined} */ number, /** @type {bigint[]} */ words) {
     const routine = ROUTINES[manifest.routines?.[Number(number)] ?? ""];
@@ -575,7 +577,7 @@ export async function load(source, { memory = 2 ** 32, tagged = false, print } =
     pop: () => pop(),
     fail(site, first, second) {
       const error = /** @type {ErrorSite} */ (manifest.errors[Number(site)]);
-      throw raised(error, pushed.length > 0 ? pushed : [first, second], heap);
+      throw raised(error, pushed.length > 0 ? pushed : [first, second], heap, surroundings.python);
     },
   };
   const { exports } = await WebAssembly.instantiate(module, { kernbox: runtime });

@@ -67,11 +67,11 @@ export const isNegative = (/** @type {number} */ value) => value < 0 || Object.i
 
 /**
  * @typedef {{ fill: string, align: string, sign: string, dropsMinusZero: boolean, isAlternate: boolean, width: number,
- *   grouping: string, precision: number | null, type: string }} Specification
+ *   grouping: string, precision: number | null, fractionGrouping: string, type: string }} Specification
  */
 
 const MAX_WIDTH = 100_000;
-const SPECIFICATION = /^(?:(.)?([<>=^]))?([-+ ])?(z)?(#)?(0)?(\d*)([,_]{0,2})(\.\d*)?(.*)$/su;
+const SPECIFICATION = /^(?:(.)?([<>=^]))?([-+ ])?(z)?(#)?(0)?(\d*)([,_]{0,2})(?:(\.\d*)(,_|_,|[,_])?)?(.*)$/su;
 
 export function invalid(/** @type {string} */ message) {
   return new PythonError("ValueError", message);
@@ -82,20 +82,21 @@ export function boundedWidth(/** @type {string} */ digits) {
   throw new PythonError("BeyondLimit", `a width or precision in a kernel can be at most ${MAX_WIDTH}`);
 }
 
-/** @param {string} text @param {string} className @param {"s" | "d" | ""} usualType @returns {Specification} */
-export function specificationOf(text, className, usualType) {
-  const [, fill, align, sign = "", z, hash, zero, width = "", grouping = "", point, rest = ""] =
+/** @param {string} text @param {string} className @param {"s" | "d" | ""} usualType @param {number} python @returns {Specification} */
+export function specificationOf(text, className, usualType, python) {
+  const [, fill, align, sign = "", z, hash, zero, width = "", grouping = "", point = "", marks = "", last = ""] =
     SPECIFICATION.exec(text) ?? [];
+  const [fractionGrouping, rest] = python >= 14 ? [marks, last] : ["", marks + last];
   const type = rest || usualType;
-  if (grouping.length > 1) {
-    const [first, second] = grouping;
+  for (const [first, second] of [grouping, fractionGrouping].filter((one) => one.length > 1)) {
     throw invalid(first === second ? `Cannot specify '${first}' with '${first}'.` : "Cannot specify both ',' and '_'.");
   }
-  if (point === ".") throw invalid("Format specifier missing precision");
+  if (point === "." && !fractionGrouping) throw invalid("Format specifier missing precision");
   if ([...rest].length > 1) throw invalid(`Invalid format specifier '${text}' for object of type '${className}'`);
   if (grouping && !(grouping === "_" ? "deEfFgG%boxX" : "deEfFgG%").includes(type)) {
     throw invalid(`Cannot specify '${grouping}' with '${type}'.`);
   }
+  if (fractionGrouping && type === "n") throw invalid(`Cannot specify '${fractionGrouping}' with 'n'.`);
   return {
     fill: fill ?? (zero ? "0" : " "),
     align: align ?? (usualType === "s" ? "<" : zero ? "=" : ">"),
@@ -104,7 +105,8 @@ export function specificationOf(text, className, usualType) {
     isAlternate: Boolean(hash),
     width: boundedWidth(width),
     grouping,
-    precision: point ? boundedWidth(point.slice(1)) : null,
+    precision: point.length > 1 ? boundedWidth(point.slice(1)) : null,
+    fractionGrouping,
     type,
   };
 }
@@ -158,7 +160,7 @@ function floatParts(/** @type {number} */ size, /** @type {Specification} */ spe
 
 /** `keepsPoint` is false for a part of a complex number. @param {number} given @param {Specification} specification */
 export function floatText(given, specification, keepsPoint = true) {
-  const { type, isAlternate, dropsMinusZero } = specification;
+  const { type, isAlternate, dropsMinusZero, fractionGrouping } = specification;
   const value = type === "%" ? given * 100 : given;
   const cased = (/** @type {string} */ text) =>
     (/[EFG]/.test(type) ? text.toUpperCase() : text) + (type === "%" ? type : "");
@@ -166,5 +168,6 @@ export function floatText(given, specification, keepsPoint = true) {
     return laidOut(value < 0, "", "", cased(Number.isNaN(value) ? "nan" : "inf"), specification);
   const [whole, fraction, exponent] = floatParts(Math.abs(value), specification, keepsPoint);
   const hasMinus = isNegative(value) && !(dropsMinusZero && /^0*$/.test(whole + fraction));
-  return laidOut(hasMinus, "", whole, cased((fraction || isAlternate ? "." : "") + fraction + exponent), specification);
+  const grouped = fraction.replace(/\d{3}(?=\d)/g, `$&${fractionGrouping}`);
+  return laidOut(hasMinus, "", whole, cased((fraction || isAlternate ? "." : "") + grouped + exponent), specification);
 }

@@ -5,9 +5,9 @@ import { invalid, PythonError } from "./numerals.mjs";
 import { parseReal, parseWhole, TEXT_METHODS } from "./text_methods.mjs";
 
 /**
- * What a routine may use of the call that it is in.
+ * What a routine may use of the call that it is in. `python` is 14 for a module that Python 3.14 exported.
  * @typedef {{ bytes(handle: bigint): Uint8Array<ArrayBuffer>, text(words: bigint[]): string, newText(text: string): bigint[],
- *   print(text: string): void, layers: Uint8Array }} Surroundings
+ *   print(text: string): void, layers: Uint8Array, python: number }} Surroundings
  */
 
 /** The library knows each of these by its position from 1. */
@@ -68,9 +68,11 @@ function format([handle = 0n, offset], call) {
     return [BigInt(whole !== null), BigInt(fits), fits ? whole : 0n];
   }
   try {
-    if (routine === "format") return [0n, ...call.newText(formatValue(first, second.value))];
+    if (routine === "format") return [0n, ...call.newText(formatValue(first, second.value, call.python))];
     const text =
-      routine === "interpolate" ? interpolate(first.value, second) : formatTemplate(first.value, second.items);
+      routine === "interpolate"
+        ? interpolate(first.value, second, call.python)
+        : formatTemplate(first.value, second.items, call.python);
     return [0n, ...call.newText(text)];
   } catch (error) {
     if (!(error instanceof PythonError)) throw error;
