@@ -63,6 +63,11 @@ def _sign_mask(a: Scalar) -> Scalar:
     return a >> (8 * dtype_of(a).itemsize - 1)
 
 
+def _divided_by_zero(earlier: str, message: str = "division by zero") -> None:
+    """Python 3.14 has changed the messages."""
+    raise ZeroDivisionError(message if python_release() >= 14 else earlier)
+
+
 @implements("hook.divide_ints")
 def divide_ints(a: Scalar, b: Scalar) -> Scalar:
     """`a / b` of Python ints, which is rounded once even where they do not fit in a float."""
@@ -90,13 +95,13 @@ def _rounded_ratio(a: Scalar, b: Scalar) -> Scalar:
 def floor_divide(a: Scalar, b: Scalar) -> Scalar:
     if kind(a) == "f":
         if raises_errors(a, b) and b == 0.0:
-            raise ZeroDivisionError("float floor division by zero")
+            _divided_by_zero("float floor division by zero")
         return floor_divmod(widened(promote(a)), widened(promote(b)))[0]
     if _is_constant_power_of_two(b):
         return a >> trailing_zeros(b)
     if b == 0:
         if raises_errors(a, b):
-            raise ZeroDivisionError("integer division or modulo by zero")
+            _divided_by_zero("integer division or modulo by zero")
         return b
     if kind(a) == "u":
         return quotient(a, b)
@@ -115,13 +120,13 @@ def floor_divide(a: Scalar, b: Scalar) -> Scalar:
 def floor_remainder(a: Scalar, b: Scalar) -> Scalar:
     if kind(a) == "f":
         if raises_errors(a, b) and b == 0.0:
-            raise ZeroDivisionError("float modulo by zero")
+            _divided_by_zero("float modulo by zero" if python_release() >= 12 else "float modulo")
         return floor_divmod(widened(promote(a)), widened(promote(b)))[1]
     if _is_constant_power_of_two(b):
         return a & (b - 1)
     if b == 0:
         if raises_errors(a, b):
-            raise ZeroDivisionError("integer modulo by zero")
+            _divided_by_zero("integer modulo by zero")
         return b
     rest = remainder(a, b)
     if kind(a) == "u":
@@ -143,7 +148,7 @@ def any_power(a: Scalar, b: Scalar) -> Scalar:
     result = float_power(x, y)
     if raises_errors(a, b) and rarely(~is_finite(result)) and is_finite(x) and is_finite(y):
         if x == 0.0:
-            raise ZeroDivisionError("0.0 cannot be raised to a negative power")
+            _divided_by_zero("0.0 cannot be raised to a negative power", "zero to a negative power")
         if is_infinite(result):
             raise OverflowError("the result of ** is too large for a float")
         give_up(ValueError("a negative float to a fractional power is complex: convert the base with complex()"))
@@ -220,12 +225,12 @@ def _python_complex_power(a: Scalar, b: Scalar, raises: bool) -> Scalar:
         result = _by_squaring(a, count, product) if python_release() >= 14 else _by_squaring(a, count)
         if b.real < 0.0:
             if raises and result == 0:
-                raise ZeroDivisionError("0.0 to a negative or complex power")
+                _divided_by_zero("0.0 to a negative or complex power", "zero to a negative or complex power")
             result = _python_complex_divide(like(a, 1.0), result)
     elif a == 0:
         undefined = b.imag != 0.0 or b.real < 0.0
         if raises and undefined:
-            raise ZeroDivisionError("0.0 to a negative or complex power")
+            _divided_by_zero("0.0 to a negative or complex power", "zero to a negative or complex power")
         result = from_parts(NAN, NAN) if undefined else from_parts(0.0, 0.0)
     else:
         size, phase = _polar_power(a, b)
@@ -279,7 +284,7 @@ def complex_divide(a: Scalar, b: Scalar) -> Scalar:
     if not raises_errors(a, b):
         return _numpy_complex_divide(promote(a), promote(b))
     if b == 0:
-        raise ZeroDivisionError("complex division by zero")
+        _divided_by_zero("complex division by zero")
     return _python_complex_divide(promote(a), promote(b))
 
 

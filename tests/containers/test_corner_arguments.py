@@ -7,6 +7,7 @@ import pytest
 import kernbox as kb
 from support.compare import check_kernel
 from support.source import doing
+from support.versions import needs_numpy_2_2
 
 LARGEST, SMALLEST = 2**63 - 1, -(2**63)
 
@@ -50,7 +51,10 @@ class Letter(str, enum.Enum):  # noqa: UP042
         "s = t = {1, 2} ;; s |= {3: 0}.keys() ;; return s, t, frozenset(t) | {3: 0}.keys(), [1, 5] - {1: 0}.keys()",
         "return bool(reversed([1][:0]))",
         "return list(reversed(reversed([1])))",
-        "day, hour = np.datetime64('2020-01-01'), np.datetime64('2020-01-01T00') ;; return (day, 1) in {(hour, 1)}",
+        pytest.param(
+            "day, hour = np.datetime64('2020-01-01'), np.datetime64('2020-01-01T00') ;; return (day, 1) in {(hour, 1)}",
+            marks=needs_numpy_2_2,
+        ),
         "return np.datetime64('2020') == None, np.datetime64('2020') != None",
         "return np.timedelta64(2**63, 's')",
     ],

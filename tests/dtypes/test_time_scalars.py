@@ -7,11 +7,13 @@ import pytest
 
 import kernbox as kb
 from support.compare import assert_same, check_kernel
+from support.versions import NUMPY_RELEASE
 
 NAT = np.iinfo(np.int64).min
 COUNTS = np.array([0, 1, -1, 7, -7, 59, -400, 1234, NAT])
 UNITS = ["Y", "3M", "W", "D", "6h", "45m", "s", "ms", "ns"]
 Date, Span = np.datetime64, np.timedelta64
+REFUSES_OVERFLOW = NUMPY_RELEASE >= 5
 
 
 def times(code, unit):
@@ -40,8 +42,22 @@ UNIT_PAIRS = [*itertools.combinations_with_replacement(UNITS, 2)][::2] + [("s", 
 @pytest.mark.parametrize(("first", "second"), UNIT_PAIRS)
 def test_units_are_promoted(first, second):
     check_kernel(combine_spans, times("m", first)[:, None], times("m", second))
-    check_kernel(combine_dates, times("M", first)[:, None], times("M", second))
-    check_kernel(shift, times("M", first)[:, None], times("m", second))
+    dates = times("M", first)
+    if REFUSES_OVERFLOW and first[-1] in "YM" and second == "ns":
+        dates = dates[np.abs(COUNTS) < 100]
+    check_kernel(combine_dates, dates[:, None], times("M", second))
+    check_kernel(shift, dates[:, None], times("m", second))
+
+
+@pytest.mark.parametrize("unit", ["Y", "3M", "D"])
+def test_a_date_that_a_finer_unit_cannot_hold(unit):
+    """Where NumPy refuses overflow, it still lets a date in years or months wrap. A kernel refuses that too."""
+    function, dates = lambda dates: dates.astype("M8[ns]"), np.array(["1570"], f"M8[{unit}]")
+    if REFUSES_OVERFLOW:
+        with pytest.raises(OverflowError):
+            kb.njit(function)(dates)
+    else:
+        check_kernel(function, dates)
 
 
 @pytest.mark.parametrize(("code", "unit"), [("M", "D"), ("m", "s")])

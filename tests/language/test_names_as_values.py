@@ -10,6 +10,7 @@ import pytest
 import kernbox as kb
 from support.compare import check_kernel
 from support.source import doing
+from support.versions import needs_numpy_2_2
 
 
 class Side(enum.Enum):
@@ -35,7 +36,8 @@ GETTERS = {"ends": operator.itemgetter(0, -1), "part": operator.attrgetter("z.im
     [
         "return Side['back'], Side[name], len(Side), [side.name for side in Side], Side.f in Side",
         "table = a.view(ROW) ;; table[name] += 1 ;; return table[name].sum(), table[0][name]",
-        "return np.trim_zeros(a, name), np.trim_zeros(a.reshape(3, 2), name), np.trim_zeros(list(a * 0), name)",
+        "return np.trim_zeros(a, name), np.trim_zeros(list(a * 0), name)",
+        pytest.param("return np.trim_zeros(a.reshape(3, 2), name)", marks=needs_numpy_2_2),
         "return ends(name), part(Phase(2j)), complex(Phase(1 + 0j)), operator.methodcaller('count', 'f')(name)",
         "return operator.countOf(a, 0), operator.indexOf(name, 'b'), operator.attrgetter('T.shape', 'ndim')(a)",
     ],

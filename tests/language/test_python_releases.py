@@ -72,6 +72,30 @@ def test_a_whole_power_of_a_complex():
         check_kernel(function, a, b)
 
 
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "a / b",
+        "a // b",
+        "a % b",
+        "1.0 // b",
+        "1.0 % b",
+        "1j / b",
+        "a / (b * 1j)",
+        "0.0 ** -a",
+        "0j ** -a",
+        "0j ** (a * 1j)",
+    ],
+)
+def test_the_message_of_a_division_by_zero(expression):
+    function = returning(expression)
+    with pytest.raises(ZeroDivisionError) as expected:
+        function(1, 0)
+    with pytest.raises(ZeroDivisionError) as actual:
+        kb.njit(function)(1, 0)
+    assert actual.value.args == expected.value.args
+
+
 def test_numpys_complex_numbers_keep_their_rules():
     function = returning("a * b, a + b, b - a")
     check_kernel(function, np.complex128(math.inf, -0.0), 2.0)

@@ -8,6 +8,7 @@ import kernbox as kb
 from support.arrays import sample
 from support.compare import assert_same, check_kernel, compiled, run
 from support.tables import each_function
+from support.versions import NUMPY_RELEASE
 
 KINDS = [("float64", "C"), ("float32", "F"), ("complex128", "stepped"), ("complex64", "C"), ("int32", "reversed")]
 SQUARE = [(0, 0), (1, 1), (2, 2), (5, 5), (24, 24), (70, 70)]
@@ -218,7 +219,7 @@ def test_eig():
     for a in matrices(SQUARE):
         a = a if a.dtype.kind == "c" else a + adjoint(a)
         values, vectors = compiled(eig)(a)
-        is_complex = np.lib.NumpyVersion(np.__version__) >= "2.5.0"
+        is_complex = NUMPY_RELEASE >= 5
         assert values.dtype == vectors.dtype == np.result_type(linalg.inv(a), 1j if is_complex else 1)
         assert_eigenvectors(a, values, vectors)
         for found in (values, compiled(eigvals)(a)):

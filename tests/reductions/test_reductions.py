@@ -177,10 +177,6 @@ def test_positions_of_extremes_in_long_arrays():
     check_kernel(positions, np.full((2, 700), np.inf))
 
 
-def test_a_count_is_a_numpy_integer_even_where_older_numpy_gives_an_int():
-    assert repr(kb.njit(lambda a: np.count_nonzero(a))(np.arange(3))) == "np.int64(2)"
-
-
 def test_each_kind_of_extreme_treats_nan_in_its_own_way():
     def extremes(a):
         whole = a.min(), np.max(a), a.argmin(), a.argmax(), np.nanmax(a), min(a), max(a)

@@ -79,6 +79,8 @@ def run(*arguments, given=""):
 def test_importing_sets_the_statics_of_pyo3_and_rust_numpy():
     listing = subprocess.check_output(["nm", "--demangle", "--print-size", _native.__file__], text=True)
     rows = re.findall(r"^(\w+) (\w+) (\w) (.*)$", listing, re.MULTILINE)
+    if not rows:
+        pytest.skip("the extension of a wheel is stripped of the names of its statics")
     [start] = [int(offset, 16) for offset, _, _, name in rows if name == "PyInit__native"]
     statics = [
         (int(offset, 16), int(size, 16), name)

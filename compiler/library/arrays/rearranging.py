@@ -16,6 +16,7 @@ from ..primitives import (
     is_number,
     kind,
     layout,
+    numpy_release,
     position,
     put,
     select,
@@ -248,7 +249,7 @@ def insert(arr: Value, obj: Value, values: Value, axis: Value = None) -> Array:
 def trim_zeros(filt: Value, trim: str = "fb", axis: Value = None) -> Value:
     """The part without the zeros at its front, at its back or at both."""
     sides = trim if is_constant(trim) and trim in ("f", "b", "fb") else trim.lower()
-    if sides not in ("f", "b", "fb", "bf"):
+    if numpy_release() >= 2 and sides not in ("f", "b", "fb", "bf"):
         raise ValueError(f"unexpected character(s) in `trim`: {sides!r}")
     array = np.asarray(filt)
     axes = normalize_axes(axis, array.ndim)
@@ -263,8 +264,8 @@ def trim_zeros(filt: Value, trim: str = "fb", axis: Value = None) -> Value:
 
 def between_zeros(row: Array, sides: str) -> slice:
     start, stop = 0, len(row)
-    while sides != "b" and start < stop and not row[start]:
+    while "f" in sides and start < stop and not row[start]:
         start += 1
-    while sides != "f" and start < stop and not row[stop - 1]:
+    while "b" in sides and start < stop and not row[stop - 1]:
         stop -= 1
     return slice(start, stop)

@@ -19,6 +19,7 @@ from ..primitives import (
     is_constant,
     is_number,
     kind,
+    numpy_release,
     refuse,
     select,
     static_range,
@@ -165,6 +166,8 @@ def unwrap(p: Value, discont: Scalar = None, axis: int = -1, *, period: Scalar =
     p = as_array(p)
     require_kinds(p, "iuf", "unwrap")
     axis, dtype = normalize_axis(axis, p.ndim), np.result_type(p, period)
+    if numpy_release() >= 6 and kind(dtype) == "u":
+        raise TypeError(f"unwrap has no loop for {dtype}, since a step may be negative")
     threshold = period / 2 if discont is None else discont
     half = period / 2 if kind(dtype) == "f" else period // 2
     is_ambiguous = kind(dtype) == "f" or period % 2 == 0

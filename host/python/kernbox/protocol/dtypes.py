@@ -14,6 +14,7 @@ from kernbox.protocol.wire import UnsupportedValue, WireError, member, read_coun
 MAX_FIELDS = 1 << 17
 _MAX_DIMENSIONS = 64
 _SIMPLE_DTYPE = re.compile(r"[<>|]?(?:[biufcSUV][1-9][0-9]{0,8}|[Mm]8(?:\[[0-9]{0,9}[A-Za-z]{1,2}\])?)")
+_ZERO_UNIT = re.compile(r"\[0+[A-Za-z]")
 
 
 def describe_dtype(dtype: np.dtype[Any]) -> Any:
@@ -38,13 +39,13 @@ def read_shape(node: Mapping[str, Any]) -> tuple[int, ...]:
 def read_dtype(node: Any, depth: int = 0) -> np.dtype[Any]:
     dtype: np.dtype[Any]
     if type(node) is str and _SIMPLE_DTYPE.fullmatch(node):
+        # Older NumPy accepts a unit such as `0s`, and later divides by it.
+        if _ZERO_UNIT.search(node):
+            raise WireError("a unit of time cannot be zero")
         dtype = np.dtype(node)
         # Older NumPy lets the size of a long text overflow.
         if dtype.kind == "U" and dtype.itemsize != 4 * int(node.partition("U")[2]):
             raise WireError(f"the dtype {node} is too large")
-        # NumPy accepts a unit such as `0s`, and later divides by it.
-        if dtype.kind in "Mm" and not np.datetime_data(dtype)[1]:
-            raise WireError("a unit of time cannot be zero")
         return dtype
     if type(node) is not dict or depth > 8:
         raise WireError('a `dtype` is a string such as "<f8", or describes records nested at most 8 deep')
