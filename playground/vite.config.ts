@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig, type Plugin } from "vite";
 
-const loader = new URL("../host/python/kernbox/export/kernbox.mjs", import.meta.url);
+const folder = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 /** Vite collects the licences of scripts, but not those of fonts. */
 const fontLicences: Plugin = {
@@ -21,7 +21,7 @@ export default defineConfig({
   base: "./",
   // The server replaces this with a fresh value for each visit. CodeMirror needs it for its styles.
   html: { cspNonce: "KERNBOX_NONCE" },
-  resolve: { alias: [{ find: /^#loader/, replacement: fileURLToPath(loader) }] },
+  resolve: { alias: { "#loader": folder("../host/python/kernbox/export"), "#engine": folder("../engine/js") } },
   worker: { format: "es" },
   build: {
     outDir: "../host/python/kernbox/playground/page",

@@ -14,7 +14,6 @@ use pyo3::types::{IntoPyDict, PyIterator, PySequence};
 use crate::ffi::views::Allocation;
 use crate::random::free_generator_locks;
 use crate::sandbox::ClassDescription;
-use crate::views::Graph;
 
 static POSTPONEMENTS: AtomicUsize = AtomicUsize::new(0);
 
@@ -63,7 +62,6 @@ fn set_statics_of_libraries(module: &Bound<PyModule>) -> PyResult<()> {
     ] {
         class.module()?;
     }
-    Graph::example().into_pyobject(py)?;
     // Those for reporting a wrong argument, and for taking an exception.
     module.call_method1("set_thread_count", (py.None(),)).expect_err("it takes an integer");
     Ok(())

@@ -12,6 +12,7 @@ mod callbacks;
 mod deadline;
 mod decorators;
 mod dispatch;
+mod engine;
 mod errors;
 #[allow(unsafe_code)]
 mod exit;
@@ -31,7 +32,6 @@ mod sharing;
 mod threads;
 mod ufunc;
 mod values;
-mod views;
 mod widths;
 
 #[pyo3::pymodule(gil_used = false)]
@@ -48,6 +48,8 @@ mod _native {
     };
     #[pymodule_export]
     use crate::dispatch::{Dispatcher, Inference, Specialization, Steps};
+    #[pymodule_export]
+    use crate::engine::{Build, ask_engine, engine_environment};
     #[pymodule_export]
     use crate::ffi::c_function::CFunction;
     #[pymodule_export]
@@ -66,8 +68,6 @@ mod _native {
     use crate::ufunc::{DirectCalls, thread_obstacle};
     #[pymodule_export]
     use crate::values::type_of;
-    #[pymodule_export]
-    use crate::views::{Views, custom_section, without_relaxed_simd};
     #[pymodule_export]
     use crate::widths::{limit_vector_width, vector_widths};
 

@@ -1,10 +1,10 @@
 import { useRef } from "preact/hooks";
 import { analysis, checked, isSettled } from "./compilation";
+import { exportModule } from "./engine/jobs";
 import { GALLERY } from "./gallery";
 import { openExample, writeAddress } from "./history";
 import { loaderText } from "./loaderText";
 import logo from "./logo.svg";
-import { exportModule } from "./server/api";
 import { call, notice, source } from "./state";
 import { toggleTheme } from "./theme";
 import { duration, Icon } from "./widgets";
@@ -29,7 +29,7 @@ function save(name: string, content: BlobPart) {
 async function saveModule() {
   const current = call.value;
   const { value, problem } = await exportModule(current);
-  if (value) save(`${current.function}.wasm`, value.wasm);
+  if (value) save(`${current.function}.wasm`, value);
   else notice.value = `There is no module to save: ${problem?.line ? `line ${problem.line}: ` : ""}${problem?.message}`;
 }
 

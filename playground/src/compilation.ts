@@ -1,13 +1,14 @@
 // Keeps the compiler's views in step with the text: one request at a time, always for the latest state.
 
 import { batch, computed, effect, signal } from "@preact/signals";
-import { type Analysis, analyse, type Call, type Details, type Problem, withGuesses } from "./server/api";
+import { type Analysis, type Call, type Details, type Problem, withGuesses } from "./answers";
+import { analyse, hasServer } from "./engine/jobs";
 import { lineMap, renumbered } from "./stages/renumbering";
 import { call, source, view } from "./state";
 
 /** The last call that compiled. It stays on show while the text is broken. */
 export const lastGood = signal<{ call: Call; analysis: Analysis } | null>(null);
-/** The last call that the server answered for, and what is wrong with it. */
+/** The last call that the engine answered for, and what is wrong with it. */
 export const checked = signal<{ call: Call; problem?: Problem } | null>(null);
 /** Why the view on show could not be made, though the kernel compiled. */
 export const detailProblem = signal<{ detail: keyof Details; problem: Problem } | null>(null);
@@ -20,7 +21,12 @@ export const analysis = computed(() => {
 });
 export const isSettled = computed(() => checked.value?.call === call.value);
 
-const wantedDetail = computed(() => (view.value === "result" || view.value === "types" ? null : view.value));
+/** Whether a view is of native code, which a page alone cannot make. */
+export const lacksServer = (name: string) => !hasServer && (name === "clif" || name === "asm");
+
+const wantedDetail = computed(() =>
+  view.value === "result" || view.value === "types" || lacksServer(view.value) ? null : view.value,
+);
 
 const RETRY_DELAY = 2000;
 /** Whether to ask again about a call for which the server was away or busy. */

@@ -2,7 +2,7 @@
 // Reload and Back come here first.
 
 import { strFromU8, strToU8 } from "fflate";
-import type { Argument, Upload } from "./server/api";
+import type { Argument, Upload } from "./answers";
 import type { Work } from "./state";
 import { withStorage } from "./storage";
 

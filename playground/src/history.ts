@@ -6,7 +6,7 @@ import { forgetCompilation } from "./compilation";
 import { loadDraft, saveDraft } from "./drafts";
 import { type Example, GALLERY } from "./gallery";
 import { fragment, readLink } from "./link";
-import { forgetRuns, start } from "./run/runs";
+import { forgetRuns, start, USUAL_PLACE } from "./run/runs";
 import { notice, openWork, source, type Work, work, workOf } from "./state";
 
 /** Browsers limit how often a page may rewrite its address. */
@@ -29,7 +29,7 @@ function show(next: Work, isDraft = false) {
 
 function showExample(example: Example) {
   show(workOf(example));
-  if (example.runs) void start("server");
+  if (example.runs) void start(USUAL_PLACE);
 }
 
 /** A link's kernel is compiled, but runs only when the visitor asks. */

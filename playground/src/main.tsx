@@ -6,8 +6,9 @@ import { effect } from "@preact/signals";
 import { render } from "preact";
 import { App } from "./App";
 import { compileAsYouType } from "./compilation";
+import { keepForOffline } from "./engine/files";
 import { followHistory } from "./history";
-import { startAndShow } from "./run/runs";
+import { startAndShow, USUAL_PLACE } from "./run/runs";
 import { notice } from "./state";
 import { restoreTheme } from "./theme";
 
@@ -16,6 +17,7 @@ const NOTICE_DURATION = 8000;
 restoreTheme();
 followHistory();
 compileAsYouType();
+void keepForOffline();
 effect(() => {
   const timer = notice.value ? setTimeout(() => (notice.value = ""), NOTICE_DURATION) : undefined;
   return () => clearTimeout(timer);
@@ -23,6 +25,6 @@ effect(() => {
 addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
-  startAndShow(event.shiftKey ? "browser" : "server");
+  startAndShow(event.shiftKey ? "browser" : USUAL_PLACE);
 });
 render(<App />, document.body.appendChild(Object.assign(document.createElement("div"), { id: "page" })));

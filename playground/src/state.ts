@@ -1,9 +1,9 @@
 // What the visitor has typed and chosen.
 
 import { batch, computed, signal } from "@preact/signals";
+import type { Argument, Call } from "./answers";
 import { definitionsIn, likeliest } from "./call/functions";
 import type { Example } from "./gallery";
-import type { Argument, Call } from "./server/api";
 
 export const VIEWS = {
   result: "Result",

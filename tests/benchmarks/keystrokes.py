@@ -1,22 +1,23 @@
 """Times the playground from a keystroke to the frame that shows its compilation, for each kernel of the gallery.
 
-python tests/benchmarks/keystrokes.py
+python tests/benchmarks/keystrokes.py [static|server] [chromium|firefox]
 """
 
 import statistics
 import sys
+import tempfile
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 sys.path[:0] = [str(Path(__file__).parents[1] / folder) for folder in (".", "playground")]
 
-from playground_support import Visitor, playground  # noqa: E402
+from playground_support import Visitor, playground, static_site  # noqa: E402
 
-from support.browser import launch_chromium  # noqa: E402
+from support.browser import launch_chromium, launch_firefox  # noqa: E402
 
 KEYSTROKES = 9
-TITLES = ["Mandelbrot", "Ufunc", "Gufunc", "Stencil", "Array expressions", "Bytes", "Type error", "Endless loop"]
+TITLES = ["Mandelbrot", "Ufunc", "Gufunc", "Stencil", "Array expressions", "Gradient", "Bytes", "Type error"]
 WATCH = """() => {
   window.latency = new Promise((resolve) => {
     let start;
@@ -38,10 +39,11 @@ def time_keystroke(page):
     return page.evaluate("window.latency")
 
 
-def main():
-    with playground() as url, sync_playwright() as playwright:
-        visitor = Visitor(launch_chromium(playwright).new_page()).open(url)
-        for tab in ("Types", "IR", "Assembly"):
+def main(folder, site="static", browser="chromium"):
+    launch = {"chromium": launch_chromium, "firefox": launch_firefox}[browser]
+    with static_site(folder) if site == "static" else playground() as url, sync_playwright() as playwright:
+        visitor = Visitor(launch(playwright).new_page()).open(url)
+        for tab in ("Types", "IR", "WAT" if site == "static" else "Assembly"):
             for title in TITLES:
                 visitor.choose_example(title)
                 visitor.wait_for_compilation("failed" if title == "Type error" else "compiled")
@@ -54,4 +56,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch), *sys.argv[1:])

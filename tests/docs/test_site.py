@@ -18,6 +18,9 @@ def check_references(site):
             if tag == "a" and address.startswith("https://"):
                 continue
             file, _, anchor = re.sub(r"\?[^#]*", "", address).partition("#")
+            # tests/playground follows these.
+            if file == "playground/index.html":
+                continue
             assert not file.startswith("/") and (site / (file or name)).is_file(), f"{name} refers to {address}"
             assert not anchor or f'id="{anchor}"' in pages[file or name], f"{name} refers to {address}"
     assert "Keep the machine code on disk" in pages["api.html"]

@@ -11,10 +11,7 @@ import pytest
 import kernbox
 
 ROOT = Path(kernbox.__file__).parent
-# Its text is compiled as kernels, and never imported.
-KERNEL_TEXT = ROOT / "export" / "software_fma.py"
 TREES = {path: ast.parse(path.read_text("utf-8")) for path in sorted(ROOT.rglob("*.py*")) if path.suffix != ".pyc"}
-TREES.pop(KERNEL_TEXT)
 # These hold the base class of `Kernel` and its subclasses, which share its private members.
 KERNEL_CLASSES = {"_native", "_kernel", "_ufuncs"}
 

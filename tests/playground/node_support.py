@@ -44,8 +44,8 @@ def run_in_node(folder, setup, expression):
 
 
 def export_of(source, *arguments):
-    kernel = kb.Sandbox(timeout=60, compile_timeout=600).compile(source, keep_stages=True, portable=True).f
-    return export.Export(kernel, "f", kernel.prepare(*arguments))
+    kernel = kb.Sandbox(timeout=60, compile_timeout=600).compile(source, portable=True).f
+    return kernel.build(tuple(map(kb.typeof, arguments)))
 
 
 def results_in_node(folder, source, calls):

@@ -1,17 +1,33 @@
-"""Starts the real command, and drives its page as a visitor would."""
+"""Starts the real command or a host of the static site, and drives the page as a visitor would."""
 
 import contextlib
+import functools
+import http.server
 import re
 import subprocess
 import sys
+import threading
 
+import pytest
 from playwright.sync_api import expect
+
+from support.web_engine import ROOT, web_engine
 
 # Generous, since it only bounds how long a failing test waits.
 PATIENCE = 60_000
 expect.set_options(timeout=PATIENCE)
 
 KERNBOX = [sys.executable, "-m", "kernbox"]
+IN_BROWSER = "Run in this browser"
+
+
+def on(*settings):
+    return pytest.mark.parametrize("setting", settings, indirect=True)
+
+
+everywhere = on("chromium server", "chromium static", "firefox server", "firefox static")
+on_both_sites = on("chromium server", "chromium static")
+without_server = on("chromium static", "firefox static")
 
 
 @contextlib.contextmanager
@@ -26,9 +42,38 @@ def playground(*options):
             process.terminate()
 
 
+class FileHost(http.server.SimpleHTTPRequestHandler):
+    """It sends no header that the page could need, not even the media type of WebAssembly."""
+
+    extensions_map = {".wasm": "application/octet-stream"}
+
+    def log_message(self, *_):
+        pass
+
+
+@contextlib.contextmanager
+def hosted(folder):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(FileHost, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/"
+        finally:
+            server.shutdown()
+
+
+@contextlib.contextmanager
+def static_site(folder):
+    """The build fails if the page is too large."""
+    tool, path = ROOT / "tools/manual/static_playground.py", "any/where/playground"
+    subprocess.run([sys.executable, tool, web_engine(), folder / path], check=True)
+    with hosted(folder) as address:
+        yield f"{address}{path}/"
+
+
 class Visitor:
-    def __init__(self, page):
-        self.page = page
+    def __init__(self, page, has_server=True):
+        self.page, self.has_server = page, has_server
+        self.run_buttons = ["Run", IN_BROWSER] if has_server else ["Run"]
         self.editor = page.get_by_role("textbox", name="Kernel source")
         self.source = page.get_by_role("region", name="Source", exact=True)
         self.view = page.get_by_role("tabpanel")
@@ -65,14 +110,22 @@ class Visitor:
         return self.page.get_by_role("textbox", name=name, exact=True)
 
     def upload(self, name, path):
+        # Firefox does not tell its driver of the dialog.
+        if self.page.context.browser.browser_type.name == "firefox":
+            row = self.page.locator(".argument", has=self.argument(name))
+            return row.locator("input[type=file]").set_input_files(path)
         with self.page.expect_file_chooser() as chooser:
             self.press(f"Upload a .npy file for {name}")
         chooser.value.set_files(path)
 
     def run(self, button="Run"):
-        with self.page.expect_response(re.compile("/(run|export)$")):
-            self.press(button)
+        self.press(button)
         self.wait_for_run()
+
+    def expect_same_bits(self):
+        """After a run with each button."""
+        if self.has_server:
+            expect(self.figure("Against the server")).to_have_text("Identical")
 
     def show(self, tab):
         self.page.get_by_role("tab", name=tab, exact=True).click()

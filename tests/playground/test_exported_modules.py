@@ -223,9 +223,8 @@ def test_endless_recursion_is_an_exception(in_node):
 @pytest.mark.parametrize(
     "result, cause",
     [
-        ("range(n) if n else 0.5", "f returns a range"),
-        ("{n: range(n)}", "f returns a range"),
-        ("[[[[[[[[{n: (1,)}]]]]]]]]", "f returns a dict"),
+        ("{n: n}.keys() if n else 0.5", "f returns a _dict_keys"),
+        ("[{n: n}.items()]", "f returns a _dict_items"),
         ("np.linalg.eigvals(np.eye(n))", "line 3: f needs the host routine `linalg.decompose`"),
         ("print({n})", "line 3: f needs the host routine `text.str`"),
         ("format(np.float16(n), '.2f')", "to write a value of this type as text"),
@@ -245,6 +244,38 @@ def test_a_dict_is_a_map_and_the_kernel_keeps_its_options(in_node):
     setup = "const f = await load(bytes), x = floats(0), [map, items] = f(x, 3);"
     found = in_node(source, "float64[::1], int64", "[[...map], items.has(3n), f(x, 0)[1], x]", setup, "set")
     assert found == [[["0n", [[97], None]]], True, None, [7]]
+
+
+def test_containers_are_arguments(in_node):
+    source = (
+        "def f(items, table, members):\n    items.append(table['b'])\n    members.discard(2)\n    return 3 in members\n"
+    )
+    setup = "const f = await load(bytes), items = [1], members = new Set([2, 3]);"
+    found = "[f(items, new Map([['a', 1], ['b', 2.5]]), members), items, [...members], "
+    found += "await failure(() => f(items, {}, members))]"
+    assert in_node(source, "ListType(float64), DictType(string, float64), Set(int32)", found, setup) == [
+        True,
+        [1, 2.5],
+        [3],
+        ["TypeError", "table must be a Map", None],
+    ]
+
+
+def test_objects_and_other_containers_are_results(in_node):
+    source = """
+import collections
+class Box:
+    def __init__(self, n):
+        self.n = n
+def f(n):
+    box, queue = Box(0), collections.deque([1, 2, 3])
+    for _ in range(n):
+        box.n += queue.popleft()
+    return box, queue, range(n), bytearray(b"ab"), tuple(range(n))
+"""
+    steps = {"class": "builtins.range", "fields": {"start": "0n", "stop": "2n", "step": "1n"}}
+    box = {"class": "Box", "fields": {"n": "3n"}}
+    assert in_node(source, "int64", "f(2)") == [box, ["3n"], steps, [97, 98], ["0n", "1n"]]
 
 
 def test_a_gufunc_is_given_its_outputs(in_node):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from playground_support import everywhere
 from playwright.sync_api import expect
 
 AXE = Path(__file__).parents[2] / "playground/node_modules/axe-core/axe.min.js"
@@ -42,6 +43,7 @@ def each_view(visitor, tabs):
 
 
 @pytest.mark.parametrize(("scheme", "options"), [("light", {}), ("dark", PHONE)], ids=["light", "dark phone"])
+@everywhere
 def test_axe_finds_no_violation(new_visitor, url, scheme, options):
     visitor = new_visitor(url, color_scheme=scheme, **options)
     visitor.page.evaluate(AXE.read_text("utf-8"))

@@ -2,11 +2,13 @@
 
 import re
 
+from playground_support import on_both_sites
 from playwright.sync_api import expect
 
 HEAD = "import numpy as np\nimport kernbox as kb\nfrom numpy.typing import NDArray\n"
 
 
+@on_both_sites
 def test_guesses_follow_annotations_signatures_and_use(visitor):
     visitor.show("Types")
     for heading, body, types in [
@@ -29,6 +31,7 @@ def test_guesses_follow_annotations_signatures_and_use(visitor):
         expect(visitor.card("Signature")).to_contain_text(f"f({types}")
 
 
+@on_both_sites
 def test_a_failure_names_the_guesses_that_may_have_caused_it(visitor):
     visitor.write("def f(x, at):\n    return x[at]\n", "failed")
     alert = visitor.source.get_by_role("alert")
@@ -36,7 +39,7 @@ def test_a_failure_names_the_guesses_that_may_have_caused_it(visitor):
     expect(visitor.status).to_have_text("Check the arguments")
     visitor.argument("at").fill("5000")
     expect(visitor.page.locator(".argument", has_text="guess").locator("label")).to_have_text(["x"])
-    for button in ("Run", "Run in this browser"):
+    for button in visitor.run_buttons:
         visitor.run(button)
         expect(visitor.view.get_by_role("alert")).to_contain_text(re.compile("IndexError.*guessed x,"))
 

@@ -1,8 +1,9 @@
-"""The editor and the views of the compiler's stages, in Chromium."""
+"""The editor and the views of the compiler's stages."""
 
 import re
 
 import pytest
+from playground_support import everywhere, on_both_sites
 from playwright.sync_api import expect
 
 SCALE = """def scale(x, k):
@@ -40,6 +41,7 @@ def test_an_error_is_underlined_with_its_hint_and_the_last_output_stays(visitor)
     expect(visitor.view).to_contain_text("from line 7")
 
 
+@on_both_sites
 def test_errors_point_at_the_right_characters(visitor):
     visitor.write('def f(x):\n    größe = len("😀😀") + missing\n', "failed")
     expect(visitor.editor.locator(".cm-lintRange-error")).to_have_text("missing")
@@ -59,6 +61,7 @@ def test_a_warning_is_underlined(visitor):
     expect(visitor.line(4).locator(".cm-lintRange-warning").first).to_be_visible()
 
 
+@on_both_sites
 def test_a_variable_that_may_have_no_value_is_underlined(visitor):
     source = "def f(x):\n    if x[0] > 0:\n        sign = total = 1\n    total += x.max()\n    return sign * total\n"
     visitor.write(source)
@@ -68,6 +71,7 @@ def test_a_variable_that_may_have_no_value_is_underlined(visitor):
     expect(visitor.source.locator(".problem")).to_have_count(0)
 
 
+@everywhere
 def test_types_follow_the_dtype_and_layout_of_an_argument(visitor):
     visitor.write("def f(a):\n    row = a[0]\n    return row[0] * 2 > 1\n", a="np.ones((3, 4))")
     inline = visitor.editor.locator(".inline-type")
@@ -90,6 +94,7 @@ def test_types_follow_the_dtype_and_layout_of_an_argument(visitor):
     expect(inline.first).to_be_hidden()
 
 
+@on_both_sites
 def test_the_margin_says_what_became_of_each_loop(visitor):
     visitor.write(SCALE)
     badges = visitor.source.locator(".margin .badge")
@@ -107,6 +112,7 @@ def test_the_margin_says_what_became_of_each_loop(visitor):
     expect(badges.filter(has_text="fused").first).to_be_visible()
 
 
+@everywhere
 def test_passes_can_be_compared_and_idle_ones_are_hidden(visitor):
     visitor.write(SCALE)
     visitor.show("IR")
@@ -183,6 +189,7 @@ def test_the_graph_keeps_its_place(visitor):
     expect(frame.locator(".block.lit").first).to_be_in_viewport()
 
 
+@everywhere
 def test_the_graph_draws_branches_and_loops(visitor):
     visitor.choose_example("Endless loop")
     visitor.wait_for_compilation()

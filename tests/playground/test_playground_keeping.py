@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from playground_support import everywhere
 from playwright.sync_api import expect
 
 # In format 1, which people have kept.
@@ -13,6 +14,7 @@ EARLIER_LINK = (
 TWO = "def first(a):\n    return a[0]\ndef second(b):\n    return b[-1]\n"
 
 
+@everywhere
 def test_reload_back_and_forward_keep_all_of_the_work(visitor, tmp_path):
     # The address is then never rewritten, as it is not yet when one of these comes right after a key.
     visitor.page.evaluate("() => { const wait = setTimeout; setTimeout = (f, t) => (t === 400 ? 0 : wait(f, t)); }")

@@ -1,27 +1,17 @@
-"""Running kernels from the page, on the server and in Chromium."""
+"""Running kernels from the page, on the server and in the browser."""
 
 import os
 import re
 
 import numpy as np
-from playground_support import playground
+from playground_support import IN_BROWSER, everywhere, on_both_sites, playground
 from playwright.sync_api import expect
 
 TIME = re.compile(r"^[\d.]+ (µs|ms|s)$")
-IN_BROWSER = "Run in this browser"
-# Makes the browser's run differ from the server's: wherever a reply has the float 299, the page gets 0.
-SPOIL_299 = """() => {
-  const read = Response.prototype.arrayBuffer;
-  Response.prototype.arrayBuffer = async function () {
-    const body = await read.call(this);
-    const numbers = new Float64Array(body, 0, body.byteLength >> 3);
-    numbers[numbers.lastIndexOf(299)] = 0;
-    return body;
-  };
-}"""
 IDENTITY = "def f(x):\n    return x\n"
 
 
+@everywhere
 def test_it_opens_on_a_picture_with_its_times(visitor):
     picture = visitor.card("result").get_by_role("img")
     expect(picture).to_have_accessible_name(re.compile("Image of 540 rows and 720 columns, from 1 to 10"))
@@ -33,13 +23,15 @@ def test_it_opens_on_a_picture_with_its_times(visitor):
     expect(visitor.card("result").locator("figcaption")).to_have_text(re.compile(r"\[\d+, \d+\] = 10.0"))
 
 
+@everywhere
 def test_the_gallery_gives_the_same_results_in_the_browser(visitor):
     for title in ("Ufunc", "Gufunc", "Mandelbrot", "Stencil", "Array expressions", "Gradient", "Bytes"):
         visitor.choose_example(title)
         expect(visitor.figure("SIMD on")).to_have_text(TIME)
         visitor.wait_for_compilation()
-        visitor.run(IN_BROWSER)
-        expect(visitor.figure("Against the server")).to_have_text("Identical")
+        visitor.run(visitor.run_buttons[-1])
+        expect(visitor.card("result").or_(visitor.card("result[0]"))).to_be_visible()
+        visitor.expect_same_bits()
 
 
 def test_a_result_of_several_types_in_the_browser(visitor):
@@ -49,12 +41,13 @@ def test_a_result_of_several_types_in_the_browser(visitor):
     visitor.run()
     expect(visitor.figure("SIMD on")).to_have_text(TIME)
     visitor.run(IN_BROWSER)
-    expect(visitor.figure("Against the server")).to_have_text("Identical")
+    visitor.expect_same_bits()
     expect(visitor.card("result[0]").locator("pre")).to_have_text("0")
     expect(visitor.card("result[1]").locator("pre")).to_have_text("1.0")
     expect(visitor.card("result[2]").locator("tbody td")).to_have_text(["2.0", "2.0"])
 
 
+@on_both_sites
 def test_values_tables_plots_and_printed_output(visitor):
     source = "def f(x, n=3):\n    print('sum', x.sum())\n    x[0] = -1\n    return x[1:n] * 2, n\n"
     visitor.write(source, x="np.linspace(0, 99, 100)")
@@ -75,6 +68,7 @@ def test_values_tables_plots_and_printed_output(visitor):
     expect(visitor.card("printed").locator("pre")).to_have_text("sum 4950.0")
 
 
+@on_both_sites
 def test_values_of_every_kind_are_shown_alike_from_both_places(visitor):
     visitor.write(IDENTITY)
     for expression, text in {
@@ -84,11 +78,11 @@ def test_values_of_every_kind_are_shown_alike_from_both_places(visitor):
         "np.zeros((0, 3))": "no elements",
     }.items():
         visitor.argument("x").fill(expression)
-        for button in ("Run", IN_BROWSER):
+        for button in visitor.run_buttons:
             visitor.run(button)
             expect(visitor.card("result").locator("pre")).to_have_text(text)
-        expect(visitor.figure("Against the server")).to_have_text("Identical")
-        expect(visitor.figure("In this browser")).not_to_have_text("0 µs")
+        visitor.expect_same_bits()
+        expect(visitor.view.locator(".figures")).not_to_contain_text(re.compile(r"\b0 µs"))
 
 
 def test_plots_have_true_ranges_and_labels_that_differ_and_fit(visitor):
@@ -118,6 +112,7 @@ def test_plots_have_true_ranges_and_labels_that_differ_and_fit(visitor):
         assert "%" not in expression or heights == [0, 1]
 
 
+@on_both_sites
 def test_an_expression_runs_in_the_sandbox_and_sees_the_source(visitor):
     visitor.write("SIZE = 4\n" + IDENTITY, x="SIZE + 1")
     visitor.run()
@@ -127,12 +122,13 @@ def test_an_expression_runs_in_the_sandbox_and_sees_the_source(visitor):
     expect(visitor.argument("x")).to_have_attribute("aria-invalid", "true")
 
 
+@everywhere
 def test_an_uploaded_file_is_an_argument(visitor, tmp_path):
     np.save(tmp_path / "grid.npy", np.asfortranarray(np.arange(60_000, dtype=np.int32).reshape(200, 300)))
     visitor.write("def f(x):\n    return x[1, 2], x[-1, -1]\n")
     visitor.upload("x", tmp_path / "grid.npy")
     expect(visitor.editor.locator(".inline-type")).to_have_text(": int32[::1, :]")
-    for button in ("Run", IN_BROWSER):
+    for button in visitor.run_buttons:
         visitor.run(button)
         expect(visitor.card("result").locator("pre")).to_have_text("(302, 59999)")
 
@@ -142,6 +138,7 @@ def test_an_uploaded_file_is_an_argument(visitor, tmp_path):
     expect(visitor.source.get_by_role("alert")).to_contain_text("not a .npy file")
 
 
+@on_both_sites
 def test_an_upload_may_be_big_endian_or_wide_and_may_change_on_the_disk(visitor, tmp_path):
     np.save(path := tmp_path / "grid.npy", np.asfortranarray(np.array([[1, 2], [3, np.nan]], ">f4")))
     visitor.write("def f(x):\n    x[0, 1] = 7\n    return x[:, 0]\n")
@@ -149,12 +146,12 @@ def test_an_upload_may_be_big_endian_or_wide_and_may_change_on_the_disk(visitor,
     expect(visitor.argument("x")).to_have_value("grid.npy")
     np.save(path, np.ones(3, [(f"question_{at}", "i2") for at in range(1000)]))
     os.utime(path, (1, 1))
-    for button in ("Run", IN_BROWSER):
+    for button in visitor.run_buttons:
         visitor.run(button)
         expect(visitor.card("result").locator("tbody td")).to_have_text(["1.0", "3.0"])
         expect(visitor.card("x, after the call").locator("tbody td")).to_have_text(["1.0", "7.0", "3.0", "nan"])
         expect(visitor.view).to_contain_text("grid.npy has changed on the disk")
-    expect(visitor.figure("Against the server")).to_have_text("Identical")
+    visitor.expect_same_bits()
 
     visitor.press("Remove the file for x")
     visitor.upload("x", path)
@@ -167,24 +164,36 @@ def test_an_upload_may_be_big_endian_or_wide_and_may_change_on_the_disk(visitor,
 
 def test_the_verdict_is_on_all_of_a_result_and_not_on_what_is_shown(visitor):
     rest = "'é😀', b'a', 2**62 + len(x), np.float32(np.nan), np.full(2, np.nan, np.float16), None, True, 1j"
-    visitor.write(f"import numpy as np\ndef f(x):\n    return [[v] * 60 for v in x], {rest}\n", x="np.arange(300.0)")
-    for button in ("Run", IN_BROWSER):
+    visitor.write(
+        f"import numpy as np\ndef f(x):\n    return [[v * (v < 999)] * 60 for v in x], {rest}\n", x="np.arange(300.0)"
+    )
+    for button in visitor.run_buttons:
         visitor.run(button)
-    expect(visitor.figure("Against the server")).to_have_text("Identical")
+    visitor.expect_same_bits()
 
-    visitor.page.evaluate(SPOIL_299)
-    visitor.run(IN_BROWSER)
+    # The server's run alone gets another last item.
+    spoiled = lambda route: route.continue_(post_data=route.request.post_data_buffer.replace(b"v < 999", b"v < 299"))
+    visitor.page.route("**/run", spoiled)
+    for button in visitor.run_buttons:
+        visitor.run(button)
     expect(visitor.figure("Against the server")).to_have_text("Different")
 
+    visitor.write(IDENTITY, x="np.random.rand(3)")
+    for button in visitor.run_buttons:
+        visitor.run(button)
+    expect(visitor.view).to_contain_text("Not comparedrandom arguments need a seed")
 
+
+@everywhere
 def test_an_exception_is_shown_at_its_line(visitor):
     visitor.write("def f(x, i):\n    i += 1\n    return x[i]\n", x="np.ones(3)", i="6")
-    for button in ("Run", IN_BROWSER):
+    for button in visitor.run_buttons:
         visitor.run(button)
         expect(visitor.view.get_by_role("alert")).to_contain_text(re.compile("IndexErrorline 3index 7 .* size 3"))
         expect(visitor.line(3).locator(".cm-lintRange-error").first).to_be_visible()
 
 
+@everywhere
 def test_tables_text_random_numbers_and_linear_algebra_run_in_the_browser(visitor):
     source = """import numpy as np
 def f(n):
@@ -194,13 +203,13 @@ def f(n):
     return {i: i / 2 for i in range(2)}, {9 - i % 2 for i in range(n)}, {"x": spectrum.real}
 """
     visitor.write(source, n="30")
-    for button in ("Run", IN_BROWSER):
+    for button in visitor.run_buttons:
         visitor.run(button)
         expect(visitor.card("printed").locator("pre")).to_have_text("4.286 [30, 0.5] [0.  0.5 1. ]")
         expect(visitor.card("result[0]").locator("pre")).to_have_text("{0: 0.0, 1: 0.5}")
         expect(visitor.card("result[1]").locator("pre")).to_have_text(re.compile(r"^\{(8, 9|9, 8)\}$"))
         expect(visitor.card('result[2]["x"]').locator("tbody td")).to_have_count(16)
-    expect(visitor.figure("Against the server")).to_have_text("Identical")
+    visitor.expect_same_bits()
 
 
 def test_a_kernel_that_needs_a_host_routine_says_so(visitor):
@@ -230,9 +239,9 @@ def test_cancelling_and_an_operators_limits(new_visitor, tmp_path):
         expect(visitor.card("result").locator("pre")).to_have_text("111")
 
         visitor.write("import numpy as np\ndef f(n):\n    return np.ones(n)\n", n="10_000_000")
-        for button in ("Run", IN_BROWSER):
+        for button in visitor.run_buttons:
             visitor.run(button)
-            expect(visitor.view.get_by_role("alert")).to_contain_text("memory limit of 33554432 bytes")
+            expect(visitor.view.get_by_role("alert")).to_contain_text(re.compile("line 3.*limit of 33554432 bytes"))
 
 
 def test_the_time_limit_is_shown_in_the_loop(new_visitor, tmp_path):
@@ -244,4 +253,4 @@ def test_the_time_limit_is_shown_in_the_loop(new_visitor, tmp_path):
         visitor.run()
         expect(visitor.view.get_by_role("alert")).to_contain_text(re.compile("TimeLimitExceededline [456]"))
         visitor.run(IN_BROWSER)
-        expect(visitor.view.get_by_role("alert")).to_contain_text("time limit of 1 s")
+        expect(visitor.view.get_by_role("alert")).to_contain_text(re.compile("line [456].*time limit of 1 s"))

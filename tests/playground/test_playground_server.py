@@ -51,8 +51,8 @@ def test_an_operator_can_publish_it_under_a_name_with_limits(tmp_path):
     config.write_text('[anonymous]\nmax_request = "2KiB"\n')
     with playground("--config", config, "--allow-host", "play.example") as url:
         headers = {"Host": "play.example", "Origin": "https://play.example"}
-        post = lambda call: send("POST", f"{url}v1/playground/analyse", json=call, headers=headers)
-        assert post(CALL).json()["value"]["result"] == "int"
+        post = lambda call: send("POST", f"{url}v1/playground/run", json=call, headers=headers)
+        assert post(CALL).json()["value"]["result"]["label"] == "int"
         assert post(CALL | {"source": "#" * 3000}).status_code == 413
         assert send("GET", url, headers={"Host": "other.example"}).status_code == 403
 
@@ -120,10 +120,8 @@ def saved(array, save=np.save):
 @pytest.mark.parametrize(
     "array", [np.float32(2), np.zeros((0, 3)), np.arange(6, dtype=">i2"), np.ones((3, 5)).T, np.ones(2, "i4, f8")]
 )
-def test_a_file_gives_its_array_and_its_header_gives_its_type(array):
-    whole, stand_in = read_npy(saved(array), False), read_npy(saved(array)[:128], True)
-    np.testing.assert_array_equal(whole, array, strict=True)
-    assert (stand_in.dtype, stand_in.ndim, np.isfortran(stand_in)) == (array.dtype, array.ndim, np.isfortran(array))
+def test_a_file_gives_its_array(array):
+    np.testing.assert_array_equal(read_npy(saved(array)), array, strict=True)
 
 
 @pytest.mark.parametrize(
@@ -139,4 +137,4 @@ def test_a_file_gives_its_array_and_its_header_gives_its_type(array):
 )
 def test_a_bad_file_is_refused_with_its_cause(data, cause):
     with pytest.raises(ValueError, match=cause):
-        read_npy(data, False)
+        read_npy(data)

@@ -1,7 +1,8 @@
-"""Links, downloads, themes, the keyboard and small screens, in Chromium."""
+"""Links, downloads, themes, the keyboard and small screens."""
 
 import re
 
+from playground_support import everywhere, on_both_sites
 from playwright.sync_api import expect
 
 from kernbox import export
@@ -9,6 +10,7 @@ from kernbox import export
 MARKUP = "<b id=marker>&amp;</b>"
 
 
+@on_both_sites
 def test_a_link_carries_the_state(visitor, new_visitor):
     visitor.write("def größe(x):\n    return x + 1  # 😀\n\ndef other():\n    return 0\n")
     visitor.page.get_by_label("Function").select_option("größe")
@@ -45,6 +47,7 @@ def test_work_survives_an_example_and_a_reload(visitor):
     expect(visitor.editor).to_contain_text("mine")
 
 
+@everywhere
 def test_markup_stays_text(visitor):
     source = f"def f(text, fails):\n  print(text)\n  if fails:\n    raise ValueError('{MARKUP}')\n  return text\n"
     visitor.write(source, text=repr(MARKUP), fails="False")
@@ -58,6 +61,7 @@ def test_markup_stays_text(visitor):
     expect(visitor.page.locator("#marker")).to_have_count(0)
 
 
+@everywhere
 def test_the_module_and_its_loader_can_be_saved(visitor):
     saved = {}
     for name in ("mandelbrot.wasm", "kernbox.mjs"):

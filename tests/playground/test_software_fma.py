@@ -1,15 +1,16 @@
 """The multiply-add that exported modules carry, against exact fractions."""
 
-import inspect
 import itertools
 import math
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import kernbox as kb
-from kernbox.export import software_fma
+
+SOURCE = (Path(__file__).parents[2] / "engine/src/export/software_fma.py").read_text("utf-8")
 
 EACH = """
 def each(a, b, c):
@@ -57,7 +58,7 @@ def test_it_rounds_once(dtype):
     info = np.finfo(dtype)
     with np.errstate(all="ignore"):
         a, b, c = np.hstack([np.array(case) for case in hard_cases(info)])
-    got = kb.Sandbox(timeout=60).compile(inspect.getsource(software_fma) + EACH).each(a, b, c)
+    got = kb.Sandbox(timeout=60).compile(SOURCE + EACH).each(a, b, c)
     expected = np.array([exactly(*case, info) for case in zip(a.tolist(), b.tolist(), c.tolist())], dtype)
     np.testing.assert_array_equal(got, expected)
     assert (np.signbit(got) == np.signbit(expected))[~np.isnan(got)].all()

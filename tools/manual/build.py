@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from playground_links import with_links
 from sphinx.cmd.build import build_main
 
 SETTINGS = Path(__file__).resolve().parent
@@ -58,7 +59,7 @@ def navigation(index: str) -> Iterator[str]:
 def gather(sources: Path) -> None:
     for path, name in NAMES.items():
         if path.suffix == ".md":
-            text = relinked(path.read_text("utf-8"), path, sources)
+            text = with_links(relinked(path.read_text("utf-8"), path, sources))
             (sources / name).write_text(text + "".join(navigation(text) if path == README else ()), "utf-8")
         else:
             shutil.copyfile(path, sources / name)

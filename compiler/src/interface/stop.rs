@@ -12,7 +12,8 @@ use crate::Diagnostic;
 /// Some tens of microseconds, in looks at a value.
 const WORK_BETWEEN_QUESTIONS: u32 = 1024;
 
-/// Asks an embedder whether to stop. The default never stops, and neither does any on a target that cannot unwind.
+/// Asks an embedder whether to stop. The default never stops. On a target that cannot unwind, it is for the
+/// embedder to leave by its own means when it is asked.
 #[derive(Clone, Default)]
 pub struct Watch {
     should_stop: Option<Rc<dyn Fn() -> bool>>,
@@ -37,7 +38,7 @@ impl Watch {
     #[cold]
     fn ask(&self) {
         self.work.set(0);
-        if cfg!(panic = "unwind") && self.should_stop.as_ref().is_some_and(|should_stop| should_stop()) {
+        if self.should_stop.as_ref().is_some_and(|should_stop| should_stop()) && cfg!(panic = "unwind") {
             // Unlike a panic, this prints nothing.
             resume_unwind(Box::new(Stopped));
         }

@@ -17,7 +17,7 @@ use crate::errors::{compile_error, compiler_fault, over_compile_limit};
 use crate::package::from_attributes;
 use crate::resolve::Captures;
 
-const WASM_BYTES: usize = 1 << 20;
+pub const WASM_BYTES: usize = 1 << 20;
 
 from_attributes! {
     /// `kernbox.sandbox._kernels.Rules`.

@@ -12,6 +12,6 @@ mod reading;
 
 pub use call::{call_in_sandbox, prepare_in_sandbox};
 pub use classes::{ClassDescription, description_of};
-pub use compile::{Rules, clif_of_resident};
+pub use compile::{Rules, WASM_BYTES, clif_of_resident};
 pub use outline::Outline;
 pub use reading::{read_signature, split_cell};

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::description_of;
 use super::reading::Reading;
-use crate::errors::{refusal, refusal_in};
+use crate::errors::{refusal, refusal_in, runtime_fault};
 use crate::resolve::{Captures, describe, standard_attributes};
 use crate::values::{Access, Encoder, Passing, constant_of, id_of};
 
@@ -27,6 +27,8 @@ pub struct Outline {
 struct Tables {
     /// A compilation that has been given up may still hold an earlier state.
     answers: Arc<outline::Outline>,
+    /// Once the text has been read.
+    module: Option<Arc<outline::Module>>,
     /// The arrays and containers, of which each call gets a read-only copy.
     inputs: Vec<(Py<PyAny>, Type)>,
     /// The position of each input, by its address. One object is one input, under however many names.
@@ -46,6 +48,16 @@ impl Outline {
         let mut captures = Captures::of_constants(inputs, tables.variables.clone());
         tables.classes.iter().for_each(|class| captures.objects.keep(class.bind(py)));
         (tables.answers.clone(), captures)
+    }
+
+    pub fn text(&self, py: Python) -> PyResult<kernbox_engine::Text> {
+        let tables = self.tables();
+        let module = tables.module.clone().ok_or_else(|| runtime_fault(py, "this text has not been read"))?;
+        Ok(kernbox_engine::Text { outline: (*tables.answers).clone(), module })
+    }
+
+    pub fn input_value<'py>(&self, py: Python<'py>, id: InputId) -> Bound<'py, PyAny> {
+        self.tables().inputs[id.0 as usize].0.bind(py).clone()
     }
 
     pub fn locate_line(&self, line: u32) -> Option<Location> {
@@ -132,10 +144,11 @@ impl Outline {
         self.exchange(&mut answers);
         let read = answers.read(&Text { filename: &filename, first_line, text: &text, memory }, &mut reading);
         self.exchange(&mut answers);
-        let (module, kernels) = (reading.conclude(read)?, PyDict::new(loader.py()));
-        for (name, id) in module.names.into_iter().chain(module.classes) {
-            kernels.set_item(&*name, reading.constants.kept.get(loader.py(), id)?)?;
+        let (module, kernels) = (Arc::new(reading.conclude(read)?), PyDict::new(loader.py()));
+        for (name, id) in module.names.iter().chain(&module.classes) {
+            kernels.set_item(&**name, reading.constants.kept.get(loader.py(), *id)?)?;
         }
+        self.tables().module = Some(module.clone());
         Ok((kernels, module.bytes))
     }
 

@@ -1,9 +1,9 @@
 // The function to call, its arguments and the buttons that run it.
 
 import { useRef } from "preact/hooks";
+import type { Argument } from "../answers";
 import { analysis, checked } from "../compilation";
-import { running, startAndShow } from "../run/runs";
-import type { Argument } from "../server/api";
+import { running, startAndShow, USUAL_PLACE } from "../run/runs";
 import { call, chosenFunction, definition, definitions, givenArguments, notice } from "../state";
 import { Icon, RUN_KEYS } from "../widgets";
 import { readUpload } from "./uploads";
@@ -90,7 +90,7 @@ export function CallForm() {
   const [obstacle] = analysis.value?.obstacles ?? [];
   const submit = (event: Event) => {
     event.preventDefault();
-    startAndShow("server");
+    startAndShow(USUAL_PLACE);
   };
   return (
     <form class="panel call" aria-label="Call" onSubmit={submit}>
@@ -106,14 +106,16 @@ export function CallForm() {
           ))}
         </select>
         <span class="actions">
-          <button
-            type="button"
-            title={obstacle?.message ?? "Run the portable module in a Web Worker"}
-            onClick={() => startAndShow("browser")}
-          >
-            <Icon name="browser" />
-            Run in this browser
-          </button>
+          {USUAL_PLACE === "server" && (
+            <button
+              type="button"
+              title={obstacle?.message ?? "Run the portable module in a Web Worker"}
+              onClick={() => startAndShow("browser")}
+            >
+              <Icon name="browser" />
+              Run in this browser
+            </button>
+          )}
           <button type="submit" class="primary" title={RUN_KEYS}>
             {running.value ? <span class="spinner" /> : <Icon name="play" />}
             Run

@@ -1,6 +1,6 @@
 // Uploaded files. Each is read at once, since a browser refuses to read a file that has changed since it was chosen.
 
-import type { Call, Upload } from "../server/api";
+import type { Call, Upload } from "../answers";
 
 /** The file on the disk, for as long as this page lives. */
 const originals = new WeakMap<Upload, File>();

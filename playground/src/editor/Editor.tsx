@@ -9,9 +9,9 @@ import { EditorView, highlightSpecialChars, keymap, lineNumbers, type ViewUpdate
 import { batch, computed, effect, signal } from "@preact/signals";
 import { render } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Problem } from "../answers";
 import { analysis, checked, lastGood } from "../compilation";
 import { lastRun } from "../run/runs";
-import type { Problem } from "../server/api";
 import { call, editSource, inlineTypes, selection, source, tiedLines } from "../state";
 import { Check, ProblemBox, Prose } from "../widgets";
 import { annotations, expressionAt, margin, rangeOf, setAnalysis } from "./annotations";

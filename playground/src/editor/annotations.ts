@@ -11,7 +11,7 @@ import {
   hoverTooltip,
   WidgetType,
 } from "@codemirror/view";
-import type { Analysis, Span } from "../server/api";
+import type { Analysis, Span } from "../answers";
 import { selectLine } from "../state";
 import { type LoopNote, loopNotes } from "./remarks";
 

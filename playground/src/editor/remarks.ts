@@ -1,4 +1,4 @@
-import type { Remark } from "../server/api";
+import type { Remark } from "../answers";
 
 export type Verdict = "vectorised" | "fused" | "scalar" | "other";
 

@@ -1,5 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
-import type { ArrayValue } from "../server/api";
+import type { ArrayValue } from "../answers";
 import { useWidth } from "../widgets";
 import { elementAt, extent, format, heights } from "./arrays";
 import { isWhole, rangeOf, share, ticks } from "./scales";

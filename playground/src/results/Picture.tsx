@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { ArrayValue } from "../server/api";
+import type { ArrayValue } from "../answers";
 import { elementAt, extent, format, heights } from "./arrays";
 import { rangeOf, share } from "./scales";
 

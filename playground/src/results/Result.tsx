@@ -1,5 +1,5 @@
-import { cancel, lastRun, type Run, running } from "../run/runs";
-import type { Outcome } from "../server/api";
+import type { Outcome } from "../answers";
+import { cancel, lastRun, type Run, running, USUAL_PLACE } from "../run/runs";
 import { lineMap } from "../stages/renumbering";
 import { call, source } from "../state";
 import { duration, Empty, ProblemBox, RUN_KEYS, Scroller } from "../widgets";
@@ -18,30 +18,39 @@ function Figure({ name, value, note }: { name: string; value: string; note: stri
 }
 
 function Timings({ run, seconds }: { run: Run; seconds: Outcome["seconds"] }) {
-  if (run.place === "browser") {
+  // A browser's clock is coarse, and may not move during a short call.
+  const time = (taken: number) => (taken > 0 ? duration(taken) : "Too brief");
+  const compile = <Figure name="Compile" value={duration(seconds.compile)} note="Python to machine code" />;
+  if (run.place !== USUAL_PLACE) {
     const verdict = run.agrees === undefined ? "Not compared" : run.agrees ? "Identical" : "Different";
-    const lack = isSecureContext ? "needs a Run with these arguments" : "needs a page that comes over HTTPS";
+    const lack = run.incomparable ?? "needs a Run with these arguments";
     const note = run.agrees === undefined ? lack : "compared bit for bit";
-    // A browser's clock is coarse, and may not move during a short call.
-    const time = seconds.run > 0 ? duration(seconds.run) : "Too brief";
     return (
       <dl class="figures">
-        <Figure name="In this browser" value={time} note={seconds.run > 0 ? "in a Web Worker" : "for its clock"} />
+        <Figure
+          name="In this browser"
+          value={time(seconds.run)}
+          note={seconds.run > 0 ? "in a Web Worker" : "for its clock"}
+        />
         <Figure name="Against the server" value={verdict} note={note} />
-        <Figure name="Load" value={duration(seconds.compile)} note="Wasm to machine code" />
+        {compile}
       </dl>
     );
   }
   const scalar = seconds.without_simd;
   return (
     <dl class="figures">
-      <Figure name="SIMD on" value={duration(seconds.run)} note="best call, with copying" />
+      <Figure name="SIMD on" value={time(seconds.run)} note="best call, with copying" />
       {scalar === null ? (
         <Figure name="SIMD off" value="—" note="ran past a limit" />
       ) : (
-        <Figure name="SIMD off" value={duration(scalar)} note={`${(scalar / seconds.run).toFixed(1)}× as long`} />
+        <Figure
+          name="SIMD off"
+          value={time(scalar)}
+          note={scalar > 0 && seconds.run > 0 ? `${(scalar / seconds.run).toFixed(1)}× as long` : "best call"}
+        />
       )}
-      <Figure name="Compile" value={duration(seconds.compile)} note="Python to machine code" />
+      {compile}
     </dl>
   );
 }

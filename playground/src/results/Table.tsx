@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { ArrayValue } from "../server/api";
+import type { ArrayValue } from "../answers";
 import { Scroller } from "../widgets";
 import { elementAt, format, sizeOf } from "./arrays";
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { ArrayValue, Value } from "../server/api";
+import type { ArrayValue, Value } from "../answers";
 import { Switch } from "../widgets";
 import { elementAt, format, isNumeric, sizeOf } from "./arrays";
 import { LinePlot } from "./LinePlot";

@@ -1,7 +1,7 @@
 // Reading and printing the elements of an array.
 
-import { elementsOf } from "#loader";
-import type { ArrayValue } from "../server/api";
+import { elementsOf } from "#loader/values.mjs";
+import type { ArrayValue } from "../answers";
 
 type Element = number | bigint | boolean | { re: number; im: number };
 

@@ -1,6 +1,6 @@
 // The ranges of plots and images, and the labels on them.
 
-import type { ArrayValue } from "../server/api";
+import type { ArrayValue } from "../answers";
 import { elementAt, extent, format } from "./arrays";
 
 export const isWhole = ({ dtype }: ArrayValue) => /^(bool|u?int)/.test(dtype);

@@ -1,13 +1,15 @@
 // Starts, cancels and remembers runs, on the server and in this browser.
 
 import { batch, signal } from "@preact/signals";
+import { type Answer, type Call, type Outcome, withGuesses } from "../answers";
 import { outdatedUploads } from "../call/uploads";
 import { checked } from "../compilation";
-import { type Answer, type Call, exportModule, type Outcome, run, withGuesses } from "../server/api";
+import { hasServer, runInBrowser } from "../engine/jobs";
+import { runOnServer } from "../server/api";
 import { call, view } from "../state";
-import { runInWorker } from "./browser";
 
 export type Place = "server" | "browser";
+export const USUAL_PLACE: Place = hasServer ? "server" : "browser";
 
 export interface Run extends Answer<Outcome> {
   call: Call;
@@ -15,6 +17,8 @@ export interface Run extends Answer<Outcome> {
   cancelled?: boolean;
   /** For a run in the browser, whether the server's run of the same call gave the same bits. */
   agrees?: boolean;
+  /** Or else why the two cannot be compared, if there was such a run. */
+  incomparable?: string;
   /** The uploads whose files have changed on the disk since. */
   outdated?: string[];
 }
@@ -24,12 +28,15 @@ export const running = signal<{ place: Place; controller: AbortController } | nu
 let lastOnServer: Run | undefined;
 
 async function inBrowser(current: Call, signal: AbortSignal): Promise<Partial<Run>> {
-  const exported = await exportModule(current, signal);
-  if (!exported.value) return { problem: exported.problem };
-  const answer = await runInWorker(exported.value, signal);
-  const reference = lastOnServer?.call === current ? lastOnServer.value : undefined;
-  if (reference?.fingerprint !== exported.value.fingerprint || !answer.value?.digest) return answer;
-  return { ...answer, agrees: answer.value.digest === reference.digest };
+  const answer = await runInBrowser(current, signal);
+  const [own, reference] = [answer.value, lastOnServer?.call === current ? lastOnServer.value : undefined];
+  if (!own || !reference) return answer;
+  if (!own.digest || !own.fingerprint) {
+    const incomparable = isSecureContext ? "not for objects of this kind" : "needs a page that comes over HTTPS";
+    return { ...answer, incomparable };
+  }
+  if (own.fingerprint !== reference.fingerprint) return { ...answer, incomparable: "random arguments need a seed" };
+  return { ...answer, agrees: own.digest === reference.digest };
 }
 
 export async function start(place: Place) {
@@ -40,7 +47,7 @@ export async function start(place: Place) {
   if (checked.value?.problem && !checked.value.problem.line) checked.value = null;
   let finished: Run = { call: current, place, cancelled: true };
   try {
-    const answer = await (place === "server" ? run : inBrowser)(current, controller.signal);
+    const answer = await (place === "server" ? runOnServer : inBrowser)(current, controller.signal);
     finished = { call: current, place, ...withGuesses(current, answer), outdated: await outdatedUploads(current) };
   } catch (error) {
     if (!controller.signal.aborted) throw error;

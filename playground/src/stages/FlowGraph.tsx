@@ -1,8 +1,8 @@
 import { effect, signal } from "@preact/signals";
 import { useLayoutEffect, useMemo } from "preact/hooks";
+import type { Graph } from "../answers";
 import { lastGood } from "../compilation";
 import { hueOf } from "../editor/appearance";
-import type { Graph } from "../server/api";
 import { isSelected, selection, selectLine } from "../state";
 import { Check, Empty, useWidth } from "../widgets";
 import { useTiedLines } from "./Listing";

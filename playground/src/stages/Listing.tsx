@@ -6,9 +6,9 @@ import { EditorState, RangeSetBuilder, StateEffect, StateField } from "@codemirr
 import { Decoration, EditorView, GutterMarker, gutter, keymap } from "@codemirror/view";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Listing as Text } from "../answers";
 import { element } from "../editor/annotations";
 import { appearance, hueOf } from "../editor/appearance";
-import type { Listing as Text } from "../server/api";
 import { isSelected, selection, selectLine, tiedLines } from "../state";
 import { language, type Syntax } from "./syntax";
 

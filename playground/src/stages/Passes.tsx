@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import { useMemo } from "preact/hooks";
-import type { Stage } from "../server/api";
+import type { Stage } from "../answers";
 import { Check, Switch } from "../widgets";
 import { difference } from "./difference";
 import { Listing } from "./Listing";

@@ -1,6 +1,6 @@
+import type { Analysis } from "../answers";
 import { loopNotes } from "../editor/remarks";
 import { Card } from "../results/ValueCard";
-import type { Analysis } from "../server/api";
 import { isSelected, source } from "../state";
 import { LineLink, Prose, Scroller } from "../widgets";
 

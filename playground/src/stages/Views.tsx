@@ -1,7 +1,7 @@
 import { useRef } from "preact/hooks";
-import { analysis, checked, detailProblem, lastGood } from "../compilation";
+import type { Details } from "../answers";
+import { analysis, checked, detailProblem, lacksServer, lastGood } from "../compilation";
 import { Result } from "../results/Result";
-import type { Details } from "../server/api";
 import { VIEWS, type View, view } from "../state";
 import { Empty, ProblemBox } from "../widgets";
 import { FlowGraph } from "./FlowGraph";
@@ -31,6 +31,14 @@ function Detail({ name, details }: { name: keyof Details; details: Partial<Detai
 
 function Compiled({ name }: { name: Exclude<View, "result"> }) {
   const [good, shown, isBroken] = [lastGood.value, analysis.value, checked.value?.problem !== undefined];
+  if (lacksServer(name)) {
+    return (
+      <Empty title="This view needs native code">
+        A browser does not show the machine code that it makes. Install kernbox, run <code>kernbox playground</code>,
+        and paste the end of this page's address, from the #, after the address that it opens.
+      </Empty>
+    );
+  }
   if (!good || !shown)
     return isBroken ? <Empty title="Nothing has compiled yet">The message under the source says why.</Empty> : null;
   return (

@@ -1,7 +1,7 @@
 // What a pass changed.
 
 import { diffArrays } from "diff";
-import type { Listing } from "../server/api";
+import type { Listing } from "../answers";
 import type { Change, Rows } from "./Listing";
 
 /** Unchanged lines that are kept on each side of a change. */

@@ -1,7 +1,7 @@
 // Places the blocks and edges of a control-flow graph.
 
 import dagre from "@dagrejs/dagre";
-import type { Graph } from "../server/api";
+import type { Graph } from "../answers";
 
 export const ROW = 16;
 export const PADDING = 8;

@@ -1,7 +1,7 @@
 // What was compiled from an earlier text stays on show while the source is edited, and must follow its lines.
 
 import { diffArrays } from "diff";
-import type { Analysis, Listing } from "../server/api";
+import type { Analysis, Listing } from "../answers";
 
 /** Beyond this many added and removed lines the texts count as unrelated, since comparing them would take long. */
 const MAX_CHANGES = 400;

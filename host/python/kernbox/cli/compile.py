@@ -7,14 +7,12 @@ loads it in a page or in Node.
 from __future__ import annotations
 
 import argparse
-import re
 import sys
 from pathlib import Path
 
 from kernbox import _native, export, sandbox
 from kernbox.cli._common import CommandError
 from kernbox.errors import KernelError
-from kernbox.sandbox import FORWARDER_LINE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,16 +29,14 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         source = arguments.file.read_text(encoding="utf-8-sig")
         box = sandbox.Sandbox(timeout=600.0, memory="4GiB", compile_timeout=600.0)
-        module = box.compile(source, filename=str(arguments.file), keep_stages=True, portable=True)
+        module = box.compile(source, filename=str(arguments.file), portable=True)
         if arguments.function not in module:
             raise CommandError(
                 f"{arguments.file} has no function {arguments.function!r}; it has {', '.join(module) or 'none'}"
             )
-        kernel = module[arguments.function]
-        compiled = kernel.prepare_export_for(arguments.signature)
+        compiled = module[arguments.function].build(arguments.signature)
         if arguments.emit == "wasm":
-            exported = export.Export(kernel, arguments.function, compiled)
-            _write_module(exported, arguments.output or Path(f"{arguments.function}.wasm"))
+            _write_module(compiled, arguments.output or Path(f"{arguments.function}.wasm"))
         elif arguments.output:
             arguments.output.write_text(_text(compiled, arguments.emit, source), encoding="utf-8")
         else:
@@ -56,21 +52,19 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _text(compiled: _native.Specialization, stage: str, source: str) -> str:
+def _text(compiled: _native.Build, stage: str, source: str) -> str:
     if stage == "types":
         notes: dict[int, dict[str, None]] = {}
-        for place, name, ty in sorted(compiled.variables):
-            notes.setdefault(place[2], {})[f"{name}: {ty}"] = None
+        for number, _, name, ty in sorted(compiled.variables()):
+            notes.setdefault(number, {})[f"{name}: {ty}"] = None
         lines = enumerate(source.rstrip("\n").split("\n"), 1)
         return "".join(f"{line}  # {', '.join(notes[at])}\n" if at in notes else f"{line}\n" for at, line in lines)
-    if stage == "ir":
-        return re.sub(rf"  ; line \d{{{len(str(FORWARDER_LINE))}}}", "", _native.Views(compiled).ir())
-    return {"wat": compiled.wat, "clif": compiled.clif, "asm": compiled.assembly}[stage]()
+    return compiled.text(stage)
 
 
-def _write_module(exported: export.Export, path: Path) -> None:
+def _write_module(compiled: _native.Build, path: Path) -> None:
     try:
-        wasm = exported.wasm()
+        wasm = compiled.wasm()
     except export.NotPortable as error:
         raise CommandError(f"no module was written, since JavaScript could not run it:\n{error}") from None
     loader = path.with_name(export.LOADER_NAME)

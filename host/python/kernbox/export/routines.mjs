@@ -1,4 +1,4 @@
-// The host routines that the loader serves. `SERVED` in `__init__.py` names them too.
+// The host routines that the loader serves. `SERVED` in `engine/src/export/routines.rs` names them too.
 
 import { CONVERSIONS, formatTemplate, formatValue, interpolate, shownAs, strOf } from "./formatting.mjs";
 import { invalid, PythonError } from "./numerals.mjs";

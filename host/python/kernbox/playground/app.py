@@ -18,7 +18,7 @@ from kernbox.service.config import Config
 from kernbox.service.dependencies import Caller, Running
 from kernbox.service.exchange import relay
 
-JOBS = {name: f"kernbox.playground.jobs:{name}" for name in ("analyse", "run", "export")}
+JOBS = {name: f"kernbox.playground.jobs:{name}" for name in ("engine", "limits", "run")}
 
 
 def create_app(config: Config, host_names: Collection[str] | None) -> FastAPI:
@@ -34,7 +34,7 @@ def create_app(config: Config, host_names: Collection[str] | None) -> FastAPI:
 
     @app.post("/v1/playground/{job}", include_in_schema=False)
     async def work(
-        request: Request, job: Literal["analyse", "run", "export"], tenant: Caller, service: Running
+        request: Request, job: Literal["engine", "limits", "run"], tenant: Caller, service: Running
     ) -> Response:
         return await relay(request, service, tenant, job)
 

@@ -37,7 +37,7 @@ class Argument(BaseModel):
 
 
 class Evaluator:
-    """Remembers recent values, so that typing in the source does not compute the arguments again.
+    """Remembers recent values, so that a run after an edit has the same arguments.
 
     Each parameter has its own, even for the same expression: they would otherwise share an array, or a random draw.
     """
@@ -46,10 +46,9 @@ class Evaluator:
         self._box = box
         self._values: OrderedDict[tuple[str, str], tuple[object, int]] = OrderedDict()
 
-    def value(self, argument: Argument, source: str, only_type: bool) -> object:
-        """With `only_type`, a file need hold no more than its header, and stands for a small array of its type."""
+    def value(self, argument: Argument, source: str) -> object:
         if argument.file is not None:
-            value: object = read_npy(argument.file, only_type)
+            value: object = read_npy(argument.file)
         else:
             value = self._evaluate(argument.name, argument.expression.strip(), source)
         return self._converted(value, argument) if argument.dtype or argument.order else value
@@ -66,7 +65,7 @@ class Evaluator:
 
     def _run(self, name: str, text: str) -> object:
         if (key := (name, text)) not in self._values:
-            report = self._box.compile(text)[_ENTRY].run()
+            report = self._box.compile(text, portable=True)[_ENTRY].run()
             if report.error:
                 raise report.error
             self._values[key] = report.value, report.peak_memory
@@ -93,14 +92,10 @@ class Evaluator:
         return converted if is_array else converted[()]
 
 
-def read_npy(data: bytes, only_type: bool) -> np.ndarray[Any, Any]:
+def read_npy(data: bytes) -> np.ndarray[Any, Any]:
     """Unlike `np.load`, this allocates nothing on the header's word."""
     stream = io.BytesIO(data)
     shape, dtype, order = read_npy_header(stream)
-    if only_type:
-        # It takes two axes longer than 1 for C and Fortran order to differ.
-        longer = [axis for axis, length in enumerate(shape) if length > 1][:2]
-        return np.zeros([min(length, 2 if axis in longer else 1) for axis, length in enumerate(shape)], dtype, order)
     needed, present = math.prod(shape) * dtype.itemsize, len(data) - stream.tell()
     if present < needed:
         raise ValueError(f"this .npy file is cut short: its header promises {needed} bytes, and it has {present}")

@@ -1,5 +1,6 @@
-"""Tells whether two values have the same bits, however little of them is shown. playground/src/run/bits.ts must agree.
+"""Tells whether two values have the same bits, however little of them is shown.
 
+playground/src/engine/bits.ts must agree.
 All NaNs count as one, since WebAssembly leaves their bits to the engine. Numbers go by value, as JavaScript has them.
 """
 

@@ -1,27 +1,23 @@
-"""What a worker does for the page. The replies are described in playground/src/server/api.ts."""
+"""What a worker does for the page. The replies are described in playground/src/answers.ts."""
 
 from __future__ import annotations
 
 import copy
 import dataclasses
 import functools
-import hashlib
+import json
 import math
-import pickle
-import re
 import time
-from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
 from kernbox import _native, sandbox
-from kernbox.export import Export
+from kernbox.errors import CompileError
 from kernbox.playground import bits
 from kernbox.playground.arguments import Argument, Evaluator
-from kernbox.playground.values import passed_whole, shown
-from kernbox.sandbox import FORWARDER_LINE
+from kernbox.playground.values import shown
 from kernbox.service.tasks import Worker
 
 Json = dict[str, Any]
@@ -38,7 +34,10 @@ class Request(BaseModel):
     source: str
     function: str
     arguments: list[Argument]
-    detail: Literal["ir", "graph", "wat", "clif", "asm"] | None = None
+
+
+class EngineRequest(BaseModel):
+    request: bytes
 
 
 class Problem(Exception):
@@ -80,10 +79,10 @@ class Call:
             raise NameError("there is no function to call; write one with `def`")
         return module[self.request.function]
 
-    def evaluate(self, only_types: bool) -> None:
+    def evaluate(self) -> None:
         for argument in filter(lambda argument: argument.is_given, self.request.arguments):
             try:
-                value = _evaluator(self.worker.sandbox).value(argument, self.request.source, only_types)
+                value = _evaluator(self.worker.sandbox).value(argument, self.request.source)
             except Exception as error:
                 raise Problem(error, argument.name) from None
             self.values[argument.name] = value
@@ -95,127 +94,40 @@ class Call:
         marked = {name: sandbox.writable(value) if _can_change(value) else value for name, value in values.items()}
         return [marked.pop(name) for name in names[:count]], marked
 
-    def fingerprint(self) -> str:
-        """Tells the page whether two runs had the same arguments, which random ones may not."""
-        return hashlib.sha256(pickle.dumps(self.values)).hexdigest()
-
 
 def _can_change(value: object) -> bool:
     return isinstance(value, np.ndarray | list | dict | set | tuple)
 
 
-def _job(work: Callable[[Call], Json]) -> Callable[[Worker, object], Json]:
-    @functools.wraps(work)
-    def job(worker: Worker, request: object) -> Json:
-        call = Call(worker, Request.model_validate(request))
-        try:
-            return work(call)
-        except Exception as error:
-            problem = error if isinstance(error, Problem) else Problem(error)
-            # The text is read before any argument is evaluated.
-            problem.reply["problem"]["ofCall"] = bool(call.values) and not problem.is_about_a_name
-            return problem.reply
-
-    return job
+def engine(worker: Worker, request: object) -> Json:
+    """The page's worker asks this where it has no engine of its own."""
+    asked, seconds = EngineRequest.model_validate(request).request, worker.limits.compile_timeout
+    try:
+        return {"value": _native.ask_engine(asked, seconds, worker.scratch is not None)}
+    except CompileError as error:
+        return Problem(error).reply
 
 
-def _compile(call: Call, only_types: bool) -> tuple[_native.Specialization, Export, dict[str, Any], float]:
-    """The compiled kernel, its export, the values that it would be passed and the seconds that compiling took."""
-    began = time.perf_counter()
-    kernel = call.kernel(keep_stages=True)
-    seconds = time.perf_counter() - began
-    call.evaluate(only_types)
-    began = time.perf_counter()
-    compiled, passed = kernel.prepare_export(*call.bound(kernel, call.values))
-    return compiled, Export(kernel, call.request.function, compiled), passed, seconds + time.perf_counter() - began
+def limits(worker: Worker, _request: object) -> Json:
+    return {"value": {name: getattr(worker.limits, name) for name in ("timeout", "memory", "output")}}
 
 
-@_job
-def analyse(call: Call) -> Json:
-    compiled, exported, passed, seconds = _compile(call, only_types=True)
-    views, detail = _native.Views(compiled), call.request.detail
-    # The loop around a ufunc's function has no line of its own, so it is shown at the `def`.
-    heading = re.compile(rf"def\s+{re.escape(call.request.function)}\b")
-    lines = enumerate(call.request.source.split("\n"), 1)
-    def_line = max((number for number, text in lines if heading.match(text)), default=1)
-
-    def placed(line: int) -> int:
-        return line if line < FORWARDER_LINE else def_line
-
-    analysis = {
-        "arguments": [{"name": name, "text": text} for name, text in zip(passed, exported.type_names, strict=True)],
-        "result": views.result(),
-        "variables": [
-            {"name": name, "text": ty, "line": line, "column": column, "width": width}
-            for (filename, _, line, column, width, _), name, ty in compiled.variables
-            if filename == FILENAME
-        ],
-        "expressions": [
-            {"text": ty, "line": line, "column": column, "end": list(end)}
-            for (line, column), end, ty in views.expressions()
-            if line < FORWARDER_LINE
-        ],
-        "remarks": [{"line": placed(place[2]), "text": text} for place, text in compiled.remarks],
-        "cautions": [
-            {"title": "Warning", "message": message, "hint": hint, "line": line, "column": column, "width": width}
-            for message, hint, (line, column), width in [*views.warnings(), *_unsure_reads(views)]
-            if line < FORWARDER_LINE
-        ],
-        "obstacles": exported.obstacles(),
-        "wasm_bytes": len(compiled.wasm),
-        "seconds": seconds,
-        "details": {detail: _detail(views, detail, call.worker, placed)} if detail else {},
-    }
-    return {"value": analysis}
+def run(worker: Worker, request: object) -> Json:
+    call = Call(worker, Request.model_validate(request))
+    try:
+        return _run(call)
+    except Exception as error:
+        problem = error if isinstance(error, Problem) else Problem(error)
+        # The text is read before any argument is evaluated.
+        problem.reply["problem"]["ofCall"] = bool(call.values) and not problem.is_about_a_name
+        return problem.reply
 
 
-def _unsure_reads(views: _native.Views) -> Iterator[tuple[str, str, tuple[int, int], int]]:
-    """Only the page warns of these, as an editor would. They are good Python until the variable lacks a value."""
-    for position, name in sorted(views.unsure_reads()):
-        hint = "give it one on every path that leads here"
-        yield f"`{name}` may have no value here, and the call would then fail", hint, position, len(name)
-
-
-def _detail(views: _native.Views, name: str, worker: Worker, placed: Callable[[int], int]) -> object:
-    def place(listing: Json) -> Json:
-        return listing | {"lines": list(map(placed, listing["lines"]))}
-
-    if name == "ir":
-        return [{"name": stage, **place(listing)} for stage, listing in views.stages()]
-    if name == "graph":
-        graph = views.graph()
-        return graph | {"blocks": list(map(place, graph["blocks"]))}
-    if name == "clif" and worker.scratch is None:
-        return {
-            "text": ";; Cranelift gives its IR only as files, and this server's workers can have none.",
-            "lines": [0],
-        }
-    return place(getattr(views, name)())
-
-
-@_job
-def export(call: Call) -> Json:
-    _, exported, passed, _ = _compile(call, only_types=False)
-    if obstacles := exported.obstacles():
-        return {"problem": {"title": "Cannot run in a browser", "hint": "use Run instead", **obstacles[0]}}
-    plain = {name: value.value if isinstance(value, sandbox.Writable) else value for name, value in passed.items()}
-    arguments = [
-        {"name": name, "value": passed_whole(value), "watched": name in call.values} for name, value in plain.items()
-    ]
-    limits = {
-        "timeout": call.worker.limits.timeout,
-        "memory": call.worker.limits.memory,
-        "output": call.worker.limits.output,
-    }
-    return {"value": {"wasm": exported.wasm(), "arguments": arguments, "fingerprint": call.fingerprint(), **limits}}
-
-
-@_job
-def run(call: Call) -> Json:
+def _run(call: Call) -> Json:
     began = time.perf_counter()
     kernel = call.kernel()
     reading = time.perf_counter() - began
-    call.evaluate(only_types=False)
+    call.evaluate()
     report, after, best = _timed(call, kernel)
     if report.error:
         raise Problem(report.error, output=report.output)
@@ -228,7 +140,7 @@ def run(call: Call) -> Json:
         "result": shown(report.value),
         "changed": [{"name": name, "value": shown(value)} for name, value in changed.items()],
         "digest": bits.digest(report.value, changed),
-        "fingerprint": call.fingerprint(),
+        "fingerprint": bits.digest(None, call.values),
         "seconds": {
             "run": best,
             "compile": reading + report.compile_seconds,
@@ -260,7 +172,8 @@ def warm_up(worker: Worker) -> None:
     """Loads what would otherwise be loaded on first use, when a worker can open no files."""
     source = "import numpy as np\nimport kernbox as kb\n@kb.vectorize\ndef f(x):\n    return np.exp(x)"
     request = {"source": source, "function": "f", "arguments": [{"name": "x", "expression": "np.linspace(0, 1, 9)"}]}
-    for job in (analyse, run, export):
-        job(worker, request)
-    export(worker, {"source": "def f():\n    return {0.5: str(0.5)}", "function": "f", "arguments": []})
+    run(worker, request)
+    element = {"type": {"kind": "scalar", "dtype": "float64"}}
+    asked = {"source": source, "function": "f", "arguments": [element], "analysis": True, "module": "polling"}
+    engine(worker, {"request": json.dumps(asked).encode()})
     shown(np.zeros(1, "M8[s]"))

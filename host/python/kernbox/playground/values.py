@@ -1,10 +1,10 @@
-"""Values in the form in which the page shows them. `Value` in playground/src/server/api.ts is the other side."""
+"""Values in the form in which the page shows them. `Value` in playground/src/answers.ts is the other side."""
 
 from __future__ import annotations
 
 import itertools
 import reprlib
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -17,15 +17,6 @@ _brief = reprlib.Repr()
 _brief.maxdict = _brief.maxset = _brief.maxlist = _brief.maxtuple = MAX_ITEMS
 _brief.maxstring = _brief.maxother = 1000
 _brief.maxlevel = 2
-
-
-def passed_whole(value: object) -> dict[str, Any]:
-    """An argument for a run in the browser, with all its items, and its arrays' bytes as the module expects them."""
-    if isinstance(value, tuple):
-        return {"kind": "group", "label": "tuple", "items": list(map(passed_whole, value)), "length": len(value)}
-    if isinstance(value, np.ndarray):
-        return _array("array", value, "F" if np.isfortran(value) else "C")
-    return shown(value)
 
 
 def shown(value: object) -> dict[str, Any]:
@@ -66,9 +57,9 @@ def shown(value: object) -> dict[str, Any]:
     return show(value)
 
 
-def _array(label: str, array: np.ndarray[Any, Any], order: Literal["C", "F"] = "C") -> dict[str, Any]:
+def _array(label: str, array: np.ndarray[Any, Any]) -> dict[str, Any]:
     dtype = array.dtype.name if array.dtype.isnative else f">{array.dtype.name}"
-    described = {"kind": "array", "label": label, "dtype": dtype, "shape": list(array.shape), "order": order}
+    described = {"kind": "array", "label": label, "dtype": dtype, "shape": list(array.shape), "order": "C"}
     if array.dtype.kind not in "biufc":
         described |= {"dtype": str(array.dtype), "text": np.array2string(array, separator=", ")[:MAX_CHARACTERS]}
-    return described | {"data": array.tobytes(order)}
+    return described | {"data": array.tobytes()}

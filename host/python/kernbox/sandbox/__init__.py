@@ -6,14 +6,12 @@ from kernbox.sandbox._errors import describe_error, note_line, rebuild_error
 from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS, Report, SandboxKernel, read_signature
 from kernbox.sandbox._loading import STREAMS, Bound, Earlier, Step, decoded
 from kernbox.sandbox._npy import read_npy_header
-from kernbox.sandbox._plain_results import WRAPPED_KINDS, prepare_with_plain_result
 from kernbox.sandbox._scopes import Origin, Scope
-from kernbox.sandbox._stubs import FORWARDER_LINE
 from kernbox.sandbox._ufuncs import UFUNC_ATTRIBUTES, UFUNC_METHODS
 
 __all__ = [
-    "FORWARDER_LINE", "MAX_MEMORY", "MAX_SPECIALIZATIONS", "STREAMS", "UFUNC_ATTRIBUTES", "UFUNC_METHODS",
-    "WRAPPED_KINDS", "Bound", "Dataset", "Earlier", "Origin", "Report", "Sandbox", "SandboxKernel", "SandboxModule",
+    "MAX_MEMORY", "MAX_SPECIALIZATIONS", "STREAMS", "UFUNC_ATTRIBUTES", "UFUNC_METHODS",
+    "Bound", "Dataset", "Earlier", "Origin", "Report", "Sandbox", "SandboxKernel", "SandboxModule",
     "Scope", "Step", "Writable", "decoded", "describe_error", "missing_column", "note_line", "preload",
-    "prepare_with_plain_result", "read_npy_header", "read_signature", "rebuild_error", "writable",
+    "read_npy_header", "read_signature", "rebuild_error", "writable",
 ]  # fmt: skip

@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import inspect
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, Generic, Protocol, cast
 
 from kernbox import _native
@@ -30,8 +30,6 @@ from kernbox.types import Signature, as_signature, none
 
 # For each kernel. One that is called with more combinations of types than this compiles them again.
 MAX_SPECIALIZATIONS = 64
-
-Prepared = tuple[_native.Specialization, dict[str, Any]]
 
 
 def read_signature(value: object) -> Signature:
@@ -186,14 +184,11 @@ class SandboxKernel(Inspectable, Generic[Parameters, Result]):
         """Compile for a signature, or its text. It may leave out last parameters whose default is None."""
         return Overload(self._definition, self._completed(signature), None).compiled
 
-    def prepare_export(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Prepared:
-        """As `prepare`, for a caller that passes the module a value for each parameter. Those come with it."""
-        entry, values = self._entry_for(tuple(arguments), keywords)
-        return _native.prepare_in_sandbox(entry, values), dict(zip(self.parameters, values, strict=True))
-
-    def prepare_export_for(self, signature: object) -> _native.Specialization:
-        """As `prepare_for`, for such a caller."""
-        return self.prepare_for(signature)
+    def build(self, signature: object) -> _native.Build:
+        """Compile a kernel of a text for export, given a signature or its text."""
+        if self._rules.outline is None:
+            raise TypeError("only a kernel that a sandbox has compiled from text can be exported")
+        return _native.Build(self._rules.outline, self._definition, read_signature(signature).args)
 
     @property
     def source(self) -> str:

@@ -7,7 +7,6 @@ one instance under one set of limits.
 from __future__ import annotations
 
 import inspect
-import math
 import operator
 from collections.abc import Sequence
 from typing import Any, cast
@@ -31,7 +30,7 @@ from kernbox._ufuncs import (
 from kernbox._wording import counted
 from kernbox.errors import MemoryLimitExceeded
 from kernbox.sandbox._arguments import Dataset, Writable
-from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS, Entry, Prepared, Report, Rules, SandboxKernel, read_signature
+from kernbox.sandbox._kernels import MAX_SPECIALIZATIONS, Entry, Report, Rules, SandboxKernel, read_signature
 from kernbox.sandbox._stubs import FORWARDER_LINE, Parameter, stub
 from kernbox.source import Source
 from kernbox.types import Array, Tuple
@@ -98,11 +97,6 @@ class SandboxUfunc(SandboxKernel):
         if self.kind == "ufunc" and not any(example.ndim for example in examples):
             examples = [example[None] for example in examples]
         return self.prepare(*examples)
-
-    def prepare_export(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Prepared:
-        """The inputs are cast."""
-        entry, values = self._entry_for(tuple(arguments), keywords)
-        return _native.prepare_in_sandbox(entry, values), dict(zip(self.parameters, values[-1], strict=True))
 
     @property
     def signatures(self) -> list[Types]:
@@ -214,22 +208,6 @@ class SandboxGufunc(SandboxUfunc):
 
     kind = "gufunc"
     _definition: GufuncKernel
-
-    def prepare_export(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Prepared:
-        """Outputs that are not given are made here."""
-        values = self._entry_for(tuple(arguments), keywords)[1]
-        if layouts := values[1]:
-            if sum(math.prod(shape) * dtype.itemsize for shape, dtype in layouts) > (limit := self._rules.box.memory):
-                raise MemoryLimitExceeded(f"the outputs would pass the memory limit of {limit} bytes")
-            arguments, keywords = (*values[-1], *(Writable(np.zeros(*layout)) for layout in layouts)), {}
-        return super().prepare_export(arguments, keywords)
-
-    def prepare_export_for(self, signature: object) -> _native.Specialization:
-        examples = _examples(read_signature(signature).args)
-        if len(examples) != len(self.parameters):
-            raise TypeError(f"the signature needs a type for each of {', '.join(self.parameters)}")
-        inputs = [Writable(each) if each.ndim else each for each in examples[: self._definition.nin]]
-        return self.prepare(*inputs, *(Writable(np.asarray(each)) for each in examples[len(inputs) :]))
 
     def _entry_for(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Kernel, tuple[Any, ...]]:
         for name in keywords.keys() - {"out"}:

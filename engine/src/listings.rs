@@ -2,33 +2,12 @@
 
 use anyhow::Result;
 use kernbox_compiler::{Compiled, Stage};
-use pyo3::IntoPyObject;
 
-#[derive(Default, IntoPyObject)]
+#[derive(Default)]
 pub struct Listing {
-    text: String,
+    pub(crate) text: String,
     /// Zero where no line of the user's is responsible.
-    lines: Vec<u32>,
-}
-
-#[derive(Default, IntoPyObject)]
-pub struct Graph {
-    blocks: Vec<Listing>,
-    edges: Vec<Edge>,
-}
-
-#[derive(Default, IntoPyObject)]
-struct Edge {
-    from: usize,
-    to: usize,
-    label: &'static str,
-}
-
-impl Graph {
-    /// One with a part of each kind.
-    pub fn example() -> Self {
-        Self { blocks: vec![Listing::default()], edges: vec![Edge::default()] }
-    }
+    pub(crate) lines: Vec<u32>,
 }
 
 impl<Text: AsRef<str>> FromIterator<(Text, Option<u32>)> for Listing {
@@ -49,19 +28,15 @@ fn rows(stage: &Stage) -> impl Iterator<Item = (&str, Option<u32>)> {
     bare.zip(stage.source_lines.iter().copied())
 }
 
-pub fn stage(stage: &Stage) -> Listing {
+pub(crate) fn stage(stage: &Stage) -> Listing {
     rows(stage).collect()
 }
 
-pub fn graph(compiled: &Compiled) -> Graph {
-    let Some(last) = compiled.stages.last() else { return Graph::default() };
+/// Those of the last stage's control flow.
+pub(crate) fn blocks(compiled: &Compiled) -> Vec<Listing> {
+    let Some(last) = compiled.stages.last() else { return Vec::new() };
     let rows: Vec<_> = rows(last).map(|(text, line)| (text.trim_start().trim_end_matches('{'), line)).collect();
-    let mut graph = Graph::default();
-    for (from, block) in compiled.graph.iter().enumerate() {
-        graph.blocks.push(block.lines.iter().filter_map(|&row| rows.get(row).copied()).collect());
-        graph.edges.extend(block.edges.iter().map(|&(to, label)| Edge { from, to, label }));
-    }
-    graph
+    compiled.graph.iter().map(|block| block.lines.iter().filter_map(|&row| rows.get(row).copied()).collect()).collect()
 }
 
 /// Turns lines that each have an offset in the Wasm module into a listing.
@@ -69,7 +44,7 @@ pub fn located(compiled: &Compiled, rows: impl IntoIterator<Item = (impl AsRef<s
     rows.into_iter().map(|(text, offset)| (text, offset.and_then(|offset| compiled.line_at(offset)))).collect()
 }
 
-pub fn wat(compiled: &Compiled) -> Result<Listing> {
+pub(crate) fn wat(compiled: &Compiled) -> Result<Listing> {
     let mut storage = String::new();
     let rows = wasmprinter::Config::new().offsets_and_lines(&compiled.wasm, &mut storage)?;
     // Only instructions are indented twice and not in brackets.

@@ -1,6 +1,6 @@
 // Tells whether two of the loader's values have the same bits. host/python/kernbox/playground/bits.py must agree.
 
-import { type ArrayResult, Tagged } from "#loader";
+import { type ArrayResult, Instance, Tagged } from "#loader/values.mjs";
 import { isNumeric } from "../results/arrays";
 import { inNativeOrder } from "./values";
 
@@ -61,6 +61,8 @@ function bitsOf(...values: unknown[]): Uint8Array<ArrayBuffer> {
       for (const item of value) add(item);
     } else if (value instanceof Map) {
       add([...value]);
+    } else if (value instanceof Instance) {
+      add(Object.entries(value.fields));
     } else if (value instanceof Set) {
       marked("{", value.size);
       for (const item of Array.from(value, (one) => bitsOf(one)).sort(compareBytes)) append(item);

@@ -1,43 +1,50 @@
-//! Edits a module for export: frees it of relaxed SIMD, and adds custom sections.
+//! Frees a module of relaxed SIMD.
 //!
 //! Math functions rely on a fused multiply-add, for which Wasm has only `relaxed_madd`. Node 20 and Safari lack it, and
 //! an engine may round it twice. So each one becomes a call, of the same length, to an exact routine. The loader puts
 //! the instruction back where it finds that the engine fuses it.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
-use anyhow::{Result, bail, ensure};
-use pyo3::exceptions::PyValueError;
-use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
-use wasm_encoder::{
-    CodeSection, CustomSection, Function, FunctionSection, InstructionSink, Module, RawSection, Section, TypeSection,
-    ValType,
-};
+use anyhow::{Context, Result, bail, ensure};
+use kernbox_compiler::Watch;
+use kernbox_compiler::types::{Number, Scalar, Type};
+use wasm_encoder::{CodeSection, Function, FunctionSection, InstructionSink, Module, RawSection, TypeSection, ValType};
 use wasmparser::{FunctionBody, Operator, Parser, Payload};
+
+use crate::build::Compiler;
+use crate::reading::read_literal;
+use crate::{Argument, Environment};
 
 /// The offset and the number of lanes of each `relaxed_madd`.
 type Places = Vec<(usize, u8)>;
 /// By the number of lanes, a module whose only function computes one lane, on words.
-type Routines = BTreeMap<u8, PyBackedBytes>;
-
-#[pyfunction]
-pub fn custom_section(name: &str, data: &[u8]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    CustomSection { name: name.into(), data: data.into() }.append_to(&mut bytes);
-    bytes
-}
+type Routines = BTreeMap<u8, &'static [u8]>;
 
 /// The new module, and the places in it.
-#[pyfunction]
-pub fn without_relaxed_simd(wasm: &[u8], routine_for: &Bound<PyAny>) -> PyResult<(Vec<u8>, Places)> {
-    let refused = |error: anyhow::Error| PyValueError::new_err(error.to_string());
-    let places = places_in(wasm).map_err(refused)?;
-    let routines = places.iter().map(|&(_, lanes)| Ok((lanes, routine_for.call1((lanes,))?.extract()?)));
-    with_calls(wasm, &places, &routines.collect::<PyResult<_>>()?).map_err(refused)
+pub fn without_relaxed_simd(wasm: &[u8], environment: &Environment) -> Result<(Vec<u8>, Places)> {
+    let places = places_in(wasm)?;
+    let routines = places.iter().map(|&(_, lanes)| Ok((lanes, routine_for(lanes, environment)?)));
+    with_calls(wasm, &places, &routines.collect::<Result<_>>()?)
 }
 
-fn bodies(wasm: &[u8]) -> Result<Vec<FunctionBody<'_>>> {
+fn routine_for(lanes: u8, environment: &Environment) -> Result<&'static [u8]> {
+    static KNOWN: [OnceLock<Vec<u8>>; 2] = [OnceLock::new(), OnceLock::new()];
+    let (known, name, number) =
+        if lanes == 2 { (&KNOWN[0], "double", Number::Float64) } else { (&KNOWN[1], "single", Number::Float32) };
+    if let Some(wasm) = known.get() {
+        return Ok(wasm);
+    }
+    let mut text = read_literal(include_str!("software_fma.py"), environment)?;
+    let &(_, function) =
+        text.module.names.iter().find(|(known, _)| **known == *name).context("it has no such routine")?;
+    let operands = vec![Argument { name: None, ty: Type::Scalar(Scalar::numpy(number)) }; 3];
+    let build = text.call(function, &operands, &Compiler::new(environment, Watch::default()))?;
+    Ok(known.get_or_init(|| build.compiled.wasm))
+}
+
+pub fn bodies(wasm: &[u8]) -> Result<Vec<FunctionBody<'_>>> {
     let body = |payload| if let Payload::CodeSectionEntry(body) = payload { Some(body) } else { None };
     Parser::new(0).parse_all(wasm).filter_map(|payload| payload.map(body).transpose()).map(|body| Ok(body?)).collect()
 }
@@ -137,7 +144,7 @@ fn on_each_lane(lanes: u8, routine: u32) -> Function {
     function
 }
 
-fn value_types(types: &[wasmparser::ValType]) -> Result<Vec<ValType>> {
+pub fn value_types(types: &[wasmparser::ValType]) -> Result<Vec<ValType>> {
     let converted = types.iter().map(|ty| match ty {
         wasmparser::ValType::I32 => Ok(ValType::I32),
         wasmparser::ValType::I64 => Ok(ValType::I64),
