@@ -39,6 +39,8 @@ pub struct Emitter<'a> {
     pub polling_site: Site,
     /// In a resident module, a copy of the address of each slot's buffer.
     pub bases: Vec<u32>,
+    /// The results of the loads so far.
+    pub loaded: rustc_hash::FxHashSet<Value>,
     bytes: Vec<u8>,
     /// Byte offsets of the branches that nearly always go one way, and whether they are then taken.
     hints: Vec<(u32, bool)>,
@@ -69,6 +71,7 @@ pub fn emit(module: &Module, id: FunctionId, linkage: &mut Linkage, failure_type
         fuel: 0,
         polling_site: function.body.first().map(|first| first.site).unwrap_or_default(),
         bases: Vec::new(),
+        loaded: Default::default(),
         bytes: Vec::new(),
         hints: Vec::new(),
         sites: Vec::new(),

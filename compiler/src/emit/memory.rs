@@ -57,7 +57,7 @@ impl Emitter<'_> {
         MemArg { offset: bytes.start as u64, align: 0, memory_index }
     }
 
-    fn start_and_reach(&self, offset: Value, ty: Ty) -> (usize, u16) {
+    pub fn start_and_reach(&self, offset: Value, ty: Ty) -> (usize, u16) {
         match self.values.operation(offset) {
             Some((Op::Within { start, reach }, _)) => (usize::from(start), reach),
             _ => (0, ty.size() as u16),
@@ -144,6 +144,7 @@ impl Emitter<'_> {
 
     pub fn load(&mut self, buffer: Value, offset: Value, result: Value) {
         let (ty, slot) = (self.values.ty(result), self.slot([buffer, offset], false));
+        self.loaded.insert(result);
         for (register, local) in self.declare(&[result]).into_iter().enumerate() {
             let place = self.register_place(slot, [buffer, offset], ty, register);
             match ty.size() {

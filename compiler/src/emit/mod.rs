@@ -1,5 +1,6 @@
 //! Writes the IR as a Wasm module. Only this folder sees wasm-encoder.
 
+mod bases;
 mod branches;
 mod control;
 mod function;

@@ -161,8 +161,9 @@ impl Emitter<'_> {
         self.code().i64_const(POLL_INTERVAL).local_set(fuel);
     }
 
-    /// Writes a Wasm loop around an innermost one. `write` gets the locals to park when it polls and starts again.
-    fn in_strips(&mut self, inner: &Loop, mut parked: Vec<u32>, write: impl FnOnce(&mut Self, &[u32])) {
+    /// Writes a Wasm loop around an innermost one, which `write` starts again for each further strip.
+    fn in_strips(&mut self, construct: &Instruction, mut parked: Vec<u32>, write: impl FnOnce(&mut Self)) {
+        let Some(inner) = construct.as_loop() else { return };
         let mut needed = Vec::new();
         walk(&inner.body, &mut |instruction| {
             let computed = self.schedule.before(instruction).iter().filter_map(|&value| self.values.operation(value));
@@ -183,7 +184,21 @@ impl Emitter<'_> {
         self.with_copies(&needed, |this, copies| {
             parked.extend(copies);
             this.code().loop_(BlockType::Empty);
-            this.inside(Nesting::Plain, |this| write(this, &parked));
+            this.inside(Nesting::Plain, |this| {
+                // Cranelift reuses a load in a later block only if it has met the poll before it first meets the loop.
+                // It follows the side of a `br_if` that is not taken first.
+                this.code().block(BlockType::Empty);
+                this.inside(Nesting::Plain, |this| {
+                    let fuel = this.fuel;
+                    this.code().local_get(fuel).i64_const(0).i64_ge_s();
+                    this.hint(true);
+                    this.code().br_if(0);
+                    this.poll(&parked);
+                });
+                let is_whole = |local: &&u32| matches!(this.local_type(**local), ValType::I32 | ValType::I64);
+                this.load_bases_ahead(construct, parked.iter().filter(is_whole).count());
+                write(this);
+            });
         });
     }
 
@@ -199,7 +214,7 @@ impl Emitter<'_> {
                 this.code().br(0);
             });
         }
-        self.in_strips(inner, carried, |this, parked| {
+        self.in_strips(instruction, carried, |this| {
             this.code().loop_(BlockType::Empty);
             this.inside(head(Vec::new()), |this| {
                 run(this);
@@ -207,9 +222,7 @@ impl Emitter<'_> {
                 let fuel = this.fuel;
                 this.code().local_get(fuel).i64_const(0).i64_ge_s();
                 this.hint(true);
-                this.code().br_if(0);
-                this.poll(parked);
-                this.code().br(1);
+                this.code().br_if(0).br(1);
             });
         });
     }
@@ -229,23 +242,23 @@ impl Emitter<'_> {
         let (fuel, limit, weight) = (self.fuel, self.new_local(ValType::I64), self.weight(&inner.body));
         let strip = (POLL_INTERVAL / weight).max(1) * inner.step;
         let weight_per_step = ((weight / inner.step).max(1) as u64).next_power_of_two() as i64;
-        self.in_strips(inner, [carried, &[counter, end]].concat(), |this, parked| {
+        self.in_strips(instruction, [carried, &[counter, end]].concat(), |this| {
             let mut code = this.code();
             code.local_get(end).local_get(counter).i64_sub().local_tee(limit).i64_const(strip);
             code.local_get(limit).i64_const(strip).i64_lt_u().select().local_set(limit);
             code.local_get(fuel).local_get(limit).i64_const(weight_per_step).i64_mul().i64_sub().local_set(fuel);
             code.local_get(counter).local_get(limit).i64_add().local_set(limit);
+            // Or Cranelift would subtract after the loop, and hold a further register throughout it.
+            let global = this.linkage.global(Global::Fuel, ValType::I64);
+            this.code().local_get(fuel).global_set(global);
             if has_early_exit(instruction) {
                 this.pin(limit);
             }
             run_to(this, limit, false);
-            // A loop that has ended leaves the poll to whatever loop is around it. The counter has reached the limit,
-            // but to use it would make Cranelift keep its last value alive and add to that again.
+            // The counter has reached the limit, but to use it would make Cranelift keep its last value alive and add to
+            // that again.
             this.code().local_get(limit).local_tee(counter).local_get(end).i64_lt_s();
-            this.rarely(|this| {
-                this.poll(parked);
-                this.code().br(1);
-            });
+            this.rarely(|this| _ = this.code().br(1));
         });
     }
 }

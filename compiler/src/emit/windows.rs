@@ -57,6 +57,10 @@ impl Windows {
         self.bound.iter().copied().find(|&index| self.windows[index as usize] == (slot, Some(reach))).unwrap_or(slot)
     }
 
+    pub fn is_exact(&self, memory: u32) -> bool {
+        self.windows[memory as usize].1 <= Some(EXACT)
+    }
+
     pub fn types(&self) -> impl Iterator<Item = MemoryType> {
         self.windows.iter().map(|&(_, reach)| MemoryType {
             minimum: 0,
