@@ -36,10 +36,11 @@ def alarm():
     signal.signal(signal.SIGALRM, before)
 
 
-# Python drops what a handler raises within a finalizer.
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("error", [KeyboardInterrupt, TimeoutError])
-def test_a_signal_is_never_taken_for_a_mistake_in_the_kernel(alarm, error):
+def test_a_signal_is_never_taken_for_a_mistake_in_the_kernel(alarm, error, monkeypatch):
+    # Python drops what a handler raises within a finalizer. Pytest's report of that would parse source, which
+    # CPython 3.11.7 cannot do in the middle of parsing other source.
+    monkeypatch.setattr("sys.unraisablehook", lambda _: None)
     interruptions = 0
     for step in range(80):
         kernel = kb.njit(lambda a: (a * WEIGHTS).sum() + np.random.rand(3).sum())
