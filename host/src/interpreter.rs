@@ -54,6 +54,19 @@ pub fn with_gil<T>(action: impl FnOnce(Python) -> T) -> T {
     })
 }
 
+/// As [`with_gil`], for an action that runs no Python code and drops no object. It is quick if the GIL is held.
+#[inline]
+pub fn peek_with_gil<T>(action: impl FnOnce(Python) -> T) -> T {
+    // SAFETY: neither function needs the GIL. The current state is this thread's only while it has the GIL.
+    unsafe {
+        let current = ffi::compat::PyThreadState_GetUnchecked();
+        if !current.is_null() && current == ffi::PyGILState_GetThisThreadState() {
+            return action(Python::assume_attached());
+        }
+    }
+    with_gil(action)
+}
+
 /// Raises if the call on this thread should end. Returns whether it is any use to ask again.
 pub fn stop_if_asked(py: Python) -> PyResult<bool> {
     py.check_signals()?;
@@ -61,20 +74,14 @@ pub fn stop_if_asked(py: Python) -> PyResult<bool> {
     Ok(threading.call_method0("current_thread")?.is(threading.call_method0("main_thread")?))
 }
 
-#[derive(Default)]
 enum Signals {
-    #[default]
-    NotYetPolled,
     DueAt(Instant),
     /// Python runs handlers only on the main thread.
     Never,
 }
 
-#[derive(Default)]
+/// What a call has done with the GIL.
 enum Gil {
-    /// Held, or released by NumPy around a ufunc's loop.
-    #[default]
-    AsFound,
     Released(Held, *mut ffi::PyThreadState),
     /// For a `random.Random`, which nothing else guards.
     Kept(Held),
@@ -95,14 +102,17 @@ struct ParallelDraws {
     interruption: Arc<Mutex<Option<PyErr>>>,
 }
 
+/// Its parts are boxed, since every call makes one and most need none of them.
 #[derive(Default)]
 pub struct Interpreter {
-    gil: Gil,
-    signals: Signals,
+    /// `None` while that is as the call found it: held, or released by NumPy around a ufunc's loop.
+    gil: Option<Box<Gil>>,
+    /// Present from the first poll.
+    signals: Option<Box<Signals>>,
     hold: Option<Box<Hold>>,
     parallel_draws: Option<Box<ParallelDraws>>,
     /// The exception behind [`Failure::Interrupted`].
-    interruption: Option<PyErr>,
+    interruption: Option<Box<PyErr>>,
     /// Whether that came at a poll, which may be anywhere, and not from a routine.
     pub was_stopped_at_poll: bool,
     /// Present if the kernel has any.
@@ -118,22 +128,21 @@ impl Interpreter {
     /// Ends a call: lets go of its generators, and leaves the GIL as the call found it.
     #[inline]
     pub fn reacquire(&mut self) {
-        if self.hold.is_some() || !matches!(self.gil, Gil::AsFound) {
+        if self.hold.is_some() || self.gil.is_some() {
             self.restore();
         }
     }
 
     #[inline(never)]
     fn restore(&mut self) {
-        let _held = match std::mem::take(&mut self.gil) {
-            Gil::AsFound => None,
-            Gil::Kept(held) => Some(held),
+        let _held = self.gil.take().map(|gil| match *gil {
+            Gil::Kept(held) => held,
             Gil::Released(held, thread) => {
                 // SAFETY: this undoes `release`, on the same thread since `Self` is not `Send`.
                 unsafe { ffi::PyEval_RestoreThread(thread) };
-                Some(held)
+                held
             }
-        };
+        });
         self.hold = None;
     }
 
@@ -148,12 +157,12 @@ impl Interpreter {
     }
 
     pub fn take_interruption(&mut self) -> Option<PyErr> {
-        self.interruption.take()
+        self.interruption.take().map(|error| *error)
     }
 
     /// Ends the call with this exception. The GIL must be held.
     pub fn interrupt(&mut self, error: PyErr) -> Failure {
-        self.interruption = Some(error);
+        self.interruption = Some(error.into());
         Failure::Interrupted
     }
 
@@ -179,7 +188,7 @@ impl Interpreter {
             self.wait_for(py, Box::new(Hold { turn, limits, started: Instant::now() }))
         })?;
         if self.hold.as_ref().is_some_and(|hold| hold.turn.needs_gil()) {
-            self.gil = Gil::Kept(held);
+            self.gil = Some(Gil::Kept(held).into());
         }
         Ok(())
     }
@@ -191,15 +200,13 @@ impl Interpreter {
     }
 
     pub fn check_signals(&mut self) -> Result<(), Failure> {
-        match self.signals {
-            Signals::NotYetPolled => self.signals = Signals::DueAt(Instant::now() + SIGNAL_INTERVAL),
-            Signals::DueAt(due) if Instant::now() >= due => {
-                let can_be_stopped = self.enter(stop_if_asked)?;
-                self.signals =
-                    if can_be_stopped { Signals::DueAt(Instant::now() + SIGNAL_INTERVAL) } else { Signals::Never };
-            }
-            _ => {}
-        }
+        let can_be_stopped = match self.signals.as_deref() {
+            None => true,
+            Some(&Signals::DueAt(due)) if Instant::now() >= due => self.enter(stop_if_asked)?,
+            Some(_) => return Ok(()),
+        };
+        let next = if can_be_stopped { Signals::DueAt(Instant::now() + SIGNAL_INTERVAL) } else { Signals::Never };
+        self.signals = Some(next.into());
         Ok(())
     }
 
@@ -225,8 +232,8 @@ impl Interpreter {
         // SAFETY: NumPy may already have released the GIL around a ufunc loop. `PyGILState_Check` can
         // wrongly say yes once a subinterpreter has existed, so `Held` makes it true.
         unsafe {
-            if matches!(self.gil, Gil::AsFound) && ffi::PyGILState_Check() != 0 {
-                self.gil = Gil::Released(Held::new(), ffi::PyEval_SaveThread());
+            if self.gil.is_none() && ffi::PyGILState_Check() != 0 {
+                self.gil = Some(Gil::Released(Held::new(), ffi::PyEval_SaveThread()).into());
             }
         }
     }
@@ -258,7 +265,7 @@ impl Embedder for Interpreter {
 
     fn poll(&mut self) -> Result<(), Failure> {
         self.share_gil();
-        let length = if matches!(self.gil, Gil::Kept(_)) { SWITCH_INTERVAL } else { SIGNAL_INTERVAL };
+        let length = if matches!(self.gil.as_deref(), Some(Gil::Kept(_))) { SWITCH_INTERVAL } else { SIGNAL_INTERVAL };
         let outcome = match &self.hold {
             None => self.check_signals(),
             Some(hold) if hold.started.elapsed() < length => Ok(()),
@@ -270,6 +277,7 @@ impl Embedder for Interpreter {
 }
 
 impl Drop for Interpreter {
+    #[inline]
     fn drop(&mut self) {
         self.reacquire();
     }

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
+from scipy import LowLevelCallable, integrate, ndimage
 
 import kernbox as kb
 from benchmarks.comparison.tables import table
@@ -92,6 +93,30 @@ def ufuncs():
     masked = lambda ufunc, out, mask: ufunc(values, values, out=out, where=mask)
     times = best_times(*[(masked, ufunc, values.copy(), values < 0.5) for ufunc in (sides[0], np.add)])
     yield Row("`where=`, true at random for half of 100,000", *times, "`np.add`")
+
+
+def c_functions():
+    def wave(x):
+        return math.exp(-x * x) * math.cos(40 * x)
+
+    def callables(module):
+        carray = module.carray
+
+        def spread(values, count, result, data):
+            window = carray(values, (count,))
+            result[0] = window.max() - window.min()
+            return 1
+
+        signatures = ["float64(float64)", "intc(CPointer(float64), intp, CPointer(float64), voidptr)"]
+        return [module.cfunc(signature)(function) for signature, function in zip(signatures, (wave, spread))]
+
+    sides, image = [callables(module) for module in (kb, numba)], np.random.default_rng(0).random((50, 50))
+    integral = lambda function: integrate.quad(function, 0, 5, limit=500)
+    yield Row(
+        "`quad` of a `cfunc`", *best_times(*[(integral, LowLevelCallable(it.ctypes)) for it, _ in sides]), "Numba"
+    )
+    calls = [(ndimage.generic_filter, image, LowLevelCallable(it.ctypes), 3) for _, it in sides]
+    yield Row("`generic_filter` of a `cfunc`, 2,500 windows", *best_times(*calls), "Numba")
 
 
 def count_up(count):
@@ -239,5 +264,6 @@ def section():
         return [row.name, spelled(row.ours, row.unit), spelled(row.other, row.unit), ratio, row.against]
 
     # A child's peak starts from its parent's, so it is measured before this process grows.
-    rows = [*memory(), *calls(), *ufuncs(), *objects(), *draws(), *imports(), *threads(), *allocation()]
+    parts = [memory, calls, ufuncs, c_functions, objects, draws, imports, threads, allocation]
+    rows = [row for part in parts for row in part()]
     return table(["Measure", "kernbox", "The other", "Ratio", "To"], map(line, rows))

@@ -95,6 +95,29 @@ def test_a_pointer_reaches_only_its_extent(reported):
         kb.cfunc("float64(CPointer(float64))")(lambda pointer: pointer[1])
 
 
+def test_a_call_keeps_nothing_of_the_one_before(reported):
+    @kb.cfunc("float64(float64, CPointer(float64), intp, CPointer(float64), intp)")
+    def step(scale, source, length, target, index):
+        items = kb.carray(source, length)
+        target[0] = scale * (np.sort(items) if scale < 0 else items)[index]
+        return target[0] + length
+
+    rng, sources, targets = np.random.default_rng(0), [np.arange(9.0), np.arange(9.0) + 10], np.zeros((2, 1))
+    choices = [[-1.0, 2.0, 3.0, 4.0], [0, 1], [3, 9], [0, 1], [0, 2, 5]]
+    chosen, failures = [options[0] for options in choices], 0
+    for changed in rng.integers(0, len(choices), 400):
+        chosen[changed] = rng.choice(choices[changed])
+        scale, source, length, target, index = chosen
+        sources[source] += 1
+        result = step.ctypes(scale, at(sources[source]), int(length), at(targets[target]), int(index))
+        if index < length:
+            assert (targets[target, 0], result) == (scale * sources[source][index], targets[target, 0] + length)
+        else:
+            failures += 1
+            assert math.isnan(result)
+    assert list(map(type, reported)) == [IndexError] * failures
+
+
 def test_arrays_that_would_overlap_in_part_are_an_error(reported):
     dot = kb.cfunc("float64(CPointer(float64), CPointer(float64))")(lambda a, b: kb.carray(a, 3) @ kb.carray(b, 3))
     values = np.arange(6.0)

@@ -111,7 +111,7 @@ impl Dispatcher {
         request: &Request,
         mentioned: &[Bound<'py, PyAny>],
     ) -> PyResult<(T, Captures)> {
-        let changed = this.get().table().changed.clone();
+        let changed = this.get().table(this.py()).changed.clone();
         let mentioned = [mentioned, std::slice::from_ref(this.as_any())].concat();
         match &Rules::of(this)? {
             Some(rules) if let Some(outline) = &rules.outline => rules.run_stage(outline, stage, request, &mentioned),

@@ -1,13 +1,12 @@
 //! The modes of `np.errstate` around a call. Each combination has code of its own.
 
-use std::sync::Mutex;
-
 use kernbox_compiler::FloatErrors;
 use pyo3::prelude::*;
 
 use super::Dispatcher;
 use crate::errors::runtime_fault;
 use crate::ffi::cpython::context_value;
+use crate::ffi::exclusive::Exclusive;
 use crate::package::imported;
 
 impl Dispatcher {
@@ -19,7 +18,7 @@ impl Dispatcher {
         }
         // `np.geterr` would take longer than a small call, so it is asked only when NumPy's state is another object.
         let state = error_state(py)?;
-        let known = LAST.lock().unwrap().as_ref().filter(|(last, _)| last.is(&state)).map(|&(_, modes)| modes);
+        let known = LAST.lock(py).as_ref().filter(|(last, _)| last.is(&state)).map(|&(_, modes)| modes);
         known.map_or_else(|| read(state), Ok)
     }
 }
@@ -30,7 +29,7 @@ pub(super) fn error_state(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
 }
 
 /// NumPy never changes a state, and the reference keeps its address from being used again.
-static LAST: Mutex<Option<(Py<PyAny>, FloatErrors)>> = Mutex::new(None);
+static LAST: Exclusive<Option<(Py<PyAny>, FloatErrors)>> = Exclusive::new(None);
 
 #[cold]
 fn read(state: Bound<PyAny>) -> PyResult<FloatErrors> {
@@ -40,6 +39,6 @@ fn read(state: Bound<PyAny>) -> PyResult<FloatErrors> {
         let mode = given.get_item(name)?;
         modes.set(kind, mode.extract()?).ok_or_else(|| runtime_fault(py, format_args!("NumPy has a mode `{mode}`")))?;
     }
-    let _replaced = LAST.lock().unwrap().replace((state.unbind(), modes));
+    let _replaced = LAST.lock(py).replace((state.unbind(), modes));
     Ok(modes)
 }

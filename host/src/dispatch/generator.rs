@@ -1,7 +1,5 @@
 //! A generator that a kernel has returned. Its call lasts, and stands aside for Python between the items.
 
-use std::sync::Mutex;
-
 use kernbox_compiler::types::Type;
 use kernbox_runtime::{Failure, LastingCall, Limits};
 use numpy::PyUntypedArray;
@@ -14,6 +12,7 @@ use super::{Dispatcher, Specialization};
 use crate::callbacks::Callbacks;
 use crate::errors::{self, runtime_fault, stopped};
 use crate::ffi::arrays::unbind;
+use crate::ffi::exclusive::Exclusive;
 use crate::interpreter::Interpreter;
 use crate::package::imported;
 use crate::sharing::{Aside, Session};
@@ -26,7 +25,7 @@ pub struct Steps {
     /// NumPy's, as the call began.
     error_state: Py<PyAny>,
     /// Empty once it has ended. The Python generator around this lets only one step run at a time.
-    suspended: Mutex<Place>,
+    suspended: Exclusive<Place>,
 }
 
 type Place = Option<Box<Suspended>>;
@@ -54,16 +53,17 @@ pub fn start<'py>(
     let call = call.map_err(|error| runtime_fault(py, error))?;
     let mut suspended = Some(Box::new(Suspended { call, session: None, callbacks: None, inputs }));
     let (kernel, code, error_state) = (kernel.clone().unbind(), code.clone().unbind(), error_state(py)?.unbind());
-    let mut steps = Steps { kernel, code, error_state, suspended: Mutex::default() };
+    let mut steps = Steps { kernel, code, error_state, suspended: Exclusive::default() };
     steps.conclude(py, &mut suspended, &mut interpreter, false)?;
-    steps.suspended = Mutex::new(suspended);
+    steps.suspended = Exclusive::new(suspended);
     imported!(py, "kernbox._running.generators", "generator")?.call1((steps,))
 }
 
 impl Steps {
     /// The next item, or `None` at the end.
     fn step<'py>(&self, py: Python<'py>, is_closing: bool) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let mut place = self.suspended.try_lock().map_err(|_| PyValueError::new_err("generator already executing"))?;
+        let mut place =
+            self.suspended.try_lock(py).ok_or_else(|| PyValueError::new_err("generator already executing"))?;
         let item = self.advance(py, &mut place, is_closing);
         if item.is_err() {
             *place = None;
@@ -103,7 +103,7 @@ impl Steps {
             && let Some(number) = code.plain.object(py, words)
         {
             suspended.callbacks = interpreter.callbacks.take();
-            return number.map(Some);
+            return Ok(Some(number));
         }
         self.conclude(py, place, &mut interpreter, true)
     }
@@ -233,7 +233,7 @@ impl Steps {
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
         visit.call(&self.kernel)?;
         visit.call(&self.code)?;
-        let Ok(suspended) = self.suspended.try_lock() else { return Ok(()) };
+        let Some(suspended) = self.suspended.for_collector(&visit) else { return Ok(()) };
         let Some(suspended) = &*suspended else { return Ok(()) };
         suspended.inputs.iter().try_for_each(|input| visit.call(input))?;
         suspended.session.iter().try_for_each(|aside| aside.links.traverse(&visit))
@@ -243,7 +243,7 @@ impl Steps {
 /// One that has not begun is never closed, and may hold on to objects that live in the runtime.
 impl Drop for Steps {
     fn drop(&mut self) {
-        if self.suspended.get_mut().is_ok_and(|it| it.as_ref().is_some_and(|it| it.session.is_some())) {
+        if self.suspended.get_mut().as_ref().is_some_and(|it| it.session.is_some()) {
             Python::attach(|py| {
                 let pending = PyErr::take(py);
                 self.close(py).unwrap_or_else(|error| error.write_unraisable(py, None));

@@ -11,7 +11,6 @@ mod short_lengths;
 mod specialization;
 mod table;
 
-use std::sync::Mutex;
 use std::time::Duration;
 
 use kernbox_compiler::types::Type;
@@ -27,6 +26,7 @@ pub use specialization::Specialization;
 use table::Table;
 
 use crate::errors::{refusal_in, withheld_in};
+use crate::ffi::exclusive::Exclusive;
 use crate::ffi::vectorcall;
 use crate::interpreter::Interpreter;
 use crate::once::intern;
@@ -59,9 +59,9 @@ from_attributes! {
 #[pyclass(frozen, subclass, module = "kernbox._native")]
 pub struct Dispatcher {
     configuration: Configuration,
-    timeout: Option<Duration>,
+    limits: Limits,
     /// Never held while Python code runs, which includes dropping a specialization.
-    table: Mutex<Table>,
+    table: Exclusive<Table>,
     pub vectorcall: vectorcall::Entry,
 }
 
@@ -69,9 +69,9 @@ pub struct Dispatcher {
 pub type Ready<'py> = (Bound<'py, Specialization>, Option<Box<Encoder<'py>>>);
 
 impl Dispatcher {
-    #[inline]
+    #[inline(always)]
     pub fn limits(&self) -> Limits {
-        Limits::starting_now(self.timeout, self.configuration.memory)
+        self.limits.restarted()
     }
 
     pub fn is_generalized(&self) -> bool {
@@ -111,7 +111,7 @@ impl Dispatcher {
         arguments: &[Bound<'py, PyAny>],
         push: impl Fn(&mut Encoder<'py>, &Bound<'py, PyAny>) -> PyResult<Type>,
     ) -> PyResult<Bound<'py, Specialization>> {
-        encoder.inference.passing = this.get().table().passing.clone();
+        encoder.inference.passing = this.get().table(this.py()).passing.clone();
         let (specialization, inputs) = Self::code_for(this, encoder, arguments, &push)?;
         inputs.into_iter().for_each(|inputs| encoder.append(*inputs));
         let specialization = Self::best_for(this, specialization, encoder.frame.words())?;
@@ -141,14 +141,14 @@ impl Dispatcher {
                 let error = match Self::find_or_compile(this, &types, &encoder.mentioned) {
                     Err(error) if refusal_in(py, &error).is_some() => error,
                     Ok(ready) if first_error.is_some() => {
-                        this.get().table().passing.compiles_in = true;
+                        this.get().table(this.py()).passing.compiles_in = true;
                         return Ok(ready);
                     }
                     ended => return ended,
                 };
                 let (inference, withheld) = (&mut encoder.inference, withheld_in(py, &error));
                 if let Some(name) = withheld.as_ref().filter(|name| inference.passing.want(name)) {
-                    this.get().table().passing.want(name);
+                    this.get().table(this.py()).passing.want(name);
                 } else if let Some(first) = first_error {
                     return Err(first);
                 } else {
@@ -171,7 +171,8 @@ impl Dispatcher {
     #[new]
     fn new(configuration: Configuration) -> Self {
         let timeout = configuration.timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        Self { configuration, timeout, table: Mutex::default(), vectorcall: vectorcall::ENTRY }
+        let limits = Limits::starting_now(timeout, configuration.memory);
+        Self { configuration, limits, table: Exclusive::default(), vectorcall: vectorcall::ENTRY }
     }
 
     /// The `__get__` of a kernel that binds as a function does.
@@ -226,7 +227,7 @@ impl Dispatcher {
         if interpreter.session.is_some()
             && let Some(result) = specialization.plain_result(py, &mut outcome, &mut interpreter)
         {
-            return result;
+            return Ok(result);
         }
         specialization.conclude(py, outcome, &mut interpreter, frame.keeper())
     }
@@ -238,7 +239,7 @@ impl Dispatcher {
 
     /// All compiled code, oldest first.
     fn _specializations<'py>(&self, py: Python<'py>) -> Vec<Bound<'py, Specialization>> {
-        self.table().all(py)
+        self.table(py).all(py)
     }
 
     /// Infers types without compiling. For an elementwise ufunc the result is that of its function.
@@ -260,15 +261,15 @@ impl Dispatcher {
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
-        let Ok(table) = self.table.try_lock() else { return Ok(()) };
+        let Some(table) = self.table.for_collector(&visit) else { return Ok(()) };
         table.traverse(&visit)
     }
 
-    fn __clear__(&self) {
-        self._drop_specializations();
+    fn __clear__(&self, py: Python) {
+        self._drop_specializations(py);
     }
 
-    fn _drop_specializations(&self) {
-        let _dropped = self.table().take_all();
+    fn _drop_specializations(&self, py: Python) {
+        let _dropped = self.table(py).take_all();
     }
 }

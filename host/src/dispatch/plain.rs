@@ -82,7 +82,7 @@ impl Key {
 type KeptObjects<'py> = SmallVec<[Bound<'py, Kept>; 2]>;
 
 /// Makes the call, unless it needs the general way: to bind or convert arguments, to compile, or to read inputs.
-#[inline]
+#[inline(always)]
 pub fn call<'py>(
     kernel: &Bound<'py, Dispatcher>,
     arguments: &[Bound<'py, PyAny>],
@@ -119,7 +119,7 @@ pub fn call<'py>(
     }
     let (mut outcome, _) = specialization.run(&mut frame, limits, &mut interpreter);
     if let Some(result) = specialization.plain_result(py, &mut outcome, &mut interpreter) {
-        return Some(result);
+        return Some(Ok(result));
     }
     let lent: SmallVec<[_; 4]> =
         arguments.iter().filter_map(|each| each.cast::<PyUntypedArray>().ok().cloned()).collect();
@@ -141,7 +141,7 @@ pub fn run_loop(kernel: &Bound<Dispatcher>, key: Key, frame: &mut Borrowing) -> 
 }
 
 /// The code for a call, if there is any that is still valid.
-#[inline]
+#[inline(always)]
 fn find<'py>(
     py: Python<'py>,
     kernel: &Dispatcher,
@@ -150,8 +150,10 @@ fn find<'py>(
     objects: &[Bound<Kept>],
 ) -> PyResult<Option<Bound<'py, Specialization>>> {
     let key = key.with_modes(kernel.float_errors(py)?.bits());
-    let takes_objects = |code: &Specialization| objects.iter().map(|it| it.get().ty()).eq(&code.compiled().objects);
-    let Some(found) = kernel.table().with_key(py, key, takes_objects) else { return Ok(None) };
+    let takes_objects = |code: &Specialization| {
+        objects.is_empty() || objects.iter().map(|it| it.get().ty()).eq(&code.compiled().objects)
+    };
+    let Some(found) = kernel.table(py).with_key(py, key, takes_objects) else { return Ok(None) };
     let captures = &found.get().captures;
     let is_valid = captures.are_plainly_unchanged(py) || captures.changed(py)?.is_empty();
     let version = is_valid.then(|| found.get().known_version(py, words)).flatten();

@@ -35,17 +35,17 @@ impl PlainResult {
         Self::Union(union.parts().map(item).collect())
     }
 
-    /// `None` if this result does need a decoder.
-    #[inline]
-    pub fn object<'py>(&self, py: Python<'py>, mut words: &[u64]) -> Option<PyResult<Bound<'py, PyAny>>> {
+    /// `None` if this result does need a decoder, which also reports any error.
+    #[inline(always)]
+    pub fn object<'py>(&self, py: Python<'py>, mut words: &[u64]) -> Option<Bound<'py, PyAny>> {
         let mut form = self;
         loop {
             match form {
                 &Self::Number(scalar, count) => {
                     let second = if count == 2 { *words.get(1)? } else { 0 };
-                    return Some(number_object(py, scalar, [*words.first()?, second]));
+                    return number_object(py, scalar, [*words.first()?, second]).ok();
                 }
-                Self::None => return Some(Ok(py.None().into_bound(py))),
+                Self::None => return Some(py.None().into_bound(py)),
                 Self::Union(members) => {
                     let (start, member) = members.get(*words.first()? as usize)?;
                     (form, words) = (member, words.get(*start..)?);

@@ -91,7 +91,7 @@ impl Specialization {
     }
 
     /// Leaves the GIL as it found it, held or not.
-    #[inline]
+    #[inline(always)]
     pub fn run<'a, K>(
         &'a self,
         frame: &'a mut Frame<K>,
@@ -101,7 +101,7 @@ impl Specialization {
         self.hosting(interpreter, |host| self.program.run(frame, limits, host))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn hosting<T>(&self, interpreter: &mut Interpreter, run: impl FnOnce(&mut Host) -> T) -> T {
         if self.captures.is_watched() && interpreter.watch.is_none() {
             interpreter.watch = Some(Watch::begin(&self.captures));
@@ -113,13 +113,13 @@ impl Specialization {
     }
 
     /// Ends a call that needs no decoder: it has no copies to write back, and has given a number or `None`.
-    #[inline]
+    #[inline(always)]
     pub fn plain_result<'py>(
         &self,
         py: Python<'py>,
         outcome: &mut anyhow::Result<Outcome>,
         interpreter: &mut Interpreter,
-    ) -> Option<PyResult<Bound<'py, PyAny>>> {
+    ) -> Option<Bound<'py, PyAny>> {
         let (words, buffers) = outcome.as_mut().ok()?.parts();
         let has_copies = interpreter.session.as_ref().is_some_and(|session| !session.links.is_empty());
         let result = self.plain.object(py, words.ok().filter(|_| !has_copies)?)?;

@@ -1,6 +1,6 @@
 //! A kernel's compiled code, and which of it is still valid.
 
-use std::sync::MutexGuard;
+use std::ops::DerefMut;
 
 use kernbox_compiler::types::Type;
 use pyo3::prelude::*;
@@ -59,7 +59,7 @@ impl Dispatcher {
     pub fn find<'py>(&self, py: Python<'py>, arguments: &[Type]) -> PyResult<Option<Ready<'py>>> {
         let (mut skipped, float_errors) = (0, self.float_errors(py)?);
         loop {
-            let table = self.table();
+            let table = self.table(py);
             let mut matching = table.specializations.iter().filter(|known| {
                 let request = &known.code.get().request;
                 request.arguments == arguments && request.float_errors == float_errors
@@ -82,13 +82,13 @@ impl Dispatcher {
     }
 
     /// How many specializations have argument types that pass a test.
-    pub fn count(&self, test: impl Fn(&[Type]) -> bool) -> usize {
-        self.table().specializations.iter().filter(|known| test(known.code.get().argument_types())).count()
+    pub fn count(&self, py: Python, test: impl Fn(&[Type]) -> bool) -> usize {
+        self.table(py).specializations.iter().filter(|known| test(known.code.get().argument_types())).count()
     }
 
     pub(super) fn keep(&self, code: &Bound<Specialization>) {
         let key = plain::Key::of(code.get()).filter(|_| !self.is_sandboxed());
-        let mut table = self.table();
+        let mut table = self.table(code.py());
         table.specializations.push(Known { code: code.clone().unbind(), key });
         let _evicted = (table.specializations.len() > MAX_SPECIALIZATIONS).then(|| table.specializations.remove(0));
         drop(table);
@@ -96,7 +96,7 @@ impl Dispatcher {
 
     /// The caller's reference keeps the code from being dropped under the lock.
     pub(super) fn forget(&self, code: &Bound<Specialization>) {
-        self.table().specializations.retain(|known| !known.code.is(code));
+        self.table(code.py()).specializations.retain(|known| !known.code.is(code));
     }
 
     /// Whether a value that was compiled in has changed.
@@ -108,13 +108,13 @@ impl Dispatcher {
         let changed = captures.changed(py)?;
         let any = !changed.is_empty();
         if any {
-            self.table().changed.extend(changed);
+            self.table(py).changed.extend(changed);
         }
         Ok(any)
     }
 
     #[inline]
-    pub(super) fn table(&self) -> MutexGuard<'_, Table> {
-        self.table.lock().expect("nothing panics while holding the table")
+    pub(super) fn table<'a>(&'a self, py: Python<'a>) -> impl DerefMut<Target = Table> {
+        self.table.lock(py)
     }
 }

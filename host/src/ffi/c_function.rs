@@ -11,7 +11,7 @@ use pyo3::{PyTraverseError, PyVisit, ffi};
 
 use crate::dispatch::{Dispatcher, Specialization};
 use crate::errors::{refusal, runtime_fault};
-use crate::interpreter::{Interpreter, with_gil};
+use crate::interpreter::{Interpreter, peek_with_gil, with_gil};
 use crate::values::type_objects;
 
 #[pyclass(frozen, module = "kernbox._native")]
@@ -36,18 +36,19 @@ impl Kernel {
     /// # Safety
     ///
     /// As for [`CSignature::run`].
+    #[inline(never)]
     unsafe fn run(&self, code: &Specialization, words: &[u64], inputs: Option<&Arguments>) -> u64 {
         let (limits, mut interpreter) = (self.dispatcher.get().limits(), Interpreter::default());
-        let (mut result, mut error) = (0, None);
-        let mut conclude = |mut outcome: anyhow::Result<Outcome>| match outcome.as_mut().map(|it| it.parts().0) {
-            Ok(Ok(words)) => result = words.first().copied().unwrap_or(0),
-            _ => error = aside(|py| code.conclude(py, outcome, &mut Interpreter::default(), &[])).err(),
+        let report = |outcome: anyhow::Result<Outcome>| {
+            aside(|py| code.conclude(py, outcome, &mut Interpreter::default(), &[])).err().map(Box::new)
         };
         // SAFETY: the caller's promise.
-        code.hosting(&mut interpreter, |host| unsafe {
-            self.signature.run(code.program(), (words, inputs), limits, host, &mut conclude)
+        let ended = code.hosting(&mut interpreter, |host| unsafe {
+            self.signature.run(code.program(), (words, inputs), limits, host, report)
         });
-        error.map_or(result, |error| with_gil(|py| self.fail(py, interpreter.take_interruption().unwrap_or(error))))
+        ended.unwrap_or_else(|error| {
+            error.map_or(0, |error| with_gil(|py| self.fail(py, interpreter.take_interruption().unwrap_or(*error))))
+        })
     }
 
     fn nan(&self) -> Option<u64> {
@@ -91,7 +92,7 @@ impl Callee for Kernel {
 
     unsafe fn call(&self, words: &[u64]) -> u64 {
         let code = self.code.get();
-        if !self.reads_variables || (!code.has_inputs() && with_gil(|py| code.is_plainly_current(py))) {
+        if !self.reads_variables || (!code.has_inputs() && peek_with_gil(|py| code.is_plainly_current(py))) {
             // SAFETY: the caller's promise.
             return unsafe { self.run(code, words, None) };
         }

@@ -5,6 +5,7 @@ pub mod bit_generators;
 pub mod c_function;
 pub mod cpython;
 pub mod distributions;
+pub mod exclusive;
 pub mod ownership;
 pub mod scalars;
 pub mod ufunc;

@@ -64,15 +64,18 @@ impl<'py> Call<'_, 'py> {
     /// The result as CPython wants it, also after a panic.
     #[inline(always)]
     pub fn answer(&self, run: impl FnOnce(&Self) -> PyResult<Bound<'py, PyAny>>) -> *mut PyObject {
-        let result = catch_unwind(AssertUnwindSafe(|| run(self)))
-            .unwrap_or_else(|panic| Err(runtime_fault(self.py, panic_text(&*panic))));
-        result.map_or_else(
-            |error| {
-                error.restore(self.py);
-                null_mut()
-            },
-            Bound::into_ptr,
-        )
+        self.guard(|call| call.give(run(call)))
+    }
+
+    #[inline(always)]
+    fn guard(&self, run: impl FnOnce(&Self) -> *mut PyObject) -> *mut PyObject {
+        catch_unwind(AssertUnwindSafe(|| run(self)))
+            .unwrap_or_else(|panic| self.give(Err(runtime_fault(self.py, panic_text(&*panic)))))
+    }
+
+    #[inline(always)]
+    fn give(&self, result: PyResult<Bound<PyAny>>) -> *mut PyObject {
+        result.map_err(|error| error.restore(self.py)).map_or(null_mut(), Bound::into_ptr)
     }
 
     pub fn collected(&self) -> PyResult<(Bound<'py, PyTuple>, Option<Bound<'py, PyDict>>)> {
@@ -98,13 +101,19 @@ unsafe extern "C" fn call(
         let kernel = Borrowed::from_ptr(call.py, kernel).cast_unchecked::<Dispatcher>();
         (call, kernel)
     };
-    call.answer(|call| {
-        let result = match call.names {
+    // Each result becomes a pointer at once, since copying a whole `PyResult` stalls the processor.
+    call.guard(|call| {
+        let quick = match call.names {
             Some(_) => None,
-            None if kernel.get().is_ufunc() => crate::ufunc::call_directly(&kernel, call.values),
-            None => plain::call(&kernel, call.values),
+            None if kernel.get().is_ufunc() => {
+                crate::ufunc::call_directly(&kernel, call.values).map(|it| call.give(it))
+            }
+            None => match plain::call(&kernel, call.values) {
+                Some(Ok(result)) => Some(result.into_ptr()),
+                other => other.map(|result| call.give(result)),
+            },
         };
-        result.unwrap_or_else(|| call_with_tuple(&kernel, call))
+        quick.unwrap_or_else(|| call.give(call_with_tuple(&kernel, call)))
     })
 }
 

@@ -160,7 +160,7 @@ impl Operation {
         let (specialization, mut inputs) = match kernel.get().find(py, &types(&forms))? {
             Some(ready) => ready,
             None => {
-                if kernel.get().count(has_these_dtypes) >= MAX_PATTERNS {
+                if kernel.get().count(kernel.py(), has_these_dtypes) >= MAX_PATTERNS {
                     forms.fill(Form::Array(Layout::Any));
                 }
                 // The time limit is for running, as it is for other kernels.

@@ -12,6 +12,7 @@ use kernbox_compiler::RoutineId;
 use kernbox_compiler::types::{Number, Type};
 
 pub use self::entry::{Callee, EntryPoint};
+use crate::instance::{Instance, Pool};
 use crate::random::Draw;
 use crate::{
     Arguments, Borrowing, Buffers, Embedder, Failure, Geometry, LastingTable, Limits, Outcome, Program, RoutineCall,
@@ -25,6 +26,8 @@ enum Parameter {
 
 struct Pointer {
     item_size: usize,
+    /// Of the array that stands for it.
+    word_count: usize,
     /// An address that it has had, and the bytes that `carray` asked for there. C tends to pass one buffer again and
     /// again, and lending as much at once saves moving a memory's bounds twice in each call.
     last: [AtomicUsize; 2],
@@ -34,6 +37,17 @@ struct Pointer {
 pub struct CSignature {
     parameters: Vec<Parameter>,
     result: Option<Number>,
+    last_calls: Pool<LastCall>,
+}
+
+/// C tends to call again and again with other numbers alone, so a call is left standing for the next.
+#[derive(Default)]
+struct LastCall {
+    frame: Borrowing<'static>,
+    /// As C passed them.
+    words: Vec<u64>,
+    /// Present if the call can be repeated.
+    instance: Option<Box<Instance>>,
 }
 
 impl CSignature {
@@ -45,35 +59,96 @@ impl CSignature {
         };
         let parameter = |ty: &Type| match ty {
             Type::Array(array) if array.rank == 1 => {
-                Some(Parameter::Pointer(Pointer { item_size: array.dtype.size(), last: Default::default() }))
+                let (item_size, word_count) = (array.dtype.size(), ty.word_count());
+                Some(Parameter::Pointer(Pointer { item_size, word_count, last: Default::default() }))
             }
             _ => number(ty).map(Parameter::Number),
         };
         let parameters = arguments.iter().map(parameter).collect::<Option<_>>()?;
-        Some(Self { parameters, result: if *result == Type::NONE { None } else { Some(number(result)?) } })
+        let result = if *result == Type::NONE { None } else { Some(number(result)?) };
+        Some(Self { parameters, result, last_calls: Pool::of(None) })
     }
 
     pub fn result(&self) -> Option<Number> {
         self.result
     }
 
-    /// Runs a program that takes such arguments, and then these hidden inputs.
+    /// Runs a program that takes such arguments, and then these hidden inputs. Returns the word of the result, or else
+    /// what `report` makes of the failure.
     ///
     /// # Safety
     ///
-    /// Until `conclude` returns, each pointer among the words must be null, or valid for its first element and for all
+    /// Until this returns, each pointer among the words must be null, or valid for its first element and for all
     /// that the kernel gives to `carray`. What `inputs` lends must be kept as long.
-    pub unsafe fn run(
+    #[inline(always)]
+    pub unsafe fn run<E>(
         &self,
         program: &Program,
         (words, inputs): (&[u64], Option<&Arguments>),
         limits: Limits,
         embedder: &mut dyn Embedder,
-        conclude: &mut dyn FnMut(anyhow::Result<Outcome>),
-    ) {
-        let mut frame = Borrowing::default();
-        for (parameter, &word) in self.parameters.iter().zip(words) {
-            let Parameter::Pointer(Pointer { item_size, last: [address, bytes] }) = parameter else {
+        report: impl FnOnce(anyhow::Result<Outcome>) -> E,
+    ) -> Result<u64, E> {
+        let mut last = self.last_calls.take().unwrap_or_default();
+        let mut host = Extending { embedder, signature: self, words, has_extended: false };
+        let LastCall { frame, words: earlier, instance } = &mut *last;
+        let waiting = instance.take().filter(|waiting| waiting.is_of(program.compiled()));
+        let ended = match waiting {
+            Some(mut waiting) if inputs.is_none() && self.renew_numbers(frame, earlier, words) => {
+                // SAFETY: the last call had only borrowed, and its pointers are those that the caller promises for.
+                program.enter(&mut waiting, |waiting| unsafe { waiting.repeat(frame.words(), limits, &mut host) });
+                waiting
+            }
+            waiting => {
+                waiting.into_iter().for_each(|waiting| program.take_back(waiting));
+                words.clone_into(earlier);
+                // SAFETY: the caller's promise.
+                match unsafe { self.run_anew(program, frame, inputs, limits, &mut host) } {
+                    Ok(ended) => ended,
+                    Err(error) => return Err(report(Err(error))),
+                }
+            }
+        };
+        let Some(result) = ended.first_result() else { return Err(report(Ok(Outcome::on(program, ended)))) };
+        if inputs.is_none() && !host.has_extended && ended.has_only_borrowed() {
+            *instance = Some(ended);
+        } else {
+            program.take_back(ended);
+        }
+        self.last_calls.put(last);
+        Ok(result)
+    }
+
+    /// Puts the numbers among the words into the frame of a call that had `earlier`. Returns whether the pointers are the same.
+    #[inline(always)]
+    fn renew_numbers(&self, frame: &mut Borrowing, earlier: &[u64], words: &[u64]) -> bool {
+        let mut position = 0;
+        for ((parameter, &word), &before) in self.parameters.iter().zip(words).zip(earlier) {
+            match parameter {
+                Parameter::Number(_) => frame.set(position, word),
+                Parameter::Pointer(_) if word != before => return false,
+                Parameter::Pointer(pointer) => position += pointer.word_count - 1,
+            }
+            position += 1;
+        }
+        true
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::run`].
+    #[inline(never)]
+    unsafe fn run_anew(
+        &self,
+        program: &Program,
+        frame: &mut Borrowing,
+        inputs: Option<&Arguments>,
+        limits: Limits,
+        host: &mut Extending,
+    ) -> anyhow::Result<Box<Instance>> {
+        frame.clear();
+        for (parameter, &word) in self.parameters.iter().zip(host.words) {
+            let Parameter::Pointer(Pointer { item_size, last: [address, bytes], .. }) = parameter else {
                 frame.push(word);
                 continue;
             };
@@ -87,7 +162,7 @@ impl CSignature {
             // SAFETY: the caller's promise.
             unsafe { frame.append(inputs) };
         }
-        conclude(program.run(&mut frame, limits, &mut Extending { embedder, signature: self, words }).0);
+        program.run(frame, limits, host).0.map(Outcome::into_instance)
     }
 }
 
@@ -96,11 +171,12 @@ struct Extending<'a> {
     embedder: &'a mut dyn Embedder,
     signature: &'a CSignature,
     words: &'a [u64],
+    has_extended: bool,
 }
 
 impl Extending<'_> {
     /// `pointer.extend(position, buffer, bytes)`
-    fn extend(&self, call: &mut RoutineCall) -> Result<(), Failure> {
+    fn extend(&mut self, call: &mut RoutineCall) -> Result<(), Failure> {
         let misfit = || Failure::fault("only a pointer's loan can be extended");
         let &[position, handle, bytes] = call.arguments else { return Err(misfit()) };
         let found = self.signature.parameters.iter().zip(self.words).nth(position as usize);
@@ -111,6 +187,7 @@ impl Extending<'_> {
             let message = "this array would overlap with what another pointer or a global array begins later";
             return Err(call.raise("builtins.ValueError", message));
         }
+        self.has_extended = true;
         pointer.last.iter().zip([address, bytes]).for_each(|(last, now)| last.store(now as usize, Relaxed));
         Ok(())
     }

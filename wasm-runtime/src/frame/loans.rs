@@ -40,11 +40,23 @@ impl<K> Frame<K> {
             place: Place { copy: None, word: self.arguments.words.len() },
             elements: None,
         });
-        self.arguments.words.push(0);
-        self.arguments.words.push(0);
-        geometry.shape.iter().for_each(|&length| self.arguments.words.push(length as u64));
-        geometry.strides.iter().for_each(|&stride| self.arguments.words.push(stride as u64));
-        self.arguments.words.push(writable.into());
+        let (words, rank) = (&mut self.arguments.words, geometry.shape.len());
+        assert_eq!(geometry.strides.len(), rank);
+        let (length, count) = (words.len(), 3 + 2 * rank);
+        if words.capacity() - length < count {
+            words.reserve(count);
+        }
+        // SAFETY: there is room for `count` words, and each is written. A `push` for each would be a fifth of a small call.
+        unsafe {
+            let new = words.as_mut_ptr().add(length);
+            new.cast::<[u64; 2]>().write([0; 2]);
+            for (axis, (&length, &stride)) in geometry.shape.iter().zip(geometry.strides).enumerate() {
+                new.add(2 + axis).write(length as u64);
+                new.add(2 + rank + axis).write(stride as u64);
+            }
+            new.add(count - 1).write(writable.into());
+            words.set_len(length + count);
+        }
     }
 
     /// Gives another first element to the array whose words start at this index.

@@ -51,7 +51,7 @@ impl Geometry<'_> {
 }
 
 /// Arguments, with a keeper: the owners or the borrow by which the memory that they lend stays valid.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Frame<K> {
     pub(crate) arguments: Arguments,
     keeper: K,
@@ -61,7 +61,7 @@ pub struct Frame<K> {
 pub type Borrowing<'a> = Frame<PhantomData<&'a ()>>;
 
 /// Needs nothing of the embedder once it is written, so it can be reused and sent to other threads.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Arguments {
     words: SmallVec<[u64; 24]>,
     /// In the order of their addresses once [`Arguments::lend`] has run.
@@ -128,9 +128,20 @@ impl<K> Deref for Frame<K> {
     }
 }
 
+impl<K: Default> Default for Frame<K> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self::new(K::default())
+    }
+}
+
 impl<K> Frame<K> {
+    /// Inlined, or its unused room would be copied.
+    #[inline(always)]
     pub fn new(keeper: K) -> Self {
-        Self { arguments: Arguments::default(), keeper }
+        let (words, loans) = (SmallVec::new(), SmallVec::new());
+        let (copies, residents, owners, claims) = (None, None, Vec::new(), Vec::new());
+        Self { arguments: Arguments { words, loans, copies, residents, owners, claims }, keeper }
     }
 
     pub fn keeper(&self) -> &K {
@@ -147,6 +158,7 @@ impl<K> Frame<K> {
         self.arguments.words.push(word);
     }
 
+    #[inline]
     pub fn set(&mut self, index: usize, word: u64) {
         self.arguments.words[index] = word;
     }
@@ -179,6 +191,7 @@ impl<K> Frame<K> {
 }
 
 impl Arguments {
+    #[inline]
     pub fn words(&self) -> &[u64] {
         &self.words
     }
@@ -188,10 +201,13 @@ impl Arguments {
     }
 
     /// Makes one buffer of each group of overlapping loans and of each copy, and returns the finished words.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn lend<'a>(&'a mut self, buffers: &mut Buffers, spare: &'a mut Vec<u64>) -> Result<&'a [u64], Failure> {
         // Empty loans go first, so that each stays alone and can be told from the others.
-        self.loans.sort_unstable_by_key(|loan| (loan.start != loan.end, loan.start));
+        let order = |loan: &Loan| (loan.start != loan.end, loan.start);
+        if !self.loans.is_sorted_by_key(order) {
+            self.loans.sort_unstable_by_key(order);
+        }
         if self.copies.is_none() && !buffers.is_resident() && !buffers.is_lasting() {
             borrow_in(&self.loans, buffers, &mut self.words, &mut None);
             return Ok(&self.words);

@@ -103,6 +103,15 @@ pub fn arity_of(module: &Module) -> Result<(usize, usize)> {
     Ok((entry.params().len(), entry.results().len()))
 }
 
+/// Writes a function's parameters, and makes room for so many words.
+#[inline(always)]
+fn put_words<'a>(raw: &mut Vec<ValRaw>, words: impl Iterator<Item = &'a u64>, room: usize) {
+    if raw.len() < room {
+        raw.resize(room, ValRaw::u64(0));
+    }
+    raw.iter_mut().zip(words).for_each(|(raw, &word)| *raw = ValRaw::u64(word));
+}
+
 pub struct Instance {
     store: Store<State>,
     entry: Func,
@@ -114,6 +123,8 @@ pub struct Instance {
     /// The results of a call. Before it, room for its parameters.
     words: Vec<u64>,
     raw: Vec<ValRaw>,
+    /// Why the last call has no results.
+    pub failure: Option<Box<Failure>>,
 }
 
 impl Instance {
@@ -137,10 +148,12 @@ impl Instance {
             |(_, ty): &(Func, wasmtime::FuncType)| ty.params().chain(ty.results()).all(|ty| ty.is_i64());
         anyhow::ensure!(resume.iter().all(has_only_words), "a generator must use only i64");
         let resume = resume.map(|(function, ty)| (function, ty.params().len(), ty.results().len()));
-        Ok(Self { store, entry, arity: arity_of(linked.module())?, task, resume, words: Vec::new(), raw: Vec::new() })
+        let arity = arity_of(linked.module())?;
+        Ok(Self { store, entry, arity, task, resume, words: Vec::new(), raw: Vec::new(), failure: None })
     }
 
     /// Runs the entry point. [`Self::finish`] must follow before the next call.
+    #[inline(always)]
     pub fn call(
         &mut self,
         compiled: &Compiled,
@@ -148,7 +161,7 @@ impl Instance {
         limits: Limits,
         ledger: Ledger,
         embedder: &mut dyn Embedder,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), Box<Failure>> {
         let (state, (parameters, results)) = (self.store.data_mut(), self.arity);
         (state.limits, state.unpaused_since) = (limits, None);
         if compiled.sharing.is_shared
@@ -160,13 +173,10 @@ impl Instance {
         unsafe { state.buffers.begin(&state.compiled.constants, ledger) };
         let words = frame.lend(&mut state.buffers, &mut self.words)?;
         if words.len() != parameters {
-            return Err(Failure::fault(format_args!("{} words for {parameters} parameters", words.len())));
+            return Err(Failure::fault(format_args!("{} words for {parameters} parameters", words.len())).into());
         }
         slots::bind_all(self.store.as_context_mut(), &compiled.memories, |word| words[word])?;
-        if self.raw.len() < parameters.max(results) {
-            self.raw.resize(parameters.max(results), ValRaw::u64(0));
-        }
-        self.raw.iter_mut().zip(words).for_each(|(raw, &word)| *raw = ValRaw::u64(word));
+        put_words(&mut self.raw, words.iter(), parameters.max(results));
         if frame.has_copies() {
             embedder.begin(frame);
         }
@@ -174,10 +184,39 @@ impl Instance {
             embedder.claim(&frame.claims, limits)?;
         }
         // SAFETY: `arity` is that of the entry point, `raw` has room for the results, and every slot was bound.
-        unsafe { self.enter(self.entry, embedder)? };
-        self.words.clear();
-        self.words.extend(self.raw[..results].iter().map(ValRaw::get_u64));
-        Ok(())
+        unsafe { self.enter(self.entry, results, embedder) }
+    }
+
+    /// The first word of the result, or 0 if it has no words. `None` if the call has failed.
+    #[inline(always)]
+    pub fn first_result(&self) -> Option<u64> {
+        self.failure.is_none().then(|| self.words.first().copied().unwrap_or(0))
+    }
+
+    /// Whether the table holds nothing but what the call began with.
+    #[inline(always)]
+    pub fn has_only_borrowed(&self) -> bool {
+        let state = self.store.data();
+        state.residence.is_none() && state.buffers.has_only_loans()
+    }
+
+    /// Runs the entry point once more, without a [`Self::finish`] in between.
+    ///
+    /// # Safety
+    ///
+    /// The last call must have ended well, and all the memory that it borrowed must be valid again.
+    #[inline(always)]
+    pub unsafe fn repeat(
+        &mut self,
+        words: &[u64],
+        limits: Limits,
+        embedder: &mut dyn Embedder,
+    ) -> Result<(), Box<Failure>> {
+        let (parameters, results) = self.arity;
+        self.store.data_mut().limits = limits;
+        put_words(&mut self.raw, words.iter(), parameters.max(results));
+        // SAFETY: as in `call`, which has bound the slots. No import leaves one stale.
+        unsafe { self.enter(self.entry, results, embedder) }
     }
 
     /// Goes on with the generator that the call has returned. The memory of its frame must still be lent.
@@ -188,23 +227,18 @@ impl Instance {
         claims: &[u64],
         limits: Limits,
         embedder: &mut dyn Embedder,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), Box<Failure>> {
         let found = self.resume.filter(|&(_, parameters, _)| parameters == 1 + generator.len());
         let (function, parameters, results) = found.ok_or_else(|| Failure::fault("there is no such generator"))?;
         let state = self.store.data_mut();
         (state.limits, state.unpaused_since) = (limits, None);
         refresh_stale_slots(self.store.as_context_mut());
-        self.raw.clear();
-        self.raw.extend([is_closing.into()].iter().chain(generator).map(|&word| ValRaw::u64(word)));
-        self.raw.resize(parameters.max(results), ValRaw::u64(0));
+        put_words(&mut self.raw, [is_closing.into()].iter().chain(generator), parameters.max(results));
         if !claims.is_empty() {
             embedder.claim(claims, limits)?;
         }
         // SAFETY: `new` checked the signature, `raw` has room for the results, and no slot is stale.
-        unsafe { self.enter(function, embedder)? };
-        self.words.clear();
-        self.words.extend(self.raw[..results].iter().map(ValRaw::get_u64));
-        Ok(())
+        unsafe { self.enter(function, results, embedder) }
     }
 
     /// Runs one chunk of a parallel loop on the buffers that are there, and returns the words that it pushed.
@@ -222,18 +256,24 @@ impl Instance {
         state.answered.clear();
         state.answered.extend(captured);
         slots::bind_all(self.store.as_context_mut(), &compiled.memories, |_| abi::NULL_BUFFER)?;
-        self.raw.clear();
-        self.raw.extend(parameters.map(ValRaw::u64));
+        put_words(&mut self.raw, parameters.iter(), parameters.len());
         // SAFETY: `new` checked the signature, and every slot was bound.
-        unsafe { self.enter(task, embedder)? };
+        unsafe { self.enter(task, 0, embedder) }.map_err(|failure| *failure)?;
         Ok(self.store.data_mut().pushed.drain(..))
     }
 
+    /// Runs a function, and leaves its results in `self.words`.
+    ///
     /// # Safety
     ///
     /// `self.raw` must hold the function's parameters and have room for its results, and no slot may be stale.
-    #[inline]
-    unsafe fn enter(&mut self, function: Func, embedder: &mut dyn Embedder) -> Result<(), Failure> {
+    #[inline(always)]
+    unsafe fn enter(
+        &mut self,
+        function: Func,
+        results: usize,
+        embedder: &mut dyn Embedder,
+    ) -> Result<(), Box<Failure>> {
         // SAFETY: only the lifetime changes, and the pointer is cleared before the borrow ends. After a
         // panic nothing reads it, since the instance is dropped.
         let erased =
@@ -241,28 +281,33 @@ impl Instance {
         self.store.data_mut().embedder = Some(EmbedderPointer(erased));
         // SAFETY: the caller's promise.
         let ended = unsafe { function.call_unchecked(&mut self.store, self.raw.as_mut_slice()) };
-        let state = self.store.data_mut();
-        state.embedder = None;
-
-        if let Err(error) = ended {
-            if let Some(residence) = &mut state.residence {
-                residence.note_line(&state.compiled, &error);
-            }
-            return Err(state.failure.take().unwrap_or_else(|| match error.downcast_ref::<Trap>() {
-                Some(Trap::StackOverflow) => Failure::StackOverflow,
-                _ => Failure::fault(format_args!("{error:#}")),
-            }));
-        }
+        self.store.data_mut().embedder = None;
+        ended.map_err(|error| self.failure_behind(error))?;
+        self.words.clear();
+        self.words.extend(self.raw[..results].iter().map(ValRaw::get_u64));
         Ok(())
     }
 
-    pub fn compiled(&self) -> &Compiled {
-        &self.store.data().compiled
+    #[cold]
+    fn failure_behind(&mut self, error: wasmtime::Error) -> Box<Failure> {
+        let state = self.store.data_mut();
+        if let Some(residence) = &mut state.residence {
+            residence.note_line(&state.compiled, &error);
+        }
+        Box::new(state.failure.take().unwrap_or_else(|| match error.downcast_ref::<Trap>() {
+            Some(Trap::StackOverflow) => Failure::StackOverflow,
+            _ => Failure::fault(format_args!("{error:#}")),
+        }))
     }
 
-    #[inline]
-    pub fn results(&mut self) -> (&[u64], &mut Buffers) {
-        (&self.words, &mut self.store.data_mut().buffers)
+    #[inline(always)]
+    pub fn is_of(&self, compiled: &Compiled) -> bool {
+        std::ptr::eq(&*self.store.data().compiled, compiled)
+    }
+
+    #[inline(always)]
+    pub fn results(&mut self) -> (Result<&[u64], &Failure>, &mut Buffers) {
+        (self.failure.as_deref().map_or(Ok(&self.words), Err), &mut self.store.data_mut().buffers)
     }
 
     /// Frees what the call left. The windows keep their old addresses, which saves rebinding them when
@@ -273,5 +318,6 @@ impl Instance {
         state.buffers.clear();
         state.pushed.clear();
         state.answered.clear();
+        self.failure = None;
     }
 }

@@ -1,41 +1,71 @@
-//! The instances of a program that no call is using.
+//! The instances, or the like, that no call is using.
 
 use std::ptr::null_mut;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::AcqRel;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
-use super::Instance;
-
-#[derive(Default)]
-pub struct Pool {
+pub struct Pool<T> {
+    /// The first thread to return an item, or 0.
+    favourite: AtomicUsize,
+    /// Null, or a box that only that thread touches. An atomic exchange would be a tenth of a small call.
+    reserved: AtomicPtr<T>,
     /// Null, or the box that was returned last. Calls that do not overlap need no other, and so take no lock.
-    latest: AtomicPtr<Instance>,
+    latest: AtomicPtr<T>,
     /// Only ever tried, never waited for: after a fork its holder may not exist.
-    #[expect(clippy::vec_box, reason = "an instance moves in and out on every call")]
-    others: Mutex<Vec<Box<Instance>>>,
+    others: Mutex<Vec<Box<T>>>,
 }
 
-impl Pool {
-    pub fn of(first: Box<Instance>) -> Self {
-        Self { latest: Box::into_raw(first).into(), others: Mutex::default() }
+/// A number that no other living thread has.
+#[inline(always)]
+fn this_thread() -> usize {
+    thread_local!(static PLACE: u8 = const { 0 });
+    PLACE.with(|place| std::ptr::from_ref(place).addr())
+}
+
+impl<T> Pool<T> {
+    pub fn of(first: Option<Box<T>>) -> Self {
+        let latest = first.map_or(null_mut(), Box::into_raw).into();
+        Self { favourite: 0.into(), reserved: AtomicPtr::default(), latest, others: Mutex::default() }
     }
 
-    #[inline]
-    fn exchange(&self, instance: Option<Box<Instance>>) -> Option<Box<Instance>> {
-        let earlier = self.latest.swap(instance.map_or(null_mut(), Box::into_raw), AcqRel);
+    fn exchange(&self, item: Option<Box<T>>) -> Option<Box<T>> {
+        let earlier = self.latest.swap(item.map_or(null_mut(), Box::into_raw), AcqRel);
         // SAFETY: it came from a box, and the swap has given it to this thread alone. The mutex requires it to be `Send`.
         (!earlier.is_null()).then(|| unsafe { Box::from_raw(earlier) })
     }
 
-    #[inline]
-    pub fn take(&self) -> Option<Box<Instance>> {
+    #[inline(always)]
+    pub fn take(&self) -> Option<Box<T>> {
+        let reserved = self.reserved.load(Relaxed);
+        if reserved.is_null() || self.favourite.load(Relaxed) != this_thread() {
+            return self.take_shared();
+        }
+        self.reserved.store(null_mut(), Relaxed);
+        // SAFETY: it came from a box, and no other thread takes or replaces it.
+        Some(unsafe { Box::from_raw(reserved) })
+    }
+
+    #[inline(never)]
+    fn take_shared(&self) -> Option<Box<T>> {
         self.exchange(None).or_else(|| self.others.try_lock().ok()?.pop())
     }
 
-    #[inline]
-    pub fn put(&self, instance: Box<Instance>) {
-        if let Some(earlier) = self.exchange(Some(instance))
+    #[inline(always)]
+    pub fn put(&self, item: Box<T>) {
+        if self.favourite.load(Relaxed) == this_thread() && self.reserved.load(Relaxed).is_null() {
+            self.reserved.store(Box::into_raw(item), Relaxed);
+        } else {
+            self.put_shared(item);
+        }
+    }
+
+    #[inline(never)]
+    fn put_shared(&self, item: Box<T>) {
+        if self.favourite.load(Relaxed) == 0 {
+            _ = self.favourite.compare_exchange(0, this_thread(), Relaxed, Relaxed);
+        }
+        if let Some(earlier) = self.exchange(Some(item))
             && let Ok(mut others) = self.others.try_lock()
         {
             others.push(earlier);
@@ -43,8 +73,10 @@ impl Pool {
     }
 }
 
-impl Drop for Pool {
+impl<T> Drop for Pool<T> {
     fn drop(&mut self) {
+        self.exchange(None);
+        std::mem::swap(&mut self.reserved, &mut self.latest);
         self.exchange(None);
     }
 }

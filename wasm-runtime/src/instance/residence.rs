@@ -100,7 +100,16 @@ impl Instance {
         let residence =
             Residence { known_size: heap.size(), heap, memory, slots, ticking: Ticking::start()?, last_line: None };
         store.data_mut().residence = Some(Box::new(residence));
-        Ok(Self { store, entry, arity: exports.arity, task: None, resume: None, words: Vec::new(), raw: Vec::new() })
+        Ok(Self {
+            store,
+            entry,
+            arity: exports.arity,
+            task: None,
+            resume: None,
+            words: Vec::new(),
+            raw: Vec::new(),
+            failure: None,
+        })
     }
 }
 

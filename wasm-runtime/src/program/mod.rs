@@ -14,17 +14,20 @@ pub use self::outcome::Outcome;
 use crate::instance::{Exports, Instance, Pool, State, arity_of};
 use crate::memory::{Ledger, MAX_SLOTS};
 use crate::resident::{Depth, check_sections};
-use crate::{Arguments, Cache, Embedder, Failure, Frame, Limits, engine, inspect, scan, signals, stack};
+use crate::{Arguments, Cache, Embedder, Failure, Frame, Limits, engine, inspect, profiling, scan, signals, stack};
 
 /// The stack for a module that does not recurse, together with the routines and signal handlers that it calls.
 const SHALLOW_STACK_BYTES: usize = 1 << 20;
 
 /// Wasmtime's own limit knows nothing of the real stack, which on a thread may be tiny.
-#[inline]
-pub(crate) fn with_stack_for<T>(is_recursive: bool, call: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+#[inline(always)]
+pub(crate) fn with_stack_for<T, E: From<Failure>>(
+    is_recursive: bool,
+    call: impl FnOnce() -> Result<T, E>,
+) -> Result<T, E> {
     const DEEP_STACK_BYTES: usize = engine::WASM_STACK_BYTES + SHALLOW_STACK_BYTES;
     let needed = if is_recursive { DEEP_STACK_BYTES } else { SHALLOW_STACK_BYTES / 4 };
-    stack::with_room(needed, call).unwrap_or_else(|_| Err(Failure::OutOfMemory(needed as u64)))
+    stack::with_room(needed, call).unwrap_or_else(|_| Err(Failure::OutOfMemory(needed as u64).into()))
 }
 
 /// Whether a module could use up its stack, which is the one trap that a correct module can meet.
@@ -42,7 +45,7 @@ pub struct Program {
     may_exhaust_stack: bool,
     /// Present if the module is resident.
     exports: Option<Exports>,
-    idle: Pool,
+    idle: Pool<Instance>,
 }
 
 impl Program {
@@ -63,7 +66,7 @@ impl Program {
 
         check_entry(&module, &compiled)?;
 
-        crate::profiling::name_for_perf(&module);
+        profiling::name_for_perf(&module);
         let (linked, compiled) = (linker.instantiate_pre(&module)?, Arc::new(compiled));
         let first = Box::new(Instance::new(&linked, &compiled, &slot_uses)?);
         signals::reclaim();
@@ -74,7 +77,7 @@ impl Program {
             slot_uses,
             was_cached,
             exports: None,
-            idle: Pool::of(first),
+            idle: Pool::of(Some(first)),
         })
     }
 
@@ -93,7 +96,7 @@ impl Program {
             compiled: Arc::new(compiled),
             slot_uses: Vec::new(),
             was_cached: false,
-            idle: Pool::default(),
+            idle: Pool::of(None),
         })
     }
 
@@ -114,7 +117,7 @@ impl Program {
 
     /// Calls the entry point. Any number of calls may run at once, on other threads or from within a poll.
     /// The outcome shows lent memory, so it borrows the frame, which is handed back for reading.
-    #[inline]
+    #[inline(always)]
     pub fn run<'a, K>(
         &'a self,
         frame: &'a mut Frame<K>,
@@ -124,7 +127,7 @@ impl Program {
         (self.run_on(&mut frame.arguments, limits, embedder), frame)
     }
 
-    #[inline]
+    #[inline(always)]
     fn run_on(&self, frame: &mut Arguments, limits: Limits, embedder: &mut dyn Embedder) -> Result<Outcome<'_>> {
         if let Some(exports) = &self.exports {
             return self.run_resident(exports, frame, limits, embedder);
@@ -169,13 +172,35 @@ impl Program {
     }
 
     /// An instance to oneself, in the form of a call that has done nothing.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take_instance(&self) -> Result<Outcome<'_>> {
-        let instance = match self.idle.take() {
-            Some(instance) => instance,
-            None => Box::new(Instance::new(&self.linked, &self.compiled, &self.slot_uses)?),
-        };
-        Ok(Outcome::on(self, instance))
+        Ok(Outcome::on(self, self.idle.take().map_or_else(|| self.new_instance(), Ok)?))
+    }
+
+    /// Does something with an instance that runs its code, and notes any failure in it.
+    #[inline(always)]
+    pub(crate) fn enter(&self, instance: &mut Instance, call: impl FnOnce(&mut Instance) -> Result<(), Box<Failure>>) {
+        if profiling::is_sampling() {
+            profiling::announce(self.linked.module(), &self.compiled, || self.config());
+        }
+        if self.may_exhaust_stack {
+            signals::reclaim();
+            signals::unblock();
+        }
+        instance.failure = with_stack_for(self.compiled.recursive, || call(instance)).err();
+    }
+
+    /// Ends an instance's call, and keeps it for another if it is fit.
+    pub(crate) fn take_back(&self, mut instance: Box<Instance>) {
+        if self.exports.is_none() && !instance.failure.as_deref().is_some_and(Failure::spoils_instance) {
+            instance.finish();
+            self.idle.put(instance);
+        }
+    }
+
+    #[cold]
+    fn new_instance(&self) -> Result<Box<Instance>> {
+        Instance::new(&self.linked, &self.compiled, &self.slot_uses).map(Box::new)
     }
 
     /// Cranelift's IR for each function, after its optimisations.

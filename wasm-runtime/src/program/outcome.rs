@@ -1,29 +1,27 @@
 //! A call's hold on its instance, from its start until its results have been read.
 
-use super::{Program, with_stack_for};
+use super::Program;
 use crate::instance::Instance;
 use crate::memory::Ledger;
-use crate::{Arguments, Buffers, Embedder, Failure, Limits, profiling, signals};
+use crate::{Arguments, Buffers, Embedder, Failure, Limits};
 
-/// A call that has ended. Its buffers live until this is dropped.
+/// A call that has ended. Its buffers live until this is dropped. It is two words, and so moves in registers.
 pub struct Outcome<'a> {
     program: &'a Program,
-    pub(super) instance: Option<Box<Instance>>,
-    pub(super) failure: Option<Failure>,
+    instance: Option<Box<Instance>>,
 }
 
 impl<'a> Outcome<'a> {
     /// A call that has done nothing.
     #[inline]
-    pub(super) fn on(program: &'a Program, instance: Box<Instance>) -> Self {
-        Self { program, instance: Some(instance), failure: None }
+    pub(crate) fn on(program: &'a Program, instance: Box<Instance>) -> Self {
+        Self { program, instance: Some(instance) }
     }
 
     /// The words of the result, or why there is none, and the buffers that either may name.
-    #[inline]
+    #[inline(always)]
     pub fn parts(&mut self) -> (Result<&[u64], &Failure>, &mut Buffers) {
-        let (words, buffers) = self.instance.as_mut().expect("only `drop` takes the instance").results();
-        (self.failure.as_ref().map_or(Ok(words), Err), buffers)
+        self.instance.as_mut().expect("only `drop` takes the instance").results()
     }
 
     /// The line of source at which a resident module failed, if that is known.
@@ -33,7 +31,7 @@ impl<'a> Outcome<'a> {
 
     #[inline]
     pub fn failed(&self) -> bool {
-        self.failure.is_some()
+        self.instance.as_ref().is_some_and(|instance| instance.failure.is_some())
     }
 
     /// Frees what the last call left, and makes another on the same instance. That call must not have failed.
@@ -50,34 +48,31 @@ impl<'a> Outcome<'a> {
     }
 
     pub(crate) fn ending_with(mut self, failure: Failure) -> Self {
-        self.failure = self.failure.take().filter(Failure::spoils_instance).or(Some(failure));
+        if let Some(instance) = &mut self.instance {
+            instance.failure = instance.failure.take().filter(|known| known.spoils_instance()).or(Some(failure.into()));
+        }
         self
     }
 
-    #[inline]
+    /// Gives up the instance without ending its call.
+    pub(crate) fn into_instance(mut self) -> Box<Instance> {
+        self.instance.take().expect("only `drop` takes the instance")
+    }
+
+    #[inline(always)]
     pub(super) fn run(&mut self, frame: &mut Arguments, limits: Limits, ledger: Ledger, embedder: &mut dyn Embedder) {
-        let Program { compiled, may_exhaust_stack, .. } = self.program;
-        if profiling::is_sampling() {
-            profiling::announce(self.program.linked.module(), compiled, || self.program.config());
-        }
-        if *may_exhaust_stack {
-            signals::reclaim();
-            signals::unblock();
-        }
         // A panic drops the instance, whose state is then unknown.
-        let mut instance = self.instance.take().expect("only `drop` takes the instance");
-        self.failure =
-            with_stack_for(compiled.recursive, || instance.call(compiled, frame, limits, ledger, embedder)).err();
+        let (program, mut instance) = (self.program, self.instance.take().expect("only `drop` takes the instance"));
+        program.enter(&mut instance, |instance| instance.call(&program.compiled, frame, limits, ledger, embedder));
         self.instance = Some(instance);
     }
 }
 
 impl Drop for Outcome<'_> {
+    #[inline(always)]
     fn drop(&mut self) {
-        let trapped = self.failure.as_ref().is_some_and(Failure::spoils_instance);
-        if let Some(mut instance) = self.instance.take().filter(|_| !trapped && self.program.exports.is_none()) {
-            instance.finish();
-            self.program.idle.put(instance);
+        if let Some(instance) = self.instance.take() {
+            self.program.take_back(instance);
         }
     }
 }

@@ -28,7 +28,7 @@ thread_local! {
 }
 
 /// Runs an action with at least so many bytes of stack. A panic passes through.
-#[inline]
+#[inline(always)]
 pub fn with_room<T>(bytes: usize, action: impl FnOnce() -> T) -> io::Result<T> {
     if has_room(bytes) || (find_limit() && has_room(bytes)) { Ok(action()) } else { on_new_stack(bytes, action) }
 }

@@ -27,8 +27,10 @@ impl Buffers {
             self.table[CONSTANTS_BUFFER as usize].span = held.constants;
             return;
         }
-        self.append(|| Buffer::new(Span::EMPTY, Storage::Program, 0));
-        self.append(|| Buffer::new(Span::new(constants.as_ptr().cast_mut(), constants.len()), Storage::Program, 0));
+        const BLANK: Buffer = Buffer::new(Span::EMPTY, Storage::Program, 0);
+        self.append(|| BLANK);
+        self.append(|| BLANK);
+        self.point_last_at(Span::new(constants.as_ptr().cast_mut(), constants.len()));
     }
 
     /// # Safety
@@ -36,7 +38,18 @@ impl Buffers {
     /// The bytes must be valid until [`Self::clear`], for writing too if `writable`, and in no other buffer.
     #[inline]
     pub(crate) unsafe fn borrow(&mut self, base: *mut u8, length: usize, writable: bool) -> u64 {
-        self.append(|| Buffer::new(Span::new(base, length), Storage::Lent { writable }, 0))
+        let handle = match writable {
+            true => self.append(|| const { Buffer::new(Span::EMPTY, Storage::Lent { writable: true }, 0) }),
+            false => self.append(|| const { Buffer::new(Span::EMPTY, Storage::Lent { writable: false }, 0) }),
+        };
+        self.point_last_at(Span::new(base, length));
+        handle
+    }
+
+    /// An entry is made from a constant and then completed, since copying one that was just built stalls the processor.
+    #[inline(always)]
+    fn point_last_at(&mut self, span: Span) {
+        self.table.last_mut().expect("it was just added").span = span;
     }
 
     /// Makes a borrowed buffer reach to the end of some addresses that begin in it. Returns whether that can be,

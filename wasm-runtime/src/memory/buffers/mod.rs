@@ -41,6 +41,9 @@ use super::block::Block;
 use crate::Failure;
 use crate::resident::Heap;
 
+/// An idle table keeps room for no more.
+const KEPT_ENTRIES: usize = 64;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Span {
     pub base: NonNull<u8>,
@@ -50,6 +53,7 @@ pub(crate) struct Span {
 impl Span {
     pub const EMPTY: Self = Self { base: NonNull::dangling(), length: 0 };
 
+    #[inline]
     fn new(base: *mut u8, length: usize) -> Self {
         NonNull::new(base).map_or(Self::EMPTY, |base| Self { base, length })
     }
@@ -96,7 +100,8 @@ struct Buffer {
 }
 
 impl Buffer {
-    fn new(span: Span, storage: Storage, references: u64) -> Self {
+    #[inline(always)]
+    const fn new(span: Span, storage: Storage, references: u64) -> Self {
         Self { span, storage, references, slots: 0, children: None, is_kept: false }
     }
 
@@ -152,17 +157,22 @@ impl Buffers {
     /// Frees everything that was not shared with the embedder.
     #[inline]
     pub(crate) fn clear(&mut self) {
-        const KEPT_ENTRIES: usize = 64;
         // Most calls only borrow, and then there is nothing to drop.
         while let Some(Buffer { storage: Storage::Lent { .. } | Storage::Program, children: None, .. }) =
             self.table.last()
         {
             std::mem::forget(self.table.pop());
         }
-        if !self.table.is_empty() || self.by_address.is_some() || self.held.is_some() || self.callers.len() > 0 {
-            (self.records, self.cycles, self.by_address, self.departed, self.held) = Default::default();
-            self.shadows.clear();
+        self.stale_slots = 0;
+        let has_more = self.by_address.is_some() || self.held.is_some() || self.callers.len() > 0;
+        if !self.table.is_empty() || has_more || !self.ledger.is_empty() || self.table.capacity() > KEPT_ENTRIES {
+            self.clear_the_rest();
         }
+    }
+
+    fn clear_the_rest(&mut self) {
+        (self.records, self.cycles, self.by_address, self.departed, self.held) = Default::default();
+        self.shadows.clear();
         self.table.clear();
         self.table.shrink_to(KEPT_ENTRIES);
         self.free_handles.clear();
@@ -170,7 +180,13 @@ impl Buffers {
         self.parked.clear();
         self.ledger.refund_all();
         self.callers = CallerBuffers::default();
-        self.stale_slots = 0;
+    }
+
+    /// Whether nothing has been allocated. The loans come first, and no entry ever leaves the table during a call.
+    #[inline(always)]
+    pub(crate) fn has_only_loans(&self) -> bool {
+        let is_loan = |last: &Buffer| matches!(last.storage, Storage::Lent { .. } | Storage::Program);
+        self.held.is_none() && self.table.last().is_some_and(is_loan)
     }
 
     /// As [`LastingTable::take_departed`], for a call's own table.
