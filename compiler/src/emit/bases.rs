@@ -1,7 +1,7 @@
 //! Keeps the bases and bounds of an innermost loop's memories in registers.
 //!
 //! Cranelift loads them from the instance for each access, and never moves such a load out of a loop. But it does reuse
-//! an earlier one. So the loop is preceded by a needless access to each memory, at 0, which every memory allows.
+//! an earlier one. So the loop is preceded by a needless access to each memory, at 0. One with a reach always allows that.
 
 use std::cmp::Reverse;
 
@@ -34,14 +34,11 @@ impl Emitter<'_> {
             return;
         }
         let mut uses = self.memories_of(construct).unwrap_or_default();
+        uses.retain(|each| !self.linkage.windows.is_exact(each.memory));
         uses.sort_by_key(|each| Reverse((each.is_stored_to, each.accesses)));
         let favoured = uses.iter().filter(|each| each.is_stored_to).count().min(MOST_FAVOURED);
         for Use { memory, .. } in uses.into_iter().take(favoured.max(REGISTERS.saturating_sub(taken) / 2)) {
-            let (place, is_exact) =
-                (MemArg { offset: 0, align: 0, memory_index: memory }, self.linkage.windows.is_exact(memory));
-            let mut code = self.code();
-            code.i64_const(0);
-            if is_exact { code.i32_load8_u(place) } else { code.i32_load16_u(place) }.drop();
+            self.code().i64_const(0).i32_load16_u(MemArg { offset: 0, align: 0, memory_index: memory }).drop();
         }
     }
 

@@ -13,7 +13,7 @@
 //! A slot may instead have pages of the ordinary size. Its *reach* is then the greatest offset plus size
 //! of the instructions that use it, at most [`REACH_LIMIT`], and the runtime refuses an address
 //! unless that many bytes from it are in the buffer. That takes one comparison, which accesses with
-//! the same address share. An access at 0, of the reach or else of one byte, is never refused.
+//! the same address share. It never refuses the address 0.
 //!
 //! A module that imports [`Import::Parallel`] also exports [`TASK`].
 //!

@@ -31,22 +31,22 @@ pub(crate) struct Window(Arc<Shown>);
 /// Holds back the end of each span from a window.
 #[derive(Debug)]
 pub(crate) struct Margin {
-    reach: usize,
-    /// Stands in for a span that is too short for an access at 0, which is never refused.
+    /// As long as the reach. It stands in for a span that is shorter, since an address of 0 is never refused.
     stand_in: Vec<u8>,
 }
 
 impl Margin {
     pub fn new(reach: usize) -> Self {
-        Self { reach, stand_in: vec![0; reach.max(1)] }
+        Self { stand_in: vec![0; reach] }
     }
 
     /// A span from every address of which, up to and including its length, the reach is accessible.
     #[inline]
     pub fn shorten(&mut self, span: Span) -> Span {
-        let shortest = Span { base: NonNull::from(&mut self.stand_in[..]).cast(), length: self.stand_in.len() };
-        let span = if span.length < shortest.length { shortest } else { span };
-        Span { length: span.length - self.reach, ..span }
+        match span.length.checked_sub(self.stand_in.len()) {
+            Some(length) => Span { length, ..span },
+            None => Span { base: NonNull::from(&mut self.stand_in[..]).cast(), length: 0 },
+        }
     }
 }
 
