@@ -4,8 +4,8 @@
 //! Their types pack into one integer, so such a call builds no `Type` and no `Encoder`.
 
 use kernbox_compiler::Request;
-use kernbox_compiler::types::{Constant, DType, Layout, Number, Scalar, Type};
-use kernbox_runtime::Borrowing;
+use kernbox_compiler::types::{ArrayType, Constant, DType, Layout, Number, Scalar, Type};
+use kernbox_runtime::{Borrowing, Outcome};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 use pyo3::types::PyFloat;
@@ -17,7 +17,7 @@ use crate::ffi::cpython::is_of_subclass;
 use crate::interpreter::Interpreter;
 use crate::once::intern;
 use crate::sharing::{Kept, Session};
-use crate::values::{Category, category_of, number_of, push_number};
+use crate::values::{Category, category_of, new_array, number_of, push_number};
 
 /// One code for each argument, none of them zero, and in the end a byte for the modes of `np.errstate`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -120,6 +120,12 @@ pub fn call<'py>(
     let (mut outcome, _) = specialization.run(&mut frame, limits, &mut interpreter);
     if let Some(result) = specialization.plain_result(py, &mut outcome, &mut interpreter) {
         return Some(Ok(result));
+    } else if let Type::Array(ty @ ArrayType { dtype: DType::Number(_), .. }) = &specialization.compiled().result
+        && objects.is_empty()
+        && let Ok((Ok(words), buffers)) = outcome.as_mut().map(Outcome::parts)
+        && let Some(array) = new_array(py, ty, words, buffers)
+    {
+        return Some(Ok(array.into_any()));
     }
     let lent: SmallVec<[_; 4]> =
         arguments.iter().filter_map(|each| each.cast::<PyUntypedArray>().ok().cloned()).collect();

@@ -94,29 +94,42 @@ pub fn hand_over(result: Bound<PyAny>) -> PyResult<Bound<PyAny>> {
 
 /// NumPy may overwrite a temporary that owns its data, so it must be the only way to the whole block.
 fn own(array: &Array) -> PyResult<()> {
-    let py = array.py();
-    // SAFETY: the array is alive and the GIL is held, and importing refuses a NumPy that lacks these fields. The data
-    // stays where it is. The capsule takes the box, and the array takes the capsule in place of its base.
+    // SAFETY: the array is alive and the GIL is held. Once it has a handler, it needs no base.
     unsafe {
         let fields = npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr()).cast::<Fields>();
-        let base = Borrowed::from_ptr_or_opt(py, (*fields).head.base).filter(|base| ffi::Py_REFCNT(base.as_ptr()) == 1);
+        let base = Borrowed::from_ptr_or_opt(array.py(), (*fields).head.base);
+        let base = base.filter(|base| ffi::Py_REFCNT(base.as_ptr()) == 1);
         let Some(base) = base.and_then(|base| base.cast::<Allocation>().ok()) else { return Ok(()) };
-        let (Allocation { block, length }, header) = (base.get(), Header::of(array));
-        let is_whole = header.first == block.as_ptr() && array.len() * header.geometry.item_size == *length;
-        if !is_whole || !array.is_contiguous() || Arc::strong_count(block) != 1 || !(*fields).handler.is_null() {
-            return Ok(());
+        let Allocation { block, length } = base.get();
+        if Arc::strong_count(block) == 1 && give_block(array, block, *length)? {
+            ffi::Py_DECREF(std::mem::replace(&mut (*fields).head.base, null_mut()));
         }
-        let (mut name, held) = ([0; 127], Some((block.clone(), *length)));
+    }
+    Ok(())
+}
+
+/// Makes an array the owner of a block, if it is all of the `length` bytes that are in use. Returns whether it is.
+pub(super) fn give_block(array: &Array, block: &Arc<Block>, length: usize) -> PyResult<bool> {
+    let header = Header::of(array);
+    let is_whole = header.first == block.as_ptr() && array.len() * header.geometry.item_size == length;
+    // SAFETY: the array is alive and the GIL is held, and importing refuses a NumPy that lacks these fields. The data
+    // stays where it is. The capsule takes the box, and the array takes the capsule.
+    unsafe {
+        let fields = npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr()).cast::<Fields>();
+        if !is_whole || !array.is_contiguous() || !(*fields).handler.is_null() {
+            return Ok(false);
+        }
+        let (mut name, held) = ([0; 127], Some((block.clone(), length)));
         name[..7].copy_from_slice(b"kernbox");
         let handler =
             Handler { name, version: 1, context: null_mut(), allocate, allocate_zeros, reallocate, free, held };
         let handler = Box::into_raw(Box::new(handler));
         (*handler).context = &raw mut (*handler).held;
         let pointer = NonNull::new_unchecked(handler.cast());
-        let capsule = PyCapsule::new_with_pointer_and_destructor(py, pointer, CAPSULE_NAME, Some(drop_handler))?;
+        let capsule =
+            PyCapsule::new_with_pointer_and_destructor(array.py(), pointer, CAPSULE_NAME, Some(drop_handler))?;
         (*fields).handler = capsule.into_ptr();
         (*fields).head.flags |= NPY_ARRAY_OWNDATA;
-        ffi::Py_DECREF(std::mem::replace(&mut (*fields).head.base, null_mut()));
     }
-    Ok(())
+    Ok(true)
 }

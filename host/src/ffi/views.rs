@@ -110,6 +110,13 @@ impl<'a> View<'a> {
         }
     }
 
+    /// An array that owns the allocation, if the elements are all of one. The call must make nothing else of it.
+    pub fn take_over<'py>(self, descriptor: Bound<'py, PyArrayDescr>, writable: bool) -> Option<Array<'py>> {
+        let Origin::Allocated(block) = &self.origin else { return None };
+        let (length, array) = (self.buffers.bytes(self.handle).ok()?.len(), self.unowned(descriptor, writable).ok()?);
+        super::ownership::give_block(&array, block, length).ok()?.then_some(array)
+    }
+
     pub fn copy<'py>(self, descriptor: Bound<'py, PyArrayDescr>) -> PyResult<Bound<'py, PyAny>> {
         self.unowned(descriptor, false)?.call_method1("copy", ("K",))
     }

@@ -141,6 +141,14 @@ pub fn view_of<'py>(
     py.get_type::<numpy::PyUntypedArray>().call1(arguments)
 }
 
+/// The array that these words describe, if it is all of an allocation. It must be all that the call gives.
+pub fn new_array<'py>(py: Python<'py>, ty: &ArrayType, words: &[u64], buffers: &mut Buffers) -> Option<Array<'py>> {
+    let (shape, strides, last) = axes_of(ty, words);
+    let geometry = Geometry { shape: &shape, strides: &strides, item_size: ty.dtype.size() };
+    let view = View::new(py, buffers, words[0], words[1] as usize, geometry).ok()?;
+    view.take_over(descriptor_of(py, &ty.dtype).ok()?, last & 1 != 0)
+}
+
 /// The array that these words describe, after checking that it lies within its buffer.
 ///
 /// If it is exactly one of the `lent` arrays, or of those `made` before it, it is that object. Otherwise

@@ -23,7 +23,7 @@ pub mod type_objects;
 mod writer;
 
 pub use allowance::Allowance;
-pub use arrays::{exact_bytes, lend};
+pub use arrays::{exact_bytes, lend, new_array};
 pub use assumptions::{Subclasses, check_arrays};
 pub use classes::{Category, category_of};
 pub use constants::{Objects, constant_of, id_of, library_member, to_object as constant_to_object};
