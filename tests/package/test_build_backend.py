@@ -1,4 +1,4 @@
-"""The page is built before maturin runs, if Node allows. Stand-ins take the place of both, which are slow."""
+"""The page and the special functions are built before maturin runs, if the tools allow. Stand-ins replace those."""
 
 import importlib
 from pathlib import Path
@@ -16,6 +16,9 @@ def build(monkeypatch, tmp_path):
     log.touch()
     monkeypatch.chdir(ROOT)
     monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(backend.special_functions.wasm32, "_CONDA_PREFIX", tmp_path / "conda")
+    monkeypatch.setattr(backend.special_functions.wasm32, "OUTPUT", tmp_path)
+    monkeypatch.setattr(backend.special_functions, "MODULE", tmp_path / "special.wasm")
     for name in "build_wheel", "build_sdist":
         monkeypatch.setattr(backend.maturin, name, lambda *_: " ".join(log.read_text().split()))
 
@@ -54,6 +57,17 @@ def test_without_a_usable_node_the_rest_is_built(build, programs, capsys):
 def test_a_source_distribution_is_never_made_without_the_page(build, programs):
     with pytest.raises(SystemExit, match="page cannot be built"):
         build("build_sdist", **programs)
+
+
+def test_the_special_functions_need_rust_for_wasm32(build, tmp_path, capsys, monkeypatch):
+    assert build(node="echo v22.12.0", npm=WORKING_NPM) == "ci run"
+    assert "without building scipy.special for browsers: it needs Rust for wasm32" in capsys.readouterr().err
+    with pytest.raises(SystemExit, match=r"scipy\.special for browsers cannot be built.*rustup target add"):
+        build("build_sdist")
+    monkeypatch.setattr("kernbox_build.write_notices", lambda: None)
+    (folder := tmp_path / "wasm32/wasm32-unknown-unknown/special").mkdir(parents=True)
+    build(rustc=f"echo '{tmp_path}'", cargo=f"echo built > '{folder}/special.wasm'")
+    assert (tmp_path / "special.wasm").read_text() == "built\n"
 
 
 def test_a_source_distribution_is_installed_without_node(build, tmp_path, monkeypatch):

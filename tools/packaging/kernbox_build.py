@@ -1,7 +1,7 @@
-"""The build backend: maturin's, after the playground's page and the notices of the crates have been made.
+"""The build backend: maturin's, after the playground's page, `scipy.special` for browsers and the crates' notices.
 
-A source distribution holds both. Elsewhere the page needs Node; without a suitable one everything else is built, and
-`kernbox playground` says what is missing.
+A source distribution holds all three. Elsewhere the page needs Node, and the functions need Rust for wasm32. Without
+those everything else is built, and `kernbox playground` or an export says what is missing.
 """
 
 import os
@@ -19,6 +19,8 @@ from maturin import (  # noqa: F401
     get_requires_for_build_wheel,
 )
 
+import special_functions
+from conda_forge import Missing
 from kernbox_notices import write_notices
 
 SOURCES = Path("playground")
@@ -48,17 +50,22 @@ def build_page() -> None:
 
 
 def prepare(*, page: bool, is_release: bool = False) -> None:
-    """A release must not lose its page unnoticed, so there a failure is an error."""
+    """A release must not lose a part unnoticed, so there a failure is an error."""
     if Path("PKG-INFO").exists():
         return
     write_notices()
-    try:
-        if page:
-            build_page()
-    except PageError as error:
-        if is_release:
-            raise SystemExit(f"kernbox: the playground's page cannot be built: {error}") from None
-        print(f"kernbox: going on without building the playground's page: {error}", file=sys.stderr)
+    # A mere install does not add to the machine's Rust.
+    parts = {
+        "the playground's page": build_page,
+        "scipy.special for browsers": lambda: special_functions.build(may_fetch_rust=is_release),
+    }
+    for name, build in parts.items() if page else ():
+        try:
+            build()
+        except (PageError, Missing, OSError, subprocess.CalledProcessError) as error:
+            if is_release:
+                raise SystemExit(f"kernbox: {name} cannot be built: {error}") from None
+            print(f"kernbox: going on without building {name}: {error}", file=sys.stderr)
 
 
 def _hook(name: str, **needs: bool) -> Callable[..., str]:

@@ -11,6 +11,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+import zopfli
+
 from kernbox_build import prepare
 
 PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.14t", "3.15")
@@ -18,9 +20,10 @@ GLIBC = "2.28"
 MANYLINUX = f"manylinux_{GLIBC.replace('.', '_')}"
 MOST_BYTES = 12_000_000
 # Without these, a wheel is too large to release, but needs less compiling after a build for development.
-SMALL = ("--config", "tools/packaging/release.toml", "--compression-level", "9")
+SMALL = ("--config", "tools/packaging/release.toml")
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", "target")).absolute()
 _CONTENTS = (
+    "kernbox/export/special.wasm",
     "kernbox/playground/page/index.html",
     "kernbox/playground/page/assets/licenses.txt",
     "licenses/LICENSE-THIRD-PARTY",
@@ -59,6 +62,16 @@ def build_wheel(python: str, folder: Path, target: str | None = None, *options: 
         subprocess.run([*command, "--out", scratch, *last], check=True)
         [wheel] = Path(scratch).glob("*.whl")
         return wheel.replace(folder / wheel.name)
+
+
+def build_small_wheel(python: str, folder: Path, target: str | None = None) -> Path:
+    """Zopfli takes two minutes, and saves 4% of what maturin's best compression leaves."""
+    wheel = build_wheel(python, folder, target, *SMALL)
+    packed, effort = wheel.with_suffix(".packed"), {"iterations": 3, "block_splitting_max": 0}
+    with zipfile.ZipFile(wheel) as source, zopfli.ZipFile(packed, "w", **effort) as archive:
+        for member in source.infolist():
+            archive.writestr(member, source.read(member))
+    return packed.replace(wheel)
 
 
 def build_sdist(folder: Path) -> Path:
@@ -104,7 +117,7 @@ def main() -> None:
     )
     arguments, folder = parser.parse_args(), Path("dist")
     prepare(page=True, is_release=True)
-    files = [build_wheel(python, folder, arguments.target, *SMALL) for python in arguments.pythons]
+    files = [build_small_wheel(python, folder, arguments.target) for python in arguments.pythons]
     for wheel in files:
         check_wheel(wheel)
     files.append(build_sdist(folder))

@@ -39,6 +39,11 @@ def _is_added_by_rustup() -> bool:
     return _is_installed()
 
 
+def is_at_hand() -> bool:
+    """Whether cargo can build for the target without fetching a Rust."""
+    return _is_installed() or conda_forge.has_programs(_CONDA_PREFIX)
+
+
 def variables() -> dict[str, str]:
     """Those with which cargo can build for the target. Raises `Missing` if there are none."""
     if _is_installed() or (not conda_forge.has_programs(_CONDA_PREFIX) and _is_added_by_rustup()):

@@ -46,7 +46,7 @@ def wheel(python: str, is_quick: bool = False) -> Path:
     prepared()
     if is_quick:
         return release.build_wheel(python, FOLDER / "quick")
-    built = release.build_wheel(python, FOLDER / "wheels", None, *release.SMALL)
+    built = release.build_small_wheel(python, FOLDER / "wheels")
     release.check_wheel(built)
     release.check_description(built)
     return built
