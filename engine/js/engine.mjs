@@ -27,7 +27,7 @@ import { typeAsArgument, typeOf } from "./types.mjs";
  * @typedef {{ title: string, message: string, hint?: string, code?: string, text?: string, line?: number | null,
  *   column?: number, width?: number, stage: "reading" | "compiling" | "exporting" | "showing" }} Problem
  * @typedef {{ problem?: Problem, analysis?: any, detail?: any, functions?: any[], wanted?: { position: number, key: string },
- *   pieces?: number[], module?: Uint8Array<ArrayBuffer> }} Reply
+ *   pieces?: number[], needs_special?: boolean, module?: Uint8Array<ArrayBuffer> }} Reply
  * @typedef {{ answer(request: Uint8Array<ArrayBuffer>): Uint8Array | Promise<Uint8Array> }} Answerer
  */
 
@@ -123,7 +123,8 @@ export class Text {
   /**
    * @param {Answerer} engine @param {string} source
    * @param {{ memory?: number, timeout?: number, filename?: string, first_line?: number, python?: number,
-   *   numpy?: number, numpy_version?: string }} settings
+   *   numpy?: number, numpy_version?: string, special?: () => ArrayBuffer | Uint8Array | Promise<ArrayBuffer | Uint8Array> }} settings
+   *   `special` gives `kernbox/export/special.wasm`, and is called for each module that needs it.
    *   The limits are for its constants, and for calls unless they have their own. The last three are releases to follow.
    * @param {Text} [earlier] Its constants serve as far as the text before them is the same.
    */
@@ -141,7 +142,7 @@ export class Text {
     return andThen(this.engine.answer(new TextEncoder().encode(whole)), (bytes) => {
       const reply = this.#read(bytes);
       if (reply.problem) throw new CompileError(reply.problem);
-      return reply.wanted ? this.#compute(reply, request) : reply;
+      return andThen(this.#completed(reply), (whole) => (whole.wanted ? this.#compute(whole, request) : whole));
     });
   }
 
@@ -159,6 +160,27 @@ export class Text {
       return offset + part.length;
     }, 0);
     return { ...reply, module };
+  }
+
+  /** Appends the section with the special functions, if the module needs that. @param {Reply} reply */
+  #completed(reply) {
+    const { module, needs_special } = reply;
+    if (!module || !needs_special) return reply;
+    if (!this.settings.special) {
+      const message = "this kernel needs scipy.special for browsers, which has not been given to the engine";
+      throw new CompileError({ title: "NotPortable", message, stage: "exporting" });
+    }
+    return andThen(this.settings.special(), (functions) => {
+      const name = new TextEncoder().encode("kernbox.special");
+      const size = 1 + name.length + functions.byteLength;
+      // The size is in LEB128, which may be padded.
+      const head = [0, ...[0, 7, 14, 21].map((shift) => ((size >> shift) & 127) | 128), 0, name.length, ...name];
+      const whole = new Uint8Array(module.length + head.length + functions.byteLength);
+      whole.set(module);
+      whole.set(head, module.length);
+      whole.set(new Uint8Array(functions), module.length + head.length);
+      return { ...reply, module: whole };
+    });
   }
 
   /** Runs the module of a constant that the engine wants, and asks again. @param {Reply} reply @param {Request} request */

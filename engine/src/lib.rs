@@ -18,7 +18,7 @@ mod ufuncs;
 pub use build::{Argument, Build, Text};
 pub use datum::Datum;
 pub use environment::Environment;
-pub use export::{Exported, Obstacle};
+pub use export::{Exported, Obstacle, special_section};
 pub use requests::{NativeView, answer};
 use serde_json::Value as Json;
 

@@ -56,7 +56,9 @@ fn serve(request: &Json, environment: &Environment, watch: Watch, native: Option
     let with_module = |reply: Json, build: &Build, polls: bool| {
         let inputs = &mut |id: kernbox_compiler::InputId| reading.inputs.get(id.0 as usize).cloned();
         match build.module(environment, inputs, polls, true) {
-            Ok(Exported { start, pieces }) => (with(reply, &mut [("pieces", pieces.into())]), start),
+            Ok(Exported { start, pieces, needs_special }) => {
+                (with(reply, &mut [("pieces", pieces.into()), ("needs_special", needs_special.into())]), start)
+            }
             Err(obstacles) => {
                 let (message, line) = (&obstacles[0].message[..], obstacles[0].line);
                 let problem = object! { title: "NotPortable", message: message, line: line, stage: "exporting" };

@@ -44,7 +44,10 @@ def run_in_node(folder, setup, expression):
 
 
 def export_of(source, *arguments):
-    kernel = kb.Sandbox(timeout=60, compile_timeout=600).compile(source, portable=True).f
+    """A signature has NumPy's numbers, so these are made Python's, as a sandbox gets them."""
+    names = [f"a{place}" for place in range(len(arguments))]
+    source += f"\ndef entry({', '.join(names)}):\n    return f({', '.join(f'{name}.item()' for name in names)})\n"
+    kernel = kb.Sandbox(timeout=60, compile_timeout=600).compile(source, portable=True).entry
     return kernel.build(tuple(map(kb.typeof, arguments)))
 
 

@@ -236,3 +236,15 @@ answer([...found, call("def f(n):\\n    return n + 1")]);
 def test_a_malformed_request_gets_a_reply(request_):
     reply = json.loads(kb._native.ask_engine(request_, 60, False)[4:])
     assert "cannot read this request" in reply["problem"]["message"]
+
+
+def test_the_special_functions_are_fetched_only_for_a_module_that_needs_them():
+    source = "from scipy import special\nZ = special.ndtri(0.975)\ndef f(x):\n    return special.gammaincc(1, x * Z)\n"
+    script = f"""
+const bytes = await readFile({json.dumps(str(ROOT / "host/python/kernbox/export/special.wasm"))});
+const unneeded = new Text(engine, "def f(x): return x", {{ special: () => JSON.parse("") }}).function("f")(1);
+const called = (special) => new Text(engine, source, {{ special }}).function("f")(1);
+const given = [() => bytes, async () => bytes].map(called);
+answer([unneeded, ...(await Promise.all(given)), failure(() => new Text(engine, source).function("f")(1))[0]]);"""
+    tail = pytest.approx(np.exp(-1.959963984540054), rel=1e-14)
+    assert in_node(script, source=source) == [1, tail, tail, "NotPortable"]

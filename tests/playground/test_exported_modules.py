@@ -225,10 +225,7 @@ def test_endless_recursion_is_an_exception(in_node):
     [
         ("{n: n}.keys() if n else 0.5", "f returns a _dict_keys"),
         ("[{n: n}.items()]", "f returns a _dict_items"),
-        ("np.linalg.eigvals(np.eye(n))", "line 3: f needs the host routine `linalg.decompose`"),
-        ("print({n})", "line 3: f needs the host routine `text.str`"),
-        ("format(np.float16(n), '.2f')", "to write a value of this type as text"),
-        ("np.random.zipf(2, n)", "for this distribution"),
+        ("print(np.random.default_rng(n))", "line 3: f needs Python to write a"),
     ],
 )
 def test_a_module_that_could_not_run_is_not_written(compile_file, tmp_path, result, cause):
@@ -290,8 +287,8 @@ def f(row, scale, out):
 
 
 def test_another_format_is_refused(in_node):
-    setup = """bytes.write('"format":3', bytes.indexOf('"format":1'));"""
-    assert "has format 3" in in_node("def f():\n    return 1\n", "()", "await failure(() => load(bytes))", setup)[1]
+    setup = """bytes.write('"format":9', bytes.indexOf('"format":1'));"""
+    assert "has format 9" in in_node("def f():\n    return 1\n", "()", "await failure(() => load(bytes))", setup)[1]
 
 
 def test_a_module_that_an_earlier_release_exported_still_runs(tmp_path):

@@ -212,10 +212,10 @@ def f(n):
     visitor.expect_same_bits()
 
 
-def test_a_kernel_that_needs_a_host_routine_says_so(visitor):
-    visitor.write("import numpy as np\ndef f(a):\n    return np.linalg.eigvals(a)\n", a="np.eye(4)")
+def test_a_kernel_that_needs_python_says_so(visitor):
+    visitor.write("import numpy as np\ndef f(a):\n    return str(np.polynomial.Polynomial(a[0]))\n", a="np.eye(4)")
     visitor.run(IN_BROWSER)
-    expect(visitor.view.get_by_role("alert")).to_contain_text(re.compile("line 3f needs the host routine"))
+    expect(visitor.view.get_by_role("alert")).to_contain_text(re.compile("line 3f needs Python to write"))
 
 
 def test_cancelling_and_an_operators_limits(new_visitor, tmp_path):

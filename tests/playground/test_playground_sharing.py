@@ -72,7 +72,7 @@ def test_the_module_and_its_loader_can_be_saved(visitor):
     assert saved["mandelbrot.wasm"].startswith(b"\0asm")
     assert saved["kernbox.mjs"] == export.loader().encode()
 
-    visitor.write("import numpy as np\ndef f(a):\n    return np.linalg.eigvals(a)\n", a="np.eye(2)")
+    visitor.write("import numpy as np\ndef f(a):\n    return str(np.polynomial.Polynomial(a[0]))\n", a="np.eye(2)")
     visitor.press("Export")
     visitor.page.get_by_text("f.wasm").click()
     expect(visitor.page.get_by_text("There is no module to save: line 3: f needs")).to_be_visible()

@@ -97,3 +97,37 @@ def f(n):
     return kb.grad(loss)(matrix(n, n) + n * np.eye(n))
 """
     check_portable(tmp_path, HEAD + source, [(30,)], 1e-13)
+
+
+@pytest.mark.parametrize("phase", ["1", "np.exp(1j * a.T)"])
+def test_the_general_eigenproblem(tmp_path, phase):
+    source = f"""
+def f(n):
+    a = np.random.default_rng(n).normal(size=(n, n))
+    a = a * {phase}
+    values, vectors = np.linalg.eig(a)
+    order, error = np.argsort(values.real + values.imag), np.abs(a @ vectors - vectors * values).max()
+    others = [each[np.argsort(each.real + each.imag)] for each in (np.linalg.eigvals(a), np.roots(a[0]))]
+    return values[order], np.abs(vectors[:, order]), others, bool(error < 1e-13)
+"""
+    results = check_portable(tmp_path, HEAD + source, [(n,) for n in (1, 2, 3, 4, 5, 8, 13, 30, 80)], 1e-11)
+    assert all(result[-1] for result in results)
+
+
+def test_a_few_eigenvalues_have_the_order_of_a_sandbox(tmp_path):
+    source = "def f(n):\n    return np.roots(np.array([1, -3, 2, 5, -1, 7])[:n]), np.linalg.eigvals(matrix(n, n))\n"
+    check_portable(tmp_path, HEAD + source, [(n,) for n in range(2, 7)], 1e-12)
+
+
+def test_eigenvectors_of_awkward_matrices(tmp_path):
+    source = """
+def error(a):
+    values, vectors = np.linalg.eig(a)
+    residual = np.abs(a @ vectors - vectors * values).max() / max(np.abs(a).max(), 1)
+    return residual + np.abs(np.linalg.norm(vectors, axis=0) - 1).max()
+def f(n):
+    cycle, ones, above = np.roll(np.eye(n), 1, 0), np.ones((n, n)), np.eye(n, k=1)
+    awkward = [cycle, ones, 0 * ones, np.eye(n) + above, np.tril(ones), above - above.T, cycle * 1e200]
+    return [(error(a), error(a * 1j)) for a in awkward]
+"""
+    assert np.max(results_in_node(tmp_path, HEAD + source, [(2,), (3,), (6,), (40,)])[0]) < 1e-12

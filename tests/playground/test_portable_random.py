@@ -75,3 +75,59 @@ def test_a_portable_kernel_leaves_a_generator_where_numpy_would():
     assert kernel(kb.writable(ours)).tolist() == theirs.random(300).tolist() and ours.random() == theirs.random()
     with pytest.raises(TypeError, match="only from PCG64"):
         kernel(kb.writable(np.random.Generator(np.random.Philox(3))))
+
+
+@pytest.mark.parametrize("kind", STARTS)
+def test_the_rarer_distributions(tmp_path, kind):
+    draws = [
+        "negative_binomial([0.5, 30], 0.3, (99, 2))",
+        "logseries([0, 0.5, 0.99], (99, 3))",
+        "zipf([1.1, 3], (99, 2))",
+    ]
+    draws += [
+        "noncentral_chisquare([[0.5], [3]], [0, 2, 40], (99, 2, 3))",
+        "noncentral_f(3, 4, 2, 99)",
+        "wald(2, 3, 99)",
+    ]
+    draws += ["vonmises(3, [0, 1e-6, 2, 1e7], (99, 4))", "integers(2.5, 9.5, 9)"]
+    draws += ["hypergeometric([[7], [40], [900]], 35, [1, 9, 10, 11, 30, 41], (99, 3, 6))"]
+    draws += ["dirichlet([0.5, 1, 3], (9, 2))", "dirichlet([0.01, 0.05, 0.02], 50)", "multinomial(7, [0.5, 0.5])"]
+    draws += ["multinomial(500, [0.1, 0, 0.6, 0.3, 0], 99)"]
+    check_portable(tmp_path, drawing(kind, *draws), [(1,)], 1e-12)
+
+
+@pytest.mark.parametrize("kind", STARTS)
+def test_normal_vectors_have_the_signs_of_lapack(tmp_path, kind):
+    owner = "rng" if kind == "Generator" else "np.random"
+    source = f"""
+def f(seed):
+    {STARTS[kind]}
+    factor = {owner}.random((seed, seed + 1)) - 0.5
+    covariances = [factor @ factor.T, np.diag(np.arange(seed) * 7 % 3 + 1.0), np.eye(seed)]
+    return [{owner}.multivariate_normal(np.arange(seed), each, 3) for each in covariances]
+"""
+    check_portable(tmp_path, HEAD + source, [(order,) for order in range(1, 26)], 1e-11)
+
+
+def test_float32_and_the_inverse_method(tmp_path):
+    draws = [f"standard_{name}(200_000, np.float32)" for name in ("normal", "exponential")]
+    draws += ["standard_gamma([0, 0.4, 1, 3], (999, 4), np.float32)", "standard_normal(dtype=np.float32)"]
+    draws += [f"standard_exponential(9, np.{dtype}, 'inv')" for dtype in ("float32", "float64")]
+    check_portable(tmp_path, drawing("Generator", *draws), [(1,)], 2e-7)
+
+
+def test_pythons_other_distributions_and_seeds(tmp_path):
+    source = """
+def f(n):
+    random.seed(n)
+    drawn = [[random.gammavariate(shape, 2), random.betavariate(shape, 2)] for shape in [0.3, 1, 4] * 50]
+    drawn += [[random.vonmisesvariate(1, kappa), random.paretovariate(3)] for kappa in range(50)]
+    drawn += [[random.weibullvariate(1, 2)]]
+    firsts = []
+    for seed in ("é" * n, b"\\0\\0a" * n, bytearray(n), -0.1 * n, True):
+        random.seed(seed)
+        firsts.append(random.random())
+    np.random.seed(np.array([[n, 2]])[:, :1])
+    return np.array([each for row in drawn for each in row]), firsts, np.random.random()
+"""
+    check_portable(tmp_path, HEAD + source, [(0,), (3,), (90,)], BOUND)

@@ -11,7 +11,6 @@ from ..primitives import (
     describe,
     fields,
     give_up,
-    host,
     implements,
     is_array,
     is_instance,
@@ -22,6 +21,7 @@ from ..primitives import (
     select,
     type_of,
 )
+from ..text.portable import text_routine
 from .queues import Deque
 from .variable_tuples import VariableTuple
 
@@ -94,7 +94,7 @@ def hash_(value: Value, /) -> int:
         require_followed(value, "__hash__")
         return hash(fields(value))
     if not isinstance(value, tuple):
-        return int(host("text.hash", type_of(0), value))
+        return int(text_routine("hash", type_of(0), value))
     state = np.uint64(XXHASH_5)
     for item in value:
         state = rotated(state + cast(hash(item), np.uint64) * XXHASH_2, 31) * XXHASH_1

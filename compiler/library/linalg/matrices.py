@@ -25,7 +25,7 @@ from ..primitives import (
     type_of,
 )
 from .derivatives import decomposition_rule, solution_rule
-from .portable import METHODS, decompose_in_loops
+from .portable import decompose_in_loops
 from .products import unwrapped
 
 
@@ -78,7 +78,7 @@ def decompose(method: str, failure: str, matrices: Array, *others: Array) -> Non
 
 def is_decomposed(method: str, matrices: Array, *others: Array) -> Value:
     # The runtime's complex reflections have other signs than LAPACK's.
-    if (is_portable() and method in METHODS) or (method in ("qr", "r") and kind(matrices) == "c"):
+    if is_portable() or (method in ("qr", "r") and kind(matrices) == "c"):
         return quietly(decompose_in_loops, method, matrices, *others)
     return host("linalg.decompose", type_of(np.bool_(True)), method, matrices, *others)
 

@@ -6,11 +6,11 @@ from ..arrays.opaque import opaque_copy
 from ..core.arrays import each_index
 from ..elementary.floats import INFINITY
 from ..primitives import Array, Scalar, Value, bitcast, counted, fabs, get, new_array, outlined, put
+from .bidiagonal import diagonalise_upper
 from .elimination import cholesky_small, one_of, slogdet_small, solve_small
 from .reflections import make_bidiagonal, make_triangular, make_tridiagonal
-from .rotations import diagonalise_symmetric, diagonalise_upper
-
-METHODS = ("solve", "slogdet", "cholesky", "r", "qr", "eigvalsh", "eigh", "svdvals", "svd")
+from .rotations import diagonalise_symmetric
+from .schur import find_vectors, make_schur
 
 
 def normalise(work: Array) -> tuple[Scalar, Scalar]:
@@ -88,6 +88,18 @@ def eigh(work: Array, values: Array, vectors: Array = None) -> bool:
 
 
 @outlined
+def eig(work: Array, values: Array, vectors: Array = None) -> bool:
+    scale, _ = normalise(work)
+    basis = None if vectors is None else identity(*work.shape, work)
+    if not make_schur(work, values, basis):
+        return False
+    if vectors is not None:
+        find_vectors(work, values, basis, vectors)
+    copy_scaled(values, values, scale)
+    return True
+
+
+@outlined
 def svd(matrix: Array, u: Array, values: Array, vh: Array) -> bool:
     if np.any(np.isnan(matrix)):
         return False
@@ -102,7 +114,11 @@ def svd(matrix: Array, u: Array, values: Array, vh: Array) -> bool:
     for place in counted(0, len(values)):
         if u is not None and get(diagonal, place) < 0:
             copy_scaled(get(right, place), get(right, place), -1.0)
-        put(diagonal, place, -fabs(get(diagonal, place)))
+        put(diagonal, place, fabs(get(diagonal, place)))
+    # LAPACK sorts them three times, which decides the order of the vectors of equal values.
+    sort_with_rows(diagonal[::-1], *(None if each is None else each[: len(values)][::-1] for each in (left, right)))
+    sort_with_rows(diagonal, left, right)
+    copy_scaled(diagonal, diagonal, -1.0)
     sort_with_rows(diagonal, left, right)
     copy_scaled(values, diagonal, -scale)
     if u is not None:
@@ -121,6 +137,8 @@ def decompose_one(method: str, matrix: Array, *others: Array) -> Value:
         return qr(matrix, others[0] if method == "qr" else None, others[-1])
     if method in ("eigvalsh", "eigh"):
         return eigh(matrix, *others)
+    if method in ("eigvals", "eig"):
+        return eig(matrix, *others)
     return svd(matrix, *(others if method == "svd" else (None, others[0], None)))
 
 

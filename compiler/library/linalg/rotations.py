@@ -1,6 +1,6 @@
-"""Makes a real band diagonal by implicit QR steps, as in chapter 8 of Golub and Van Loan's "Matrix Computations".
+"""Makes a symmetric band diagonal by implicit QR steps, as in chapter 8 of Golub and Van Loan's "Matrix Computations".
 
-A band is its diagonal and the line beside it, which ends with a zero. The rows of each basis turn with it, unless
+A band is its diagonal and the line beside it, which ends with a zero. The rows of a basis turn with it, unless
 that is None.
 """
 
@@ -41,7 +41,7 @@ def nearest_eigenvalue(before: Scalar, beside: Scalar, last: Scalar) -> Scalar:
 
 
 def iterate(diagonal: Array, beside: Array, step: Value) -> bool:
-    """Calls `step(first, last, floor)` on the last block that is not yet diagonal. Tells whether that ended."""
+    """Calls `step(first, last)` on the last block that is not yet diagonal. Tells whether that ended."""
     floor = np.float64(0)
     for place in counted(0, len(diagonal)):
         floor = max(floor, PRECISION * (fabs(get(diagonal, place)) + fabs(get(beside, place))))
@@ -53,13 +53,13 @@ def iterate(diagonal: Array, beside: Array, step: Value) -> bool:
         if first == last:
             last -= 1
         else:
-            step(first, last, floor)
+            step(first, last)
             steps += 1
     return last == 0
 
 
 def diagonalise_symmetric(diagonal: Array, beside: Array, basis: Array) -> bool:
-    def step(first: int, last: int, _: Scalar) -> None:
+    def step(first: int, last: int) -> None:
         shift = nearest_eigenvalue(get(diagonal, last - 1), get(beside, last - 1), get(diagonal, last))
         kept, bulge = get(diagonal, first) - shift, get(beside, first)
         for row in counted(first, last):
@@ -77,46 +77,3 @@ def diagonalise_symmetric(diagonal: Array, beside: Array, basis: Array) -> bool:
             turn_rows(basis, row, row + 1, cosine, sine)
 
     return iterate(diagonal, beside, step)
-
-
-def diagonalise_upper(diagonal: Array, above: Array, left: Array, right: Array) -> bool:
-    """The diagonal is left with either sign."""
-
-    def clear_row(empty: int, last: int) -> None:
-        """A zero on the diagonal lets the block be split."""
-        bulge = get(above, empty)
-        put(diagonal, empty, 0)
-        put(above, empty, 0)
-        for row in counted(empty + 1, last + 1):
-            cosine, sine, length = rotation(get(diagonal, row), bulge)
-            put(diagonal, row, length)
-            bulge = -sine * get(above, row)
-            put(above, row, cosine * get(above, row))
-            turn_rows(left, row, empty, cosine, sine)
-
-    def step(first: int, last: int, floor: Scalar) -> None:
-        for row in counted(first, last):
-            if fabs(get(diagonal, row)) <= floor:
-                clear_row(row, last)
-                return
-        before, corner, end = get(diagonal, last - 1), get(above, last - 1), get(diagonal, last)
-        earlier = get(above, last - 2) if last - 1 > first else np.float64(0)
-        shift = nearest_eigenvalue(before * before + earlier * earlier, before * corner, end * end + corner * corner)
-        kept, bulge = get(diagonal, first) * get(diagonal, first) - shift, get(diagonal, first) * get(above, first)
-        for row in counted(first, last):
-            cosine, sine, length = rotation(kept, bulge)
-            if row > first:
-                put(above, row - 1, length)
-            kept, beside = turned(get(diagonal, row), get(above, row), cosine, sine)
-            bulge, below = sine * get(diagonal, row + 1), cosine * get(diagonal, row + 1)
-            turn_rows(right, row, row + 1, cosine, sine)
-            cosine, sine, length = rotation(kept, bulge)
-            kept, below = turned(beside, below, cosine, sine)
-            put(diagonal, row, length)
-            put(above, row, kept)
-            put(diagonal, row + 1, below)
-            bulge = sine * get(above, row + 1)
-            put(above, row + 1, cosine * get(above, row + 1))
-            turn_rows(left, row, row + 1, cosine, sine)
-
-    return iterate(diagonal, above, step)

@@ -4,7 +4,9 @@ import numpy as np
 
 from ..arrays.axes import as_integers
 from ..containers.arguments import lone
-from ..primitives import Array, Value, is_number, kind, refuse
+from ..core.float_errors import quietly
+from ..primitives import Array, DType, Value, is_number, is_portable, kind, new_array, refuse
+from .portable.vectors import fill_with_vectors
 from .source import Source, all_positive, exponential, has_spread, is_finite, is_positive, is_zero_or_positive
 
 
@@ -20,6 +22,13 @@ def as_vector(value: Value) -> Array:
 
 
 class Distributions(Source):
+    def _vectors(self: Value, shape: Value, dtype: DType, scratch: int, method: str, *arguments: Value) -> Array:
+        if not is_portable():
+            return self._ask_for_array(shape, dtype, scratch, method, *arguments)
+        out = new_array(shape, dtype, True)
+        quietly(fill_with_vectors, self, method, out, *arguments)
+        return out
+
     def uniform(self: Value, low: Value = 0.0, high: Value = 1.0, size: Value = None) -> Value:
         """Draws from `low` up to `high`."""
         is_usual = lambda low, high: is_positive(float(high) - float(low))
@@ -157,7 +166,7 @@ class Distributions(Source):
     def dirichlet(self: Value, alpha: Value, size: Value = None) -> Array:
         """Draws from the Dirichlet distribution."""
         vector = as_vector(alpha)
-        return self._ask_for_array(sizes(size) + vector.shape, np.float64, 0, "dirichlet", vector, size)
+        return self._vectors(sizes(size) + vector.shape, np.float64, 0, "dirichlet", vector, size)
 
     def multinomial(self: Value, n: int, pvals: Value, size: Value = None) -> Array:
         """Draws from the multinomial distribution."""
@@ -165,10 +174,10 @@ class Distributions(Source):
         if not is_number(n):
             refuse("the number of trials must be a single integer", "draw for one number at a time")
         vector = as_vector(pvals)
-        return self._ask_for_array(sizes(size) + vector.shape, np.int64, 0, "multinomial", n, vector, size)
+        return self._vectors(sizes(size) + vector.shape, np.int64, 0, "multinomial", n, vector, size)
 
     def multivariate_normal(self: Value, mean: Value, cov: Value, size: Value = None) -> Array:
         """Draws from the multivariate normal distribution."""
         vector, matrix = as_vector(mean), np.asarray(cov)
         shape, scratch = sizes(size) + vector.shape, 64 * matrix.size
-        return self._ask_for_array(shape, np.float64, scratch, "multivariate_normal", vector, matrix, size)
+        return self._vectors(shape, np.float64, scratch, "multivariate_normal", vector, matrix, size)

@@ -6,7 +6,7 @@ from ..primitives import Array, DType, Scalar, Value, embedder_value, implements
 from . import sequences
 from .bits import has_spare_normal, keep_spare_normal, take_spare_normal, up_to_by_masking
 from .distributions import Distributions
-from .portable.seeds import is_whole, seed_legacy
+from .portable.seeds import seed_legacy
 from .source import all_positive, ask_python, binomial_walk, exponential, logarithm
 
 
@@ -60,7 +60,9 @@ class RandomState(Distributions):
 
     def seed(self: Value, seed: Value = None) -> None:
         """Restarts the stream."""
-        if is_portable() and self._output is np.uint32 and is_whole(seed):
+        if is_portable():
+            if self._output is not np.uint32:
+                raise TypeError("can only re-seed a MT19937 BitGenerator")
             seed_legacy(self._state, seed)
             return
         ask_python("random.draw", None, self, "seed", seed if seed is None or is_number(seed) else np.asarray(seed))

@@ -24,7 +24,8 @@ from ..primitives import (
     type_of,
 )
 from .bits import has_spare_normal, keep_spare_normal, next_half_word, next_unit, take_spare_normal
-from .portable.seeds import seed_python, suits_python
+from .portable.seeds import seed_python
+from .portable.variates import gamma_variate, require_moderate, von_mises_variate
 from .source import ask_python, logarithm
 
 # 4 * exp(-1/2) / sqrt(2), the width of the region in Kinderman and Monahan's ratio of uniforms.
@@ -74,7 +75,7 @@ class Random:
 
     def seed(self: Value, a: Value = None) -> None:
         """Restarts the stream."""
-        if is_portable() and suits_python(a):
+        if is_portable():
             seed_python(self._state, a)
         else:
             ask_python("random.draw", None, self, "seed", a)
@@ -205,22 +206,36 @@ class Random:
 
     def gammavariate(self: Value, alpha: Scalar, beta: Scalar) -> Scalar:
         """Draws from the gamma distribution."""
+        if is_portable():
+            require_moderate("gammavariate", float(alpha), float(beta))
+            return gamma_variate(self, float(alpha), float(beta))
         return self._ask(0.0, "gammavariate", float(alpha), float(beta))
 
     def betavariate(self: Value, alpha: Scalar, beta: Scalar) -> Scalar:
         """Draws from the beta distribution."""
+        if is_portable():
+            require_moderate("betavariate", float(alpha), float(beta))
+            share = gamma_variate(self, float(alpha), 1.0)
+            return share / (share + gamma_variate(self, float(beta), 1.0)) if share != 0 else 0.0
         return self._ask(0.0, "betavariate", float(alpha), float(beta))
 
     def paretovariate(self: Value, alpha: Scalar) -> Scalar:
         """Draws from the Pareto distribution."""
+        if is_portable():
+            return math.pow(1.0 - self.random(), -1.0 / float(alpha))
         return self._ask(0.0, "paretovariate", float(alpha))
 
     def weibullvariate(self: Value, alpha: Scalar, beta: Scalar) -> Scalar:
         """Draws from the Weibull distribution."""
+        if is_portable():
+            return float(alpha) * math.pow(-math.log(1.0 - self.random()), 1.0 / float(beta))
         return self._ask(0.0, "weibullvariate", float(alpha), float(beta))
 
     def vonmisesvariate(self: Value, mu: Scalar, kappa: Scalar) -> Scalar:
         """Draws from the von Mises distribution."""
+        if is_portable():
+            require_moderate("vonmisesvariate", float(mu), float(kappa))
+            return von_mises_variate(self, float(mu), float(kappa))
         return self._ask(0.0, "vonmisesvariate", float(mu), float(kappa))
 
     def triangular(self: Value, low: Scalar = 0.0, high: Scalar = 1.0, mode: Value = None) -> Scalar:

@@ -39,7 +39,7 @@ from ..primitives import (
 )
 from ..text.arrays import without_padding
 from .bits import LOW_HALF, is_held_for, next_half_word, next_unit, state_of
-from .portable.forms import has_form, sample_in_loops
+from .portable.forms import sample_in_loops
 
 MESSAGE_LENGTH = 200
 # NumPy fills a longer array sooner than the kernel could with a call of the host for each element.
@@ -152,7 +152,7 @@ class Source:
         """
         parameters = tuple(as_parameter(each) for each in given)
         are_numbers = all(is_number(each) for each in parameters)
-        if is_portable() and has_form(self, method, parameters, options):
+        if is_portable():
             return quietly(sample_in_loops, self, method, example, size, parameters, options)
         is_quick = are_numbers and is_usual is not None
         is_single = is_quick and (draw is not None or self._has_function(method))

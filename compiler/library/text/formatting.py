@@ -15,7 +15,6 @@ from ..primitives import (
     type_of,
     unwrap,
 )
-from .portable import is_packable
 from .strings import attempted, shown, text_from_host
 
 EXCLAMATION_MARK = 33
@@ -76,10 +75,6 @@ def hex_(number: Value, /) -> Value:
     return numeral(number, "#x")
 
 
-def printable(value: Value) -> Value:
-    return value if is_packable(value) else str(value)
-
-
 @implements("builtins.print")
 def print_(*values: Value, sep: Value = None, end: Value = None, file: None = None, flush: bool = False) -> None:
     """Write values to Python's `sys.stdout`."""
@@ -91,5 +86,5 @@ def print_(*values: Value, sep: Value = None, end: Value = None, file: None = No
         host("text.print", None, tuple(shown(value) for value in values), sep, end, flush)
         return
     # The loader takes the words of one text.
-    parts = tuple(printable(value) for value in values)
+    parts = tuple(shown(value) for value in values)
     host("text.print", None, (text_from_host("line", parts, sep, end),), None, "", flush)

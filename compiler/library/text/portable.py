@@ -14,54 +14,27 @@ from ..primitives import (
     Value,
     bitcast,
     cast,
+    class_kind,
     dtype_of,
-    example,
     get,
     host,
     is_array,
-    is_never,
+    is_constant,
     is_number,
     is_portable,
     is_python,
     kind,
-    members,
     numpy_release,
     outlined,
     put,
-    select,
     static_range,
+    type_of,
 )
 from .builder import new_builder
+from .parts import parts_of, printed_count, printed_indices
 
 # NumPy's text scalars come one after Python's.
-NONE, STR, BYTES, TUPLE, LIST, DICT, PYTHON_NUMBER, NUMPY_NUMBER, ARRAY = 0, 1, 3, 5, 6, 7, 8, 9, 10
-# The methods of `str` that the loader has.
-METHODS = ("upper", "lower", "isalpha", "isalnum", "isupper", "islower")
-# Of an array with more elements than this, NumPy prints so many at each end of an axis.
-THRESHOLD, EDGE = 1000, 3
-
-
-def holds_packable(item_type: Type) -> bool:
-    return is_never(item_type) or are_packable((example(item_type),))
-
-
-def are_packable(values: tuple[Value, ...]) -> bool:
-    return all(is_packable(member) for place in static_range(len(values)) for member in members(values[place]))
-
-
-def is_packable(value: Value) -> bool:
-    """A set is not, since Python prints it in the order of its own hashes."""
-    if is_number(value) or is_array(value):
-        return kind(value) in "biufc" and dtype_of(value) != np.float16 and (is_number(value) or value.dtype.isnative)
-    if type(value) is tuple:
-        return are_packable(value)
-    if type(value) is VariableTuple:
-        return holds_packable(value._item_type)
-    if type(value) is list:
-        return holds_packable(value.item_type)
-    if type(value) is dict:
-        return holds_packable(value.key_type) and holds_packable(value.value_type)
-    return value is None or isinstance(value, (str, bytes))
+NONE, STR, BYTES, TUPLE, LIST, DICT, PYTHON_NUMBER, NUMPY_NUMBER, ARRAY, PARTS = 0, 1, 3, 5, 6, 7, 8, 9, 10, 11
 
 
 def add(words: Value, *numbers: Scalar) -> None:
@@ -98,55 +71,49 @@ def dtype_words(value: Value) -> tuple[int, int]:
 
 
 def pack_array(words: Value, array: Array) -> None:
-    shown = tuple(min(length, 2 * EDGE) if array.size > THRESHOLD else length for length in array.shape)
-    count = 1
-    for length in shown:
-        count *= length
-    add(words, ARRAY, *dtype_words(array), array.ndim, *array.shape, count)
-    for place in aside(0, count):
-        index: tuple[int, ...] = ()
-        rest = place
-        for axis in static_range(array.ndim - 1, -1, -1):
-            position, rest = rest % shown[axis], rest // shown[axis]
-            index = (select(position < EDGE, position, position + array.shape[axis] - shown[axis]), *index)
+    add(words, ARRAY, *dtype_words(array), array.ndim, *array.shape, printed_count(array))
+    for index in printed_indices(array):
         add(words, *number_words(get(array, index)))
+
+
+def is_wider_than_word(number: Scalar) -> bool:
+    return type(number) is int and is_constant(number) and not -(2**63) <= number < 2**63
 
 
 def pack(words: Value, value: Value) -> None:
     if value is None:
         add(words, NONE)
-    elif is_number(value):
+    elif is_number(value) and not is_wider_than_word(value):
         add(words, PYTHON_NUMBER if is_python(value) else NUMPY_NUMBER, *dtype_words(value), *number_words(value))
-    elif is_array(value):
+    elif is_array(value) and kind(value) in "biufc" and value.dtype.isnative:
         pack_array(words, value)
-    elif isinstance(value, (str, bytes)):
+    elif isinstance(value, (str, bytes)) and class_kind(value) == "":
         add_units(words, (STR if isinstance(value, str) else BYTES) + int(value._is_numpy), value._units)
     elif type(value) is dict:
         add(words, DICT, 2 * len(value))
         for key, item in value.items():
             pack(words, key)
             pack(words, item)
-    else:
+    elif type(value) is tuple or type(value) is VariableTuple or type(value) is list:
         add(words, LIST if type(value) is list else TUPLE, len(value))
         for place in static_range(len(value)) if type(value) is tuple else aside(0, len(value)):
             pack(words, value[place])
+    else:
+        add(words, PARTS)
+        pack(words, parts_of(value) or written_by_python(value))
 
 
-def is_known(routine: str, first: Value, *others: Value) -> bool:
-    if routine in ("call_method", "interpolate", "parse_float", "parse_int") and not isinstance(first, str):
-        return False
-    return routine != "call_method" or others[0] in METHODS
+def written_by_python(value: Value) -> Value:
+    """The loader lacks these routines, so export refuses the module."""
+    text = type_of(str(value is None)[:0])
+    return "written", "object", host("text.str", text, value), host("text.repr", text, value)
 
 
-def text_routine(routine: str, result_type: Type, *arguments: Value) -> Value:
-    """Calls a routine of `text`. A portable module calls `text.format` only with what the loader can do."""
+def text_routine(routine: str, result_type: Type, *arguments: Value, family: str = "text") -> Value:
+    """Calls one of Python's. A portable module calls `text.format` for each, and names it in what it packs."""
     if not is_portable():
-        return host(f"text.{routine}", result_type, *arguments)
-    if is_known(routine, *arguments) and are_packable(arguments):
-        words = new_builder(np.uint64, 64)
-        add(words, numpy_release())
-        pack(words, (routine, *arguments))
-        return host("text.format", result_type, words._view(0, len(words)), routine, arguments)
-    if routine == "format":
-        return host("text.format_template", result_type, "{:{}}", arguments)
-    return host(f"text.{routine}", result_type, *arguments)
+        return host(f"{family}.{routine}", result_type, *arguments)
+    words = new_builder(np.uint64, 64)
+    add(words, numpy_release())
+    pack(words, (routine, *arguments))
+    return host("text.format", result_type, words._view(0, len(words)), routine, arguments)

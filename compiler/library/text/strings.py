@@ -19,7 +19,6 @@ from ..primitives import (
     describe,
     dtype_of,
     get,
-    host,
     implements,
     instance,
     is_array,
@@ -150,7 +149,7 @@ def attempted(routine: str, *arguments: Value) -> Value:
 def transcoded(text: Value, encoding: Value, errors: Value) -> Value:
     model = literal(b"" if isinstance(text, str) else "")
     answer = type_of((False, model, literal(""), 0, 0))
-    is_valid, result, reason, start, end = host("text.transcode", answer, text, encoding, errors)
+    is_valid, result, reason, start, end = text_routine("transcode", answer, text, encoding, errors)
     if rarely(not is_valid):
         if isinstance(text, str):
             raise UnicodeEncodeError(encoding, text, start, end, reason)
@@ -314,7 +313,7 @@ class Bytes(Immutable, Binary):
     @staticmethod
     def fromhex(string: Value, /) -> Value:
         """The bytes that pairs of hexadecimal digits spell."""
-        is_valid, data = host("text.parse_hex", type_of((False, literal(b""))), string)
+        is_valid, data = text_routine("parse_hex", type_of((False, literal(b""))), string)
         if not is_valid:
             raise ValueError("non-hexadecimal number found in fromhex() arg")
         return data

@@ -4,7 +4,8 @@ import operator
 
 import numpy as np
 
-from ..primitives import Value, host, implements, instance, rarely, refuse, type_of
+from ..primitives import Value, implements, instance, rarely, refuse, type_of
+from ..text.portable import text_routine
 from .gregorian import first_day, month_of
 from .mixing import DAY, FIRST_DAY, LAST_DAY, SECOND, PythonTime
 from .scalars import is_time, make_time
@@ -47,7 +48,7 @@ def given(value: Value, default: int) -> Value:
 def parsed(name: str, text: Value) -> int:
     if not isinstance(text, str):
         refuse("fromisoformat needs a str", "decode bytes first")
-    is_valid, count = host("times.parse_iso", type_of((False, 0)), name, text)
+    is_valid, count = text_routine("parse_iso", type_of((False, 0)), name, text, family="times")
     if not is_valid:
         raise ValueError(f"Invalid isoformat string: {text!r}")
     return int(count)

@@ -8,7 +8,6 @@ from ..primitives import (
     as_written,
     describe,
     give_up,
-    host,
     implements,
     instance,
     is_number,
@@ -20,6 +19,7 @@ from ..primitives import (
     type_of,
     unwrap,
 )
+from ..text.portable import text_routine
 from .mixing import DAY, MOST_DAYS, SECOND, PythonTime
 from .scalars import is_time, make_time
 
@@ -156,7 +156,8 @@ class Span(PythonTime):
         """Python takes the float for an exact fraction, whose terms a kernel cannot hold."""
         if factor != factor:
             raise ValueError("cannot convert NaN to integer ratio")
-        fits, days, rest = host("times.scale_span", type_of((False, 0, 0)), self, factor, is_divided)
+        answer = type_of((False, 0, 0))
+        fits, days, rest = text_routine("scale_span", answer, self, factor, is_divided, family="times")
         if not fits:
             raise OverflowError("this is too long for a timedelta")
         return instance(Span, days=days, _rest=rest)

@@ -2,7 +2,7 @@
 //!
 //! It is the sandbox's own module, freed of relaxed SIMD, with custom sections added. `kernbox` is the manifest, in JSON;
 //! `kernbox.constants` is the compiler's constant data; `kernbox.layers` has NumPy's ziggurats, if the module makes a
-//! generator; and `kernbox.inputs`, which comes last, has the elements of the arrays among the text's constants.
+//! generator; and `kernbox.inputs` has the elements of the arrays among the text's constants.
 
 mod fma;
 mod polling;
@@ -11,7 +11,7 @@ mod routines;
 use anyhow::{Context, Result};
 use kernbox_compiler::outline::FORWARDER_LINE;
 use kernbox_compiler::types::{Constant, ObjectType, Type};
-use kernbox_compiler::{ErrorSite, InputId, Location, Memory};
+use kernbox_compiler::{ErrorSite, InputId, Location, Memory, RoutineId};
 use wasm_encoder::{CustomSection, Encode, Section};
 
 use crate::descriptions::{Describer, GENERATORS, library_class};
@@ -24,6 +24,15 @@ const TWISTER_BYTES: usize = 624 * 4;
 pub struct Exported {
     pub start: Vec<u8>,
     pub pieces: Vec<usize>,
+    /// Whether it must end with the [`special_section`], which few modules need and which the engine does not carry.
+    pub needs_special: bool,
+}
+
+/// Of the module that `special/web` builds.
+pub fn special_section(functions: &[u8]) -> Vec<u8> {
+    let mut section = Vec::new();
+    CustomSection { name: "kernbox.special".into(), data: functions.into() }.append_to(&mut section);
+    section
 }
 
 /// Why the loader could not run a module.
@@ -178,19 +187,20 @@ impl Build {
             slots: slots.collect::<Json>(),
             errors: compiled.errors.iter().map(|site| of_error(site, describer)).collect::<Json>(),
             fused: fused.iter().map(|&(offset, lanes)| vec![offset, lanes.into()]).collect::<Json>(),
-            routines: Json::Object(called.iter().map(|(number, name, _)| (number.to_string(), name[..].into())).collect()),
+            routines: Json::Object(called.iter().map(|(number, it)| (number.to_string(), routines::described(it))).collect()),
             obstacles: Json::Array(Vec::new()),
             timeout: self.limits.0.filter(|_| polls),
             memory: self.limits.1.filter(|_| polls),
         };
         let is_first_format = !polls && !has_streams && called.is_empty() && fits_first_format(&manifest);
-        manifest["format"] = if is_first_format { 1 } else { 2 }.into();
+        manifest["format"] = if is_first_format { 1 } else { 2 + u32::from(!called.is_empty()) }.into();
 
         let mut add =
             |name: &str, data: &[u8]| CustomSection { name: name.into(), data: data.into() }.append_to(&mut start);
         add("kernbox", manifest.to_string().as_bytes());
         add("kernbox.constants", &compiled.constants);
-        if called.iter().any(|(_, name, _)| name == "random.layers") {
+        let calls = |id| called.iter().any(|(_, routine)| routine.id == id);
+        if calls(RoutineId::Layers) {
             add("kernbox.layers", &bytes_of(&environment.layers));
         }
         let mut name = Vec::new();
@@ -200,7 +210,7 @@ impl Build {
         start.push(0);
         size.encode(&mut start);
         start.extend(name.into_iter().chain(state));
-        Ok(Exported { start, pieces })
+        Ok(Exported { start, pieces, needs_special: calls(RoutineId::Special) })
     }
 }
 
@@ -214,13 +224,17 @@ fn fits_first_format(manifest: &Json) -> bool {
         && crate::items(&manifest["inputs"]).iter().all(|input| is_among(&input["type"], &["array", "str"]))
 }
 
-fn of_error(site: &ErrorSite, describer: Describer) -> Json {
-    let class = match &site.class {
+fn class_name(class: &Constant) -> String {
+    let name = match class {
         Constant::Class(class) => class.name.to_string(),
         other => other.to_string(),
     };
+    name.rsplit('.').next().unwrap_or_default().into()
+}
+
+fn of_error(site: &ErrorSite, describer: Describer) -> Json {
     object! {
-        class: class.rsplit('.').next(),
+        class: class_name(&site.class),
         template: site.template.as_deref(),
         details: site.details.iter().map(|ty| describer.describe(ty)).collect::<Json>(),
         line: line_of(&site.trace),

@@ -3,42 +3,35 @@
 use std::collections::BTreeSet;
 
 use kernbox_compiler::abi::Import;
-use kernbox_compiler::types::{Constant, Type};
+use kernbox_compiler::outline::FORWARDER_LINE;
+use kernbox_compiler::types::{Constant, Kind, Type};
 use kernbox_compiler::{Compiled, Routine, RoutineId};
 use wasmparser::{Operator, Parser, Payload};
 
-use super::{Obstacle, line_of};
+use super::{Obstacle, class_name, line_of};
+use crate::{Json, object};
 
-/// Those of `kernbox/export/routines.mjs`.
-const SERVED: &[&str] = &["random.layers", "random.seed", "text.format", "text.print"];
-/// By the start of a routine's name, what is left to it in a portable module.
-const USES: &[(&str, &str)] = &[
-    ("linalg.", "for the eigenvalues of a general matrix"),
-    ("random.", "for this distribution or seed"),
-    ("text.call_method", "for this method of text"),
-    ("text.parse_hex", "for `fromhex`"),
-    ("text.parse", "to read a number from bytes"),
-    ("text.transcode", "to encode or decode text"),
-    ("text.hash", "for the hash of text"),
-    ("text.", "to write a value of this type as text"),
-];
+/// Those of `kernbox/export/routines.mjs`. The library has its own form of every other.
+const SERVED: &[RoutineId] =
+    &[RoutineId::Format, RoutineId::Layers, RoutineId::Print, RoutineId::Seed, RoutineId::Special, RoutineId::Warn];
 
 pub fn obstacles(compiled: &Compiled, kernel: &str) -> Vec<Obstacle> {
     let called = match called(compiled) {
         Ok(called) => called,
         Err(error) => return vec![Obstacle { message: error.to_string(), line: None }],
     };
-    let missing = called.into_iter().filter(|(_, name, _)| !SERVED.contains(&&name[..])).map(|(_, name, line)| {
-        let purpose = USES.iter().find(|(start, _)| name.starts_with(start)).map(|(_, purpose)| format!(", {purpose}"));
-        let purpose = purpose.unwrap_or_default();
-        let message = format!("{kernel} needs the host routine `{name}`, which only the kernbox runtime has{purpose}");
-        Obstacle { message, line }
+    let missing = called.into_iter().filter(|(_, routine)| !SERVED.contains(&routine.id)).map(|(_, routine)| {
+        let message = match (routine.id, &routine.arguments[..]) {
+            (RoutineId::Repr | RoutineId::Str, [ty]) => format!("{kernel} needs Python to write a {ty} as text"),
+            (id, _) => format!("{kernel} needs the host routine `{}`, which only the kernbox runtime has", id.name),
+        };
+        Obstacle { message, line: line_of(&routine.trace) }
     });
     missing.collect()
 }
 
-/// The number, the name and the line of each. `Compiled::routines` also lists those whose calls were optimised away.
-pub fn called(compiled: &Compiled) -> wasmparser::Result<Vec<(usize, String, Option<u32>)>> {
+/// Each with its number. `Compiled::routines` also lists those whose calls were optimised away.
+pub fn called(compiled: &Compiled) -> wasmparser::Result<Vec<(usize, &Routine)>> {
     let (mut callers, mut called) = (Vec::new(), BTreeSet::new());
     for payload in Parser::new(0).parse_all(&compiled.wasm) {
         match payload? {
@@ -64,14 +57,25 @@ pub fn called(compiled: &Compiled) -> wasmparser::Result<Vec<(usize, String, Opt
             _ => {}
         }
     }
-    let routines = called.into_iter().filter_map(|number| Some((number, compiled.routines.get(number)?)));
-    Ok(routines.map(|(number, routine)| (number, name_of(routine), line_of(&routine.trace))).collect())
+    Ok(called.into_iter().filter_map(|number| Some((number, compiled.routines.get(number)?))).collect())
 }
 
-/// One routine stands for all the special functions.
-fn name_of(routine: &Routine) -> String {
-    match (routine.id, routine.arguments.first()) {
-        (RoutineId::Special, Some(Type::Constant(Constant::Str(function)))) => format!("scipy.special.{function}"),
-        (id, _) => id.name.into(),
+/// Its name, and whatever else the loader must know that the words of a call do not tell.
+pub fn described(routine: &Routine) -> Json {
+    let name = routine.id.name;
+    match (routine.id, &routine.arguments[..]) {
+        (RoutineId::Special, [Type::Constant(Constant::Str(function)), numbers @ ..]) => {
+            let letter = |ty: &Type| match ty {
+                Type::Scalar(scalar) if scalar.kind() == Kind::Float => 'f',
+                Type::Scalar(scalar) if scalar.kind() == Kind::Complex => 'c',
+                _ => 'i',
+            };
+            object! { name: name, signature: format!("{function}:{}", numbers.iter().map(letter).collect::<String>()) }
+        }
+        (RoutineId::Warn, [_, Type::Constant(category), _]) => {
+            let lines = routine.trace.iter().map(|place| place.line).filter(|&line| line < FORWARDER_LINE);
+            object! { name: name, category: class_name(category), lines: lines.rev().collect::<Json>() }
+        }
+        _ => object! { name: name },
     }
 }

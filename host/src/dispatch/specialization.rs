@@ -184,6 +184,12 @@ impl Specialization {
         self.program.was_cached()
     }
 
+    /// The names of the host routines that it may call.
+    #[getter]
+    fn routines(&self) -> Vec<&str> {
+        self.program.compiled().routines.iter().map(|routine| routine.id.name).collect()
+    }
+
     /// What was done with each loop.
     #[getter]
     fn remarks(&self) -> Vec<(LocationTuple<'_>, &str)> {

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyhow::ensure;
 use kernbox_compiler::outline::FORWARDER_LINE;
 use kernbox_compiler::{Compiled, Watch};
-use kernbox_engine::{Environment, Exported, Obstacle, listings};
+use kernbox_engine::{Environment, Exported, Obstacle, listings, special_section};
 use kernbox_runtime::{Program, least_compile_time};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -109,8 +109,12 @@ impl Build {
         let data: Vec<_> = ids.map(|id| (id, pieces.datum(&self.outline.get().input_value(py, id)).ok())).collect();
         let inputs = &mut |wanted| data.iter().find(|(id, _)| *id == wanted)?.1.clone();
         match contained(py, || self.build.export(environment, inputs))? {
-            Ok(Exported { mut start, pieces: numbers }) => {
+            Ok(Exported { mut start, pieces: numbers, needs_special }) => {
                 numbers.into_iter().for_each(|number| start.extend(pieces.bytes(number)));
+                if needs_special {
+                    let functions = imported!(py, "kernbox.export", "special_functions")?.call0()?;
+                    start.extend(special_section(functions.extract()?));
+                }
                 Ok(PyBytes::new(py, &start))
             }
             Err(obstacles) => {

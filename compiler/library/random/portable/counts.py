@@ -1,11 +1,11 @@
-"""The Poisson, binomial and geometric distributions."""
+"""The Poisson, binomial, geometric, logarithmic and Zipf distributions."""
 
 import math
 
 import numpy as np
 
 from ...core.asides import aside
-from ...primitives import Value, cast, floor, outlined, sqrt
+from ...primitives import Value, cast, floor, numpy_release, outlined, sqrt
 from ..source import binomial_walk
 from .integers import is_legacy
 
@@ -107,3 +107,33 @@ def geometric(source: Value, chance: float) -> int:
         mass *= 1.0 - chance
         count, total = count + 1, total + mass
     return count
+
+
+def logarithmic(source: Value, chance: float) -> int:
+    """Kemp's second method."""
+    rate = np.log(1.0 - chance) if is_legacy(source) else np.log1p(-chance)
+    while True:
+        height = source._unit()
+        if height >= chance:
+            return 1
+        exponent = rate * source._unit()
+        ratio = 1.0 - np.exp(exponent) if is_legacy(source) else -np.expm1(exponent)
+        if height > ratio * ratio:
+            return 1 if height >= ratio else 2
+        count = floor(1 + np.log(height) / np.log(ratio))
+        if count >= 1 and height != 0:
+            return int(cast(count, np.int64))
+
+
+def zipf(source: Value, a: float) -> int:
+    """Devroye's rejection. From NumPy 2.1 on, a `Generator` leaves out the units whose count would not fit."""
+    is_bounded = not is_legacy(source) and numpy_release() >= 1
+    if is_bounded and a >= 1025:
+        return 1
+    base, least = np.power(2.0, a - 1.0), np.power(2.0**63, 1.0 - a) if is_bounded else np.float64(0)
+    while True:
+        unit, height = source._unit(), source._unit()
+        count = floor(np.power(unit * least + (1 - unit), -1.0 / (a - 1.0)))
+        ratio = np.power(1.0 + 1.0 / count, a - 1.0)
+        if 1 <= count <= 2.0**63 and height * count * (ratio - 1.0) / (base - 1.0) <= ratio / base:
+            return int(cast(count, np.int64))

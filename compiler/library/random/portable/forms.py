@@ -1,4 +1,4 @@
-"""The distributions that have a portable form: how each is drawn, and what NumPy asks of its parameters."""
+"""The distributions of single numbers: how each is drawn, and what NumPy asks of its parameters."""
 
 import numpy as np
 
@@ -14,15 +14,18 @@ from ...primitives import (
     dtype_of,
     is_number,
     is_python,
-    kind,
     new_array,
+    numpy_release,
     outlined,
     put,
     sqrt,
     to_python,
 )
-from .counts import binomial, geometric, poisson
+from .angles import von_mises
+from .counts import binomial, geometric, logarithmic, poisson, zipf
 from .integers import integer_form, is_legacy
+from .singles import single_gamma, single_unit, single_ziggurat
+from .urns import hypergeometric
 
 LARGEST_POISSON_MEAN = 9.223372006484771e18
 
@@ -79,6 +82,28 @@ def triangular(source: Value, left: float, mode: float, right: float) -> float:
     return float(right - sqrt((1.0 - unit) * ((right - mode) * base)))
 
 
+def noncentral_chisquare(source: Value, df: float, shift: float) -> float:
+    if shift != shift and not is_legacy(source):
+        return np.nan
+    if df > 1 and shift != 0:
+        rest = 2.0 * gamma(source, (df - 1) / 2.0)
+        normal = source._normal() + sqrt(shift)
+        return float(rest + normal * normal)
+    drawn = 2.0 * gamma(source, (df + 2 * poisson(source, shift / 2.0)) / 2.0)
+    return drawn if shift == shift else np.nan
+
+
+def wald(source: Value, mean: float, scale: float) -> float:
+    """Michael, Schucany and Haas's choice between two roots."""
+    normal = source._normal()
+    square = mean * normal * normal
+    if is_legacy(source) or numpy_release() < 4:
+        root = mean + mean / (2 * scale) * (square - sqrt(4 * scale * square + square * square))
+    else:
+        root = mean * (1 - 2 / (1 + sqrt(1 + 4 * scale / square)))
+    return float(root if source._unit() <= mean / (mean + root) else mean * mean / root)
+
+
 def non_negative(name: str, value: float) -> None:
     if np.signbit(value) and value == value:
         raise ValueError(f"{name} < 0")
@@ -103,8 +128,28 @@ def check_uniform(source: Value, low: float, high: float) -> None:
         non_negative("high - low", high - low)
 
 
+def check_negative_binomial(source: Value, n: float, p: float) -> None:
+    require(is_legacy(source) or n == n, "n must not be NaN")
+    positive("n", n)
+    if is_legacy(source):
+        require(0 <= p <= 1, "p < 0, p > 1 or p is NaN")
+    else:
+        require(0 < p <= 1, "p <= 0, p > 1 or p contains NaNs")
+        is_large = (1 - p) / p * (n + 10 * sqrt(n)) > LARGEST_POISSON_MEAN
+        require(not is_large, "n too large or p too small, see Generator.negative_binomial Notes")
+
+
+def check_hypergeometric(source: Value, good: float, bad: float, sample: float) -> None:
+    require(is_legacy(source) or max(good, bad) < 1e9, "both ngood and nbad must be less than 1000000000")
+    require(not good + bad < sample, "ngood + nbad < nsample")
+    non_negative("ngood", good)
+    non_negative("nbad", bad)
+    require(not is_legacy(source) or sample >= 1, "nsample < 1 or nsample is NaN")
+    non_negative("nsample", sample)
+
+
 def form_of(source: Value, method: str) -> Value:
-    """A function that draws once and one that checks its parameters, or None."""
+    """A function that draws once and one that checks its parameters."""
     unit, normal, exponential = source._unit, source._normal, source._exponential
     unchecked, of_scale = lambda: None, lambda *parameters: non_negative("scale", parameters[-1])
     of_a, of_df = lambda a: positive("a", a), lambda df: positive("df", df)
@@ -169,28 +214,57 @@ def form_of(source: Value, method: str) -> Value:
             lambda p: geometric(source, p),
             lambda p: require(0 < p <= 1, "p <= 0, p > 1 or p contains NaNs"),
         ),
+        (
+            "negative_binomial",
+            lambda n, p: poisson(source, (1 - p) / p * gamma(source, n)),
+            lambda n, p: check_negative_binomial(source, n, p),
+        ),
+        (
+            "hypergeometric",
+            lambda *counts: hypergeometric(source, *(int(each) for each in counts)),
+            lambda *counts: check_hypergeometric(source, *(np.trunc(each) for each in counts)),
+        ),
+        ("logseries", lambda p: logarithmic(source, p), lambda p: require(0 <= p < 1, "p < 0, p >= 1 or p is NaN")),
+        ("zipf", lambda a: zipf(source, a), lambda a: require(a > 1, "a <= 1 or a is NaN")),
+        (
+            "noncentral_chisquare",
+            lambda df, shift: noncentral_chisquare(source, df, shift),
+            lambda df, shift: (of_df(df), non_negative("nonc", shift)),
+        ),
+        (
+            "noncentral_f",
+            lambda top, bottom, shift: (
+                noncentral_chisquare(source, top, shift) * bottom / (2.0 * gamma(source, bottom / 2.0) * top)
+            ),
+            lambda top, bottom, shift: (positive("dfnum", top), positive("dfden", bottom), non_negative("nonc", shift)),
+        ),
+        ("vonmises", lambda mu, kappa: von_mises(source, mu, kappa), lambda _, kappa: non_negative("kappa", kappa)),
+        (
+            "wald",
+            lambda mean, scale: wald(source, mean, scale),
+            lambda mean, scale: (positive("mean", mean), positive("scale", scale)),
+        ),
     )
-    for name, draw, check in forms:
-        if name == method:
-            return draw, check
-    return None
+    return tuple((draw, check) for name, draw, check in forms if name == method)[0]
 
 
-def has_form(source: Value, method: str, parameters: Value, options: Value) -> bool:
-    """`options` are empty, or start with the dtype."""
-    if method in ("integers", "randint"):
-        return all(kind(each) != "f" for each in parameters)
-    is_plain = len(options) == 0 or (len(options) == 1 and (np.dtype(options[0]) == np.float64 or method == "random"))
-    return is_plain and form_of(source, method) is not None
+def draw_with_options(source: Value, method: str, dtype: DType, *inverse: Value) -> Value:
+    """For float32, or for the exponential distribution by another method than the ziggurat."""
+    unit = source._unit if np.dtype(dtype) == np.float64 else lambda: float(single_unit(source))
+    if len(inverse) > 0:
+        return lambda: cast(-np.log1p(-unit()), dtype)
+    if method == "standard_gamma":
+        return lambda shape: single_gamma(source, np.float32(shape))
+    return unit if method == "random" else lambda: single_ziggurat(source, method == "standard_normal")
 
 
 def functions_for(source: Value, method: str, dtype: DType, options: Value) -> Value:
-    """Like `form_of`, for parameters of any type."""
+    """Like `form_of`, for parameters of any type. `options` are empty, or start with the dtype."""
     if method in ("integers", "randint"):
         return integer_form(source, dtype, 0 if len(options) > 1 and options[1] else 1)
     draw, check = form_of(source, method)
-    if len(options) > 0 and np.dtype(options[0]) == np.float32:
-        return lambda: float(cast(source._half_word() >> 8, np.int64)) * 2.0**-24, check
+    if len(options) > 1 or (len(options) == 1 and np.dtype(options[0]) == np.float32):
+        draw = draw_with_options(source, method, *options)
     floats = lambda numbers: tuple(np.float64(each) for each in numbers)
     return lambda *numbers: draw(*floats(numbers)), lambda *numbers: check(*floats(numbers))
 

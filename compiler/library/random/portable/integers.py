@@ -55,14 +55,16 @@ def integer_form(source: Value, dtype: DType, excess: int) -> Value:
     """A function that draws once and one that checks its bounds. `excess` is 1 if the high bound is left out."""
     spare = new_array((1,), np.uint64, True) if dtype.itemsize < 4 else None
 
+    whole = lambda bound: int(bound) if kind(bound) == "f" else bound
+
     def draw(low: Scalar, high: Scalar) -> Scalar:
-        least = cast(low, np.uint64)
-        span = cast(high, np.uint64) - least - cast(excess, np.uint64)
+        least = cast(whole(low), np.uint64)
+        span = cast(whole(high), np.uint64) - least - cast(excess, np.uint64)
         if spare is None:
             return least + up_to(source, span)
         return least + narrow_up_to(source, span, 1 if kind(dtype) == "b" else 8 * dtype.itemsize, spare)
 
-    return draw, lambda low, high: require_bounds(low, high, dtype, excess)
+    return draw, lambda low, high: require_bounds(whole(low), whole(high), dtype, excess)
 
 
 def shuffle_down_to(source: Value, items: Array, first: int) -> None:

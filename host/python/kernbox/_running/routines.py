@@ -10,8 +10,6 @@ ROUTINES: dict[str, Callable[..., object]] = {
     **text.ROUTINES,
     "is_column_current": is_column_current,
     "is_instance": isinstance,
-    "parse_iso": times.parse_iso,
     "read_clock": times.read_clock,
-    "scale_span": times.scale_span,
     "warn": warn,
 }

@@ -7,6 +7,7 @@ memory in proportion to its arguments, which the host has already measured, or e
 from __future__ import annotations
 
 import datetime
+import hashlib
 import re
 import string
 from collections.abc import Callable, Mapping, Sequence
@@ -14,7 +15,7 @@ from typing import Any
 
 from kernbox._running.limits import BeyondLimit
 from kernbox._running.output import print_values
-from kernbox._running.times import require_portable
+from kernbox._running.times import parse_iso, require_portable, scale_span
 
 MAX_WIDTH = 100_000
 MAX_LENGTH = 1 << 24
@@ -165,6 +166,7 @@ def _parser(parse: Callable[[Any], object], stand_in: object) -> Callable[[objec
 ROUTINES: dict[str, Callable[..., object]] = {
     **{function.__name__: function for function in (ascii, hash, repr)},
     "call_method": _call_method,
+    "digest": lambda data: hashlib.sha512(data).digest(),
     "format": _format_or_relay,
     "format_template": _reporting(format_template),
     "interpolate": _reporting(_interpolate),
@@ -172,7 +174,9 @@ ROUTINES: dict[str, Callable[..., object]] = {
     "parse_float": _parser(float, 0.0),
     "parse_hex": _parser(bytes.fromhex, b""),
     "parse_int": _parse_int,
+    "parse_iso": parse_iso,
     "print": print_values,
+    "scale_span": scale_span,
     "str": str,
     "transcode": _transcode,
 }

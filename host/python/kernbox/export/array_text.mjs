@@ -1,16 +1,20 @@
 // NumPy's scalars and arrays as it prints them with its default options.
 
-import { exponentText, isNegative, positional, shortest, toDigits, toPlaces } from "./numerals.mjs";
+import { exponentText, isNegative, positional, roundedTo, shortest, toDigits, toPlaces } from "./numerals.mjs";
+import { elementText } from "./objects.mjs";
 
 /**
  * `release` is the minor number of NumPy 2. Of a long array, `items` has only those that are printed.
  * @typedef {{ dtype: string, release: number }} Numeric
- * @typedef {Numeric & { shape: number[], items: any[] }} PrintedArray
+ * @typedef {Numeric & { shape: number[], items: any[], columns?: Shown[][] }} PrintedArray
+ * @typedef {import("./formatting.mjs").Shown} Shown
  */
 
 const [PRECISION, LINE_WIDTH, THRESHOLD, EDGE] = [8, 75, 1000, 3];
 
-const hasSingles = (/** @type {Numeric} */ { dtype }) => dtype === "float32" || dtype === "complex64";
+const bitsOf = (/** @type {Numeric} */ { dtype }) => ({ float16: 16, float32: 32, complex64: 32 })[dtype] ?? 64;
+/** From this size on, a float has an exponent. @param {Numeric} type @param {number} usual */
+const cutoffOf = (type, usual) => (type.release >= 3 && { 16: 1e3, 32: 1e6 }[bitsOf(type)]) || usual;
 const signText = (/** @type {number} */ value, plus = "") => (isNegative(value) ? "-" : plus);
 const wordFor = (/** @type {number} */ value) => (Number.isNaN(value) ? "nan" : "inf");
 
@@ -18,8 +22,8 @@ const wordFor = (/** @type {number} */ value) => (Number.isNaN(value) ? "nan" : 
 export function numpyFloatText(value, type, keepsPoint = true) {
   if (!Number.isFinite(value)) return signText(value) + wordFor(value);
   const size = Math.abs(value);
-  const { digits, exponent } = shortest(size, hasSingles(type));
-  const isPositional = size === 0 || (size >= 1e-4 && size < (hasSingles(type) && type.release >= 3 ? 1e6 : 1e16));
+  const { digits, exponent } = shortest(size, bitsOf(type));
+  const isPositional = size === 0 || (size >= 1e-4 && size < cutoffOf(type, 1e16));
   const [whole, fraction] = positional({ digits, exponent: isPositional ? exponent : 0 });
   const point = fraction ? `.${fraction}` : isPositional && keepsPoint ? ".0" : "";
   return signText(value) + whole + point + (isPositional ? "" : exponentText(exponent));
@@ -29,16 +33,14 @@ const widest = (/** @type {string[]} */ texts) => texts.reduce((most, text) => M
 
 /** The floats of an array, all of one width and with their points in line. @param {number[]} values @param {Numeric} type */
 function floatColumn(values, type, plus = "") {
-  const isSingle = hasSingles(type);
-  const rounded = isSingle ? Math.fround : Number;
+  const rounded = (/** @type {number} */ size) => roundedTo(size, bitsOf(type));
   const finite = values.filter(Number.isFinite);
   const sizes = finite.map(Math.abs).filter(Boolean);
   const [least, most] = [sizes.reduce((a, b) => Math.min(a, b), Infinity), sizes.reduce((a, b) => Math.max(a, b), 0)];
-  const isScientific =
-    most >= (isSingle && type.release >= 3 ? 1e6 : 1e8) || least < rounded(1e-4) || rounded(most / least) > 1000;
+  const isScientific = most >= cutoffOf(type, 1e8) || least < rounded(1e-4) || rounded(most / least) > 1000;
   const partsOf = (/** @type {number} */ value, fewest = 0) => {
     const size = Math.abs(value);
-    let decimal = shortest(size, isSingle);
+    let decimal = shortest(size, bitsOf(type));
     if (isScientific && decimal.digits.length > PRECISION + 1) decimal = toDigits(size, PRECISION + 1);
     if (isScientific && decimal.digits.length <= fewest) decimal = toDigits(size, fewest + 1);
     let [whole, fraction] = positional(isScientific ? { ...decimal, exponent: 0 } : decimal);
@@ -60,9 +62,25 @@ function floatColumn(values, type, plus = "") {
   });
 }
 
+/** The texts of one field, or of all the elements. @param {Shown[]} scalars @param {PrintedArray} array @returns {string[]} */
+function fieldColumn(scalars, { shape, release }) {
+  const dtype = scalars[0]?.dtype;
+  if (dtype) return column({ dtype, release, shape, items: scalars.map(({ value }) => value) });
+  const isSpan = (/** @type {Shown} */ { name, count }) => name === "numpy.timedelta64" && count !== null;
+  if (scalars[0]?.count === undefined) return scalars.map(elementText);
+  const texts = scalars.map((each) => (isSpan(each) ? `${each.count}` : `'${elementText(each)}'`));
+  return texts.map((text) => text.padStart(widest(texts)));
+}
+
 /** @param {PrintedArray} array @returns {string[]} */
 function column(array) {
-  const { dtype, items, shape } = array;
+  const { dtype, items, shape, columns } = array;
+  if (columns) {
+    const [first = [], ...others] = columns.map((scalars) => fieldColumn(scalars, array));
+    const record = (/** @type {string} */ text, /** @type {number} */ at) =>
+      `(${[text, ...others.map((texts) => texts[at])].join(", ")}${others.length === 0 ? "," : ""})`;
+    return dtype.startsWith("[") ? first.map(record) : first;
+  }
   if (dtype === "bool") return items.map((item) => (item ? "True" : "False").padStart(shape.length > 0 ? 5 : 0));
   if (dtype.startsWith("float")) return floatColumn(items, array);
   if (dtype.startsWith("complex")) {
@@ -119,7 +137,8 @@ export function arrayRepr(/** @type {PrintedArray} */ array) {
   if ((size === 0 && shape.length > 1) || (size > THRESHOLD && release >= 2)) {
     extras.push(`shape=(${shape.join(", ")}${shape.length === 1 ? "," : ""})`);
   }
-  if (size === 0 || !["bool", "int64", "float64", "complex128"].includes(dtype)) extras.push(`dtype=${dtype}`);
+  if (size === 0 || !["bool", "int64", "float64", "complex128"].includes(dtype))
+    extras.push(`dtype=${/^(\w+$|\[)/.test(dtype) ? dtype : `'${dtype}'`}`);
   if (extras.length === 0) return `${text})`;
   const end = `${extras.join(", ")})`;
   const fits = text.length - text.lastIndexOf("\n") + 1 + end.length <= LINE_WIDTH;

@@ -1,6 +1,7 @@
 // Python's `str`, `repr`, `format`, `str.format` and `%`, for the values that `text/portable.py` of the library packs.
 
 import { arrayRepr, arrayStr, numpyFloatText } from "./array_text.mjs";
+import { hexEscape } from "./codecs.mjs";
 import {
   boundedWidth,
   floatText,
@@ -14,7 +15,10 @@ import {
 
 /**
  * `name` is the class. A number of Python's own has no dtype. The items of a dict are its keys and values in turn.
- * @typedef {{ name: string, value?: any, dtype: string, release: number, shape: number[], items: any[] }} Shown
+ * The optional fields are for the classes of `objects.mjs`: `texts` has the `str`, and the `repr` if that differs.
+ * @typedef {{ name: string, value?: any, dtype: string, release: number, shape: number[], items: any[],
+ *   points?: number[], texts?: (string | undefined)[], format?: (text: string, python: number) => string, formatsAsText?: boolean,
+ *   hash?: () => bigint, isTuple?: boolean, count?: bigint | null, columns?: Shown[][] }} Shown
  */
 
 /** @param {string} name @param {Partial<Shown>} fields @returns {Shown} */
@@ -22,21 +26,22 @@ export const shownAs = (name, fields = {}) => ({ name, dtype: "", release: 0, sh
 
 const isComplex = (/** @type {Shown} */ { value }) => value?.im !== undefined;
 const isInteger = (/** @type {Shown} */ { value }) => typeof value === "bigint" || typeof value === "boolean";
+const isStr = (/** @type {Shown} */ { name }) => name === "str" || name === "numpy.str_";
+const isBinary = (/** @type {Shown} */ shown) => typeof shown.value === "string" && !isStr(shown);
 const plain = () => specificationOf("", "float", "", 0);
 
 /** Of an array without dimensions, its element. */
 const alone = (/** @type {Shown} */ shown) =>
-  shown.name === "numpy.ndarray" && shown.shape.length === 0
-    ? { ...shown, name: `numpy.${shown.dtype}`, value: shown.items[0] }
+  shown.name === "numpy.ndarray" && shown.shape.length === 0 && !shown.dtype.includes("(")
+    ? (shown.columns?.length === 1 && shown.columns[0]?.[0]) || {
+        ...shown,
+        name: `numpy.${shown.dtype}`,
+        value: shown.items[0],
+      }
     : shown;
 
-function escaped(/** @type {string} */ character) {
-  const point = character.codePointAt(0) ?? 0;
-  const [letter, width] = point < 0x100 ? ["x", 2] : point < 0x10000 ? ["u", 4] : ["U", 8];
-  return (
-    { "\t": "\\t", "\n": "\\n", "\r": "\\r" }[character] ?? `\\${letter}${point.toString(16).padStart(width, "0")}`
-  );
-}
+const escaped = (/** @type {string} */ character) =>
+  ({ "\t": "\\t", "\n": "\\n", "\r": "\\r" })[character] ?? hexEscape(character.codePointAt(0) ?? 0);
 
 const asAscii = (/** @type {string} */ text) => text.replace(/[\x80-\u{10ffff}]/gu, escaped);
 
@@ -57,6 +62,7 @@ export function strOf(given) {
   const { name, value, dtype } = shown;
   const textOf = (/** @type {number} */ part, keepsPoint = false) =>
     dtype ? numpyFloatText(part, shown, keepsPoint) : floatText(part, plain(), keepsPoint);
+  if (shown.texts) return `${shown.texts[0]}`;
   if (typeof value === "boolean") return value ? "True" : "False";
   if (typeof value === "number") return textOf(value, true);
   if (isComplex(shown)) return complexStr(value, textOf);
@@ -72,6 +78,7 @@ export function strOf(given) {
 /** @param {Shown} shown @returns {string} */
 export function reprOf(shown) {
   const { name, value } = shown;
+  if (shown.texts) return `${shown.texts.at(-1)}`;
   if (name === "numpy.ndarray") return arrayRepr(shown);
   const text = name.includes("str") ? quoted(value) : strOf(shown);
   if (!name.startsWith("numpy.")) return text;
@@ -143,7 +150,8 @@ export function formatValue(given, text, python) {
   if (text === "") return strOf(value === undefined ? shown : { ...shown, dtype: "" });
   if (isInteger(shown)) return formatInteger(BigInt(value), text, typeof value === "boolean" ? "bool" : "int", python);
   if (isComplex(shown)) return formatComplex(value, text, python);
-  if (name.includes("str")) return formatText(value, text, name, python);
+  if (shown.format) return shown.format(text, python);
+  if (shown.formatsAsText || isStr(shown)) return formatText(strOf(shown), text, "str", python);
   if (typeof value !== "number")
     throw new PythonError("TypeError", `unsupported format string passed to ${name}.__format__`);
   const specification = specificationOf(text, "float", "", python);
@@ -152,14 +160,14 @@ export function formatValue(given, text, python) {
 }
 
 /** `shown[key]`, as a template spells it. @param {Shown} shown @param {string} key @returns {Shown} */
-function itemOf({ name, items }, key) {
+function itemOf({ name, items, isTuple }, key) {
   const isNumber = /^\d+$/.test(key);
   if (name === "dict") {
     const at = items.findIndex(({ value }, at) => at % 2 === 0 && value === (isNumber ? BigInt(key) : key));
     if (at < 0) throw new PythonError("KeyError", key);
     return items[at + 1];
   }
-  if (name !== "tuple" && name !== "list") {
+  if (name !== "tuple" && name !== "list" && !isTuple) {
     throw new PythonError("BeyondLimit", `a template in an exported module cannot index a ${name}; pass the item`);
   }
   if (!isNumber) throw new PythonError("TypeError", `${name} indices must be integers or slices, not str`);
@@ -248,9 +256,28 @@ function integerFor(shown, type) {
   return BigInt(Math.trunc(value));
 }
 
-/** `template % given`. @param {string} template @param {Shown} given @param {number} python */
-export function interpolate(template, given, python) {
-  const values = given.name === "tuple" ? [...given.items] : [given];
+/** What `%s`, `%b` or `%c` puts into bytes. @param {Shown} shown @param {string} type @param {string} argument @param {number} python */
+function rawBytes({ name, value }, type, argument, python) {
+  const [isBytes, prefix] = [typeof value === "string" && name.includes("byte"), python >= 15 ? `${argument}: ` : ""];
+  if (isBytes && (type !== "c" || value.length === 1)) return /** @type {string} */ (value);
+  if (type !== "c" && /^numpy\.(?!str)/.test(name)) {
+    throw new PythonError("BeyondLimit", `an exported module cannot put the memory of a ${name} into bytes`);
+  }
+  if (type !== "c") {
+    const wanted = "a bytes-like object, or an object that implements __bytes__";
+    throw new PythonError("TypeError", `${prefix}%b requires ${wanted}, not ${python >= 15 ? name : `'${name}'`}`);
+  }
+  if (typeof value !== "bigint" && typeof value !== "boolean") {
+    const found = python < 14 ? "" : `, not ${isBytes ? `a ${name} object of length ${value.length}` : name}`;
+    throw new PythonError("TypeError", `${prefix}%c requires an integer in range(256) or a single byte${found}`);
+  }
+  if (Number(value) >= 0 && Number(value) < 256) return String.fromCharCode(Number(value));
+  throw new PythonError("OverflowError", `${prefix}%c ${python >= 15 ? "argument" : "arg"} not in range(256)`);
+}
+
+/** `template % given`. Bytes are the characters with the same numbers. @param {string} template @param {Shown} given @param {number} python */
+export function interpolate(template, given, python, isOfBytes = false) {
+  const values = given.name === "tuple" || given.isTuple ? [...given.items] : [given];
   const count = values.length;
   const miscounted = (/** @type {string} */ message, /** @type {string} */ counts) =>
     new PythonError("TypeError", python >= 15 ? `${message} (${counts})` : message);
@@ -266,15 +293,20 @@ export function interpolate(template, given, python) {
       if ("*(".includes(type))
         throw new PythonError("BeyondLimit", "a template in a kernel cannot have `%*` or `%(name)`; use an f-string");
       if (values.length === 0) throw miscounted("not enough arguments for format string", `got ${count}`);
-      const [shown, convert, isLeft] = [values.shift(), CONVERSIONS[type], flags.includes("-")];
+      const [shown, isLeft] = [values.shift(), flags.includes("-")];
+      const argument = `format argument${given.name === "tuple" ? ` ${count - values.length}` : ""}`;
+      const raw = () => rawBytes(shown, type, argument, python);
+      const convert = isOfBytes
+        ? { s: raw, b: raw, r: CONVERSIONS.a, a: CONVERSIONS.a }[/** @type {"s"} */ (type)]
+        : CONVERSIONS[type];
       const precision = point ? boundedWidth(point.slice(1)) : null;
       const ofText = { ...plain(), align: isLeft ? "<" : ">", width: boundedWidth(width) };
       if (convert) return padded("", [...convert(shown)].slice(0, precision ?? undefined).join(""), ofText);
       const { name, value } = alone(shown);
-      const argument = `format argument${given.name === "tuple" ? ` ${count - values.length}` : ""}`;
       const wrong = () => wrongArgument(argument, type, alone(shown), python);
       if (type === "c") {
-        if (name.includes("str") && [...value].length === 1) return padded("", value, ofText);
+        if (isOfBytes) return padded("", raw(), ofText);
+        if (isStr(shown) && [...value].length === 1) return padded("", value, ofText);
         if (!isInteger(shown) || name === "numpy.bool") throw wrong();
         return padded("", characterAt(BigInt(value), python >= 15 ? `${argument}: %c argument` : undefined), ofText);
       }
@@ -287,14 +319,16 @@ export function interpolate(template, given, python) {
         return integerText(whole, specification);
       }
       if (!"eEfFgG".includes(type)) throw unknown();
-      if (typeof value !== "number" && !isInteger(alone(shown))) throw wrong();
+      if (typeof value !== "number" && !isInteger(alone(shown))) {
+        throw isOfBytes && python < 15 ? new PythonError("TypeError", `float argument required, not ${name}`) : wrong();
+      }
       return floatText(Number(value), specification);
     },
   );
   // Python takes anything that has items for a mapping, of which none need be used.
-  if (values.length > 0 && !/list|dict|bytes|ndarray/.test(given.name)) {
+  if (values.length > 0 && !(isBinary(given) ? !isOfBytes : /list|dict|ndarray|range|Counter/i.test(given.name))) {
     throw miscounted(
-      "not all arguments converted during string formatting",
+      `not all arguments converted during ${isOfBytes ? "bytes" : "string"} formatting`,
       `required ${count - values.length}, got ${count}`,
     );
   }

@@ -11,16 +11,18 @@ import { PythonError } from "./numerals.mjs";
 import { Encoder } from "./passing.mjs";
 import { Decoder } from "./results.mjs";
 import { ROUTINES } from "./routines.mjs";
+import { specialFunctions } from "./special.mjs";
 import { revive } from "./stored.mjs";
 import { counted, Instance, isSingle, KernelError, reader, Tagged } from "./values.mjs";
 
+/** @import { KernelWarning, Routine } from "./routines.mjs" */
 /** @import { ArrayResult, Type } from "./values.mjs" */
 /**
  * A `layout` is the type as which the kernel takes a container, in which it may store more kinds of items.
  * @typedef {{ class: string, template: string | null, details: Type[], line: number | null }} ErrorSite
  * @typedef {{ format: number, name: string, parameters: { name: string, type: Type, layout?: Type }[], result: Type,
  *   inputs: { type: Type, layout?: Type, value: any, entropy?: number }[], slots: (number | "constants" | null)[],
- *   errors: ErrorSite[], fused: [number, number][], routines?: Record<number, string>, python?: number,
+ *   errors: ErrorSite[], fused: [number, number][], routines?: Record<number, Routine | string>, python?: number,
  *   timeout?: number | null, memory?: number | null, obstacles: { message: string, line: number | null }[] }} Manifest
  * @typedef {((...values: unknown[]) => unknown) & { manifest: Manifest, peakMemory: number }} Kernel
  *
@@ -28,14 +30,18 @@ import { counted, Instance, isSingle, KernelError, reader, Tagged } from "./valu
  * @property {number} [memory] Limits the bytes of each call, arguments included.
  * @property {number} [timeout] Limits its seconds. Only a module that the engine has made to poll can have this.
  * @property {(text: string) => void} [print] Gets what the kernel prints, in place of the console.
+ * @property {(warning: KernelWarning) => void} [warn] Gets its warnings, each once in a call, in place of the console.
  * @property {boolean} [tagged] A value of a union comes as a `Tagged`.
  * @property {boolean} [keepsOrder] An array whose first axis is its fastest comes in Fortran's order.
  * @property {string[]} [readOnly] The parameters whose containers and instances the kernel may not change.
  * @property {boolean} [writesOnError] A call that raises has still changed its arguments.
  */
 
-/** The second has unions, containers other than lists as results, objects, routines, random streams and polls. */
-const FORMATS = [1, 2];
+/**
+ * The second has unions, containers other than lists as results, objects, random streams, polls and the names of
+ * routines. The third describes each routine, and may hand them any class.
+ */
+const FORMATS = [1, 2, 3];
 const CONSTANTS = 1;
 /** Making a longer buffer takes more time than looking at the clock. */
 const LONG_BUFFER = 65536;
@@ -73,7 +79,7 @@ function manifestOf(module) {
   /** @type {Manifest} */
   const manifest = JSON.parse(new TextDecoder().decode(section));
   if (!FORMATS.includes(manifest.format)) {
-    const known = FORMATS.join(" and ");
+    const known = `up to ${FORMATS.at(-1)}`;
     throw new TypeError(`this module has format ${manifest.format} and this loader reads ${known}; export both again`);
   }
   const [obstacle] = manifest.obstacles;
@@ -132,6 +138,9 @@ function consoleOutput() {
   };
 }
 
+const warnOnConsole = (/** @type {KernelWarning} */ { category, message, line }) =>
+  console.warn("%s", `${line ? `line ${line}: ` : ""}${category}: ${message}`);
+
 /**
  * Makes a function of an exported module.
  * @param {BufferSource | Response | Promise<BufferSource | Response>} source @param {Options} options
@@ -157,7 +166,7 @@ export function loadSync(source, options = {}) {
 }
 
 /** @param {WebAssembly.Module} module @param {Options} options */
-function linked(module, { print, readOnly = [], writesOnError, ...options }) {
+function linked(module, { print, warn = warnOnConsole, readOnly = [], writesOnError, ...options }) {
   const manifest = manifestOf(module);
   const memory = Math.min(options.memory ?? 2 ** 32, manifest.memory ?? Infinity);
   const timeout = Math.min(options.timeout ?? Infinity, manifest.timeout ?? Infinity);
@@ -179,26 +188,31 @@ function linked(module, { print, readOnly = [], writesOnError, ...options }) {
   /** @type {bigint[]} */
   let pushed = [];
   let pop = reader([]);
-  const output = consoleOutput();
+  const [output, warned] = [consoleOutput(), new Set()];
   /** @type {import("./routines.mjs").Surroundings} */
   const surroundings = {
     bytes: (handle) => heap.bytes(Number(handle)),
     text: (words) => `${new Decoder(heap).value({ kind: "str" }, reader(words))}`,
-    newText(text) {
-      const units = Uint32Array.from([...text], (one) => one.codePointAt(0) ?? 0);
-      const handle = heap.allocate(units.byteLength);
-      heap.bytes(handle).set(new Uint8Array(units.buffer));
-      return [handle, 0, units.length, 0].map(BigInt);
+    place(bytes) {
+      const handle = heap.allocate(bytes.length);
+      heap.bytes(handle).set(bytes);
+      return BigInt(handle);
     },
     print: print ?? output.print,
+    warn(warning) {
+      if (warned.size < warned.add(JSON.stringify(warning)).size) warn(warning);
+    },
+    special: specialFunctions(() => section("kernbox.special")),
     python: manifest.python ?? 11,
     layers: new Uint8Array(section("kernbox.layers")),
   };
   function serve(/** @type {bigint | undefined} */ number, /** @type {bigint[]} */ words) {
-    const routine = ROUTINES[manifest.routines?.[Number(number)] ?? ""];
+    const listed = manifest.routines?.[Number(number)] ?? "";
+    const described = typeof listed === "string" ? { name: listed } : listed;
+    const routine = ROUTINES[described.name];
     if (!routine) throw new Error(`the module calls a routine, ${number}, that this loader lacks; export both again`);
     checkTime();
-    return routine(words, surroundings) ?? [];
+    return routine(words, surroundings, described) ?? [];
   }
   /** @type {Record<string, (...words: [bigint, bigint, bigint]) => unknown>} */
   const runtime = {
@@ -284,6 +298,7 @@ function linked(module, { print, readOnly = [], writesOnError, ...options }) {
   function kernelOf(exports) {
     function call(/** @type {unknown[]} */ ...values) {
       [heap, pushed] = [new Heap(exports, memory), []];
+      warned.clear();
       heap.place(new Uint8Array());
       heap.place(constants);
       const encoder = encoded(values);

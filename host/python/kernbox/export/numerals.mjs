@@ -36,14 +36,22 @@ export function toDigits(/** @type {number} */ size, /** @type {number} */ count
   return { digits: digits.slice(0, count), exponent: exponent + digits.length - count };
 }
 
+/** The nearest float of so many bits to a magnitude. @param {number} size @param {number} bits */
+export function roundedTo(size, bits) {
+  if (bits !== 16 || !Number.isFinite(size)) return bits === 32 ? Math.fround(size) : size;
+  // Beside this, a sum has just the spacing of the halves near the size.
+  const large = 2 ** (Math.max(Math.floor(Math.log2(size)), -14) + 42);
+  return size >= 65520 ? Infinity : size + large - large;
+}
+
 /** The fewest digits that tell a magnitude from every other float of its width. @returns {Decimal} */
-export function shortest(/** @type {number} */ size, isSingle = false) {
-  for (let count = 1; isSingle && count <= 9; count++) {
+export function shortest(/** @type {number} */ size, bits = 64) {
+  for (let count = 1; bits < 64 && count <= 9; count++) {
     const { digits, exponent } = toDigits(size, count);
     // Above a power of two there is twice the room, so the next numeral may do where the nearest does not.
     for (const tried of [Number(digits), Number(digits) + 1]) {
       const value = Number(`${tried}e${exponent + 1 - count}`);
-      if (Math.fround(value) === size) return shortest(value);
+      if (roundedTo(value, bits) === size) return shortest(value);
     }
   }
   return decimalOf(size.toExponential());
