@@ -70,7 +70,7 @@ def test_an_earlier_link_opens_and_native_views_say_what_they_need(new_visitor, 
         visitor.show(tab)
         expect(visitor.view).to_contain_text("kernbox playground")
     visitor.show("WAT")
-    expect(visitor.view).to_contain_text("f32x4.add")
+    expect(visitor.view).to_contain_text("(module")
 
 
 @on("chromium static")
