@@ -23,7 +23,8 @@ async function share() {
 function save(name: string, content: BlobPart) {
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
-  URL.revokeObjectURL(href);
+  // A browser may start to read it only later.
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 async function saveModule() {

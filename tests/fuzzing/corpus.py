@@ -30,7 +30,7 @@ def seeds(choices):
     for family in FAMILIES:
         for seed in range(PROGRAMS_PER_FAMILY):
             program, _ = generate(family, seed)
-            yield [program.decorator, family, *(spelled(ty) for _, ty in program.parameters)], program.text()
+            yield [program.decorator, family, *(spelled(ty) for _, ty in program.parameters)], program.text
 
 
 def write(folder):

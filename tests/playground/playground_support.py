@@ -19,6 +19,13 @@ expect.set_options(timeout=PATIENCE)
 
 KERNBOX = [sys.executable, "-m", "kernbox"]
 IN_BROWSER = "Run in this browser"
+PASTE = """(editor, text) => editor.dispatchEvent(
+  Object.assign(new Event("paste", { bubbles: true, cancelable: true }), { clipboardData: { getData: () => text } }),
+)"""
+NOTE_DOWNLOAD = """() => {
+  const create = URL.createObjectURL;
+  window.download = new Promise((done) => (URL.createObjectURL = (blob) => (done(blob), create(blob))));
+}"""
 
 
 def on(*settings):
@@ -73,6 +80,7 @@ def static_site(folder):
 class Visitor:
     def __init__(self, page, has_server=True):
         self.page, self.has_server = page, has_server
+        self.is_firefox = page.context.browser.browser_type.name == "firefox"
         self.run_buttons = ["Run", IN_BROWSER] if has_server else ["Run"]
         self.editor = page.get_by_role("textbox", name="Kernel source")
         self.source = page.get_by_role("region", name="Source", exact=True)
@@ -101,7 +109,11 @@ class Visitor:
     def write(self, source, state="compiled", **expressions):
         self.editor.focus()
         self.page.keyboard.press("ControlOrMeta+a")
-        self.page.keyboard.insert_text(source)
+        # Firefox's driver can insert text only by changing the page behind the editor's back.
+        if self.is_firefox:
+            self.editor.evaluate(PASTE, source)
+        else:
+            self.page.keyboard.insert_text(source)
         for name, expression in expressions.items():
             self.argument(name).fill(expression)
         self.wait_for_compilation(state)
@@ -111,12 +123,25 @@ class Visitor:
 
     def upload(self, name, path):
         # Firefox does not tell its driver of the dialog.
-        if self.page.context.browser.browser_type.name == "firefox":
+        if self.is_firefox:
             row = self.page.locator(".argument", has=self.argument(name))
             return row.locator("input[type=file]").set_input_files(path)
         with self.page.expect_file_chooser() as chooser:
             self.press(f"Upload a .npy file for {name}")
         chooser.value.set_files(path)
+
+    def export(self, name):
+        """The bytes of the file that is saved."""
+        self.press("Export")
+        # Firefox does not tell its driver of downloads.
+        if self.is_firefox:
+            self.page.evaluate(NOTE_DOWNLOAD)
+            self.page.get_by_text(name).click()
+            return bytes(self.page.evaluate("async () => [...await (await download).bytes()]"))
+        with self.page.expect_download() as download:
+            self.page.get_by_text(name).click()
+        assert download.value.suggested_filename == name
+        return download.value.path().read_bytes()
 
     def run(self, button="Run"):
         self.press(button)

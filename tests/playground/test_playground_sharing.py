@@ -2,6 +2,7 @@
 
 import re
 
+from node_support import run_in_node
 from playground_support import everywhere, on_both_sites
 from playwright.sync_api import expect
 
@@ -62,15 +63,12 @@ def test_markup_stays_text(visitor):
 
 
 @everywhere
-def test_the_module_and_its_loader_can_be_saved(visitor):
-    saved = {}
-    for name in ("mandelbrot.wasm", "kernbox.mjs"):
-        visitor.press("Export")
-        with visitor.page.expect_download() as download:
-            visitor.page.get_by_text(name).click()
-        saved[download.value.suggested_filename] = download.value.path().read_bytes()
-    assert saved["mandelbrot.wasm"].startswith(b"\0asm")
-    assert saved["kernbox.mjs"] == export.loader().encode()
+def test_the_module_and_its_loader_can_be_saved(visitor, tmp_path):
+    visitor.write("import numpy as np\nTABLE = np.arange(4) ** 2\ndef f(n):\n    return TABLE[n]\n", n="1")
+    (tmp_path / "kernel.wasm").write_bytes(visitor.export("f.wasm"))
+    (tmp_path / "kernbox.mjs").write_bytes(loader := visitor.export("kernbox.mjs"))
+    assert loader == export.loader().encode()
+    assert run_in_node(tmp_path, "const f = await load(bytes);", "f(3)") == "9n"
 
     visitor.write("import numpy as np\ndef f(a):\n    return str(np.polynomial.Polynomial(a[0]))\n", a="np.eye(2)")
     visitor.press("Export")

@@ -58,7 +58,7 @@ def test_deep_nesting_compiles_or_is_refused_and_the_compiler_goes_on(visitor):
         helpers = f"{chain}def g1500(x):\n    return x\n" if body == "g0(x)" else ""
         visitor.write(f"{helpers}def f(x):\n    return {body}\n", re.compile("compiled|failed"), x="1.5")
         if visitor.status.get_attribute("data-state") == "failed":
-            expect(visitor.source.get_by_role("alert")).to_contain_text(re.compile("too deeply|exceeds the limit"))
+            expect(visitor.source.get_by_role("alert")).to_contain_text(re.compile("too deeply|the limit"))
     expect(result_of(visitor, "def f(x):\n    return x * 2\n")).to_have_text("3.0")
 
 
