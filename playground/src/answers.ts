@@ -141,6 +141,8 @@ export interface Answer<T> {
   value?: T;
   problem?: Problem;
   output?: string;
+  /** Those of a run. */
+  warnings?: Problem[];
 }
 
 /** Names the guessed arguments in a problem that they may have caused. */

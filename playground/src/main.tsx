@@ -5,7 +5,7 @@ import "./styles/views.css";
 import { effect } from "@preact/signals";
 import { render } from "preact";
 import { App } from "./App";
-import { compileAsYouType } from "./compilation";
+import { checked, compileAsYouType } from "./compilation";
 import { keepForOffline } from "./engine/files";
 import { followHistory } from "./history";
 import { startAndShow, USUAL_PLACE } from "./run/runs";
@@ -17,7 +17,12 @@ const NOTICE_DURATION = 8000;
 restoreTheme();
 followHistory();
 compileAsYouType();
-void keepForOffline();
+// Not before the first result, which would have to share the network.
+const stopWaiting = effect(() => {
+  if (!checked.value || checked.value.problem?.ofServer) return;
+  void keepForOffline();
+  stopWaiting();
+});
 effect(() => {
   const timer = notice.value ? setTimeout(() => (notice.value = ""), NOTICE_DURATION) : undefined;
   return () => clearTimeout(timer);

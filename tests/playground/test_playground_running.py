@@ -212,6 +212,16 @@ def f(n):
     visitor.expect_same_bits()
 
 
+@everywhere
+def test_special_functions_and_warnings(visitor):
+    source = "import warnings\nfrom scipy import special\nHALF = special.zeta(2.0, 1.0) / 2\ndef f(x):\n"
+    visitor.write(source + "    warnings.warn('mind this')\n    return round(special.jv(0, x) + HALF, 6)\n", x="1.0")
+    for button in visitor.run_buttons:
+        visitor.run(button)
+        expect(visitor.card("result").locator("pre")).to_have_text("1.587665")
+        expect(visitor.view.locator(".problem.warning")).to_contain_text("mind this")
+
+
 def test_a_kernel_that_needs_python_says_so(visitor):
     visitor.write("import numpy as np\ndef f(a):\n    return str(np.polynomial.Polynomial(a[0]))\n", a="np.eye(4)")
     visitor.run(IN_BROWSER)

@@ -32,7 +32,8 @@ def test_once_loaded_it_works_and_reloads_without_its_host(new_visitor, tmp_path
     visitor.press("Run")
     visitor.press("Cancel")
     expect(visitor.view).to_contain_text("Cancelled")
-    expect(result_of(visitor, "def f(n):\n    return n + 1\n", n="4")).to_have_text("5")
+    source = "from scipy import special\ndef f(n):\n    return n + int(special.jv(0, n * 0.0))\n"
+    expect(result_of(visitor, source, n="4")).to_have_text("5")
     visitor.page.reload()
     visitor.wait_for_compilation()
     visitor.run()
@@ -76,10 +77,10 @@ def test_an_earlier_link_opens_and_native_views_say_what_they_need(new_visitor, 
 @on("chromium static")
 def test_a_missing_compiler_is_named_and_tried_again(new_visitor, url):
     visitor = new_visitor(url, service_workers="block")
-    visitor.page.route("**/*.wasm", lambda route: route.fulfill(status=404))
+    visitor.page.route("**/engine-*.wasm", lambda route: route.fulfill(status=404))
     visitor.page.reload()
     expect(visitor.status).to_have_text("The compiler did not load")
-    visitor.page.unroute("**/*.wasm")
+    visitor.page.unroute("**/engine-*.wasm")
     visitor.wait_for_compilation()
 
 

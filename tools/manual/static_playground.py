@@ -7,11 +7,11 @@ import argparse
 import gzip
 import hashlib
 import json
-import re
 import shutil
 import sys
 from pathlib import Path
 
+from kernbox import export
 from kernbox.playground import PAGE
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -22,8 +22,6 @@ POLICY = (
     "font-src 'self'; img-src 'self'; worker-src 'self' blob:; base-uri 'none'; form-action 'none'; "
     "require-trusted-types-for 'script'; trusted-types worker"
 )
-# Browsers fetch the fonts of other scripts only for text that has them.
-_NOT_NEEDED_FIRST = re.compile(r"\.txt$|-(cyrillic|greek|vietnamese|latin-ext)-")
 
 
 def _digest(data: bytes) -> str:
@@ -40,9 +38,13 @@ def build(engine: bytes, folder: Path) -> int:
     shutil.copyfile(ROOT / "LICENSE-THIRD-PARTY", folder / "assets/license-engine.txt")
     name = f"assets/engine-{_digest(engine)}.wasm"
     (folder / name).write_bytes(engine)
+    functions = export.special_functions()
+    special = f"assets/special-{_digest(functions)}.wasm"
+    (folder / special).write_bytes(functions)
     tags = [
         f'<meta http-equiv="Content-Security-Policy" content="{POLICY}" />',
         f'<meta name="kernbox-engine" content="{name}" />',
+        f'<meta name="kernbox-special" content="{special}" />',
         f'<link rel="preload" href="{name}" as="fetch" crossorigin />',
     ]
     page = (PAGE / "index.html").read_text("utf-8").replace("<title>", "\n    ".join([*tags, "<title>"]), 1)
@@ -50,7 +52,7 @@ def build(engine: bytes, folder: Path) -> int:
     files = sorted(f"assets/{path.name}" for path in (folder / "assets").iterdir() if path.suffix != ".txt")
     settings = f'const VERSION = "{_digest(repr([page, files]).encode())}";\nconst FILES = {json.dumps(files)};\n'
     (folder / "offline.js").write_text(settings + (ROOT / "playground/offline.js").read_text("utf-8"), "utf-8")
-    first = [name for name in ["index.html", *files] if not _NOT_NEEDED_FIRST.search(name)]
+    first = [name for name in ["index.html", *files] if name != special]
     return sum(len(gzip.compress((folder / name).read_bytes(), 6)) for name in first)
 
 

@@ -34,8 +34,8 @@ export class Evaluator {
   #plain: Text;
   #remembered = new Map<string, Remembered>();
 
-  constructor(engine: Answerer, limits: { timeout: number; memory: number }) {
-    this.#plain = new Text(engine, IMPORTS, limits);
+  constructor(engine: Answerer, settings: Text["settings"]) {
+    this.#plain = new Text(engine, IMPORTS, settings);
   }
 
   /** With `onlyTypes`, a file need hold no more than its header, and stands for a small array of its type. */

@@ -11,7 +11,8 @@ declare const trustedTypes:
     }
   | undefined;
 
-const engineUrl = document.querySelector<HTMLMetaElement>("meta[name=kernbox-engine]")?.content;
+const named = (name: string) => document.querySelector<HTMLMetaElement>(`meta[name=kernbox-${name}]`)?.content;
+const engineUrl = named("engine");
 export const hasServer = engineUrl === undefined;
 
 // The page's only trusted type. Nothing but this file can make one.
@@ -23,8 +24,20 @@ const trusted = (url: string) => policy?.createScriptURL(url) ?? url;
 
 async function fetched(url: string): Promise<ArrayBuffer> {
   const response = await fetch(url);
-  if (!response.ok) throw new Error(`${response.url} answered ${response.status}`);
-  return response.arrayBuffer();
+  if (response.ok) return response.arrayBuffer();
+  const { detail } = await response.json().catch(() => ({}));
+  throw new Error(detail ?? `${response.url} answered ${response.status}`);
+}
+
+let special: Promise<ArrayBuffer> | undefined;
+
+/** `scipy.special`, which few kernels need. After a failure, the next call tries again. */
+export function specialFunctions(): Promise<ArrayBuffer> {
+  special ??= fetched(named("special") ?? "special.wasm").catch((error) => {
+    special = undefined;
+    throw error;
+  });
+  return special;
 }
 
 /** Both stay in memory, so that a worker can be started again without the network. */
@@ -51,10 +64,13 @@ export async function newWorker(): Promise<{ worker: Worker; engine?: WebAssembl
   }
 }
 
-/** Lets the page be opened again without the network, where the browser allows that. It waits for the engine, to find it cached. */
+/** Fetches what the page may need later, and lets it be opened again without the network where the browser allows that. */
 export async function keepForOffline() {
-  if (engineUrl === undefined || !("serviceWorker" in navigator)) return;
-  downloaded ??= download(engineUrl);
-  // The page says so itself if the engine is missing, and works without being kept.
-  await downloaded.then(() => navigator.serviceWorker.register(trusted("offline.js"))).catch(() => {});
+  if (hasServer) return;
+  try {
+    await specialFunctions();
+    await navigator.serviceWorker?.register(trusted("offline.js"));
+  } catch {
+    // The page works without being kept, and names a missing file when it needs it.
+  }
 }

@@ -1,9 +1,9 @@
 // Hands work to two Web Workers: one compiles as the visitor types, and one runs, so that ending a run disturbs nothing else.
 
 import type { Analysis, Answer, Call, Details, Outcome, Problem } from "../answers";
-import { hasServer, newWorker } from "./files";
+import { hasServer, newWorker, specialFunctions } from "./files";
 import { headerOf } from "./npy";
-import type { Job, Message, Report } from "./worker";
+import type { Job, Message, Report, Supply } from "./worker";
 
 export { hasServer };
 
@@ -50,7 +50,9 @@ class Helper {
         });
       worker.onmessage = ({ data }: MessageEvent<Report<T>>) => {
         clearTimeout(timer);
-        if ("answer" in data) resolve(data.answer);
+        const supply = (special: ArrayBuffer | string) => worker.postMessage({ special } satisfies Supply);
+        if (data === "needs special") specialFunctions().then(supply, (error: Error) => supply(error.message));
+        else if ("answer" in data) resolve(data.answer);
         else if (data.callsFor !== null) {
           const overdue = {
             title: "TimeLimitExceeded",

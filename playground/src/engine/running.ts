@@ -2,9 +2,9 @@
 
 import { CompileError, type Request, type Text } from "#engine/engine.mjs";
 import { typeAsArgument } from "#engine/types.mjs";
-import type { Kernel } from "#loader/kernbox.mjs";
+import type { Kernel, Options } from "#loader/kernbox.mjs";
 import { KernelError, type Type } from "#loader/values.mjs";
-import type { Limits, Outcome } from "../answers";
+import type { Limits, Outcome, Problem } from "../answers";
 import type { Given } from "./arguments";
 import { digest, isSame } from "./bits";
 import { copyOf, type Spell, shown } from "./values";
@@ -12,6 +12,7 @@ import { copyOf, type Spell, shown } from "./values";
 /** A quick kernel is called again for this long, and the best time is shown. */
 const TIMING_MILLISECONDS = 150;
 const MAX_CALLS = 200;
+const MAX_WARNINGS = 20;
 const MAX_CHARACTERS = 20_000;
 /** Each takes a compilation. */
 const MAX_SPELLED_TYPES = 8;
@@ -22,6 +23,7 @@ const isComparable = (types: Type[]) => !/"kind":"(object|known|bytearray)"|"hea
 export class Runner {
   /** What the first call printed. */
   output = "";
+  warnings: Problem[] = [];
   #calls = 0;
   #spellers = new Map<string, Kernel | undefined>();
 
@@ -39,6 +41,11 @@ export class Runner {
       throw new KernelError("MemoryLimitExceeded", `the call would print more than its limit of ${limit} characters`);
     }
     this.output += text;
+  };
+
+  #warn: Options["warn"] = ({ category, message, line }) => {
+    if (this.#calls > 1 || this.warnings.length >= MAX_WARNINGS) return;
+    this.warnings.push({ title: category, message, line: line ?? undefined });
   };
 
   #timed(kernel: Kernel, given: Given[]) {
@@ -89,7 +96,10 @@ export class Runner {
   /** It gets what is left of the time limit. */
   async #secondsWithoutSimd(request: Request, given: Given[], taken: number) {
     const timeout = Math.max(this.limits.timeout - taken, TIMING_MILLISECONDS / 1000);
-    const kernel = await this.text.compile({ ...request, without: ["vectorise"] }, { timeout, print: this.#print });
+    const kernel = await this.text.compile(
+      { ...request, without: ["vectorise"] },
+      { timeout, print: this.#print, warn: this.#warn },
+    );
     try {
       return this.#timed(kernel, given).seconds;
     } catch (error) {
@@ -100,7 +110,7 @@ export class Runner {
 
   async run(request: Request, given: Given[], timesScalar: boolean): Promise<Outcome> {
     const began = performance.now();
-    const kernel = await this.text.compile(request, { tagged: true, print: this.#print });
+    const kernel = await this.text.compile(request, { tagged: true, print: this.#print, warn: this.#warn });
     const compile = (performance.now() - began) / 1000;
     const { result, values, seconds } = this.#timed(kernel, given);
     const { manifest } = kernel;

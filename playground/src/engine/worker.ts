@@ -19,7 +19,11 @@ export interface Message {
   home: string;
 }
 /** A kernel is being called with this time limit, or no longer; or the job is done. */
-export type Report<T> = { callsFor: number | null } | { answer: Answer<T> };
+export type Report<T> = { callsFor: number | null } | { answer: Answer<T> } | "needs special";
+/** The answer to the last of those: the module, or why it did not come. */
+export interface Supply {
+  special: ArrayBuffer | string;
+}
 
 /** As `kernbox playground` has without a configuration. */
 const OWN_LIMITS: Limits = { timeout: 5, memory: 512 << 20, output: 1 << 20 };
@@ -28,6 +32,7 @@ const COMPILE_SECONDS = 30;
 interface Tools {
   engine: Answerer;
   limits: Limits;
+  settings: Text["settings"];
   evaluator: Evaluator;
 }
 let tools: Tools | undefined;
@@ -40,12 +45,27 @@ async function fromServer<T>(home: string, job: string, request: object): Promis
   return value as T;
 }
 
+let specialBytes: ArrayBuffer | undefined;
+let receive: (special: Supply["special"]) => void;
+
+/** The page fetches it, since only its own requests are sure to be answered offline. */
+async function special(): Promise<ArrayBuffer> {
+  if (specialBytes) return specialBytes;
+  postMessage("needs special");
+  const supplied = await new Promise<Supply["special"]>((resolve) => (receive = resolve));
+  if (typeof supplied === "string")
+    throw new Refused({ title: "scipy.special did not load", message: supplied, ofServer: "lasting" });
+  specialBytes = supplied;
+  return supplied;
+}
+
 async function toolsFor({ engine: module, home }: Message): Promise<Tools> {
   const answer = async (request: Uint8Array<ArrayBuffer>) =>
     new Uint8Array(await fromServer<ArrayBuffer>(home, "engine", { request: new Blob([request]) }));
   const engine = module ? Object.assign(new Engine(module), { timeout: COMPILE_SECONDS }) : { answer };
   const limits = module ? OWN_LIMITS : await fromServer<Limits>(home, "limits", {});
-  return { engine, limits, evaluator: new Evaluator(engine, { timeout: limits.timeout, memory: limits.memory }) };
+  const settings = { timeout: limits.timeout, memory: limits.memory, special };
+  return { engine, limits, settings, evaluator: new Evaluator(engine, settings) };
 }
 
 function problemOf(error: Error, hasArguments: boolean): Problem {
@@ -64,14 +84,18 @@ async function work(message: Message): Promise<Answer<unknown>> {
   let runner: Runner | undefined;
   try {
     tools ??= await toolsFor(message);
-    const { engine, limits, evaluator } = tools;
-    latest = new Text(engine, job.call.source, { timeout: limits.timeout, memory: limits.memory }, latest);
+    const { engine, limits, settings, evaluator } = tools;
+    latest = new Text(engine, job.call.source, settings, latest);
     const given = await evaluator.values(job.call, latest, job.kind !== "run");
     const request = { function: job.call.function, arguments: given.map(({ name, type }) => ({ name, type })) };
     if (job.kind === "export") return { value: (await latest.ask({ ...request, module: "plain" })).module };
     if (job.kind === "run") {
       runner = new Runner(latest, limits, (callsFor) => postMessage({ callsFor }));
-      return { value: await runner.run(request, given, job.timesScalar), output: runner.output };
+      return {
+        value: await runner.run(request, given, job.timesScalar),
+        output: runner.output,
+        warnings: runner.warnings,
+      };
     }
     const began = performance.now();
     const { analysis, detail } = await latest.ask({ ...request, analysis: true, detail: job.detail });
@@ -82,4 +106,5 @@ async function work(message: Message): Promise<Answer<unknown>> {
   }
 }
 
-self.onmessage = async ({ data }: MessageEvent<Message>) => postMessage({ answer: await work(data) });
+self.onmessage = async ({ data }: MessageEvent<Message | Supply>) =>
+  "special" in data ? receive(data.special) : postMessage({ answer: await work(data) });

@@ -64,13 +64,20 @@ const outdated = (name: string) => ({
 function Finished({ run }: { run: Run }) {
   if (run.cancelled) return <Empty title="Cancelled">The run was stopped before it finished.</Empty>;
   const { problem } = run;
-  const moved = problem?.line ? lineMap(run.call.source, source.value) : undefined;
+  const moved = problem?.line || run.warnings?.length ? lineMap(run.call.source, source.value) : undefined;
   return (
     <div class="cards">
       {run.outdated?.map((name) => (
         <ProblemBox key={name} problem={outdated(name)} isWarning />
       ))}
       {problem && <ProblemBox problem={moved ? { ...problem, line: moved(problem.line ?? 0) } : problem} />}
+      {run.warnings?.map((warning, at) => (
+        <ProblemBox
+          key={at}
+          problem={{ ...warning, line: moved && warning.line ? moved(warning.line) : warning.line }}
+          isWarning
+        />
+      ))}
       {run.value && <Timings run={run} seconds={run.value.seconds} />}
       {run.value && <ValueCard name="result" value={run.value.result} />}
       {run.value?.changed.map(({ name, value }) => (

@@ -6,11 +6,12 @@ import secrets
 from collections.abc import Collection
 from typing import Literal
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.gzip import GZipMiddleware
 
+from kernbox import export
 from kernbox.playground import PAGE
 from kernbox.playground.guard import Guard, content_policy
 from kernbox.service import app as service_app
@@ -37,6 +38,13 @@ def create_app(config: Config, host_names: Collection[str] | None) -> FastAPI:
         request: Request, job: Literal["engine", "limits", "run"], tenant: Caller, service: Running
     ) -> Response:
         return await relay(request, service, tenant, job)
+
+    @app.get("/special.wasm", include_in_schema=False)
+    def special() -> Response:
+        try:
+            return Response(export.special_functions(), media_type="application/wasm")
+        except export.NotPortable as error:
+            raise HTTPException(404, str(error)) from None
 
     app.mount("/assets", GZipMiddleware(StaticFiles(directory=PAGE / "assets"), compresslevel=4))
     app.add_middleware(Guard, host_names=host_names)

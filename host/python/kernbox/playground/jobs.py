@@ -26,6 +26,7 @@ FILENAME = "kernel.py"
 # A quick kernel is called again for this long, and the best time is given.
 TIMING_SECONDS = 0.15
 MAX_CALLS = 50
+MAX_WARNINGS = 20
 
 _evaluator = functools.lru_cache(maxsize=1)(Evaluator)
 
@@ -147,7 +148,9 @@ def _run(call: Call) -> Json:
             "without_simd": None if scalar_report.error else scalar_best,
         },
     }
-    return {"value": outcome, "output": report.output}
+    # The compiler's warnings, which end in a hint, are under the source already.
+    warnings = [{"title": "Warning", "message": text} for text in report.warnings if "\nhint: " not in text]
+    return {"value": outcome, "output": report.output, "warnings": warnings[:MAX_WARNINGS]}
 
 
 def _timed(call: Call, kernel: sandbox.SandboxKernel) -> tuple[sandbox.Report, dict[str, Any], float]:
