@@ -7,7 +7,7 @@ import numpy as np
 from playground_support import IN_BROWSER, everywhere, on_both_sites, playground
 from playwright.sync_api import expect
 
-TIME = re.compile(r"^[\d.]+ (µs|ms|s)$")
+TIME = re.compile(r"^([\d.]+ (µs|ms|s)|Too brief)$")
 IDENTITY = "def f(x):\n    return x\n"
 
 
@@ -120,6 +120,8 @@ def test_an_expression_runs_in_the_sandbox_and_sees_the_source(visitor):
     visitor.argument("x").fill("open('notes.txt')")
     expect(visitor.source.get_by_role("alert")).to_contain_text(re.compile("argument x.*open"))
     expect(visitor.argument("x")).to_have_attribute("aria-invalid", "true")
+    visitor.argument("x").fill("abs(1) +")
+    expect(visitor.source.get_by_role("alert")).to_contain_text("argument xthis expression ends too soon")
 
 
 @everywhere

@@ -6,12 +6,16 @@ script's imports, constants and definitions that the call needs.
 
 import ast
 import base64
+import enum
 import json
+import numbers
 import re
 import warnings
 import zlib
 from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 import kernbox as kb
 from kernbox.export import NotPortable
@@ -19,6 +23,7 @@ from kernbox.export import NotPortable
 _EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(?:\n```output\n.*?^```\n)?", re.MULTILINE | re.DOTALL)
 # What an expression of the playground's form can use without an import.
 _IMPORTS = "import cmath\nimport math\nimport numpy as np\n"
+_FIXED = numbers.Number | np.generic | str | bytes | enum.Enum | range | None
 
 
 def _bound_by(statement: ast.stmt) -> list[str]:
@@ -85,7 +90,7 @@ def _can_run(work: dict[str, Any]) -> bool:
         module = kb.Sandbox(timeout=60, compile_timeout=60).compile(text, portable=True)
         kernel, values = module[work["function"]], module["_arguments"]()
         given = dict(zip((name for name, expression, _, _ in work["arguments"] if expression), values))
-        marked = {name: kb.writable(it) if hasattr(it, "__setitem__") else it for name, it in given.items()}
+        marked = {name: it if isinstance(it, _FIXED) else kb.writable(it) for name, it in given.items()}
         in_order = list(given) == kernel.parameters[: len(given)]
         if (kernel.run(*marked.values()) if in_order else kernel.run(**marked)).error:
             return False
@@ -109,10 +114,14 @@ def _candidates(example: str, script: _Script) -> Iterator[dict[str, Any] | None
     for statement in ast.parse(example).body:
         if isinstance(statement, ast.FunctionDef):
             functions[statement.name] = statement
-        elif isinstance(statement, ast.Assert | ast.Assign | ast.Expr):
+        elif isinstance(statement, ast.Assert | ast.Assign | ast.Expr | ast.With):
             for call in ast.walk(statement):
-                if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id in functions:
-                    yield script.work_for(call, functions[call.func.id])
+                match call:
+                    case ast.Call(func=ast.Name(id=name)) if name in functions:
+                        yield script.work_for(call, functions[name])
+                    # As in `timed(kernel, x)`.
+                    case ast.Call(args=[ast.Name(id=name) as function, *rest]) if name in functions:
+                        yield script.work_for(ast.Call(function, rest, call.keywords), functions[name])
         script.add(statement, example)
 
 

@@ -79,6 +79,13 @@ export class Evaluator {
       const problem = error instanceof CompileError ? error.problem : undefined;
       if (problem?.code === "undefined-name" && !usesSource) return this.#evaluate(argument, text, onlyTypes, true);
       const { name: title, message } = error as Error;
+      // The parser has met the bracket that the engine puts around an expression.
+      if (problem?.message.startsWith("`)` cannot") && /[^\w\s)]\s*$/.test(argument.expression)) {
+        return {
+          source,
+          outcome: new Refused({ title, message: "this expression ends too soon", argument: argument.name }),
+        };
+      }
       return {
         source,
         outcome: new Refused({

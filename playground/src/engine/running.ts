@@ -17,6 +17,16 @@ const MAX_CHARACTERS = 20_000;
 /** Each takes a compilation. */
 const MAX_SPELLED_TYPES = 8;
 
+/** The least step of the clock, in milliseconds. */
+const TICK = Math.min(
+  ...Array.from({ length: 3 }, () => {
+    const start = performance.now();
+    let now = start;
+    while (now === start) now = performance.now();
+    return now - start;
+  }),
+);
+
 /** The server has objects of Python's for these, and so another digest. */
 const isComparable = (types: Type[]) => !/"kind":"(object|known|bytearray)"|"head_at"/.test(JSON.stringify(types));
 
@@ -72,8 +82,9 @@ export class Runner {
       // A kernel that draws may raise in one call and not in another.
       if (!(error instanceof KernelError)) throw error;
     }
-    // A coarse clock gives zero for most short calls, and a whole tick for the others.
-    const best = Math.min(...times) || times.reduce((a, b) => a + b) / times.length;
+    // A coarse clock gives zero for most short calls, and one tick for the others. Any more was a disturbance.
+    const undisturbed = times.filter((time) => time < 1.5 * TICK);
+    const best = Math.min(...times) || undisturbed.reduce((a, b) => a + b) / undisturbed.length;
     return { ...first, seconds: best / 1000 };
   }
 

@@ -74,13 +74,15 @@ export function shown(whole: Type, wholeValue: unknown, spell: Spell): Promise<V
   return show(whole, wholeValue);
 }
 
-/** An instance whose class does not say how to write it, with the attributes that are short. */
+/** An instance whose class does not say how to write it, with its public attributes. */
 function outline(instance: Instance): string {
   const brief = (given: unknown): string => {
     const value = given instanceof Tagged ? given.value : given;
     if (typeof value === "boolean" || value === null) return value === null ? "None" : value ? "True" : "False";
     return typeof value === "object" ? "…" : typeof value === "string" ? JSON.stringify(value) : `${value}`;
   };
-  const fields = Object.entries(instance.fields).map(([name, value]) => `${name}=${brief(value)}`);
-  return `${instance.class.replace(/.*\./, "")}(${fields.join(", ")})`;
+  const fields = Object.entries(instance.fields).flatMap(([name, value]) =>
+    name[0] === "_" ? [] : `${name}=${brief(value)}`,
+  );
+  return `${instance.class.replace(/.*\./, "")}(${fields.join(", ") || "…"})`;
 }
