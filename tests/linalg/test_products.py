@@ -155,3 +155,10 @@ def test_einsum_keywords():
     check(lambda a: np.einsum("i,i->i", a, a, dtype=np.int64, optimize=True), sample("int8"))
     check(lambda a: np.einsum("i,i", a, a, dtype=np.int64), sample("float32"))
     check(lambda a: np.einsum("ij,ij->j", a, a, out=a[0]), sample("complex128", (3, 4)))
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize("layout", ["C", "unaligned"])
+def test_long_complex_dot_products(dtype, layout):
+    a, b = sample(dtype, 9001, layout), sample(dtype, 9001, seed=1)
+    check(lambda a, b: (a @ b, np.vdot(a, b), np.vdot(b, b)), a, b)

@@ -27,7 +27,7 @@ pub use copying::copy;
 pub use elimination::Eliminate;
 pub use fearless_simd;
 pub use matrix::{Matrix, MatrixMut};
-pub use products::Number;
+pub use products::{Number, dot_parts, single_dot_parts};
 pub use vectors::{Baseline, Bits128, Bits256, Bits512, Vectors};
 pub use workers::{Job, Stopped, Workers};
 

@@ -71,6 +71,19 @@ fn product<T: Number>(workers: &mut dyn Workers, left: Matrix<T>, right: Matrix<
 }
 
 #[test]
+fn parts_of_complex_dot_products() {
+    for length in [1, 7, 8, 9000] {
+        let numbers = fractions(4 * length);
+        let (a, b) = bytemuck::cast_slice::<f64, Complex<f64>>(&numbers).split_at(length);
+        let sum = |term: fn(&Complex<f64>, &Complex<f64>) -> f64| a.iter().zip(b).map(|(a, b)| term(a, b)).sum();
+        let expected =
+            [sum(|a, b| a.re * b.re), sum(|a, b| a.im * b.im), sum(|a, b| a.re * b.im), sum(|a, b| a.im * b.re)];
+        let rows = [a, b].map(|row| Matrix::of(row, 1, length));
+        assert_near(in_every_way(true, |workers| crate::dot_parts(workers, rows).unwrap().into()), &expected, 1e-10);
+    }
+}
+
+#[test]
 fn products() {
     let shapes = [(1, 5000, 1), (1, 70, 333), (301, 90, 1), (3, 40, 150), (8, 35, 1100), (500, 3, 3), (103, 270, 141)];
     for (rows, depth, columns) in shapes.into_iter().chain((1..20).map(|side| (side, 9, 4 * side - 3))) {

@@ -26,6 +26,7 @@ from ..primitives import (
     is_portable,
     kind,
     layout,
+    make_complex,
     may_be_in_prange,
     new_array,
     numpy_release,
@@ -36,7 +37,6 @@ from ..primitives import (
     type_of,
 )
 from ..reductions.lanes import deliver, is_run
-from ..reductions.summation import widest
 from .derivatives import product_rule
 from .elimination import one_of
 
@@ -72,8 +72,8 @@ def sum_of_products(a: Array, b: Array, dtype: DType) -> Scalar:
     return cast(total, dtype)
 
 
-def dot_of_vectors(a: Array, b: Array, dtype: DType) -> Scalar:
-    """`sum_of_products`, by a host routine if both are long and already in memory."""
+def dot_of_vectors(a: Array, b: Array, dtype: DType, conjugates: bool = False) -> Scalar:
+    """`sum_of_products`, by a host routine if both are long and already in memory. It can conjugate `a` first."""
     is_plain = a.dtype == b.dtype == summing_dtype(dtype) and kind(dtype) in "fc" and is_run(a) and is_run(b)
     if (
         is_plain
@@ -81,8 +81,12 @@ def dot_of_vectors(a: Array, b: Array, dtype: DType) -> Scalar:
         and float_modes() == 0
         and len(a) > LARGE_PRODUCT
     ):
-        return cast(host("linalg.dot", type_of(cast(0, widest(dtype))), a, b), dtype)
-    return sum_of_products(a, b, dtype)
+        if kind(dtype) == "f":
+            return cast(host("linalg.dot", type_of(np.float64(0)), a, b), dtype)
+        re_re, im_im, re_im, im_re = host("linalg.dot", type_of((np.float64(0),) * 4), a, b)
+        sign = -1.0 if conjugates else 1.0
+        return cast(make_complex(re_re - sign * im_im, re_im + sign * im_re), dtype)
+    return sum_of_products(np.conjugate(a) if conjugates and kind(a) == "c" else a, b, dtype)
 
 
 def is_large(left: Array, right: Array, has_one_right: bool) -> bool:

@@ -25,7 +25,7 @@ from ..primitives import (
     static_range,
 )
 from ..reductions.lanes import deliver
-from .matmul import multiply, multiply_as_dot, product_dtype, require_aligned, sum_of_products
+from .matmul import dot_of_vectors, multiply, multiply_as_dot, product_dtype, require_aligned, sum_of_products
 
 
 def unwrapped(array: Array) -> Value:
@@ -59,7 +59,10 @@ def deliver_exactly(result: Value, out: Value) -> Value:
 @implements("numpy.vdot")
 def vdot(a: Value, b: Value, /) -> Value:
     """The sum of products of all elements, with those of `a` conjugated."""
-    return quietly(multiply, conjugated(np.ravel(a)), np.ravel(b))
+    left, right = np.ravel(a), np.ravel(b)
+    dtype = product_dtype(left, right)
+    require_aligned(len(left), len(right))
+    return quietly(dot_of_vectors, left, right, dtype, True)
 
 
 @implements("numpy.inner")

@@ -8,7 +8,7 @@ use super::workers::Shift;
 use super::{Embedder, RoutineCall};
 use crate::Failure;
 
-/// `linalg.dot(left, right) -> sum` of two vectors, as a float64 or a complex128.
+/// `linalg.dot(left, right) -> sums` of two vectors, as float64. Complex ones give those of [`kernbox_wide::dot_parts`].
 pub fn dot(call: &mut RoutineCall, embedder: &mut dyn Embedder) -> Result<(), Failure> {
     let mut arguments = Arguments::of(call);
     let (left, right) = (arguments.stack(1, call.buffers)?, arguments.stack(1, call.buffers)?);
@@ -24,19 +24,22 @@ pub fn dot(call: &mut RoutineCall, embedder: &mut dyn Embedder) -> Result<(), Fa
             sum[0]
         }};
     }
-    let (re, im) = match left.number {
-        Number::Float32 => (sum!(f32).into(), None),
-        Number::Float64 => (sum!(f64), None),
-        Number::Complex64 => parts(sum!(Complex<f32>)),
-        Number::Complex128 => parts(sum!(Complex<f64>)),
+    macro_rules! parts {
+        ($dot:path) => {{
+            let row = |vector: &Stack| vector.first.view(call.buffers.bytes(vector.first.handle)?);
+            let pair = [row(&left)?, row(&right)?];
+            shift.run(|workers| $dot(workers, pair))?
+        }};
+    }
+    let sums: &[f64] = match left.number {
+        Number::Float32 => &[sum!(f32).into()],
+        Number::Float64 => &[sum!(f64)],
+        Number::Complex64 => &parts!(kernbox_wide::single_dot_parts),
+        Number::Complex128 => &parts!(kernbox_wide::dot_parts),
         _ => return Err(mismatch()),
     };
-    [re].into_iter().chain(im).for_each(|part| call.answer(part.to_bits()));
+    sums.iter().for_each(|sum| call.answer(sum.to_bits()));
     Ok(())
-}
-
-fn parts(number: Complex<impl Into<f64>>) -> (f64, Option<f64>) {
-    (number.re.into(), Some(number.im.into()))
 }
 
 /// `linalg.multiply(left, right, product)`: matrix products of two stacks, into a new contiguous one.

@@ -5,6 +5,7 @@
 //! fused with their additions, unless the processor cannot do that.
 
 mod complex;
+mod complex_dots;
 mod dots;
 mod panels;
 
@@ -196,6 +197,16 @@ macro_rules! numbers {
 numbers! {
     f32: F32, f32x16;
     f64: F64, f64x8;
+}
+
+/// The four sums of the products of the parts of two rows of complex128, in the order re re, im im, re im, im re.
+pub fn dot_parts(workers: &mut dyn Workers, pair: [Matrix<Complex<f64>>; 2]) -> Result<[f64; 4], Stopped> {
+    at_width!(vectors => complex_dots::run(vectors.simd(), workers, pair))
+}
+
+/// The same for complex64.
+pub fn single_dot_parts(workers: &mut dyn Workers, pair: [Matrix<Complex<f32>>; 2]) -> Result<[f64; 4], Stopped> {
+    at_width!(vectors => complex_dots::run(vectors.simd(), workers, pair))
 }
 
 fn run_real<T: Real>(workers: &mut dyn Workers, part: Product<T>, plan: Plan) -> Result<(), Stopped> {
