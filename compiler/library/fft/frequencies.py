@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..arrays.axes import as_integers, at, normalize_axis, section
-from ..core.arrays import copy_elements
+from ..arrays.axes import as_integers, at, normalize_axis
 from ..primitives import Array, Value, build, implements, is_number, is_python, kind, select, static_range
 
 
@@ -29,18 +28,13 @@ def rfftfreq(n: int, d: Value = 1.0) -> Array:
     return np.arange(int(n) // 2 + 1) * step
 
 
-def with_halves_swapped(x: Value, axes: Value, rounding: int) -> Array:
+def with_halves_swapped(x: Value, axes: Value, direction: int) -> Array:
     array = np.asarray(x)
     places = static_range(array.ndim) if axes is None else as_integers(axes)
-    for each in places:
-        axis = normalize_axis(each, array.ndim)
-        length = at(array.shape, axis)
-        early = (length + rounding) // 2
-        swapped, late = np.empty_like(array), length - early
-        copy_elements(section(swapped, axis, late, early), section(array, axis, 0, early))
-        copy_elements(section(swapped, axis, 0, late), section(array, axis, early, late))
-        array = swapped
-    return array if len(places) > 0 else array.copy("K")
+    if len(places) == 0:
+        return array.copy("K")
+    halves = tuple(direction * (at(array.shape, normalize_axis(each, array.ndim)) // 2) for each in places)
+    return np.roll(array, halves, places)
 
 
 @implements("numpy.fft.fftshift")
@@ -52,4 +46,4 @@ def fftshift(x: Value, axes: Value = None) -> Array:
 @implements("numpy.fft.ifftshift")
 def ifftshift(x: Value, axes: Value = None) -> Array:
     """The inverse of `fftshift`."""
-    return with_halves_swapped(x, axes, 0)
+    return with_halves_swapped(x, axes, -1)

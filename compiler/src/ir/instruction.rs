@@ -105,7 +105,7 @@ pub struct LoopHints {
     pub collapsed: bool,
     /// It only cuts another loop into strips.
     pub is_over_strips: bool,
-    /// It only prepares for a loop of the user's, and gets no remarks.
+    /// It only prepares for a loop of the user's, or stands in for it when that is short. It gets no remarks.
     pub is_aside: bool,
     pub threads: Threads,
 }

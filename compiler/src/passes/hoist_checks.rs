@@ -109,7 +109,8 @@ fn unchecked_version(
     if positions.is_empty() && assumptions.is_empty() && remainders.is_empty() {
         return None;
     }
-    if !positions.is_empty() {
+    let is_aside = construct.as_loop().is_some_and(|inner| inner.hints.is_aside || inner.hints.is_over_strips);
+    if !positions.is_empty() && !is_aside {
         remarks.note(
             construct.site,
             if kept == 0 {

@@ -5,6 +5,7 @@ mod carry_stores;
 mod carry_sums;
 mod collapse;
 mod count_references;
+mod cut_edges;
 mod dead_code;
 mod differentiate;
 mod expand_maps;
@@ -35,15 +36,20 @@ use crate::{Compiled, Diagnostic, MemoryModel, Settings, Stage};
 struct Pass {
     name: &'static str,
     is_optional: bool,
-    run: fn(&mut Module, &mut Remarks),
+    run: Run,
+}
+
+enum Run {
+    Surely(fn(&mut Module, &mut Remarks)),
+    OrRefuse(fn(&mut Module, &mut Remarks) -> Result<(), Diagnostic>),
 }
 
 const fn optional(name: &'static str, run: fn(&mut Module, &mut Remarks)) -> Pass {
-    Pass { name, is_optional: true, run }
+    Pass { name, is_optional: true, run: Run::Surely(run) }
 }
 
 const fn required(name: &'static str, run: fn(&mut Module, &mut Remarks)) -> Pass {
-    Pass { name, is_optional: false, run }
+    Pass { name, is_optional: false, run: Run::Surely(run) }
 }
 
 /// A resident module has no threads.
@@ -52,7 +58,7 @@ const PARALLELISE: &str = "parallelise";
 /// Without it no length is worth knowing.
 const SMALL_ARRAYS: &str = "small-arrays";
 
-/// Only a module with derivatives has these. The first alone may refuse a kernel.
+/// Only a module with derivatives has these.
 const DIFFERENTIATE: &str = "differentiate";
 const CARRY_SUMS: &str = "carry-sums";
 
@@ -64,15 +70,12 @@ const PASSES: &[Pass] = &[
     required("expand-maps", |module, _| expand_maps::run(module)),
     optional(SMALL_ARRAYS, small_arrays::run),
     optional("unroll", unroll::run),
-    required(DIFFERENTIATE, |module, remarks| {
-        simplify::run(module);
-        propagate_constants::run(module);
-        small_arrays::run(module, remarks);
-    }),
+    Pass { name: DIFFERENTIATE, is_optional: false, run: Run::OrRefuse(differentiate_and_tidy) },
     optional("reuse-loads", |module, _| reuse_loads::run(module)),
     optional("simplify", |module, _| simplify::run(module)),
     optional("untie-flags", |module, _| untie_flags::run(module)),
     optional(PARALLELISE, parallelise::run),
+    optional("cut-edges", cut_edges::run),
     optional("hoist-checks", hoist_checks::run),
     optional(CARRY_SUMS, |module, _| carry_sums::run(module)),
     required("expand-overflow", |module, _| expand_overflow::run(module)),
@@ -90,6 +93,16 @@ const PASSES: &[Pass] = &[
     optional("share-checks", |module, _| share_checks::run(module)),
 ];
 
+fn differentiate_and_tidy(module: &mut Module, remarks: &mut Remarks) -> Result<(), Diagnostic> {
+    // Each load that remains adds to a derivative in memory.
+    reuse_loads::run(module);
+    differentiate::run(module)?;
+    simplify::run(module);
+    propagate_constants::run(module);
+    small_arrays::run(module, remarks);
+    Ok(())
+}
+
 /// The names of the passes that [`Settings::disabled_passes`] accepts.
 pub fn optional_passes() -> Vec<&'static str> {
     let mut names: Vec<_> = PASSES.iter().filter(|pass| pass.is_optional).map(|pass| pass.name).collect();
@@ -101,6 +114,8 @@ pub fn optional_passes() -> Vec<&'static str> {
 /// Runs the passes. It fails if a derivative is refused, or if the verifier finds that a pass is wrong.
 pub fn run(module: &mut Module, settings: &Settings, compiled: &mut Compiled) -> Result<(), Diagnostic> {
     let mut remarks = Remarks::default();
+    let has_derivatives = differentiate::highest_level(module) > 0;
+    let is_needless = |pass: &Pass| !has_derivatives && [DIFFERENTIATE, CARRY_SUMS].contains(&pass.name);
     let is_disabled = |pass: &Pass| {
         settings.disabled_passes.iter().any(|name| name == pass.name)
             || (pass.name == PARALLELISE && settings.memory_model == MemoryModel::Resident)
@@ -111,16 +126,11 @@ pub fn run(module: &mut Module, settings: &Settings, compiled: &mut Compiled) ->
     } else if !settings.portable && !settings.disabled_passes.iter().any(|name| name == SMALL_ARRAYS) {
         compiled.short_lengths = short_lengths::find(module);
     }
-    let has_derivatives = differentiate::highest_level(module) > 0;
-    for pass in PASSES.iter().filter(|pass| !pass.is_optional || !is_disabled(pass)) {
-        if !has_derivatives && [DIFFERENTIATE, CARRY_SUMS].contains(&pass.name) {
-            continue;
-        } else if pass.name == DIFFERENTIATE {
-            // Each load that remains adds to a derivative in memory.
-            reuse_loads::run(module);
-            differentiate::run(module)?;
+    for pass in PASSES.iter().filter(|pass| !(is_needless(pass) || (pass.is_optional && is_disabled(pass)))) {
+        match pass.run {
+            Run::Surely(run) => run(module, &mut remarks),
+            Run::OrRefuse(run) => run(module, &mut remarks)?,
         }
-        (pass.run)(module, &mut remarks);
         if settings.verify {
             module.verify().map_err(|complaint| Diagnostic {
                 code: "internal",

@@ -17,6 +17,7 @@ const PURPOSES: Record<string, string> = {
   "carry-sums": "Keeps what a backward loop adds to an array in registers, until it is complete.",
   "reuse-loads": "Uses a value again instead of loading it twice.",
   "untie-flags": "Makes the type of a running maximum or minimum a reduction of its own.",
+  "cut-edges": "Cuts a long loop at the edges of a stencil, so that its indices rise steadily in each part.",
   "hoist-checks": "Checks indices once before a loop, and keeps a checked copy for when that fails.",
   "expand-overflow": "Spells the tests for overflow that are left, with operations that Wasm has.",
   parallelise: "Shares out a prange among threads. A sandbox has only one.",

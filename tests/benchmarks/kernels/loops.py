@@ -307,6 +307,39 @@ def components(edges, nodes):
     return count
 
 
+@case("loops", 200, lambda rng, n: (rng.uniform(-1, 1, (n, n)), 10))
+@kb.njit
+def phase_field(order, steps):
+    """Materials: two phases separate, on a grid whose edges are joined."""
+    n, m = order.shape
+    order, later = order.copy(), np.empty_like(order)
+    for _ in range(steps):
+        for i in range(n):
+            for j in range(m):
+                here = order[i, j]
+                around = order[(i + 1) % n, j] + order[i - 1, j] + order[i, (j + 1) % m] + order[i, j - 1]
+                later[i, j] = here + 0.1 * (around - 3 * here - here * here * here)
+        order, later = later, order
+    return order
+
+
+@case("loops", 400, lambda rng, n: (rng.random((n, n)),))
+@kb.njit
+def wettest_nearby(rain):
+    """Weather: the most rain in each cell and those around it, as far as the map goes."""
+    n, m = rain.shape
+    most = np.empty_like(rain)
+    for i in range(n):
+        for j in range(m):
+            best = 0.0
+            for y in range(-1, 2):
+                for x in range(-1, 2):
+                    if 0 <= i + y < n and 0 <= j + x < m:
+                        best = max(best, rain[i + y, j + x])
+            most[i, j] = best
+    return most
+
+
 @case("loops", 500, lambda rng, n: (np.sort(rng.uniform(0, 100, n)), rng.normal(size=n), np.linspace(0.1, 10, n)))
 @kb.njit
 def periodogram(times, flux, frequencies):

@@ -97,6 +97,64 @@ def histograms(choices):
     return function(writer, lambda: [statement(start), loop], extra_results=("counts", "grid", "copy", "total"))
 
 
+def edges(choices):
+    """A loop whose indices wrap around, stop or are tested for, as at the edges of a stencil."""
+    writer = with_arrays(Statements(choices), matrices=0)
+    shifts = (
+        "i",
+        "i + 1",
+        "i - 1",
+        "i + k",
+        "i - m",
+        "i - n",
+        "i + 40",
+        "i - 70",
+        "k + 1 + i",
+        "i + q % 1000",
+        "i - 2",
+    )
+    forms = (
+        *("({0}) % {1}", "({0}) % {1}", "({0}) % {1}", "(({0}) % {1} + 1) % {1}", "({0}) % {1} - 1"),
+        *("{0}",) * writer.pick((1, 20)),
+        *("{0} if {0} < {1} else {0} - {1}", "{0} + {1} if 0 > {0} else {0}", "{0} - 3 if {0} >= k + 5 else {0}"),
+        *("min(max({0}, 0), {1} - 1)", "max({0}, k)", "min({1} - 2, {0})", "{0} if {0} < {1} else 0"),
+        *("np.int64({0}) % {1}", "1 if {0} <= 0 else {0}", "min({0}, i + 2)"),
+    )
+
+    def index():
+        if "i" not in writer.indices:
+            return Node("0", type=INT)
+        period = writer.pick(("n", "n", "len(a)", "len(a)", "n - m", "33", "16", "n + 1", "-n", "m"))
+        return Node(f"({writer.pick(forms).format(writer.pick(shifts), period)})", type=INT)
+
+    def edge_test():
+        tests = (
+            "{0} > 0",
+            "{0} < {1}",
+            "0 <= {0} < {1}",
+            "{0} == 0",
+            "{0} != {1}",
+            "{1} - 1 >= {0}",
+            "not 2 <= {0} <= {1}",
+        )
+        parts = [
+            writer.pick(tests).format(writer.pick(shifts), writer.pick(("n", "len(a)", "n - m", "k"))) for _ in "ab"
+        ]
+        return writer.pick(("{0}", "{0}", "{0} and {1}", "{0} or {1}")).format(*parts)
+
+    def body():
+        stores = [writer.store(0) for _ in range(writer.pick((1, 1, 2)))]
+        guarded = ("if {}:\n{{0}}", "if {}:\n{{0}}", "if not ({}):\n    continue\nif True:\n{{0}}", "if True:\n{{0}}")
+        stores = [statement(writer.pick(guarded).format(edge_test()), block([store])) for store in stores]
+        return [*writer.statements(0, 1), *stores]
+
+    writer.index = index
+    writer.for_head = lambda: (f"for i in range({writer.pick(('n', 'n', '1, n', '-2, n', 'k, n + 3'))}):", "i")
+    writer.weights |= {writer.jump: 0.1, writer.early_return: 0}
+    program = function(writer, lambda: [writer.for_loop(1, body)])
+    return dataclasses.replace(program, parameters=(*program.parameters, ("q", INT)))
+
+
 def idioms(choices):
     writer = with_arrays(IdiomStatements(choices), matrices=0)
 
@@ -431,7 +489,7 @@ def array_errors(choices):
     return under_modes(writer, lambda: [writer.recovery(1), *writer.statements(2, 1)])
 
 
-PASS_FAMILIES = (strips, histograms, small_arrays, short_axes)
+PASS_FAMILIES = (strips, edges, histograms, small_arrays, short_axes)
 LOOP_FAMILIES = (streams, idioms, nests, grids, scratch, loops, parallel, windows, *PASS_FAMILIES)
 LANGUAGE_FAMILIES = (functions, recursion, containers, text, questions, classes, chains)
 NUMBER_FAMILIES = (scalars, integers, wrapping, catching, hashes, totals, scalar_errors)

@@ -78,7 +78,7 @@ def around(x, y):
     n = len(x)
     for i in range(n):
         y[i] = x[(i - 1) % n] + x[(i + 2) % n] + x[(i + n - 1) % n]
-    # given (float64[::1], float64[::1])
+    # given (float64[::1], float64[::1]) without cut-edges
     # >>> ir after hoist-checks: remainder store
     # if
     #   loop cold
@@ -102,7 +102,7 @@ def by_unsigned_index(a, b, k):
 def length_that_changes(x, y):
     for i in range(len(y)):
         y[i] = x[i:][0]
-    # given (float64[::1], float64[::1])
+    # given (float64[::1], float64[::1]) without cut-edges
     # >>> ir after hoist-checks: index store
     # loop
     #   index
@@ -183,7 +183,7 @@ def under_a_switch(x, log, is_logging):
 def after_a_first_iteration(x, y):
     for i in range(len(x)):
         x[i] = 0.0 if i == 0 else y[i] - y[i - 1]
-    # given (float64[::1], float64[::1])
+    # given (float64[::1], float64[::1]) without cut-edges
     # >>> remarks
     # for i in range(len(x)):
     #   some indices checked once, before the loop

@@ -92,7 +92,7 @@ def reshaped_window(x, out):
         if window.size == 4:
             square = window.reshape(2, 2)
             out[i] = np.exp(square[0, 0] * square[1, 1] - square[0, 1] * square[1, 0])
-    # given (float64[::1], float64[::1])
+    # given (float64[::1], float64[::1]) without cut-edges
     # >>> remarks
     # for i in range(len(out)):
     #   not vectorised: it reshapes or broadcasts an array under a condition

@@ -133,6 +133,19 @@ def inside_polygon(points, polygon):
     return (((yi > y) != (yj > y)) & (x < (xj - xi) * (y - yi) / (yj - yi) + xi)).sum(axis=1) % 2 == 1
 
 
+def phase_field(order, steps):
+    for _ in range(steps):
+        around = np.roll(order, -1, 0) + np.roll(order, 1, 0) + np.roll(order, -1, 1) + np.roll(order, 1, 1)
+        order = order + 0.1 * (around - 3 * order - order * order * order)
+    return order
+
+
+def wettest_nearby(rain):
+    padded = np.pad(rain, 1)
+    rows = np.maximum(np.maximum(padded[:-2], padded[1:-1]), padded[2:])
+    return np.maximum(np.maximum(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:])
+
+
 def periodogram(times, flux, frequencies):
     phase = 2 * np.pi * frequencies[:, None] * times
     return ((np.cos(phase) @ flux) ** 2 + (np.sin(phase) @ flux) ** 2) / len(times)
