@@ -25,6 +25,9 @@ pub enum Datum {
     Object(Class, Vec<(Name, Self)>),
 }
 
+/// Adding to a union takes ever longer, so one that has more stops growing, and is refused.
+pub const MOST_MEMBERS: usize = 64;
+
 /// Whether one type can have the values of both.
 fn are_alike(one: &Type, other: &Type) -> bool {
     match (one, other) {
@@ -55,6 +58,7 @@ pub(crate) fn joined(one: &Type, other: &Type) -> Type {
             object.fields.iter_mut().zip(&second.fields).for_each(|((_, one), (_, other))| *one = joined(one, other));
             Type::Object(object.into())
         }
+        _ if one.members().len() > MOST_MEMBERS => one.clone(),
         _ => {
             let mut members = one.members().to_vec();
             for member in other.members() {

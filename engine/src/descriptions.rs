@@ -8,6 +8,7 @@ use kernbox_compiler::types::{
     RECORD, Record, Scalar, Type,
 };
 use kernbox_compiler::{RecordLayout, layout};
+use rustc_hash::FxHashMap;
 
 use crate::datum::joined;
 use crate::{Json, items, object, size, with};
@@ -318,7 +319,7 @@ pub fn object_type(class: Class, fields: Vec<(Name, Type)>) -> Type {
 #[derive(Default)]
 pub struct Opener {
     /// Containers of one type may be one object, so they have the same numbers.
-    seen: Vec<Type>,
+    seen: FxHashMap<Type, u32>,
 }
 
 impl Opener {
@@ -328,13 +329,11 @@ impl Opener {
             Type::Tuple(items) => Type::Tuple(items.iter().map(|item| self.open(item, base)).collect()),
             Type::Union(_) => ty.map_members(|member| self.open(member, base)),
             Type::Object(object) => {
-                let position = self.seen.iter().position(|seen| seen == ty).unwrap_or_else(|| {
-                    self.seen.push(ty.clone());
-                    self.seen.len() - 1
-                });
+                let next = self.seen.len() as u32;
+                let position = *self.seen.entry(ty.clone()).or_insert(next);
                 let fields = object.fields.iter().zip(0..).map(|((name, field), place)| match field {
                     Type::Constant(Constant::Type(item)) if ty.is_container() && place < 3 => {
-                        let number = base + 3 * position as u32 + place;
+                        let number = base + 3 * position + place;
                         (name.clone(), Type::Constant(Constant::Open(number, self.open(item, base).into())))
                     }
                     _ => (name.clone(), self.open(field, base)),

@@ -8,6 +8,7 @@ use kernbox_compiler::{Compiled, Diagnostic, Watch};
 
 use crate::analysis::problem;
 use crate::build::{Compiler, forwarder, without_our_frames};
+use crate::datum::MOST_MEMBERS;
 use crate::descriptions::{Classes, Opener};
 use crate::listings::{self, Listing};
 use crate::reading::{Reading, Wanted};
@@ -121,6 +122,12 @@ fn build(text: &mut Text, request: &Json, classes: Classes, compiler: &Compiler)
         let unknown =
             || malformed(&format!("no argument can be a {}", given["type"]["name"].as_str().unwrap_or("such value")));
         let ty = opener.open(&classes.read(&given["type"]).ok_or_else(unknown)?, 0);
+        if ty.any(&mut |part| part.members().len() > MOST_MEMBERS) {
+            return Err(refusal(
+                "an argument holds values of too many types",
+                "pass only the parts that the kernel needs",
+            ));
+        }
         Ok(Argument { name: given["name"].as_str().map(Name::from), ty })
     });
     let arguments = arguments.collect::<Outcome<Vec<_>>>()?;

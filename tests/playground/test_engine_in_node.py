@@ -248,3 +248,12 @@ const given = [() => bytes, async () => bytes].map(called);
 answer([unneeded, ...(await Promise.all(given)), failure(() => new Text(engine, source).function("f")(1))[0]]);"""
     tail = pytest.approx(np.exp(-1.959963984540054), rel=1e-14)
     assert in_node(script, source=source) == [1, tail, tail, "NotPortable"]
+
+
+def test_a_list_of_very_many_types_is_refused():
+    script = """
+const members = Array.from({ length: 20000 }, (_, at) => ({ kind: "array", dtype: `S${at + 1}`, rank: 1, order: "C" }));
+const type = { kind: "list", item: { kind: "union", members } };
+answer(failure(() => new Text(engine, source).compile({ function: "f", arguments: [{ type }] })));
+"""
+    assert "too many types" in in_node(script, source="def f(items):\n    return len(items)")[1]
