@@ -4,6 +4,7 @@ import contextlib
 import gc
 import heapq
 import sys
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,25 @@ def test_growth_meets_the_limit():
     for expression in ("[0] * n", "[None] * n", "'ab' * n", "bytes(n)", "'a'.ljust(n)"):
         with pytest.raises(MemoryError):
             kb.njit(memory="1MiB")(doing(f"return {expression}", "n"))(2**62)
+
+
+@pytest.mark.parametrize("expression", ["{0: a}[len(a)][0]", "int(str(a[0]))", "looked_up(len(a))"])
+def test_an_exception_keeps_nothing_of_the_caller_once_it_is_handled(expression):
+    kernel = kb.njit(doing(f"return {expression}", "a", looked_up=kb.callback({0: 0}.__getitem__, int)))
+
+    def caller():
+        array = np.zeros(2)
+        try:
+            kernel(array)
+        except (KeyError, ValueError):
+            return weakref.ref(array)
+
+    caller()
+    gc.disable()
+    try:
+        assert caller()() is None
+    finally:
+        gc.enable()
 
 
 def resident_bytes():

@@ -6,7 +6,7 @@ import ast
 import functools
 from collections.abc import Iterable
 from traceback import walk_tb
-from types import CodeType, TracebackType
+from types import CodeType, FrameType, TracebackType
 from typing import Any, NamedTuple
 
 from kernbox._resolve.functions import FORWARDER_FILE
@@ -28,7 +28,10 @@ class Location(NamedTuple):
 
 def with_callers(exception: BaseException, trace: Iterable[tuple[Any, ...]]) -> BaseException:
     """For an exception from a callback. The kernel's frames take the place of that of `Callback.__call__`."""
-    return with_frames(exception, trace, exception.__traceback__ and exception.__traceback__.tb_next)
+    try:
+        return with_frames(exception, trace, exception.__traceback__ and exception.__traceback__.tb_next)
+    finally:
+        del exception
 
 
 def with_frames(
@@ -37,13 +40,22 @@ def with_frames(
     """Attach a frame for each location, outermost first, in front of any `traceback`."""
     for place in reversed([Location(*place) for place in trace]):
         if place.filename != FORWARDER_FILE:
-            try:
-                eval(_failing_code(place), {"__builtins__": {}, _LOCATION: place})
-            except NameError as error:
-                failed = error.__traceback__ and error.__traceback__.tb_next
-                assert failed
-                traceback = TracebackType(traceback, failed.tb_frame, failed.tb_lasti, place.line)
-    return exception.with_traceback(traceback)
+            traceback = TracebackType(traceback, *_frame_at(place), place.line)
+    try:
+        return exception.with_traceback(traceback)
+    finally:
+        # Each new frame keeps this one as its caller. A cycle would keep the program's variables until a collection.
+        del exception, traceback
+
+
+def _frame_at(place: Location) -> tuple[FrameType, int]:
+    """With the position of the instruction that has the place's columns."""
+    try:
+        eval(_failing_code(place), {"__builtins__": {}, _LOCATION: place})
+    except NameError as error:
+        assert error.__traceback__ and error.__traceback__.tb_next
+        return error.__traceback__.tb_next.tb_frame, error.__traceback__.tb_next.tb_lasti
+    raise AssertionError("the code has no way to succeed")
 
 
 def locations_of(error: BaseException) -> list[Location]:
