@@ -27,10 +27,20 @@ ARGUMENTS = (
     "abs",
 )
 CALLS_PER_FUNCTION = 3
+OWNERS = (
+    "builtins",
+    "math",
+    "ndarray",
+    "numpy",
+    "numpy.fft",
+    "numpy.linalg",
+    "kernbox.typed.List",
+    "kernbox.typed.Dict",
+)
 
 
 def complaint(call):
-    function = define(f"def kernel(vector, matrix, waves, n, x):\n    {call}\n", numpy=np)
+    function = define(f"def kernel(vector, matrix, waves, n, x):\n    {call}\n", numpy=np, kernbox=kb)
     try:
         kb.njit(function).explain(SIGNATURE)
     except kb.CompileError as error:
@@ -39,7 +49,7 @@ def complaint(call):
     return None
 
 
-@pytest.mark.parametrize("owner", ["builtins", "math", "ndarray", "numpy", "numpy.fft", "numpy.linalg"])
+@pytest.mark.parametrize("owner", OWNERS)
 def test_arguments_of_the_wrong_kind(owner):
     prefix = {"builtins": "", "ndarray": "matrix."}.get(owner, f"{owner}.")
     members = [member for found, _, member in (name.rpartition(".") for name, _ in library_entries()) if found == owner]

@@ -15,7 +15,7 @@ HEADINGS = {number: found[1] for number, line in enumerate(LINES) if (found := r
 PREAMBLE, *_DIFFS = [example for example in EXAMPLES if example.page == "errors.md"]
 DIFFS = {HEADINGS[max(number for number in HEADINGS if number < diff.line)]: diff for diff in _DIFFS}
 # No kernel is known to cause these.
-FAULTS = {"array-expected", "internal", "library"}
+FAULTS = {"internal", "library"}
 # A field, or the code among the arguments of the compiler's `error` and `diagnostic`.
 _IN_RUST = re.compile(r'(?:\bcode: |\.error\(\s*|\.diagnostic\(\s*[\w.]+,\s*)"([a-z-]+)"')
 

@@ -172,7 +172,11 @@ impl Lowering<'_> {
             Some(Constant::Type(ty)) => Ok((**ty).clone()),
             Some(Constant::TypeVariable(variable)) => Ok(self.persistent.type_variables.read(*variable)),
             Some(Constant::None) => Ok(Type::NONE),
-            _ => Err(self.library_error(format!("expected a type, not {}", self.describe(&value.ty)))),
+            _ => Err(self.error(
+                "dtype-expected",
+                format!("expected a type, not {}", self.describe(&value.ty)),
+                "name the type of the items, as in `kb.float64` or `np.int32`",
+            )),
         }
     }
 

@@ -74,13 +74,8 @@ impl Array {
 impl Lowering<'_> {
     pub(super) fn require_array(&mut self, value: &Value) -> Flow<Array> {
         let value = self.present(value)?;
-        Array::of(&value).ok_or_else(|| {
-            self.error(
-                "array-expected",
-                format!("expected an array, not {}", self.describe(&value.ty)),
-                "pass an array",
-            )
-        })
+        Array::of(&value)
+            .ok_or_else(|| self.library_error(format!("expected an array, not {}", self.describe(&value.ty))))
     }
 
     /// A view.
