@@ -28,6 +28,8 @@ def test_the_python_of_a_page_runs_as_one_script(page, tmp_path, monkeypatch):
     for example in examples:
         # A traceback then has the page's own line numbers. A form feed, in place of the fence, parts the outputs.
         script += "\n" * (example.line - 2 - script.count("\n")) + 'print(end="\\f")\n' + example.text
+    if "import polars" in script:
+        pytest.importorskip("polars", reason="Polars has no wheel for a free-threaded Python")
     (tmp_path / "examples.py").write_text(script, "utf-8")
     monkeypatch.setenv("KERNBOX_CACHE_DIR", str(tmp_path / "cache"))
     outputs = run_python("examples.py", folder=tmp_path).split("\f")[1:]
