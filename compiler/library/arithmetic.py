@@ -120,7 +120,7 @@ def floor_divide(a: Scalar, b: Scalar) -> Scalar:
 def floor_remainder(a: Scalar, b: Scalar) -> Scalar:
     if kind(a) == "f":
         if raises_errors(a, b) and b == 0.0:
-            _divided_by_zero("float modulo by zero" if python_release() >= 12 else "float modulo")
+            _divided_by_zero("float modulo by zero" if python_release() >= 13 else "float modulo")
         return floor_divmod(widened(promote(a)), widened(promote(b)))[1]
     if _is_constant_power_of_two(b):
         return a & (b - 1)

@@ -79,7 +79,8 @@ def converted(name: str, loops: Loops, operands: tuple[Value, ...]) -> tuple[Sca
         if not is_number(x):
             refuse(f"scipy.special.{name} takes numbers, not {describe(x)}", "pass numbers or arrays of numbers")
     for is_exact in (True, False):
-        for loop in _in_running_order(name, loops):
+        # At most one loop is exact, so that search needs no order.
+        for loop in loops if is_exact else _in_running_order(name, loops):
             if _takes(loop, operands, is_exact):
                 dtypes = _dtypes(loop)
                 return tuple(cast(operands[place], dtypes[place]) for place in static_range(len(operands)))
