@@ -113,7 +113,9 @@ def test_other_threads_run_during_a_long_call(make):
     call(0.9)
 
     def tick():
-        while not done.wait(0.005):
+        # Without a GIL, a wait for the event first yields the processor many times, which is slow on a busy machine.
+        while not done.is_set():
+            time.sleep(0.005)
             ticks.append(time.monotonic())
 
     thread = threading.Thread(target=tick)

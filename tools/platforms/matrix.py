@@ -74,16 +74,23 @@ def install_what_fits(python: Path, package: Path) -> list[str]:
     """Installs the tests' libraries without changing NumPy, and returns those that have no wheel to go with it."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     kept = output(python, "-c", "import numpy; print(f'numpy=={numpy.__version__}')").strip()
-    install = ["uv", "pip", "install", "--quiet", "--python", str(python), "--only-binary=:all:", kept, str(package)]
     wanted = [
         each for extra, listed in project["optional-dependencies"].items() if extra != "benchmark" for each in listed
     ]
     wanted = [each for each in wanted if not each.startswith("kernbox")]
+    # Or else a library would bring along an old Numba, which states no limit on NumPy.
+    constraints = python.parents[1] / "constraints.txt"
+    constraints.write_text("\n".join([kept, *wanted]))
+    install = ["uv", "pip", "install", "--quiet", "--python", str(python), "--only-binary=:all:", str(package)]
+    install += ["--constraints", str(constraints)]
     fitting = [
         each for each in wanted if not subprocess.run([*install, "--dry-run", each], capture_output=True).returncode
     ]
     run(*install, *fitting)
-    return [each for each in wanted if each not in fitting]
+    # The manual runs it on the stand-in for Numba, which needs no Numba to be installed.
+    [resampy] = [each for each in wanted if each.startswith("resampy")]
+    run(*install, "--no-deps", resampy)
+    return [each for each in wanted if each not in (*fitting, resampy)]
 
 
 def tested(version: str, numpy: str, is_quick: bool) -> str:
@@ -92,8 +99,8 @@ def tested(version: str, numpy: str, is_quick: bool) -> str:
     lacking = [] if is_quick else install_what_fits(python, wheel(version))
     versions = output(python, "-c", "import numpy, sys; print(sys.version.split()[0], 'with NumPy', numpy.__version__)")
     tests = "@tests/platforms/quick.txt" if is_quick else "tests"
-    path = f"PATH={python.parent}{os.pathsep}{os.environ['PATH']}"
-    result = pytest("env", path, python, "-m", "pytest", "--quiet", "--numprocesses=2", tests)
+    activated = f"VIRTUAL_ENV={folder}", f"PATH={python.parent}{os.pathsep}{os.environ['PATH']}"
+    result = pytest("env", *activated, python, "-m", "pytest", "--quiet", "--numprocesses=2", tests)
     return f"{versions.strip()}{''.join(f', no {name}' for name in lacking)}: {result}"
 
 
