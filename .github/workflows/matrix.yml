@@ -46,6 +46,7 @@ jobs:
       - uses: ./.github/actions/toolchains
       - run: |
           npm ci --prefix tests/notebooks
+          npm ci --prefix tests/in_pyodide
           read -ra cells <<< "$CELLS"
           CHROMIUM=$(command -v google-chrome) scripts/matrix "${cells[@]}"
         env:

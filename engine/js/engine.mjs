@@ -19,6 +19,8 @@ import { typeAsArgument, typeOf } from "./types.mjs";
  * @property {string} [function] The name of one of the text's.
  * @property {string} [lambda] Or else a `lambda` or a `def` that sees the text's globals. With neither, the reply lists `functions`.
  * @property {{ name?: string, type: Type }[]} [arguments] The module has one parameter for each.
+ * @property {{ name: string, type: Type }[]} [given] Globals beside the text's. A call ends with those that it uses.
+ * @property {Record<string, string>} [errstate] The modes of `np.errstate` around the call.
  * @property {string[]} [without] Passes to leave out.
  * @property {boolean} [analysis]
  * @property {string | null} [detail] A view: `ir`, `graph` or `wat`, and on a server `clif` or `asm`.
@@ -26,7 +28,8 @@ import { typeAsArgument, typeOf } from "./types.mjs";
  *
  * @typedef {{ title: string, message: string, hint?: string, code?: string, text?: string, line?: number | null,
  *   column?: number, width?: number, stage: "reading" | "compiling" | "exporting" | "showing" }} Problem
- * @typedef {{ problem?: Problem, analysis?: any, detail?: any, functions?: any[], wanted?: { position: number, key: string },
+ * @typedef {{ problem?: Problem, analysis?: any, warnings?: Problem[], has_no_twin_arrays?: boolean,
+ *   detail?: any, functions?: any[], wanted?: { position: number, key: string },
  *   pieces?: number[], needs_special?: boolean, module?: Uint8Array<ArrayBuffer> }} Reply
  * @typedef {{ answer(request: Uint8Array<ArrayBuffer>): Uint8Array | Promise<Uint8Array> }} Answerer
  */

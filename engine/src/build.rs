@@ -1,12 +1,13 @@
 //! Chooses the function that a call starts in, and compiles it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use kernbox_compiler::outline::{FORWARDER_FILE, FORWARDER_LINE, Kernel, Module, Outline, ParameterKind};
 use kernbox_compiler::types::{Constant, Name, ObjectId, Type};
 use kernbox_compiler::{
-    Binding, Compiled, Diagnostic, Entry, FunctionKind, FunctionSource, Inference, MemoryModel, Options, Request,
-    Settings, Watch,
+    Binding, Compiled, Diagnostic, Entry, FloatErrors, FunctionKind, FunctionSource, Inference, MemoryModel, Options,
+    Request, Settings, Watch,
 };
 
 use crate::{Environment, Outcome, counted, refusal, ufuncs};
@@ -38,19 +39,23 @@ pub struct Build {
     pub(crate) line: u32,
     /// The seconds and the bytes to which its decorator limits a call.
     pub(crate) limits: (Option<f64>, Option<u64>),
+    /// The ids of the globals whose values come with each call.
+    pub(crate) given: Range<u32>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Compiler<'a> {
     pub environment: &'a Environment,
     pub settings: Settings,
+    /// The modes of `np.errstate` around the call.
+    pub float_errors: FloatErrors,
     pub watch: Watch,
 }
 
 impl<'a> Compiler<'a> {
     pub fn new(environment: &'a Environment, watch: Watch) -> Self {
-        let memory_model = MemoryModel::Resident;
-        Self { environment, watch, settings: Settings { memory_model, portable: true, ..Settings::default() } }
+        let settings = Settings { memory_model: MemoryModel::Resident, portable: true, ..Settings::default() };
+        Self { environment, watch, settings, float_errors: FloatErrors::default() }
     }
 
     /// For code that nobody will look at.
@@ -60,7 +65,7 @@ impl<'a> Compiler<'a> {
 
     fn request(&self, function: ObjectId, entry: Entry, arguments: Vec<Type>) -> Request {
         let &Environment { numpy_release, python_release, .. } = self.environment;
-        let (settings, float_errors) = (self.settings.clone(), Default::default());
+        let (settings, float_errors) = (self.settings.clone(), self.float_errors);
         Request { function, entry, arguments, float_errors, numpy_release, python_release, settings }
     }
 
@@ -72,7 +77,7 @@ impl<'a> Compiler<'a> {
         let types = parameters.iter().map(|(_, ty)| ty.clone()).collect();
         let request = self.request(id, Entry::Call { signature: None }, types);
         let compiled = kernbox_compiler::compile(&request, &mut &*outline, self.watch.clone())?;
-        Ok(Build { compiled, name, parameters, line: 1, limits: (None, None) })
+        Ok(Build { compiled, name, parameters, line: 1, limits: (None, None), given: 0..0 })
     }
 
     /// A function that is not the text's, but sees its globals.

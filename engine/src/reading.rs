@@ -4,6 +4,7 @@
 //! with the value added to those that it has. So the engine keeps nothing between requests, and may be across a network.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::sync::Arc;
 
 use kernbox_compiler::outline::{self, Compound, Embedder, FORWARDER_LINE, Outline, Value, computing_raised};
@@ -63,6 +64,17 @@ impl<'a> Reading<'a> {
         }
         let module = outline.read(self.text, self)?;
         Ok(Text { outline, module: module.into() })
+    }
+
+    /// Defines globals of which only the `name` and the `type` are known, and returns their ids. One may be a stream.
+    pub fn give(&mut self, outline: &mut Outline, globals: &[Json]) -> Option<Range<u32>> {
+        let first = self.inputs.len() as u32;
+        for (global, id) in globals.iter().zip(first..) {
+            let ty = Opener::default().open(&Classes(&self.classes).read(&global["type"])?, (id + 1) << 16);
+            outline.define(None, global["name"].as_str()?.into(), Ok(Binding::Input(InputId(id), ty)));
+            self.inputs.push(Datum::Constant(Constant::None));
+        }
+        Some(first..self.inputs.len() as u32)
     }
 
     /// A constant depends on nothing after its own last line.

@@ -4,7 +4,7 @@
 
 use kernbox_compiler::outline;
 use kernbox_compiler::types::Name;
-use kernbox_compiler::{Compiled, Diagnostic, Watch};
+use kernbox_compiler::{Compiled, Diagnostic, FloatErrors, Watch};
 
 use crate::analysis::problem;
 use crate::build::{Compiler, forwarder, without_our_frames};
@@ -46,6 +46,11 @@ fn serve(request: &Json, environment: &Environment, watch: Watch, native: Option
     compiler.settings.keep_stages = request["analysis"] == true || request["detail"].is_string();
     compiler.settings.disabled_passes =
         items(&request["without"]).iter().filter_map(Json::as_str).map(Into::into).collect();
+    for (kind, name) in FloatErrors::KINDS.into_iter().enumerate() {
+        if compiler.float_errors.set(kind, request["errstate"][name].as_str().unwrap_or("ignore")).is_none() {
+            return (failure(&malformed("`np.errstate` has no such mode"), "reading"), Vec::new());
+        }
+    }
     let (filename, source) = (request["filename"].as_str().unwrap_or("kernel.py"), request["source"].as_str());
     let text = outline::Text {
         first_line: request["first_line"].as_u64().map_or(1, |line| line.clamp(1, 1 << 23) as u32),
@@ -53,7 +58,10 @@ fn serve(request: &Json, environment: &Environment, watch: Watch, native: Option
         ..outline::Text::new(filename, source.unwrap_or_default())
     };
     let mut reading = Reading::new(&text, &compiler, items(&request["computed"]));
-    let read = reading.read();
+    let read = reading.read().and_then(|mut text| {
+        let given = reading.give(&mut text.outline, items(&request["given"]));
+        Ok((text, given.ok_or_else(|| malformed("no global can be such a value"))?))
+    });
     let with_module = |reply: Json, build: &Build, polls: bool| {
         let inputs = &mut |id: kernbox_compiler::InputId| reading.inputs.get(id.0 as usize).cloned();
         match build.module(environment, inputs, polls, true) {
@@ -70,18 +78,22 @@ fn serve(request: &Json, environment: &Environment, watch: Watch, native: Option
     if let Some(Wanted { position, key, build }) = &reading.wanted {
         return with_module(object! { wanted: object! { position: *position, key: &key[..] } }, build, true);
     }
-    let mut text = match read {
-        Ok(text) => text,
+    let (mut text, given) = match read {
+        Ok(read) => read,
         Err(diagnostic) => return (failure(&without_our_frames(diagnostic), "reading"), Vec::new()),
     };
     if request["function"].is_null() && request["lambda"].is_null() {
         return (object! { functions: functions(&text) }, Vec::new());
     }
     let build = match build(&mut text, request, Classes(&reading.classes), &compiler) {
-        Ok(build) => build,
+        Ok(build) => Build { given, ..build },
         Err(diagnostic) => return (failure(&without_our_frames(diagnostic), "compiling"), Vec::new()),
     };
-    let mut reply = object! { analysis: (request["analysis"] == true).then(|| build.analysis()) };
+    let mut reply = object! {
+        analysis: (request["analysis"] == true).then(|| build.analysis()),
+        has_no_twin_arrays: build.compiled.assumptions.has_no_twin_arrays,
+        warnings: build.compiled.warnings.iter().map(|warning| problem("Warning", warning)).collect::<Json>(),
+    };
     if let Some(name) = request["detail"].as_str() {
         match detail(&build, name, native) {
             Ok(detail) => reply["detail"] = detail,

@@ -17,7 +17,7 @@ from pathlib import Path
 
 sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
-from benchmarks import functions, libraries, overheads, sandbox  # noqa: E402
+from benchmarks import functions, in_pyodide, libraries, overheads, sandbox  # noqa: E402
 from benchmarks.comparison import cases, chart, measure, plain_numpy, scaling, tables  # noqa: E402
 from benchmarks.gradients import timing  # noqa: E402
 
@@ -48,6 +48,7 @@ SECTIONS = {
     "functions": lambda: on_cores(1, functions.section),
     "gradients": lambda: on_cores(1, timing.section),
     "sandbox": lambda: on_cores(1, sandbox.section),
+    "pyodide": lambda: on_cores(1, in_pyodide.section),
     "overheads": lambda: on_cores(2, overheads.section),
     "growth": lambda: on_cores(1, scaling.section),
     "libraries": lambda: on_cores(1, libraries.section),

@@ -148,6 +148,11 @@ def library_function(text, _):
     assert shown in [ast.dump(node) for module in library for node in module.body]
 
 
+def wheel_for_pyodide(text, _):
+    """tests/in_pyodide installs it in this way."""
+    assert f'/pyodide/kernbox-{kb.__version__}-py3-none-any.whl")' in text
+
+
 def diagram(text, _):
     folders = re.findall(r"[\w-]+/$", text, re.MULTILINE)
     assert folders and all((ROOT / folder).is_dir() for folder in folders)
@@ -171,6 +176,7 @@ CHECKS = {
     "version = 1": tenant_with_a_token,
     "%%kernbox": notebook_cell,
     "kernbox notebook": jupyter_kernel,
+    "import micropip": wheel_for_pyodide,
     "@ufunc": library_function,
     "function ─": diagram,
 }

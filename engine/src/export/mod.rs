@@ -152,6 +152,7 @@ impl Build {
         let (mut pieces, mut stored_bytes, mut described_inputs) = (Vec::new(), state.len() as u64, Vec::new());
         for (id, ty) in &compiled.inputs {
             described_inputs.push(match ty {
+                _ if self.given.contains(&id.0) => with(passed(ty), &mut [("given", (id.0 - self.given.start).into())]),
                 // The loader draws the state's own words anew for each call.
                 Type::Object(stream) if is_global_stream(ty) => object! {
                     type: describer.describe(&stream.fields[0].1),
@@ -238,5 +239,19 @@ fn of_error(site: &ErrorSite, describer: Describer) -> Json {
         template: site.template.as_deref(),
         details: site.details.iter().map(|ty| describer.describe(ty)).collect::<Json>(),
         line: line_of(&site.trace),
+        origin: describer.shows_ids.then(|| origin_of(site)),
     }
+}
+
+/// What Python needs for the exception's class and traceback. Only a caller that has the text is told it.
+fn origin_of(site: &ErrorSite) -> Json {
+    let ancestors = if let Constant::Class(class) = &site.class { &class.ancestors[..] } else { &[] };
+    let lineage = std::iter::once(&site.class).chain(ancestors).filter_map(|class| match class {
+        Constant::Library(name) => Some(&**name),
+        _ => None,
+    });
+    let frames = site.trace.iter().filter(|place| place.line < FORWARDER_LINE).map(|place| {
+        object! { function: &*place.function, line: place.line, column: place.column, width: place.width }
+    });
+    object! { lineage: lineage.collect::<Json>(), frames: frames.collect::<Json>() }
 }

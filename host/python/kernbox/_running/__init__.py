@@ -1,3 +1,3 @@
 """What a running kernel asks of Python: text, printing, random numbers, `yield` and tracebacks."""
 
-__all__ = ["float_errors", "generators", "output", "random", "tracebacks"]
+__all__ = ["float_errors", "generators", "output", "random", "tracebacks", "warning"]

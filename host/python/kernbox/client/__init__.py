@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import NamedTuple
 
 from kernbox.client.cells import RemoteRunner
@@ -11,6 +12,7 @@ from kernbox.client.jobs import RemoteJob
 from kernbox.client.kernels import RemoteKernel
 from kernbox.client.remote import Remote, RemoteModule
 from kernbox.client.transport import Transport
+from kernbox.errors import ServiceError
 
 __all__ = [
     "Remote",
@@ -37,6 +39,8 @@ def connect(url: str | None = None, token: str | None = None, *, wait: float = 6
     KERNBOX_HUB_SERVICE_URL with the Hub's token. `wait` is the seconds to wait for an answer. A request that meets an
     overloaded or unreachable service is tried `retries` more times.
     """
+    if sys.platform == "emscripten":
+        raise ServiceError("Pyodide has no sockets, so it cannot reach a service; use `Sandbox`")
     if url is None:
         if (setting := setting_of_environment()) is None:
             raise ValueError("no service is configured: pass its URL, or set KERNBOX_URL and KERNBOX_TOKEN")

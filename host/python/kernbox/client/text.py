@@ -6,9 +6,9 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
+from kernbox._function_text import FILENAME, FunctionText
 from kernbox._running.output import Listener
 from kernbox.cells import Context
-from kernbox.client.functions import FILENAME, FunctionText
 from kernbox.client.transport import Transport
 from kernbox.errors import CompileError, ServiceError
 from kernbox.protocol import values, wire

@@ -2,6 +2,8 @@
 
 import { KernelError } from "./values.mjs";
 
+/** Some bytes of the caller's, as a `Uint8Array` describes them. @typedef {{ buffer: any, byteOffset: number, length: number }} Span */
+
 const PAGE = 65536;
 const ALIGNMENT = 64;
 
@@ -50,19 +52,35 @@ export class Heap {
       Object.assign(this.get(reused), { length, references });
       return reused;
     }
-    const address = this.top;
-    if (address + capacity > this.limit) {
+    if (this.top + capacity > this.limit) {
       const message = `allocating ${length} more bytes would pass the memory limit of ${this.limit} bytes`;
       throw new KernelError(this.exports.line ? "MemoryLimitExceeded" : "MemoryError", message);
     }
-    const missing = address + capacity - this.memory.buffer.byteLength;
+    const address = this.claim(capacity);
+    if (address === null) throw new KernelError("MemoryError", `unable to allocate ${length} bytes`);
+    this.top += capacity;
+    return this.buffers.push({ address, length, capacity, references, children: null }) - 1;
+  }
+
+  /** The address of a new block, if there is room. @param {number} capacity @returns {number | null} */
+  claim(capacity) {
+    const missing = this.top + capacity - this.memory.buffer.byteLength;
     try {
       if (missing > 0) this.memory.grow(Math.ceil(missing / PAGE));
     } catch {
-      throw new KernelError("MemoryError", `unable to allocate ${length} bytes`);
+      return null;
     }
-    this.top += capacity;
-    return this.buffers.push({ address, length, capacity, references, children: null }) - 1;
+    return this.top;
+  }
+
+  /** A buffer for the caller's bytes. @param {Span} span */
+  borrow({ buffer, byteOffset, length }) {
+    return this.place(new Uint8Array(buffer, byteOffset, length));
+  }
+
+  /** Gives the caller what now lies from `start` in such a buffer. @param {Span} span @param {number} handle @param {number} start */
+  restore({ buffer, byteOffset, length }, handle, start) {
+    new Uint8Array(buffer, byteOffset, length).set(this.bytes(handle).subarray(start, start + length));
   }
 
   place(/** @type {Uint8Array} */ bytes) {

@@ -16,15 +16,17 @@ import { revive } from "./stored.mjs";
 import { counted, Instance, isSingle, KernelError, reader, Tagged } from "./values.mjs";
 
 /** @import { KernelWarning, Routine } from "./routines.mjs" */
-/** @import { ArrayResult, Type } from "./values.mjs" */
+/** @import { ArrayResult, ArrayType, Type } from "./values.mjs" */
 /**
  * A `layout` is the type as which the kernel takes a container, in which it may store more kinds of items.
- * @typedef {{ class: string, template: string | null, details: Type[], line: number | null }} ErrorSite
+ * @typedef {{ class: string, template: string | null, details: Type[], line: number | null, origin?: unknown }} ErrorSite
  * @typedef {{ format: number, name: string, parameters: { name: string, type: Type, layout?: Type }[], result: Type,
- *   inputs: { type: Type, layout?: Type, value: any, entropy?: number }[], slots: (number | "constants" | null)[],
+ *   inputs: { type: Type, layout?: Type, value: any, entropy?: number, given?: number }[],
+ *   slots: (number | "constants" | null)[],
  *   errors: ErrorSite[], fused: [number, number][], routines?: Record<number, Routine | string>, python?: number,
  *   timeout?: number | null, memory?: number | null, obstacles: { message: string, line: number | null }[] }} Manifest
- * @typedef {((...values: unknown[]) => unknown) & { manifest: Manifest, peakMemory: number }} Kernel
+ * @typedef {((...values: unknown[]) => unknown) & { manifest: Manifest, peakMemory: number,
+ *   changed: { value: unknown, type: Type }[] }} Kernel The last two tell of its latest call.
  *
  * @typedef {object} Options
  * @property {number} [memory] Limits the bytes of each call, arguments included.
@@ -35,6 +37,8 @@ import { counted, Instance, isSingle, KernelError, reader, Tagged } from "./valu
  * @property {boolean} [keepsOrder] An array whose first axis is its fastest comes in Fortran's order.
  * @property {string[]} [readOnly] The parameters whose containers and instances the kernel may not change.
  * @property {boolean} [writesOnError] A call that raises has still changed its arguments.
+ * @property {(type: ArrayType, words: bigint[]) => unknown} [array] Makes each array that comes out, in place of a copy.
+ * @property {(exports: WebAssembly.Exports, limit: number) => Heap} [newHeap] Makes the heap of each call.
  */
 
 /**
@@ -65,11 +69,14 @@ function detail(type, value) {
 }
 
 /** @param {ErrorSite} site @param {bigint[]} words @param {Heap} heap @param {number} python */
-function raised({ class: name, template, details, line }, words, heap, python) {
+function raised(site, words, heap, python) {
+  const { class: name, template, details, line } = site;
   const [next, decoder] = [reader(words), new Decoder(heap, { tagged: true })];
-  const shown = details.map((type) => detail(type, decoder.value(type, next)));
+  const values = details.map((type) => decoder.value(type, next));
+  const shown = details.map((type, at) => detail(type, values[at]));
   const message = template === null ? shown.map(strOf).join(", ") : formatTemplate(template, shown, python);
-  return new KernelError(name, message, line);
+  // For a caller that makes the exception again in Python. A console does not list these.
+  return Object.defineProperty(new KernelError(name, message, line), "raised", { value: { site, values } });
 }
 
 /** @param {WebAssembly.Module} module @returns {Manifest} */
@@ -156,17 +163,21 @@ export async function load(source, options = {}) {
   return kernelOf((await WebAssembly.instantiate(module, imports)).exports);
 }
 
-/** As `load`, without waiting. A page's main thread may refuse a large module. @param {BufferSource} source @param {Options} options */
-export function loadSync(source, options = {}) {
+/**
+ * As `load`, without waiting. A page's main thread may refuse a large module.
+ * @param {BufferSource} source @param {Options} options
+ * @param {{ edit(bytes: Uint8Array): Uint8Array<ArrayBuffer>, imports: WebAssembly.Imports }} [change] Of the module itself.
+ */
+export function loadSync(source, options = {}, change = undefined) {
   const bytes = copyOfBytes(source);
   const plain = new WebAssembly.Module(bytes);
-  const module = fuse(bytes, plain) ? new WebAssembly.Module(bytes) : plain;
+  const module = fuse(bytes, plain) || change ? new WebAssembly.Module(change?.edit(bytes) ?? bytes) : plain;
   const { imports, kernelOf } = linked(module, options);
-  return kernelOf(new WebAssembly.Instance(module, imports).exports);
+  return kernelOf(new WebAssembly.Instance(module, { ...imports, ...change?.imports }).exports);
 }
 
 /** @param {WebAssembly.Module} module @param {Options} options */
-function linked(module, { print, warn = warnOnConsole, readOnly = [], writesOnError, ...options }) {
+function linked(module, { print, warn = warnOnConsole, readOnly = [], writesOnError, newHeap, ...options }) {
   const manifest = manifestOf(module);
   const memory = Math.min(options.memory ?? 2 ** 32, manifest.memory ?? Infinity);
   const timeout = Math.min(options.timeout ?? Infinity, manifest.timeout ?? Infinity);
@@ -176,7 +187,10 @@ function linked(module, { print, warn = warnOnConsole, readOnly = [], writesOnEr
   const section = (/** @type {string} */ name) =>
     WebAssembly.Module.customSections(module, name)[0] ?? new ArrayBuffer(0);
   const [constants, stored] = [new Uint8Array(section("kernbox.constants")), section("kernbox.inputs")];
-  const inputs = manifest.inputs.map((input) => ({ ...input, revived: revive(input.type, input.value, stored) }));
+  const inputs = manifest.inputs.map((input) =>
+    "given" in input ? { ...input, revived: null } : { ...input, revived: revive(input.type, input.value, stored) },
+  );
+  const givenCount = inputs.filter((input) => "given" in input).length;
   let deadline = Infinity;
   function checkTime() {
     if (deadline < Infinity && performance.now() > deadline) {
@@ -249,6 +263,7 @@ function linked(module, { print, warn = warnOnConsole, readOnly = [], writesOnEr
 
   function encoded(/** @type {unknown[]} */ values) {
     const { name, parameters } = manifest;
+    const given = values.splice(values.length - givenCount);
     const omitted = parameters.slice(values.length);
     if (omitted.every(({ type }) => type.kind === "constant" && type.value === null)) {
       values.push(...omitted.map(() => null));
@@ -263,6 +278,10 @@ function linked(module, { print, warn = warnOnConsole, readOnly = [], writesOnEr
       encoder.add(parameter, values[at], parameter.name, !readOnly.includes(parameter.name));
     }
     for (const input of inputs) {
+      if ("given" in input) {
+        encoder.add(input, given.shift(), "a global", !readOnly.includes("a global"));
+        continue;
+      }
       // Each call has new global random streams.
       const state = input.entropy ? /** @type {ArrayResult} */ (revive(input.type, input.value, stored)) : null;
       if (state)
@@ -297,7 +316,7 @@ function linked(module, { print, warn = warnOnConsole, readOnly = [], writesOnEr
   /** @param {WebAssembly.Exports} exports @returns {Kernel} */
   function kernelOf(exports) {
     function call(/** @type {unknown[]} */ ...values) {
-      [heap, pushed] = [new Heap(exports, memory), []];
+      [heap, pushed, kernel.changed] = [newHeap?.(exports, memory) ?? new Heap(exports, memory), [], []];
       warned.clear();
       heap.place(new Uint8Array());
       heap.place(constants);
@@ -315,16 +334,17 @@ function linked(module, { print, warn = warnOnConsole, readOnly = [], writesOnEr
         // A limit may have been met in the middle of changing a container.
         if (writesOnError) encoder.copyArraysBack();
         if (writesOnError && error instanceof KernelError && !/Limit|Memory/.test(error.name))
-          encoder.copyBack(decoder);
+          kernel.changed = encoder.copyBack(decoder);
         throw error;
       } finally {
         kernel.peakMemory = heap.top;
       }
-      encoder.copyBack(decoder);
+      kernel.changed = encoder.copyBack(decoder);
       encoder.copyArraysBack();
       return decoder.value(manifest.result, reader(returned));
     }
-    const kernel = Object.assign(call, { manifest, peakMemory: 0 });
+    /** @type {Kernel} */
+    const kernel = Object.assign(call, { manifest, peakMemory: 0, changed: [] });
     return kernel;
   }
   return { imports: { kernbox: runtime }, kernelOf };

@@ -12,27 +12,33 @@ import {
   wordCount,
 } from "./values.mjs";
 
-/** @import { Heap } from "./heap.mjs" */
+/** @import { Heap, Span } from "./heap.mjs" */
 /** @import { Decoder } from "./results.mjs" */
 /** @import { ArrayType, Field, ListType, ObjectType, TableType, Type } from "./values.mjs" */
 /**
  * The first two words of a loan, from `at`, are filled in last.
- * @typedef {{ value: unknown, bytes: Uint8Array, offset: number, writable: boolean, words: bigint[], at: number, length: number }} Loan
+ * @typedef {{ value: unknown, bytes: Span, offset: number, writable: boolean, words: bigint[], at: number, length: number }} Loan
  * @typedef {{ type: Type, handle: number, words: bigint[], count: number, isWritable: boolean, before?: Uint8Array }} Copy
  */
 
 const zeros = (/** @type {number} */ count) => Array(count).fill(0n);
 
-/** The bytes of an array, the offset of its first element, and its shape and strides. @param {ArrayType} type @param {any} value @param {string} name */
-function geometryOf(type, value, name) {
+/** An array has its elements as `data`, or in a `span` that only its heap can reach. @param {ArrayType} type @param {any} value @param {string} name @returns {Span} */
+function spanOf(type, value, name) {
+  if (value?.span) return value.span;
   const data = value?.data ?? value;
   const elements = elementsOf(type.dtype);
   if (!(data instanceof elements || (elements === Uint8Array && data instanceof Uint8ClampedArray))) {
     throw new TypeError(`${name} must hold its ${type.dtype} elements in a ${elements.name}`);
   }
-  const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+}
+
+/** The bytes of an array, the offset of its first element, and its shape and strides. @param {ArrayType} type @param {any} value @param {string} name */
+function geometryOf(type, value, name) {
+  const bytes = spanOf(type, value, name);
   /** @type {number[]} */
-  const shape = value.shape ?? [data.byteLength / type.itemsize];
+  const shape = value.shape ?? [bytes.length / type.itemsize];
   if (shape.length !== type.rank)
     throw new TypeError(`${name} must be { data, shape } with ${counted(type.rank, "dimension")}`);
   const isShape = shape.every((size) => Number.isSafeInteger(size) && size >= 0);
@@ -47,9 +53,9 @@ function geometryOf(type, value, name) {
       throw new RangeError(`the strides of ${name} leave its data`);
     return { bytes, offset, axes: [...shape, ...strides] };
   }
-  if (!isShape || shape.reduce((a, b) => a * b, type.itemsize) !== data.byteLength) {
+  if (!isShape || shape.reduce((a, b) => a * b, type.itemsize) !== bytes.length) {
     throw new RangeError(
-      `${name} has ${counted(data.byteLength / type.itemsize, "element")}, but its shape is [${shape}]`,
+      `${name} has ${counted(bytes.length / type.itemsize, "element")}, but its shape is [${shape}]`,
     );
   }
   const order = value.order ?? "C";
@@ -235,7 +241,7 @@ export class Encoder {
     }
     for (const [source, groups] of bySource) {
       for (const { start, end, members } of groups) {
-        const handle = BigInt(this.heap.place(new Uint8Array(source, start, end - start)));
+        const handle = BigInt(this.heap.borrow({ buffer: source, byteOffset: start, length: end - start }));
         for (const { bytes, offset, words, at } of members) {
           [words[at], words[at + 1]] = [handle, BigInt(bytes.byteOffset - start + offset)];
         }
@@ -252,12 +258,11 @@ export class Encoder {
 
   copyArraysBack() {
     for (const { bytes, offset, words, at } of this.loans.filter((loan) => loan.writable)) {
-      const start = Number(words[at + 1]) - offset;
-      bytes.set(this.heap.bytes(Number(words[at])).subarray(start, start + bytes.length));
+      this.heap.restore(bytes, Number(words[at]), Number(words[at + 1]) - offset);
     }
   }
 
-  /** Changes the caller's containers and instances in place, and tells the decoder of them. */
+  /** Changes the caller's containers and instances in place, and tells the decoder of them. Lists those, with their types. */
   copyBack(/** @type {Decoder} */ decoder) {
     const changed = [...this.copies].filter(([, { handle, before = [] }]) => {
       const now = this.heap.bytes(handle);
@@ -287,5 +292,6 @@ export class Encoder {
       }
     }
     decoder.arrays.clear();
+    return changed.map(([value, { type }]) => ({ value, type }));
   }
 }

@@ -14,7 +14,7 @@ export class Decoder {
   /** The caller's own arrays, by their words. @type {Map<string, unknown>} */
   arrays = new Map();
 
-  /** @param {Heap} heap @param {{ tagged?: boolean, keepsOrder?: boolean }} options */
+  /** @param {Heap} heap @param {{ tagged?: boolean, keepsOrder?: boolean, array?: (type: ArrayType, words: bigint[]) => unknown }} options */
   constructor(heap, options = {}) {
     this.heap = heap;
     this.options = options;
@@ -26,7 +26,9 @@ export class Decoder {
       case "scalar":
         return decodeScalar(type, next);
       case "array": {
-        const words = Array.from({ length: wordCount(type) }, next).slice(0, -1);
+        const whole = Array.from({ length: wordCount(type) }, next);
+        if (this.options.array) return this.options.array(type, whole);
+        const words = whole.slice(0, -1);
         return this.arrays.get(words.join()) ?? this.array(type, words.map(Number));
       }
       case "tuple":

@@ -105,6 +105,8 @@ class Sandbox:
             keep_stages: Keep the intermediate representation after each pass.
             portable: Compile as for export, with the module's own code in place of most host routines.
         """
+        if sys.platform == "emscripten":
+            return _native.compile_in_sandbox(self, source, settings)
         if isinstance(source, str | bytes):
             return self._compile_text(source, **settings)
         if not callable(source) or isinstance(source, SandboxKernel):

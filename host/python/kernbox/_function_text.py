@@ -9,6 +9,7 @@ import itertools
 import linecache
 import math
 import re
+from collections.abc import Sequence
 from types import FunctionType, ModuleType
 from typing import Any, NoReturn
 
@@ -24,27 +25,27 @@ from kernbox.errors import CompileError
 from kernbox.source import Source, SourceError
 
 FILENAME = "<function>"
-_MAX_ELEMENTS = 4096
+MAX_ELEMENTS = 4096
 _ITEMS_PER_LINE = 64
 _DECORATORS: dict[type, str] = {GufuncKernel: "guvectorize", StencilKernel: "stencil", UfuncKernel: "vectorize"}
-_DISPLAYS: dict[type, str] = {tuple: "({})", list: "[{}]", set: "{{{}}}", frozenset: "{{{}}}"}
+_DISPLAYS: dict[type, str] = {tuple: "({})", list: "[{}]", set: "{{{}}}", frozenset: "frozenset([{}])"}
 
 
 class FunctionText:
-    """`text` defines the function as `name`. Errors in it can be moved back to the lines of the original."""
+    """`text` defines the function as `name`, and any others. Its errors can be moved to the original's lines."""
 
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: Any, others: Sequence[Any] = ()) -> None:
         self._lines = ["import kernbox as _kernbox", "import numpy as _numpy"]
-        self._origins: dict[int, tuple[str, int]] = {}
+        self.origins: dict[int, tuple[str, int]] = {}
         # The values are kept so that no address is used twice.
         self._bound: dict[str, object] = {}
-        self.name = self._bind(getattr(function, "__name__", ""), function)
+        self.name, *self.other_names = (self._bind(getattr(one, "__name__", ""), one) for one in (function, *others))
         self.text = "\n".join(self._lines) + "\n"
 
     def relocate(self, error: dict[str, Any]) -> None:
         """Changes what `describe_error` gave."""
         for place in (error, *error["frames"]):
-            if origin := self._origins.get(place.get("line", 0)):
+            if origin := self.origins.get(place.get("line", 0)):
                 text = linecache.getline(*origin).rstrip()
                 column = len(text) - len(text.lstrip()) + 1
                 place.update(filename=origin[0], line=origin[1], column=column)
@@ -54,20 +55,27 @@ class FunctionText:
 
     def relocated(self, message: str) -> str:
         def moved(match: re.Match[str]) -> str:
-            origin = self._origins.get(int(match[1]))
+            origin = self.origins.get(int(match[1]))
             return f'"{origin[0]}", line {origin[1]}' if origin else match[0]
 
         return re.sub(rf'"{FILENAME}", line (\d{{1,9}})', moved, message)
 
-    def _bind(self, wanted: str, value: Any) -> str:
-        """Defines the value, under another name if another function could mean something else by this one."""
-        value = getattr(value, "_remote_function", None) or value
+    def _name_for(self, wanted: str, value: Any) -> str:
+        """Another name, if another function could mean something else by this one."""
         stem = wanted if wanted.isidentifier() else "function"
-        name = next(
+        return next(
             name
             for name in itertools.chain([stem], (f"{stem}__{number}" for number in itertools.count(2)))
             if name not in vars(builtins) and self._bound.get(name, value) is value
         )
+
+    def _capture(self, wanted: str, value: Any) -> str:
+        """Binds a global, or a variable of a closure."""
+        return self._bind(wanted, value)
+
+    def _bind(self, wanted: str, value: Any) -> str:
+        value = getattr(value, "_remote_function", None) or value
+        name = self._name_for(wanted, value)
         if name not in self._bound:
             self._bound[name] = value
             self._define(name, value)
@@ -88,22 +96,21 @@ class FunctionText:
     def _define_function(self, name: str, value: Any) -> None:
         function = functions.undecorated(value)
         if id(value) in _overloads.FUNCTIONS:
-            message = f"`{name}` has an `overload`, which runs Python while compiling, so a service refuses it"
-            raise CompileError(message, "write an ordinary function, and branch on `isinstance` or `.ndim` in it")
+            self._refuse_overload(name)
         try:
             source = functions.source_of(function)
         except SourceError as error:
             raise CompileError(error.message, error.hint) from None
         defaults = [self._bind(f"{name}__default", one) for one in function.__defaults__ or ()]
         keywords = {key: self._bind(f"{name}__{key}", one) for key, one in (function.__kwdefaults__ or {}).items()}
-        names = {key: self._bind(key, captured) for key, captured in functions.captured_values(function).items()}
+        names = {key: self._capture(key, captured) for key, captured in functions.captured_values(function).items()}
         if isinstance(value, Kernel):
             self._lines += self._decorator(name, value).split("\n")
         elif function in functions.OPTIONS:
             options = ", ".join(self._keywords(name, functions.OPTIONS[function].given))
             self._lines += f"@_kernbox.jit({options})".split("\n")
         text, origins = _rewritten(source, name, tuple(names.items()), tuple(defaults), tuple(keywords.items()))
-        self._origins |= {len(self._lines) + line: (source.filename, origin) for line, origin in origins.items()}
+        self.origins |= {len(self._lines) + line: (source.filename, origin) for line, origin in origins.items()}
         self._lines += text.split("\n")
 
     def _decorator(self, name: str, kernel: Kernel) -> str:
@@ -138,21 +145,22 @@ class FunctionText:
             return f"_numpy.dtype(_numpy.{value.name})"
         if isinstance(value, np.number | np.bool) and value.dtype.kind != "m":
             return f"_numpy.{value.dtype.name}({self._spell(name, value.item())})"
-        if kind is np.ndarray and value.dtype.kind in "biufc" and 0 < value.size <= _MAX_ELEMENTS:
+        if kind is np.ndarray and value.dtype.kind in "biufc" and 0 < value.size <= MAX_ELEMENTS:
             if value.flags.f_contiguous and not value.flags.c_contiguous:
                 return f"{self._spell(name, value.T)}.T"
             return f"_numpy.array([{listed(value.ravel().tolist())}], _numpy.{value.dtype.name}).reshape({value.shape})"
         if objects.library_name(value) or isinstance(functions.undecorated(value), FunctionType):
             return self._bind(f"{name}__item", value)
-        _refuse(name, value)
+        what = "a class" if isinstance(value, type) else f"a {type(functions.undecorated(value)).__name__}"
+        self._refuse(name, f"an array of {value.size} {value.dtype}" if isinstance(value, np.ndarray) else what)
 
+    def _refuse_overload(self, name: str) -> NoReturn:
+        message = f"`{name}` has an `overload`, which runs Python while compiling, so a service refuses it"
+        raise CompileError(message, "write an ordinary function, and branch on `isinstance` or `.ndim` in it")
 
-def _refuse(name: str, value: object) -> NoReturn:
-    what = "a class" if isinstance(value, type) else f"a {type(value).__name__}"
-    if isinstance(value, np.ndarray):
-        what = f"an array of {value.size} {value.dtype}"
-    hint = f"pass it as an argument; a function can take along functions, numbers, text and {_MAX_ELEMENTS} elements"
-    raise CompileError(f"`{name}` is {what}, which cannot be sent to the service as part of a function", hint)
+    def _refuse(self, name: str, what: str) -> NoReturn:
+        hint = f"pass it as an argument; a function can take along functions, numbers, text and {MAX_ELEMENTS} elements"
+        raise CompileError(f"`{name}` is {what}, which cannot be sent to the service as part of a function", hint)
 
 
 Pairs = tuple[tuple[str, str], ...]

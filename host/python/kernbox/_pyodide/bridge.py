@@ -1,0 +1,36 @@
+"""Starts the engine in JavaScript. `bridge.mjs` is the other side."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from kernbox.errors import CompileError
+
+_FOLDER = Path(__file__).parent
+
+# For each call that is running, what prints and warns for it, and says whether that failed.
+LISTENERS: list[Callable[..., bool]] = []
+
+
+@functools.cache
+def foreign_interface() -> Any:
+    return importlib.import_module("pyodide.ffi")
+
+
+@functools.cache
+def bridge() -> Any:
+    ffi, code, pyodide = foreign_interface(), *map(importlib.import_module, ("pyodide.code", "pyodide_js"))
+    try:
+        connect = code.run_js((_FOLDER / "joined.js").read_text("utf-8"))
+        return connect(pyodide, str(_FOLDER.parent), ffi.create_proxy(lambda *parts: LISTENERS[-1](*parts)))
+    except ffi.JsException as error:
+        hint = "run Pyodide in a worker of a current browser, on a page whose policy allows 'unsafe-eval'"
+        raise CompileError(f"the compiler cannot start here: {error}", hint) from None
+
+
+def lacking(what: str, hint: str) -> CompileError:
+    return CompileError(f"in Pyodide, kernbox lacks {what}", hint)
