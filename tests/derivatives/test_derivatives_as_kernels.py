@@ -132,3 +132,12 @@ def test_a_long_simulation_keeps_checkpoints(statements):
     plain, slope = kb.jvp(lambda a: kernel(a, 1000), (expected,), (along,))
     assert (value, gradient @ along) == pytest.approx((plain, slope), rel=1e-9)
     assert state.tolist() == expected.tolist()
+
+
+def test_a_function_that_is_too_large_to_copy_again_is_still_followed():
+    special = pytest.importorskip("scipy.special")
+    names = ["log_ndtr", "erfcx", "erfi", "dawsn", "rgamma", "cosm1"] * 2
+    function, ones = doing("return " + ", ".join(f"s.{name}(a)" for name in names), "a", s=special), (1.0,) * len(names)
+    _, second = kb.jvp(lambda x: kb.vjp(function, (x,), ones)[1], (0.5,), (1.0,))
+    below, at, above = (sum(function(0.5 + step)) for step in (-1e-4, 0, 1e-4))
+    assert np.sum(second) == pytest.approx((below - 2 * at + above) / 1e-8, rel=1e-5)

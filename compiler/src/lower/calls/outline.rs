@@ -100,8 +100,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn is_large(&self, callee: &Callee) -> bool {
-        callee.has_decorator("outlined")
-            || self.calls.inlined_steps.get(&callee.identity).is_some_and(|&steps| steps > INLINING_BUDGET)
+        let is_spent = self.calls.inlined_steps.get(&callee.identity).is_some_and(|&steps| steps > INLINING_BUDGET);
+        // A derivative cannot follow a call.
+        callee.has_decorator("outlined") || (is_spent && self.derivative_level() == 0)
     }
 
     pub(super) fn call_outlined(&mut self, callee: Callee, arguments: Vec<Value>) -> Flow<Value> {
