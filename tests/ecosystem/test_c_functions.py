@@ -67,6 +67,15 @@ def test_every_kind_of_number_and_more_than_registers_hold():
         assert kb.cfunc(f"{result}(int64)")(lambda n: n).ctypes(-2) == value
 
 
+@pytest.mark.parametrize("result", ["float64", "float32", "int64", "intc", "boolean"])
+@pytest.mark.parametrize(("plain", "computed"), [("0.0", "np.sqrt(x)"), ("3", "np.int64(x)"), ("True", "np.isnan(x)")])
+def test_a_result_that_is_pythons_number_or_numpys(result, plain, computed):
+    function = define(f"def kernel(x): return {plain} if x < 0 else {computed}", np=np)
+    pointer = kb.cfunc(f"{result}(float64)")(function).ctypes
+    expected = [getattr(kb.types, result).dtype.type(function(x)) for x in (-1.0, 49.0)]
+    assert [pointer(-1.0), pointer(49.0)] == expected
+
+
 def test_arrays_at_pointers():
     @kb.cfunc("void(CPointer(int32), CPointer(int32), intp, intp)")
     def transpose(source, target, rows, columns):

@@ -76,10 +76,16 @@ class CFunc(FunctionKernel[Parameters, Result]):
             f"pointer(x{place}, {place}, {ty.is_void})" if isinstance(ty, CPointer) else f"x{place}"
             for place, ty in enumerate(signature.args)
         ]
-        text = f"lambda {', '.join(f'x{place}' for place in range(len(passed)))}: target({', '.join(passed)})"
+        names = ", ".join(f"x{place}" for place in range(len(passed)))
+        text = f"lambda {names}: target({', '.join(passed)})"
         target = FunctionKernel(self._function, (), self._options)
         options = Options("cfunc", {name: value for name, value in self._options.given.items() if name != "locals"})
-        return FunctionKernel(functions.stand_in(self, text, target=target, pointer=_pointer), self._declared, options)
+        entry = FunctionKernel(functions.stand_in(self, text, target=target, pointer=_pointer), self._declared, options)
+        if not isinstance(signature.return_type, Scalar):
+            return entry
+        # A declared result may still be Python's number on one path and NumPy's on another, and C takes no union.
+        text, number = f"lambda {names}: number(entry({names}))", signature.return_type.dtype.type
+        return FunctionKernel(functions.stand_in(self, text, entry=entry, number=number), self._declared, options)
 
     def _c_function(self) -> _native.CFunction:
         # C's callers have no say in NumPy's modes, and may be on any thread.
