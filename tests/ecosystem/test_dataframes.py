@@ -175,6 +175,13 @@ def test_tables_wherever_they_are_kept():
     assert "literally" in refused("s[t]", left, "a")
 
 
+@pytest.mark.parametrize("number", [3, -3, 3.0, np.int8(7), np.float32(-3), 2.5, 0])
+def test_a_long_timedelta_is_scaled_to_the_nanosecond(number):
+    for count in (2**60 + 7, -(2**60) - 7, -7):
+        check("s * t", pd.Timedelta(count), number)
+        check("s / t", pd.Timedelta(count), number)
+
+
 def test_timestamps_and_timedeltas():
     moment, span = pd.Timestamp("2024-03-03 10:00"), pd.Timedelta("90min")
     check(

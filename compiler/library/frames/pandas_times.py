@@ -40,6 +40,11 @@ def require_countable(estimate: float) -> None:
         give_up(OverflowError("this time is beyond the range of its unit"))
 
 
+def is_whole(number: Value) -> bool:
+    """pandas scales a span exactly by such a number. In floats, one of over 104 days would lose nanoseconds."""
+    return abs(float(number)) < GREATEST and float(number).is_integer()
+
+
 def in_unit_of(time: Value, dtype: Value) -> Value:
     (base, multiple), finer = unit_of(time.dtype), unit_of(dtype)[0]
     if base not in ("Y", "M"):
@@ -165,8 +170,9 @@ class Timedelta(PandasTime):
         if not is_number(other) or kind(other) not in "iuf":
             return NotImplemented
         require_countable(float(self._time._count) * float(other))
-        factor = np.float64(other) if kind(other) == "f" else np.int64(other)
-        return boxed(make_time(np.int64(self._time._count * factor), self._time.dtype))
+        count = self._time._count
+        product = count * np.int64(other) if is_whole(other) else np.int64(count * np.float64(other))
+        return boxed(make_time(product, self._time.dtype))
 
     def __rmul__(self, other: Value) -> Value:
         return self.__mul__(other)
@@ -174,9 +180,13 @@ class Timedelta(PandasTime):
     def __truediv__(self, other: Value) -> Value:
         if not is_number(other) or kind(other) not in "iuf":
             return self._counts(other, operator.truediv, False)
-        count = int(self._time._count) / float(other)
-        require_countable(count)
-        return boxed(make_time(np.int64(count), self._time.dtype))
+        count = self._time._count
+        estimate = int(count) / float(other)
+        require_countable(estimate)
+        quotient = (
+            (count - np.fmod(count, np.int64(other))) // np.int64(other) if is_whole(other) else np.int64(estimate)
+        )
+        return boxed(make_time(quotient, self._time.dtype))
 
     def __rtruediv__(self, other: Value) -> Value:
         return self._counts(other, operator.truediv, True)
