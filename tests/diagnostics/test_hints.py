@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import kernbox as kb
@@ -32,6 +33,13 @@ class Point:
     x: float
 
 
+class PlainColumn(collections.UserList):
+    """Of a library that publishes Arrow's interface, and whose items are plain numbers."""
+
+    def __arrow_c_array__(self, requested_schema=None):
+        return pa.array(self.data).__arrow_c_array__(requested_schema)
+
+
 @kb.guvectorize("(n)->()")
 def first(row, out):
     out[0] = row[0]
@@ -39,7 +47,13 @@ def first(row, out):
 
 MODULES = (array, collections, copy, datetime, fractions, heapq, itertools, math, pickle, random, time, types, warnings)
 NAMES = {module.__name__: module for module in MODULES} | {"kb": kb, "np": np, "pd": pd, "Point": Point}
-NAMES |= {"TOTAL": 0, "factorial": kb.callback(math.factorial, int), "first": first}
+NAMES |= {
+    "TOTAL": 0,
+    "factorial": kb.callback(math.factorial, int),
+    "first": first,
+    "pa": pa,
+    "PlainColumn": PlainColumn,
+}
 # A kernel has a parameter for each of these that it names.
 SAMPLES = {
     "a": np.array([3.0, 1.0, 4.0, 1.5]),
