@@ -11,7 +11,22 @@ fn is_pole_of_gamma(x: f64) -> bool {
 }
 
 pub fn hyp1f1(a: f64, b: f64, x: f64) -> f64 {
-    infinite_if(is_pole_of_gamma(b), xsf::hyp1f1(a, b, x), &[a, b, x])
+    // The real loop mistakes a series that ends before its pole, and a zero of one. The complex loop sums it.
+    let series = || (is_pole_of_gamma(a) && a < 0.0 && x.is_finite()).then(|| xsf::hyp1f1(a, b, Complex64::from(x)).re);
+    if is_pole_of_gamma(b) {
+        return (b <= a).then(series).flatten().unwrap_or_else(|| infinite_if(true, f64::NAN, &[a, b, x]));
+    }
+    let value = xsf::hyp1f1(a, b, x);
+    value.is_nan().then(series).flatten().unwrap_or(value)
+}
+
+/// For the inverse of a distribution with this shape parameter.
+pub fn unless_negative(shape: f64, value: f64) -> f64 {
+    if shape < 0.0 { f64::NAN } else { value }
+}
+
+pub fn betaincinv(a: f64, b: f64, y: f64) -> f64 {
+    if a > 0.0 && b > 0.0 { xsf::betaincinv(a, b, y) } else { f64::NAN }
 }
 
 pub fn hyp2f1(a: f64, b: f64, c: f64, x: f64) -> f64 {

@@ -36,7 +36,7 @@ functions! {
     "betainc" => betainc;
     "betaincc" => betaincc;
     "betainccinv" => betainccinv;
-    "betaincinv" => betaincinv;
+    "betaincinv" => conventions::betaincinv;
     "betaln" => betaln;
     "binom" => binom;
     "boxcox" => boxcox;
@@ -125,14 +125,14 @@ functions! {
     "gamma" => gamma::<C>;
     "gammainc" => gammainc;
     "gammaincc" => gammaincc;
-    "gammainccinv" => gammainccinv;
-    "gammaincinv" => gammaincinv;
+    "gammainccinv" => |a, y| conventions::unless_negative(a, gammainccinv(a, y));
+    "gammaincinv" => |a, y| conventions::unless_negative(a, gammaincinv(a, y));
     "gammasgn" => gammasgn;
     "gdtr" => gdtr;
     "gdtrc" => gdtrc;
-    "gdtria" => gdtria;
+    "gdtria" => |first, b, last| conventions::unless_negative(b, gdtria(first, b, last));
     "gdtrib" => gdtrib;
-    "gdtrix" => gdtrix;
+    "gdtrix" => |first, b, last| conventions::unless_negative(b, gdtrix(first, b, last));
     "hankel1" => hankel_1::<C>;
     "hankel1e" => hankel_1e::<C>;
     "hankel2" => hankel_2::<C>;

@@ -199,3 +199,19 @@ def test_functions_that_are_fetched_by_address():
     assert_same(kernel(np.float32(0.25)), (special.gammainc(2, 0.25), special.ndtri(0.25)), rtol=1e-13)
     with pytest.raises(kb.CompileError, match="raw pointers"):
         kb.njit(define("def kernel(x): return other(x)", other=ctypes.CFUNCTYPE(double, double)(abs)))(1.0)
+
+
+def test_a_confluent_series_that_ends():
+    grid = np.array(
+        list(itertools.product([-4.0, -2.0, -1.0], [-7.0, -4.0, -2.0, -1.0, -0.5], [-2.0, -0.5, 0.0, 4.0]))
+    ).T
+    check_kernel(lambda a, b, x: special.hyp1f1(a, b, x), *grid, rtol=1e-12, atol=1e-14)
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["gammaincinv(a, b)", "gammainccinv(a, b)", "gdtria(b, a, 0.3)", "gdtrix(0.3, a, b)", "betaincinv(0 * a, 2, b)"],
+)
+def test_an_inverse_is_nan_for_a_shape_outside_its_domain(call):
+    shapes, levels = np.meshgrid([-170.5, -1.5], [-2.0, 0.0, 0.5, 1.0, 2.0])
+    assert np.isnan(kb.njit(doing(f"return special.{call}", special=special))(shapes, levels)).all()

@@ -25,6 +25,10 @@ struct Kernel {
 }
 
 fn require_callable_from_c(py: Python, code: &Specialization) -> PyResult<()> {
+    // C gets the first word.
+    if code.compiled().result.word_count() > 1 {
+        return Err(runtime_fault(py, format_args!("C cannot take a result of type {}", code.compiled().result)));
+    }
     if code.compiled().objects.is_empty() && code.callbacks_in(&mut Interpreter::default()).is_none() {
         return Ok(());
     }
