@@ -86,6 +86,8 @@ impl Lowering<'_> {
             }
             let words = match request.settings.memory_model {
                 MemoryModel::Borrowed => this.encode_result(&result),
+                // In Pyodide a result may share the memory of an argument.
+                MemoryModel::Resident if request.settings.portable => this.encode_with_badges(&result),
                 MemoryModel::Resident => this.encode(&result.words),
             };
             this.require_few_words(words.len().max(this.functions[0].parameters.len() + this.object_words().len()))?;

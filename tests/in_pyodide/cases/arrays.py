@@ -71,6 +71,8 @@ def check_results_share_memory_as_in_python():
     assert same is x and new.flags.f_contiguous and not stretched.flags.writeable
     first, again = kb.njit(lambda a: ((made := a + 1), made))(x)
     assert first is again and kb.njit(lambda a, b: a is b)(x, x)
+    one, other = kb.njit(lambda a: (a[:], a[:]))(x)
+    assert one is not x and other is not one and np.shares_memory(one, x)
     with raises(kb.CompileError, "two views of the same elements"):
         kb.njit(lambda a, b: a is b)(x, x[:])
     view[0], row[2] = 7, 8

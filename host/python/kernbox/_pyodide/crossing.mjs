@@ -113,8 +113,11 @@ export class Crossing {
     if (typeof address !== "number") throw new KernelError("MemoryError", "unable to allocate the result");
     const block = heap.blocks.get(address);
     if (block) this.kept.add(block);
-    const isWritable = writable && (words[words.length - 1] & 1n) === 1n;
+    // `abi.rs` has the bits of the last word. A view's badge tells it from other objects with the same elements.
+    const last = words[words.length - 1];
+    const isWritable = writable && (last & 1n) === 1n;
+    const badge = last & 2n ? Number(BigInt.asUintN(48, last) >> 1n) : 0;
     const elements = JSON.stringify({ dtype, itemsize, record });
-    return ["array", elements, block, address + offset, axes.slice(0, rank), axes.slice(rank), isWritable];
+    return ["array", elements, block, address + offset, axes.slice(0, rank), axes.slice(rank), isWritable, badge];
   }
 }

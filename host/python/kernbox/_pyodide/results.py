@@ -44,6 +44,8 @@ class _Place(NamedTuple):
     strides: tuple[int, ...]
     dtype: np.dtype[Any]
     is_writable: bool
+    # Not 0 for a view, which is an object of its own.
+    badge: int
 
 
 class _Elements:
@@ -120,13 +122,20 @@ class Results:
         raise lacking(f"results such as {described['name']}", _HINT)
 
     def _array(
-        self, elements: str, block: int | None, address: int, shape: list[int], strides: list[int], is_writable: bool
+        self,
+        elements: str,
+        block: int | None,
+        address: int,
+        shape: list[int],
+        strides: list[int],
+        is_writable: bool,
+        badge: int,
     ) -> Array:
         # An axis of one element may have any stride, and NumPy's have 32 bits.
         steps = tuple(stride if abs(stride) < 2**31 else 0 for stride in strides)
-        place = _Place(address, tuple(shape), steps, dtype_in(elements), is_writable)
+        place = _Place(address, tuple(shape), steps, dtype_in(elements), is_writable, badge)
         if place not in self._arrays:
-            lent = self._lent(place) if block is None else None
+            lent = self._lent(place) if block is None and not place.badge else None
             self._arrays[place] = self._view(place, block) if lent is None else lent
         return self._arrays[place]
 
