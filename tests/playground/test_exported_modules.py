@@ -243,6 +243,13 @@ def test_a_dict_is_a_map_and_the_kernel_keeps_its_options(in_node):
     assert found == [[["0n", [[97], None]]], True, None, [7]]
 
 
+def test_no_entry_is_lost_to_a_nan(in_node):
+    source = "def f(x):\n    return {v: i for i, v in enumerate(x)}, {v for v in x}\n"
+    setup = "const [map, items] = (await load(bytes))(floats(NaN, 1, NaN));"
+    found = in_node(source, "float64[::1]", "[[...map.values()], map.get(NaN), items.size]", setup)
+    assert found == [["0n", "1n", "2n"], "0n", 3]
+
+
 def test_containers_are_arguments(in_node):
     source = (
         "def f(items, table, members):\n    items.append(table['b'])\n    members.discard(2)\n    return 3 in members\n"

@@ -85,6 +85,12 @@ def test_values_of_every_kind_are_shown_alike_from_both_places(visitor):
         expect(visitor.view.locator(".figures")).not_to_contain_text(re.compile(r"\b0 µs"))
 
 
+def test_a_table_puts_no_zeros_in_the_place_of_digits(visitor):
+    visitor.write(IDENTITY, x="np.array([123456789.125, 2e7, 1234.5])")
+    visitor.run()
+    expect(visitor.card("result").locator("tbody td")).to_have_text(["1.23457e+8", "20000000.0", "1234.5"])
+
+
 def test_plots_have_true_ranges_and_labels_that_differ_and_fit(visitor):
     visitor.write(IDENTITY)
     for expression, summary in {

@@ -57,7 +57,9 @@ function formatFloat(value: number, dtype: string, digits: number): string {
   let needed = 1;
   while (needed < digits && round(value.toPrecision(needed)) !== value) needed++;
   const rounded = Number(value.toPrecision(needed));
-  const isExtreme = rounded !== 0 && (Math.abs(rounded) < 1e-4 || Math.abs(rounded) >= 1e16);
+  // Zeros in the place of digits that were cut would look exact.
+  const largest = round(`${rounded}`) === value ? 1e16 : 10 ** Math.min(digits, 16);
+  const isExtreme = rounded !== 0 && (Math.abs(rounded) < 1e-4 || Math.abs(rounded) >= largest);
   return isExtreme ? rounded.toExponential() : Number.isInteger(rounded) ? `${rounded}.0` : `${rounded}`;
 }
 

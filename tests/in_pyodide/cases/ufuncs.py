@@ -41,6 +41,8 @@ def check_methods():
         lambda f: f.reduceat(a[0], [0, 2]),
         lambda f: f.outer(a[0], [1.0, 2.0]),
         lambda f: (b := a.copy(), f.at(b, ([0, 0], [1, 1]), 2.0)),
+        lambda f: (b := a.copy(), f.at(b, (slice(None), [1, 1]), [[2.0], [3.0]])),
+        lambda f: (b := a.copy(), f.at(b, (..., 0), 2.0), f.at(b[0], slice(1, None), 1.0)),
     ):
         assert_same(call(add), call(np.add))
 

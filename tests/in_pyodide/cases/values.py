@@ -81,3 +81,47 @@ def check_default_integers_have_64_bits():
     for ours, theirs in zip(kb.njit(made)(small), made(small), strict=True):
         assert (ours.dtype, theirs.dtype) == (np.int64, np.int32) and np.array_equal(ours, theirs)
     agree(lambda x: (x + 1, x * x, x[x - 1], x.astype(np.int32)), np.arange(3))
+
+
+def check_keys_that_javascript_would_merge():
+    agree(lambda x: {v: i for i, v in enumerate(x)}, np.array([np.nan, -0.0, np.nan]))
+    agree(lambda x: ({x: 1}, {x}), -0.0)
+    agree(lambda table: table.update({1.5: 0}), {float("nan"): 1, -0.0: 2, float("nan"): 3})
+    agree(lambda n: {chr(n) + chr(0xDE00): 1, chr(0x1F600): 2}, 0xD83D)
+
+
+def check_text_keeps_its_class_and_characters():
+    for text in (np.str_("é"), np.bytes_(b"a\xff"), "\ud800"):
+        agree(lambda one, table: (one, len(one), repr(one), table[one], one + one), text, {text: 1})
+        agree(lambda items: items.append(items[0]), [text])
+    for names in (["ab", "c"], [b"ab", b"c"]):
+        agree(lambda x: (x[0], {x[1]: 1}), np.array(names))
+
+
+def check_changes_before_a_memory_error_of_the_kernels_own():
+    @kb.njit
+    def give_up(items):
+        items.append(2)
+        raise MemoryError("too many")
+
+    with raises(MemoryError, "too many"):
+        give_up(items := [1])
+    assert items == [1, 2]
+
+
+def check_print_options():
+    def write(x):
+        return str(x), repr(x), f"{x}", str([x]), repr(x.sum()), f"{x.sum():.1f}"
+
+    numbers = np.array([1.23456, -0.0, 1e-9, 7])
+    long = np.arange(2400.0).reshape(2, 1200) / 8
+    for options in ({"precision": 2, "suppress": True}, {"legacy": "1.25", "linewidth": 20, "edgeitems": 2}, {}):
+        with np.printoptions(**options):
+            for x in (numbers, numbers.astype(np.float32), numbers * 1j, long, np.array(1.23456), np.zeros((0, 2))):
+                agree(write, x)
+    with np.printoptions(precision=2, nanstr="?"):
+        agree(lambda *x: str(x), np.array([np.nan, -np.inf]), numbers > 1, np.array(["a"]), np.uint64(2**64 - 1))
+        with raises(kb.CompileError, "in Pyodide.*print option"):
+            kb.njit(lambda x: str(x))(numbers.astype(">f8"))
+    with np.printoptions(threshold=5000), raises(kb.CompileError, "in Pyodide.*edges"):
+        kb.njit(write)(long)

@@ -19,11 +19,18 @@ function describedError(error, crossing) {
   return [JSON.stringify(facts), hasArguments ? site.details.map(argument) : undefined];
 }
 
+/** JSON has no form for a bigint, a NaN or -0. @param {string} _ @param {any} value */
+function numbersAsText(_, value) {
+  if (value?.im !== undefined) return [value.re, value.im];
+  return Object.is(value, -0) ? "-0" : typeof value === "number" || typeof value === "bigint" ? `${value}` : value;
+}
+
 /**
  * @param {any} pyodide @param {string} folder The package's, in Pyodide's file system.
  * @param {(text: string, category?: string, line?: number) => boolean} tell Prints or warns, and says whether that failed.
+ * @param {(described: string) => string | false | undefined} write Has NumPy write a value, and gives false if that failed.
  */
-export function connectPython(pyodide, folder, tell) {
+export function connectPython(pyodide, folder, tell, write) {
   const host = pyodide._module;
   const engine = new Engine(new WebAssembly.Module(pyodide.FS.readFile(`${folder}/_pyodide/engine.wasm`)));
   const special = () => pyodide.FS.readFile(`${folder}/export/special.wasm`);
@@ -37,6 +44,16 @@ export function connectPython(pyodide, folder, tell) {
     let current;
     /** @type {string[]} */
     const readOnly = [];
+    let hasDefaultOptions = false;
+    /** @type {import("../export/routines.mjs").NumpyTexts} */
+    function numpyTexts({ name, dtype, shape, items, value, columns }) {
+      if (hasDefaultOptions) return undefined;
+      const numbers = !dtype || columns ? null : value === undefined ? items : [value];
+      const texts = write(JSON.stringify({ name, dtype, shape, numbers }, numbersAsText));
+      if (texts === false) throw new Stopped("Stopped", "");
+      hasDefaultOptions = texts === undefined;
+      return (texts && JSON.parse(texts)) ?? undefined;
+    }
     const kernel = loadSync(
       module,
       {
@@ -44,6 +61,8 @@ export function connectPython(pyodide, folder, tell) {
         memory,
         readOnly,
         tagged: true,
+        exactText: true,
+        numpyTexts,
         writesOnError: !is_sandboxed,
         print: (text) => told(text),
         warn: ({ message, category, line }) => told(message, category, line ?? 0),
@@ -66,7 +85,7 @@ export function connectPython(pyodide, folder, tell) {
       if (current)
         return [[], undefined, describedError(new Error("it is called while it prints or warns"), current), 0];
       const crossing = new Crossing(host.memory);
-      current = crossing;
+      [current, hasDefaultOptions] = [crossing, false];
       readOnly.splice(0, Infinity, ...unchangeable.map((at) => names[at]));
       const changes = () =>
         kernel.changed.splice(0).map(({ value, type }) => [crossing.numbers.get(value), crossing.items(type, value)]);

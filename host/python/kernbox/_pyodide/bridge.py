@@ -12,8 +12,8 @@ from kernbox.errors import CompileError
 
 _FOLDER = Path(__file__).parent
 
-# For each call that is running, what prints and warns for it, and says whether that failed.
-LISTENERS: list[Callable[..., bool]] = []
+# For each call that is running, the `tell` and the `write` of `connectPython`.
+LISTENERS: list[tuple[Callable[..., bool], Callable[[str], object]]] = []
 
 
 @functools.cache
@@ -26,7 +26,8 @@ def bridge() -> Any:
     ffi, code, pyodide = foreign_interface(), *map(importlib.import_module, ("pyodide.code", "pyodide_js"))
     try:
         connect = code.run_js((_FOLDER / "joined.js").read_text("utf-8"))
-        return connect(pyodide, str(_FOLDER.parent), ffi.create_proxy(lambda *parts: LISTENERS[-1](*parts)))
+        tell, write = (lambda *parts: LISTENERS[-1][0](*parts)), (lambda value: LISTENERS[-1][1](value))
+        return connect(pyodide, str(_FOLDER.parent), ffi.create_proxy(tell), ffi.create_proxy(write))
     except ffi.JsException as error:
         hint = "run Pyodide in a worker of a current browser, on a page whose policy allows 'unsafe-eval'"
         raise CompileError(f"the compiler cannot start here: {error}", hint) from None

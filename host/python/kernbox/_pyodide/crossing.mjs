@@ -1,6 +1,6 @@
 // Values cross to and from Python as nested lists. `passing.py` and `results.py` are the other side.
 
-import { Instance, KernelError, resolved, Tagged } from "../export/values.mjs";
+import { ExactText, Instance, KernelError, resolved, Tagged } from "../export/values.mjs";
 
 /** @import { CopyingHeap } from "./memory.mjs" */
 
@@ -49,8 +49,10 @@ export class Crossing {
         const field = (/** @type {any} */ it, /** @type {number} */ at) => [it.name, this.take(it.type, data[at])];
         return new Instance(type.class, Object.fromEntries(type.fields.map(field)));
       }
+      case "str":
+        return typeof data === "string" ? data : new ExactText(Uint32Array.from(data), true);
       case "bytes":
-        return Uint8Array.from(data);
+        return data[1] ? new ExactText(Uint8Array.from(data[0]), true) : Uint8Array.from(data[0]);
       case "constant":
         return type.value;
       default:
@@ -68,6 +70,7 @@ export class Crossing {
     const [type, value] = /** @type {[any, any]} */ (resolved(declared, given));
     // Pyodide makes an int of any whole number, which would lose this sign.
     const exact = (/** @type {unknown} */ number) => (Object.is(number, -0) ? "-0" : number);
+    if (value instanceof ExactText) return ["text", type.kind, [...value.units], value.isNumpy];
     switch (type.kind) {
       case "scalar":
         return [

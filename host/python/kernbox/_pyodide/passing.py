@@ -84,14 +84,16 @@ class Passing:
             return _INT, value
         if cls is np.ndarray:
             return self._array(value, is_writable or not self.is_sandboxed)
-        if cls is str and _SURROGATE_PAIR.search(value):
+        if (cls is str or cls is np.str_) and _SURROGATE_PAIR.search(value):
             raise lacking("text with a pair of surrogates", "pass the character that they stand for")
+        if cls is np.str_:
+            return _STR, list(map(ord, value))
         if cls is bool or cls is str or value is None:
             return _BOOL if cls is bool else _STR if cls is str else _NONE, value
         if cls is complex:
             return _COMPLEX, [value.real, value.imag]
-        if cls is bytes:
-            return _BYTES, list(value)
+        if cls is bytes or cls is np.bytes_:
+            return _BYTES, [list(value), cls is np.bytes_]
         if cls is Known:
             return str(value), None
         if depth > _MAX_NESTING:
@@ -164,8 +166,6 @@ class Passing:
             return _object(f"numpy.{type(value).__name__}", _count=count, dtype=self._other(value.dtype))
         if isinstance(value, np.number | np.bool):
             return _scalar_type(value.dtype), self.part(value.item())[1] if value.dtype.kind == "c" else value.item()
-        if isinstance(value, np.str_ | np.bytes_):
-            return self.part(value.item())
         if isinstance(value, np.dtype):
             return json.dumps({"kind": "known", **of_dtype(value)}), None
         if isinstance(value, types.Scalar):

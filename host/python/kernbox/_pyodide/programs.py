@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kernbox import errors
-from kernbox._pyodide import generators
+from kernbox._pyodide import generators, print_options
 from kernbox._pyodide.bridge import LISTENERS, bridge, foreign_interface
 from kernbox._pyodide.descriptions import type_of
 from kernbox._pyodide.passing import Passing, generator_type
@@ -194,6 +194,14 @@ def _entry(target: Target, described: list[Any], keywords: list[str]) -> dict[st
     return {"lambda": text, "arguments": [{"type": ty} for ty in described]}
 
 
+def _written(failures: list[BaseException], described: str) -> object:
+    try:
+        return print_options.texts_of(described)
+    except BaseException as failure:
+        failures.append(failure)
+        return False
+
+
 class Call(NamedTuple):
     program: Program
     module: Module
@@ -211,7 +219,7 @@ class Call(NamedTuple):
         self.module.warnings = []
         failures: list[BaseException] = []
         started = time.perf_counter()
-        LISTENERS.append(lambda *parts: self._tell(failures, *parts))
+        LISTENERS.append((lambda *parts: self._tell(failures, *parts), lambda value: _written(failures, value)))
         try:
             changes, value, error, peak = self.module.call(foreign_interface().to_js(self.data)).to_py()
         finally:

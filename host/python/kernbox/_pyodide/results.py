@@ -83,6 +83,12 @@ class Results:
     def _bytes(self, numbers: list[int]) -> bytes:
         return bytes(numbers)
 
+    def _text(self, kind: str, units: list[int], is_numpy: bool) -> str | bytes:
+        if kind == "bytes":
+            return np.bytes_(bytes(units))
+        text = "".join(map(chr, units))
+        return np.str_(text) if is_numpy else text
+
     def _bytearray(self, numbers: list[int]) -> bytearray:
         return bytearray(numbers)
 

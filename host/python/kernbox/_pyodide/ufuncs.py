@@ -46,6 +46,15 @@ def _unmarked(value: Any) -> Any:
     return value.value if isinstance(value, Writable) else value
 
 
+def _without_slices(array: Any, index: Any) -> Any:
+    """An index of the same elements that is made of arrays alone."""
+    parts = index if isinstance(index, tuple) else (index,)
+    if not any(part is None or part is ... or isinstance(part, slice) for part in parts):
+        return index
+    shape = np.shape(array)
+    return tuple(np.broadcast_to(places, shape)[index].copy() for places in np.indices(shape, sparse=True))
+
+
 class Ufunc:
     """Has the methods of a `numpy.ufunc`. With a `signature` it is generalized."""
 
@@ -94,6 +103,8 @@ class Ufunc:
         if isinstance(out := keywords.get("out"), tuple) and len(out) == 1:
             out = keywords["out"] = out[0]
         spelled = f"keepdims={bool(keywords.pop('keepdims'))}" if "keepdims" in keywords else ""
+        if name == "at" and len(arguments) > 1:
+            arguments = (arguments[0], _without_slices(_unmarked(arguments[0]), arguments[1]), *arguments[2:])
         is_index = [name == "at" and at == 1 and isinstance(each, tuple) for at, each in enumerate(arguments)]
         operands = [
             tuple(map(_operand, each)) if it else _operand(each) for each, it in zip(arguments[:count], is_index)

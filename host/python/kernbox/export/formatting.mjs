@@ -62,7 +62,8 @@ export function strOf(given) {
   const { name, value, dtype } = shown;
   const textOf = (/** @type {number} */ part, keepsPoint = false) =>
     dtype ? numpyFloatText(part, shown, keepsPoint) : floatText(part, plain(), keepsPoint);
-  if (shown.texts) return `${shown.texts[0]}`;
+  const { texts } = shown;
+  if (texts) return `${texts[0]}`;
   if (typeof value === "boolean") return value ? "True" : "False";
   if (typeof value === "number") return textOf(value, true);
   if (isComplex(shown)) return complexStr(value, textOf);
@@ -77,8 +78,8 @@ export function strOf(given) {
 
 /** @param {Shown} shown @returns {string} */
 export function reprOf(shown) {
-  const { name, value } = shown;
-  if (shown.texts) return `${shown.texts.at(-1)}`;
+  const { name, value, texts } = shown;
+  if (texts) return `${texts.at(-1)}`;
   if (name === "numpy.ndarray") return arrayRepr(shown);
   const text = name.includes("str") ? quoted(value) : strOf(shown);
   if (!name.startsWith("numpy.")) return text;

@@ -34,6 +34,8 @@ import { counted, Instance, isSingle, KernelError, reader, Tagged } from "./valu
  * @property {(text: string) => void} [print] Gets what the kernel prints, in place of the console.
  * @property {(warning: KernelWarning) => void} [warn] Gets its warnings, each once in a call, in place of the console.
  * @property {boolean} [tagged] A value of a union comes as a `Tagged`.
+ * @property {boolean} [exactText] Text that would otherwise be changed comes as an `ExactText`.
+ * @property {import("./routines.mjs").NumpyTexts} [numpyTexts] Writes NumPy's values, for a caller that has print options.
  * @property {boolean} [keepsOrder] An array whose first axis is its fastest comes in Fortran's order.
  * @property {string[]} [readOnly] The parameters whose containers and instances the kernel may not change.
  * @property {boolean} [writesOnError] A call that raises has still changed its arguments.
@@ -218,6 +220,7 @@ function linked(module, { print, warn = warnOnConsole, readOnly = [], writesOnEr
     },
     special: specialFunctions(() => section("kernbox.special")),
     python: manifest.python ?? 11,
+    numpyTexts: options.numpyTexts,
     layers: new Uint8Array(section("kernbox.layers")),
   };
   function serve(/** @type {bigint | undefined} */ number, /** @type {bigint[]} */ words) {
@@ -333,7 +336,7 @@ function linked(module, { print, warn = warnOnConsole, readOnly = [], writesOnEr
       } catch (error) {
         // A limit may have been met in the middle of changing a container.
         if (writesOnError) encoder.copyArraysBack();
-        if (writesOnError && error instanceof KernelError && !/Limit|Memory/.test(error.name))
+        if (writesOnError && error instanceof KernelError && ("raised" in error || !/Limit|Memory/.test(error.name)))
           kernel.changed = encoder.copyBack(decoder);
         throw error;
       } finally {

@@ -4,6 +4,7 @@ import { completeTable, keyHash, tableSizes } from "./tables.mjs";
 import {
   attributesOf,
   counted,
+  ExactText,
   elementsOf,
   encodeScalar,
   KernelError,
@@ -122,10 +123,12 @@ export class Encoder {
       words.push(...[0, 0, ...axes, Number(writable)].map(BigInt));
     } else if (type.kind === "str" || type.kind === "bytes") {
       const isText = type.kind === "str" ? typeof value === "string" : value instanceof Uint8Array;
-      if (!isText) throw new TypeError(`${name} must be a ${type.kind === "str" ? "string" : "Uint8Array"}`);
-      const units = type.kind === "str" ? Uint32Array.from([...value], (one) => one.codePointAt(0)) : value;
+      if (!isText && !(value instanceof ExactText))
+        throw new TypeError(`${name} must be a ${type.kind === "str" ? "string" : "Uint8Array"}`);
+      const units =
+        value.units ?? (type.kind === "str" ? Uint32Array.from([...value], (one) => one.codePointAt(0)) : value);
       const handle = this.heap.place(new Uint8Array(units.buffer, units.byteOffset, units.byteLength));
-      words.push(BigInt(handle), 0n, BigInt(units.length), 0n);
+      words.push(BigInt(handle), 0n, BigInt(units.length), BigInt(value.isNumpy ?? false));
     } else if (type.kind === "optional") {
       words.push(BigInt(value !== null));
       if (value === null) words.push(...zeros(wordCount(type.inner)));

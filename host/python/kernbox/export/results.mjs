@@ -1,7 +1,16 @@
 // Makes JavaScript's values of a module's words.
 
 import { tableRows } from "./tables.mjs";
-import { decodeScalar, elementsOf, Instance, reader, Tagged, wordCount } from "./values.mjs";
+import {
+  decodeScalar,
+  ExactText,
+  elementsOf,
+  Instance,
+  reader,
+  Tagged,
+  withDistinctKeys,
+  wordCount,
+} from "./values.mjs";
 
 /** @import { Heap } from "./heap.mjs" */
 /** @import { ArrayResult, ArrayType, Field, ListType, ObjectType, TableType, Type } from "./values.mjs" */
@@ -14,7 +23,7 @@ export class Decoder {
   /** The caller's own arrays, by their words. @type {Map<string, unknown>} */
   arrays = new Map();
 
-  /** @param {Heap} heap @param {{ tagged?: boolean, keepsOrder?: boolean, array?: (type: ArrayType, words: bigint[]) => unknown }} options */
+  /** @param {Heap} heap @param {{ tagged?: boolean, exactText?: boolean, keepsOrder?: boolean, array?: (type: ArrayType, words: bigint[]) => unknown }} options */
   constructor(heap, options = {}) {
     this.heap = heap;
     this.options = options;
@@ -68,10 +77,12 @@ export class Decoder {
         return this.record(type.fields, Number(next()));
       case "str":
       case "bytes": {
-        const [handle, offset, length, _tag] = [Number(next()), Number(next()), Number(next()), next()];
+        const [handle, offset, length, tag] = [Number(next()), Number(next()), Number(next()), next()];
         const units = this.heap.bytes(handle).slice(offset, offset + length * (type.kind === "str" ? 4 : 1));
-        if (type.kind === "bytes") return units;
-        return Array.from(new Uint32Array(units.buffer), (point) => String.fromCodePoint(point)).join("");
+        const [points, isNumpy] = [type.kind === "str" ? new Uint32Array(units.buffer) : units, tag === 1n];
+        if (this.options.exactText && (isNumpy || points.some((point) => point >= 0xd800 && point < 0xe000)))
+          return new ExactText(points, isNumpy);
+        return type.kind === "bytes" ? units : Array.from(points, (point) => String.fromCodePoint(point)).join("");
       }
       case "constant":
         return Array.isArray(type.value) ? Uint8Array.from(type.value) : type.value;
@@ -86,7 +97,10 @@ export class Decoder {
   /** @param {ListType | TableType} type @param {number} handle @returns {any[]} */
   items(type, handle) {
     const [words, size] = [this.heap.words(handle), wordCount(type.item)];
-    if ("at" in type) return tableRows(words, type.at, size).map((row) => this.value(type.item, reader(row)));
+    if ("at" in type) {
+      const rows = tableRows(words, type.at, size).map((row) => this.value(type.item, reader(row)));
+      return withDistinctKeys(type, rows, this.options.tagged);
+    }
     // A module that does not give these offsets has the first ones.
     const length = Number(words[(type.length_at ?? 0) / 8]);
     const unused = type.head_at ? size * Number(words[type.head_at / 8]) : 0;

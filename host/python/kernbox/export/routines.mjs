@@ -12,7 +12,9 @@ import { parseIso, scaledSpan } from "./times.mjs";
  * What a routine may use of the call that it is in. `python` is 14 for a module that Python 3.14 exported.
  * @typedef {{ bytes(handle: bigint): Uint8Array<ArrayBuffer>, text(words: bigint[]): string, place(bytes: Uint8Array): bigint,
  *   print(text: string): void, warn(warning: KernelWarning): void, special(signature: string, words: bigint[]): bigint[],
- *   layers: Uint8Array, python: number }} Surroundings
+ *   layers: Uint8Array, python: number, numpyTexts?: NumpyTexts }} Surroundings
+ * It gives the `str` and the `repr`, or nothing to have those of the default options.
+ * @typedef {(shown: import("./formatting.mjs").Shown) => string[] | undefined} NumpyTexts
  * @typedef {{ category: string, message: string, line: number | null }} KernelWarning
  * The `lines` of a warning are its own, and then those of the calls around it.
  * @typedef {{ name: string, signature?: string, category?: string, lines?: number[] }} Routine
@@ -25,7 +27,11 @@ const [PYTHON_NUMBER, NUMPY_NUMBER, PARTS] = [8, 9, 11];
 const KINDS = ["bool", "int", "uint", "float", "complex"];
 
 /** Reads what `pack` in the library's `text/portable.py` wrote. */
-function unpack(/** @type {Uint8Array} */ bytes, /** @type {number} */ start, /** @type {number} */ python) {
+function unpack(
+  /** @type {Uint8Array} */ bytes,
+  /** @type {number} */ start,
+  /** @type {Surroundings} */ { python, numpyTexts },
+) {
   const view = new DataView(bytes.buffer, bytes.byteOffset + start);
   let read = 0;
   const count = () => Number(view.getBigInt64(8 * read++, true));
@@ -39,6 +45,14 @@ function unpack(/** @type {Uint8Array} */ bytes, /** @type {number} */ start, /*
   const release = count();
   /** @returns {import("./formatting.mjs").Shown} */
   function value() {
+    const shown = withDefaultOptions();
+    if (!numpyTexts || !shown.name.startsWith("numpy.")) return shown;
+    // Most values are hashed or formatted by a specification, and so never need these.
+    const get = () => numpyTexts(shown) ?? shown.texts;
+    return Object.defineProperty({ ...shown }, "texts", { get, enumerable: Boolean(shown.texts) });
+  }
+  /** @returns {import("./formatting.mjs").Shown} */
+  function withDefaultOptions() {
     const tag = count();
     const name = CLASSES[tag];
     if (name === "NoneType") return shownAs(name);
@@ -124,7 +138,7 @@ const RELAYED = {
 
 /** @param {bigint[]} words @param {Surroundings} call */
 function relay([handle = 0n, offset], call) {
-  const [{ value: name }, ...values] = unpack(call.bytes(handle), Number(offset), call.python).items;
+  const [{ value: name }, ...values] = unpack(call.bytes(handle), Number(offset), call).items;
   const routine = RELAYED[name];
   if (!routine) throw new Error(`the module asks for \`${name}\`, which this loader lacks; export both again`);
   /** @type {Part[]} */

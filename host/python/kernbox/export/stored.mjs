@@ -1,6 +1,6 @@
 // The values of a text's constants, which a module holds as JSON. `engine/src/datum.rs` writes them.
 
-import { attributesOf, decodeScalar, elementsOf, Instance, reader, Tagged } from "./values.mjs";
+import { attributesOf, decodeScalar, elementsOf, Instance, reader, Tagged, withDistinctKeys } from "./values.mjs";
 
 /** @import { Type } from "./values.mjs" */
 
@@ -27,7 +27,8 @@ export function revive(type, value, stored) {
     case "list":
     case "dict":
     case "set": {
-      const items = value.map((/** @type {unknown} */ item) => revive(type.item, item, stored));
+      const rows = value.map((/** @type {unknown} */ item) => revive(type.item, item, stored));
+      const items = withDistinctKeys(type, rows, true);
       return type.kind === "dict" ? new Map(items) : type.kind === "set" ? new Set(items) : items;
     }
     case "object": {

@@ -1,6 +1,6 @@
 // The hash tables of dicts and sets, as the library's `containers/tables.py` and `containers/hashing.py` have them.
 
-import { resolved } from "./values.mjs";
+import { ExactText, resolved } from "./values.mjs";
 
 /** @import { TableOffsets, Type } from "./values.mjs" */
 
@@ -25,8 +25,9 @@ function numberCode(number, isNarrow = false) {
 function codeOf(declared, given, identityOf) {
   const [type, value] = resolved(declared, given);
   const folded = (/** @type {bigint[]} */ codes) => codes.reduce(combined, 0n);
-  if (typeof value === "string" || value instanceof Uint8Array) {
-    const units = typeof value === "string" ? Array.from(value, (one) => one.codePointAt(0) ?? 0) : [...value];
+  if (typeof value === "string" || value instanceof Uint8Array || value instanceof ExactText) {
+    const stored = value instanceof ExactText ? value.units : value;
+    const units = typeof stored === "string" ? Array.from(stored, (one) => one.codePointAt(0) ?? 0) : [...stored];
     return rotated(
       units.reduce((code, unit) => unsigned((code ^ BigInt(unit)) * GOLDEN), 0n),
       32n,

@@ -39,6 +39,28 @@ export class Tagged {
   }
 }
 
+/** Text that a string or a `Uint8Array` would change: NumPy's, or a str in which two surrogates would become one character. */
+export class ExactText {
+  /** @param {Uint32Array | Uint8Array} units @param {boolean} isNumpy */
+  constructor(units, isNumpy) {
+    this.units = units;
+    this.isNumpy = isNumpy;
+  }
+}
+
+/**
+ * A Map or a Set has one key for all NaNs, and makes 0 of -0. So a key that it would take for an earlier one is tagged,
+ * and with `keepsSign` so is -0.
+ * @param {ListType | TableType} type @param {any[]} items @param {boolean | undefined} keepsSign
+ */
+export function withDistinctKeys({ kind, item }, items, keepsSign) {
+  if (kind !== "dict" && kind !== "set") return items;
+  const [type, seen] = [kind === "dict" ? /** @type {any} */ (item).items[0] : item, new Set()];
+  const distinct = (/** @type {unknown} */ key) =>
+    seen.size === seen.add(key).size || (keepsSign && Object.is(key, -0)) ? new Tagged(type, key) : key;
+  return items.map((row) => (kind === "dict" ? [distinct(row[0]), row[1]] : distinct(row)));
+}
+
 /** An instance of one of the text's classes, a member of an enum, or an object such as a `range`. */
 export class Instance {
   /** @param {string} name Of its class. @param {Record<string, unknown>} fields */
