@@ -163,3 +163,10 @@ def check_inspection_and_pickling():
     assert "i: int" in doubled.inspect_types() and doubled.inspect_wasm()[:4] == b"\0asm"
     pickle.loads(pickle.dumps(doubled))(x := np.ones(1))
     assert x[0] == 2
+
+
+def check_slices_with_folded_bounds_and_no_source():
+    for index in (":10**6", "1 + 1 :", "::2 * 2", "-2:1 + 3", "+1 :, 0", "1:, :2**1", "None, 1 + 1 :, ..."):
+        scope = {}
+        exec(f"def f(x):\n    x[{index}] = 2\n    x[{index}] += 1\n    return x[{index}], x[1:2], 'abc'[:1+1]", scope)
+        agree(scope["f"], np.zeros((5, 3)))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any, TypeVar
 
+from ..bytecode.decode import VERSION
 from ..bytecode.graph import Instruction
 from ..model import UnreadableError
 from . import syntax
@@ -128,6 +129,10 @@ class Machine:
 
     def do_slice(self, count: int) -> None:
         parts = [None if syntax.is_none(part) else part for part in self.pop_many(count)]
+        bounds = [part.value if isinstance(part, ast.Constant) else part for part in parts if part]
+        if VERSION >= (3, 14) and all(type(bound) is int and bound >= 0 for bound in bounds):
+            # A slice of literals would be a constant. This one is built, as is `a[:2**3]`, and a sign keeps it so.
+            parts = [part and ast.UnaryOp(ast.UAdd(), part) for part in parts]
         # `a[i:j:None]` differs from `a[i:j]` in its bytecode.
         self.push(ast.Slice(parts[0], parts[1], (parts[2] or ast.Constant(None)) if count == 3 else None))
 
