@@ -73,6 +73,11 @@ def test_ufuncs_choose_the_loops_that_numpy_would():
     )
 
 
+def test_a_loop_may_be_longer_than_the_compilers_own_addresses():
+    search = "def f(n):\n    for i in range(10**10):\n        if i * i > n:\n            return i\n    return -1"
+    check_against_sandbox((search, "50"))
+
+
 def test_gufuncs_get_their_outputs():
     mean = "@kb.guvectorize('(n),()->()')\ndef f(row, scale, out):\n    out[0] = row.sum() / scale"
     steps = "@kb.guvectorize('(n)->(m),(2)', sizes=lambda n: {'m': n - 1})\ndef f(x, out, ends):\n"

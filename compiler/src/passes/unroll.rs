@@ -20,7 +20,8 @@ pub fn run(module: &mut Module, remarks: &mut Remarks) {
 
 fn rewrite(writer: &mut Writer, body: Body, remarks: &mut Remarks) {
     for mut instruction in body {
-        let is_long = known_range(writer.values(), &instruction).is_none_or(|range| range.count() > SHORT as usize);
+        let is_long = known_range(writer.values(), &instruction)
+            .is_none_or(|range| range.end.saturating_sub(range.start) > SHORT as i64);
         if !(is_long && collapse::may_apply(writer.values(), &instruction)) {
             for inner in instruction.bodies_mut() {
                 *inner = writer.nested(|writer| rewrite(writer, std::mem::take(inner), remarks)).0;
