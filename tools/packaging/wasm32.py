@@ -55,7 +55,8 @@ def variables() -> dict[str, str]:
         raise Missing(
             f"this needs Rust for {TARGET}, and neither rustup nor conda gave it: {advice} ({error})"
         ) from None
-    return {"RUSTC": str(programs / "rustc")}
+    # Clippy must be of the same release as the compiler.
+    return {"RUSTC": str(programs / "rustc"), "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
 
 
 def cargo(command: str, *arguments: str, **more_variables: str) -> Path:
