@@ -3,6 +3,7 @@
 Each figure is a ratio of two measurements that take turns in this run, the best of many short ones on each side.
 """
 
+import compileall
 import importlib
 import math
 import subprocess
@@ -173,6 +174,8 @@ def in_new_process(program):
 
 
 def imports():
+    # An installer does this, but not for an editable package.
+    compileall.compile_dir(Path(kb.__file__).parent, quiet=1)
     program = "import time, numpy\nstart = time.perf_counter()\nimport {}\nprint(time.perf_counter() - start)"
     rounds = [[in_new_process(program.format(name)) for name in ("kernbox", "numba")] for _ in range(3)]
     yield Row("Import, after NumPy", *map(min, zip(*rounds)), "Numba")
